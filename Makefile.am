@@ -1,0 +1,27 @@
+# One Makefile for the whole tree; each folder lists its own files in a Makemodule.am.
+
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(SANITIZE)
+ARFLAGS = cr
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+TESTS =
+
+include fxt/Makemodule.am
+include symbolizer/Makemodule.am
+include analysis/Makemodule.am
+include formats/Makemodule.am
+include protocol/Makemodule.am
+include libprofile/Makemodule.am
+include instrument/Makemodule.am
+include manager/Makemodule.am
+include cli/Makemodule.am
+include tests/Makemodule.am
+include bench/Makemodule.am

@@ -1,0 +1,40 @@
+/* Reads an FXT archive as a stream, in bounded memory: either byte order, plain or gzip, with or
+ * without the magic record. Zero words are stepped over. A reader serves one thread at a time. */
+#ifndef FXT_READER_H
+#define FXT_READER_H
+
+#include <glib.h>
+
+#include "fxt/record.h"
+
+struct fxt_reader;
+
+enum fxt_problem {
+    FXT_PROBLEM_NO_MAGIC,
+    FXT_PROBLEM_ZERO_WORDS,
+    FXT_PROBLEM_TRUNCATED, /* the file ends inside a record; all before it was read */
+    FXT_PROBLEM_MALFORMED, /* the record was skipped */
+    FXT_PROBLEM_REFERENCE, /* an undefined string or thread, read as empty or zero */
+};
+
+typedef void fxt_problem_handler(void *context, enum fxt_problem problem, uint64_t offset,
+                                 const char *description);
+
+/* "-" is standard input. For a file that is not a trace, the error says what it seems to be. */
+struct fxt_reader *fxt_reader_open(const char *path, GError **error);
+void fxt_reader_close(struct fxt_reader *reader);
+
+/* The handler hears of what the reader gets past; without one it goes on in silence. */
+void fxt_reader_on_problem(struct fxt_reader *reader, fxt_problem_handler *handler, void *context);
+
+/* The next record, valid until the next call. NULL at the end, and, with `error` set, where
+ * reading cannot go on. */
+const struct fxt_record *fxt_reader_next(struct fxt_reader *reader, GError **error);
+
+/* Where the last record began, in the uncompressed stream. */
+uint64_t fxt_reader_offset(const struct fxt_reader *reader);
+
+/* The share of the file read so far, from 0 to 1; negative when its size is unknown. */
+double fxt_reader_progress(const struct fxt_reader *reader);
+
+#endif

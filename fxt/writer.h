@@ -1,0 +1,46 @@
+/* Writes an FXT archive, managing each provider's string and thread tables. Times are
+ * nanoseconds. A writer serves one thread at a time. After the first failed write it writes
+ * nothing more, and flush and close report that failure. */
+#ifndef FXT_WRITER_H
+#define FXT_WRITER_H
+
+#include "fxt/record.h"
+
+struct fxt_writer;
+
+/* Starts an archive with the magic record. The descriptor stays the caller's. */
+struct fxt_writer *fxt_writer_new(int fd);
+
+/* Both return 0 or a negative errno. Close also frees the writer. */
+int fxt_writer_flush(struct fxt_writer *writer);
+int fxt_writer_close(struct fxt_writer *writer);
+
+/* Bytes accepted so far, flushed or not. */
+uint64_t fxt_writer_size(const struct fxt_writer *writer);
+
+/* Makes the following records this provider's. The first mention of an id introduces it by name;
+ * later ones switch back, keeping its tables. Cheap when the provider is already current. */
+void fxt_writer_select_provider(struct fxt_writer *writer, uint32_t id, struct fxt_string name);
+
+/* Frees the tables of a provider that will write no more. */
+void fxt_writer_retire_provider(struct fxt_writer *writer, uint32_t id);
+
+/* Writes any record, so what a reader yields can be passed straight on: the records that only
+ * maintain tables (magic, initialization, string, thread) are dropped, and provider records
+ * select the provider. Text is made valid UTF-8 and cut at a character where it does not fit.
+ * A blob of any size is split over as many ordinary records as it needs. */
+void fxt_write(struct fxt_writer *writer, const struct fxt_record *record);
+
+/* What many complete events have in common. The caller fills in the strings, which must outlive
+ * the template, and zeroes `cache`, where the writer remembers their table indexes. */
+struct fxt_slice_template {
+    struct fxt_string category, name;
+    struct fxt_string argument_name, argument_value; /* no argument if the value is empty */
+    uint64_t cache[3];
+};
+
+/* The fast way to write a complete event: no hashing, a few nanoseconds. */
+void fxt_write_slice(struct fxt_writer *writer, struct fxt_thread thread,
+                     struct fxt_slice_template *slice, uint64_t start, uint64_t end);
+
+#endif

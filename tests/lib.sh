@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# What every whole-program test starts with: a scratch folder to work in, the programs under test
+# and the assertions. To run one test alone: BUILD_DIR=build bash tests/system/NAME.sh
+set -euo pipefail
+
+SOURCE_DIR=$(realpath "${SOURCE_DIR:-$(dirname "${BASH_SOURCE[0]}")/..}")
+BUILD_DIR=$(realpath "${BUILD_DIR:-$SOURCE_DIR/build}")
+export LIBRARY=$BUILD_DIR/libfxtprof.so
+export PROGRAMS=$SOURCE_DIR/tests/programs
+export WORKLOADS=$SOURCE_DIR/bench/workloads
+export PATH=$BUILD_DIR:$PATH
+unset "${!FXTPROF_@}"
+
+SCRATCH=$(mktemp -d)
+clean_up() {
+    local job
+    for job in $(jobs -p); do kill -9 "$job" 2>/dev/null || true; done
+    if [[ -n ${KEEP_SCRATCH:-} ]]; then echo "kept $SCRATCH"; else rm -rf "$SCRATCH"; fi
+}
+trap clean_up EXIT
+cd "$SCRATCH"
+
+fail() {
+    echo "FAIL: $*" >&2
+    exit 1
+}
+
+# CI installs everything, so there a skip is a failure.
+skip() {
+    [[ -z ${CI:-} ]] || fail "would skip: $*"
+    echo "SKIP: $*" >&2
+    exit 77
+}
+
+need() {
+    local tool
+    for tool; do command -v "$tool" >/dev/null || skip "$tool is not installed"; done
+}
+
+need_perfetto() {
+    need node
+    "$SOURCE_DIR/tests/perfetto/install" >/dev/null || skip "Perfetto could not be installed"
+}
+
+need_samples() {
+    [[ -d ${TRACE_SAMPLES:-} ]] || skip "TRACE_SAMPLES does not name the folder of sample traces"
+}
+
+# assert_equal WHAT EXPECTED ACTUAL
+assert_equal() {
+    [[ $2 == "$3" ]] && return
+    diff -u --label expected --label actual <(echo "$2") <(echo "$3") | head -n 60 >&2 || true
+    fail "$1"
+}
+
+# assert_match WHAT REGEX TEXT
+assert_match() {
+    [[ $3 =~ $2 ]] || fail "$1: no match for /$2/ in: $3"
+}
+
+# assert_between WHAT LOW HIGH VALUE
+assert_between() {
+    if ! [[ $4 =~ ^-?[0-9]+$ ]] || (($4 < $2 || $4 > $3)); then fail "$1: '$4' is not in $2..$3"; fi
+}
+
+# assert_status STATUS COMMAND...
+assert_status() {
+    local status=0
+    "${@:2}" || status=$?
+    assert_equal "exit status of ${*:2}" "$1" "$status"
+}
+
+# wait_until COMMAND...: polls for at most 20 seconds.
+wait_until() {
+    local deadline=$((SECONDS + 20))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "timed out waiting for: $*"
+        sleep 0.02
+    done
+}
+
+# instrumented OUTPUT SOURCE [FLAG...]: builds with $COMPILER (gcc) at $OPTIMIZE (-O2).
+instrumented() {
+    local compiler=${COMPILER:-gcc}
+    if [[ $2 == *.cpp ]]; then
+        compiler=${compiler/clang/clang++}
+        compiler=${compiler/gcc/g++}
+    fi
+    "$compiler" "${OPTIMIZE:--O2}" -g -pthread -D_GNU_SOURCE -finstrument-functions -o "$@"
+}
+
+# traced TRACE COMMAND...: runs the command under the preload.
+traced() {
+    FXTPROF_OUTPUT=$1 LD_PRELOAD=$LIBRARY "${@:2}"
+}
+
+# sql TRACE QUERY: Perfetto's answer, as rows of tab-separated values without the header.
+sql() {
+    "$SOURCE_DIR/tests/perfetto/query" "$1" "$2" | tail -n +2
+}
+
+# assert_opens TRACE: Perfetto loads it with no error and no loss.
+assert_opens() {
+    "$SOURCE_DIR/tests/perfetto/query" "$1" >&2 || fail "Perfetto does not load $1 cleanly"
+}
