@@ -38,5 +38,9 @@ struct histogram {
 /* A zeroed histogram is empty. */
 void histogram_add(struct histogram *histogram, unsigned bucket, uint64_t count);
 void histogram_clear(struct histogram *histogram);
+void histogram_merge(struct histogram *into, const struct histogram *from);
+
+/* The middle of the bucket that holds the given percentile, by nearest rank; 0 if it is empty. */
+uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
 
 #endif

@@ -104,6 +104,14 @@ struct profile_allocation {
     uint64_t short_lived; /* freed before their thread allocated again */
 };
 
+/* A process whose heap was followed. */
+struct profile_process {
+    uint64_t pid;
+    const char *name;
+    uint64_t peak_bytes;
+    uint64_t peak_ns, end_ns; /* when its heap was largest, and when it or the trace ended */
+};
+
 /* Something the user should know. With `lost` above 0, that many things are missing. */
 struct profile_note {
     const char *text;
@@ -118,10 +126,10 @@ struct profile_run {
         uint64_t monotonic_ns, realtime_ns;
     } wall_clock[2]; /* read together, at the start and at the end; zero if unknown */
     uint64_t calls_seen, calls_kept;
-    uint64_t shortest_kept_ns; /* the timeline's threshold */
-    uint64_t probe_inside_ps;  /* what the hooks add to the call they time */
-    uint64_t probe_outside_ps; /* and to its caller, besides that */
-    uint64_t peak_heap_bytes;  /* of the process with the highest peak */
+    uint64_t shortest_kept_ns;  /* the timeline's threshold */
+    uint64_t probe_inside_ps;   /* what the hooks add to the call they time */
+    uint64_t probe_outside_ps;  /* and to its caller, besides that */
+    uint64_t peak_heap_bytes;   /* of the process with the highest peak */
     uint64_t heap_sample_bytes; /* above 0, heap figures are estimates */
     bool window_only;           /* the figures cover only part of the run */
     bool from_events;           /* computed from a timeline, not stored by the manager */
@@ -130,14 +138,23 @@ struct profile_run {
 struct profile {
     struct profile_run run;
     GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
-        *notes; /* each of the struct of its name */
+        *notes, *processes; /* each of the struct of its name */
     GStringChunk *strings;
 };
 
+/* A row of a table: PROFILE_ROW(profile->nodes, node, 0) is a struct profile_node *. */
+#define PROFILE_ROW(table, kind, index) (&g_array_index(table, struct profile_##kind, index))
+
 struct profile *profile_new(void);
-void profile_free(struct profile *profile);
+void profile_free(struct profile *profile); /* with its histograms; NULL is fine */
 
 /* A copy that lives as long as the profile. Equal strings share one; NULL stays NULL. */
 const char *profile_intern(struct profile *profile, const char *text);
+
+G_GNUC_PRINTF(3, 4)
+void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...);
+
+#define PROFILE_ERROR g_quark_from_static_string("fxtprof-profile")
+enum { PROFILE_ERROR_DAMAGED, PROFILE_ERROR_VERSION, PROFILE_ERROR_LIMIT };
 
 #endif
