@@ -16,6 +16,9 @@ struct symbol_file;
 struct symbolizer_options {
     const char *const *debug_dirs; /* searched before the system's; NULL-terminated, or NULL */
     bool debuginfod;               /* without it, nothing is asked of the network */
+    /* Also read lines from the compressed debug files of the system's packages. Their names are
+     * always read, but inflating libc's lines takes longer than many programs run. */
+    bool system_lines;
 };
 
 struct symbol {
@@ -32,12 +35,17 @@ void symbolizer_free(struct symbolizer *symbolizer);
 /* Adds the module that was loaded from `path`, reading nothing but its build id. Takes over `fd`,
  * which keeps the contents within reach if the file is replaced; with -1, the module is looked for
  * by path and by build id (hex; NULL or empty if it has none). A file with another build id is
- * never used. Never fails: a module that cannot be read gives unnamed symbols. */
+ * never used. Never fails: a module that cannot be read gives unnamed symbols. Adding the same
+ * module again gives the same symbol_file. */
 struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *path,
                                    const char *build_id, int fd);
 
 /* Why the module cannot be read, or NULL. */
 const char *symbol_file_problem(struct symbol_file *file);
+
+/* Describes a file that has the module's path, or its name in a debug folder, but another build
+ * id; NULL if there is none. */
+const char *symbol_file_mismatch(struct symbol_file *file);
 
 /* The function that starts at or contains `address`, with the place of its definition. */
 const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t address);

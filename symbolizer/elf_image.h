@@ -1,0 +1,51 @@
+/* An open ELF file.
+ *
+ * It is read with pread and never mapped: truncating it cannot raise SIGBUS, what has been read
+ * cannot change, and a forked child may use the same descriptor. Whoever reads from an image asks
+ * elf_image_changed() afterwards, and throws the result away if so. */
+#ifndef SYMBOLIZER_ELF_IMAGE_H
+#define SYMBOLIZER_ELF_IMAGE_H
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+struct elf_image {
+    Elf *elf;
+    int fd;
+    char *path;
+    char *build_id; /* lower-case hex, or NULL */
+    struct stat status;
+};
+
+/* Both return NULL and set errno on failure: ENOEXEC for anything but a regular ELF file.
+ * The second duplicates `fd`. */
+struct elf_image *elf_image_open(const char *path);
+struct elf_image *elf_image_from_fd(int fd, const char *path);
+
+void elf_image_free(struct elf_image *image);
+
+/* Gives up the descriptor. The sections that have been read stay. */
+void elf_image_close(struct elf_image *image);
+
+bool elf_image_changed(const struct elf_image *image);
+bool same_file_version(const struct stat *a, const struct stat *b);
+
+/* NULL if there is no such section, or if it has no contents in this file. */
+Elf_Scn *elf_image_section(const struct elf_image *image, const char *name);
+Elf_Scn *elf_image_section_of_type(const struct elf_image *image, uint32_t type);
+
+/* Makes the section look empty, so that libdw neither reads nor inflates it. */
+void elf_image_hide_section(struct elf_image *image, const char *name);
+
+bool elf_image_has_dwarf(const struct elf_image *image);
+bool elf_image_dwarf_is_compressed(const struct elf_image *image);
+
+/* The checksum that .gnu_debuglink holds. */
+uint32_t elf_image_crc(const struct elf_image *image);
+
+char *build_id_to_hex(const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,134 @@
+#include "symbolizer/names.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+    LONGEST_ON_ANY_STACK = 1024,   /* what libiberty accepts unless told that there is room */
+    LONGEST_MANGLED = 256 * 1024,  /* longer symbols stay as they are */
+    LONGEST_DEMANGLED = 256 * 1024 /* back-references let a short symbol expand exponentially */
+};
+
+struct demangling {
+    const char *symbol;
+    GString *name;
+    bool succeeded;
+    jmp_buf long_enough;
+};
+
+static bool is_compiler_suffix(const char *text)
+{
+    static const char *const suffixes[] = {
+        "__part", "__uniq",     "cfi",  "clone",    "cold", "constprop",
+        "isra",   "localalias", "llvm", "lto_priv", "part", "specialized",
+    };
+    size_t length = strcspn(text, ".");
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+        if (strlen(suffixes[i]) == length && memcmp(text, suffixes[i], length) == 0)
+            return true;
+    return false;
+}
+
+/* Other dots stay: they are part of Rust's symbols, and tell OpenMP's regions apart. */
+static void cut_suffixes(char *symbol)
+{
+    char *version = strchr(symbol, '@');
+    if (version && version != symbol)
+        *version = '\0';
+
+    for (char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
+        if (dot != symbol && dot[-1] != '.' && is_compiler_suffix(dot + 1)) {
+            *dot = '\0';
+            break;
+        }
+    }
+
+    /* Compilers number statics that share a name: "lock.0". */
+    char *dot = strchr(symbol, '.');
+    if (dot && dot != symbol && dot[1 + strspn(dot + 1, "0123456789")] == '\0')
+        *dot = '\0';
+}
+
+static void append_piece(const char *piece, size_t length, void *context)
+{
+    struct demangling *job = context;
+    g_string_append_len(job->name, piece, (gssize)length);
+    if (job->name->len > LONGEST_DEMANGLED)
+        longjmp(job->long_enough, 1);
+}
+
+static void *demangle(void *context)
+{
+    struct demangling *job = context;
+    if (setjmp(job->long_enough)) {
+        g_string_append(job->name, "...");
+        job->succeeded = true;
+        return NULL;
+    }
+    /* Rust first: its legacy symbols are also valid C++ ones. */
+    job->succeeded = rust_demangle_callback(job->symbol, 0, append_piece, job);
+    if (!job->succeeded) {
+        int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
+        g_string_truncate(job->name, 0);
+        job->succeeded = cplus_demangle_v3_callback(job->symbol, options, append_piece, job);
+    }
+    return NULL;
+}
+
+/* libiberty keeps its whole parse on the stack, with one table that is quadratic in the length at
+ * worst. Only the pages that it touches cost memory. */
+static void demangle_on_large_stack(struct demangling *job, size_t length)
+{
+    const size_t mebibyte = 1 << 20;
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 8 * mebibyte + 512 * length +
+                                               MIN(2 * length * length, 512 * mebibyte));
+    if (pthread_create(&thread, &attributes, demangle, job) == 0)
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static void remove_abi_tags(char *name)
+{
+    char *to = strstr(name, "[abi:");
+    if (!to)
+        return;
+    for (const char *from = to; *from;) {
+        const char *end = strncmp(from, "[abi:", 5) == 0 ? strchr(from, ']') : NULL;
+        if (end)
+            from = end + 1;
+        else
+            *to++ = *from++;
+    }
+    *to = '\0';
+}
+
+/* NULL if the symbol is not mangled. */
+static char *demangled(const char *symbol)
+{
+    size_t length = strlen(symbol);
+    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || length > LONGEST_MANGLED)
+        return NULL;
+
+    struct demangling job = {.symbol = symbol, .name = g_string_new(NULL)};
+    if (length <= LONGEST_ON_ANY_STACK)
+        demangle(&job);
+    else
+        demangle_on_large_stack(&job, length);
+    remove_abi_tags(job.name->str);
+    return g_string_free(job.name, !job.succeeded);
+}
+
+char *readable_name(const char *symbol)
+{
+    g_autofree char *bare = g_strdup(symbol);
+    cut_suffixes(bare);
+    g_autofree char *name = demangled(bare);
+    return g_utf8_make_valid(name ? name : bare, -1);
+}

@@ -1,0 +1,17 @@
+/* Address ranges in a sorted array. Its elements are structs that start with a struct range. */
+#ifndef SYMBOLIZER_RANGES_H
+#define SYMBOLIZER_RANGES_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct range {
+    uint64_t start, size;
+};
+
+void ranges_sort(GArray *ranges);
+
+/* The element that starts at or contains `address`, or NULL. Ranges must not nest. */
+void *ranges_find(GArray *ranges, uint64_t address);
+
+#endif
