@@ -1,0 +1,51 @@
+#include "protocol/categories.h"
+
+#include "protocol/words.h"
+
+const char *const CATEGORY_NAMES[BUILT_IN_CATEGORIES] = {
+    [CATEGORY_FUNCTION] = "function", [CATEGORY_THREAD] = "thread", [CATEGORY_LOCK] = "lock",
+    [CATEGORY_HEAP] = "heap",         [CATEGORY_SCHED] = "sched",   [CATEGORY_IO] = "io",
+    [CATEGORY_LOG] = "log",
+};
+
+static bool matches(struct word pattern, const char *name)
+{
+    if (pattern.length > 0 && pattern.text[pattern.length - 1] == '*')
+        return word_begins((struct word){pattern.text, pattern.length - 1}, name);
+    return word_is(pattern, name) || word_is(pattern, "all");
+}
+
+bool category_list_allows(const char *list, const char *name)
+{
+    bool allowed = true;
+    struct word item;
+
+    for (bool first = true; list && word_next(&list, &item); first = false) {
+        bool removes = item.text[0] == '-';
+        if (first)
+            allowed = removes;
+        if (matches((struct word){item.text + removes, item.length - removes}, name))
+            allowed = !removes;
+    }
+    return allowed;
+}
+
+uint32_t category_list_bits(const char *list)
+{
+    uint32_t bits = category_bit(CATEGORY_ANY);
+
+    for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
+        if (category_list_allows(list, CATEGORY_NAMES[category]))
+            bits |= category_bit(category);
+    return bits;
+}
+
+bool category_list_within_limits(const char *list)
+{
+    struct word item;
+
+    for (unsigned count = 1; word_next(&list, &item); count++)
+        if (count > MAX_CATEGORIES || item.length - (item.text[0] == '-') > MAX_CATEGORY_BYTES)
+            return false;
+    return true;
+}

@@ -1,0 +1,39 @@
+/* What a trace can hold, and the lists that choose among it. */
+#ifndef PROTOCOL_CATEGORIES_H
+#define PROTOCOL_CATEGORIES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MAX_CATEGORIES = 5000, MAX_CATEGORY_BYTES = 100 };
+
+enum category {
+    CATEGORY_FUNCTION,
+    CATEGORY_THREAD,
+    CATEGORY_LOCK,
+    CATEGORY_HEAP,
+    CATEGORY_SCHED,
+    CATEGORY_IO,
+    CATEGORY_LOG,
+    BUILT_IN_CATEGORIES,
+    /* Not a name but a bit: on whenever the provider records at all. */
+    CATEGORY_ANY = 31,
+};
+
+static inline uint32_t category_bit(enum category category)
+{
+    return 1U << category;
+}
+
+extern const char *const CATEGORY_NAMES[BUILT_IN_CATEGORIES];
+
+/* A list holds names, prefixes ("net*") and removals ("-heap"); the last item that matches
+ * decides. NULL, an empty list and one that starts with a removal start from everything. */
+bool category_list_allows(const char *list, const char *name);
+
+/* The bits of the built-in categories that the list allows, and CATEGORY_ANY. */
+uint32_t category_list_bits(const char *list);
+
+bool category_list_within_limits(const char *list);
+
+#endif

@@ -1,0 +1,85 @@
+/* The private events that providers write and the manager turns into a trace.
+ *
+ * A buffer is an array of 16-byte slots. An event is one slot, its head, followed by its payload,
+ * if any, at 14 bytes a slot. Every slot names its kind and the lap in which it was written, so
+ * nobody clears a buffer, and the manager can tell a written slot from a stale one, a hole or a
+ * wild store. An event is committed by its head's word, which is written last. */
+#ifndef PROTOCOL_EVENTS_H
+#define PROTOCOL_EVENTS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct slot {
+    _Atomic uint64_t data; /* a head's ticks, 0 meaning "as the event before"; else payload */
+    _Atomic uint64_t word; /* kind:8, lap:8, value:48 */
+};
+
+enum {
+    SLOT_KIND_SHIFT = 56,
+    SLOT_LAP_SHIFT = 48,
+    SLOT_PAYLOAD_BYTES = 14,
+    MAX_PAYLOAD_SLOTS = 256,
+    MAX_PAYLOAD_BYTES = MAX_PAYLOAD_SLOTS * SLOT_PAYLOAD_BYTES,
+};
+
+#define SLOT_VALUE_MASK ((UINT64_C(1) << SLOT_LAP_SHIFT) - 1)
+
+/* Beside each: its value; its payload. */
+enum event_kind {
+    EVENT_NONE,
+    EVENT_ENTER,   /* the function */
+    EVENT_EXIT,    /* the function */
+    EVENT_HALF,    /* the half's capacity in slots. First in a half; `data` is the wrap count. */
+    EVENT_CONTEXT, /* the depth of the shadow stack; struct context_payload */
+    EVENT_JUMP,    /* the depth that the shadow stack fell to */
+    EVENT_STALL,   /* the ticks just spent waiting for the manager */
+
+    EVENT_THREAD_CREATE, /* an id for the new thread; the ticks at which the call began */
+    EVENT_THREAD_START,  /* that id */
+    EVENT_THREAD_END,    /* the pthread_t; the thread's last name */
+    EVENT_THREAD_JOIN,   /* the pthread_t; the ticks at which the call began */
+
+    EVENT_KINDS,
+
+    /* Payload slots. The last one adds the number of its bytes to EVENT_PAYLOAD_END. */
+    EVENT_PAYLOAD_END = 0x70,
+    EVENT_PAYLOAD = 0x7f,
+    /* Set in the kind of a head that has a payload. */
+    EVENT_HAS_PAYLOAD = 0x80,
+};
+
+enum { THREAD_NAME_BYTES = 16, MAX_CONTEXT_FRAMES = 256 };
+
+/* Who is writing, and inside which calls. It comes first for each thread, and again wherever the
+ * manager may not have seen what went before: after a stop, a drop or a wrap of a circular buffer.
+ */
+struct context_payload {
+    uint32_t tid;
+    uint32_t thread_serial; /* differs between two threads that had the same id */
+    char name[THREAD_NAME_BYTES];
+    uint64_t functions[MAX_CONTEXT_FRAMES]; /* outermost first; only as many as there are */
+};
+
+static inline uint64_t slot_word(unsigned kind, uint64_t value)
+{
+    return (uint64_t)kind << SLOT_KIND_SHIFT | (value & SLOT_VALUE_MASK);
+}
+
+static inline unsigned slot_kind(uint64_t word)
+{
+    return (unsigned)(word >> SLOT_KIND_SHIFT);
+}
+
+static inline uint8_t slot_lap(uint64_t word)
+{
+    return (uint8_t)(word >> SLOT_LAP_SHIFT);
+}
+
+static inline bool slot_is_payload(uint64_t word)
+{
+    return slot_kind(word) >= EVENT_PAYLOAD_END && slot_kind(word) <= EVENT_PAYLOAD;
+}
+
+#endif

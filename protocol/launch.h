@@ -1,0 +1,34 @@
+/* Starts a manager where the program will not notice it.
+ *
+ * A double fork is not enough: the orphan comes back to a subreaper's wait(). So the caller clones
+ * a keeper whose exit raises no signal, which wait() ignores unless asked with __WCLONE. The
+ * keeper never execs, since that would make it an ordinary child; it forks the manager and stays
+ * its parent to the end.
+ *
+ * Nothing here allocates or touches errno. Failures are negative errno values. */
+#ifndef PROTOCOL_LAUNCH_H
+#define PROTOCOL_LAUNCH_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "protocol/rendezvous.h"
+
+#define MANAGER_NAME "fxtprof-manager"
+
+/* The manager finds its listening socket here, and its link in LINK_VARIABLE. */
+enum { MANAGER_LISTEN_FD = 3 };
+
+/* Finds the manager from the file open at `fd`, the library or the command: beside it, as in a
+ * build tree, or where `make install` puts it relative to it. `fallback` is that file's path as the
+ * caller knows it, for when /proc cannot tell. On failure `path` is the last place tried. */
+bool launch_find_manager(int fd, const char *fallback, char path[PATH_MAX]);
+
+/* Runs `arguments`, the manager's path first, with the caller's environment less the preload.
+ * Returns the keeper's pid. The link's socket takes connections from then on. */
+int launch_manager(const char *const *arguments, const struct session_link *link);
+
+/* Waits until the keeper, and so the manager, has ended. */
+void launch_reap(int keeper);
+
+#endif

@@ -1,0 +1,107 @@
+/* The session's shared memory: a control area, then a lane for each traced thread.
+ *
+ * The manager owns and allocates all of it. Neither side trusts what it reads here, since a buggy
+ * program may store anything anywhere: sizes and positions are kept privately, and every index
+ * that does come from here is checked. */
+#ifndef PROTOCOL_LAYOUT_H
+#define PROTOCOL_LAYOUT_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol/events.h"
+#include "protocol/fifo.h"
+#include "protocol/kernel.h"
+#include "protocol/requests.h"
+
+/* Covers this file, events.h and requests.h. A provider of another version is refused. */
+enum { LAYOUT_VERSION = 1 };
+
+enum {
+    CACHE_LINE = 64,
+    BLOCK_ALIGNMENT = 64 << 10, /* the largest page size in use */
+    MAX_LANES = 1 << 16,
+    MAILBOXES = 32,
+    SHADOW_FRAMES = 8192, /* deeper calls are counted, but not remembered */
+    MIN_BUFFER_BYTES = 32 << 10,
+    MAX_BUFFER_BYTES = 256 << 20,
+    HEARTBEAT_MS = 100,
+};
+
+struct control {
+    _Atomic uint32_t heartbeat;
+    alignas(CACHE_LINE) _Atomic uint32_t request_bell; /* rung for a posted mailbox */
+    alignas(CACHE_LINE) _Atomic uint32_t drain_bell;   /* rung for a bit in lanes_ready */
+    alignas(CACHE_LINE) _Atomic uint64_t lanes_ready[MAX_LANES / 64];
+    struct mailbox mailboxes[MAILBOXES];
+};
+
+/* The one word that the function hooks test. The manager sets it to GATE_STALE after changing the
+ * orders; the thread reads them and sets one of the others. */
+enum gate {
+    GATE_STALE,
+    GATE_FAST,    /* record each call, on the cycle counter */
+    GATE_SHADOW,  /* calls are not recorded: only keep the shadow stack */
+    GATE_GENERAL, /* each call needs more thought */
+};
+
+/* What the manager wants of a thread. */
+struct orders {
+    uint32_t categories; /* bits of enum category; 0 while stopped */
+    uint32_t mode;       /* enum buffering_mode */
+    uint32_t overflow;   /* enum overflow_policy */
+};
+
+struct shadow_frame {
+    uint64_t function;
+    uint64_t stack_pointer; /* the function's own, when it called the entry hook */
+};
+
+/* A lane has one writer at a time; when its thread is gone, a new one carries on in it. */
+struct lane {
+    _Atomic uint32_t gate;
+    _Atomic uint32_t depth;
+
+    alignas(CACHE_LINE) struct orders orders;
+    struct fifo_cell to_manager, to_provider;
+    _Atomic uint64_t dropped_events, dropped_calls;
+
+    alignas(CACHE_LINE) struct shadow_frame shadow[SHADOW_FRAMES];
+    struct slot slots[]; /* the two halves */
+};
+
+/* An event that starts within a half's capacity may run past it, into this margin. */
+enum { HALF_MARGIN_SLOTS = MAX_PAYLOAD_SLOTS };
+
+/* The index of the first slot of the half that a wrap count selects. */
+static inline uint32_t half_start(uint32_t half_slots, uint32_t wrap_count)
+{
+    return (wrap_count & 1) * (half_slots + HALF_MARGIN_SLOTS);
+}
+
+static inline size_t block_size(size_t bytes)
+{
+    return (bytes + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT * BLOCK_ALIGNMENT;
+}
+
+static inline size_t lane_size(uint32_t half_slots)
+{
+    return block_size(sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(half_slots, 1));
+}
+
+static inline void ring_bell(_Atomic uint32_t *bell)
+{
+    atomic_fetch_add(bell, 1);
+    futex_wake(bell, 1);
+}
+
+/* Asks for the lane to be drained. */
+static inline void announce_lane(struct control *control, uint32_t lane_id)
+{
+    atomic_fetch_or(&control->lanes_ready[lane_id / 64], UINT64_C(1) << lane_id % 64);
+    ring_bell(&control->drain_bell);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* How a process finds its session's manager and gets at the shared memory.
+ *
+ * The manager listens on an abstract Unix socket, which leaves nothing behind in any folder. Such a
+ * socket has no permissions, so both ends check each other: by user id, or, for descendants that
+ * have changed theirs, by the two secrets that they inherit in LINK_VARIABLE.
+ *
+ * Nothing here allocates or touches errno. Failures are negative errno values. */
+#ifndef PROTOCOL_RENDEZVOUS_H
+#define PROTOCOL_RENDEZVOUS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol/requests.h"
+
+/* Holds a link, or LINK_OFF below a process that could not start a session and has said so. */
+#define LINK_VARIABLE "FXTPROF_LINK"
+#define LINK_OFF "off"
+
+enum { SOCKET_NAME_BYTES = 104, SECRET_BYTES = 32, LINK_ENTRY_BYTES = 192 };
+
+struct session_link {
+    char socket_name[SOCKET_NAME_BYTES];
+    char key[SECRET_BYTES + 1];   /* the provider shows this, */
+    char proof[SECRET_BYTES + 1]; /* and the manager this */
+};
+
+/* A connection starts with one line: "join KEY VERSION" from a provider, "attend KEY VERSION" from
+ * a command that started the program and will show the messages. Both are answered with a welcome;
+ * a provider's comes with the descriptor of the shared memory, unless that is System V's. */
+struct welcome {
+    uint32_t layout_version;
+    uint32_t accepted;
+    char proof[SECRET_BYTES];
+    uint64_t arena_size;
+    int32_t shm_id;       /* or -1 */
+    uint32_t tick_source; /* enum tick_source */
+    uint32_t is_root;     /* the session ends with this process and its descendants */
+    uint32_t wants_probe_cost;
+    struct provider_grant provider;
+    char message[2048]; /* whole lines for the user; terminated */
+};
+
+/* A link for the private session of process `pid`, with fresh secrets. */
+int session_link_create(struct session_link *link, unsigned pid);
+
+/* From the variable's value. */
+bool session_link_parse(struct session_link *link, const char *value);
+
+/* Writes the whole environment entry, name and all. */
+void session_link_format(const struct session_link *link, char entry[LINK_ENTRY_BYTES]);
+
+/* Both return a close-on-exec descriptor above the standard three. */
+int rendezvous_listen(const char *socket_name);
+int rendezvous_connect(const char *socket_name);
+
+/* Sends the first line and waits, for a bounded time, for the welcome. `*memory_fd` is -1 if no
+ * descriptor came with it. */
+int rendezvous_greet(int socket_fd, const char *verb, const struct session_link *link,
+                     struct welcome *welcome, int *memory_fd);
+
+#endif

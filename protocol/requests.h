@@ -1,0 +1,96 @@
+/* What a provider asks of the manager, through the mailboxes in the control area.
+ *
+ * This is the durable side of the protocol. Whatever must outlive the wrapping of a buffer
+ * (processes, modules, names) is handed over at once, and the provider waits for the answer, so the
+ * manager knows of a thing before any event that refers to it. Requests are rare and may sleep. */
+#ifndef PROTOCOL_REQUESTS_H
+#define PROTOCOL_REQUESTS_H
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "protocol/events.h"
+#include "protocol/fifo.h"
+
+/* Beside each: its body; its answer, where it has one. */
+enum request_kind {
+    REQUEST_START,         /* struct start_request */
+    REQUEST_LANE,          /* none; struct lane_grant */
+    REQUEST_FORK,          /* the forking thread's lane id, a uint32_t; struct provider_grant */
+    REQUEST_FORKED,        /* struct forked_request */
+    REQUEST_MODULE_LOAD,   /* struct module_request */
+    REQUEST_MODULE_UNLOAD, /* the module's start, a uint64_t */
+    REQUEST_THREAD_NAME,   /* struct thread_name_request */
+    REQUEST_PROBE_COST,    /* struct probe_cost_request */
+    REQUEST_EXIT,          /* struct exit_request; text for the user, once the trace is written */
+    REQUEST_KINDS,
+};
+
+enum { PROVIDER_NAME_BYTES = 100, MAX_BUILD_ID_BYTES = 64 };
+
+/* Where in the session's shared memory a lane lies. */
+struct lane_grant {
+    uint32_t id;
+    uint32_t half_slots;
+    uint64_t offset;
+};
+
+struct provider_grant {
+    uint32_t id;
+    uint32_t reserved;
+    struct lane_grant first_lane;
+};
+
+struct start_request {
+    struct fifo_packet started;
+    uint32_t pid;
+    char name[PROVIDER_NAME_BYTES + 1];
+};
+
+/* The parent's word on a fork, for a child that may never get to say anything. */
+struct forked_request {
+    uint32_t child_provider;
+    int32_t pid; /* negative if the fork failed */
+};
+
+struct module_request {
+    uint64_t start, end, bias;
+    uint32_t build_id_size;
+    uint8_t build_id[MAX_BUILD_ID_BYTES];
+    char path[PATH_MAX]; /* empty for the executable; sent only as far as its terminator */
+};
+
+struct thread_name_request {
+    uint32_t tid;
+    char name[THREAD_NAME_BYTES];
+};
+
+/* The time of so many empty calls: between their two stamps, and altogether. */
+struct probe_cost_request {
+    uint64_t calls, inside_ticks, total_ticks;
+};
+
+struct exit_request {
+    int32_t status;
+    uint32_t can_print; /* it still has the standard error that it started with */
+};
+
+/* A mailbox's state is its holder's thread id, shifted left by two, and one of these. */
+enum mailbox_phase { MAILBOX_FREE, MAILBOX_CLAIMED, MAILBOX_POSTED, MAILBOX_ANSWERED };
+enum { MAILBOX_PHASE_BITS = 2, MAILBOX_PHASE_MASK = 3, MAILBOX_BODY_BYTES = PATH_MAX + 512 };
+
+struct mailbox {
+    _Atomic uint32_t state; /* also the futex on which the holder awaits the answer */
+    uint32_t kind;
+    uint32_t provider;
+    int32_t size; /* of the request, then of the answer; negative for a refusal */
+    char body[MAILBOX_BODY_BYTES];
+};
+
+static inline uint32_t mailbox_in_phase(uint32_t state, enum mailbox_phase phase)
+{
+    return (state & ~(uint32_t)MAILBOX_PHASE_MASK) | phase;
+}
+
+#endif

@@ -1,0 +1,163 @@
+#include "protocol/settings.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/categories.h"
+#include "protocol/layout.h"
+#include "protocol/quantity.h"
+#include "protocol/rendezvous.h"
+#include "protocol/words.h"
+
+#define FIELD(member) .offset = offsetof(struct settings, member)
+#define ON_OR_OFF "on, off (or 1, 0, yes, no, true, false)"
+
+const struct setting SETTINGS[] = {
+    {"OUTPUT", SETTING_TEXT, FIELD(output), .default_value = "fxtprof-%n-%p.fxt",
+     .meaning = "The trace file; %n is the program, %p its pid, %h the host, %r the MPI rank",
+     .accepted = "a path"},
+    {"CATEGORIES", SETTING_TEXT, FIELD(categories), .default_value = "all",
+     .meaning = "What to record: function, thread, lock, heap, sched, io, log and the program's "
+                "own; net* matches a prefix, -heap removes",
+     .accepted = "a list of at most 5000 names, each of at most 100 bytes",
+     .is_valid = category_list_within_limits},
+    {"BUDGET", SETTING_COUNT, FIELD(budget), .default_value = "2M",
+     .meaning = "Timeline events kept; the profile counts every call regardless",
+     .accepted = "a count from 1 to 1G, such as 500k or 2M, or all", .least = 1, .most = 1000000000,
+     .unlimited = "all"},
+    {"MODE", SETTING_CHOICE, FIELD(mode), .default_value = "streaming",
+     .meaning = "Keep the whole run, its last moments (circular) or its first (oneshot)",
+     .accepted = "streaming, circular, oneshot"},
+    {"BUFFER", SETTING_BYTES, FIELD(buffer_bytes), .default_value = "4MiB",
+     .meaning = "The most that each thread buffers; a call takes 32 bytes",
+     .accepted = "a size from 4KiB to 256MiB", .least = 4000, .most = MAX_BUFFER_BYTES},
+    {"OVERFLOW", SETTING_CHOICE, FIELD(overflow), .default_value = "wait",
+     .meaning = "When the manager falls behind: wait for it, or drop events and count them",
+     .accepted = "wait, drop"},
+    {"CLOCK", SETTING_CHOICE, FIELD(clock), .default_value = "auto",
+     .meaning = "What the hooks read; auto takes the cycle counter where it can be trusted",
+     .accepted = "auto, cycles, monotonic"},
+    {"DEBUG_DIRS", SETTING_TEXT, FIELD(debug_dirs),
+     .meaning = "Folders to search for debug files, divided by colons", .accepted = "folders"},
+    {"DEBUGINFOD", SETTING_SWITCH, FIELD(debuginfod), .default_value = "off",
+     .meaning = "Ask the servers in DEBUGINFOD_URLS for missing debug files",
+     .accepted = ON_OR_OFF},
+    {"QUIET", SETTING_SWITCH, FIELD(quiet), .default_value = "off",
+     .meaning = "No message at exit, unless the trace could not be written", .accepted = ON_OR_OFF},
+    {NULL},
+};
+
+static bool parse_choice(const char *words, const char *text, uint64_t *value)
+{
+    struct word word;
+
+    for (uint64_t position = 0; word_next(&words, &word); position++) {
+        struct word typed = word_of(text);
+        if (typed.length == word.length && word_begins(typed, word.text)) {
+            *value = position;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_number(const struct setting *setting, const char *text, uint64_t *value)
+{
+    switch (setting->type) {
+    case SETTING_CHOICE:
+        return parse_choice(setting->accepted, text, value);
+    case SETTING_SWITCH:
+        if (!parse_choice("off on 0 1 no yes false true n y", text, value))
+            return false;
+        *value %= 2;
+        return true;
+    case SETTING_COUNT:
+        return quantity_parse_count(text, value);
+    case SETTING_BYTES:
+        return quantity_parse_bytes(text, value);
+    case SETTING_DURATION:
+        return quantity_parse_duration(text, value);
+    default:
+        return false;
+    }
+}
+
+bool setting_apply(const struct setting *setting, const char *text, struct settings *settings)
+{
+    char *field = (char *)settings + setting->offset;
+    uint64_t value = 0;
+
+    if (word_of(text).length == 0)
+        text = setting->default_value;
+    if (setting->type == SETTING_TEXT) {
+        if (text && setting->is_valid && !setting->is_valid(text))
+            return false;
+        memcpy(field, &text, sizeof text);
+        return true;
+    }
+    if (text && setting->unlimited && word_is(word_of(text), setting->unlimited))
+        value = UINT64_MAX;
+    else if (text && (!parse_number(setting, text, &value) || value < setting->least ||
+                      (setting->most && value > setting->most)))
+        return false;
+    memcpy(field, &value, sizeof value);
+    return true;
+}
+
+const struct setting *setting_find(const char *name, size_t length)
+{
+    for (const struct setting *setting = SETTINGS; setting->name; setting++)
+        if (word_is((struct word){name, length}, setting->name))
+            return setting;
+    return NULL;
+}
+
+void settings_init(struct settings *settings)
+{
+    for (const struct setting *setting = SETTINGS; setting->name; setting++)
+        setting_apply(setting, "", settings);
+}
+
+/* Leaves a complaint in `line` when it returns false. */
+static bool read_variable(struct settings *settings, const char *entry, char *line, size_t size)
+{
+    const char *name = entry + strlen(SETTING_PREFIX);
+    size_t length = strcspn(name, "=");
+    const char *value = name[length] ? name + length + 1 : "";
+    const struct setting *setting = setting_find(name, length);
+
+    if (setting) {
+        snprintf(line, size, SETTING_PREFIX "%s=%.60s is not valid; accepted: %s", setting->name,
+                 value, setting->accepted);
+        return setting_apply(setting, value, settings);
+    }
+    snprintf(line, size, SETTING_PREFIX "%.*s is not a setting; accepted after " SETTING_PREFIX,
+             length < 60 ? (int)length : 60, name);
+    for (setting = SETTINGS; setting->name; setting++) {
+        size_t used = strlen(line);
+        snprintf(line + used, size - used, "%c %s", setting == SETTINGS ? ':' : ',', setting->name);
+    }
+    return false;
+}
+
+static bool begins_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool settings_read_environment(struct settings *settings, char *const *environment,
+                               void (*complain)(void *context, const char *line), void *context)
+{
+    bool all_good = true;
+    char line[512];
+
+    for (; *environment; environment++) {
+        if (!begins_with(*environment, SETTING_PREFIX) ||
+            begins_with(*environment, LINK_VARIABLE "=") ||
+            read_variable(settings, *environment, line, sizeof line))
+            continue;
+        complain(context, line);
+        all_good = false;
+    }
+    return all_good;
+}

@@ -1,0 +1,69 @@
+/* The one table of settings. It drives the FXTPROF_ variables, the flags of `fxtprof record` and
+ * their help. The manager reads the settings and tells the providers what they need to know. */
+#ifndef PROTOCOL_SETTINGS_H
+#define PROTOCOL_SETTINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SETTING_PREFIX "FXTPROF_"
+#define BUDGET_ALL UINT64_MAX
+
+enum buffering_mode { MODE_STREAMING, MODE_CIRCULAR, MODE_ONESHOT };
+enum overflow_policy { OVERFLOW_WAIT, OVERFLOW_DROP };
+enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CYCLES, CLOCK_CHOICE_MONOTONIC };
+
+/* Text is borrowed from whoever supplied it, and NULL where a setting has none. A choice is the
+ * position of its word in the table, which the enums above follow. */
+struct settings {
+    const char *output;
+    const char *categories;
+    uint64_t budget;
+    uint64_t mode;
+    uint64_t buffer_bytes;
+    uint64_t overflow;
+    uint64_t clock;
+    const char *debug_dirs;
+    uint64_t debuginfod;
+    uint64_t quiet;
+};
+
+enum setting_type {
+    SETTING_TEXT,
+    SETTING_CHOICE,
+    SETTING_SWITCH, /* its flag takes no value */
+    SETTING_COUNT,
+    SETTING_BYTES,
+    SETTING_DURATION,
+};
+
+struct setting {
+    const char *name; /* after the prefix; the flag is the same in lower case, with dashes */
+    enum setting_type type;
+    size_t offset;
+    const char *default_value; /* NULL: none */
+    const char *meaning;
+    const char *accepted;  /* for a choice, its words */
+    uint64_t least, most;  /* a `most` of 0 sets no limit */
+    const char *unlimited; /* a word that stands for UINT64_MAX */
+    bool (*is_valid)(const char *text);
+};
+
+/* Ends with an entry whose name is NULL. */
+extern const struct setting SETTINGS[];
+
+/* By the name after the prefix; NULL if there is none such. */
+const struct setting *setting_find(const char *name, size_t length);
+
+/* False, changing nothing, if the setting does not accept the text. Empty text is the default. */
+bool setting_apply(const struct setting *setting, const char *text, struct settings *settings);
+
+void settings_init(struct settings *settings);
+
+/* Applies each FXTPROF_ variable. A bad value or an unknown name changes nothing, and `complain`
+ * gets one line about it. Returns whether all were good. */
+bool settings_read_environment(struct settings *settings, char *const *environment,
+                               void (*complain)(void *context, const char *line), void *context);
+
+#endif
