@@ -1,0 +1,89 @@
+#include "analysis/profile_load.h"
+
+#include "analysis/profile_events.h"
+#include "analysis/profile_store.h"
+
+struct reading {
+    bool wants_all;           /* go on after the stored profile */
+    struct slice_set *slices; /* fed unless NULL */
+    struct profile *stored;
+    GError *damage; /* why a stored profile could not be used */
+};
+
+static bool read_trace(struct reading *reading, const char *path,
+                       const struct trace_observer *observer, GError **error)
+{
+    struct fxt_reader *reader = fxt_reader_open(path, error);
+    if (!reader)
+        return false;
+    if (observer && observer->on_problem)
+        fxt_reader_on_problem(reader, observer->on_problem, observer->context);
+
+    struct profile_decoder *decoder = profile_decoder_new();
+    GError *problem = NULL;
+    const struct fxt_record *record;
+    for (uint64_t count = 1; (record = fxt_reader_next(reader, &problem)); count++) {
+        if (count % OBSERVER_INTERVAL == 0)
+            observer_progress(observer, fxt_reader_progress(reader));
+        if (reading->slices)
+            slice_set_feed(reading->slices, record);
+        if (decoder && record->kind == FXT_BLOB && profile_decoder_feed(decoder, record)) {
+            reading->stored = profile_decoder_finish(g_steal_pointer(&decoder), &reading->damage);
+            if (reading->stored && !reading->wants_all)
+                break;
+        }
+    }
+    if (decoder)
+        reading->stored = profile_decoder_finish(decoder, &reading->damage);
+    if (reading->slices)
+        slice_set_finish(reading->slices);
+    fxt_reader_close(reader);
+    if (!problem)
+        return true;
+    g_clear_pointer(&reading->stored, profile_free);
+    g_propagate_error(error, problem);
+    return false;
+}
+
+struct slice_set *slice_set_load(const char *path, const struct trace_observer *observer,
+                                 struct profile **stored, GError **error)
+{
+    struct reading reading = {.wants_all = true, .slices = slice_set_new()};
+    if (!read_trace(&reading, path, observer, error))
+        g_clear_pointer(&reading.slices, slice_set_free);
+    g_clear_error(&reading.damage);
+    *stored = reading.stored;
+    return reading.slices;
+}
+
+static struct slice_set *read_again(const char *path, const struct trace_observer *observer,
+                                    GError **error)
+{
+    struct trace_observer told_already = observer ? *observer : (struct trace_observer){0};
+    told_already.on_problem = NULL;
+    struct profile *stored;
+    struct slice_set *slices = slice_set_load(path, &told_already, &stored, error);
+    profile_free(stored);
+    return slices;
+}
+
+struct profile *profile_load(const char *path, const struct trace_observer *observer,
+                             GError **error)
+{
+    /* Sorting events costs far more than reading them twice, and is wasted if a profile follows. */
+    bool can_read_again = strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    struct reading reading = {.slices = can_read_again ? NULL : slice_set_new()};
+    struct profile *profile = NULL;
+    if (read_trace(&reading, path, observer, error)) {
+        profile = reading.stored;
+        if (!profile && can_read_again)
+            reading.slices = read_again(path, observer, error);
+        if (!profile && reading.slices)
+            profile = profile_from_slices(reading.slices, observer, error);
+    }
+    if (profile && reading.damage)
+        profile_add_note(profile, 0, "%s", reading.damage->message);
+    g_clear_error(&reading.damage);
+    slice_set_free(reading.slices);
+    return profile;
+}
