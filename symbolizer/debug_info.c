@@ -5,13 +5,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "symbolizer/ranges.h"
+#include "symbolizer/line_table.h"
 
 struct unit {
-    Dwarf_Die die;      /* with split DWARF, the skeleton, which has the lines */
-    GArray *functions;  /* of struct function_range; NULL until first needed */
-    GHashTable *copies; /* from an inline function's entry to the address of a whole copy */
-    GHashTable *paths;  /* from libdw's file names to full ones */
+    Dwarf_Die die;            /* with split DWARF, the skeleton, which has the lines */
+    struct line_table *lines; /* NULL if it has none */
+    GArray *functions;        /* of struct function_range; NULL until first needed */
+    GHashTable *copies;       /* from an inline function's entry to the address of a whole copy */
+    GHashTable *paths;        /* from libdw's file names to full ones */
 };
 
 struct unit_range {
@@ -36,8 +37,7 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die, struct range *element)
 {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-        /* Linkers move the ranges of code that they discard to 0, 1 or -1. */
-        if (start > 1 && start < end) {
+        if (!is_discarded(start) && start < end) {
             *element = (struct range){start, end - start};
             g_array_append_vals(ranges, element, 1);
         }
@@ -47,6 +47,7 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die, struct range *element)
 static void unit_free(void *data)
 {
     struct unit *unit = data;
+    g_clear_pointer(&unit->lines, line_table_free);
     if (unit->functions) {
         g_array_unref(unit->functions);
         g_hash_table_unref(unit->copies);
@@ -175,11 +176,25 @@ static void index_functions(struct unit *unit)
     ranges_sort(unit->functions);
 }
 
+static void take_lines(struct debug_info *info, struct unit *unit)
+{
+    Elf_Data *section = elf_getdata(elf_image_section(info->image, ".debug_line"), NULL);
+    if (!section)
+        section = elf_getdata(elf_image_section(info->image, ".zdebug_line"), NULL);
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    if (section && section->d_buf &&
+        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
+        unit->lines = line_table_take(section->d_buf, section->d_size, offset);
+}
+
 static struct unit *unit_at(struct debug_info *info, uint64_t address)
 {
     struct unit_range *found = ranges_find(info->unit_ranges, address);
-    if (found && !found->unit->functions)
+    if (found && !found->unit->functions) {
+        take_lines(info, found->unit);
         index_functions(found->unit);
+    }
     return found ? found->unit : NULL;
 }
 
@@ -189,9 +204,13 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* `owner` is the unit whose table has the name: with LTO, not the one that has the code. */
-static const char *full_path(struct unit *unit, Dwarf_Die *owner, const char *name)
+/* `owner` is the unit whose table lists the file: with LTO, not the one that has the code. */
+static const char *file_path(struct unit *unit, Dwarf_Die *owner, uint64_t index)
 {
+    Dwarf_Files *files;
+    if (dwarf_getsrcfiles(owner, &files, NULL) != 0)
+        return NULL;
+    const char *name = dwarf_filesrc(files, index, NULL, NULL);
     char *path = g_hash_table_lookup(unit->paths, name);
     if (path || !name)
         return path;
@@ -215,28 +234,20 @@ static struct source_place place_from_attributes(struct unit *unit, Dwarf_Die *d
     Dwarf_Word index, number;
     Dwarf_Die owner;
     Dwarf_Half version;
-    Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &file), &index) != 0 ||
         dwarf_formudata(dwarf_attr_integrate(die, line_name, &line), &number) != 0 ||
         !dwarf_cu_die(file.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < 5) || dwarf_getsrcfiles(&owner, &files, NULL) != 0)
+        (index == 0 && version < 5))
         return (struct source_place){0};
-    return (struct source_place){
-        .file = full_path(unit, &owner, dwarf_filesrc(files, index, NULL, NULL)),
-        .line = (unsigned)number,
-    };
+    return (struct source_place){.file = file_path(unit, &owner, index), .line = (unsigned)number};
 }
 
 static struct source_place place_from_lines(struct unit *unit, uint64_t address)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-    int line;
-    if (dwarf_lineno(row, &line) != 0)
+    const struct line_row *row = unit->lines ? line_table_find(unit->lines, address) : NULL;
+    if (!row)
         return (struct source_place){0};
-    return (struct source_place){
-        .file = full_path(unit, &unit->die, dwarf_linesrc(row, NULL, NULL)),
-        .line = (unsigned)line,
-    };
+    return (struct source_place){.file = file_path(unit, &unit->die, row->file), .line = row->line};
 }
 
 static void name_place(struct unit *unit, Dwarf_Die *function, struct source_place *place)

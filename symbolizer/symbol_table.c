@@ -58,6 +58,29 @@ static bool add_section(struct symbol_table *table, const struct elf_image *imag
     return true;
 }
 
+static bool is_fixed_executable(const struct elf_image *image)
+{
+    GElf_Ehdr header;
+    return image && gelf_getehdr(image->elf, &header) && header.e_type == ET_EXEC;
+}
+
+static void add_needed(struct symbol_table *table, const struct elf_image *binary)
+{
+    Elf_Scn *section = elf_image_section_of_type(binary, SHT_DYNAMIC);
+    Elf_Data *entries = elf_getdata(section, NULL);
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    if (!gelf_getshdr(section, &header))
+        return;
+    for (int i = 0; gelf_getdyn(entries, i, &entry); i++) {
+        const char *name = entry.d_tag == DT_NEEDED
+                               ? elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val)
+                               : NULL;
+        if (name)
+            g_ptr_array_add(table->needed, g_path_get_basename(name));
+    }
+}
+
 /* "cfree@GLIBC_2.2.5", as opposed to "free" or "free@@GLIBC_2.2.5". */
 static bool is_old_version(const char *name)
 {
@@ -102,16 +125,21 @@ static void sort_and_merge(GArray *array)
 struct symbol_table *symbol_table_read(const struct elf_image *binary,
                                        const struct elf_image *debug_file)
 {
-    struct symbol_table *table = g_new(struct symbol_table, 1);
+    struct symbol_table *table = g_new0(struct symbol_table, 1);
     table->functions = g_array_new(false, false, sizeof(struct elf_symbol));
     table->variables = g_array_new(false, false, sizeof(struct elf_symbol));
     table->string_tables = g_ptr_array_new_with_free_func(g_free);
+    table->needed = g_ptr_array_new_with_free_func(g_free);
 
     bool complete = add_section(table, debug_file, SHT_SYMTAB, DEFINED | IMPORTED) ||
                     add_section(table, binary, SHT_SYMTAB, DEFINED);
-    enum selection dynamic = complete ? IMPORTED : DEFINED | IMPORTED;
-    if (!add_section(table, binary, SHT_DYNSYM, dynamic))
-        add_section(table, debug_file, SHT_DYNSYM, dynamic);
+    if (!complete && !add_section(table, binary, SHT_DYNSYM, DEFINED | IMPORTED))
+        add_section(table, debug_file, SHT_DYNSYM, DEFINED | IMPORTED);
+    if (is_fixed_executable(binary)) {
+        if (complete)
+            add_section(table, binary, SHT_DYNSYM, IMPORTED);
+        add_needed(table, binary);
+    }
 
     sort_and_merge(table->functions);
     sort_and_merge(table->variables);
@@ -124,6 +152,27 @@ void symbol_table_free(struct symbol_table *table)
         return;
     g_array_unref(table->functions);
     g_array_unref(table->variables);
+    g_ptr_array_unref(table->needed);
+    g_clear_pointer(&table->exports, g_hash_table_unref);
     g_ptr_array_unref(table->string_tables);
     g_free(table);
+}
+
+static char *without_version(const char *name)
+{
+    return g_strndup(name, strcspn(name, "@"));
+}
+
+const struct elf_symbol *symbol_table_export(struct symbol_table *table, const char *name)
+{
+    if (!table->exports) {
+        table->exports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (unsigned i = 0; i < table->functions->len; i++) {
+            struct elf_symbol *symbol = &g_array_index(table->functions, struct elf_symbol, i);
+            if (!symbol->local && !symbol->imported && !is_old_version(symbol->name))
+                g_hash_table_insert(table->exports, without_version(symbol->name), symbol);
+        }
+    }
+    g_autofree char *key = without_version(name);
+    return g_hash_table_lookup(table->exports, key);
 }

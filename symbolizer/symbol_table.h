@@ -14,6 +14,8 @@ struct elf_symbol {
 
 struct symbol_table {
     GArray *functions, *variables; /* of struct elf_symbol, for ranges_find() */
+    GPtrArray *needed;             /* of a non-PIE program: its libraries' names */
+    GHashTable *exports;           /* built by symbol_table_export() */
     GPtrArray *string_tables;
 };
 
@@ -21,5 +23,8 @@ struct symbol_table {
 struct symbol_table *symbol_table_read(const struct elf_image *binary,
                                        const struct elf_image *debug_file);
 void symbol_table_free(struct symbol_table *table);
+
+/* The function that other modules reach by `name`, or NULL. */
+const struct elf_symbol *symbol_table_export(struct symbol_table *table, const char *name);
 
 #endif

@@ -1,301 +1,71 @@
 #include "symbolizer/symbolizer.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "symbolizer/debug_info.h"
-#include "symbolizer/locator.h"
+#include "symbolizer/modules.h"
 #include "symbolizer/names.h"
-#include "symbolizer/symbol_table.h"
-
-struct symbolizer {
-    struct locator *locator;
-    bool system_lines;
-    GHashTable *files; /* by what identifies them */
-    GStringChunk *strings;
-    uint64_t spare_descriptors;
-};
-
-struct symbol_file {
-    struct symbolizer *symbolizer;
-    const char *path, *build_id;
-    int fd;
-    struct stat version; /* stands in for a build id; zero if there never was a descriptor */
-    const char *problem;
-    struct symbol_table *symbols; /* NULL until first needed */
-    struct debug_info *debug_info;
-    bool debug_info_tried;
-    GHashTable *functions, *frames; /* answers, by address */
-};
 
 struct frame_list {
     unsigned count;
     struct symbol frames[];
 };
 
-/* Takes over `text`. */
-static const char *keep(struct symbolizer *symbolizer, char *text)
-{
-    const char *kept = g_string_chunk_insert_const(symbolizer->strings, text);
-    g_free(text);
-    return kept;
-}
-
-static void release_descriptor(struct symbol_file *file)
-{
-    if (file->fd < 0)
-        return;
-    close(file->fd);
-    file->fd = -1;
-    file->symbolizer->spare_descriptors++;
-}
-
-static void symbol_file_free(void *data)
-{
-    struct symbol_file *file = data;
-    release_descriptor(file);
-    symbol_table_free(file->symbols);
-    debug_info_free(file->debug_info);
-    g_hash_table_unref(file->functions);
-    g_hash_table_unref(file->frames);
-    g_free(file);
-}
-
-struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
-{
-    static const struct symbolizer_options defaults;
-    if (!options)
-        options = &defaults;
-    struct rlimit descriptors = {0};
-    getrlimit(RLIMIT_NOFILE, &descriptors);
-
-    struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
-    *symbolizer = (struct symbolizer){
-        .locator = locator_new(options->debug_dirs, options->debuginfod),
-        .system_lines = options->system_lines,
-        .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, symbol_file_free),
-        .strings = g_string_chunk_new(16 * 1024),
-        .spare_descriptors = descriptors.rlim_cur / 4,
-    };
-    return symbolizer;
-}
-
-void symbolizer_free(struct symbolizer *symbolizer)
-{
-    if (!symbolizer)
-        return;
-    g_hash_table_unref(symbolizer->files);
-    g_string_chunk_free(symbolizer->strings);
-    locator_free(symbolizer->locator);
-    g_free(symbolizer);
-}
-
-static bool is_same_build(const struct symbol_file *file, const struct elf_image *image)
-{
-    if (file->build_id)
-        return g_strcmp0(file->build_id, image->build_id) == 0;
-    return !file->version.st_ino || same_file_version(&file->version, &image->status);
-}
-
-static const char *describe_mismatch(struct symbol_file *file, const struct elf_image *other)
-{
-    if (!file->build_id)
-        return keep(file->symbolizer, g_strdup_printf("%s changed during the run", other->path));
-    return keep(file->symbolizer,
-                g_strdup_printf("%s is another build: its build id is %s, but %s was traced",
-                                other->path, other->build_id ? other->build_id : "missing",
-                                file->build_id));
-}
-
-/* The module's own file, if it still is what was loaded; otherwise NULL, and `*problem` says why.
- */
-static struct elf_image *open_binary(struct symbol_file *file, const char **problem)
-{
-    struct elf_image *image = file->fd >= 0 ? elf_image_from_fd(file->fd, file->path) : NULL;
-    if (image && is_same_build(file, image))
-        return image;
-    elf_image_free(image);
-
-    image = elf_image_open(file->path);
-    if (image && is_same_build(file, image))
-        return image;
-    if (image) {
-        *problem = describe_mismatch(file, image);
-    } else {
-        const char *cause = errno == ENOEXEC ? "not an ELF file" : g_strerror(errno);
-        *problem = keep(file->symbolizer, g_strdup_printf("%s: %s", file->path, cause));
-    }
-    elf_image_free(image);
-    return NULL;
-}
-
-static struct elf_image *open_debug_file(struct symbol_file *file, const struct elf_image *binary)
-{
-    if (binary && elf_image_has_dwarf(binary))
-        return NULL;
-    struct locator *locator = file->symbolizer->locator;
-    struct elf_image *found =
-        binary || file->build_id ? locator_find(locator, file->path, file->build_id, binary) : NULL;
-    /* A name alone is weak evidence: good enough only if the module was never seen. */
-    if (!found && !file->build_id && !file->version.st_ino)
-        found = locator_find(locator, file->path, NULL, NULL);
-    return found;
-}
-
-static struct symbol_table *symbols_of(struct symbol_file *file)
-{
-    if (file->symbols)
-        return file->symbols;
-    const char *problem = NULL;
-    struct elf_image *binary = open_binary(file, &problem);
-    struct elf_image *debug_file = open_debug_file(file, binary);
-    file->symbols = symbol_table_read(binary, debug_file);
-
-    if ((binary && elf_image_changed(binary)) || (debug_file && elf_image_changed(debug_file))) {
-        symbol_table_free(file->symbols);
-        file->symbols = symbol_table_read(NULL, NULL);
-        file->problem =
-            keep(file->symbolizer, g_strdup_printf("%s changed while it was read", file->path));
-    } else if (!debug_file && binary && !elf_nextscn(binary->elf, NULL)) {
-        file->problem = keep(file->symbolizer,
-                             g_strdup_printf("%s is cut short or has no sections", file->path));
-    } else if (!debug_file) {
-        file->problem = problem;
-    }
-    elf_image_free(binary);
-    elf_image_free(debug_file);
-    return file->symbols;
-}
-
-static bool is_worth_reading(const struct symbolizer *symbolizer, const struct elf_image *image)
-{
-    if (!image || !elf_image_has_dwarf(image))
-        return false;
-    return symbolizer->system_lines || !g_str_has_prefix(image->path, SYSTEM_DEBUG_DIR "/") ||
-           !elf_image_dwarf_is_compressed(image);
-}
-
-/* NULL if the module has none. */
-static struct debug_info *debug_info_of(struct symbol_file *file)
-{
-    if (file->debug_info_tried)
-        return file->debug_info;
-    file->debug_info_tried = true;
-    symbols_of(file); /* while there is a descriptor */
-
-    const char *problem;
-    struct elf_image *image = open_binary(file, &problem);
-    struct elf_image *debug_file = open_debug_file(file, image);
-    if (debug_file) {
-        elf_image_free(image);
-        image = debug_file;
-    }
-    if (is_worth_reading(file->symbolizer, image))
-        file->debug_info =
-            debug_info_read(image, locator_find_shared(file->symbolizer->locator, image));
-    else
-        elf_image_free(image);
-    release_descriptor(file);
-    return file->debug_info;
-}
-
-static void identify(struct symbol_file *file, const char *build_id)
-{
-    struct elf_image *image = NULL;
-    if (build_id && *build_id)
-        file->build_id = keep(file->symbolizer, g_ascii_strdown(build_id, -1));
-    else if (file->fd >= 0)
-        image = elf_image_from_fd(file->fd, file->path);
-
-    if (image && image->build_id)
-        file->build_id = keep(file->symbolizer, g_strdup(image->build_id));
-    else if (image)
-        file->version = image->status;
-    elf_image_free(image);
-}
-
-static char *identity_of(const struct symbol_file *file)
-{
-    if (file->build_id)
-        return g_strconcat(file->build_id, " ", file->path, NULL);
-    const struct stat *version = &file->version;
-    return g_strdup_printf("%ju:%ju:%jd:%jd.%ld %s", (uintmax_t)version->st_dev,
-                           (uintmax_t)version->st_ino, (intmax_t)version->st_size,
-                           (intmax_t)version->st_mtim.tv_sec, version->st_mtim.tv_nsec, file->path);
-}
-
-struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *path,
-                                   const char *build_id, int fd)
-{
-    struct symbol_file module = {
-        .symbolizer = symbolizer,
-        .path = keep(symbolizer, g_strdup(path ? path : "")),
-        .fd = fd,
-    };
-    identify(&module, build_id);
-    g_autofree char *identity = identity_of(&module);
-    struct symbol_file *file = g_hash_table_lookup(symbolizer->files, identity);
-    if (file) {
-        if (fd >= 0)
-            close(fd);
-        return file;
-    }
-
-    file = g_memdup2(&module, sizeof module);
-    file->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    file->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_hash_table_insert(symbolizer->files, g_steal_pointer(&identity), file);
-
-    /* Short of descriptors, secure the names now and count on the path for the lines. */
-    if (fd >= 0 && symbolizer->spare_descriptors-- == 0) {
-        symbols_of(file);
-        release_descriptor(file);
-    }
-    return file;
-}
-
-const char *symbol_file_problem(struct symbol_file *file)
-{
-    symbols_of(file);
-    return file->problem;
-}
-
-const char *symbol_file_mismatch(struct symbol_file *file)
-{
-    if (!file->build_id)
-        return NULL;
-    struct elf_image *candidates[] = {
-        locator_find_namesake(file->symbolizer->locator, file->path),
-        elf_image_open(file->path),
-    };
-    const char *mismatch = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
-        if (!mismatch && candidates[i] && !is_same_build(file, candidates[i]))
-            mismatch = describe_mismatch(file, candidates[i]);
-        elf_image_free(candidates[i]);
-    }
-    return mismatch;
-}
-
 /* Names the place after the ELF symbol at `code` if there is one, else as DWARF does, else by its
  * offset. */
 static struct symbol describe(struct symbol_file *file, const struct source_place *place,
                               uint64_t code, uint64_t offset)
 {
-    const struct elf_symbol *found = ranges_find(symbols_of(file)->functions, code);
+    const struct elf_symbol *found = ranges_find(module_symbols(file)->functions, code);
     const char *linker_name = found ? found->name : place->symbol;
     struct symbol symbol = {.file = place->file, .line = place->line, .named = linker_name};
     if (linker_name) {
-        symbol.name = keep(file->symbolizer, readable_name(linker_name));
+        symbol.name = symbolizer_keep(file->symbolizer, readable_name(linker_name));
     } else {
         g_autofree char *module = g_path_get_basename(file->path);
         g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module, offset);
-        symbol.name = keep(file->symbolizer, g_utf8_make_valid(name, -1));
+        symbol.name = symbolizer_keep(file->symbolizer, g_utf8_make_valid(name, -1));
     }
     return symbol;
+}
+
+static struct source_place definition_at(struct symbol_file *file, uint64_t address)
+{
+    struct debug_info *info = module_debug_info(file);
+    return info ? debug_info_function(info, address) : (struct source_place){0};
+}
+
+/* The only module named like the library: "libz.so.1.3" answers to "libz.so.1". */
+static struct symbol_file *only_module_named(struct symbolizer *symbolizer, const char *library)
+{
+    struct symbol_file *found = NULL;
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, symbolizer->files);
+    for (void *value; g_hash_table_iter_next(&files, NULL, &value);) {
+        struct symbol_file *file = value;
+        const char *slash = strrchr(file->path, '/');
+        if (!g_str_has_prefix(slash ? slash + 1 : file->path, library))
+            continue;
+        if (found)
+            return NULL;
+        found = file;
+    }
+    return found;
+}
+
+/* In a non-PIE program, the address of a library's function is the program's PLT entry for it,
+ * even as seen from the library. */
+static struct source_place imported_definition(struct symbol_file *program, const char *name)
+{
+    const GPtrArray *needed = module_symbols(program)->needed;
+    for (unsigned i = 0; i < needed->len; i++) {
+        struct symbol_file *library = only_module_named(program->symbolizer, needed->pdata[i]);
+        const struct elf_symbol *function =
+            library ? symbol_table_export(module_symbols(library), name) : NULL;
+        if (function)
+            return definition_at(library, function->range.start);
+    }
+    return (struct source_place){0};
 }
 
 const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t address)
@@ -304,10 +74,9 @@ const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t add
     if (symbol)
         return symbol;
 
-    struct debug_info *info = debug_info_of(file);
-    struct source_place place = {0};
-    if (info)
-        place = debug_info_function(info, address);
+    const struct elf_symbol *found = ranges_find(module_symbols(file)->functions, address);
+    struct source_place place = found && found->imported ? imported_definition(file, found->name)
+                                                         : definition_at(file, address);
     symbol = g_new(struct symbol, 1);
     *symbol = describe(file, &place, address, address);
     g_hash_table_insert(file->functions, GSIZE_TO_POINTER(address), symbol);
@@ -318,7 +87,7 @@ static struct frame_list *resolve_frames(struct symbol_file *file, uint64_t retu
 {
     /* The return address itself may lie in the next line, or in the next function. */
     uint64_t call = return_address - 1;
-    struct debug_info *info = debug_info_of(file);
+    struct debug_info *info = module_debug_info(file);
     struct source_place places[DEEPEST_INLINING];
     places[0] = (struct source_place){0};
     unsigned count = info ? debug_info_frames(info, call, places) : 1;
@@ -347,21 +116,21 @@ const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t retur
 
 const char *symbol_file_variable(struct symbol_file *file, uint64_t address)
 {
-    const struct elf_symbol *variable = ranges_find(symbols_of(file)->variables, address);
+    const struct elf_symbol *variable = ranges_find(module_symbols(file)->variables, address);
     if (!variable)
         return NULL;
     g_autofree char *name = readable_name(variable->name);
     uint64_t offset = address - variable->range.start;
-    return keep(file->symbolizer,
-                offset ? g_strdup_printf("%s+0x%" PRIx64, name, offset) : g_strdup(name));
+    return symbolizer_keep(file->symbolizer, offset ? g_strdup_printf("%s+0x%" PRIx64, name, offset)
+                                                    : g_strdup(name));
 }
 
 void symbol_file_each_function(struct symbol_file *file, symbol_visitor *visit, void *context)
 {
-    const GArray *functions = symbols_of(file)->functions;
+    const GArray *functions = module_symbols(file)->functions;
     for (unsigned i = 0; i < functions->len; i++) {
         const struct elf_symbol *function = &g_array_index(functions, struct elf_symbol, i);
         visit(context, function->range.start, function->range.size,
-              keep(file->symbolizer, readable_name(function->name)));
+              symbolizer_keep(file->symbolizer, readable_name(function->name)));
     }
 }
