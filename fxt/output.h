@@ -9,6 +9,7 @@
 
 struct fxt_output;
 
+/* Symbolic links and permissions count as they do for a shell's redirection. */
 struct fxt_output *fxt_output_open(const char *path, GError **error);
 int fxt_output_fd(const struct fxt_output *output);
 

@@ -9,6 +9,11 @@
 
 struct fxt_reader;
 
+enum {
+    FXT_READER_MAX_RECORD_BYTES = 128 << 20, /* a larger record is skipped */
+    FXT_READER_MAX_TABLE_BYTES = 1 << 30,    /* for all providers together; more is an error */
+};
+
 enum fxt_problem {
     FXT_PROBLEM_NO_MAGIC,
     FXT_PROBLEM_ZERO_WORDS,
@@ -26,6 +31,10 @@ void fxt_reader_close(struct fxt_reader *reader);
 
 /* The handler hears of what the reader gets past; without one it goes on in silence. */
 void fxt_reader_on_problem(struct fxt_reader *reader, fxt_problem_handler *handler, void *context);
+void *fxt_reader_problem_context(const struct fxt_reader *reader);
+
+/* The handler, unless NULL, is given fxt_reader_progress as each block of the file is read. */
+void fxt_reader_on_progress(struct fxt_reader *reader, void (*handler)(double share));
 
 /* The next record, valid until the next call. NULL at the end, and, with `error` set, where
  * reading cannot go on. */

@@ -42,6 +42,11 @@ struct fxt_thread {
     uint64_t tid;
 };
 
+static inline bool fxt_same_thread(struct fxt_thread a, struct fxt_thread b)
+{
+    return a.tid == b.tid && a.pid == b.pid;
+}
+
 enum fxt_argument_type {
     FXT_ARGUMENT_NULL = 0,
     FXT_ARGUMENT_INT32 = 1,
@@ -81,6 +86,11 @@ enum fxt_event_type {
     FXT_EVENT_FLOW_STEP = 9,
     FXT_EVENT_FLOW_END = 10,
 };
+
+static inline bool fxt_event_has_id(enum fxt_event_type type)
+{
+    return type == FXT_EVENT_COUNTER || type >= FXT_EVENT_ASYNC_BEGIN;
+}
 
 enum fxt_thread_state {
     FXT_THREAD_NEW = 0,

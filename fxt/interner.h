@@ -1,0 +1,30 @@
+/* Hands out one provider's string and thread indexes for the writer.
+ *
+ * A full table is emptied and filled again from index 1. That costs each busy string one more
+ * definition per 32,767 new ones, and lets a cached index be validated by one comparison. */
+#ifndef FXT_INTERNER_H
+#define FXT_INTERNER_H
+
+#include <glib.h>
+
+#include "fxt/record.h"
+
+struct fxt_interner {
+    /* String indexes hold while this does. It is never 0, nor shared with another interner. */
+    uint64_t epoch;
+    GHashTable *strings;
+    size_t string_bytes;
+    GHashTable *threads;
+};
+
+struct fxt_interner *fxt_interner_new(void);
+void fxt_interner_free(struct fxt_interner *interner);
+
+/* Call before each record, so that none of its indexes displaces another. */
+void fxt_interner_make_room(struct fxt_interner *interner);
+
+/* The index, which the caller must define in the trace if `is_new` is set. */
+unsigned fxt_intern_string(struct fxt_interner *interner, struct fxt_string string, bool *is_new);
+unsigned fxt_intern_thread(struct fxt_interner *interner, struct fxt_thread thread, bool *is_new);
+
+#endif

@@ -1,0 +1,50 @@
+#include "fxt/keys.h"
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+guint fxt_string_hash(const void *key)
+{
+    const struct fxt_string *string = key;
+    uint64_t hash = string->length, word;
+    size_t done = 0;
+    for (; done + sizeof word <= string->length; done += sizeof word) {
+        memcpy(&word, string->text + done, sizeof word);
+        hash = mix(hash, word);
+    }
+    for (word = 0; done < string->length; done++)
+        word = word << 8 | (unsigned char)string->text[done];
+    return (guint)mix(hash, word);
+}
+
+gboolean fxt_string_equal(const void *a, const void *b)
+{
+    const struct fxt_string *left = a, *right = b;
+    return left->length == right->length &&
+           (left->length == 0 || memcmp(left->text, right->text, left->length) == 0);
+}
+
+struct fxt_string *fxt_string_copy(struct fxt_string string)
+{
+    struct fxt_string *copy = g_malloc(sizeof *copy + string.length + 1);
+    char *text = (char *)(copy + 1);
+    if (string.length > 0)
+        memcpy(text, string.text, string.length);
+    text[string.length] = '\0';
+    *copy = (struct fxt_string){text, string.length};
+    return copy;
+}
+
+guint fxt_thread_hash(const void *key)
+{
+    const struct fxt_thread *thread = key;
+    return (guint)mix(mix(0, thread->pid), thread->tid);
+}
+
+gboolean fxt_thread_equal(const void *a, const void *b)
+{
+    return fxt_same_thread(*(const struct fxt_thread *)a, *(const struct fxt_thread *)b);
+}
