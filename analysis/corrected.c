@@ -19,6 +19,19 @@ bool profile_has_corrections(const struct profile *profile)
     return has;
 }
 
+void profile_drop_corrections(struct profile *profile)
+{
+    profile->run.probe_inside_ps = profile->run.probe_outside_ps = 0;
+    for (unsigned i = 0; i < profile->functions->len; i++) {
+        struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
+        function->stall_total_ns = function->stall_self_ns = 0;
+    }
+    for (unsigned i = 0; i < profile->nodes->len; i++)
+        PROFILE_ROW(profile->nodes, node, i)->stall_self_ns = 0;
+    for (unsigned i = 0; i < profile->threads->len; i++)
+        PROFILE_ROW(profile->threads, thread, i)->stall_ns = 0;
+}
+
 struct corrected *corrected_functions(const struct profile *profile)
 {
     unsigned count = profile->functions->len;

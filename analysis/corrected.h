@@ -14,6 +14,9 @@ struct corrected {
 /* Whether correcting changes anything. */
 bool profile_has_corrections(const struct profile *profile);
 
+/* Forgets the costs, so that corrected times are the raw ones. */
+void profile_drop_corrections(struct profile *profile);
+
 /* One for each row of the table, in its order. Free with g_free. */
 struct corrected *corrected_functions(const struct profile *profile);
 struct corrected *corrected_nodes(const struct profile *profile);

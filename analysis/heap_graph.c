@@ -89,7 +89,7 @@ static void intern_mapping(struct graph *graph, uint32_t index, const struct pro
 
 static void intern_frame(struct graph *graph, uint32_t index, const struct profile_symbol *symbol)
 {
-    intern_string(graph, INTERNED_NAMES, id_of(index), symbol->name ? symbol->name : "(unknown)");
+    intern_string(graph, INTERNED_NAMES, id_of(index), profile_name(symbol->name));
     protobuf_uint(graph->entry, ENTRY_ID, id_of(index));
     protobuf_uint(graph->entry, FRAME_NAME, id_of(index));
     protobuf_uint(graph->entry, FRAME_MAPPING, id_of(symbol->module));

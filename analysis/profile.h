@@ -151,6 +151,12 @@ void profile_free(struct profile *profile); /* with its histograms; NULL is fine
 /* A copy that lives as long as the profile. Equal strings share one; NULL stays NULL. */
 const char *profile_intern(struct profile *profile, const char *text);
 
+/* A name fit to show. */
+static inline const char *profile_name(const char *name)
+{
+    return name ? name : "(unknown)";
+}
+
 G_GNUC_PRINTF(3, 4)
 void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...);
 

@@ -286,7 +286,7 @@ static void describe_run(struct profile *profile, const struct slice_set *set)
                          set->overlapping);
 }
 
-struct profile *profile_from_slices(struct slice_set *set, const struct trace_observer *observer,
+struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_progress,
                                     GError **error)
 {
     struct profile *profile = profile_new();
@@ -304,7 +304,7 @@ struct profile *profile_from_slices(struct slice_set *set, const struct trace_ob
     };
     add_threads(profile, set);
     struct slice_visitor visitor = {enter, leave, assign_roles(&tally) ? flow : NULL, &tally};
-    if (slice_set_walk(set, &visitor, observer, error)) {
+    if (slice_set_walk(set, &visitor, on_progress, error)) {
         add_waits(&tally);
         describe_run(profile, set);
     } else {

@@ -11,7 +11,7 @@
 enum { PROFILE_EVENTS_MAX_NODES = 1 << 19 }; /* further paths are folded */
 
 /* Walks the set, which uses it up. */
-struct profile *profile_from_slices(struct slice_set *set, const struct trace_observer *observer,
+struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_progress,
                                     GError **error);
 
 #endif

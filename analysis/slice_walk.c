@@ -3,6 +3,8 @@
 #include "analysis/slices.h"
 #include "analysis/sorter.h"
 
+enum { PROGRESS_INTERVAL = 1 << 16 };
+
 struct open_slice {
     struct slice slice;
     bool awaits_end; /* it came from a begin event */
@@ -93,16 +95,16 @@ static void visit(struct walk *walk, const struct slice_mark *mark)
 }
 
 bool slice_set_walk(struct slice_set *set, const struct slice_visitor *visitor,
-                    const struct trace_observer *observer, GError **error)
+                    progress_handler *on_progress, GError **error)
 {
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct open_slice));
     struct walk walk = {.set = set, .visitor = visitor, .stack = stack};
     GError *problem = NULL;
     const struct slice_mark *mark;
-    for (uint64_t count = 1; !problem && (mark = sorter_next(set->marks, &problem)); count++) {
+    for (uint64_t count = 1; !problem && (mark = disk_sort_next(set->marks, &problem)); count++) {
         visit(&walk, mark);
-        if (count % OBSERVER_INTERVAL == 0)
-            observer_progress(observer, sorter_progress(set->marks));
+        if (on_progress && count % PROGRESS_INTERVAL == 0)
+            on_progress(disk_sort_progress(set->marks));
         if (stack->len > SLICES_MAX_DEPTH)
             g_set_error(&problem, PROFILE_ERROR, PROFILE_ERROR_LIMIT,
                         "slices nest deeper than the limit of %d: are their end events missing?",

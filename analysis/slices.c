@@ -86,7 +86,7 @@ struct slice_set *slice_set_new(void)
     set->labels = g_array_new(FALSE, FALSE, sizeof(struct slice_label));
     set->threads = g_array_new(FALSE, FALSE, sizeof(struct slice_thread));
     set->start_ns = UINT64_MAX;
-    set->marks = sorter_new(sizeof(struct slice_mark), compare_marks, SORTER_MEMORY);
+    set->marks = disk_sort_new(sizeof(struct slice_mark), compare_marks, SORTER_MEMORY);
     set->index = g_new(struct slice_index, 1);
     *set->index = (struct slice_index){
         .labels = g_hash_table_new_full(label_hash, label_equal, g_free, NULL),
@@ -108,7 +108,7 @@ void slice_set_free(struct slice_set *set)
     g_hash_table_unref(set->index->thread_names);
     g_string_chunk_free(set->index->strings);
     g_free(set->index);
-    sorter_free(set->marks);
+    disk_sort_free(set->marks);
     g_array_unref(set->labels);
     g_array_unref(set->threads);
     g_free(set);
@@ -198,7 +198,7 @@ static void feed_event(struct slice_set *set, const struct fxt_record *record)
         return;
     }
     mark.thread = thread_of(set, record->thread);
-    sorter_add(set->marks, &mark);
+    disk_sort_add(set->marks, &mark);
 }
 
 void slice_set_feed(struct slice_set *set, const struct fxt_record *record)

@@ -3,7 +3,9 @@
 #ifndef ANALYSIS_SLICES_H
 #define ANALYSIS_SLICES_H
 
-#include "analysis/observer.h"
+#include <glib.h>
+
+#include "fxt/record.h"
 
 enum { SLICES_MAX_DEPTH = 1 << 22 };
 
@@ -39,7 +41,7 @@ struct slice_set {
     uint64_t overlapping; /* they outlast the slice in which they start */
 
     struct slice_index *index;
-    struct sorter *marks;
+    struct disk_sort *marks;
 };
 
 /* Any of the handlers may be NULL. A flow's two ends belong to the innermost slice entered. */
@@ -50,6 +52,9 @@ struct slice_visitor {
     void *context;
 };
 
+/* Told, now and then, what share of the work is done. Wherever one is taken, it may be NULL. */
+typedef void progress_handler(double share);
+
 struct slice_set *slice_set_new(void);
 void slice_set_free(struct slice_set *set);
 
@@ -59,6 +64,6 @@ void slice_set_finish(struct slice_set *set);
 
 /* Visits every slice, a thread at a time and in order of time. Once, on a finished set. */
 bool slice_set_walk(struct slice_set *set, const struct slice_visitor *visitor,
-                    const struct trace_observer *observer, GError **error);
+                    progress_handler *on_progress, GError **error);
 
 #endif

@@ -14,7 +14,7 @@ struct run {
     size_t at, filled;
 };
 
-struct sorter {
+struct disk_sort {
     unsigned item_size;
     GCompareFunc compare;
     size_t memory;
@@ -28,10 +28,10 @@ struct sorter {
     GPtrArray *heap; /* the runs that have items left, the least on top; NULL until reading */
 };
 
-struct sorter *sorter_new(unsigned item_size, GCompareFunc compare, size_t memory)
+struct disk_sort *disk_sort_new(unsigned item_size, GCompareFunc compare, size_t memory)
 {
-    struct sorter *sorter = g_new(struct sorter, 1);
-    *sorter = (struct sorter){
+    struct disk_sort *sorter = g_new(struct disk_sort, 1);
+    *sorter = (struct disk_sort){
         .item_size = item_size,
         .compare = compare,
         .memory = memory,
@@ -41,7 +41,7 @@ struct sorter *sorter_new(unsigned item_size, GCompareFunc compare, size_t memor
     return sorter;
 }
 
-void sorter_free(struct sorter *sorter)
+void disk_sort_free(struct disk_sort *sorter)
 {
     for (unsigned i = 0; i < sorter->runs->len; i++)
         g_free(g_array_index(sorter->runs, struct run, i).window);
@@ -55,7 +55,7 @@ void sorter_free(struct sorter *sorter)
     g_free(sorter);
 }
 
-static void fail(struct sorter *sorter, int number)
+static void fail(struct disk_sort *sorter, int number)
 {
     if (!sorter->error)
         g_set_error(&sorter->error, G_FILE_ERROR, (int)g_file_error_from_errno(number),
@@ -73,7 +73,7 @@ static FILE *open_nameless_file(void)
     return fdopen(fd, "w");
 }
 
-static void spill(struct sorter *sorter)
+static void spill(struct disk_sort *sorter)
 {
     GArray *items = sorter->items;
     g_array_sort(items, sorter->compare);
@@ -89,7 +89,7 @@ static void spill(struct sorter *sorter)
     g_array_set_size(items, 0);
 }
 
-void sorter_add(struct sorter *sorter, const void *item)
+void disk_sort_add(struct disk_sort *sorter, const void *item)
 {
     if (sorter->error)
         return;
@@ -100,7 +100,7 @@ void sorter_add(struct sorter *sorter, const void *item)
 }
 
 /* False when the run is used up. */
-static bool refill(struct sorter *sorter, struct run *run)
+static bool refill(struct disk_sort *sorter, struct run *run)
 {
     run->at = 0;
     run->filled = MIN(sorter->window_size, run->end - run->offset);
@@ -113,13 +113,13 @@ static bool refill(struct sorter *sorter, struct run *run)
     return !sorter->error;
 }
 
-static bool comes_first(const struct sorter *sorter, const struct run *a, const struct run *b)
+static bool comes_first(const struct disk_sort *sorter, const struct run *a, const struct run *b)
 {
     int order = sorter->compare(a->window + a->at, b->window + b->at);
     return order < 0 || (order == 0 && a < b);
 }
 
-static void sift_down(struct sorter *sorter, unsigned parent)
+static void sift_down(struct disk_sort *sorter, unsigned parent)
 {
     gpointer *heap = sorter->heap->pdata;
     for (unsigned child; (child = 2 * parent + 1) < sorter->heap->len; parent = child) {
@@ -133,7 +133,7 @@ static void sift_down(struct sorter *sorter, unsigned parent)
     }
 }
 
-static void start_merging(struct sorter *sorter)
+static void start_merging(struct disk_sort *sorter)
 {
     spill(sorter);
     size_t size;
@@ -150,7 +150,7 @@ static void start_merging(struct sorter *sorter)
         sift_down(sorter, i);
 }
 
-static void drop_least(struct sorter *sorter)
+static void drop_least(struct disk_sort *sorter)
 {
     struct run *run = sorter->heap->pdata[0];
     run->at += sorter->item_size;
@@ -159,7 +159,7 @@ static void drop_least(struct sorter *sorter)
     sift_down(sorter, 0);
 }
 
-const void *sorter_next(struct sorter *sorter, GError **error)
+const void *disk_sort_next(struct disk_sort *sorter, GError **error)
 {
     if (!sorter->heap) {
         sorter->heap = g_ptr_array_new();
@@ -184,7 +184,7 @@ const void *sorter_next(struct sorter *sorter, GError **error)
     return run->window + run->at;
 }
 
-double sorter_progress(const struct sorter *sorter)
+double disk_sort_progress(const struct disk_sort *sorter)
 {
     return sorter->added ? (double)sorter->taken / (double)sorter->added : 1;
 }

@@ -7,19 +7,19 @@
 
 enum { SORTER_MEMORY = 32 << 20 };
 
-struct sorter;
+struct disk_sort;
 
 /* It holds about `memory` bytes of items, and as much again while it sorts them. */
-struct sorter *sorter_new(unsigned item_size, GCompareFunc compare, size_t memory);
-void sorter_free(struct sorter *sorter);
+struct disk_sort *disk_sort_new(unsigned item_size, GCompareFunc compare, size_t memory);
+void disk_sort_free(struct disk_sort *sorter);
 
-/* Only before the first sorter_next, which also reports any failure here. */
-void sorter_add(struct sorter *sorter, const void *item);
+/* Only before the first disk_sort_next, which also reports any failure here. */
+void disk_sort_add(struct disk_sort *sorter, const void *item);
 
 /* The next item, valid until the next call. NULL at the end, and, with `error` set, on failure. */
-const void *sorter_next(struct sorter *sorter, GError **error);
+const void *disk_sort_next(struct disk_sort *sorter, GError **error);
 
 /* The share of the items that have been taken out. */
-double sorter_progress(const struct sorter *sorter);
+double disk_sort_progress(const struct disk_sort *sorter);
 
 #endif
