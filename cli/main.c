@@ -10,6 +10,8 @@
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
     COMMAND(dump) \
+    COMMAND(symbolize) \
+    COMMAND(flags) \
     /* end */
 // clang-format on
 

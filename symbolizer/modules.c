@@ -232,17 +232,9 @@ const char *symbol_file_problem(struct symbol_file *file)
 
 const char *symbol_file_mismatch(struct symbol_file *file)
 {
-    if (!file->build_id)
-        return NULL;
-    struct elf_image *candidates[] = {
-        locator_find_namesake(file->symbolizer->locator, file->path),
-        elf_image_open(file->path),
-    };
-    const char *mismatch = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
-        if (!mismatch && candidates[i] && !is_same_build(file, candidates[i]))
-            mismatch = describe_mismatch(file, candidates[i]);
-        elf_image_free(candidates[i]);
-    }
+    struct elf_image *namesake = locator_find_namesake(file->symbolizer->locator, file->path);
+    const char *mismatch =
+        namesake && !is_same_build(file, namesake) ? describe_mismatch(file, namesake) : NULL;
+    elf_image_free(namesake);
     return mismatch;
 }

@@ -43,8 +43,8 @@ struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *pa
 /* Why the module cannot be read, or NULL. */
 const char *symbol_file_problem(struct symbol_file *file);
 
-/* Describes a file that has the module's path, or its name in a debug folder, but another build
- * id; NULL if there is none. */
+/* Describes a file in the debug folders that has the module's name but another build id, or NULL.
+ */
 const char *symbol_file_mismatch(struct symbol_file *file);
 
 /* The function that starts at or contains `address`, with the place of its definition. */
