@@ -9,6 +9,8 @@
 /* In the order of the help. Each is NAME_command, in cli/NAME.c. */
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
+    COMMAND(open) \
+    COMMAND(check) \
     COMMAND(dump) \
     COMMAND(symbolize) \
     COMMAND(flags) \

@@ -4,6 +4,7 @@
 
 #include "fxt/decoder.h"
 #include "fxt/identify.h"
+#include "fxt/slice_run.h"
 #include "fxt/source.h"
 
 /* Small enough to stay in the processor's cache between the kernel's copy and the decoder. */
@@ -108,7 +109,7 @@ struct fxt_reader *fxt_reader_open(const char *path, GError **error)
     else
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
                     "%s is not an FXT trace: %s seems to be %s", fxt_source_name(source),
-                    fxt_source_is_compressed(source) ? "what it holds in gzip" : "it",
+                    fxt_source_gzip_members(source) ? "what it holds in gzip" : "it",
                     reader->identity.other);
     fxt_reader_close(reader);
     return NULL;
@@ -161,25 +162,31 @@ static void skip_zero_words(struct fxt_reader *reader)
            count, count == 1 ? "" : "s");
 }
 
-static void skip_huge_record(struct fxt_reader *reader, size_t bytes)
+static bool discard(struct fxt_reader *reader, uint64_t bytes)
 {
-    for (size_t left = bytes, step; left > 0; left -= step) {
-        step = MIN(left, BUFFER_BYTES);
+    for (uint64_t step; bytes > 0; bytes -= step) {
+        step = MIN(bytes, BUFFER_BYTES);
         if (!have(reader, step)) {
             reach_end(reader, true);
-            return;
+            return false;
         }
         reader->next += step;
     }
-    report(reader, FXT_PROBLEM_MALFORMED, "skipped a record of %zu bytes: the limit is %d MiB",
-           bytes, FXT_READER_MAX_RECORD_BYTES >> 20);
+    return true;
+}
+
+static void skip_huge_record(struct fxt_reader *reader, size_t bytes)
+{
+    if (discard(reader, bytes))
+        report(reader, FXT_PROBLEM_MALFORMED, "skipped a record of %zu bytes: the limit is %d MiB",
+               bytes, FXT_READER_MAX_RECORD_BYTES >> 20);
 }
 
 /* The size in words of the whole record that is next in the buffer, or 0 if something else was
  * there and has been dealt with. */
 static size_t frame_record(struct fxt_reader *reader)
 {
-    reader->record_offset = reader->buffer_offset + reader->next;
+    reader->record_offset = fxt_reader_position(reader);
     if (!have(reader, FXT_WORD)) {
         reach_end(reader, available(reader) > 0);
         return 0;
@@ -241,6 +248,42 @@ const struct fxt_record *fxt_reader_next(struct fxt_reader *reader, GError **err
     if (reader->failure)
         g_propagate_error(error, g_steal_pointer(&reader->failure));
     return NULL;
+}
+
+bool fxt_reader_next_run(struct fxt_reader *reader, struct fxt_slice_run *run)
+{
+    if (reader->finished || reader->identity.swapped ||
+        !fxt_find_slice_run(next_word(reader), available(reader) / FXT_WORD, reader->tables.current,
+                            run))
+        return false;
+    run->offset = reader->record_offset = fxt_reader_position(reader);
+    reader->next += run->count * run->stride * FXT_WORD;
+    return true;
+}
+
+uint64_t fxt_reader_position(const struct fxt_reader *reader)
+{
+    return reader->buffer_offset + reader->next;
+}
+
+void fxt_reader_skip_to(struct fxt_reader *reader, uint64_t offset)
+{
+    uint64_t position = fxt_reader_position(reader);
+    if (offset <= position)
+        return;
+    uint64_t distance = offset - position;
+    if (distance > available(reader) &&
+        fxt_source_seek(reader->source, distance - available(reader))) {
+        reader->buffer_offset = offset;
+        reader->next = reader->filled = 0;
+    } else {
+        discard(reader, distance);
+    }
+}
+
+struct fxt_storage fxt_reader_storage(const struct fxt_reader *reader)
+{
+    return (struct fxt_storage){reader->identity.swapped, fxt_source_gzip_members(reader->source)};
 }
 
 uint64_t fxt_reader_offset(const struct fxt_reader *reader)

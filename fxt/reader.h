@@ -8,6 +8,7 @@
 #include "fxt/record.h"
 
 struct fxt_reader;
+struct fxt_slice_run;
 
 enum {
     FXT_READER_MAX_RECORD_BYTES = 128 << 20, /* a larger record is skipped */
@@ -39,6 +40,24 @@ void fxt_reader_on_progress(struct fxt_reader *reader, void (*handler)(double sh
 /* The next record, valid until the next call. NULL at the end, and, with `error` set, where
  * reading cannot go on. */
 const struct fxt_record *fxt_reader_next(struct fxt_reader *reader, GError **error);
+
+/* If a run of complete events comes next (see slice_run.h), takes it and returns true. Otherwise
+ * nothing has moved: call fxt_reader_next. */
+bool fxt_reader_next_run(struct fxt_reader *reader, struct fxt_slice_run *run);
+
+/* Where the next record will be looked for. */
+uint64_t fxt_reader_position(const struct fxt_reader *reader);
+
+/* Moves forward to a record that an earlier reading found, past records that maintain no table. */
+void fxt_reader_skip_to(struct fxt_reader *reader, uint64_t offset);
+
+/* How the file is stored, as far as it has been read. */
+struct fxt_storage {
+    bool swapped; /* in the other byte order */
+    uint64_t gzip_members;
+};
+
+struct fxt_storage fxt_reader_storage(const struct fxt_reader *reader);
 
 /* Where the last record began, in the uncompressed stream. */
 uint64_t fxt_reader_offset(const struct fxt_reader *reader);

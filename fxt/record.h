@@ -181,4 +181,11 @@ struct fxt_record {
     };
 };
 
+/* Whether the record happened at a moment, rather than describing the trace or a process. */
+static inline bool fxt_is_on_timeline(const struct fxt_record *record)
+{
+    return record->kind == FXT_EVENT || record->kind == FXT_BACKTRACE ||
+           (record->kind >= FXT_LEGACY_SWITCH && record->kind <= FXT_LOG);
+}
+
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -13,7 +12,7 @@ static const unsigned char GZIP_SIGNATURE[] = {0x1f, 0x8b, 0x08};
 struct fxt_source {
     char *name;
     int fd;
-    uint64_t size, position;
+    uint64_t size, position, gzip_members;
     bool compressed, inside_member;
     z_stream stream; /* its input is what was read ahead, compressed or not */
     unsigned char ahead[64 * 1024];
@@ -91,7 +90,10 @@ static ssize_t read_compressed(struct fxt_source *source, void *buffer, size_t s
     stream->next_out = buffer;
     stream->avail_out = (unsigned)size;
     for (;;) {
-        source->inside_member |= stream->avail_in > 0;
+        if (!source->inside_member && stream->avail_in > 0) {
+            source->inside_member = true;
+            source->gzip_members++;
+        }
         int status = inflate(stream, Z_NO_FLUSH);
         if (status == Z_STREAM_END) {
             source->inside_member = false;
@@ -130,14 +132,22 @@ ssize_t fxt_source_read(struct fxt_source *source, void *buffer, size_t size, GE
     return (ssize_t)size;
 }
 
+bool fxt_source_seek(struct fxt_source *source, uint64_t bytes)
+{
+    if (source->compressed || source->size == 0 || lseek(source->fd, (off_t)bytes, SEEK_CUR) < 0)
+        return false;
+    source->position += bytes;
+    return true;
+}
+
 const char *fxt_source_name(const struct fxt_source *source)
 {
     return source->name;
 }
 
-bool fxt_source_is_compressed(const struct fxt_source *source)
+uint64_t fxt_source_gzip_members(const struct fxt_source *source)
 {
-    return source->compressed;
+    return source->gzip_members;
 }
 
 bool fxt_source_was_cut(const struct fxt_source *source)

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct fxt_source;
@@ -15,10 +16,14 @@ void fxt_source_close(struct fxt_source *source);
 /* At most `size` bytes; 0 at the end, -1 with `error` set. */
 ssize_t fxt_source_read(struct fxt_source *source, void *buffer, size_t size, GError **error);
 
+/* Moves forward without reading. False where that cannot be done, as in a pipe or gzip. */
+bool fxt_source_seek(struct fxt_source *source, uint64_t bytes);
+
 /* For messages. */
 const char *fxt_source_name(const struct fxt_source *source);
 
-bool fxt_source_is_compressed(const struct fxt_source *source);
+/* How many have been begun; 0 for a plain file. */
+uint64_t fxt_source_gzip_members(const struct fxt_source *source);
 
 /* Whether the end came in the middle of a gzip stream. */
 bool fxt_source_was_cut(const struct fxt_source *source);

@@ -79,6 +79,9 @@ static void set_string(struct fxt_tables *tables, unsigned index, struct fxt_str
     copy[string.length] = '\0';
     provider->strings[index] = (struct fxt_string){copy, string.length};
     tables->bytes += string.length + BLOCK_OVERHEAD;
+    while (provider->unbroken_strings + 1 < provider->string_count &&
+           provider->strings[provider->unbroken_strings + 1].text)
+        provider->unbroken_strings++;
 }
 
 static void set_thread(struct fxt_tables *tables, unsigned index, struct fxt_thread thread)

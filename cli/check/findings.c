@@ -1,0 +1,47 @@
+#include "cli/check/findings.h"
+
+#include <inttypes.h>
+
+#include "cli/progress.h"
+#include "cli/terminal.h"
+
+static const char *const NAMES[FINDING_KINDS] = {
+    "framing", "reference", "value", "nesting", "depth", "flow", "loss", "warning",
+};
+
+void findings_print(const struct findings *findings, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_autofree char *path = cli_printable(findings->path), *printable = cli_printable(text);
+    cli_progress_clear();
+    fprintf(findings->stream, "%s%s:%s %s\n", cli_style(findings->stream, CLI_BOLD), path,
+            cli_style(findings->stream, CLI_PLAIN), printable);
+}
+
+void findings_add(struct findings *findings, enum finding_kind kind, uint64_t offset,
+                  const char *format, ...)
+{
+    if (findings->counts[kind]++ >= findings->shown_per_kind)
+        return;
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    findings_print(findings, "offset %" PRIu64 ": %s: %s", offset, NAMES[kind], text);
+}
+
+uint64_t findings_finish(const struct findings *findings)
+{
+    uint64_t problems = 0;
+    for (int kind = 0; kind < FINDING_KINDS; kind++) {
+        uint64_t count = findings->counts[kind];
+        if (count > findings->shown_per_kind)
+            findings_print(findings, "%s: %" PRIu64 " more; --all shows them", NAMES[kind],
+                           count - findings->shown_per_kind);
+        problems += kind == FINDING_UNFINISHED ? 0 : count;
+    }
+    return problems;
+}

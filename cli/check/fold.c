@@ -1,0 +1,199 @@
+#include "cli/check/fold.h"
+
+#include "fxt/keys.h"
+
+enum {
+    BLOCK_SLICES = 2048, /* larger blocks are fewer to sort, but dearer to open */
+    MAX_TREES = 2048,
+    MAX_PARENTS = 256,
+    MAX_THREADS = 400,
+    PASSED_ON = BLOCK_SLICES + 1, /* as a count: no parent can then be folded */
+};
+
+/* A slice with all that it holds. They are consecutive among the thread's complete events. */
+struct tree {
+    uint64_t start, end;
+    uint64_t offset; /* of the first in the file */
+    uint32_t first;  /* its number in the thread, which may wrap */
+    uint16_t count, height;
+};
+
+struct thread_fold {
+    struct fxt_thread thread;
+    struct folder *folder;
+    uint32_t next_number;
+    size_t tree_count, parent_count;
+    struct tree parents[MAX_PARENTS]; /* slices whose children may still follow */
+    struct tree trees[MAX_TREES];     /* whose parent may; disjoint and in order of time */
+};
+
+struct folder {
+    struct disk_sort *marks;
+    GHashTable *threads;
+    struct thread_fold *current;
+    uint64_t blocks;
+};
+
+static void pass_on(const struct thread_fold *fold, const struct tree *tree)
+{
+    struct mark mark = {fold->thread, tree->start,  {tree->end},       tree->offset,
+                        tree->count,  tree->height, FXT_EVENT_COMPLETE};
+    fold->folder->blocks += tree->count > 1;
+    disk_sort_add(fold->folder->marks, &mark);
+}
+
+static bool follows(const struct tree *tree, const struct tree *earlier)
+{
+    return tree->first == earlier->first + earlier->count;
+}
+
+static void pass_on_trees(const struct thread_fold *fold, size_t from, size_t to)
+{
+    while (from < to) {
+        struct tree block = fold->trees[from++];
+        if (block.count == PASSED_ON)
+            continue;
+        for (; from < to && follows(&fold->trees[from], &block) &&
+               block.count + fold->trees[from].count <= BLOCK_SLICES;
+             from++) {
+            block.end = fold->trees[from].end;
+            block.count += fold->trees[from].count;
+            block.height = MAX(block.height, fold->trees[from].height);
+        }
+        pass_on(fold, &block);
+    }
+}
+
+static void make_room(struct thread_fold *fold)
+{
+    enum { HALF = MAX_TREES / 2 };
+    pass_on_trees(fold, 0, HALF);
+    memcpy(fold->trees, fold->trees + HALF, HALF * sizeof *fold->trees);
+    fold->tree_count = HALF;
+}
+
+/* Ties are left to the sorted walk, where the order of the file decides them. */
+static bool comes_after(const struct tree *slice, const struct tree *earlier)
+{
+    return slice->start >= earlier->end && slice->start > earlier->start;
+}
+
+static bool holds(const struct tree *parent, const struct tree *child)
+{
+    return child->start > parent->start && child->start < parent->end && child->end <= parent->end;
+}
+
+/* The trees from `keep` up would be the slice's children, but it is too large to fold or they do
+ * not nest. */
+G_GNUC_NO_INLINE
+static void settle_singly(struct thread_fold *fold, struct tree slice, size_t keep)
+{
+    pass_on_trees(fold, keep, fold->tree_count);
+    if (keep > 0 && !comes_after(&slice, &fold->trees[keep - 1])) {
+        pass_on_trees(fold, 0, keep);
+        keep = 0;
+    }
+    pass_on(fold, &slice);
+    slice.count = PASSED_ON;
+    fold->trees[keep] = slice;
+    fold->tree_count = keep + 1;
+}
+
+/* Takes a slice whose children have all been settled. */
+static inline void settle(struct thread_fold *fold, struct tree slice)
+{
+    if (fold->tree_count == MAX_TREES)
+        make_room(fold);
+    struct tree *trees = fold->trees;
+    size_t top = fold->tree_count, keep = top;
+    uint32_t count = 0, height = 0;
+    for (; keep > 0 && trees[keep - 1].start > slice.start; keep--) {
+        count += trees[keep - 1].count;
+        height = MAX(height, trees[keep - 1].height);
+    }
+    bool proven = keep == 0 || comes_after(&slice, &trees[keep - 1]);
+    struct tree whole = slice;
+    if (keep < top) {
+        const struct tree *oldest = &trees[keep], *newest = &trees[top - 1];
+        bool children_first = follows(&slice, newest);
+        proven = proven && count < BLOCK_SLICES && holds(&slice, newest) &&
+                 oldest->first + count == newest->first + newest->count &&
+                 (children_first || follows(oldest, &slice));
+        whole.first = children_first ? oldest->first : slice.first;
+        whole.offset = children_first ? oldest->offset : slice.offset;
+        whole.count = (uint16_t)(count + 1);
+        whole.height = (uint16_t)(height + 1);
+    }
+    if (!proven) {
+        settle_singly(fold, slice, keep);
+        return;
+    }
+    trees[keep] = whole;
+    fold->tree_count = keep + 1;
+}
+
+/* A slice waits until one comes that it does not hold, which turns either order into children
+ * first. */
+static inline void add(struct thread_fold *fold, uint64_t start, uint64_t end, uint64_t offset)
+{
+    struct tree slice = {start, end, offset, fold->next_number++, 1, 1};
+    size_t count = fold->parent_count;
+    while (count > 0 && (!holds(&fold->parents[count - 1], &slice) || count == MAX_PARENTS))
+        settle(fold, fold->parents[--count]);
+    fold->parents[count] = slice;
+    fold->parent_count = count + 1;
+}
+
+static void finish_thread(void *thread_fold)
+{
+    struct thread_fold *fold = thread_fold;
+    while (fold->parent_count > 0)
+        settle(fold, fold->parents[--fold->parent_count]);
+    pass_on_trees(fold, 0, fold->tree_count);
+    g_free(fold);
+}
+
+static struct thread_fold *fold_of(struct folder *folder, struct fxt_thread thread)
+{
+    if (!folder->current || !fxt_same_thread(folder->current->thread, thread))
+        folder->current = g_hash_table_lookup(folder->threads, &thread);
+    if (folder->current)
+        return folder->current;
+    if (g_hash_table_size(folder->threads) == MAX_THREADS)
+        g_hash_table_remove_all(folder->threads);
+    struct thread_fold *fold = g_new(struct thread_fold, 1);
+    memset(fold, 0, offsetof(struct thread_fold, parents));
+    fold->thread = thread;
+    fold->folder = folder;
+    g_hash_table_insert(folder->threads, &fold->thread, fold);
+    return folder->current = fold;
+}
+
+struct folder *folder_new(struct disk_sort *marks)
+{
+    struct folder *folder = g_new0(struct folder, 1);
+    folder->marks = marks;
+    folder->threads = g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, NULL, finish_thread);
+    return folder;
+}
+
+void folder_add(struct folder *folder, const struct mark *slice)
+{
+    add(fold_of(folder, slice->thread), slice->time, slice->end, slice->offset);
+}
+
+void folder_add_run(struct folder *folder, const struct fxt_slice_run *shared_run)
+{
+    const struct fxt_slice_run run = *shared_run; /* a copy can stay in registers */
+    struct thread_fold *fold = fold_of(folder, run.thread);
+    for (size_t i = 0; i < run.count; i++)
+        add(fold, fxt_run_start(&run, i), fxt_run_end(&run, i), fxt_run_offset(&run, i));
+}
+
+uint64_t folder_finish(struct folder *folder)
+{
+    g_hash_table_destroy(folder->threads);
+    uint64_t blocks = folder->blocks;
+    g_free(folder);
+    return blocks;
+}

@@ -1,0 +1,154 @@
+#include "cli/check/unfold.h"
+
+#include "fxt/keys.h"
+
+enum { MAX_OPEN_SLICES = 1 << 16 };
+
+/* Goes through one thread's marks in order of time. */
+struct sweep {
+    struct disk_sort *unfolded, *disturbed;
+    struct fxt_thread thread;
+    GSequence *ends;    /* of the slices and blocks begun so far that are still to end */
+    uint64_t untracked; /* the latest end for which there was no room among those */
+    uint64_t blocks_end;
+    struct mark block; /* undisturbed so far, unless its count is 0 */
+};
+
+struct reading {
+    struct disk_sort *unfolded, *disturbed;
+    const struct mark *next;
+    GHashTable *owed; /* by thread, a mark with the count of events still to be read */
+    GError *error;
+};
+
+struct mark mark_of_run(const struct fxt_slice_run *run, size_t i)
+{
+    return (struct mark){
+        run->thread, fxt_run_start(run, i), {fxt_run_end(run, i)}, fxt_run_offset(run, i), 1,
+        1,           FXT_EVENT_COMPLETE};
+}
+
+static int compare_ends(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+    return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
+}
+
+/* The first end after `time`. Those up to it are forgotten. */
+static uint64_t next_end(GSequence *ends, uint64_t time)
+{
+    while (!g_sequence_is_empty(ends)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(ends);
+        uint64_t end = GPOINTER_TO_SIZE(g_sequence_get(first));
+        if (end > time)
+            return end;
+        g_sequence_remove(first);
+    }
+    return UINT64_MAX;
+}
+
+static void release_block(struct sweep *sweep, bool disturbed)
+{
+    if (sweep->block.count)
+        disk_sort_add(disturbed ? sweep->disturbed : sweep->unfolded, &sweep->block);
+    sweep->block.count = 0;
+}
+
+static void sweep_mark(struct sweep *sweep, const struct mark *mark)
+{
+    if (!fxt_same_thread(mark->thread, sweep->thread)) {
+        release_block(sweep, false);
+        next_end(sweep->ends, UINT64_MAX);
+        sweep->thread = mark->thread;
+        sweep->untracked = sweep->blocks_end = 0;
+    }
+    bool is_slice = mark->type == FXT_EVENT_COMPLETE;
+    release_block(sweep, mark->time < sweep->block.end + (mark->type >= FXT_EVENT_FLOW_BEGIN));
+    uint64_t first_end = next_end(sweep->ends, mark->time);
+    if (mark->count > 1) {
+        sweep->block = *mark;
+        if (first_end < mark->end || mark->time < MAX(sweep->untracked, sweep->blocks_end))
+            release_block(sweep, true);
+        sweep->blocks_end = MAX(sweep->blocks_end, mark->end);
+        return;
+    }
+    disk_sort_add(sweep->unfolded, mark);
+    if (is_slice && g_sequence_get_length(sweep->ends) < MAX_OPEN_SLICES)
+        g_sequence_insert_sorted(sweep->ends, GSIZE_TO_POINTER(mark->end), compare_ends, NULL);
+    else if (is_slice)
+        sweep->untracked = MAX(sweep->untracked, mark->end);
+}
+
+static void read_slice(struct reading *reading, const struct mark *slice)
+{
+    if (reading->next && reading->next->offset == slice->offset) {
+        g_hash_table_add(reading->owed, g_memdup2(reading->next, sizeof *slice));
+        reading->next = disk_sort_next(reading->disturbed, &reading->error);
+    }
+    struct mark *block = g_hash_table_lookup(reading->owed, &slice->thread);
+    if (!block)
+        return;
+    disk_sort_add(reading->unfolded, slice);
+    if (--block->count == 0)
+        g_hash_table_remove(reading->owed, &slice->thread);
+}
+
+static uint64_t next_needed(const struct reading *reading)
+{
+    if (g_hash_table_size(reading->owed) > 0)
+        return 0;
+    return reading->next ? reading->next->offset : UINT64_MAX;
+}
+
+static uint64_t first_needed(void *context, const struct stretch *stretch G_GNUC_UNUSED)
+{
+    return next_needed(context);
+}
+
+static void read_record(void *context, const struct fxt_record *record, uint64_t offset)
+{
+    if (is_sound_slice(record)) {
+        struct mark slice = mark_of_event(record, offset);
+        read_slice(context, &slice);
+    }
+}
+
+static void read_run(void *context, const struct fxt_slice_run *run)
+{
+    for (size_t i = 0; i < run->count && next_needed(context) < fxt_run_offset(run, run->count);
+         i++) {
+        struct mark slice = mark_of_run(run, i);
+        read_slice(context, &slice);
+    }
+}
+
+static bool read_blocks(const struct passes *passes, const struct sweep *sweep, GError **error)
+{
+    G_STATIC_ASSERT(offsetof(struct mark, thread) == 0);
+    g_autoptr(GHashTable) owed =
+        g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, g_free, NULL);
+    struct reading reading = {sweep->unfolded, sweep->disturbed, NULL, owed, NULL};
+    reading.next = disk_sort_next(sweep->disturbed, &reading.error);
+    struct pass pass = {read_record, read_run, first_needed, &reading};
+    if (reading.next && !passes_read_again(passes, "checking nesting", &pass, error))
+        return false;
+    if (reading.error)
+        g_propagate_error(error, reading.error);
+    return !reading.error;
+}
+
+bool unfold_marks(const struct passes *passes, struct disk_sort *folded, struct disk_sort *unfolded,
+                  GError **error)
+{
+    struct sweep sweep = {
+        .unfolded = unfolded, .disturbed = mark_sorter_by_offset(), .ends = g_sequence_new(NULL)};
+    GError *failure = NULL;
+    for (const struct mark *mark; (mark = disk_sort_next(folded, &failure));)
+        sweep_mark(&sweep, mark);
+    release_block(&sweep, false);
+    if (failure)
+        g_propagate_error(error, failure);
+    bool done = !failure && read_blocks(passes, &sweep, error);
+    g_sequence_free(sweep.ends);
+    disk_sort_free(sweep.disturbed);
+    return done;
+}

@@ -1,0 +1,22 @@
+/* Opens the blocks (see fold.h) in which some other mark begins or ends, by reading their events
+ * again. Those that stay closed can then be judged as if each were a single slice. */
+#ifndef CLI_CHECK_UNFOLD_H
+#define CLI_CHECK_UNFOLD_H
+
+#include "cli/mark.h"
+#include "cli/passes.h"
+
+/* Moves the marks of `folded` to `unfolded`. Both sort by time. */
+bool unfold_marks(const struct passes *passes, struct disk_sort *folded, struct disk_sort *unfolded,
+                  GError **error);
+
+/* Whether the record is a complete event that belongs in a folder. */
+static inline bool is_sound_slice(const struct fxt_record *record)
+{
+    return record->kind == FXT_EVENT && record->event.type == FXT_EVENT_COMPLETE &&
+           record->time <= record->event.end_time && record->event.end_time <= INT64_MAX;
+}
+
+struct mark mark_of_run(const struct fxt_slice_run *run, size_t i);
+
+#endif

@@ -1,0 +1,50 @@
+/* Complete events in bulk, for tools that must keep up with the disk. A run is a stretch of the
+ * events that fxt_write_slice writes: one thread, one size, nanosecond times, and only strings
+ * that are defined. It points into the reader, and is valid until the reader moves on. */
+#ifndef FXT_SLICE_RUN_H
+#define FXT_SLICE_RUN_H
+
+#include "fxt/fields.h"
+#include "fxt/tables.h"
+#include "fxt/writer.h"
+
+struct fxt_slice_run {
+    const uint64_t *words;
+    size_t count, stride; /* events, and words in each */
+    uint64_t offset;      /* of the first */
+    struct fxt_thread thread;
+    uint64_t earliest, latest; /* no event ends before it starts, or past INT64_MAX */
+    const struct fxt_provider_tables *tables;
+};
+
+static inline uint64_t fxt_run_start(const struct fxt_slice_run *run, size_t i)
+{
+    return run->words[i * run->stride + 1];
+}
+
+static inline uint64_t fxt_run_end(const struct fxt_slice_run *run, size_t i)
+{
+    return run->words[(i + 1) * run->stride - 1];
+}
+
+static inline uint64_t fxt_run_offset(const struct fxt_slice_run *run, size_t i)
+{
+    return run->offset + i * run->stride * FXT_WORD;
+}
+
+/* While the tables stay as they are, equal labels mean equal strings. */
+static inline uint64_t fxt_run_label(const struct fxt_slice_run *run, size_t i)
+{
+    const uint64_t *event = run->words + i * run->stride;
+    uint64_t argument = run->stride > 3 ? event[2] >> 16 : 0;
+    return event[0] >> 32 | argument << 32;
+}
+
+/* The strings of one event, which live until the tables change. */
+struct fxt_slice_template fxt_run_template(const struct fxt_slice_run *run, size_t i);
+
+/* The run at the start of `words`, less its offset. False if there is none. */
+bool fxt_find_slice_run(const uint64_t *words, size_t count,
+                        const struct fxt_provider_tables *tables, struct fxt_slice_run *run);
+
+#endif
