@@ -125,7 +125,7 @@ static char *bystander_names(const struct profile *profile, const GPtrArray *hot
     }
 
     struct bystanders bystanders = {g_string_new(NULL), hot_names, system_folders, NULL};
-    g_autofree bool *visited = g_new0(bool, profile->modules->len);
+    bool *visited = g_new0(bool, profile->modules->len);
     struct symbolizer *symbolizer = symbolizer_new(NULL);
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
@@ -142,6 +142,7 @@ static char *bystander_names(const struct profile *profile, const GPtrArray *hot
         symbol_file_each_function(bystanders.module, visit_function, &bystanders);
     }
     symbolizer_free(symbolizer);
+    g_free(visited);
     return g_string_free(bystanders.names, false);
 }
 

@@ -16,7 +16,8 @@ enum { FUNCTIONS_SHOWN = 10 };
 
 extern const struct cli_command flags_command;
 
-static GStrv compiler_command(int argc, char **argv, GError **error)
+/* NULL, which is CLI_MISUSE, if it cannot be split into words. */
+static GStrv compiler_command(int argc, char **argv)
 {
     if (argc > 2)
         return g_strdupv(argv + 1);
@@ -26,7 +27,8 @@ static GStrv compiler_command(int argc, char **argv, GError **error)
     if (g_file_test(line, G_FILE_TEST_IS_REGULAR)) /* a path, perhaps with spaces */
         return g_strdupv((char *[]){(char *)line, NULL});
     GStrv command = NULL;
-    g_shell_parse_argv(line, NULL, &command, error);
+    if (!g_shell_parse_argv(line, NULL, &command, NULL))
+        cli_misuse("the compiler's command is blank or has an open quote: %s", line);
     return command;
 }
 
@@ -142,9 +144,9 @@ static int run_flags(int argc, char **argv)
         return cli_misuse("--min-calls and --max-ns cannot be negative");
 
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) compiler = compiler_command(argc, argv, &error);
+    g_auto(GStrv) compiler = compiler_command(argc, argv);
     if (!compiler)
-        return cli_misuse("cannot read the compiler's command: %s", error->message);
+        return CLI_MISUSE;
     struct profile *profile = trace ? profile_load(trace, NULL, &error) : NULL;
     if (error)
         return cli_fail_with(error);

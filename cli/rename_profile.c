@@ -84,7 +84,7 @@ static void renumber(uint32_t *frame, const uint32_t *new_indexes)
 static void rename_stacks(struct renamer *renamer, struct profile *profile)
 {
     g_autoptr(GArray) recorded = g_array_copy(profile->frames);
-    g_autofree uint32_t *new_indexes = g_new(uint32_t, recorded->len);
+    uint32_t *new_indexes = g_new(uint32_t, recorded->len);
     g_array_set_size(profile->frames, 0);
     for (unsigned i = 0; i < recorded->len; i++) {
         struct profile_frame *frame = PROFILE_ROW(recorded, frame, i);
@@ -100,6 +100,7 @@ static void rename_stacks(struct renamer *renamer, struct profile *profile)
         renumber(&PROFILE_ROW(profile->stuck, stuck, i)->waiter, new_indexes);
     for (unsigned i = 0; i < profile->allocations->len; i++)
         renumber(&PROFILE_ROW(profile->allocations, allocation, i)->stack, new_indexes);
+    g_free(new_indexes);
 }
 
 static void rename_in_place(struct renamer *renamer, struct profile *profile, const char **text)

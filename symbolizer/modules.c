@@ -45,7 +45,7 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
         .system_lines = options->system_lines,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, symbol_file_free),
         .strings = g_string_chunk_new(16 * 1024),
-        .spare_descriptors = descriptors.rlim_cur / 4,
+        .spare_descriptors = (int64_t)(descriptors.rlim_cur / 4),
     };
     return symbolizer;
 }
@@ -169,13 +169,13 @@ struct debug_info *module_debug_info(struct symbol_file *file)
     return file->debug_info;
 }
 
-static void identify(struct symbol_file *file, const char *build_id)
+static void identify(struct symbol_file *file, const char *build_id, int fd)
 {
     struct elf_image *image = NULL;
     if (build_id && *build_id)
         file->build_id = symbolizer_keep(file->symbolizer, g_ascii_strdown(build_id, -1));
-    else if (file->fd >= 0)
-        image = elf_image_from_fd(file->fd, file->path);
+    else if (fd >= 0)
+        image = elf_image_from_fd(fd, file->path);
 
     if (image && image->build_id)
         file->build_id = symbolizer_keep(file->symbolizer, g_strdup(image->build_id));
@@ -194,33 +194,39 @@ static char *identity_of(const struct symbol_file *file)
                            (intmax_t)version->st_mtim.tv_sec, version->st_mtim.tv_nsec, file->path);
 }
 
+static void take_descriptor(struct symbol_file *file, int fd)
+{
+    if (file->fd >= 0 || file->debug_info_tried) {
+        close(fd);
+        return;
+    }
+    file->fd = fd;
+    /* Short of descriptors, secure the names now and count on the path for the lines. */
+    if (--file->symbolizer->spare_descriptors < 0) {
+        module_symbols(file);
+        release_descriptor(file);
+    }
+}
+
 struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *path,
                                    const char *build_id, int fd)
 {
     struct symbol_file module = {
         .symbolizer = symbolizer,
         .path = symbolizer_keep(symbolizer, g_strdup(path ? path : "")),
-        .fd = fd,
+        .fd = -1,
     };
-    identify(&module, build_id);
+    identify(&module, build_id, fd);
     g_autofree char *identity = identity_of(&module);
     struct symbol_file *file = g_hash_table_lookup(symbolizer->files, identity);
-    if (file) {
-        if (fd >= 0)
-            close(fd);
-        return file;
+    if (!file) {
+        file = g_memdup2(&module, sizeof module);
+        file->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        file->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        g_hash_table_insert(symbolizer->files, g_steal_pointer(&identity), file);
     }
-
-    file = g_memdup2(&module, sizeof module);
-    file->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    file->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_hash_table_insert(symbolizer->files, g_steal_pointer(&identity), file);
-
-    /* Short of descriptors, secure the names now and count on the path for the lines. */
-    if (fd >= 0 && symbolizer->spare_descriptors-- == 0) {
-        module_symbols(file);
-        release_descriptor(file);
-    }
+    if (fd >= 0)
+        take_descriptor(file, fd);
     return file;
 }
 

@@ -12,7 +12,7 @@ struct symbolizer {
     bool system_lines;
     GHashTable *files; /* by what identifies them */
     GStringChunk *strings;
-    uint64_t spare_descriptors;
+    int64_t spare_descriptors;
 };
 
 struct symbol_file {

@@ -33,7 +33,7 @@ void ranges_sort(GArray *ranges)
         varying |= range_at(ranges, i)->start ^ range_at(ranges, 0)->start;
 
     size_t size = g_array_get_element_size(ranges);
-    g_autofree char *scratch = g_malloc_n(ranges->len, size);
+    char *scratch = g_malloc_n(ranges->len, size);
     char *from = ranges->data, *to = scratch;
     for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
         sort_by_digit(to, from, ranges->len, size, shift);
@@ -43,6 +43,7 @@ void ranges_sort(GArray *ranges)
     }
     if (from != ranges->data)
         memcpy(ranges->data, from, ranges->len * size);
+    g_free(scratch);
 }
 
 void *ranges_find(GArray *ranges, uint64_t address)

@@ -38,7 +38,9 @@ static void add_symbol(struct symbol_table *table, const GElf_Sym *entry, const 
 static bool add_section(struct symbol_table *table, const struct elf_image *image, uint32_t type,
                         enum selection selection)
 {
-    Elf_Scn *section = image ? elf_image_section_of_type(image, type) : NULL;
+    if (!image)
+        return false;
+    Elf_Scn *section = elf_image_section_of_type(image, type);
     Elf_Data *entries = elf_getdata(section, NULL);
     GElf_Shdr header;
     if (!entries || !gelf_getshdr(section, &header))

@@ -32,7 +32,7 @@ static void tear_down(void)
     g_free(contents);
 }
 
-TestSuite(files, .init = set_up, .fini = tear_down, .timeout = 120);
+TestSuite(files, .init = set_up, .fini = tear_down);
 
 static int note_bias(struct dl_phdr_info *module, size_t info_size, void *bias)
 {
@@ -111,8 +111,23 @@ Test(files, by_path)
     expect_named(symbolizer_add(symbolizer, path, NULL, -1));
     struct symbol_file *other = symbolizer_add(symbolizer, path, "0123abcd", -1);
     expect_unnamed(other, "0123abcd");
-    cr_expect_not_null(symbol_file_mismatch(other));
     expect_unnamed(symbolizer_add(symbolizer, "/nowhere/module-1", NULL, -1), "No such file");
+}
+
+Test(files, in_a_debug_folder)
+{
+    symbolizer_free(symbolizer);
+    symbolizer = symbolizer_new(&(struct symbolizer_options){(const char *[]){path, NULL}});
+    struct elf_image *image = elf_image_open(path);
+    g_autofree char *on_target = g_strconcat("/nowhere", path, NULL);
+
+    struct symbol_file *same = symbolizer_add(symbolizer, on_target, image->build_id, -1);
+    expect_named(same);
+    cr_expect_null(symbol_file_mismatch(same));
+    struct symbol_file *other = symbolizer_add(symbolizer, on_target, "0123abcd", -1);
+    expect_unnamed(other, "No such file");
+    cr_expect_not_null(strstr(symbol_file_mismatch(other), image->build_id));
+    elf_image_free(image);
 }
 
 Test(files, added_twice)

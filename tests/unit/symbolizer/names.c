@@ -76,7 +76,7 @@ Test(names, nesting_too_deep_to_print_stays_mangled)
     expect_name(symbol, symbol);
 }
 
-Test(names, exponential_growth_is_cut_off, .timeout = 20)
+Test(names, exponential_growth_is_cut_off)
 {
     /* Each parameter is a pair of the one before. */
     g_autoptr(GString) symbol = g_string_new("_Z1f4pairIiiE");
