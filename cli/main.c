@@ -9,6 +9,10 @@
 /* In the order of the help. Each is NAME_command, in cli/NAME.c. */
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
+    COMMAND(report) \
+    COMMAND(tree) \
+    COMMAND(flame) \
+    COMMAND(diff) \
     COMMAND(open) \
     COMMAND(check) \
     COMMAND(dump) \
