@@ -1,0 +1,72 @@
+/* Writes traces with known figures to standard output.
+ *   example-trace profile NAME GROWTH [partial]   the example profile; partial: a sampled window
+ *   example-trace events                          the events on standard input, one a line:
+ *       TYPE TID TIME END-OR-ID CATEGORY NAME [ARGUMENT VALUE] */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/heap_graph.h"
+#include "analysis/profile_store.h"
+#include "tests/unit/analysis/example.h"
+
+static void write_profile(struct fxt_writer *writer, const char *name, uint64_t growth,
+                          bool partial)
+{
+    struct profile *profile = example_profile(name, growth);
+    if (partial) {
+        profile->run.window_only = true;
+        profile->run.heap_sample_bytes = 4096;
+        PROFILE_ROW(profile->functions, function, EXAMPLE_PEEK)->muted = true;
+    }
+    profile_write(profile, writer);
+    heap_graph_write(profile, writer);
+    struct fxt_slice_template slice = {.category = fxt_string("function"),
+                                       .name = fxt_string("main")};
+    fxt_write_slice(writer, (struct fxt_thread){100, 100}, &slice, profile->run.start_ns,
+                    profile->run.end_ns);
+    profile_free(profile);
+}
+
+static bool write_event(struct fxt_writer *writer, char *line)
+{
+    static const char *const types[] = {
+        [FXT_EVENT_BEGIN] = "begin",       [FXT_EVENT_END] = "end",
+        [FXT_EVENT_COMPLETE] = "complete", [FXT_EVENT_FLOW_BEGIN] = "from",
+        [FXT_EVENT_FLOW_END] = "to",
+    };
+    g_auto(GStrv) words = g_strsplit(g_strchomp(line), " ", -1);
+    unsigned count = g_strv_length(words), type = 0;
+    while (type < G_N_ELEMENTS(types) && g_strcmp0(types[type], words[0]) != 0)
+        type++;
+    if ((count != 6 && count != 8) || type == G_N_ELEMENTS(types))
+        return false;
+
+    struct fxt_argument argument = {FXT_ARGUMENT_STRING, fxt_string(words[6]),
+                                    .string = fxt_string(count == 8 ? words[7] : NULL)};
+    uint64_t value = strtoull(words[3], NULL, 10);
+    fxt_write(writer, &(struct fxt_record){
+                          .kind = FXT_EVENT,
+                          .thread = {1, strtoull(words[1], NULL, 10)},
+                          .time = strtoull(words[2], NULL, 10),
+                          .category = fxt_string(words[4]),
+                          .name = fxt_string(words[5]),
+                          .arguments = &argument,
+                          .argument_count = count == 8,
+                          .event = {type, value, value},
+                      });
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct fxt_writer *writer = fxt_writer_new(STDOUT_FILENO);
+    fxt_writer_select_provider(writer, 1, fxt_string("example"));
+    bool understood = argc > 1;
+    if (argc >= 4 && strcmp(argv[1], "profile") == 0)
+        write_profile(writer, argv[2], strtoull(argv[3], NULL, 10), argc > 4);
+    else
+        for (char line[4096]; understood && fgets(line, sizeof line, stdin);)
+            understood = write_event(writer, line);
+    return fxt_writer_close(writer) == 0 && understood ? 0 : 1;
+}
