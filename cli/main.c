@@ -14,6 +14,7 @@
     COMMAND(flame) \
     COMMAND(diff) \
     COMMAND(open) \
+    COMMAND(cut) \
     COMMAND(check) \
     COMMAND(dump) \
     COMMAND(symbolize) \

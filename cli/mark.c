@@ -55,3 +55,10 @@ struct disk_sort *mark_sorter_by_id(void)
 {
     return disk_sort_new(sizeof(struct mark), by_id, MEMORY);
 }
+
+void set_depth_error(GError **error)
+{
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                "slices nest deeper than the limit of %d: are their end events missing?",
+                MAX_LEVELS);
+}

@@ -28,6 +28,10 @@ struct disk_sort *mark_sorter_by_offset(void);
 /* A sorter of the marks of flows by id, then time. */
 struct disk_sort *mark_sorter_by_id(void);
 
+/* Whoever walks marks with a stack gives up past this depth. */
+enum { MAX_LEVELS = 1 << 20 };
+void set_depth_error(GError **error);
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline int compare_threads(struct fxt_thread a, struct fxt_thread b)

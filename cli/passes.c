@@ -63,9 +63,11 @@ bool passes_read_first(struct passes *passes, struct fxt_reader *reader, const s
     passes->earliest = UINT64_MAX;
     struct stretch stretch = {.earliest = UINT64_MAX}, piece;
     GError *failure = NULL;
-    while (step(reader, pass, &piece, &failure))
+    while (step(reader, pass, &piece, &failure)) {
         if (piece.end_offset > piece.offset)
             extend_stretch(passes, &stretch, piece);
+        passes->size = fxt_reader_position(reader);
+    }
     start_stretch(passes, &stretch, 0);
     if (failure)
         g_propagate_error(error, failure);
@@ -79,6 +81,7 @@ bool passes_read_again(const struct passes *passes, const char *activity, const 
     if (!reader)
         return false;
     struct stretch piece;
+    GError *failure = NULL;
     unsigned next = 0, steps = 0;
     do {
         while (next < passes->stretches->len) {
@@ -91,9 +94,14 @@ bool passes_read_again(const struct passes *passes, const char *activity, const 
         }
         if (++steps % 256 == 0)
             cli_progress(activity, fxt_reader_progress(reader));
-    } while (step(reader, pass, &piece, NULL));
+    } while (fxt_reader_position(reader) < passes->size && step(reader, pass, &piece, &failure));
+    if (!failure && fxt_reader_position(reader) < passes->size)
+        g_set_error(&failure, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                    "%s changed while it was being read", passes->path);
     fxt_reader_close(reader);
-    return true;
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
 }
 
 void passes_clear(struct passes *passes)

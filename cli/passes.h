@@ -27,6 +27,7 @@ struct passes {
     const char *path;
     GArray *stretches; /* NULL before the first pass */
     uint64_t earliest; /* the time of the first timeline record, after that pass */
+    uint64_t size;     /* as far as that pass got, and so where the others end */
 };
 
 /* False for a pipe and for standard input. */

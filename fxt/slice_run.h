@@ -32,6 +32,11 @@ static inline uint64_t fxt_run_offset(const struct fxt_slice_run *run, size_t i)
     return run->offset + i * run->stride * FXT_WORD;
 }
 
+static inline unsigned fxt_run_name_index(const struct fxt_slice_run *run, size_t i)
+{
+    return fxt_get(run->words[i * run->stride], FXT_EVENT_NAME);
+}
+
 /* While the tables stay as they are, equal labels mean equal strings. */
 static inline uint64_t fxt_run_label(const struct fxt_slice_run *run, size_t i)
 {

@@ -4,7 +4,7 @@
 
 #include "cli/progress.h"
 
-enum { PERFETTO_LEVELS = 255, MAX_LEVELS = 1 << 20 };
+enum { PERFETTO_LEVELS = 255 };
 
 #define THREAD "thread %" PRIu64
 
@@ -170,9 +170,7 @@ bool check_nesting(struct disk_sort *marks, struct findings *findings, uint64_t 
         if (count % 4096 == 0)
             cli_progress("checking nesting", disk_sort_progress(marks));
         if (stack->len > MAX_LEVELS)
-            g_set_error(&failure, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-                        "%s: slices nest deeper than the limit of %d: are end events missing?",
-                        findings->path, MAX_LEVELS);
+            set_depth_error(&failure);
     }
     if (!failure) {
         leave_thread(&walk);

@@ -1,0 +1,97 @@
+#include "cli/cut/budget.h"
+
+enum { ASSURED_SHARE = 10 };
+
+enum event_kind kind_of_event(const struct fxt_record *record)
+{
+    if (record->kind == FXT_LOG || record->kind == FXT_BACKTRACE)
+        return KIND_OTHER;
+    if (record->kind != FXT_EVENT)
+        return KIND_SCHEDULING;
+    enum fxt_event_type type = record->event.type;
+    if (type >= FXT_EVENT_BEGIN && type <= FXT_EVENT_COMPLETE)
+        return KIND_SLICE;
+    if (type >= FXT_EVENT_FLOW_BEGIN)
+        return KIND_FLOW;
+    return type == FXT_EVENT_COUNTER ? KIND_COUNTER : KIND_OTHER;
+}
+
+static uint64_t shortest_in_bucket(unsigned bucket)
+{
+    if (bucket == DURATION_BUCKETS)
+        return UINT64_MAX;
+    unsigned shift = MAX(bucket >> DURATION_BITS, 1) - 1;
+    return (uint64_t)(bucket - (shift << DURATION_BITS)) << shift;
+}
+
+static void set_threshold(struct budget *budget)
+{
+    uint64_t room = budget->quota[KIND_SLICE];
+    unsigned bucket = DURATION_BUCKETS;
+    while (bucket > 0 && budget->durations[bucket - 1] <= room)
+        room -= budget->durations[--bucket];
+    budget->threshold = shortest_in_bucket(bucket);
+    /* Splitting a bucket may part a child from a parent of the same length, so it is done only
+     * where a coarse clock has put so many in one that most of the room would go unused. */
+    bool split = bucket > 0 && room > budget->quota[KIND_SLICE] / 2;
+    budget->borderline = shortest_in_bucket(bucket - split);
+    budget->spare = split ? room : 0;
+}
+
+static uint64_t grant(struct budget *budget, enum event_kind kind, uint64_t wanted, uint64_t most)
+{
+    uint64_t amount = MIN(wanted - budget->quota[kind], most);
+    budget->quota[kind] += amount;
+    return amount;
+}
+
+uint64_t budget_share_out(struct budget *budget, uint64_t total)
+{
+    uint64_t wanted[KIND_COUNT], counted = 0, left = total;
+    for (unsigned bucket = 0; bucket < DURATION_BUCKETS; bucket++)
+        budget->demand[KIND_SLICE] += budget->durations[bucket];
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        counted += wanted[kind] = budget->demand[kind];
+    /* Where slices are thinned, a flow also pays for the short ones around it. */
+    if (counted > total && wanted[KIND_FLOW] > 0)
+        wanted[KIND_FLOW] = MAX(wanted[KIND_FLOW], total / ASSURED_SHARE);
+
+    for (int kind = 0; kind < KIND_SLICE; kind++)
+        left -= grant(budget, kind, wanted[kind], total / ASSURED_SHARE);
+    left -= grant(budget, KIND_SLICE, wanted[KIND_SLICE], left);
+    for (int kind = 0; kind < KIND_SLICE; kind++)
+        left -= grant(budget, kind, wanted[kind], left / (unsigned)(KIND_SLICE - kind));
+    for (int kind = 0; kind < KIND_SLICE; kind++)
+        left -= grant(budget, kind, wanted[kind], left);
+    set_threshold(budget);
+    return counted;
+}
+
+void budget_settle_flows(struct budget *budget, uint64_t cost)
+{
+    budget->quota[KIND_SLICE] += budget->quota[KIND_FLOW] - cost;
+    set_threshold(budget);
+}
+
+/* The events of one asynchronous operation stay or go together. */
+static bool is_chosen(struct budget *budget, const struct fxt_record *record)
+{
+    uint64_t quota = budget->quota[KIND_OTHER], demand = budget->demand[KIND_OTHER];
+    if (record->kind == FXT_EVENT && fxt_event_has_id(record->event.type))
+        return scatter_id(record->event.id) < 0x1p32 * (double)quota / (double)demand;
+    budget->credit += quota;
+    if (budget->credit < demand)
+        return false;
+    budget->credit -= demand;
+    return true;
+}
+
+bool budget_admit(struct budget *budget, const struct fxt_record *record)
+{
+    enum event_kind kind = kind_of_event(record);
+    if (budget->kept[kind] == budget->quota[kind] ||
+        (kind == KIND_OTHER && !is_chosen(budget, record)))
+        return false;
+    budget->kept[kind]++;
+    return true;
+}

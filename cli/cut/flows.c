@@ -1,0 +1,170 @@
+#include "cli/cut/flows.h"
+
+#include "cli/cut/budget.h"
+#include "cli/mark.h"
+
+#define UNBOUND UINT64_MAX
+
+struct point {
+    struct span moment;
+    uint64_t id, offset;
+    uint64_t innermost; /* the length of the shortest slice around it */
+    uint32_t cost;      /* in events: itself, and the slices that stay only for it */
+    enum fxt_event_type type;
+};
+
+/* Consecutive points, once they are in order of id. */
+struct flow {
+    unsigned first, count;
+    uint64_t weight, cost;
+};
+
+static struct point *point_at(const struct flows *flows, unsigned index)
+{
+    return &g_array_index(flows->points.items, struct point, index);
+}
+
+struct flows flows_new(void)
+{
+    return (struct flows){spans_new(sizeof(struct point)), spans_new(sizeof(struct span)), 0,
+                          g_hash_table_new(NULL, NULL)};
+}
+
+void flows_clear(struct flows *flows)
+{
+    spans_clear(&flows->points);
+    spans_clear(&flows->times);
+    g_hash_table_destroy(flows->kept);
+}
+
+typedef bool point_test(const struct flows *flows, const struct point *point, void *context);
+
+static void retain(struct flows *flows, point_test *test, void *context)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < flows->points.items->len; i++)
+        if (test(flows, point_at(flows, i), context))
+            *point_at(flows, kept++) = *point_at(flows, i);
+    g_array_set_size(flows->points.items, kept);
+}
+
+static bool is_considered(const struct flows *flows, const struct point *point,
+                          void *unused G_GNUC_UNUSED)
+{
+    return scatter_id(point->id) < UINT64_C(1) << 32 >> flows->halvings;
+}
+
+void flows_note(struct flows *flows, const struct fxt_record *record, uint64_t offset)
+{
+    struct point point = {{record->thread, record->time, record->time},
+                          record->event.id,
+                          offset,
+                          UNBOUND,
+                          1,
+                          record->event.type};
+    if (is_considered(flows, &point, NULL))
+        g_array_append_val(flows->points.items, point);
+    while (flows->points.items->len > MAX_FLOW_EVENTS) {
+        flows->halvings++;
+        retain(flows, is_considered, NULL);
+    }
+}
+
+static bool is_selected(const struct flows *flows G_GNUC_UNUSED, const struct point *point,
+                        void *selection)
+{
+    struct span moment = point->moment;
+    return selection_has_thread(selection, moment.thread) &&
+           selection_clip(selection, &moment, true);
+}
+
+bool flows_select(struct flows *flows, struct selection *selection)
+{
+    retain(flows, is_selected, selection);
+    spans_sort(&flows->points);
+    for (unsigned i = 0; i < flows->points.items->len; i++) {
+        struct span time = point_at(flows, i)->moment;
+        time.thread = (struct fxt_thread){0};
+        g_array_append_val(flows->times.items, time);
+    }
+    spans_sort(&flows->times);
+    return flows->points.items->len > 0;
+}
+
+bool flows_happen_between(struct flows *flows, uint64_t earliest, uint64_t latest)
+{
+    return spans_touch(&flows->times, &(struct span){.start = earliest, .end = latest});
+}
+
+void flows_bind(struct flows *flows, const struct span *slice, bool costs)
+{
+    struct point *point = (struct point *)spans_find(&flows->points, slice->thread, slice->start);
+    const struct point *end = point_at(flows, flows->points.items->len);
+    for (; point && point < end && span_holds(slice, &point->moment); point++) {
+        point->innermost = MIN(point->innermost, MIN(span_length(slice), UNBOUND - 1));
+        point->cost += costs;
+    }
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const struct point *a = left, *b = right;
+    if (a->id != b->id)
+        return COMPARE(a->id, b->id);
+    return a->moment.start != b->moment.start ? COMPARE(a->moment.start, b->moment.start)
+                                              : COMPARE(a->offset, b->offset);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct flow *a = left, *b = right;
+    return COMPARE(b->weight, a->weight);
+}
+
+/* Those that have a beginning, an end, and a slice around each event. */
+static GArray *whole_flows(struct flows *flows)
+{
+    GArray *whole = g_array_new(FALSE, FALSE, sizeof(struct flow));
+    struct flow flow = {0};
+    g_array_sort(flows->points.items, by_id);
+    for (unsigned i = 0; i < flows->points.items->len; i++) {
+        const struct point *point = point_at(flows, i);
+        if (point->type == FXT_EVENT_FLOW_BEGIN)
+            flow = (struct flow){.first = i};
+        else if (flow.count == 0 || point->id != point_at(flows, flow.first)->id)
+            continue;
+        flow.count++;
+        flow.cost += point->cost;
+        flow.weight = MAX(flow.weight, point->innermost);
+        if (point->type != FXT_EVENT_FLOW_END)
+            continue;
+        if (flow.weight != UNBOUND)
+            g_array_append_val(whole, flow);
+        flow.count = 0;
+    }
+    return whole;
+}
+
+static bool is_kept(const struct flows *flows, const struct point *point,
+                    void *unused G_GNUC_UNUSED)
+{
+    return flows_keep_event(flows, point->offset);
+}
+
+uint64_t flows_choose(struct flows *flows, uint64_t quota)
+{
+    g_autoptr(GArray) whole = whole_flows(flows);
+    uint64_t cost = 0;
+    g_array_sort(whole, heaviest_first);
+    for (unsigned i = 0; i < whole->len; i++) {
+        const struct flow *flow = &g_array_index(whole, struct flow, i);
+        if (flow->cost > quota - cost)
+            continue;
+        cost += flow->cost;
+        for (unsigned j = flow->first; j < flow->first + flow->count; j++)
+            g_hash_table_add(flows->kept, GSIZE_TO_POINTER(point_at(flows, j)->offset));
+    }
+    retain(flows, is_kept, NULL);
+    spans_sort(&flows->points);
+    return cost;
+}

@@ -1,0 +1,268 @@
+#include "cli/cut/plan.h"
+
+#include "cli/cut/event_copy.h"
+#include "cli/messages.h"
+
+enum { MAX_EARLY_SLICES = 1 << 18 };
+
+static void free_early_slice(void *early)
+{
+    g_free(((struct early_slice *)early)->event);
+}
+
+struct plan *plan_new(struct selection *selection, const char *path)
+{
+    struct plan *plan = g_new0(struct plan, 1);
+    plan->labels.selection = plan->selection = selection;
+    plan->passes.path = path;
+    plan->pairs = pairs_new();
+    plan->flows = flows_new();
+    plan->early_slices = spans_new(sizeof(struct early_slice));
+    g_array_set_clear_func(plan->early_slices.items, free_early_slice);
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    passes_clear(&plan->passes);
+    pairs_clear(&plan->pairs);
+    flows_clear(&plan->flows);
+    spans_clear(&plan->early_slices);
+    g_free(plan);
+}
+
+static bool pairs_are_sound(struct plan *plan, GError **error)
+{
+    if (plan->pairs.error)
+        g_propagate_error(error, g_error_copy(plan->pairs.error));
+    return !plan->pairs.error;
+}
+
+bool plan_read_again(struct plan *plan, const char *activity, const struct pass *pass,
+                     GError **error)
+{
+    pairs_rewind(&plan->pairs);
+    return passes_read_again(&plan->passes, activity, pass, error) && pairs_are_sound(plan, error);
+}
+
+bool plan_selects_stretch(const struct plan *plan, const struct stretch *stretch)
+{
+    return stretch->earliest <= plan->selection->to && stretch->latest >= plan->selection->from;
+}
+
+bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run)
+{
+    return plan_selects_stretch(
+               plan, &(struct stretch){.earliest = run->earliest, .latest = run->latest}) &&
+           selection_has_thread(plan->selection, run->thread);
+}
+
+/* Fails for a slice that ends before it starts, and for an end without a begin. */
+static bool find_span(struct plan *plan, const struct fxt_record *event, uint64_t offset,
+                      struct pair *found)
+{
+    if (event->event.type == FXT_EVENT_COMPLETE) {
+        *found = (struct pair){.span = {event->thread, event->time, event->event.end_time},
+                               .tag = selection_names_function(plan->selection, event->name)};
+        return event->time <= event->event.end_time;
+    }
+    const struct pair *pair = pairs_find(&plan->pairs, offset);
+    if (pair)
+        *found = *pair;
+    return pair != NULL;
+}
+
+bool plan_meet_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
+                     struct met_slice *slice)
+{
+    struct pair found;
+    if (!selection_has_thread(plan->selection, event->thread) ||
+        !find_span(plan, event, offset, &found))
+        return false;
+    *slice = (struct met_slice){found.span, found.span.start < plan->selection->from,
+                                found.begin_offset};
+    return selection_clip(plan->selection, &slice->span, found.tag);
+}
+
+/* Counting what is selected. */
+
+static void set_aside(struct plan *plan, const struct met_slice *slice, struct fxt_record *event)
+{
+    struct early_slice early = {{event->thread, event->time, slice->span.end}, *slice, event};
+    if (plan->early_slices.items->len <= MAX_EARLY_SLICES)
+        g_array_append_val(plan->early_slices.items, early);
+    else
+        g_free(event);
+}
+
+static void count_record(void *context, const struct fxt_record *record, uint64_t offset)
+{
+    struct plan *plan = context;
+    struct met_slice slice;
+    labels_see_record(&plan->labels, record);
+    if (!fxt_is_on_timeline(record))
+        return;
+    enum event_kind kind = kind_of_event(record);
+    if (kind != KIND_SLICE) {
+        plan->budget.demand[kind] += selection_has_record(plan->selection, record);
+    } else if (record->event.type != FXT_EVENT_END &&
+               plan_meet_event(plan, record, offset, &slice)) {
+        budget_count_slice(&plan->budget, span_length(&slice.span));
+        if (slice.starts_early)
+            set_aside(plan, &slice, copy_event(record));
+    }
+}
+
+static void count_whole_run(struct budget *budget, struct fxt_slice_run run)
+{
+    for (size_t i = 0; i < run.count; i++)
+        budget_count_slice(budget, fxt_run_end(&run, i) - fxt_run_start(&run, i));
+}
+
+static bool selects_whole_run(const struct selection *selection, const struct fxt_slice_run *run)
+{
+    return !selection->functions && run->earliest >= selection->from &&
+           run->latest <= selection->to;
+}
+
+static void count_run(void *context, const struct fxt_slice_run *run)
+{
+    struct plan *plan = context;
+    if (!plan_selects_run(plan, run))
+        return;
+    if (selects_whole_run(plan->selection, run)) {
+        count_whole_run(&plan->budget, *run);
+        return;
+    }
+    for (size_t i = 0; i < run->count; i++) {
+        struct met_slice slice;
+        if (!plan_meet_in_run(plan, run, i, &slice))
+            continue;
+        budget_count_slice(&plan->budget, span_length(&slice.span));
+        if (slice.starts_early)
+            set_aside(plan, &slice, copy_event_of_run(run, i));
+    }
+}
+
+static uint64_t first_to_count(void *plan, const struct stretch *stretch)
+{
+    return plan_selects_stretch(plan, stretch) ? 0 : UINT64_MAX;
+}
+
+static bool count_again(struct plan *plan, GError **error)
+{
+    memset(&plan->budget, 0, sizeof plan->budget);
+    struct pass pass = {count_record, count_run, first_to_count, plan};
+    if (!plan_read_again(plan, "counting", &pass, error))
+        return false;
+    spans_sort(&plan->early_slices);
+    if (plan->early_slices.items->len <= MAX_EARLY_SLICES)
+        return true;
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                "more slices are under way at --from than the limit of %d", MAX_EARLY_SLICES);
+    return false;
+}
+
+/* The first pass learns what the selection refers to. If there is none, it can count as well. */
+
+static void learn_pair(void *selection, const struct pair *pair)
+{
+    if (pair->tag)
+        selection_learn_call(selection, &pair->span);
+}
+
+static void learn_record(void *context, const struct fxt_record *record, uint64_t offset)
+{
+    struct plan *plan = context;
+    struct pair found;
+    labels_see_record(&plan->labels, record);
+    selection_learn_record(plan->selection, record);
+    if (!selection_is_partial(plan->selection))
+        count_record(plan, record, offset);
+    if (record->kind != FXT_EVENT)
+        return;
+    enum fxt_event_type type = record->event.type;
+    if (type >= FXT_EVENT_FLOW_BEGIN)
+        flows_note(&plan->flows, record, offset);
+    else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END)
+        pairs_note(&plan->pairs, record, offset,
+                   selection_names_function(plan->selection, record->name));
+    else if (type == FXT_EVENT_COMPLETE && find_span(plan, record, offset, &found))
+        learn_pair(plan->selection, &found);
+}
+
+static void learn_run(void *context, const struct fxt_slice_run *run)
+{
+    struct plan *plan = context;
+    if (!selection_is_partial(plan->selection))
+        count_run(plan, run);
+    for (size_t i = 0; plan->selection->functions && i < run->count; i++)
+        if (labels_find(&plan->labels, run, i)->named)
+            selection_learn_call(plan->selection, &(struct span){run->thread, fxt_run_start(run, i),
+                                                                 fxt_run_end(run, i)});
+}
+
+/* Finding the slices around flow events. */
+
+static void bind_slice(struct plan *plan, const struct span *slice)
+{
+    flows_bind(&plan->flows, slice, span_length(slice) < plan->budget.threshold);
+}
+
+static void bind_record(void *context, const struct fxt_record *record, uint64_t offset)
+{
+    struct plan *plan = context;
+    struct met_slice slice;
+    labels_see_record(&plan->labels, record);
+    if (record->kind == FXT_EVENT && kind_of_event(record) == KIND_SLICE &&
+        record->event.type != FXT_EVENT_END && plan_meet_event(plan, record, offset, &slice))
+        bind_slice(plan, &slice.span);
+}
+
+static void bind_run(void *context, const struct fxt_slice_run *run)
+{
+    struct plan *plan = context;
+    if (!flows_need_slice(&plan->flows, &(struct span){run->thread, run->earliest, run->latest}))
+        return;
+    for (size_t i = 0; i < run->count; i++) {
+        struct met_slice slice;
+        if (plan_meet_in_run(plan, run, i, &slice) && flows_need_slice(&plan->flows, &slice.span))
+            bind_slice(plan, &slice.span);
+    }
+}
+
+static uint64_t first_to_bind(void *context, const struct stretch *stretch)
+{
+    struct plan *plan = context;
+    return flows_happen_between(&plan->flows, stretch->earliest, stretch->latest) ? 0 : UINT64_MAX;
+}
+
+static bool choose_flows(struct plan *plan, GError **error)
+{
+    struct pass pass = {bind_record, bind_run, first_to_bind, plan};
+    if (flows_select(&plan->flows, plan->selection) &&
+        !plan_read_again(plan, "following flows", &pass, error))
+        return false;
+    budget_settle_flows(&plan->budget, flows_choose(&plan->flows, plan->budget.quota[KIND_FLOW]));
+    if (plan->flows.halvings > 0)
+        cli_warn("the trace has over %d flow events, so only a sample of its flows can stay",
+                 MAX_FLOW_EVENTS);
+    return true;
+}
+
+bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GError **error)
+{
+    g_autoptr(GError) damage = NULL;
+    struct pass pass = {.record = learn_record, .run = learn_run, .context = plan};
+    if (!passes_read_first(&plan->passes, reader, &pass, &damage))
+        cli_warn("%s; keeping what comes before", damage->message);
+    pairs_match(&plan->pairs, learn_pair, plan->selection);
+    selection_settle(plan->selection, plan->passes.earliest);
+    bool partial = selection_is_partial(plan->selection);
+    if (!pairs_are_sound(plan, error) ||
+        ((partial || plan->pairs.event_count > 0) && !count_again(plan, error)))
+        return false;
+    plan->events = budget_share_out(&plan->budget, budget);
+    plan->keeps_flows = !partial && plan->events <= budget;
+    return plan->keeps_flows || choose_flows(plan, error);
+}

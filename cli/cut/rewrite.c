@@ -1,0 +1,160 @@
+#include "cli/cut/rewrite.h"
+
+#include <inttypes.h>
+
+#include "analysis/heap_graph.h"
+#include "analysis/profile_store.h"
+#include "cli/cut/counters.h"
+#include "cli/messages.h"
+
+struct rewrite {
+    struct plan *plan;
+    struct fxt_writer *writer;
+    struct counters *counters;
+    GHashTable *half_written; /* begin offsets of borderline slices with one event to come */
+    bool began_timeline;
+    uint64_t unknown_records;
+};
+
+/* Of a begin and end pair, the event that comes first decides for both. */
+static bool takes_spare_room(struct rewrite *rewrite, uint64_t begin_offset, bool is_pair)
+{
+    struct budget *budget = &rewrite->plan->budget;
+    if (is_pair && g_hash_table_remove(rewrite->half_written, GSIZE_TO_POINTER(begin_offset)))
+        return true;
+    if (budget->spare == 0)
+        return false;
+    budget->spare--;
+    if (is_pair)
+        g_hash_table_add(rewrite->half_written, GSIZE_TO_POINTER(begin_offset));
+    return true;
+}
+
+static inline bool keeps(struct rewrite *rewrite, const struct met_slice *slice, bool is_pair)
+{
+    struct plan *plan = rewrite->plan;
+    uint64_t length = span_length(&slice->span);
+    return length >= plan->budget.threshold || flows_need_slice(&plan->flows, &slice->span) ||
+           (length >= plan->budget.borderline &&
+            takes_spare_room(rewrite, slice->begin_offset, is_pair));
+}
+
+static void write_slice_event(struct rewrite *rewrite, struct fxt_record event,
+                              const struct met_slice *slice)
+{
+    bool is_end = event.event.type == FXT_EVENT_END;
+    if (!keeps(rewrite, slice, event.event.type != FXT_EVENT_COMPLETE))
+        return;
+    event.time = is_end ? slice->span.end : slice->span.start;
+    event.event.end_time = slice->span.end;
+    fxt_write(rewrite->writer, &event);
+    rewrite->plan->budget.kept[KIND_SLICE] += !is_end;
+}
+
+static void begin_timeline(struct rewrite *rewrite)
+{
+    if (rewrite->began_timeline)
+        return;
+    rewrite->began_timeline = true;
+    GArray *slices = rewrite->plan->early_slices.items;
+    for (unsigned i = 0; i < slices->len; i++) {
+        const struct early_slice *early = &g_array_index(slices, struct early_slice, i);
+        write_slice_event(rewrite, *early->event, &early->slice);
+    }
+}
+
+static bool describes_whole_run(const struct fxt_record *record)
+{
+    return profile_is_blob(record) ||
+           (record->kind == FXT_BLOB && fxt_string_is(record->name, HEAP_GRAPH_BLOB_NAME));
+}
+
+static void rewrite_description(struct rewrite *rewrite, const struct fxt_record *record)
+{
+    struct selection *selection = rewrite->plan->selection;
+    /* It may refer to table entries, which are numbered anew. */
+    if (record->kind == FXT_UNKNOWN)
+        rewrite->unknown_records++;
+    else if (selection_has_record(selection, record) &&
+             !(describes_whole_run(record) && selection_is_partial(selection)))
+        fxt_write(rewrite->writer, record);
+}
+
+static void rewrite_other_event(struct rewrite *rewrite, const struct fxt_record *record,
+                                uint64_t offset)
+{
+    struct plan *plan = rewrite->plan;
+    enum event_kind kind = kind_of_event(record);
+    if (kind == KIND_FLOW) {
+        if (!plan->keeps_flows && !flows_keep_event(&plan->flows, offset))
+            return;
+        plan->budget.kept[KIND_FLOW]++;
+        fxt_write(rewrite->writer, record);
+    } else if (!selection_has_record(plan->selection, record)) {
+        return;
+    } else if (kind == KIND_COUNTER) {
+        counters_add(rewrite->counters, record);
+    } else if (budget_admit(&plan->budget, record)) {
+        fxt_write(rewrite->writer, record);
+    }
+}
+
+static void rewrite_record(void *context, const struct fxt_record *record, uint64_t offset)
+{
+    struct rewrite *rewrite = context;
+    struct met_slice slice;
+    labels_see_record(&rewrite->plan->labels, record);
+    if (!fxt_is_on_timeline(record)) {
+        rewrite_description(rewrite, record);
+        return;
+    }
+    begin_timeline(rewrite);
+    if (kind_of_event(record) != KIND_SLICE)
+        rewrite_other_event(rewrite, record, offset);
+    else if (plan_meet_event(rewrite->plan, record, offset, &slice) &&
+             (!slice.starts_early || record->event.type == FXT_EVENT_END))
+        write_slice_event(rewrite, *record, &slice);
+}
+
+static void rewrite_run(void *context, const struct fxt_slice_run *shared_run)
+{
+    struct rewrite *rewrite = context;
+    struct plan *plan = rewrite->plan;
+    begin_timeline(rewrite);
+    if (!plan_selects_run(plan, shared_run))
+        return;
+    const struct fxt_slice_run run = *shared_run; /* a copy can stay in registers */
+    bool has_flow =
+        flows_need_slice(&plan->flows, &(struct span){run.thread, run.earliest, run.latest});
+    uint64_t shortest = has_flow ? 0 : plan->budget.borderline;
+    for (size_t i = 0; i < run.count; i++) {
+        struct met_slice slice;
+        if (fxt_run_end(&run, i) - fxt_run_start(&run, i) < shortest ||
+            !plan_meet_in_run(plan, shared_run, i, &slice) || slice.starts_early ||
+            !keeps(rewrite, &slice, false))
+            continue;
+        fxt_write_slice(rewrite->writer, run.thread,
+                        &labels_find(&plan->labels, shared_run, i)->slice, slice.span.start,
+                        slice.span.end);
+        plan->budget.kept[KIND_SLICE]++;
+    }
+}
+
+static uint64_t first_to_rewrite(void *context, const struct stretch *stretch)
+{
+    const struct rewrite *rewrite = context;
+    return plan_selects_stretch(rewrite->plan, stretch) ? 0 : UINT64_MAX;
+}
+
+bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error)
+{
+    g_autoptr(GHashTable) half_written = g_hash_table_new(NULL, NULL);
+    struct rewrite rewrite = {plan,         writer, counters_new(&plan->budget, writer),
+                              half_written, false,  0};
+    struct pass pass = {rewrite_record, rewrite_run, first_to_rewrite, &rewrite};
+    bool done = plan_read_again(plan, "writing", &pass, error);
+    counters_finish(rewrite.counters);
+    if (rewrite.unknown_records > 0)
+        cli_warn("records of unknown types were left out: %" PRIu64, rewrite.unknown_records);
+    return done;
+}
