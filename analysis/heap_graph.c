@@ -1,5 +1,6 @@
 #include "analysis/heap_graph.h"
 
+#include "analysis/profile_builder.h"
 #include "analysis/protobuf.h"
 
 /* Field numbers, by message. */
@@ -76,10 +77,21 @@ static void intern_string(struct graph *graph, unsigned table, uint32_t id, cons
     protobuf_message(graph->part, table, graph->entry);
 }
 
+static void intern_build_id(struct graph *graph, uint32_t id, const char *hex)
+{
+    for (; hex && g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]); hex += 2) {
+        uint8_t byte = (uint8_t)(g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1]));
+        g_byte_array_append(graph->item, &byte, 1);
+    }
+    protobuf_uint(graph->entry, ENTRY_ID, id);
+    protobuf_message(graph->entry, STRING_TEXT, graph->item);
+    protobuf_message(graph->part, INTERNED_BUILD_IDS, graph->entry);
+}
+
 static void intern_mapping(struct graph *graph, uint32_t index, const struct profile_module *module)
 {
     const char *path = module->path ? module->path : "unknown";
-    intern_string(graph, INTERNED_BUILD_IDS, id_of(index), module->build_id);
+    intern_build_id(graph, id_of(index), module->build_id);
     intern_string(graph, INTERNED_PATHS, id_of(index), path + (path[0] == '/')); /* it adds one */
     protobuf_uint(graph->entry, ENTRY_ID, id_of(index));
     protobuf_uint(graph->entry, MAPPING_BUILD_ID, id_of(index));
@@ -175,6 +187,19 @@ static void add_dump(struct graph *graph, uint64_t pid, const GPtrArray *sites, 
     finish_packet(graph, PACKET_PROFILE);
 }
 
+/* A profile of the allocations alone, with one row for a stack in a process: Perfetto would take
+ * a second for a later reading of the first. */
+static struct profile *join_sites(const struct profile *profile)
+{
+    struct profile *joined = profile_new();
+    struct profile_builder *builder = profile_builder_new(joined);
+    for (unsigned i = 0; i < profile->allocations->len; i++)
+        profile_builder_add(builder, SCHEMA_ALLOCATIONS,
+                            PROFILE_ROW(profile->allocations, allocation, i));
+    profile_builder_free(builder);
+    return joined;
+}
+
 static GHashTable *sites_by_pid(const struct profile *profile)
 {
     GHashTable *by_pid =
@@ -202,7 +227,8 @@ void heap_graph_write(const struct profile *profile, struct fxt_writer *writer)
     add_clocks(&graph);
     add_interned(&graph);
 
-    g_autoptr(GHashTable) by_pid = sites_by_pid(profile);
+    struct profile *joined = join_sites(profile);
+    g_autoptr(GHashTable) by_pid = sites_by_pid(joined);
     for (unsigned i = 0; i < profile->processes->len; i++) {
         const struct profile_process *process = PROFILE_ROW(profile->processes, process, i);
         const GPtrArray *sites = g_hash_table_lookup(by_pid, &process->pid);
@@ -212,6 +238,7 @@ void heap_graph_write(const struct profile *profile, struct fxt_writer *writer)
         add_dump(&graph, process->pid, sites, MAX(process->end_ns, process->peak_ns + 1), false);
         g_hash_table_remove(by_pid, &process->pid); /* a pid may be listed again after exec */
     }
+    profile_free(joined);
     fxt_write(writer, &(struct fxt_record){
                           .kind = FXT_BLOB,
                           .name = fxt_string(HEAP_GRAPH_BLOB_NAME),

@@ -55,17 +55,23 @@ void disk_sort_free(struct disk_sort *sorter)
     g_free(sorter);
 }
 
+/* Not /tmp by choice, which is often memory. */
+static const char *scratch_folder(void)
+{
+    return !g_getenv("TMPDIR") && access("/var/tmp", W_OK) == 0 ? "/var/tmp" : g_get_tmp_dir();
+}
+
 static void fail(struct disk_sort *sorter, int number)
 {
     if (!sorter->error)
         g_set_error(&sorter->error, G_FILE_ERROR, (int)g_file_error_from_errno(number),
                     "cannot sort the events in %s: %s; set TMPDIR to a folder with room",
-                    g_get_tmp_dir(), g_strerror(number));
+                    scratch_folder(), g_strerror(number));
 }
 
 static FILE *open_nameless_file(void)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "fxtprof-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(scratch_folder(), "fxtprof-XXXXXX", NULL);
     int fd = g_mkstemp(path);
     if (fd < 0)
         return NULL;

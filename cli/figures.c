@@ -48,6 +48,11 @@ struct figure counted(uint64_t count, const char *noun)
     return figure;
 }
 
+char *id_and_name(uint64_t id, const char *name)
+{
+    return name ? g_strdup_printf("%" PRIu64 " (%s)", id, name) : g_strdup_printf("%" PRIu64, id);
+}
+
 double percent_of(uint64_t part, uint64_t whole)
 {
     return whole ? 100 * (double)part / (double)whole : 0;

@@ -14,6 +14,9 @@ struct figure bytes_text(uint64_t bytes);                /* "97.7 KiB" */
 struct figure count_text(uint64_t count);                /* "1,234,567" */
 struct figure counted(uint64_t count, const char *noun); /* "1 wait", "2 waits" */
 
+/* "12 (worker)", or "12" if the name is NULL; for g_free. */
+char *id_and_name(uint64_t id, const char *name);
+
 /* 0 if the whole is. */
 double percent_of(uint64_t part, uint64_t whole);
 

@@ -57,9 +57,9 @@ static void leave(void *context, const struct slice *slice)
 
 static void print_thread(const struct slice_thread *thread, FILE *stream)
 {
-    text_paragraph(stream, CLI_CYAN, NULL, "Thread %" PRIu64 " (%s) of process %" PRIu64 " (%s)",
-                   thread->id.tid, profile_name(thread->name), thread->id.pid,
-                   profile_name(thread->process));
+    g_autofree char *name = id_and_name(thread->id.tid, thread->name);
+    g_autofree char *process = id_and_name(thread->id.pid, thread->process);
+    text_paragraph(stream, CLI_CYAN, NULL, "Thread %s of process %s", name, process);
     fprintf(stream, "%s%14s  %*s  function%s\n", cli_style(stream, CLI_BOLD), "start (s)",
             DURATION_WIDTH, "duration", cli_style(stream, CLI_PLAIN));
 }

@@ -206,15 +206,15 @@ static void print_finished(const struct report *report, const struct table *all,
     table_free(table);
 }
 
-/* "thread 12 (worker)", for g_free. */
+/* "12 (worker)", for g_free. */
 static char *thread_text(const struct profile *profile, uint64_t tid)
 {
     for (unsigned i = profile->threads->len; i-- > 0;) {
         const struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
         if (thread->tid == tid && thread->name)
-            return g_strdup_printf("thread %" PRIu64 " (%s)", tid, thread->name);
+            return id_and_name(tid, thread->name);
     }
-    return g_strdup_printf("thread %" PRIu64, tid);
+    return id_and_name(tid, NULL);
 }
 
 static void print_stuck(const struct report *report, const struct profile_stuck *stuck)
@@ -222,8 +222,8 @@ static void print_stuck(const struct report *report, const struct profile_stuck 
     g_autofree char *waiter = thread_text(report->profile, stuck->tid);
     g_autofree char *owner = thread_text(report->profile, stuck->owner_tid);
     fputc('\n', report->stream);
-    text_paragraph(report->stream, CLI_CYAN, NULL, "%s waits for %s%s%s: %s in %s", waiter,
-                   profile_name(stuck->object), stuck->owner_tid ? ", held by " : "",
+    text_paragraph(report->stream, CLI_CYAN, NULL, "Thread %s waits for %s%s%s: %s in %s", waiter,
+                   profile_name(stuck->object), stuck->owner_tid ? ", held by thread " : "",
                    stuck->owner_tid ? owner : "", duration_text(stuck->wait_ns).text,
                    profile_name(stuck->function));
     stack_print(report->profile, stuck->waiter, "waiting in", report->stream);
