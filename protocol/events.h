@@ -39,7 +39,6 @@ enum event_kind {
     EVENT_THREAD_CREATE, /* an id for the new thread; the ticks at which the call began */
     EVENT_THREAD_START,  /* that id */
     EVENT_THREAD_END,    /* the pthread_t; the thread's last name */
-    EVENT_THREAD_JOIN,   /* the pthread_t; the ticks at which the call began */
 
     EVENT_KINDS,
 

@@ -23,7 +23,8 @@ enum request_kind {
     REQUEST_MODULE_UNLOAD, /* the module's start, a uint64_t */
     REQUEST_THREAD_NAME,   /* struct thread_name_request */
     REQUEST_PROBE_COST,    /* struct probe_cost_request */
-    REQUEST_EXIT,          /* struct exit_request; text for the user, once the trace is written */
+    REQUEST_NOTE,          /* struct note_request */
+    REQUEST_EXIT, /* struct exit_request; struct exit_answer, for the root once it is written */
     REQUEST_KINDS,
 };
 
@@ -71,9 +72,20 @@ struct probe_cost_request {
     uint64_t calls, inside_ticks, total_ticks;
 };
 
+/* Something for the trace and the exit message to say; with `lost`, what is missing from them. */
+struct note_request {
+    uint64_t lost;
+    char text[200];
+};
+
 struct exit_request {
     int32_t status;
     uint32_t can_print; /* it still has the standard error that it started with */
+};
+
+struct exit_answer {
+    uint32_t session_ended; /* the manager is about to exit */
+    char message[4000];     /* whole lines for the user */
 };
 
 /* A mailbox's state is its holder's thread id, shifted left by two, and one of these. */

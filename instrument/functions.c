@@ -1,0 +1,84 @@
+/* The hot path. Each hook handles the two common cases in a straight line, recording on the cycle
+ * counter and not recording, and leaves by a tail call for everything else. */
+#include "instrument/functions.h"
+
+#include "libprofile/recorder.h"
+#include "libprofile/shadow_stack.h"
+#include "protocol/ticks.h"
+
+static void record_call_event(struct recorder *recorder, enum event_kind kind, uint64_t function)
+{
+    if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
+        recorder_write(recorder, kind, function, NULL, 0);
+}
+
+static NOINLINE void enter_in_general(uint64_t function, uint64_t stack_pointer)
+{
+    struct recorder *recorder = recorder_prepare();
+
+    if (!recorder)
+        return;
+    record_call_event(recorder, EVENT_ENTER, function);
+    shadow_push(recorder->lane, function, stack_pointer);
+}
+
+/* The depth after leaving `function`. If it is not on top, a jump that we did not see skipped the
+ * calls above it; if it is nowhere, it was entered before we were there to see. */
+static uint32_t depth_after_exit(struct lane *lane, uint64_t function)
+{
+    const uint32_t depth = shadow_depth(lane);
+
+    if (depth > SHADOW_FRAMES)
+        return depth - 1;
+    for (uint32_t frame = depth; frame-- > 0;)
+        if (lane->shadow[frame].function == function)
+            return frame;
+    return depth;
+}
+
+static NOINLINE void exit_in_general(uint64_t function)
+{
+    struct recorder *recorder = recorder_prepare();
+
+    if (!recorder)
+        return;
+    record_call_event(recorder, EVENT_EXIT, function);
+    shadow_set_depth(recorder->lane, depth_after_exit(recorder->lane, function));
+}
+
+/* True if the event was written, or need not be. */
+static ALWAYS_INLINE bool record_quickly(struct recorder *recorder, struct lane *lane,
+                                         enum event_kind kind, uint64_t function)
+{
+    uint32_t gate = lane_gate(lane);
+
+    if (gate != GATE_FAST)
+        return LIKELY(gate == GATE_SHADOW);
+    return LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
+}
+
+__attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *function, void *call_site)
+{
+    (void)call_site;
+    struct recorder *recorder = this_recorder;
+    struct lane *lane = recorder->lane;
+
+    if (LIKELY(lane) && record_quickly(recorder, lane, EVENT_ENTER, (uint64_t)function))
+        shadow_push(lane, (uint64_t)function, CALLER_STACK_POINTER());
+    else
+        enter_in_general((uint64_t)function, CALLER_STACK_POINTER());
+}
+
+__attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *function, void *call_site)
+{
+    (void)call_site;
+    struct recorder *recorder = this_recorder;
+    struct lane *lane = recorder->lane;
+    uint32_t top = LIKELY(lane) ? shadow_depth(lane) - 1 : SHADOW_FRAMES;
+
+    if (LIKELY(top < SHADOW_FRAMES && lane->shadow[top].function == (uint64_t)function) &&
+        record_quickly(recorder, lane, EVENT_EXIT, (uint64_t)function))
+        shadow_set_depth(lane, top);
+    else
+        exit_in_general((uint64_t)function);
+}

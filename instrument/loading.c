@@ -1,0 +1,39 @@
+/* Start-up, and libraries that come and go.
+ *
+ * dlopen is not wrapped, because glibc searches the RUNPATH of whoever called it. But the _init of
+ * each module calls __gmon_start__, if anyone defines it, before the module's constructors. That
+ * tells us of every library as it loads, and lets us start before the first constructor. */
+#include <dlfcn.h>
+
+#include "instrument/probe_cost.h"
+#include "libprofile/modules.h"
+#include "libprofile/process.h"
+#include "libprofile/real.h"
+#include "libprofile/recorder.h"
+
+EXPORT void __gmon_start__(void);
+
+DECLARE_REAL(dlclose);
+
+static __attribute__((constructor)) void before_constructors(void)
+{
+    process_start();
+    modules_publish_changes();
+    if (process_take_probe_duty())
+        probe_cost_measure();
+    /* So that the first thread is in the trace even if it never meets a hook. */
+    recorder_prepare();
+}
+
+void __gmon_start__(void)
+{
+    before_constructors();
+}
+
+EXPORT int dlclose(void *handle)
+{
+    int result = REAL(dlclose)(handle);
+
+    modules_publish_changes();
+    return result;
+}

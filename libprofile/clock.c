@@ -1,0 +1,31 @@
+#include "libprofile/clock.h"
+
+#include <dlfcn.h>
+
+#if defined(__x86_64__)
+#define LIBC_CLOCK_VERSION "GLIBC_2.2.5"
+#else
+#define LIBC_CLOCK_VERSION "GLIBC_2.17"
+#endif
+
+enum tick_source tick_source;
+
+static int (*libc_clock_gettime)(clockid_t, struct timespec *);
+
+void clock_start(enum tick_source source)
+{
+    tick_source = source;
+    /* By version, to pass over a program's own or a preloaded fake, which may be instrumented. */
+    libc_clock_gettime = dlvsym(RTLD_NEXT, "clock_gettime", LIBC_CLOCK_VERSION);
+}
+
+uint64_t monotonic_now(void)
+{
+    struct timespec now = {0};
+
+    if (libc_clock_gettime)
+        libc_clock_gettime(CLOCK_MONOTONIC, &now);
+    else
+        KERNEL(clock_gettime, CLOCK_MONOTONIC, &now);
+    return timespec_ns(now);
+}

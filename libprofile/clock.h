@@ -1,0 +1,21 @@
+#ifndef LIBPROFILE_CLOCK_H
+#define LIBPROFILE_CLOCK_H
+
+#include <stdint.h>
+
+#include "libprofile/compiler.h"
+#include "protocol/ticks.h"
+
+extern INTERNAL enum tick_source tick_source;
+
+void clock_start(enum tick_source source);
+
+uint64_t monotonic_now(void);
+
+/* On the session's clock. */
+static inline uint64_t ticks_now(void)
+{
+    return LIKELY(tick_source == TICKS_CYCLES) ? cycles_now() : monotonic_now();
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* A lane's two rolling halves: handing a full one over and opening the other. */
+#ifndef LIBPROFILE_HALVES_H
+#define LIBPROFILE_HALVES_H
+
+#include <stdbool.h>
+
+#include "libprofile/recorder.h"
+
+/* Moves to the next half if this one is full, and writes the context if one is owed. False if the
+ * event at hand has to be dropped instead. */
+bool halves_make_room(struct recorder *recorder);
+
+/* If the hook that a signal interrupted has reserved its slots and not committed them, commits them
+ * for it. Returns whether it had to. Call it with signals blocked. */
+bool halves_finish_interrupted_event(struct recorder *recorder);
+
+#endif

@@ -1,0 +1,36 @@
+/* The provider's line to the manager, through the control area. Every wait on the manager is
+ * bounded by its heartbeat: once that stops the link is lost, the user is told, and all of this
+ * fails at once from then on. Safe in a signal handler and after a fork. */
+#ifndef LIBPROFILE_LINK_H
+#define LIBPROFILE_LINK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol/layout.h"
+
+void link_open(struct control *control);
+bool link_is_up(void);
+
+/* Gives up on the manager, saying why unless that was said before. */
+void link_lose(const char *reason);
+
+/* Makes a request and waits for the answer. Returns its size, or -1 for a refusal or a lost link.
+ */
+int link_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
+                 void *answer, size_t answer_room);
+
+void link_announce_lane(uint32_t lane_id);
+
+/* The state of one wait. Start it zeroed. */
+struct patience {
+    uint64_t deadline;
+    uint32_t heartbeat;
+    unsigned missed_beats;
+};
+
+/* Sleeps while the futex holds `seen`, for at most one heartbeat. False once the link is lost. */
+bool link_wait(struct patience *patience, const void *futex, uint32_t seen);
+
+#endif

@@ -1,0 +1,24 @@
+/* The runtime's memory: its view of the session's shared memory, and private pages. None of it
+ * comes from the program's allocator. Each function returns NULL on failure. */
+#ifndef LIBPROFILE_MEMORY_H
+#define LIBPROFILE_MEMORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol/layout.h"
+#include "protocol/rendezvous.h"
+
+/* Maps the control area. The descriptor is not needed afterwards. */
+struct control *shared_memory_attach(const struct welcome *welcome, int memory_fd);
+
+/* Maps another block. It takes no descriptor, path or privilege, so it goes on working after
+ * close_range, chroot and setuid, and in a forked child. */
+void *shared_memory_map(uint64_t offset, size_t size);
+
+void *private_memory(size_t size);
+
+/* Zeroed again in a forked child, even one made behind libc's back. */
+void *private_memory_wiped_on_fork(size_t size);
+
+#endif

@@ -1,0 +1,140 @@
+#include "libprofile/modules.h"
+
+#include <link.h>
+#include <string.h>
+
+#include "libprofile/process.h"
+#include "protocol/line.h"
+
+enum { MAX_MODULES = 8192 };
+
+struct known_module {
+    uint64_t start;
+    uint64_t identity; /* tells it from another that was loaded at the same address */
+    bool still_loaded;
+};
+
+/* All of this is guarded by the loader's lock, which dl_iterate_phdr holds. */
+static struct known_module known[MAX_MODULES];
+static size_t known_count, search_hint;
+static uint64_t changes_published;
+static struct module_request request;
+
+static size_t align_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) & ~(alignment - 1);
+}
+
+static void read_build_id(const char *notes, size_t size, size_t alignment)
+{
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
+        size_t description = align_up(at + sizeof *note + note->n_namesz, alignment);
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            description + note->n_descsz <= size && note->n_descsz <= MAX_BUILD_ID_BYTES &&
+            memcmp(note + 1, "GNU", sizeof "GNU") == 0) {
+            memcpy(request.build_id, notes + description, note->n_descsz);
+            request.build_id_size = note->n_descsz;
+        }
+        at = align_up(description + note->n_descsz, alignment);
+    }
+}
+
+/* Fills in the request and returns its size. */
+static size_t describe(const struct dl_phdr_info *module)
+{
+    memset(&request, 0, offsetof(struct module_request, path));
+    request.bias = module->dlpi_addr;
+    request.start = UINT64_MAX;
+    for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
+         part++) {
+        uint64_t start = module->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_NOTE)
+            read_build_id((const char *)start, part->p_memsz, part->p_align == 8 ? 8 : 4);
+        if (part->p_type == PT_LOAD && start < request.start)
+            request.start = start;
+        if (part->p_type == PT_LOAD && start + part->p_memsz > request.end)
+            request.end = start + part->p_memsz;
+    }
+    struct line path = line_in(request.path, sizeof request.path);
+    line_add(&path, module->dlpi_name);
+    return offsetof(struct module_request, path) + path.length + 1;
+}
+
+static uint64_t request_identity(size_t size)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)&request)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* The loader lists modules in the order they were loaded, so the hint is nearly always right. */
+static struct known_module *find(uint64_t identity)
+{
+    for (size_t tried = 0; tried < known_count; tried++) {
+        struct known_module *module = &known[search_hint++ % known_count];
+        if (module->identity == identity)
+            return module;
+    }
+    return NULL;
+}
+
+static int mark_if_known(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct known_module *found = find(request_identity(describe(module)));
+
+    if (found)
+        found->still_loaded = true;
+    return 0;
+}
+
+static void publish_unloaded(void)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < known_count; i++) {
+        if (known[i].still_loaded)
+            known[kept++] = (struct known_module){known[i].start, known[i].identity, false};
+        else
+            process_request(REQUEST_MODULE_UNLOAD, &known[i].start, sizeof known[i].start, NULL, 0);
+    }
+    known_count = kept;
+}
+
+static int publish_if_new(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    size_t request_size = describe(module);
+    uint64_t identity = request_identity(request_size);
+
+    if (find(identity) || known_count == MAX_MODULES)
+        return 0;
+    known[known_count++] = (struct known_module){request.start, identity, false};
+    process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
+    return 0;
+}
+
+/* The lock is recursive, so the outer iteration serves to hold it over both inner ones. Unloads go
+ * first, since a new module may have the address of an old one. */
+static int compare_under_lock(struct dl_phdr_info *first, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    uint64_t changes = first->dlpi_adds + first->dlpi_subs;
+
+    if (changes != changes_published) {
+        changes_published = changes;
+        dl_iterate_phdr(mark_if_known, NULL);
+        publish_unloaded();
+        dl_iterate_phdr(publish_if_new, NULL);
+    }
+    return 1;
+}
+
+void modules_publish_changes(void)
+{
+    if (process_is_traced())
+        dl_iterate_phdr(compare_under_lock, NULL);
+}

@@ -1,0 +1,89 @@
+#include "libprofile/recorder.h"
+
+#include "libprofile/clock.h"
+#include "libprofile/draft.h"
+#include "libprofile/halves.h"
+#include "libprofile/process.h"
+#include "libprofile/recorder_pool.h"
+#include "libprofile/signals.h"
+
+static uint32_t gate_for(const struct orders *orders)
+{
+    if (!(orders->categories & category_bit(CATEGORY_FUNCTION)))
+        return GATE_SHADOW;
+    return tick_source == TICKS_CYCLES ? GATE_FAST : GATE_GENERAL;
+}
+
+/* The manager writes the orders, then GATE_STALE. If it does so while we read them, the second
+ * exchange fails and we read them again. */
+static void read_orders(struct recorder *recorder)
+{
+    struct lane *lane = recorder->lane;
+    uint32_t reading;
+
+    do {
+        atomic_exchange(&lane->gate, reading = GATE_GENERAL);
+        recorder->orders = process_is_traced() ? lane->orders : (struct orders){0};
+        recorder->gate = gate_for(&recorder->orders);
+    } while (!atomic_compare_exchange_strong(&lane->gate, &reading, recorder->gate));
+}
+
+static void obey_new_orders(struct recorder *recorder)
+{
+    uint64_t mask = signals_block();
+
+    read_orders(recorder);
+    recorder->owes_context = true;
+    if (recorder->orders.categories)
+        halves_make_room(recorder);
+    signals_restore(mask);
+}
+
+struct recorder *recorder_prepare(void)
+{
+    struct recorder *recorder = this_recorder;
+
+    if (!recorder->lane && !(recorder = recorder_pool_take()))
+        return NULL;
+    if (lane_gate(recorder->lane) != recorder->gate)
+        obey_new_orders(recorder);
+    return recorder;
+}
+
+static void count_dropped(struct recorder *recorder, enum event_kind kind)
+{
+    recorder->owes_context = true;
+    atomic_fetch_add_explicit(&recorder->lane->dropped_events, 1, memory_order_relaxed);
+    if (kind == EVENT_ENTER)
+        atomic_fetch_add_explicit(&recorder->lane->dropped_calls, 1, memory_order_relaxed);
+}
+
+void recorder_write(struct recorder *recorder, enum event_kind kind, uint64_t value,
+                    const void *payload, size_t size)
+{
+    struct draft draft = {ticks_now(), slot_word(kind, value), payload, size};
+
+    while (UNLIKELY(!draft_try_write(recorder, &draft))) {
+        if (!process_is_traced()) {
+            atomic_store(&recorder->lane->gate, GATE_STALE);
+            return;
+        }
+        if (!halves_make_room(recorder)) {
+            count_dropped(recorder, kind);
+            return;
+        }
+        draft.ticks = ticks_now();
+    }
+}
+
+void recorder_abandon_interrupted_event(void)
+{
+    struct recorder *recorder = this_recorder;
+
+    if (LIKELY(!recorder->in_flight))
+        return;
+    uint64_t mask = signals_block();
+    halves_finish_interrupted_event(recorder);
+    recorder->in_flight = 0;
+    signals_restore(mask);
+}

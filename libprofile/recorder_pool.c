@@ -1,0 +1,129 @@
+/* A thread runs hooks even after its last destructor, when libc frees what it held. So a recorder
+ * is only marked as retiring then, and is taken over once the kernel no longer knows the thread. */
+#include "libprofile/recorder_pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#include "libprofile/memory.h"
+#include "libprofile/process.h"
+#include "libprofile/signals.h"
+
+/* A recorder's owner is a thread id, with this bit once the thread is ending. */
+#define RETIRING 0x80000000U
+
+static struct recorder without_lane;
+_Thread_local struct recorder *this_recorder = &without_lane;
+
+static _Thread_local uint32_t this_lane_id = MAX_LANES;
+static _Thread_local bool was_refused;
+
+static struct recorder *_Atomic pool;
+static _Atomic uint32_t thread_serial;
+static pthread_key_t thread_end_key;
+static bool has_key;
+
+uint32_t recorder_lane_id(void)
+{
+    return this_lane_id;
+}
+
+static void at_thread_end(void *unused)
+{
+    (void)unused;
+    struct recorder *recorder = recorder_for(CATEGORY_ANY);
+
+    recorder_abandon_interrupted_event();
+    if (recorder) {
+        KERNEL(prctl, PR_GET_NAME, recorder->context.name);
+        recorder_write(recorder, EVENT_THREAD_END, pthread_self(), recorder->context.name,
+                       THREAD_NAME_BYTES);
+    }
+    if ((recorder = this_recorder)->lane) {
+        atomic_store_explicit(&recorder->lane->depth, 0, memory_order_relaxed);
+        atomic_fetch_or(&recorder->owner, RETIRING);
+    }
+}
+
+static struct recorder *create(const struct lane_grant *grant, uint32_t tid)
+{
+    bool is_sane = grant->id < MAX_LANES && grant->half_slots > HALF_MARGIN_SLOTS &&
+                   grant->half_slots <= MAX_BUFFER_BYTES / 2 / sizeof(struct slot);
+    struct lane *lane =
+        is_sane ? shared_memory_map(grant->offset, lane_size(grant->half_slots)) : NULL;
+    struct recorder *recorder = lane ? private_memory_wiped_on_fork(sizeof *recorder) : NULL;
+
+    if (!recorder) {
+        process_note("threads were not traced: no memory could be mapped for their buffers", 1);
+        return NULL;
+    }
+    recorder->lane = lane;
+    recorder->lane_id = grant->id;
+    recorder->half.slots = grant->half_slots;
+    recorder->owner = tid;
+    recorder->next = atomic_load(&pool);
+    while (!atomic_compare_exchange_weak(&pool, &recorder->next, recorder))
+        continue;
+    return recorder;
+}
+
+static struct recorder *take_over_from_ended_thread(uint32_t tid)
+{
+    const long pid = KERNEL(getpid);
+
+    for (struct recorder *recorder = atomic_load(&pool); recorder; recorder = recorder->next) {
+        uint32_t owner = atomic_load(&recorder->owner);
+        if (owner & RETIRING && KERNEL(tgkill, pid, owner & ~RETIRING, 0) == -ESRCH &&
+            atomic_compare_exchange_strong(&recorder->owner, &owner, tid)) {
+            atomic_store_explicit(&recorder->lane->depth, 0, memory_order_relaxed);
+            return recorder;
+        }
+    }
+    return NULL;
+}
+
+static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
+{
+    was_refused = !recorder;
+    this_recorder = recorder ? recorder : &without_lane;
+    this_lane_id = recorder ? recorder->lane_id : MAX_LANES;
+    if (!recorder)
+        return;
+    recorder->context.tid = tid;
+    recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
+    KERNEL(prctl, PR_GET_NAME, recorder->context.name);
+    recorder->gate = GATE_GENERAL;
+    atomic_store(&recorder->lane->gate, GATE_STALE);
+    if (has_key)
+        pthread_setspecific(thread_end_key, recorder);
+}
+
+void recorder_pool_start(const struct lane_grant *first_lane)
+{
+    const uint32_t tid = (uint32_t)KERNEL(gettid);
+
+    if (!has_key)
+        has_key = pthread_key_create(&thread_end_key, at_thread_end) == 0;
+    atomic_store(&pool, NULL);
+    bind_to_this_thread(create(first_lane, tid), tid);
+}
+
+struct recorder *recorder_pool_take(void)
+{
+    if (!process_is_traced() || was_refused)
+        return NULL;
+    uint64_t mask = signals_block();
+    /* A handler, or the first hook in a forked child, may have seen to it by now. */
+    if (!this_recorder->lane) {
+        const uint32_t tid = (uint32_t)KERNEL(gettid);
+        struct recorder *recorder = take_over_from_ended_thread(tid);
+        struct lane_grant grant;
+        if (!recorder &&
+            process_request(REQUEST_LANE, NULL, 0, &grant, sizeof grant) == sizeof grant)
+            recorder = create(&grant, tid);
+        bind_to_this_thread(recorder, tid);
+    }
+    signals_restore(mask);
+    return this_recorder->lane ? this_recorder : NULL;
+}

@@ -1,0 +1,18 @@
+/* Gives each thread a recorder, and passes it on to another when the thread is gone. */
+#ifndef LIBPROFILE_RECORDER_POOL_H
+#define LIBPROFILE_RECORDER_POOL_H
+
+#include "libprofile/recorder.h"
+
+/* Starts an empty pool, for a new process or a forked child, and gives the calling thread the lane
+ * that came with the provider. */
+void recorder_pool_start(const struct lane_grant *first_lane);
+
+/* Gives the calling thread a recorder; NULL if it is to stay untraced. */
+struct recorder *recorder_pool_take(void);
+
+/* The lane of the calling thread or, in a new child, of the thread that forked; MAX_LANES if none.
+ */
+uint32_t recorder_lane_id(void);
+
+#endif

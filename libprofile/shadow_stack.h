@@ -1,0 +1,45 @@
+/* The calls that a thread is inside. It is kept even while nothing is recorded, so that whenever
+ * recording begins the open calls have their names.
+ *
+ * A hook writes its event first and changes the stack after, so that a context written on the way
+ * describes the moment before that event. */
+#ifndef LIBPROFILE_SHADOW_STACK_H
+#define LIBPROFILE_SHADOW_STACK_H
+
+#include "libprofile/recorder.h"
+
+static ALWAYS_INLINE uint32_t shadow_depth(struct lane *lane)
+{
+    return atomic_load_explicit(&lane->depth, memory_order_relaxed);
+}
+
+static ALWAYS_INLINE void shadow_set_depth(struct lane *lane, uint32_t depth)
+{
+    atomic_store_explicit(&lane->depth, depth, memory_order_relaxed);
+}
+
+static ALWAYS_INLINE void shadow_push(struct lane *lane, uint64_t function, uint64_t stack_pointer)
+{
+    uint32_t depth = shadow_depth(lane);
+
+    /* The frame is claimed before it is filled, or a signal handler's calls would overwrite it. */
+    shadow_set_depth(lane, depth + 1);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (LIKELY(depth < SHADOW_FRAMES)) {
+        lane->shadow[depth].function = function;
+        atomic_signal_fence(memory_order_seq_cst); /* two plain stores beat one from a vector */
+        lane->shadow[depth].stack_pointer = stack_pointer;
+    }
+}
+
+/* The calls above `depth` are over, without having returned. */
+static inline void shadow_unwind_to(struct recorder *recorder, uint32_t depth)
+{
+    if (depth >= shadow_depth(recorder->lane))
+        return;
+    if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
+        recorder_write(recorder, EVENT_JUMP, depth, NULL, 0);
+    shadow_set_depth(recorder->lane, depth);
+}
+
+#endif

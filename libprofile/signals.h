@@ -1,0 +1,11 @@
+/* The runtime's slow paths are made safe against signals by blocking them. */
+#ifndef LIBPROFILE_SIGNALS_H
+#define LIBPROFILE_SIGNALS_H
+
+#include <stdint.h>
+
+/* Returns the mask to restore. The two nest. */
+uint64_t signals_block(void);
+void signals_restore(uint64_t mask);
+
+#endif
