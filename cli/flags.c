@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/profile_load.h"
 #include "cli/command.h"
 #include "cli/compiler.h"
 #include "cli/exclusions.h"
+#include "cli/profile_input.h"
 
 #define EVERY_CALL "-g -finstrument-functions"
 #define AFTER_INLINING "-g -finstrument-functions-after-inlining"
@@ -143,13 +143,12 @@ static int run_flags(int argc, char **argv)
     if (min_calls < 0 || max_mean_ns < 0)
         return cli_misuse("--min-calls and --max-ns cannot be negative");
 
-    g_autoptr(GError) error = NULL;
     g_auto(GStrv) compiler = compiler_command(argc, argv);
     if (!compiler)
         return CLI_MISUSE;
-    struct profile *profile = trace ? profile_load(trace, NULL, &error) : NULL;
-    if (error)
-        return cli_fail_with(error);
+    struct profile *profile = trace ? cli_load_profile(trace, false) : NULL;
+    if (trace && !profile)
+        return CLI_FAILURE;
 
     int status = print_flags(compiler, profile,
                              (struct hot_limits){(uint64_t)min_calls, (uint64_t)max_mean_ns});

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/passes.h"
 #include "cli/renamer.h"
 
 extern const struct cli_command symbolize_command;
@@ -222,8 +223,7 @@ static int check_paths(const char *input, const char *output, char **debug_dirs)
         return cli_misuse("name the file to write with -o");
     if (cli_overwrites_input(output, input))
         return CLI_MISUSE;
-    if (strcmp(input, "-") == 0 ||
-        (g_file_test(input, G_FILE_TEST_EXISTS) && !g_file_test(input, G_FILE_TEST_IS_REGULAR)))
+    if (!can_be_reread(input))
         return cli_misuse("the trace is read twice, so it must be an ordinary file");
     for (char **dir = debug_dirs; dir && *dir; dir++)
         if (!g_file_test(*dir, G_FILE_TEST_EXISTS))
