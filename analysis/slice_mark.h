@@ -7,7 +7,7 @@
 struct slice_mark {
     uint64_t time;
     union {
-        uint64_t end;  /* FXT_EVENT_COMPLETE */
+        uint64_t end;  /* FXT_EVENT_COMPLETE, and FXT_EVENT_ASYNC_BEGIN for a whole span */
         uint64_t flow; /* FXT_EVENT_FLOW_BEGIN and FXT_EVENT_FLOW_END */
     };
     uint32_t thread, label;

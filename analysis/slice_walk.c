@@ -92,6 +92,8 @@ static void visit(struct walk *walk, const struct slice_mark *mark)
         enter(walk, mark);
     else if (walk->visitor->flow && innermost(walk))
         walk->visitor->flow(walk->visitor->context, mark->flow, mark->type == FXT_EVENT_FLOW_BEGIN);
+    if (mark->type == FXT_EVENT_ASYNC_BEGIN)
+        leave(walk, mark->time);
 }
 
 bool slice_set_walk(struct slice_set *set, const struct slice_visitor *visitor,

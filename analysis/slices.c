@@ -15,8 +15,14 @@ struct thread_key {
     uint32_t index;
 };
 
+/* One end of an asynchronous span, waiting for the other. */
+struct half_span {
+    uint64_t id;
+    struct slice_mark mark;
+};
+
 struct slice_index {
-    GHashTable *labels, *threads;
+    GHashTable *labels, *threads, *half_spans;
     GHashTable *process_names, *thread_names; /* by id */
     GStringChunk *strings;
     const struct thread_key *last_thread;
@@ -61,6 +67,12 @@ static gboolean thread_equal(gconstpointer left, gconstpointer right)
     return a->id.pid == b->id.pid && a->id.tid == b->id.tid;
 }
 
+static gboolean span_equal(gconstpointer left, gconstpointer right)
+{
+    const struct half_span *a = left, *b = right;
+    return a->id == b->id && a->mark.thread == b->mark.thread && a->mark.label == b->mark.label;
+}
+
 /* At one instant: begins and ends as the file has them, then complete events from the longest to
  * the shortest, so that parents lead, then flows, which need their slice. */
 static int rank(const struct slice_mark *mark)
@@ -91,6 +103,7 @@ struct slice_set *slice_set_new(void)
     *set->index = (struct slice_index){
         .labels = g_hash_table_new_full(label_hash, label_equal, g_free, NULL),
         .threads = g_hash_table_new_full(thread_hash, thread_equal, g_free, NULL),
+        .half_spans = g_hash_table_new_full(g_int64_hash, span_equal, g_free, NULL),
         .process_names = g_hash_table_new(NULL, NULL),
         .thread_names = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(1 << 16),
@@ -104,6 +117,7 @@ void slice_set_free(struct slice_set *set)
         return;
     g_hash_table_unref(set->index->labels);
     g_hash_table_unref(set->index->threads);
+    g_hash_table_unref(set->index->half_spans);
     g_hash_table_unref(set->index->process_names);
     g_hash_table_unref(set->index->thread_names);
     g_string_chunk_free(set->index->strings);
@@ -173,6 +187,42 @@ static void see_heap_counter(struct slice_set *set, const struct fxt_record *rec
     }
 }
 
+static void add_span(struct slice_set *set, struct slice_mark begin, uint64_t end)
+{
+    begin.end = MAX(begin.time, end);
+    disk_sort_add(set->marks, &begin);
+}
+
+static void give_up_on(struct slice_set *set, const struct half_span *half)
+{
+    if (half->mark.type == FXT_EVENT_ASYNC_END) {
+        set->stray_ends++;
+    } else {
+        set->unfinished++;
+        add_span(set, half->mark, set->end_ns);
+    }
+}
+
+/* Its two ends may come from different threads, and so in either order. */
+static void feed_async(struct slice_set *set, const struct fxt_record *record,
+                       struct slice_mark mark)
+{
+    mark.thread = thread_of(set, (struct fxt_thread){record->thread.pid, 0});
+    mark.label = label_of(set, record);
+    g_array_index(set->threads, struct slice_thread, mark.thread).name = "asynchronous spans";
+    struct half_span half = {record->event.id, mark};
+    const struct half_span *other = g_hash_table_lookup(set->index->half_spans, &half);
+    if (other && other->mark.type != mark.type) {
+        bool begins = mark.type == FXT_EVENT_ASYNC_BEGIN;
+        add_span(set, begins ? mark : other->mark, begins ? other->mark.time : mark.time);
+        g_hash_table_remove(set->index->half_spans, &half);
+        return;
+    }
+    if (other)
+        give_up_on(set, other);
+    g_hash_table_add(set->index->half_spans, g_memdup2(&half, sizeof half));
+}
+
 static void feed_event(struct slice_set *set, const struct fxt_record *record)
 {
     struct slice_mark mark = {.time = record->time, .type = record->event.type};
@@ -192,6 +242,10 @@ static void feed_event(struct slice_set *set, const struct fxt_record *record)
     case FXT_EVENT_FLOW_END:
         mark.flow = record->event.id;
         break;
+    case FXT_EVENT_ASYNC_BEGIN:
+    case FXT_EVENT_ASYNC_END:
+        feed_async(set, record, mark);
+        return;
     default:
         if (mark.type == FXT_EVENT_COUNTER && fxt_string_is(record->name, "heap"))
             see_heap_counter(set, record);
@@ -219,11 +273,17 @@ void slice_set_feed(struct slice_set *set, const struct fxt_record *record)
 void slice_set_finish(struct slice_set *set)
 {
     set->start_ns = MIN(set->start_ns, set->end_ns);
+    GHashTableIter halves;
+    g_hash_table_iter_init(&halves, set->index->half_spans);
+    for (gpointer half; g_hash_table_iter_next(&halves, &half, NULL);)
+        give_up_on(set, half);
+
     for (unsigned i = 0; i < set->threads->len; i++) {
         struct slice_thread *thread = &g_array_index(set->threads, struct slice_thread, i);
         thread->process =
             g_hash_table_lookup(set->index->process_names, GSIZE_TO_POINTER(thread->id.pid));
-        thread->name =
-            g_hash_table_lookup(set->index->thread_names, GSIZE_TO_POINTER(thread->id.tid));
+        if (!thread->name)
+            thread->name =
+                g_hash_table_lookup(set->index->thread_names, GSIZE_TO_POINTER(thread->id.tid));
     }
 }

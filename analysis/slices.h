@@ -1,5 +1,6 @@
 /* The slices of any producer's trace, properly nested. Begin, end and complete events may come in
- * any order: they are sorted by thread and time, on disk if they are many. */
+ * any order: they are sorted by thread and time, on disk if they are many. Asynchronous spans do
+ * not nest, and are on thread 0 of their process. */
 #ifndef ANALYSIS_SLICES_H
 #define ANALYSIS_SLICES_H
 
@@ -35,7 +36,7 @@ struct slice_set {
     uint64_t peak_heap_bytes;
     uint64_t overflows; /* the times that a producer said its buffer was full */
 
-    /* Counted by the walk. */
+    /* Complete after the walk. */
     uint64_t unfinished;  /* they are taken to end with the trace */
     uint64_t stray_ends;  /* ignored */
     uint64_t overlapping; /* they outlast the slice in which they start */

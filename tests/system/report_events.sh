@@ -30,6 +30,15 @@ Thread 2 of process 1
 assert_equal "replay of one function" $'8.00 µs  serve\n2.00 µs    serve' \
     "$(fxtprof tree --replay - --function serve --min-duration 2us <foreign.fxt | tail -n +3 | cut -c18-)"
 
+assert_equal "asynchronous spans overlap without nesting" "fetch,2,1100,1100,300,800" "$(
+    events <<'EVENTS' | fxtprof report - -f csv | tail -n +2 | cut -d, -f1-6
+open 1 100 1 net fetch
+close 1 900 1 net fetch
+close 2 500 2 net fetch
+open 1 200 2 net fetch
+EVENTS
+)"
+
 events >ours.fxt <<'EVENTS'
 to 1 500 7 lock wake
 complete 1 200 500 lock pthread_mutex_lock name hot_lock

@@ -28,7 +28,7 @@ async function drive(page, render) {
   assert.strictEqual(await page.locator('.match').count(), 3);
   assert.strictEqual(await page.textContent('#matched'), 'Matched: 51.5%');
   await page.fill('#search', render);
-  assert.strictEqual(await page.textContent('#matched'), 'Matched: 44.7%');
+  assert.strictEqual(await page.textContent('#matched'), 'Matched: 44.6%');
 
   await click(render);
   await page.keyboard.press('Escape');

@@ -32,7 +32,8 @@ static bool write_event(struct fxt_writer *writer, char *line)
 {
     static const char *const types[] = {
         [FXT_EVENT_BEGIN] = "begin",       [FXT_EVENT_END] = "end",
-        [FXT_EVENT_COMPLETE] = "complete", [FXT_EVENT_FLOW_BEGIN] = "from",
+        [FXT_EVENT_COMPLETE] = "complete", [FXT_EVENT_ASYNC_BEGIN] = "open",
+        [FXT_EVENT_ASYNC_END] = "close",   [FXT_EVENT_FLOW_BEGIN] = "from",
         [FXT_EVENT_FLOW_END] = "to",
     };
     g_auto(GStrv) words = g_strsplit(g_strchomp(line), " ", -1);
