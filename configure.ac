@@ -33,6 +33,22 @@ GLIB_CFLAGS=`echo "$GLIB_CFLAGS" | sed 's/-I/-isystem /g'`
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([DEMANGLER_LIBS], [-liberty])],
              [AC_MSG_ERROR([libiberty is missing: install the package libiberty-dev])])
 
+dnl FXTPROF_OPTIONAL(VARIABLE, option, pkg-config modules, what they are for, Debian packages)
+AC_DEFUN([FXTPROF_OPTIONAL],
+         [AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [do without $4])], [], [with_$2=auto])
+          AS_IF([test "$with_$2" != no],
+                [PKG_CHECK_MODULES([$1], [$3], [with_$2=yes],
+                                   [AS_IF([test "$with_$2" = yes],
+                                          [AC_MSG_ERROR([for $4, install $5])],
+                                          [AC_MSG_WARN([for $4, install $5])])])])
+          $1_CFLAGS=`echo " $$1_CFLAGS" | sed 's/ -I/ -isystem /g'`
+          AM_CONDITIONAL([HAVE_$1], [test "$with_$2" = yes])])
+
+FXTPROF_OPTIONAL([BABELTRACE], [babeltrace], [babeltrace2], [reading CTF], [libbabeltrace2-dev])
+FXTPROF_OPTIONAL([TRACECMD], [tracecmd], [libtracecmd >= 1.3 libtraceevent libtracefs libzstd],
+                 [reading trace.dat],
+                 [libtracecmd-dev libtraceevent-dev libtracefs-dev libzstd-dev])
+
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes],
                   [have_criterion=no
                    AC_MSG_WARN([criterion is missing: for the unit tests, install the package libcriterion-dev])])

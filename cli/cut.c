@@ -2,15 +2,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/cut.h"
 #include "cli/cut/rewrite.h"
 #include "cli/input.h"
 #include "cli/output.h"
 #include "protocol/quantity.h"
-
-#define DEFAULT_BUDGET "2M"
-
-extern const struct cli_command cut_command;
 
 struct request {
     struct selection selection;
@@ -148,7 +144,7 @@ static bool parse_time(const char *flag, const char *text, uint64_t *time)
     return false;
 }
 
-static bool parse_budget(const char *text, uint64_t *budget)
+bool parse_budget(const char *text, uint64_t *budget)
 {
     *budget = UINT64_MAX;
     if (g_ascii_strcasecmp(text, "all") == 0 || (quantity_parse_count(text, budget) && *budget > 0))

@@ -17,6 +17,8 @@
     COMMAND(cut) \
     COMMAND(check) \
     COMMAND(dump) \
+    COMMAND(merge) \
+    COMMAND(convert) \
     COMMAND(symbolize) \
     COMMAND(flags) \
     /* end */

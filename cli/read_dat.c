@@ -1,0 +1,8 @@
+/* fxtprof-read-dat: see formats/reader_program.h. */
+#include "formats/dat/reader.h"
+#include "formats/reader_program.h"
+
+int main(int argc, char **argv)
+{
+    return reader_program_main(argc, argv, dat_read);
+}

@@ -1,0 +1,23 @@
+/* One stream file of a CTF trace: packets of events, laid out as metadata.c declares. */
+#ifndef FORMATS_CTF_STREAM_H
+#define FORMATS_CTF_STREAM_H
+
+#include "formats/spool.h"
+#include "formats/timeline.h"
+
+enum { CTF_UUID_BYTES = 16 };
+
+struct ctf_stream;
+
+/* The arguments must outlive the stream. */
+struct ctf_stream *ctf_stream_new(struct spool *file, const uint8_t *uuid,
+                                  const struct track *track, const char *thread_name);
+
+/* Writes the last packet and frees the stream. */
+void ctf_stream_close(struct ctf_stream *stream);
+
+/* Steps come in time order. */
+void ctf_stream_call(struct ctf_stream *stream, const struct step *step);
+void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct step *step);
+
+#endif

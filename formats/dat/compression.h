@@ -1,0 +1,18 @@
+/* trace.dat's compressed blocks: their size, the size of their contents, and a zstd frame. */
+#ifndef FORMATS_DAT_COMPRESSION_H
+#define FORMATS_DAT_COMPRESSION_H
+
+#include <glib.h>
+
+struct dat_compressor;
+
+/* NULL if libzstd is not installed. */
+struct dat_compressor *dat_compressor_new(void);
+void dat_compressor_free(struct dat_compressor *compressor);
+
+const char *dat_compressor_version(const struct dat_compressor *compressor);
+
+/* The block, which lasts until the next call. NULL if memory ran out. */
+const GString *dat_compress(struct dat_compressor *compressor, const void *data, size_t size);
+
+#endif

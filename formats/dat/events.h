@@ -1,0 +1,19 @@
+/* Our events as ftrace's: their bytes, and the format texts that describe those bytes. */
+#ifndef FORMATS_DAT_EVENTS_H
+#define FORMATS_DAT_EVENTS_H
+
+#include "formats/dat/pages.h"
+#include "formats/event_types.h"
+#include "formats/timeline.h"
+
+void dat_add_call(struct dat_pages *pages, unsigned cpu, const struct step *step);
+
+/* False if a text had to be cut to fit in a page. */
+bool dat_add_event(struct dat_pages *pages, unsigned cpu, const struct event_type *type,
+                   const struct step *step);
+
+/* The caller frees each text. */
+char *dat_call_format(enum step_kind kind);
+char *dat_event_format(const struct event_type *type);
+
+#endif

@@ -1,0 +1,19 @@
+/* The fields of an ftrace event, by the format that libtraceevent has parsed. */
+#ifndef FORMATS_DAT_FIELDS_H
+#define FORMATS_DAT_FIELDS_H
+
+#include <event-parse.h>
+#include <glib.h>
+
+#include "formats/flat_event.h"
+
+/* Adds the record's fields to `out`. Made-up texts go to `texts`. False if the record is too
+ * short for its format. */
+bool dat_read_fields(struct tep_event *event, struct tep_record *record, GStringChunk *texts,
+                     struct flat_event *out);
+
+/* False if there is no such field, or the record does not hold it. */
+bool dat_read_number(struct tep_format_field *field, const struct tep_record *record,
+                     uint64_t *value);
+
+#endif

@@ -1,0 +1,18 @@
+/* Lays out a trace.dat of version 7 around its pages, from first byte to last without seeking. */
+#ifndef FORMATS_DAT_FILE_H
+#define FORMATS_DAT_FILE_H
+
+#include "formats/dat/pages.h"
+#include "formats/event_types.h"
+#include "formats/timeline.h"
+
+struct dat_contents {
+    const struct timeline *timeline;
+    const struct event_types *types;
+    struct dat_pages *pages; /* finished */
+    bool compress;
+};
+
+bool dat_file_write(int fd, const struct dat_contents *contents, GError **error);
+
+#endif

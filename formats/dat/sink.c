@@ -1,0 +1,99 @@
+#include "formats/sink.h"
+
+#include "formats/dat/events.h"
+#include "formats/dat/file.h"
+#include "fxt/output.h"
+
+struct dat_sink {
+    struct sink sink;
+    struct fxt_output *output;
+    struct timeline *timeline;
+    struct event_types types;
+    struct dat_pages *pages;
+    bool compress, cut_text;
+
+    /* Every event needs a CPU. A thread's is where it was last switched in, or else 0. */
+    GHashTable *cpu_by_tid;
+    const struct track *known_track;
+    unsigned known_cpu;
+};
+
+static unsigned cpu_of(struct dat_sink *dat, const struct step *step)
+{
+    if (step->track->is_cpu) {
+        size_t cpu = step->track->thread.tid, next = flat_event_number(step->event, "next_pid");
+
+        g_hash_table_insert(dat->cpu_by_tid, GSIZE_TO_POINTER(next), GSIZE_TO_POINTER(cpu));
+        dat->known_track = NULL;
+        return (unsigned)cpu;
+    }
+    if (step->track != dat->known_track) {
+        dat->known_track = step->track;
+        dat->known_cpu =
+            GPOINTER_TO_UINT(g_hash_table_lookup(dat->cpu_by_tid, GSIZE_TO_POINTER(step->tid)));
+    }
+    return dat->known_cpu;
+}
+
+static bool write_step(void *context, const struct step *step, GError **error)
+{
+    struct dat_sink *dat = context;
+
+    if (step->kind != STEP_EVENT) {
+        dat_add_call(dat->pages, cpu_of(dat, step), step);
+        return true;
+    }
+    const struct event_type *type = event_types_find(&dat->types, step->event, error);
+    if (type && !dat_add_event(dat->pages, cpu_of(dat, step), type, step))
+        dat->cut_text = true;
+    return type != NULL;
+}
+
+static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
+{
+    struct dat_sink *dat = (struct dat_sink *)sink;
+    struct dat_contents contents = {dat->timeline, &dat->types, dat->pages, dat->compress};
+
+    timeline_close(dat->timeline, "trace.dat", notes);
+    if (!timeline_play(dat->timeline, SCHED_FTRACE, write_step, dat, error) ||
+        !dat_pages_finish(dat->pages, error) ||
+        !dat_file_write(fxt_output_fd(dat->output), &contents, error))
+        return false;
+    if (dat->cut_text)
+        notes_add(notes, "texts were cut where an event did not fit in a page of %d bytes",
+                  DAT_PAGE_BYTES);
+    return fxt_output_commit(g_steal_pointer(&dat->output), error);
+}
+
+static void write_record(struct sink *sink, const struct fxt_record *record)
+{
+    timeline_add(((struct dat_sink *)sink)->timeline, record);
+}
+
+static void free_sink(struct sink *sink)
+{
+    struct dat_sink *dat = (struct dat_sink *)sink;
+
+    g_clear_pointer(&dat->output, fxt_output_discard);
+    g_clear_pointer(&dat->timeline, timeline_free);
+    g_clear_pointer(&dat->pages, dat_pages_free);
+    event_types_clear(&dat->types);
+    g_hash_table_unref(dat->cpu_by_tid);
+    g_free(dat);
+}
+
+struct sink *dat_sink_new(const char *path, bool compress, GError **error)
+{
+    struct dat_sink *dat = g_new(struct dat_sink, 1);
+
+    *dat = (struct dat_sink){.sink = {write_record, finish, free_sink},
+                             .compress = compress,
+                             .cpu_by_tid = g_hash_table_new(NULL, NULL)};
+    event_types_init(&dat->types);
+    if ((dat->output = fxt_output_open(path, error)) &&
+        (dat->timeline = timeline_new(TIMELINE_BY_TIME, error)) &&
+        (dat->pages = dat_pages_new(compress, error)))
+        return &dat->sink;
+    free_sink(&dat->sink);
+    return NULL;
+}

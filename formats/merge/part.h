@@ -1,0 +1,72 @@
+/* What the files of a merge share: the inputs as surveyed, and the machines they come from. */
+#ifndef FORMATS_MERGE_PART_H
+#define FORMATS_MERGE_PART_H
+
+#include "formats/merge/merge.h"
+#include "formats/notes.h"
+#include "formats/origin.h"
+
+/* One boot of one host: within it, equal pids are one process and equal CPUs one CPU. */
+struct machine {
+    unsigned index;
+    unsigned first_cpu, cpu_count;
+    GHashTable *ids;        /* from its pids and tids to the merged trace's */
+    GHashTable *pid_by_tid; /* as told by the parts that know */
+
+    /* While the kernel was traced, which saw every switch. */
+    uint64_t kernel_start, kernel_end;
+};
+
+struct part {
+    const struct merge_input *input;
+    char *fxt_path;
+    int scratch_fd;
+
+    struct origin origin;
+    bool has_profile, has_calls, has_switches;
+    uint64_t events, first_time, last_time;
+    unsigned cpu_count;
+    GHashTable *pid_by_tid;
+
+    unsigned index;
+    struct machine *machine;
+    int64_t shift;
+};
+
+struct merge {
+    struct part *parts;
+    unsigned count;
+    GPtrArray *machines;
+    GHashTable *taken_ids;
+    uint64_t spare_id;
+    uint32_t providers;
+    struct origin origin; /* of the result */
+    GPtrArray *notes;
+    void (*on_progress)(double share);
+};
+
+/* Puts each part on a machine. */
+void merge_find_machines(struct merge *merge);
+void machine_free(void *machine);
+
+/* A pid or tid in the merged trace: the same, unless another machine has taken it. */
+uint64_t merge_id(struct merge *merge, struct machine *machine, uint64_t id);
+
+/* Sets each part's shift, and the result's origin. */
+bool merge_align_clocks(struct merge *merge, GError **error);
+
+/* "name [rank 3 on host]", for g_free; just the name where there is nothing to tell apart. */
+char *merge_process_name(const struct merge *merge, const struct part *part,
+                         struct fxt_string name);
+
+/* Copies all of a part but its profile. */
+bool merge_copy(struct merge *merge, const struct part *part, struct fxt_writer *writer,
+                GError **error);
+
+/* Writes the sum of the parts' profiles, if any of them stores one. */
+bool merge_profiles(struct merge *merge, struct fxt_writer *writer, GError **error);
+
+/* Whether the record has a time. */
+bool is_timed(const struct fxt_record *record);
+
+#endif

@@ -1,0 +1,104 @@
+#include "analysis/heap_graph.h"
+#include "analysis/profile_builder.h"
+#include "analysis/profile_load.h"
+#include "formats/merge/part.h"
+
+static const char *labelled(const struct merge *merge, const struct part *part,
+                            struct profile *profile, const char *process)
+{
+    g_autofree char *name = process ? merge_process_name(merge, part, fxt_string(process)) : NULL;
+
+    return profile_intern(profile, name);
+}
+
+static void move_id(struct merge *merge, const struct part *part, uint64_t *id)
+{
+    *id = merge_id(merge, part->machine, *id);
+}
+
+static void move_time(const struct part *part, uint64_t *time)
+{
+    __int128 moved = (__int128)*time + part->shift;
+
+    *time = (uint64_t)MAX(moved, 0);
+}
+
+static void move_profile(struct merge *merge, const struct part *part, struct profile *profile)
+{
+    for (guint i = 0; i < profile->threads->len; i++) {
+        struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
+
+        move_id(merge, part, &thread->pid);
+        move_id(merge, part, &thread->tid);
+        thread->process = labelled(merge, part, profile, thread->process);
+    }
+    for (guint i = 0; i < profile->stuck->len; i++) {
+        struct profile_stuck *stuck = PROFILE_ROW(profile->stuck, stuck, i);
+
+        move_id(merge, part, &stuck->pid);
+        move_id(merge, part, &stuck->tid);
+        move_id(merge, part, &stuck->owner_tid);
+    }
+    for (guint i = 0; i < profile->allocations->len; i++)
+        move_id(merge, part, &PROFILE_ROW(profile->allocations, allocation, i)->pid);
+    for (guint i = 0; i < profile->processes->len; i++) {
+        struct profile_process *process = PROFILE_ROW(profile->processes, process, i);
+
+        move_id(merge, part, &process->pid);
+        move_time(part, &process->peak_ns);
+        move_time(part, &process->end_ns);
+        process->name = labelled(merge, part, profile, process->name);
+    }
+    move_time(part, &profile->run.start_ns);
+    move_time(part, &profile->run.end_ns);
+}
+
+/* The sum belongs to no one rank, and its clock is the merged trace's. */
+static void describe_sum(const struct merge *merge, struct profile *sum)
+{
+    struct profile_run *run = &sum->run;
+    const uint64_t times[] = {run->start_ns, run->end_ns};
+
+    run->host = *merge->origin.host ? profile_intern(sum, merge->origin.host) : NULL;
+    run->rank = merge->count > 1 ? NULL : run->rank;
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        bool known = merge->origin.has_wall_clock;
+
+        run->wall_clock[i].monotonic_ns = known ? times[i] : 0;
+        run->wall_clock[i].realtime_ns = known ? times[i] + (uint64_t)merge->origin.wall_lead : 0;
+    }
+}
+
+/* A part that has calls but stores no profile gets one computed, or a report would pass it by. */
+static bool add_part(struct merge *merge, const struct part *part, struct profile *sum,
+                     GError **error)
+{
+    if (!part->has_profile && !part->has_calls)
+        return true;
+
+    struct profile *profile = profile_load(part->fxt_path, NULL, error);
+    if (!profile)
+        return false;
+    move_profile(merge, part, profile);
+    profile_add(sum, profile);
+    profile_free(profile);
+    return true;
+}
+
+bool merge_profiles(struct merge *merge, struct fxt_writer *writer, GError **error)
+{
+    struct profile *sum = profile_new();
+    bool any_stored = false, added = true;
+
+    for (unsigned i = 0; i < merge->count; i++)
+        any_stored |= merge->parts[i].has_profile;
+    for (unsigned i = 0; any_stored && added && i < merge->count; i++)
+        added = add_part(merge, &merge->parts[i], sum, error);
+    if (any_stored && added) {
+        describe_sum(merge, sum);
+        profile_write(sum, writer);
+        heap_graph_write(sum, writer);
+    }
+    profile_free(sum);
+    return added;
+}

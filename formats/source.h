@@ -1,0 +1,31 @@
+/* A trace in any format that we read, told by its content, as a stream of FXT records. Unlike a
+ * plain FXT reader it gets past no damage: what comes out of a conversion is all of the trace. */
+#ifndef FORMATS_SOURCE_H
+#define FORMATS_SOURCE_H
+
+#include "fxt/reader.h"
+
+enum source_format { SOURCE_FXT, SOURCE_CTF, SOURCE_DAT };
+
+/* Anything that is neither of the others is left for the FXT reader to judge. */
+enum source_format source_format_of(const char *path);
+
+typedef void record_handler(void *context, const struct fxt_record *record);
+
+struct source {
+    const char *path; /* "-" is standard input, for FXT only */
+    GPtrArray *notes;
+    void (*on_progress)(double share); /* may be NULL */
+};
+
+bool source_read(const struct source *source, record_handler *handler, void *context,
+                 GError **error);
+
+/* A path from which the trace can be read as FXT more than once: its own, or that of a scratch
+ * file that lasts until `*fd` is closed. `*fd` is -1 if there is none. NULL on failure. */
+char *source_as_file(const struct source *source, int *fd, GError **error);
+
+/* The path by which an open file is opened anew. */
+char *path_of_descriptor(int fd);
+
+#endif
