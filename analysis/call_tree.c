@@ -103,7 +103,7 @@ GArray *call_tree_of_calls(const struct profile *profile, const bool *chosen)
 {
     struct growth growth = start_tree();
     g_autofree struct corrected *times = corrected_nodes(profile);
-    g_autofree uint32_t *places = g_new0(uint32_t, profile->nodes->len);
+    uint32_t *places = g_new0(uint32_t, profile->nodes->len);
     for (unsigned i = 0; i < profile->nodes->len; i++) {
         const struct profile_node *node = PROFILE_ROW(profile->nodes, node, i);
         uint32_t parent = node->parent == PROFILE_NONE ? 0 : places[node->parent];
@@ -116,6 +116,7 @@ GArray *call_tree_of_calls(const struct profile *profile, const bool *chosen)
             call_tree_node(growth.tree, 0)->raw_total += node->total_ns;
         }
     }
+    g_free(places);
     return finish_tree(&growth);
 }
 
@@ -165,7 +166,7 @@ GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, 
 {
     struct growth growth = start_tree();
     g_autofree struct corrected *times = corrected_nodes(profile);
-    g_autofree uint32_t *chosen_above = g_new(uint32_t, profile->nodes->len);
+    uint32_t *chosen_above = g_new(uint32_t, profile->nodes->len);
     for (unsigned i = 0; i < profile->nodes->len; i++) {
         const struct profile_node *node = PROFILE_ROW(profile->nodes, node, i);
         uint32_t parent = node->parent;
@@ -185,6 +186,7 @@ GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, 
         }
     }
     restore_folded(&growth, profile, chosen, depth);
+    g_free(chosen_above);
     return finish_tree(&growth);
 }
 
@@ -210,7 +212,7 @@ static void weigh_allocation(struct growth *growth, uint32_t place,
 GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight)
 {
     struct growth growth = start_tree();
-    g_autofree uint32_t *places = g_new(uint32_t, profile->frames->len);
+    uint32_t *places = g_new(uint32_t, profile->frames->len);
     for (unsigned i = 0; i < profile->frames->len; i++) {
         const struct profile_frame *frame = PROFILE_ROW(profile->frames, frame, i);
         places[i] = child_of(&growth, frame->caller == PROFILE_NONE ? 0 : places[frame->caller],
@@ -238,6 +240,7 @@ GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight
         add_weight(&growth, call_tree_node(growth.tree, i)->parent,
                    call_tree_node(growth.tree, i)->count, 0);
     call_tree_add_up(growth.tree);
+    g_free(places);
     return finish_tree(&growth);
 }
 

@@ -35,7 +35,7 @@ void profile_drop_corrections(struct profile *profile)
 struct corrected *corrected_functions(const struct profile *profile)
 {
     unsigned count = profile->functions->len;
-    g_autofree uint64_t *calls_made = g_new0(uint64_t, count);
+    uint64_t *calls_made = g_new0(uint64_t, count);
     for (unsigned i = 0; i < profile->edges->len; i++) {
         const struct profile_edge *edge = PROFILE_ROW(profile->edges, edge, i);
         if (edge->caller != PROFILE_NONE)
@@ -51,6 +51,7 @@ struct corrected *corrected_functions(const struct profile *profile)
             correct(profile, function->total_ns, function->outermost_calls + function->nested_calls,
                     function->nested_calls, function->stall_total_ns);
     }
+    g_free(calls_made);
     return times;
 }
 
@@ -59,7 +60,7 @@ struct corrected *corrected_nodes(const struct profile *profile)
     struct below {
         uint64_t direct_calls, calls, stall_ns;
     };
-    g_autofree struct below *below = g_new0(struct below, profile->nodes->len);
+    struct below *below = g_new0(struct below, profile->nodes->len);
     struct corrected *times = g_new(struct corrected, profile->nodes->len);
     for (unsigned i = profile->nodes->len; i-- > 0;) {
         const struct profile_node *node = PROFILE_ROW(profile->nodes, node, i);
@@ -74,6 +75,7 @@ struct corrected *corrected_nodes(const struct profile *profile)
             below[node->parent].stall_ns += stall_ns;
         }
     }
+    g_free(below);
     return times;
 }
 

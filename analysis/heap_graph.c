@@ -138,8 +138,8 @@ static void add_interned(struct graph *graph)
     for (unsigned i = 0; i < profile->modules->len; i++)
         intern_mapping(graph, i, PROFILE_ROW(profile->modules, module, i));
 
-    g_autofree bool *has_frame = g_new0(bool, id_of(profile->frames->len));
-    g_autofree bool *has_stack = g_new0(bool, id_of(profile->frames->len));
+    bool *has_frame = g_new0(bool, id_of(profile->frames->len));
+    bool *has_stack = g_new0(bool, id_of(profile->frames->len));
     for (unsigned i = 0; i < profile->allocations->len; i++) {
         uint32_t stack = PROFILE_ROW(profile->allocations, allocation, i)->stack;
         if (!has_stack[id_of(stack)])
@@ -149,6 +149,8 @@ static void add_interned(struct graph *graph)
     protobuf_uint(graph->packet, PACKET_TIMESTAMP, profile->run.start_ns);
     protobuf_uint(graph->packet, PACKET_FLAGS, FLAG_STATE_CLEARED);
     finish_packet(graph, PACKET_INTERNED);
+    g_free(has_frame);
+    g_free(has_stack);
 }
 
 /* A sample counts from the start of the run, and may never shrink. Only the live figures are known

@@ -14,7 +14,9 @@ static void widen(struct histogram *histogram, unsigned bucket)
         memcpy(counts + (histogram->first - first), histogram->counts,
                histogram->length * sizeof *counts);
     g_free(histogram->counts);
-    *histogram = (struct histogram){first, length, counts};
+    histogram->first = first;
+    histogram->length = length;
+    histogram->counts = counts;
 }
 
 void histogram_add(struct histogram *histogram, unsigned bucket, uint64_t count)

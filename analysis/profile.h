@@ -48,7 +48,7 @@ struct profile_function {
 struct profile_edge {
     uint32_t caller; /* a function, or PROFILE_NONE for a thread's outermost calls */
     uint32_t callee;
-    uint64_t calls, total_ns;
+    uint64_t calls, total_ns; /* of every call, recursive or not */
 };
 
 /* A call path. Parents come before their children. */

@@ -43,7 +43,7 @@ struct request {
 static void write_folded(const GArray *tree, FILE *stream)
 {
     g_autoptr(GString) path = g_string_new(NULL);
-    g_autofree size_t *path_lengths = g_new0(size_t, tree->len);
+    size_t *path_lengths = g_new0(size_t, tree->len);
     for (uint32_t i = 0; (i = call_tree_next(tree, i, false)) && !ferror(stream);) {
         const struct call_tree_node *node = call_tree_node(tree, i);
         g_autofree char *name = g_strdelimit(cli_printable(node->name), ";", ':');
@@ -53,6 +53,7 @@ static void write_folded(const GArray *tree, FILE *stream)
         if (node->self)
             fprintf(stream, "%s %" PRIu64 "\n", path->str, node->self);
     }
+    g_free(path_lengths);
 }
 
 static void write_svg(const GArray *tree, const struct profile *profile,

@@ -51,7 +51,7 @@ void name_filter_clear(struct name_filter *filter)
 
 bool *choose_functions(const struct profile *profile, const char *pattern)
 {
-    g_autofree bool *chosen = g_new(bool, profile->functions->len);
+    bool *chosen = g_new(bool, profile->functions->len);
     bool found = false;
     for (unsigned i = 0; i < profile->functions->len; i++) {
         chosen[i] =
@@ -59,7 +59,8 @@ bool *choose_functions(const struct profile *profile, const char *pattern)
         found |= chosen[i];
     }
     if (found)
-        return g_steal_pointer(&chosen);
+        return chosen;
+    g_free(chosen);
 
     struct cli_suggestion suggestion = {.typed = pattern};
     for (unsigned i = 0; i < profile->functions->len; i++)

@@ -73,7 +73,7 @@ static struct table *tabulate_functions(const struct profile *profile)
 {
     struct table *table = table_new(FUNCTION_COLUMNS, G_N_ELEMENTS(FUNCTION_COLUMNS));
     g_autofree struct corrected *times = corrected_functions(profile);
-    g_autofree uint64_t *sums = summed_durations(profile);
+    uint64_t *sums = summed_durations(profile);
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
         if (function->calls == 0 && function->total_ns == 0 && !function->muted)
@@ -97,6 +97,7 @@ static struct table *tabulate_functions(const struct profile *profile)
         };
         table_add(table, cells)->mark = function->muted ? "muted" : NULL;
     }
+    g_free(sums);
     return finish(table, profile, FUNCTION_SHARE, FUNCTION_SELF, FUNCTION_RAW_SELF);
 }
 

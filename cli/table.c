@@ -61,19 +61,19 @@ const char *table_printf(struct table *table, const char *format, ...)
 int table_parse_column(const struct table *table, const char *flag, const char *name)
 {
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
-    g_autofree unsigned *columns = g_new0(unsigned, table->column_count);
-    for (unsigned i = 0; i < table->column_count; i++) {
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
+    for (int i = 0; i < (int)table->column_count; i++) {
         const struct column *column = &table->columns[i];
         if (column->key && strcmp(column->key, name) == 0)
-            return (int)i;
+            return i;
         if (column->heading) {
-            columns[choices->len] = i;
+            g_array_append_val(columns, i);
             g_ptr_array_add(choices, g_strdelimit(g_strdup(column->heading), " ", '-'));
         }
     }
     g_ptr_array_add(choices, NULL);
     int choice = cli_parse_choice(flag, name, (const char *const *)choices->pdata);
-    return choice < 0 ? -1 : (int)columns[choice];
+    return choice < 0 ? -1 : g_array_index(columns, int, choice);
 }
 
 void table_hide_raw(struct table *table)

@@ -118,10 +118,8 @@ static unsigned append_cell(GString *line, const char *text, const struct slot *
     enum cli_style style = style_of(slot, row);
     if (style != CLI_PLAIN)
         g_string_append(line, cli_style(stream, style));
-    g_autofree char *tail = NULL;
-    if (slot->column->type == COLUMN_FULL_PATH)
-        text = tail = path_tail(text, room);
-    unsigned used = text_append_fitted(line, text, room) + marked;
+    g_autofree char *tail = slot->column->type == COLUMN_FULL_PATH ? path_tail(text, room) : NULL;
+    unsigned used = text_append_fitted(line, tail ? tail : text, room) + marked;
     if (marked)
         g_string_append_printf(line, " %s[%s]", cli_style(stream, CLI_YELLOW), row->mark);
     if (style != CLI_PLAIN || marked)

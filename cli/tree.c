@@ -72,7 +72,7 @@ static bool *choose_nodes(const GArray *tree, const struct call_limits *limits, 
     }
     g_array_sort(ranking, largest_first);
 
-    bool *shown = g_new0(bool, tree->len);
+    bool *shown = g_new0(bool, MAX(tree->len, 1));
     unsigned count = 0;
     for (uint32_t i = 1; i < ranking->len; i++) {
         const struct candidate *candidate = &g_array_index(ranking, struct candidate, i);
@@ -111,7 +111,7 @@ static const char *outline(struct table *table, const struct call_tree_node *nod
 static struct table *tabulate(const GArray *tree, const struct call_limits *limits, unsigned top)
 {
     struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
-    g_autofree bool *shown = choose_nodes(tree, limits, top, &table->rows_left_out);
+    bool *shown = choose_nodes(tree, limits, top, &table->rows_left_out);
     bool continues[DRAWN_LEVELS + 1] = {false};
     for (uint32_t i = call_tree_next(tree, 0, false); i; i = call_tree_next(tree, i, !shown[i])) {
         if (!shown[i])
@@ -133,6 +133,7 @@ static struct table *tabulate(const GArray *tree, const struct call_limits *limi
         };
         table_add(table, cells)->mark = muted ? "muted" : NULL;
     }
+    g_free(shown);
     return table;
 }
 
