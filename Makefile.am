@@ -1,7 +1,7 @@
 # One Makefile for the whole tree; each folder lists its own files in a Makemodule.am.
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wwrite-strings \
-	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(SANITIZE)

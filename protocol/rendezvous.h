@@ -41,6 +41,10 @@ struct welcome {
     char message[2048]; /* whole lines for the user; terminated */
 };
 
+/* When the trace is written, an attendant gets one of these, the exit message and the end of file.
+ */
+enum { ATTEND_SESSION_ENDED = 'E', ATTEND_SESSION_GOES_ON = 'G' };
+
 /* A link for the private session of process `pid`, with fresh secrets. */
 int session_link_create(struct session_link *link, unsigned pid);
 

@@ -1,0 +1,198 @@
+#include "manager/archive.h"
+
+#include "manager/address_space.h"
+
+enum { MAPPING_READ_EXECUTE = 5, MOST_MODULE_IDS = 1 << 16 };
+
+/* Providers' ids count up from 1. */
+#define MANAGER_PROVIDER_ID UINT32_MAX
+
+struct archive *archive_new(int fd, struct code *code)
+{
+    struct archive *archive = g_new0(struct archive, 1);
+
+    archive->writer = fxt_writer_new(fd);
+    archive->code = code;
+    archive->functions = g_ptr_array_new();
+    return archive;
+}
+
+int archive_close(struct archive *archive)
+{
+    int result = fxt_writer_close(archive->writer);
+
+    g_ptr_array_unref(archive->functions);
+    g_free(archive);
+    return result;
+}
+
+void archive_select_manager(struct archive *archive)
+{
+    fxt_writer_select_provider(archive->writer, MANAGER_PROVIDER_ID, fxt_string("fxtprof"));
+}
+
+static void select_process(struct archive *archive, struct process *process)
+{
+    fxt_writer_select_provider(archive->writer, process->provider_id, fxt_string(process->name));
+    if (process->introduced)
+        return;
+    process->introduced = true;
+    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
+                                                    .name = fxt_string(process->name),
+                                                    .object = {FXT_OBJECT_PROCESS, process->pid}});
+}
+
+void archive_name_track(struct archive *archive, struct track *track)
+{
+    const struct fxt_argument process = {FXT_ARGUMENT_KOID, fxt_string("process"),
+                                         .unsigned_value = track->process->pid};
+
+    select_process(archive, track->process);
+    track->introduced = true;
+    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
+                                                    .name = fxt_string(track->name),
+                                                    .arguments = &process,
+                                                    .argument_count = 1,
+                                                    .object = {FXT_OBJECT_THREAD, track->tid}});
+}
+
+void archive_select(struct archive *archive, struct track *track)
+{
+    if (track->introduced)
+        select_process(archive, track->process);
+    else
+        archive_name_track(archive, track);
+}
+
+static void write_mapping(struct archive *archive, struct fxt_record record, unsigned id,
+                          const struct mapping *mapping)
+{
+    record.kind = FXT_MODULE;
+    record.name = fxt_string(mapping->module->path);
+    record.module.id = id;
+    record.module.build_id.data =
+        g_bytes_get_data(mapping->module->build_id, &record.module.build_id.size);
+    fxt_write(archive->writer, &record);
+
+    record.kind = FXT_MAPPING;
+    record.mapping.module_id = id;
+    record.mapping.flags = MAPPING_READ_EXECUTE;
+    record.mapping.start = mapping->start;
+    record.mapping.length = mapping->end - mapping->start;
+    record.mapping.vaddr = mapping->start - mapping->bias;
+    fxt_write(archive->writer, &record);
+}
+
+void archive_describe_process(struct archive *archive, struct process *process, uint64_t time)
+{
+    g_autoptr(GArray) mappings = g_steal_pointer(&process->mappings);
+    const struct fxt_record common = {.time = time, .thread = {process->pid, process->pid}};
+
+    if (!mappings)
+        return;
+    select_process(archive, process);
+    for (guint i = 0; i < MIN(mappings->len, MOST_MODULE_IDS); i++)
+        write_mapping(archive, common, i, &g_array_index(mappings, struct mapping, i));
+    if (process->overflowed)
+        fxt_write(archive->writer,
+                  &(struct fxt_record){.kind = FXT_PROVIDER_EVENT,
+                                       .provider = process->provider_id,
+                                       .provider_event = FXT_PROVIDER_BUFFER_FILLED});
+}
+
+static struct fxt_slice_template *slice_of(struct archive *archive, uint32_t function_id)
+{
+    GPtrArray *functions = archive->functions;
+
+    if (G_UNLIKELY(function_id >= functions->len))
+        g_ptr_array_set_size(functions, (gint)function_id + 1);
+    if (G_UNLIKELY(!functions->pdata[function_id]))
+        functions->pdata[function_id] = code_function_by_id(archive->code, function_id);
+    return &((struct function *)functions->pdata[function_id])->slice;
+}
+
+static void write_flagged_call(struct archive *archive, struct fxt_thread thread,
+                               const struct fxt_slice_template *slice, const struct call *call)
+{
+    struct fxt_argument arguments[3];
+    unsigned count = 0;
+
+    if (slice->argument_value.length > 0)
+        arguments[count++] = (struct fxt_argument){FXT_ARGUMENT_STRING, slice->argument_name,
+                                                   .string = slice->argument_value};
+    if (call->flags & CALL_UNFINISHED)
+        arguments[count++] =
+            (struct fxt_argument){FXT_ARGUMENT_BOOL, fxt_string("unfinished"), .unsigned_value = 1};
+    if (call->flags & CALL_INHERITED)
+        arguments[count++] =
+            (struct fxt_argument){FXT_ARGUMENT_BOOL, fxt_string("inherited"), .unsigned_value = 1};
+    fxt_write(archive->writer, &(struct fxt_record){
+                                   .kind = FXT_EVENT,
+                                   .time = call->start,
+                                   .thread = thread,
+                                   .category = slice->category,
+                                   .name = slice->name,
+                                   .arguments = arguments,
+                                   .argument_count = count,
+                                   .event = {.type = FXT_EVENT_COMPLETE, .end_time = call->end},
+                               });
+}
+
+void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
+                         size_t count)
+{
+    const struct fxt_thread thread = {track->process->pid, track->tid};
+
+    archive_select(archive, track);
+    archive->calls_written += count;
+    for (const struct call *call = calls; call < calls + count; call++) {
+        struct fxt_slice_template *slice = slice_of(archive, call->function);
+        if (G_LIKELY(!call->flags)) {
+            fxt_write_slice(archive->writer, thread, slice, call->start, call->end);
+        } else {
+            write_flagged_call(archive, thread, slice, call);
+            archive->calls_written -= (call->flags & CALL_INHERITED) != 0;
+        }
+    }
+}
+
+static void write_once(struct archive *archive, struct mark *mark)
+{
+    archive_select(archive, mark->track);
+    if (!mark->written)
+        fxt_write(archive->writer, &mark->record);
+    mark->written = true;
+}
+
+static void write_arrow_end(struct archive *archive, const struct mark *mark,
+                            enum fxt_event_type type, uint64_t time, const struct mark *cause)
+{
+    fxt_write(archive->writer, &(struct fxt_record){
+                                   .kind = FXT_EVENT,
+                                   .time = time,
+                                   .thread = mark->record.thread,
+                                   .category = cause->record.category,
+                                   .name = cause->record.name,
+                                   .event = {.type = type, .id = archive->last_flow_id},
+                               });
+}
+
+/* Perfetto ties each end of a flow to the slice that is open on its thread at that moment, and
+ * wants the beginning first. So each end follows its slice in the file, as early in it as can be.
+ */
+void archive_write_mark(struct archive *archive, struct mark *mark)
+{
+    struct mark *cause = mark->cause;
+    const bool has_arrow = cause && cause->record.time <= mark_end(mark);
+
+    if (cause)
+        write_once(archive, cause);
+    if (has_arrow) {
+        archive->last_flow_id++;
+        write_arrow_end(archive, cause, FXT_EVENT_FLOW_BEGIN, cause->record.time, cause);
+    }
+    write_once(archive, mark);
+    if (has_arrow)
+        write_arrow_end(archive, mark, FXT_EVENT_FLOW_END,
+                        MAX(mark->record.time, cause->record.time), cause);
+}

@@ -1,0 +1,41 @@
+/* The session's shared memory: one sparse file without a name, handed out in blocks. Only pages
+ * that are touched take memory, and nothing is left behind however the session ends. For the main
+ * thread only. */
+#ifndef MANAGER_ARENA_H
+#define MANAGER_ARENA_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "protocol/layout.h"
+
+struct arena {
+    char *start;
+    uint64_t size;
+    int fd;     /* or -1 */
+    int shm_id; /* or -1 */
+    uint64_t used;
+    GHashTable *free_blocks; /* size to GQueue of blocks */
+};
+
+struct arena *arena_new(GError **error);
+void arena_free(struct arena *arena);
+
+static inline struct control *arena_control(const struct arena *arena)
+{
+    return (struct control *)arena->start;
+}
+
+/* A zeroed block; NULL when the arena is full. Sizes come from block_size. */
+void *arena_allocate(struct arena *arena, size_t size);
+
+/* Only once no live process can write to the block. */
+void arena_release(struct arena *arena, void *block, size_t size);
+
+static inline uint64_t arena_offset(const struct arena *arena, const void *block)
+{
+    return (uint64_t)((const char *)block - arena->start);
+}
+
+#endif

@@ -1,0 +1,162 @@
+#include "manager/budget.h"
+
+/* The share of the budget that may go to calls for reasons other than their length. */
+enum { PINNED_SHARE_DIVISOR = 4 };
+
+struct chooser {
+    GPtrArray *pins;
+    uint64_t room;
+};
+
+/* A call is only of use with all its ancestors. */
+static void choose(struct chooser *chooser, struct pin *pin)
+{
+    uint64_t needed = 0;
+
+    for (const struct pin *next = pin; next && !next->chosen; next = next->parent)
+        needed++;
+    if (chooser->pins->len + needed > chooser->room)
+        return;
+    for (; pin && !pin->chosen; pin = pin->parent) {
+        pin->chosen = true;
+        g_ptr_array_add(chooser->pins, pin);
+    }
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const uint64_t a = call_duration(&(*(struct pin *const *)left)->call);
+    const uint64_t b = call_duration(&(*(struct pin *const *)right)->call);
+
+    return (a < b) - (a > b);
+}
+
+static void choose_slowest(struct chooser *chooser, const struct shards *shards, int rank)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+
+    for (guint i = 0; i < shards->all->len; i++) {
+        const GPtrArray *tallies = ((const struct shard *)shards->all->pdata[i])->tallies;
+        for (guint id = 0; id < tallies->len; id++) {
+            const struct tally *tally = tallies->pdata[id];
+            if (tally && tally->slowest[rank].pin)
+                g_ptr_array_add(candidates, tally->slowest[rank].pin);
+        }
+    }
+    g_ptr_array_sort(candidates, longest_first);
+    for (guint i = 0; i < candidates->len; i++)
+        choose(chooser, candidates->pdata[i]);
+}
+
+static void choose_around_mark(void *chooser, struct mark *mark)
+{
+    choose(chooser, mark->inside);
+    if (mark->cause)
+        choose(chooser, mark->cause->inside);
+}
+
+static int by_track_and_start(const void *left, const void *right)
+{
+    const struct pin *a = *(struct pin *const *)left, *b = *(struct pin *const *)right;
+
+    if (a->track != b->track)
+        return (uintptr_t)a->track < (uintptr_t)b->track ? -1 : 1;
+    return (a->call.start > b->call.start) - (a->call.start < b->call.start);
+}
+
+static GPtrArray *choose_pins(struct recording *recording, uint64_t room)
+{
+    struct chooser chooser = {g_ptr_array_new(), room};
+
+    choose_slowest(&chooser, recording->shards, 0);
+    quotas_visit(recording->quotas, choose_around_mark, &chooser);
+    for (int rank = 1; rank < SLOWEST_CALLS; rank++)
+        choose_slowest(&chooser, recording->shards, rank);
+    return chooser.pins;
+}
+
+struct selection budget_select(struct recording *recording)
+{
+    struct timeline *timeline = recording->timeline;
+    const uint64_t room = recording->budget - quotas_used(recording->quotas);
+    struct selection selection = {g_ptr_array_new()};
+
+    timeline_shrink(timeline, room);
+    if (timeline_threshold(timeline) > 0) {
+        g_autoptr(GPtrArray) pins = choose_pins(recording, room / PINNED_SHARE_DIVISOR);
+        timeline_shrink(timeline, room - pins->len);
+        for (guint i = 0; i < pins->len; i++) {
+            struct pin *pin = pins->pdata[i];
+            if (call_duration(&pin->call) < timeline_threshold(timeline)) {
+                g_ptr_array_add(selection.pins, pin);
+                selection.calls += !(pin->call.flags & CALL_INHERITED);
+            }
+        }
+        g_ptr_array_sort(selection.pins, by_track_and_start);
+    }
+    for (const GList *link = timeline->lists.head; link; link = link->next) {
+        struct call_list *list = link->data;
+        selection.calls += call_list_order_by_start(list, timeline_threshold(timeline));
+    }
+    return selection;
+}
+
+/* A place in a track's list of calls. */
+struct list_cursor {
+    const struct call_chunk *chunk;
+    uint32_t index;
+};
+
+static void write_calls_before(struct archive *archive, struct track *track,
+                               struct list_cursor *cursor, uint64_t time)
+{
+    for (; cursor->chunk; *cursor = (struct list_cursor){cursor->chunk->next, 0}) {
+        const struct call *calls = cursor->chunk->calls;
+        const uint32_t first = cursor->index, count = cursor->chunk->count;
+        if (count > 0 && calls[count - 1].start < time)
+            cursor->index = count;
+        while (cursor->index < count && calls[cursor->index].start < time)
+            cursor->index++;
+        archive_write_calls(archive, track, calls + first, cursor->index - first);
+        if (cursor->index < count)
+            return;
+    }
+}
+
+/* Merges in the pins from `next` on that are the track's. Returns the index of the first other. */
+static guint write_track(struct archive *archive, struct track *track, const GPtrArray *pins,
+                         guint next)
+{
+    struct list_cursor cursor = {track->kept_calls ? track->kept_calls->first : NULL};
+
+    for (; next < pins->len && ((struct pin *)pins->pdata[next])->track == track; next++) {
+        const struct pin *pin = pins->pdata[next];
+        write_calls_before(archive, track, &cursor, pin->call.start);
+        archive_write_calls(archive, track, &pin->call, 1);
+    }
+    write_calls_before(archive, track, &cursor, UINT64_MAX);
+    return next;
+}
+
+static void write_mark(void *archive, struct mark *mark)
+{
+    archive_write_mark(archive, mark);
+}
+
+void budget_write(struct recording *recording, struct selection *selection, struct archive *archive)
+{
+    g_autoptr(GPtrArray) pins = g_steal_pointer(&selection->pins);
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+
+    for (guint next = 0; next < pins->len;) {
+        struct track *track = ((struct pin *)pins->pdata[next])->track;
+        g_hash_table_add(written, track);
+        next = write_track(archive, track, pins, next);
+    }
+    for (const GList *link = recording->timeline->lists.head; link; link = link->next) {
+        const struct call_list *list = link->data;
+        if (!g_hash_table_contains(written, list->track))
+            write_track(archive, list->track, pins, pins->len);
+    }
+    quotas_visit(recording->quotas, write_mark, archive);
+}

@@ -1,0 +1,130 @@
+#include "manager/call_list.h"
+
+#include <string.h>
+
+/* Chunks grow, so that a thread with three calls costs little; they come in few sizes, so that what
+ * a sweep frees is used again. */
+enum { SMALLEST_CHUNK = 4, LARGEST_CHUNK = 1024, CHUNK_GROWTH = 4 };
+
+struct call_list *call_list_new(struct track *track)
+{
+    struct call_list *list = g_new0(struct call_list, 1);
+
+    list->link.data = list;
+    list->track = track_ref(track);
+    return track->kept_calls = list;
+}
+
+static void remove_chunk(struct call_list *list, struct call_chunk *chunk)
+{
+    *(chunk->previous ? &chunk->previous->next : &list->first) = chunk->next;
+    *(chunk->next ? &chunk->next->previous : &list->last) = chunk->previous;
+    g_free(chunk);
+}
+
+void call_list_free(struct call_list *list)
+{
+    for (struct call_chunk *chunk = list->first, *next; chunk; chunk = next) {
+        next = chunk->next;
+        g_free(chunk);
+    }
+    list->track->kept_calls = NULL;
+    track_unref(list->track);
+    g_free(list);
+}
+
+static void add_chunk(struct call_list *list)
+{
+    uint32_t room =
+        list->last ? MIN(list->last->room * CHUNK_GROWTH, LARGEST_CHUNK) : SMALLEST_CHUNK;
+    struct call_chunk *chunk = g_malloc(sizeof *chunk + room * sizeof(struct call));
+
+    *chunk = (struct call_chunk){.previous = list->last, .room = room};
+    *(list->last ? &list->last->next : &list->first) = chunk;
+    list->last = chunk;
+}
+
+/* Returns how many fitted. */
+static uint32_t fill(struct call_chunk *chunk, const struct call *calls, size_t count)
+{
+    uint32_t fitted = (uint32_t)MIN(count, chunk->room - chunk->count);
+
+    memcpy(&chunk->calls[chunk->count], calls, fitted * sizeof *calls);
+    chunk->count += fitted;
+    return fitted;
+}
+
+void call_list_append(struct call_list *list, const struct call *calls, size_t count)
+{
+    for (size_t done = 0; done < count; done += fill(list->last, calls + done, count - done))
+        if (!list->last || list->last->count == list->last->room)
+            add_chunk(list);
+}
+
+/* Without a branch, which would be mispredicted all the time. */
+static uint32_t filter(struct call_chunk *chunk, uint64_t threshold)
+{
+    const uint32_t count = chunk->count;
+    struct call *kept = chunk->calls;
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct call call = chunk->calls[i];
+        *kept = call;
+        kept += call_duration(&call) >= threshold;
+    }
+    chunk->count = (uint32_t)(kept - chunk->calls);
+    return count - chunk->count;
+}
+
+size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold)
+{
+    uint32_t dropped = filter(chunk, threshold);
+    uint32_t moved = chunk->previous ? fill(chunk->previous, chunk->calls, chunk->count) : 0;
+
+    chunk->count -= moved;
+    if (chunk->count == 0)
+        remove_chunk(list, chunk);
+    else if (moved > 0)
+        memmove(chunk->calls, &chunk->calls[moved], chunk->count * sizeof(struct call));
+    return dropped;
+}
+
+struct backward_cursor {
+    struct call_chunk *chunk;
+    uint32_t index;
+};
+
+static void put(struct backward_cursor *cursor, const struct call *call)
+{
+    while (cursor->index == 0) {
+        cursor->chunk = cursor->chunk->previous;
+        cursor->index = cursor->chunk->count;
+    }
+    cursor->chunk->calls[--cursor->index] = *call;
+}
+
+/* Read backwards, the list has each parent before its children. Holding each call back until its
+ * children have passed, and writing backwards too, gives the order of starts without a sort, and in
+ * place, since the writing never overtakes the reading. */
+uint64_t call_list_order_by_start(struct call_list *list, uint64_t threshold)
+{
+    struct call ancestors[MAX_TIMELINE_DEPTH + 1];
+    size_t held = 0;
+    uint64_t counted = 0;
+
+    for (struct call_chunk *chunk = list->first; chunk; chunk = chunk->next)
+        filter(chunk, threshold);
+    struct backward_cursor out = {list->last, list->last ? list->last->count : 0};
+    for (const struct call_chunk *chunk = list->last; chunk; chunk = chunk->previous) {
+        for (uint32_t i = chunk->count; i-- > 0;) {
+            struct call call = chunk->calls[i];
+            while (held > 0 && ancestors[held - 1].depth >= call.depth)
+                put(&out, &ancestors[--held]);
+            ancestors[held++] = call;
+            counted += !(call.flags & CALL_INHERITED);
+        }
+    }
+    while (held > 0)
+        put(&out, &ancestors[--held]);
+    return counted;
+}

@@ -1,0 +1,35 @@
+/* The calls kept for one track, in the order in which they ended: children before their parent. */
+#ifndef MANAGER_CALL_LIST_H
+#define MANAGER_CALL_LIST_H
+
+#include "manager/call.h"
+#include "manager/track.h"
+
+struct call_chunk {
+    struct call_chunk *previous, *next;
+    uint32_t count, room;
+    struct call calls[];
+};
+
+struct call_list {
+    GList link; /* in the timeline */
+    struct track *track;
+    struct call_chunk *first, *last;
+};
+
+/* The list becomes the track's `kept_calls`, and holds a reference to it. */
+struct call_list *call_list_new(struct track *track);
+void call_list_free(struct call_list *list);
+
+void call_list_append(struct call_list *list, const struct call *calls, size_t count);
+
+/* Drops the calls shorter than `threshold` from one chunk and packs the rest towards the front,
+ * which may free the chunk. Returns how many it dropped. */
+size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold);
+
+/* Drops the calls shorter than `threshold` and puts the rest in the order in which they began,
+ * parents first. The list takes no more calls after this. Returns how many are left, less those
+ * that were inherited. */
+uint64_t call_list_order_by_start(struct call_list *list, uint64_t threshold);
+
+#endif

@@ -1,0 +1,248 @@
+#include "manager/decoder.h"
+
+#include "manager/thread_events.h"
+
+/* More unwritten slots in a row than any event has: the writer never came this far. */
+enum { END_OF_WRITING_SLOTS = 4 * MAX_PAYLOAD_SLOTS };
+
+static void on_call(struct decoder *decoder, const struct event *event)
+{
+    call_stack_enter(&decoder->stack, event->value);
+}
+
+static void on_return(struct decoder *decoder, const struct event *event)
+{
+    call_stack_exit(&decoder->stack, event->value);
+}
+
+static void on_jump(struct decoder *decoder, const struct event *event)
+{
+    call_stack_unwind_to(&decoder->stack, event->value, 0);
+}
+
+static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event *) = {
+    [EVENT_ENTER] = on_call,
+    [EVENT_EXIT] = on_return,
+    [EVENT_CONTEXT] = on_context,
+    [EVENT_JUMP] = on_jump,
+    [EVENT_STALL] = on_stall,
+    [EVENT_THREAD_CREATE] = on_thread_create,
+    [EVENT_THREAD_START] = on_thread_start,
+    [EVENT_THREAD_END] = on_thread_end,
+};
+
+void decoder_begin(struct decoder *decoder, struct provider *provider,
+                   struct decoder_memory *memory)
+{
+    struct recording *recording = provider->recording;
+
+    memory->shard = shards_borrow(recording->shards, memory->shard);
+    if (!memory->steps)
+        memory->steps = g_array_new(false, false, sizeof(struct step));
+    *decoder = (struct decoder){
+        .provider = provider,
+        .recording = recording,
+        .stack = {recording, provider->space, memory->shard},
+        .latest_ticks = memory->latest_ticks,
+        .steps = memory->steps,
+    };
+    if (memory->track)
+        call_stack_attach(&decoder->stack, memory->track);
+}
+
+void decoder_end(struct decoder *decoder, struct decoder_memory *memory)
+{
+    memory->track = decoder->stack.track;
+    memory->latest_ticks = decoder->latest_ticks;
+    if (memory->track)
+        call_stack_detach(&decoder->stack);
+    shards_return(memory->shard);
+    if (decoder->damaged_slots > 0)
+        notes_add(decoder->recording->notes,
+                  "events were lost: the program overwrote the buffers that they were in",
+                  decoder->damaged_slots);
+}
+
+void decoder_end_track(struct decoder *decoder, uint64_t time)
+{
+    struct track *track = decoder->stack.track;
+
+    if (!track)
+        return;
+    track->time = next_time(track->time, time);
+    call_stack_unwind_to(&decoder->stack, 0, CALL_UNFINISHED);
+    call_stack_detach(&decoder->stack);
+    provider_end_track(decoder->provider, track);
+}
+
+/* The window ends at the present, too: the era may end at any moment, and that is only certain to
+ * be known for moments that have passed. */
+static bool move_window(struct decoder *decoder, uint64_t ticks)
+{
+    struct timebase *timebase = decoder->recording->timebase;
+    struct time_piece piece;
+
+    if (!timebase_find(timebase, ticks, &piece))
+        return false;
+    const uint64_t now = timebase_ticks_now(timebase);
+    const struct era era = address_space_era(decoder->provider->space, ticks);
+    const uint64_t first = MAX(piece.first, era.first);
+    const uint64_t end = MIN(MIN(piece.first + piece.span, era.end), MAX(now, ticks) + 1);
+
+    decoder->window = (struct time_piece){
+        first, end - first, piece.first_ns + time_piece_scale(&piece, first - piece.first),
+        piece.slope};
+    decoder->stack.ticks = ticks;
+    shard_set_era(decoder->stack.shard, era.id);
+    return true;
+}
+
+static bool is_in_window(const struct decoder *decoder, uint64_t ticks)
+{
+    return ticks - decoder->window.first < decoder->window.span;
+}
+
+/* An event whose stamp is missing or absurd is still counted, at the time of the one before. */
+static void find_time(struct decoder *decoder, struct event *event)
+{
+    const struct time_piece *window = &decoder->window;
+
+    if (!is_in_window(decoder, event->ticks) && !move_window(decoder, event->ticks)) {
+        if (event->ticks != 0)
+            notes_add(decoder->recording->notes,
+                      "events lost their times: the clock jumped, or their buffer was overwritten",
+                      1);
+        event->ticks = decoder->latest_ticks;
+        if (!move_window(decoder, event->ticks))
+            move_window(decoder, event->ticks = timebase_ticks_now(decoder->recording->timebase));
+    }
+    event->time = window->first_ns + time_piece_scale(window, event->ticks - window->first);
+    decoder->latest_ticks = MAX(decoder->latest_ticks, event->ticks);
+}
+
+static void dispatch(struct decoder *decoder, struct event *event)
+{
+    find_time(decoder, event);
+    /* A context finds its own track. Without one, the best guess is the main thread. */
+    if (event->kind != EVENT_CONTEXT) {
+        struct process *process = decoder->provider->process;
+        if (!decoder->stack.track)
+            call_stack_attach(&decoder->stack, track_new(process, process->pid));
+        struct track *track = decoder->stack.track;
+        event->time = track->time = next_time(track->time, event->time);
+    }
+    HANDLERS[event->kind](decoder, event);
+}
+
+/* Returns the number of slots that it took, or 0 if they are not a whole payload. */
+static size_t gather_payload(const struct slot *slots, uint8_t lap, char *bytes, size_t *size)
+{
+    for (size_t i = 0; i < MAX_PAYLOAD_SLOTS; i++) {
+        uint64_t words[2] = {atomic_load_explicit(&slots[i].data, memory_order_relaxed),
+                             atomic_load_explicit(&slots[i].word, memory_order_relaxed)};
+        if (!slot_is_payload(words[1]) || slot_lap(words[1]) != lap)
+            return 0;
+        memcpy(bytes + i * SLOT_PAYLOAD_BYTES, words, sizeof words);
+        if (slot_kind(words[1]) != EVENT_PAYLOAD) {
+            *size = i * SLOT_PAYLOAD_BYTES + slot_kind(words[1]) - EVENT_PAYLOAD_END;
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+/* Returns the number of slots that it took, or 0 if no event of this lap starts here. */
+static size_t read_event(struct decoder *decoder, const struct slot *head, uint8_t lap)
+{
+    alignas(uint64_t) char payload[MAX_PAYLOAD_BYTES + sizeof(struct slot)];
+    const uint64_t word = atomic_load_explicit(&head->word, memory_order_acquire);
+    const unsigned kind = slot_kind(word) & ~(unsigned)EVENT_HAS_PAYLOAD;
+    struct event event = {kind, word & SLOT_VALUE_MASK,
+                          atomic_load_explicit(&head->data, memory_order_relaxed),
+                          .payload = payload};
+    size_t payload_slots = 0;
+
+    if (slot_lap(word) != lap || kind >= EVENT_KINDS || !HANDLERS[kind])
+        return 0;
+    if (slot_kind(word) & EVENT_HAS_PAYLOAD &&
+        !(payload_slots = gather_payload(head + 1, lap, payload, &event.size)))
+        return 0;
+    dispatch(decoder, &event);
+    return 1 + payload_slots;
+}
+
+static void read_calls(struct decoder *decoder, struct half_view *half)
+{
+    const struct slot *first = &half->slots[half->position];
+    const struct slot *next = call_stack_run(&decoder->stack, &decoder->window, half->lap, first,
+                                             &half->slots[half->capacity]);
+
+    if (next == first)
+        return;
+    half->position += (uint32_t)(next - first);
+    uint64_t ticks = atomic_load_explicit(&next[-1].data, memory_order_relaxed);
+    if (is_in_window(decoder, ticks))
+        decoder->latest_ticks = MAX(decoder->latest_ticks, ticks);
+}
+
+/* Whether an honest writer could have left this word in a slot that it has not committed yet. */
+static bool is_leftover(uint64_t word, uint8_t lap)
+{
+    return word == 0 || slot_is_payload(word) || slot_lap(word) == (uint8_t)(lap - 1) ||
+           (slot_lap(word) == lap && slot_kind(word) % EVENT_HAS_PAYLOAD < EVENT_KINDS);
+}
+
+void decoder_read(struct decoder *decoder, struct half_view *half, enum half_state state)
+{
+    uint64_t unwritten = 0; /* in a row; they are a loss only if events follow */
+
+    while (half->position < half->capacity) {
+        if (decoder->stack.track && unwritten == 0)
+            read_calls(decoder, half);
+        if (half->position == half->capacity)
+            break;
+        const struct slot *slot = &half->slots[half->position];
+        const size_t taken = read_event(decoder, slot, half->lap);
+        const uint64_t word = atomic_load_explicit(&slot->word, memory_order_relaxed);
+        if (taken > 0) {
+            decoder->damaged_slots += unwritten;
+            unwritten = 0;
+        } else if (state == HALF_IN_USE) {
+            return;
+        } else if (state == HALF_FULL || !is_leftover(word, half->lap)) {
+            decoder->damaged_slots++;
+        } else if (++unwritten > END_OF_WRITING_SLOTS) {
+            return;
+        }
+        half->position += (uint32_t)MAX(taken, 1);
+    }
+}
+
+bool event_payload(struct decoder *decoder, const struct event *event, void *payload, size_t size)
+{
+    if (event->size != size) {
+        decoder->damaged_slots++;
+        return false;
+    }
+    memcpy(payload, event->payload, size);
+    return true;
+}
+
+uint64_t event_began(const struct decoder *decoder, const struct event *event, uint64_t ticks)
+{
+    const struct track *track = decoder->stack.track;
+    const uint64_t length =
+        ticks < event->ticks ? time_piece_scale(&decoder->window, event->ticks - ticks) : 0;
+    const uint64_t earliest = MAX(track->top->start + 1, decoder->recording->run.start_ns);
+
+    return event->time - MIN(length, event->time - MIN(earliest, event->time));
+}
+
+struct step *decoder_add_step(struct decoder *decoder, const struct event *event)
+{
+    /* The latest stamp, not the event's own, so that a lane's steps never go backwards. */
+    struct step step = {decoder->latest_ticks, event->time};
+
+    g_array_append_val(decoder->steps, step);
+    return &g_array_index(decoder->steps, struct step, decoder->steps->len - 1);
+}

@@ -1,0 +1,71 @@
+/* Turns one lane's slots into events and hands each to the code for its kind. A decoder lasts for
+ * one drain, on one thread. It trusts nothing that it reads. */
+#ifndef MANAGER_DECODER_H
+#define MANAGER_DECODER_H
+
+#include "manager/call_stack.h"
+#include "manager/provider.h"
+
+struct event {
+    enum event_kind kind;
+    uint64_t value;
+    uint64_t ticks;
+    uint64_t time;       /* also the track's `time` */
+    const void *payload; /* aligned, and good until the handler returns */
+    size_t size;
+};
+
+struct decoder {
+    struct provider *provider;
+    struct recording *recording;
+    struct call_stack stack;  /* its track is the thread that is writing */
+    struct time_piece window; /* one piece of the timebase, within one era of the address space */
+    uint64_t latest_ticks;
+    uint64_t damaged_slots;
+    GArray *steps; /* for the sequencer */
+};
+
+/* What a lane's last drain left for its next. Start it zeroed. */
+struct decoder_memory {
+    struct track *track;
+    struct shard *shard;
+    uint64_t latest_ticks;
+    GArray *steps;
+};
+
+/* Where decoding has got to in a half. */
+struct half_view {
+    const struct slot *slots; /* followed by the margin */
+    uint32_t capacity, position;
+    uint8_t lap;
+};
+
+enum half_state {
+    HALF_IN_USE,    /* the first slot that is not written is the end, for now */
+    HALF_FULL,      /* a slot that is not written is a loss */
+    HALF_ABANDONED, /* nobody will write any more, and how far they came is not known */
+};
+
+void decoder_begin(struct decoder *decoder, struct provider *provider,
+                   struct decoder_memory *memory);
+void decoder_read(struct decoder *decoder, struct half_view *half, enum half_state state);
+
+/* The steps are left in `memory` for the caller to pass on. */
+void decoder_end(struct decoder *decoder, struct decoder_memory *memory);
+
+/* Ends the present track, if any, with its open calls unfinished at `time`, or at its last event.
+ */
+void decoder_end_track(struct decoder *decoder, uint64_t time);
+
+/* For handlers. */
+
+/* Copies a payload of exactly that size; any other counts as damage. */
+bool event_payload(struct decoder *decoder, const struct event *event, void *payload, size_t size);
+
+/* When something that lasted until the event began, given its ticks; inside the open call. */
+uint64_t event_began(const struct decoder *decoder, const struct event *event, uint64_t ticks);
+
+/* Queues a step at the event's time; the caller fills in the rest. */
+struct step *decoder_add_step(struct decoder *decoder, const struct event *event);
+
+#endif

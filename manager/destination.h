@@ -1,0 +1,35 @@
+/* Where the trace goes. It is opened when the session starts, so that a folder that is missing or
+ * not writable is known before the program runs, and so that it does not matter where the program
+ * goes afterwards. */
+#ifndef MANAGER_DESTINATION_H
+#define MANAGER_DESTINATION_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "fxt/output.h"
+
+/* The rank that mpirun or srun gave this process, or NULL. */
+const char *launcher_rank(void);
+
+/* Expands %n, %p, %h, %r and %%. Under a launcher, a name that would be the same for all ranks gets
+ * the host and the rank added. */
+char *destination_path(const char *pattern, const char *program, pid_t pid);
+
+struct destination {
+    char *path;
+    int fd;
+    bool is_file;              /* not a pipe or a device, which can take only one trace */
+    struct fxt_output *output; /* NULL for a file that is written in place */
+};
+
+/* With `in_place` the file has its name from the start; otherwise only once it is committed. Paths
+ * such as /dev/stdout mean the descriptors of process `pid`. */
+struct destination *destination_open(const char *path, bool in_place, pid_t pid, GError **error);
+
+/* Each frees the destination. */
+bool destination_commit(struct destination *destination, GError **error);
+void destination_discard(struct destination *destination);
+
+#endif

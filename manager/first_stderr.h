@@ -1,0 +1,16 @@
+/* The way to the user when the program cannot print the exit message: it has crashed, or closed its
+ * standard error. The manager may hold none of the program's descriptors, so it remembers the name
+ * of the terminal or file and opens that again. A pipe has no name, and gets nothing. */
+#ifndef MANAGER_FIRST_STDERR_H
+#define MANAGER_FIRST_STDERR_H
+
+#include <sys/types.h>
+
+struct first_stderr;
+
+struct first_stderr *first_stderr_new(pid_t pid);
+void first_stderr_free(struct first_stderr *first);
+
+void first_stderr_print(const struct first_stderr *first, const char *text);
+
+#endif

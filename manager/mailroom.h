@@ -1,0 +1,32 @@
+/* Takes requests out of the mailboxes and answers them, on the main loop. Its thread listens for
+ * the bell and beats the heartbeat, which so goes on while the main thread is writing a trace. */
+#ifndef MANAGER_MAILROOM_H
+#define MANAGER_MAILROOM_H
+
+#include <stddef.h>
+
+#include "protocol/layout.h"
+
+struct mailroom;
+
+/* A private copy, which the provider can no longer change. */
+struct request {
+    uint32_t kind, provider;
+    size_t size;
+    alignas(uint64_t) char body[MAILBOX_BODY_BYTES + 1]; /* followed by zeroes */
+    struct mailroom *mailroom;
+    unsigned mailbox;
+    uint32_t state;
+};
+
+/* The handler owns the request until it answers or refuses it, now or later. `on_beat` is called
+ * once a heartbeat. */
+struct mailroom *mailroom_new(struct control *control,
+                              void (*handle)(void *context, struct request *request),
+                              void (*on_beat)(void *context), void *context);
+void mailroom_free(struct mailroom *mailroom);
+
+void request_answer(struct request *request, const void *answer, size_t size);
+void request_refuse(struct request *request);
+
+#endif

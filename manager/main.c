@@ -1,0 +1,102 @@
+/* fxtprof-manager: one for each session, started by the library or by the fxtprof command (see
+ * protocol/launch.h).
+ *
+ *     fxtprof-manager --root PID [COMMAND...] */
+#include <glib-unix.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "manager/listener.h"
+#include "manager/requests.h"
+#include "protocol/launch.h"
+
+enum { EXIT_MISUSE = 2, FAILED_SESSION_SECONDS = 10 };
+
+/* The program's limits and signal handling came with the fork, and are not meant for us. */
+static int shed_inheritance(void)
+{
+    static const int LIMITS[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU};
+    sigset_t endings;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
+        struct rlimit limit;
+        if (getrlimit((__rlimit_resource_t)LIMITS[i], &limit) == 0)
+            setrlimit((__rlimit_resource_t)LIMITS[i],
+                      &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGHUP);
+    sigprocmask(SIG_SETMASK, &endings, NULL);
+    return signalfd(-1, &endings, SFD_CLOEXEC);
+}
+
+/* Told to go, as when a service is stopped: write what there is. */
+static gboolean on_signal(int fd, GIOCondition condition, void *context)
+{
+    struct session *session = context;
+
+    (void)fd, (void)condition;
+    session->is_ending = true;
+    session_review(session);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_beat(void *context)
+{
+    struct session *session = context;
+
+    timebase_now(session->recording->timebase);
+    providers_expire(session->providers);
+    session_review(session);
+}
+
+static gboolean quit(void *loop)
+{
+    g_main_loop_quit(loop);
+    return G_SOURCE_REMOVE;
+}
+
+static void serve(struct session *session, int signal_fd)
+{
+    struct listener *listener = listener_new(MANAGER_LISTEN_FD, session);
+    struct mailroom *mailroom = NULL;
+
+    if (session->providers) {
+        mailroom = mailroom_new(arena_control(session->arena), serve_request, on_beat, session);
+        g_unix_fd_add(signal_fd, G_IO_IN, on_signal, session);
+    } else {
+        /* All that is left is to tell the first caller why. */
+        g_timeout_add_seconds(FAILED_SESSION_SECONDS, quit, session->loop);
+    }
+    g_main_loop_run(session->loop);
+    listener_free(listener);
+    g_clear_pointer(&mailroom, mailroom_free);
+}
+
+int main(int argc, char **argv)
+{
+    const char *link_text = getenv(LINK_VARIABLE);
+    struct session_link link;
+    gint64 root;
+
+    if (argc < 3 || strcmp(argv[1], "--root") != 0 ||
+        !g_ascii_string_to_signed(argv[2], 10, 1, G_MAXINT, &root, NULL) || !link_text ||
+        !session_link_parse(&link, link_text)) {
+        fputs(MANAGER_NAME " is started by libfxtprof.so and by fxtprof; see `fxtprof --help`\n",
+              stderr);
+        return EXIT_MISUSE;
+    }
+    const int signal_fd = shed_inheritance();
+    struct session *session = session_new(&link, (pid_t)root, argv + 3);
+    serve(session, signal_fd);
+    session_free(session);
+    return EXIT_SUCCESS;
+}

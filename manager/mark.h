@@ -1,0 +1,34 @@
+/* A mark is anything on the timeline that is not a call: a wait, an annotation, a log line. Marks
+ * are counted references. */
+#ifndef MANAGER_MARK_H
+#define MANAGER_MARK_H
+
+#include "fxt/record.h"
+#include "manager/pin.h"
+
+struct mark {
+    struct track *track;
+    struct pin *inside; /* the call that it happened in, kept for its sake; may be NULL */
+    struct mark *cause; /* a slice from which an arrow leads to this one; may be NULL */
+    bool written;       /* to the archive */
+    struct fxt_record record;
+    struct fxt_argument arguments[];
+};
+
+/* Copies the record onto the track, inside the call that is open there; so only the track's decoder
+ * may call it. Categories and the names of records and arguments are borrowed for the rest of the
+ * session (literals, or g_intern_string); values, messages and payloads are copied. */
+struct mark *mark_new(struct track *track, const struct fxt_record *record);
+
+/* A complete event. */
+struct mark *mark_new_slice(struct track *track, const char *category, const char *name,
+                            uint64_t start, uint64_t end, const struct fxt_argument *arguments,
+                            unsigned argument_count);
+
+struct mark *mark_ref(struct mark *mark);
+void mark_unref(void *mark); /* NULL is fine */
+
+/* Where it ends: its own time, unless it is a slice. */
+uint64_t mark_end(const struct mark *mark);
+
+#endif

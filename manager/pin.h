@@ -1,0 +1,22 @@
+/* A pin holds on to a call and its ancestors, so that they can be on the timeline however short
+ * they are. It may be taken while they are still open. Pins are counted references. */
+#ifndef MANAGER_PIN_H
+#define MANAGER_PIN_H
+
+#include "manager/call.h"
+#include "manager/track.h"
+
+struct pin {
+    struct pin *parent;
+    struct track *track;
+    struct call call; /* its end is filled in when the frame closes */
+    bool chosen;      /* for the archive */
+};
+
+/* Pins the innermost open call that the timeline can show; NULL if there is none. */
+struct pin *pin_open_call(struct track *track);
+
+/* NULL is fine. */
+void pin_unref(struct pin *pin);
+
+#endif

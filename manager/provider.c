@@ -1,0 +1,59 @@
+#include "manager/provider.h"
+
+#include "manager/locked.h"
+
+struct provider *provider_new(struct recording *recording, uint32_t id,
+                              const struct provider *parent)
+{
+    struct provider *provider = g_new0(struct provider, 1);
+
+    provider->recording = recording;
+    provider->process = process_new(id);
+    provider->space = address_space_new(parent ? parent->space : NULL);
+    sequencer_init(&provider->sequencer);
+    provider->streams = g_ptr_array_new();
+    provider->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    provider->granted_ns = clock_ns(CLOCK_MONOTONIC);
+    if (parent) {
+        provider->orders = parent->orders;
+        provider->half_slots = parent->half_slots;
+    }
+    return provider;
+}
+
+void provider_free(struct provider *provider)
+{
+    g_hash_table_unref(provider->thread_names);
+    g_ptr_array_unref(provider->streams);
+    sequencer_clear(&provider->sequencer);
+    address_space_free(provider->space);
+    process_unref(provider->process);
+    g_free(provider);
+}
+
+void provider_name_thread(struct provider *provider, uint32_t tid,
+                          const char name[THREAD_NAME_BYTES])
+{
+    LOCKED(&provider->names_lock);
+    g_hash_table_insert(provider->thread_names, GUINT_TO_POINTER(tid),
+                        g_memdup2(name, THREAD_NAME_BYTES));
+}
+
+static void apply_latest_name(struct provider *provider, struct track *track)
+{
+    LOCKED(&provider->names_lock);
+    void *tid = GSIZE_TO_POINTER(track->tid);
+    const char *name = g_hash_table_lookup(provider->thread_names, tid);
+
+    if (name && !track->has_last_name)
+        track_set_name(track, name);
+    g_hash_table_remove(provider->thread_names, tid);
+}
+
+void provider_end_track(struct provider *provider, struct track *track)
+{
+    apply_latest_name(provider, track);
+    track->frames = track->top = track->last_frame = g_renew(struct frame, track->frames, 1);
+    recording_end_track(provider->recording, track);
+    track_unref(track);
+}

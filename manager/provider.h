@@ -1,0 +1,48 @@
+/* One traced process image, from its fork or exec to its end. */
+#ifndef MANAGER_PROVIDER_H
+#define MANAGER_PROVIDER_H
+
+#include <sys/types.h>
+
+#include "manager/address_space.h"
+#include "manager/recording.h"
+#include "manager/sequencer.h"
+#include "protocol/layout.h"
+
+enum provider_state {
+    PROVIDER_EXPECTED, /* it has its grant, but has yet to start */
+    PROVIDER_RUNNING,
+    PROVIDER_ENDED, /* all of it is recorded, but the process may still be touching its lanes */
+};
+
+struct provider {
+    struct recording *recording;
+    struct process *process;
+    struct address_space *space;
+    struct sequencer sequencer;
+    GPtrArray *streams; /* changed by the main thread, under the sequencer's lock */
+
+    GMutex names_lock;
+    GHashTable *thread_names; /* tid to the latest name that it was given */
+
+    /* The main thread's. */
+    enum provider_state state;
+    pid_t pid; /* as the manager sees it; 0 until known */
+    uint64_t granted_ns;
+    struct orders orders;
+    uint32_t half_slots;
+};
+
+/* `parent` is NULL for a new image, and the provider that forked otherwise. */
+struct provider *provider_new(struct recording *recording, uint32_t id,
+                              const struct provider *parent);
+void provider_free(struct provider *provider);
+
+/* `name` need not be terminated. */
+void provider_name_thread(struct provider *provider, uint32_t tid,
+                          const char name[THREAD_NAME_BYTES]);
+
+/* For a track with no open calls that will get no more events. Takes over the reference. */
+void provider_end_track(struct provider *provider, struct track *track);
+
+#endif

@@ -1,0 +1,72 @@
+#include "manager/recording.h"
+
+/* The earliest stay, so that the start of a long run is whole. */
+static void keep_thread_mark(void *recording, struct mark *mark)
+{
+    recording_keep_mark(recording, QUOTA_THREADS, mark, INT64_MAX - mark->record.time);
+}
+
+struct recording *recording_new(const struct settings *settings)
+{
+    struct recording *recording = g_new0(struct recording, 1);
+
+    recording->budget = settings->budget;
+    recording->timebase = timebase_new((enum clock_choice)settings->clock);
+    recording->code = code_new(settings);
+    recording->notes = notes_new();
+    recording->roster = roster_new();
+    recording->shards = shards_new();
+    recording->arrows = arrows_new(keep_thread_mark, recording);
+    recording->timeline = timeline_new(settings->budget);
+    recording->quotas = quotas_new(settings->budget);
+    recording->run.start_ns = clock_ns(CLOCK_MONOTONIC);
+    recording->run.wall_clock[0].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
+    recording->run.wall_clock[0].realtime_ns = clock_ns(CLOCK_REALTIME);
+    return recording;
+}
+
+void recording_free(struct recording *recording)
+{
+    if (recording->live)
+        archive_close(live_archive_finish(recording->live));
+    quotas_free(recording->quotas);
+    timeline_free(recording->timeline);
+    arrows_free(recording->arrows);
+    shards_free(recording->shards);
+    roster_free(recording->roster);
+    notes_free(recording->notes);
+    code_free(recording->code);
+    timebase_free(recording->timebase);
+    g_free(recording);
+}
+
+void recording_keep_calls(struct recording *recording, struct track *track,
+                          const struct call *calls, size_t count)
+{
+    if (recording->live)
+        live_archive_add_calls(recording->live, track, calls, count);
+    else
+        timeline_add(recording->timeline, track, calls, count);
+}
+
+void recording_keep_mark(struct recording *recording, enum quota_kind kind, struct mark *mark,
+                         uint64_t weight)
+{
+    if (recording->live)
+        live_archive_add_mark(recording->live, mark);
+    else
+        quotas_add(recording->quotas, kind, mark, weight);
+}
+
+void recording_end_track(struct recording *recording, struct track *track)
+{
+    roster_add(recording->roster, track);
+    if (recording->live)
+        live_archive_end_track(recording->live, track);
+}
+
+void recording_end_process(struct recording *recording, struct process *process)
+{
+    if (recording->live)
+        live_archive_end_process(recording->live, process, timebase_now(recording->timebase));
+}

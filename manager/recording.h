@@ -1,0 +1,48 @@
+/* All that a session has gathered so far: what the decoders fill and the archive is made from.
+ * Safe on any thread. */
+#ifndef MANAGER_RECORDING_H
+#define MANAGER_RECORDING_H
+
+#include "manager/arrows.h"
+#include "manager/live_archive.h"
+#include "manager/notes.h"
+#include "manager/quotas.h"
+#include "manager/roster.h"
+#include "manager/shard.h"
+#include "manager/timebase.h"
+#include "manager/timeline.h"
+
+struct recording {
+    uint64_t budget;
+    struct profile_run run; /* what is known of it before the end; the main thread's */
+    struct timebase *timebase;
+    struct code *code;
+    struct notes *notes;
+    struct roster *roster;
+    struct shards *shards;
+    struct arrows *arrows;
+    _Atomic uint64_t dropped_calls;
+
+    /* The timeline goes either to these two or, if there is one, straight to the live archive. */
+    struct timeline *timeline;
+    struct quotas *quotas;
+    struct live_archive *live;
+};
+
+/* The settings must outlive it. */
+struct recording *recording_new(const struct settings *settings);
+void recording_free(struct recording *recording);
+
+/* The next calls to have ended on the track; at least one. */
+void recording_keep_calls(struct recording *recording, struct track *track,
+                          const struct call *calls, size_t count);
+
+/* Takes over the reference; see quotas.h. */
+void recording_keep_mark(struct recording *recording, enum quota_kind kind, struct mark *mark,
+                         uint64_t weight);
+
+/* For those that will get no more events. */
+void recording_end_track(struct recording *recording, struct track *track);
+void recording_end_process(struct recording *recording, struct process *process);
+
+#endif

@@ -1,0 +1,220 @@
+#include "manager/requests.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "manager/first_stderr.h"
+#include "manager/module_files.h"
+#include "manager/session.h"
+
+static void acknowledge(struct request *request)
+{
+    request_answer(request, NULL, 0);
+}
+
+static void serve_start(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct start_request *start = (const void *)request->body;
+    const uint32_t id = request->provider;
+
+    if (start->started.request != FIFO_STARTED || start->started.data32 != FIFO_PROTOCOL_VERSION) {
+        notes_add(session->recording->notes,
+                  "processes were not traced: their FIFO protocol is of an unknown version", 1);
+        providers_end(session->providers, provider, STATUS_UNKNOWN);
+        request_refuse(request);
+        return;
+    }
+    if (provider->state == PROVIDER_EXPECTED)
+        memcpy(provider->process->name, start->name, PROVIDER_NAME_BYTES);
+    provider->state = PROVIDER_RUNNING;
+    if (!provider->pid && (pid_t)start->pid > 0) {
+        process_watch_catch_up(session->providers->watch);
+        if (providers_find(session->providers, id))
+            providers_assign_pid(session->providers, provider, (pid_t)start->pid);
+    }
+    acknowledge(request);
+}
+
+static void serve_lane(struct session *session, struct provider *provider, struct request *request)
+{
+    struct lane_grant grant;
+
+    if (providers_grant_lane(session->providers, provider, &grant))
+        request_answer(request, &grant, sizeof grant);
+    else
+        request_refuse(request);
+}
+
+/* The child will return through the calls that its parent was in. */
+static void inherit_shadow_stack(const struct provider *child, const struct provider *parent,
+                                 uint32_t lane_id)
+{
+    struct lane *to = ((struct stream *)child->streams->pdata[0])->lane;
+
+    for (guint i = 0; i < parent->streams->len; i++) {
+        const struct stream *stream = parent->streams->pdata[i];
+        if (stream->id == lane_id) {
+            const uint32_t depth = to->depth = stream->lane->depth;
+            memcpy(to->shadow, stream->lane->shadow,
+                   MIN(depth, SHADOW_FRAMES) * sizeof *to->shadow);
+        }
+    }
+}
+
+static void serve_fork(struct session *session, struct provider *parent, struct request *request)
+{
+    struct provider_grant grant;
+    struct provider *child = providers_grant(session->providers, parent, &grant);
+
+    if (!child) {
+        request_refuse(request);
+        return;
+    }
+    inherit_shadow_stack(child, parent, *(const uint32_t *)request->body);
+    request_answer(request, &grant, sizeof grant);
+}
+
+static void serve_forked(struct session *session, struct provider *parent, struct request *request)
+{
+    const struct forked_request forked = *(const struct forked_request *)request->body;
+
+    (void)parent;
+    acknowledge(request);
+    process_watch_catch_up(session->providers->watch);
+    struct provider *child = providers_find(session->providers, forked.child_provider);
+    if (!child || child->pid)
+        return;
+    if (forked.pid > 0)
+        providers_assign_pid(session->providers, child, forked.pid);
+    else
+        providers_remove(session->providers, child, STATUS_UNKNOWN);
+}
+
+static void serve_module_load(struct session *session, struct provider *provider,
+                              struct request *request)
+{
+    const struct module_request *load = (const void *)request->body;
+    const struct fxt_bytes build_id = {load->build_id,
+                                       MIN(load->build_id_size, MAX_BUILD_ID_BYTES)};
+    struct module *module =
+        module_of_process(session->recording->code, provider->pid, load->path, build_id);
+
+    address_space_load(provider->space,
+                       &(struct mapping){load->start, load->end, load->bias, module});
+    acknowledge(request);
+}
+
+static void serve_module_unload(struct session *session, struct provider *provider,
+                                struct request *request)
+{
+    address_space_unload(provider->space, *(const uint64_t *)request->body,
+                         timebase_ticks_now(session->recording->timebase));
+    acknowledge(request);
+    for (guint i = 0; i < provider->streams->len; i++)
+        stream_nudge(provider->streams->pdata[i]);
+}
+
+static void serve_thread_name(struct session *session, struct provider *provider,
+                              struct request *request)
+{
+    const struct thread_name_request *naming = (const void *)request->body;
+
+    (void)session;
+    provider_name_thread(provider, naming->tid, naming->name);
+    acknowledge(request);
+}
+
+static void serve_probe_cost(struct session *session, struct provider *provider,
+                             struct request *request)
+{
+    const struct probe_cost_request *cost = (const void *)request->body;
+    struct recording *recording = session->recording;
+
+    (void)provider;
+    if (cost->calls > 0 && cost->inside_ticks <= cost->total_ticks) {
+        recording->run.probe_inside_ps =
+            timebase_scale(recording->timebase, cost->inside_ticks * 1000 / cost->calls);
+        recording->run.probe_outside_ps = timebase_scale(
+            recording->timebase, (cost->total_ticks - cost->inside_ticks) * 1000 / cost->calls);
+    }
+    acknowledge(request);
+}
+
+static void serve_note(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct note_request *note = (const void *)request->body;
+
+    (void)provider;
+    notes_add(session->recording->notes, note->text, note->lost);
+    acknowledge(request);
+}
+
+static void answer_exit(struct request *request, const char *lines, bool session_ended)
+{
+    struct exit_answer answer = {session_ended};
+
+    g_strlcpy(answer.message, lines, sizeof answer.message);
+    request_answer(request, &answer, sizeof answer);
+}
+
+struct exiting_root {
+    struct session *session;
+    struct request *request;
+};
+
+static void bid_root_farewell(void *context, const char *lines, bool session_ended)
+{
+    g_autofree struct exiting_root *root = context;
+    const bool can_print = ((const struct exit_request *)root->request->body)->can_print;
+
+    if (!can_print)
+        first_stderr_print(root->session->first_stderr, lines);
+    answer_exit(root->request, lines, session_ended);
+}
+
+/* Only the root is kept waiting, and not if a command is waiting in its place. */
+static void serve_exit(struct session *session, struct provider *provider, struct request *request)
+{
+    const int status = W_EXITCODE(((const struct exit_request *)request->body)->status & 0xff, 0);
+    const bool is_root = provider->pid == session->root.pid && !session->root.has_ended;
+
+    if (is_root && !session->on_farewell) {
+        struct exiting_root root = {session, request};
+        session->on_farewell = bid_root_farewell;
+        session->farewell_context = g_memdup2(&root, sizeof root);
+    } else {
+        answer_exit(request, "", false);
+    }
+    session->root.has_ended |= is_root;
+    providers_end(session->providers, provider, status);
+}
+
+static const struct {
+    void (*serve)(struct session *session, struct provider *provider, struct request *request);
+    size_t least_size;
+} SERVICES[REQUEST_KINDS] = {
+    [REQUEST_START] = {serve_start, sizeof(struct start_request)},
+    [REQUEST_LANE] = {serve_lane, 0},
+    [REQUEST_FORK] = {serve_fork, sizeof(uint32_t)},
+    [REQUEST_FORKED] = {serve_forked, sizeof(struct forked_request)},
+    [REQUEST_MODULE_LOAD] = {serve_module_load, offsetof(struct module_request, path)},
+    [REQUEST_MODULE_UNLOAD] = {serve_module_unload, sizeof(uint64_t)},
+    [REQUEST_THREAD_NAME] = {serve_thread_name, sizeof(struct thread_name_request)},
+    [REQUEST_PROBE_COST] = {serve_probe_cost, sizeof(struct probe_cost_request)},
+    [REQUEST_NOTE] = {serve_note, sizeof(struct note_request)},
+    [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
+};
+
+void serve_request(void *context, struct request *request)
+{
+    struct session *session = context;
+    struct provider *provider = providers_find(session->providers, request->provider);
+
+    if (!provider || provider->state == PROVIDER_ENDED || request->kind >= REQUEST_KINDS ||
+        request->size < SERVICES[request->kind].least_size) {
+        request_refuse(request);
+        return;
+    }
+    SERVICES[request->kind].serve(session, provider, request);
+    session_review(session);
+}

@@ -1,0 +1,181 @@
+#include "manager/session.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "manager/first_stderr.h"
+#include "manager/snapshot.h"
+#include "manager/summary.h"
+#include "manager/trace_file.h"
+
+enum { MOST_COMMAND_BYTES = 4096 };
+
+static void greet_with(struct session *session, const char *text, const char *consequence)
+{
+    g_autofree char *line = summary_line("%s; %s", text, consequence);
+
+    g_string_append(session->greeting, line);
+}
+
+static void complain_of_setting(void *session, const char *line)
+{
+    greet_with(session, line, "it is ignored");
+}
+
+static char **read_command(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    g_autofree char *text = NULL;
+    GPtrArray *words = g_ptr_array_new();
+    gsize size = 0;
+
+    g_file_get_contents(path, &text, &size, NULL);
+    for (gsize at = 0; at < size; at += strlen(text + at) + 1)
+        g_ptr_array_add(words, g_strdup(text + at));
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, false);
+}
+
+static void on_death(void *context, pid_t pid, int status)
+{
+    struct session *session = context;
+
+    (void)status;
+    if (pid == session->root.pid && !session->root.has_ended) {
+        session->root.has_ended = true;
+        if (!session->root.has_joined)
+            notes_add(session->recording->notes,
+                      "program did not load the library: a static or set-user-id program cannot be "
+                      "traced; link it dynamically, or run a copy without the bit",
+                      1);
+    }
+    session_review(session);
+}
+
+static bool open_resources(struct session *session, const char *program, GError **error)
+{
+    const struct settings *settings = &session->settings;
+    const bool is_live = settings->budget == BUDGET_ALL && settings->mode == MODE_STREAMING;
+    g_autofree char *path = destination_path(settings->output, program, session->root.pid);
+
+    if (!(session->arena = arena_new(error)) ||
+        !(session->destination = destination_open(path, is_live, session->root.pid, error)))
+        return false;
+    struct recording *recording = session->recording = recording_new(settings);
+    recording->run.command = session->root.command;
+    recording->run.window_only = settings->mode == MODE_CIRCULAR;
+    if (is_live)
+        recording->live = live_archive_new(archive_new(session->destination->fd, recording->code));
+    session->providers = providers_new(recording, session->arena, settings, on_death, session);
+    process_watch_add(session->providers->watch, session->root.pid);
+    return true;
+}
+
+struct session *session_new(const struct session_link *link, pid_t root, char *const *command)
+{
+    struct session *session = g_new0(struct session, 1);
+    g_auto(GStrv) words = *command ? g_strdupv((char **)command) : read_command(root);
+    g_autofree char *program = g_path_get_basename(*words && **words ? *words : "program");
+    g_autofree char *whole = g_strjoinv(" ", words);
+    g_autoptr(GError) error = NULL;
+
+    session->link = *link;
+    session->loop = g_main_loop_new(NULL, false);
+    session->greeting = g_string_new(NULL);
+    session->root.pid = root;
+    session->root.command = g_strndup(whole, MIN(strlen(whole), MOST_COMMAND_BYTES));
+    session->first_stderr = first_stderr_new(root);
+    settings_init(&session->settings);
+    settings_read_environment(&session->settings, environ, complain_of_setting, session);
+    if (!open_resources(session, program, &error))
+        greet_with(session, error->message, "the program runs untraced");
+    return session;
+}
+
+void session_free(struct session *session)
+{
+    g_clear_pointer(&session->providers, providers_free);
+    g_clear_pointer(&session->recording, recording_free);
+    g_clear_pointer(&session->destination, destination_discard);
+    g_clear_pointer(&session->arena, arena_free);
+    first_stderr_free(session->first_stderr);
+    g_free(session->root.command);
+    g_string_free(session->greeting, true);
+    g_main_loop_unref(session->loop);
+    g_free(session);
+}
+
+static void say_farewell(struct session *session, const char *lines, bool session_ended)
+{
+    farewell_handler *handler = session->on_farewell;
+
+    session->on_farewell = NULL;
+    if (handler)
+        handler(session->farewell_context, lines, session_ended);
+    else
+        first_stderr_print(session->first_stderr, lines);
+}
+
+static void on_interim_trace(void *context, const char *lines)
+{
+    struct session *session = context;
+    g_autofree char *more =
+        summary_line("other processes are still being traced; the file is complete when they end");
+    g_autofree char *all = g_strconcat(lines, session->settings.quiet ? "" : more, NULL);
+
+    session->snapshots--;
+    say_farewell(session, all, false);
+    session_review(session);
+}
+
+static void drain_stream(void *stream, void *unused)
+{
+    (void)unused;
+    stream_drain(stream, true);
+}
+
+/* For `./app && fxtprof report`, when the app leaves descendants behind. */
+static void write_interim_trace(struct session *session)
+{
+    const struct destination *destination = session->destination;
+
+    session->snapshots++;
+    if (session->recording->live) {
+        g_autofree char *line = summary_line("writing %s", destination->path);
+        providers_each_stream(session->providers, drain_stream, NULL);
+        live_archive_flush(session->recording->live);
+        on_interim_trace(session, session->settings.quiet ? "" : line);
+    } else if (destination->is_file) {
+        snapshot_take(session->providers, destination->path, session->settings.quiet,
+                      on_interim_trace, session);
+    } else {
+        on_interim_trace(session, "");
+    }
+}
+
+static void write_final_trace(struct session *session)
+{
+    const bool is_news = !session->root.has_trace;
+
+    session->has_ended = true;
+    workers_stop(session->providers->workers);
+    providers_end_all(session->providers);
+    /* Long after the root has gone, only a failure is worth interrupting the user for. */
+    g_autofree char *lines =
+        trace_file_write(session->recording, g_steal_pointer(&session->destination),
+                         session->settings.quiet || !is_news);
+    say_farewell(session, lines, true);
+    g_main_loop_quit(session->loop);
+}
+
+void session_review(struct session *session)
+{
+    if (session->has_ended || session->snapshots > 0)
+        return;
+    if (session->is_ending || (session->root.has_ended && session->providers->unfinished == 0)) {
+        write_final_trace(session);
+    } else if (session->root.has_ended && !session->root.has_trace) {
+        session->root.has_trace = true;
+        write_interim_trace(session);
+    }
+}

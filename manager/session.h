@@ -1,0 +1,49 @@
+/* A session: one recording, its providers and its trace. It ends when its root process and all the
+ * traced descendants of that have. For the main thread. */
+#ifndef MANAGER_SESSION_H
+#define MANAGER_SESSION_H
+
+#include "manager/destination.h"
+#include "manager/providers.h"
+#include "protocol/rendezvous.h"
+
+/* Gets the exit message, and whether the manager is about to exit. */
+typedef void farewell_handler(void *context, const char *lines, bool session_ended);
+
+struct session {
+    struct settings settings;
+    struct session_link link;
+    GMainLoop *loop;
+    GString *greeting; /* lines for the first to connect */
+
+    /* NULL if the session could not start; the greeting says why. */
+    struct arena *arena;
+    struct recording *recording;
+    struct providers *providers;
+    struct destination *destination;
+
+    struct {
+        pid_t pid;
+        char *command;
+        bool has_joined, has_ended, has_trace;
+    } root;
+    guint snapshots; /* being written */
+    bool is_ending;  /* whatever still runs */
+    bool has_ended;
+
+    /* Whoever is waiting to show the exit message. */
+    farewell_handler *on_farewell;
+    void *farewell_context;
+    struct first_stderr *first_stderr; /* where it goes if nobody is */
+};
+
+/* Reads the settings from the environment. `command` is the root's arguments, or empty to read them
+ * from the process. */
+struct session *session_new(const struct session_link *link, pid_t root, char *const *command);
+void session_free(struct session *session);
+
+/* Writes the trace and quits the loop if the time has come. Call it after whatever may bring that.
+ */
+void session_review(struct session *session);
+
+#endif

@@ -1,0 +1,259 @@
+#include "manager/stream.h"
+
+#include "manager/locked.h"
+#include "protocol/categories.h"
+
+/* Past this many steps held back, the lanes that are holding them back are drained. */
+enum { MOST_PENDING_STEPS = 1 << 15 };
+
+void stream_give_orders(struct stream *stream, const struct orders *orders)
+{
+    stream->lane->orders = *orders;
+    atomic_store(&stream->lane->gate, GATE_STALE);
+}
+
+void stream_open(struct stream *stream, struct provider *provider, struct lane *lane)
+{
+    LOCKED(&stream->lock);
+
+    stream->provider = provider;
+    stream->lane = lane;
+    stream->half_slots = provider->half_slots;
+    stream->streaming = provider->orders.mode == MODE_STREAMING;
+    stream->drained_until = timebase_ticks_now(provider->recording->timebase);
+    stream->half = (struct half_view){0};
+    stream->wrap_count = 0;
+    stream->has_saved = false;
+    stream->memory = (struct decoder_memory){0};
+    stream_give_orders(stream, &provider->orders);
+
+    g_mutex_lock(&provider->sequencer.lock);
+    g_ptr_array_add(provider->streams, stream);
+    g_mutex_unlock(&provider->sequencer.lock);
+}
+
+/* Whether the half begins as one should, and if so in which wrap. */
+static bool read_half_header(const struct stream *stream, uint32_t which, struct half_view *half,
+                             uint32_t *wrap_count)
+{
+    const struct slot *first = &stream->lane->slots[half_start(stream->half_slots, which)];
+    const uint64_t word = atomic_load_explicit(&first->word, memory_order_acquire);
+    const uint64_t data = atomic_load_explicit(&first->data, memory_order_relaxed);
+
+    *half = (struct half_view){first, (uint32_t)word, 1, slot_lap(word)};
+    *wrap_count = (uint32_t)data;
+    return slot_kind(word) == EVENT_HALF && (word & SLOT_VALUE_MASK) <= stream->half_slots &&
+           data <= UINT32_MAX && (data & 1) == (which & 1);
+}
+
+static bool open_half(struct stream *stream, uint32_t wrap_count)
+{
+    struct half_view half;
+    uint32_t found;
+
+    if (stream->half.slots && stream->wrap_count == wrap_count)
+        return true;
+    if (!read_half_header(stream, wrap_count, &half, &found) || found != wrap_count)
+        return false;
+    stream->half = half;
+    stream->wrap_count = wrap_count;
+    return true;
+}
+
+/* The provider skips a wrap count while one of its halves is pinned. */
+static bool open_half_in_use(struct stream *stream)
+{
+    return open_half(stream, stream->wrap_count) || open_half(stream, stream->wrap_count + 1);
+}
+
+static void read_half(struct stream *stream, struct decoder *decoder, enum half_state state)
+{
+    decoder_read(decoder, &stream->half, state);
+    stream->half.slots = NULL;
+    stream->wrap_count++;
+}
+
+/* A request that makes no sense is answered all the same: the program must not be left waiting. */
+static void serve_save_request(struct stream *stream, struct decoder *decoder)
+{
+    struct lane *lane = stream->lane;
+    struct fifo_packet packet = fifo_latest(&lane->to_manager);
+
+    if (packet.request != FIFO_SAVE_BUFFER)
+        return;
+    if (!stream->has_saved || packet.data32 != stream->saved_wrap_count) {
+        if (open_half(stream, packet.data32))
+            read_half(stream, decoder, HALF_FULL);
+        else
+            decoder->damaged_slots++;
+        stream->has_saved = true;
+        stream->saved_wrap_count = packet.data32;
+    }
+    const struct fifo_packet last_reply = fifo_latest(&lane->to_provider);
+    packet.request = FIFO_BUFFER_SAVED;
+    if (last_reply.request != packet.request || last_reply.data32 != packet.data32) {
+        fifo_send(&lane->to_provider, packet);
+        futex_wake(fifo_doorbell(&lane->to_provider), 1);
+    }
+}
+
+void stream_nudge(struct stream *stream)
+{
+    if (!atomic_exchange(&stream->wants_everything, true))
+        announce_lane(stream->control, stream->id);
+}
+
+static void pass_on_steps(struct stream *stream, uint64_t drained_until)
+{
+    struct provider *provider = stream->provider;
+    LOCKED(&provider->sequencer.lock);
+    uint64_t watermark = UINT64_MAX;
+
+    sequencer_add(&provider->sequencer, stream->memory.steps);
+    g_array_set_size(stream->memory.steps, 0);
+    stream->drained_until = MAX(stream->drained_until, drained_until);
+    if (provider->sequencer.pending->len == 0)
+        return;
+    for (guint i = 0; i < provider->streams->len; i++)
+        watermark = MIN(watermark, ((struct stream *)provider->streams->pdata[i])->drained_until);
+    sequencer_apply_until(&provider->sequencer, provider, watermark);
+
+    const GArray *pending = provider->sequencer.pending;
+    if (pending->len < MOST_PENDING_STEPS)
+        return;
+    const uint64_t goal = g_array_index(pending, struct step, pending->len / 2).ticks;
+    for (guint i = 0; i < provider->streams->len; i++)
+        if (((struct stream *)provider->streams->pdata[i])->drained_until < goal)
+            stream_nudge(provider->streams->pdata[i]);
+}
+
+/* True if it read up to where the provider is writing. */
+static bool read_half_in_use(struct stream *stream, struct decoder *decoder)
+{
+    if (open_half_in_use(stream))
+        decoder_read(decoder, &stream->half, HALF_IN_USE);
+    struct fifo_packet packet = fifo_latest(&stream->lane->to_manager);
+    return packet.request != FIFO_SAVE_BUFFER || packet.data32 == stream->saved_wrap_count;
+}
+
+void stream_drain(struct stream *stream, bool everything)
+{
+    LOCKED(&stream->lock);
+    struct decoder decoder;
+
+    everything |= atomic_exchange(&stream->wants_everything, false);
+    if (!stream->provider || !stream->streaming)
+        return;
+    const uint64_t began = timebase_ticks_now(stream->provider->recording->timebase);
+    decoder_begin(&decoder, stream->provider, &stream->memory);
+    serve_save_request(stream, &decoder);
+    bool caught_up = everything && read_half_in_use(stream, &decoder);
+    decoder_end(&decoder, &stream->memory);
+    pass_on_steps(stream, caught_up ? began : stream->memory.latest_ticks);
+}
+
+/* A ring starts at its older half, unless that is not the one just before the newer. */
+static void find_start_of_ring(struct stream *stream)
+{
+    struct half_view half;
+    uint32_t even, odd;
+    const bool has_even = read_half_header(stream, 0, &half, &even);
+    const bool has_odd = read_half_header(stream, 1, &half, &odd);
+
+    if (has_even && has_odd)
+        stream->wrap_count = even + 1 == odd || odd + 1 == even ? MIN(even, odd) : MAX(even, odd);
+    else if (has_even || has_odd)
+        stream->wrap_count = has_even ? even : odd;
+}
+
+static bool next_half_was_overwritten(const struct stream *stream)
+{
+    struct half_view half;
+    uint32_t wrap_count;
+
+    return !read_half_header(stream, stream->wrap_count, &half, &wrap_count) &&
+           (half.slots->word != 0 || half.slots->data != 0 || (stream->wrap_count > 1));
+}
+
+static void read_the_rest(struct stream *stream, struct decoder *decoder)
+{
+    if (stream->streaming)
+        serve_save_request(stream, decoder);
+    else
+        find_start_of_ring(stream);
+    for (int halves = 0; halves < 2; halves++) {
+        if (!open_half_in_use(stream)) {
+            decoder->damaged_slots += next_half_was_overwritten(stream);
+            return;
+        }
+        read_half(stream, decoder, HALF_ABANDONED);
+    }
+}
+
+static void count_dropped(struct stream *stream, struct decoder *decoder)
+{
+    const struct orders *orders = &stream->provider->orders;
+    const uint64_t events = stream->lane->dropped_events, calls = stream->lane->dropped_calls;
+
+    if (events == 0)
+        return;
+    if (calls > events || (orders->mode != MODE_ONESHOT && orders->overflow != OVERFLOW_DROP)) {
+        decoder->damaged_slots++;
+        return;
+    }
+    decoder->recording->dropped_calls += calls;
+    stream->provider->process->overflowed = true;
+    notes_add(decoder->recording->notes,
+              orders->mode == MODE_ONESHOT
+                  ? "events were dropped: a oneshot buffer was full (raise BUFFER)"
+                  : "events were dropped: the manager fell behind (OVERFLOW=drop)",
+              events);
+}
+
+static void say_farewell(struct decoder *decoder, uint64_t time, const char *farewell)
+{
+    struct track *track = decoder->stack.track;
+
+    track->time = next_time(track->time, time);
+    struct mark *mark = mark_new(track, &(struct fxt_record){
+                                            .kind = FXT_EVENT,
+                                            .time = track->time,
+                                            .category = fxt_string(CATEGORY_NAMES[CATEGORY_THREAD]),
+                                            .name = fxt_string(g_intern_string(farewell)),
+                                        });
+    recording_keep_mark(decoder->recording, QUOTA_THREADS, mark, INT64_MAX - mark->record.time);
+}
+
+void stream_finish(struct stream *stream, uint64_t time, const char *farewell)
+{
+    LOCKED(&stream->lock);
+    struct decoder decoder;
+
+    decoder_begin(&decoder, stream->provider, &stream->memory);
+    if (!stream->is_copy || !stream->streaming)
+        read_the_rest(stream, &decoder);
+    count_dropped(stream, &decoder);
+    if (farewell && decoder.stack.track)
+        say_farewell(&decoder, time, farewell);
+    decoder_end_track(&decoder, time);
+    decoder_end(&decoder, &stream->memory);
+    pass_on_steps(stream, UINT64_MAX);
+    g_clear_pointer(&stream->memory.steps, g_array_unref);
+    stream->provider = NULL;
+}
+
+void stream_prepare_snapshot(struct stream *stream)
+{
+    stream_drain(stream, true);
+    stream->copy = g_memdup2(stream->lane, stream->streaming ? offsetof(struct lane, shadow)
+                                                             : lane_size(stream->half_slots));
+}
+
+void stream_settle_snapshot(struct stream *stream, bool in_copy)
+{
+    stream->is_copy = in_copy;
+    if (in_copy)
+        stream->lane = stream->copy;
+    else
+        g_clear_pointer(&stream->copy, g_free);
+}

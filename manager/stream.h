@@ -1,0 +1,51 @@
+/* The manager's end of a lane: which half to read, how far, and the FIFO replies. A stream outlives
+ * its lane and is used again, so a worker may always lock one and see what it holds. */
+#ifndef MANAGER_STREAM_H
+#define MANAGER_STREAM_H
+
+#include "manager/decoder.h"
+
+struct stream {
+    GMutex lock;
+    struct control *control;
+    uint32_t id;
+    struct lane *lane;
+    uint32_t half_slots;
+    atomic_bool wants_everything;   /* the next drain is to read the half in use as well */
+    _Atomic uint64_t drained_until; /* ticks */
+
+    /* Under the lock. */
+    struct provider *provider; /* NULL when there is nothing more to read */
+    bool streaming;
+    struct half_view half; /* no slots: between halves */
+    uint32_t wrap_count;   /* of that half, or of the next */
+    bool has_saved;
+    uint32_t saved_wrap_count;
+    struct decoder_memory memory;
+    struct lane *copy; /* for a snapshot */
+    bool is_copy;
+};
+
+/* Starts reading a zeroed lane for the provider, and gives the lane its orders. */
+void stream_open(struct stream *stream, struct provider *provider, struct lane *lane);
+
+/* Saves the half that the provider has asked about, and with `everything`, also reads as much of
+ * the one in use as is written. Circular and oneshot lanes are left alone until they end. */
+void stream_drain(struct stream *stream, bool everything);
+
+/* Has a worker do stream_drain(stream, true) soon. */
+void stream_nudge(struct stream *stream);
+
+/* Reads all that is left, and ends the thread's open calls at `time`. The lane is not touched
+ * again. The last event on its track is `farewell`, if that is not NULL. */
+void stream_finish(struct stream *stream, uint64_t time, const char *farewell);
+
+/* Around the fork of a snapshot, with the workers paused. The copy must leave the real lane alone,
+ * so a streaming lane is drained beforehand and a ring is copied. */
+void stream_prepare_snapshot(struct stream *stream);
+void stream_settle_snapshot(struct stream *stream, bool in_copy);
+
+/* Tells the thread to look at its provider's orders again. */
+void stream_give_orders(struct stream *stream, const struct orders *orders);
+
+#endif

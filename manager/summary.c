@@ -1,0 +1,106 @@
+#include "manager/summary.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Those that do not fit in the exit message are in the trace. */
+enum { MOST_LOSS_LINES = 8 };
+
+char *summary_line(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (char *at = text; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            *at = '?';
+    return g_strconcat("fxtprof: ", text, "\n", NULL);
+}
+
+static char *describe_note(const struct profile_note *note)
+{
+    return note->lost ? g_strdup_printf("%" PRIu64 " %s", note->lost, note->text)
+                      : g_strdup(note->text);
+}
+
+static char *describe_threshold(uint64_t ns)
+{
+    if (ns < 1000)
+        return g_strdup_printf("%" PRIu64 " ns", ns);
+    return ns < 999500 ? g_strdup_printf("%.3g us", (double)ns / 1e3)
+                       : g_strdup_printf("%.4g ms", (double)ns / 1e6);
+}
+
+static char *describe_calls(const struct profile_run *run)
+{
+    g_autofree char *threshold = describe_threshold(run->shortest_kept_ns);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%" PRIu64 " calls seen, %" PRIu64 " kept", run->calls_seen,
+                    run->calls_kept);
+    if (run->shortest_kept_ns > 0)
+        g_string_append_printf(text, " (those of %s or more, and each function's slowest)",
+                               threshold);
+    return g_string_free(text, false);
+}
+
+static char *shell_word(const char *path)
+{
+    static const char PLAIN[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "./-_+,:@%=";
+
+    return path[strspn(path, PLAIN)] ? g_shell_quote(path) : g_strdup(path);
+}
+
+static void add_line(GString *lines, char *line)
+{
+    g_string_append(lines, line);
+    g_free(line);
+}
+
+static void add_losses(GString *lines, const struct profile *profile)
+{
+    unsigned count = 0;
+
+    for (guint i = 0; i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+        g_autofree char *text = describe_note(note);
+        if (note->lost > 0 && count++ < MOST_LOSS_LINES)
+            add_line(lines, summary_line("%s", text));
+    }
+    if (count > MOST_LOSS_LINES)
+        add_line(lines, summary_line("more was lost: `fxtprof check` lists it all"));
+}
+
+char *summary_of_trace(const struct profile *profile, const char *path, uint64_t size)
+{
+    g_autofree char *calls = describe_calls(&profile->run);
+    g_autofree char *word = shell_word(path);
+    GString *lines = g_string_new(NULL);
+    const bool is_small = size < 1000000;
+
+    add_line(lines,
+             summary_line("wrote %s (%.1f %s): %s%s", path, (double)size / (is_small ? 1e3 : 1e6),
+                          is_small ? "kB" : "MB", calls,
+                          profile->functions->len > 0
+                              ? ""
+                              : "; to see calls, compile with -finstrument-functions"));
+    add_line(lines, summary_line("view it with `fxtprof open %s` or at https://ui.perfetto.dev; "
+                                 "`fxtprof report` has the figures",
+                                 word));
+    add_losses(lines, profile);
+    return g_string_free(lines, false);
+}
+
+char **summary_of_timeline(const struct profile *profile)
+{
+    GPtrArray *lines = g_ptr_array_new();
+
+    if (profile->run.shortest_kept_ns > 0)
+        g_ptr_array_add(lines, describe_calls(&profile->run));
+    for (guint i = 0; i < profile->notes->len; i++)
+        g_ptr_array_add(lines, describe_note(PROFILE_ROW(profile->notes, note, i)));
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, false);
+}

@@ -1,0 +1,76 @@
+#include "manager/thread_events.h"
+
+#include "protocol/categories.h"
+
+/* Shorter waits for the manager are counted, but would only clutter the timeline. */
+enum { VISIBLE_STALL_NS = 1000000 };
+
+void on_context(struct decoder *decoder, const struct event *event)
+{
+    const struct context_payload *context = event->payload;
+    const size_t fixed_size = offsetof(struct context_payload, functions);
+    struct track *track = decoder->stack.track;
+
+    if (event->size < fixed_size || event->size > sizeof *context) {
+        decoder->damaged_slots++;
+        return;
+    }
+    if (!track || track->tid != context->tid || track->thread_serial != context->thread_serial) {
+        decoder_end_track(decoder, 0);
+        track = track_new(decoder->provider->process, context->tid);
+        track->thread_serial = context->thread_serial;
+        track_set_name(track, context->name);
+        call_stack_attach(&decoder->stack, track);
+    }
+    track->time = next_time(track->time, event->time);
+    call_stack_become(&decoder->stack, context->functions,
+                      (event->size - fixed_size) / sizeof(uint64_t), event->value);
+}
+
+void on_stall(struct decoder *decoder, const struct event *event)
+{
+    const uint64_t began = event_began(decoder, event, event->ticks - event->value);
+    const uint64_t length = event->time - began;
+
+    call_stack_add_stall(&decoder->stack, length);
+    if (length >= VISIBLE_STALL_NS)
+        recording_keep_mark(decoder->recording, QUOTA_STALLS,
+                            mark_new_slice(decoder->stack.track, "fxtprof", "waiting for fxtprof",
+                                           began, event->time, NULL, 0),
+                            length);
+}
+
+static void add_arrow_end(struct decoder *decoder, const struct event *event, enum arrow_end end,
+                          const char *name, uint64_t began)
+{
+    arrows_add(decoder->recording->arrows,
+               (struct arrow_id){decoder->provider->process->provider_id, event->value}, end,
+               mark_new_slice(decoder->stack.track, CATEGORY_NAMES[CATEGORY_THREAD], name, began,
+                              event->time, NULL, 0));
+}
+
+void on_thread_create(struct decoder *decoder, const struct event *event)
+{
+    uint64_t ticks;
+
+    if (event_payload(decoder, event, &ticks, sizeof ticks))
+        add_arrow_end(decoder, event, ARROW_CAUSE, "pthread_create",
+                      event_began(decoder, event, ticks));
+}
+
+void on_thread_start(struct decoder *decoder, const struct event *event)
+{
+    add_arrow_end(decoder, event, ARROW_EFFECT, "thread start", event->time);
+}
+
+void on_thread_end(struct decoder *decoder, const struct event *event)
+{
+    struct track *track = decoder->stack.track;
+    char name[THREAD_NAME_BYTES];
+
+    if (!event_payload(decoder, event, name, sizeof name))
+        return;
+    track_set_name(track, name);
+    track->has_last_name = true;
+    call_stack_unwind_to(&decoder->stack, 0, 0);
+}

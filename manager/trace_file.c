@@ -1,0 +1,127 @@
+#include "manager/trace_file.h"
+
+#include "analysis/profile_store.h"
+#include "manager/budget.h"
+#include "manager/shard_export.h"
+#include "manager/summary.h"
+
+static void describe_run(struct recording *recording, struct profile *profile)
+{
+    struct profile_run *run = &profile->run;
+
+    *run = recording->run;
+    run->command = profile_intern(profile, run->command);
+    run->host = profile_intern(profile, g_get_host_name());
+    run->rank = profile_intern(profile, launcher_rank());
+    run->end_ns = timebase_now(recording->timebase);
+    run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
+    run->wall_clock[1].realtime_ns = clock_ns(CLOCK_REALTIME);
+    run->shortest_kept_ns = timeline_threshold(recording->timeline);
+    run->calls_seen = recording->dropped_calls;
+}
+
+static struct profile *build_profile(struct recording *recording)
+{
+    struct profile *profile = profile_new();
+
+    describe_run(recording, profile);
+    code_export(recording->code, profile);
+    shards_export(recording->shards, profile);
+    roster_export(recording->roster, profile);
+    quotas_report(recording->quotas, recording->notes);
+    notes_export(recording->notes, profile);
+    for (guint i = 0; i < profile->functions->len; i++)
+        profile->run.calls_seen += PROFILE_ROW(profile->functions, function, i)->calls;
+    return profile;
+}
+
+static void write_note(struct archive *archive, struct track *track, uint64_t time,
+                       const char *text)
+{
+    archive_select(archive, track);
+    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_EVENT,
+                                                    .time = time,
+                                                    .thread = {track->process->pid, track->tid},
+                                                    .category = fxt_string("fxtprof"),
+                                                    .name = fxt_string(text)});
+}
+
+/* Perfetto does not read the profile, so what people must know is repeated as instants at the end.
+ */
+static void write_notes(struct archive *archive, struct recording *recording,
+                        const struct profile *profile)
+{
+    const GPtrArray *tracks = recording->roster->tracks;
+    struct track *first = NULL;
+
+    for (guint i = 0; i < tracks->len; i++) {
+        struct track *track = tracks->pdata[i];
+        if (!first || track->process->provider_id < first->process->provider_id ||
+            (track->process == first->process && track->thread_serial < first->thread_serial))
+            first = track;
+    }
+    g_auto(GStrv) lines = summary_of_timeline(profile);
+    for (guint i = 0; first && lines[i]; i++)
+        write_note(archive, first, MAX(profile->run.end_ns, first->time) + 1 + i, lines[i]);
+}
+
+static void write_profile(struct archive *archive, const struct profile *profile)
+{
+    archive_select_manager(archive);
+    profile_write(profile, archive->writer);
+}
+
+/* The profile goes first, where a report finds it without reading the timeline. */
+static struct profile *write_budgeted(struct recording *recording, struct archive *archive)
+{
+    struct selection selection = budget_select(recording);
+    struct profile *profile = build_profile(recording);
+    const GPtrArray *tracks = recording->roster->tracks;
+
+    profile->run.calls_kept = selection.calls;
+    write_profile(archive, profile);
+    for (guint i = 0; i < tracks->len; i++) {
+        struct track *track = tracks->pdata[i];
+        archive_select(archive, track);
+        archive_describe_process(archive, track->process, profile->run.start_ns);
+    }
+    budget_write(recording, &selection, archive);
+    return profile;
+}
+
+static struct profile *complete_live(struct recording *recording, struct archive *archive)
+{
+    struct profile *profile = build_profile(recording);
+
+    profile->run.calls_kept = archive->calls_written;
+    write_profile(archive, profile);
+    return profile;
+}
+
+char *trace_file_write(struct recording *recording, struct destination *destination, bool quiet)
+{
+    g_autofree char *path = g_strdup(destination->path);
+    g_autoptr(GError) error = NULL;
+    const bool is_live = recording->live;
+
+    arrows_flush(recording->arrows);
+    struct archive *archive = is_live ? live_archive_finish(g_steal_pointer(&recording->live))
+                                      : archive_new(destination->fd, recording->code);
+    struct profile *profile = (is_live ? complete_live : write_budgeted)(recording, archive);
+    write_notes(archive, recording, profile);
+    const uint64_t size = fxt_writer_size(archive->writer);
+    const int result = archive_close(archive);
+
+    if (result < 0) {
+        destination_discard(destination);
+        error = g_error_new(G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot write %s: %s%s", path,
+                            g_strerror(-result), is_live ? "; the trace stops short" : "");
+    } else {
+        destination_commit(destination, &error);
+    }
+    char *lines = error   ? summary_line("%s", error->message)
+                  : quiet ? g_strdup("")
+                          : summary_of_trace(profile, path, size);
+    profile_free(profile);
+    return lines;
+}
