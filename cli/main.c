@@ -9,6 +9,7 @@
 /* In the order of the help. Each is NAME_command, in cli/NAME.c. */
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
+    COMMAND(record) \
     COMMAND(report) \
     COMMAND(tree) \
     COMMAND(flame) \

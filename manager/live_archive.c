@@ -7,12 +7,12 @@ enum { RING_BYTES = 4 << 20, WAKE_BYTES = RING_BYTES / 8 };
 
 enum item_kind { ITEM_PADDING, ITEM_CALLS, ITEM_MARK, ITEM_TRACK_END, ITEM_PROCESS_END };
 
+/* Followed by its calls, if it has any. */
 struct item {
     enum item_kind kind;
     uint32_t size;
     void *subject;   /* a reference to the track, mark or process */
     uint64_t number; /* of calls, or the time */
-    struct call calls[];
 };
 
 struct live_archive {
@@ -37,7 +37,7 @@ static void write_item(struct archive *archive, const struct item *item)
     case ITEM_PADDING:
         break;
     case ITEM_CALLS:
-        archive_write_calls(archive, item->subject, item->calls, item->number);
+        archive_write_calls(archive, item->subject, (const struct call *)(item + 1), item->number);
         track_unref(item->subject);
         break;
     case ITEM_MARK:
@@ -138,7 +138,7 @@ static void enqueue(struct live_archive *live, struct item item, const struct ca
     }
     struct item *place = memcpy(item_at(live, live->added), &item, sizeof item);
     if (count > 0)
-        memcpy(place->calls, calls, count * sizeof *calls);
+        memcpy(place + 1, calls, count * sizeof *calls);
     live->added += item.size;
     if (live->added - live->written >= WAKE_BYTES)
         g_cond_signal(&live->filled);

@@ -88,7 +88,7 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
     settings_init(&session->settings);
     settings_read_environment(&session->settings, environ, complain_of_setting, session);
     if (!open_resources(session, program, &error))
-        greet_with(session, error->message, "the program runs untraced");
+        greet_with(session, error->message, "nothing is traced");
     return session;
 }
 

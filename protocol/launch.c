@@ -31,22 +31,32 @@ static void resolve_path(int fd, const char *fallback, char path[PATH_MAX])
     }
 }
 
-bool launch_find_manager(int fd, const char *fallback, char path[PATH_MAX])
+static bool find(int fd, const char *fallback, const char *const *places, char path[PATH_MAX])
 {
-    static const char *const PLACES[] = {"", MANAGER_FROM_BINDIR "/", MANAGER_FROM_LIBDIR "/"};
-
     path[0] = '\0';
     resolve_path(fd, fallback, path);
     const char *slash = strrchr(path, '/');
-    size_t folder_length = slash ? (size_t)(slash + 1 - path) : 0;
-    for (size_t i = 0; i < sizeof PLACES / sizeof *PLACES; i++) {
+    const size_t folder_length = slash ? (size_t)(slash + 1 - path) : 0;
+    for (; *places; places++) {
         struct line line = {path, PATH_MAX, folder_length};
-        line_add(&line, PLACES[i]);
-        line_add(&line, MANAGER_NAME);
-        if (KERNEL(faccessat, AT_FDCWD, path, X_OK) == 0)
+        line_add(&line, *places);
+        if (KERNEL(faccessat, AT_FDCWD, path, F_OK) == 0)
             return true;
     }
     return false;
+}
+
+bool launch_find_manager(int fd, const char *fallback, char path[PATH_MAX])
+{
+    static const char *const PLACES[] = {MANAGER_NAME, MANAGER_FROM_BINDIR "/" MANAGER_NAME,
+                                         MANAGER_FROM_LIBDIR "/" MANAGER_NAME, NULL};
+    return find(fd, fallback, PLACES, path);
+}
+
+bool launch_find_library(int fd, const char *fallback, char path[PATH_MAX])
+{
+    static const char *const PLACES[] = {LIBRARY_NAME, LIBRARY_FROM_BINDIR "/" LIBRARY_NAME, NULL};
+    return find(fd, fallback, PLACES, path);
 }
 
 static void close_from(unsigned first)

@@ -15,6 +15,7 @@
 #include "protocol/rendezvous.h"
 
 #define MANAGER_NAME "fxtprof-manager"
+#define LIBRARY_NAME "libfxtprof.so"
 
 /* The manager finds its listening socket here, and its link in LINK_VARIABLE. */
 enum { MANAGER_LISTEN_FD = 3 };
@@ -23,6 +24,9 @@ enum { MANAGER_LISTEN_FD = 3 };
  * build tree, or where `make install` puts it relative to it. `fallback` is that file's path as the
  * caller knows it, for when /proc cannot tell. On failure `path` is the last place tried. */
 bool launch_find_manager(int fd, const char *fallback, char path[PATH_MAX]);
+
+/* The same for the library, from the command. */
+bool launch_find_library(int fd, const char *fallback, char path[PATH_MAX]);
 
 /* Runs `arguments`, the manager's path first, with the caller's environment less the preload.
  * Returns the keeper's pid. The link's socket takes connections from then on. */

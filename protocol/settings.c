@@ -15,7 +15,7 @@
 const struct setting SETTINGS[] = {
     {"OUTPUT", SETTING_TEXT, FIELD(output), .default_value = "fxtprof-%n-%p.fxt",
      .meaning = "The trace file; %n is the program, %p its pid, %h the host, %r the MPI rank",
-     .accepted = "a path"},
+     .accepted = "a path", .letter = 'o'},
     {"CATEGORIES", SETTING_TEXT, FIELD(categories), .default_value = "all",
      .meaning = "What to record: function, thread, lock, heap, sched, io, log and the program's "
                 "own; net* matches a prefix, -heap removes",
@@ -43,7 +43,8 @@ const struct setting SETTINGS[] = {
      .meaning = "Ask the servers in DEBUGINFOD_URLS for missing debug files",
      .accepted = ON_OR_OFF},
     {"QUIET", SETTING_SWITCH, FIELD(quiet), .default_value = "off",
-     .meaning = "No message at exit, unless the trace could not be written", .accepted = ON_OR_OFF},
+     .meaning = "No message at exit, unless the trace could not be written", .accepted = ON_OR_OFF,
+     .letter = 'q'},
     {NULL},
 };
 

@@ -47,6 +47,7 @@ struct setting {
     const char *accepted;  /* for a choice, its words */
     uint64_t least, most;  /* a `most` of 0 sets no limit */
     const char *unlimited; /* a word that stands for UINT64_MAX */
+    char letter;           /* of its short flag, if it has one */
     bool (*is_valid)(const char *text);
 };
 

@@ -1,0 +1,192 @@
+/* fxtprof record: runs a program under the preload, and outlives it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/installation.h"
+#include "cli/setting_options.h"
+#include "protocol/launch.h"
+
+extern const struct cli_command record_command;
+
+/* As a shell has them. */
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
+
+enum { MOST_TIMEOUTS = 3 };
+
+static volatile sig_atomic_t program_pid;
+
+static void prepend_to_variable(const char *name, const char *item)
+{
+    const char *rest = g_getenv(name);
+    g_autofree char *value = g_strconcat(item, rest && *rest ? ":" : NULL, rest, NULL);
+
+    g_setenv(name, value, true);
+}
+
+static void set_up_preload(const char *library, const struct session_link *link)
+{
+    char entry[LINK_ENTRY_BYTES];
+
+    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
+    if (strchr(library, ' ')) {
+        g_autofree char *folder = g_path_get_dirname(library);
+        prepend_to_variable("LD_LIBRARY_PATH", folder);
+        library = LIBRARY_NAME;
+    }
+    prepend_to_variable("LD_PRELOAD", library);
+    session_link_format(link, entry);
+    g_setenv(LINK_VARIABLE, entry + sizeof LINK_VARIABLE, true);
+}
+
+/* The program's pid goes into the session's name and the file's, so it is forked first, and waits
+ * here for its link. */
+static _Noreturn void become_program(int link_fd, const char *library, char **command)
+{
+    struct session_link link;
+
+    if (read(link_fd, &link, sizeof link) != sizeof link)
+        _exit(CLI_FAILURE);
+    set_up_preload(library, &link);
+    execvp(command[0], command);
+    cli_fail("cannot run %s: %s", command[0], g_strerror(errno));
+    _exit(STATUS_CANNOT_RUN);
+}
+
+/* Returns the connection on which the exit message will come, or -1 after saying why not. */
+static int start_session(const char *manager, char **command, struct session_link *link,
+                         int *keeper)
+{
+    g_autofree char *pid = g_strdup_printf("%d", program_pid);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    struct welcome welcome;
+    int unused_fd;
+
+    g_strv_builder_add(builder, manager);
+    g_strv_builder_add(builder, "--root");
+    g_strv_builder_add(builder, pid);
+    for (char **word = command; *word; word++)
+        g_strv_builder_add(builder, *word);
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+
+    int result = session_link_create(link, (unsigned)program_pid);
+    if (result == 0)
+        result = *keeper = launch_manager((const char *const *)arguments, link);
+    const int fd = result < 0 ? result : rendezvous_connect(link->socket_name);
+    result = fd < 0 ? fd : rendezvous_greet(fd, "attend", link, &welcome, &unused_fd);
+    if (result < 0) {
+        cli_fail("cannot start %s: %s", manager, g_strerror(-result));
+        return -1;
+    }
+    fputs(welcome.message, stderr);
+    return welcome.accepted ? fd : -1;
+}
+
+static void pass_on(int signal_number)
+{
+    kill(program_pid, signal_number);
+}
+
+/* A terminal sends its signals to the program too; those meant for us alone are passed on. */
+static void stand_aside_from_signals(void)
+{
+    static const int PASSED_ON[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+
+    signal(SIGINT, SIG_IGN);
+    signal(SIGQUIT, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t i = 0; i < G_N_ELEMENTS(PASSED_ON); i++)
+        signal(PASSED_ON[i], pass_on);
+}
+
+/* Returns whether the manager is about to exit. */
+static bool show_exit_message(int fd)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    char part[1024];
+    ssize_t size;
+
+    /* Each time-out of the socket is ten seconds. */
+    for (int timeouts = 0; timeouts < MOST_TIMEOUTS && (size = read(fd, part, sizeof part)) != 0;) {
+        if (size > 0)
+            g_string_append_len(text, part, size);
+        else
+            timeouts += errno != EINTR;
+    }
+    if (text->len == 0)
+        cli_fail("the manager has stopped or died; there is no trace");
+    else
+        fputs(text->str + 1, stderr);
+    return text->str[0] == ATTEND_SESSION_ENDED;
+}
+
+static int end_as_program_did(int status)
+{
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(WTERMSIG(status), SIG_DFL);
+    raise(WTERMSIG(status));
+    return STATUS_SIGNALLED + WTERMSIG(status);
+}
+
+static int record(const char *manager, const char *library, char **command)
+{
+    struct session_link link;
+    siginfo_t death;
+    int ends[2], keeper = 0, status = 0;
+
+    if (pipe2(ends, O_CLOEXEC) < 0 || (program_pid = fork()) < 0)
+        return cli_fail("cannot start %s: %s", command[0], g_strerror(errno));
+    close(ends[program_pid == 0]);
+    if (program_pid == 0)
+        become_program(ends[0], library, command);
+    stand_aside_from_signals();
+
+    const int session_fd = start_session(manager, command, &link, &keeper);
+    const bool started = session_fd >= 0 && write(ends[1], &link, sizeof link) == sizeof link;
+    close(ends[1]);
+    /* It is left unreaped for now, so that the manager can see what it died of. */
+    while (waitid(P_PID, (id_t)program_pid, &death, WEXITED | WNOWAIT) < 0 && errno == EINTR)
+        continue;
+    if (started && show_exit_message(session_fd))
+        launch_reap(keeper);
+    waitpid(program_pid, &status, 0);
+    return started ? end_as_program_did(status) : CLI_FAILURE;
+}
+
+static int run_record(int argc, char **argv)
+{
+    struct settings settings;
+
+    if (!cli_parse_options_and_settings(&record_command, NULL, &argc, argv, &settings))
+        return CLI_MISUSE;
+    if (argc < 2)
+        return cli_misuse("nothing to run; usage: fxtprof record [OPTION...] -- COMMAND...");
+    argv[argc] = NULL;
+    g_autofree char *program = g_find_program_in_path(argv[1]);
+    if (!program) {
+        const bool exists = strchr(argv[1], '/') && access(argv[1], F_OK) == 0;
+        cli_fail("cannot run %s: %s", argv[1], exists ? "it is not executable" : "not found");
+        return exists ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND;
+    }
+    g_autofree char *manager = cli_find_manager();
+    g_autofree char *library = manager ? cli_find_library() : NULL;
+    return library ? record(manager, library, argv + 1) : CLI_FAILURE;
+}
+
+const struct cli_command record_command = {
+    .name = "record",
+    .arguments = "[--] COMMAND [ARGUMENT...]",
+    .summary = "Run a program and write its trace",
+    .details = "The same as LD_PRELOAD=libfxtprof.so COMMAND, but it waits for the trace however\n"
+               "the program ends. Each option is also a variable: --budget is FXTPROF_BUDGET.\n"
+               "The exit status is the program's.\n",
+    .runs_program = true,
+    .run = run_record,
+};
