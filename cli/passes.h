@@ -17,8 +17,7 @@ struct pass {
     void (*record)(void *context, const struct fxt_record *record, uint64_t offset);
     void (*run)(void *context, const struct fxt_slice_run *run);
 
-    /* The offset of the first record that is needed in the stretch, or any past its end. Without
-     * this function, all are. */
+    /* The offset of the first record that is needed in the stretch, or any past its end. */
     uint64_t (*first_needed)(void *context, const struct stretch *stretch);
     void *context;
 };
@@ -26,6 +25,7 @@ struct pass {
 struct passes {
     const char *path;
     GArray *stretches; /* NULL before the first pass */
+    GArray *runs;      /* the long ones, which need not be examined again */
     uint64_t earliest; /* the time of the first timeline record, after that pass */
     uint64_t size;     /* as far as that pass got, and so where the others end */
 };

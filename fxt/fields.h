@@ -110,6 +110,11 @@ enum fxt_field {
     FXT_ARGUMENT_TRUTH = FXT_BITS(32, 32),
 };
 
+static inline unsigned fxt_field_low(enum fxt_field field)
+{
+    return field >> 8;
+}
+
 /* The largest value that a field holds. None is wider than 32 bits. */
 static inline uint32_t fxt_field_max(enum fxt_field field)
 {
@@ -118,13 +123,13 @@ static inline uint32_t fxt_field_max(enum fxt_field field)
 
 static inline uint32_t fxt_get(uint64_t word, enum fxt_field field)
 {
-    return (uint32_t)(word >> (field >> 8)) & fxt_field_max(field);
+    return (uint32_t)(word >> fxt_field_low(field)) & fxt_field_max(field);
 }
 
 /* The value in its place, to be or-ed into a word. Bits that do not fit are dropped. */
 static inline uint64_t fxt_put(enum fxt_field field, uint64_t value)
 {
-    return (value & fxt_field_max(field)) << (field >> 8);
+    return (value & fxt_field_max(field)) << fxt_field_low(field);
 }
 
 /* How many words the record with this header takes. */

@@ -250,13 +250,15 @@ const struct fxt_record *fxt_reader_next(struct fxt_reader *reader, GError **err
     return NULL;
 }
 
-bool fxt_reader_next_run(struct fxt_reader *reader, struct fxt_slice_run *run)
+bool fxt_reader_next_run(struct fxt_reader *reader, const struct fxt_known_run *known,
+                         struct fxt_slice_run *run)
 {
+    run->offset = fxt_reader_position(reader);
     if (reader->finished || reader->identity.swapped ||
         !fxt_find_slice_run(next_word(reader), available(reader) / FXT_WORD, reader->tables.current,
-                            run))
+                            known, run))
         return false;
-    run->offset = reader->record_offset = fxt_reader_position(reader);
+    reader->record_offset = run->offset;
     reader->next += run->count * run->stride * FXT_WORD;
     return true;
 }

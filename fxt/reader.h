@@ -8,6 +8,7 @@
 #include "fxt/record.h"
 
 struct fxt_reader;
+struct fxt_known_run;
 struct fxt_slice_run;
 
 enum {
@@ -42,8 +43,9 @@ void fxt_reader_on_progress(struct fxt_reader *reader, void (*handler)(double sh
 const struct fxt_record *fxt_reader_next(struct fxt_reader *reader, GError **error);
 
 /* If a run of complete events comes next (see slice_run.h), takes it and returns true. Otherwise
- * nothing has moved: call fxt_reader_next. */
-bool fxt_reader_next_run(struct fxt_reader *reader, struct fxt_slice_run *run);
+ * nothing has moved: call fxt_reader_next. `known` is NULL on a first reading. */
+bool fxt_reader_next_run(struct fxt_reader *reader, const struct fxt_known_run *known,
+                         struct fxt_slice_run *run);
 
 /* Where the next record will be looked for. */
 uint64_t fxt_reader_position(const struct fxt_reader *reader);

@@ -32,48 +32,57 @@ static bool can_lead(const uint64_t *words, size_t count, const struct fxt_provi
             is_defined(tables, fxt_get(words[2], FXT_ARGUMENT_NAME)));
 }
 
-/* Inlined for each stride. Only the name and the argument's text may differ from the first's. */
+/* Brings a field to the bottom of its word. One subtraction and one comparison then show both that
+ * the field is in range and that all other bits are as expected. */
+static inline uint64_t rotate_down(uint64_t word, enum fxt_field field)
+{
+    unsigned low = fxt_field_low(field);
+    return word >> low | word << (64 - low);
+}
+
+/* Inlined for each stride. Only the name and the argument's text may differ from the first's, and
+ * that text may not be empty, which a template cannot express. */
 static inline void measure(struct fxt_slice_run *run, size_t words, size_t stride)
 {
     const uint64_t *event = run->words, *last = event + words - stride;
-    uint64_t header = without(event[0], FXT_EVENT_NAME);
-    uint64_t argument = without(event[2], FXT_ARGUMENT_TEXT);
-    uint64_t earliest = UINT64_MAX, latest = 0;
-    const struct fxt_provider_tables *tables = run->tables;
+    uint64_t header = rotate_down(without(event[0], FXT_EVENT_NAME), FXT_EVENT_NAME);
+    uint64_t argument = rotate_down(without(event[2], FXT_ARGUMENT_TEXT), FXT_ARGUMENT_TEXT) + 1;
+    uint64_t strings = run->tables->unbroken_strings;
+    int64_t earliest = INT64_MAX, latest = 0;
+#pragma GCC unroll 4
     for (; event <= last; event += stride) {
-        uint64_t start = event[1], end = event[stride - 1];
-        if (without(event[0], FXT_EVENT_NAME) != header || end < start ||
-            !is_defined(tables, fxt_get(event[0], FXT_EVENT_NAME)))
-            break;
-        /* A template has no way to hold an argument whose text is empty. */
-        if (stride == WORDS_WITH_ARGUMENT &&
-            (without(event[2], FXT_ARGUMENT_TEXT) != argument ||
-             !is_defined(tables, fxt_get(event[2], FXT_ARGUMENT_TEXT) - 1) ||
-             !is_defined(tables, fxt_get(event[2], FXT_ARGUMENT_TEXT))))
-            break;
-        if (end > INT64_MAX)
+        int64_t start = (int64_t)event[1], end = (int64_t)event[stride - 1];
+        if (rotate_down(event[0], FXT_EVENT_NAME) - header > strings || start < 0 || end < start ||
+            (stride == WORDS_WITH_ARGUMENT &&
+             rotate_down(event[2], FXT_ARGUMENT_TEXT) - argument >= strings))
             break;
         earliest = MIN(earliest, start);
         latest = MAX(latest, end);
     }
-    run->stride = stride;
     run->count = (size_t)(event - run->words) / stride;
-    run->earliest = earliest;
-    run->latest = latest;
+    run->earliest = (uint64_t)earliest;
+    run->latest = (uint64_t)latest;
 }
 
 bool fxt_find_slice_run(const uint64_t *words, size_t count,
-                        const struct fxt_provider_tables *tables, struct fxt_slice_run *run)
+                        const struct fxt_provider_tables *tables, const struct fxt_known_run *known,
+                        struct fxt_slice_run *run)
 {
     if (count < BARE_WORDS || !can_lead(words, count, tables))
         return false;
     run->words = words;
     run->tables = tables;
     run->thread = tables->threads[fxt_get(words[0], FXT_EVENT_THREAD)].thread;
-    if (fxt_record_words(words[0]) == BARE_WORDS)
+    run->stride = fxt_record_words(words[0]);
+    if (known) {
+        run->count = MIN(count, (known->end_offset - run->offset) / FXT_WORD) / run->stride;
+        run->earliest = known->earliest;
+        run->latest = known->latest;
+    } else if (run->stride == BARE_WORDS) {
         measure(run, count, BARE_WORDS);
-    else
+    } else {
         measure(run, count, WORDS_WITH_ARGUMENT);
+    }
     return run->count > 0;
 }
 
@@ -81,7 +90,8 @@ static struct fxt_string look_up(const struct fxt_slice_run *run, uint64_t word,
                                  enum fxt_field field)
 {
     unsigned index = fxt_get(word, field);
-    return index ? run->tables->strings[index] : fxt_string(NULL);
+    /* A known run is taken on trust, and the file may have changed since. */
+    return index && is_defined(run->tables, index) ? run->tables->strings[index] : fxt_string(NULL);
 }
 
 struct fxt_slice_template fxt_run_template(const struct fxt_slice_run *run, size_t i)

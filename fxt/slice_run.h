@@ -48,8 +48,15 @@ static inline uint64_t fxt_run_label(const struct fxt_slice_run *run, size_t i)
 /* The strings of one event, which live until the tables change. */
 struct fxt_slice_template fxt_run_template(const struct fxt_slice_run *run, size_t i);
 
-/* The run at the start of `words`, less its offset. False if there is none. */
+/* What finding a run establishes, so that a second reading of the file need not. */
+struct fxt_known_run {
+    uint64_t end_offset, earliest, latest;
+};
+
+/* The run at the start of `words`, which is at run->offset. False if there is none. `known` is
+ * NULL, or says that a run covers that offset. */
 bool fxt_find_slice_run(const uint64_t *words, size_t count,
-                        const struct fxt_provider_tables *tables, struct fxt_slice_run *run);
+                        const struct fxt_provider_tables *tables, const struct fxt_known_run *known,
+                        struct fxt_slice_run *run);
 
 #endif

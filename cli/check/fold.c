@@ -4,6 +4,7 @@
 
 enum {
     BLOCK_SLICES = 2048, /* larger blocks are fewer to sort, but dearer to open */
+    SHORT_CUT_SLICES = 16,
     MAX_TREES = 2048,
     MAX_PARENTS = 256,
     MAX_THREADS = 400,
@@ -116,7 +117,7 @@ static inline void settle(struct thread_fold *fold, struct tree slice)
     if (keep < top) {
         const struct tree *oldest = &trees[keep], *newest = &trees[top - 1];
         bool children_first = follows(&slice, newest);
-        proven = proven && count < BLOCK_SLICES && holds(&slice, newest) &&
+        proven = proven && slice.count == 1 && count < BLOCK_SLICES && holds(&slice, newest) &&
                  oldest->first + count == newest->first + newest->count &&
                  (children_first || follows(oldest, &slice));
         whole.first = children_first ? oldest->first : slice.first;
@@ -134,9 +135,10 @@ static inline void settle(struct thread_fold *fold, struct tree slice)
 
 /* A slice waits until one comes that it does not hold, which turns either order into children
  * first. */
-static inline void add(struct thread_fold *fold, uint64_t start, uint64_t end, uint64_t offset)
+static inline void add(struct thread_fold *fold, struct tree slice)
 {
-    struct tree slice = {start, end, offset, fold->next_number++, 1, 1};
+    slice.first = fold->next_number;
+    fold->next_number += slice.count;
     size_t count = fold->parent_count;
     while (count > 0 && (!holds(&fold->parents[count - 1], &slice) || count == MAX_PARENTS))
         settle(fold, fold->parents[--count]);
@@ -179,15 +181,76 @@ struct folder *folder_new(struct disk_sort *marks)
 
 void folder_add(struct folder *folder, const struct mark *slice)
 {
-    add(fold_of(folder, slice->thread), slice->time, slice->end, slice->offset);
+    add(fold_of(folder, slice->thread),
+        (struct tree){slice->time, slice->end, slice->offset, 0, 1, 1});
 }
 
-void folder_add_run(struct folder *folder, const struct fxt_slice_run *shared_run)
+/* The events of the run from `first` to `root`. */
+static inline void add_of_run(struct thread_fold *fold, const struct fxt_slice_run *run,
+                              size_t first, size_t root, unsigned height)
 {
-    const struct fxt_slice_run run = *shared_run; /* a copy can stay in registers */
-    struct thread_fold *fold = fold_of(folder, run.thread);
-    for (size_t i = 0; i < run.count; i++)
-        add(fold, fxt_run_start(&run, i), fxt_run_end(&run, i), fxt_run_offset(&run, i));
+    add(fold,
+        (struct tree){fxt_run_start(run, root), fxt_run_end(run, root), fxt_run_offset(run, first),
+                      0, (uint16_t)(root - first + 1), (uint16_t)height});
+}
+
+/* The short cut for the bulk of a large trace. Read backwards, events that were written children
+ * first need only a stack of starts, and hardly a branch. Returns false unless they are in that
+ * order and nest without ties. */
+static bool find_depths(const struct fxt_slice_run *run, size_t from, size_t to, uint8_t *depths)
+{
+    enum { FLOOR = 3 }; /* the zeros below the stack, which no end is as early as */
+    uint64_t starts[FLOOR + UINT8_MAX + 1] = {0}, later_end = UINT64_MAX;
+    const size_t stride = run->stride;
+    const uint64_t *times = run->words + to * stride + 1;
+    size_t depth = 0;
+    for (size_t i = to - from; i-- > 0;) {
+        times -= stride;
+        uint64_t start = times[0], end = times[stride - 2];
+        if (end > later_end || start == end)
+            return false;
+        do {
+            const uint64_t *top = &starts[FLOOR + depth];
+            depth -=
+                (size_t)(top[0] >= end) + (top[-1] >= end) + (top[-2] >= end) + (top[-3] >= end);
+        } while (G_UNLIKELY(starts[FLOOR + depth] >= end));
+        if (start <= starts[FLOOR + depth] || depth == UINT8_MAX)
+            return false;
+        starts[FLOOR + ++depth] = start;
+        depths[i] = (uint8_t)depth;
+        later_end = end;
+    }
+    return true;
+}
+
+/* Adds each whole tree as one. The first event and its ancestors go singly, since they may have
+ * more children further back. */
+static void add_by_depths(struct thread_fold *fold, const struct fxt_slice_run *run, size_t from,
+                          size_t count, const uint8_t *depths)
+{
+    unsigned level = depths[0];
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i;
+        unsigned deepest = depths[i];
+        for (; depths[i] > level; i++)
+            deepest = MAX(deepest, depths[i]);
+        level = depths[i];
+        add_of_run(fold, run, from + first, from + i, deepest - level + 1);
+    }
+}
+
+void folder_add_run(struct folder *folder, const struct fxt_slice_run *run)
+{
+    struct thread_fold *fold = fold_of(folder, run->thread);
+    uint8_t depths[BLOCK_SLICES];
+    for (size_t from = 0, to; from < run->count; from = to) {
+        to = MIN(from + BLOCK_SLICES, run->count);
+        if (to - from >= SHORT_CUT_SLICES && find_depths(run, from, to, depths))
+            add_by_depths(fold, run, from, to - from, depths);
+        else
+            for (size_t i = from; i < to; i++)
+                add_of_run(fold, run, i, i, 1);
+    }
 }
 
 uint64_t folder_finish(struct folder *folder)

@@ -26,7 +26,11 @@ enum event_kind kind_of_event(const struct fxt_record *record);
 
 static inline void budget_count_slice(struct budget *budget, uint64_t duration)
 {
-    unsigned shift = 63 - DURATION_BITS - (unsigned)__builtin_clzll(duration | 1 << DURATION_BITS);
+    if (G_LIKELY(duration < 2 << DURATION_BITS)) {
+        budget->durations[duration]++;
+        return;
+    }
+    unsigned shift = 63 - DURATION_BITS - (unsigned)__builtin_clzll(duration);
     budget->durations[(shift << DURATION_BITS) + (duration >> shift)]++;
 }
 

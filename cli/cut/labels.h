@@ -23,7 +23,7 @@ struct labels {
 /* Show it each record that is not part of a run. Every pass starts with one that it minds. */
 static inline void labels_see_record(struct labels *labels, const struct fxt_record *record)
 {
-    labels->generation += !fxt_is_on_timeline(record);
+    labels->generation += record->kind <= FXT_THREAD;
 }
 
 static inline struct label *labels_find(struct labels *labels, const struct fxt_slice_run *run,

@@ -52,9 +52,14 @@ bool plan_selects_stretch(const struct plan *plan, const struct stretch *stretch
 
 bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run)
 {
+    struct selection *selection = plan->selection;
+    struct span whole = {run->thread, run->earliest, run->latest};
+    if (selection->functions && selection->shortest_call == 0 &&
+        !spans_touch(&selection->calls, &whole))
+        return false;
     return plan_selects_stretch(
                plan, &(struct stretch){.earliest = run->earliest, .latest = run->latest}) &&
-           selection_has_thread(plan->selection, run->thread);
+           selection_has_thread(selection, run->thread);
 }
 
 /* Fails for a slice that ends before it starts, and for an end without a begin. */

@@ -58,7 +58,8 @@ static inline bool plan_meet_in_run(struct plan *plan, const struct fxt_slice_ru
     *slice = (struct met_slice){{run->thread, fxt_run_start(run, i), fxt_run_end(run, i)},
                                 fxt_run_start(run, i) < selection->from,
                                 0};
-    bool named = selection->functions && labels_find(&plan->labels, run, i)->named;
+    /* Names matter only for the calls that the selection had no room to note. */
+    bool named = selection->shortest_call > 0 && labels_find(&plan->labels, run, i)->named;
     return selection_clip(selection, &slice->span, named);
 }
 

@@ -7,6 +7,8 @@
 #include "cli/cut/counters.h"
 #include "cli/messages.h"
 
+enum { BATCH = 256 };
+
 struct rewrite {
     struct plan *plan;
     struct fxt_writer *writer;
@@ -116,27 +118,46 @@ static void rewrite_record(void *context, const struct fxt_record *record, uint6
         write_slice_event(rewrite, *record, &slice);
 }
 
-static void rewrite_run(void *context, const struct fxt_slice_run *shared_run)
+/* Without a branch, since lengths are as good as random. Returns how many it found. */
+static size_t find_long_enough(const struct fxt_slice_run *run, size_t from, uint64_t shortest,
+                               uint8_t found[BATCH])
+{
+    const size_t stride = run->stride, size = MIN(BATCH, run->count - from);
+    const uint64_t *times = run->words + from * stride + 1;
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++, times += stride) {
+        found[count] = (uint8_t)i;
+        count += times[stride - 2] - times[0] >= shortest;
+    }
+    return count;
+}
+
+static void rewrite_slice_of_run(struct rewrite *rewrite, const struct fxt_slice_run *run, size_t i)
+{
+    struct plan *plan = rewrite->plan;
+    struct met_slice slice;
+    if (!plan_meet_in_run(plan, run, i, &slice) || slice.starts_early ||
+        !keeps(rewrite, &slice, false))
+        return;
+    fxt_write_slice(rewrite->writer, run->thread, &labels_find(&plan->labels, run, i)->slice,
+                    slice.span.start, slice.span.end);
+    plan->budget.kept[KIND_SLICE]++;
+}
+
+static void rewrite_run(void *context, const struct fxt_slice_run *run)
 {
     struct rewrite *rewrite = context;
     struct plan *plan = rewrite->plan;
     begin_timeline(rewrite);
-    if (!plan_selects_run(plan, shared_run))
+    if (!plan_selects_run(plan, run))
         return;
-    const struct fxt_slice_run run = *shared_run; /* a copy can stay in registers */
-    bool has_flow =
-        flows_need_slice(&plan->flows, &(struct span){run.thread, run.earliest, run.latest});
-    uint64_t shortest = has_flow ? 0 : plan->budget.borderline;
-    for (size_t i = 0; i < run.count; i++) {
-        struct met_slice slice;
-        if (fxt_run_end(&run, i) - fxt_run_start(&run, i) < shortest ||
-            !plan_meet_in_run(plan, shared_run, i, &slice) || slice.starts_early ||
-            !keeps(rewrite, &slice, false))
-            continue;
-        fxt_write_slice(rewrite->writer, run.thread,
-                        &labels_find(&plan->labels, shared_run, i)->slice, slice.span.start,
-                        slice.span.end);
-        plan->budget.kept[KIND_SLICE]++;
+    struct span whole = {run->thread, run->earliest, run->latest};
+    uint64_t shortest = flows_need_slice(&plan->flows, &whole) ? 0 : plan->budget.borderline;
+    for (size_t from = 0; from < run->count; from += BATCH) {
+        uint8_t found[BATCH];
+        size_t count = find_long_enough(run, from, shortest, found);
+        for (size_t i = 0; i < count; i++)
+            rewrite_slice_of_run(rewrite, run, from + found[i]);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "cli/cut/selection.h"
 
+#include "cli/patterns.h"
 #include "fxt/keys.h"
 
 enum { MAX_CALLS = 1 << 20 };
@@ -31,23 +32,17 @@ bool selection_is_partial(const struct selection *selection)
 static bool matches_any(char *const *patterns, const char *text)
 {
     for (; text && *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
+        if (name_matches(text, *patterns))
             return true;
     return false;
 }
 
-/* A C++ function also answers to its name without the parameters. */
 bool selection_names_function(const struct selection *selection, struct fxt_string name)
 {
     if (!selection->functions)
         return false;
     g_autofree char *text = g_utf8_make_valid(name.text, (gssize)name.length);
-    for (char *end = text + strlen(text); end; end = strrchr(text, '(')) {
-        *end = '\0';
-        if (matches_any(selection->functions, text))
-            return true;
-    }
-    return false;
+    return matches_any(selection->functions, text);
 }
 
 static void learn_owner(struct selection *selection, struct fxt_thread thread)

@@ -50,7 +50,7 @@ static uint64_t read_all(int fd, fxt_problem_handler *handler, bool with_runs,
             sum = UINT64_MAX;
             break;
         }
-        if (with_runs && fxt_reader_next_run(reader, &run)) {
+        if (with_runs && fxt_reader_next_run(reader, NULL, &run)) {
             for (size_t i = 0; i < run.count; i++) {
                 struct fxt_slice_template slice = fxt_run_template(&run, i);
                 uint64_t start = fxt_run_start(&run, i), end = fxt_run_end(&run, i);
