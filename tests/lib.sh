@@ -103,3 +103,31 @@ sql() {
 assert_opens() {
     "$SOURCE_DIR/tests/perfetto/query" "$1" >&2 || fail "Perfetto does not load $1 cleanly"
 }
+
+# profile_paths TRACE: each call path of the profile and its count, as "main>parse>next 12", sorted.
+# For C functions; names with commas would need their CSV quoting undone.
+profile_paths() {
+    fxtprof tree "$1" --format csv | awk -F, 'NR > 1 {
+        path[$2] = ($2 ? path[$2 - 1] ">" : "") $1
+        print path[$2], $3
+    }' | LC_ALL=C sort
+}
+
+# timeline_paths TRACE: the same, as Perfetto nests the slices of calls. Calls that a thread
+# inherited, over a fork or a late start, are parents but are not counted.
+timeline_paths() {
+    sql "$1" "with recursive walk(id, path, is_call) as (
+            select id, iif(category = 'function', '>' || name, ''), category = 'function'
+            from slice where parent_id is null
+            union all
+            select s.id, path || iif(s.category = 'function', '>' || s.name, ''),
+                s.category = 'function'
+            from slice s join walk on s.parent_id = walk.id)
+        select substr(path, 2) || ' ' || sum(extract_arg(arg_set_id, 'inherited') is null)
+        from walk join slice using (id) where is_call group by path" | LC_ALL=C sort
+}
+
+# calls_of TRACE FUNCTION: its count in the profile.
+calls_of() {
+    fxtprof report "$1" --format csv | awk -F, -v name="$2" '$1 == name { n += $2 } END { print n + 0 }'
+}
