@@ -223,7 +223,8 @@ static int check_paths(const char *input, const char *output, char **debug_dirs)
         return cli_misuse("name the file to write with -o");
     if (cli_overwrites_input(output, input))
         return CLI_MISUSE;
-    if (!can_be_reread(input))
+    if (!can_be_reread(input) &&
+        (strcmp(input, "-") == 0 || g_file_test(input, G_FILE_TEST_EXISTS)))
         return cli_misuse("the trace is read twice, so it must be an ordinary file");
     for (char **dir = debug_dirs; dir && *dir; dir++)
         if (!g_file_test(*dir, G_FILE_TEST_EXISTS))
