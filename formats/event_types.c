@@ -130,8 +130,12 @@ const struct event_type *event_types_find(struct event_types *types, const struc
 
     for (unsigned i = 0; i < event->count; i++) {
         struct fxt_string name = event->fields[i].name;
+        /* babeltrace2 2.0 prints for an empty string what the field held before, so an empty one
+         * makes a type of its own. */
+        bool is_empty =
+            event->fields[i].type == FXT_ARGUMENT_STRING && event->fields[i].string.length == 0;
 
-        g_string_append_c(signature, (char)event->fields[i].type);
+        g_string_append_c(signature, (char)(2 * event->fields[i].type + is_empty));
         g_string_append_c(signature, (char)name.length);
         g_string_append_c(signature, (char)(name.length >> 8));
         g_string_append_len(signature, name.text, (gssize)name.length);

@@ -31,7 +31,7 @@ void importer_init(struct importer *importer, struct fxt_writer *writer, GPtrArr
     fxt_writer_select_provider(writer, PROVIDER, fxt_string("import"));
 }
 
-void importer_finish(struct importer *importer)
+bool importer_finish(struct importer *importer, GError **error)
 {
     g_autofree char *text = NULL;
 
@@ -49,6 +49,7 @@ void importer_finish(struct importer *importer)
         notes_add(importer->notes,
                   "the tracer lost %" PRIu64 " events or more; see \"%s\" in the timeline",
                   importer->lost_events, LOSS_NAME);
+    return record_queue_drain(&importer->scheduling, write_to_fxt, importer->writer, error);
 }
 
 static uint64_t tid_at(const struct importer *importer, const struct place *place)
@@ -141,7 +142,7 @@ static bool import_scheduling(struct importer *importer, const struct place *pla
         return false;
 
     scheduling.record.time = place->time;
-    fxt_write(importer->writer, &scheduling.record);
+    record_queue_add(&importer->scheduling, &scheduling.record);
     for (unsigned i = 0; i < scheduling.task_count; i++) {
         uint64_t tid = scheduling.tasks[i].tid;
 

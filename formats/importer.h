@@ -6,6 +6,7 @@
 #include "formats/flat_event.h"
 #include "formats/notes.h"
 #include "formats/origin.h"
+#include "formats/record_queue.h"
 #include "formats/tasks.h"
 
 #define PLACE_UNKNOWN_TID UINT64_MAX /* the thread that the last switch put on the CPU */
@@ -23,6 +24,7 @@ struct importer {
     struct origin origin; /* for the reader to fill in */
     struct tasks *tasks;
     struct functions *functions;
+    struct record_queue scheduling;
     GHashTable *running; /* from CPU to tid */
     bool has_waking, knows_processes;
     uint64_t stray_exits, lost_events;
@@ -31,7 +33,7 @@ struct importer {
 void importer_init(struct importer *importer, struct fxt_writer *writer, GPtrArray *notes);
 
 /* Writes what is left and frees the rest. The writer and the notes stay the caller's. */
-void importer_finish(struct importer *importer);
+bool importer_finish(struct importer *importer, GError **error);
 
 /* The address pairs an exit with its entry; SLICE_INNERMOST stands for the latest. */
 void importer_enter(struct importer *importer, const struct place *place, uint64_t address,

@@ -34,7 +34,7 @@ struct json_sink {
     struct sink sink;
     struct fxt_output *output;
     struct spool *file;
-    struct systrace *systrace;
+    struct record_queue scheduling;
     struct names names;
     struct omissions omissions;
     bool has_events;
@@ -196,7 +196,7 @@ static void write_record(struct sink *sink, const struct fxt_record *record)
     else if (record->kind == FXT_LOG)
         write_log(json, record);
     else if (is_scheduling(record))
-        systrace_add(json->systrace, record);
+        record_queue_add(&json->scheduling, record);
     else if (names_feed(&json->names, record))
         write_name(json, record);
     else
@@ -208,7 +208,7 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
     struct json_sink *json = (struct json_sink *)sink;
 
     write_text(json, "\n]");
-    if (!systrace_write(json->systrace, &json->names, json->file, error))
+    if (!systrace_write(&json->scheduling, &json->names, json->file, error))
         return false;
     write_text(json, "}\n");
     omissions_tell(&json->omissions, "JSON", notes);
@@ -227,7 +227,7 @@ static void free_sink(struct sink *sink)
 
     g_clear_pointer(&json->output, fxt_output_discard);
     spool_free(json->file);
-    systrace_free(json->systrace);
+    record_queue_clear(&json->scheduling);
     names_clear(&json->names);
     g_string_free(json->thread_text, true);
     g_string_free(json->description, true);
@@ -247,7 +247,6 @@ struct sink *json_sink_new(const char *path, GError **error)
         (struct json_sink){.sink = {write_record, finish, free_sink},
                            .output = output,
                            .file = spool_new(fxt_output_fd(output)),
-                           .systrace = systrace_new(),
                            .thread_text = g_string_new(NULL),
                            .description = g_string_new(NULL),
                            .functions = functions_new(),

@@ -60,9 +60,10 @@ static void end_message(struct encoder *encoder, unsigned field)
 static uint64_t string_id(struct encoder *encoder, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    void *id = GSIZE_TO_POINTER((size_t)g_hash_table_size(encoder->strings));
+    void *id;
 
     if (!g_hash_table_lookup_extended(encoder->strings, valid, NULL, &id)) {
+        id = GSIZE_TO_POINTER((size_t)g_hash_table_size(encoder->strings));
         protobuf_string(encoder->top, PROFILE_STRING, valid);
         g_hash_table_insert(encoder->strings, g_steal_pointer(&valid), id);
     }

@@ -37,7 +37,7 @@ int reader_program_main(int argc, char **argv, trace_reader *read_trace)
     struct importer importer;
     importer_init(&importer, writer, notes);
     bool read = read_trace(argv[1], &importer, &error);
-    importer_finish(&importer);
+    read = importer_finish(&importer, read ? &error : NULL) && read;
 
     int result = fxt_writer_close(writer);
     if (read && result < 0)

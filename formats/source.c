@@ -193,11 +193,6 @@ bool source_read(const struct source *source, record_handler *handler, void *con
     return read;
 }
 
-static void copy_record(void *writer, const struct fxt_record *record)
-{
-    fxt_write(writer, record);
-}
-
 static bool fill_file(const struct source *source, int fd, GError **error)
 {
     struct child child;
@@ -206,7 +201,7 @@ static bool fill_file(const struct source *source, int fd, GError **error)
         return start_child(source, fd, &child, error) && wait_for_child(source, &child, error);
 
     struct fxt_writer *writer = fxt_writer_new(fd);
-    bool read = source_read(source, copy_record, writer, error);
+    bool read = source_read(source, write_to_fxt, writer, error);
     int result = fxt_writer_close(writer);
     return read && (result == 0 || formats_fail(error, "cannot keep %s in a scratch file: %s",
                                                 source->path, g_strerror(-result)));

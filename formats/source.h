@@ -3,14 +3,13 @@
 #ifndef FORMATS_SOURCE_H
 #define FORMATS_SOURCE_H
 
+#include "formats/record_queue.h"
 #include "fxt/reader.h"
 
 enum source_format { SOURCE_FXT, SOURCE_CTF, SOURCE_DAT };
 
 /* Anything that is neither of the others is left for the FXT reader to judge. */
 enum source_format source_format_of(const char *path);
-
-typedef void record_handler(void *context, const struct fxt_record *record);
 
 struct source {
     const char *path; /* "-" is standard input, for FXT only */

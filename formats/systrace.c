@@ -2,38 +2,16 @@
 
 #include <inttypes.h>
 
-#include "formats/packed_record.h"
 #include "formats/scheduling.h"
-#include "formats/time_sorter.h"
 
 enum { NS_PER_SECOND = 1000000000 };
 
 struct systrace {
-    struct time_sorter *sorter; /* from the first record on */
-    GError *error;
+    const struct names *names;
+    struct spool *file;
+    GString *line;
+    bool started;
 };
-
-struct systrace *systrace_new(void)
-{
-    return g_new0(struct systrace, 1);
-}
-
-void systrace_free(struct systrace *systrace)
-{
-    g_clear_pointer(&systrace->sorter, time_sorter_free);
-    g_clear_error(&systrace->error);
-    g_free(systrace);
-}
-
-void systrace_add(struct systrace *systrace, const struct fxt_record *record)
-{
-    struct sort_item item = {.time = record->time, .size = (uint32_t)packed_record_size(record)};
-
-    if (!systrace->sorter && !systrace->error)
-        systrace->sorter = time_sorter_new(false, &systrace->error);
-    if (systrace->sorter)
-        packed_record_store(time_sorter_add(systrace->sorter, item), record);
-}
 
 /* The text has no quoting, so a name keeps only what means nothing there or in JSON. */
 static void append_name(GString *line, struct fxt_string name)
@@ -77,21 +55,24 @@ static void append_line(GString *line, const struct fxt_record *record, const st
     g_string_append(line, "\\n");
 }
 
-bool systrace_write(struct systrace *systrace, const struct names *names, struct spool *file,
+static void write_line(void *context, const struct fxt_record *record)
+{
+    struct systrace *text = context;
+
+    g_string_assign(text->line, text->started ? "" : ",\n\"systemTraceEvents\":\"# tracer: nop\\n");
+    append_line(text->line, record, text->names);
+    spool_write(text->file, text->line->str, text->line->len);
+    text->started = true;
+}
+
+bool systrace_write(struct record_queue *scheduling, const struct names *names, struct spool *file,
                     GError **error)
 {
-    if (systrace->sorter) {
-        g_autoptr(GString) line = g_string_new(",\n\"systemTraceEvents\":\"# tracer: nop\\n");
+    g_autoptr(GString) line = g_string_new(NULL);
+    struct systrace text = {names, file, line, false};
+    bool written = record_queue_drain(scheduling, write_line, &text, error);
 
-        for (struct sort_item *item;
-             (item = time_sorter_next(systrace->sorter, &systrace->error));) {
-            append_line(line, packed_record_open(item + 1), names);
-            spool_write(file, line->str, line->len);
-            g_string_truncate(line, 0);
-        }
+    if (text.started)
         spool_write(file, "\"", 1);
-    }
-    if (systrace->error)
-        g_propagate_error(error, g_error_copy(systrace->error));
-    return !systrace->error;
+    return written;
 }

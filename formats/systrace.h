@@ -4,18 +4,11 @@
 #define FORMATS_SYSTRACE_H
 
 #include "formats/names.h"
+#include "formats/record_queue.h"
 #include "formats/spool.h"
 
-struct systrace;
-
-struct systrace *systrace_new(void);
-void systrace_free(struct systrace *systrace);
-
-/* Takes scheduling records, in any order. */
-void systrace_add(struct systrace *systrace, const struct fxt_record *record);
-
-/* Writes a comma and the member of the outermost object, unless there were no records. */
-bool systrace_write(struct systrace *systrace, const struct names *names, struct spool *file,
+/* Writes a comma and that member of the outermost object, unless the queue is empty. */
+bool systrace_write(struct record_queue *scheduling, const struct names *names, struct spool *file,
                     GError **error);
 
 #endif

@@ -22,6 +22,12 @@ static uint64_t integer_of(const bt_field *field)
                : bt_field_integer_unsigned_get_value(field);
 }
 
+/* In libbabeltrace2 2.0, the value of an empty string is whatever the field held before. */
+static struct fxt_string text_of(const bt_field *field)
+{
+    return (struct fxt_string){bt_field_string_get_value(field), bt_field_string_get_length(field)};
+}
+
 bool ctf_member_number(const bt_field *structure, const char *name, uint64_t *value)
 {
     const bt_field *field = member(structure, name);
@@ -36,8 +42,7 @@ struct fxt_string ctf_member_text(const bt_field *structure, const char *name)
 {
     const bt_field *field = member(structure, name);
 
-    return fxt_string(is_a(field, BT_FIELD_CLASS_TYPE_STRING) ? bt_field_string_get_value(field)
-                                                              : "");
+    return is_a(field, BT_FIELD_CLASS_TYPE_STRING) ? text_of(field) : fxt_string("");
 }
 
 static uint64_t member_count(const bt_field *structure)
@@ -136,7 +141,7 @@ static void append_field(GString *out, const bt_field *field)
     } else if (is_a(field, BT_FIELD_CLASS_TYPE_REAL)) {
         g_string_append_printf(out, "%.17g", real_of(field));
     } else if (is_a(field, BT_FIELD_CLASS_TYPE_STRING)) {
-        g_string_append(out, bt_field_string_get_value(field));
+        g_string_append_len(out, text_of(field).text, (gssize)text_of(field).length);
     } else if (is_a(field, BT_FIELD_CLASS_TYPE_ARRAY)) {
         append_array(out, field);
     } else if (is_a(field, BT_FIELD_CLASS_TYPE_VARIANT)) {
@@ -161,7 +166,7 @@ static void read_value(const bt_field *field, GStringChunk *texts, struct fxt_ar
         out->real = real_of(field);
     } else if (is_a(field, BT_FIELD_CLASS_TYPE_STRING)) {
         out->type = FXT_ARGUMENT_STRING;
-        out->string = fxt_string(bt_field_string_get_value(field));
+        out->string = text_of(field);
     } else {
         g_autoptr(GString) text = g_string_new(NULL);
 
@@ -198,6 +203,17 @@ static void read_our_value(const bt_field *field, GStringChunk *texts, struct fx
     }
 }
 
+/* LTTng puts _NAME_length before a sequence NAME, and so do we. */
+static bool is_length_of_next(const bt_field *structure, uint64_t index)
+{
+    const char *name = member_name(structure, index);
+
+    if (name[0] != '_' || index + 1 == member_count(structure))
+        return false;
+    const char *next = member_name(structure, index + 1);
+    return g_str_has_prefix(name + 1, next) && g_str_equal(name + 1 + strlen(next), "_length");
+}
+
 void ctf_read_fields(const bt_field *structure, bool is_ours, GStringChunk *texts,
                      struct flat_event *out)
 {
@@ -209,7 +225,7 @@ void ctf_read_fields(const bt_field *structure, bool is_ours, GStringChunk *text
         const char *name = member_name(structure, i);
         struct fxt_argument argument = {.name = fxt_string(name)};
 
-        if (name[0] == '_' && g_str_has_suffix(name, "_length")) /* of the array that follows */
+        if (is_length_of_next(structure, i))
             continue;
         if (is_ours) {
             g_autofree char *original = field_name_from_identifier(name);

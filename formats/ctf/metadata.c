@@ -164,6 +164,7 @@ char *ctf_metadata(const char *uuid, const struct origin *origin, const struct e
             out, "stream {\n\tid = %u;\n\tevent.header := struct event_header_compact;\n%s%s};\n\n",
             id, packet_context, stream_endings[id]);
     append_call(out, CTF_ENTRY_EVENT, CTF_ENTRY_ID);
+    append_call(out, CTF_ENTRY_EVENT, CTF_ENTRY_WITHOUT_SOURCE_ID);
     append_call(out, CTF_EXIT_EVENT, CTF_EXIT_ID);
     for (guint i = 0; i < types->all->len; i++)
         append_type(out, types->all->pdata[i]);

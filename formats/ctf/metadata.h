@@ -17,7 +17,7 @@
 enum ctf_stream_class { CTF_THREAD_STREAM, CTF_CPU_STREAM };
 
 /* The id of any other event is CTF_FIRST_TYPE_ID plus the index of its type. */
-enum { CTF_ENTRY_ID, CTF_EXIT_ID, CTF_FIRST_TYPE_ID };
+enum { CTF_ENTRY_ID, CTF_ENTRY_WITHOUT_SOURCE_ID, CTF_EXIT_ID, CTF_FIRST_TYPE_ID };
 
 /* The caller frees the text. */
 char *ctf_metadata(const char *uuid, const struct origin *origin, const struct event_types *types);

@@ -61,6 +61,7 @@ static bool close_file(struct ctf_sink *ctf, GError **error)
 static bool start_stream(struct ctf_sink *ctf, const struct track *track, GError **error)
 {
     struct fxt_thread thread = track->thread;
+    const char *thread_name = names_thread(&ctf->timeline->names, thread.tid);
     g_autofree char *name =
         track->is_cpu ? g_strdup_printf("cpu_%" PRIu64, thread.tid)
                       : g_strdup_printf("thread_%" PRIu64 "_%" PRIu64, thread.pid, thread.tid);
@@ -68,8 +69,7 @@ static bool start_stream(struct ctf_sink *ctf, const struct track *track, GError
     if (!close_file(ctf, error) || !open_file(ctf, name, error))
         return false;
     ctf->track = track;
-    ctf->stream = ctf_stream_new(ctf->file, ctf->uuid, track,
-                                 names_thread(&ctf->timeline->names, thread.tid));
+    ctf->stream = ctf_stream_new(ctf->file, ctf->uuid, track, *thread_name ? thread_name : "?");
     return true;
 }
 

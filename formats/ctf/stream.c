@@ -118,13 +118,14 @@ static char *start_event(struct ctf_stream *stream, unsigned id, uint64_t time, 
 void ctf_stream_call(struct ctf_stream *stream, const struct step *step)
 {
     const struct function *function = step->function;
-    bool is_entry = step->kind == STEP_ENTER;
+    unsigned entry_id = function->source.length > 0 ? CTF_ENTRY_ID : CTF_ENTRY_WITHOUT_SOURCE_ID;
+    unsigned id = step->kind == STEP_ENTER ? entry_id : CTF_EXIT_ID;
     size_t size = 2 * sizeof(uint64_t) + function->name.length + function->source.length + 2;
-    char *at = start_event(stream, is_entry ? CTF_ENTRY_ID : CTF_EXIT_ID, step->time, size);
+    char *at = start_event(stream, id, step->time, size);
 
     at = put_u64(put_u64(at, function_address(function)), 0); /* FXT has no call sites */
     at = stpcpy(at, function->name.text) + 1;
-    if (is_entry)
+    if (id == CTF_ENTRY_ID)
         at = stpcpy(at, function->source.text) + 1;
     stream->used = (size_t)(at - stream->events);
 }

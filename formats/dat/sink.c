@@ -18,10 +18,19 @@ struct dat_sink {
     unsigned known_cpu;
 };
 
+static unsigned cpu_of_thread(const struct dat_sink *dat, uint64_t tid)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(dat->cpu_by_tid, GSIZE_TO_POINTER(tid)));
+}
+
 static unsigned cpu_of(struct dat_sink *dat, const struct step *step)
 {
     if (step->track->is_cpu) {
         size_t cpu = step->track->thread.tid, next = flat_event_number(step->event, "next_pid");
+
+        /* A wake-up is on the track of the CPU that it is for, but happens on the waker's. */
+        if (!flat_event_field(step->event, "next_pid"))
+            return step->tid ? cpu_of_thread(dat, step->tid) : (unsigned)cpu;
 
         g_hash_table_insert(dat->cpu_by_tid, GSIZE_TO_POINTER(next), GSIZE_TO_POINTER(cpu));
         dat->known_track = NULL;
@@ -29,8 +38,7 @@ static unsigned cpu_of(struct dat_sink *dat, const struct step *step)
     }
     if (step->track != dat->known_track) {
         dat->known_track = step->track;
-        dat->known_cpu =
-            GPOINTER_TO_UINT(g_hash_table_lookup(dat->cpu_by_tid, GSIZE_TO_POINTER(step->tid)));
+        dat->known_cpu = cpu_of_thread(dat, step->tid);
     }
     return dat->known_cpu;
 }

@@ -148,8 +148,10 @@ static void copy_record(void *context, const struct fxt_record *original)
         move_event(copy->part, &record);
     if (record.kind == FXT_KERNEL_OBJECT)
         write_object(copy, &record);
-    else if (!is_scheduling(&record) || move_scheduling(copy, &record))
+    else if (!is_scheduling(&record))
         fxt_write(copy->writer, &record);
+    else if (move_scheduling(copy, &record))
+        record_queue_add(&copy->merge->scheduling, &record);
 }
 
 bool merge_copy(struct merge *merge, const struct part *part, struct fxt_writer *writer,

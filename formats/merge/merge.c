@@ -105,6 +105,7 @@ void merge_free(struct merge *merge)
         g_hash_table_unref(part->pid_by_tid);
         g_free(part->fxt_path);
     }
+    record_queue_clear(&merge->scheduling);
     g_ptr_array_unref(merge->machines);
     g_hash_table_unref(merge->taken_ids);
     g_free(merge->parts);
@@ -124,13 +125,15 @@ bool merge_write(struct merge *merge, struct fxt_writer *writer, GError **error)
 {
     g_autofree char *text = NULL;
     struct fxt_record origin = origin_record(&merge->origin, &text);
+    uint32_t provider = ++merge->providers;
 
-    fxt_writer_select_provider(writer, ++merge->providers, fxt_string("merge"));
+    fxt_writer_select_provider(writer, provider, fxt_string("merge"));
     fxt_write(writer, &origin);
     if (!merge_profiles(merge, writer, error))
         return false;
     for (unsigned i = 0; i < merge->count; i++)
         if (!merge_copy(merge, &merge->parts[i], writer, error))
             return false;
-    return true;
+    fxt_writer_select_provider(writer, provider, fxt_string("merge"));
+    return record_queue_drain(&merge->scheduling, write_to_fxt, writer, error);
 }

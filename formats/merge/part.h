@@ -40,6 +40,7 @@ struct merge {
     GHashTable *taken_ids;
     uint64_t spare_id;
     uint32_t providers;
+    struct record_queue scheduling;
     struct origin origin; /* of the result */
     GPtrArray *notes;
     void (*on_progress)(double share);

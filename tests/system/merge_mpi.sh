@@ -1,0 +1,28 @@
+#!/bin/bash
+# The recipe of docs/formats.md, with Open MPI on this machine.
+# shellcheck source=tests/formats_lib.sh
+source "$(dirname "$0")/../formats_lib.sh"
+need mpirun mpicc
+need_perfetto
+
+COMPILER=mpicc instrumented solver "$PROGRAMS/mpi_ranks.c"
+mkdir ranks
+TMPDIR=$SCRATCH mpirun --allow-run-as-root --oversubscribe --host localhost:3 -n 3 \
+    --mca plm isolated --mca pml ob1 --mca btl self,vader --mca osc sm --mca oob_tcp_if_include lo \
+    fxtprof record -o ranks/solver.fxt ./solver
+traces=(ranks/*.fxt)
+assert_equal "a file for each rank" 3 ${#traces[@]}
+
+fxtprof merge "${traces[@]}" --budget 2k -o job.fxt
+assert_match "the sum of the ranks" $'\nstep,6000,' "$(fxtprof report job.fxt --format csv)"
+assert_between "events" 1000 2000 "$(records job.fxt | grep -cvE "^(kernel-object|module|mapping)")"
+fxtprof check job.fxt
+
+# No rank leaves a barrier before the last has come to it.
+host=$(uname -n)
+assert_equal "the ranks at their barrier" \
+    "solver [rank 0 on $host]	1
+solver [rank 1 on $host]	1
+solver [rank 2 on $host]	1" "$(sql job.fxt "
+    select process_name, ts + dur >= (select max(ts) from slice where name = 'meet') as late
+    from $SLICES where name = 'meet' order by 1")"
