@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+# The fixed cost of a session: starting the manager, naming the functions and writing the file.
+build hello hello.c
+
+contender untraced 'env ./hello'
+contender fxtprof 'traced ./hello'
+race $((ROUNDS * 10))
+verdict 'hello world, added' "$(quotient $((MEDIAN[fxtprof] - MEDIAN[untraced])) 1000 1)" '<=' 15 ms \
+    "$(both_times fxtprof untraced)"
