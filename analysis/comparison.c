@@ -89,6 +89,7 @@ bool change_is_noise(const struct compared_function *function,
     uint64_t change = compared_distance(function, measure);
     if (measure != MEASURE_TIME)
         return change == 0;
-    return change < NOISE_NS || change < total->values[MEASURE_TIME][BEFORE] / NOISE_PARTS_OF_RUN ||
+    uint64_t raw_run_ns = total->values[MEASURE_TIME][BEFORE] + total->correction_ns / 2;
+    return change < NOISE_NS || change < raw_run_ns / NOISE_PARTS_OF_RUN ||
            change < function->correction_ns / NOISE_PARTS_OF_CORRECTION;
 }
