@@ -18,6 +18,7 @@ struct job {
     bool partial; /* carry on past a file of another build */
     struct renamer *renamer;
     struct profile *profile; /* renamed; NULL if the trace has none */
+    GHashTable *slices;      /* templates, by symbol */
     GString *scratch;
 };
 
@@ -25,7 +26,7 @@ struct job {
 struct draft {
     struct fxt_record record;
     struct fxt_argument arguments[FXT_MAX_ARGUMENTS];
-    char *strings[FXT_MAX_ARGUMENTS + 2];
+    char *strings[FXT_MAX_ARGUMENTS + 1];
     unsigned string_count;
 };
 
@@ -35,38 +36,60 @@ static const char *terminated(struct job *job, struct fxt_string string)
     return g_string_append_len(job->scratch, string.text, (gssize)string.length)->str;
 }
 
-static struct fxt_string own(struct draft *draft, char *text)
-{
-    draft->strings[draft->string_count++] = text;
-    return fxt_string(text);
-}
-
 static void rename_text(struct job *job, struct draft *draft, struct fxt_string *text)
 {
     if (!memmem(text->text, text->length, OFFSET_MARK, strlen(OFFSET_MARK)))
         return;
     char *renamed = renamer_text(job->renamer, terminated(job, *text), draft->record.thread.pid);
-    if (renamed)
-        *text = own(draft, renamed);
+    if (renamed) {
+        draft->strings[draft->string_count++] = renamed;
+        *text = fxt_string(renamed);
+    }
 }
 
-static void rename_call(struct job *job, struct draft *draft)
+static struct fxt_slice_template *slice_for(struct job *job, const struct symbol *symbol)
 {
-    struct fxt_record *record = &draft->record;
+    struct fxt_slice_template *slice = g_hash_table_lookup(job->slices, symbol);
+    if (slice)
+        return slice;
+    g_string_truncate(job->scratch, 0);
+    if (symbol->file)
+        g_string_printf(job->scratch, "%s:%u", symbol->file, symbol->line);
+    size_t length = job->scratch->len;
+    slice = g_malloc(sizeof *slice + length);
+    *slice = (struct fxt_slice_template){
+        .category = fxt_string("function"),
+        .name = fxt_string(symbol->name),
+        .argument_name = fxt_string("source"),
+        .argument_value = {memcpy(slice + 1, job->scratch->str, length), length},
+    };
+    g_hash_table_insert(job->slices, (void *)symbol, slice);
+    return slice;
+}
+
+/* The name and source that a call should have; NULL to leave it as it is. */
+static struct fxt_slice_template *renamed_call(struct job *job, const struct fxt_record *record)
+{
+    if (!fxt_string_is(record->category, "function"))
+        return NULL;
     for (unsigned i = 0; i < record->argument_count; i++)
         if (fxt_string_is(record->arguments[i].name, "source"))
-            return;
+            return NULL;
     const struct symbol *symbol =
         renamer_function(job->renamer, terminated(job, record->name), record->thread.pid);
-    if (!symbol)
-        return;
-    record->name = fxt_string(symbol->name);
-    if (symbol->file && record->event.type != FXT_EVENT_END &&
+    return symbol ? slice_for(job, symbol) : NULL;
+}
+
+static void apply_call(struct draft *draft, const struct fxt_slice_template *call)
+{
+    struct fxt_record *record = &draft->record;
+    record->name = call->name;
+    if (call->argument_value.length && record->event.type != FXT_EVENT_END &&
         record->argument_count < FXT_MAX_ARGUMENTS)
         draft->arguments[record->argument_count++] = (struct fxt_argument){
             .type = FXT_ARGUMENT_STRING,
-            .name = fxt_string("source"),
-            .string = own(draft, g_strdup_printf("%s:%u", symbol->file, symbol->line)),
+            .name = call->argument_name,
+            .string = call->argument_value,
         };
 }
 
@@ -83,6 +106,12 @@ static bool may_hold_names(const struct fxt_record *record)
 static void write_renamed(struct job *job, struct fxt_writer *writer,
                           const struct fxt_record *record)
 {
+    struct fxt_slice_template *call = renamed_call(job, record);
+    if (call && record->event.type == FXT_EVENT_COMPLETE && record->argument_count == 0) {
+        fxt_write_slice(writer, record->thread, call, record->time, record->event.end_time);
+        return;
+    }
+
     struct draft draft;
     draft.record = *record;
     draft.record.arguments = draft.arguments;
@@ -92,8 +121,8 @@ static void write_renamed(struct job *job, struct fxt_writer *writer,
         if (draft.arguments[i].type == FXT_ARGUMENT_STRING)
             rename_text(job, &draft, &draft.arguments[i].string);
     }
-    if (fxt_string_is(record->category, "function"))
-        rename_call(job, &draft);
+    if (call)
+        apply_call(&draft, call);
     else
         rename_text(job, &draft, &draft.record.name);
 
@@ -254,7 +283,9 @@ static int run_symbolize(int argc, char **argv)
         return CLI_MISUSE;
 
     g_autoptr(GString) scratch = g_string_new(NULL);
-    struct job job = {.input = input, .output = output, .partial = partial, .scratch = scratch};
+    g_autoptr(GHashTable) slices = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct job job = {
+        .input = input, .output = output, .partial = partial, .slices = slices, .scratch = scratch};
     job.renamer = renamer_new(&(struct symbolizer_options){
         .debug_dirs = (const char *const *)debug_dirs,
         .debuginfod = debuginfod,
