@@ -56,12 +56,12 @@ uint64_t budget_share_out(struct budget *budget, uint64_t total)
     if (counted > total && wanted[KIND_FLOW] > 0)
         wanted[KIND_FLOW] = MAX(wanted[KIND_FLOW], total / ASSURED_SHARE);
 
-    for (int kind = 0; kind < KIND_SLICE; kind++)
+    for (enum event_kind kind = 0; kind < KIND_SLICE; kind++)
         left -= grant(budget, kind, wanted[kind], total / ASSURED_SHARE);
     left -= grant(budget, KIND_SLICE, wanted[KIND_SLICE], left);
-    for (int kind = 0; kind < KIND_SLICE; kind++)
-        left -= grant(budget, kind, wanted[kind], left / (unsigned)(KIND_SLICE - kind));
-    for (int kind = 0; kind < KIND_SLICE; kind++)
+    for (enum event_kind kind = 0; kind < KIND_SLICE; kind++)
+        left -= grant(budget, kind, wanted[kind], left / (KIND_SLICE - kind));
+    for (enum event_kind kind = 0; kind < KIND_SLICE; kind++)
         left -= grant(budget, kind, wanted[kind], left);
     set_threshold(budget);
     return counted;

@@ -50,7 +50,7 @@ make_trace long.fxt 'children-first 101 20000 1'
 for disposition in - ''; do
     for command in dump 'cut -o -'; do
         # shellcheck disable=SC2064,SC2086 # both are meant to expand here
-        (trap "$disposition" PIPE && fxtprof $command long.fxt 2>said || true) | head -c 1 >/dev/null
+        (trap "$disposition" PIPE; fxtprof $command long.fxt 2>said || true) | head -c 1 >/dev/null
         assert_equal "what $command says of a closed pipe" "" "$(<said)"
     done
 done
