@@ -1,3 +1,4 @@
+#include <unistd.h>
 #include <zlib.h>
 
 #include "fxt/encoder.h"
@@ -205,6 +206,39 @@ Test(reader, large_records)
 
     READING boastful = READ_WORDS(MAGIC, 0x0000010fffffffff, 0, 0);
     cr_assert_eq(boastful.problems[FXT_PROBLEM_TRUNCATED], 1);
+}
+
+Test(reader, a_long_file_read_ahead_and_skipped_through)
+{
+    enum { RECORDS = 400000, RECORD_BYTES = 40, LARGE_WORDS = 9000, LARGE_EVERY = 70000 };
+    g_autoptr(GArray) words = g_array_new(FALSE, TRUE, FXT_WORD);
+    g_autofree uint64_t *offsets = g_new(uint64_t, RECORDS);
+    g_array_append_vals(words, (uint64_t[]){MAGIC}, 1);
+    for (uint64_t i = 0; i < RECORDS; i++) {
+        if (i % LARGE_EVERY == 1) {
+            g_array_append_vals(words, (uint64_t[]){0x000000100000000f | LARGE_WORDS << 4}, 1);
+            g_array_set_size(words, words->len + LARGE_WORDS - 1);
+        }
+        offsets[i] = (uint64_t)words->len * FXT_WORD;
+        g_array_append_vals(words, (uint64_t[]){0x54, i, 1, 2, 3}, RECORD_BYTES / FXT_WORD);
+    }
+    int fd = memory_file();
+    cr_assert_eq(write(fd, words->data, words->len * FXT_WORD), words->len * FXT_WORD);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    struct fxt_reader *reader = fxt_reader_open(path, NULL);
+    for (uint64_t i = 0; i < RECORDS; i++) {
+        if (i % 90000 == 89999) {
+            i += i / 9; /* within the block read ahead, then beyond it */
+            fxt_reader_skip_to(reader, offsets[i]);
+        }
+        const struct fxt_record *record = fxt_reader_next(reader, NULL);
+        if (record && record->kind != FXT_EVENT)
+            record = fxt_reader_next(reader, NULL);
+        if (!record || record->time != i || fxt_reader_offset(reader) != offsets[i])
+            cr_assert_fail("record %d is wrong", (int)i);
+    }
+    cr_assert_null(fxt_reader_next(reader, NULL));
+    fxt_reader_close(reader);
 }
 
 Test(reader, says_what_another_file_seems_to_be)
