@@ -43,6 +43,10 @@ static uint32_t id_of(uint32_t index)
     return index + 2;
 }
 
+struct place {
+    uint32_t frame, depth;
+};
+
 struct graph {
     const struct profile *profile;
     GByteArray *trace;
@@ -109,7 +113,7 @@ static void intern_frame(struct graph *graph, uint32_t index, const struct profi
     protobuf_message(graph->part, INTERNED_FRAMES, graph->entry);
 }
 
-/* Of a very deep stack, the innermost frames. `has_frame` is by id. */
+/* `has_frame` is by id. */
 static void intern_stack(struct graph *graph, uint32_t stack, bool *has_frame)
 {
     static const struct profile_frame unknown = {PROFILE_NONE, .symbol.module = PROFILE_NONE};
@@ -123,7 +127,7 @@ static void intern_stack(struct graph *graph, uint32_t stack, bool *has_frame)
         has_frame[id_of(index)] = true;
         ids[depth++] = id_of(index);
         index = frame->caller;
-    } while (index != PROFILE_NONE && depth < MAX_STACK_FRAMES);
+    } while (index != PROFILE_NONE);
 
     protobuf_uint(graph->entry, ENTRY_ID, id_of(stack));
     while (depth > 0)
@@ -189,15 +193,45 @@ static void add_dump(struct graph *graph, uint64_t pid, const GPtrArray *sites, 
     finish_packet(graph, PACKET_PROFILE);
 }
 
-/* A profile of the allocations alone, with one row for a stack in a process: Perfetto would take
- * a second for a later reading of the first. */
+/* For each frame, the one that stands for it in `joined`. Perfetto knows no lines. A very deep
+ * stack keeps its outer frames and its innermost. */
+static GArray *join_frames(const struct profile *profile, const struct profile *joined,
+                           struct profile_builder *builder)
+{
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct place));
+    for (unsigned i = 0; i < profile->frames->len; i++) {
+        const struct profile_frame *frame = PROFILE_ROW(profile->frames, frame, i);
+        struct place place = {PROFILE_NONE, 0};
+        if (frame->caller != PROFILE_NONE)
+            place = g_array_index(places, struct place, frame->caller);
+        if (place.depth == MAX_STACK_FRAMES)
+            place.frame = PROFILE_ROW(joined->frames, frame, place.frame)->caller;
+        else
+            place.depth++;
+        struct profile_frame plain = {
+            .caller = place.frame,
+            .symbol = {frame->symbol.name, NULL, 0, frame->symbol.module, frame->symbol.address}};
+        place.frame = profile_builder_frame(builder, &plain);
+        g_array_append_val(places, place);
+    }
+    return places;
+}
+
+/* A profile of the heap alone, with one row in a process for each stack that Perfetto can tell
+ * apart: it would take a second for a later reading of the first. */
 static struct profile *join_sites(const struct profile *profile)
 {
     struct profile *joined = profile_new();
+    joined->run.start_ns = profile->run.start_ns;
+    g_array_append_vals(joined->modules, profile->modules->data, profile->modules->len);
     struct profile_builder *builder = profile_builder_new(joined);
-    for (unsigned i = 0; i < profile->allocations->len; i++)
-        profile_builder_add(builder, SCHEMA_ALLOCATIONS,
-                            PROFILE_ROW(profile->allocations, allocation, i));
+    g_autoptr(GArray) places = join_frames(profile, joined, builder);
+    for (unsigned i = 0; i < profile->allocations->len; i++) {
+        struct profile_allocation site = *PROFILE_ROW(profile->allocations, allocation, i);
+        if (site.stack != PROFILE_NONE)
+            site.stack = g_array_index(places, struct place, site.stack).frame;
+        profile_builder_add(builder, SCHEMA_ALLOCATIONS, &site);
+    }
     profile_builder_free(builder);
     return joined;
 }
@@ -225,11 +259,11 @@ void heap_graph_write(const struct profile *profile, struct fxt_writer *writer)
     g_autoptr(GByteArray) trace = g_byte_array_new(), packet = g_byte_array_new(),
                           part = g_byte_array_new(), entry = g_byte_array_new(),
                           item = g_byte_array_new();
-    struct graph graph = {profile, trace, packet, part, entry, item, 0};
+    struct profile *joined = join_sites(profile);
+    struct graph graph = {joined, trace, packet, part, entry, item, 0};
     add_clocks(&graph);
     add_interned(&graph);
 
-    struct profile *joined = join_sites(profile);
     g_autoptr(GHashTable) by_pid = sites_by_pid(joined);
     for (unsigned i = 0; i < profile->processes->len; i++) {
         const struct profile_process *process = PROFILE_ROW(profile->processes, process, i);

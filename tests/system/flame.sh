@@ -42,6 +42,10 @@ assert_equal "Perfetto's heap profile" $'1060000000\tparse\t60000\t60000
     join stack_profile_callsite c on c.id = a.callsite_id
     join stack_profile_frame f on f.id = c.frame_id group by 1, 2")"
 
+"$BUILD_DIR/tests/example-trace" recursion 1000 >deep.fxt
+assert_equal "stacks too deep to draw keep their bytes" $'20000\n-10000' \
+    "$(sql deep.fxt 'select sum(size) from heap_profile_allocation group by ts')"
+
 need chromium npm
 name='<script>throw 1</script>operator[('
 example "$name" 1 >app.fxt

@@ -1,12 +1,14 @@
 /* Writes traces with known figures to standard output.
  *   example-trace profile NAME GROWTH [partial]   the example profile; partial: a sampled window
- *   example-trace events                          the events on standard input, one a line:
+ *   example-trace recursion DEPTH                 30 bytes from each level: 20 at the peak, 10
+ * leaked example-trace events                          the events on standard input, one a line:
  *       TYPE TID TIME END-OR-ID CATEGORY NAME [ARGUMENT VALUE] */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "analysis/heap_graph.h"
+#include "analysis/profile_builder.h"
 #include "analysis/profile_store.h"
 #include "tests/unit/analysis/example.h"
 
@@ -25,6 +27,23 @@ static void write_profile(struct fxt_writer *writer, const char *name, uint64_t 
                                        .name = fxt_string("main")};
     fxt_write_slice(writer, (struct fxt_thread){100, 100}, &slice, profile->run.start_ns,
                     profile->run.end_ns);
+    profile_free(profile);
+}
+
+static void write_recursion(struct fxt_writer *writer, uint64_t depth)
+{
+    struct profile *profile = profile_new();
+    struct profile_builder *builder = profile_builder_new(profile);
+    struct profile_frame frame = {PROFILE_NONE, {"descend", .module = PROFILE_NONE}};
+    for (uint64_t level = 0; level < depth; level++) {
+        frame.caller = profile_builder_frame(builder, &frame);
+        profile_builder_add(builder, SCHEMA_ALLOCATIONS,
+                            &(struct profile_allocation){1, frame.caller, 3, 30, 2, 20, 1, 10, 0});
+    }
+    profile_builder_add(builder, SCHEMA_PROCESSES,
+                        &(struct profile_process){1, "app", 20 * depth, 1000, 2000});
+    heap_graph_write(profile, writer);
+    profile_builder_free(builder);
     profile_free(profile);
 }
 
@@ -66,6 +85,8 @@ int main(int argc, char **argv)
     bool understood = argc > 1;
     if (argc >= 4 && strcmp(argv[1], "profile") == 0)
         write_profile(writer, argv[2], strtoull(argv[3], NULL, 10), argc > 4);
+    else if (argc == 3 && strcmp(argv[1], "recursion") == 0)
+        write_recursion(writer, strtoull(argv[2], NULL, 10));
     else
         for (char line[4096]; understood && fgets(line, sizeof line, stdin);)
             understood = write_event(writer, line);
