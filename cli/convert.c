@@ -38,20 +38,13 @@ static struct sink *open_sink(const struct conversion *conversion, GError **erro
     }
 }
 
-static void pass_record(void *context, const struct fxt_record *record)
-{
-    struct sink *sink = context;
-
-    sink->write(sink, record);
-}
-
 static void convert_timeline(const struct conversion *conversion, GError **error)
 {
     struct sink *sink = open_sink(conversion, error);
 
     if (!sink)
         return;
-    if (source_read(&conversion->source, pass_record, sink, error))
+    if (source_pour(&conversion->source, sink, error))
         sink->finish(sink, conversion->source.notes, error);
     sink->free(sink);
 }

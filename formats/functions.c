@@ -69,13 +69,19 @@ const struct function *functions_find(struct functions *functions, struct fxt_st
                                       struct fxt_string source)
 {
     const struct function wanted = {.name = name, .source = source};
-    uint64_t place = ((uintptr_t)name.text + 3 * (uintptr_t)source.text) * 0x9e3779b97f4a7c15;
-    const struct function **recent = &functions->recent[place >> (64 - FUNCTION_CACHE_BITS)];
+    const struct function *function = g_hash_table_lookup(functions->by_text, &wanted);
 
-    if (!*recent || !same_function(*recent, &wanted)) {
-        *recent = g_hash_table_lookup(functions->by_text, &wanted);
-        if (!*recent)
-            *recent = add(functions, &wanted);
-    }
-    return *recent;
+    return function ? function : add(functions, &wanted);
+}
+
+struct fxt_record call_record(const struct function *function, struct fxt_argument *source)
+{
+    *source = (struct fxt_argument){FXT_ARGUMENT_STRING, fxt_string(CALL_SOURCE),
+                                    .string = function->source};
+    return (struct fxt_record){.kind = FXT_EVENT,
+                               .category = fxt_string(CALL_CATEGORY),
+                               .name = function->name,
+                               .arguments = source,
+                               .argument_count = function->source.length > 0,
+                               .event.type = FXT_EVENT_BEGIN};
 }

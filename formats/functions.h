@@ -22,18 +22,15 @@ static inline uint64_t function_address(const struct function *function)
     return FUNCTION_FIRST_ADDRESS + (uint64_t)function->index * FUNCTION_SPACING;
 }
 
-enum { FUNCTION_CACHE_BITS = 12 };
-
 struct functions {
     GPtrArray *all; /* by index */
     GHashTable *by_text;
-    const struct function *recent[1 << FUNCTION_CACHE_BITS];
 };
 
 struct functions *functions_new(void);
 void functions_free(struct functions *functions);
 
-/* Adds it if it is new. Fastest when equal names keep coming from the same place in memory. */
+/* Adds it if it is new. */
 const struct function *functions_find(struct functions *functions, struct fxt_string name,
                                       struct fxt_string source);
 
@@ -48,5 +45,22 @@ static inline struct fxt_string call_source(const struct fxt_record *record)
 
     return has_source ? record->arguments[0].string : fxt_string("");
 }
+
+/* A complete call with no argument but its source, as nearly all are. */
+struct call {
+    struct fxt_thread thread;
+    const struct function *function;
+    uint64_t start, end;
+};
+
+static inline bool is_plain_call(const struct fxt_record *record)
+{
+    return record->kind == FXT_EVENT && record->event.type == FXT_EVENT_COMPLETE &&
+           record->argument_count == (call_source(record).length > 0) &&
+           fxt_string_is(record->category, CALL_CATEGORY);
+}
+
+/* A call of the function as a begin event, less its time and thread. It points to `source`. */
+struct fxt_record call_record(const struct function *function, struct fxt_argument *source);
 
 #endif

@@ -9,7 +9,7 @@ struct fxt_sink {
     struct fxt_writer *writer;
 };
 
-static void write_record(struct sink *sink, const struct fxt_record *record)
+static void write_record(void *sink, const struct fxt_record *record)
 {
     fxt_write(((struct fxt_sink *)sink)->writer, record);
 }
@@ -41,7 +41,8 @@ struct sink *fxt_sink_new(const char *path, GError **error)
     if (!output)
         return NULL;
     struct fxt_sink *fxt = g_new(struct fxt_sink, 1);
-    *fxt = (struct fxt_sink){
-        {write_record, finish, free_sink}, output, fxt_writer_new(fxt_output_fd(output))};
+    *fxt = (struct fxt_sink){{.write = write_record, .finish = finish, .free = free_sink},
+                             output,
+                             fxt_writer_new(fxt_output_fd(output))};
     return &fxt->sink;
 }

@@ -42,7 +42,6 @@ struct json_sink {
     /* An event is its thread, its description and its times. The first two seldom change. */
     struct fxt_thread thread;
     GString *thread_text, *description;
-    struct functions *functions;
     GPtrArray *call_descriptions;
 };
 
@@ -101,31 +100,46 @@ static GString *describe(GString *out, const struct fxt_record *record)
     return out;
 }
 
-static const GString *description_of(struct json_sink *json, const struct fxt_record *record)
+static const GString *call_description(struct json_sink *json, const struct function *function)
 {
-    struct fxt_string source = call_source(record);
+    GPtrArray *known = json->call_descriptions;
 
-    if (record->event.type != FXT_EVENT_COMPLETE || record->argument_count != (source.length > 0) ||
-        !fxt_string_is(record->category, CALL_CATEGORY))
-        return describe(json->description, record);
+    while (known->len <= function->index) {
+        struct fxt_argument source;
+        struct fxt_record record =
+            call_record(json->sink.functions->all->pdata[known->len], &source);
 
-    uint32_t index = functions_find(json->functions, record->name, source)->index;
-    if (index == json->call_descriptions->len)
-        g_ptr_array_add(json->call_descriptions, describe(g_string_new(NULL), record));
-    return json->call_descriptions->pdata[index];
+        record.event.type = FXT_EVENT_COMPLETE;
+        g_ptr_array_add(known, describe(g_string_new(NULL), &record));
+    }
+    return known->pdata[function->index];
+}
+
+static char *put_three_digits(char *at, unsigned number)
+{
+    at[0] = (char)('0' + number / 100);
+    at[1] = (char)('0' + number / 10 % 10);
+    at[2] = (char)('0' + number % 10);
+    return at + 3;
+}
+
+static char *put_number(char *at, uint64_t number)
+{
+    if (number >= 1000)
+        return put_three_digits(put_number(at, number / 1000), (unsigned)(number % 1000));
+    if (number >= 100)
+        return put_three_digits(at, (unsigned)number);
+    if (number >= 10)
+        *at++ = (char)('0' + number / 10);
+    *at = (char)('0' + number % 10);
+    return at + 1;
 }
 
 static char *put_microseconds(char *at, uint64_t nanoseconds)
 {
-    char digits[NUMBER_BYTES], *end = digits + sizeof digits, *start = end;
-
-    for (int i = 0; i < 3; i++, nanoseconds /= 10)
-        *--start = (char)('0' + nanoseconds % 10);
-    *--start = '.';
-    do
-        *--start = (char)('0' + nanoseconds % 10);
-    while ((nanoseconds /= 10) > 0);
-    return mempcpy(at, start, (size_t)(end - start));
+    at = put_number(at, nanoseconds / 1000);
+    *at = '.';
+    return put_three_digits(at + 1, (unsigned)(nanoseconds % 1000));
 }
 
 static void write_text(struct json_sink *json, const char *text)
@@ -135,7 +149,7 @@ static void write_text(struct json_sink *json, const char *text)
 
 static void open_event(struct json_sink *json, struct fxt_thread thread, const GString *description)
 {
-    if (!json->has_events || thread.tid != json->thread.tid || thread.pid != json->thread.pid) {
+    if (!json->has_events || !fxt_same_thread(thread, json->thread)) {
         json->thread = thread;
         g_string_printf(json->thread_text, ",\n{\"pid\":%" PRIu64 ",\"tid\":%" PRIu64, thread.pid,
                         thread.tid);
@@ -146,17 +160,29 @@ static void open_event(struct json_sink *json, struct fxt_thread thread, const G
     json->has_events = true;
 }
 
-static void write_event(struct json_sink *json, const struct fxt_record *record)
+/* `end` is NULL unless the event is a complete one. */
+static void close_event(struct json_sink *json, uint64_t time, const uint64_t *end)
 {
-    open_event(json, record->thread, description_of(json, record));
-
     char *at = spool_reserve(json->file, TIMES_BYTES);
-    at = put_microseconds(stpcpy(at, ",\"ts\":"), record->time);
-    if (record->event.type == FXT_EVENT_COMPLETE)
-        at = put_microseconds(stpcpy(at, ",\"dur\":"),
-                              MAX(record->event.end_time, record->time) - record->time);
+
+    at = put_microseconds(stpcpy(at, ",\"ts\":"), time);
+    if (end)
+        at = put_microseconds(stpcpy(at, ",\"dur\":"), MAX(*end, time) - time);
     *at = '}';
     spool_commit(json->file, at + 1);
+}
+
+static void write_event(struct json_sink *json, const struct fxt_record *record)
+{
+    open_event(json, record->thread, describe(json->description, record));
+    close_event(json, record->time,
+                record->event.type == FXT_EVENT_COMPLETE ? &record->event.end_time : NULL);
+}
+
+static void write_call(void *sink, const struct call *call)
+{
+    open_event(sink, call->thread, call_description(sink, call->function));
+    close_event(sink, call->start, &call->end);
 }
 
 static void write_log(struct json_sink *json, const struct fxt_record *log)
@@ -187,7 +213,7 @@ static void write_name(struct json_sink *json, const struct fxt_record *record)
     open_event(json, thread, g_string_append_c(json->description, '}'));
 }
 
-static void write_record(struct sink *sink, const struct fxt_record *record)
+static void write_record(void *sink, const struct fxt_record *record)
 {
     struct json_sink *json = (struct json_sink *)sink;
 
@@ -231,7 +257,7 @@ static void free_sink(struct sink *sink)
     names_clear(&json->names);
     g_string_free(json->thread_text, true);
     g_string_free(json->description, true);
-    functions_free(json->functions);
+    functions_free(sink->functions);
     g_ptr_array_unref(json->call_descriptions);
     g_free(json);
 }
@@ -244,12 +270,11 @@ struct sink *json_sink_new(const char *path, GError **error)
         return NULL;
     struct json_sink *json = g_new(struct json_sink, 1);
     *json =
-        (struct json_sink){.sink = {write_record, finish, free_sink},
+        (struct json_sink){.sink = {write_record, write_call, functions_new(), finish, free_sink},
                            .output = output,
                            .file = spool_new(fxt_output_fd(output)),
                            .thread_text = g_string_new(NULL),
                            .description = g_string_new(NULL),
-                           .functions = functions_new(),
                            .call_descriptions = g_ptr_array_new_with_free_func(free_description)};
     names_init(&json->names);
     write_text(json, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");

@@ -1,7 +1,9 @@
-/* How a timeline shows that events were dropped: an instant event with their number. */
+/* How a trace shows that events were dropped. An imported one knows when, and has an instant event
+ * with their number. A recorded one has the number in its profile's notes. */
 #ifndef FORMATS_LOSS_H
 #define FORMATS_LOSS_H
 
+#include "analysis/profile.h"
 #include "fxt/record.h"
 
 #define LOSS_CATEGORY "fxtprof"
@@ -17,6 +19,19 @@ static inline uint64_t events_lost(const struct fxt_record *record)
     if (record->argument_count > 0 && record->arguments[0].type == FXT_ARGUMENT_UINT64)
         return record->arguments[0].unsigned_value;
     return 1;
+}
+
+static inline uint64_t profile_events_lost(const struct profile *profile)
+{
+    uint64_t lost = 0;
+
+    for (guint i = 0; i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+
+        if (note->text && g_str_has_prefix(note->text, "events were "))
+            lost += note->lost;
+    }
+    return lost;
 }
 
 #endif

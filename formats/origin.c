@@ -104,11 +104,3 @@ struct profile *origin_reader_finish(struct origin_reader *reader, GError **erro
         read_run(&reader->origin, &profile->run);
     return profile;
 }
-
-void origin_reader_end(struct origin_reader *reader)
-{
-    struct profile *profile = origin_reader_finish(reader, NULL);
-
-    if (profile)
-        profile_free(profile);
-}

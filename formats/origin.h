@@ -46,7 +46,4 @@ void origin_reader_feed(struct origin_reader *reader, const struct fxt_record *r
 /* Completes `origin` and frees the rest. Returns the stored profile, as profile_decoder_finish. */
 struct profile *origin_reader_finish(struct origin_reader *reader, GError **error);
 
-/* The same, for those who have no use for the profile. */
-void origin_reader_end(struct origin_reader *reader);
-
 #endif

@@ -11,7 +11,7 @@ void record_queue_add(struct record_queue *queue, const struct fxt_record *recor
     if (!queue->sorter && !queue->error)
         queue->sorter = time_sorter_new(false, &queue->error);
     if (queue->sorter)
-        packed_record_store(time_sorter_add(queue->sorter, item), record);
+        packed_record_store(time_sorter_add(queue->sorter, &item), record);
 }
 
 bool record_queue_drain(struct record_queue *queue, record_handler *handler, void *context,

@@ -5,10 +5,15 @@
 
 #include <glib.h>
 
-#include "fxt/record.h"
+#include "formats/call_runs.h"
 
 struct sink {
-    void (*write)(struct sink *sink, const struct fxt_record *record);
+    /* The context of both is the sink. If it has `write_call`, plain calls must come that way, with
+     * their functions from `functions`. */
+    record_handler *write;
+    call_handler *write_call;
+    struct functions *functions;
+
     /* Adds to `notes` what the format could not hold. Failed writes are reported here. */
     bool (*finish)(struct sink *sink, GPtrArray *notes, GError **error);
     void (*free)(struct sink *sink);

@@ -40,23 +40,17 @@ static void add_arguments(struct spelled_out *slice, const struct fxt_argument *
 static void spell_out(const struct slice_stack *stack, const struct frame *frame,
                       struct spelled_out *slice)
 {
-    slice->record = (struct fxt_record){
-        .kind = FXT_EVENT,
-        .time = frame->start,
-        .thread = stack->thread,
-        .category = frame->record ? frame->record->category : fxt_string(CALL_CATEGORY),
-        .name = frame->record ? frame->record->name : frame->function->name,
-        .arguments = slice->arguments,
-        .event.type = FXT_EVENT_BEGIN,
-    };
-    if (frame->record)
+    if (frame->record) {
+        slice->record = *frame->record;
+        slice->record.arguments = slice->arguments;
+        slice->record.argument_count = 0;
+        slice->record.event.type = FXT_EVENT_BEGIN;
         add_arguments(slice, frame->record->arguments, frame->record->argument_count);
-    else if (frame->function->source.length > 0)
-        add_arguments(slice,
-                      &(struct fxt_argument){.type = FXT_ARGUMENT_STRING,
-                                             .name = fxt_string(CALL_SOURCE),
-                                             .string = frame->function->source},
-                      1);
+    } else {
+        slice->record = call_record(frame->function, slice->arguments);
+    }
+    slice->record.time = frame->start;
+    slice->record.thread = stack->thread;
 }
 
 /* Frees what the frame holds. */

@@ -60,20 +60,28 @@ static void on_problem(void *context, enum fxt_problem problem, uint64_t offset,
                      offset, description);
 }
 
-static bool read_fxt(const struct source *source, const char *path, record_handler *handler,
-                     void *context, GError **error)
+static bool read_fxt(const struct source *source, const char *path, struct call_runs *taker,
+                     GError **error)
 {
     struct fxt_reader *reader = fxt_reader_open(path, error);
     struct damage damage = {source->path, NULL};
     GError *failure = NULL;
-    const struct fxt_record *record;
 
     if (!reader)
         return false;
     fxt_reader_on_problem(reader, on_problem, &damage);
     fxt_reader_on_progress(reader, source->on_progress);
-    while ((record = fxt_reader_next(reader, &failure)) && !damage.error)
-        handler(context, record);
+    while (!damage.error) {
+        struct fxt_slice_run run;
+        const struct fxt_record *record;
+
+        if (fxt_reader_next_run(reader, NULL, &run))
+            call_runs_take_run(taker, &run);
+        else if ((record = fxt_reader_next(reader, &failure)))
+            call_runs_take_record(taker, record);
+        else
+            break;
+    }
     fxt_reader_close(reader);
     if (failure) {
         g_clear_error(&damage.error);
@@ -166,14 +174,13 @@ static bool wait_for_child(const struct source *source, const struct child *chil
                         message ? message : "no reason given");
 }
 
-bool source_read(const struct source *source, record_handler *handler, void *context,
-                 GError **error)
+static bool read_any(const struct source *source, struct call_runs *taker, GError **error)
 {
     struct child child;
     int ends[2];
 
     if (source_format_of(source->path) == SOURCE_FXT)
-        return read_fxt(source, source->path, handler, context, error);
+        return read_fxt(source, source->path, taker, error);
     if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
         return false;
     fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
@@ -182,7 +189,7 @@ bool source_read(const struct source *source, record_handler *handler, void *con
     g_autoptr(GError) failure = NULL;
     bool started = start_child(source, ends[1], &child, error);
     close(ends[1]);
-    bool read = started && read_fxt(source, path, handler, context, &failure);
+    bool read = started && read_fxt(source, path, taker, &failure);
     close(ends[0]);
 
     /* If the child failed, that is why the stream did. */
@@ -191,6 +198,22 @@ bool source_read(const struct source *source, record_handler *handler, void *con
     if (!read)
         g_propagate_error(error, g_steal_pointer(&failure));
     return read;
+}
+
+bool source_read(const struct source *source, record_handler *handler, void *context,
+                 GError **error)
+{
+    g_autofree struct call_runs *taker = call_runs_new(NULL, NULL, handler, context);
+
+    return read_any(source, taker, error);
+}
+
+bool source_pour(const struct source *source, struct sink *sink, GError **error)
+{
+    g_autofree struct call_runs *taker =
+        call_runs_new(sink->functions, sink->write_call, sink->write, sink);
+
+    return read_any(source, taker, error);
 }
 
 static bool fill_file(const struct source *source, int fd, GError **error)

@@ -3,7 +3,7 @@
 #ifndef FORMATS_SOURCE_H
 #define FORMATS_SOURCE_H
 
-#include "formats/record_queue.h"
+#include "formats/sink.h"
 #include "fxt/reader.h"
 
 enum source_format { SOURCE_FXT, SOURCE_CTF, SOURCE_DAT };
@@ -19,6 +19,9 @@ struct source {
 
 bool source_read(const struct source *source, record_handler *handler, void *context,
                  GError **error);
+
+/* Does not finish the sink. */
+bool source_pour(const struct source *source, struct sink *sink, GError **error);
 
 /* A path from which the trace can be read as FXT more than once: its own, or that of a scratch
  * file that lasts until `*fd` is closed. `*fd` is -1 if there is none. NULL on failure. */

@@ -152,14 +152,16 @@ static void write_run(struct time_sorter *sorter)
     sorter->count = sorter->payload_bytes = 0;
 }
 
-void *time_sorter_add(struct time_sorter *sorter, struct sort_item item)
+void *time_sorter_add(struct time_sorter *sorter, const struct sort_item *item)
 {
-    if (sorter->count == BATCH_ITEMS || item.size > BATCH_PAYLOAD_BYTES - sorter->payload_bytes)
+    if (sorter->count == BATCH_ITEMS || item->size > BATCH_PAYLOAD_BYTES - sorter->payload_bytes)
         write_run(sorter);
-    item.offset = sorter->payload_bytes;
-    sorter->payload_bytes += item.size;
-    sorter->items[sorter->count++] = item;
-    return sorter->payloads + item.offset;
+
+    uint32_t offset = sorter->payload_bytes;
+    sorter->items[sorter->count++] =
+        (struct sort_item){item->time, item->end, item->track, item->tag, item->size, offset};
+    sorter->payload_bytes += item->size;
+    return sorter->payloads + offset;
 }
 
 static struct sort_item *head_of(const struct run *run)

@@ -25,7 +25,7 @@ struct time_sorter *time_sorter_new(bool by_track, GError **error);
 void time_sorter_free(struct time_sorter *sorter);
 
 /* Returns where to put the payload. */
-void *time_sorter_add(struct time_sorter *sorter, struct sort_item item);
+void *time_sorter_add(struct time_sorter *sorter, const struct sort_item *item);
 
 /* Ends the adding. Each item is followed in memory by its payload, and lasts until the next call.
  * NULL at the end and, with `error` set, on failure. */

@@ -1,6 +1,7 @@
 /* The first half of a timeline: from records to the sorter's items. */
 #include "formats/timeline.h"
 
+#include "formats/loss.h"
 #include "formats/packed_record.h"
 #include "formats/time_sorter.h"
 
@@ -20,8 +21,7 @@ static gboolean same_track(const void *a, const void *b)
 {
     const struct track *x = a, *y = b;
 
-    return x->thread.tid == y->thread.tid && x->thread.pid == y->thread.pid &&
-           x->is_cpu == y->is_cpu;
+    return fxt_same_thread(x->thread, y->thread) && x->is_cpu == y->is_cpu;
 }
 
 struct timeline *timeline_new(enum timeline_order order, GError **error)
@@ -44,7 +44,7 @@ struct timeline *timeline_new(enum timeline_order order, GError **error)
 
 void timeline_free(struct timeline *timeline)
 {
-    origin_reader_end(&timeline->origin);
+    profile_free(origin_reader_finish(&timeline->origin, NULL));
     functions_free(timeline->functions);
     names_clear(&timeline->names);
     g_hash_table_unref(timeline->track_table);
@@ -59,11 +59,8 @@ static struct track *find_track(struct timeline *timeline, struct fxt_thread thr
                                  .is_cpu = is_cpu,
                                  .index = timeline->tracks->len,
                                  .first_time = UINT64_MAX};
-    struct track *track = timeline->last_track;
+    struct track *track = g_hash_table_lookup(timeline->track_table, &wanted);
 
-    if (track && same_track(track, &wanted))
-        return track;
-    track = g_hash_table_lookup(timeline->track_table, &wanted);
     if (!track) {
         track = g_memdup2(&wanted, sizeof wanted);
         g_ptr_array_add(timeline->tracks, track);
@@ -79,7 +76,7 @@ static void add_item(struct timeline *timeline, struct track *track, struct sort
     item.size = payload ? (uint32_t)packed_record_size(payload) : 0;
     track->first_time = MIN(track->first_time, item.time);
 
-    void *room = time_sorter_add(timeline->sorter, item);
+    void *room = time_sorter_add(timeline->sorter, &item);
     if (payload)
         packed_record_store(room, payload);
 }
@@ -95,15 +92,24 @@ static void add_event(struct timeline *timeline, const struct fxt_record *record
     else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END)
         item.end = END_OF_BRACKET;
 
-    if ((type != FXT_EVENT_COMPLETE && type != FXT_EVENT_BEGIN) ||
-        !fxt_string_is(record->category, CALL_CATEGORY)) {
-        add_item(timeline, track, item, record);
-        return;
-    }
-    struct fxt_string source = call_source(record);
-    bool is_plain = type == FXT_EVENT_COMPLETE && record->argument_count == (source.length > 0);
-    item.tag = TAG_CALL + functions_find(timeline->functions, record->name, source)->index;
-    add_item(timeline, track, item, is_plain ? NULL : record);
+    if ((type == FXT_EVENT_COMPLETE || type == FXT_EVENT_BEGIN) &&
+        fxt_string_is(record->category, CALL_CATEGORY))
+        item.tag = TAG_CALL +
+                   functions_find(timeline->functions, record->name, call_source(record))->index;
+    add_item(timeline, track, item, record);
+}
+
+void timeline_add_call(struct timeline *timeline, const struct call *call)
+{
+    struct track *track = timeline->last_track;
+
+    if (!track || track->is_cpu || !fxt_same_thread(track->thread, call->thread))
+        track = find_track(timeline, call->thread, false);
+    track->first_time = MIN(track->first_time, call->start);
+    time_sorter_add(timeline->sorter, &(struct sort_item){.time = call->start,
+                                                          .end = call->end,
+                                                          .track = track->index,
+                                                          .tag = TAG_CALL + call->function->index});
 }
 
 void timeline_add(struct timeline *timeline, const struct fxt_record *record)
@@ -161,6 +167,9 @@ void timeline_close(struct timeline *timeline, const char *format_name, GPtrArra
                  (struct sort_item){.time = time, .end = END_OF_INTRODUCTION, .tag = TAG_THREAD},
                  NULL);
     }
-    origin_reader_end(&timeline->origin);
+
+    struct profile *profile = origin_reader_finish(&timeline->origin, NULL);
+    timeline->undated_losses = profile ? profile_events_lost(profile) : 0;
+    profile_free(profile);
     omissions_tell(&timeline->omissions, format_name, notes);
 }

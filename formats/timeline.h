@@ -43,7 +43,8 @@ struct timeline {
     struct names names;
     struct origin_reader origin;
     struct omissions omissions;
-    GPtrArray *tracks; /* by index */
+    uint64_t undated_losses; /* dropped events that no step reports */
+    GPtrArray *tracks;       /* by index */
     GHashTable *track_table;
     struct track *last_track;
     struct time_sorter *sorter;
@@ -57,6 +58,9 @@ struct timeline *timeline_new(enum timeline_order order, GError **error);
 void timeline_free(struct timeline *timeline);
 
 void timeline_add(struct timeline *timeline, const struct fxt_record *record);
+
+/* Faster, for a plain call whose function is one of the timeline's. */
+void timeline_add_call(struct timeline *timeline, const struct call *call);
 
 /* Ends the adding, completes the origin and says what `format_name` will lack. */
 void timeline_close(struct timeline *timeline, const char *format_name, GPtrArray *notes);

@@ -1,5 +1,6 @@
 /* The second half of a timeline: from sorted items to steps. The items give the entries, and each
- * leaves its exit in a heap until that is due. */
+ * leaves its exit to wait until that is due: on a stack while it nests in the slice on top, as
+ * within one thread, and otherwise in a heap. */
 #include "formats/loss.h"
 #include "formats/packed_record.h"
 #include "formats/time_sorter.h"
@@ -13,6 +14,11 @@ struct open_slice {
     struct fxt_record *record;       /* if it is not */
 };
 
+struct slices {
+    struct open_slice *items;
+    size_t count, capacity;
+};
+
 struct player {
     struct timeline *timeline;
     enum sched_dialect dialect;
@@ -21,8 +27,7 @@ struct player {
     GError **error;
     bool failed;
 
-    struct open_slice *heap;
-    size_t heap_size, heap_capacity;
+    struct slices stack, heap;
     uint64_t serial;
     struct flat_event event;
 };
@@ -32,23 +37,33 @@ static bool ends_first(const struct open_slice *a, const struct open_slice *b)
     return a->end != b->end ? a->end < b->end : a->serial > b->serial;
 }
 
-static void heap_push(struct player *player, const struct open_slice *slice)
+static struct open_slice *add_room(struct slices *slices)
 {
-    size_t at = player->heap_size++;
-
-    if (at == player->heap_capacity) {
-        player->heap_capacity = 2 * at + 64;
-        player->heap = g_renew(struct open_slice, player->heap, player->heap_capacity);
+    if (slices->count == slices->capacity) {
+        slices->capacity = 2 * slices->count + 64;
+        slices->items = g_renew(struct open_slice, slices->items, slices->capacity);
     }
-    for (; at > 0 && ends_first(slice, &player->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        player->heap[at] = player->heap[(at - 1) / 2];
-    player->heap[at] = *slice;
+    return &slices->items[slices->count++];
 }
 
-static void heap_pop(struct player *player)
+/* The place for the latest slice to begin, which ends at `end`. */
+static struct open_slice *place_for(struct player *player, uint64_t end)
 {
-    struct open_slice *heap = player->heap;
-    size_t size = --player->heap_size, at = 0;
+    struct slices *stack = &player->stack, *heap = &player->heap;
+
+    if (stack->count == 0 || end <= stack->items[stack->count - 1].end)
+        return add_room(stack);
+
+    size_t at = heap->count;
+    for (add_room(heap); at > 0 && end <= heap->items[(at - 1) / 2].end; at = (at - 1) / 2)
+        heap->items[at] = heap->items[(at - 1) / 2];
+    return &heap->items[at];
+}
+
+static void heap_pop(struct slices *slices)
+{
+    struct open_slice *heap = slices->items;
+    size_t size = --slices->count, at = 0;
 
     for (size_t child; (child = 2 * at + 1) < size; at = child) {
         if (child + 1 < size && ends_first(&heap[child + 1], &heap[child]))
@@ -154,32 +169,49 @@ static void close_slice(struct player *player, const struct open_slice *slice,
 
 static void close_until(struct player *player, uint64_t time)
 {
-    for (; player->heap_size > 0 && player->heap[0].end <= time; heap_pop(player))
-        close_slice(player, &player->heap[0], NULL);
+    struct slices *stack = &player->stack, *heap = &player->heap;
+
+    while (stack->count + heap->count > 0) {
+        bool from_stack =
+            heap->count == 0 ||
+            (stack->count > 0 && ends_first(&stack->items[stack->count - 1], heap->items));
+        const struct open_slice *next = from_stack ? &stack->items[stack->count - 1] : heap->items;
+
+        if (next->end > time)
+            return;
+        close_slice(player, next, NULL);
+        if (from_stack)
+            stack->count--;
+        else
+            heap_pop(heap);
+    }
 }
 
-/* `record` is NULL for a complete call that has no argument but its source. */
+static struct open_slice *place_unmatched(struct track *track)
+{
+    if (!track->unmatched)
+        track->unmatched = g_array_new(false, false, sizeof(struct open_slice));
+    g_array_set_size(track->unmatched, track->unmatched->len + 1);
+    return &g_array_index(track->unmatched, struct open_slice, track->unmatched->len - 1);
+}
+
+/* `record` is NULL for a plain call. */
 static void open_slice(struct player *player, struct track *track, const struct sort_item *item,
                        const struct fxt_record *record)
 {
-    struct open_slice slice = {item->end, item->time, player->serial++, track, NULL, NULL};
+    bool is_complete = !record || record->event.type == FXT_EVENT_COMPLETE;
+    struct open_slice *slice = is_complete ? place_for(player, item->end) : place_unmatched(track);
 
-    if (item->tag >= TAG_CALL) {
-        slice.function = player->timeline->functions->all->pdata[item->tag - TAG_CALL];
-        emit_call(player, STEP_ENTER, &slice);
-        if (record)
-            emit_arguments(player, track, record, slice.function->source.length > 0);
-    } else {
-        slice.record = packed_record_copy(record);
+    *slice = (struct open_slice){item->end, item->time, player->serial++, track, NULL, NULL};
+    if (record && item->tag < TAG_CALL) {
+        slice->record = packed_record_copy(record);
         emit_record(player, track, record);
-    }
-    if (!record || record->event.type == FXT_EVENT_COMPLETE) {
-        heap_push(player, &slice);
         return;
     }
-    if (!track->unmatched)
-        track->unmatched = g_array_new(false, false, sizeof slice);
-    g_array_append_val(track->unmatched, slice);
+    slice->function = player->timeline->functions->all->pdata[item->tag - TAG_CALL];
+    emit_call(player, STEP_ENTER, slice);
+    if (record)
+        emit_arguments(player, track, record, slice->function->source.length > 0);
 }
 
 static void play_record(struct player *player, struct track *track, struct sort_item *item)
@@ -239,7 +271,8 @@ bool timeline_play(struct timeline *timeline, enum sched_dialect dialect, step_h
     player.failed = failure != NULL;
     close_until(&player, UINT64_MAX);
     g_ptr_array_foreach(timeline->tracks, forget_unmatched, NULL);
-    g_free(player.heap);
+    g_free(player.stack.items);
+    g_free(player.heap.items);
     if (failure)
         g_propagate_error(error, failure);
     return !player.failed;

@@ -105,3 +105,21 @@ struct fxt_slice_template fxt_run_template(const struct fxt_slice_run *run, size
         .argument_value = look_up(run, argument, FXT_ARGUMENT_TEXT),
     };
 }
+
+struct fxt_record fxt_run_record(const struct fxt_slice_run *run, size_t i,
+                                 struct fxt_argument *argument)
+{
+    struct fxt_slice_template slice = fxt_run_template(run, i);
+    *argument = (struct fxt_argument){FXT_ARGUMENT_STRING, slice.argument_name,
+                                      .string = slice.argument_value};
+    return (struct fxt_record){
+        .kind = FXT_EVENT,
+        .time = fxt_run_start(run, i),
+        .thread = run->thread,
+        .category = slice.category,
+        .name = slice.name,
+        .arguments = argument,
+        .argument_count = run->stride == WORDS_WITH_ARGUMENT,
+        .event = {.type = FXT_EVENT_COMPLETE, .end_time = fxt_run_end(run, i)},
+    };
+}

@@ -48,6 +48,10 @@ static inline uint64_t fxt_run_label(const struct fxt_slice_run *run, size_t i)
 /* The strings of one event, which live until the tables change. */
 struct fxt_slice_template fxt_run_template(const struct fxt_slice_run *run, size_t i);
 
+/* One event as a record, less its provider. It points to `argument`, and to those strings. */
+struct fxt_record fxt_run_record(const struct fxt_slice_run *run, size_t i,
+                                 struct fxt_argument *argument);
+
 /* What finding a run establishes, so that a second reading of the file need not. */
 struct fxt_known_run {
     uint64_t end_offset, earliest, latest;

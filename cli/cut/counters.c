@@ -1,6 +1,6 @@
 #include "cli/cut/counters.h"
 
-#include "cli/cut/event_copy.h"
+#include "formats/packed_record.h"
 #include "fxt/keys.h"
 
 enum { MAX_SERIES = 1 << 14 };
@@ -88,7 +88,7 @@ static struct group *group_of(struct counters *counters, const struct fxt_record
         g_hash_table_remove_all(counters->groups);
     group = g_new0(struct group, 1);
     group->counters = counters;
-    g_hash_table_insert(counters->groups, copy_event(sample), group);
+    g_hash_table_insert(counters->groups, packed_record_copy(sample), group);
     counters->series_count++;
     return group;
 }
@@ -104,7 +104,7 @@ static uint64_t group_size(const struct counters *counters)
 static void replace(struct fxt_record **held, const struct fxt_record *sample)
 {
     g_free(*held);
-    *held = copy_event(sample);
+    *held = packed_record_copy(sample);
 }
 
 void counters_add(struct counters *counters, const struct fxt_record *sample)

@@ -1,7 +1,7 @@
 #include "cli/cut/plan.h"
 
-#include "cli/cut/event_copy.h"
 #include "cli/messages.h"
+#include "formats/packed_record.h"
 
 enum { MAX_EARLY_SLICES = 1 << 18 };
 
@@ -114,7 +114,7 @@ static void count_record(void *context, const struct fxt_record *record, uint64_
                plan_meet_event(plan, record, offset, &slice)) {
         budget_count_slice(&plan->budget, span_length(&slice.span));
         if (slice.starts_early)
-            set_aside(plan, &slice, copy_event(record));
+            set_aside(plan, &slice, packed_record_copy(record));
     }
 }
 
@@ -128,6 +128,13 @@ static bool selects_whole_run(const struct selection *selection, const struct fx
 {
     return !selection->functions && run->earliest >= selection->from &&
            run->latest <= selection->to;
+}
+
+static struct fxt_record *copy_event_of_run(const struct fxt_slice_run *run, size_t i)
+{
+    struct fxt_argument argument;
+    struct fxt_record event = fxt_run_record(run, i, &argument);
+    return packed_record_copy(&event);
 }
 
 static void count_run(void *context, const struct fxt_slice_run *run)

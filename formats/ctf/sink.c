@@ -48,6 +48,10 @@ static bool close_file(struct ctf_sink *ctf, GError **error)
 {
     if (!ctf->file)
         return true;
+    if (ctf->stream && ctf->timeline->undated_losses > 0) {
+        ctf_stream_discard(ctf->stream, ctf->timeline->undated_losses);
+        ctf->timeline->undated_losses = 0;
+    }
     g_clear_pointer(&ctf->stream, ctf_stream_close);
     spool_drain(ctf->file);
     if (close(ctf->file->fd) != 0 && !ctf->file->failure)
@@ -120,9 +124,14 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
     return written;
 }
 
-static void write_record(struct sink *sink, const struct fxt_record *record)
+static void write_record(void *sink, const struct fxt_record *record)
 {
     timeline_add(((struct ctf_sink *)sink)->timeline, record);
+}
+
+static void write_call(void *sink, const struct call *call)
+{
+    timeline_add_call(((struct ctf_sink *)sink)->timeline, call);
 }
 
 static void free_sink(struct sink *sink)
@@ -145,7 +154,9 @@ struct sink *ctf_sink_new(const char *path, GError **error)
         return NULL;
     struct ctf_sink *ctf = g_new(struct ctf_sink, 1);
     *ctf = (struct ctf_sink){
-        .sink = {write_record, finish, free_sink}, .path = g_strdup(path), .timeline = timeline};
+        .sink = {write_record, write_call, timeline->functions, finish, free_sink},
+        .path = g_strdup(path),
+        .timeline = timeline};
     event_types_init(&ctf->types);
     make_uuid(ctf);
     return &ctf->sink;

@@ -91,6 +91,16 @@ void ctf_stream_close(struct ctf_stream *stream)
     g_free(stream);
 }
 
+/* The count of a stream's first packet is only the base for the others. */
+void ctf_stream_discard(struct ctf_stream *stream, uint64_t count)
+{
+    if (stream->used > 0)
+        write_packet(stream);
+    stream->discarded += count;
+    stream->first_time = stream->last_time;
+    write_packet(stream);
+}
+
 /* Returns room for the fields. A compact header holds the low bits of the time, from which a
  * reader restores the rest as long as they wrap at most once. */
 static char *start_event(struct ctf_stream *stream, unsigned id, uint64_t time, size_t field_bytes)

@@ -16,6 +16,9 @@ struct ctf_stream *ctf_stream_new(struct spool *file, const uint8_t *uuid,
 /* Writes the last packet and frees the stream. */
 void ctf_stream_close(struct ctf_stream *stream);
 
+/* Counts events as discarded at the stream's end. */
+void ctf_stream_discard(struct ctf_stream *stream, uint64_t count);
+
 /* Steps come in time order. */
 void ctf_stream_call(struct ctf_stream *stream, const struct step *step);
 void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct step *step);

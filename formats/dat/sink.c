@@ -73,9 +73,14 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
     return fxt_output_commit(g_steal_pointer(&dat->output), error);
 }
 
-static void write_record(struct sink *sink, const struct fxt_record *record)
+static void write_record(void *sink, const struct fxt_record *record)
 {
     timeline_add(((struct dat_sink *)sink)->timeline, record);
+}
+
+static void write_call(void *sink, const struct call *call)
+{
+    timeline_add_call(((struct dat_sink *)sink)->timeline, call);
 }
 
 static void free_sink(struct sink *sink)
@@ -94,14 +99,16 @@ struct sink *dat_sink_new(const char *path, bool compress, GError **error)
 {
     struct dat_sink *dat = g_new(struct dat_sink, 1);
 
-    *dat = (struct dat_sink){.sink = {write_record, finish, free_sink},
+    *dat = (struct dat_sink){.sink = {write_record, write_call, NULL, finish, free_sink},
                              .compress = compress,
                              .cpu_by_tid = g_hash_table_new(NULL, NULL)};
     event_types_init(&dat->types);
     if ((dat->output = fxt_output_open(path, error)) &&
         (dat->timeline = timeline_new(TIMELINE_BY_TIME, error)) &&
-        (dat->pages = dat_pages_new(compress, error)))
+        (dat->pages = dat_pages_new(compress, error))) {
+        dat->sink.functions = dat->timeline->functions;
         return &dat->sink;
+    }
     free_sink(&dat->sink);
     return NULL;
 }

@@ -33,7 +33,7 @@ static uint64_t known_pid(const struct copy *copy, uint64_t tid)
 
 static struct fxt_thread thread_of(struct copy *copy, struct fxt_thread thread)
 {
-    if (thread.tid != copy->thread.tid || thread.pid != copy->thread.pid) {
+    if (!fxt_same_thread(thread, copy->thread)) {
         uint64_t pid = known_pid(copy, thread.tid);
 
         copy->thread = thread;
