@@ -153,8 +153,8 @@ static void rewrite_run(void *context, const struct fxt_slice_run *run)
         return;
     struct span whole = {run->thread, run->earliest, run->latest};
     uint64_t shortest = flows_need_slice(&plan->flows, &whole) ? 0 : plan->budget.borderline;
+    uint8_t found[BATCH] = {0};
     for (size_t from = 0; from < run->count; from += BATCH) {
-        uint8_t found[BATCH];
         size_t count = find_long_enough(run, from, shortest, found);
         for (size_t i = 0; i < count; i++)
             rewrite_slice_of_run(rewrite, run, from + found[i]);

@@ -197,11 +197,11 @@ Test(reader, keeps_tables_and_tick_rates_by_provider)
 Test(reader, large_records)
 {
     enum { WORDS = 100000 };
-    g_autofree uint64_t *words = g_new0(uint64_t, 1 + WORDS);
+    static uint64_t words[1 + WORDS];
     words[0] = MAGIC;
     words[1] = 0x000001000000000f | WORDS << 4;
     words[3] = (WORDS - 3) * FXT_WORD;
-    READING whole = read_bytes(words, (1 + WORDS) * FXT_WORD);
+    READING whole = read_bytes(words, sizeof words);
     cr_assert(whole.kinds[FXT_LARGE_BLOB] == 1 && whole.problem_count == 0);
 
     READING boastful = READ_WORDS(MAGIC, 0x0000010fffffffff, 0, 0);
@@ -212,7 +212,7 @@ Test(reader, a_long_file_read_ahead_and_skipped_through)
 {
     enum { RECORDS = 400000, RECORD_BYTES = 40, LARGE_WORDS = 9000, LARGE_EVERY = 70000 };
     g_autoptr(GArray) words = g_array_new(FALSE, TRUE, FXT_WORD);
-    g_autofree uint64_t *offsets = g_new(uint64_t, RECORDS);
+    static uint64_t offsets[RECORDS];
     g_array_append_vals(words, (uint64_t[]){MAGIC}, 1);
     for (uint64_t i = 0; i < RECORDS; i++) {
         if (i % LARGE_EVERY == 1) {
