@@ -45,6 +45,18 @@ babeltrace2 --clock-cycles --no-delta calls.ctf | tr -d '[]",' |
 fxtprof convert calls.ctf -o calls-back.fxt
 call_edges calls-back.fxt | cmp - expected.txt || fail "other calls come back"
 
+# A real recording, whose buffer is too small for it.
+instrumented calls "$WORKLOADS/calls.c"
+FXTPROF_MODE=oneshot FXTPROF_BUFFER=256k traced dropped.fxt ./calls 22 >/dev/null
+fxtprof convert dropped.fxt -o dropped.ctf
+assert_match "what the manager dropped" "discarded [0-9]{5,6} events" "$(babeltrace2 dropped.ctf 2>&1 >/dev/null)"
+
+# Deeper than the reader pairs entries with exits.
+sample_trace nested 66000 >deep.fxt
+fxtprof convert deep.fxt -o deep.ctf
+fxtprof convert deep.ctf -o deep-back.fxt
+assert_equal "a deep recursion" "$(fxtprof report deep.fxt --format csv)" "$(fxtprof report deep-back.fxt --format csv)"
+
 sample_trace calls 3000 1500 >threads.fxt
 (ulimit -n 64 && fxtprof convert threads.fxt -o threads.ctf && fxtprof convert threads.ctf -o threads-back.fxt)
 assert_equal "more threads than descriptors" "$(call_edges threads.fxt)" "$(call_edges threads-back.fxt)"

@@ -4,7 +4,9 @@
  *       every kind of event and argument, awkward names and times, and a profile
  *   sample_trace calls COUNT THREADS
  *       seeded call trees as a recording without a budget has them: children first, the threads
- *       taking turns */
+ *       taking turns
+ *   sample_trace nested DEPTH
+ *       one recursion */
 #include <unistd.h>
 
 #include "analysis/heap_graph.h"
@@ -253,17 +255,23 @@ static void write_call_trees(uint64_t count, unsigned threads)
     fxt_writer_flush(writer);
 }
 
+static void write_recursion(uint64_t depth)
+{
+    for (uint64_t level = 0; level < depth; level++)
+        call(MAIN, "recurse", level, 2 * depth - level);
+}
+
 int main(int argc, char **argv)
 {
-    bool wants_calls = argc == 4 && g_str_equal(argv[1], "calls");
-
-    if (!wants_calls && (argc < 2 || !g_str_equal(argv[1], "everything")))
-        return 2;
     writer = fxt_writer_new(STDOUT_FILENO);
     fxt_writer_select_provider(writer, 1, fxt_string("app"));
-    if (wants_calls)
+    if (argc == 4 && g_str_equal(argv[1], "calls"))
         write_call_trees(strtoull(argv[2], NULL, 10), (unsigned)strtoul(argv[3], NULL, 10));
-    else
+    else if (argc == 3 && g_str_equal(argv[1], "nested"))
+        write_recursion(strtoull(argv[2], NULL, 10));
+    else if (argc >= 2 && g_str_equal(argv[1], "everything"))
         write_everything(argv + 2);
+    else
+        return 2;
     return fxt_writer_close(writer) != 0;
 }
