@@ -2,6 +2,7 @@
 
 #include "formats/dat/events.h"
 #include "formats/dat/file.h"
+#include "formats/tasks.h"
 #include "fxt/output.h"
 
 struct dat_sink {
@@ -20,6 +21,8 @@ struct dat_sink {
 
 static unsigned cpu_of_thread(const struct dat_sink *dat, uint64_t tid)
 {
+    if (tid >= FIRST_CPU_TID && tid <= FIRST_CPU_TID + UINT16_MAX)
+        return (unsigned)(tid - FIRST_CPU_TID);
     return GPOINTER_TO_UINT(g_hash_table_lookup(dat->cpu_by_tid, GSIZE_TO_POINTER(tid)));
 }
 
