@@ -46,39 +46,41 @@ static NOINLINE void exit_in_general(uint64_t function)
     shadow_set_depth(recorder->lane, depth_after_exit(recorder->lane, function));
 }
 
-/* True if the event was written, or need not be. */
-static ALWAYS_INLINE bool record_quickly(struct recorder *recorder, struct lane *lane,
+/* True if the event was written, or need not be. Recording is the case that takes no branch. */
+static ALWAYS_INLINE bool passes_quickly(struct recorder *recorder, struct lane *lane,
                                          enum event_kind kind, uint64_t function)
 {
-    uint32_t gate = lane_gate(lane);
+    const uint32_t gate = lane_gate(lane);
 
-    if (gate != GATE_FAST)
+    if (UNLIKELY(gate != GATE_FAST))
         return LIKELY(gate == GATE_SHADOW);
     return LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
 }
 
-__attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *function, void *call_site)
+__attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address, void *call_site)
 {
     (void)call_site;
+    const uint64_t function = (uint64_t)address;
     struct recorder *recorder = this_recorder;
     struct lane *lane = recorder->lane;
 
-    if (LIKELY(lane) && record_quickly(recorder, lane, EVENT_ENTER, (uint64_t)function))
-        shadow_push(lane, (uint64_t)function, CALLER_STACK_POINTER());
+    if (LIKELY(lane) && passes_quickly(recorder, lane, EVENT_ENTER, function))
+        shadow_push(lane, function, CALLER_STACK_POINTER());
     else
-        enter_in_general((uint64_t)function, CALLER_STACK_POINTER());
+        enter_in_general(function, CALLER_STACK_POINTER());
 }
 
-__attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *function, void *call_site)
+__attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address, void *call_site)
 {
     (void)call_site;
+    const uint64_t function = (uint64_t)address;
     struct recorder *recorder = this_recorder;
     struct lane *lane = recorder->lane;
-    uint32_t top = LIKELY(lane) ? shadow_depth(lane) - 1 : SHADOW_FRAMES;
+    const uint32_t top = LIKELY(lane) ? shadow_depth(lane) - 1 : SHADOW_FRAMES;
 
-    if (LIKELY(top < SHADOW_FRAMES && lane->shadow[top].function == (uint64_t)function) &&
-        record_quickly(recorder, lane, EVENT_EXIT, (uint64_t)function))
+    if (LIKELY(top < SHADOW_FRAMES) && LIKELY(lane->shadow[top].function == function) &&
+        passes_quickly(recorder, lane, EVENT_EXIT, function))
         shadow_set_depth(lane, top);
     else
-        exit_in_general((uint64_t)function);
+        exit_in_general(function);
 }

@@ -55,13 +55,19 @@ static void choose_around_mark(void *chooser, struct mark *mark)
         choose(chooser, mark->cause->inside);
 }
 
-static int by_track_and_start(const void *left, const void *right)
+/* Of calls that end together, the deepest ends first. */
+static bool ends_before(const struct call *a, const struct call *b)
+{
+    return a->end < b->end || (a->end == b->end && a->depth > b->depth);
+}
+
+static int by_track_and_end(const void *left, const void *right)
 {
     const struct pin *a = *(struct pin *const *)left, *b = *(struct pin *const *)right;
 
     if (a->track != b->track)
         return (uintptr_t)a->track < (uintptr_t)b->track ? -1 : 1;
-    return (a->call.start > b->call.start) - (a->call.start < b->call.start);
+    return ends_before(&b->call, &a->call) - ends_before(&a->call, &b->call);
 }
 
 static GPtrArray *choose_pins(struct recording *recording, uint64_t room)
@@ -92,49 +98,44 @@ struct selection budget_select(struct recording *recording)
                 selection.calls += !(pin->call.flags & CALL_INHERITED);
             }
         }
-        g_ptr_array_sort(selection.pins, by_track_and_start);
+        g_ptr_array_sort(selection.pins, by_track_and_end);
     }
-    for (const GList *link = timeline->lists.head; link; link = link->next) {
-        struct call_list *list = link->data;
-        selection.calls += call_list_order_by_start(list, timeline_threshold(timeline));
-    }
+    selection.calls += timeline_calls(timeline);
     return selection;
 }
 
-/* A place in a track's list of calls. */
-struct list_cursor {
-    const struct call_chunk *chunk;
-    uint32_t index;
-};
-
-static void write_calls_before(struct archive *archive, struct track *track,
-                               struct list_cursor *cursor, uint64_t time)
+/* Writes the calls with the track's pins, from `*next` on, merged in where they belong. */
+static void write_merged(struct archive *archive, struct track *track, const struct call *calls,
+                         size_t count, const GPtrArray *pins, guint *next)
 {
-    for (; cursor->chunk; *cursor = (struct list_cursor){cursor->chunk->next, 0}) {
-        const struct call *calls = cursor->chunk->calls;
-        const uint32_t first = cursor->index, count = cursor->chunk->count;
-        if (count > 0 && calls[count - 1].start < time)
-            cursor->index = count;
-        while (cursor->index < count && calls[cursor->index].start < time)
-            cursor->index++;
-        archive_write_calls(archive, track, calls + first, cursor->index - first);
-        if (cursor->index < count)
-            return;
-    }
-}
+    size_t done = 0;
 
-/* Merges in the pins from `next` on that are the track's. Returns the index of the first other. */
-static guint write_track(struct archive *archive, struct track *track, const GPtrArray *pins,
-                         guint next)
-{
-    struct list_cursor cursor = {track->kept_calls ? track->kept_calls->first : NULL};
-
-    for (; next < pins->len && ((struct pin *)pins->pdata[next])->track == track; next++) {
-        const struct pin *pin = pins->pdata[next];
-        write_calls_before(archive, track, &cursor, pin->call.start);
+    for (; *next < pins->len; ++*next) {
+        const struct pin *pin = pins->pdata[*next];
+        if (pin->track != track || !ends_before(&pin->call, &calls[count - 1]))
+            break;
+        const size_t first = done;
+        while (ends_before(&calls[done], &pin->call))
+            done++;
+        archive_write_calls(archive, track, calls + first, done - first);
         archive_write_calls(archive, track, &pin->call, 1);
     }
-    write_calls_before(archive, track, &cursor, UINT64_MAX);
+    archive_write_calls(archive, track, calls + done, count - done);
+}
+
+/* Returns the index of the first pin, from `next` on, that is another track's. */
+static guint write_track(struct archive *archive, struct track *track, uint64_t threshold,
+                         const GPtrArray *pins, guint next)
+{
+    struct call_chunk *chunk = track->kept_calls ? track->kept_calls->first : NULL;
+
+    for (; chunk; chunk = chunk->next) {
+        call_chunk_filter(chunk, threshold);
+        if (chunk->count > 0)
+            write_merged(archive, track, chunk->calls, chunk->count, pins, &next);
+    }
+    for (; next < pins->len && ((struct pin *)pins->pdata[next])->track == track; next++)
+        archive_write_calls(archive, track, &((struct pin *)pins->pdata[next])->call, 1);
     return next;
 }
 
@@ -147,16 +148,17 @@ void budget_write(struct recording *recording, struct selection *selection, stru
 {
     g_autoptr(GPtrArray) pins = g_steal_pointer(&selection->pins);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    const uint64_t threshold = timeline_threshold(recording->timeline);
 
     for (guint next = 0; next < pins->len;) {
         struct track *track = ((struct pin *)pins->pdata[next])->track;
         g_hash_table_add(written, track);
-        next = write_track(archive, track, pins, next);
+        next = write_track(archive, track, threshold, pins, next);
     }
     for (const GList *link = recording->timeline->lists.head; link; link = link->next) {
         const struct call_list *list = link->data;
         if (!g_hash_table_contains(written, list->track))
-            write_track(archive, list->track, pins, pins->len);
+            write_track(archive, list->track, threshold, pins, pins->len);
     }
     quotas_visit(recording->quotas, write_mark, archive);
 }

@@ -62,7 +62,7 @@ void call_list_append(struct call_list *list, const struct call *calls, size_t c
 }
 
 /* Without a branch, which would be mispredicted all the time. */
-static uint32_t filter(struct call_chunk *chunk, uint64_t threshold)
+uint32_t call_chunk_filter(struct call_chunk *chunk, uint64_t threshold)
 {
     const uint32_t count = chunk->count;
     struct call *kept = chunk->calls;
@@ -78,7 +78,7 @@ static uint32_t filter(struct call_chunk *chunk, uint64_t threshold)
 
 size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold)
 {
-    uint32_t dropped = filter(chunk, threshold);
+    uint32_t dropped = call_chunk_filter(chunk, threshold);
     uint32_t moved = chunk->previous ? fill(chunk->previous, chunk->calls, chunk->count) : 0;
 
     chunk->count -= moved;
@@ -87,44 +87,4 @@ size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_
     else if (moved > 0)
         memmove(chunk->calls, &chunk->calls[moved], chunk->count * sizeof(struct call));
     return dropped;
-}
-
-struct backward_cursor {
-    struct call_chunk *chunk;
-    uint32_t index;
-};
-
-static void put(struct backward_cursor *cursor, const struct call *call)
-{
-    while (cursor->index == 0) {
-        cursor->chunk = cursor->chunk->previous;
-        cursor->index = cursor->chunk->count;
-    }
-    cursor->chunk->calls[--cursor->index] = *call;
-}
-
-/* Read backwards, the list has each parent before its children. Holding each call back until its
- * children have passed, and writing backwards too, gives the order of starts without a sort, and in
- * place, since the writing never overtakes the reading. */
-uint64_t call_list_order_by_start(struct call_list *list, uint64_t threshold)
-{
-    struct call ancestors[MAX_TIMELINE_DEPTH + 1];
-    size_t held = 0;
-    uint64_t counted = 0;
-
-    for (struct call_chunk *chunk = list->first; chunk; chunk = chunk->next)
-        filter(chunk, threshold);
-    struct backward_cursor out = {list->last, list->last ? list->last->count : 0};
-    for (const struct call_chunk *chunk = list->last; chunk; chunk = chunk->previous) {
-        for (uint32_t i = chunk->count; i-- > 0;) {
-            struct call call = chunk->calls[i];
-            while (held > 0 && ancestors[held - 1].depth >= call.depth)
-                put(&out, &ancestors[--held]);
-            ancestors[held++] = call;
-            counted += !(call.flags & CALL_INHERITED);
-        }
-    }
-    while (held > 0)
-        put(&out, &ancestors[--held]);
-    return counted;
 }

@@ -23,13 +23,11 @@ void call_list_free(struct call_list *list);
 
 void call_list_append(struct call_list *list, const struct call *calls, size_t count);
 
-/* Drops the calls shorter than `threshold` from one chunk and packs the rest towards the front,
+/* Drops the calls shorter than `threshold`, and returns how many. */
+uint32_t call_chunk_filter(struct call_chunk *chunk, uint64_t threshold);
+
+/* Does that, and packs the rest towards the front,
  * which may free the chunk. Returns how many it dropped. */
 size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold);
-
-/* Drops the calls shorter than `threshold` and puts the rest in the order in which they began,
- * parents first. The list takes no more calls after this. Returns how many are left, less those
- * that were inherited. */
-uint64_t call_list_order_by_start(struct call_list *list, uint64_t threshold);
 
 #endif

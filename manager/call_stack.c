@@ -1,6 +1,6 @@
 #include "manager/call_stack.h"
 
-enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17, PREFETCH_SLOTS = 64 };
+enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17, BLOCK_SLOTS = 128 };
 
 static void flush_kept(struct call_stack *stack)
 {
@@ -97,27 +97,26 @@ static bool make_room_for_frame(struct track *track)
     return true;
 }
 
-static inline void open_frame(struct frame *frame, const struct path_entry *path, uint64_t address,
-                              uint64_t time, uint64_t calls)
+static inline void open_frame(struct frame *frame, struct node *node, struct tally *tally,
+                              uint64_t address, uint64_t time, uint64_t calls)
 {
     frame->address = address;
-    frame->node = path->node;
-    frame->tally = path->tally;
+    frame->node = node;
+    frame->tally = tally;
     frame->start = time;
     frame->calls_before = calls;
-    path->tally->open_calls++;
+    tally->open_calls++;
 }
 
-static inline void count_time(const struct frame *frame, uint64_t duration, uint64_t calls)
+static inline void count_time(struct tally *tally, struct node *node, struct node *parent,
+                              uint64_t duration, uint64_t nested_calls)
 {
-    struct tally *tally = frame->tally;
-
-    frame->node->total_ns += duration;
-    frame[-1].node->children_ns += duration;
+    node->total_ns += duration;
+    parent->children_ns += duration;
     if (--tally->open_calls == 0) {
         tally->total_ns += duration;
         tally->outermost_calls++;
-        tally->nested_calls += calls - frame->calls_before;
+        tally->nested_calls += nested_calls;
     }
 }
 
@@ -134,7 +133,7 @@ static bool push(struct call_stack *stack, uint64_t address, uint64_t calls)
     if (!make_room_for_frame(track))
         return false;
     const struct path_entry *path = find_path(stack, address);
-    open_frame(++track->top, path, address, track->time, track->calls += calls);
+    open_frame(++track->top, path->node, path->tally, address, track->time, track->calls += calls);
     return true;
 }
 
@@ -159,7 +158,8 @@ static void pop(struct call_stack *stack, uint16_t flags)
         frame->node->calls++;
         tally_add_duration(frame->tally, duration, track);
     }
-    count_time(frame, duration, track->calls);
+    count_time(frame->tally, frame->node, frame[-1].node, duration,
+               track->calls - frame->calls_before);
     if (frame->pin) {
         frame->pin->call = call_of(frame, track->time, depth, flags);
         pin_unref(g_steal_pointer(&frame->pin));
@@ -238,59 +238,121 @@ void call_stack_add_stall(struct call_stack *stack, uint64_t ns)
     }
 }
 
-/* Nearly all of the manager's time goes here. Everything that changes is held in locals, and
- * anything out of the ordinary is left, untouched, for the functions above. */
-const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
-                                  uint8_t lap, const struct slot *slot, const struct slot *end)
+/* The rest is where nearly all of the manager's time goes. A load that is fed by a recent store
+ * waits until the addresses of all stores before it are known, and the stack is full of such loads.
+ * So the work is arranged for every store to have its address early: times are worked out in a pass
+ * of their own, and each histogram is updated one call late. */
+
+struct timed_call {
+    uint64_t word; /* the address, and IS_EXIT */
+    uint64_t time;
+};
+
+#define IS_EXIT slot_word(EVENT_EXIT - EVENT_ENTER, 0)
+
+/* Takes entries and exits of the lap and the window, up to `count`; returns how many. */
+static size_t time_calls(const struct slot *slots, size_t count, const struct time_piece *window,
+                         uint8_t lap, uint64_t time, struct timed_call *calls)
+{
+    const struct time_piece piece = *window;
+    const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
+    size_t i = 0;
+
+    for (; i < count; i++) {
+        const uint64_t word =
+            atomic_load_explicit(&slots[i].word, memory_order_acquire) - enter_tag;
+        const uint64_t ticks =
+            atomic_load_explicit(&slots[i].data, memory_order_relaxed) - piece.first;
+        if (G_UNLIKELY(word & ~(IS_EXIT | SLOT_VALUE_MASK) || ticks >= piece.span))
+            break;
+        time = next_time(time, piece.first_ns + time_piece_scale(&piece, ticks));
+        calls[i] = (struct timed_call){word, time};
+    }
+    return i;
+}
+
+/* Counts calls for as long as they are ordinary, and returns the first event that it did not take.
+ * The shard's batch must have room for all of them. */
+static const struct timed_call *count_ordinary_calls(struct call_stack *stack,
+                                                     const struct timed_call *event,
+                                                     const struct timed_call *end,
+                                                     const struct slot *upcoming)
 {
     struct track *const track = stack->track;
     struct shard *const shard = stack->shard;
-    const struct time_piece piece = *window;
-    const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
-    const uint64_t exit_tag = slot_word(EVENT_EXIT, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
-    const uint64_t era_tag = shard->era_tag;
     const uint64_t threshold = timeline_threshold(stack->recording->timeline);
     struct frame *top = track->top;
-    uint64_t time = track->time, calls = track->calls;
+    struct node *node = top->node;
+    uint64_t calls = track->calls, nothing = 0, *late_bucket = &nothing;
 
-    if (track->calls_past_last_frame > 0)
-        return slot;
-    for (; slot < end; slot++) {
-        __builtin_prefetch(slot + PREFETCH_SLOTS);
-        const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
-        const uint64_t ticks =
-            atomic_load_explicit(&slot->data, memory_order_relaxed) - piece.first;
-        if (G_UNLIKELY(ticks >= piece.span))
-            break;
-        const uint64_t now = next_time(time, piece.first_ns + time_piece_scale(&piece, ticks));
-
-        if ((word ^ exit_tag) == top->address) {
-            struct tally *tally = top->tally;
-            const uint64_t duration = now - top->start;
-            if (G_UNLIKELY(duration - tally->min_ns >= tally->ordinary_span || top->unusual))
+    for (; event < end; event++) {
+        const uint64_t word = event->word, time = event->time;
+        __builtin_prefetch(upcoming++);
+        if (word < IS_EXIT) {
+            const uint64_t key = word | shard->era_tag;
+            const struct path_entry *path = shard_path_entry(shard, node, key);
+            if (G_UNLIKELY(path->key != key || path->parent != node || top == track->last_frame))
                 break;
-            if (duration >= threshold) {
-                const size_t depth = (size_t)(top - track->frames);
-                if (G_UNLIKELY(depth > MAX_TIMELINE_DEPTH ||
-                               stack->next_kept == shard->kept + KEPT_BATCH))
-                    break;
-                *stack->next_kept++ = call_of(top, now, depth, 0);
-            }
-            tally->durations.counts[histogram_bucket(duration) - tally->durations.first]++;
-            top->node->calls++;
-            count_time(top--, duration, calls);
-        } else {
-            const uint64_t address = word ^ enter_tag;
-            const struct path_entry *path = shard_path_entry(shard, top->node, address ^ era_tag);
-            if (G_UNLIKELY(address > SLOT_VALUE_MASK || path->key != (address ^ era_tag) ||
-                           path->parent != top->node || top == track->last_frame))
-                break;
-            open_frame(++top, path, address, now, ++calls);
+            node = path->node;
+            open_frame(++top, node, path->tally, word, time, ++calls);
+            continue;
         }
-        time = now;
+        struct tally *const tally = top->tally;
+        struct node *const parent = top[-1].node;
+        const uint64_t duration = time - top->start;
+        if (G_UNLIKELY(word - IS_EXIT != top->address || top->unusual ||
+                       duration - tally->min_ns >= tally->ordinary_span))
+            break;
+        if (G_UNLIKELY(duration >= threshold)) {
+            const size_t depth = (size_t)(top - track->frames);
+            if (G_UNLIKELY(depth > MAX_TIMELINE_DEPTH))
+                break;
+            *stack->next_kept++ = call_of(top, time, depth, 0);
+        }
+        uint64_t *const bucket =
+            &tally->durations.counts[histogram_bucket(duration) - tally->durations.first];
+        count_time(tally, node, parent, duration, calls - top->calls_before);
+        node->calls++;
+        ++*late_bucket;
+        late_bucket = bucket;
+        node = parent;
+        top--;
     }
+    ++*late_bucket;
     track->top = top;
-    track->time = time;
     track->calls = calls;
+    return event;
+}
+
+static void count_calls(struct call_stack *stack, const struct timed_call *events, size_t count,
+                        const struct slot *upcoming)
+{
+    struct track *track = stack->track;
+
+    for (const struct timed_call *event = events, *end = events + count; event < end; event++) {
+        if (stack->next_kept + count > stack->shard->kept + KEPT_BATCH)
+            flush_kept(stack);
+        if (track->calls_past_last_frame == 0 &&
+            (event = count_ordinary_calls(stack, event, end, upcoming)) == end)
+            break;
+        track->time = event->time;
+        (event->word < IS_EXIT ? call_stack_enter : call_stack_exit)(stack,
+                                                                     event->word & SLOT_VALUE_MASK);
+    }
+    track->time = events[count - 1].time;
+}
+
+const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
+                                  uint8_t lap, const struct slot *slot, const struct slot *end)
+{
+    struct timed_call events[BLOCK_SLOTS];
+
+    for (size_t count = BLOCK_SLOTS; count == BLOCK_SLOTS;) {
+        count = time_calls(slot, MIN((size_t)(end - slot), BLOCK_SLOTS), window, lap,
+                           stack->track->time, events);
+        if (count > 0)
+            count_calls(stack, events, count, slot + BLOCK_SLOTS);
+        slot += count;
+    }
     return slot;
 }

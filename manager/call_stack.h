@@ -48,8 +48,8 @@ void call_stack_become(struct call_stack *stack, const uint64_t *addresses, size
 /* The open calls have just spent this long waiting for the manager. */
 void call_stack_add_stall(struct call_stack *stack, uint64_t ns);
 
-/* The fast way: takes entries and exits of this lap, stamped within `window`, for as long as they
- * are ordinary. Returns the first slot that it did not take. */
+/* The fast way: takes slots for as long as they are entries and exits of this lap, stamped within
+ * `window`. Returns the first that it did not take. */
 const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
                                   uint8_t lap, const struct slot *slot, const struct slot *end);
 

@@ -57,6 +57,8 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
         unsigned step = log_bucket(call_duration(&calls[i]), THRESHOLD_PRECISION_BITS);
         timeline->counts[step]++;
         kept += step >= lowest_step;
+        if (G_UNLIKELY(calls[i].flags & CALL_INHERITED))
+            timeline->inherited_counts[step]++;
     }
     timeline->kept += kept;
     timeline->stored += count;
@@ -72,4 +74,13 @@ void timeline_shrink(struct timeline *timeline, uint64_t room)
 {
     LOCKED(&timeline->lock);
     raise_threshold(timeline, room);
+}
+
+uint64_t timeline_calls(const struct timeline *timeline)
+{
+    uint64_t calls = timeline->kept;
+
+    for (unsigned step = timeline->threshold_step; step < THRESHOLD_STEPS; step++)
+        calls -= timeline->inherited_counts[step];
+    return calls;
 }

@@ -22,6 +22,7 @@ struct timeline {
     _Atomic uint64_t threshold; /* nanoseconds; it only rises */
     unsigned threshold_step;
     uint64_t counts[THRESHOLD_STEPS];
+    uint64_t inherited_counts[THRESHOLD_STEPS];
     uint64_t kept;   /* calls at or above the threshold */
     uint64_t stored; /* those, and the ones not yet swept out */
     GQueue lists;    /* of struct call_list; the first is being swept */
@@ -43,5 +44,8 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
 
 /* Raises the threshold until at most `room` calls are kept. */
 void timeline_shrink(struct timeline *timeline, uint64_t room);
+
+/* Of the calls kept, those that were seen to begin. For when no more will come. */
+uint64_t timeline_calls(const struct timeline *timeline);
 
 #endif
