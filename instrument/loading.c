@@ -10,6 +10,7 @@
 #include "libprofile/process.h"
 #include "libprofile/real.h"
 #include "libprofile/recorder.h"
+#include "libprofile/unwind_rules.h"
 
 EXPORT void __gmon_start__(void);
 
@@ -18,6 +19,7 @@ DECLARE_REAL(dlclose);
 static __attribute__((constructor)) void before_constructors(void)
 {
     process_start();
+    unwind_rules_start();
     modules_publish_changes();
     if (process_take_probe_duty())
         probe_cost_measure();

@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "libprofile/process.h"
+#include "libprofile/unwind_rules.h"
 #include "protocol/line.h"
 
 enum { MAX_MODULES = 8192 };
 
 struct known_module {
-    uint64_t start;
+    uint64_t start, end;
     uint64_t identity; /* tells it from another that was loaded at the same address */
     bool still_loaded;
 };
@@ -96,10 +97,13 @@ static void publish_unloaded(void)
     size_t kept = 0;
 
     for (size_t i = 0; i < known_count; i++) {
-        if (known[i].still_loaded)
-            known[kept++] = (struct known_module){known[i].start, known[i].identity, false};
-        else
+        if (known[i].still_loaded) {
+            known[kept] = known[i];
+            known[kept++].still_loaded = false;
+        } else {
+            unwind_rules_forget(known[i].start, known[i].end);
             process_request(REQUEST_MODULE_UNLOAD, &known[i].start, sizeof known[i].start, NULL, 0);
+        }
     }
     known_count = kept;
 }
@@ -112,7 +116,7 @@ static int publish_if_new(struct dl_phdr_info *module, size_t size, void *unused
 
     if (find(identity) || known_count == MAX_MODULES)
         return 0;
-    known[known_count++] = (struct known_module){request.start, identity, false};
+    known[known_count++] = (struct known_module){request.start, request.end, identity, false};
     process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
     return 0;
 }

@@ -9,6 +9,7 @@
 #include "manager/quotas.h"
 #include "manager/roster.h"
 #include "manager/shard.h"
+#include "manager/stacks.h"
 #include "manager/timebase.h"
 #include "manager/timeline.h"
 
@@ -20,6 +21,7 @@ struct recording {
     struct notes *notes;
     struct roster *roster;
     struct shards *shards;
+    struct stacks *stacks;
     struct arrows *arrows;
     _Atomic uint64_t dropped_calls;
 

@@ -47,6 +47,7 @@ static void track_clear(void *pointer)
     struct track *track = pointer;
 
     process_unref(track->process);
+    g_clear_pointer(&track->open_stacks, g_array_unref);
     g_free(track->frames);
 }
 

@@ -46,6 +46,7 @@ struct track {
     struct shard *shard; /* the one that the frames point into */
     uint64_t time;       /* of its latest event; each is at least a nanosecond later */
     uint64_t calls, total_ns, stall_ns;
+    GArray *open_stacks; /* see stacks.c */
 
     struct call_list *kept_calls; /* the timeline's, under its lock */
 };

@@ -1,0 +1,116 @@
+#include "libprofile/backtrace.h"
+
+#include "libprofile/shadow_stack.h"
+#include "libprofile/unwind_rules.h"
+
+/* A larger step up the stack means that the unwind tables are wrong. */
+#define MAX_FRAME_BYTES (UINT64_C(1) << 28)
+
+/* The bounds of the runtime's code, from the linker. */
+extern INTERNAL const char __ehdr_start[], __etext[];
+
+static ALWAYS_INLINE bool is_ours(uint64_t address)
+{
+    return address - (uint64_t)__ehdr_start < (uint64_t)__etext - (uint64_t)__ehdr_start;
+}
+
+static ALWAYS_INLINE uint64_t saved_at(uint64_t base, int32_t offset)
+{
+    return *(const uint64_t *)(base + (uint64_t)(int64_t)offset);
+}
+
+/* Without the signature that aarch64 may have put above it. */
+static ALWAYS_INLINE uint64_t plain_address(uint64_t address)
+{
+    return address & SLOT_VALUE_MASK;
+}
+
+/* The interrupted instruction has yet to run; one byte on, it reads like a return address. */
+static ALWAYS_INLINE bool leave_signal_frame(struct caller *frame, struct unwind_rule rule)
+{
+    const uint64_t context = frame->stack_pointer;
+
+    *frame = (struct caller){plain_address(saved_at(context, rule.return_address)) + 1,
+                             saved_at(context, rule.stack_pointer),
+                             saved_at(context, rule.frame_pointer)};
+    return true;
+}
+
+/* Moves to the frame's caller; false if there is none that can be found. */
+static ALWAYS_INLINE bool step_out(struct caller *frame)
+{
+    const struct unwind_rule rule = unwind_rule_for(frame->return_address);
+    uint64_t top = (uint64_t)(int64_t)rule.stack_pointer;
+
+    if (LIKELY(rule.kind == UNWIND_BY_STACK_POINTER))
+        top += frame->stack_pointer;
+    else if (rule.kind == UNWIND_SIGNAL_FRAME)
+        return leave_signal_frame(frame, rule);
+    else if (rule.kind == UNWIND_NO_FURTHER ||
+             frame->frame_pointer - frame->stack_pointer >= MAX_FRAME_BYTES)
+        return false;
+    else if (rule.kind == UNWIND_BY_FRAME_POINTER)
+        top += frame->frame_pointer;
+    else
+        top = saved_at(frame->frame_pointer, rule.stack_pointer);
+
+    if (UNLIKELY(top - frame->stack_pointer - 1 >= MAX_FRAME_BYTES))
+        return false;
+    if (UNLIKELY(rule.kind == UNWIND_REALIGNED))
+        frame->frame_pointer = saved_at(frame->frame_pointer, rule.frame_pointer);
+    else if (rule.frame_pointer)
+        frame->frame_pointer = saved_at(top, rule.frame_pointer);
+    frame->return_address = plain_address(saved_at(top, rule.return_address));
+    frame->stack_pointer = top;
+    return frame->return_address != 0;
+}
+
+/* Stops at the frame that spans `open_call`, a stack pointer. */
+static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, uint64_t *addresses)
+{
+    struct caller frame = {plain_address(caller->return_address), caller->stack_pointer,
+                           caller->frame_pointer};
+    uint64_t flags = 0;
+    size_t count = 0;
+
+    for (;;) {
+        const uint64_t bottom = frame.stack_pointer;
+        if (LIKELY(!is_ours(frame.return_address)))
+            addresses[count++] = frame.return_address;
+        if (!step_out(&frame))
+            break;
+        if (UNLIKELY(open_call - bottom < frame.stack_pointer - bottom &&
+                     frame.stack_pointer - bottom < MAX_FRAME_BYTES)) {
+            flags = BACKTRACE_JOINS_CALLS;
+            break;
+        }
+        if (UNLIKELY(count == MAX_BACKTRACE)) {
+            flags = BACKTRACE_CUT;
+            break;
+        }
+    }
+    if (count > 0)
+        addresses[count - 1] |= flags;
+    return count;
+}
+
+/* 0 if the manager does not know of one. */
+static uint64_t innermost_open_call(const struct recorder *recorder)
+{
+    const uint32_t top = shadow_depth(recorder->lane) - 1;
+
+    if (top >= SHADOW_FRAMES || !(recorder->orders.categories & category_bit(CATEGORY_FUNCTION)))
+        return 0;
+    return recorder->lane->shadow[top].stack_pointer;
+}
+
+size_t backtrace_capture(const struct recorder *recorder, const struct caller *caller,
+                         uint64_t addresses[MAX_BACKTRACE])
+{
+    const uint64_t open_call = innermost_open_call(recorder);
+
+    if (caller->stack_pointer != open_call)
+        return unwind(caller, open_call, addresses);
+    addresses[0] = plain_address(caller->return_address) | BACKTRACE_JOINS_CALLS;
+    return 1;
+}

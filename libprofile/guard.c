@@ -1,0 +1,3 @@
+#include "libprofile/guard.h"
+
+_Thread_local volatile bool guard_is_held;

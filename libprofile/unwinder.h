@@ -1,0 +1,39 @@
+/* libunwind, kept at arm's length. It is loaded outside the global scope, where its _Unwind_*
+ * and backtrace would displace libgcc's and libc's, and it never sees a real stack: it is asked to
+ * unwind one frame of symbolic registers, and what it does with them is the rule for that frame. */
+#ifndef LIBPROFILE_UNWINDER_H
+#define LIBPROFILE_UNWINDER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Beside each: the caller's stack pointer; what its other two registers are saved relative to. */
+enum unwind_kind {
+    UNWIND_NO_FURTHER,
+    UNWIND_BY_STACK_POINTER, /* ours plus the offset; the caller's stack pointer */
+    UNWIND_BY_FRAME_POINTER, /* our frame pointer plus the offset; likewise */
+    UNWIND_REALIGNED,    /* saved relative to our frame pointer, as the caller's frame pointer is */
+    UNWIND_SIGNAL_FRAME, /* all three are saved relative to our stack pointer */
+};
+
+struct unwind_rule {
+    enum unwind_kind kind;
+    int32_t stack_pointer, return_address; /* offsets */
+    int32_t frame_pointer;                 /* likewise; 0 in a plain frame that left it alone */
+};
+
+struct unwind_tables {
+    uint64_t start, end; /* of the code around the address */
+    const void *header;  /* its .eh_frame_hdr */
+};
+
+/* This takes the loader's lock, so it is for start-up, not for a hook. */
+bool unwinder_load(void);
+
+bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables);
+
+/* One thread at a time. */
+struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables,
+                                        uint64_t return_address);
+
+#endif
