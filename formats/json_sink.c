@@ -11,6 +11,9 @@
 #include "formats/systrace.h"
 #include "fxt/output.h"
 
+/* Up to here, a double holds microseconds to the nanosecond: about 50 days. */
+#define EXACT_TIME_LIMIT (1000 * (UINT64_C(1) << 42))
+
 enum { NUMBER_BYTES = 24, TIMES_BYTES = 3 * NUMBER_BYTES };
 
 static const struct {
@@ -38,6 +41,7 @@ struct json_sink {
     struct names names;
     struct omissions omissions;
     bool has_events;
+    uint64_t latest;
 
     /* An event is its thread, its description and its times. The first two seldom change. */
     struct fxt_thread thread;
@@ -165,6 +169,7 @@ static void close_event(struct json_sink *json, uint64_t time, const uint64_t *e
 {
     char *at = spool_reserve(json->file, TIMES_BYTES);
 
+    json->latest = MAX(json->latest, time);
     at = put_microseconds(stpcpy(at, ",\"ts\":"), time);
     if (end)
         at = put_microseconds(stpcpy(at, ",\"dur\":"), MAX(*end, time) - time);
@@ -238,6 +243,8 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
         return false;
     write_text(json, "}\n");
     omissions_tell(&json->omissions, "JSON", notes);
+    if (json->latest > EXACT_TIME_LIMIT)
+        notes_add(notes, "times this large lose their last digits in most readers of JSON");
     return spool_flush(json->file, error) &&
            fxt_output_commit(g_steal_pointer(&json->output), error);
 }

@@ -182,8 +182,9 @@ void slice_stack_annotate(struct slice_stack *stack, const struct fxt_argument *
     if (found == 0)
         return;
     struct frame *frame = frame_at(stack, found - 1);
-    g_autofree struct fxt_record *old = frame->record;
+    struct fxt_record *old = frame->record;
     spell_out(stack, frame, &slice);
     add_arguments(&slice, arguments, count);
     frame->record = packed_record_copy(&slice.record);
+    g_free(old);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,11 +37,6 @@ enum source_format source_format_of(const char *path)
     bool is_dat = read(fd, start, sizeof start - 1) > 0 && g_str_equal(start, DAT_MAGIC);
     close(fd);
     return is_dat ? SOURCE_DAT : SOURCE_FXT;
-}
-
-char *path_of_descriptor(int fd)
-{
-    return g_strdup_printf("/proc/self/fd/%d", fd);
 }
 
 struct damage {
@@ -125,6 +121,7 @@ static bool start_child(const struct source *source, int output, struct child *c
     g_autofree char *program = find_program(source, child->reader, error);
     if (!program || (child->messages = scratch_file_open(error)) < 0)
         return false;
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, the status would be lost */
     if (g_spawn_async_with_pipes_and_fds(NULL, (const char *[]){program, source->path, NULL}, NULL,
                                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
                                          NULL, NULL, -1, output, child->messages, NULL, NULL, 0,

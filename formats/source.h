@@ -27,7 +27,4 @@ bool source_pour(const struct source *source, struct sink *sink, GError **error)
  * file that lasts until `*fd` is closed. `*fd` is -1 if there is none. NULL on failure. */
 char *source_as_file(const struct source *source, int *fd, GError **error);
 
-/* The path by which an open file is opened anew. */
-char *path_of_descriptor(int fd);
-
 #endif

@@ -28,6 +28,11 @@ int scratch_file_open(GError **error)
     return fd;
 }
 
+char *path_of_descriptor(int fd)
+{
+    return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
 struct spool *spool_new(int fd)
 {
     struct spool *spool = g_new0(struct spool, 1);

@@ -14,28 +14,31 @@ struct tasks {
     struct fxt_writer *writer;
     GHashTable *by_id;
     GPtrArray *in_order;
+    struct task *last;
 };
 
 struct tasks *tasks_new(struct fxt_writer *writer)
 {
     struct tasks *tasks = g_new(struct tasks, 1);
 
-    *tasks =
-        (struct tasks){writer, g_hash_table_new(g_int64_hash, g_int64_equal), g_ptr_array_new()};
+    *tasks = (struct tasks){writer, g_hash_table_new(g_int64_hash, g_int64_equal),
+                            g_ptr_array_new(), NULL};
     return tasks;
 }
 
 static struct task *task_of(struct tasks *tasks, uint64_t id)
 {
-    struct task *task = g_hash_table_lookup(tasks->by_id, &id);
+    if (tasks->last && tasks->last->id == id)
+        return tasks->last;
 
+    struct task *task = g_hash_table_lookup(tasks->by_id, &id);
     if (!task) {
         task = g_new0(struct task, 1);
         task->id = id;
         g_hash_table_add(tasks->by_id, task);
         g_ptr_array_add(tasks->in_order, task);
     }
-    return task;
+    return tasks->last = task;
 }
 
 struct slice_stack *tasks_thread(struct tasks *tasks, struct fxt_thread thread)

@@ -26,11 +26,13 @@ enum dat_id {
     DAT_BUFFER_TEXT = 22,
 };
 
-enum { DAT_SECTION_COMPRESSED = 1, DAT_SECTION_HEADER_BYTES = 16 };
+enum { DAT_SECTION_FLAGS_AT = 2, DAT_SECTION_SIZE_AT = 8, DAT_SECTION_HEADER_BYTES = 16 };
+enum { DAT_SECTION_COMPRESSED = 1 };
 
 /* Our VERSION option starts with this. A symbol table cannot hold a name with spaces, so such a
  * file also has each function's exact name among its printk strings, at the function's address,
- * and its source at the next. */
+ * and its source at the next. Each is in parentheses, as libtraceevent reads outside a string
+ * that is shorter than two bytes. */
 #define DAT_WRITER "fxtprof"
 
 /* The types of fields that the kernel has no use for. A double is held as text, which is the

@@ -12,7 +12,6 @@
 enum {
     TAG_BYTES = 10, /* "options  ", "latency  " or "flyrecord", in version 6 */
     MAX_OPTION_SECTIONS = 1 << 12,
-    COMMIT_LENGTH_MASK = (1 << 27) - 1,
 };
 
 struct parser {
@@ -54,6 +53,7 @@ static char *selected_clock(struct dat_cursor cursor)
 static bool add_region(struct dat_outline *outline, struct dat_cursor *cursor,
                        struct dat_region region, GError **error)
 {
+    region.entry_offset = cursor->memory ? 0 : cursor->at;
     region.offset = dat_number(cursor, 8);
     region.size = dat_number(cursor, 8);
     if (cursor->overrun)
@@ -98,7 +98,8 @@ static bool read_buffer_option(struct parser *parser, struct dat_cursor *option)
     }
     g_autofree char *clock = dat_name(option);
     struct dat_cursor header = dat_cursor_at(outline, offset);
-    struct dat_region region = {.page_size = (uint32_t)dat_number(option, 4)};
+    struct dat_region region = {.section_offset = offset,
+                                .page_size = (uint32_t)dat_number(option, 4)};
     uint64_t cpus = dat_number(option, 4);
     guint regions_before = outline->regions->len;
 
@@ -320,47 +321,4 @@ char *dat_outline_printk(const struct dat_outline *outline)
         return NULL;
     table = dat_part(&table, dat_number(&table, 4));
     return dat_rest(&table);
-}
-
-static bool pages_are_whole(struct dat_cursor pages, uint32_t page_size, unsigned long_size)
-{
-    while (pages.at < pages.end) {
-        struct dat_cursor page = dat_part(&pages, MIN(page_size, pages.end - pages.at));
-
-        dat_skip(&page, sizeof(uint64_t));
-        dat_skip(&page, dat_number(&page, long_size) & COMMIT_LENGTH_MASK);
-        if (page.overrun)
-            return false;
-    }
-    return true;
-}
-
-static bool region_is_whole(const struct dat_outline *outline, const struct dat_region *region,
-                            unsigned long_size)
-{
-    struct dat_cursor cursor = dat_cursor_at(outline, region->offset);
-    g_autoptr(GByteArray) chunk = g_byte_array_new();
-
-    if (!region->compressed)
-        return pages_are_whole(dat_part(&cursor, region->size), region->page_size, long_size);
-    for (uint64_t chunks = dat_number(&cursor, 4); chunks > 0; chunks--)
-        if (!dat_block(&cursor, chunk) ||
-            !pages_are_whole(dat_cursor_in(outline, chunk), region->page_size, long_size))
-            return false;
-    return cursor.at >= region->offset + region->size;
-}
-
-bool dat_outline_check_pages(const struct dat_outline *outline, unsigned long_size, GError **error)
-{
-    if (long_size != 4 && long_size != 8)
-        return damaged(error, "the description of its pages");
-    for (guint i = 0; i < outline->regions->len; i++) {
-        const struct dat_region *region = &g_array_index(outline->regions, struct dat_region, i);
-
-        if (!region_is_whole(outline, region, long_size))
-            return formats_fail(error,
-                                "the file is corrupt, in the events that start at offset %" PRIu64,
-                                region->offset);
-    }
-    return true;
 }

@@ -13,6 +13,8 @@ enum { DAT_MAX_CPUS = 1 << 16, DAT_MAX_PAGE_BYTES = 16 << 20, DAT_MAX_BLOCK_BYTE
 /* One CPU's pages in one instance. */
 struct dat_region {
     uint64_t offset, size;
+    uint64_t entry_offset; /* where the file gives those two; 0 if in a compressed section */
+    uint64_t section_offset;
     uint32_t page_size;
     bool compressed;
 };
@@ -42,7 +44,11 @@ void dat_outline_clear(struct dat_outline *outline);
 /* The text of the printk table, for g_free; NULL if there is none that can be read. */
 char *dat_outline_printk(const struct dat_outline *outline);
 
-/* Checks every page. `long_size` is the kernel's. */
+/* If the events are compressed, makes `fd` a scratch copy in which they are not. libtracecmd 1.3
+ * keeps every chunk that it has expanded, and looks through them all for each page. */
+bool dat_outline_expand(struct dat_outline *outline, GError **error);
+
+/* Then checks every page. `long_size` is the kernel's. */
 bool dat_outline_check_pages(const struct dat_outline *outline, unsigned long_size, GError **error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "formats/dat/fields.h"
 #include "formats/dat/format.h"
 #include "formats/dat/outline.h"
+#include "formats/spool.h"
 
 enum { EVENTS_BETWEEN_RELEASES = 1 << 18, TEXT_CHUNK_BYTES = 4096 };
 
@@ -85,9 +86,9 @@ static const struct function *add_function(struct reader *reader, uint64_t addre
 static char *next_printk_string(char **rest, uint64_t *address)
 {
     char *line = strsep(rest, "\n");
-    char *open = line ? strchr(line, '"') : NULL, *close = line ? strrchr(line, '"') : NULL;
+    char *open = line ? strchr(line, '(') : NULL, *close = line ? strrchr(line, ')') : NULL;
 
-    if (open == close)
+    if (!open || !close || close < open)
         return NULL;
     *close = '\0';
     *address = g_ascii_strtoull(line, NULL, 16);
@@ -203,11 +204,11 @@ static bool read_record(struct reader *reader, struct tep_record *record)
     return read_other(reader, event, record, &place);
 }
 
-/* libtracecmd maps all of an uncompressed file, so what has been read would stay resident. */
+/* libtracecmd maps all of the file, so what has been read would stay resident. */
 static void release_mapped_pages(const struct dat_outline *outline)
 {
     g_autofree char *maps = NULL;
-    g_autofree char *descriptor = g_strdup_printf("/proc/self/fd/%d", outline->fd);
+    g_autofree char *descriptor = path_of_descriptor(outline->fd);
     g_autofree char *path = g_file_read_link(descriptor, NULL);
 
     if (!path || !g_file_get_contents("/proc/self/maps", &maps, NULL, NULL))
@@ -282,11 +283,12 @@ bool dat_read(const char *path, struct importer *importer, GError **error)
     struct reader reader = {.importer = importer,
                             .functions = g_hash_table_new(NULL, NULL),
                             .texts = g_string_chunk_new(TEXT_CHUNK_BYTES)};
-    bool read =
-        dat_outline_read(&reader.outline, path, error) && check_support(&reader.outline, error);
+    bool read = dat_outline_read(&reader.outline, path, error) &&
+                check_support(&reader.outline, error) && dat_outline_expand(&reader.outline, error);
 
     if (read) {
-        struct tracecmd_input *top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+        g_autofree char *expanded = path_of_descriptor(reader.outline.fd);
+        struct tracecmd_input *top = tracecmd_open_head(expanded, TRACECMD_FL_LOAD_NO_PLUGINS);
 
         read = top ? read_events(&reader, top, error)
                    : formats_fail(error, "the file is corrupt: libtracecmd cannot read its tables");

@@ -110,7 +110,7 @@ static void append_printk_string(GString *out, uint64_t address, const char *str
 {
     g_autofree char *escaped = g_strescape(string, NULL);
 
-    g_string_append_printf(out, "0x%" PRIx64 " : \"%s\"\n", address, escaped);
+    g_string_append_printf(out, "0x%" PRIx64 " : \"(%s)\"\n", address, escaped);
 }
 
 void dat_printk_strings(GString *out, const struct dat_contents *contents)
