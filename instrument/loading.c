@@ -18,11 +18,10 @@ DECLARE_REAL(dlclose);
 
 static __attribute__((constructor)) void before_constructors(void)
 {
+    probe_cost_start();
     process_start();
     unwind_rules_start();
     modules_publish_changes();
-    if (process_take_probe_duty())
-        probe_cost_measure();
     /* So that the first thread is in the trace even if it never meets a hook. */
     recorder_prepare();
 }

@@ -1,21 +1,19 @@
 #include "instrument/probe_cost.h"
 
-#include <sys/mman.h>
-
 #include "instrument/functions.h"
 #include "libprofile/clock.h"
-#include "libprofile/memory.h"
-#include "libprofile/process.h"
-#include "libprofile/recorder.h"
-#include "libprofile/signals.h"
+#include "libprofile/draft.h"
+#include "libprofile/halves.h"
 
-/* The best round counts: the others met a page fault, a cold cache or an interrupt. */
-enum { CALLS = 128, ROUNDS = 8, SLOTS = 2 * CALLS };
+/* The best round counts: the others met a cold cache or an interrupt. */
+enum { CALLS = 64, ROUNDS = 3, SLOTS = 2 * CALLS, HALVES_BETWEEN_SAMPLES = 4 };
 
-struct workbench {
+/* One thread at a time; another that comes meanwhile goes without its sample. */
+static struct {
+    atomic_flag in_use;
     struct recorder recorder;
     alignas(struct lane) char lane[sizeof(struct lane) + SLOTS * sizeof(struct slot)];
-};
+} workbench;
 
 static NOINLINE void empty_call(void)
 {
@@ -23,43 +21,52 @@ static NOINLINE void empty_call(void)
     __cyg_profile_func_exit((void *)empty_call, NULL);
 }
 
-static struct probe_cost_request time_round(struct recorder *recorder)
+static struct probe_cost_payload time_round(struct recorder *recorder)
 {
-    struct probe_cost_request cost = {.calls = CALLS};
+    struct probe_cost_payload cost = {0};
     const struct slot *slots = recorder->lane->slots;
 
     recorder->cursor = -(uint64_t)SLOTS << CURSOR_USED_SHIFT | offsetof(struct lane, slots);
-    uint64_t began = ticks_now();
+    const uint64_t began = ticks_now();
     for (int i = 0; i < CALLS; i++)
         empty_call();
-    cost.total_ticks = ticks_now() - began;
+    cost.total_ticks = (uint32_t)(ticks_now() - began);
     for (int i = 0; i < SLOTS; i += 2)
-        cost.inside_ticks += slots[i + 1].data - slots[i].data;
+        cost.inside_ticks += (uint32_t)(slots[i + 1].data - slots[i].data);
     return cost;
 }
 
-void probe_cost_measure(void)
+static struct probe_cost_payload measure(void)
 {
-    struct workbench *bench = private_memory(sizeof *bench);
-    struct probe_cost_request best = {.total_ticks = UINT64_MAX};
+    struct recorder *own = this_recorder, *recorder = &workbench.recorder;
+    struct probe_cost_payload best = {.total_ticks = UINT32_MAX};
 
-    if (!bench)
-        return;
-    struct recorder *recorder = &bench->recorder;
-    recorder->lane = (struct lane *)bench->lane;
+    recorder->lane = (struct lane *)workbench.lane;
     recorder->orders.categories = category_bit(CATEGORY_FUNCTION);
     recorder->lane->gate = recorder->gate = tick_source == TICKS_CYCLES ? GATE_FAST : GATE_GENERAL;
-
-    uint64_t mask = signals_block();
-    struct recorder *own = this_recorder;
     this_recorder = recorder;
     for (int round = 0; round < ROUNDS; round++) {
-        struct probe_cost_request cost = time_round(recorder);
+        const struct probe_cost_payload cost = time_round(recorder);
         best = cost.total_ticks < best.total_ticks ? cost : best;
     }
     this_recorder = own;
-    signals_restore(mask);
+    return best;
+}
 
-    KERNEL(munmap, bench, sizeof *bench);
-    process_request(REQUEST_PROBE_COST, &best, sizeof best, NULL, 0);
+/* A ring keeps only its last two halves, so each of those needs a sample. */
+static void sample(struct recorder *recorder)
+{
+    if (!(recorder->orders.categories & category_bit(CATEGORY_FUNCTION)) ||
+        (recorder->half.awaits_save && recorder->half.wrap_count % HALVES_BETWEEN_SAMPLES != 0) ||
+        atomic_flag_test_and_set(&workbench.in_use))
+        return;
+    const struct probe_cost_payload cost = measure();
+    atomic_flag_clear(&workbench.in_use);
+    draft_try_write(recorder, &(struct draft){ticks_now(), slot_word(EVENT_PROBE_COST, CALLS),
+                                              (const char *)&cost, sizeof cost});
+}
+
+void probe_cost_start(void)
+{
+    halves_set_interlude(sample);
 }

@@ -1,8 +1,9 @@
+/* Times the real function hooks on empty calls, so that reports can take their cost out of the
+ * program's times. That cost moves with the processor's speed and its other hyperthread's work, so
+ * it is sampled throughout the run, where the program makes its calls. */
 #ifndef INSTRUMENT_PROBE_COST_H
 #define INSTRUMENT_PROBE_COST_H
 
-/* Times the real function hooks on empty calls and tells the manager, so that reports can take
- * their cost out of the program's times. It takes some tens of microseconds. */
-void probe_cost_measure(void);
+void probe_cost_start(void);
 
 #endif

@@ -14,6 +14,13 @@
 /* A thread that fills a half within BRISK_MS gets a larger one, so that memory follows use. */
 enum { FIRST_CAPACITY = 2048, GROWTH = 4, BRISK_MS = 20 };
 
+static void (*_Atomic on_new_half)(struct recorder *recorder);
+
+void halves_set_interlude(void (*interlude)(struct recorder *recorder))
+{
+    on_new_half = interlude;
+}
+
 static uint64_t cursor_of(const struct recorder *recorder)
 {
     return __atomic_load_n(&recorder->cursor, __ATOMIC_RELAXED);
@@ -199,6 +206,8 @@ bool halves_make_room(struct recorder *recorder)
         rolled = roll(recorder);
     if (recorder->owes_context)
         write_context(recorder);
+    if (rolled && on_new_half)
+        on_new_half(recorder);
     if (rolled && recorder->half.wrap_count > 0) {
         uint64_t now = ticks_now();
         recorder_try_write(recorder, recorder->lane, now, slot_word(EVENT_STALL, now - began));

@@ -14,4 +14,8 @@ bool halves_make_room(struct recorder *recorder);
  * for it. Returns whether it had to. Call it with signals blocked. */
 bool halves_finish_interrupted_event(struct recorder *recorder);
 
+/* Has `interlude` called on each new half, with signals blocked and room for an event. Its time is
+ * put down to waiting for the manager, not to the program. */
+void halves_set_interlude(void (*interlude)(struct recorder *recorder));
+
 #endif

@@ -34,8 +34,6 @@ static struct process *process = &before_start;
 static uint32_t latest_provider;
 static _Thread_local struct provider_grant childs_grant;
 
-static atomic_bool has_probe_duty;
-
 static bool start_providing(const struct provider_grant *grant)
 {
     struct start_request request = {
@@ -76,7 +74,6 @@ static void join(void)
     process = wiped;
     if (!start_providing(&welcome.provider))
         return;
-    atomic_store(&has_probe_duty, welcome.wants_probe_cost != 0);
     modules_publish_changes();
     /* Registered before the loader's own handler, so it runs after every destructor. */
     on_exit(at_exit, NULL);
@@ -143,11 +140,6 @@ void process_note(const char *text, uint64_t lost)
 
     line_add(&line, text);
     process_request(REQUEST_NOTE, &request, sizeof request, NULL, 0);
-}
-
-bool process_take_probe_duty(void)
-{
-    return atomic_exchange(&has_probe_duty, false);
 }
 
 void process_before_fork(void)

@@ -22,9 +22,6 @@ int process_request(enum request_kind kind, const void *body, size_t size, void 
 /* Has the trace and the exit message say something; `lost` counts what they will be missing. */
 void process_note(const char *text, uint64_t lost);
 
-/* Whether the manager has asked this process to measure the hooks. True at most once. */
-bool process_take_probe_duty(void);
-
 /* Around anything that forks. Before it, the manager makes the child's provider, so that the
  * session outlives a parent that exits at once. `pid` is what the fork returned. */
 void process_before_fork(void);

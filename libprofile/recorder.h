@@ -124,6 +124,16 @@ static ALWAYS_INLINE void slot_commit(struct slot *slot, uint64_t data, uint64_t
     atomic_store_explicit(&slot->word, word, memory_order_release);
 }
 
+/* The lines ahead were last read by the manager, on another core, and take long to get back. */
+static ALWAYS_INLINE void prefetch_slots_after(const struct slot *slot)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw 512(%0)" : : "r"(slot));
+#else
+    __builtin_prefetch((const char *)slot + 512, 1);
+#endif
+}
+
 /* Writes an event without a payload; false if the half is full. */
 static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder, struct lane *lane,
                                              uint64_t ticks, uint64_t word)
@@ -132,8 +142,10 @@ static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder, struct l
 
     recorder->in_flight = word;
     uint64_t cursor = recorder_reserve(recorder, 1);
-    if (LIKELY(cursor_has_room(cursor)))
+    if (LIKELY(cursor_has_room(cursor))) {
+        prefetch_slots_after(cursor_slot(lane, cursor));
         slot_commit(cursor_slot(lane, cursor), ticks, word | cursor_lap(cursor));
+    }
     atomic_signal_fence(memory_order_seq_cst);
     recorder->in_flight = interrupted;
     return cursor_has_room(cursor);

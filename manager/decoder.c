@@ -26,6 +26,7 @@ static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event 
     [EVENT_CONTEXT] = on_context,
     [EVENT_JUMP] = on_jump,
     [EVENT_STALL] = on_stall,
+    [EVENT_PROBE_COST] = on_probe_cost,
     [EVENT_THREAD_CREATE] = on_thread_create,
     [EVENT_THREAD_START] = on_thread_start,
     [EVENT_THREAD_END] = on_thread_end,

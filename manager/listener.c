@@ -87,7 +87,6 @@ static bool admit_provider(struct session *session, pid_t pid, struct welcome *w
     welcome->arena_size = session->arena->size;
     welcome->shm_id = session->arena->shm_id;
     welcome->tick_source = timebase_source(session->recording->timebase);
-    welcome->wants_probe_cost = session->recording->run.probe_inside_ps == 0;
     return true;
 }
 

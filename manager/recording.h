@@ -13,6 +13,11 @@
 #include "manager/timebase.h"
 #include "manager/timeline.h"
 
+/* The sum of the providers' samples. */
+struct probe_cost {
+    _Atomic uint64_t calls, inside_ns, outside_ns;
+};
+
 struct recording {
     uint64_t budget;
     struct profile_run run; /* what is known of it before the end; the main thread's */
@@ -24,6 +29,7 @@ struct recording {
     struct stacks *stacks;
     struct arrows *arrows;
     _Atomic uint64_t dropped_calls;
+    struct probe_cost probe_cost;
 
     /* The timeline goes either to these two or, if there is one, straight to the live archive. */
     struct timeline *timeline;

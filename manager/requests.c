@@ -124,22 +124,6 @@ static void serve_thread_name(struct session *session, struct provider *provider
     acknowledge(request);
 }
 
-static void serve_probe_cost(struct session *session, struct provider *provider,
-                             struct request *request)
-{
-    const struct probe_cost_request *cost = (const void *)request->body;
-    struct recording *recording = session->recording;
-
-    (void)provider;
-    if (cost->calls > 0 && cost->inside_ticks <= cost->total_ticks) {
-        recording->run.probe_inside_ps =
-            timebase_scale(recording->timebase, cost->inside_ticks * 1000 / cost->calls);
-        recording->run.probe_outside_ps = timebase_scale(
-            recording->timebase, (cost->total_ticks - cost->inside_ticks) * 1000 / cost->calls);
-    }
-    acknowledge(request);
-}
-
 static void serve_note(struct session *session, struct provider *provider, struct request *request)
 {
     const struct note_request *note = (const void *)request->body;
@@ -200,7 +184,6 @@ static const struct {
     [REQUEST_MODULE_LOAD] = {serve_module_load, offsetof(struct module_request, path)},
     [REQUEST_MODULE_UNLOAD] = {serve_module_unload, sizeof(uint64_t)},
     [REQUEST_THREAD_NAME] = {serve_thread_name, sizeof(struct thread_name_request)},
-    [REQUEST_PROBE_COST] = {serve_probe_cost, sizeof(struct probe_cost_request)},
     [REQUEST_NOTE] = {serve_note, sizeof(struct note_request)},
     [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
 };

@@ -40,6 +40,18 @@ void on_stall(struct decoder *decoder, const struct event *event)
                             length);
 }
 
+void on_probe_cost(struct decoder *decoder, const struct event *event)
+{
+    struct probe_cost *sum = &decoder->recording->probe_cost;
+    struct probe_cost_payload cost;
+
+    if (!event_payload(decoder, event, &cost, sizeof cost) || cost.inside_ticks > cost.total_ticks)
+        return;
+    sum->calls += event->value;
+    sum->inside_ns += time_piece_scale(&decoder->window, cost.inside_ticks);
+    sum->outside_ns += time_piece_scale(&decoder->window, cost.total_ticks - cost.inside_ticks);
+}
+
 static void add_arrow_end(struct decoder *decoder, const struct event *event, enum arrow_end end,
                           const char *name, uint64_t began)
 {

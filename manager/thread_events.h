@@ -6,6 +6,7 @@
 
 void on_context(struct decoder *decoder, const struct event *event);
 void on_stall(struct decoder *decoder, const struct event *event);
+void on_probe_cost(struct decoder *decoder, const struct event *event);
 void on_thread_create(struct decoder *decoder, const struct event *event);
 void on_thread_start(struct decoder *decoder, const struct event *event);
 void on_thread_end(struct decoder *decoder, const struct event *event);

@@ -18,6 +18,10 @@ static void describe_run(struct recording *recording, struct profile *profile)
     run->wall_clock[1].realtime_ns = clock_ns(CLOCK_REALTIME);
     run->shortest_kept_ns = timeline_threshold(recording->timeline);
     run->calls_seen = recording->dropped_calls;
+
+    const struct probe_cost *cost = &recording->probe_cost;
+    run->probe_inside_ps = cost->inside_ns * 1000 / MAX(cost->calls, 1);
+    run->probe_outside_ps = cost->outside_ns * 1000 / MAX(cost->calls, 1);
 }
 
 static struct profile *build_profile(struct recording *recording)

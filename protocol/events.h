@@ -29,12 +29,13 @@ enum {
 /* Beside each: its value; its payload. */
 enum event_kind {
     EVENT_NONE,
-    EVENT_ENTER,   /* the function */
-    EVENT_EXIT,    /* the function */
-    EVENT_HALF,    /* the half's capacity in slots. First in a half; `data` is the wrap count. */
-    EVENT_CONTEXT, /* the depth of the shadow stack; struct context_payload */
-    EVENT_JUMP,    /* the depth that the shadow stack fell to */
-    EVENT_STALL,   /* the ticks just spent waiting for the manager */
+    EVENT_ENTER,      /* the function */
+    EVENT_EXIT,       /* the function */
+    EVENT_HALF,       /* the half's capacity in slots. First in a half; `data` is the wrap count. */
+    EVENT_CONTEXT,    /* the depth of the shadow stack; struct context_payload */
+    EVENT_JUMP,       /* the depth that the shadow stack fell to */
+    EVENT_STALL,      /* the ticks just spent waiting for the manager */
+    EVENT_PROBE_COST, /* a number of empty calls; struct probe_cost_payload */
 
     EVENT_THREAD_CREATE, /* an id for the new thread; the ticks at which the call began */
     EVENT_THREAD_START,  /* that id */
@@ -59,6 +60,11 @@ struct context_payload {
     uint32_t thread_serial; /* differs between two threads that had the same id */
     char name[THREAD_NAME_BYTES];
     uint64_t functions[MAX_CONTEXT_FRAMES]; /* outermost first; only as many as there are */
+};
+
+/* The time that those calls took: between their two stamps, and altogether. */
+struct probe_cost_payload {
+    uint32_t inside_ticks, total_ticks;
 };
 
 static inline uint64_t slot_word(unsigned kind, uint64_t value)

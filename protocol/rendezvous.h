@@ -36,7 +36,6 @@ struct welcome {
     uint64_t arena_size;
     int32_t shm_id;       /* or -1 */
     uint32_t tick_source; /* enum tick_source */
-    uint32_t wants_probe_cost;
     struct provider_grant provider;
     char message[2048]; /* whole lines for the user; terminated */
 };

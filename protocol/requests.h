@@ -22,7 +22,6 @@ enum request_kind {
     REQUEST_MODULE_LOAD,   /* struct module_request */
     REQUEST_MODULE_UNLOAD, /* the module's start, a uint64_t */
     REQUEST_THREAD_NAME,   /* struct thread_name_request */
-    REQUEST_PROBE_COST,    /* struct probe_cost_request */
     REQUEST_NOTE,          /* struct note_request */
     REQUEST_EXIT, /* struct exit_request; struct exit_answer, for the root once it is written */
     REQUEST_KINDS,
@@ -65,11 +64,6 @@ struct module_request {
 struct thread_name_request {
     uint32_t tid;
     char name[THREAD_NAME_BYTES];
-};
-
-/* The time of so many empty calls: between their two stamps, and altogether. */
-struct probe_cost_request {
-    uint64_t calls, inside_ticks, total_ticks;
 };
 
 /* Something for the trace and the exit message to say; with `lost`, what is missing from them. */
