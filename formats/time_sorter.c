@@ -229,6 +229,7 @@ static void start_merge(struct time_sorter *sorter)
 
     size_t share = MERGE_BYTES / sorter->runs->len;
     sorter->heap = g_new(struct run *, sorter->runs->len);
+    sorter->heap_size = 0;
     for (guint i = 0; i < sorter->runs->len; i++) {
         struct run *run = &g_array_index(sorter->runs, struct run, i);
 

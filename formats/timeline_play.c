@@ -153,7 +153,7 @@ static void introduce(struct player *player, const struct track *track, uint64_t
 static void close_slice(struct player *player, const struct open_slice *slice,
                         const struct fxt_record *end_event)
 {
-    if (slice->function) {
+    if (!slice->record) {
         if (end_event)
             emit_arguments(player, slice->track, end_event, 0);
         emit_call(player, STEP_EXIT, slice);
@@ -252,15 +252,15 @@ bool timeline_play(struct timeline *timeline, enum sched_dialect dialect, step_h
                             .handler = handler,
                             .context = context,
                             .error = &failure};
-    struct track *previous = NULL;
+    uint32_t previous = 0;
 
     for (struct sort_item *item;
          !failure && (item = time_sorter_next(timeline->sorter, &failure));) {
         struct track *track = timeline->tracks->pdata[item->track];
-        bool track_ended = timeline->order == TIMELINE_BY_TRACK && track != previous;
+        bool track_ended = timeline->order == TIMELINE_BY_TRACK && item->track != previous;
 
         close_until(&player, track_ended ? UINT64_MAX : item->time);
-        previous = track;
+        previous = item->track;
         if (item->size > 0)
             play_record(&player, track, item);
         else if (item->tag >= TAG_CALL)

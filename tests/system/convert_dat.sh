@@ -47,7 +47,8 @@ trace-cmd report -t zstd.dat | awk '$4 == "funcgraph_entry:" {
 
 fxtprof convert calls.fxt --to dat -o - | cmp - zstd.dat || fail "a pipe gets another file"
 trace-cmd convert -i all.dat -o six.dat --file-version 6 >/dev/null 2>&1
-fxtprof convert six.dat -o back.fxt
+# libtracecmd 1.3 leaks the clock's name where version 6 gives it twice.
+LSAN_OPTIONS=detect_leaks=0 fxtprof convert six.dat -o back.fxt
 assert_equal "by way of version 6" "$(records all.fxt)" "$(records back.fxt)"
 
 sample_trace calls 0 1 >empty.fxt
