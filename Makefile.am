@@ -11,7 +11,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE docs scripts
 TESTS =
 
 include fxt/Makemodule.am

@@ -1,0 +1,84 @@
+#include <criterion/criterion.h>
+
+#include "manager/quotas.h"
+#include "manager/timeline.h"
+
+enum { TRACKS = 5, CALLS = 200000, BUDGET = 5000, LARGEST_BATCH = 700 };
+
+static uint64_t kept_on(struct track *track, uint64_t threshold)
+{
+    uint64_t kept = 0, last_start = 0;
+
+    for (struct call_chunk *chunk = track->kept_calls->first; chunk; chunk = chunk->next) {
+        call_chunk_filter(chunk, threshold);
+        for (uint32_t i = 0; i < chunk->count; i++, kept++) {
+            cr_assert_gt(chunk->calls[i].start, last_start);
+            last_start = chunk->calls[i].start;
+        }
+    }
+    return kept;
+}
+
+Test(timeline, keeps_exactly_the_calls_above_one_threshold_in_bounded_memory)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct timeline *timeline = timeline_new(BUDGET);
+    struct process *process = process_new(1);
+    struct track *tracks[TRACKS];
+    static struct call calls[CALLS];
+
+    for (int i = 0; i < TRACKS; i++)
+        tracks[i] = track_new(process, (uint64_t)i);
+    for (uint64_t i = 0; i < CALLS; i++)
+        calls[i] =
+            (struct call){i + 1, i + 1 + (g_rand_int(random) >> g_rand_int_range(random, 0, 32))};
+    for (int done = 0, count; done < CALLS; done += count) {
+        count = g_rand_int_range(random, 1, LARGEST_BATCH);
+        count = MIN(count, CALLS - done);
+        timeline_add(timeline, tracks[g_rand_int_range(random, 0, TRACKS)], calls + done,
+                     (size_t)count);
+        cr_assert_leq(timeline->stored, BUDGET * 3 / 2 + 1);
+    }
+
+    uint64_t expected = 0, kept = 0;
+    for (int i = 0; i < CALLS; i++)
+        expected += call_duration(&calls[i]) >= timeline_threshold(timeline);
+    for (int i = 0; i < TRACKS; i++) {
+        kept += kept_on(tracks[i], timeline_threshold(timeline));
+        track_unref(tracks[i]);
+    }
+    cr_expect_eq(kept, expected);
+    cr_expect_eq(timeline_calls(timeline), expected);
+    cr_expect(kept <= BUDGET && kept > BUDGET * 9 / 10, "%d kept", (int)kept);
+    timeline_free(timeline);
+    process_unref(process);
+}
+
+static void find_earliest(void *earliest, struct mark *mark)
+{
+    *(uint64_t *)earliest = MIN(*(uint64_t *)earliest, mark->record.time);
+}
+
+Test(quotas, the_lightest_marks_give_way)
+{
+    enum { MARKS = 1009, STRIDE = 389 };
+    struct quotas *quotas = quotas_new(BUDGET);
+    struct process *process = process_new(1);
+    struct track *track = track_new(process, 1);
+    const uint64_t room = quotas->of[QUOTA_THREADS].room;
+    uint64_t lightest = UINT64_MAX;
+
+    for (uint64_t i = 0; i < MARKS; i++) {
+        uint64_t weight = i * STRIDE % MARKS;
+        if (quotas_admit(quotas, QUOTA_THREADS, weight))
+            quotas_add(quotas, QUOTA_THREADS,
+                       mark_new_slice(track, "c", "n", weight, weight, NULL, 0), weight);
+    }
+    quotas_visit(quotas, find_earliest, &lightest);
+    cr_expect_eq(quotas_used(quotas), room);
+    cr_expect_eq(lightest, MARKS - room);
+    cr_expect_eq(quotas->of[QUOTA_THREADS].left_out, MARKS - room);
+    quotas_free(quotas);
+    track_unref(track);
+    process_unref(process);
+}
