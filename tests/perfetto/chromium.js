@@ -16,4 +16,4 @@ function playwright() {
 
 const launch = () => playwright().chromium.launch({executablePath: run('sh', '-c', 'command -v chromium')});
 
-module.exports = {launch, run};
+module.exports = {launch, playwright, run};
