@@ -152,10 +152,12 @@ static int run_merge(int argc, char **argv)
     if (!cli_parse_options(&merge_command, options, &argc, argv))
         return CLI_MISUSE;
 
-    g_autofree struct merge_input *inputs = g_new0(struct merge_input, (size_t)argc);
+    struct merge_input *inputs = g_new0(struct merge_input, (size_t)argc);
     struct request request = {inputs, (unsigned)argc - 1, output,
                               budget ? budget : (char[]){DEFAULT_BUDGET}, 0};
-    return parse_request(&request, argv + 1, offsets) ? merge_traces(&request) : CLI_MISUSE;
+    int status = parse_request(&request, argv + 1, offsets) ? merge_traces(&request) : CLI_MISUSE;
+    g_free(inputs);
+    return status;
 }
 
 const struct cli_command merge_command = {

@@ -20,7 +20,7 @@ struct fxt_output {
 static void set_error(const struct fxt_output *output, GError **error)
 {
     int cause = errno;
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot write %s: %s",
+    g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(cause), "cannot write %s: %s",
                 output->path, g_strerror(cause));
 }
 

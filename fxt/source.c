@@ -21,7 +21,7 @@ struct fxt_source {
 static void set_read_error(const struct fxt_source *source, GError **error)
 {
     int cause = errno;
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot read %s: %s",
+    g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(cause), "cannot read %s: %s",
                 source->name, g_strerror(cause));
 }
 

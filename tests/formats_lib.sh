@@ -9,6 +9,9 @@ export PATH=$BUILD_DIR/tests:$SOURCE_DIR/tests/tools:$PATH
 export SLICES="(select slice.*, tid, upid, process.name as process_name from slice \
     join thread_track on track_id = thread_track.id join thread using (utid) join process using (upid))"
 
+# And how many things went wrong in loading, which spares a second load for assert_opens.
+export PROBLEMS="(select count(*) from stats where value > 0 and (severity != 'info' or name glob 'fuchsia*'))"
+
 # need_reader ctf|dat
 need_reader() {
     [[ -x $BUILD_DIR/fxtprof-read-$1 ]] || skip "this build cannot read $1"

@@ -91,10 +91,12 @@ bool dat_block(struct dat_cursor *cursor, GByteArray *contents)
     if (part.overrun || size > DAT_MAX_BLOCK_BYTES || packed_size > DAT_MAX_BLOCK_BYTES)
         return false;
 
-    g_autofree char *packed = dat_rest(&part);
+    char *packed = dat_rest(&part);
     g_byte_array_set_size(contents, (guint)size);
-    if (g_str_equal(cursor->file->compression, "zlib"))
-        return uncompress(contents->data, &size, (const Bytef *)packed, packed_size) == Z_OK &&
-               size == contents->len;
-    return ZSTD_decompress(contents->data, size, packed, packed_size) == size;
+    if (!g_str_equal(cursor->file->compression, "zlib"))
+        size = ZSTD_decompress(contents->data, size, packed, packed_size);
+    else if (uncompress(contents->data, &size, (const Bytef *)packed, packed_size) != Z_OK)
+        size = ULONG_MAX;
+    g_free(packed);
+    return size == contents->len;
 }

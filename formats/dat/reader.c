@@ -238,7 +238,7 @@ static int on_record(struct tracecmd_input *handle, struct tep_record *record, i
 static bool read_instances(struct reader *reader, struct tracecmd_input *top, GError **error)
 {
     int count = 1 + tracecmd_buffer_instances(top), opened = 1;
-    g_autofree struct tracecmd_input **handles = g_new(struct tracecmd_input *, (size_t)count);
+    struct tracecmd_input **handles = g_new(struct tracecmd_input *, (size_t)count);
 
     handles[0] = top;
     while (opened < count && (handles[opened] = tracecmd_buffer_instance_handle(top, opened - 1)))
@@ -247,6 +247,7 @@ static bool read_instances(struct reader *reader, struct tracecmd_input *top, GE
         tracecmd_iterate_events_multi(handles, count, on_record, reader);
     for (int i = 1; i < opened; i++)
         tracecmd_close(handles[i]);
+    g_free(handles);
 
     if (opened < count)
         return formats_fail(error, "libtracecmd cannot read the instance \"%s\"",

@@ -103,23 +103,23 @@ bool merge_align_clocks(struct merge *merge, GError **error)
 {
     const struct part *reference = choose_reference(merge);
     const struct part *witness = wall_clock_witness(merge, reference);
-    g_autofree __int128 *shifts = g_new(__int128, merge->count);
     __int128 lift = 0; /* no time may be negative */
 
     merge->origin = (witness ? witness : reference)->origin;
     for (unsigned i = 0; i < merge->count; i++) {
-        const struct part *part = &merge->parts[i];
+        struct part *part = &merge->parts[i];
+        __int128 shift = automatic_shift(merge, part, reference) + part->input->offset;
 
-        shifts[i] = automatic_shift(merge, part, reference) + part->input->offset;
-        lift = MAX(lift, -(part->first_time + shifts[i]));
+        part->shift = (int64_t)CLAMP(shift, INT64_MIN, INT64_MAX);
+        lift = MAX(lift, -(part->first_time + (__int128)part->shift));
         merge->origin.threads_only &= part->origin.threads_only;
     }
     for (unsigned i = 0; i < merge->count; i++) {
         struct part *part = &merge->parts[i];
 
-        if (part->last_time + shifts[i] + lift > INT64_MAX)
+        if (part->last_time + lift + part->shift > INT64_MAX)
             return formats_fail(error, "the times of %s are out of range", part->input->path);
-        part->shift = (int64_t)(shifts[i] + lift);
+        part->shift = (int64_t)(part->shift + lift);
         note_kernel_span(part);
     }
     if (lift > 0) {

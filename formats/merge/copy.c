@@ -106,8 +106,10 @@ static void write_object(struct copy *copy, struct fxt_record *record)
     if (known_pid(copy, record->object.koid))
         return;
     record->object.koid = id_of(copy, record->object.koid);
-    if (record->object.type == FXT_OBJECT_PROCESS)
-        record->name = fxt_string(name = merge_process_name(copy->merge, copy->part, record->name));
+    if (record->object.type == FXT_OBJECT_PROCESS) {
+        name = merge_process_name(copy->merge, copy->part, record->name);
+        record->name = fxt_string(name);
+    }
     fxt_write(copy->writer, record);
 }
 

@@ -46,15 +46,20 @@ static void fill_in_hosts(struct merge *merge)
 }
 
 /* A part fits a machine if it agrees with every part that is already there. */
+static bool fits(const struct merge *merge, const struct part *part, const struct machine *machine)
+{
+    for (const struct part *other = merge->parts; other < part; other++)
+        if (other->machine == machine && !origins_share_machine(&part->origin, &other->origin))
+            return false;
+    return true;
+}
+
 static struct machine *machine_for(struct merge *merge, const struct part *part)
 {
-    g_autofree bool *ruled_out = g_new0(bool, merge->machines->len + 1);
-
     for (const struct part *other = merge->parts; other < part; other++)
-        ruled_out[other->machine->index] |= !origins_share_machine(&part->origin, &other->origin);
-    for (guint i = 0; i < merge->machines->len; i++)
-        if (!ruled_out[i])
-            return merge->machines->pdata[i];
+        if (origins_share_machine(&part->origin, &other->origin) &&
+            fits(merge, part, other->machine))
+            return other->machine;
     return add_machine(merge);
 }
 

@@ -6,10 +6,10 @@ need_perfetto
 
 sample_trace everything >all.fxt
 fxtprof convert all.fxt -o all.json
-assert_opens all.json
 
 seen="select ts, dur, depth, tid, hex(s.name) from $SLICES s where category != 'log'
       union all select ts, dur, cpu, tid, end_state from sched join thread using (utid) where tid != 0
+      union all select 0, $PROBLEMS, 0, 0, 'problems'
       union all select ts, value, 0, 0, 'counter' from counter
       union all select o.ts, i.ts, 0, 0, 'flow' from flow
           join slice o on slice_out = o.id join slice i on slice_in = i.id
@@ -19,6 +19,7 @@ seen="select ts, dur, depth, tid, hex(s.name) from $SLICES s where category != '
 # Perfetto needs the switches of an FXT trace in time order, as a merge leaves them.
 fxtprof merge all.fxt -o ordered.fxt
 expected=$(sql ordered.fxt "$seen" | sort -u)
+assert_match "a clean load" $'0\t0\t0\t0\tproblems' "$expected"
 assert_equal "Perfetto finds the same in both" "$expected" \
     "$(sql all.json "$seen" | sed 's/\targs\./\t/' | sort -u)"
 WITH_BLOB=1 sample_trace everything | gzip | fxtprof convert - --to json -o - | node -e '

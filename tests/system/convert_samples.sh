@@ -18,13 +18,14 @@ assert_equal "the times of the switches" \
     "$(grep -oP '^switch time=\K\d+' kernel.txt | sort)"
 assert_opens kernel.fxt
 assert_equal "interrupts" "$(trace-cmd report -F softirq_entry -F irq_handler_entry "$kernel" | grep -c _entry:)" \
-    "$(sql kernel.fxt "select count(*) from slice where name glob '*irq *' and dur >= 0")"
+    "$(grep -c '^complete .*category="irq"' kernel.txt)"
 
 fuchsia=$TRACE_SAMPLES/fuchsia-2019-example_benchmark.fxt
+events=$(records "$fuchsia" | grep -E '^(instant|complete)')
 for format in ctf dat; do
     fxtprof convert "$fuchsia" -o fuchsia.$format
     fxtprof convert fuchsia.$format -o back.fxt
-    assert_equal "Fuchsia's events by way of $format" "$(records "$fuchsia" | grep -E '^(instant|complete)')" \
+    assert_equal "Fuchsia's events by way of $format" "$events" \
         "$(records back.fxt | grep -E '^(instant|complete)')"
 done
 assert_equal "Fuchsia's switches in CTF" 13904 "$(babeltrace2 fuchsia.ctf | grep -c sched_switch)"

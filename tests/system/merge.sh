@@ -21,10 +21,9 @@ sample_trace everything alpha 0 $((1000 * second)) $wall >alpha.fxt
 sample_trace everything beta 1 $((600 * second + 5000)) $((wall + 400 * second)) >beta.fxt
 quietly alpha.fxt beta.fxt -o hosts.fxt
 assert_equal "two hosts" "1000000002000 100/101 1000000007000 10000100/10000101" "$(starts hosts.fxt work)"
-assert_opens hosts.fxt
-assert_equal "what Perfetto keeps apart" "app [rank 0 on alpha]	100	1	1	4096
-app [rank 1 on beta]	10000100	1	3	4096" "$(sql hosts.fxt "
-    select p.name, pid,
+assert_equal "what Perfetto keeps apart" "app [rank 0 on alpha]	100	0	1	1	4096
+app [rank 1 on beta]	10000100	0	1	3	4096" "$(sql hosts.fxt "
+    select p.name, pid, $PROBLEMS as problems,
         (select count(*) from flow join $SLICES o on slice_out = o.id join $SLICES i on slice_in = i.id
          where o.upid = p.upid and i.upid = p.upid) as flows,
         (select max(cpu) from sched join thread t using (utid) where t.upid = p.upid),

@@ -3,7 +3,6 @@
 # shellcheck source=tests/formats_lib.sh
 source "$(dirname "$0")/../formats_lib.sh"
 need mpirun mpicc
-need_perfetto
 
 COMPILER=mpicc instrumented solver "$PROGRAMS/mpi_ranks.c"
 mkdir ranks
@@ -18,11 +17,10 @@ assert_match "the sum of the ranks" $'\nstep,6000,' "$(fxtprof report job.fxt --
 assert_between "events" 1000 2000 "$(records job.fxt | grep -cvE "^(kernel-object|module|mapping)")"
 fxtprof check job.fxt
 
-# No rank leaves a barrier before the last has come to it.
 host=$(uname -n)
-assert_equal "the ranks at their barrier" \
-    "solver [rank 0 on $host]	1
-solver [rank 1 on $host]	1
-solver [rank 2 on $host]	1" "$(sql job.fxt "
-    select process_name, ts + dur >= (select max(ts) from slice where name = 'meet') as late
-    from $SLICES where name = 'meet' order by 1")"
+assert_equal "the labels" "$(printf 'solver [rank %s on %s]\n' 0 "$host" 1 "$host" 2 "$host")" \
+    "$(records job.fxt | grep -oP '^kernel-object type=1 .*name="\K[^"]*' | sort)"
+
+# No rank leaves a barrier before the last has come to it.
+assert_equal "the ranks at their barrier" "entry entry entry exit exit exit" \
+    "$(call_edges job.fxt | sort -n | awk '$3 == "meet" { print $4 }' | xargs)"
