@@ -19,7 +19,7 @@ control() { "${as_user[@]}" lttng --no-sessiond "$@" >/dev/null; }
 record() {
     control create "$1" --output="$SCRATCH/$1"
     control enable-channel -u --subbuf-size=64k channel
-    control enable-event -u -c channel 'lttng_ust_*'
+    control enable-event -u -c channel 'lttng_ust_cyg_profile*,lttng_ust_statedump:*,lttng_ust_lib:*'
     (($# == 3)) || control add-context -u "${@:4}"
     control start
     "${as_user[@]}" env LD_PRELOAD="$2" "$3"
