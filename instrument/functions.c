@@ -2,6 +2,7 @@
  * counter and not recording, and leaves by a tail call for everything else. */
 #include "instrument/functions.h"
 
+#include "instrument/exceptions.h"
 #include "libprofile/recorder.h"
 #include "libprofile/shadow_stack.h"
 #include "protocol/ticks.h"
@@ -18,6 +19,8 @@ static NOINLINE void enter_in_general(uint64_t function, uint64_t stack_pointer)
 
     if (!recorder)
         return;
+    if (UNLIKELY(recorder->entries_to_check > 0))
+        exceptions_check_entry(recorder, function, stack_pointer);
     record_call_event(recorder, EVENT_ENTER, function);
     shadow_push(recorder->lane, function, stack_pointer);
 }

@@ -1,11 +1,12 @@
 /* setjmp and longjmp. The stack pointer cannot say which calls a jump skips, since inlined calls
- * share their parent's. So setjmp notes the depth of the shadow stack in the jump buffer itself,
- * where it also survives being copied. */
+ * share their parent's. So setjmp notes a bookmark in the jump buffer itself, where it also
+ * survives being copied. */
 #include <setjmp.h>
+#include <string.h>
 
 #include "instrument/trampoline.h"
+#include "libprofile/bookmark.h"
 #include "libprofile/real.h"
-#include "libprofile/shadow_stack.h"
 
 EXPORT _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
 
@@ -17,51 +18,58 @@ DECLARE_REAL(_longjmp);
 DECLARE_REAL(siglongjmp);
 DECLARE_REAL(__longjmp_chk);
 
-enum { NOTE_MARK = 0xf7, NOTE_MARK_BITS = 8 };
+/* The note takes the padding after __mask_was_saved, and the fourth word of the mask, of which the
+ * kernel uses one. The shorter buffer of pthread_cleanup_push has both to spare as well. */
+enum {
+    PLACE_OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int),
+    STACK_OFFSET = offsetof(struct __jmp_buf_tag, __saved_mask) + 3 * sizeof(uint64_t),
+    PLACE_MARK = 0x5b,
+};
 
-/* The padding after __mask_was_saved. The shorter buffer of pthread_cleanup_push has it too. */
-static uint32_t *note_in(struct __jmp_buf_tag *buffer)
+struct place {
+    uint32_t mark : 7, inside_hook : 1, depth : 24;
+};
+
+_Static_assert(PLACE_OFFSET + sizeof(struct place) <= offsetof(struct __jmp_buf_tag, __saved_mask),
+               "the jump buffer has no padding for the note");
+
+static void *before_setjmp(char *buffer, struct real_function *real, uint64_t stack_pointer)
 {
-    enum { OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int) };
-    _Static_assert(OFFSET + sizeof(uint32_t) <= offsetof(struct __jmp_buf_tag, __saved_mask),
-                   "the jump buffer has no padding for the note");
-    return (uint32_t *)((char *)buffer + OFFSET);
-}
+    const struct bookmark here = bookmark_here(stack_pointer);
+    const struct place place = {PLACE_MARK, here.inside_hook, here.depth & 0xffffff};
 
-static void *before_setjmp(struct __jmp_buf_tag *buffer, struct real_function *real)
-{
-    struct recorder *recorder = recorder_prepare();
-
-    *note_in(buffer) = recorder ? shadow_depth(recorder->lane) << NOTE_MARK_BITS | NOTE_MARK : 0;
+    memcpy(buffer + PLACE_OFFSET, &place, sizeof place);
+    memcpy(buffer + STACK_OFFSET, &here.stack, sizeof here.stack);
     return real_address(real);
 }
 
 #define HOOK_SETJMP(name)                                                                          \
-    TRAMPOLINE(name, before_##name##_hook)(struct __jmp_buf_tag * buffer)                          \
+    TRAMPOLINE(name, before_##name##_hook)(char *buffer)                                           \
     {                                                                                              \
-        return before_setjmp(buffer, &real_##name);                                                \
+        return before_setjmp(buffer, &real_##name, TRAMPOLINE_STACK_POINTER());                    \
     }
 
 HOOK_SETJMP(setjmp)
 HOOK_SETJMP(_setjmp)
 HOOK_SETJMP(__sigsetjmp)
 
-static void before_longjmp(struct __jmp_buf_tag *buffer)
+static void before_longjmp(const char *buffer, uint64_t stack_pointer)
 {
-    const uint32_t note = *note_in(buffer);
-    struct recorder *recorder = recorder_prepare();
+    struct place place;
+    uint64_t stack;
 
-    if (!recorder)
-        return;
-    recorder_abandon_interrupted_event();
-    if ((uint8_t)note == NOTE_MARK)
-        shadow_unwind_to(recorder, note >> NOTE_MARK_BITS);
+    memcpy(&place, buffer + PLACE_OFFSET, sizeof place);
+    memcpy(&stack, buffer + STACK_OFFSET, sizeof stack);
+    bookmark_go_to(place.mark == PLACE_MARK
+                       ? (struct bookmark){stack, place.depth, place.inside_hook}
+                       : (struct bookmark){0},
+                   stack_pointer);
 }
 
 #define HOOK_LONGJMP(name)                                                                         \
     EXPORT void name(jmp_buf buffer, int value)                                                    \
     {                                                                                              \
-        before_longjmp(buffer);                                                                    \
+        before_longjmp((const char *)buffer, CALLER_STACK_POINTER());                              \
         REAL(name)(buffer, value);                                                                 \
         __builtin_unreachable();                                                                   \
     }

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include "instrument/probe_cost.h"
+#include "libprofile/late_binding.h"
 #include "libprofile/modules.h"
 #include "libprofile/process.h"
 #include "libprofile/real.h"
@@ -35,6 +36,7 @@ EXPORT int dlclose(void *handle)
 {
     int result = REAL(dlclose)(handle);
 
+    late_bindings_forget();
     modules_publish_changes();
     return result;
 }

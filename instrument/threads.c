@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <sys/prctl.h>
 
+#include "instrument/cancellation.h"
 #include "libprofile/clock.h"
 #include "libprofile/process.h"
 #include "libprofile/real.h"
@@ -45,6 +46,7 @@ static void *run_thread(void *argument)
     struct recorder *recorder = recorder_for(CATEGORY_THREAD);
     if (recorder)
         recorder_write(recorder, EVENT_THREAD_START, id, NULL, 0);
+    cancellation_guard_thread();
     return routine(argument);
 }
 

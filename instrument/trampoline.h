@@ -9,6 +9,9 @@
 
 #include "libprofile/compiler.h"
 
+/* In `before`: the stack pointer of the program's frame. */
+#define TRAMPOLINE_STACK_POINTER() (CALLER_STACK_POINTER() + 32)
+
 /* clang-format off */
 #if defined(__x86_64__)
 #define TRAMPOLINE_CODE(before)                                                                    \

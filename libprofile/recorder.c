@@ -7,8 +7,12 @@
 #include "libprofile/recorder_pool.h"
 #include "libprofile/signals.h"
 
-static uint32_t gate_for(const struct orders *orders)
+static uint32_t gate_for(const struct recorder *recorder)
 {
+    const struct orders *orders = &recorder->orders;
+
+    if (recorder->entries_to_check > 0)
+        return GATE_GENERAL;
     if (!(orders->categories & category_bit(CATEGORY_FUNCTION)))
         return GATE_SHADOW;
     return tick_source == TICKS_CYCLES ? GATE_FAST : GATE_GENERAL;
@@ -24,7 +28,7 @@ static void read_orders(struct recorder *recorder)
     do {
         atomic_exchange(&lane->gate, reading = GATE_GENERAL);
         recorder->orders = process_is_traced() ? lane->orders : (struct orders){0};
-        recorder->gate = gate_for(&recorder->orders);
+        recorder->gate = gate_for(recorder);
     } while (!atomic_compare_exchange_strong(&lane->gate, &reading, recorder->gate));
 }
 

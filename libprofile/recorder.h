@@ -41,6 +41,8 @@ struct recorder {
     uint32_t gate;        /* what we last set the lane's gate to */
     struct orders orders; /* our copy */
     bool owes_context;
+    uint32_t entries_to_check; /* see instrument/exceptions.c */
+    uint32_t suspensions;      /* of fibers, ever */
 
     struct {
         uint32_t wrap_count;

@@ -90,6 +90,7 @@ static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
     this_lane_id = recorder ? recorder->lane_id : MAX_LANES;
     if (!recorder)
         return;
+    recorder->context.on_fiber = recorder->entries_to_check = 0;
     recorder->context.tid = tid;
     recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
     KERNEL(prctl, PR_GET_NAME, recorder->context.name);

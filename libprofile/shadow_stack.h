@@ -32,14 +32,27 @@ static ALWAYS_INLINE void shadow_push(struct lane *lane, uint64_t function, uint
     }
 }
 
-/* The calls above `depth` are over, without having returned. */
-static inline void shadow_unwind_to(struct recorder *recorder, uint32_t depth)
+/* The calls above `depth` are over, without having returned. If a signal came between a hook's
+ * event and its change to the stack, the manager's stack is a call deeper or shallower than ours.
+ * So the event is written even if no call of ours ends, and names the function that goes on. */
+static inline void shadow_jump_to(struct recorder *recorder, uint32_t depth)
 {
-    if (depth >= shadow_depth(recorder->lane))
+    struct lane *lane = recorder->lane;
+    const bool is_known = depth - 1 < SHADOW_FRAMES;
+
+    if (depth > shadow_depth(lane))
         return;
     if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
-        recorder_write(recorder, EVENT_JUMP, depth, NULL, 0);
-    shadow_set_depth(recorder->lane, depth);
+        recorder_write(recorder, EVENT_JUMP, depth,
+                       is_known ? &lane->shadow[depth - 1].function : NULL,
+                       is_known ? sizeof(uint64_t) : 0);
+    shadow_set_depth(lane, depth);
+}
+
+static inline void shadow_unwind_to(struct recorder *recorder, uint32_t depth)
+{
+    if (depth < shadow_depth(recorder->lane))
+        shadow_jump_to(recorder, depth);
 }
 
 #endif

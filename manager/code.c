@@ -106,6 +106,17 @@ struct function *code_function(struct code *code, struct module *module, uint64_
     return function;
 }
 
+unsigned code_live_calls(struct code *code, struct module *module, uint64_t return_address)
+{
+    LOCKED(&code->lock);
+    const char *compiler = symbol_file_compiler(module->file, return_address - 1);
+    unsigned count = 0;
+
+    if (compiler && strstr(compiler, "clang"))
+        symbol_file_frames(module->file, return_address, &count);
+    return count;
+}
+
 struct function *code_function_by_id(struct code *code, uint32_t id)
 {
     LOCKED(&code->lock);

@@ -43,6 +43,12 @@ struct module *code_module(struct code *code, const char *path, struct fxt_bytes
 /* By its address in the module's file. */
 struct function *code_function(struct code *code, struct module *module, uint64_t address);
 
+/* How many calls, inlined ones included, are alive in the frame at a return address where an
+ * exception has landed. 0 if that is not known, or if the others have been through their exit
+ * hooks.
+ */
+unsigned code_live_calls(struct code *code, struct module *module, uint64_t return_address);
+
 struct function *code_function_by_id(struct code *code, uint32_t id);
 
 /* Fills in the profile's table of modules. */

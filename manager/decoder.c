@@ -1,5 +1,6 @@
 #include "manager/decoder.h"
 
+#include "manager/fibers.h"
 #include "manager/thread_events.h"
 
 /* More unwritten slots in a row than any event has: the writer never came this far. */
@@ -15,9 +16,22 @@ static void on_return(struct decoder *decoder, const struct event *event)
     call_stack_exit(&decoder->stack, event->value);
 }
 
+/* The depth may be off by a call for each signal handler that has interrupted a hook. */
 static void on_jump(struct decoder *decoder, const struct event *event)
 {
-    call_stack_unwind_to(&decoder->stack, event->value, 0);
+    static const int OFFSETS[] = {0, 1, -1, 2, -2};
+    const struct track *track = decoder->stack.track;
+    uint64_t depth = event->value;
+
+    for (size_t i = 0; event->size == sizeof(uint64_t) && i < G_N_ELEMENTS(OFFSETS); i++) {
+        const uint64_t candidate = event->value + (uint64_t)OFFSETS[i];
+        if (candidate <= track_depth(track) &&
+            track->frames[candidate].address == *(const uint64_t *)event->payload) {
+            depth = candidate;
+            break;
+        }
+    }
+    call_stack_unwind_to(&decoder->stack, depth, 0);
 }
 
 static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event *) = {
@@ -25,6 +39,9 @@ static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event 
     [EVENT_EXIT] = on_return,
     [EVENT_CONTEXT] = on_context,
     [EVENT_JUMP] = on_jump,
+    [EVENT_SUSPEND] = on_suspend,
+    [EVENT_RESUME] = on_resume,
+    [EVENT_DISCARD] = on_discard,
     [EVENT_STALL] = on_stall,
     [EVENT_PROBE_COST] = on_probe_cost,
     [EVENT_THREAD_CREATE] = on_thread_create,
@@ -44,9 +61,11 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
         .provider = provider,
         .recording = recording,
         .stack = {recording, provider->space, memory->shard},
+        .writer = &memory->writer,
         .latest_ticks = memory->latest_ticks,
         .steps = memory->steps,
     };
+    memory->writer.awaited_token = 0;
     if (memory->track)
         call_stack_attach(&decoder->stack, memory->track);
 }
@@ -121,12 +140,20 @@ static void find_time(struct decoder *decoder, struct event *event)
     decoder->latest_ticks = MAX(decoder->latest_ticks, event->ticks);
 }
 
+static bool finds_own_track(enum event_kind kind)
+{
+    return kind == EVENT_CONTEXT || kind == EVENT_SUSPEND || kind == EVENT_RESUME ||
+           kind == EVENT_DISCARD;
+}
+
 static void dispatch(struct decoder *decoder, struct event *event)
 {
     find_time(decoder, event);
-    /* A context finds its own track. Without one, the best guess is the main thread. */
-    if (event->kind != EVENT_CONTEXT) {
+    if (!finds_own_track(event->kind)) {
         struct process *process = decoder->provider->process;
+        if (!decoder->stack.track && decoder->writer->on_fiber)
+            fibers_attach_new(decoder, event->time);
+        /* With no context to go by, the best guess is the main thread. */
         if (!decoder->stack.track)
             call_stack_attach(&decoder->stack, track_new(process, process->pid));
         struct track *track = decoder->stack.track;
@@ -205,6 +232,8 @@ void decoder_read(struct decoder *decoder, struct half_view *half, enum half_sta
         const struct slot *slot = &half->slots[half->position];
         const size_t taken = read_event(decoder, slot, half->lap);
         const uint64_t word = atomic_load_explicit(&slot->word, memory_order_relaxed);
+        if (decoder->writer->awaited_token)
+            return;
         if (taken > 0) {
             decoder->damaged_slots += unwritten;
             unwritten = 0;

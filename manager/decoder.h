@@ -15,10 +15,21 @@ struct event {
     size_t size;
 };
 
+/* The thread that writes the lane. Its switches of stack are in fibers.c. */
+struct writer {
+    uint32_t tid, thread_serial;
+    bool is_known, on_fiber;
+    uint64_t own_token;     /* under which its own stack was last parked */
+    uint64_t last_token;    /* of the lane's latest suspension */
+    uint64_t awaited_token; /* decoding has stopped, until the lane that has it is read that far */
+    uint64_t due_token;     /* that lane has been; if it is still not parked, it never will be */
+};
+
 struct decoder {
     struct provider *provider;
     struct recording *recording;
-    struct call_stack stack;  /* its track is the thread that is writing */
+    struct call_stack stack; /* its track is the stack that the writer is on */
+    struct writer *writer;
     struct time_piece window; /* one piece of the timebase, within one era of the address space */
     uint64_t latest_ticks;
     uint64_t damaged_slots;
@@ -27,6 +38,7 @@ struct decoder {
 
 /* What a lane's last drain left for its next. Start it zeroed. */
 struct decoder_memory {
+    struct writer writer;
     struct track *track;
     struct shard *shard;
     uint64_t latest_ticks;
@@ -48,6 +60,8 @@ enum half_state {
 
 void decoder_begin(struct decoder *decoder, struct provider *provider,
                    struct decoder_memory *memory);
+
+/* It stops short if it comes to an event that sets the writer's `awaited_token`. */
 void decoder_read(struct decoder *decoder, struct half_view *half, enum half_state state);
 
 /* The steps are left in `memory` for the caller to pass on. */

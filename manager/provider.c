@@ -12,6 +12,7 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
     provider->space = address_space_new(parent ? parent->space : NULL);
     sequencer_init(&provider->sequencer);
     provider->streams = g_ptr_array_new();
+    provider->fibers.parked = g_hash_table_new(NULL, NULL);
     provider->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     provider->granted_ns = clock_ns(CLOCK_MONOTONIC);
     if (parent) {
@@ -24,6 +25,7 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
 void provider_free(struct provider *provider)
 {
     g_hash_table_unref(provider->thread_names);
+    g_hash_table_unref(provider->fibers.parked);
     g_ptr_array_unref(provider->streams);
     sequencer_clear(&provider->sequencer);
     address_space_free(provider->space);

@@ -22,6 +22,13 @@ struct provider {
     struct sequencer sequencer;
     GPtrArray *streams; /* changed by the main thread, under the sequencer's lock */
 
+    struct {
+        GMutex lock;
+        GHashTable *parked; /* token to track */
+        GQueue idle;        /* of tracks, the longest idle first */
+        _Atomic uint32_t count;
+    } fibers;
+
     GMutex names_lock;
     GHashTable *thread_names; /* tid to the latest name that it was given */
 

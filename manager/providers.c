@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "manager/fibers.h"
 #include "protocol/categories.h"
 
 enum {
@@ -138,6 +139,7 @@ void providers_end(struct providers *providers, struct provider *provider, int s
     }
     for (guint i = 0; i < provider->streams->len; i++)
         stream_finish(provider->streams->pdata[i], now, i == 0 ? cause : NULL);
+    fibers_end_all(provider, now);
     provider->process->mappings = address_space_mappings(provider->space);
     if (provider->process->name[0])
         recording_end_process(providers->recording, provider->process);

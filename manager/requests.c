@@ -124,6 +124,18 @@ static void serve_thread_name(struct session *session, struct provider *provider
     acknowledge(request);
 }
 
+static void serve_live_calls(struct session *session, struct provider *provider,
+                             struct request *request)
+{
+    const uint64_t site = *(const uint64_t *)request->body;
+    struct mapping mapping;
+    uint32_t count = 0;
+
+    if (address_space_find(provider->space, site, UINT64_MAX, &mapping))
+        count = code_live_calls(session->recording->code, mapping.module, site - mapping.bias);
+    request_answer(request, &count, sizeof count);
+}
+
 static void serve_note(struct session *session, struct provider *provider, struct request *request)
 {
     const struct note_request *note = (const void *)request->body;
@@ -184,6 +196,7 @@ static const struct {
     [REQUEST_MODULE_LOAD] = {serve_module_load, offsetof(struct module_request, path)},
     [REQUEST_MODULE_UNLOAD] = {serve_module_unload, sizeof(uint64_t)},
     [REQUEST_THREAD_NAME] = {serve_thread_name, sizeof(struct thread_name_request)},
+    [REQUEST_LIVE_CALLS] = {serve_live_calls, sizeof(uint64_t)},
     [REQUEST_NOTE] = {serve_note, sizeof(struct note_request)},
     [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
 };

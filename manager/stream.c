@@ -23,7 +23,7 @@ void stream_open(struct stream *stream, struct provider *provider, struct lane *
     stream->drained_until = timebase_ticks_now(provider->recording->timebase);
     stream->half = (struct half_view){0};
     stream->wrap_count = 0;
-    stream->has_saved = false;
+    stream->has_saved = stream->is_ending = false;
     stream->memory = (struct decoder_memory){0};
     stream_give_orders(stream, &provider->orders);
 
@@ -60,15 +60,28 @@ static bool open_half(struct stream *stream, uint32_t wrap_count)
     return true;
 }
 
-/* The provider skips a wrap count while one of its halves is pinned. */
+/* The provider skips a wrap count while one of its halves is pinned. The later half is looked at
+ * first, or the provider could open both between our two looks and seem to have skipped. */
 static bool open_half_in_use(struct stream *stream)
 {
-    return open_half(stream, stream->wrap_count) || open_half(stream, stream->wrap_count + 1);
+    const uint32_t next = stream->wrap_count + 1;
+    struct half_view half;
+    uint32_t found;
+    const bool has_next = read_half_header(stream, next, &half, &found) && found == next;
+
+    return open_half(stream, stream->wrap_count) || (has_next && open_half(stream, next));
+}
+
+static bool is_blocked(const struct stream *stream)
+{
+    return stream->memory.writer.awaited_token != 0;
 }
 
 static void read_half(struct stream *stream, struct decoder *decoder, enum half_state state)
 {
     decoder_read(decoder, &stream->half, state);
+    if (is_blocked(stream))
+        return;
     stream->half.slots = NULL;
     stream->wrap_count++;
 }
@@ -86,6 +99,8 @@ static void serve_save_request(struct stream *stream, struct decoder *decoder)
             read_half(stream, decoder, HALF_FULL);
         else
             decoder->damaged_slots++;
+        if (is_blocked(stream))
+            return;
         stream->has_saved = true;
         stream->saved_wrap_count = packet.data32;
     }
@@ -130,26 +145,12 @@ static void pass_on_steps(struct stream *stream, uint64_t drained_until)
 /* True if it read up to where the provider is writing. */
 static bool read_half_in_use(struct stream *stream, struct decoder *decoder)
 {
-    if (open_half_in_use(stream))
+    if (!is_blocked(stream) && open_half_in_use(stream))
         decoder_read(decoder, &stream->half, HALF_IN_USE);
     struct fifo_packet packet = fifo_latest(&stream->lane->to_manager);
-    return packet.request != FIFO_SAVE_BUFFER || packet.data32 == stream->saved_wrap_count;
-}
-
-void stream_drain(struct stream *stream, bool everything)
-{
-    LOCKED(&stream->lock);
-    struct decoder decoder;
-
-    everything |= atomic_exchange(&stream->wants_everything, false);
-    if (!stream->provider || !stream->streaming)
-        return;
-    const uint64_t began = timebase_ticks_now(stream->provider->recording->timebase);
-    decoder_begin(&decoder, stream->provider, &stream->memory);
-    serve_save_request(stream, &decoder);
-    bool caught_up = everything && read_half_in_use(stream, &decoder);
-    decoder_end(&decoder, &stream->memory);
-    pass_on_steps(stream, caught_up ? began : stream->memory.latest_ticks);
+    return !is_blocked(stream) &&
+           (packet.request != FIFO_SAVE_BUFFER ||
+            (stream->has_saved && packet.data32 == stream->saved_wrap_count));
 }
 
 /* A ring starts at its older half, unless that is not the one just before the newer. */
@@ -177,17 +178,107 @@ static bool next_half_was_overwritten(const struct stream *stream)
 
 static void read_the_rest(struct stream *stream, struct decoder *decoder)
 {
-    if (stream->streaming)
-        serve_save_request(stream, decoder);
-    else
-        find_start_of_ring(stream);
-    for (int halves = 0; halves < 2; halves++) {
+    if (!stream->is_ending) {
+        if (stream->streaming)
+            serve_save_request(stream, decoder);
+        else
+            find_start_of_ring(stream);
+        stream->is_ending = !is_blocked(stream);
+        stream->halves_left = 2;
+    }
+    while (stream->halves_left > 0 && !is_blocked(stream)) {
         if (!open_half_in_use(stream)) {
             decoder->damaged_slots += next_half_was_overwritten(stream);
+            stream->halves_left = 0;
             return;
         }
         read_half(stream, decoder, HALF_ABANDONED);
+        stream->halves_left -= !is_blocked(stream);
     }
+}
+
+enum reach { REACH_SAVED, REACH_WRITTEN, REACH_END };
+
+/* A drain stops at a fiber that is resumed from another lane, until that lane has been drained as
+ * far as the suspension. The suspension was written first, so only damage can make a circle. */
+struct drain {
+    struct stream *stream;
+    enum reach reach;
+    uint64_t goal;             /* the token that it is for, or 0 */
+    const struct drain *outer; /* which awaits that */
+    uint64_t began;            /* ticks */
+    uint64_t awaited;
+    struct stream *source; /* of `awaited`; NULL if no lane has it */
+};
+
+static bool has_gone_far_enough(const struct drain *drain)
+{
+    const struct decoder_memory *memory = &drain->stream->memory;
+
+    if (drain->goal)
+        return memory->writer.last_token && (int32_t)(memory->writer.last_token - drain->goal) >= 0;
+    return drain->reach != REACH_END && memory->latest_ticks > drain->began;
+}
+
+static struct stream *source_of(struct provider *provider, uint64_t token)
+{
+    LOCKED(&provider->sequencer.lock);
+
+    for (guint i = 0; i < provider->streams->len; i++) {
+        struct stream *stream = provider->streams->pdata[i];
+        if (stack_token(stream->id, (uint32_t)token) == token)
+            return stream;
+    }
+    return NULL;
+}
+
+/* True if it has stopped to await another lane. No drain holds two streams' locks. */
+static bool drain_until_blocked(struct drain *drain)
+{
+    struct stream *stream = drain->stream;
+    LOCKED(&stream->lock);
+    const bool to_end = drain->reach == REACH_END || stream->is_ending;
+    struct decoder decoder;
+    bool caught_up = false;
+
+    if (!drain->goal && atomic_exchange(&stream->wants_everything, false))
+        drain->reach = MAX(drain->reach, REACH_WRITTEN);
+    if (!stream->provider || (stream->streaming ? stream->is_copy : !to_end) ||
+        (drain->goal && has_gone_far_enough(drain)))
+        return false;
+    const uint64_t now = timebase_ticks_now(stream->provider->recording->timebase);
+    drain->began = drain->began ? drain->began : now;
+    stream->memory.writer.due_token = drain->awaited;
+    decoder_begin(&decoder, stream->provider, &stream->memory);
+    if (to_end) {
+        read_the_rest(stream, &decoder);
+    } else {
+        serve_save_request(stream, &decoder);
+        caught_up = drain->reach == REACH_WRITTEN && read_half_in_use(stream, &decoder);
+    }
+    decoder_end(&decoder, &stream->memory);
+    pass_on_steps(stream, caught_up ? now : stream->memory.latest_ticks);
+    if (!is_blocked(stream) || has_gone_far_enough(drain))
+        return false;
+    drain->awaited = stream->memory.writer.awaited_token;
+    drain->source = source_of(stream->provider, drain->awaited);
+    return true;
+}
+
+static void drain_in_order(struct drain *drain)
+{
+    for (const struct drain *outer = drain->outer; outer; outer = outer->outer)
+        if (outer->stream == drain->stream)
+            return;
+    while (drain_until_blocked(drain))
+        if (drain->source)
+            drain_in_order(&(struct drain){drain->source, MAX(drain->reach, REACH_WRITTEN),
+                                           drain->awaited, drain});
+}
+
+void stream_drain(struct stream *stream, bool everything)
+{
+    drain_in_order(&(struct drain){stream, everything ? REACH_WRITTEN : REACH_SAVED});
 }
 
 static void count_dropped(struct stream *stream, struct decoder *decoder)
@@ -226,12 +317,11 @@ static void say_farewell(struct decoder *decoder, uint64_t time, const char *far
 
 void stream_finish(struct stream *stream, uint64_t time, const char *farewell)
 {
+    drain_in_order(&(struct drain){stream, REACH_END});
     LOCKED(&stream->lock);
     struct decoder decoder;
 
     decoder_begin(&decoder, stream->provider, &stream->memory);
-    if (!stream->is_copy || !stream->streaming)
-        read_the_rest(stream, &decoder);
     count_dropped(stream, &decoder);
     if (farewell && decoder.stack.track)
         say_farewell(&decoder, time, farewell);

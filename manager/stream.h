@@ -21,6 +21,8 @@ struct stream {
     uint32_t wrap_count;   /* of that half, or of the next */
     bool has_saved;
     uint32_t saved_wrap_count;
+    bool is_ending;       /* every drain reads all that is left */
+    unsigned halves_left; /* of that */
     struct decoder_memory memory;
     struct lane *copy; /* for a snapshot */
     bool is_copy;
@@ -30,7 +32,8 @@ struct stream {
 void stream_open(struct stream *stream, struct provider *provider, struct lane *lane);
 
 /* Saves the half that the provider has asked about, and with `everything`, also reads as much of
- * the one in use as is written. Circular and oneshot lanes are left alone until they end. */
+ * the one in use as is written. It drains other lanes too, as far as it needs to for fibers that
+ * came from their threads. Circular and oneshot lanes are left alone until they end. */
 void stream_drain(struct stream *stream, bool everything);
 
 /* Has a worker do stream_drain(stream, true) soon. */

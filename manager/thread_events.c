@@ -1,27 +1,43 @@
 #include "manager/thread_events.h"
 
+#include "manager/fibers.h"
 #include "protocol/categories.h"
 
 /* Shorter waits for the manager are counted, but would only clutter the timeline. */
 enum { VISIBLE_STALL_NS = 1000000 };
 
+static void attach_thread(struct decoder *decoder, const struct context_payload *context)
+{
+    struct track *track = track_new(decoder->provider->process, context->tid);
+
+    track->thread_serial = context->thread_serial;
+    track_set_name(track, context->name);
+    call_stack_attach(&decoder->stack, track);
+}
+
 void on_context(struct decoder *decoder, const struct event *event)
 {
     const struct context_payload *context = event->payload;
     const size_t fixed_size = offsetof(struct context_payload, functions);
-    struct track *track = decoder->stack.track;
+    struct writer *writer = decoder->writer;
 
     if (event->size < fixed_size || event->size > sizeof *context) {
         decoder->damaged_slots++;
         return;
     }
-    if (!track || track->tid != context->tid || track->thread_serial != context->thread_serial) {
+    if (!writer->is_known || writer->tid != context->tid ||
+        writer->thread_serial != context->thread_serial) {
+        fibers_settle(decoder, false, 0);
         decoder_end_track(decoder, 0);
-        track = track_new(decoder->provider->process, context->tid);
-        track->thread_serial = context->thread_serial;
-        track_set_name(track, context->name);
-        call_stack_attach(&decoder->stack, track);
+        writer->is_known = true;
+        writer->tid = context->tid;
+        writer->thread_serial = context->thread_serial;
+        attach_thread(decoder, context);
     }
+    fibers_settle(decoder, context->on_fiber != 0, event->time);
+    if (!decoder->stack.track)
+        attach_thread(decoder, context);
+    struct track *track = decoder->stack.track;
     track->time = next_time(track->time, event->time);
     call_stack_become(&decoder->stack, context->functions,
                       (event->size - fixed_size) / sizeof(uint64_t), event->value);
@@ -82,7 +98,11 @@ void on_thread_end(struct decoder *decoder, const struct event *event)
 
     if (!event_payload(decoder, event, name, sizeof name))
         return;
-    track_set_name(track, name);
-    track->has_last_name = true;
+    if (decoder->writer->on_fiber) {
+        provider_name_thread(decoder->provider, decoder->writer->tid, name);
+    } else {
+        track_set_name(track, name);
+        track->has_last_name = true;
+    }
     call_stack_unwind_to(&decoder->stack, 0, 0);
 }

@@ -1,5 +1,5 @@
-/* A track is one stack of calls through time: a thread, as the timeline shows it. Tracks and their
- * processes are counted references, and last as long as anything kept refers to them. */
+/* A track is one stack of calls through time: a thread or a fiber, as the timeline shows it. Tracks
+ * and their processes are counted references, and last as long as anything kept refers to them. */
 #ifndef MANAGER_TRACK_H
 #define MANAGER_TRACK_H
 

@@ -33,7 +33,10 @@ enum event_kind {
     EVENT_EXIT,       /* the function */
     EVENT_HALF,       /* the half's capacity in slots. First in a half; `data` is the wrap count. */
     EVENT_CONTEXT,    /* the depth of the shadow stack; struct context_payload */
-    EVENT_JUMP,       /* the depth that the shadow stack fell to */
+    EVENT_JUMP,       /* the depth that the shadow stack fell to; the function there, if known */
+    EVENT_SUSPEND,    /* a token for the stack that the thread leaves; 0 if it will not be back */
+    EVENT_RESUME,     /* the token of the stack that it goes on with; 0 if there is none */
+    EVENT_DISCARD,    /* the token of a stack that will never be resumed */
     EVENT_STALL,      /* the ticks just spent waiting for the manager */
     EVENT_PROBE_COST, /* a number of empty calls; struct probe_cost_payload */
 
@@ -59,6 +62,7 @@ struct context_payload {
     uint32_t tid;
     uint32_t thread_serial; /* differs between two threads that had the same id */
     char name[THREAD_NAME_BYTES];
+    uint64_t on_fiber;                      /* rather than on the thread's own stack */
     uint64_t functions[MAX_CONTEXT_FRAMES]; /* outermost first; only as many as there are */
 };
 
@@ -66,6 +70,12 @@ struct context_payload {
 struct probe_cost_payload {
     uint32_t inside_ticks, total_ticks;
 };
+
+/* A token says in which lane its suspension is, and how far along. */
+static inline uint64_t stack_token(uint32_t lane_id, uint32_t suspension)
+{
+    return (uint64_t)lane_id << 32 | suspension;
+}
 
 static inline uint64_t slot_word(unsigned kind, uint64_t value)
 {

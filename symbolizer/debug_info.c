@@ -277,6 +277,12 @@ struct source_place debug_info_function(struct debug_info *info, uint64_t addres
     return place;
 }
 
+const char *debug_info_producer(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at(info, address);
+    return unit ? text_of(&unit->die, DW_AT_producer) : NULL;
+}
+
 /* Replaces `scope` with its block or inlined call around `address`, if it has one. */
 static bool enter_scope(Dwarf_Die *scope, uint64_t address)
 {

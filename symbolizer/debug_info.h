@@ -24,6 +24,8 @@ void debug_info_free(struct debug_info *info);
 /* The function around `address`, and where it is defined. */
 struct source_place debug_info_function(struct debug_info *info, uint64_t address);
 
+const char *debug_info_producer(struct debug_info *info, uint64_t address);
+
 /* The calls active at `address`, innermost first; the last is not inlined. Returns their number,
  * which is at least 1. */
 unsigned debug_info_frames(struct debug_info *info, uint64_t address,

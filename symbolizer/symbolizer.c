@@ -114,6 +114,12 @@ const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t retur
     return list->frames;
 }
 
+const char *symbol_file_compiler(struct symbol_file *file, uint64_t address)
+{
+    struct debug_info *info = module_debug_info(file);
+    return info ? debug_info_producer(info, address) : NULL;
+}
+
 const char *symbol_file_variable(struct symbol_file *file, uint64_t address)
 {
     const struct elf_symbol *variable = ranges_find(module_symbols(file)->variables, address);

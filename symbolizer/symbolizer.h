@@ -55,6 +55,9 @@ const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t add
 const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t return_address,
                                         unsigned *count);
 
+/* What compiled the code at `address`, as it names itself; NULL without debug information. */
+const char *symbol_file_compiler(struct symbol_file *file, uint64_t address);
+
 /* "hot_lock" or "pool+0x40" for an address inside a variable, else NULL. */
 const char *symbol_file_variable(struct symbol_file *file, uint64_t address);
 

@@ -1,0 +1,10 @@
+#ifndef INSTRUMENT_EXCEPTIONS_H
+#define INSTRUMENT_EXCEPTIONS_H
+
+#include "libprofile/recorder.h"
+
+/* For each entry while the recorder's `entries_to_check` is not 0: ends the calls that the new one
+ * shows to have been unwound. */
+void exceptions_check_entry(struct recorder *recorder, uint64_t function, uint64_t stack_pointer);
+
+#endif

@@ -1,0 +1,77 @@
+/* mlockall would fill and pin every buffer, used or not, and charge them to the program's limit, so
+ * that a call which works untraced might fail. So the program's mappings are locked one by one. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "libprofile/process.h"
+#include "libprofile/real.h"
+#include "protocol/kernel.h"
+
+DECLARE_REAL(mlockall);
+
+/* Enough of a line of the map for its range and the start of its path. */
+enum { LINE_BYTES = 128 };
+
+/* False if the limit on locked memory forbids it. */
+static bool lock_mapping(const char *line, int flags)
+{
+    char *dash;
+    const uint64_t start = strtoull(line, &dash, 16), size = strtoull(dash + 1, NULL, 16) - start;
+
+    if (strstr(line, "/memfd:fxtprof ") || strstr(line, "[vsyscall]"))
+        return true;
+    const long result = KERNEL(mlock2, start, size, MLOCK_ONFAULT);
+    /* Filling fails where there is no access, and mlockall overlooks that too. */
+    if (result == 0 && !(flags & MCL_ONFAULT))
+        KERNEL(mlock, start, size);
+    /* ENOMEM also means that another thread has just unmapped it. */
+    return result == 0 || KERNEL(msync, start, size, MS_ASYNC) < 0;
+}
+
+static bool lock_each_mapping(long map_fd, int flags)
+{
+    char text[512], line[LINE_BYTES];
+    size_t length = 0;
+    long size;
+
+    while ((size = KERNEL(read, map_fd, text, sizeof text)) > 0) {
+        for (const char *next = text; next < text + size; next++) {
+            if (*next != '\n' && length < sizeof line - 1) {
+                line[length++] = *next;
+            } else if (*next == '\n') {
+                line[length] = '\0';
+                length = 0;
+                if (!lock_mapping(line, flags))
+                    return false;
+            }
+        }
+    }
+    return size == 0;
+}
+
+static bool lock_program(int flags)
+{
+    const long map_fd = KERNEL(openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+
+    if (map_fd < 0)
+        return false;
+    /* Either call settles what happens to future mappings, as the whole one would. */
+    const bool locked =
+        (flags & MCL_FUTURE ? KERNEL(mlockall, flags & ~MCL_CURRENT) : KERNEL(munlockall)) == 0 &&
+        lock_each_mapping(map_fd, flags);
+    KERNEL(close, map_fd);
+    if (!locked)
+        KERNEL(munlockall);
+    return locked;
+}
+
+EXPORT int mlockall(int flags)
+{
+    const bool is_valid = !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
+
+    if (is_valid && flags & MCL_CURRENT && process_is_traced() && lock_program(flags))
+        return 0;
+    return REAL(mlockall)(flags);
+}

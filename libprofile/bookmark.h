@@ -1,0 +1,27 @@
+/* Control that goes elsewhere than by call and return. A bookmark is a place to come back to: a
+ * stack, and a depth on it. Going to one on the same stack is a jump, which ends the calls above
+ * it; going to one on another is a switch of fibers, which parks the calls that it leaves. */
+#ifndef LIBPROFILE_BOOKMARK_H
+#define LIBPROFILE_BOOKMARK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct bookmark {
+    uint64_t stack; /* its key (see parked_stacks.h); 0 for a bookmark that leads nowhere */
+    uint32_t depth;
+    bool inside_hook; /* it is in a signal handler that has interrupted a hook */
+};
+
+/* `stack_pointer` is that of the program's frame. */
+struct bookmark bookmark_here(uint64_t stack_pointer);
+
+/* Just before the thread goes there. */
+void bookmark_go_to(struct bookmark bookmark, uint64_t stack_pointer);
+
+/* For a switch whose other end is not known. Until bookmark_arrive says otherwise, calls are taken
+ * to be those of a new fiber. */
+void bookmark_leave(uint64_t stack_pointer);
+void bookmark_arrive(struct bookmark bookmark);
+
+#endif

@@ -1,0 +1,14 @@
+/* The real function behind a hook, for libraries that we do not link: libstdc++, libgcc_s, Boost.
+ * They may be loaded at any time, or never, and with RTLD_LOCAL, where RTLD_NEXT does not look. */
+#ifndef LIBPROFILE_LATE_BINDING_H
+#define LIBPROFILE_LATE_BINDING_H
+
+/* What `name`, a literal, would mean without us to the code at `caller`; NULL if nothing. */
+void *late_binding(const char *name, const void *caller);
+
+#define LATE(function, caller) ((__typeof__(&function))late_binding(#function, caller))
+
+/* For when a library may have been unloaded. */
+void late_bindings_forget(void);
+
+#endif
