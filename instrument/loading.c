@@ -4,7 +4,11 @@
  * each module calls __gmon_start__, if anyone defines it, before the module's constructors. That
  * tells us of every library as it loads, and lets us start before the first constructor. */
 #include <dlfcn.h>
+#include <errno.h>
+#include <unistd.h>
 
+#include "instrument/allocator.h"
+#include "instrument/new_delete.h"
 #include "instrument/probe_cost.h"
 #include "libprofile/late_binding.h"
 #include "libprofile/modules.h"
@@ -17,11 +21,29 @@ EXPORT void __gmon_start__(void);
 
 DECLARE_REAL(dlclose);
 
+/* Whatever libc allocates for this stays out of the program's heap. */
+static void start_once(void)
+{
+    static atomic_bool started;
+
+    if (!environ || atomic_exchange(&started, true))
+        return;
+    const int saved_errno = errno;
+    own_heap_is_in_use = true;
+    process_start();
+    /* If the program has a malloc of its own, the loader would call that behind its back. */
+    if (allocator_check_place() != ALLOCATOR_IN_PROGRAM) {
+        new_delete_start();
+        unwind_rules_start();
+    }
+    own_heap_is_in_use = false;
+    errno = saved_errno;
+}
+
 static __attribute__((constructor)) void before_constructors(void)
 {
     probe_cost_start();
-    process_start();
-    unwind_rules_start();
+    start_once();
     modules_publish_changes();
     /* So that the first thread is in the trace even if it never meets a hook. */
     recorder_prepare();

@@ -2,6 +2,7 @@
 
 #include "libprofile/clock.h"
 #include "libprofile/draft.h"
+#include "libprofile/guard.h"
 #include "libprofile/halves.h"
 #include "libprofile/process.h"
 #include "libprofile/recorder_pool.h"
@@ -84,6 +85,7 @@ void recorder_abandon_interrupted_event(void)
 {
     struct recorder *recorder = this_recorder;
 
+    guard_leave();
     if (LIKELY(!recorder->in_flight))
         return;
     uint64_t mask = signals_block();

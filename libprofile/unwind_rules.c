@@ -51,16 +51,12 @@ static void after_fork(void)
 
 void unwind_rules_start(void)
 {
-    static atomic_bool started;
-
-    if (!process_is_traced() || atomic_exchange(&started, true))
+    if (!process_is_traced())
         return;
-    const int saved_errno = errno;
     if (unwinder_load() && pthread_atfork(before_fork, after_fork, after_fork) == 0)
         atomic_store(&has_unwinder, true);
     else
         process_note("stacks outside instrumented code have one frame: libunwind did not load", 0);
-    errno = saved_errno;
 }
 
 /* The address's entry, or else one that it could have, or else NULL. */

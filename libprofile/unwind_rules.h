@@ -37,7 +37,7 @@ static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
     return unwind_rule_search(return_address);
 }
 
-/* Loads the unwinder, the first time. Until then, stacks end at their first frame. */
+/* Loads the unwinder. Until then, stacks end at their first frame. */
 void unwind_rules_start(void);
 
 /* For a module that has been unloaded. */

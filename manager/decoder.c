@@ -1,6 +1,7 @@
 #include "manager/decoder.h"
 
 #include "manager/fibers.h"
+#include "manager/heap_events.h"
 #include "manager/thread_events.h"
 
 /* More unwritten slots in a row than any event has: the writer never came this far. */
@@ -47,6 +48,10 @@ static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event 
     [EVENT_THREAD_CREATE] = on_thread_create,
     [EVENT_THREAD_START] = on_thread_start,
     [EVENT_THREAD_END] = on_thread_end,
+    [EVENT_ALLOCATE] = on_allocate,
+    [EVENT_FREE] = on_free,
+    [EVENT_MOVE] = on_free,
+    [EVENT_MOVE_FAILED] = on_free,
 };
 
 void decoder_begin(struct decoder *decoder, struct provider *provider,

@@ -1,5 +1,6 @@
 #include "manager/provider.h"
 
+#include "manager/heap.h"
 #include "manager/locked.h"
 
 struct provider *provider_new(struct recording *recording, uint32_t id,
@@ -27,6 +28,8 @@ void provider_free(struct provider *provider)
     g_hash_table_unref(provider->thread_names);
     g_hash_table_unref(provider->fibers.parked);
     g_ptr_array_unref(provider->streams);
+    g_clear_pointer(&provider->heap, heap_unref);
+    g_clear_pointer(&provider->memory_track, track_unref);
     sequencer_clear(&provider->sequencer);
     address_space_free(provider->space);
     process_unref(provider->process);

@@ -20,7 +20,9 @@ struct provider {
     struct process *process;
     struct address_space *space;
     struct sequencer sequencer;
-    GPtrArray *streams; /* changed by the main thread, under the sequencer's lock */
+    struct heap *heap;          /* the sequencer's */
+    struct track *memory_track; /* likewise; see heap_marks.c */
+    GPtrArray *streams;         /* changed by the main thread, under the sequencer's lock */
 
     struct {
         GMutex lock;
@@ -36,6 +38,7 @@ struct provider {
     enum provider_state state;
     pid_t pid; /* as the manager sees it; 0 until known */
     uint64_t granted_ns;
+    struct resident *resident;
     struct orders orders;
     uint32_t half_slots;
 };

@@ -36,7 +36,8 @@ struct providers *providers_new(struct recording *recording, struct arena *arena
         .workers = workers_new(arena_control(arena)),
         .watch = process_watch_new(on_process_death, providers),
         .orders = {category_list_bits(settings->categories), (uint32_t)settings->mode,
-                   (uint32_t)settings->overflow},
+                   (uint32_t)settings->overflow,
+                   .heap_sample_bytes = (uint32_t)settings->heap_sample},
         .half_slots = (uint32_t)(buffer / 2 / sizeof(struct slot)),
         .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)provider_free),
         .by_pid = g_hash_table_new(NULL, NULL),
@@ -95,6 +96,7 @@ struct provider *providers_grant(struct providers *providers, const struct provi
         provider_free(provider);
         return NULL;
     }
+    heaps_start(provider, parent);
     g_hash_table_insert(providers->by_id, GUINT_TO_POINTER(grant->id), provider);
     providers->unfinished++;
     return provider;
@@ -104,8 +106,10 @@ void providers_assign_pid(struct providers *providers, struct provider *provider
 {
     struct provider *former = g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
 
-    if (former)
+    if (former) {
+        heaps_note_exec(former);
         providers_remove(providers, former, STATUS_UNKNOWN);
+    }
     provider->pid = pid;
     provider->process->pid = (uint64_t)pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
@@ -140,6 +144,7 @@ void providers_end(struct providers *providers, struct provider *provider, int s
     for (guint i = 0; i < provider->streams->len; i++)
         stream_finish(provider->streams->pdata[i], now, i == 0 ? cause : NULL);
     fibers_end_all(provider, now);
+    heaps_end(provider, now, status != STATUS_UNKNOWN);
     provider->process->mappings = address_space_mappings(provider->space);
     if (provider->process->name[0])
         recording_end_process(providers->recording, provider->process);

@@ -12,6 +12,8 @@ static const struct {
     unsigned per_thousand;
 } SHARES[QUOTA_KINDS] = {
     [QUOTA_THREADS] = {"starts and ends of threads and processes", 40},
+    [QUOTA_MEMORY] = {"points of the memory counters", 30},
+    [QUOTA_BLOCKS] = {"records of large and leaked blocks", 5},
     [QUOTA_STALLS] = {"waits for the manager", 1},
 };
 

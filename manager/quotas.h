@@ -12,6 +12,8 @@
 enum quota_kind {
     QUOTA_THREADS, /* threads and processes starting and ending */
     QUOTA_STALLS,
+    QUOTA_MEMORY, /* the counters of the heap and of resident size */
+    QUOTA_BLOCKS,
     QUOTA_KINDS,
 };
 

@@ -17,6 +17,7 @@ struct recording *recording_new(const struct settings *settings)
     recording->roster = roster_new();
     recording->shards = shards_new();
     recording->stacks = stacks_new();
+    recording->heaps = heaps_new();
     recording->arrows = arrows_new(keep_thread_mark, recording);
     recording->timeline = timeline_new(settings->budget);
     recording->quotas = quotas_new(settings->budget);
@@ -33,6 +34,7 @@ void recording_free(struct recording *recording)
     quotas_free(recording->quotas);
     timeline_free(recording->timeline);
     arrows_free(recording->arrows);
+    heaps_free(recording->heaps);
     stacks_free(recording->stacks);
     shards_free(recording->shards);
     roster_free(recording->roster);

@@ -4,6 +4,7 @@
 #define MANAGER_RECORDING_H
 
 #include "manager/arrows.h"
+#include "manager/heaps.h"
 #include "manager/live_archive.h"
 #include "manager/notes.h"
 #include "manager/quotas.h"
@@ -27,6 +28,7 @@ struct recording {
     struct roster *roster;
     struct shards *shards;
     struct stacks *stacks;
+    struct heaps *heaps;
     struct arrows *arrows;
     _Atomic uint64_t dropped_calls;
     struct probe_cost probe_cost;

@@ -32,6 +32,7 @@ static struct profile *build_profile(struct recording *recording)
     code_export(recording->code, profile);
     shards_export(recording->shards, profile);
     roster_export(recording->roster, profile);
+    heaps_export(recording->heaps, recording->code, profile);
     quotas_report(recording->quotas, recording->notes);
     notes_export(recording->notes, profile);
     for (guint i = 0; i < profile->functions->len; i++)

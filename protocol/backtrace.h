@@ -12,4 +12,9 @@ enum { MAX_BACKTRACE = 128 };
 /* There were more frames than room. */
 #define BACKTRACE_CUT (UINT64_C(1) << 62)
 
+struct allocation_payload {
+    uint64_t size;
+    uint64_t backtrace[MAX_BACKTRACE];
+};
+
 #endif

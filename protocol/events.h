@@ -44,6 +44,11 @@ enum event_kind {
     EVENT_THREAD_START,  /* that id */
     EVENT_THREAD_END,    /* the pthread_t; the thread's last name */
 
+    EVENT_ALLOCATE,    /* the block; struct allocation_payload */
+    EVENT_FREE,        /* the block */
+    EVENT_MOVE,        /* the block, which realloc is about to free */
+    EVENT_MOVE_FAILED, /* the block, which it did not free after all */
+
     EVENT_KINDS,
 
     /* Payload slots. The last one adds the number of its bytes to EVENT_PAYLOAD_END. */

@@ -52,6 +52,7 @@ struct orders {
     uint32_t categories; /* bits of enum category; 0 while stopped */
     uint32_t mode;       /* enum buffering_mode */
     uint32_t overflow;   /* enum overflow_policy */
+    uint32_t heap_sample_bytes;
 };
 
 struct shadow_frame {

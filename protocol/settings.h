@@ -23,6 +23,7 @@ struct settings {
     uint64_t mode;
     uint64_t buffer_bytes;
     uint64_t overflow;
+    uint64_t heap_sample;
     uint64_t clock;
     const char *debug_dirs;
     uint64_t debuginfod;

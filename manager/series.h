@@ -1,0 +1,51 @@
+/* The values of a counter through time, in bounded memory. Time is cut into equal spans, which
+ * double whenever there are too many; each keeps its least, its greatest and its last value. */
+#ifndef MANAGER_SERIES_H
+#define MANAGER_SERIES_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct point {
+    uint64_t time, value;
+};
+
+struct span {
+    struct point least, greatest, last;
+};
+
+struct series {
+    struct span open; /* the latest, once `open_until` is above 0 */
+    uint64_t open_until;
+    unsigned span_bits;
+    GArray *closed;
+    size_t most_spans;
+};
+
+void series_init(struct series *series, size_t most_spans);
+void series_clear(struct series *series);
+
+void series_start_span(struct series *series, struct point point);
+
+/* A time earlier than the last is taken as the last. */
+static inline void series_add(struct series *series, uint64_t time, uint64_t value)
+{
+    struct span *span = &series->open;
+    const struct point point = {MAX(time, span->last.time), value};
+
+    if (G_UNLIKELY(time >= series->open_until)) {
+        series_start_span(series, point);
+        return;
+    }
+    if (value < span->least.value)
+        span->least = point;
+    if (value > span->greatest.value)
+        span->greatest = point;
+    span->last = point;
+}
+
+/* A new array of struct point, in order, with none that repeats the value before it. */
+GArray *series_points(const struct series *series);
+
+#endif
