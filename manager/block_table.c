@@ -6,6 +6,7 @@
 #include <glib.h>
 
 enum { PAGE_BLOCKS = 256, LARGE_BITS = 12, ADDRESS_BITS = 48, LEAST_ALIGNMENT = 8 };
+enum { SPARSE_CAPACITY = 1 << 15 };
 
 struct block_page {
     gatomicrefcount references;
@@ -93,9 +94,15 @@ static G_GNUC_NO_INLINE void grow(struct block_table *table)
     block_table_clear(&old);
 }
 
+/* Collisions cost mispredicted branches, so while memory is no object they are kept rare. */
+static inline bool is_full(const struct block_table *table)
+{
+    return table->count * (table->capacity < SPARSE_CAPACITY ? 6 : 2) >= table->capacity;
+}
+
 static inline struct block exchange(struct block_table *table, struct block entry)
 {
-    if (G_UNLIKELY(2 * table->count >= table->capacity))
+    if (G_UNLIKELY(is_full(table)))
         grow(table);
     struct block *slot = slot_to_change(table, index_of(table, entry.address));
     const struct block former = *slot;

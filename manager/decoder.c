@@ -7,6 +7,9 @@
 /* More unwritten slots in a row than any event has: the writer never came this far. */
 enum { END_OF_WRITING_SLOTS = 4 * MAX_PAYLOAD_SLOTS };
 
+/* Appending to a GArray costs a division, so room is made in batches. */
+enum { STEPS_AT_A_TIME = 32 };
+
 static void on_call(struct decoder *decoder, const struct event *event)
 {
     call_stack_enter(&decoder->stack, event->value);
@@ -69,6 +72,7 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
         .writer = &memory->writer,
         .latest_ticks = memory->latest_ticks,
         .steps = memory->steps,
+        .step_count = memory->steps->len,
     };
     memory->writer.awaited_token = 0;
     if (memory->track)
@@ -79,6 +83,7 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory)
 {
     memory->track = decoder->stack.track;
     memory->latest_ticks = decoder->latest_ticks;
+    g_array_set_size(decoder->steps, decoder->step_count);
     if (memory->track)
         call_stack_detach(&decoder->stack);
     shards_return(memory->shard);
@@ -275,9 +280,11 @@ uint64_t event_began(const struct decoder *decoder, const struct event *event, u
 
 struct step *decoder_add_step(struct decoder *decoder, const struct event *event)
 {
-    /* The latest stamp, not the event's own, so that a lane's steps never go backwards. */
-    struct step step = {decoder->latest_ticks, event->time};
+    if (decoder->step_count == decoder->steps->len)
+        g_array_set_size(decoder->steps, decoder->step_count + STEPS_AT_A_TIME);
+    struct step *step = &g_array_index(decoder->steps, struct step, decoder->step_count++);
 
-    g_array_append_val(decoder->steps, step);
-    return &g_array_index(decoder->steps, struct step, decoder->steps->len - 1);
+    /* The latest stamp, not the event's own, so that a lane's steps never go backwards. */
+    *step = (struct step){decoder->latest_ticks, event->time};
+    return step;
 }

@@ -33,7 +33,8 @@ struct decoder {
     struct time_piece window; /* one piece of the timebase, within one era of the address space */
     uint64_t latest_ticks;
     uint64_t damaged_slots;
-    GArray *steps; /* for the sequencer */
+    GArray *steps;    /* for the sequencer */
+    guint step_count; /* the rest of the array is room */
 };
 
 /* What a lane's last drain left for its next. Start it zeroed. */

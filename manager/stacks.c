@@ -170,10 +170,15 @@ const struct stack *stack_of_event(struct decoder *decoder, const void *backtrac
     if (count == 0)
         return calls;
 
-    uint64_t hash = mix(decoder->recording->stacks->seed + shard->era_generation,
+    /* A sum, so that no multiplication waits for another. */
+    uint64_t salt = mix(decoder->recording->stacks->seed + shard->era_generation,
                         shard->era_tag ^ (uint64_t)calls);
-    for (size_t i = 0; i < count; i++)
-        hash = mix(hash, addresses[i]);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++, salt += UINT64_C(0xbf58476d1ce4e5b9)) {
+        const unsigned __int128 product =
+            (unsigned __int128)(addresses[i] ^ salt) * (addresses[i] ^ ~(salt << 29 | salt >> 35));
+        hash += (uint64_t)product ^ (uint64_t)(product >> 64);
+    }
     const struct cache_entry *entry = cache_entry_for(hash);
     if (G_LIKELY(entry->hash == hash))
         return entry->stack;
