@@ -3,6 +3,7 @@
 #include "instrument/functions.h"
 
 #include "instrument/exceptions.h"
+#include "instrument/filtered_calls.h"
 #include "libprofile/recorder.h"
 #include "libprofile/shadow_stack.h"
 #include "protocol/ticks.h"
@@ -21,32 +22,26 @@ static NOINLINE void enter_in_general(uint64_t function, uint64_t stack_pointer)
         return;
     if (UNLIKELY(recorder->entries_to_check > 0))
         exceptions_check_entry(recorder, function, stack_pointer);
+    if (recorder->filter.is_in_force) {
+        enter_filtered(function, stack_pointer, recorder);
+        return;
+    }
     record_call_event(recorder, EVENT_ENTER, function);
     shadow_push(recorder->lane, function, stack_pointer);
 }
 
-/* The depth after leaving `function`. If it is not on top, a jump that we did not see skipped the
- * calls above it; if it is nowhere, it was entered before we were there to see. */
-static uint32_t depth_after_exit(struct lane *lane, uint64_t function)
-{
-    const uint32_t depth = shadow_depth(lane);
-
-    if (depth > SHADOW_FRAMES)
-        return depth - 1;
-    for (uint32_t frame = depth; frame-- > 0;)
-        if (lane->shadow[frame].function == function)
-            return frame;
-    return depth;
-}
-
-static NOINLINE void exit_in_general(uint64_t function)
+static NOINLINE void exit_in_general(uint64_t function, uint64_t stack_pointer)
 {
     struct recorder *recorder = recorder_prepare();
 
     if (!recorder)
         return;
+    if (recorder->filter.is_in_force) {
+        exit_filtered(function, stack_pointer, recorder);
+        return;
+    }
     record_call_event(recorder, EVENT_EXIT, function);
-    shadow_set_depth(recorder->lane, depth_after_exit(recorder->lane, function));
+    shadow_set_depth(recorder->lane, shadow_depth_after_exit(recorder->lane, function));
 }
 
 /* True if the event was written, or need not be. Recording is the case that takes no branch. */
@@ -60,6 +55,12 @@ static ALWAYS_INLINE bool passes_quickly(struct recorder *recorder, struct lane 
     return LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
 }
 
+/* Our own copy of the gate is tested too: it vouches for the table, whatever the lane holds. */
+static ALWAYS_INLINE bool is_filtered(const struct recorder *recorder, struct lane *lane)
+{
+    return lane && recorder->gate == GATE_FILTERED && lane_gate(lane) == GATE_FILTERED;
+}
+
 __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address, void *call_site)
 {
     (void)call_site;
@@ -69,6 +70,8 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address
 
     if (LIKELY(lane) && passes_quickly(recorder, lane, EVENT_ENTER, function))
         shadow_push(lane, function, CALLER_STACK_POINTER());
+    else if (is_filtered(recorder, lane))
+        enter_filtered(function, CALLER_STACK_POINTER(), recorder);
     else
         enter_in_general(function, CALLER_STACK_POINTER());
 }
@@ -84,6 +87,8 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address,
     if (LIKELY(top < SHADOW_FRAMES) && LIKELY(lane->shadow[top].function == function) &&
         passes_quickly(recorder, lane, EVENT_EXIT, function))
         shadow_set_depth(lane, top);
+    else if (is_filtered(recorder, lane))
+        exit_filtered(function, CALLER_STACK_POINTER(), recorder);
     else
-        exit_in_general(function);
+        exit_in_general(function, CALLER_STACK_POINTER());
 }

@@ -168,7 +168,8 @@ static bool roll(struct recorder *recorder)
 
 static void write_context(struct recorder *recorder)
 {
-    uint32_t depth = atomic_load_explicit(&recorder->lane->depth, memory_order_relaxed);
+    uint32_t depth = filter_shown_depth(
+        &recorder->filter, atomic_load_explicit(&recorder->lane->depth, memory_order_relaxed));
     size_t frames = depth < MAX_CONTEXT_FRAMES ? depth : MAX_CONTEXT_FRAMES;
 
     for (size_t i = 0; i < frames; i++)

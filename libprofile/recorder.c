@@ -14,6 +14,8 @@ static uint32_t gate_for(const struct recorder *recorder)
 
     if (recorder->entries_to_check > 0)
         return GATE_GENERAL;
+    if (recorder->filter.is_in_force)
+        return GATE_FILTERED;
     if (!(orders->categories & category_bit(CATEGORY_FUNCTION)))
         return GATE_SHADOW;
     return tick_source == TICKS_CYCLES ? GATE_FAST : GATE_GENERAL;
@@ -29,6 +31,7 @@ static void read_orders(struct recorder *recorder)
     do {
         atomic_exchange(&lane->gate, reading = GATE_GENERAL);
         recorder->orders = process_is_traced() ? lane->orders : (struct orders){0};
+        filter_read(&recorder->filter, lane);
         recorder->gate = gate_for(recorder);
     } while (!atomic_compare_exchange_strong(&lane->gate, &reading, recorder->gate));
 }

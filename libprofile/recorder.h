@@ -21,6 +21,7 @@
 #include <stdint.h>
 
 #include "libprofile/compiler.h"
+#include "libprofile/filter.h"
 #include "protocol/categories.h"
 #include "protocol/layout.h"
 
@@ -41,6 +42,7 @@ struct recorder {
     uint32_t gate;        /* what we last set the lane's gate to */
     struct orders orders; /* our copy */
     bool owes_context;
+    struct filter filter;
     uint32_t entries_to_check; /* see instrument/exceptions.c */
     uint32_t suspensions;      /* of fibers, ever */
 

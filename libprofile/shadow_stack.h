@@ -32,19 +32,34 @@ static ALWAYS_INLINE void shadow_push(struct lane *lane, uint64_t function, uint
     }
 }
 
+/* The depth after leaving `function`. If it is not on top, a jump that we did not see skipped the
+ * calls above it; if it is nowhere, it was entered before we were there to see. */
+static inline uint32_t shadow_depth_after_exit(struct lane *lane, uint64_t function)
+{
+    const uint32_t depth = shadow_depth(lane);
+
+    if (depth > SHADOW_FRAMES)
+        return depth - 1;
+    for (uint32_t frame = depth; frame-- > 0;)
+        if (lane->shadow[frame].function == function)
+            return frame;
+    return depth;
+}
+
 /* The calls above `depth` are over, without having returned. If a signal came between a hook's
  * event and its change to the stack, the manager's stack is a call deeper or shallower than ours.
  * So the event is written even if no call of ours ends, and names the function that goes on. */
 static inline void shadow_jump_to(struct recorder *recorder, uint32_t depth)
 {
     struct lane *lane = recorder->lane;
-    const bool is_known = depth - 1 < SHADOW_FRAMES;
+    const uint32_t shown = filter_shown_depth(&recorder->filter, depth);
+    const bool is_known = shown - 1 < SHADOW_FRAMES;
 
     if (depth > shadow_depth(lane))
         return;
     if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
-        recorder_write(recorder, EVENT_JUMP, depth,
-                       is_known ? &lane->shadow[depth - 1].function : NULL,
+        recorder_write(recorder, EVENT_JUMP, shown,
+                       is_known ? &lane->shadow[shown - 1].function : NULL,
                        is_known ? sizeof(uint64_t) : 0);
     shadow_set_depth(lane, depth);
 }

@@ -5,7 +5,7 @@ enum { PINNED_SHARE_DIVISOR = 4 };
 
 struct chooser {
     GPtrArray *pins;
-    uint64_t room;
+    uint64_t room, min_duration;
 };
 
 /* A call is only of use with all its ancestors. */
@@ -39,7 +39,8 @@ static void choose_slowest(struct chooser *chooser, const struct shards *shards,
         const GPtrArray *tallies = ((const struct shard *)shards->all->pdata[i])->tallies;
         for (guint id = 0; id < tallies->len; id++) {
             const struct tally *tally = tallies->pdata[id];
-            if (tally && tally->slowest[rank].pin)
+            if (tally && tally->slowest[rank].pin &&
+                tally->slowest[rank].duration >= chooser->min_duration)
                 g_ptr_array_add(candidates, tally->slowest[rank].pin);
         }
     }
@@ -72,7 +73,7 @@ static int by_track_and_end(const void *left, const void *right)
 
 static GPtrArray *choose_pins(struct recording *recording, uint64_t room)
 {
-    struct chooser chooser = {g_ptr_array_new(), room};
+    struct chooser chooser = {g_ptr_array_new(), room, recording->timeline->floor};
 
     choose_slowest(&chooser, recording->shards, 0);
     quotas_visit(recording->quotas, choose_around_mark, &chooser);

@@ -9,6 +9,9 @@
 
 struct notes;
 
+/* Begins the text of a note that is no loss, but that the exit message is to show. */
+#define NOTE_WARNING "warning: "
+
 struct notes *notes_new(void);
 void notes_free(struct notes *notes);
 

@@ -31,6 +31,7 @@ void provider_free(struct provider *provider)
     g_clear_pointer(&provider->heap, heap_unref);
     g_clear_pointer(&provider->memory_track, track_unref);
     sequencer_clear(&provider->sequencer);
+    actions_free(provider->actions);
     address_space_free(provider->space);
     process_unref(provider->process);
     g_free(provider);

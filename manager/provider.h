@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "manager/actions.h"
 #include "manager/address_space.h"
 #include "manager/recording.h"
 #include "manager/sequencer.h"
@@ -19,6 +20,7 @@ struct provider {
     struct recording *recording;
     struct process *process;
     struct address_space *space;
+    struct actions *actions;
     struct sequencer sequencer;
     struct heap *heap;          /* the sequencer's */
     struct track *memory_track; /* likewise; see heap_marks.c */

@@ -76,6 +76,7 @@ bool providers_grant_lane(struct providers *providers, struct provider *provider
                   "threads were not traced: there was no room for more buffers", 1);
         return false;
     }
+    actions_show(provider->actions, lane);
     stream_open(stream, provider, lane);
     *grant =
         (struct lane_grant){stream->id, provider->half_slots, arena_offset(providers->arena, lane)};
@@ -91,6 +92,8 @@ struct provider *providers_grant(struct providers *providers, const struct provi
         provider->orders = providers->orders;
         provider->half_slots = providers->half_slots;
     }
+    provider->actions =
+        actions_new(providers->recording, providers->arena, parent ? parent->actions : NULL);
     *grant = (struct provider_grant){.id = provider->process->provider_id};
     if (!providers_grant_lane(providers, provider, &grant->first_lane)) {
         provider_free(provider);

@@ -13,6 +13,7 @@ struct recording *recording_new(const struct settings *settings)
     recording->budget = settings->budget;
     recording->timebase = timebase_new((enum clock_choice)settings->clock);
     recording->code = code_new(settings);
+    recording->rules = rules_new(settings);
     recording->notes = notes_new();
     recording->roster = roster_new();
     recording->shards = shards_new();
@@ -20,6 +21,7 @@ struct recording *recording_new(const struct settings *settings)
     recording->heaps = heaps_new();
     recording->arrows = arrows_new(keep_thread_mark, recording);
     recording->timeline = timeline_new(settings->budget);
+    timeline_set_floor(recording->timeline, settings->min_duration_ns);
     recording->quotas = quotas_new(settings->budget);
     recording->run.start_ns = clock_ns(CLOCK_MONOTONIC);
     recording->run.wall_clock[0].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
@@ -39,6 +41,7 @@ void recording_free(struct recording *recording)
     shards_free(recording->shards);
     roster_free(recording->roster);
     notes_free(recording->notes);
+    rules_free(recording->rules);
     code_free(recording->code);
     timebase_free(recording->timebase);
     g_free(recording);

@@ -9,6 +9,7 @@
 #include "manager/notes.h"
 #include "manager/quotas.h"
 #include "manager/roster.h"
+#include "manager/rules.h"
 #include "manager/shard.h"
 #include "manager/stacks.h"
 #include "manager/timebase.h"
@@ -24,6 +25,7 @@ struct recording {
     struct profile_run run; /* what is known of it before the end; the main thread's */
     struct timebase *timebase;
     struct code *code;
+    struct rules *rules; /* the main thread's */
     struct notes *notes;
     struct roster *roster;
     struct shards *shards;

@@ -98,15 +98,17 @@ static void serve_module_load(struct session *session, struct provider *provider
                                        MIN(load->build_id_size, MAX_BUILD_ID_BYTES)};
     struct module *module =
         module_of_process(session->recording->code, provider->pid, load->path, build_id);
+    const struct mapping mapping = {load->start, load->end, load->bias, module};
 
-    address_space_load(provider->space,
-                       &(struct mapping){load->start, load->end, load->bias, module});
+    address_space_load(provider->space, &mapping);
+    actions_load(provider->actions, &mapping);
     acknowledge(request);
 }
 
 static void serve_module_unload(struct session *session, struct provider *provider,
                                 struct request *request)
 {
+    actions_unload(provider->actions, *(const uint64_t *)request->body);
     address_space_unload(provider->space, *(const uint64_t *)request->body,
                          timebase_ticks_now(session->recording->timebase));
     acknowledge(request);

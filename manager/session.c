@@ -62,6 +62,8 @@ static bool open_resources(struct session *session, const char *program, GError 
         !(session->destination = destination_open(path, is_live, session->root.pid, error)))
         return false;
     struct recording *recording = session->recording = recording_new(settings);
+    for (guint i = 0; i < recording->rules->problems->len; i++)
+        complain_of_setting(session, recording->rules->problems->pdata[i]);
     recording->run.command = session->root.command;
     recording->run.window_only = settings->mode == MODE_CIRCULAR;
     if (is_live)

@@ -34,6 +34,7 @@ static struct profile *build_profile(struct recording *recording)
     roster_export(recording->roster, profile);
     heaps_export(recording->heaps, recording->code, profile);
     quotas_report(recording->quotas, recording->notes);
+    rules_report(recording->rules, recording->notes);
     notes_export(recording->notes, profile);
     for (guint i = 0; i < profile->functions->len; i++)
         profile->run.calls_seen += PROFILE_ROW(profile->functions, function, i)->calls;

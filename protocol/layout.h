@@ -42,9 +42,10 @@ struct control {
  * orders; the thread reads them and sets one of the others. */
 enum gate {
     GATE_STALE,
-    GATE_FAST,    /* record each call, on the cycle counter */
-    GATE_SHADOW,  /* calls are not recorded: only keep the shadow stack */
-    GATE_GENERAL, /* each call needs more thought */
+    GATE_FAST,     /* record each call, on the cycle counter */
+    GATE_SHADOW,   /* calls are not recorded: only keep the shadow stack */
+    GATE_GENERAL,  /* each call needs more thought */
+    GATE_FILTERED, /* each call is looked up in the table of actions */
 };
 
 /* What the manager wants of a thread. */
@@ -66,6 +67,7 @@ struct lane {
     _Atomic uint32_t depth;
 
     alignas(CACHE_LINE) struct orders orders;
+    _Atomic uint64_t action_table; /* its offset, read with the orders; 0 if none is in force */
     struct fifo_cell to_manager, to_provider;
     _Atomic uint64_t dropped_events, dropped_calls;
 

@@ -5,11 +5,13 @@
 
 #include "protocol/categories.h"
 #include "protocol/layout.h"
+#include "protocol/pattern_list.h"
 #include "protocol/quantity.h"
 #include "protocol/rendezvous.h"
 #include "protocol/words.h"
 
 #define FIELD(member) .offset = offsetof(struct settings, member)
+#define PATTERNS "a list of globs for names, file:GLOB, module:GLOB, or @FILE if that can be read"
 #define ON_OR_OFF "on, off (or 1, 0, yes, no, true, false)"
 
 const struct setting SETTINGS[] = {
@@ -37,6 +39,25 @@ const struct setting SETTINGS[] = {
     {"HEAP_SAMPLE", SETTING_BYTES, FIELD(heap_sample), .default_value = "0",
      .meaning = "The mean number of bytes between sampled allocations; 0 records them all",
      .accepted = "a size up to 1GiB, such as 512KiB", .most = 1 << 30},
+    {"ONLY", SETTING_TEXT, FIELD(only), .meaning = "Record only these functions and what they call",
+     .accepted = PATTERNS, .is_valid = pattern_list_is_readable},
+    {"EXCLUDE", SETTING_TEXT, FIELD(exclude),
+     .meaning = "Hide these functions, but not what they call", .accepted = PATTERNS,
+     .is_valid = pattern_list_is_readable},
+    {"DEPTH", SETTING_COUNT, FIELD(depth), .meaning = "Record only so many levels of calls",
+     .accepted = "a count from 1 to 1M", .least = 1, .most = 1000000},
+    {"MIN_DURATION", SETTING_DURATION, FIELD(min_duration_ns),
+     .meaning = "Leave shorter calls off the timeline; the profile counts them regardless",
+     .accepted = "a time, such as 10us or 1.5ms"},
+    {"MUTE", SETTING_CHOICE, FIELD(mute), .default_value = "off",
+     .meaning = "auto switches off the hooks of functions that prove hot and tiny",
+     .accepted = "off, auto"},
+    {"MUTE_CALLS", SETTING_COUNT, FIELD(mute_calls), .default_value = "2000",
+     .meaning = "The calls of a function that are timed before it may be muted",
+     .accepted = "a count from 1 to 1G", .least = 1, .most = 1000000000},
+    {"MUTE_BELOW", SETTING_DURATION, FIELD(mute_below_ns), .default_value = "1us",
+     .meaning = "The mean time of a call under which a function is tiny",
+     .accepted = "a time from 1ns to 1s", .least = 1, .most = 1000000000},
     {"CLOCK", SETTING_CHOICE, FIELD(clock), .default_value = "auto",
      .meaning = "What the hooks read; auto takes the cycle counter where it can be trusted",
      .accepted = "auto, cycles, monotonic"},

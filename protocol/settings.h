@@ -12,6 +12,7 @@
 
 enum buffering_mode { MODE_STREAMING, MODE_CIRCULAR, MODE_ONESHOT };
 enum overflow_policy { OVERFLOW_WAIT, OVERFLOW_DROP };
+enum mute_choice { MUTE_OFF, MUTE_AUTO };
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CYCLES, CLOCK_CHOICE_MONOTONIC };
 
 /* Text is borrowed from whoever supplied it, and NULL where a setting has none. A choice is the
@@ -23,6 +24,9 @@ struct settings {
     uint64_t mode;
     uint64_t buffer_bytes;
     uint64_t overflow;
+    const char *only, *exclude;
+    uint64_t depth, min_duration_ns;
+    uint64_t mute, mute_calls, mute_below_ns;
     uint64_t heap_sample;
     uint64_t clock;
     const char *debug_dirs;

@@ -1,0 +1,100 @@
+#include "instrument/filtered_calls.h"
+
+#include "libprofile/clock.h"
+#include "libprofile/filter.h"
+#include "libprofile/shadow_stack.h"
+
+static ALWAYS_INLINE bool records_frame(const struct recorder *recorder, uint32_t frame)
+{
+    return recorder->orders.categories & category_bit(CATEGORY_FUNCTION) &&
+           frame < filter_shown_depth(&recorder->filter, frame + 1);
+}
+
+static ALWAYS_INLINE void record(struct recorder *recorder, enum event_kind kind, uint64_t function,
+                                 uint32_t frame)
+{
+    if (LIKELY(records_frame(recorder, frame)) &&
+        UNLIKELY(tick_source != TICKS_CYCLES ||
+                 !recorder_try_write(recorder, recorder->lane, cycles_now(),
+                                     slot_word(kind, 0) | function)))
+        recorder_write(recorder, kind, function, NULL, 0);
+}
+
+/* 0 if there is none, or it is too deep to be remembered. */
+static ALWAYS_INLINE uint64_t innermost_function(struct lane *lane)
+{
+    const uint32_t top = shadow_depth(lane) - 1;
+
+    return LIKELY(top < SHADOW_FRAMES) ? lane->shadow[top].function : 0;
+}
+
+static ALWAYS_INLINE bool innermost_is_hidden(const struct recorder *recorder)
+{
+    return action_of(recorder->filter.table, innermost_function(recorder->lane)) & ACTION_HIDDEN;
+}
+
+/* They may have returned long ago, so they end with the event before, not now. */
+static NOINLINE void end_hidden_calls(struct recorder *recorder)
+{
+    struct lane *lane = recorder->lane;
+
+    while (shadow_depth(lane) > 0 && innermost_is_hidden(recorder)) {
+        const uint32_t top = shadow_depth(lane) - 1;
+        if (records_frame(recorder, top) &&
+            !recorder_try_write(recorder, lane, 0, slot_word(EVENT_JUMP, top)))
+            recorder_write(recorder, EVENT_JUMP, top, NULL, 0);
+        shadow_set_depth(lane, top);
+    }
+}
+
+static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
+                                 struct recorder *recorder, unsigned action)
+{
+    struct lane *lane = recorder->lane;
+
+    if (UNLIKELY(innermost_is_hidden(recorder)))
+        end_hidden_calls(recorder);
+    const uint32_t depth = shadow_depth(lane);
+    if (UNLIKELY(recorder->filter.only) && depth <= recorder->filter.outside_depth) {
+        recorder->filter.outside_depth = depth;
+        if (!(action & ACTION_ONLY))
+            return;
+    }
+    record(recorder, EVENT_ENTER, function, depth);
+    shadow_push(lane, function, stack_pointer);
+}
+
+void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder)
+{
+    const unsigned action = action_of(recorder->filter.table, function);
+
+    if (!(action & ACTION_HIDDEN))
+        enter_shown(function, stack_pointer, recorder, action);
+}
+
+static NOINLINE void exit_innermost(uint64_t function, struct recorder *recorder)
+{
+    const uint32_t top = shadow_depth(recorder->lane) - 1;
+
+    record(recorder, EVENT_EXIT, function, top);
+    shadow_set_depth(recorder->lane, top);
+}
+
+static NOINLINE void exit_from_below(uint64_t function, struct recorder *recorder)
+{
+    end_hidden_calls(recorder);
+    const uint32_t depth = shadow_depth_after_exit(recorder->lane, function);
+    if (depth < shadow_depth(recorder->lane)) {
+        record(recorder, EVENT_EXIT, function, depth);
+        shadow_set_depth(recorder->lane, depth);
+    }
+}
+
+void exit_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder)
+{
+    (void)stack_pointer;
+    if (innermost_function(recorder->lane) == function)
+        exit_innermost(function, recorder);
+    else if (!(action_of(recorder->filter.table, function) & ACTION_HIDDEN))
+        exit_from_below(function, recorder);
+}
