@@ -1,0 +1,194 @@
+/* The libFuzzer target for the manager's reading of shared memory. The input is a script for a
+ * provider with two lanes, which writes events, hands halves over and stores wildly. Whatever it
+ * does, the manager must survive and write a trace that reads back without a problem. */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "fxt/reader.h"
+#include "manager/providers.h"
+#include "manager/trace_file.h"
+
+enum { LANES = 2, HALF_SLOTS = 320, CAPACITY = 48, MOST_PAYLOAD_SLOTS = 15 };
+
+enum action { WRITE_CALL, WRITE_EVENT, HAND_OVER, DRAIN, SCRIBBLE, ACTIONS };
+
+struct script {
+    const uint8_t *next, *end;
+};
+
+struct pen {
+    struct stream stream;
+    struct slot *half;
+    uint32_t wrap_count, position;
+    uint64_t lap;
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static uint64_t take(struct script *script, unsigned bytes)
+{
+    uint64_t value = 0;
+
+    while (bytes-- > 0 && script->next < script->end)
+        value = value << 8 | *script->next++;
+    return value;
+}
+
+/* Mostly what an honest provider has: small numbers, tokens, and times. */
+static uint64_t take_word(struct script *script)
+{
+    const uint64_t choice = take(script, 1);
+
+    if (choice < 0xc0)
+        return choice < 0x80 ? choice % 16 : stack_token(choice / 16 % LANES, choice % 16);
+    if (choice < 0xe0)
+        return clock_ns(CLOCK_MONOTONIC) - (choice % 32) * 100;
+    return take(script, choice % 8 + 1);
+}
+
+static void open_half(struct pen *pen, uint32_t wrap_count)
+{
+    pen->wrap_count = wrap_count;
+    pen->lap = (uint64_t)(uint8_t)(wrap_count / 2 + 1) << SLOT_LAP_SHIFT;
+    pen->half = &pen->stream.lane->slots[half_start(HALF_SLOTS, wrap_count)];
+    pen->half[0] = (struct slot){wrap_count, slot_word(EVENT_HALF, CAPACITY) | pen->lap};
+    pen->position = 1;
+}
+
+static void hand_over(struct pen *pen, bool skips)
+{
+    fifo_send(&pen->stream.lane->to_manager,
+              (struct fifo_packet){.request = FIFO_SAVE_BUFFER, .data32 = pen->wrap_count});
+    stream_drain(&pen->stream, false);
+    open_half(pen, pen->wrap_count + 1 + skips);
+}
+
+static void write_event(struct pen *pen, unsigned kind, uint64_t value, const void *payload,
+                        size_t size)
+{
+    if (pen->position >= CAPACITY)
+        hand_over(pen, false);
+    pen->half[pen->position++] =
+        (struct slot){clock_ns(CLOCK_MONOTONIC),
+                      slot_word(kind | (size ? EVENT_HAS_PAYLOAD : 0), value) | pen->lap};
+    for (size_t at = 0; at < size; at += SLOT_PAYLOAD_BYTES) {
+        const bool is_last = size - at <= SLOT_PAYLOAD_BYTES;
+        uint64_t words[2] = {0};
+        memcpy(words, (const char *)payload + at, MIN(size - at, SLOT_PAYLOAD_BYTES));
+        kind = is_last ? EVENT_PAYLOAD_END + (unsigned)(size - at) : EVENT_PAYLOAD;
+        pen->half[pen->position++] = (struct slot){words[0], slot_word(kind, words[1]) | pen->lap};
+    }
+}
+
+static void write_any_event(struct pen *pen, struct script *script)
+{
+    uint64_t payload[MOST_PAYLOAD_SLOTS * SLOT_PAYLOAD_BYTES / 8];
+    const unsigned kind = take(script, 1) % EVENT_KINDS;
+    const uint64_t value = take_word(script);
+    const size_t size = take(script, 1) % sizeof payload;
+
+    for (size_t i = 0; i * 8 < size; i++)
+        payload[i] = take_word(script);
+    write_event(pen, kind, value, payload, size);
+}
+
+static void scribble(struct pen *pen, struct script *script)
+{
+    const uint64_t place = take(script, 1);
+    uint64_t *words = place & 1 ? (uint64_t *)pen->stream.lane : (uint64_t *)pen->half;
+    const size_t count = place & 1 ? offsetof(struct lane, shadow) / 8 : 2 * CAPACITY;
+
+    words[place / 2 % count] = take_word(script);
+}
+
+static void play(struct script *script, struct pen pens[LANES])
+{
+    while (script->next < script->end) {
+        const uint64_t step = take(script, 1);
+        struct pen *pen = &pens[step % LANES];
+        const bool flag = step & 0x80;
+
+        switch ((enum action)(step / LANES % 64 % ACTIONS)) {
+        case WRITE_CALL:
+            write_event(pen, flag ? EVENT_EXIT : EVENT_ENTER, take_word(script), NULL, 0);
+            break;
+        case WRITE_EVENT:
+            write_any_event(pen, script);
+            break;
+        case HAND_OVER:
+            hand_over(pen, flag);
+            break;
+        case DRAIN:
+            stream_drain(&pen->stream, flag);
+            break;
+        default:
+            scribble(pen, script);
+        }
+    }
+}
+
+static void record(struct script *script, struct recording *recording, enum buffering_mode mode)
+{
+    static struct control control;
+    struct providers providers = {.recording = recording, .unfinished = 1};
+    struct provider *provider = provider_new(recording, 1, NULL);
+    struct pen pens[LANES] = {0};
+
+    provider->orders = (struct orders){.categories = UINT32_MAX, .mode = mode};
+    provider->half_slots = HALF_SLOTS;
+    provider->process->pid = 1;
+    g_strlcpy(provider->process->name, "fuzz", sizeof provider->process->name);
+    for (uint32_t i = 0; i < LANES; i++) {
+        /* Exactly its size, so that a read past the margin is caught. */
+        const size_t size = sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(HALF_SLOTS, 1);
+        pens[i].stream.control = &control;
+        pens[i].stream.id = i;
+        stream_open(&pens[i].stream, provider, g_aligned_alloc0(1, size, CACHE_LINE), HALF_SLOTS);
+        open_half(&pens[i], 0);
+    }
+    play(script, pens);
+    providers_end(&providers, provider, STATUS_UNKNOWN);
+    provider_free(provider);
+    for (uint32_t i = 0; i < LANES; i++)
+        g_aligned_free(pens[i].stream.lane);
+}
+
+static void forbid_problem(void *context G_GNUC_UNUSED, enum fxt_problem problem G_GNUC_UNUSED,
+                           uint64_t offset G_GNUC_UNUSED, const char *description)
+{
+    g_error("the trace has a problem: %s", description);
+}
+
+static void write_and_read_back(struct recording *recording)
+{
+    const int fd = memfd_create("trace", 0);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(GError) error = NULL;
+
+    g_free(trace_file_write(recording, destination_open(path, true, getpid(), NULL), false));
+    struct fxt_reader *reader = fxt_reader_open(path, &error);
+    g_assert_no_error(error);
+    fxt_reader_on_problem(reader, forbid_problem, NULL);
+    while (fxt_reader_next(reader, &error))
+        continue;
+    g_assert_no_error(error);
+    fxt_reader_close(reader);
+    close(fd);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct script script = {data, data + size};
+    const uint64_t options = take(&script, 1);
+    struct settings settings;
+
+    settings_init(&settings);
+    settings.clock = CLOCK_CHOICE_MONOTONIC;
+    settings.budget = options & 4 ? 16 : 4096;
+    struct recording *recording = recording_new(&settings);
+    record(&script, recording, (enum buffering_mode)(options % 4 % 3));
+    write_and_read_back(recording);
+    recording_free(recording);
+    return 0;
+}

@@ -1,0 +1,28 @@
+/* For programs that check their own behaviour, in C and C++. Nothing here adds a traced call. */
+#ifndef TESTS_PROGRAMS_EXPECT_H
+#define TESTS_PROGRAMS_EXPECT_H
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define UNTRACED __attribute__((no_instrument_function))
+#define OUT_OF_LINE __attribute__((noinline))
+
+#define EXPECT(condition)                                                                          \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            dprintf(STDOUT_FILENO, "%s:%d: not %s\n", __FILE__, __LINE__, #condition);             \
+            _exit(3);                                                                              \
+        }                                                                                          \
+    } while (0)
+
+/* The statement, and so every hook in it, must leave errno alone. */
+#define KEEPING_ERRNO(...)                                                                         \
+    do {                                                                                           \
+        errno = EDOM;                                                                              \
+        __VA_ARGS__;                                                                               \
+        EXPECT(errno == EDOM);                                                                     \
+    } while (0)
+
+#endif
