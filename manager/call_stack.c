@@ -298,7 +298,6 @@ static const struct timed_call *count_ordinary_calls(struct call_stack *stack,
             continue;
         }
         struct tally *const tally = top->tally;
-        struct node *const parent = top[-1].node;
         const uint64_t duration = time - top->start;
         if (G_UNLIKELY(word - IS_EXIT != top->address || top->unusual ||
                        duration - tally->min_ns >= tally->ordinary_span))
@@ -309,6 +308,7 @@ static const struct timed_call *count_ordinary_calls(struct call_stack *stack,
                 break;
             *stack->next_kept++ = call_of(top, time, depth, 0);
         }
+        struct node *const parent = top[-1].node; /* only now is `top` known not to be the base */
         uint64_t *const bucket =
             &tally->durations.counts[histogram_bucket(duration) - tally->durations.first];
         count_time(tally, node, parent, duration, calls - top->calls_before);
