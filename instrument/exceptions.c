@@ -103,8 +103,8 @@ EXPORT void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr landing_p
 {
     const void *caller = __builtin_return_address(0);
 
-    land(landing_pad + 1, LATE(_Unwind_GetCFA, caller)(context));
-    LATE(_Unwind_SetIP, caller)(context, landing_pad);
+    land(landing_pad + 1, LATE_BESIDE(_Unwind_GetCFA, "_Unwind_SetGR", caller)(context));
+    LATE_BESIDE(_Unwind_SetIP, "_Unwind_SetGR", caller)(context, landing_pad);
 }
 
 void *__cxa_begin_catch(void *exception)

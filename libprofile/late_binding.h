@@ -3,10 +3,14 @@
 #ifndef LIBPROFILE_LATE_BINDING_H
 #define LIBPROFILE_LATE_BINDING_H
 
-/* What `name`, a literal, would mean without us to the code at `caller`; NULL if nothing. */
-void *late_binding(const char *name, const void *caller);
+/* What `name`, a literal, would mean without us to the code at `caller`; NULL if nothing. `sibling`
+ * is NULL, or a function of the same library that has no hook and that the caller has just called.
+ */
+void *late_binding(const char *name, const char *sibling, const void *caller);
 
-#define LATE(function, caller) ((__typeof__(&function))late_binding(#function, caller))
+#define LATE_BESIDE(function, sibling, caller)                                                     \
+    ((__typeof__(&function))late_binding(#function, sibling, caller))
+#define LATE(function, caller) LATE_BESIDE(function, NULL, caller)
 
 /* For when a library may have been unloaded. */
 void late_bindings_forget(void);

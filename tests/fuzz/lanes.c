@@ -141,7 +141,8 @@ static void record(struct script *script, struct recording *recording, enum buff
     g_strlcpy(provider->process->name, "fuzz", sizeof provider->process->name);
     for (uint32_t i = 0; i < LANES; i++) {
         /* Exactly its size, so that a read past the margin is caught. */
-        const size_t size = sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(HALF_SLOTS, 1);
+        const size_t size =
+            sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(HALF_SLOTS, 1);
         pens[i].stream.control = &control;
         pens[i].stream.id = i;
         stream_open(&pens[i].stream, provider, g_aligned_alloc0(1, size, CACHE_LINE), HALF_SLOTS);
