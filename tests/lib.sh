@@ -116,13 +116,15 @@ profile_paths() {
 # timeline_paths TRACE: the same, as Perfetto nests the slices of calls. Calls that a thread
 # inherited, over a fork or a late start, are parents but are not counted.
 timeline_paths() {
-    sql "$1" "with recursive walk(id, path, is_call) as (
+    sql "$1" "with recursive indexed_copy as materialized (
+            select id, parent_id, name, category from slice),
+        walk(id, path, is_call) as (
             select id, iif(category = 'function', '>' || name, ''), category = 'function'
             from slice where parent_id is null
             union all
             select s.id, path || iif(s.category = 'function', '>' || s.name, ''),
                 s.category = 'function'
-            from slice s join walk on s.parent_id = walk.id)
+            from indexed_copy s join walk on s.parent_id = walk.id)
         select substr(path, 2) || ' ' || sum(extract_arg(arg_set_id, 'inherited') is null)
         from walk join slice using (id) where is_call group by path" | LC_ALL=C sort
 }

@@ -145,7 +145,7 @@ static void record(struct script *script, struct recording *recording, enum buff
             sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(HALF_SLOTS, 1);
         pens[i].stream.control = &control;
         pens[i].stream.id = i;
-        stream_open(&pens[i].stream, provider, g_aligned_alloc0(1, size, CACHE_LINE), HALF_SLOTS);
+        stream_open(&pens[i].stream, provider, g_aligned_alloc0(1, size, CACHE_LINE));
         open_half(&pens[i], 0);
     }
     play(script, pens);
