@@ -133,6 +133,7 @@ struct profile_run {
     uint64_t heap_sample_bytes; /* above 0, heap figures are estimates */
     bool window_only;           /* the figures cover only part of the run */
     bool from_events;           /* computed from a timeline, not stored by the manager */
+    bool continues;             /* the trace may hold the profile of a later part of the run */
 };
 
 struct profile {

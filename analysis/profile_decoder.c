@@ -2,11 +2,14 @@
 
 #include <inttypes.h>
 
+#include "analysis/profile_builder.h"
 #include "analysis/schema.h"
 
 struct profile_decoder {
     GByteArray *blob;
-    bool started, satisfied;
+    bool in_part, satisfied;
+    struct profile *profile; /* of the parts so far */
+    GError *error;
 };
 
 /* Reading past the end gives zeros and sets `failed`, so one check serves a run of reads. */
@@ -207,21 +210,47 @@ struct profile_decoder *profile_decoder_new(void)
     return decoder;
 }
 
+/* A session that writes its results at each stop leaves a profile for each part. */
+static void take_part(struct profile_decoder *decoder)
+{
+    struct profile *part = decode_blob(decoder->blob, &decoder->error);
+
+    g_byte_array_set_size(decoder->blob, 0);
+    decoder->in_part = false;
+    decoder->satisfied = !part || !part->run.continues;
+    if (!part)
+        return;
+    part->run.continues = false;
+    if (decoder->profile) {
+        profile_add(decoder->profile, part);
+        profile_free(part);
+    } else {
+        decoder->profile = part;
+    }
+}
+
 bool profile_decoder_feed(struct profile_decoder *decoder, const struct fxt_record *record)
 {
     if (decoder->satisfied || !profile_is_blob(record))
         return decoder->satisfied;
-    decoder->started = true;
+    decoder->in_part = true;
     g_byte_array_append(decoder->blob, record->blob.payload.data, (guint)record->blob.payload.size);
     g_autoptr(GError) error = NULL;
     struct cursor body;
-    decoder->satisfied = open_blob(decoder->blob, &body, &error) || error;
+    if (open_blob(decoder->blob, &body, &error) || error)
+        take_part(decoder);
     return decoder->satisfied;
 }
 
 struct profile *profile_decoder_finish(struct profile_decoder *decoder, GError **error)
 {
-    struct profile *profile = decoder->started ? decode_blob(decoder->blob, error) : NULL;
+    if (decoder->in_part)
+        take_part(decoder);
+    if (decoder->error) {
+        g_propagate_error(error, decoder->error);
+        g_clear_pointer(&decoder->profile, profile_free);
+    }
+    struct profile *profile = decoder->profile;
     g_byte_array_unref(decoder->blob);
     g_free(decoder);
     return profile;

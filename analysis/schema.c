@@ -41,6 +41,7 @@ static const struct schema_field run_fields[] = {
     FIELD(heap_sample_bytes, MOST),
     FIELD(window_only, MOST),
     FIELD(from_events, MOST),
+    FIELD(continues, MOST),
 };
 #undef ROW
 

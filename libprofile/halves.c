@@ -4,6 +4,8 @@
  * the thread makes do with the other one, skipping a wrap count each time. */
 #include "libprofile/halves.h"
 
+#include <sys/prctl.h>
+
 #include "libprofile/clock.h"
 #include "libprofile/draft.h"
 #include "libprofile/link.h"
@@ -162,6 +164,8 @@ static bool roll(struct recorder *recorder)
         if (skips && !await_save(recorder))
             return false;
     }
+    atomic_fetch_add_explicit(&recorder->lane->slots_filled, recorder->half.capacity,
+                              memory_order_relaxed);
     open_half(recorder, full + 1 + skips);
     return true;
 }
@@ -172,6 +176,8 @@ static void write_context(struct recorder *recorder)
         &recorder->filter, atomic_load_explicit(&recorder->lane->depth, memory_order_relaxed));
     size_t frames = depth < MAX_CONTEXT_FRAMES ? depth : MAX_CONTEXT_FRAMES;
 
+    /* However the thread came by a new name, a ring that wraps must not lose it. */
+    KERNEL(prctl, PR_GET_NAME, recorder->context.name);
     for (size_t i = 0; i < frames; i++)
         recorder->context.functions[i] = recorder->lane->shadow[i].function;
     struct draft draft = {ticks_now(), slot_word(EVENT_CONTEXT, depth),
@@ -183,9 +189,24 @@ static void write_context(struct recorder *recorder)
 static bool must_drop(const struct recorder *recorder)
 {
     if (recorder->orders.mode == MODE_ONESHOT)
-        return recorder->half.wrap_count > 0;
+        return recorder->half.wrap_count > recorder->half.first_wrap_count;
+    if (recorder->orders.mode == MODE_CIRCULAR)
+        return recorder->orders.overflow == OVERFLOW_DROP && link_rings_are_frozen();
     return recorder->orders.mode == MODE_STREAMING && recorder->orders.overflow == OVERFLOW_DROP &&
            !last_half_is_saved(recorder);
+}
+
+void halves_start_afresh(struct recorder *recorder)
+{
+    if (recorder->orders.mode != MODE_ONESHOT || recorder->half.capacity == 0)
+        return;
+    recorder->half.first_wrap_count = recorder->half.wrap_count + 1;
+    recorder->cursor = 0;
+}
+
+static bool await_other_half(struct recorder *recorder)
+{
+    return recorder->orders.mode == MODE_CIRCULAR ? link_await_thaw() : await_save(recorder);
 }
 
 bool halves_make_room(struct recorder *recorder)
@@ -199,7 +220,7 @@ bool halves_make_room(struct recorder *recorder)
         __atomic_compare_exchange_n(&recorder->cursor, &cursor, 0, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
         /* The long wait, if there is one, comes before the program's signals are held back. */
-        if (must_drop(recorder) || !await_save(recorder))
+        if (must_drop(recorder) || !await_other_half(recorder))
             return false;
     }
     uint64_t mask = signals_block();

@@ -10,6 +10,9 @@
  * event at hand has to be dropped instead. */
 bool halves_make_room(struct recorder *recorder);
 
+/* The manager has forgotten what the lane holds, so a oneshot buffer has all its room again. */
+void halves_start_afresh(struct recorder *recorder);
+
 /* If the hook that a signal interrupted has reserved its slots and not committed them, commits them
  * for it. Returns whether it had to. Call it with signals blocked. */
 bool halves_finish_interrupted_event(struct recorder *recorder);

@@ -53,6 +53,26 @@ bool link_wait(struct patience *patience, const void *futex, uint32_t seen)
     return link_is_up();
 }
 
+void link_freeze_rings(void)
+{
+    atomic_store(&control->rings_frozen, 1);
+}
+
+bool link_rings_are_frozen(void)
+{
+    return atomic_load(&control->rings_frozen);
+}
+
+bool link_await_thaw(void)
+{
+    struct patience patience = {0};
+
+    for (uint32_t frozen; (frozen = atomic_load(&control->rings_frozen));)
+        if (!link_wait(&patience, &control->rings_frozen, frozen))
+            return false;
+    return true;
+}
+
 static struct mailbox *claim_mailbox(uint32_t tid, struct patience *patience)
 {
     for (;;) {

@@ -23,6 +23,15 @@ int link_request(uint32_t provider, enum request_kind kind, const void *body, si
 
 void link_announce_lane(uint32_t lane_id);
 
+/* Keeps every ring of the session from overwriting its older half. Follow it at once with a request
+ * that leads to controller_snapshot, which thaws them. A thread that needs room meanwhile waits, or
+ * with OVERFLOW=drop drops. Only while the process is traced. */
+void link_freeze_rings(void);
+bool link_rings_are_frozen(void);
+
+/* False once the link is lost. */
+bool link_await_thaw(void);
+
 /* The state of one wait. Start it zeroed. */
 struct patience {
     uint64_t deadline;

@@ -36,14 +36,34 @@ static void read_orders(struct recorder *recorder)
     } while (!atomic_compare_exchange_strong(&lane->gate, &reading, recorder->gate));
 }
 
+static void send_status(struct recorder *recorder, enum fifo_request request, uint32_t data32)
+{
+    fifo_send(&recorder->lane->status,
+              (struct fifo_packet){request, .data32 = data32, .data64 = recorder->context.period});
+}
+
+static void begin_recording(struct recorder *recorder)
+{
+    recorder->context.resumes = recorder->context.period != recorder->orders.period;
+    recorder->context.period = recorder->orders.period;
+    halves_make_room(recorder);
+    recorder->context.resumes = false;
+    send_status(recorder, FIFO_STARTED, FIFO_PROTOCOL_VERSION);
+}
+
 static void obey_new_orders(struct recorder *recorder)
 {
+    const uint32_t clearings = recorder->orders.clearings;
     uint64_t mask = signals_block();
 
     read_orders(recorder);
     recorder->owes_context = true;
+    if (recorder->orders.clearings != clearings)
+        halves_start_afresh(recorder);
     if (recorder->orders.categories)
-        halves_make_room(recorder);
+        begin_recording(recorder);
+    else
+        send_status(recorder, FIFO_STOPPED, 0);
     signals_restore(mask);
 }
 

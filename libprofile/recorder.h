@@ -48,8 +48,9 @@ struct recorder {
 
     struct {
         uint32_t wrap_count;
-        uint32_t slots;    /* of each half, at most */
-        uint32_t capacity; /* of this one; 0 before the first */
+        uint32_t first_wrap_count; /* since the session last forgot what it had */
+        uint32_t slots;            /* of each half, at most */
+        uint32_t capacity;         /* of this one; 0 before the first */
         uint8_t laps[2];
         uint64_t opened_at;
         bool awaits_save;

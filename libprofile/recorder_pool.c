@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 #include "libprofile/memory.h"
@@ -94,6 +95,9 @@ static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
     recorder->context.tid = tid;
     recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
     KERNEL(prctl, PR_GET_NAME, recorder->context.name);
+    recorder->lane->writer.tid = tid;
+    recorder->lane->writer.thread_serial = recorder->context.thread_serial;
+    memcpy(recorder->lane->writer.name, recorder->context.name, THREAD_NAME_BYTES);
     recorder->gate = GATE_GENERAL;
     atomic_store(&recorder->lane->gate, GATE_STALE);
     if (has_key)

@@ -71,6 +71,7 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
         .stack = {recording, provider->space, memory->shard},
         .writer = &memory->writer,
         .latest_ticks = memory->latest_ticks,
+        .period = memory->period,
         .steps = memory->steps,
         .step_count = memory->steps->len,
     };
@@ -83,6 +84,7 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory)
 {
     memory->track = decoder->stack.track;
     memory->latest_ticks = decoder->latest_ticks;
+    memory->period = decoder->period;
     g_array_set_size(decoder->steps, decoder->step_count);
     if (memory->track)
         call_stack_detach(&decoder->stack);
@@ -93,14 +95,28 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory)
                   decoder->damaged_slots);
 }
 
+void decoder_end_open_calls(struct decoder *decoder, uint64_t time)
+{
+    struct track *track = decoder->stack.track;
+    const struct periods *periods = decoder->recording->periods;
+    const uint32_t number = decoder->period.number ? decoder->period.number : periods->latest;
+    const uint64_t stop = periods_find(periods, number)->stop;
+
+    track->time = next_time(track->time, MIN(time, stop));
+    call_stack_unwind_to(&decoder->stack, 0, CALL_UNFINISHED);
+}
+
 void decoder_end_track(struct decoder *decoder, uint64_t time)
 {
     struct track *track = decoder->stack.track;
 
     if (!track)
         return;
-    track->time = next_time(track->time, time);
-    call_stack_unwind_to(&decoder->stack, 0, CALL_UNFINISHED);
+    decoder_end_open_calls(decoder, time);
+    if (decoder->provider->orders.mode == MODE_CIRCULAR && decoder->period.track_began)
+        coverage_add(decoder->recording, track, decoder->period.track_began,
+                     decoder->period.track_is_cut);
+    decoder->period.track_is_cut = false;
     call_stack_detach(&decoder->stack);
     provider_end_track(decoder->provider, track);
 }
@@ -156,8 +172,10 @@ static bool finds_own_track(enum event_kind kind)
            kind == EVENT_DISCARD;
 }
 
-static void dispatch(struct decoder *decoder, struct event *event)
+void decoder_dispatch(struct decoder *decoder, struct event *event)
 {
+    if (decoder->period.is_skipped && event->kind != EVENT_CONTEXT)
+        return;
     find_time(decoder, event);
     if (!finds_own_track(event->kind)) {
         struct process *process = decoder->provider->process;
@@ -205,7 +223,7 @@ static size_t read_event(struct decoder *decoder, const struct slot *head, uint8
     if (slot_kind(word) & EVENT_HAS_PAYLOAD &&
         !(payload_slots = gather_payload(head + 1, lap, payload, &event.size)))
         return 0;
-    dispatch(decoder, &event);
+    decoder_dispatch(decoder, &event);
     return 1 + payload_slots;
 }
 
@@ -235,7 +253,7 @@ void decoder_read(struct decoder *decoder, struct half_view *half, enum half_sta
     uint64_t unwritten = 0; /* in a row; they are a loss only if events follow */
 
     while (half->position < half->capacity) {
-        if (decoder->stack.track && unwritten == 0)
+        if (decoder->stack.track && unwritten == 0 && !decoder->period.is_skipped)
             read_calls(decoder, half);
         if (half->position == half->capacity)
             break;

@@ -25,6 +25,15 @@ struct writer {
     uint64_t due_token;     /* that lane has been; if it is still not parked, it never will be */
 };
 
+/* Which of the session's periods the lane's events belong to. */
+struct lane_period {
+    uint32_t number; /* as the latest context said */
+    uint32_t least;  /* earlier periods are closed or forgotten, */
+    bool is_skipped; /* and so their events are not decoded */
+    uint64_t track_began;
+    bool track_is_cut; /* it began earlier, but the ring has wrapped */
+};
+
 struct decoder {
     struct provider *provider;
     struct recording *recording;
@@ -32,6 +41,7 @@ struct decoder {
     struct writer *writer;
     struct time_piece window; /* one piece of the timebase, within one era of the address space */
     uint64_t latest_ticks;
+    struct lane_period period;
     uint64_t damaged_slots;
     GArray *steps;    /* for the sequencer */
     guint step_count; /* the rest of the array is room */
@@ -43,6 +53,7 @@ struct decoder_memory {
     struct track *track;
     struct shard *shard;
     uint64_t latest_ticks;
+    struct lane_period period;
     GArray *steps;
 };
 
@@ -71,6 +82,12 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory);
 /* Ends the present track, if any, with its open calls unfinished at `time`, or at its last event.
  */
 void decoder_end_track(struct decoder *decoder, uint64_t time);
+
+/* Ends the open calls, unfinished, at `time` or where their period stopped; the track goes on. */
+void decoder_end_open_calls(struct decoder *decoder, uint64_t time);
+
+/* Handles an event that was not read from a lane. */
+void decoder_dispatch(struct decoder *decoder, struct event *event);
 
 /* For handlers. */
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -103,12 +104,79 @@ struct destination *destination_open(const char *path, bool in_place, pid_t pid,
     }
     destination.is_file =
         !descriptor && fstat(destination.fd, &status) == 0 && S_ISREG(status.st_mode);
+    destination.has_folder = destination.is_file;
     destination.path = g_strdup(path);
     return g_memdup2(&destination, sizeof destination);
 }
 
+static bool copy_file(int from, off_t size, int to)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", from);
+    const int reader = open(path, O_RDONLY | O_CLOEXEC);
+    off_t done = 0;
+
+    while (reader >= 0 && done < size && sendfile(to, reader, &done, (size_t)(size - done)) > 0)
+        continue;
+    const int copy_errno = errno;
+    if (reader >= 0)
+        close(reader);
+    errno = copy_errno;
+    return done == size;
+}
+
+bool destination_copy(const struct destination *from, off_t size, struct destination *to,
+                      GError **error)
+{
+    return copy_file(from->fd, size, to->fd) || fail_with_errno(to->path, error);
+}
+
+bool destination_defer(struct destination *destination, GError **error)
+{
+    g_autofree char *name = NULL;
+    const int fd = g_file_open_tmp("fxtprof-XXXXXX", &name, error);
+
+    if (fd < 0)
+        return false;
+    unlink(name);
+    destination->deferred_fd = destination->fd;
+    destination->fd = fd;
+    return true;
+}
+
+static void end_deferral(struct destination *destination)
+{
+    if (!destination->deferred_fd)
+        return;
+    close(destination->fd);
+    destination->fd = destination->deferred_fd;
+    destination->deferred_fd = 0;
+}
+
+bool destination_publish(struct destination *destination, GError **error)
+{
+    destination->published_size = lseek(destination->fd, 0, SEEK_CUR);
+    destination->is_file = false;
+    if (!destination->output)
+        return true;
+    destination->fd = fcntl(destination->fd, F_DUPFD_CLOEXEC, 0);
+    return fxt_output_commit(g_steal_pointer(&destination->output), error);
+}
+
+void destination_retract(struct destination *destination)
+{
+    if (ftruncate(destination->fd, destination->published_size) == 0)
+        lseek(destination->fd, destination->published_size, SEEK_SET);
+}
+
 bool destination_commit(struct destination *destination, GError **error)
 {
+    if (destination->deferred_fd && !copy_file(destination->fd, lseek(destination->fd, 0, SEEK_CUR),
+                                               destination->deferred_fd)) {
+        fail_with_errno(destination->path, error);
+        destination_discard(destination);
+        return false;
+    }
+    end_deferral(destination);
     bool committed = destination->output
                          ? fxt_output_commit(destination->output, error)
                          : close(destination->fd) == 0 || fail_with_errno(destination->path, error);
@@ -120,6 +188,7 @@ bool destination_commit(struct destination *destination, GError **error)
 
 void destination_discard(struct destination *destination)
 {
+    end_deferral(destination);
     if (destination->output)
         fxt_output_discard(destination->output);
     else

@@ -22,11 +22,27 @@ struct destination {
     int fd;
     bool is_file;              /* not a pipe or a device, which can take only one trace */
     struct fxt_output *output; /* NULL for a file that is written in place */
+    bool has_folder;           /* other files can go beside it */
+    int deferred_fd;           /* see destination_defer; else 0 */
+    off_t published_size;
 };
 
 /* With `in_place` the file has its name from the start; otherwise only once it is committed. Paths
  * such as /dev/stdout mean the descriptors of process `pid`. */
 struct destination *destination_open(const char *path, bool in_place, pid_t pid, GError **error);
+
+/* Has `fd` be a temporary file, which a pipe or a device gets only at the commit. */
+bool destination_defer(struct destination *destination, GError **error);
+
+/* Gives a file its name now. What is written afterwards is added to it in place. */
+bool destination_publish(struct destination *destination, GError **error);
+
+/* Takes back what was written since the last publication, if that can be done. */
+void destination_retract(struct destination *destination);
+
+/* Copies the first `size` bytes of `from`, which must be a file or deferred. */
+bool destination_copy(const struct destination *from, off_t size, struct destination *to,
+                      GError **error);
 
 /* Each frees the destination. */
 bool destination_commit(struct destination *destination, GError **error);

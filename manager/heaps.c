@@ -50,6 +50,13 @@ void heaps_start(struct provider *provider, const struct provider *parent)
         inherit(provider, parent);
 }
 
+void heaps_drop(struct provider *provider)
+{
+    g_clear_pointer(&provider->resident, resident_free);
+    g_clear_pointer(&provider->heap, heap_unref);
+    g_clear_pointer(&provider->memory_track, track_unref);
+}
+
 static void add_figures(struct profile_allocation *sum, const struct site *site, bool was_replaced)
 {
     sum->allocations += site->allocated.blocks;

@@ -13,6 +13,9 @@ void heaps_free(struct heaps *heaps);
 /* For a provider that has its orders. `parent` is the one that is about to fork it, or NULL. */
 void heaps_start(struct provider *provider, const struct provider *parent);
 
+/* Lets go of what heaps_start gave it, whether or not it has ended. */
+void heaps_drop(struct provider *provider);
+
 /* Its process has gone on to another program, which leaks nothing. */
 void heaps_note_exec(struct provider *provider);
 

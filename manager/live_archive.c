@@ -110,6 +110,11 @@ struct archive *live_archive_finish(struct live_archive *live)
     return archive;
 }
 
+struct archive *live_archive_of(const struct live_archive *live)
+{
+    return live->archive;
+}
+
 void live_archive_flush(struct live_archive *live)
 {
     LOCKED(&live->lock);

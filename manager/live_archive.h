@@ -13,6 +13,9 @@ struct live_archive *live_archive_new(struct archive *archive);
 /* Writes what is queued, ends the thread and gives the archive back. */
 struct archive *live_archive_finish(struct live_archive *live);
 
+/* For a fork of the manager, made just after a flush: the thread is not there to finish. */
+struct archive *live_archive_of(const struct live_archive *live);
+
 /* Returns once all that came before is in the file. */
 void live_archive_flush(struct live_archive *live);
 

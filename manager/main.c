@@ -11,6 +11,7 @@
 
 #include "manager/listener.h"
 #include "manager/requests.h"
+#include "manager/ring.h"
 #include "protocol/launch.h"
 
 enum { EXIT_MISUSE = 2, FAILED_SESSION_SECONDS = 10 };
@@ -44,7 +45,7 @@ static gboolean on_signal(int fd, GIOCondition condition, void *context)
     struct session *session = context;
 
     (void)fd, (void)condition;
-    session->is_ending = true;
+    controller_terminate(session);
     session_review(session);
     return G_SOURCE_REMOVE;
 }
@@ -54,6 +55,7 @@ static void on_beat(void *context)
     struct session *session = context;
 
     timebase_now(session->recording->timebase);
+    rings_thaw_if_forgotten(arena_control(session->arena), &session->rings_were_frozen);
     providers_expire(session->providers);
     session_review(session);
 }

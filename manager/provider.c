@@ -1,6 +1,6 @@
 #include "manager/provider.h"
 
-#include "manager/heap.h"
+#include "manager/fibers.h"
 #include "manager/locked.h"
 
 struct provider *provider_new(struct recording *recording, uint32_t id,
@@ -19,6 +19,7 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
     if (parent) {
         provider->orders = parent->orders;
         provider->half_slots = parent->half_slots;
+        provider->spec = parent->spec;
     }
     return provider;
 }
@@ -28,13 +29,20 @@ void provider_free(struct provider *provider)
     g_hash_table_unref(provider->thread_names);
     g_hash_table_unref(provider->fibers.parked);
     g_ptr_array_unref(provider->streams);
-    g_clear_pointer(&provider->heap, heap_unref);
-    g_clear_pointer(&provider->memory_track, track_unref);
+    heaps_drop(provider);
     sequencer_clear(&provider->sequencer);
     actions_free(provider->actions);
     address_space_free(provider->space);
     process_unref(provider->process);
     g_free(provider);
+}
+
+void provider_forget(struct provider *provider)
+{
+    fibers_end_all(provider, 0);
+    heaps_drop(provider);
+    heaps_start(provider, NULL);
+    provider->process->overflowed = false;
 }
 
 void provider_name_thread(struct provider *provider, uint32_t tid,
@@ -53,7 +61,8 @@ static void apply_latest_name(struct provider *provider, struct track *track)
 
     if (name && !track->has_last_name)
         track_set_name(track, name);
-    g_hash_table_remove(provider->thread_names, tid);
+    if (track->has_last_name)
+        g_hash_table_remove(provider->thread_names, tid);
 }
 
 void provider_end_track(struct provider *provider, struct track *track)

@@ -13,7 +13,14 @@
 enum provider_state {
     PROVIDER_EXPECTED, /* it has its grant, but has yet to start */
     PROVIDER_RUNNING,
-    PROVIDER_ENDED, /* all of it is recorded, but the process may still be touching its lanes */
+    PROVIDER_ENDED, /* it writes no more, but the process may still be touching its lanes */
+};
+
+/* Overrides for the processes of one name, and for their forks. */
+struct provider_spec {
+    const char *name;
+    uint64_t buffer_bytes;  /* or 0 */
+    const char *categories; /* or NULL */
 };
 
 struct provider {
@@ -43,12 +50,19 @@ struct provider {
     struct resident *resident;
     struct orders orders;
     uint32_t half_slots;
+    const struct provider_spec *spec; /* or NULL */
+    uint64_t ended_ns;
+    int end_status;
+    bool is_recorded; /* it has ended, and its lanes have been read or given up */
 };
 
 /* `parent` is NULL for a new image, and the provider that forked otherwise. */
 struct provider *provider_new(struct recording *recording, uint32_t id,
                               const struct provider *parent);
 void provider_free(struct provider *provider);
+
+/* Drops whatever it holds of the recording, which is about to be forgotten. */
+void provider_forget(struct provider *provider);
 
 /* `name` need not be terminated. */
 void provider_name_thread(struct provider *provider, uint32_t tid,

@@ -4,12 +4,16 @@
 #include <sys/wait.h>
 
 #include "manager/fibers.h"
-#include "protocol/categories.h"
+#include "manager/statistics.h"
+#include "manager/switchboard.h"
 
 enum {
     FORK_PATIENCE_SECONDS = 5,
     /* In an arena that a limit on address space has made small, a lane takes at most this share. */
     LANES_IN_SMALL_ARENA = 256,
+    /* Dead processes leave the window, oldest first, once their rings number more than this. */
+    MOST_DEPARTED_LANES = 64,
+    MOST_PAST_STATISTICS = 1000,
 };
 
 static void on_process_death(void *context, pid_t pid, int status)
@@ -22,23 +26,29 @@ static void on_process_death(void *context, pid_t pid, int status)
     providers->on_death(providers->context, pid, status);
 }
 
+static uint32_t half_slots_for(const struct arena *arena, uint64_t buffer_bytes)
+{
+    const uint64_t bytes =
+        MAX(MIN(buffer_bytes, arena->size / LANES_IN_SMALL_ARENA), MIN_BUFFER_BYTES);
+
+    return (uint32_t)(bytes / 2 / sizeof(struct slot));
+}
+
 struct providers *providers_new(struct recording *recording, struct arena *arena,
                                 const struct settings *settings, death_handler *on_death,
                                 void *context)
 {
     struct providers *providers = g_new(struct providers, 1);
-    const uint64_t buffer =
-        MAX(MIN(settings->buffer_bytes, arena->size / LANES_IN_SMALL_ARENA), MIN_BUFFER_BYTES);
 
     *providers = (struct providers){
         .recording = recording,
         .arena = arena,
         .workers = workers_new(arena_control(arena)),
         .watch = process_watch_new(on_process_death, providers),
-        .orders = {category_list_bits(settings->categories), (uint32_t)settings->mode,
-                   (uint32_t)settings->overflow,
+        .orders = {0, (uint32_t)settings->mode, (uint32_t)settings->overflow,
                    .heap_sample_bytes = (uint32_t)settings->heap_sample},
-        .half_slots = (uint32_t)(buffer / 2 / sizeof(struct slot)),
+        .half_slots = half_slots_for(arena, settings->buffer_bytes),
+        .categories = settings->categories,
         .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)provider_free),
         .by_pid = g_hash_table_new(NULL, NULL),
         .on_death = on_death,
@@ -50,6 +60,9 @@ struct providers *providers_new(struct recording *recording, struct arena *arena
 void providers_free(struct providers *providers)
 {
     providers_end_all(providers);
+    providers_drop_ended(providers);
+    g_queue_clear_full(&providers->past_statistics, g_free);
+    g_free(providers->more_categories);
     workers_free(providers->workers);
     process_watch_free(providers->watch);
     g_hash_table_unref(providers->by_pid);
@@ -83,14 +96,19 @@ bool providers_grant_lane(struct providers *providers, struct provider *provider
     return true;
 }
 
-struct provider *providers_grant(struct providers *providers, const struct provider *parent,
-                                 struct provider_grant *grant)
+static struct provider *make_provider(struct providers *providers, const struct provider *parent,
+                                      const struct provider_spec *spec,
+                                      struct provider_grant *grant)
 {
     struct provider *provider = provider_new(providers->recording, ++providers->last_id, parent);
 
     if (!parent) {
         provider->orders = providers->orders;
-        provider->half_slots = providers->half_slots;
+        provider->spec = spec;
+        provider->half_slots = spec && spec->buffer_bytes
+                                   ? half_slots_for(providers->arena, spec->buffer_bytes)
+                                   : providers->half_slots;
+        switchboard_set_orders(providers, provider);
     }
     provider->actions =
         actions_new(providers->recording, providers->arena, parent ? parent->actions : NULL);
@@ -103,6 +121,33 @@ struct provider *providers_grant(struct providers *providers, const struct provi
     g_hash_table_insert(providers->by_id, GUINT_TO_POINTER(grant->id), provider);
     providers->unfinished++;
     return provider;
+}
+
+struct provider *providers_grant(struct providers *providers, const struct provider *parent,
+                                 struct provider_grant *grant)
+{
+    return make_provider(providers, parent, NULL, grant);
+}
+
+/* Its first lane is granted before it can give its name, which is that of its first argument. */
+static const struct provider_spec *find_spec(const GArray *specs, pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    g_autofree char *command = NULL;
+
+    if (!specs || specs->len == 0 || !g_file_get_contents(path, &command, NULL, NULL))
+        return NULL;
+    g_autofree char *name = g_path_get_basename(command);
+    for (guint i = 0; i < specs->len; i++)
+        if (strcmp(g_array_index(specs, struct provider_spec, i).name, name) == 0)
+            return &g_array_index(specs, struct provider_spec, i);
+    return NULL;
+}
+
+struct provider *providers_admit(struct providers *providers, pid_t pid,
+                                 struct provider_grant *grant)
+{
+    return make_provider(providers, NULL, find_spec(providers->specs, pid), grant);
 }
 
 void providers_assign_pid(struct providers *providers, struct provider *provider, pid_t pid)
@@ -131,15 +176,15 @@ static char *describe_end(int status)
                 : g_strdup_printf("killed by signal %d", WTERMSIG(status));
 }
 
-void providers_end(struct providers *providers, struct provider *provider, int status)
+static void record_provider(struct providers *providers, struct provider *provider)
 {
-    if (provider->state == PROVIDER_ENDED)
+    if (provider->is_recorded)
         return;
-    const uint64_t now = timebase_now(providers->recording->timebase);
+    const uint64_t now = provider->ended_ns;
+    const int status = provider->end_status;
     g_autofree char *cause = describe_end(status);
 
-    provider->state = PROVIDER_ENDED;
-    providers->unfinished--;
+    provider->is_recorded = true;
     if (cause && WIFSIGNALED(status)) {
         g_autofree char *note = g_strdup_printf("%s was %s", provider->process->name, cause);
         notes_add(providers->recording->notes, note, 0);
@@ -153,24 +198,104 @@ void providers_end(struct providers *providers, struct provider *provider, int s
         recording_end_process(providers->recording, provider->process);
 }
 
-void providers_end_all(struct providers *providers)
+void providers_end(struct providers *providers, struct provider *provider, int status)
 {
-    g_autoptr(GList) all = g_hash_table_get_values(providers->by_id);
-
-    for (const GList *next = all; next; next = next->next)
-        providers_end(providers, next->data, STATUS_UNKNOWN);
+    if (provider->state == PROVIDER_ENDED)
+        return;
+    provider->state = PROVIDER_ENDED;
+    provider->ended_ns = timebase_now(providers->recording->timebase);
+    provider->end_status = status;
+    providers->unfinished--;
+    for (guint i = 0; i < provider->streams->len; i++)
+        stream_note_if_idle(provider->streams->pdata[i]);
+    if (provider->orders.mode != MODE_CIRCULAR)
+        record_provider(providers, provider);
 }
 
-void providers_remove(struct providers *providers, struct provider *provider, int status)
+static GList *list_all(const struct providers *providers)
 {
-    providers_end(providers, provider, status);
+    return g_list_concat(g_list_copy(providers->departed.head),
+                         g_hash_table_get_values(providers->by_id));
+}
+
+void providers_end_all(struct providers *providers)
+{
+    g_autoptr(GList) all = list_all(providers);
+
+    for (const GList *next = all; next; next = next->next) {
+        providers_end(providers, next->data, STATUS_UNKNOWN);
+        record_provider(providers, next->data);
+    }
+}
+
+static void give_up_lanes(struct provider *provider)
+{
+    for (guint i = 0; !provider->is_recorded && i < provider->streams->len; i++)
+        stream_abandon(provider->streams->pdata[i]);
+    provider->is_recorded = true;
+}
+
+static void release(struct providers *providers, struct provider *provider)
+{
+    give_up_lanes(provider);
     for (guint i = 0; i < provider->streams->len; i++) {
         struct stream *stream = provider->streams->pdata[i];
         arena_release(providers->arena, stream->lane, lane_size(stream->half_slots));
         workers_return_stream(providers->workers, stream);
     }
+    provider_free(provider);
+}
+
+static guint count_departed_lanes(const struct providers *providers)
+{
+    guint lanes = 0;
+
+    for (const GList *next = providers->departed.head; next; next = next->next)
+        lanes += ((struct provider *)next->data)->streams->len;
+    return lanes;
+}
+
+static void keep_in_window(struct providers *providers, struct provider *provider)
+{
+    g_queue_push_tail(&providers->departed, provider);
+    while (providers->departed.length > 1 &&
+           count_departed_lanes(providers) > MOST_DEPARTED_LANES) {
+        release(providers, g_queue_pop_head(&providers->departed));
+        notes_add(providers->recording->notes,
+                  "of the processes that have ended, only the latest are in the window", 0);
+    }
+}
+
+static void keep_statistics(struct providers *providers, const struct provider *provider)
+{
+    const struct statistics statistics = statistics_of(provider);
+
+    g_queue_push_tail(&providers->past_statistics, g_memdup2(&statistics, sizeof statistics));
+    if (providers->past_statistics.length > MOST_PAST_STATISTICS)
+        g_free(g_queue_pop_head(&providers->past_statistics));
+}
+
+void providers_remove(struct providers *providers, struct provider *provider, int status)
+{
+    providers_end(providers, provider, status);
+    keep_statistics(providers, provider);
     g_hash_table_remove(providers->by_pid, GINT_TO_POINTER(provider->pid));
-    g_hash_table_remove(providers->by_id, GUINT_TO_POINTER(provider->process->provider_id));
+    g_hash_table_steal(providers->by_id, GUINT_TO_POINTER(provider->process->provider_id));
+    if (provider->is_recorded)
+        release(providers, provider);
+    else
+        keep_in_window(providers, provider);
+}
+
+void providers_drop_ended(struct providers *providers)
+{
+    g_autoptr(GList) present = g_hash_table_get_values(providers->by_id);
+
+    while (providers->departed.length > 0)
+        release(providers, g_queue_pop_head(&providers->departed));
+    for (const GList *next = present; next; next = next->next)
+        if (((struct provider *)next->data)->state == PROVIDER_ENDED)
+            give_up_lanes(next->data);
 }
 
 void providers_expire(struct providers *providers)
@@ -190,13 +315,11 @@ void providers_expire(struct providers *providers)
 
 void providers_each_stream(struct providers *providers, GFunc visit, void *context)
 {
-    GHashTableIter all;
-    void *value;
+    g_autoptr(GList) all = list_all(providers);
 
-    for (g_hash_table_iter_init(&all, providers->by_id);
-         g_hash_table_iter_next(&all, NULL, &value);) {
-        struct provider *provider = value;
-        if (provider->state != PROVIDER_ENDED)
+    for (const GList *next = all; next; next = next->next) {
+        struct provider *provider = next->data;
+        if (!provider->is_recorded)
             g_ptr_array_foreach(provider->streams, visit, context);
     }
 }

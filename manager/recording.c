@@ -6,23 +6,45 @@ static void keep_thread_mark(void *recording, struct mark *mark)
     recording_keep_mark(recording, QUOTA_THREADS, mark, INT64_MAX - mark->record.time);
 }
 
-struct recording *recording_new(const struct settings *settings)
+static void start_gathering(struct recording *recording)
 {
-    struct recording *recording = g_new0(struct recording, 1);
-
-    recording->budget = settings->budget;
-    recording->timebase = timebase_new((enum clock_choice)settings->clock);
-    recording->code = code_new(settings);
-    recording->rules = rules_new(settings);
     recording->notes = notes_new();
     recording->roster = roster_new();
     recording->shards = shards_new();
     recording->stacks = stacks_new();
     recording->heaps = heaps_new();
     recording->arrows = arrows_new(keep_thread_mark, recording);
-    recording->timeline = timeline_new(settings->budget);
-    timeline_set_floor(recording->timeline, settings->min_duration_ns);
-    recording->quotas = quotas_new(settings->budget);
+    recording->timeline = timeline_new(recording->budget);
+    timeline_set_floor(recording->timeline, recording->settings->min_duration_ns);
+    recording->quotas = quotas_new(recording->budget);
+    recording->dropped_calls = 0;
+    recording->has_begun = false;
+    recording->coverage = (struct coverage){0};
+}
+
+static void free_gathered(struct recording *recording)
+{
+    quotas_free(recording->quotas);
+    timeline_free(recording->timeline);
+    arrows_free(recording->arrows);
+    heaps_free(recording->heaps);
+    stacks_free(recording->stacks);
+    shards_free(recording->shards);
+    roster_free(recording->roster);
+    notes_free(recording->notes);
+}
+
+struct recording *recording_new(const struct settings *settings)
+{
+    struct recording *recording = g_new0(struct recording, 1);
+
+    recording->settings = settings;
+    recording->budget = settings->budget;
+    recording->timebase = timebase_new((enum clock_choice)settings->clock);
+    recording->code = code_new(settings);
+    recording->rules = rules_new(settings);
+    recording->periods = g_new0(struct periods, 1);
+    start_gathering(recording);
     recording->run.start_ns = clock_ns(CLOCK_MONOTONIC);
     recording->run.wall_clock[0].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
     recording->run.wall_clock[0].realtime_ns = clock_ns(CLOCK_REALTIME);
@@ -33,18 +55,26 @@ void recording_free(struct recording *recording)
 {
     if (recording->live)
         archive_close(live_archive_finish(recording->live));
-    quotas_free(recording->quotas);
-    timeline_free(recording->timeline);
-    arrows_free(recording->arrows);
-    heaps_free(recording->heaps);
-    stacks_free(recording->stacks);
-    shards_free(recording->shards);
-    roster_free(recording->roster);
-    notes_free(recording->notes);
+    free_gathered(recording);
+    g_free(recording->periods);
     rules_free(recording->rules);
     code_free(recording->code);
     timebase_free(recording->timebase);
     g_free(recording);
+}
+
+void recording_forget(struct recording *recording)
+{
+    free_gathered(recording);
+    start_gathering(recording);
+}
+
+uint64_t recording_end_time(const struct recording *recording)
+{
+    const uint64_t now = timebase_now(recording->timebase);
+    const uint64_t stop = periods_find(recording->periods, recording->periods->latest)->stop;
+
+    return MAX(MIN(now, stop), recording->run.start_ns);
 }
 
 void recording_keep_calls(struct recording *recording, struct track *track,

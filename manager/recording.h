@@ -4,9 +4,11 @@
 #define MANAGER_RECORDING_H
 
 #include "manager/arrows.h"
+#include "manager/coverage.h"
 #include "manager/heaps.h"
 #include "manager/live_archive.h"
 #include "manager/notes.h"
+#include "manager/periods.h"
 #include "manager/quotas.h"
 #include "manager/roster.h"
 #include "manager/rules.h"
@@ -21,10 +23,16 @@ struct probe_cost {
 };
 
 struct recording {
+    const struct settings *settings;
     uint64_t budget;
     struct profile_run run; /* what is known of it before the end; the main thread's */
     struct timebase *timebase;
     struct code *code;
+    struct periods *periods;
+
+    /* What recording_forget starts afresh. */
+    bool has_begun; /* a period has, since then */
+    struct coverage coverage;
     struct rules *rules; /* the main thread's */
     struct notes *notes;
     struct roster *roster;
@@ -44,6 +52,13 @@ struct recording {
 /* The settings must outlive it. */
 struct recording *recording_new(const struct settings *settings);
 void recording_free(struct recording *recording);
+
+/* Empties it. No decoder may be at work, or have a track or a shard left over; and not for a
+ * recording with a live archive. */
+void recording_forget(struct recording *recording);
+
+/* The present, or the last stop if the session has not started again. */
+uint64_t recording_end_time(const struct recording *recording);
 
 /* The next calls to have ended on the track; at least one. */
 void recording_keep_calls(struct recording *recording, struct track *track,

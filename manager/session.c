@@ -70,6 +70,7 @@ static bool open_resources(struct session *session, const char *program, GError 
         recording->live = live_archive_new(archive_new(session->destination->fd, recording->code));
     session->providers = providers_new(recording, session->arena, settings, on_death, session);
     process_watch_add(session->providers->watch, session->root.pid);
+    controller_enter(&session->controller, SESSION_INITIALIZED);
     return true;
 }
 
@@ -83,6 +84,7 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
 
     session->link = *link;
     session->loop = g_main_loop_new(NULL, false);
+    controller_init(&session->controller);
     session->greeting = g_string_new(NULL);
     session->root.pid = root;
     session->root.command = g_strndup(whole, MIN(strlen(whole), MOST_COMMAND_BYTES));
@@ -91,6 +93,8 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
     settings_read_environment(&session->settings, environ, complain_of_setting, session);
     if (!open_resources(session, program, &error))
         greet_with(session, error->message, "nothing is traced");
+    else if (session->settings.start == START_NOW)
+        controller_start(session, DISPOSITION_RETAIN, NULL);
     return session;
 }
 
@@ -100,6 +104,7 @@ void session_free(struct session *session)
     g_clear_pointer(&session->recording, recording_free);
     g_clear_pointer(&session->destination, destination_discard);
     g_clear_pointer(&session->arena, arena_free);
+    controller_clear(&session->controller);
     first_stderr_free(session->first_stderr);
     g_free(session->root.command);
     g_string_free(session->greeting, true);
@@ -118,13 +123,14 @@ static void say_farewell(struct session *session, const char *lines, bool sessio
         first_stderr_print(session->first_stderr, lines);
 }
 
-static void on_interim_trace(void *context, const char *lines)
+static void on_interim_trace(void *context, bool written, const char *lines)
 {
     struct session *session = context;
     g_autofree char *more =
         summary_line("other processes are still being traced; the file is complete when they end");
     g_autofree char *all = g_strconcat(lines, session->settings.quiet ? "" : more, NULL);
 
+    (void)written;
     session->snapshots--;
     say_farewell(session, all, false);
     session_review(session);
@@ -146,12 +152,13 @@ static void write_interim_trace(struct session *session)
         g_autofree char *line = summary_line("writing %s", destination->path);
         providers_each_stream(session->providers, drain_stream, NULL);
         live_archive_flush(session->recording->live);
-        on_interim_trace(session, session->settings.quiet ? "" : line);
+        on_interim_trace(session, true, session->settings.quiet ? "" : line);
     } else if (destination->is_file) {
-        snapshot_take(session->providers, destination->path, session->settings.quiet,
+        snapshot_take(session->providers,
+                      &(struct snapshot_order){destination->path, .quiet = session->settings.quiet},
                       on_interim_trace, session);
     } else {
-        on_interim_trace(session, "");
+        on_interim_trace(session, false, "");
     }
 }
 
@@ -163,15 +170,20 @@ static void write_final_trace(struct session *session)
     workers_stop(session->providers->workers);
     providers_end_all(session->providers);
     /* Long after the root has gone, only a failure is worth interrupting the user for. */
+    bool written = true;
     g_autofree char *lines =
-        trace_file_write(session->recording, g_steal_pointer(&session->destination),
-                         session->settings.quiet || !is_news);
+        session->is_written
+            ? g_strdup(session->controller.results)
+            : trace_file_write(session->recording, g_steal_pointer(&session->destination),
+                               session->settings.quiet || !is_news, &written);
+    session->controller.results_failed = !written;
     say_farewell(session, lines, true);
     g_main_loop_quit(session->loop);
 }
 
 void session_review(struct session *session)
 {
+    controller_review(session);
     if (session->has_ended || session->snapshots > 0)
         return;
     if (session->is_ending || (session->root.has_ended && session->providers->unfinished == 0)) {

@@ -3,6 +3,7 @@
 #ifndef MANAGER_SESSION_H
 #define MANAGER_SESSION_H
 
+#include "manager/controller.h"
 #include "manager/destination.h"
 #include "manager/providers.h"
 #include "protocol/rendezvous.h"
@@ -15,6 +16,7 @@ struct session {
     struct session_link link;
     GMainLoop *loop;
     GString *greeting; /* lines for the first to connect */
+    struct controller controller;
 
     /* NULL if the session could not start; the greeting says why. */
     struct arena *arena;
@@ -30,6 +32,8 @@ struct session {
     guint snapshots; /* being written */
     bool is_ending;  /* whatever still runs */
     bool has_ended;
+    bool is_written;        /* the output has all that was recorded */
+    bool rings_were_frozen; /* at the last heartbeat */
 
     /* Whoever is waiting to show the exit message. */
     farewell_handler *on_farewell;

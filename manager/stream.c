@@ -1,10 +1,17 @@
 #include "manager/stream.h"
 
 #include "manager/locked.h"
+#include "manager/ring.h"
 #include "protocol/categories.h"
 
 /* Past this many steps held back, the lanes that are holding them back are drained. */
 enum { MOST_PENDING_STEPS = 1 << 15 };
+
+/* The context that a thread would have written. */
+struct idle_thread {
+    uint32_t depth;
+    struct context_payload context;
+};
 
 void stream_give_orders(struct stream *stream, const struct orders *orders)
 {
@@ -23,6 +30,7 @@ void stream_open(struct stream *stream, struct provider *provider, struct lane *
     stream->drained_until = timebase_ticks_now(provider->recording->timebase);
     stream->half = (struct half_view){0};
     stream->wrap_count = 0;
+    stream->first_wrap_count = 0;
     stream->has_saved = stream->is_ending = false;
     stream->memory = (struct decoder_memory){0};
     stream_give_orders(stream, &provider->orders);
@@ -153,8 +161,9 @@ static bool read_half_in_use(struct stream *stream, struct decoder *decoder)
             (stream->has_saved && packet.data32 == stream->saved_wrap_count));
 }
 
-/* A ring starts at its older half, unless that is not the one just before the newer. */
-static void find_start_of_ring(struct stream *stream)
+/* A ring starts at its older half, unless that is not the one just before the newer. Returns
+ * whether anything came before that. */
+static bool find_start_of_ring(struct stream *stream)
 {
     struct half_view half;
     uint32_t even, odd;
@@ -165,6 +174,7 @@ static void find_start_of_ring(struct stream *stream)
         stream->wrap_count = even + 1 == odd || odd + 1 == even ? MIN(even, odd) : MAX(even, odd);
     else if (has_even || has_odd)
         stream->wrap_count = has_even ? even : odd;
+    return stream->wrap_count > stream->first_wrap_count;
 }
 
 static bool next_half_was_overwritten(const struct stream *stream)
@@ -182,7 +192,7 @@ static void read_the_rest(struct stream *stream, struct decoder *decoder)
         if (stream->streaming)
             serve_save_request(stream, decoder);
         else
-            find_start_of_ring(stream);
+            decoder->period.track_is_cut = find_start_of_ring(stream);
         stream->is_ending = !is_blocked(stream);
         stream->halves_left = 2;
     }
@@ -294,6 +304,7 @@ static void count_dropped(struct stream *stream, struct decoder *decoder)
     }
     decoder->recording->dropped_calls += calls;
     stream->provider->process->overflowed = true;
+    decoder->recording->run.window_only |= orders->mode == MODE_ONESHOT;
     notes_add(decoder->recording->notes,
               orders->mode == MODE_ONESHOT
                   ? "events were dropped: a oneshot buffer was full (raise BUFFER)"
@@ -315,6 +326,100 @@ static void say_farewell(struct decoder *decoder, uint64_t time, const char *far
     recording_keep_mark(decoder->recording, QUOTA_THREADS, mark, INT64_MAX - mark->record.time);
 }
 
+static bool has_noticed_period(const struct stream *stream)
+{
+    return fifo_latest(&stream->lane->status).data64 == stream->provider->orders.period;
+}
+
+void stream_note_if_idle(struct stream *stream)
+{
+    const struct orders *orders = &stream->provider->orders;
+    const struct lane *lane = stream->lane;
+
+    if (stream->is_copy || !(orders->categories & category_bit(CATEGORY_FUNCTION)) ||
+        has_noticed_period(stream))
+        return;
+    struct idle_thread idle = {
+        lane->depth,
+        {lane->writer.tid, lane->writer.thread_serial, .period = orders->period, .resumes = true}};
+    memcpy(idle.context.name, lane->writer.name, THREAD_NAME_BYTES);
+    for (size_t i = 0; i < MIN(idle.depth, MAX_CONTEXT_FRAMES); i++)
+        idle.context.functions[i] = lane->shadow[i].function;
+    /* A thread that has woken meanwhile speaks for itself. */
+    if (idle.depth == 0 || idle.context.tid == 0 || has_noticed_period(stream))
+        return;
+    g_free(stream->idle);
+    stream->idle = g_memdup2(&idle, sizeof idle);
+}
+
+static void speak_for_idle_thread(struct stream *stream, struct decoder *decoder)
+{
+    g_autofree struct idle_thread *idle = g_steal_pointer(&stream->idle);
+
+    if (!idle || idle->context.period <= decoder->period.number)
+        return;
+    struct event event = {
+        EVENT_CONTEXT, idle->depth, timebase_ticks_now(decoder->recording->timebase),
+        .payload = &idle->context,
+        .size = offsetof(struct context_payload, functions) +
+                MIN(idle->depth, MAX_CONTEXT_FRAMES) * sizeof *idle->context.functions};
+    decoder_dispatch(decoder, &event);
+}
+
+/* An event that was being written as the session stopped would lack its callers. */
+static void skip_until_next_period(struct stream *stream)
+{
+    stream->memory.period.least = stream->provider->recording->periods->latest + 1;
+    stream->memory.period.is_skipped = true;
+}
+
+void stream_end_period(struct stream *stream)
+{
+    stream_drain(stream, true);
+    LOCKED(&stream->lock);
+    struct decoder decoder;
+
+    if (!stream->streaming)
+        return;
+    decoder_begin(&decoder, stream->provider, &stream->memory);
+    speak_for_idle_thread(stream, &decoder);
+    if (decoder.stack.track)
+        decoder_end_open_calls(&decoder, PERIOD_GOES_ON);
+    decoder_end(&decoder, &stream->memory);
+    pass_on_steps(stream, timebase_ticks_now(decoder.recording->timebase));
+    skip_until_next_period(stream);
+}
+
+void stream_forget(struct stream *stream)
+{
+    LOCKED(&stream->lock);
+    struct decoder decoder;
+
+    decoder_begin(&decoder, stream->provider, &stream->memory);
+    decoder_end_track(&decoder, 0);
+    decoder_end(&decoder, &stream->memory);
+    pass_on_steps(stream, timebase_ticks_now(decoder.recording->timebase));
+    g_array_unref(stream->memory.steps);
+    stream->memory = (struct decoder_memory){0};
+    skip_until_next_period(stream);
+    g_clear_pointer(&stream->idle, g_free);
+    stream->first_wrap_count = lane_progress(stream->lane, stream->half_slots).wrap_count;
+    stream->lane->dropped_events = stream->lane->dropped_calls = 0;
+}
+
+void stream_abandon(struct stream *stream)
+{
+    LOCKED(&stream->lock);
+
+    g_clear_pointer(&stream->idle, g_free);
+    stream->provider = NULL;
+}
+
+static bool was_recording_at(const struct decoder *decoder, uint64_t time)
+{
+    return time < periods_find(decoder->recording->periods, decoder->period.number)->stop;
+}
+
 void stream_finish(struct stream *stream, uint64_t time, const char *farewell)
 {
     drain_in_order(&(struct drain){stream, REACH_END});
@@ -323,7 +428,13 @@ void stream_finish(struct stream *stream, uint64_t time, const char *farewell)
 
     decoder_begin(&decoder, stream->provider, &stream->memory);
     count_dropped(stream, &decoder);
-    if (farewell && decoder.stack.track)
+    /* What became of the calls that a full oneshot buffer left open is not known. */
+    if (stream->provider->orders.mode == MODE_ONESHOT && stream->lane->dropped_events > 0)
+        time = 0;
+    else
+        speak_for_idle_thread(stream, &decoder);
+    g_clear_pointer(&stream->idle, g_free);
+    if (farewell && decoder.stack.track && time > 0 && was_recording_at(&decoder, time))
         say_farewell(&decoder, time, farewell);
     decoder_end_track(&decoder, time);
     decoder_end(&decoder, &stream->memory);
@@ -335,8 +446,10 @@ void stream_finish(struct stream *stream, uint64_t time, const char *farewell)
 void stream_prepare_snapshot(struct stream *stream)
 {
     stream_drain(stream, true);
-    stream->copy = g_memdup2(stream->lane, stream->streaming ? offsetof(struct lane, shadow)
-                                                             : lane_size(stream->half_slots));
+    if (stream->provider->state != PROVIDER_ENDED)
+        stream_note_if_idle(stream);
+    stream->copy = stream->streaming ? g_memdup2(stream->lane, offsetof(struct lane, shadow))
+                                     : ring_copy(stream->lane, stream->half_slots);
 }
 
 void stream_settle_snapshot(struct stream *stream, bool in_copy)

@@ -17,14 +17,16 @@ struct stream {
     /* Under the lock. */
     struct provider *provider; /* NULL when there is nothing more to read */
     bool streaming;
-    struct half_view half; /* no slots: between halves */
-    uint32_t wrap_count;   /* of that half, or of the next */
+    struct half_view half;     /* no slots: between halves */
+    uint32_t wrap_count;       /* of that half, or of the next */
+    uint32_t first_wrap_count; /* halves before it are forgotten */
     bool has_saved;
     uint32_t saved_wrap_count;
     bool is_ending;       /* every drain reads all that is left */
     unsigned halves_left; /* of that */
     struct decoder_memory memory;
-    struct lane *copy; /* for a snapshot */
+    struct idle_thread *idle; /* see stream_note_if_idle */
+    struct lane *copy;        /* for a snapshot */
     bool is_copy;
 };
 
@@ -47,6 +49,19 @@ void stream_finish(struct stream *stream, uint64_t time, const char *farewell);
  * so a streaming lane is drained beforehand and a ring is copied. */
 void stream_prepare_snapshot(struct stream *stream);
 void stream_settle_snapshot(struct stream *stream, bool in_copy);
+
+/* If the thread has met no hook since the period began, notes the calls that it is in, to be
+ * recorded as open for all of the period. Call it before the thread is told to stop. */
+void stream_note_if_idle(struct stream *stream);
+
+/* After a stop: records a streaming lane's part of the period, and ends its open calls. */
+void stream_end_period(struct stream *stream);
+
+/* Between periods: lets go of all that it has recorded, and passes over what the lane holds. */
+void stream_forget(struct stream *stream);
+
+/* In place of stream_finish, for a ring that nobody will read. */
+void stream_abandon(struct stream *stream);
 
 /* Tells the thread to look at its provider's orders again. */
 void stream_give_orders(struct stream *stream, const struct orders *orders);

@@ -11,8 +11,18 @@ static void attach_thread(struct decoder *decoder, const struct context_payload 
     struct track *track = track_new(decoder->provider->process, context->tid);
 
     track->thread_serial = context->thread_serial;
-    track_set_name(track, context->name);
     call_stack_attach(&decoder->stack, track);
+}
+
+/* Calls that a thread slept through the start in are open from the start, not from its waking. */
+static uint64_t time_of_context(const struct decoder *decoder, const struct event *event)
+{
+    const struct context_payload *context = event->payload;
+    const uint64_t start = periods_find(decoder->recording->periods, context->period)->start;
+
+    if (!context->resumes || event->value == 0 || start < decoder->provider->granted_ns)
+        return event->time;
+    return MIN(start, event->time);
 }
 
 void on_context(struct decoder *decoder, const struct event *event)
@@ -25,6 +35,10 @@ void on_context(struct decoder *decoder, const struct event *event)
         decoder->damaged_slots++;
         return;
     }
+    decoder->period.is_skipped = context->period < decoder->period.least;
+    if (decoder->period.is_skipped)
+        return;
+    const uint64_t time = time_of_context(decoder, event);
     if (!writer->is_known || writer->tid != context->tid ||
         writer->thread_serial != context->thread_serial) {
         fibers_settle(decoder, false, 0);
@@ -33,12 +47,18 @@ void on_context(struct decoder *decoder, const struct event *event)
         writer->tid = context->tid;
         writer->thread_serial = context->thread_serial;
         attach_thread(decoder, context);
+        decoder->period.track_began = time;
+    } else if (decoder->stack.track && context->period != decoder->period.number) {
+        decoder_end_open_calls(decoder, time);
     }
-    fibers_settle(decoder, context->on_fiber != 0, event->time);
+    decoder->period.number = context->period;
+    fibers_settle(decoder, context->on_fiber != 0, time);
     if (!decoder->stack.track)
         attach_thread(decoder, context);
     struct track *track = decoder->stack.track;
-    track->time = next_time(track->time, event->time);
+    if (!context->on_fiber)
+        track_set_name(track, context->name);
+    track->time = next_time(track->time, time);
     call_stack_become(&decoder->stack, context->functions,
                       (event->size - fixed_size) / sizeof(uint64_t), event->value);
 }

@@ -9,11 +9,12 @@ static void describe_run(struct recording *recording, struct profile *profile)
 {
     struct profile_run *run = &profile->run;
 
+    coverage_conclude(recording, recording_end_time(recording));
     *run = recording->run;
     run->command = profile_intern(profile, run->command);
     run->host = profile_intern(profile, g_get_host_name());
     run->rank = profile_intern(profile, launcher_rank());
-    run->end_ns = timebase_now(recording->timebase);
+    run->end_ns = recording_end_time(recording);
     run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
     run->wall_clock[1].realtime_ns = clock_ns(CLOCK_REALTIME);
     run->shortest_kept_ns = timeline_threshold(recording->timeline);
@@ -104,7 +105,8 @@ static struct profile *complete_live(struct recording *recording, struct archive
     return profile;
 }
 
-char *trace_file_write(struct recording *recording, struct destination *destination, bool quiet)
+char *trace_file_write(struct recording *recording, struct destination *destination, bool quiet,
+                       bool *written)
 {
     g_autofree char *path = g_strdup(destination->path);
     g_autoptr(GError) error = NULL;
@@ -128,6 +130,7 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
     char *lines = error   ? summary_line("%s", error->message)
                   : quiet ? g_strdup("")
                           : summary_of_trace(profile, path, size);
+    *written = !error;
     profile_free(profile);
     return lines;
 }

@@ -67,7 +67,9 @@ struct context_payload {
     uint32_t tid;
     uint32_t thread_serial; /* differs between two threads that had the same id */
     char name[THREAD_NAME_BYTES];
-    uint64_t on_fiber;                      /* rather than on the thread's own stack */
+    uint64_t on_fiber; /* rather than on the thread's own stack */
+    uint32_t period;   /* from the orders */
+    uint32_t resumes;  /* the thread's first in that period: it has been in these calls all along */
     uint64_t functions[MAX_CONTEXT_FRAMES]; /* outermost first; only as many as there are */
 };
 

@@ -24,6 +24,14 @@ struct fifo_packet {
     uint64_t data64;
 };
 
+enum { FIFO_ALERT_NAME_BYTES = sizeof(struct fifo_packet) - sizeof(uint16_t) };
+
+/* Terminated only if it is shorter than the room. */
+static inline const char *fifo_alert_name(const struct fifo_packet *packet)
+{
+    return (const char *)packet + sizeof packet->request;
+}
+
 /* Holds the latest packet of one direction. One is enough: only one save may be outstanding. */
 struct fifo_cell {
     _Atomic uint64_t head; /* request, reserved and data32, published together */

@@ -32,6 +32,7 @@ enum {
 
 struct control {
     _Atomic uint32_t heartbeat;
+    _Atomic uint32_t rings_frozen; /* no ring starts on its older half; also the futex for that */
     alignas(CACHE_LINE) _Atomic uint32_t request_bell; /* rung for a posted mailbox */
     alignas(CACHE_LINE) _Atomic uint32_t drain_bell;   /* rung for a bit in lanes_ready */
     alignas(CACHE_LINE) _Atomic uint64_t lanes_ready[MAX_LANES / 64];
@@ -54,6 +55,8 @@ struct orders {
     uint32_t mode;       /* enum buffering_mode */
     uint32_t overflow;   /* enum overflow_policy */
     uint32_t heap_sample_bytes;
+    uint32_t period;    /* counts the session's starts */
+    uint32_t clearings; /* and how often it has forgotten what was recorded */
 };
 
 struct shadow_frame {
@@ -70,6 +73,14 @@ struct lane {
     _Atomic uint64_t action_table; /* its offset, read with the orders; 0 if none is in force */
     struct fifo_cell to_manager, to_provider;
     _Atomic uint64_t dropped_events, dropped_calls;
+    _Atomic uint64_t slots_filled; /* in the halves before the one in use */
+
+    /* For the manager to speak for a thread that is idle, and so writes no context. */
+    struct fifo_cell status; /* FIFO_STARTED or FIFO_STOPPED; data64 is the period */
+    struct {
+        uint32_t tid, thread_serial;
+        char name[THREAD_NAME_BYTES];
+    } writer;
 
     alignas(CACHE_LINE) struct shadow_frame shadow[SHADOW_FRAMES];
     struct slot slots[]; /* the two halves */

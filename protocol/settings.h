@@ -12,6 +12,7 @@
 
 enum buffering_mode { MODE_STREAMING, MODE_CIRCULAR, MODE_ONESHOT };
 enum overflow_policy { OVERFLOW_WAIT, OVERFLOW_DROP };
+enum start_choice { START_NOW, START_PAUSED };
 enum mute_choice { MUTE_OFF, MUTE_AUTO };
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CYCLES, CLOCK_CHOICE_MONOTONIC };
 
@@ -24,6 +25,9 @@ struct settings {
     uint64_t mode;
     uint64_t buffer_bytes;
     uint64_t overflow;
+    uint64_t start;
+    uint64_t snapshot_interval_ns;
+    uint64_t max_snapshots;
     const char *only, *exclude;
     uint64_t depth, min_duration_ns;
     uint64_t mute, mute_calls, mute_below_ns;

@@ -1,0 +1,90 @@
+/* Starts and stops a session, as Fuchsia's trace controller does: the same states, with the same
+ * numbers, and the same errors. Clients of the socket and the program itself both come here. For
+ * the main thread. */
+#ifndef MANAGER_CONTROLLER_H
+#define MANAGER_CONTROLLER_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "protocol/fifo.h"
+
+struct session;
+
+enum session_state {
+    SESSION_READY = 1,
+    SESSION_INITIALIZED,
+    SESSION_STARTING,
+    SESSION_STARTED,
+    SESSION_STOPPING,
+    SESSION_STOPPED,
+    SESSION_TERMINATING,
+};
+
+enum start_error {
+    START_OK,
+    START_NOT_INITIALIZED,
+    START_ALREADY_STARTED,
+    START_STOPPING,
+    START_TERMINATING,
+};
+
+enum stop_error { STOP_OK, STOP_NOT_INITIALIZED, STOP_NOT_STARTED, STOP_ABORTED };
+
+enum buffer_disposition { DISPOSITION_RETAIN, DISPOSITION_CLEAR_NONDURABLE, DISPOSITION_CLEAR };
+
+enum { DEFAULT_START_TIMEOUT_MS = 5000 };
+
+struct controller {
+    enum session_state state;
+    guint start_timeout_ms, start_timer;
+
+    /* Of the last stop that wrote its results. */
+    char *results; /* lines for the user */
+    bool results_failed;
+
+    GQueue alerts; /* their names, oldest first */
+    uint64_t alerts_lost;
+    GHashTable *known_categories; /* the programs' own */
+
+    unsigned numbered_snapshots, snapshots_declined;
+    uint64_t last_snapshot_ns;
+
+    /* Told of each change of state and each alert; may be NULL. */
+    void (*on_state)(void *context);
+    void (*on_alert)(void *context);
+    void *context;
+};
+
+void controller_init(struct controller *controller);
+void controller_clear(struct controller *controller);
+void controller_enter(struct controller *controller, enum session_state state);
+
+/* When it returns START_OK, each thread records from its next hook on. The state is STARTING for as
+ * long as some process has joined and not yet started. `more_categories` may be NULL. */
+enum start_error controller_start(struct session *session, enum buffer_disposition disposition,
+                                  const char *more_categories);
+
+/* When it returns STOP_OK, nothing more is recorded. With `write_results` the state is STOPPING
+ * until the output has what was recorded, which is then forgotten. */
+enum stop_error controller_stop(struct session *session, bool write_results);
+
+/* Stops, and has the next session_review write the trace and end the session. */
+void controller_terminate(struct session *session);
+
+/* Finishes a start whose providers have all reported. */
+void controller_review(struct session *session);
+
+/* Queues the alert of a FIFO_ALERT packet. The flight recorder also takes a numbered snapshot. */
+void controller_alert(struct session *session, const struct fifo_packet *packet);
+
+/* Writes the next numbered snapshot beside the output, and says `reason` in it. False if the rate
+ * or the number of snapshots forbids that. Either way the rings have been thawed when it returns,
+ * so answer the provider that froze them (link_freeze_rings) afterwards. */
+bool controller_snapshot(struct session *session, const char *reason);
+
+/* Adds one of a program's own categories to those that clients are told of. */
+void controller_know_category(struct controller *controller, const char *name);
+
+#endif

@@ -1,0 +1,47 @@
+/* A period is the time from one start of a session to the next stop; they are numbered from 1.
+ *
+ * A thread that sleeps through a stop writes nothing about it, and a ring may be decoded many stops
+ * later. So each context names its period, and the decoder looks up here when that began and ended.
+ * Changed by the main thread, read by any. */
+#ifndef MANAGER_PERIODS_H
+#define MANAGER_PERIODS_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum { REMEMBERED_PERIODS = 4096 };
+
+#define PERIOD_GOES_ON UINT64_MAX
+
+struct periods {
+    _Atomic uint32_t latest; /* 0 before the first */
+    struct period {
+        _Atomic uint64_t start, stop; /* on the trace's clock */
+    } recent[REMEMBERED_PERIODS];
+};
+
+static inline uint32_t periods_begin(struct periods *periods, uint64_t time)
+{
+    struct period *period = &periods->recent[(periods->latest + 1) % REMEMBERED_PERIODS];
+
+    period->start = time;
+    period->stop = PERIOD_GOES_ON;
+    return ++periods->latest;
+}
+
+static inline void periods_end(struct periods *periods, uint64_t time)
+{
+    periods->recent[periods->latest % REMEMBERED_PERIODS].stop = time;
+}
+
+/* Both of its times are 0 if it is forgotten, or never was. */
+static inline const struct period *periods_find(const struct periods *periods, uint32_t number)
+{
+    static const struct period UNKNOWN;
+
+    return periods->latest - number < REMEMBERED_PERIODS
+               ? &periods->recent[number % REMEMBERED_PERIODS]
+               : &UNKNOWN;
+}
+
+#endif
