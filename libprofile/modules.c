@@ -1,10 +1,15 @@
 #include "libprofile/modules.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #include "libprofile/process.h"
 #include "libprofile/unwind_rules.h"
+#include "protocol/kernel.h"
 #include "protocol/line.h"
 
 enum { MAX_MODULES = 8192 };
@@ -41,6 +46,26 @@ static void read_build_id(const char *notes, size_t size, size_t alignment)
     }
 }
 
+/* The loader gives the executable no name, and what the kernel ran may be the loader itself or an
+ * emulator. Empty if the file has no path: the manager then opens what the kernel ran. */
+static const char *executable_path(void)
+{
+    static char path[PATH_MAX];
+    static bool is_known;
+
+    if (is_known)
+        return path;
+    is_known = true;
+    struct line line = line_in(path, sizeof path);
+    if (!getauxval(AT_BASE))
+        line_add(&line, program_invocation_name);
+    else
+        KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
+    if (KERNEL(faccessat, AT_FDCWD, path, F_OK) < 0)
+        path[0] = '\0';
+    return path;
+}
+
 /* Fills in the request and returns its size. */
 static size_t describe(const struct dl_phdr_info *module)
 {
@@ -58,7 +83,7 @@ static size_t describe(const struct dl_phdr_info *module)
             request.end = start + part->p_memsz;
     }
     struct line path = line_in(request.path, sizeof request.path);
-    line_add(&path, module->dlpi_name);
+    line_add(&path, *module->dlpi_name ? module->dlpi_name : executable_path());
     return offsetof(struct module_request, path) + path.length + 1;
 }
 

@@ -145,6 +145,9 @@ int launch_manager(const char *const *arguments, const struct session_link *link
     /* The keeper must never run one of the program's handlers. */
     KERNEL(rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
     long keeper = KERNEL(clone, 0);
+    /* An emulator makes only ordinary children. Better one that wait() sees than no trace. */
+    if (keeper == -EINVAL)
+        keeper = KERNEL(clone, SIGCHLD);
     if (keeper == 0)
         become_keeper(listen_fd, arguments, link);
     KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
@@ -154,6 +157,6 @@ int launch_manager(const char *const *arguments, const struct session_link *link
 
 void launch_reap(int keeper)
 {
-    while (KERNEL(wait4, keeper, NULL, __WCLONE) == -EINTR)
+    while (KERNEL(wait4, keeper, NULL, __WALL) == -EINTR)
         continue;
 }
