@@ -1,5 +1,6 @@
 #include "manager/trace_file.h"
 
+#include "analysis/heap_graph.h"
 #include "analysis/profile_store.h"
 #include "manager/budget.h"
 #include "manager/shard_export.h"
@@ -76,6 +77,7 @@ static void write_profile(struct archive *archive, const struct profile *profile
 {
     archive_select_manager(archive);
     profile_write(profile, archive->writer);
+    heap_graph_write(profile, archive->writer);
 }
 
 /* The profile goes first, where a report finds it without reading the timeline. */
