@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <string.h>
 
+#include "instrument/blocking.h"
 #include "instrument/trampoline.h"
 #include "libprofile/bookmark.h"
 #include "libprofile/real.h"
@@ -58,6 +59,7 @@ static void before_longjmp(const char *buffer, uint64_t stack_pointer)
     struct place place;
     uint64_t stack;
 
+    blocking_abandon_all();
     memcpy(&place, buffer + PLACE_OFFSET, sizeof place);
     memcpy(&stack, buffer + STACK_OFFSET, sizeof stack);
     bookmark_go_to(place.mark == PLACE_MARK

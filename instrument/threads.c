@@ -2,8 +2,10 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
+#include <threads.h>
 
 #include "instrument/cancellation.h"
+#include "instrument/threads.h"
 #include "libprofile/clock.h"
 #include "libprofile/process.h"
 #include "libprofile/real.h"
@@ -11,63 +13,109 @@
 #include "protocol/line.h"
 
 DECLARE_REAL(pthread_create);
+DECLARE_REAL(thrd_create);
 DECLARE_REAL(pthread_setname_np);
 DECLARE_REAL(prctl);
 
 /* Threads that have been created and have yet to run. Any more go without their arrow. */
 enum { MAX_STARTING_THREADS = 4096 };
 
+struct thread_start {
+    union {
+        void *(*routine)(void *);
+        thrd_start_t c11_routine;
+    };
+    void *argument;
+};
+
 struct starting_thread {
     _Atomic uint64_t id; /* 0 while the entry is free */
-    void *(*routine)(void *);
-    void *argument;
+    struct thread_start start;
+};
+
+/* The creator's side of it. */
+struct creation {
+    struct starting_thread *entry; /* NULL if the creation is not recorded */
+    uint64_t id, began;
 };
 
 static struct starting_thread starting_threads[MAX_STARTING_THREADS];
 static _Atomic uint64_t last_thread_id;
 
-static struct starting_thread *claim_entry(uint64_t id)
+static struct creation begin_creation(struct thread_start start)
 {
-    for (size_t i = 0; i < MAX_STARTING_THREADS; i++) {
+    const uint64_t id = atomic_fetch_add(&last_thread_id, 1) + 1;
+    const size_t entries = recorder_for(CATEGORY_THREAD) ? MAX_STARTING_THREADS : 0;
+
+    for (size_t i = 0; i < entries; i++) {
         uint64_t free_id = 0;
-        if (atomic_compare_exchange_strong(&starting_threads[i].id, &free_id, id))
-            return &starting_threads[i];
+        if (atomic_compare_exchange_strong(&starting_threads[i].id, &free_id, id)) {
+            starting_threads[i].start = start;
+            return (struct creation){&starting_threads[i], id, ticks_now()};
+        }
     }
-    return NULL;
+    return (struct creation){0};
 }
 
-static void *run_thread(void *argument)
+static int end_creation(const struct creation *creation, int error)
 {
-    struct starting_thread *entry = argument;
-    void *(*routine)(void *) = entry->routine;
-
-    argument = entry->argument;
-    uint64_t id = atomic_exchange(&entry->id, 0);
     struct recorder *recorder = recorder_for(CATEGORY_THREAD);
+
+    if (error)
+        atomic_store(&creation->entry->id, 0);
+    else if (recorder)
+        recorder_write(recorder, EVENT_THREAD_CREATE, creation->id, &creation->began,
+                       sizeof creation->began);
+    return error;
+}
+
+static struct thread_start begin_thread(struct starting_thread *entry)
+{
+    const struct thread_start start = entry->start;
+    const uint64_t id = atomic_exchange(&entry->id, 0);
+    struct recorder *recorder = recorder_for(CATEGORY_THREAD);
+
     if (recorder)
         recorder_write(recorder, EVENT_THREAD_START, id, NULL, 0);
     cancellation_guard_thread();
-    return routine(argument);
+    return start;
+}
+
+static void *run_thread(void *entry)
+{
+    const struct thread_start start = begin_thread(entry);
+
+    return start.routine(start.argument);
+}
+
+static int run_c11_thread(void *entry)
+{
+    const struct thread_start start = begin_thread(entry);
+
+    return start.c11_routine(start.argument);
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
-    const uint64_t id = atomic_fetch_add(&last_thread_id, 1) + 1;
-    struct starting_thread *entry = recorder_for(CATEGORY_THREAD) ? claim_entry(id) : NULL;
+    const struct creation creation =
+        begin_creation((struct thread_start){.routine = routine, .argument = argument});
 
-    if (!entry)
+    if (!creation.entry)
         return REAL(pthread_create)(thread, attributes, routine, argument);
-    entry->routine = routine;
-    entry->argument = argument;
-    const uint64_t began = ticks_now();
-    int error = REAL(pthread_create)(thread, attributes, run_thread, entry);
-    struct recorder *recorder = recorder_for(CATEGORY_THREAD);
-    if (error)
-        atomic_store(&entry->id, 0);
-    else if (recorder)
-        recorder_write(recorder, EVENT_THREAD_CREATE, id, &began, sizeof began);
-    return error;
+    return end_creation(&creation,
+                        REAL(pthread_create)(thread, attributes, run_thread, creation.entry));
+}
+
+/* Inside libc it calls pthread_create, which is what the trace shows, but not through our hook. */
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    const struct creation creation =
+        begin_creation((struct thread_start){.c11_routine = routine, .argument = argument});
+
+    if (!creation.entry)
+        return REAL(thrd_create)(thread, routine, argument);
+    return end_creation(&creation, REAL(thrd_create)(thread, run_c11_thread, creation.entry));
 }
 
 static void publish_name(uint32_t tid, const char *name)
@@ -81,14 +129,12 @@ static void publish_name(uint32_t tid, const char *name)
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 {
-    /* The kernel builds a thread's CPU clock from its id, which libc gives no other way to learn.
-     * It is asked first: a thread may end as soon as it has its name. */
-    clockid_t clock;
-    bool has_id = pthread_getcpuclockid(thread, &clock) == 0;
+    /* Asked first: a thread may end as soon as it has its name. */
+    const uint32_t tid = thread_id_of(thread);
     int error = REAL(pthread_setname_np)(thread, name);
 
-    if (!error && has_id)
-        publish_name((uint32_t)~clock >> 3, name);
+    if (!error && tid)
+        publish_name(tid, name);
     return error;
 }
 

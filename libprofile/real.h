@@ -20,11 +20,11 @@ struct real_function {
 };
 
 /* The linker gathers these into an array, so their alignment must not exceed their size's. */
-#define DECLARE_REAL_VERSION(function, symbol_version)                                             \
-    static struct real_function real_##function                                                    \
+#define DECLARE_REAL_VERSION(tag, function, symbol_version)                                        \
+    static struct real_function real_##tag                                                         \
         __attribute__((used, section("fxtprof_reals"), aligned(sizeof(void *)))) = {               \
             NULL, #function, symbol_version}
-#define DECLARE_REAL(function) DECLARE_REAL_VERSION(function, NULL)
+#define DECLARE_REAL(function) DECLARE_REAL_VERSION(function, function, NULL)
 
 #define REAL(function) ((__typeof__(&function))real_address(&real_##function))
 

@@ -2,7 +2,7 @@
 
 #include "manager/address_space.h"
 
-enum { MAPPING_READ_EXECUTE = 5, MOST_MODULE_IDS = 1 << 16 };
+enum { MAPPING_READ_EXECUTE = 5, MOST_MODULE_IDS = 1 << 16, MOST_OBJECTS = 1 << 16 };
 
 /* Providers' ids count up from 1. */
 #define MANAGER_PROVIDER_ID UINT32_MAX
@@ -14,6 +14,7 @@ struct archive *archive_new(int fd, struct code *code)
     archive->writer = fxt_writer_new(fd);
     archive->code = code;
     archive->functions = g_ptr_array_new();
+    archive->objects = g_hash_table_new(NULL, NULL);
     return archive;
 }
 
@@ -22,6 +23,7 @@ int archive_close(struct archive *archive)
     int result = fxt_writer_close(archive->writer);
 
     g_ptr_array_unref(archive->functions);
+    g_hash_table_unref(archive->objects);
     g_free(archive);
     return result;
 }
@@ -42,18 +44,23 @@ static void select_process(struct archive *archive, struct process *process)
                                                     .object = {FXT_OBJECT_PROCESS, process->pid}});
 }
 
-void archive_name_track(struct archive *archive, struct track *track)
+void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name)
 {
     const struct fxt_argument process = {FXT_ARGUMENT_KOID, fxt_string("process"),
-                                         .unsigned_value = track->process->pid};
+                                         .unsigned_value = thread.pid};
 
-    select_process(archive, track->process);
-    track->introduced = true;
     fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
-                                                    .name = fxt_string(track->name),
+                                                    .name = fxt_string(name),
                                                     .arguments = &process,
                                                     .argument_count = 1,
-                                                    .object = {FXT_OBJECT_THREAD, track->tid}});
+                                                    .object = {FXT_OBJECT_THREAD, thread.tid}});
+}
+
+void archive_name_track(struct archive *archive, struct track *track)
+{
+    select_process(archive, track->process);
+    track->introduced = true;
+    archive_name_thread(archive, (struct fxt_thread){track->process->pid, track->tid}, track->name);
 }
 
 void archive_select(struct archive *archive, struct track *track)
@@ -156,11 +163,40 @@ void archive_write_calls(struct archive *archive, struct track *track, const str
     }
 }
 
+static void describe_object(struct archive *archive, const struct mark *mark)
+{
+    const struct fxt_record record = {.kind = FXT_USERSPACE_OBJECT,
+                                      .thread = mark->record.thread,
+                                      .name = mark->arguments[1].string,
+                                      .pointer = mark->arguments[0].unsigned_value};
+    const uint64_t digest =
+        ((uintptr_t)record.name.text + (record.thread.pid << 42)) * 0x9e3779b97f4a7c15 +
+        record.pointer;
+
+    if (g_hash_table_size(archive->objects) == MOST_OBJECTS)
+        g_hash_table_remove_all(archive->objects);
+    if (g_hash_table_add(archive->objects, GSIZE_TO_POINTER(digest)))
+        fxt_write(archive->writer, &record);
+}
+
+static void write_echo(struct archive *archive, const struct mark *mark)
+{
+    if (mark->echo == ECHO_OBJECT)
+        describe_object(archive, mark);
+    else if (mark->echo == ECHO_LOG)
+        fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_LOG,
+                                                        .time = mark->record.time,
+                                                        .thread = mark->record.thread,
+                                                        .message = mark->record.name});
+}
+
 static void write_once(struct archive *archive, struct mark *mark)
 {
     archive_select(archive, mark->track);
-    if (!mark->written)
-        fxt_write(archive->writer, &mark->record);
+    if (mark->written)
+        return;
+    write_echo(archive, mark);
+    fxt_write(archive->writer, &mark->record);
     mark->written = true;
 }
 

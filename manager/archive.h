@@ -12,6 +12,7 @@ struct archive {
     GPtrArray *functions; /* those of `code` that have come up, by id, to save taking its lock */
     uint64_t last_flow_id;
     uint64_t calls_written;
+    GHashTable *objects; /* digests of those that were described lately */
 };
 
 /* The descriptor stays the caller's. */
@@ -29,6 +30,9 @@ void archive_select_manager(struct archive *archive);
 
 /* Names the thread again, for when its name has changed. */
 void archive_name_track(struct archive *archive, struct track *track);
+
+/* For a thread that has no track. */
+void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name);
 
 /* The modules of a process that has ended, and whether it dropped events. */
 void archive_describe_process(struct archive *archive, struct process *process, uint64_t time);

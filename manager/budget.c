@@ -85,7 +85,8 @@ static GPtrArray *choose_pins(struct recording *recording, uint64_t room)
 struct selection budget_select(struct recording *recording)
 {
     struct timeline *timeline = recording->timeline;
-    const uint64_t room = recording->budget - quotas_used(recording->quotas);
+    const uint64_t room = recording->budget - quotas_used(recording->quotas) -
+                          scheduling_finish(recording->scheduling);
     struct selection selection = {g_ptr_array_new()};
 
     timeline_shrink(timeline, room);

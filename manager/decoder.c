@@ -1,7 +1,9 @@
 #include "manager/decoder.h"
 
+#include "manager/blocking_events.h"
 #include "manager/fibers.h"
 #include "manager/heap_events.h"
+#include "manager/syslog_events.h"
 #include "manager/thread_events.h"
 
 /* More unwritten slots in a row than any event has: the writer never came this far. */
@@ -51,6 +53,12 @@ static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event 
     [EVENT_THREAD_CREATE] = on_thread_create,
     [EVENT_THREAD_START] = on_thread_start,
     [EVENT_THREAD_END] = on_thread_end,
+    [EVENT_WAIT] = on_wait,
+    [EVENT_IO] = on_io,
+    [EVENT_UNBLOCK] = on_unblock,
+    [EVENT_RELEASE] = on_release,
+    [EVENT_TAKE] = on_take,
+    [EVENT_SYSLOG] = on_syslog,
     [EVENT_ALLOCATE] = on_allocate,
     [EVENT_FREE] = on_free,
     [EVENT_MOVE] = on_free,
@@ -103,6 +111,10 @@ void decoder_end_open_calls(struct decoder *decoder, uint64_t time)
     const uint64_t stop = periods_find(periods, number)->stop;
 
     track->time = next_time(track->time, MIN(time, stop));
+    if (time == 0 || track->process->overflowed)
+        forget_blocking_calls(decoder);
+    else
+        end_blocking_calls(decoder, time < stop ? 0 : number);
     call_stack_unwind_to(&decoder->stack, 0, CALL_UNFINISHED);
 }
 

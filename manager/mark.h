@@ -6,11 +6,20 @@
 #include "fxt/record.h"
 #include "manager/pin.h"
 
+/* FXT has records of its own for these, but Perfetto skips them. So the mark is an event, and the
+ * archive writes the record as well. */
+enum mark_echo {
+    ECHO_NONE,
+    ECHO_OBJECT, /* its first two arguments are an object's address and name */
+    ECHO_LOG,    /* its name is a message */
+};
+
 struct mark {
     struct track *track;
     struct pin *inside; /* the call that it happened in, kept for its sake; may be NULL */
     struct mark *cause; /* a slice from which an arrow leads to this one; may be NULL */
     bool written;       /* to the archive */
+    enum mark_echo echo;
     struct fxt_record record;
     struct fxt_argument arguments[];
 };

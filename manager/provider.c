@@ -1,6 +1,7 @@
 #include "manager/provider.h"
 
 #include "manager/fibers.h"
+#include "manager/handovers.h"
 #include "manager/locked.h"
 
 struct provider *provider_new(struct recording *recording, uint32_t id,
@@ -12,6 +13,7 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
     provider->process = process_new(id);
     provider->space = address_space_new(parent ? parent->space : NULL);
     sequencer_init(&provider->sequencer);
+    provider->handovers = handovers_new();
     provider->streams = g_ptr_array_new();
     provider->fibers.parked = g_hash_table_new(NULL, NULL);
     provider->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -31,6 +33,7 @@ void provider_free(struct provider *provider)
     g_ptr_array_unref(provider->streams);
     heaps_drop(provider);
     sequencer_clear(&provider->sequencer);
+    handovers_free(provider->handovers);
     actions_free(provider->actions);
     address_space_free(provider->space);
     process_unref(provider->process);
@@ -40,6 +43,8 @@ void provider_free(struct provider *provider)
 void provider_forget(struct provider *provider)
 {
     fibers_end_all(provider, 0);
+    handovers_free(provider->handovers);
+    provider->handovers = handovers_new();
     heaps_drop(provider);
     heaps_start(provider, NULL);
     provider->process->overflowed = false;

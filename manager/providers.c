@@ -162,6 +162,7 @@ void providers_assign_pid(struct providers *providers, struct provider *provider
     provider->process->pid = (uint64_t)pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
     process_watch_add(providers->watch, pid);
+    switchboard_follow_scheduling(provider);
 }
 
 /* NULL for an end that is nothing to remark on. */

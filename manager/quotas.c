@@ -15,6 +15,10 @@ static const struct {
     [QUOTA_MEMORY] = {"points of the memory counters", 30},
     [QUOTA_BLOCKS] = {"records of large and leaked blocks", 5},
     [QUOTA_STALLS] = {"waits for the manager", 1},
+    [QUOTA_CONTENTION] = {"waits for locks", 30},
+    [QUOTA_CONDITIONS] = {"waits for conditions, semaphores, barriers and threads", 20},
+    [QUOTA_IO] = {"calls that read, write, poll or sleep", 50},
+    [QUOTA_SYSLOG] = {"syslog messages", 10},
 };
 
 struct quotas *quotas_new(uint64_t budget)
@@ -46,7 +50,7 @@ void quotas_free(struct quotas *quotas)
 
 static uint64_t events_for(const struct mark *mark)
 {
-    return mark->cause ? 1 + EVENTS_FOR_A_CAUSE : 1;
+    return 1U + (mark->cause ? EVENTS_FOR_A_CAUSE : 0) + (mark->echo == ECHO_LOG);
 }
 
 static void push(struct quota *quota, struct weighed_mark entry)

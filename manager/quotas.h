@@ -14,6 +14,10 @@ enum quota_kind {
     QUOTA_STALLS,
     QUOTA_MEMORY, /* the counters of the heap and of resident size */
     QUOTA_BLOCKS,
+    QUOTA_CONTENTION,
+    QUOTA_CONDITIONS, /* and the other waits that are meant */
+    QUOTA_IO,
+    QUOTA_SYSLOG,
     QUOTA_KINDS,
 };
 

@@ -14,6 +14,8 @@ static void start_gathering(struct recording *recording)
     recording->stacks = stacks_new();
     recording->heaps = heaps_new();
     recording->arrows = arrows_new(keep_thread_mark, recording);
+    recording->waits = wait_profile_new();
+    recording->scheduling = scheduling_new(recording->settings, recording->notes);
     recording->timeline = timeline_new(recording->budget);
     timeline_set_floor(recording->timeline, recording->settings->min_duration_ns);
     recording->quotas = quotas_new(recording->budget);
@@ -27,6 +29,8 @@ static void free_gathered(struct recording *recording)
     quotas_free(recording->quotas);
     timeline_free(recording->timeline);
     arrows_free(recording->arrows);
+    wait_profile_free(recording->waits);
+    scheduling_free(recording->scheduling);
     heaps_free(recording->heaps);
     stacks_free(recording->stacks);
     shards_free(recording->shards);

@@ -12,10 +12,12 @@
 #include "manager/quotas.h"
 #include "manager/roster.h"
 #include "manager/rules.h"
+#include "manager/scheduling.h"
 #include "manager/shard.h"
 #include "manager/stacks.h"
 #include "manager/timebase.h"
 #include "manager/timeline.h"
+#include "manager/wait_profile.h"
 
 /* The sum of the providers' samples. */
 struct probe_cost {
@@ -40,6 +42,8 @@ struct recording {
     struct stacks *stacks;
     struct heaps *heaps;
     struct arrows *arrows;
+    struct wait_profile *waits;
+    struct scheduling *scheduling;
     _Atomic uint64_t dropped_calls;
     struct probe_cost probe_cost;
 

@@ -177,7 +177,7 @@ static void write_final_trace(struct session *session)
             : trace_file_write(session->recording, g_steal_pointer(&session->destination),
                                session->settings.quiet || !is_news, &written);
     session->controller.results_failed = !written;
-    say_farewell(session, lines, true);
+    say_farewell(session, lines, !scheduling_delays_exit(session->recording->scheduling));
     g_main_loop_quit(session->loop);
 }
 

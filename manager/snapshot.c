@@ -142,8 +142,10 @@ static pid_t fork_at_rest(struct providers *providers, const struct snapshot_ord
         live_archive_flush(providers->recording->live);
         *written_so_far = lseek(order->so_far->fd, 0, SEEK_CUR);
     }
+    scheduling_before_fork(providers->recording->scheduling);
     const pid_t pid = fork();
     const int fork_errno = errno;
+    scheduling_after_fork(providers->recording->scheduling, pid == 0);
     providers_each_stream(providers, settle_stream, pid == 0 ? providers : NULL);
     if (pid != 0)
         workers_resume(providers->workers);

@@ -32,6 +32,13 @@ void switchboard_set_orders(const struct providers *providers, struct provider *
             orders->categories |= category_bit(category);
 }
 
+void switchboard_follow_scheduling(const struct provider *provider)
+{
+    if (provider->pid && provider->state != PROVIDER_ENDED &&
+        provider->orders.categories & category_bit(CATEGORY_SCHED))
+        scheduling_follow(provider->recording->scheduling, provider->pid);
+}
+
 static void give_orders(void *id, void *value, void *providers)
 {
     struct provider *provider = value;
@@ -40,6 +47,7 @@ static void give_orders(void *id, void *value, void *providers)
     switchboard_set_orders(providers, provider);
     for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->streams->len; i++)
         stream_give_orders(provider->streams->pdata[i], &provider->orders);
+    switchboard_follow_scheduling(provider);
 }
 
 /* As many of the additions as the limit leaves room for; NULL if that is none. */
@@ -102,6 +110,7 @@ void switchboard_stop(struct providers *providers)
     providers_each_stream(providers, note_if_idle, NULL);
     providers->is_recording = false;
     g_hash_table_foreach(providers->by_id, give_orders, providers);
+    scheduling_stop(recording->scheduling);
     periods_end(recording->periods, timebase_now(recording->timebase));
     recording->run.window_only |= providers->unfinished > 0;
     workers_pause(providers->workers);

@@ -17,6 +17,9 @@ void switchboard_clear(struct providers *providers);
 /* Gives a provider the orders of the moment, for lanes that it has yet to get. */
 void switchboard_set_orders(const struct providers *providers, struct provider *provider);
 
+/* Has its threads' states recorded, if its orders ask for that and its pid is known. */
+void switchboard_follow_scheduling(const struct provider *provider);
+
 /* Whether a category, built in or the program's own, is being recorded for the provider. */
 bool switchboard_allows(const struct providers *providers, const struct provider *provider,
                         const char *category);

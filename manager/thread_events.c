@@ -1,5 +1,6 @@
 #include "manager/thread_events.h"
 
+#include "manager/blocking_events.h"
 #include "manager/fibers.h"
 #include "protocol/categories.h"
 
@@ -69,6 +70,9 @@ void on_stall(struct decoder *decoder, const struct event *event)
     const uint64_t length = event->time - began;
 
     call_stack_add_stall(&decoder->stack, length);
+    scheduling_add_stall(decoder->recording->scheduling,
+                         (struct fxt_thread){decoder->provider->process->pid, decoder->writer->tid},
+                         began, event->time);
     if (length >= VISIBLE_STALL_NS)
         recording_keep_mark(decoder->recording, QUOTA_STALLS,
                             mark_new_slice(decoder->stack.track, "fxtprof", "waiting for fxtprof",
@@ -124,5 +128,7 @@ void on_thread_end(struct decoder *decoder, const struct event *event)
         track_set_name(track, name);
         track->has_last_name = true;
     }
+    forget_blocking_calls(decoder);
     call_stack_unwind_to(&decoder->stack, 0, 0);
+    release_joiner(decoder, event);
 }

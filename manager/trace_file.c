@@ -34,6 +34,7 @@ static struct profile *build_profile(struct recording *recording)
     code_export(recording->code, profile);
     shards_export(recording->shards, profile);
     roster_export(recording->roster, profile);
+    wait_profile_export(recording->waits, recording->code, recording->periods->latest, profile);
     heaps_export(recording->heaps, recording->code, profile);
     quotas_report(recording->quotas, recording->notes);
     rules_report(recording->rules, recording->notes);
@@ -115,9 +116,11 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
     const bool is_live = recording->live;
 
     arrows_flush(recording->arrows);
+    scheduling_finish(recording->scheduling);
     struct archive *archive = is_live ? live_archive_finish(g_steal_pointer(&recording->live))
                                       : archive_new(destination->fd, recording->code);
     struct profile *profile = (is_live ? complete_live : write_budgeted)(recording, archive);
+    scheduling_write(recording->scheduling, recording->roster->tracks, archive);
     write_notes(archive, recording, profile);
     const uint64_t size = fxt_writer_size(archive->writer);
     const int result = archive_close(archive);

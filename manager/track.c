@@ -49,6 +49,7 @@ static void track_clear(void *pointer)
     process_unref(track->process);
     g_clear_pointer(&track->open_stacks, g_array_unref);
     g_free(track->frames);
+    g_free(track->blocking_calls);
 }
 
 void track_unref(void *track)

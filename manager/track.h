@@ -46,8 +46,9 @@ struct track {
     struct shard *shard; /* the one that the frames point into */
     uint64_t time;       /* of its latest event; each is at least a nanosecond later */
     uint64_t calls, total_ns, stall_ns;
-    GArray *open_stacks;   /* see stacks.c */
-    uint64_t latest_block; /* that it allocated */
+    GArray *open_stacks;                  /* see stacks.c */
+    uint64_t latest_block;                /* that it allocated */
+    struct blocking_call *blocking_calls; /* by level; NULL until it makes one */
 
     struct call_list *kept_calls; /* the timeline's, under its lock */
 };

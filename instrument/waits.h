@@ -1,0 +1,86 @@
+/* What the hooks of locks, conditions and joins have in common.
+ *
+ * A hook first tries to get what it came for without waiting, and records nothing if that works.
+ * A release is written before the real call, and only if someone is waiting. */
+#ifndef INSTRUMENT_WAITS_H
+#define INSTRUMENT_WAITS_H
+
+#include <errno.h>
+#include <threads.h>
+#include <time.h>
+
+#include "instrument/blocking.h"
+#include "instrument/waiters.h"
+#include "libprofile/backtrace.h"
+#include "libprofile/real.h"
+
+/* Returns the level for wait_end. `owner` is where the object holds a thread id, or NULL. */
+unsigned wait_begin(enum wait_call call, const volatile void *object, const int *owner,
+                    const struct caller *caller);
+
+/* `error` is an errno, or 0. */
+void wait_end(unsigned level, int error);
+
+void record_release(enum release_call call, const volatile void *object,
+                    const struct caller *caller);
+void record_taking(const volatile void *object);
+
+/* The caller has got the object past whoever is waiting for it, who now waits for the caller. */
+static ALWAYS_INLINE void note_taking(const volatile void *object)
+{
+    if (has_waiters(object))
+        record_taking(object);
+}
+
+/* How each family of functions reports an error. */
+static inline int pthread_error(int result)
+{
+    return result > 0 ? result : 0;
+}
+
+static inline int c11_error(int result)
+{
+    return result == thrd_success ? 0 : result == thrd_timedout ? ETIMEDOUT : EINVAL;
+}
+
+static inline int semaphore_error(int result)
+{
+    return result ? errno : 0;
+}
+
+/* Makes the real call as a recorded wait, and gives its result. */
+#define WAIT(call, object, owner, error_of, real_call)                                             \
+    ({                                                                                             \
+        const unsigned level = wait_begin(WAIT_IN_##call, object, owner, THIS_CALLER());           \
+        WATCH_FOR_UNWINDING();                                                                     \
+        const int wait_result = real_call;                                                         \
+        wait_end(level, error_of(wait_result));                                                    \
+        wait_result;                                                                               \
+    })
+
+/* A hook that only releases. Its usual way through is a test and a jump, with no frame. */
+#define HOOK_RELEASE_AS(hook, real, call, type)                                                    \
+    static NOINLINE int hook##_to_waiters(type *object)                                            \
+    {                                                                                              \
+        record_release(call, object, THIS_CALLER());                                               \
+        return real(object);                                                                       \
+    }                                                                                              \
+    EXPORT int hook(type *object)                                                                  \
+    {                                                                                              \
+        return has_waiters(object) ? hook##_to_waiters(object) : real(object);                     \
+    }
+#define HOOK_RELEASE(name, call, type)                                                             \
+    DECLARE_REAL(name);                                                                            \
+    HOOK_RELEASE_AS(name, REAL(name), call, type)
+
+/* For a call that refuses a bad clock or deadline even when it need not wait. */
+static inline bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
+{
+    return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && deadline &&
+           deadline->tv_nsec >= 0 && deadline->tv_nsec < (long)NS_PER_SECOND;
+}
+
+/* With this, glibc gives up without a system call. */
+#define LONG_AGO (&(const struct timespec){.tv_sec = -1})
+
+#endif
