@@ -6,7 +6,6 @@
  *     fxtprof report leak.fxt --by heap */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { BATCHES = 20, REQUESTS = 500, NAME_BYTES = 400, BODY_BYTES = 2000, INDEX_BYTES = 3 << 20 };
@@ -54,9 +53,12 @@ static int handle_batch(int batch)
         requests[i] = parse_request(batch * REQUESTS + i);
     usleep(3000);
     for (int i = 0; i < REQUESTS; i++) {
-        const int is_bad = strchr("05", requests[i]->name[strlen(requests[i]->name) - 1]) != NULL;
-        (is_bad ? reject : serve)(requests[i]);
-        rejected += is_bad;
+        if (i % 5 == 0) {
+            reject(requests[i]);
+            rejected++;
+        } else {
+            serve(requests[i]);
+        }
     }
     return rejected;
 }
@@ -64,12 +66,12 @@ static int handle_batch(int batch)
 /* The run's peak, but no leak. */
 static void rebuild_index(void)
 {
-    char *volatile index = malloc(INDEX_BYTES);
+    volatile char *index = malloc(INDEX_BYTES);
 
-    if (index)
-        memset(index, 1, INDEX_BYTES);
+    for (int i = 0; index && i < INDEX_BYTES; i += NAME_BYTES)
+        index[i] = 1;
     usleep(10000);
-    free(index);
+    free((char *)index);
 }
 
 int main(void)

@@ -12,14 +12,6 @@ static const char *const KEEPERS[] = {
     "dlerror",         "register_atfork",
 };
 
-static bool is_in(const struct stack *frame, const char *file_prefix)
-{
-    if (!frame || !frame->module)
-        return false;
-    const char *slash = strrchr(frame->module->path, '/');
-    return g_str_has_prefix(slash ? slash + 1 : frame->module->path, file_prefix);
-}
-
 static const char *function_name(struct code *code, const struct stack *frame)
 {
     LOCKED(&code->lock);
@@ -45,10 +37,10 @@ static bool is_keeper(const char *name)
 
 bool is_kept_by_runtime(struct code *code, const struct stack *stack)
 {
-    for (; is_in(stack, "libc.so"); stack = stack->caller)
+    for (; stack_is_in(stack, "libc.so"); stack = stack->caller)
         if (is_keeper(function_name(code, stack)))
             return true;
     /* The loader's tables, or the pool for exceptions that libstdc++'s constructor sets aside. */
-    return is_in(stack, "ld-linux") ||
-           (is_in(stack, "libstdc++") && is_in(stack->caller, "ld-linux"));
+    return stack_is_in(stack, "ld-linux") ||
+           (stack_is_in(stack, "libstdc++") && stack_is_in(stack->caller, "ld-linux"));
 }

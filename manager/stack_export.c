@@ -83,13 +83,22 @@ static bool adds_nothing(const struct stack *calls, struct place place)
     return false;
 }
 
+/* How libc came to call main is the same for every stack, and open calls do not show it either. */
+static bool is_main(const struct stack *stack, struct place place)
+{
+    return stack_is_in(stack->caller, "libc.so") &&
+           strcmp(place.symbols[place.count - 1].name, "main") == 0;
+}
+
 static uint32_t export_return_address(struct stack_export *export, const struct stack *stack)
 {
     const struct place place = place_of(export->code, stack);
 
     if (adds_nothing(stack->caller, place))
         return stack_export_row(export, stack->caller);
-    uint32_t row = stack_export_row(export, calls_outside(stack->caller, place));
+    uint32_t row = is_main(stack, place)
+                       ? PROFILE_NONE
+                       : stack_export_row(export, calls_outside(stack->caller, place));
     for (unsigned i = place.count; i-- > 0;) {
         const struct symbol *symbol = &place.symbols[i];
         row = profile_builder_frame(export->builder, &(struct profile_frame){

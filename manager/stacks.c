@@ -64,6 +64,14 @@ void stacks_free(struct stacks *stacks)
     g_free(stacks);
 }
 
+bool stack_is_in(const struct stack *frame, const char *file_prefix)
+{
+    if (!frame || !frame->module)
+        return false;
+    const char *slash = strrchr(frame->module->path, '/');
+    return g_str_has_prefix(slash ? slash + 1 : frame->module->path, file_prefix);
+}
+
 static const struct stack *find_or_add(struct stacks *stacks, struct stack model, guint room)
 {
     struct stack *frame = g_hash_table_lookup(stacks->frames, &model);

@@ -22,6 +22,9 @@ struct stack {
 struct stacks *stacks_new(void);
 void stacks_free(struct stacks *stacks);
 
+/* Whether its innermost frame is a return address in a file whose name begins so. */
+bool stack_is_in(const struct stack *frame, const char *file_prefix);
+
 /* The stack of the event being handled, from the backtrace in its payload (see
  * protocol/backtrace.h); `size` is in bytes. Without one, it is the track's open calls. NULL, the
  * empty stack, is fine wherever a stack is taken. */
