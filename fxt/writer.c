@@ -41,6 +41,29 @@ static size_t buffered_words(const struct fxt_writer *writer)
     return (size_t)(writer->next - writer->buffer);
 }
 
+bool fxt_is_lack_of_room(int failure)
+{
+    return failure == -ENOSPC || failure == -EDQUOT || failure == -EFBIG;
+}
+
+/* Takes back the record that a full disk has torn, and ends the file with the format's own word for
+ * dropped records. `written` bytes of the buffer are in the file. */
+static void end_at_whole_record(const struct fxt_writer *writer, size_t written)
+{
+    const struct fxt_record loss = {.kind = FXT_PROVIDER_EVENT,
+                                    .provider = writer->provider,
+                                    .provider_event = FXT_PROVIDER_BUFFER_FILLED};
+    size_t whole = 0;
+    uint64_t word;
+
+    while ((whole + fxt_record_words(writer->buffer[whole]) + 1) * FXT_WORD <= written)
+        whole += fxt_record_words(writer->buffer[whole]);
+    const off_t end = lseek(writer->fd, (off_t)(whole * FXT_WORD) - (off_t)written, SEEK_CUR);
+    if (end > 0 && fxt_encode(&loss, NULL, &word, 1) == 1)
+        (void)!ftruncate(writer->fd,
+                         write(writer->fd, &word, FXT_WORD) == FXT_WORD ? end + FXT_WORD : end);
+}
+
 int fxt_writer_flush(struct fxt_writer *writer)
 {
     const char *bytes = (const char *)writer->buffer;
@@ -53,6 +76,8 @@ int fxt_writer_flush(struct fxt_writer *writer)
             poll(&(struct pollfd){.fd = writer->fd, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
             writer->failure = -errno;
+        if (fxt_is_lack_of_room(writer->failure))
+            end_at_whole_record(writer, done);
     }
     writer->flushed_bytes += size;
     writer->next = writer->buffer;

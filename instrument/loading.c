@@ -56,6 +56,8 @@ void __gmon_start__(void)
 
 EXPORT int dlclose(void *handle)
 {
+    /* It may have come unseen, and its calls may not have been decoded yet. */
+    modules_publish_changes();
     int result = REAL(dlclose)(handle);
 
     late_bindings_forget();

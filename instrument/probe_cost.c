@@ -53,10 +53,12 @@ static struct probe_cost_payload measure(void)
     return best;
 }
 
-/* A ring keeps only its last two halves, so each of those needs a sample. */
+/* A ring keeps only its last two halves, so each of those needs a sample. A thread that shares
+ * `this_recorder` with guests must leave it alone. */
 static void sample(struct recorder *recorder)
 {
-    if (!(recorder->orders.categories & category_bit(CATEGORY_FUNCTION)) ||
+    if (recorder != this_recorder ||
+        !(recorder->orders.categories & category_bit(CATEGORY_FUNCTION)) ||
         (recorder->half.awaits_save && recorder->half.wrap_count % HALVES_BETWEEN_SAMPLES != 0) ||
         atomic_flag_test_and_set(&workbench.in_use))
         return;

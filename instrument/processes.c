@@ -1,19 +1,90 @@
 /* Forks, and the exits that run no exit handlers. */
+#include <errno.h>
+#include <fcntl.h>
+#include <paths.h>
+#include <pty.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "libprofile/children.h"
 #include "libprofile/process.h"
 #include "libprofile/real.h"
+#include "protocol/kernel.h"
 
 DECLARE_REAL(fork);
+DECLARE_REAL(forkpty);
 DECLARE_REAL(_exit);
+DECLARE_REAL(quick_exit);
+DECLARE_REAL(fclose);
+
+static pid_t fork_by(pid_t (*real_fork_function)(void), enum birth_kind kind)
+{
+    struct birth birth;
+
+    birth_begin_fork(&birth, kind);
+    const pid_t pid = real_fork_function();
+    birth_end_fork(&birth, pid);
+    return pid;
+}
 
 EXPORT pid_t fork(void)
 {
-    process_before_fork();
-    pid_t pid = REAL(fork)();
-    process_after_fork(pid);
+    return fork_by(REAL(fork), BIRTH_FORK);
+}
+
+#if __GLIBC_PREREQ(2, 34)
+DECLARE_REAL(_Fork);
+
+EXPORT pid_t _Fork(void)
+{
+    return fork_by(REAL(_Fork), BIRTH_FORK);
+}
+#endif
+
+EXPORT int forkpty(int *master, char *name, const struct termios *modes, const struct winsize *size)
+{
+    struct birth birth;
+
+    birth_begin_fork(&birth, BIRTH_FORKPTY);
+    const pid_t pid = REAL(forkpty)(master, name, modes, size);
+    birth_end_fork(&birth, pid);
     return pid;
+}
+
+static int give_up_standard_streams(void)
+{
+    const int fd = open(_PATH_DEVNULL, O_RDWR);
+    struct stat status;
+
+    if (fd < 0)
+        return -1;
+    if (fstat(fd, &status) < 0 || !S_ISCHR(status.st_mode) || status.st_rdev != makedev(1, 3)) {
+        close(fd);
+        errno = ENODEV;
+        return -1;
+    }
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+        dup2(fd, standard);
+    if (fd > STDERR_FILENO)
+        close(fd);
+    return 0;
+}
+
+/* libc's own ends the parent where no hook can see it, before the trace so far is written. */
+EXPORT int daemon(int keeps_folder, int keeps_streams)
+{
+    const pid_t pid = fork_by(REAL(fork), BIRTH_DAEMON);
+
+    if (pid > 0)
+        _exit(0);
+    if (pid < 0 || setsid() < 0)
+        return -1;
+    if (!keeps_folder)
+        KERNEL_REGARDLESS(chdir, "/");
+    return keeps_streams ? 0 : give_up_standard_streams();
 }
 
 EXPORT void _exit(int status)
@@ -26,4 +97,19 @@ EXPORT void _exit(int status)
 EXPORT void _Exit(int status)
 {
     _exit(status);
+}
+
+EXPORT void quick_exit(int status)
+{
+    process_expect_quick_exit(status);
+    REAL(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+/* Careful programs close standard error on their way out, before there is a message for it. */
+EXPORT int fclose(FILE *stream)
+{
+    if (stream == stderr)
+        process_request(REQUEST_STDERR_CLOSING, NULL, 0, NULL, 0);
+    return REAL(fclose)(stream);
 }

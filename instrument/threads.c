@@ -5,6 +5,7 @@
 #include <threads.h>
 
 #include "instrument/cancellation.h"
+#include "instrument/system_calls.h"
 #include "instrument/threads.h"
 #include "libprofile/clock.h"
 #include "libprofile/process.h"
@@ -120,7 +121,7 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 
 static void publish_name(uint32_t tid, const char *name)
 {
-    struct thread_name_request request = {.tid = tid};
+    struct thread_name_request request = {.tid = process_public_tid(tid)};
     struct line line = line_in(request.name, sizeof request.name);
 
     line_add(&line, name);
@@ -148,6 +149,7 @@ EXPORT int prctl(int option, ...)
         words[i] = va_arg(arguments, unsigned long);
     va_end(arguments);
 
+    before_prctl(option, words[0], words[1]);
     int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0)
         publish_name((uint32_t)KERNEL(gettid), (const char *)words[0]);

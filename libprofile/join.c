@@ -5,35 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libprofile/environment.h"
 #include "libprofile/memory.h"
 #include "libprofile/messages.h"
 #include "protocol/launch.h"
 #include "protocol/line.h"
-
-/* Not getenv and setenv: a shell defines its own, and libc's setenv allocates. */
-static const char *link_in_environment(void)
-{
-    static const char PREFIX[] = LINK_VARIABLE "=";
-
-    for (char **entry = environ; *entry; entry++)
-        if (strncmp(*entry, PREFIX, sizeof PREFIX - 1) == 0)
-            return *entry + sizeof PREFIX - 1;
-    return NULL;
-}
-
-static void add_to_environment(char *entry)
-{
-    size_t count = 0;
-
-    while (environ[count])
-        count++;
-    char **longer = private_memory((count + 2) * sizeof *longer);
-    if (!longer)
-        return;
-    memcpy(longer, environ, count * sizeof *longer);
-    longer[count] = entry;
-    environ = longer;
-}
 
 static bool find_manager(char path[PATH_MAX])
 {
@@ -95,18 +71,12 @@ static struct control *connect_to(const struct session_link *link, struct welcom
 
 struct control *join_session(struct welcome *welcome, int *keeper)
 {
-    static char entry[LINK_ENTRY_BYTES] = LINK_VARIABLE "=" LINK_OFF;
-    const char *inherited = link_in_environment();
+    const char *inherited = environment_link();
     struct session_link link;
+    const bool has_link =
+        inherited ? session_link_parse(&link, inherited) : start_private_session(&link, keeper);
+    struct control *control = has_link ? connect_to(&link, welcome) : NULL;
 
-    *keeper = 0;
-    if (inherited)
-        return session_link_parse(&link, inherited) ? connect_to(&link, welcome) : NULL;
-
-    struct control *control =
-        start_private_session(&link, keeper) ? connect_to(&link, welcome) : NULL;
-    if (control)
-        session_link_format(&link, entry);
-    add_to_environment(entry);
+    environment_set_link(control || (inherited && has_link) ? &link : NULL);
     return control;
 }

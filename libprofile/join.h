@@ -6,7 +6,7 @@
 #include "protocol/rendezvous.h"
 
 /* Joins the session that the environment names, or else starts one and names it there for our
- * descendants. `*keeper` is the pid of the keeper if one was started, else 0. On failure the user
+ * descendants. `*keeper` is the pid of the keeper if one was started. On failure the user
  * has been told why, and the result is NULL. */
 struct control *join_session(struct welcome *welcome, int *keeper);
 

@@ -22,10 +22,26 @@ bool link_is_up(void)
     return atomic_load_explicit(&is_up, memory_order_relaxed);
 }
 
-void link_lose(const char *reason)
+void link_close(void)
 {
-    if (atomic_exchange(&is_up, false))
+    atomic_store(&is_up, false);
+}
+
+/* One line for the whole session, from whichever process is first. */
+static void abandon_manager(const char *reason)
+{
+    if (atomic_exchange(&is_up, false) &&
+        atomic_exchange(&control->life, MANAGER_ABANDONED) != MANAGER_ABANDONED)
         message_untraced(reason, NULL);
+}
+
+/* The futex is read last: the manager may have answered just before it exited. */
+static bool waits_in_vain(const void *futex, uint32_t seen)
+{
+    const uint32_t life = atomic_load(&control->life);
+
+    return (life == FUTEX_OWNER_DIED || life == MANAGER_ABANDONED) &&
+           atomic_load((const _Atomic uint32_t *)futex) == seen;
 }
 
 void link_announce_lane(uint32_t lane_id)
@@ -37,6 +53,8 @@ void link_announce_lane(uint32_t lane_id)
  * pause or a suspend does, is not taken for the manager's death. */
 bool link_wait(struct patience *patience, const void *futex, uint32_t seen)
 {
+    if (waits_in_vain(futex, seen))
+        abandon_manager("the manager has died");
     if (!link_is_up())
         return false;
     if (!patience->deadline)
@@ -49,7 +67,7 @@ bool link_wait(struct patience *patience, const void *futex, uint32_t seen)
     unsigned missed = heartbeat == patience->heartbeat ? patience->missed_beats + 1 : 0;
     *patience = (struct patience){.heartbeat = heartbeat, .missed_beats = missed};
     if (missed >= MOST_MISSED_BEATS)
-        link_lose("the manager has stopped or died");
+        abandon_manager("the manager has stopped");
     return link_is_up();
 }
 

@@ -13,8 +13,8 @@
 void link_open(struct control *control);
 bool link_is_up(void);
 
-/* Gives up on the manager, saying why unless that was said before. */
-void link_lose(const char *reason);
+/* For a process that has taken its leave, and may wait for nothing any more. */
+void link_close(void);
 
 /* Makes a request and waits for the answer. Returns its size, or -1 for a refusal or a lost link.
  */

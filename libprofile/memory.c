@@ -66,6 +66,20 @@ void *shared_memory_map(uint64_t offset, size_t size)
     return KERNEL(mprotect, block, size, PROT_READ | PROT_WRITE) == 0 ? block : NULL;
 }
 
+void shared_memory_unmap(void *block, size_t size)
+{
+    if (!arena.mapped_whole)
+        KERNEL(munmap, block, size);
+}
+
+void *shared_memory_move(void *block, size_t size, void *other)
+{
+    if (arena.mapped_whole)
+        return block;
+    const long moved = KERNEL(mremap, block, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, other);
+    return kernel_address(moved) ? other : block;
+}
+
 static char *map_from_start(const struct welcome *welcome, int memory_fd, size_t size)
 {
     if (memory_fd >= 0)

@@ -16,6 +16,11 @@ struct control *shared_memory_attach(const struct welcome *welcome, int memory_f
  * close_range, chroot and setuid, and in a forked child. */
 void *shared_memory_map(uint64_t offset, size_t size);
 
+void shared_memory_unmap(void *block, size_t size);
+
+/* Moves a block over another of its size, if it can. Returns where it is now. */
+void *shared_memory_move(void *block, size_t size, void *other);
+
 void *private_memory(size_t size);
 
 /* Zeroed again in a forked child, even one made behind libc's back. */

@@ -2,10 +2,14 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "libprofile/children.h"
 #include "libprofile/clock.h"
+#include "libprofile/environment.h"
+#include "libprofile/guests.h"
 #include "libprofile/join.h"
 #include "libprofile/link.h"
 #include "libprofile/memory.h"
@@ -17,41 +21,56 @@
 #include "protocol/launch.h"
 #include "protocol/line.h"
 
-enum process_state { PROCESS_JUST_FORKED, PROCESS_UNTRACED, PROCESS_TRACED };
-
-/* Lives in memory that a fork wipes, which is how a child learns that it is one. */
-struct process {
-    _Atomic enum process_state state;
-    uint32_t provider;
-    long pid;
-    int keeper; /* our child, or 0 */
-};
+/* No real id reaches this bit. */
+enum { PID_BITS = 22, MADE_UP_TID_RANGES = 511 };
 
 static struct process before_start = {.state = PROCESS_UNTRACED};
 static struct process *process = &before_start;
 
-/* These survive a fork: what a child knows of its parent. */
+/* This survives a fork: it is what a child knows of its parent. */
 static uint32_t latest_provider;
-static _Thread_local struct provider_grant childs_grant;
 
-static bool start_providing(const struct provider_grant *grant)
+static int quick_exit_status;
+
+static struct process *this_process(void)
+{
+    struct guest *guest = this_guest();
+
+    return guest ? &guest->process : process;
+}
+
+bool process_introduce(struct process *self, const struct provider_grant *grant)
 {
     struct start_request request = {
         .started = {.request = FIFO_STARTED, .data32 = FIFO_PROTOCOL_VERSION},
         .pid = (uint32_t)KERNEL(getpid),
+        .parent_pid = (uint32_t)KERNEL(getppid),
     };
     struct line name = line_in(request.name, sizeof request.name);
 
     line_add(&name, program_invocation_short_name);
-    if (link_request(grant->id, REQUEST_START, &request, sizeof request, NULL, 0) < 0) {
-        link_lose("the manager refused this process");
+    if (link_request(grant->id, REQUEST_START, &request, sizeof request, &self->public_pid,
+                     sizeof self->public_pid) < 0)
         return false;
-    }
-    process->provider = latest_provider = grant->id;
-    process->pid = request.pid;
+    self->provider = grant->id;
+    self->pid = request.pid;
+    return true;
+}
+
+static bool start_providing(const struct provider_grant *grant)
+{
+    if (!process_introduce(process, grant))
+        return false;
+    latest_provider = grant->id;
     recorder_pool_start(&grant->first_lane);
     atomic_store(&process->state, PROCESS_TRACED);
+    birth_complete();
     return true;
+}
+
+static void after_quick_exit_handlers(void)
+{
+    process_exit(quick_exit_status);
 }
 
 static void at_exit(int status, void *unused)
@@ -77,6 +96,7 @@ static void join(void)
     modules_publish_changes();
     /* Registered before the loader's own handler, so it runs after every destructor. */
     on_exit(at_exit, NULL);
+    at_quick_exit(after_quick_exit_handlers);
 }
 
 void process_start(void)
@@ -87,42 +107,59 @@ void process_start(void)
         return;
     int saved_errno = errno;
     real_look_up_all();
-    /* A set-user-id program takes no orders from its caller's environment. */
-    if (!getauxval(AT_SECURE)) {
+    /* A set-user-id program takes no orders from its caller's environment. A link that is switched
+     * off may mean a seccomp filter. */
+    const char *link = environment_link();
+    if (getauxval(AT_SECURE) || (link && strcmp(link, LINK_OFF) == 0)) {
+        kernel_close();
+    } else {
         messages_start();
         join();
     }
     errno = saved_errno;
 }
 
-static bool request_childs_grant(uint32_t parent)
-{
-    uint32_t lane_id = recorder_lane_id();
-
-    if (link_request(parent, REQUEST_FORK, &lane_id, sizeof lane_id, &childs_grant,
-                     sizeof childs_grant) == sizeof childs_grant)
-        return true;
-    childs_grant.id = 0;
-    return false;
-}
-
 static void become_provider_after_fork(void)
 {
     uint64_t mask = signals_block();
     enum process_state state = PROCESS_JUST_FORKED;
+    struct provider_grant grant;
 
     if (atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED) &&
-        (childs_grant.id || request_childs_grant(latest_provider)))
-        start_providing(&childs_grant);
-    childs_grant.id = 0;
+        birth_claim_grant(latest_provider, &grant))
+        start_providing(&grant);
     signals_restore(mask);
+}
+
+void process_restart_in_child(void)
+{
+    /* An emulator may not have wiped it. */
+    *process = (struct process){.state = PROCESS_JUST_FORKED};
+    become_provider_after_fork();
 }
 
 bool process_is_traced(void)
 {
-    if (UNLIKELY(atomic_load(&process->state) == PROCESS_JUST_FORKED))
+    const struct process *self = this_process();
+
+    if (UNLIKELY(atomic_load(&self->state) == PROCESS_JUST_FORKED))
         become_provider_after_fork();
-    return atomic_load(&process->state) == PROCESS_TRACED && link_is_up();
+    return atomic_load(&self->state) == PROCESS_TRACED && link_is_up();
+}
+
+uint32_t process_provider(void)
+{
+    return this_process()->provider;
+}
+
+uint32_t process_public_tid(uint32_t tid)
+{
+    const struct process *self = this_process();
+
+    if (self->pid == self->public_pid)
+        return tid;
+    return tid == self->pid ? self->public_pid
+                            : (self->provider % MADE_UP_TID_RANGES + 1) << PID_BITS | tid;
 }
 
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
@@ -130,7 +167,7 @@ int process_request(enum request_kind kind, const void *body, size_t size, void 
 {
     if (!process_is_traced())
         return -1;
-    return link_request(process->provider, kind, body, size, answer, answer_room);
+    return link_request(process_provider(), kind, body, size, answer, answer_room);
 }
 
 void process_note(const char *text, uint64_t lost)
@@ -139,46 +176,57 @@ void process_note(const char *text, uint64_t lost)
     struct line line = line_in(request.text, sizeof request.text);
 
     line_add(&line, text);
-    process_request(REQUEST_NOTE, &request, sizeof request, NULL, 0);
+    /* Not process_request: there may be something to say before the process counts as traced. */
+    if (process_is_traced() || process_provider())
+        link_request(process_provider(), REQUEST_NOTE, &request, sizeof request, NULL, 0);
 }
 
-void process_before_fork(void)
+void process_resume_after_exec(void)
 {
-    if (process_is_traced())
-        request_childs_grant(process->provider);
+    /* The manager refuses if it has taken this image for gone. */
+    if (process_is_traced() && process_request(REQUEST_EXEC_FAILED, NULL, 0, NULL, 0) < 0)
+        atomic_store(&this_process()->state, PROCESS_UNTRACED);
 }
 
-void process_after_fork(long pid)
-{
-    if (!childs_grant.id)
-        return;
-    if (pid == 0) {
-        /* An emulator may not have wiped it. */
-        *process = (struct process){.state = PROCESS_JUST_FORKED};
-        become_provider_after_fork();
-        return;
-    }
-    struct forked_request request = {childs_grant.id, (int32_t)pid};
-    childs_grant.id = 0;
-    process_request(REQUEST_FORKED, &request, sizeof request, NULL, 0);
-}
-
-void process_exit(int status)
+static void take_leave(struct process *self, int status, bool is_confined)
 {
     static struct exit_answer answer;
     enum process_state state = PROCESS_TRACED;
 
-    /* A child of vfork shares its parent's memory, but not its pid. */
-    if (!process_is_traced() || process->pid != KERNEL(getpid) ||
-        !atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED))
+    if (!atomic_compare_exchange_strong(&self->state, &state, PROCESS_UNTRACED))
         return;
     recorder_abandon_interrupted_event();
-    struct exit_request request = {status, messages_can_print()};
-    if (link_request(process->provider, REQUEST_EXIT, &request, sizeof request, &answer,
+    struct exit_request request = {status, messages_can_print(), is_confined};
+    if (link_request(self->provider, REQUEST_EXIT, &request, sizeof request, &answer,
                      sizeof answer) != sizeof answer)
         return;
     answer.message[sizeof answer.message - 1] = '\0';
     message_print(answer.message);
-    if (answer.session_ended && process->keeper)
-        launch_reap(process->keeper);
+    if (answer.session_ended && self->keeper)
+        launch_reap(self->keeper);
+}
+
+void process_exit(int status)
+{
+    /* A child that came to share our memory behind our back has another pid. */
+    if (process_is_traced() && this_process()->pid == KERNEL(getpid))
+        take_leave(this_process(), status, false);
+}
+
+void process_expect_quick_exit(int status)
+{
+    quick_exit_status = status;
+}
+
+void process_confine(void)
+{
+    /* A guest takes its host with it, since they share the gate to the kernel. */
+    if (process_is_traced()) {
+        take_leave(this_process(), 0, true);
+        take_leave(process, 0, true);
+    }
+    link_close();
+    if (this_recorder->lane)
+        atomic_store(&this_recorder->lane->gate, GATE_STALE);
+    kernel_close();
 }

@@ -8,6 +8,16 @@
 
 #include "protocol/requests.h"
 
+enum process_state { PROCESS_JUST_FORKED, PROCESS_UNTRACED, PROCESS_TRACED };
+
+/* Lives in memory that a fork wipes, which is how a child learns that it is one. */
+struct process {
+    _Atomic enum process_state state;
+    uint32_t provider;
+    uint32_t pid, public_pid; /* they differ inside a pid namespace that the manager is not in */
+    int keeper;               /* our child, or 0 */
+};
+
 /* Joins a session. The first call that finds libc ready does the work; the rest return at once. */
 void process_start(void);
 
@@ -22,12 +32,28 @@ int process_request(enum request_kind kind, const void *body, size_t size, void 
 /* Has the trace and the exit message say something; `lost` counts what they will be missing. */
 void process_note(const char *text, uint64_t lost);
 
-/* Around anything that forks. Before it, the manager makes the child's provider, so that the
- * session outlives a parent that exits at once. `pid` is what the fork returned. */
-void process_before_fork(void);
-void process_after_fork(long pid);
+uint32_t process_provider(void);
+
+/* What the trace calls a thread of this process. Inside a pid namespace ids are not unique. */
+uint32_t process_public_tid(uint32_t tid);
+
+/* Tells the manager that the caller is the process that the grant was for; false if it refuses. */
+bool process_introduce(struct process *self, const struct provider_grant *grant);
+
+/* In a forked child that has yet to become a provider. */
+void process_restart_in_child(void);
+
+/* After REQUEST_EXEC, for an exec that has returned. */
+void process_resume_after_exec(void);
 
 /* Ends the tracing of this process. The session's root waits here until the trace is written. */
 void process_exit(int status);
+
+/* Has that done after the handlers of quick_exit. */
+void process_expect_quick_exit(int status);
+
+/* The same for a process that goes on under a seccomp filter: after this, the runtime makes no
+ * system call, and the calling thread does not read the cycle counter. */
+void process_confine(void);
 
 #endif

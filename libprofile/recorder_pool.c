@@ -7,8 +7,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "libprofile/memory.h"
+#include "libprofile/guests.h"
 #include "libprofile/process.h"
+#include "libprofile/recorder_memory.h"
 #include "libprofile/signals.h"
 
 /* A recorder's owner is a thread id, with this bit once the thread is ending. */
@@ -47,21 +48,10 @@ static void at_thread_end(void *unused)
     }
 }
 
-static struct recorder *create(const struct lane_grant *grant, uint32_t tid)
+static struct recorder *add_to_pool(struct recorder *recorder, uint32_t tid)
 {
-    bool is_sane = grant->id < MAX_LANES && grant->half_slots > HALF_MARGIN_SLOTS &&
-                   grant->half_slots <= MAX_BUFFER_BYTES / 2 / sizeof(struct slot);
-    struct lane *lane =
-        is_sane ? shared_memory_map(grant->offset, lane_size(grant->half_slots)) : NULL;
-    struct recorder *recorder = lane ? private_memory_wiped_on_fork(sizeof *recorder) : NULL;
-
-    if (!recorder) {
-        process_note("threads were not traced: no memory could be mapped for their buffers", 1);
+    if (!recorder)
         return NULL;
-    }
-    recorder->lane = lane;
-    recorder->lane_id = grant->id;
-    recorder->half.slots = grant->half_slots;
     recorder->owner = tid;
     recorder->next = atomic_load(&pool);
     while (!atomic_compare_exchange_weak(&pool, &recorder->next, recorder))
@@ -84,6 +74,19 @@ static struct recorder *take_over_from_ended_thread(uint32_t tid)
     return NULL;
 }
 
+void recorder_introduce_thread(struct recorder *recorder, uint32_t tid)
+{
+    recorder->context.on_fiber = recorder->entries_to_check = 0;
+    recorder->context.tid = process_public_tid(tid);
+    recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
+    KERNEL(prctl, PR_GET_NAME, recorder->context.name);
+    recorder->lane->writer.tid = recorder->context.tid;
+    recorder->lane->writer.thread_serial = recorder->context.thread_serial;
+    memcpy(recorder->lane->writer.name, recorder->context.name, THREAD_NAME_BYTES);
+    recorder->gate = GATE_GENERAL;
+    atomic_store(&recorder->lane->gate, GATE_STALE);
+}
+
 static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
 {
     was_refused = !recorder;
@@ -91,15 +94,7 @@ static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
     this_lane_id = recorder ? recorder->lane_id : MAX_LANES;
     if (!recorder)
         return;
-    recorder->context.on_fiber = recorder->entries_to_check = 0;
-    recorder->context.tid = tid;
-    recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
-    KERNEL(prctl, PR_GET_NAME, recorder->context.name);
-    recorder->lane->writer.tid = tid;
-    recorder->lane->writer.thread_serial = recorder->context.thread_serial;
-    memcpy(recorder->lane->writer.name, recorder->context.name, THREAD_NAME_BYTES);
-    recorder->gate = GATE_GENERAL;
-    atomic_store(&recorder->lane->gate, GATE_STALE);
+    recorder_introduce_thread(recorder, tid);
     if (has_key)
         pthread_setspecific(thread_end_key, recorder);
 }
@@ -111,11 +106,15 @@ void recorder_pool_start(const struct lane_grant *first_lane)
     if (!has_key)
         has_key = pthread_key_create(&thread_end_key, at_thread_end) == 0;
     atomic_store(&pool, NULL);
-    bind_to_this_thread(create(first_lane, tid), tid);
+    bind_to_this_thread(add_to_pool(recorder_memory_first(first_lane, this_recorder), tid), tid);
 }
 
 struct recorder *recorder_pool_take(void)
 {
+    struct recorder *among_guests;
+
+    if (guests_find_recorder(&among_guests))
+        return among_guests;
     if (!process_is_traced() || was_refused)
         return NULL;
     uint64_t mask = signals_block();
@@ -126,7 +125,7 @@ struct recorder *recorder_pool_take(void)
         struct lane_grant grant;
         if (!recorder &&
             process_request(REQUEST_LANE, NULL, 0, &grant, sizeof grant) == sizeof grant)
-            recorder = create(&grant, tid);
+            recorder = add_to_pool(recorder_memory_new(&grant), tid);
         bind_to_this_thread(recorder, tid);
     }
     signals_restore(mask);

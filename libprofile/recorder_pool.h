@@ -11,6 +11,9 @@ void recorder_pool_start(const struct lane_grant *first_lane);
 /* Gives the calling thread a recorder; NULL if it is to stay untraced. */
 struct recorder *recorder_pool_take(void);
 
+/* Readies a recorder to write as the calling thread. */
+void recorder_introduce_thread(struct recorder *recorder, uint32_t tid);
+
 /* The lane of the calling thread or, in a new child, of the thread that forked; MAX_LANES if none.
  */
 uint32_t recorder_lane_id(void);

@@ -8,4 +8,7 @@
 uint64_t signals_block(void);
 void signals_restore(uint64_t mask);
 
+/* For the child of a vfork that was made with signals blocked; the parent restores its own. */
+void signals_restore_in_child(uint64_t mask);
+
 #endif

@@ -62,6 +62,11 @@ static struct unloaded *unloaded_at(const struct address_space *space, guint ind
 void address_space_load(struct address_space *space, const struct mapping *mapping)
 {
     LOCKED(&space->lock);
+
+    /* It may have been found before it was announced. */
+    for (guint i = 0; i < space->loaded->len; i++)
+        if (loaded_at(space, i)->start == mapping->start)
+            return;
     g_array_append_vals(space->loaded, mapping, 1);
 }
 

@@ -1,4 +1,5 @@
 #include "manager/call_stack.h"
+#include "manager/unseen_modules.h"
 
 enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17, BLOCK_SLOTS = 128 };
 
@@ -60,9 +61,11 @@ static struct tally *tally_at(struct call_stack *stack, uint64_t address)
 
     if (entry->key == key && entry->tally)
         return entry->tally;
-    struct function *function = address_space_find(stack->space, address, stack->ticks, &mapping)
-                                    ? code_function(code, mapping.module, address - mapping.bias)
-                                    : code->unknown;
+    struct function *function =
+        unseen_modules_find(stack->space, code, (pid_t)stack->track->process->pid, address,
+                            stack->ticks, &mapping)
+            ? code_function(code, mapping.module, address - mapping.bias)
+            : code->unknown;
     *entry = (struct address_entry){key, shard_tally(stack->shard, function)};
     return entry->tally;
 }

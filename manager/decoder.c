@@ -3,6 +3,7 @@
 #include "manager/blocking_events.h"
 #include "manager/fibers.h"
 #include "manager/heap_events.h"
+#include "manager/process_events.h"
 #include "manager/syslog_events.h"
 #include "manager/thread_events.h"
 
@@ -63,6 +64,8 @@ static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event 
     [EVENT_FREE] = on_free,
     [EVENT_MOVE] = on_free,
     [EVENT_MOVE_FAILED] = on_free,
+    [EVENT_PROCESS_CREATE] = on_process_create,
+    [EVENT_PROCESS_START] = on_process_start,
 };
 
 void decoder_begin(struct decoder *decoder, struct provider *provider,

@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "manager/room.h"
+
+enum { LEAST_ROOM_BYTES = 4096 };
+
 #define DEFAULT_NAME "fxtprof-%n-%p.fxt"
 
 const char *launcher_rank(void)
@@ -84,6 +88,18 @@ static bool fail_with_errno(const char *path, GError **error)
     return false;
 }
 
+static struct destination *unless_full(struct destination *destination, GError **error)
+{
+    const struct room room = room_for_file(destination->fd);
+
+    if (room.bytes >= LEAST_ROOM_BYTES)
+        return destination;
+    errno = room.error;
+    fail_with_errno(destination->path, error);
+    destination_discard(destination);
+    return NULL;
+}
+
 struct destination *destination_open(const char *path, bool in_place, pid_t pid, GError **error)
 {
     g_autofree char *descriptor = descriptor_path(path, pid);
@@ -106,7 +122,7 @@ struct destination *destination_open(const char *path, bool in_place, pid_t pid,
         !descriptor && fstat(destination.fd, &status) == 0 && S_ISREG(status.st_mode);
     destination.has_folder = destination.is_file;
     destination.path = g_strdup(path);
-    return g_memdup2(&destination, sizeof destination);
+    return unless_full(g_memdup2(&destination, sizeof destination), error);
 }
 
 static bool copy_file(int from, off_t size, int to)

@@ -26,6 +26,19 @@ struct mailroom {
     } boxes[MAILBOXES];
 };
 
+/* The kernel marks a robust futex when its owner dies, however that happens. The list is our own,
+ * since that of a pthread mutex would lie in the shared memory. */
+static void own_until_death(_Atomic uint32_t *futex)
+{
+    static struct robust_list_head head;
+    static struct robust_list entry;
+
+    entry.next = &head.list;
+    head = (struct robust_list_head){{&entry}, (long)((uintptr_t)futex - (uintptr_t)&entry)};
+    atomic_store(futex, (uint32_t)KERNEL(gettid));
+    KERNEL(set_robust_list, &head, sizeof head);
+}
+
 static void *listen_for_bell(void *argument)
 {
     struct mailroom *mailroom = argument;
@@ -33,6 +46,7 @@ static void *listen_for_bell(void *argument)
     uint64_t next_beat = clock_ns(CLOCK_MONOTONIC) + HEARTBEAT_MS * NS_PER_MS;
     uint32_t rings = 0, beats = 0;
 
+    own_until_death(&control->life);
     while (!mailroom->stopping) {
         futex_wait_until(&control->request_bell, rings, next_beat);
         rings = atomic_load(&control->request_bell);

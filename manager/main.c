@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
+#include "manager/lineage.h"
 #include "manager/listener.h"
 #include "manager/requests.h"
 #include "manager/ring.h"
@@ -56,7 +57,7 @@ static void on_beat(void *context)
 
     timebase_now(session->recording->timebase);
     rings_thaw_if_forgotten(arena_control(session->arena), &session->rings_were_frozen);
-    providers_expire(session->providers);
+    lineage_review(session->providers);
     session_review(session);
 }
 

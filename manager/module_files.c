@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "manager/procfs.h"
+
 #define DELETED " (deleted)"
 
 static int open_regular_file(const char *path)
@@ -26,22 +28,10 @@ static char *path_of_descriptor(int fd)
     return path;
 }
 
-/* The path as that process sees it, which may have its own root and its own folder. */
-static char *path_through_process(pid_t pid, const char *path)
-{
-    static const char OWN[] = "/proc/self/";
-
-    if (!*path)
-        return g_strdup_printf("/proc/%d/exe", pid);
-    if (g_str_has_prefix(path, OWN))
-        return g_strdup_printf("/proc/%d/%s", pid, path + strlen(OWN));
-    return g_strdup_printf("/proc/%d/%s/%s", pid, g_path_is_absolute(path) ? "root" : "cwd", path);
-}
-
 struct module *module_of_process(struct code *code, pid_t pid, const char *path,
                                  struct fxt_bytes build_id)
 {
-    g_autofree char *through_process = path_through_process(pid, path);
+    g_autofree char *through_process = procfs_path(pid, path);
     const int fd = open_regular_file(through_process);
     g_autofree char *whole = fd >= 0 && !g_path_is_absolute(path) ? path_of_descriptor(fd) : NULL;
 

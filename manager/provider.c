@@ -2,6 +2,7 @@
 
 #include "manager/fibers.h"
 #include "manager/handovers.h"
+#include "manager/image.h"
 #include "manager/locked.h"
 
 struct provider *provider_new(struct recording *recording, uint32_t id,
@@ -28,6 +29,7 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
 
 void provider_free(struct provider *provider)
 {
+    g_clear_pointer(&provider->awaited, image_free);
     g_hash_table_unref(provider->thread_names);
     g_hash_table_unref(provider->fibers.parked);
     g_ptr_array_unref(provider->streams);

@@ -44,7 +44,15 @@ struct provider {
     GMutex names_lock;
     GHashTable *thread_names; /* tid to the latest name that it was given */
 
+    uint32_t birth; /* the id of the arrow from its parent, or 0; set before it writes */
+
     /* The main thread's. */
+    struct {
+        pid_t pid, tid;
+        bool is_nested;
+    } parent;
+    bool is_nested;        /* in a pid namespace below the manager's */
+    struct image *awaited; /* see lineage.h; NULL if none */
     enum provider_state state;
     pid_t pid; /* as the manager sees it; 0 until known */
     uint64_t granted_ns;

@@ -4,11 +4,12 @@
 #include <sys/wait.h>
 
 #include "manager/fibers.h"
+#include "manager/image.h"
+#include "manager/lineage.h"
 #include "manager/statistics.h"
 #include "manager/switchboard.h"
 
 enum {
-    FORK_PATIENCE_SECONDS = 5,
     /* In an arena that a limit on address space has made small, a lane takes at most this share. */
     LANES_IN_SMALL_ARENA = 256,
     /* Dead processes leave the window, oldest first, once their rings number more than this. */
@@ -22,7 +23,7 @@ static void on_process_death(void *context, pid_t pid, int status)
     struct provider *provider = g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
 
     if (provider)
-        providers_remove(providers, provider, status);
+        providers_remove(providers, provider, lineage_note_death(providers, provider, status));
     providers->on_death(providers->context, pid, status);
 }
 
@@ -152,12 +153,7 @@ struct provider *providers_admit(struct providers *providers, pid_t pid,
 
 void providers_assign_pid(struct providers *providers, struct provider *provider, pid_t pid)
 {
-    struct provider *former = g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
-
-    if (former) {
-        heaps_note_exec(former);
-        providers_remove(providers, former, STATUS_UNKNOWN);
-    }
+    lineage_succeed(providers, provider, pid);
     provider->pid = pid;
     provider->process->pid = (uint64_t)pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
@@ -183,10 +179,11 @@ static void record_provider(struct providers *providers, struct provider *provid
         return;
     const uint64_t now = provider->ended_ns;
     const int status = provider->end_status;
-    g_autofree char *cause = describe_end(status);
+    g_autofree char *cause = provider->awaited ? g_strdup_printf("exec %s", provider->awaited->name)
+                                               : describe_end(status);
 
     provider->is_recorded = true;
-    if (cause && WIFSIGNALED(status)) {
+    if (status != STATUS_UNKNOWN && WIFSIGNALED(status)) {
         g_autofree char *note = g_strdup_printf("%s was %s", provider->process->name, cause);
         notes_add(providers->recording->notes, note, 0);
     }
@@ -204,7 +201,8 @@ void providers_end(struct providers *providers, struct provider *provider, int s
     if (provider->state == PROVIDER_ENDED)
         return;
     provider->state = PROVIDER_ENDED;
-    provider->ended_ns = timebase_now(providers->recording->timebase);
+    provider->ended_ns = provider->awaited ? provider->awaited->since_ns
+                                           : timebase_now(providers->recording->timebase);
     provider->end_status = status;
     providers->unfinished--;
     for (guint i = 0; i < provider->streams->len; i++)
@@ -223,6 +221,9 @@ void providers_end_all(struct providers *providers)
 {
     g_autoptr(GList) all = list_all(providers);
 
+    if (atomic_load(&arena_control(providers->arena)->life) == MANAGER_ABANDONED)
+        notes_add(providers->recording->notes,
+                  "session was cut short: the manager was stopped, and the program went on", 1);
     for (const GList *next = all; next; next = next->next) {
         providers_end(providers, next->data, STATUS_UNKNOWN);
         record_provider(providers, next->data);
@@ -297,21 +298,6 @@ void providers_drop_ended(struct providers *providers)
     for (const GList *next = present; next; next = next->next)
         if (((struct provider *)next->data)->state == PROVIDER_ENDED)
             give_up_lanes(next->data);
-}
-
-void providers_expire(struct providers *providers)
-{
-    if (g_hash_table_size(providers->by_id) == g_hash_table_size(providers->by_pid))
-        return;
-    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    g_autoptr(GList) all = g_hash_table_get_values(providers->by_id);
-
-    for (const GList *next = all; next; next = next->next) {
-        struct provider *provider = next->data;
-        if (provider->pid == 0 &&
-            now - provider->granted_ns > FORK_PATIENCE_SECONDS * NS_PER_SECOND)
-            providers_remove(providers, provider, STATUS_UNKNOWN);
-    }
 }
 
 void providers_each_stream(struct providers *providers, GFunc visit, void *context)

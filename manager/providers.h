@@ -50,7 +50,7 @@ struct provider *providers_admit(struct providers *providers, pid_t pid,
 bool providers_grant_lane(struct providers *providers, struct provider *provider,
                           struct lane_grant *grant);
 
-/* The provider is this process from now on; one that was before it is over, by an exec. */
+/* The provider is this process from now on; whichever held the place before is over. */
 void providers_assign_pid(struct providers *providers, struct provider *provider, pid_t pid);
 
 /* Records all that it has written; but a flight recorder leaves that to providers_end_all, by when
@@ -63,9 +63,6 @@ void providers_remove(struct providers *providers, struct provider *provider, in
 
 /* Gives up the unread rings of those that have ended. */
 void providers_drop_ended(struct providers *providers);
-
-/* Removes those that were granted for a fork and never heard of again. */
-void providers_expire(struct providers *providers);
 
 /* Those that have yet to be read to their end. */
 void providers_each_stream(struct providers *providers, GFunc visit, void *context);

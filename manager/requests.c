@@ -4,8 +4,10 @@
 #include <sys/wait.h>
 
 #include "manager/first_stderr.h"
+#include "manager/lineage.h"
 #include "manager/module_files.h"
 #include "manager/session.h"
+#include "manager/unseen_modules.h"
 
 static void acknowledge(struct request *request)
 {
@@ -24,15 +26,18 @@ static void serve_start(struct session *session, struct provider *provider, stru
         request_refuse(request);
         return;
     }
-    if (provider->state == PROVIDER_EXPECTED)
-        memcpy(provider->process->name, start->name, PROVIDER_NAME_BYTES);
-    provider->state = PROVIDER_RUNNING;
-    if (!provider->pid && (pid_t)start->pid > 0) {
-        process_watch_catch_up(session->providers->watch);
-        if (providers_find(session->providers, id))
-            providers_assign_pid(session->providers, provider, (pid_t)start->pid);
+    process_watch_catch_up(session->providers->watch);
+    if (!providers_find(session->providers, id)) {
+        request_refuse(request);
+    } else if (!lineage_identify(session->providers, provider, start)) {
+        providers_remove(session->providers, provider, STATUS_UNKNOWN);
+        request_refuse(request);
+    } else {
+        if (provider->state == PROVIDER_EXPECTED)
+            memcpy(provider->process->name, start->name, PROVIDER_NAME_BYTES);
+        provider->state = PROVIDER_RUNNING;
+        request_answer(request, &provider->pid, sizeof provider->pid);
     }
-    acknowledge(request);
 }
 
 static void serve_lane(struct session *session, struct provider *provider, struct request *request)
@@ -45,49 +50,40 @@ static void serve_lane(struct session *session, struct provider *provider, struc
         request_refuse(request);
 }
 
-/* The child will return through the calls that its parent was in. */
-static void inherit_shadow_stack(const struct provider *child, const struct provider *parent,
-                                 uint32_t lane_id)
-{
-    struct lane *to = ((struct stream *)child->streams->pdata[0])->lane;
-
-    for (guint i = 0; i < parent->streams->len; i++) {
-        const struct stream *stream = parent->streams->pdata[i];
-        if (stream->id == lane_id) {
-            const uint32_t depth = to->depth = stream->lane->depth;
-            memcpy(to->shadow, stream->lane->shadow,
-                   MIN(depth, SHADOW_FRAMES) * sizeof *to->shadow);
-        }
-    }
-}
-
 static void serve_fork(struct session *session, struct provider *parent, struct request *request)
 {
     struct provider_grant grant;
-    struct provider *child = providers_grant(session->providers, parent, &grant);
 
-    if (!child) {
+    if (lineage_expect_child(session->providers, parent, (const void *)request->body, &grant))
+        request_answer(request, &grant, sizeof grant);
+    else
         request_refuse(request);
-        return;
-    }
-    inherit_shadow_stack(child, parent, *(const uint32_t *)request->body);
-    request_answer(request, &grant, sizeof grant);
 }
 
 static void serve_forked(struct session *session, struct provider *parent, struct request *request)
 {
-    const struct forked_request forked = *(const struct forked_request *)request->body;
-
     (void)parent;
+    lineage_confirm_child(session->providers, (const void *)request->body);
     acknowledge(request);
-    process_watch_catch_up(session->providers->watch);
-    struct provider *child = providers_find(session->providers, forked.child_provider);
-    if (!child || child->pid)
-        return;
-    if (forked.pid > 0)
-        providers_assign_pid(session->providers, child, forked.pid);
-    else
-        providers_remove(session->providers, child, STATUS_UNKNOWN);
+}
+
+static void serve_exec(struct session *session, struct provider *provider, struct request *request)
+{
+    const bool has_failed = request->kind == REQUEST_EXEC_FAILED;
+
+    if (!has_failed)
+        unseen_modules_add(provider->space, session->recording->code, provider->pid);
+    lineage_await_exec(session->providers, provider,
+                       has_failed ? NULL : (const void *)request->body);
+    acknowledge(request);
+}
+
+static void serve_stderr_closing(struct session *session, struct provider *provider,
+                                 struct request *request)
+{
+    if (provider->pid == session->root.pid && !session->on_farewell && !session->settings.quiet)
+        first_stderr_hold(session->first_stderr);
+    acknowledge(request);
 }
 
 static void serve_module_load(struct session *session, struct provider *provider,
@@ -173,9 +169,13 @@ static void bid_root_farewell(void *context, const char *lines, bool session_end
 /* Only the root is kept waiting, and not if a command is waiting in its place. */
 static void serve_exit(struct session *session, struct provider *provider, struct request *request)
 {
-    const int status = W_EXITCODE(((const struct exit_request *)request->body)->status & 0xff, 0);
+    const struct exit_request exit = *(const struct exit_request *)request->body;
     const bool is_root = provider->pid == session->root.pid && !session->root.has_ended;
 
+    unseen_modules_add(provider->space, session->recording->code, provider->pid);
+    if (exit.is_confined)
+        notes_add(session->recording->notes,
+                  "processes were traced only until they installed a seccomp filter", 1);
     if (is_root && !session->on_farewell) {
         struct exiting_root root = {session, request};
         session->on_farewell = bid_root_farewell;
@@ -184,7 +184,12 @@ static void serve_exit(struct session *session, struct provider *provider, struc
         answer_exit(request, "", false);
     }
     session->root.has_ended |= is_root;
-    providers_end(session->providers, provider, status);
+    providers_end(session->providers, provider, W_EXITCODE(exit.status & 0xff, 0));
+    /* Descendants that are dead or untraced are no reason to call the trace incomplete. */
+    if (is_root) {
+        lineage_review(session->providers);
+        process_watch_catch_up(session->providers->watch);
+    }
 }
 
 static const struct {
@@ -193,8 +198,11 @@ static const struct {
 } SERVICES[REQUEST_KINDS] = {
     [REQUEST_START] = {serve_start, sizeof(struct start_request)},
     [REQUEST_LANE] = {serve_lane, 0},
-    [REQUEST_FORK] = {serve_fork, sizeof(uint32_t)},
+    [REQUEST_FORK] = {serve_fork, sizeof(struct fork_request)},
     [REQUEST_FORKED] = {serve_forked, sizeof(struct forked_request)},
+    [REQUEST_EXEC] = {serve_exec, sizeof(struct image_request)},
+    [REQUEST_EXEC_FAILED] = {serve_exec, 0},
+    [REQUEST_STDERR_CLOSING] = {serve_stderr_closing, 0},
     [REQUEST_MODULE_LOAD] = {serve_module_load, offsetof(struct module_request, path)},
     [REQUEST_MODULE_UNLOAD] = {serve_module_unload, sizeof(uint64_t)},
     [REQUEST_THREAD_NAME] = {serve_thread_name, sizeof(struct thread_name_request)},

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "manager/first_stderr.h"
+#include "manager/lineage.h"
 #include "manager/snapshot.h"
 #include "manager/summary.h"
 #include "manager/trace_file.h"
@@ -44,10 +45,7 @@ static void on_death(void *context, pid_t pid, int status)
     if (pid == session->root.pid && !session->root.has_ended) {
         session->root.has_ended = true;
         if (!session->root.has_joined)
-            notes_add(session->recording->notes,
-                      "program did not load the library: a static or set-user-id program cannot be "
-                      "traced; link it dynamically, or run a copy without the bit",
-                      1);
+            lineage_note_absent_root(session->providers, pid, session->root.program);
     }
     session_review(session);
 }
@@ -87,6 +85,7 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
     controller_init(&session->controller);
     session->greeting = g_string_new(NULL);
     session->root.pid = root;
+    session->root.program = g_strdup(*words ? *words : program);
     session->root.command = g_strndup(whole, MIN(strlen(whole), MOST_COMMAND_BYTES));
     session->first_stderr = first_stderr_new(root);
     settings_init(&session->settings);
@@ -106,6 +105,7 @@ void session_free(struct session *session)
     g_clear_pointer(&session->arena, arena_free);
     controller_clear(&session->controller);
     first_stderr_free(session->first_stderr);
+    g_free(session->root.program);
     g_free(session->root.command);
     g_string_free(session->greeting, true);
     g_main_loop_unref(session->loop);

@@ -26,7 +26,7 @@ struct session {
 
     struct {
         pid_t pid;
-        char *command;
+        char *program, *command;
         bool has_joined, has_ended, has_trace;
     } root;
     guint snapshots; /* being written */

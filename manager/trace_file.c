@@ -3,6 +3,7 @@
 #include "analysis/heap_graph.h"
 #include "analysis/profile_store.h"
 #include "manager/budget.h"
+#include "manager/room.h"
 #include "manager/shard_export.h"
 #include "manager/summary.h"
 
@@ -117,6 +118,8 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
 
     arrows_flush(recording->arrows);
     scheduling_finish(recording->scheduling);
+    if (!is_live)
+        room_fit(recording, destination->fd, write_budgeted);
     struct archive *archive = is_live ? live_archive_finish(g_steal_pointer(&recording->live))
                                       : archive_new(destination->fd, recording->code);
     struct profile *profile = (is_live ? complete_live : write_budgeted)(recording, archive);
@@ -125,13 +128,14 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
     const uint64_t size = fxt_writer_size(archive->writer);
     const int result = archive_close(archive);
 
-    if (result < 0) {
-        destination_discard(destination);
-        error = g_error_new(G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot write %s: %s%s", path,
-                            g_strerror(-result), is_live ? "; the trace stops short" : "");
-    } else {
+    const bool stops_short = is_live || fxt_is_lack_of_room(result);
+    if (result == 0 || stops_short)
         destination_commit(destination, &error);
-    }
+    else
+        destination_discard(destination);
+    if (result < 0 && !error)
+        error = g_error_new(G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot write %s: %s%s", path,
+                            g_strerror(-result), stops_short ? "; the trace stops short" : "");
     char *lines = error   ? summary_line("%s", error->message)
                   : quiet ? g_strdup("")
                           : summary_of_trace(profile, path, size);

@@ -57,6 +57,9 @@ enum event_kind {
     EVENT_TAKE,    /* an object that the thread got at once, though others wait for it */
     EVENT_SYSLOG,  /* the priority; the text */
 
+    EVENT_PROCESS_CREATE, /* the provider that was granted for the child; struct birth_payload */
+    EVENT_PROCESS_START,  /* nothing */
+
     EVENT_KINDS,
 
     /* Payload slots. The last one adds the number of its bytes to EVENT_PAYLOAD_END. */
@@ -91,6 +94,24 @@ static inline uint64_t stack_token(uint32_t lane_id, uint32_t suspension)
 {
     return (uint64_t)lane_id << 32 | suspension;
 }
+
+/* The call that made a child process. */
+enum birth_kind {
+    BIRTH_FORK,
+    BIRTH_VFORK,
+    BIRTH_CLONE,
+    BIRTH_FORKPTY,
+    BIRTH_DAEMON,
+    BIRTH_POSIX_SPAWN,
+    BIRTH_SYSTEM,
+    BIRTH_POPEN,
+    BIRTH_KINDS,
+};
+
+struct birth_payload {
+    uint64_t began; /* ticks */
+    uint64_t kind;
+};
 
 static inline uint64_t slot_word(unsigned kind, uint64_t value)
 {

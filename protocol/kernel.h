@@ -3,7 +3,9 @@
 #ifndef PROTOCOL_KERNEL_H
 #define PROTOCOL_KERNEL_H
 
+#include <errno.h>
 #include <linux/futex.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
@@ -12,7 +14,7 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
-static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
+static inline long kernel_trap(long number, long a, long b, long c, long d, long e, long f)
 {
 #if defined(__x86_64__)
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
@@ -33,10 +35,44 @@ static inline long kernel_call(long number, long a, long b, long c, long d, long
 #endif
 }
 
-/* KERNEL(write, fd, text, size): missing arguments are zero. */
-#define KERNEL(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define KERNEL_PADDED(name, a, b, c, d, e, f, ...)                                                 \
-    kernel_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/* Once a program has confined itself with seccomp, any call of ours may be its death. */
+extern __attribute__((visibility("hidden"))) struct kernel_gate {
+    atomic_bool is_closed;
+    _Atomic int users;
+} kernel_gate;
+
+static inline void kernel_leave(void)
+{
+    atomic_fetch_sub(&kernel_gate.users, 1);
+}
+
+/* If this is true, the gate's closing is not complete until kernel_leave. */
+static inline bool kernel_enter(void)
+{
+    atomic_fetch_add(&kernel_gate.users, 1);
+    if (!atomic_load(&kernel_gate.is_closed))
+        return true;
+    kernel_leave();
+    return false;
+}
+
+/* From its return on, KERNEL makes no call in any thread, and fails with -ENOSYS. */
+void kernel_close(void);
+
+static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (!kernel_enter())
+        return -ENOSYS;
+    const long result = kernel_trap(number, a, b, c, d, e, f);
+    kernel_leave();
+    return result;
+}
+
+/* KERNEL(write, fd, text, size): missing arguments are zero. The second form ignores the gate. */
+#define KERNEL(...) KERNEL_PADDED(kernel_call, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_REGARDLESS(...) KERNEL_PADDED(kernel_trap, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_PADDED(call, name, a, b, c, d, e, f, ...)                                           \
+    call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* The result of mmap and its kin, or NULL. */
 static inline void *kernel_address(long result)

@@ -30,9 +30,13 @@ enum {
     HEARTBEAT_MS = 100,
 };
 
+/* In `life`, from the first provider to give up on the manager. The others follow, silently. */
+enum { MANAGER_ABANDONED = 0x3fabadd0 };
+
 struct control {
     _Atomic uint32_t heartbeat;
     _Atomic uint32_t rings_frozen; /* no ring starts on its older half; also the futex for that */
+    _Atomic uint32_t life;         /* a robust futex: FUTEX_OWNER_DIED as soon as the manager has */
     alignas(CACHE_LINE) _Atomic uint32_t request_bell; /* rung for a posted mailbox */
     alignas(CACHE_LINE) _Atomic uint32_t drain_bell;   /* rung for a bit in lanes_ready */
     alignas(CACHE_LINE) _Atomic uint64_t lanes_ready[MAX_LANES / 64];

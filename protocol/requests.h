@@ -15,15 +15,18 @@
 
 /* Beside each: its body; its answer, where it has one. */
 enum request_kind {
-    REQUEST_START,         /* struct start_request */
-    REQUEST_LANE,          /* none; struct lane_grant */
-    REQUEST_FORK,          /* the forking thread's lane id, a uint32_t; struct provider_grant */
-    REQUEST_FORKED,        /* struct forked_request */
-    REQUEST_MODULE_LOAD,   /* struct module_request */
-    REQUEST_MODULE_UNLOAD, /* the module's start, a uint64_t */
-    REQUEST_THREAD_NAME,   /* struct thread_name_request */
-    REQUEST_LIVE_CALLS,    /* a return address, a uint64_t; a uint32_t: see code_live_calls */
-    REQUEST_NOTE,          /* struct note_request */
+    REQUEST_START,          /* struct start_request; the pid as the manager sees it, a uint32_t */
+    REQUEST_LANE,           /* none; struct lane_grant */
+    REQUEST_FORK,           /* struct fork_request; struct provider_grant */
+    REQUEST_FORKED,         /* struct forked_request */
+    REQUEST_EXEC,           /* struct image_request */
+    REQUEST_EXEC_FAILED,    /* none */
+    REQUEST_STDERR_CLOSING, /* none */
+    REQUEST_MODULE_LOAD,    /* struct module_request */
+    REQUEST_MODULE_UNLOAD,  /* the module's start, a uint64_t */
+    REQUEST_THREAD_NAME,    /* struct thread_name_request */
+    REQUEST_LIVE_CALLS,     /* a return address, a uint64_t; a uint32_t: see code_live_calls */
+    REQUEST_NOTE,           /* struct note_request */
     REQUEST_EXIT, /* struct exit_request; struct exit_answer, for the root once it is written */
     REQUEST_KINDS,
 };
@@ -45,14 +48,33 @@ struct provider_grant {
 
 struct start_request {
     struct fifo_packet started;
-    uint32_t pid;
+    uint32_t pid, parent_pid; /* in its own pid namespace */
     char name[PROVIDER_NAME_BYTES + 1];
 };
 
-/* The parent's word on a fork, for a child that may never get to say anything. */
+enum image_link { IMAGE_HAS_NO_LINK, IMAGE_HAS_OUR_LINK, IMAGE_HAS_OTHER_LINK };
+enum { IMAGE_PATH_BYTES = 256 };
+
+/* A program that is about to be run, and what its environment holds. */
+struct image_request {
+    uint32_t has_preload;
+    uint32_t link; /* enum image_link */
+    char path[IMAGE_PATH_BYTES];
+};
+
+struct fork_request {
+    uint32_t lane_id, tid; /* of the forking thread */
+    uint32_t has_image;    /* the child is spawned: it starts as that image */
+    struct image_request image;
+};
+
+/* In place of a pid that libc keeps to itself, or that there is not. */
+enum { CHILD_FAILED = -1, CHILD_HAS_ENDED = INT32_MAX, CHILD_IS_NEWEST = INT32_MAX - 1 };
+
+/* The parent's word on a child, which may never get to say anything. */
 struct forked_request {
     uint32_t child_provider;
-    int32_t pid; /* negative if the fork failed */
+    int32_t pid; /* in the parent's pid namespace */
 };
 
 struct module_request {
@@ -75,7 +97,8 @@ struct note_request {
 
 struct exit_request {
     int32_t status;
-    uint32_t can_print; /* it still has the standard error that it started with */
+    uint32_t can_print;   /* it still has the standard error that it started with */
+    uint32_t is_confined; /* it is not exiting, but about to install a seccomp filter */
 };
 
 struct exit_answer {

@@ -1,0 +1,196 @@
+/* vfork and clone, whose children may run in their parent's memory (see libprofile/guests.h). */
+#include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
+
+#include "libprofile/guests.h"
+#include "libprofile/real.h"
+#include "libprofile/signals.h"
+
+DECLARE_REAL(clone);
+
+/* Signals stay blocked until each side knows who it is. NULL if there is nothing to do after. */
+static struct guest *expect_guest(enum birth_kind kind, bool is_process)
+{
+    struct birth birth = {0};
+
+    if (!process_is_traced())
+        return NULL;
+    if (is_process)
+        birth_begin(&birth, kind, NULL);
+    const uint64_t mask = signals_block();
+    struct guest *guest = guest_invite();
+    if (!guest) {
+        signals_restore(mask);
+        birth_end(&birth, CHILD_FAILED);
+        return NULL;
+    }
+    guest->birth = birth;
+    guest->signal_mask = mask;
+    guest->has_own_tid_address = false;
+    return guest;
+}
+
+static void begin_as_guest(struct guest *guest)
+{
+    guest_arrive(guest);
+    signals_restore_in_child(guest->signal_mask);
+}
+
+/* `guest` is a copy: the room may go to another as soon as the child has left it. */
+static void resume_as_host(const struct guest *guest, struct guest *room, long pid, bool has_left)
+{
+    if (has_left || pid < 0)
+        guest_dismiss(room);
+    birth_end(&guest->birth, pid);
+    signals_restore(guest->signal_mask);
+}
+
+static __attribute__((used)) struct guest *before_vfork(void)
+{
+    return expect_guest(BIRTH_VFORK, true);
+}
+
+static __attribute__((used)) pid_t after_vfork(long result, struct guest *guest)
+{
+    if (guest && result == 0) {
+        begin_as_guest(guest);
+    } else if (guest) {
+        const struct guest copy = *guest;
+        resume_as_host(&copy, guest, result, true);
+    }
+    if (result < 0)
+        errno = (int)-result;
+    return result < 0 ? -1 : (pid_t)result;
+}
+
+#define TEXT_OF(number) #number
+#define NUMBER(macro) TEXT_OF(macro)
+
+/* The child returns first and overwrites the stack, so all that the parent needs afterwards is held
+ * in registers across the system call. */
+/* clang-format off */
+#if defined(__x86_64__)
+#define VFORK_CODE                                                                                 \
+    "endbr64\n"                                                                                    \
+    "push %rax\n .cfi_adjust_cfa_offset 8\n"                                                       \
+    "call before_vfork\n"                                                                          \
+    "pop %rsi\n .cfi_adjust_cfa_offset -8\n"                                                       \
+    "pop %rdx\n .cfi_adjust_cfa_offset -8\n .cfi_register %rip, %rdx\n"                            \
+    "mov %rax, %rsi\n"                                                                             \
+    "mov $" NUMBER(SYS_vfork) ", %eax\n"                                                           \
+    "syscall\n"                                                                                    \
+    "push %rdx\n .cfi_adjust_cfa_offset 8\n .cfi_restore %rip\n"                                   \
+    "push %rax\n .cfi_adjust_cfa_offset 8\n"                                                       \
+    "mov %rax, %rdi\n"                                                                             \
+    "call after_vfork\n"                                                                           \
+    "pop %rdi\n .cfi_adjust_cfa_offset -8\n"                                                       \
+    "test %eax, %eax\n"                                                                            \
+    "jz 1f\n"                                                                                      \
+    "ret\n"                                                                                        \
+    /* The child leaves the entry on a hardware shadow stack for the parent's return. */           \
+    "1: pop %rdx\n .cfi_adjust_cfa_offset -8\n .cfi_register %rip, %rdx\n"                         \
+    "jmp *%rdx\n"
+#else
+#define VFORK_CODE                                                                                 \
+    "hint #34\n" /* bti c */                                                                       \
+    "str x30, [sp, #-16]!\n .cfi_adjust_cfa_offset 16\n .cfi_rel_offset x30, 0\n"                  \
+    "bl before_vfork\n"                                                                            \
+    "ldr x30, [sp], #16\n .cfi_adjust_cfa_offset -16\n .cfi_restore x30\n"                         \
+    "mov x9, x0\n"                                                                                 \
+    "mov x0, #0x4111\n" /* CLONE_VM | CLONE_VFORK | SIGCHLD */                                     \
+    "mov x1, sp\n"                                                                                 \
+    "mov x8, #" NUMBER(SYS_clone) "\n"                                                             \
+    "svc 0\n"                                                                                      \
+    "mov x1, x9\n"                                                                                 \
+    "b after_vfork\n"
+#endif
+
+__asm__(".pushsection .text\n"
+        ".globl vfork\n"
+        ".type vfork, %function\n"
+        ".p2align 4\n"
+        "vfork:\n"
+        ".cfi_startproc\n"
+        VFORK_CODE
+        ".cfi_endproc\n"
+        ".size vfork, . - vfork\n"
+        ".popsection\n");
+/* clang-format on */
+
+struct clone_call {
+    int (*routine)(void *);
+    void *stack;
+    int flags;
+    void *argument;
+    void *parent_tid, *tls, *child_tid;
+    struct birth birth;
+};
+
+static int clone_to_run(const struct clone_call *call, int (*routine)(void *), void *argument)
+{
+    return REAL(clone)(routine, call->stack, call->flags, argument, call->parent_tid, call->tls,
+                       call->child_tid);
+}
+
+static int run_as_guest(void *argument)
+{
+    struct guest *guest = argument;
+
+    begin_as_guest(guest);
+    const int status = guest->routine(guest->argument);
+    process_exit(status);
+    if (guest->has_own_tid_address)
+        atomic_store(&guest->tid, 0);
+    return status;
+}
+
+static int clone_guest(const struct clone_call *call)
+{
+    const bool is_process = !(call->flags & CLONE_THREAD);
+    struct guest *guest = expect_guest(BIRTH_CLONE, is_process);
+
+    if (!guest)
+        return clone_to_run(call, call->routine, call->argument);
+    if (!is_process)
+        process_note("threads were not traced: clone gave them no thread-local storage", 1);
+    guest->routine = call->routine;
+    guest->argument = call->argument;
+    guest->has_own_tid_address = (call->flags & CLONE_CHILD_CLEARTID) != 0;
+    const struct guest copy = *guest;
+    const int pid = clone_to_run(call, run_as_guest, guest);
+    resume_as_host(&copy, guest, pid, (call->flags & CLONE_VFORK) != 0);
+    return pid;
+}
+
+static int run_as_copy(void *argument)
+{
+    const struct clone_call *call = argument;
+
+    birth_end_fork(&call->birth, 0);
+    const int status = call->routine(call->argument);
+    process_exit(status);
+    return status;
+}
+
+EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...)
+{
+    struct clone_call call = {routine, stack, flags, argument};
+    va_list rest;
+
+    va_start(rest, argument);
+    call.parent_tid = va_arg(rest, void *);
+    call.tls = va_arg(rest, void *);
+    call.child_tid = va_arg(rest, void *);
+    va_end(rest);
+
+    /* Thread-local storage of the program's own making has none of our variables. */
+    if (!routine || flags & CLONE_SETTLS)
+        return clone_to_run(&call, routine, argument);
+    if (flags & CLONE_VM)
+        return clone_guest(&call);
+    birth_begin_fork(&call.birth, BIRTH_CLONE);
+    const int pid = clone_to_run(&call, run_as_copy, &call);
+    birth_end_fork(&call.birth, pid);
+    return pid;
+}

@@ -1,0 +1,183 @@
+/* The calls that start a new program: the exec family, and those that also make its process. The
+ * manager hears of each image beforehand, so that it can say which never joined, and why. */
+#include <paths.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "libprofile/children.h"
+#include "libprofile/environment.h"
+#include "libprofile/process.h"
+#include "libprofile/real.h"
+#include "protocol/line.h"
+
+DECLARE_REAL(execve);
+DECLARE_REAL(execvpe);
+DECLARE_REAL(fexecve);
+DECLARE_REAL(posix_spawn);
+DECLARE_REAL(posix_spawnp);
+DECLARE_REAL(system);
+DECLARE_REAL(popen);
+
+/* The room is on the stack, since what a child of vfork maps stays behind in its parent. */
+#define KEEP_LINK_IN(environment)                                                                  \
+    char *room[environment_room(environment)];                                                     \
+    (environment) = environment_for_image(environment, room)
+
+static void before_exec(const char *path, char *const *environment)
+{
+    struct image_request image;
+
+    environment_describe_image(&image, path, environment);
+    process_request(REQUEST_EXEC, &image, sizeof image, NULL, 0);
+}
+
+static int after_failed_exec(int result)
+{
+    process_resume_after_exec();
+    return result;
+}
+
+EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    KEEP_LINK_IN(environment);
+    before_exec(path, environment);
+    return after_failed_exec(REAL(execve)(path, arguments, environment));
+}
+
+EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    KEEP_LINK_IN(environment);
+    before_exec(file, environment);
+    return after_failed_exec(REAL(execvpe)(file, arguments, environment));
+}
+
+static void before_exec_at(int fd, const char *path, char *const *environment)
+{
+    char whole[IMAGE_PATH_BYTES];
+    struct line line = line_in(whole, sizeof whole);
+
+    if (fd >= 0 && *path != '/') {
+        line_add(&line, "/proc/self/fd/");
+        line_add_number(&line, (uint64_t)fd);
+        line_add(&line, *path ? "/" : "");
+    }
+    line_add(&line, path);
+    before_exec(whole, environment);
+}
+
+EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    KEEP_LINK_IN(environment);
+    before_exec_at(fd, "", environment);
+    return after_failed_exec(REAL(fexecve)(fd, arguments, environment));
+}
+
+#if __GLIBC_PREREQ(2, 34)
+DECLARE_REAL(execveat);
+
+EXPORT int execveat(int fd, const char *path, char *const arguments[], char *const environment[],
+                    int flags)
+{
+    KEEP_LINK_IN(environment);
+    before_exec_at(fd, path, environment);
+    return after_failed_exec(REAL(execveat)(fd, path, arguments, environment, flags));
+}
+#endif
+
+EXPORT int execv(const char *path, char *const arguments[])
+{
+    return execve(path, arguments, environ);
+}
+
+EXPORT int execvp(const char *file, char *const arguments[])
+{
+    return execvpe(file, arguments, environ);
+}
+
+static int exec_list(__typeof__(execve) *exec, const char *path, const char *first, va_list rest,
+                     bool has_environment)
+{
+    size_t count = 1;
+    va_list counting;
+
+    va_copy(counting, rest);
+    while (va_arg(counting, char *))
+        count++;
+    va_end(counting);
+
+    char *arguments[count + 1];
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(path, arguments, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define HOOK_EXEC_LIST(name, exec, has_environment)                                                \
+    EXPORT int name(const char *path, const char *first, ...)                                      \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, first);                                                                     \
+        const int result = exec_list(exec, path, first, rest, has_environment);                    \
+        va_end(rest);                                                                              \
+        return result;                                                                             \
+    }
+
+HOOK_EXEC_LIST(execl, execve, false)
+HOOK_EXEC_LIST(execle, execve, true)
+HOOK_EXEC_LIST(execlp, execvpe, false)
+
+static void before_spawn(struct birth *birth, enum birth_kind kind, const char *path,
+                         char *const *environment)
+{
+    struct image_request image;
+
+    environment_describe_image(&image, path, environment);
+    birth_begin(birth, kind, &image);
+}
+
+#define HOOK_SPAWN(name)                                                                           \
+    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,       \
+                    const posix_spawnattr_t *attributes, char *const arguments[],                  \
+                    char *const environment[])                                                     \
+    {                                                                                              \
+        struct birth birth;                                                                        \
+        pid_t unwanted;                                                                            \
+        pid = pid ? pid : &unwanted;                                                               \
+        KEEP_LINK_IN(environment);                                                                 \
+        before_spawn(&birth, BIRTH_POSIX_SPAWN, path, environment);                                \
+        const int error = REAL(name)(pid, path, actions, attributes, arguments, environment);      \
+        birth_end(&birth, error ? CHILD_FAILED : *pid);                                            \
+        return error;                                                                              \
+    }
+
+HOOK_SPAWN(posix_spawn)
+HOOK_SPAWN(posix_spawnp)
+
+static void before_shell(struct birth *birth, enum birth_kind kind)
+{
+    environment_restore_link();
+    before_spawn(birth, kind, _PATH_BSHELL, environ);
+}
+
+EXPORT int system(const char *command)
+{
+    struct birth birth;
+
+    before_shell(&birth, BIRTH_SYSTEM);
+    const int status = REAL(system)(command);
+    birth_end(&birth, CHILD_HAS_ENDED);
+    return status;
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    struct birth birth;
+
+    before_shell(&birth, BIRTH_POPEN);
+    FILE *stream = REAL(popen)(command, mode);
+    birth_end(&birth, stream ? CHILD_IS_NEWEST : CHILD_FAILED);
+    return stream;
+}

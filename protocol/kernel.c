@@ -1,0 +1,17 @@
+#include "protocol/kernel.h"
+
+enum { CLOSING_PATIENCE_MS = 250 };
+
+struct kernel_gate kernel_gate;
+
+/* The wait is bounded, since a jump out of a signal handler or a fork can leave the count high. */
+void kernel_close(void)
+{
+    const struct timespec millisecond = {0, NS_PER_MS};
+
+    if (atomic_exchange(&kernel_gate.is_closed, true))
+        return;
+    for (int waited = 0; atomic_load(&kernel_gate.users) > 0 && waited < CLOSING_PATIENCE_MS;
+         waited++)
+        KERNEL_REGARDLESS(nanosleep, &millisecond);
+}
