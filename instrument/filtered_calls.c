@@ -62,6 +62,8 @@ static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
     }
     record(recorder, EVENT_ENTER, function, depth);
     shadow_push(lane, function, stack_pointer);
+    if (UNLIKELY(action & ACTION_TIMED))
+        trigger_time_call(recorder, function, action >> ACTION_LIMIT_SHIFT);
 }
 
 void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder)
@@ -76,6 +78,8 @@ static NOINLINE void exit_innermost(uint64_t function, struct recorder *recorder
 {
     const uint32_t top = shadow_depth(recorder->lane) - 1;
 
+    if (trigger_ends_calls(recorder, top))
+        return;
     record(recorder, EVENT_EXIT, function, top);
     shadow_set_depth(recorder->lane, top);
 }
@@ -84,7 +88,7 @@ static NOINLINE void exit_from_below(uint64_t function, struct recorder *recorde
 {
     end_hidden_calls(recorder);
     const uint32_t depth = shadow_depth_after_exit(recorder->lane, function);
-    if (depth < shadow_depth(recorder->lane)) {
+    if (depth < shadow_depth(recorder->lane) && !trigger_ends_calls(recorder, depth)) {
         record(recorder, EVENT_EXIT, function, depth);
         shadow_set_depth(recorder->lane, depth);
     }

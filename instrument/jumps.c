@@ -25,6 +25,7 @@ enum {
     PLACE_OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int),
     STACK_OFFSET = offsetof(struct __jmp_buf_tag, __saved_mask) + 3 * sizeof(uint64_t),
     PLACE_MARK = 0x5b,
+    ADDRESS_BITS = 48, /* above the key of the stack is the number of open durations */
 };
 
 struct place {
@@ -38,9 +39,10 @@ static void *before_setjmp(char *buffer, struct real_function *real, uint64_t st
 {
     const struct bookmark here = bookmark_here(stack_pointer);
     const struct place place = {PLACE_MARK, here.inside_hook, here.depth & 0xffffff};
+    const uint64_t stack = (uint64_t)here.durations << ADDRESS_BITS | here.stack;
 
     memcpy(buffer + PLACE_OFFSET, &place, sizeof place);
-    memcpy(buffer + STACK_OFFSET, &here.stack, sizeof here.stack);
+    memcpy(buffer + STACK_OFFSET, &stack, sizeof stack);
     return real_address(real);
 }
 
@@ -63,7 +65,8 @@ static void before_longjmp(const char *buffer, uint64_t stack_pointer)
     memcpy(&place, buffer + PLACE_OFFSET, sizeof place);
     memcpy(&stack, buffer + STACK_OFFSET, sizeof stack);
     bookmark_go_to(place.mark == PLACE_MARK
-                       ? (struct bookmark){stack, place.depth, place.inside_hook}
+                       ? (struct bookmark){stack % (UINT64_C(1) << ADDRESS_BITS), place.depth,
+                                           place.inside_hook, (uint16_t)(stack >> ADDRESS_BITS)}
                        : (struct bookmark){0},
                    stack_pointer);
 }

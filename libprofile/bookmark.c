@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "libprofile/durations.h"
 #include "libprofile/halves.h"
 #include "libprofile/parked_stacks.h"
 #include "libprofile/shadow_stack.h"
@@ -68,6 +69,7 @@ static void suspend(struct recorder *recorder, uint64_t key)
             memcpy(stack->frames, recorder->lane->shadow, frames_at(depth) * sizeof *stack->frames);
         parked_stack_publish(stack, key);
     }
+    spans_forget(recorder);
     run_on(recorder, NEW_FIBER, 0);
 }
 
@@ -79,6 +81,7 @@ static void resume(struct recorder *recorder, struct parked_stack *stack, uint64
 
     if (orders->categories)
         recorder_write(recorder, EVENT_RESUME, token, NULL, 0);
+    spans_forget(recorder);
     run_on(recorder, key, stack ? stack->depth : 0);
     /* The frames are claimed before they are filled, as in shadow_push. */
     atomic_signal_fence(memory_order_seq_cst);
@@ -101,8 +104,10 @@ struct bookmark bookmark_here(uint64_t stack_pointer)
 
     if (!recorder)
         return (struct bookmark){0};
+    const uint32_t durations = recorder->spans.duration_count;
     return (struct bookmark){present_key(recorder->lane, stack_pointer),
-                             shadow_depth(recorder->lane), recorder->in_flight != 0};
+                             shadow_depth(recorder->lane), recorder->in_flight != 0,
+                             durations < UINT16_MAX ? (uint16_t)durations : UINT16_MAX};
 }
 
 void bookmark_go_to(struct bookmark bookmark, uint64_t stack_pointer)
@@ -121,6 +126,8 @@ void bookmark_go_to(struct bookmark bookmark, uint64_t stack_pointer)
         suspend(recorder, key);
         resume(recorder, stack, bookmark.stack);
     }
+    if (bookmark.durations < UINT16_MAX)
+        durations_unwind_to(recorder, bookmark.durations, bookmark.depth);
     shadow_jump_to(recorder, bookmark.depth);
 }
 

@@ -10,7 +10,8 @@
 struct bookmark {
     uint64_t stack; /* its key (see parked_stacks.h); 0 for a bookmark that leads nowhere */
     uint32_t depth;
-    bool inside_hook; /* it is in a signal handler that has interrupted a hook */
+    bool inside_hook;   /* it is in a signal handler that has interrupted a hook */
+    uint16_t durations; /* that are open; UINT16_MAX for that many or more */
 };
 
 /* `stack_pointer` is that of the program's frame. */

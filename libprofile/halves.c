@@ -8,6 +8,7 @@
 
 #include "libprofile/clock.h"
 #include "libprofile/draft.h"
+#include "libprofile/durations.h"
 #include "libprofile/link.h"
 #include "libprofile/process.h"
 #include "libprofile/signals.h"
@@ -183,7 +184,7 @@ static void write_context(struct recorder *recorder)
     struct draft draft = {ticks_now(), slot_word(EVENT_CONTEXT, depth),
                           (const char *)&recorder->context,
                           offsetof(struct context_payload, functions) + frames * sizeof(uint64_t)};
-    recorder->owes_context = !draft_try_write(recorder, &draft);
+    recorder->owes_context = !draft_try_write(recorder, &draft) || !spans_try_write(recorder);
 }
 
 static bool must_drop(const struct recorder *recorder)

@@ -22,6 +22,7 @@
 
 #include "libprofile/compiler.h"
 #include "libprofile/filter.h"
+#include "protocol/annotations.h"
 #include "protocol/categories.h"
 #include "protocol/layout.h"
 
@@ -44,6 +45,7 @@ struct recorder {
     bool owes_context;
     struct filter filter;
     uint32_t entries_to_check; /* see instrument/exceptions.c */
+    uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
     uint32_t suspensions;      /* of fibers, ever */
 
     struct {
@@ -63,6 +65,7 @@ struct recorder {
     struct recorder *next;  /* in the pool */
     _Atomic uint32_t owner; /* see recorder_pool.c */
     struct context_payload context;
+    struct open_spans spans;
 };
 
 /* Never NULL: a thread without a recorder has one without a lane. */
@@ -76,13 +79,18 @@ static ALWAYS_INLINE uint32_t lane_gate(struct lane *lane)
     return atomic_load_explicit(&lane->gate, memory_order_relaxed);
 }
 
+/* Whether recorder_prepare would have nothing to do. */
+static ALWAYS_INLINE bool recorder_is_ready(const struct recorder *recorder)
+{
+    return recorder->lane && lane_gate(recorder->lane) == recorder->gate;
+}
+
 /* As recorder_prepare, but NULL also unless the category is being recorded. */
 static inline struct recorder *recorder_for(enum category category)
 {
     struct recorder *recorder = this_recorder;
 
-    if (UNLIKELY(!recorder->lane || lane_gate(recorder->lane) != recorder->gate) &&
-        !(recorder = recorder_prepare()))
+    if (UNLIKELY(!recorder_is_ready(recorder)) && !(recorder = recorder_prepare()))
         return NULL;
     return recorder->orders.categories & category_bit(category) ? recorder : NULL;
 }

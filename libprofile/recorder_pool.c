@@ -77,6 +77,8 @@ static struct recorder *take_over_from_ended_thread(uint32_t tid)
 void recorder_introduce_thread(struct recorder *recorder, uint32_t tid)
 {
     recorder->context.on_fiber = recorder->entries_to_check = 0;
+    memset(&recorder->spans, 0, offsetof(struct open_spans, calls));
+    recorder->timed_depth = 0;
     recorder->context.tid = process_public_tid(tid);
     recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
     KERNEL(prctl, PR_GET_NAME, recorder->context.name);

@@ -7,6 +7,7 @@
 #define LIBPROFILE_SHADOW_STACK_H
 
 #include "libprofile/recorder.h"
+#include "libprofile/triggers.h"
 
 static ALWAYS_INLINE uint32_t shadow_depth(struct lane *lane)
 {
@@ -55,7 +56,7 @@ static inline void shadow_jump_to(struct recorder *recorder, uint32_t depth)
     const uint32_t shown = filter_shown_depth(&recorder->filter, depth);
     const bool is_known = shown - 1 < SHADOW_FRAMES;
 
-    if (depth > shadow_depth(lane))
+    if (depth > shadow_depth(lane) || trigger_ends_calls(recorder, depth))
         return;
     if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
         recorder_write(recorder, EVENT_JUMP, shown,

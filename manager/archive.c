@@ -192,6 +192,8 @@ static void write_echo(struct archive *archive, const struct mark *mark)
 
 static void write_once(struct archive *archive, struct mark *mark)
 {
+    for (guint i = 0; mark->companions && i < mark->companions->len; i++)
+        write_once(archive, mark->companions->pdata[i]);
     archive_select(archive, mark->track);
     if (mark->written)
         return;

@@ -54,6 +54,8 @@ static void choose_around_mark(void *chooser, struct mark *mark)
     choose(chooser, mark->inside);
     if (mark->cause)
         choose(chooser, mark->cause->inside);
+    for (guint i = 0; mark->companions && i < mark->companions->len; i++)
+        choose_around_mark(chooser, mark->companions->pdata[i]);
 }
 
 /* Of calls that end together, the deepest ends first. */

@@ -206,8 +206,8 @@ void call_stack_exit(struct call_stack *stack, uint64_t address)
     }
 }
 
-void call_stack_become(struct call_stack *stack, const uint64_t *addresses, size_t count,
-                       uint64_t depth)
+size_t call_stack_become(struct call_stack *stack, const uint64_t *addresses, size_t count,
+                         uint64_t depth)
 {
     struct track *track = stack->track;
     size_t same = 0;
@@ -222,6 +222,7 @@ void call_stack_become(struct call_stack *stack, const uint64_t *addresses, size
         push(stack, next < count ? addresses[next] & SLOT_VALUE_MASK : 0, 0);
         track->top->inherited = track->top->unusual = true;
     }
+    return same;
 }
 
 void call_stack_add_stall(struct call_stack *stack, uint64_t ns)

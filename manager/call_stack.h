@@ -41,9 +41,10 @@ void call_stack_exit(struct call_stack *stack, uint64_t address);
 void call_stack_unwind_to(struct call_stack *stack, uint64_t depth, uint16_t call_flags);
 
 /* Makes the stack `depth` deep, with these functions outermost. Calls that it has to open are
- * marked as inherited: their time counts from now on, but they are not counted as calls. */
-void call_stack_become(struct call_stack *stack, const uint64_t *addresses, size_t count,
-                       uint64_t depth);
+ * marked as inherited: their time counts from now on, but they are not counted as calls.
+ * Returns how many it has left as they were. */
+size_t call_stack_become(struct call_stack *stack, const uint64_t *addresses, size_t count,
+                         uint64_t depth);
 
 /* The open calls have just spent this long waiting for the manager. */
 void call_stack_add_stall(struct call_stack *stack, uint64_t ns);

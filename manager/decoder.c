@@ -1,11 +1,15 @@
 #include "manager/decoder.h"
 
+#include "manager/annotation_events.h"
 #include "manager/blocking_events.h"
+#include "manager/durations.h"
 #include "manager/fibers.h"
 #include "manager/heap_events.h"
+#include "manager/open_spans.h"
 #include "manager/process_events.h"
 #include "manager/syslog_events.h"
 #include "manager/thread_events.h"
+#include "manager/triggers.h"
 
 /* More unwritten slots in a row than any event has: the writer never came this far. */
 enum { END_OF_WRITING_SLOTS = 4 * MAX_PAYLOAD_SLOTS };
@@ -66,6 +70,13 @@ static void (*const HANDLERS[EVENT_KINDS])(struct decoder *, const struct event 
     [EVENT_MOVE_FAILED] = on_free,
     [EVENT_PROCESS_CREATE] = on_process_create,
     [EVENT_PROCESS_START] = on_process_start,
+    [EVENT_ANNOTATION] = on_annotation,
+    [EVENT_ANNOTATION_PART] = on_annotation_part,
+    [EVENT_DURATION_BEGIN] = on_duration_begin,
+    [EVENT_DURATION_END] = on_duration_end,
+    [EVENT_DURATIONS_CUT] = on_durations_cut,
+    [EVENT_OPEN_SPANS] = on_open_spans,
+    [EVENT_SLOW_SPAN] = on_slow_span,
 };
 
 void decoder_begin(struct decoder *decoder, struct provider *provider,
@@ -118,7 +129,7 @@ void decoder_end_open_calls(struct decoder *decoder, uint64_t time)
         forget_blocking_calls(decoder);
     else
         end_blocking_calls(decoder, time < stop ? 0 : number);
-    call_stack_unwind_to(&decoder->stack, 0, CALL_UNFINISHED);
+    durations_and_calls_end(decoder, CALL_UNFINISHED);
 }
 
 void decoder_end_track(struct decoder *decoder, uint64_t time)

@@ -1,5 +1,6 @@
 #include "manager/fibers.h"
 
+#include "manager/durations.h"
 #include "manager/locked.h"
 
 /* More than a provider can have parked, so only lost events can lead to it. */
@@ -24,7 +25,7 @@ static void retire(struct decoder *decoder, uint16_t call_flags)
     struct track *track = decoder->stack.track;
 
     track->time++;
-    call_stack_unwind_to(&decoder->stack, 0, call_flags);
+    durations_and_calls_end(decoder, call_flags);
     call_stack_detach(&decoder->stack);
     if (track->tid < FIRST_FIBER_TID) {
         provider_end_track(provider, track);

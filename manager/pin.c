@@ -24,6 +24,11 @@ struct pin *pin_open_call(struct track *track)
     return pin_frame(track, MIN(track_depth(track), MAX_TIMELINE_DEPTH));
 }
 
+struct pin *pin_ref(struct pin *pin)
+{
+    return pin ? g_atomic_rc_box_acquire(pin) : NULL;
+}
+
 static void pin_clear(void *pointer)
 {
     struct pin *pin = pointer;

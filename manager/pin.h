@@ -16,7 +16,8 @@ struct pin {
 /* Pins the innermost open call that the timeline can show; NULL if there is none. */
 struct pin *pin_open_call(struct track *track);
 
-/* NULL is fine. */
+/* NULL is fine for both. */
+struct pin *pin_ref(struct pin *pin);
 void pin_unref(struct pin *pin);
 
 #endif

@@ -19,6 +19,12 @@ static const struct {
     [QUOTA_CONDITIONS] = {"waits for conditions, semaphores, barriers and threads", 20},
     [QUOTA_IO] = {"calls that read, write, poll or sleep", 50},
     [QUOTA_SYSLOG] = {"syslog messages", 10},
+    [QUOTA_TRIGGERS] = {"marks of a TRIGGER", 2},
+    [QUOTA_DURATIONS] = {"annotated durations", 55},
+    [QUOTA_ASYNC] = {"async operations", 15},
+    [QUOTA_FLOWS] = {"arrows of flows", 20},
+    [QUOTA_MOMENTS] = {"instants, messages, blobs and named objects", 15},
+    [QUOTA_COUNTERS] = {"points of the program's counters", 15},
 };
 
 struct quotas *quotas_new(uint64_t budget)
@@ -50,7 +56,7 @@ void quotas_free(struct quotas *quotas)
 
 static uint64_t events_for(const struct mark *mark)
 {
-    return 1U + (mark->cause ? EVENTS_FOR_A_CAUSE : 0) + (mark->echo == ECHO_LOG);
+    return 1U + mark->surcharge + (mark->cause ? EVENTS_FOR_A_CAUSE : 0) + (mark->echo == ECHO_LOG);
 }
 
 static void push(struct quota *quota, struct weighed_mark entry)

@@ -12,12 +12,18 @@
 enum quota_kind {
     QUOTA_THREADS, /* threads and processes starting and ending */
     QUOTA_STALLS,
+    QUOTA_TRIGGERS,
     QUOTA_MEMORY, /* the counters of the heap and of resident size */
     QUOTA_BLOCKS,
     QUOTA_CONTENTION,
     QUOTA_CONDITIONS, /* and the other waits that are meant */
     QUOTA_IO,
     QUOTA_SYSLOG,
+    QUOTA_DURATIONS, /* the rest are the program's own */
+    QUOTA_ASYNC,
+    QUOTA_FLOWS,
+    QUOTA_MOMENTS,
+    QUOTA_COUNTERS,
     QUOTA_KINDS,
 };
 

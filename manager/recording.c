@@ -1,5 +1,9 @@
 #include "manager/recording.h"
 
+#include "manager/async.h"
+#include "manager/counters.h"
+#include "manager/flows.h"
+
 /* The earliest stay, so that the start of a long run is whole. */
 static void keep_thread_mark(void *recording, struct mark *mark)
 {
@@ -14,6 +18,9 @@ static void start_gathering(struct recording *recording)
     recording->stacks = stacks_new();
     recording->heaps = heaps_new();
     recording->arrows = arrows_new(keep_thread_mark, recording);
+    recording->async = async_new();
+    recording->flows = flows_new();
+    recording->counters = counters_new();
     recording->waits = wait_profile_new();
     recording->scheduling = scheduling_new(recording->settings, recording->notes);
     recording->timeline = timeline_new(recording->budget);
@@ -28,6 +35,9 @@ static void free_gathered(struct recording *recording)
 {
     quotas_free(recording->quotas);
     timeline_free(recording->timeline);
+    counters_free(recording->counters);
+    flows_free(recording->flows);
+    async_free(recording->async);
     arrows_free(recording->arrows);
     wait_profile_free(recording->waits);
     scheduling_free(recording->scheduling);
@@ -48,6 +58,7 @@ struct recording *recording_new(const struct settings *settings)
     recording->code = code_new(settings);
     recording->rules = rules_new(settings);
     recording->periods = g_new0(struct periods, 1);
+    recording->labels = labels_new();
     start_gathering(recording);
     recording->run.start_ns = clock_ns(CLOCK_MONOTONIC);
     recording->run.wall_clock[0].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
@@ -60,6 +71,7 @@ void recording_free(struct recording *recording)
     if (recording->live)
         archive_close(live_archive_finish(recording->live));
     free_gathered(recording);
+    labels_free(recording->labels);
     g_free(recording->periods);
     rules_free(recording->rules);
     code_free(recording->code);
@@ -97,6 +109,14 @@ void recording_keep_mark(struct recording *recording, enum quota_kind kind, stru
         live_archive_add_mark(recording->live, mark);
     else
         quotas_add(recording->quotas, kind, mark, weight);
+}
+
+void recording_flush(struct recording *recording)
+{
+    arrows_flush(recording->arrows);
+    async_flush(recording);
+    flows_flush(recording);
+    counters_flush(recording);
 }
 
 void recording_end_track(struct recording *recording, struct track *track)

@@ -31,6 +31,7 @@ struct recording {
     struct timebase *timebase;
     struct code *code;
     struct periods *periods;
+    struct labels *labels;
 
     /* What recording_forget starts afresh. */
     bool has_begun; /* a period has, since then */
@@ -42,6 +43,9 @@ struct recording {
     struct stacks *stacks;
     struct heaps *heaps;
     struct arrows *arrows;
+    struct async *async;
+    struct flows *flows;
+    struct counters *counters;
     struct wait_profile *waits;
     struct scheduling *scheduling;
     _Atomic uint64_t dropped_calls;
@@ -71,6 +75,9 @@ void recording_keep_calls(struct recording *recording, struct track *track,
 /* Takes over the reference; see quotas.h. */
 void recording_keep_mark(struct recording *recording, enum quota_kind kind, struct mark *mark,
                          uint64_t weight);
+
+/* For when no more events will come: makes marks of what was still waiting for some. */
+void recording_flush(struct recording *recording);
 
 /* For those that will get no more events. */
 void recording_end_track(struct recording *recording, struct track *track);

@@ -3,10 +3,12 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "manager/annotation_requests.h"
 #include "manager/first_stderr.h"
 #include "manager/lineage.h"
 #include "manager/module_files.h"
 #include "manager/session.h"
+#include "manager/triggers.h"
 #include "manager/unseen_modules.h"
 
 static void acknowledge(struct request *request)
@@ -207,6 +209,9 @@ static const struct {
     [REQUEST_MODULE_UNLOAD] = {serve_module_unload, sizeof(uint64_t)},
     [REQUEST_THREAD_NAME] = {serve_thread_name, sizeof(struct thread_name_request)},
     [REQUEST_LIVE_CALLS] = {serve_live_calls, sizeof(uint64_t)},
+    [REQUEST_LABEL] = {serve_label, sizeof(struct label_request)},
+    [REQUEST_CONTROL] = {serve_control, sizeof(struct control_request)},
+    [REQUEST_SLOW_SPAN] = {serve_slow_span, sizeof(struct slow_span)},
     [REQUEST_NOTE] = {serve_note, sizeof(struct note_request)},
     [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
 };

@@ -2,6 +2,7 @@
 
 #include "manager/locked.h"
 #include "manager/patterns.h"
+#include "protocol/trigger_list.h"
 
 enum { MOST_NAMED_PATTERNS = 5 };
 
@@ -16,6 +17,18 @@ static struct rule *rule_at(const struct rules *rules, guint index)
     return &g_array_index(rules->list, struct rule, index);
 }
 
+static void add_triggers(struct rules *rules, const char *list)
+{
+    struct word pattern;
+
+    while (list && rules->trigger_count < MAX_TRIGGERS &&
+           trigger_list_next(&list, &pattern, &rules->limits_ns[rules->trigger_count])) {
+        g_autofree char *text = g_strndup(pattern.text, pattern.length);
+        rules_add(rules, "TRIGGER", text,
+                  ACTION_TIMED | ++rules->trigger_count << ACTION_LIMIT_SHIFT);
+    }
+}
+
 struct rules *rules_new(const struct settings *settings)
 {
     struct rules *rules = g_new0(struct rules, 1);
@@ -27,6 +40,7 @@ struct rules *rules_new(const struct settings *settings)
     rules->policy.depth_limit = (uint32_t)settings->depth;
     rules->policy.only = rules_add(rules, "ONLY", settings->only, ACTION_ONLY);
     rules_add(rules, "EXCLUDE", settings->exclude, ACTION_EXCLUDED);
+    add_triggers(rules, settings->trigger);
     return rules;
 }
 
@@ -119,6 +133,18 @@ const GArray *rules_resolve(struct rules *rules, struct code *code, struct modul
         resolve(&resolution, code, module);
     }
     return resolution.found;
+}
+
+unsigned rules_trigger_for(struct rules *rules, const char *name)
+{
+    unsigned action = 0;
+
+    for (guint i = 0; i < rules->list->len; i++) {
+        const struct rule *rule = rule_at(rules, i);
+        if (rule->action & ACTION_TIMED && patterns_match(rule->patterns, PATTERN_OF_NAME, name))
+            action = combine(action, rule->action);
+    }
+    return action >> ACTION_LIMIT_SHIFT;
 }
 
 static void report_rule(const struct rule *rule, struct notes *notes)

@@ -6,10 +6,13 @@
 #include "manager/code.h"
 #include "manager/notes.h"
 #include "protocol/actions.h"
+#include "protocol/annotations.h"
 
 struct rules {
     struct action_policy policy;
     bool mutes;
+    unsigned trigger_count; /* these two never change, and may be read on any thread */
+    uint64_t limits_ns[MAX_TRIGGERS];
     GArray *list;
     GHashTable *resolved; /* by module */
     GPtrArray *problems;  /* a line for each setting that could not be used, and so is ignored */
@@ -33,6 +36,9 @@ bool rules_are_in_force(const struct rules *rules);
 
 /* Of struct function_action; it lives as long as the rules. */
 const GArray *rules_resolve(struct rules *rules, struct code *code, struct module *module);
+
+/* The number of the first trigger that matches an annotated duration; 0 if none does. */
+unsigned rules_trigger_for(struct rules *rules, const char *name);
 
 /* Warns of the patterns that have matched nothing in any module. */
 void rules_report(const struct rules *rules, struct notes *notes);

@@ -37,12 +37,17 @@ static void double_spans(struct series *series)
     g_array_set_size(series->closed, last + 1);
 }
 
+void series_thin(struct series *series, size_t count)
+{
+    while (series->closed->len >= count)
+        double_spans(series);
+}
+
 void series_start_span(struct series *series, struct point point)
 {
     if (series->open_until > 0)
         g_array_append_val(series->closed, series->open);
-    while (series->closed->len >= series->most_spans)
-        double_spans(series);
+    series_thin(series, series->most_spans);
     series->open = (struct span){point, point, point};
     series->open_until = ((point.time >> series->span_bits) + 1) << series->span_bits;
 }

@@ -26,6 +26,9 @@ struct series {
 void series_init(struct series *series, size_t most_spans);
 void series_clear(struct series *series);
 
+/* Widens the spans until fewer than `count`, at least 2, are closed. */
+void series_thin(struct series *series, size_t count);
+
 void series_start_span(struct series *series, struct point point);
 
 /* A time earlier than the last is taken as the last. */

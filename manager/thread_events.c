@@ -1,6 +1,7 @@
 #include "manager/thread_events.h"
 
 #include "manager/blocking_events.h"
+#include "manager/durations.h"
 #include "manager/fibers.h"
 #include "protocol/categories.h"
 
@@ -59,9 +60,12 @@ void on_context(struct decoder *decoder, const struct event *event)
     struct track *track = decoder->stack.track;
     if (!context->on_fiber)
         track_set_name(track, context->name);
+    const uint64_t period_start = periods_find(decoder->recording->periods, context->period)->start;
+    track->gap.start = track->time > 0 ? next_time(track->time, time) : MIN(period_start, time);
     track->time = next_time(track->time, time);
-    call_stack_become(&decoder->stack, context->functions,
-                      (event->size - fixed_size) / sizeof(uint64_t), event->value);
+    track->gap.unbroken_depth =
+        call_stack_become(&decoder->stack, context->functions,
+                          (event->size - fixed_size) / sizeof(uint64_t), event->value);
 }
 
 void on_stall(struct decoder *decoder, const struct event *event)
@@ -129,6 +133,6 @@ void on_thread_end(struct decoder *decoder, const struct event *event)
         track->has_last_name = true;
     }
     forget_blocking_calls(decoder);
-    call_stack_unwind_to(&decoder->stack, 0, 0);
+    durations_and_calls_end(decoder, 0);
     release_joiner(decoder, event);
 }

@@ -116,7 +116,7 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
     g_autoptr(GError) error = NULL;
     const bool is_live = recording->live;
 
-    arrows_flush(recording->arrows);
+    recording_flush(recording);
     scheduling_finish(recording->scheduling);
     if (!is_live)
         room_fit(recording, destination->fd, write_budgeted);

@@ -48,6 +48,7 @@ static void track_clear(void *pointer)
 
     process_unref(track->process);
     g_clear_pointer(&track->open_stacks, g_array_unref);
+    g_clear_pointer(&track->parts, g_byte_array_unref);
     g_free(track->frames);
     g_free(track->blocking_calls);
 }

@@ -49,6 +49,12 @@ struct track {
     GArray *open_stacks;                  /* see stacks.c */
     uint64_t latest_block;                /* that it allocated */
     struct blocking_call *blocking_calls; /* by level; NULL until it makes one */
+    struct durations *durations;          /* see durations.h; NULL before the first */
+    GByteArray *parts;                    /* of long annotations */
+    struct {
+        uint64_t start; /* what is opened after it cannot be moved before this */
+        size_t unbroken_depth;
+    } gap; /* that its latest context ended */
 
     struct call_list *kept_calls; /* the timeline's, under its lock */
 };

@@ -60,6 +60,14 @@ enum event_kind {
     EVENT_PROCESS_CREATE, /* the provider that was granted for the child; struct birth_payload */
     EVENT_PROCESS_START,  /* nothing */
 
+    EVENT_ANNOTATION,      /* see annotations.h; the rest of its body */
+    EVENT_ANNOTATION_PART, /* its number, from 0; so much of the body */
+    EVENT_DURATION_BEGIN,  /* the key. These two are annotations without a body. */
+    EVENT_DURATION_END,    /* the key */
+    EVENT_DURATIONS_CUT,   /* how many a jump ends; the depth of calls that it goes to */
+    EVENT_OPEN_SPANS,      /* nothing; struct open_spans */
+    EVENT_SLOW_SPAN,       /* nothing; struct slow_span */
+
     EVENT_KINDS,
 
     /* Payload slots. The last one adds the number of its bytes to EVENT_PAYLOAD_END. */

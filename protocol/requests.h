@@ -26,6 +26,9 @@ enum request_kind {
     REQUEST_MODULE_UNLOAD,  /* the module's start, a uint64_t */
     REQUEST_THREAD_NAME,    /* struct thread_name_request */
     REQUEST_LIVE_CALLS,     /* a return address, a uint64_t; a uint32_t: see code_live_calls */
+    REQUEST_LABEL,          /* struct label_request; struct label_answer (see annotations.h) */
+    REQUEST_CONTROL,        /* struct control_request */
+    REQUEST_SLOW_SPAN,      /* struct slow_span; struct slow_span_answer */
     REQUEST_NOTE,           /* struct note_request */
     REQUEST_EXIT, /* struct exit_request; struct exit_answer, for the root once it is written */
     REQUEST_KINDS,

@@ -8,6 +8,7 @@
 #include "protocol/pattern_list.h"
 #include "protocol/quantity.h"
 #include "protocol/rendezvous.h"
+#include "protocol/trigger_list.h"
 #include "protocol/words.h"
 
 #define FIELD(member) .offset = offsetof(struct settings, member)
@@ -61,6 +62,10 @@ const struct setting SETTINGS[] = {
     {"START", SETTING_CHOICE, FIELD(start), .default_value = "now",
      .meaning = "Record from the beginning, or only after `fxtprof session start PID`",
      .accepted = "now, paused"},
+    {"TRIGGER", SETTING_TEXT, FIELD(trigger),
+     .meaning = "Write a numbered snapshot when a call or an annotated duration is slow",
+     .accepted = "up to 63 patterns, each with a limit, such as handle_request>10ms,flush_*>1s",
+     .is_valid = trigger_list_is_valid},
     {"SNAPSHOT_INTERVAL", SETTING_DURATION, FIELD(snapshot_interval_ns), .default_value = "1s",
      .meaning = "The least time between two numbered snapshots",
      .accepted = "a time, such as 0, 500ms or 10s"},

@@ -26,6 +26,7 @@ struct settings {
     uint64_t buffer_bytes;
     uint64_t overflow;
     uint64_t start;
+    const char *trigger;
     uint64_t snapshot_interval_ns;
     uint64_t max_snapshots;
     const char *only, *exclude;

@@ -1,0 +1,30 @@
+/* A ticket is what the library knows of a place where the program writes an annotation:
+ *
+ *     key : 33    period : 24    trigger : 6    on : 1
+ *
+ * The place keeps it in a word of its own, so nothing here points into a module that may be
+ * unloaded. The manager is asked again in each period, since the categories may have changed. */
+#ifndef LIBPROFILE_TICKETS_H
+#define LIBPROFILE_TICKETS_H
+
+#include "protocol/annotations.h"
+
+enum { TICKET_ON = 1, TICKET_PERIOD_SHIFT = 7, TICKET_KEY_SHIFT = 64 - KEY_BITS };
+
+static inline uint64_t ticket_key(uint64_t ticket)
+{
+    return ticket >> TICKET_KEY_SHIFT;
+}
+
+static inline uint8_t ticket_trigger(uint64_t ticket)
+{
+    return ticket >> 1 & MAX_TRIGGERS;
+}
+
+/* fxtprof.h's look_up. 0 if this thread is not traced. */
+uint64_t ticket_look_up(uint64_t *site, const char *category, const char *name);
+
+/* For a ticket that was looked up without its name. */
+uint64_t ticket_with_name(uint64_t ticket, const char *name);
+
+#endif
