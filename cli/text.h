@@ -9,8 +9,8 @@
 /* The columns that the text takes once it is made printable. */
 unsigned text_width(const char *text);
 
-/* Appends it printable, cut short with an ellipsis if it needs more than `width` columns. Returns
- * the columns used. */
+/* Appends it printable. If it needs more than `width` columns, it is abbreviated, and then cut
+ * short with an ellipsis. Returns the columns used. */
 unsigned text_append_fitted(GString *line, const char *text, unsigned width);
 
 /* A paragraph, broken at spaces to fit the terminal. A label, unless NULL, stands in its margin. */
