@@ -2,6 +2,7 @@
 
 #include "libprofile/clock.h"
 #include "libprofile/link.h"
+#include "libprofile/modules.h"
 #include "libprofile/process.h"
 #include "libprofile/recorder_pool.h"
 
@@ -50,6 +51,7 @@ void birth_end(const struct birth *birth, long pid)
 
 void birth_begin_fork(struct birth *birth, enum birth_kind kind)
 {
+    modules_before_fork();
     birth_begin(birth, kind, NULL);
     birth->outer_grant = childs_grant;
     childs_grant = birth->grant;
@@ -57,6 +59,7 @@ void birth_begin_fork(struct birth *birth, enum birth_kind kind)
 
 void birth_end_fork(const struct birth *birth, long pid)
 {
+    modules_after_fork(pid == 0);
     if (pid != 0) {
         childs_grant = birth->outer_grant;
         birth_end(birth, pid);

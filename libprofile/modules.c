@@ -12,7 +12,9 @@
 #include "protocol/kernel.h"
 #include "protocol/line.h"
 
-enum { MAX_MODULES = 8192 };
+enum { MAX_MODULES = 8192, WAIT_NS = 200000, MOST_WAITS = 1000 };
+
+static _Atomic int publishers, forkers;
 
 struct known_module {
     uint64_t start, end;
@@ -162,8 +164,37 @@ static int compare_under_lock(struct dl_phdr_info *first, size_t size, void *unu
     return 1;
 }
 
+/* The wait is bounded, since the other party may be this thread, or be waiting for it. */
+static void await_none(const _Atomic int *count)
+{
+    for (int waited = 0; atomic_load(count) > 0 && waited < MOST_WAITS; waited++)
+        KERNEL(nanosleep, &(struct timespec){.tv_nsec = WAIT_NS});
+}
+
 void modules_publish_changes(void)
 {
-    if (process_is_traced())
-        dl_iterate_phdr(compare_under_lock, NULL);
+    if (!process_is_traced())
+        return;
+    atomic_fetch_add(&publishers, 1);
+    if (atomic_load(&forkers) > 0) {
+        atomic_fetch_sub(&publishers, 1);
+        await_none(&forkers);
+        atomic_fetch_add(&publishers, 1);
+    }
+    dl_iterate_phdr(compare_under_lock, NULL);
+    atomic_fetch_sub(&publishers, 1);
+}
+
+void modules_before_fork(void)
+{
+    atomic_fetch_add(&forkers, 1);
+    await_none(&publishers);
+}
+
+void modules_after_fork(bool in_child)
+{
+    if (in_child)
+        forkers = publishers = 0;
+    else
+        atomic_fetch_sub(&forkers, 1);
 }

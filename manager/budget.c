@@ -84,11 +84,15 @@ static GPtrArray *choose_pins(struct recording *recording, uint64_t room)
     return chooser.pins;
 }
 
+uint64_t budget_taken(struct recording *recording)
+{
+    return quotas_used(recording->quotas) + scheduling_finish(recording->scheduling);
+}
+
 struct selection budget_select(struct recording *recording)
 {
     struct timeline *timeline = recording->timeline;
-    const uint64_t room = recording->budget - quotas_used(recording->quotas) -
-                          scheduling_finish(recording->scheduling);
+    const uint64_t room = recording->budget - budget_taken(recording);
     struct selection selection = {g_ptr_array_new()};
 
     timeline_shrink(timeline, room);

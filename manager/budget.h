@@ -10,6 +10,9 @@ struct selection {
     uint64_t calls;  /* of both kinds, less those that were inherited */
 };
 
+/* The events of the budget that are not for calls. For when no more will come. */
+uint64_t budget_taken(struct recording *recording);
+
 /* Fits everything into the budget. The recording takes no more events after this. */
 struct selection budget_select(struct recording *recording);
 

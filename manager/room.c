@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "manager/budget.h"
+
 /* With this much room nothing is measured. The margin is for the notes and the file system. */
 enum { AMPLE_BYTES = 256 << 20, AMPLE_BYTES_PER_EVENT = 128, MARGIN_BYTES = 8 << 10 };
 enum { MOST_TRIALS = 4 };
@@ -31,7 +33,7 @@ struct room room_for_file(int fd)
 
 static void keep_calls(struct recording *recording, uint64_t calls)
 {
-    recording->budget = quotas_used(recording->quotas) + calls;
+    recording->budget = budget_taken(recording) + calls;
 }
 
 /* Writing consumes the recording, so a forked copy does it, to nowhere. 0 if that fails. */
@@ -63,7 +65,7 @@ void room_fit(struct recording *recording, int fd, trace_writer *writer)
 {
     const struct room room = room_for_file(fd);
     const uint64_t goal = room.bytes - MIN(room.bytes, MARGIN_BYTES);
-    const uint64_t marks = quotas_used(recording->quotas);
+    const uint64_t marks = budget_taken(recording);
     uint64_t calls = MIN(recording->timeline->kept, recording->budget - marks), size;
 
     if (goal > AMPLE_BYTES + (calls + marks) * AMPLE_BYTES_PER_EVENT ||

@@ -14,6 +14,7 @@ assert_processes() {
 }
 
 seq 200000 >numbers
+# shellcheck disable=SC2016 # for the inner shell
 assert_succeeds bash.fxt bash -c 'set -o pipefail; sort -r numbers | uniq | (head -n 3; cat >/dev/null) |
     while read -r n; do echo "$(expr "$n" + 1)"; done; diff <(echo a) <(echo a)'
 assert_processes bash bash sort uniq expr diff
