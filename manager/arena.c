@@ -91,7 +91,9 @@ void arena_release(struct arena *arena, void *block, size_t size)
 {
     GQueue *blocks = g_hash_table_lookup(arena->free_blocks, GSIZE_TO_POINTER(size));
 
-    if (madvise(block, size, MADV_REMOVE) < 0)
+    /* An emulator may take the advice without following it. */
+    *(char *)block = 1;
+    if (madvise(block, size, MADV_REMOVE) < 0 || *(char *)block != 0)
         memset(block, 0, size);
     if (!blocks)
         g_hash_table_insert(arena->free_blocks, GSIZE_TO_POINTER(size), blocks = g_queue_new());

@@ -42,6 +42,11 @@ need_perfetto() {
     "$SOURCE_DIR/tests/perfetto/install" >/dev/null || skip "Perfetto could not be installed"
 }
 
+# What follows needs this machine's own compilers and programs, so it is left out under an emulator.
+end_if_emulated() {
+    [[ -z ${EMULATED:-} ]] || exit 0
+}
+
 need_samples() {
     [[ -d ${TRACE_SAMPLES:-} ]] || skip "TRACE_SAMPLES does not name the folder of sample traces"
 }

@@ -22,6 +22,7 @@ check() {
     assert_between "tracks for 1,005 fibers" 4 12 "$(fiber_tracks run.fxt)"
 }
 across_matrix check fibers.c
+end_if_emulated
 
 # The lanes wait for each other as they roll, and also when both are read only at the end.
 LAUNCHER=preload

@@ -13,6 +13,7 @@ check() {
         "thread>guarded>stop 20" "destroy 20"
 }
 across_matrix check jumping.c
+end_if_emulated
 
 # Cleanup handlers are then run by the unwinder, and not by a jump.
 COMPILER=gcc LAUNCHER=preload

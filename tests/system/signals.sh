@@ -32,6 +32,7 @@ check_timers() {
     if is_last_cell; then need_perfetto && assert_opens run.fxt; fi
 }
 across_matrix check_timers signals.c
+end_if_emulated
 
 check_steps() {
     FXTPROF_BUFFER=32KiB assert_succeeds run.fxt ./stepping

@@ -15,6 +15,7 @@ check() {
         "thread 1" "thread>quit 1" "thread>release 1" "release 1"
 }
 across_matrix check throwing.cpp
+end_if_emulated
 
 COMPILER=clang LAUNCHER=preload
 instrumented throwing.so "$PROGRAMS/throwing.cpp" -shared -fPIC
