@@ -166,8 +166,11 @@ static void write_and_read_back(struct recording *recording)
     const int fd = memfd_create("trace", 0);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(GError) error = NULL;
+    bool written = false;
 
-    g_free(trace_file_write(recording, destination_open(path, true, getpid(), NULL), false));
+    g_free(
+        trace_file_write(recording, destination_open(path, true, getpid(), NULL), false, &written));
+    g_assert(written);
     struct fxt_reader *reader = fxt_reader_open(path, &error);
     g_assert_no_error(error);
     fxt_reader_on_problem(reader, forbid_problem, NULL);
