@@ -135,10 +135,11 @@ int link_request(uint32_t provider, enum request_kind kind, const void *body, si
         mailbox->size = (int32_t)size;
         if (size > 0)
             memcpy(mailbox->body, body, size);
-        atomic_store(&mailbox->state, posted);
+        uint32_t state = mailbox_in_phase(posted, MAILBOX_CLAIMED);
+        if (!atomic_compare_exchange_strong(&mailbox->state, &state, posted))
+            continue;
         ring_bell(&control->request_bell);
 
-        uint32_t state;
         while ((state = atomic_load(&mailbox->state)) == posted)
             if (!link_wait(&patience, &mailbox->state, posted))
                 return -1;

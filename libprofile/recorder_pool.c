@@ -65,7 +65,8 @@ static struct recorder *take_over_from_ended_thread(uint32_t tid)
 
     for (struct recorder *recorder = atomic_load(&pool); recorder; recorder = recorder->next) {
         uint32_t owner = atomic_load(&recorder->owner);
-        if (owner & RETIRING && KERNEL(tgkill, pid, owner & ~RETIRING, 0) == -ESRCH &&
+        if (owner & RETIRING &&
+            (owner == (tid | RETIRING) || KERNEL(tgkill, pid, owner & ~RETIRING, 0) == -ESRCH) &&
             atomic_compare_exchange_strong(&recorder->owner, &owner, tid)) {
             atomic_store_explicit(&recorder->lane->depth, 0, memory_order_relaxed);
             return recorder;

@@ -274,31 +274,60 @@ static bool is_leftover(uint64_t word, uint8_t lap)
            (slot_lap(word) == lap && slot_kind(word) % EVENT_HAS_PAYLOAD < EVENT_KINDS);
 }
 
+static bool is_head(const struct slot *slot, uint8_t lap)
+{
+    const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
+    const unsigned kind = slot_kind(word) % EVENT_HAS_PAYLOAD;
+
+    return slot_lap(word) == lap && kind < EVENT_KINDS && HANDLERS[kind];
+}
+
+/* At a slot of an abandoned half that held no event. Moves on to the next that does, if any. */
+static bool cross_gap(struct decoder *decoder, struct half_view *half, bool was_head)
+{
+    const uint32_t first = half->position;
+    uint32_t end = first, unwritten = 0, overwritten = 0;
+
+    do {
+        const uint64_t word = atomic_load_explicit(&half->slots[end].word, memory_order_relaxed);
+        ++*(is_leftover(word, half->lap) ? &unwritten : &overwritten);
+    } while (++end < half->capacity && unwritten <= END_OF_WRITING_SLOTS &&
+             !is_head(&half->slots[end], half->lap));
+    /* A thread that outlives exit() has filled the slot since: that was the end. */
+    if (!was_head && is_head(&half->slots[first], half->lap))
+        return false;
+    decoder->damaged_slots += overwritten;
+    if (end == half->capacity || unwritten > END_OF_WRITING_SLOTS)
+        return false;
+    half->position = end;
+    if (overwritten > 0)
+        decoder->damaged_slots += unwritten;
+    else
+        notes_add(decoder->recording->notes,
+                  "events were left half written: the program ended in a signal handler that had "
+                  "interrupted them, or overwrote them",
+                  1);
+    return true;
+}
+
 void decoder_read(struct decoder *decoder, struct half_view *half, enum half_state state)
 {
-    uint64_t unwritten = 0; /* in a row; they are a loss only if events follow */
-
     while (half->position < half->capacity) {
-        if (decoder->stack.track && unwritten == 0 && !decoder->period.is_skipped)
+        if (decoder->stack.track && !decoder->period.is_skipped)
             read_calls(decoder, half);
         if (half->position == half->capacity)
             break;
         const struct slot *slot = &half->slots[half->position];
-        const size_t taken = read_event(decoder, slot, half->lap);
-        const uint64_t word = atomic_load_explicit(&slot->word, memory_order_relaxed);
-        if (decoder->writer->awaited_token)
+        const bool has_head = is_head(slot, half->lap);
+        const size_t taken = has_head ? read_event(decoder, slot, half->lap) : 0;
+        if (decoder->writer->awaited_token || (taken == 0 && state == HALF_IN_USE))
             return;
-        if (taken > 0) {
-            decoder->damaged_slots += unwritten;
-            unwritten = 0;
-        } else if (state == HALF_IN_USE) {
-            return;
-        } else if (state == HALF_FULL || !is_leftover(word, half->lap)) {
-            decoder->damaged_slots++;
-        } else if (++unwritten > END_OF_WRITING_SLOTS) {
+        if (taken > 0 || state == HALF_FULL) {
+            decoder->damaged_slots += taken == 0;
+            half->position += (uint32_t)MAX(taken, 1);
+        } else if (!cross_gap(decoder, half, has_head)) {
             return;
         }
-        half->position += (uint32_t)MAX(taken, 1);
     }
 }
 

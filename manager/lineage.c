@@ -32,7 +32,8 @@ static void inherit_shadow_stack(const struct provider *child, const struct prov
 
     for (guint i = 0; i < parent->streams->len; i++) {
         if (((const struct stream *)parent->streams->pdata[i])->id == lane_id) {
-            const uint32_t depth = to->depth = lane_of(parent, i)->depth;
+            const uint32_t depth = lane_of(parent, i)->depth;
+            to->depth = depth;
             memcpy(to->shadow, lane_of(parent, i)->shadow,
                    MIN(depth, SHADOW_FRAMES) * sizeof *to->shadow);
         }

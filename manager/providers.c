@@ -1,6 +1,7 @@
 #include "manager/providers.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "manager/fibers.h"
@@ -12,6 +13,7 @@
 enum {
     /* In an arena that a limit on address space has made small, a lane takes at most this share. */
     LANES_IN_SMALL_ARENA = 256,
+    SHARES_OF_ADDRESS_SPACE = 64,
     /* Dead processes leave the window, oldest first, once their rings number more than this. */
     MOST_DEPARTED_LANES = 64,
     MOST_PAST_STATISTICS = 1000,
@@ -76,9 +78,24 @@ struct provider *providers_find(const struct providers *providers, uint32_t id)
     return g_hash_table_lookup(providers->by_id, GUINT_TO_POINTER(id));
 }
 
+/* Under a limit on address space, each lane is smaller than the last, so that together they leave
+ * the program nearly all of it. */
+static void fit_lanes_to_limit(struct provider *provider)
+{
+    struct rlimit limit;
+
+    if (!provider->pid || prlimit(provider->pid, RLIMIT_AS, NULL, &limit) < 0)
+        return;
+    const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->streams->len + 1);
+    while (lane_size(provider->half_slots) > share &&
+           provider->half_slots * sizeof(struct slot) >= MIN_BUFFER_BYTES)
+        provider->half_slots /= 2;
+}
+
 bool providers_grant_lane(struct providers *providers, struct provider *provider,
                           struct lane_grant *grant)
 {
+    fit_lanes_to_limit(provider);
     struct stream *stream = workers_take_stream(providers->workers);
     struct lane *lane =
         stream ? arena_allocate(providers->arena, lane_size(provider->half_slots)) : NULL;

@@ -12,7 +12,7 @@ void sequencer_clear(struct sequencer *sequencer)
 
 static struct step *steps_of(const GArray *array)
 {
-    return &g_array_index(array, struct step, 0);
+    return (struct step *)(void *)array->data;
 }
 
 /* A merge from the back, which costs nothing for the pending steps that are older than all the new.

@@ -68,14 +68,20 @@ static bool open_half(struct stream *stream, uint32_t wrap_count)
     return true;
 }
 
+static bool has_opened(const struct stream *stream, uint32_t wrap_count)
+{
+    struct half_view half;
+    uint32_t found;
+
+    return read_half_header(stream, wrap_count, &half, &found) && found == wrap_count;
+}
+
 /* The provider skips a wrap count while one of its halves is pinned. The later half is looked at
  * first, or the provider could open both between our two looks and seem to have skipped. */
 static bool open_half_in_use(struct stream *stream)
 {
     const uint32_t next = stream->wrap_count + 1;
-    struct half_view half;
-    uint32_t found;
-    const bool has_next = read_half_header(stream, next, &half, &found) && found == next;
+    const bool has_next = has_opened(stream, next);
 
     return open_half(stream, stream->wrap_count) || (has_next && open_half(stream, next));
 }
@@ -196,14 +202,20 @@ static void read_the_rest(struct stream *stream, struct decoder *decoder)
         stream->is_ending = !is_blocked(stream);
         stream->halves_left = 2;
     }
-    while (stream->halves_left > 0 && !is_blocked(stream)) {
+    while (stream->is_ending && stream->halves_left > 0) {
         if (!open_half_in_use(stream)) {
             decoder->damaged_slots += next_half_was_overwritten(stream);
             stream->halves_left = 0;
             return;
         }
+        /* A thread that outlives exit() may go on past what we read, and open the next half. */
+        const bool is_last = !has_opened(stream, stream->wrap_count + 1);
         read_half(stream, decoder, HALF_ABANDONED);
-        stream->halves_left -= !is_blocked(stream);
+        if (is_blocked(stream))
+            return;
+        if (is_last && stream->halves_left > 1)
+            decoder->damaged_slots += next_half_was_overwritten(stream);
+        stream->halves_left = is_last ? 0 : stream->halves_left - 1;
     }
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "fxt/reader.h"
+#include "manager/heaps.h"
 #include "manager/providers.h"
 #include "manager/trace_file.h"
 
@@ -131,11 +132,16 @@ static void play(struct script *script, struct pen pens[LANES])
 static void record(struct script *script, struct recording *recording, enum buffering_mode mode)
 {
     static struct control control;
-    struct providers providers = {.recording = recording, .unfinished = 1};
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    struct arena arena = {.start = (char *)&control};
+    struct providers providers = {
+        .recording = recording, .arena = &arena, .by_id = by_id, .unfinished = 1};
     struct provider *provider = provider_new(recording, 1, NULL);
     struct pen pens[LANES] = {0};
 
     provider->orders = (struct orders){.categories = UINT32_MAX, .mode = mode};
+    g_hash_table_insert(by_id, GUINT_TO_POINTER(1), provider);
+    heaps_start(provider, NULL);
     provider->half_slots = HALF_SLOTS;
     provider->process->pid = 1;
     g_strlcpy(provider->process->name, "fuzz", sizeof provider->process->name);
@@ -149,7 +155,7 @@ static void record(struct script *script, struct recording *recording, enum buff
         open_half(&pens[i], 0);
     }
     play(script, pens);
-    providers_end(&providers, provider, STATUS_UNKNOWN);
+    providers_end_all(&providers);
     provider_free(provider);
     for (uint32_t i = 0; i < LANES; i++)
         g_aligned_free(pens[i].stream.lane);

@@ -31,8 +31,10 @@ __asm__(".pushsection .text\n"
         ".popsection");
 // clang-format on
 
-struct 長い名前 {};
-template <typename Left, typename Right> struct 対 {};
+struct 長い名前 {
+};
+template <typename Left, typename Right> struct 対 {
+};
 template <int Levels> struct tree {
     using type = 対<typename tree<Levels - 1>::type, typename tree<Levels - 1>::type>;
 };

@@ -18,7 +18,13 @@
 
 #include "expect.h"
 
-enum { MOST_THREADS = 5, STEPS = 24, MOST_CALLS = 3000, HANDLER_CALLS = 40, LONGEST_LIFE_US = 40000 };
+enum {
+    MOST_THREADS = 5,
+    STEPS = 24,
+    MOST_CALLS = 3000,
+    HANDLER_CALLS = 40,
+    LONGEST_LIFE_US = 40000
+};
 
 enum function { CHILD, DIVE, FIBER, HANDLER, HELPER, LEAF, PLUGIN_A, PLUGIN_B, FUNCTIONS };
 static const char *const NAMES[] = {"child",  "dive", "fiber",    "handler",
