@@ -167,6 +167,20 @@ void heap_free(struct heap *heap, uint64_t time, uint64_t address, bool is_short
     series_add(&heap->counter, time, heap->live_bytes);
 }
 
+static void forget_block(void *heap, const struct block *block)
+{
+    count_live(heap, block, UINT64_MAX, false);
+}
+
+void heap_forget_blocks(struct heap *heap, uint64_t time)
+{
+    if (heap->blocks.count == 0)
+        return;
+    block_table_visit(&heap->blocks, forget_block, heap);
+    block_table_clear(&heap->blocks);
+    note_size(heap, time);
+}
+
 /* The counter is left alone: it would dip in the middle of every realloc. */
 void heap_begin_move(struct heap *heap, const void *lane, uint64_t address, bool is_short_lived)
 {

@@ -31,6 +31,7 @@ enum { SITE_CACHE_BITS = 8 };
 struct heap {
     struct process *process;
     uint32_t sample_bytes;
+    uint32_t period; /* in which its live blocks were allocated */
 
     uint64_t live_bytes, peak_bytes, peak_number, peak_ns, end_ns;
     GHashTable *sites; /* by stack */
@@ -62,6 +63,9 @@ void heap_free(struct heap *heap, uint64_t time, uint64_t address, bool is_short
 /* The first half of a realloc by one lane, and its undoing if there is no second. */
 void heap_begin_move(struct heap *heap, const void *lane, uint64_t address, bool is_short_lived);
 void heap_undo_move(struct heap *heap, uint64_t time, const void *lane, uint64_t address);
+
+/* After a gap in the recording, in which any of the live blocks may have been freed. */
+void heap_forget_blocks(struct heap *heap, uint64_t time);
 
 /* Lets go of all but the figures. */
 void heap_end(struct heap *heap, uint64_t time);

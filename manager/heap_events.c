@@ -8,8 +8,20 @@
 /* Above the address, in a step's first word. */
 #define SHORT_LIVED (UINT64_C(1) << 63)
 
+void heap_catch_up(struct provider *provider, uint64_t time)
+{
+    const struct periods *periods = provider->recording->periods;
+    const uint32_t latest = periods->latest;
+
+    if (G_LIKELY(provider->heap->period == latest) || time < periods_find(periods, latest)->start)
+        return;
+    provider->heap->period = latest;
+    heap_forget_blocks(provider->heap, periods_find(periods, latest)->start);
+}
+
 static void apply_allocation(struct provider *provider, const struct step *step)
 {
+    heap_catch_up(provider, step->time);
     heap_allocate(provider->heap, step->time, step->words[0], step->words[1], step->pointer);
     if (G_UNLIKELY(step->words[1] >= LARGE_BLOCK_BYTES))
         heap_mark_large_block(provider, step->words[0], step->words[1], step->pointer);
@@ -17,6 +29,7 @@ static void apply_allocation(struct provider *provider, const struct step *step)
 
 static void apply_free(struct provider *provider, const struct step *step)
 {
+    heap_catch_up(provider, step->time);
     heap_free(provider->heap, step->time, step->words[0] & SLOT_VALUE_MASK,
               step->words[0] & SHORT_LIVED);
 }

@@ -1,6 +1,7 @@
 #include "manager/heaps.h"
 
 #include "manager/allocation_stacks.h"
+#include "manager/heap_events.h"
 #include "manager/heap_marks.h"
 #include "manager/locked.h"
 #include "manager/resident.h"
@@ -37,6 +38,7 @@ static void inherit(struct provider *child, const struct provider *parent)
     for (guint i = 0; i < parent->streams->len; i++)
         stream_drain(parent->streams->pdata[i], true);
     LOCKED((GMutex *)&parent->sequencer.lock);
+    child->heap->period = parent->heap->period;
     heap_inherit(child->heap, parent->heap, timebase_now(child->recording->timebase));
 }
 
@@ -45,6 +47,7 @@ void heaps_start(struct provider *provider, const struct provider *parent)
     const size_t spans = heap_counter_spans(provider->recording);
 
     provider->heap = heap_new(provider->process, provider->orders.heap_sample_bytes, spans);
+    provider->heap->period = provider->recording->periods->latest;
     provider->resident = resident_new(provider, spans);
     if (parent && parent->orders.categories & category_bit(CATEGORY_HEAP))
         inherit(provider, parent);
@@ -116,6 +119,7 @@ void heaps_end(struct provider *provider, uint64_t time, bool is_exiting)
     struct recording *recording = provider->recording;
     struct heap *heap = provider->heap;
 
+    heap_catch_up(provider, time);
     if (is_exiting)
         resident_read(provider->resident);
     if (!heap->was_replaced) {

@@ -15,7 +15,7 @@ static volatile size_t some = 100;
 
 static SEPARATE void allocate(size_t size)
 {
-    kept = malloc(size);
+    kept = malloc(size); // NOLINT(bugprone-signal-handler): the signal is raised at a safe place
 }
 
 static inline __attribute__((always_inline)) void inlined(void)
@@ -51,7 +51,7 @@ static SEPARATE void realigned(void)
 static SEPARATE void on_signal(int number)
 {
     (void)number;
-    allocate(4); // NOLINT(bugprone-signal-handler): the signal is raised at a safe place
+    allocate(4);
     kept = NULL;
 }
 

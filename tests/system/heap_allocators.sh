@@ -58,6 +58,7 @@ for COMPILER in gcc clang; do
         instrumented sanitized "$WORKLOADS/heap.c" -fsanitize=$sanitizer
         ASAN_OPTIONS=detect_leaks=0 assert_succeeds run.fxt setarch -R ./sanitized 1000
         assert_equal "calls under $sanitizer" 100 "$(calls_of run.fxt leak)"
+        [[ $COMPILER == clang ]] || assert_equal "its heap" "leak 100 100000 100000 100" "$(heap_of run.fxt leak)"
     done
 done
 

@@ -41,5 +41,5 @@ instrumented host "$PROGRAMS/plugin_host.c"
 uninstrumented first.so "$PROGRAMS/odd_frames.c" -w -shared -fPIC
 uninstrumented second.so "$PROGRAMS/odd_frames.c" -w -shared -fPIC -DPADDING=2000
 assert_succeeds run.fxt ./host ./first.so ./second.so
-assert_equal "stacks through libraries that came and went" "$(sed 's/main/main main/; p' <<<"$SHALLOW
+assert_equal "stacks through libraries that came and went" "$(sed p <<<"${SHALLOW//main/main main}
 5 [more frames] descend allocate")" "$(stacks_of run.fxt)"

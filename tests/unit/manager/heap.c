@@ -48,6 +48,12 @@ Test(heap, gaps_in_the_recording_are_harmless)
     heap_undo_move(heap, 4, heap, 0x100);
     cr_expect_eq(heap->live_bytes, 3);
     cr_expect_eq(site_of(heap, 0)->live.blocks, 0);
+
+    heap_forget_blocks(heap, 5);
+    heap_free(heap, 6, 0x100, false);
+    cr_expect_eq(heap->live_bytes, 0);
+    cr_expect_eq(site_of(heap, 1)->live.bytes, 0);
+    cr_expect_eq(site_of(heap, 1)->allocated.bytes, 3);
     heap_unref(heap);
 }
 
