@@ -5,5 +5,6 @@ build hello hello.c
 contender untraced 'env ./hello'
 contender fxtprof 'traced ./hello'
 race $((ROUNDS * 10))
-verdict 'hello world, added' "$(quotient $((MEDIAN[fxtprof] - MEDIAN[untraced])) 1000 1)" '<=' 15 ms \
+added=$((MEDIAN['fxtprof'] - MEDIAN['untraced']))
+verdict 'hello world, added' "$(quotient "$added" 1000 1)" '<=' 15 ms \
     "$(both_times fxtprof untraced)"

@@ -88,7 +88,7 @@ assert_match "blob argument" '"blob": [^,]*010203' "$dump"
 assert_match "blob record" $'blob[^\n]*dump' "$dump"
 
 assert_equal "a category that is off" "verbose 0 evaluated 0 errno 1" \
-    "$(FXTPROF_CATEGORIES=-verb* traced some.fxt ./annotations)"
+    "$(FXTPROF_CATEGORIES='-verb*' traced some.fxt ./annotations)"
 FXTPROF_CATEGORIES=other traced other.fxt ./annotations >/dev/null
 assert_equal "one category alone" "second" "$(answers other.fxt "$ANNOTATED_PATHS")"
 

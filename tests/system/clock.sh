@@ -14,7 +14,7 @@ across_matrix check migrating.c
 # check_times SLACK_NS
 check_times() {
     local before during after start end overlaps
-    read -r before during after <times
+    read -r before during after <./times
     read -r start end overlaps < <(sql run.fxt "select ts, ts + dur, (select count(*) from
         (select ts - lag(ts + dur) over (order by id) gap, dur from slice where name = 'leaf')
         where gap <= 0 or dur <= 0) faults from slice where name = 'timed'")

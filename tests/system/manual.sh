@@ -35,7 +35,9 @@ ln -s "$SOURCE_DIR/examples" "$SOURCE_DIR/bench" scene
 instrumented scene/app scene/app.c
 traced scene/app.fxt scene/app
 
-export LD_LIBRARY_PATH=$BUILD_DIR CPATH=$SOURCE_DIR/libprofile LIBRARY_PATH=$BUILD_DIR SOURCE_DIR
+mkdir include
+cp "$SOURCE_DIR/libprofile/fxtprof.h" include
+export LD_LIBRARY_PATH=$BUILD_DIR CPATH=$SCRATCH/include LIBRARY_PATH=$BUILD_DIR SOURCE_DIR
 pages=("$@")
 (($# > 0)) || pages=("$SOURCE_DIR/README.md" "$SOURCE_DIR"/docs/*.md)
 for page in "${pages[@]}"; do
