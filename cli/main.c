@@ -10,6 +10,7 @@
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
     COMMAND(record) \
+    COMMAND(session) \
     COMMAND(report) \
     COMMAND(tree) \
     COMMAND(flame) \

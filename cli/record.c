@@ -160,6 +160,18 @@ static int record(const char *manager, const char *library, char **command)
     return started ? end_as_program_did(status) : CLI_FAILURE;
 }
 
+/* A named session has its own manager, settings and end, so there is nothing to outlive. */
+static int run_in_session(const char *name, const char *library, char **command)
+{
+    struct session_link link;
+
+    session_link_named(&link, name);
+    set_up_preload(library, &link);
+    execvp(command[0], command);
+    cli_fail("cannot run %s: %s", command[0], g_strerror(errno));
+    return STATUS_CANNOT_RUN;
+}
+
 static int run_record(int argc, char **argv)
 {
     struct settings settings;
@@ -177,6 +189,8 @@ static int run_record(int argc, char **argv)
     }
     g_autofree char *manager = cli_find_manager();
     g_autofree char *library = manager ? cli_find_library() : NULL;
+    if (library && settings.session)
+        return run_in_session(settings.session, library, argv + 1);
     return library ? record(manager, library, argv + 1) : CLI_FAILURE;
 }
 

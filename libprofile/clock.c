@@ -19,13 +19,23 @@ void clock_start(enum tick_source source)
     libc_clock_gettime = dlvsym(RTLD_NEXT, "clock_gettime", LIBC_CLOCK_VERSION);
 }
 
-uint64_t monotonic_now(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now = {0};
 
     if (libc_clock_gettime)
-        libc_clock_gettime(CLOCK_MONOTONIC, &now);
+        libc_clock_gettime(clock, &now);
     else
-        KERNEL(clock_gettime, CLOCK_MONOTONIC, &now);
+        KERNEL(clock_gettime, clock, &now);
     return timespec_ns(now);
+}
+
+uint64_t monotonic_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t coarse_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC_COARSE);
 }

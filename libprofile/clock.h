@@ -12,6 +12,9 @@ void clock_start(enum tick_source source);
 
 uint64_t monotonic_now(void);
 
+/* A few milliseconds behind, at a fraction of the cost. */
+uint64_t coarse_now(void);
+
 /* On the session's clock. */
 static inline uint64_t ticks_now(void)
 {

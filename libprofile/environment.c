@@ -5,6 +5,7 @@
 
 #include "libprofile/memory.h"
 #include "libprofile/process.h"
+#include "libprofile/standby.h"
 #include "protocol/launch.h"
 #include "protocol/line.h"
 
@@ -63,11 +64,16 @@ static void put_in_own_environment(char *entry)
         environ = copy_with_link(environ, entry, room);
 }
 
+const char *environment_value(const char *prefix)
+{
+    const char *entry = find(environ, prefix);
+
+    return entry ? entry + strlen(prefix) : NULL;
+}
+
 const char *environment_link(void)
 {
-    const char *entry = find(environ, LINK_PREFIX);
-
-    return entry ? entry + strlen(LINK_PREFIX) : NULL;
+    return environment_value(LINK_PREFIX);
 }
 
 void environment_set_link(const struct session_link *link)
@@ -84,7 +90,7 @@ void environment_set_link(const struct session_link *link)
 static char *missing_link(char *const *environment)
 {
     const char *present = find(environment, LINK_PREFIX);
-    char *wanted = process_is_traced() ? own_entry : off_entry;
+    char *wanted = process_is_traced() || standby_is_on() ? own_entry : off_entry;
 
     if (!*own_entry || (present ? strcmp(present, own_entry) != 0 : !has_preload(environment)))
         return NULL;

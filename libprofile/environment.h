@@ -10,6 +10,9 @@
 /* The value of LINK_VARIABLE in our own environment, or NULL. */
 const char *environment_link(void);
 
+/* The same for any variable, given as "NAME=". */
+const char *environment_value(const char *prefix);
+
 /* Notes this process's link, or NULL for none, and puts it in its environment if none is there. */
 void environment_set_link(const struct session_link *link);
 

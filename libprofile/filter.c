@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "libprofile/link.h"
 #include "libprofile/memory.h"
 #include "libprofile/shadow_stack.h"
 
@@ -13,18 +14,19 @@ static const struct action_table *table_at(uint64_t offset)
 {
     struct view {
         uint64_t offset;
+        uint32_t link_number;
         const struct action_table *table;
     };
     static const struct view *_Atomic latest;
     const struct view *known = atomic_load(&latest);
 
-    if (known && known->offset == offset)
+    if (known && known->offset == offset && known->link_number == link_number())
         return known->table;
     const struct action_table *table = shared_memory_map(offset, TABLE_BYTES);
     struct view *view = table ? private_memory(sizeof *view) : NULL;
     if (view) {
         KERNEL(mprotect, table, TABLE_BYTES, PROT_READ);
-        *view = (struct view){offset, table};
+        *view = (struct view){offset, link_number(), table};
         atomic_store(&latest, view);
     }
     return table;

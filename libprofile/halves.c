@@ -100,7 +100,8 @@ static bool await_save(struct recorder *recorder)
     struct patience patience = {0};
 
     for (struct fifo_packet reply; !answers_request(recorder, reply = fifo_latest(replies));) {
-        if (!process_is_traced() || !link_wait(&patience, fifo_doorbell(replies), reply.data32))
+        if (!process_is_traced() || recorder->link_number != link_number() ||
+            !link_wait(&patience, fifo_doorbell(replies), reply.data32))
             return false;
         /* A beat has passed. Ask again, in case a wild store took the request or its reply. */
         if (!patience.deadline) {

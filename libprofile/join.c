@@ -1,6 +1,7 @@
 #include "libprofile/join.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,9 @@
 #include "libprofile/messages.h"
 #include "protocol/launch.h"
 #include "protocol/line.h"
+#include "protocol/settings.h"
+
+static struct session_link session;
 
 static bool find_manager(char path[PATH_MAX])
 {
@@ -47,16 +51,28 @@ static bool start_private_session(struct session_link *link, int *keeper)
     return true;
 }
 
-static struct control *connect_to(const struct session_link *link, struct welcome *welcome)
+static void complain_of_manager(int error)
+{
+    if (!join_is_by_name() || error != ECONNREFUSED)
+        message_untraced(MANAGER_NAME " does not answer", strerrordesc_np(error));
+    else if (!environment_link() && !environment_value(SETTING_PREFIX "QUIET="))
+        message_print("fxtprof: the session does not exist yet; the program joins it when "
+                      "`fxtprof session init` makes it\n");
+}
+
+static struct control *connect_to(const struct session_link *link, struct welcome *welcome,
+                                  void (*complain)(int error))
 {
     struct control *control = NULL;
     int memory_fd = -1;
-    int socket_fd = rendezvous_connect(link->socket_name);
+    int socket_fd = (session_link_is_named(link) ? rendezvous_connect_to_own
+                                                 : rendezvous_connect)(link->socket_name);
     int error =
         socket_fd < 0 ? socket_fd : rendezvous_greet(socket_fd, "join", link, welcome, &memory_fd);
 
     if (error) {
-        message_untraced(MANAGER_NAME " does not answer", strerrordesc_np(-error));
+        if (complain)
+            complain(-error);
     } else {
         message_print(welcome->message);
         if (welcome->accepted && !(control = shared_memory_attach(welcome, memory_fd)))
@@ -72,11 +88,22 @@ static struct control *connect_to(const struct session_link *link, struct welcom
 struct control *join_session(struct welcome *welcome, int *keeper)
 {
     const char *inherited = environment_link();
-    struct session_link link;
-    const bool has_link =
-        inherited ? session_link_parse(&link, inherited) : start_private_session(&link, keeper);
-    struct control *control = has_link ? connect_to(&link, welcome) : NULL;
+    const char *name = environment_value(SETTING_PREFIX "SESSION=");
+    const bool has_link = name && session_name_is_valid(name) ? session_link_named(&session, name)
+                          : inherited ? session_link_parse(&session, inherited)
+                                      : start_private_session(&session, keeper);
+    struct control *control = has_link ? connect_to(&session, welcome, complain_of_manager) : NULL;
 
-    environment_set_link(control || (inherited && has_link) ? &link : NULL);
+    environment_set_link(control || join_is_by_name() || (inherited && has_link) ? &session : NULL);
     return control;
+}
+
+bool join_is_by_name(void)
+{
+    return session_link_is_named(&session);
+}
+
+struct control *join_again(struct welcome *welcome)
+{
+    return connect_to(&session, welcome, NULL);
 }

@@ -10,4 +10,10 @@
  * has been told why, and the result is NULL. */
 struct control *join_session(struct welcome *welcome, int *keeper);
 
+/* Whether that session is a named one, which need not exist yet, and may be joined again. */
+bool join_is_by_name(void);
+
+/* One more try at it. Safe in a hook, and silent. */
+struct control *join_again(struct welcome *welcome);
+
 #endif

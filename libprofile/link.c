@@ -8,18 +8,26 @@
 
 enum { MOST_MISSED_BEATS = 30 };
 
-static struct control *control;
+static struct control *_Atomic control;
 static atomic_bool is_up;
+static _Atomic uint32_t links_opened;
 
 void link_open(struct control *session_control)
 {
+    links_opened++;
     control = session_control;
     atomic_store(&is_up, true);
 }
 
 bool link_is_up(void)
 {
-    return atomic_load_explicit(&is_up, memory_order_relaxed);
+    return atomic_load_explicit(&is_up, memory_order_acquire) &&
+           atomic_load_explicit(&control->closed, memory_order_relaxed) != SESSION_IS_CLOSED;
+}
+
+uint32_t link_number(void)
+{
+    return links_opened;
 }
 
 void link_close(void)
@@ -53,7 +61,7 @@ void link_announce_lane(uint32_t lane_id)
  * pause or a suspend does, is not taken for the manager's death. */
 bool link_wait(struct patience *patience, const void *futex, uint32_t seen)
 {
-    if (waits_in_vain(futex, seen))
+    if (link_is_up() && waits_in_vain(futex, seen))
         abandon_manager("the manager has died");
     if (!link_is_up())
         return false;

@@ -13,6 +13,9 @@
 void link_open(struct control *control);
 bool link_is_up(void);
 
+/* Counts the sessions that the process has joined. */
+uint32_t link_number(void);
+
 /* For a process that has taken its leave, and may wait for nothing any more. */
 void link_close(void);
 

@@ -198,3 +198,14 @@ void modules_after_fork(bool in_child)
     else
         atomic_fetch_sub(&forkers, 1);
 }
+
+static int forget_under_lock(struct dl_phdr_info *first, size_t size, void *unused)
+{
+    known_count = changes_published = 0;
+    return compare_under_lock(first, size, unused);
+}
+
+void modules_publish_all(void)
+{
+    dl_iterate_phdr(forget_under_lock, NULL);
+}

@@ -8,6 +8,9 @@
  * only where the program is taking that anyway. */
 void modules_publish_changes(void);
 
+/* The same for a session that has heard of none yet. */
+void modules_publish_all(void);
+
 /* Publishing holds a lock of the loader's while it waits for the manager, and a forked child would
  * find that locked for good. These keep the two apart. */
 void modules_before_fork(void);

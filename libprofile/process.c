@@ -18,6 +18,7 @@
 #include "libprofile/real.h"
 #include "libprofile/recorder_pool.h"
 #include "libprofile/signals.h"
+#include "libprofile/standby.h"
 #include "protocol/launch.h"
 #include "protocol/line.h"
 
@@ -31,6 +32,7 @@ static struct process *process = &before_start;
 static uint32_t latest_provider;
 
 static int quick_exit_status;
+static struct welcome welcome;
 
 static struct process *this_process(void)
 {
@@ -45,6 +47,7 @@ bool process_introduce(struct process *self, const struct provider_grant *grant)
         .started = {.request = FIFO_STARTED, .data32 = FIFO_PROTOCOL_VERSION},
         .pid = (uint32_t)KERNEL(getpid),
         .parent_pid = (uint32_t)KERNEL(getppid),
+        .is_late = self->is_late,
     };
     struct line name = line_in(request.name, sizeof request.name);
 
@@ -62,9 +65,10 @@ static bool start_providing(const struct provider_grant *grant)
     if (!process_introduce(process, grant))
         return false;
     latest_provider = grant->id;
-    recorder_pool_start(&grant->first_lane);
+    (process->is_late ? recorder_pool_restart : recorder_pool_start)(&grant->first_lane);
     atomic_store(&process->state, PROCESS_TRACED);
-    birth_complete();
+    if (!process->is_late)
+        birth_complete();
     return true;
 }
 
@@ -79,21 +83,36 @@ static void at_exit(int status, void *unused)
     process_exit(status);
 }
 
-static void join(void)
+static void join_late(void)
 {
-    static struct welcome welcome;
-    struct process *wiped = private_memory_wiped_on_fork(sizeof *wiped);
-    struct control *control = wiped ? join_session(&welcome, &wiped->keeper) : NULL;
+    struct control *control = join_again(&welcome);
 
     if (!control)
         return;
-    clock_start((enum tick_source)welcome.tick_source);
+    tick_source = (enum tick_source)welcome.tick_source;
+    *process = (struct process){.state = PROCESS_UNTRACED, .is_late = true};
     link_open(control);
+    if (start_providing(&welcome.provider))
+        modules_publish_all();
+}
+
+static void join(void)
+{
+    struct process *wiped = private_memory_wiped_on_fork(sizeof *wiped);
+    struct control *control = wiped ? join_session(&welcome, &wiped->keeper) : NULL;
+
+    if (!control && !join_is_by_name())
+        return;
+    clock_start((enum tick_source)welcome.tick_source);
     wiped->state = PROCESS_UNTRACED;
     process = wiped;
-    if (!start_providing(&welcome.provider))
-        return;
-    modules_publish_changes();
+    if (control) {
+        link_open(control);
+        if (start_providing(&welcome.provider))
+            modules_publish_changes();
+    }
+    if (join_is_by_name())
+        standby_start(join_late);
     /* Registered before the loader's own handler, so it runs after every destructor. */
     on_exit(at_exit, NULL);
     at_quick_exit(after_quick_exit_handlers);
@@ -225,6 +244,7 @@ void process_confine(void)
         take_leave(this_process(), 0, true);
         take_leave(process, 0, true);
     }
+    standby_cancel();
     link_close();
     if (this_recorder->lane)
         atomic_store(&this_recorder->lane->gate, GATE_STALE);

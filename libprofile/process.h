@@ -15,6 +15,7 @@ struct process {
     _Atomic enum process_state state;
     uint32_t provider;
     uint32_t pid, public_pid; /* they differ inside a pid namespace that the manager is not in */
+    bool is_late;             /* it has joined from standby */
     int keeper;               /* our child, or 0 */
 };
 

@@ -7,6 +7,7 @@
 #include "libprofile/process.h"
 #include "libprofile/recorder_pool.h"
 #include "libprofile/signals.h"
+#include "libprofile/standby.h"
 
 static uint32_t gate_for(const struct recorder *recorder)
 {
@@ -71,9 +72,12 @@ struct recorder *recorder_prepare(void)
 {
     struct recorder *recorder = this_recorder;
 
-    if (!recorder->lane && !(recorder = recorder_pool_take()))
-        return NULL;
-    if (lane_gate(recorder->lane) != recorder->gate)
+    if (!recorder->lane)
+        recorder = recorder_pool_take();
+    if (recorder && lane_gate(recorder->lane) == recorder->gate)
+        return recorder;
+    recorder = standby_review(recorder);
+    if (recorder && recorder->link_number != 0)
         obey_new_orders(recorder);
     return recorder;
 }

@@ -62,6 +62,7 @@ struct recorder {
     } half;
 
     uint32_t lane_id;
+    uint32_t link_number;   /* of the session that the lane is in; 0 on standby */
     struct recorder *next;  /* in the pool */
     _Atomic uint32_t owner; /* see recorder_pool.c */
     struct context_payload context;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "libprofile/link.h"
 #include "libprofile/memory.h"
 #include "libprofile/process.h"
 
@@ -64,6 +65,7 @@ static struct recorder *create(const struct lane_grant *grant, struct entry form
     }
     entry.recorder->lane = entry.lane;
     entry.recorder->lane_id = grant->id;
+    entry.recorder->link_number = link_number();
     entry.recorder->half.slots = grant->half_slots;
     *place = entry;
     return entry.recorder;

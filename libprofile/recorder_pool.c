@@ -102,14 +102,30 @@ static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
         pthread_setspecific(thread_end_key, recorder);
 }
 
-void recorder_pool_start(const struct lane_grant *first_lane)
+static void start_with(struct recorder *first)
 {
     const uint32_t tid = (uint32_t)KERNEL(gettid);
 
     if (!has_key)
         has_key = pthread_key_create(&thread_end_key, at_thread_end) == 0;
     atomic_store(&pool, NULL);
-    bind_to_this_thread(add_to_pool(recorder_memory_first(first_lane, this_recorder), tid), tid);
+    bind_to_this_thread(add_to_pool(first, tid), tid);
+}
+
+void recorder_pool_start(const struct lane_grant *first_lane)
+{
+    start_with(recorder_memory_first(first_lane, this_recorder));
+}
+
+void recorder_pool_restart(const struct lane_grant *first_lane)
+{
+    start_with(recorder_memory_new(first_lane));
+}
+
+void recorder_pool_unbind(void)
+{
+    bind_to_this_thread(NULL, 0);
+    was_refused = false;
 }
 
 struct recorder *recorder_pool_take(void)

@@ -8,6 +8,12 @@
  * that came with the provider. */
 void recorder_pool_start(const struct lane_grant *first_lane);
 
+/* The same for a process that joins late, whose other threads may be using the old pool. */
+void recorder_pool_restart(const struct lane_grant *first_lane);
+
+/* Leaves the calling thread without a recorder, and free to take one. */
+void recorder_pool_unbind(void);
+
 /* Gives the calling thread a recorder; NULL if it is to stay untraced. */
 struct recorder *recorder_pool_take(void);
 

@@ -6,6 +6,7 @@
 #include "libprofile/guard.h"
 #include "libprofile/process.h"
 #include "libprofile/signals.h"
+#include "libprofile/standby.h"
 #include "protocol/kernel.h"
 
 enum { NEVER_USED, FORGOTTEN };
@@ -51,7 +52,7 @@ static void after_fork(void)
 
 void unwind_rules_start(void)
 {
-    if (!process_is_traced())
+    if (!process_is_traced() && !standby_is_on())
         return;
     if (unwinder_load() && pthread_atfork(before_fork, after_fork, after_fork) == 0)
         atomic_store(&has_unwinder, true);

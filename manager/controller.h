@@ -33,6 +33,7 @@ enum start_error {
 enum stop_error { STOP_OK, STOP_NOT_INITIALIZED, STOP_NOT_STARTED, STOP_ABORTED };
 
 enum buffer_disposition { DISPOSITION_RETAIN, DISPOSITION_CLEAR_NONDURABLE, DISPOSITION_CLEAR };
+#define DISPOSITION_WORDS "retain", "clear-nondurable", "clear"
 
 enum { DEFAULT_START_TIMEOUT_MS = 5000 };
 
@@ -40,7 +41,7 @@ struct controller {
     enum session_state state;
     guint start_timeout_ms, start_timer;
 
-    /* Of the last stop that wrote its results. */
+    /* Of the last stop that wrote its results, or of the end. */
     char *results; /* lines for the user */
     bool results_failed;
 

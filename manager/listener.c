@@ -5,10 +5,13 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "manager/message.h"
+
 enum { MOST_LINE_BYTES = 256, PATIENCE_SECONDS = 10, MOST_STRANGERS = 16 };
 
 struct listener {
     struct session *session;
+    struct desk *desk;
     int fd;
     guint source;
     GHashTable *callers;
@@ -77,8 +80,9 @@ static void send_welcome(int fd, const struct welcome *welcome, int memory_fd)
 static bool admit_provider(struct session *session, pid_t pid, struct welcome *welcome)
 {
     process_watch_catch_up(session->providers->watch);
-    struct provider *provider =
-        session->has_ended ? NULL : providers_grant(session->providers, NULL, &welcome->provider);
+    struct provider *provider = session->is_ending || session->has_ended
+                                    ? NULL
+                                    : providers_admit(session->providers, pid, &welcome->provider);
 
     if (!provider)
         return false;
@@ -114,7 +118,7 @@ static void welcome_caller(struct caller *caller, const char *verb, const char *
     g_string_truncate(session->greeting, 0);
     if (can_serve && joins)
         welcome.accepted = admit_provider(session, caller->peer.pid, &welcome);
-    if (can_serve && attends && !session->on_farewell) {
+    if (can_serve && attends && !session->name && !session->on_farewell) {
         welcome.accepted = true;
         session->on_farewell = tell_attendant;
         session->farewell_context = GINT_TO_POINTER(caller->fd);
@@ -122,7 +126,7 @@ static void welcome_caller(struct caller *caller, const char *verb, const char *
     send_welcome(caller->fd, &welcome, joins && welcome.accepted ? session->arena->fd : -1);
     if (attends && welcome.accepted)
         caller->fd = -1;
-    if (!session->providers)
+    if (!session->providers && !session->name)
         g_main_loop_quit(session->loop);
 }
 
@@ -139,6 +143,11 @@ static gboolean on_text(int fd, GIOCondition condition, void *pointer)
     caller->length += (size_t)size;
     if (!strchr(caller->line, '\n'))
         return G_SOURCE_CONTINUE;
+    if (!caller->is_stranger && g_str_has_prefix(caller->line, CONTROL_GREETING "\n")) {
+        caller->fd = -1;
+        desk_admit(caller->listener->desk, fd, caller->peer.pid, strchr(caller->line, '\n') + 1);
+        return hang_up(caller);
+    }
     g_auto(GStrv) words = g_strsplit(g_strchomp(caller->line), " ", 3);
     if (g_strv_length(words) == 3 && is_key(words[1], caller->listener->session->link.key))
         welcome_caller(caller, words[0], words[2]);
@@ -157,7 +166,8 @@ static gboolean on_connection(int fd, GIOCondition condition, void *pointer)
     const bool is_known = getsockopt(caller.fd, SOL_SOCKET, SO_PEERCRED, &caller.peer, &size) == 0;
     caller.is_stranger = caller.peer.uid != geteuid();
     if (!is_known || caller.peer.pid <= 0 ||
-        (caller.is_stranger && listener->strangers >= MOST_STRANGERS)) {
+        (caller.is_stranger &&
+         (listener->session->name || listener->strangers >= MOST_STRANGERS))) {
         close(caller.fd);
         return G_SOURCE_CONTINUE;
     }
@@ -169,13 +179,14 @@ static gboolean on_connection(int fd, GIOCondition condition, void *pointer)
     return G_SOURCE_CONTINUE;
 }
 
-struct listener *listener_new(int fd, struct session *session)
+struct listener *listener_new(int fd, struct session *session, struct desk *desk)
 {
     struct listener *listener = g_new(struct listener, 1);
 
     g_unix_set_fd_nonblocking(fd, true, NULL);
     *listener = (struct listener){
         .session = session,
+        .desk = desk,
         .fd = fd,
         .source = g_unix_fd_add(fd, G_IO_IN, on_connection, listener),
         .callers = g_hash_table_new_full(NULL, NULL, caller_free, NULL),

@@ -1,7 +1,8 @@
 /* fxtprof-manager: one for each session, started by the library or by the fxtprof command (see
  * protocol/launch.h).
  *
- *     fxtprof-manager --root PID [COMMAND...] */
+ *     fxtprof-manager --root PID [COMMAND...]
+ *     fxtprof-manager --name NAME */
 #include <glib-unix.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,36 +70,44 @@ static gboolean quit(void *loop)
 
 static void serve(struct session *session, int signal_fd)
 {
-    struct listener *listener = listener_new(MANAGER_LISTEN_FD, session);
+    struct desk *desk = desk_new(session);
+    struct listener *listener = listener_new(MANAGER_LISTEN_FD, session, desk);
     struct mailroom *mailroom = NULL;
 
+    g_unix_fd_add(signal_fd, G_IO_IN, on_signal, session);
+    while (session->name && !session->providers && !session->is_ending)
+        g_main_context_iteration(NULL, true);
     if (session->providers) {
         mailroom = mailroom_new(arena_control(session->arena), serve_request, on_beat, session);
-        g_unix_fd_add(signal_fd, G_IO_IN, on_signal, session);
-    } else {
+    } else if (!session->name) {
         /* All that is left is to tell the first caller why. */
         g_timeout_add_seconds(FAILED_SESSION_SECONDS, quit, session->loop);
     }
-    g_main_loop_run(session->loop);
+    if (!session->has_ended && (session->providers || !session->name))
+        g_main_loop_run(session->loop);
     listener_free(listener);
     g_clear_pointer(&mailroom, mailroom_free);
+    /* Last, so that a client who hears of the end finds the name free. */
+    desk_free(desk);
 }
 
 int main(int argc, char **argv)
 {
     const char *link_text = getenv(LINK_VARIABLE);
     struct session_link link;
-    gint64 root;
+    gint64 root = 0;
+    const bool is_named = argc == 3 && strcmp(argv[1], "--name") == 0;
+    const bool is_private = argc >= 3 && strcmp(argv[1], "--root") == 0 &&
+                            g_ascii_string_to_signed(argv[2], 10, 1, G_MAXINT, &root, NULL);
 
-    if (argc < 3 || strcmp(argv[1], "--root") != 0 ||
-        !g_ascii_string_to_signed(argv[2], 10, 1, G_MAXINT, &root, NULL) || !link_text ||
-        !session_link_parse(&link, link_text)) {
+    if ((!is_named && !is_private) || !link_text || !session_link_parse(&link, link_text)) {
         fputs(MANAGER_NAME " is started by libfxtprof.so and by fxtprof; see `fxtprof --help`\n",
               stderr);
         return EXIT_MISUSE;
     }
     const int signal_fd = shed_inheritance();
-    struct session *session = session_new(&link, (pid_t)root, argv + 3);
+    struct session *session =
+        is_named ? session_new_named(&link, argv[2]) : session_new(&link, (pid_t)root, argv + 3);
     serve(session, signal_fd);
     session_free(session);
     return EXIT_SUCCESS;

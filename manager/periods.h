@@ -1,4 +1,4 @@
-/* A period is the time from one start of a session to the next stop; they are numbered from 1.
+/* A period is the time from one start of a session to the next stop; they are numbered in turn.
  *
  * A thread that sleeps through a stop writes nothing about it, and a ring may be decoded many stops
  * later. So each context names its period, and the decoder looks up here when that began and ended.
@@ -14,7 +14,10 @@ enum { REMEMBERED_PERIODS = 4096 };
 #define PERIOD_GOES_ON UINT64_MAX
 
 struct periods {
-    _Atomic uint32_t latest; /* 0 before the first */
+    /* A program may outlive its session and join the next, with answers that it has kept by their
+     * period's number. So named sessions do not all count from the same origin. */
+    uint32_t origin;
+    _Atomic uint32_t latest; /* the origin, before the first */
     struct period {
         _Atomic uint64_t start, stop; /* on the trace's clock */
     } recent[REMEMBERED_PERIODS];

@@ -7,6 +7,7 @@
 #include "manager/fibers.h"
 #include "manager/image.h"
 #include "manager/lineage.h"
+#include "manager/ring.h"
 #include "manager/statistics.h"
 #include "manager/switchboard.h"
 
@@ -60,10 +61,23 @@ struct providers *providers_new(struct recording *recording, struct arena *arena
     return providers;
 }
 
+static void release_rings(void *id, void *value, void *unused)
+{
+    const struct provider *provider = value;
+
+    (void)id, (void)unused;
+    for (guint i = 0; i < provider->streams->len; i++) {
+        const struct stream *stream = provider->streams->pdata[i];
+        ring_release(stream->lane, stream->half_slots);
+    }
+}
+
 void providers_free(struct providers *providers)
 {
     providers_end_all(providers);
     providers_drop_ended(providers);
+    if (arena_control(providers->arena)->closed == SESSION_IS_CLOSED)
+        g_hash_table_foreach(providers->by_id, release_rings, NULL);
     g_queue_clear_full(&providers->past_statistics, g_free);
     g_free(providers->more_categories);
     workers_free(providers->workers);
@@ -218,8 +232,8 @@ void providers_end(struct providers *providers, struct provider *provider, int s
     if (provider->state == PROVIDER_ENDED)
         return;
     provider->state = PROVIDER_ENDED;
-    provider->ended_ns = provider->awaited ? provider->awaited->since_ns
-                                           : timebase_now(providers->recording->timebase);
+    provider->ended_ns =
+        provider->awaited ? provider->awaited->since_ns : recording_now(providers->recording);
     provider->end_status = status;
     providers->unfinished--;
     for (guint i = 0; i < provider->streams->len; i++)
@@ -241,10 +255,12 @@ void providers_end_all(struct providers *providers)
     if (atomic_load(&arena_control(providers->arena)->life) == MANAGER_ABANDONED)
         notes_add(providers->recording->notes,
                   "session was cut short: the manager was stopped, and the program went on", 1);
-    for (const GList *next = all; next; next = next->next) {
+    for (const GList *next = all; next; next = next->next)
         providers_end(providers, next->data, STATUS_UNKNOWN);
+    if (providers->orders.mode == MODE_CIRCULAR)
+        providers->recording->run.end_ns = recording_end_time(providers->recording);
+    for (const GList *next = all; next; next = next->next)
         record_provider(providers, next->data);
-    }
 }
 
 static void give_up_lanes(struct provider *provider)

@@ -85,9 +85,14 @@ void recording_forget(struct recording *recording)
     start_gathering(recording);
 }
 
+uint64_t recording_now(const struct recording *recording)
+{
+    return recording->run.end_ns ? recording->run.end_ns : timebase_now(recording->timebase);
+}
+
 uint64_t recording_end_time(const struct recording *recording)
 {
-    const uint64_t now = timebase_now(recording->timebase);
+    const uint64_t now = recording_now(recording);
     const uint64_t stop = periods_find(recording->periods, recording->periods->latest)->stop;
 
     return MAX(MIN(now, stop), recording->run.start_ns);

@@ -30,13 +30,13 @@ struct recording {
     struct profile_run run; /* what is known of it before the end; the main thread's */
     struct timebase *timebase;
     struct code *code;
+    struct rules *rules; /* the main thread's */
     struct periods *periods;
     struct labels *labels;
 
     /* What recording_forget starts afresh. */
     bool has_begun; /* a period has, since then */
     struct coverage coverage;
-    struct rules *rules; /* the main thread's */
     struct notes *notes;
     struct roster *roster;
     struct shards *shards;
@@ -65,7 +65,10 @@ void recording_free(struct recording *recording);
  * recording with a live archive. */
 void recording_forget(struct recording *recording);
 
-/* The present, or the last stop if the session has not started again. */
+/* The present; but for a trace that is being written, the moment that it was taken. */
+uint64_t recording_now(const struct recording *recording);
+
+/* The same, or the last stop if the session has not started again. */
 uint64_t recording_end_time(const struct recording *recording);
 
 /* The next calls to have ended on the track; at least one. */

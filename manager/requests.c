@@ -37,6 +37,7 @@ static void serve_start(struct session *session, struct provider *provider, stru
     } else {
         if (provider->state == PROVIDER_EXPECTED)
             memcpy(provider->process->name, start->name, PROVIDER_NAME_BYTES);
+        session->recording->run.window_only |= start->is_late != 0;
         provider->state = PROVIDER_RUNNING;
         request_answer(request, &provider->pid, sizeof provider->pid);
     }

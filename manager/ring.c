@@ -1,6 +1,7 @@
 #include "manager/ring.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum { PAGE_SLOTS = 256, MOST_TRIES = 3 };
 
@@ -62,6 +63,13 @@ struct lane *ring_copy(struct lane *lane, uint32_t half_slots)
     }
     memcpy(copy, lane, offsetof(struct lane, shadow));
     return copy;
+}
+
+void ring_release(struct lane *lane, uint32_t half_slots)
+{
+    const size_t kept = block_size(sizeof *lane);
+
+    madvise((char *)lane + kept, lane_size(half_slots) - kept, MADV_REMOVE);
 }
 
 struct lane_progress lane_progress(struct lane *lane, uint32_t half_slots)

@@ -16,6 +16,9 @@ void rings_thaw_if_forgotten(struct control *control, bool *were_frozen);
 /* A private copy of the lane, without its shadow stack, to be freed with g_free. */
 struct lane *ring_copy(struct lane *lane, uint32_t half_slots);
 
+/* Frees the memory of both halves, in a lane that a process will keep mapped after the session. */
+void ring_release(struct lane *lane, uint32_t half_slots);
+
 /* How far the thread has come. */
 struct lane_progress {
     uint32_t wrap_count;

@@ -1,5 +1,6 @@
-/* A session: one recording, its providers and its trace. It ends when its root process and all the
- * traced descendants of that have. For the main thread. */
+/* A session: one recording, its providers and its trace. A private one ends when its root process
+ * and all the traced descendants of that have; a named one has no root, and ends when told to. For
+ * the main thread. */
 #ifndef MANAGER_SESSION_H
 #define MANAGER_SESSION_H
 
@@ -18,7 +19,13 @@ struct session {
     GString *greeting; /* lines for the first to connect */
     struct controller controller;
 
-    /* NULL if the session could not start; the greeting says why. */
+    /* A named session's. */
+    const char *name;
+    GStringChunk *texts; /* that its settings borrow */
+    GArray *specs;       /* of struct provider_spec */
+    bool is_detached, defers_transfer;
+
+    /* NULL while the session is READY, or if it could not start; then the greeting says why. */
     struct arena *arena;
     struct recording *recording;
     struct providers *providers;
@@ -32,6 +39,7 @@ struct session {
     guint snapshots; /* being written */
     bool is_ending;  /* whatever still runs */
     bool has_ended;
+    bool is_asked_to_end;   /* by a client, who will show the exit message */
     bool is_written;        /* the output has all that was recorded */
     bool rings_were_frozen; /* at the last heartbeat */
 
@@ -44,6 +52,13 @@ struct session {
 /* Reads the settings from the environment. `command` is the root's arguments, or empty to read them
  * from the process. */
 struct session *session_new(const struct session_link *link, pid_t root, char *const *command);
+
+/* One that is READY. The name is borrowed. */
+struct session *session_new_named(const struct session_link *link, const char *name);
+
+/* Takes a named session, whose settings are in place, to INITIALIZED. */
+bool session_initialize(struct session *session, pid_t client, GError **error);
+
 void session_free(struct session *session);
 
 /* Writes the trace and quits the loop if the time has come. Call it after whatever may bring that.

@@ -137,6 +137,7 @@ static pid_t fork_at_rest(struct providers *providers, const struct snapshot_ord
     rings_freeze(control);
     workers_pause(providers->workers);
     providers_each_stream(providers, prepare_stream, NULL);
+    const uint64_t copied_ns = timebase_now(providers->recording->timebase);
     rings_thaw(control);
     if (providers->recording->live) {
         live_archive_flush(providers->recording->live);
@@ -149,6 +150,8 @@ static pid_t fork_at_rest(struct providers *providers, const struct snapshot_ord
     providers_each_stream(providers, settle_stream, pid == 0 ? providers : NULL);
     if (pid != 0)
         workers_resume(providers->workers);
+    if (pid == 0)
+        providers->recording->run.end_ns = copied_ns;
     errno = fork_errno;
     return pid;
 }

@@ -119,6 +119,12 @@ void switchboard_stop(struct providers *providers)
     workers_resume(providers->workers);
 }
 
+void switchboard_close(struct providers *providers)
+{
+    atomic_store(&arena_control(providers->arena)->closed, SESSION_IS_CLOSED);
+    g_hash_table_foreach(providers->by_id, give_orders, providers);
+}
+
 static void forget_stream(void *stream, void *unused)
 {
     (void)unused;

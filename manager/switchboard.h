@@ -14,6 +14,9 @@ void switchboard_stop(struct providers *providers);
  * periods. Modules and names stay: the processes will not tell them again. */
 void switchboard_clear(struct providers *providers);
 
+/* For a session that is over before its processes are: tells them to go on without it. */
+void switchboard_close(struct providers *providers);
+
 /* Gives a provider the orders of the moment, for lanes that it has yet to get. */
 void switchboard_set_orders(const struct providers *providers, struct provider *provider);
 

@@ -33,8 +33,12 @@ enum {
 /* In `life`, from the first provider to give up on the manager. The others follow, silently. */
 enum { MANAGER_ABANDONED = 0x3fabadd0 };
 
+/* In `closed`, once a session has been terminated and its providers may go on without it. */
+enum { SESSION_IS_CLOSED = 0x5e551040 };
+
 struct control {
     _Atomic uint32_t heartbeat;
+    _Atomic uint32_t closed;
     _Atomic uint32_t rings_frozen; /* no ring starts on its older half; also the futex for that */
     _Atomic uint32_t life;         /* a robust futex: FUTEX_OWNER_DIED as soon as the manager has */
     alignas(CACHE_LINE) _Atomic uint32_t request_bell; /* rung for a posted mailbox */

@@ -12,6 +12,7 @@
 #include "protocol/line.h"
 
 enum { PATIENCE_SECONDS = 10, FIRST_PRIVATE_FD = 3, NAME_SUFFIX_BYTES = 12 };
+enum { MOST_SESSION_NAME_BYTES = 64, NO_SECRET = '-' };
 
 static int fill_with_random_digits(char *text, size_t length)
 {
@@ -25,6 +26,15 @@ static int fill_with_random_digits(char *text, size_t length)
     return 0;
 }
 
+static struct line start_socket_name(struct session_link *link)
+{
+    struct line name = line_in(link->socket_name, sizeof link->socket_name);
+
+    line_add(&name, SOCKET_PREFIX);
+    line_add_number(&name, (uint64_t)KERNEL(geteuid));
+    return name;
+}
+
 int session_link_create(struct session_link *link, unsigned pid)
 {
     /* The suffix keeps others from taking the name first. */
@@ -34,14 +44,36 @@ int session_link_create(struct session_link *link, unsigned pid)
     if (error || (error = fill_with_random_digits(link->key, SECRET_BYTES)) ||
         (error = fill_with_random_digits(link->proof, SECRET_BYTES)))
         return error;
-    struct line name = line_in(link->socket_name, sizeof link->socket_name);
-    line_add(&name, "fxtprof/");
-    line_add_number(&name, (uint64_t)KERNEL(geteuid));
+    struct line name = start_socket_name(link);
     line_add(&name, "/pid/");
     line_add_number(&name, pid);
     line_add(&name, "/");
     line_add(&name, suffix);
     return 0;
+}
+
+bool session_name_is_valid(const char *name)
+{
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    const size_t length = strspn(name, LETTERS "0123456789._-");
+
+    return strspn(name, LETTERS) > 0 && !name[length] && length <= MOST_SESSION_NAME_BYTES;
+}
+
+bool session_link_named(struct session_link *link, const char *name)
+{
+    memset(link, 0, sizeof *link);
+    memset(link->key, NO_SECRET, SECRET_BYTES);
+    memset(link->proof, NO_SECRET, SECRET_BYTES);
+    struct line line = start_socket_name(link);
+    line_add(&line, "/name/");
+    line_add(&line, name);
+    return session_name_is_valid(name);
+}
+
+bool session_link_is_named(const struct session_link *link)
+{
+    return link->key[0] == NO_SECRET;
 }
 
 bool session_link_parse(struct session_link *link, const char *value)
@@ -124,6 +156,18 @@ int rendezvous_connect(const char *socket_name)
         result = KERNEL(connect, fd, &address, size);
     while (result == -EINTR);
     return keep_unless_failed(fd, result);
+}
+
+int rendezvous_connect_to_own(const char *socket_name)
+{
+    const int fd = rendezvous_connect(socket_name);
+    struct ucred peer = {.uid = (uid_t)-1};
+    socklen_t size = sizeof peer;
+
+    if (fd < 0)
+        return fd;
+    KERNEL(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return keep_unless_failed(fd, peer.uid == (uid_t)KERNEL(geteuid) ? 0 : -EACCES);
 }
 
 static long receive_welcome(int socket_fd, struct welcome *welcome, int *memory_fd)

@@ -18,6 +18,11 @@
 #define LINK_VARIABLE "FXTPROF_LINK"
 #define LINK_OFF "off"
 
+/* Followed by the user id, and "/pid/PID/RANDOM" or "/name/NAME". */
+#define SOCKET_PREFIX "fxtprof/"
+
+#define SESSION_NAMES_ACCEPTED "up to 64 letters, digits and . _ -, starting with a letter"
+
 enum { SOCKET_NAME_BYTES = 104, SECRET_BYTES = 32, LINK_ENTRY_BYTES = 192 };
 
 struct session_link {
@@ -47,6 +52,13 @@ enum { ATTEND_SESSION_ENDED = 'E', ATTEND_SESSION_GOES_ON = 'G' };
 /* A link for the private session of process `pid`, with fresh secrets. */
 int session_link_create(struct session_link *link, unsigned pid);
 
+bool session_name_is_valid(const char *name);
+
+/* The link of the user's session of that name; false if it is not a valid one. It has no secrets,
+ * so both ends go by the user id alone. */
+bool session_link_named(struct session_link *link, const char *name);
+bool session_link_is_named(const struct session_link *link);
+
 /* From the variable's value. */
 bool session_link_parse(struct session_link *link, const char *value);
 
@@ -56,6 +68,9 @@ void session_link_format(const struct session_link *link, char entry[LINK_ENTRY_
 /* Both return a close-on-exec descriptor above the standard three. */
 int rendezvous_listen(const char *socket_name);
 int rendezvous_connect(const char *socket_name);
+
+/* Fails with EACCES unless the listener is of our own user. */
+int rendezvous_connect_to_own(const char *socket_name);
 
 /* Sends the first line and waits, for a bounded time, for the welcome. `*memory_fd` is -1 if no
  * descriptor came with it. */

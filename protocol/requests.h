@@ -52,6 +52,7 @@ struct provider_grant {
 struct start_request {
     struct fifo_packet started;
     uint32_t pid, parent_pid; /* in its own pid namespace */
+    uint32_t is_late;         /* it ran for a while before the session was there */
     char name[PROVIDER_NAME_BYTES + 1];
 };
 

@@ -25,6 +25,7 @@ struct settings {
     uint64_t mode;
     uint64_t buffer_bytes;
     uint64_t overflow;
+    const char *session;
     uint64_t start;
     const char *trigger;
     uint64_t snapshot_interval_ns;

@@ -1,0 +1,185 @@
+#include "cli/session/answer.h"
+
+#include <string.h>
+
+#include "cli/messages.h"
+#include "cli/text.h"
+#include "formats/json_text.h"
+
+static GPtrArray *new_items(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)message_free);
+}
+
+struct answer answer_error(const char *name, unsigned code, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    struct message *verdict = message_add_text(message_new("error"), "error", name);
+    return (struct answer){
+        new_items(), message_add_text(message_add_number(verdict, "code", code), "message", text)};
+}
+
+struct answer answer_await(struct connection *connection, struct message *request)
+{
+    /* The manager greets at once, but may take any time over what is asked. */
+    enum { GREETING_SECONDS = 30 };
+    g_autoptr(GPtrArray) items = new_items();
+    int seconds = GREETING_SECONDS;
+
+    connection_send(connection, request);
+    for (struct message *message; (message = connection_receive(connection, seconds));
+         seconds = 0) {
+        if (g_str_equal(message->word, "ok") || g_str_equal(message->word, "error"))
+            return (struct answer){g_steal_pointer(&items), message};
+        if (g_str_equal(message->word, "event"))
+            message_free(message);
+        else
+            g_ptr_array_add(items, message);
+    }
+    return answer_error("DISCONNECTED", 0, "the manager has stopped or died");
+}
+
+void answer_clear(struct answer *answer)
+{
+    g_ptr_array_unref(answer->items);
+    message_free(answer->verdict);
+}
+
+bool answer_is_ok(const struct answer *answer)
+{
+    return g_str_equal(answer->verdict->word, "ok");
+}
+
+static void append_key(GString *json, const char *key)
+{
+    if (json->str[json->len - 1] != '{')
+        g_string_append(json, ", ");
+    json_append_string(json, fxt_string(key));
+    g_string_append(json, ": ");
+}
+
+static void open_object(GString *json, const struct message *message)
+{
+    g_string_append_c(json, '{');
+    for (guint i = 0; i < message->fields->len; i++) {
+        const struct field *field = message_field(message, i);
+        if (g_str_equal(field->key, "request"))
+            continue;
+        append_key(json, field->key);
+        if (field->is_text)
+            json_append_string(json, fxt_string(field->value));
+        else
+            g_string_append(json, field->value);
+    }
+}
+
+void message_print_json(const struct message *message, FILE *stream)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+
+    open_object(json, message);
+    fprintf(stream, "%s}\n", json->str);
+}
+
+static void print_json(const struct answer *answer, const struct display *display)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+
+    open_object(json, answer->verdict);
+    if (display->items_key && answer_is_ok(answer)) {
+        append_key(json, display->items_key);
+        g_string_append_c(json, '[');
+        for (guint i = 0; i < answer->items->len; i++) {
+            g_string_append(json, i > 0 ? ", " : "");
+            open_object(json, answer->items->pdata[i]);
+            g_string_append_c(json, '}');
+        }
+        g_string_append_c(json, ']');
+    }
+    fprintf(display->stream, "%s}\n", json->str);
+}
+
+static void append_padded(GString *line, const char *text, unsigned width)
+{
+    const unsigned used = text_append_fitted(line, text ? text : "", G_MAXINT);
+
+    g_string_append_printf(line, "%*s", (int)(width - MIN(used, width) + 2), "");
+}
+
+/* With no item, the headings. */
+static void print_row(const struct display *display, const struct message *item,
+                      const unsigned *widths)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (size_t i = 0; display->columns[i]; i++)
+        append_padded(line, item ? message_get(item, display->columns[i]) : display->columns[i],
+                      widths[i]);
+    fprintf(display->stream, "%s\n", g_strchomp(line->str));
+}
+
+static void print_items(const GPtrArray *items, const struct display *display)
+{
+    g_autofree unsigned *widths = g_new(unsigned, g_strv_length((char **)display->columns));
+
+    for (size_t i = 0; display->columns[i]; i++) {
+        widths[i] = text_width(display->columns[i]);
+        for (guint row = 0; row < items->len; row++) {
+            const char *cell = message_get(items->pdata[row], display->columns[i]);
+            widths[i] = MAX(widths[i], cell ? text_width(cell) : 0);
+        }
+    }
+    print_row(display, NULL, widths);
+    for (guint row = 0; row < items->len; row++)
+        print_row(display, items->pdata[row], widths);
+}
+
+static void print_fields(const struct message *message, FILE *stream)
+{
+    enum { KEY_WIDTH = 18 };
+
+    for (guint i = 0; i < message->fields->len; i++) {
+        const struct field *field = message_field(message, i);
+        if (g_str_equal(field->key, "request") || g_str_equal(field->key, "state_code"))
+            continue;
+        g_autoptr(GString) line = g_string_new(NULL);
+        append_padded(line, field->key, KEY_WIDTH);
+        text_append_fitted(line, field->value, G_MAXINT);
+        fprintf(stream, "%s\n", line->str);
+    }
+}
+
+static void print_text(const struct answer *answer, const struct display *display)
+{
+    const char *lines = message_get(answer->verdict, "message");
+    const char *late = message_get(answer->verdict, "providers_late");
+
+    if (display->shows_fields)
+        print_fields(answer->verdict, display->stream);
+    if (display->columns && answer->items->len > 0)
+        print_items(answer->items, display);
+    if (late && !g_str_equal(late, "0"))
+        cli_warn("%s of the processes did not report within the start time-out", late);
+    if (lines)
+        fputs(lines, stderr);
+}
+
+int answer_show(const struct answer *answer, const struct display *display)
+{
+    static const char PREFIX[] = "fxtprof: ";
+
+    if (display->is_json) {
+        print_json(answer, display);
+    } else if (answer_is_ok(answer)) {
+        print_text(answer, display);
+    } else {
+        g_autofree char *text = g_strchomp(g_strdup(message_get(answer->verdict, "message")));
+        cli_fail("%s (%s)", text + (g_str_has_prefix(text, PREFIX) ? strlen(PREFIX) : 0),
+                 message_get(answer->verdict, "error"));
+    }
+    return answer_is_ok(answer) ? CLI_SUCCESS : CLI_FAILURE;
+}

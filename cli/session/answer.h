@@ -1,0 +1,43 @@
+/* The manager's answer to one request, and how it is shown. */
+#ifndef CLI_SESSION_ANSWER_H
+#define CLI_SESSION_ANSWER_H
+
+#include <stdio.h>
+
+#include "cli/session/connection.h"
+
+struct answer {
+    GPtrArray *items;        /* the messages that came before it, events apart */
+    struct message *verdict; /* "ok" or "error" */
+};
+
+/* Sends the request, which it takes over. A connection that ends makes an error. */
+struct answer answer_await(struct connection *connection, struct message *request);
+
+/* An error of the command's own finding. */
+struct answer answer_error(const char *name, unsigned code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+void answer_clear(struct answer *answer);
+
+typedef struct answer Answer;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
+
+bool answer_is_ok(const struct answer *answer);
+
+/* How to show one. */
+struct display {
+    bool is_json;
+    FILE *stream;
+    const char *items_key;      /* in JSON; NULL leaves the items out */
+    const char *const *columns; /* the items' fields in text; NULL leaves them out */
+    bool shows_fields;          /* of the verdict, in text */
+};
+
+/* Returns the exit status. */
+int answer_show(const struct answer *answer, const struct display *display);
+
+/* On a line of its own. */
+void message_print_json(const struct message *message, FILE *stream);
+
+#endif

@@ -1,0 +1,205 @@
+/* fxtprof session init and listen: start the manager of a named session. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+#include "cli/installation.h"
+#include "cli/session/actions.h"
+#include "cli/setting_options.h"
+#include "protocol/launch.h"
+#include "protocol/quantity.h"
+#include "protocol/ticks.h"
+
+struct options {
+    gboolean is_json, attaches, defers_transfer;
+    char *start_timeout, *version;
+    char **providers;
+};
+
+/* A manager that has the name already is no error: it may be READY, or else will say so. */
+static bool launch(const char *name)
+{
+    g_autofree char *manager = cli_find_manager();
+    struct session_link link;
+
+    if (!manager)
+        return false;
+    session_link_named(&link, name);
+    const int result = launch_manager((const char *const[]){manager, "--name", name, NULL}, &link);
+    if (result < 0 && result != -EADDRINUSE)
+        cli_fail("cannot start %s: %s", manager, g_strerror(-result));
+    return result >= 0 || result == -EADDRINUSE;
+}
+
+static struct answer connect_and_ask(struct connection *connection, const char *name,
+                                     struct message *request)
+{
+    g_autofree char *socket_name = session_socket_of(name);
+    const int result = connection_open(connection, socket_name);
+
+    if (result == 0)
+        return answer_await(connection, request);
+    message_free(request);
+    return answer_error("DISCONNECTED", 0, "cannot reach the manager of %s: %s", name,
+                        result == -EACCES ? "another user has taken its name"
+                                          : g_strerror(-result));
+}
+
+/* NULL after saying what is wrong. */
+static struct message *make_request(const struct options *options)
+{
+    struct message *request = message_new("initialize");
+    uint64_t timeout_ns = 0;
+
+    if (options->start_timeout && !quantity_parse_duration(options->start_timeout, &timeout_ns)) {
+        cli_misuse("--start-timeout %s is not valid; accepted: a time, such as 500ms",
+                   options->start_timeout);
+        message_free(request);
+        return NULL;
+    }
+    if (options->start_timeout)
+        message_add_number(request, "start_timeout_ms", timeout_ns / NS_PER_MS);
+    message_add_number(request, "detach", !options->attaches);
+    message_add_number(request, "defer_transfer", options->defers_transfer != 0);
+    message_add_text(request, "version", options->version);
+    for (char **spec = options->providers; spec && *spec; spec++)
+        message_add_text(request, "provider", *spec);
+    for (const struct setting *setting = SETTINGS; setting->name; setting++) {
+        g_autofree char *variable = g_strconcat(SETTING_PREFIX, setting->name, NULL);
+        g_autofree char *key = g_ascii_strdown(setting->name, -1);
+        const char *value = g_getenv(variable);
+        g_autofree char *path = value && setting->letter == 'o' ? session_output_path(value) : NULL;
+        message_add_text(request, key, path ? path : value);
+    }
+    return request;
+}
+
+/* Here, and not in the manager, is the place to wait for the reader of a named pipe. */
+static int await_reader(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open(path, O_WRONLY | O_CLOEXEC)
+                                                                : -1;
+}
+
+/* Until the session is terminated, or we are interrupted and terminate it. */
+static int stay_attached(struct connection *connection, int signal_fd,
+                         const struct display *display)
+{
+    struct pollfd sources[] = {{connection->fd, POLLIN}, {signal_fd, POLLIN}};
+    char events[1024];
+
+    while (poll(sources, G_N_ELEMENTS(sources), -1) > 0 && !sources[1].revents) {
+        const ssize_t size = read(connection->fd, events, sizeof events);
+        if (size <= 0)
+            return CLI_SUCCESS;
+    }
+    g_string_truncate(connection->input, 0);
+    g_auto(Answer) answer = answer_await(connection, message_new("terminate"));
+    return answer_show(&answer, display);
+}
+
+static int take_signals(void)
+{
+    sigset_t endings;
+
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+    return signalfd(-1, &endings, SFD_CLOEXEC);
+}
+
+static int initialize(const char *name, const struct options *options, const char *output)
+{
+    const bool is_piped = g_str_equal(output, "-") || g_str_equal(output, "/dev/stdout");
+    const struct display display = {options->is_json, is_piped ? stderr : stdout};
+    g_autoptr(Message) request = make_request(options);
+    struct connection connection;
+
+    if (!request)
+        return CLI_MISUSE;
+    const int pipe_fd = await_reader(output);
+    if (!launch(name))
+        return CLI_FAILURE;
+    const int signal_fd = options->attaches ? take_signals() : -1;
+    g_auto(Answer) answer = connect_and_ask(&connection, name, g_steal_pointer(&request));
+    int status = answer_show(&answer, &display);
+    if (pipe_fd >= 0)
+        close(pipe_fd);
+    if (!g_strcmp0(message_get(answer.verdict, "error"), "BAD_REQUEST"))
+        status = CLI_MISUSE;
+    fflush(stdout);
+    if (status == CLI_SUCCESS && options->attaches)
+        status = stay_attached(&connection, signal_fd, &display);
+    connection_close(&connection);
+    return status;
+}
+
+static int run_init(int argc, char **argv)
+{
+    struct options options = {0};
+    struct settings settings;
+    const GOptionEntry entries[] = {
+        JSON_OPTION(options.is_json),
+        {"attach", 0, 0, G_OPTION_ARG_NONE, &options.attaches,
+         "Stay in the foreground; the session ends when this command does"},
+        {"provider", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.providers,
+         "Another buffer size or other categories for the programs of one name; may be repeated",
+         "NAME:[SIZE][:LIST]"},
+        {"start-timeout", 0, 0, G_OPTION_ARG_STRING, &options.start_timeout,
+         "How long a start waits for a process that is joining (default: 5s)", "TIME"},
+        {"defer-transfer", 0, 0, G_OPTION_ARG_NONE, &options.defers_transfer,
+         "With --budget all, hold the trace back until the session ends"},
+        {"format-version", 0, 0, G_OPTION_ARG_STRING, &options.version,
+         "The latest version of FXT that the reader knows (default: 0.1)", "MAJOR.MINOR"},
+        {NULL},
+    };
+    const int status =
+        cli_parse_options_and_settings(&session_init_command, entries, &argc, argv, &settings) &&
+                session_check_arguments(&session_init_command, argc, argv, false)
+            ? initialize(argv[1], &options, settings.output)
+            : CLI_MISUSE;
+
+    g_free(options.start_timeout);
+    g_free(options.version);
+    g_strfreev(options.providers);
+    return status;
+}
+
+static int run_listen(int argc, char **argv)
+{
+    gboolean is_json = false;
+    struct connection connection;
+
+    if (!cli_parse_options(&session_listen_command, (GOptionEntry[]){JSON_OPTION(is_json), {NULL}},
+                           &argc, argv) ||
+        !session_check_arguments(&session_listen_command, argc, argv, false))
+        return CLI_MISUSE;
+    if (!launch(argv[1]))
+        return CLI_FAILURE;
+    g_auto(Answer) answer = connect_and_ask(&connection, argv[1], message_new("status"));
+    connection_close(&connection);
+    return answer_show(&answer, &(struct display){is_json, stdout});
+}
+
+const struct cli_command session_init_command = {
+    .name = "session init",
+    .arguments = "NAME",
+    .summary = "Make a session, which records nothing until it is started",
+    .details = "Programs join it with FXTPROF_SESSION=NAME LD_PRELOAD=libfxtprof.so, whether they\n"
+               "start before it or after. The session's settings are the ones that count.\n",
+    .run = run_init,
+};
+
+const struct cli_command session_listen_command = {
+    .name = "session listen",
+    .arguments = "NAME",
+    .summary = "Start a manager for a client of your own to initialize",
+    .details = "It ends after a minute or two if none has. The protocol is in docs/sessions.md.\n",
+    .run = run_listen,
+};

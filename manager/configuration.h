@@ -1,0 +1,15 @@
+/* Fuchsia's TraceConfig, as the fields of an `initialize` request. */
+#ifndef MANAGER_CONFIGURATION_H
+#define MANAGER_CONFIGURATION_H
+
+#include "manager/message.h"
+#include "manager/session.h"
+
+/* Applies the fields to a session that is READY. Returns NULL, or what is wrong with them, having
+ * changed nothing. */
+char *configuration_apply(struct session *session, const struct message *request);
+
+/* A switch in a request: false if the value is neither on nor off. NULL leaves it as it is. */
+bool configuration_parse_switch(const char *value, bool *is_on);
+
+#endif
