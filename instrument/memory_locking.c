@@ -1,5 +1,6 @@
 /* mlockall would fill and pin every buffer, used or not, and charge them to the program's limit, so
  * that a call which works untraced might fail. So the program's mappings are locked one by one. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,20 +15,33 @@ DECLARE_REAL(mlockall);
 /* Enough of a line of the map for its range and the start of its path. */
 enum { LINE_BYTES = 128 };
 
+/* The linker's bounds of our own zeroed tables, which are large and sparsely used. */
+extern INTERNAL char __bss_start[], _end[];
+
 /* False if the limit on locked memory forbids it. */
+static bool lock_range(uint64_t start, uint64_t end, int flags)
+{
+    if (start >= end)
+        return true;
+    const long result = KERNEL(mlock2, start, end - start, MLOCK_ONFAULT);
+    /* Filling fails where there is no access, and mlockall overlooks that too. */
+    if (result == 0 && !(flags & MCL_ONFAULT))
+        KERNEL(mlock, start, end - start);
+    /* ENOMEM also means that another thread has just unmapped it. */
+    return result == 0 || KERNEL(msync, start, end - start, MS_ASYNC) == -ENOMEM;
+}
+
+/* The kernel may have merged our tables with a neighbour of the program's. */
 static bool lock_mapping(const char *line, int flags)
 {
+    const uint64_t ours = (uint64_t)__bss_start, ours_end = (uint64_t)_end;
     char *dash;
-    const uint64_t start = strtoull(line, &dash, 16), size = strtoull(dash + 1, NULL, 16) - start;
+    const uint64_t start = strtoull(line, &dash, 16), end = strtoull(dash + 1, NULL, 16);
 
     if (strstr(line, "/memfd:fxtprof ") || strstr(line, "[vsyscall]"))
         return true;
-    const long result = KERNEL(mlock2, start, size, MLOCK_ONFAULT);
-    /* Filling fails where there is no access, and mlockall overlooks that too. */
-    if (result == 0 && !(flags & MCL_ONFAULT))
-        KERNEL(mlock, start, size);
-    /* ENOMEM also means that another thread has just unmapped it. */
-    return result == 0 || KERNEL(msync, start, size, MS_ASYNC) < 0;
+    return lock_range(start, end < ours ? end : ours, flags) &&
+           lock_range(start > ours_end ? start : ours_end, end, flags);
 }
 
 static bool lock_each_mapping(long map_fd, int flags)

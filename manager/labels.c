@@ -43,5 +43,6 @@ struct label *labels_add(struct labels *labels, const char *category, const char
     wanted.name.text = memcpy(label + 1, name, wanted.name.length);
     *label = wanted;
     g_hash_table_add(labels->set, label);
-    return labels->by_id[id] = label;
+    labels->by_id[id] = label;
+    return label;
 }
