@@ -46,7 +46,7 @@ static bool lock_mapping(const char *line, int flags)
 
 static bool lock_each_mapping(long map_fd, int flags)
 {
-    char text[512], line[LINE_BYTES];
+    char text[512] = "", line[LINE_BYTES];
     size_t length = 0;
     long size;
 
