@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "fxt/reader.h"
+#include "manager/actions.h"
 #include "manager/heaps.h"
 #include "manager/providers.h"
 #include "manager/trace_file.h"
@@ -131,16 +132,16 @@ static void play(struct script *script, struct pen pens[LANES])
 
 static void record(struct script *script, struct recording *recording, enum buffering_mode mode)
 {
-    static struct control control;
+    struct arena *arena = arena_new(NULL);
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
-    struct arena arena = {.start = (char *)&control};
     struct providers providers = {
-        .recording = recording, .arena = &arena, .by_id = by_id, .unfinished = 1};
+        .recording = recording, .arena = arena, .by_id = by_id, .unfinished = 1};
     struct provider *provider = provider_new(recording, 1, NULL);
     struct pen pens[LANES] = {0};
 
     provider->orders = (struct orders){.categories = UINT32_MAX, .mode = mode};
     g_hash_table_insert(by_id, GUINT_TO_POINTER(1), provider);
+    provider->actions = actions_new(recording, arena, NULL);
     heaps_start(provider, NULL);
     provider->half_slots = HALF_SLOTS;
     provider->process->pid = 1;
@@ -149,7 +150,7 @@ static void record(struct script *script, struct recording *recording, enum buff
         /* Exactly its size, so that a read past the margin is caught. */
         const size_t size =
             sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(HALF_SLOTS, 1);
-        pens[i].stream.control = &control;
+        pens[i].stream.control = arena_control(arena);
         pens[i].stream.id = i;
         stream_open(&pens[i].stream, provider, g_aligned_alloc0(1, size, CACHE_LINE));
         open_half(&pens[i], 0);
@@ -157,6 +158,7 @@ static void record(struct script *script, struct recording *recording, enum buff
     play(script, pens);
     providers_end_all(&providers);
     provider_free(provider);
+    arena_free(arena);
     for (uint32_t i = 0; i < LANES; i++)
         g_aligned_free(pens[i].stream.lane);
 }
