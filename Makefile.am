@@ -11,7 +11,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs scripts
+EXTRA_DIST = LICENSE $(wildcard $(srcdir)/README.md) docs examples scripts
 TESTS =
 
 include fxt/Makemodule.am
@@ -23,5 +23,6 @@ include libprofile/Makemodule.am
 include instrument/Makemodule.am
 include manager/Makemodule.am
 include cli/Makemodule.am
+include packaging/Makemodule.am
 include tests/Makemodule.am
 include bench/Makemodule.am

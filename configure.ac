@@ -12,6 +12,7 @@ AC_PROG_CXX
 AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install the package pkg-config])])
 PKG_PROG_PKG_CONFIG
 

@@ -11,6 +11,7 @@
 #include "formats/dat/format.h"
 #include "formats/reader_program.h"
 #include "formats/spool.h"
+#include "relative_paths.h"
 
 enum { PIPE_BYTES = 1 << 20 };
 

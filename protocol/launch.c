@@ -12,6 +12,7 @@
 
 #include "protocol/kernel.h"
 #include "protocol/line.h"
+#include "relative_paths.h"
 
 enum { EXIT_CANNOT_RUN = 127, MOST_DESCRIPTORS_TO_CLOSE = 1 << 20 };
 
