@@ -62,7 +62,8 @@ static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
     }
     record(recorder, EVENT_ENTER, function, depth);
     shadow_push(lane, function, stack_pointer);
-    if (UNLIKELY(action & ACTION_TIMED))
+    if (UNLIKELY(action & ACTION_TIMED) &&
+        recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
         trigger_time_call(recorder, function, action >> ACTION_LIMIT_SHIFT);
 }
 

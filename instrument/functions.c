@@ -4,6 +4,7 @@
 
 #include "instrument/exceptions.h"
 #include "instrument/filtered_calls.h"
+#include "instrument/timed_calls.h"
 #include "libprofile/recorder.h"
 #include "libprofile/shadow_stack.h"
 #include "protocol/ticks.h"
@@ -56,9 +57,10 @@ static ALWAYS_INLINE bool passes_quickly(struct recorder *recorder, struct lane 
 }
 
 /* Our own copy of the gate is tested too: it vouches for the table, whatever the lane holds. */
-static ALWAYS_INLINE bool is_filtered(const struct recorder *recorder, struct lane *lane)
+static ALWAYS_INLINE bool has_gate(const struct recorder *recorder, struct lane *lane,
+                                   enum gate gate)
 {
-    return lane && recorder->gate == GATE_FILTERED && lane_gate(lane) == GATE_FILTERED;
+    return lane && recorder->gate == gate && lane_gate(lane) == gate;
 }
 
 __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address, void *call_site)
@@ -70,7 +72,9 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address
 
     if (LIKELY(lane) && passes_quickly(recorder, lane, EVENT_ENTER, function))
         shadow_push(lane, function, CALLER_STACK_POINTER());
-    else if (is_filtered(recorder, lane))
+    else if (has_gate(recorder, lane, GATE_TIMED))
+        enter_timed(function, CALLER_STACK_POINTER(), recorder);
+    else if (has_gate(recorder, lane, GATE_FILTERED))
         enter_filtered(function, CALLER_STACK_POINTER(), recorder);
     else
         enter_in_general(function, CALLER_STACK_POINTER());
@@ -87,7 +91,9 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address,
     if (LIKELY(top < SHADOW_FRAMES) && LIKELY(lane->shadow[top].function == function) &&
         passes_quickly(recorder, lane, EVENT_EXIT, function))
         shadow_set_depth(lane, top);
-    else if (is_filtered(recorder, lane))
+    else if (has_gate(recorder, lane, GATE_TIMED))
+        exit_timed(function, CALLER_STACK_POINTER(), recorder);
+    else if (has_gate(recorder, lane, GATE_FILTERED))
         exit_filtered(function, CALLER_STACK_POINTER(), recorder);
     else
         exit_in_general(function, CALLER_STACK_POINTER());

@@ -53,5 +53,6 @@ void filter_read(struct filter *filter, struct lane *lane)
         return;
     filter->depth_limit = table->policy.depth_limit;
     filter->only = table->policy.only;
+    filter->times_only = table->policy.times_only;
     filter->outside_depth = filter->only ? depth_outside_only(table, lane) : 0;
 }

@@ -21,7 +21,7 @@ struct filter {
     uint32_t depth_limit;             /* 0 for none */
     /* Under ONLY, how many calls at the bottom were open before it came into force. */
     uint32_t outside_depth;
-    bool is_in_force, only;
+    bool is_in_force, only, times_only;
 };
 
 /* Part of reading the orders. */

@@ -15,10 +15,12 @@ static uint32_t gate_for(const struct recorder *recorder)
 
     if (recorder->entries_to_check > 0)
         return GATE_GENERAL;
-    if (recorder->filter.is_in_force)
+    if (recorder->filter.is_in_force && !recorder->filter.times_only)
         return GATE_FILTERED;
     if (!(orders->categories & category_bit(CATEGORY_FUNCTION)))
         return GATE_SHADOW;
+    if (recorder->filter.is_in_force)
+        return tick_source == TICKS_CYCLES ? GATE_TIMED : GATE_FILTERED;
     return tick_source == TICKS_CYCLES ? GATE_FAST : GATE_GENERAL;
 }
 
@@ -55,9 +57,13 @@ static void begin_recording(struct recorder *recorder)
 static void obey_new_orders(struct recorder *recorder)
 {
     const uint32_t clearings = recorder->orders.clearings;
+    const bool recorded_calls = recorder->orders.categories & category_bit(CATEGORY_FUNCTION);
     uint64_t mask = signals_block();
 
     read_orders(recorder);
+    /* Timed calls may have come and gone unseen while no calls were recorded. */
+    if (!recorded_calls)
+        recorder->spans.call_count = recorder->timed_depth = 0;
     recorder->owes_context = true;
     if (recorder->orders.clearings != clearings)
         halves_start_afresh(recorder);

@@ -56,7 +56,8 @@ bool trigger_ends_timed_calls(struct recorder *recorder, uint32_t depth)
     for (; count > 0 && recorder->spans.calls[count - 1].depth >= depth; count--) {
         const struct timed_call_start *call = &recorder->spans.calls[count - 1];
         const struct slow_span span = {now - call->ticks, call->function, 0, call->trigger};
-        if (mark_if_slow(recorder, &span))
+        if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION) &&
+            mark_if_slow(recorder, &span))
             slow = span;
     }
     if (slow.trigger) {

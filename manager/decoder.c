@@ -253,11 +253,25 @@ static size_t read_event(struct decoder *decoder, const struct slot *head, uint8
     return 1 + payload_slots;
 }
 
+/* Takes the events that have a fast way of their own, for as long as they come. */
+static const struct slot *run_quickly(struct decoder *decoder, uint8_t lap, const struct slot *slot,
+                                      const struct slot *end)
+{
+    for (const struct slot *first = NULL; slot != first && slot < end;) {
+        const unsigned kind = slot_kind(atomic_load_explicit(&slot->word, memory_order_relaxed));
+        first = slot;
+        if (kind == EVENT_ENTER || kind == EVENT_EXIT)
+            slot = call_stack_run(&decoder->stack, &decoder->window, lap, slot, end);
+        else if (kind == EVENT_DURATION_BEGIN || kind == EVENT_DURATION_END)
+            slot = durations_run(decoder, lap, slot, end);
+    }
+    return slot;
+}
+
 static void read_calls(struct decoder *decoder, struct half_view *half)
 {
     const struct slot *first = &half->slots[half->position];
-    const struct slot *next = call_stack_run(&decoder->stack, &decoder->window, half->lap, first,
-                                             &half->slots[half->capacity]);
+    const struct slot *next = run_quickly(decoder, half->lap, first, &half->slots[half->capacity]);
 
     if (next == first)
         return;

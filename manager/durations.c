@@ -153,8 +153,7 @@ static G_GNUC_NO_INLINE void close_gap(struct durations *durations, uint32_t ind
 }
 
 /* Without a last body, it is unfinished. */
-static inline void finish(struct decoder *decoder, uint32_t index,
-                          const struct fxt_bytes *last_body)
+static void finish(struct decoder *decoder, uint32_t index, const struct fxt_bytes *last_body)
 {
     struct recording *recording = decoder->recording;
     struct track *track = decoder->stack.track;
@@ -174,7 +173,7 @@ static inline void finish(struct decoder *decoder, uint32_t index,
         close_gap(durations, index);
 }
 
-static inline void end(struct decoder *decoder, uint64_t key, struct fxt_bytes body)
+void durations_end(struct decoder *decoder, uint64_t key, struct fxt_bytes body)
 {
     struct durations *durations = decoder->stack.track->durations;
 
@@ -192,14 +191,55 @@ static inline void end(struct decoder *decoder, uint64_t key, struct fxt_bytes b
     }
 }
 
-void durations_end(struct decoder *decoder, uint64_t key, struct fxt_bytes body)
-{
-    end(decoder, key, body);
-}
-
 void on_duration_end(struct decoder *decoder, const struct event *event)
 {
-    end(decoder, event->value, (struct fxt_bytes){0});
+    durations_end(decoder, event->value, (struct fxt_bytes){0});
+}
+
+/* Whether the innermost duration may simply be forgotten, as nearly all of a long run's are. */
+static inline bool ends_unkept(struct recording *recording, const struct track *track, uint64_t key)
+{
+    const struct durations *durations = track->durations;
+
+    if (G_UNLIKELY(!durations || durations->count == 0 || durations->past_limit > 0))
+        return false;
+    const struct duration *innermost = &durations->open[durations->count - 1];
+    const struct label *label = labels_find(recording->labels, key_label(key));
+    return innermost->key == key && !innermost->promise && label && !label_is_favoured(label) &&
+           quotas_would_refuse(recording->quotas, QUOTA_DURATIONS, track->time - innermost->start);
+}
+
+const struct slot *durations_run(struct decoder *decoder, uint8_t lap, const struct slot *slot,
+                                 const struct slot *last)
+{
+    const uint64_t begin_tag = slot_word(EVENT_DURATION_BEGIN, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
+    const uint64_t is_end = slot_word(EVENT_DURATION_END - EVENT_DURATION_BEGIN, 0);
+    const struct time_piece window = decoder->window;
+    struct track *track = decoder->stack.track;
+    uint64_t left_out = 0;
+
+    for (; slot < last; slot++) {
+        const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire) - begin_tag;
+        const uint64_t ticks =
+            atomic_load_explicit(&slot->data, memory_order_relaxed) - window.first;
+        if (word & ~(is_end | KEY_MASK) || ticks >= window.span)
+            break;
+        __builtin_prefetch(slot + 32);
+        track->time = next_time(track->time, window.first_ns + time_piece_scale(&window, ticks));
+        if (word < is_end) {
+            begin(decoder, word, (struct fxt_bytes){0});
+        } else if (G_LIKELY(ends_unkept(decoder->recording, track, word - is_end))) {
+            struct durations *durations = track->durations;
+            const struct duration *ended = &durations->open[--durations->count];
+            if (ended->body_size > 0)
+                g_byte_array_set_size(durations->bodies, ended->body_at);
+            left_out++;
+        } else {
+            durations_end(decoder, word - is_end, (struct fxt_bytes){0});
+        }
+    }
+    quotas_leave_out(decoder->recording->quotas, QUOTA_DURATIONS, left_out);
+    return slot;
 }
 
 void durations_cut(struct decoder *decoder, uint32_t index)

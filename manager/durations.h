@@ -29,6 +29,10 @@ struct durations {
 void durations_begin(struct decoder *decoder, uint64_t key, struct fxt_bytes body);
 void durations_end(struct decoder *decoder, uint64_t key, struct fxt_bytes body);
 
+/* As call_stack_run, for the durations that have no body. */
+const struct slot *durations_run(struct decoder *decoder, uint8_t lap, const struct slot *slot,
+                                 const struct slot *last);
+
 /* Ends one as unfinished. */
 void durations_cut(struct decoder *decoder, uint32_t index);
 

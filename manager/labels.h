@@ -32,15 +32,19 @@ static inline struct label *labels_find(struct labels *labels, uint32_t id)
     return atomic_load_explicit(&labels->by_id[key_label(id)], memory_order_acquire);
 }
 
-/* The weight for the label's next event. The first few of each outweigh all others, so that a flood
- * of one name cannot push out a rare one. */
-static inline uint64_t label_weight(struct label *label, uint64_t weight)
+/* The first few events of each label outweigh all others, so that a flood of one name cannot push
+ * out a rare one. */
+static inline bool label_is_favoured(const struct label *label)
 {
     enum { FAVOURED_USES = 64 };
 
-    if (atomic_load_explicit(&label->uses, memory_order_relaxed) >= FAVOURED_USES)
-        return weight;
-    return INT64_MAX - label->uses++;
+    return atomic_load_explicit(&label->uses, memory_order_relaxed) < FAVOURED_USES;
+}
+
+/* The weight for the label's next event. */
+static inline uint64_t label_weight(struct label *label, uint64_t weight)
+{
+    return label_is_favoured(label) ? INT64_MAX - label->uses++ : weight;
 }
 
 #endif

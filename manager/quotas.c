@@ -90,12 +90,10 @@ static struct weighed_mark pop_lightest(struct quota *quota)
 
 bool quotas_admit(struct quotas *quotas, enum quota_kind kind, uint64_t weight)
 {
-    struct quota *quota = &quotas->of[kind];
+    const bool refuses = quotas_would_refuse(quotas, kind, weight);
 
-    if (weight >= atomic_load_explicit(&quota->least_weight, memory_order_relaxed))
-        return true;
-    atomic_fetch_add_explicit(&quota->left_out, 1, memory_order_relaxed);
-    return false;
+    quotas_leave_out(quotas, kind, refuses);
+    return !refuses;
 }
 
 void quotas_add(struct quotas *quotas, enum quota_kind kind, struct mark *mark, uint64_t weight)

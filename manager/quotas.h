@@ -50,6 +50,18 @@ void quotas_free(struct quotas *quotas);
 /* Saves making a mark that would be turned away at once; it is then counted as left out. */
 bool quotas_admit(struct quotas *quotas, enum quota_kind kind, uint64_t weight);
 
+/* The same in two steps, for counting many at once. */
+static inline bool quotas_would_refuse(struct quotas *quotas, enum quota_kind kind, uint64_t weight)
+{
+    return weight < atomic_load_explicit(&quotas->of[kind].least_weight, memory_order_relaxed);
+}
+
+static inline void quotas_leave_out(struct quotas *quotas, enum quota_kind kind, uint64_t count)
+{
+    if (count > 0)
+        atomic_fetch_add_explicit(&quotas->of[kind].left_out, count, memory_order_relaxed);
+}
+
 /* Takes over the reference. The weight is usually the mark's duration. */
 void quotas_add(struct quotas *quotas, enum quota_kind kind, struct mark *mark, uint64_t weight);
 

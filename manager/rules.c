@@ -40,6 +40,7 @@ struct rules *rules_new(const struct settings *settings)
     rules->policy.depth_limit = (uint32_t)settings->depth;
     rules->policy.only = rules_add(rules, "ONLY", settings->only, ACTION_ONLY);
     rules_add(rules, "EXCLUDE", settings->exclude, ACTION_EXCLUDED);
+    rules->policy.times_only = !rules_are_in_force(rules);
     add_triggers(rules, settings->trigger);
     return rules;
 }

@@ -28,6 +28,7 @@ enum { ACTION_ENTRIES = 1 << 20, ACTION_PROBES = 256 };
 struct action_policy {
     uint32_t only;        /* record nothing outside the calls that have ACTION_ONLY */
     uint32_t depth_limit; /* 0 for none */
+    uint32_t times_only;  /* ACTION_TIMED is all there is */
     uint32_t edition;     /* changes when functions may have stopped being hidden */
 };
 

@@ -55,6 +55,7 @@ enum gate {
     GATE_SHADOW,   /* calls are not recorded: only keep the shadow stack */
     GATE_GENERAL,  /* each call needs more thought */
     GATE_FILTERED, /* each call is looked up in the table of actions */
+    GATE_TIMED,    /* as GATE_FAST, but for the calls that the table says to time */
 };
 
 /* What the manager wants of a thread. */

@@ -1,0 +1,12 @@
+/* The function hooks of a thread whose gate is GATE_TIMED: TRIGGER is set, and no filter. A call
+ * that no trigger names costs one look at the table more than under GATE_FAST. */
+#ifndef INSTRUMENT_TIMED_CALLS_H
+#define INSTRUMENT_TIMED_CALLS_H
+
+#include "libprofile/recorder.h"
+
+/* As enter_filtered and exit_filtered, to which they leave all else. */
+void enter_timed(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);
+void exit_timed(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);
+
+#endif
