@@ -30,7 +30,7 @@ DECLARE_REAL(cnd_timedwait);
     }                                                                                              \
     HOOK_WAKING(hook(signal), real(signal), RELEASE_BY_COND_SIGNAL)                                \
     HOOK_WAKING(hook(broadcast), real(broadcast), RELEASE_BY_COND_BROADCAST)
-#define HOOK_WAKING(hook, real, call) HOOK_RELEASE_AS(hook, real, call, pthread_cond_t)
+#define HOOK_WAKING(hook, real, call) HOOK_RELEASE_AS(hook, real, real, call, pthread_cond_t)
 
 #if defined(__x86_64__)
 

@@ -68,6 +68,7 @@ HOOK_RELEASE(pthread_spin_unlock, RELEASE_BY_SPIN, pthread_spinlock_t)
 struct initialization {
     void *once;
     void (*routine)(void);
+    const struct caller *caller;
     unsigned level;
 };
 
@@ -80,14 +81,15 @@ static void initialize(void)
     blocking_leave(initialization.level, RESULT_NO_WAIT);
     initialization.routine();
     if (has_waiters(initialization.once))
-        record_release(RELEASE_BY_INITIALIZER, initialization.once, THIS_CALLER());
+        record_release(RELEASE_BY_INITIALIZER, initialization.once, initialization.caller);
 }
 
 static NOINLINE int run_once(void *once, void (*routine)(void), enum wait_call call)
 {
     const struct initialization *const interrupted = this_initialization;
-    const struct initialization initialization = {once, routine,
-                                                  wait_begin(call, once, NULL, THIS_CALLER())};
+    const struct caller *caller = THIS_CALLER();
+    const struct initialization initialization = {once, routine, caller,
+                                                  wait_begin(call, once, NULL, caller)};
     int error = 0;
 
     this_initialization = &initialization;

@@ -55,11 +55,13 @@ static NOINLINE int lock_among_threads(pthread_mutex_t *mutex)
 
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
+    int (*const lock)(pthread_mutex_t *) = KNOWN_REAL(pthread_mutex_lock);
+
     if (UNLIKELY(mutex->__data.__kind & (KIND_ROBUST | KIND_SHARED)))
         return lock_in_general(mutex);
     /* Then glibc's lock needs no atomic instruction, while its trylock still has one. */
-    if (__libc_single_threaded && mutex->__data.__lock == 0)
-        return REAL(pthread_mutex_lock)(mutex);
+    if (__libc_single_threaded && mutex->__data.__lock == 0 && lock)
+        return lock(mutex);
     return lock_among_threads(mutex);
 }
 

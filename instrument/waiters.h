@@ -26,6 +26,12 @@ static ALWAYS_INLINE _Atomic uint64_t *waiter_entry(const volatile void *object)
     return &waiter_entries[(uint32_t)(uintptr_t)object * 0x9e3779b1U >> (32 - WAITER_ENTRY_BITS)];
 }
 
+/* Quicker than the next, and more often wrong. */
+static ALWAYS_INLINE bool may_have_waiters(const volatile void *object)
+{
+    return atomic_load_explicit(waiter_entry(object), memory_order_relaxed);
+}
+
 static ALWAYS_INLINE bool has_waiters(const volatile void *object)
 {
     const uint64_t entry = atomic_load_explicit(waiter_entry(object), memory_order_relaxed);

@@ -58,20 +58,27 @@ static inline int semaphore_error(int result)
         wait_result;                                                                               \
     })
 
-/* A hook that only releases. Its usual way through is a test and a jump, with no frame. */
-#define HOOK_RELEASE_AS(hook, real, call, type)                                                    \
-    static NOINLINE int hook##_to_waiters(type *object)                                            \
+/* NULL until it has been looked up. Unlike REAL it makes no call, so a hook needs no frame. */
+#define KNOWN_REAL(name)                                                                           \
+    ((__typeof__(&name))atomic_load_explicit(&real_##name.address, memory_order_relaxed))
+
+/* A hook that only releases. Its usual way through is two tests and a jump. */
+#define HOOK_RELEASE_AS(hook, known_real, real, call, type)                                        \
+    static NOINLINE int hook##_in_general(type *object)                                            \
     {                                                                                              \
-        record_release(call, object, THIS_CALLER());                                               \
+        if (has_waiters(object))                                                                   \
+            record_release(call, object, THIS_CALLER());                                           \
         return real(object);                                                                       \
     }                                                                                              \
     EXPORT int hook(type *object)                                                                  \
     {                                                                                              \
-        return has_waiters(object) ? hook##_to_waiters(object) : real(object);                     \
+        int (*const release)(type *) = known_real;                                                 \
+        return LIKELY(release && !may_have_waiters(object)) ? release(object)                      \
+                                                            : hook##_in_general(object);           \
     }
 #define HOOK_RELEASE(name, call, type)                                                             \
     DECLARE_REAL(name);                                                                            \
-    HOOK_RELEASE_AS(name, REAL(name), call, type)
+    HOOK_RELEASE_AS(name, KNOWN_REAL(name), REAL(name), call, type)
 
 /* For a call that refuses a bad clock or deadline even when it need not wait. */
 static inline bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)

@@ -54,7 +54,7 @@ check() {
     assert_succeeds run.fxt ./blocking_calls 3>&-
     assert_equal "slices and instants" "$EXPECTED" "$(sql run.fxt "
         select name || ' ' || (select group_concat(key || '=' || display_value, ' ')
-            from (select * from args where arg_set_id = slice.arg_set_id and key != 'message' order by key))
+            from (select * from args where arg_set_id = slice.arg_set_id and key != 'message' order by key)) as line
         from slice where category in ('io', 'log') order by ts")"
     assert_equal "copies of the data" 0 "$(grep -ac hunter2 run.fxt)"
     assert_equal "log records" 2 "$(fxtprof dump run.fxt | grep -cE '\blog +.*"(cannot open|long)')"

@@ -40,7 +40,7 @@ read -r early_ran early_waited late_ran late_waited late_slept main_slept child_
             (select max(dur) / 1000000 from states where name = 'scheduled' and state = 'S'),
             (select count(*) from states where name = 'child' and state = 'S'),
             (select count(*) from sched a join sched b using (cpu)
-                where a.ts < b.ts and a.ts + a.dur > b.ts)"
+                where a.ts < b.ts and a.ts + a.dur > b.ts) as overlaps"
 )
 assert_between "runs of the thread that was there" 2 100000 "$early_ran"
 assert_between "its preemptions" 1 100000 "$early_waited"
@@ -52,7 +52,7 @@ assert_between "the child's naps" 3 40 "$child_naps"
 assert_equal "runs that overlap on a CPU" 0 "$overlaps"
 
 switches_in() {
-    fxtprof dump "$1" | grep -cE '^\S*\s*\S*\s*switch' || true
+    fxtprof dump "$1" | grep -cE '^ *[0-9]+ +\S*switch ' || true
 }
 
 # The root leaves a child behind, so the first trace is written by a copy of the manager.

@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# What the hooks add to a lock that nobody else wants. The workload ends with 200 ms of waiting,
+# so each side is also run without pairs, and that time is taken off.
+build locks locks.c
+
+PAIRS=30000000
+contender native "./locks-native $PAIRS"
+contender fxtprof "traced ./locks-native $PAIRS"
+contender native_rest './locks-native 0'
+contender fxtprof_rest 'traced ./locks-native 0'
+race
+for side in native fxtprof; do MEDIAN[$side]=$((MEDIAN[$side] - MEDIAN[${side}_rest])); done
+at_most 'uncontended lock and unlock' fxtprof native 1.3
