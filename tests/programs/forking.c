@@ -197,7 +197,7 @@ static void leave_untraced_child(void)
 
 static void as_daemon(void)
 {
-    const int gate = open("gate", O_RDWR);
+    const int gate = open("gate", O_RDONLY);
     char byte;
 
     EXPECT(daemon(0, 0) == 0 && getsid(0) == getpid() && access("proc", F_OK) == 0);
