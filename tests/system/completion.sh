@@ -41,6 +41,12 @@ assert_match "the program to record" '\bpkg-config\b' "$(offers record -o out.fx
 assert_equal "the program's options" "" "$(offers record ./app --mo)"
 assert_equal "an unknown command" "" "$(offers nonsense '')"
 
+session=completion-$$
+fxtprof session init "$session" --output ../session.fxt
+offered=$(offers session start "${session%?}") || true
+fxtprof session terminate "$session"
+assert_match "a session's name" "\\b$session\\b" "$offered"
+
 echo "== choices that the help gives in prose are those that the command accepts"
 while read -r command flag others; do
     accepted=$(fxtprof "$command" "$flag" '?' ${others:+"$others"} run.fxt -o out 2>&1 |

@@ -7,8 +7,8 @@ traces=$SOURCE_DIR/tests/traces
 
 # Of each: main's total_ns, the wait_ns for ledger_lock, and the calls on the timeline.
 declare -A FIGURES=(
-    [1/all.fxt]='103964748 103190202 514'
-    [1/budgeted.fxt]='103886570 102637720 190'
+    [1/all.fxt]='109460855 108749410 514'
+    [1/budgeted.fxt]='101663679 97047772 164'
 )
 
 version=$(sed -n 's/.*PROFILE_VERSION = \([0-9]*\).*/\1/p' "$SOURCE_DIR/analysis/profile_store.h")
@@ -39,7 +39,7 @@ waiter 1' "$(profile_paths "$trace")"
         "$(report_row "$trace" lock ledger_lock waits wait_ns waiter holder)"
     assert_equal "$name: freed blocks" "5 5000 0" \
         "$(report_row "$trace" heap churn allocations bytes leaked_bytes)"
-    assert_equal "$name: the leak" "1 4096 4096 /mnt/stored.c:30" \
+    assert_equal "$name: the leak" "1 4096 4096 /mnt/stored.c:28" \
         "$(report_row "$trace" heap leak allocations bytes leaked_bytes source)"
     assert_match "$name: the annotation" 'category="stored" name="done" \{"answer": 42\}' \
         "$(fxtprof dump "$trace")"

@@ -9,9 +9,7 @@ static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_waiter_near;
 static void *volatile block;
 
-static void leaf(void)
-{
-}
+static void leaf(void) {}
 
 static void branch(void)
 {
