@@ -73,12 +73,13 @@ static gboolean on_input(int fd, GIOCondition condition, void *pointer)
     return G_SOURCE_CONTINUE;
 }
 
-struct client *client_new(int fd, pid_t pid, const char *input,
+struct client *client_new(int fd, pid_t pid, const char *input, size_t size,
                           const struct client_handlers *handlers, void *context)
 {
     struct client *client = g_new(struct client, 1);
 
-    *client = (struct client){fd, pid, handlers, context, g_string_new(input), g_string_new(NULL)};
+    *client = (struct client){
+        fd, pid, handlers, context, g_string_new_len(input, (gssize)size), g_string_new(NULL)};
     client->reader = g_unix_fd_add(fd, G_IO_IN | G_IO_HUP, on_input, client);
     return client;
 }

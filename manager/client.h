@@ -27,7 +27,7 @@ struct client {
 };
 
 /* Takes over `fd`, which must not block. `input` is what has been read from it already. */
-struct client *client_new(int fd, pid_t pid, const char *input,
+struct client *client_new(int fd, pid_t pid, const char *input, size_t size,
                           const struct client_handlers *handlers, void *context);
 void client_free(struct client *client);
 

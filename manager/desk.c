@@ -444,7 +444,7 @@ static void on_gone(void *context, struct client *client)
     }
 }
 
-void desk_admit(struct desk *desk, int fd, pid_t pid, const char *input)
+void desk_admit(struct desk *desk, int fd, pid_t pid, const char *input, size_t size)
 {
     static const struct client_handlers HANDLERS = {on_message, on_gone};
 
@@ -452,7 +452,7 @@ void desk_admit(struct desk *desk, int fd, pid_t pid, const char *input)
         close(fd);
         return;
     }
-    struct client *client = client_new(fd, pid, input, &HANDLERS, desk);
+    struct client *client = client_new(fd, pid, input, size, &HANDLERS, desk);
     count_open(desk, client, 0);
     announce_state(client, NULL, desk->session);
     client_serve(client);

@@ -13,6 +13,6 @@ struct desk *desk_new(struct session *session);
 void desk_free(struct desk *desk);
 
 /* Takes over a connection of our own user's, with what followed its greeting. */
-void desk_admit(struct desk *desk, int fd, pid_t pid, const char *input);
+void desk_admit(struct desk *desk, int fd, pid_t pid, const char *input, size_t size);
 
 #endif

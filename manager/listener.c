@@ -145,7 +145,9 @@ static gboolean on_text(int fd, GIOCondition condition, void *pointer)
         return G_SOURCE_CONTINUE;
     if (!caller->is_stranger && g_str_has_prefix(caller->line, CONTROL_GREETING "\n")) {
         caller->fd = -1;
-        desk_admit(caller->listener->desk, fd, caller->peer.pid, strchr(caller->line, '\n') + 1);
+        desk_admit(caller->listener->desk, fd, caller->peer.pid,
+                   caller->line + sizeof CONTROL_GREETING,
+                   caller->length - sizeof CONTROL_GREETING);
         return hang_up(caller);
     }
     g_auto(GStrv) words = g_strsplit(g_strchomp(caller->line), " ", 3);

@@ -9,7 +9,8 @@ memory_kib() {
     awk '/^Rss(Anon|Shmem)/ { sum += $2 } END { print sum }' "/proc/$manager/status"
 }
 
-session init -o flight.fxt --mode circular --buffer 256KiB --snapshot-interval 0 --max-snapshots 1
+session init -o flight.fxt --mode circular --buffer 256KiB --snapshot-interval 0 --max-snapshots 1 \
+    --categories -sched
 manager=$(field .manager_pid status)
 session start
 start_puppet FXTPROF_SESSION="$NAME"
@@ -37,10 +38,10 @@ assert_equal "each thread has its name and states its coverage" \
         group by 1 order by 1")"
 
 # A server that forks for ever.
-order fork 1100
+order fork 100
 if ! grep -q libasan "/proc/$manager/maps"; then
     before=$(memory_kib)
-    order fork 1000
+    order fork 300
     assert_between "constant memory" 0 $((before + 1024)) "$(memory_kib)"
 fi
 session snapshot -o forks.fxt

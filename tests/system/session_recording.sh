@@ -63,7 +63,7 @@ session start
 order early 10000
 assert_between "drops are counted" 15000 20000 "$(field '.providers[0].records_dropped' stop)"
 session snapshot -o dropped.fxt
-assert_match "a provider event" "[Bb]uffer.filled" "$(fxtprof dump dropped.fxt | grep -i filled)"
+assert_match "a provider event" "id=1 event=0" "$(fxtprof dump dropped.fxt | grep provider-event)"
 session start --disposition clear
 order late 1500
 session terminate
