@@ -34,6 +34,11 @@ GLIB_CFLAGS=`echo "$GLIB_CFLAGS" | sed 's/-I/-isystem /g'`
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([DEMANGLER_LIBS], [-liberty])],
              [AC_MSG_ERROR([libiberty is missing: install the package libiberty-dev])])
 
+AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull],
+             [AC_SUBST([ZYDIS_LIBS], [-lZydis])
+              AC_DEFINE([HAVE_ZYDIS], [1], [Define if Zydis 4 is there to decode instructions.])],
+             [AC_MSG_WARN([to patch out the hooks of muted functions, install libzydis-dev (version 4)])])
+
 dnl FXTPROF_OPTIONAL(VARIABLE, option, pkg-config modules, what they are for, Debian packages)
 AC_DEFUN([FXTPROF_OPTIONAL],
          [AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [do without $4])], [], [with_$2=auto])

@@ -2,6 +2,7 @@
 
 #include "libprofile/clock.h"
 #include "libprofile/filter.h"
+#include "libprofile/patching.h"
 #include "libprofile/shadow_stack.h"
 
 static ALWAYS_INLINE bool records_frame(const struct recorder *recorder, uint32_t frame)
@@ -47,6 +48,24 @@ static NOINLINE void end_hidden_calls(struct recorder *recorder)
     }
 }
 
+/* Patching costs as much as thousands of idle hooks, so it goes to a sample of them, which finds
+ * the busy sites first. The interval is prime, so as not to keep step with a loop. */
+static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
+                                    struct recorder *recorder, unsigned action)
+{
+#if defined(__x86_64__)
+    enum { PATCH_INTERVAL = 4093 };
+
+    if (LIKELY(++recorder->filter.idle_hooks < PATCH_INTERVAL))
+        return;
+    recorder->filter.idle_hooks = 0;
+    if (action & ACTION_PERMANENT)
+        patching_try(recorder->filter.table, function, ((const uint64_t *)stack_pointer)[-1]);
+#else
+    (void)function, (void)stack_pointer, (void)recorder, (void)action;
+#endif
+}
+
 static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
                                  struct recorder *recorder, unsigned action)
 {
@@ -71,7 +90,9 @@ void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *
 {
     const unsigned action = action_of(recorder->filter.table, function);
 
-    if (!(action & ACTION_HIDDEN))
+    if (action & ACTION_HIDDEN)
+        pass_over(function, stack_pointer, recorder, action);
+    else
         enter_shown(function, stack_pointer, recorder, action);
 }
 
@@ -97,9 +118,13 @@ static NOINLINE void exit_from_below(uint64_t function, struct recorder *recorde
 
 void exit_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder)
 {
-    (void)stack_pointer;
-    if (innermost_function(recorder->lane) == function)
+    if (innermost_function(recorder->lane) == function) {
         exit_innermost(function, recorder);
-    else if (!(action_of(recorder->filter.table, function) & ACTION_HIDDEN))
+        return;
+    }
+    const unsigned action = action_of(recorder->filter.table, function);
+    if (action & ACTION_HIDDEN)
+        pass_over(function, stack_pointer, recorder, action);
+    else
         exit_from_below(function, recorder);
 }

@@ -12,6 +12,7 @@
 #include "instrument/probe_cost.h"
 #include "libprofile/late_binding.h"
 #include "libprofile/modules.h"
+#include "libprofile/patching.h"
 #include "libprofile/process.h"
 #include "libprofile/real.h"
 #include "libprofile/recorder.h"
@@ -60,6 +61,7 @@ EXPORT int dlclose(void *handle)
     modules_publish_changes();
     int result = REAL(dlclose)(handle);
 
+    patching_forget();
     late_bindings_forget();
     modules_publish_changes();
     return result;

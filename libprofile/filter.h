@@ -21,6 +21,7 @@ struct filter {
     uint32_t depth_limit;             /* 0 for none */
     /* Under ONLY, how many calls at the bottom were open before it came into force. */
     uint32_t outside_depth;
+    uint32_t idle_hooks; /* of hidden functions, since the last try at patching */
     bool is_in_force, only, times_only;
 };
 

@@ -9,7 +9,7 @@ struct actions {
     struct recording *recording;
     struct arena *arena;
     struct action_table *table; /* NULL until the rules need one; then it stays */
-    uint32_t edition;
+    guint mutes_followed;
     GArray *loaded;        /* of struct mapping */
     GHashTable *published; /* address to action: what the table holds, out of the program's reach */
 };
@@ -40,9 +40,14 @@ static bool write_entry(struct actions *actions, uint64_t function, unsigned act
     return entry;
 }
 
+static unsigned published(const struct actions *actions, uint64_t function)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(actions->published, GSIZE_TO_POINTER(function)));
+}
+
 static void publish(struct actions *actions, uint64_t function, unsigned action)
 {
-    if (!actions->table)
+    if (published(actions, function) & ACTION_PERMANENT)
         return;
     if (write_entry(actions, function, action))
         g_hash_table_insert(actions->published, GSIZE_TO_POINTER(function),
@@ -52,33 +57,51 @@ static void publish(struct actions *actions, uint64_t function, unsigned action)
                   NOTE_WARNING "the filters choose too many functions, and miss some", 0);
 }
 
-static void withdraw(struct actions *actions, uint64_t start, uint64_t end)
+/* From the functions in a range that have none of the actions `spared`. */
+static void withdraw(struct actions *actions, uint64_t start, uint64_t end, unsigned spared)
 {
     GHashTableIter all;
-    void *key;
+    void *key, *action;
 
     for (g_hash_table_iter_init(&all, actions->published);
-         g_hash_table_iter_next(&all, &key, NULL);) {
+         g_hash_table_iter_next(&all, &key, &action);) {
         const uint64_t function = GPOINTER_TO_SIZE(key);
-        if (function >= start && function < end) {
+        if (function >= start && function < end && !(GPOINTER_TO_UINT(action) & spared)) {
             write_entry(actions, function, 0);
             g_hash_table_iter_remove(&all);
         }
     }
 }
 
+static bool is_needed(const struct actions *actions)
+{
+    return rules_are_in_force(actions->recording->rules) ||
+           muting_chosen(actions->recording->muting, 0);
+}
+
 static void publish_policy(struct actions *actions)
 {
     const struct rules *rules = actions->recording->rules;
 
-    if (!actions->table && rules_are_in_force(rules) &&
+    if (!actions->table && is_needed(actions) &&
         !(actions->table = arena_allocate(actions->arena, TABLE_BYTES)))
         notes_add(actions->recording->notes,
                   NOTE_WARNING "filters were not applied: there was no room for their table", 0);
-    if (actions->table) {
+    if (actions->table)
         actions->table->policy = rules->policy;
-        actions->table->policy.edition = actions->edition;
-    }
+}
+
+/* A function that ONLY names, or that is timed against a limit, is needed however tiny it is. */
+static void mute(struct actions *actions, const struct mapping *mapping,
+                 const struct function *function)
+{
+    const uint64_t address = function->symbol.address + mapping->bias;
+
+    if (function->symbol.module != mapping->module->id ||
+        published(actions, address) & (ACTION_ONLY | ACTION_TIMED))
+        return;
+    publish(actions, address, ACTION_MUTED | ACTION_PERMANENT);
+    muting_confirm(actions->recording->muting, function);
 }
 
 static void publish_module(struct actions *actions, const struct mapping *mapping)
@@ -90,13 +113,20 @@ static void publish_module(struct actions *actions, const struct mapping *mappin
         const struct function_action *next = &g_array_index(chosen, struct function_action, i);
         publish(actions, next->address + mapping->bias, next->action);
     }
+    for (guint i = 0; i < actions->mutes_followed; i++)
+        mute(actions, mapping, muting_chosen(recording->muting, i));
 }
 
-static void publish_everything(struct actions *actions)
+static void inherit(struct actions *actions, struct actions *parent)
 {
-    publish_policy(actions);
-    for (guint i = 0; actions->table && i < actions->loaded->len; i++)
-        publish_module(actions, &g_array_index(actions->loaded, struct mapping, i));
+    LOCKED(&parent->lock);
+    GHashTableIter all;
+    void *function, *action;
+
+    for (g_hash_table_iter_init(&all, parent->published);
+         g_hash_table_iter_next(&all, &function, &action);)
+        publish(actions, GPOINTER_TO_SIZE(function), GPOINTER_TO_UINT(action));
+    actions->mutes_followed = parent->mutes_followed;
 }
 
 struct actions *actions_new(struct recording *recording, struct arena *arena,
@@ -108,9 +138,11 @@ struct actions *actions_new(struct recording *recording, struct arena *arena,
     actions->arena = arena;
     actions->loaded =
         parent ? g_array_copy(parent->loaded) : g_array_new(false, false, sizeof(struct mapping));
-    actions->edition = parent ? parent->edition : 0;
     actions->published = g_hash_table_new(NULL, NULL);
-    publish_everything(actions);
+    publish_policy(actions);
+    if (parent && actions->table)
+        inherit(actions, parent);
+    actions_follow_muting(actions);
     return actions;
 }
 
@@ -139,7 +171,7 @@ void actions_unload(struct actions *actions, uint64_t start)
     for (guint i = 0; i < actions->loaded->len; i++) {
         const struct mapping *mapping = &g_array_index(actions->loaded, struct mapping, i);
         if (mapping->start == start) {
-            withdraw(actions, start, mapping->end);
+            withdraw(actions, start, mapping->end, 0);
             g_array_remove_index(actions->loaded, i);
             return;
         }
@@ -150,14 +182,27 @@ void actions_follow_rules(struct actions *actions)
 {
     LOCKED(&actions->lock);
 
-    withdraw(actions, 0, UINT64_MAX);
-    actions->edition++;
-    publish_everything(actions);
+    withdraw(actions, 0, UINT64_MAX, ACTION_PERMANENT);
+    publish_policy(actions);
+    for (guint i = 0; actions->table && i < actions->loaded->len; i++)
+        publish_module(actions, &g_array_index(actions->loaded, struct mapping, i));
+}
+
+void actions_follow_muting(struct actions *actions)
+{
+    LOCKED(&actions->lock);
+    struct muting *muting = actions->recording->muting;
+
+    for (const struct function *next;
+         actions->table && (next = muting_chosen(muting, actions->mutes_followed));
+         actions->mutes_followed++)
+        for (guint i = 0; i < actions->loaded->len; i++)
+            mute(actions, &g_array_index(actions->loaded, struct mapping, i), next);
 }
 
 void actions_show(const struct actions *actions, struct lane *lane)
 {
-    const bool is_in_force = actions->table && rules_are_in_force(actions->recording->rules);
+    const bool is_in_force = actions->table && is_needed(actions);
 
     lane->action_table = is_in_force ? arena_offset(actions->arena, actions->table) : 0;
 }

@@ -21,6 +21,9 @@ void actions_unload(struct actions *actions, uint64_t start);
 /* After the recording's rules were replaced. Then show it to every lane, and give them orders. */
 void actions_follow_rules(struct actions *actions);
 
+/* Hides the functions that have been muted since the last call. Safe on any thread. */
+void actions_follow_muting(struct actions *actions);
+
 /* Tells a lane where the table is, or that none is in force. */
 void actions_show(const struct actions *actions, struct lane *lane);
 

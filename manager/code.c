@@ -1,5 +1,6 @@
 #include "manager/code.h"
 
+#include "manager/hook_finder.h"
 #include "manager/locked.h"
 #include "protocol/categories.h"
 
@@ -7,6 +8,7 @@ static void module_free(void *pointer)
 {
     struct module *module = pointer;
 
+    g_clear_pointer(&module->hook_finder, hook_finder_free);
     g_free(module->path);
     g_bytes_unref(module->build_id);
     g_free(module->build_id_hex);

@@ -16,8 +16,9 @@ struct module {
     char *path;
     GBytes *build_id;
     char *build_id_hex;
-    struct symbol_file *file; /* use it only under the code's lock */
-    GHashTable *functions;    /* by address */
+    struct symbol_file *file;        /* use it only under the code's lock */
+    GHashTable *functions;           /* by address */
+    struct hook_finder *hook_finder; /* NULL until the main thread needs it */
 };
 
 struct function {

@@ -57,6 +57,7 @@ struct recording *recording_new(const struct settings *settings)
     recording->timebase = timebase_new((enum clock_choice)settings->clock);
     recording->code = code_new(settings);
     recording->rules = rules_new(settings);
+    recording->muting = muting_new(settings);
     recording->periods = g_new0(struct periods, 1);
     recording->labels = labels_new();
     start_gathering(recording);
@@ -73,6 +74,7 @@ void recording_free(struct recording *recording)
     free_gathered(recording);
     labels_free(recording->labels);
     g_free(recording->periods);
+    muting_free(recording->muting);
     rules_free(recording->rules);
     code_free(recording->code);
     timebase_free(recording->timebase);

@@ -7,6 +7,7 @@
 #include "manager/coverage.h"
 #include "manager/heaps.h"
 #include "manager/live_archive.h"
+#include "manager/muting.h"
 #include "manager/notes.h"
 #include "manager/periods.h"
 #include "manager/quotas.h"
@@ -37,6 +38,7 @@ struct recording {
     /* What recording_forget starts afresh. */
     bool has_begun; /* a period has, since then */
     struct coverage coverage;
+    struct muting *muting;
     struct notes *notes;
     struct roster *roster;
     struct shards *shards;

@@ -5,11 +5,13 @@
 
 #include "manager/annotation_requests.h"
 #include "manager/first_stderr.h"
+#include "manager/hook_service.h"
 #include "manager/lineage.h"
 #include "manager/module_files.h"
 #include "manager/session.h"
 #include "manager/triggers.h"
 #include "manager/unseen_modules.h"
+#include "protocol/hook_sites.h"
 
 static void acknowledge(struct request *request)
 {
@@ -39,6 +41,8 @@ static void serve_start(struct session *session, struct provider *provider, stru
             memcpy(provider->process->name, start->name, PROVIDER_NAME_BYTES);
         session->recording->run.window_only |= start->is_late != 0;
         provider->state = PROVIDER_RUNNING;
+        /* Its parent may have patched more since the grant. */
+        actions_follow_muting(provider->actions);
         request_answer(request, &provider->pid, sizeof provider->pid);
     }
 }
@@ -214,6 +218,7 @@ static const struct {
     [REQUEST_CONTROL] = {serve_control, sizeof(struct control_request)},
     [REQUEST_SLOW_SPAN] = {serve_slow_span, sizeof(struct slow_span)},
     [REQUEST_NOTE] = {serve_note, sizeof(struct note_request)},
+    [REQUEST_HOOK_SITES] = {serve_hook_sites, sizeof(struct hook_sites_request)},
     [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
 };
 

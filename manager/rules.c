@@ -39,7 +39,10 @@ struct rules *rules_new(const struct settings *settings)
     rules->mutes = settings->mute == MUTE_AUTO;
     rules->policy.depth_limit = (uint32_t)settings->depth;
     rules->policy.only = rules_add(rules, "ONLY", settings->only, ACTION_ONLY);
-    rules_add(rules, "EXCLUDE", settings->exclude, ACTION_EXCLUDED);
+    /* Patching cannot be undone, and a session that is steered may want the functions back. */
+    const bool is_steered = settings->session || settings->start == START_PAUSED;
+    rules_add(rules, "EXCLUDE", settings->exclude,
+              ACTION_EXCLUDED | (is_steered ? 0 : ACTION_PERMANENT));
     rules->policy.times_only = !rules_are_in_force(rules);
     add_triggers(rules, settings->trigger);
     return rules;

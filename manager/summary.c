@@ -1,5 +1,6 @@
 #include "manager/summary.h"
 
+#include "manager/muting.h"
 #include "manager/notes.h"
 #include <inttypes.h>
 #include <string.h>
@@ -74,19 +75,33 @@ static void add_losses(GString *lines, const struct profile *profile)
         add_line(lines, summary_line("more was lost: `fxtprof check` lists it all"));
 }
 
+static char *advice_on_calls(const struct profile *profile)
+{
+    guint muted = 0;
+
+    for (guint i = 0; i < profile->functions->len; i++)
+        muted += PROFILE_ROW(profile->functions, function, i)->muted;
+    if (muted > 0)
+        return g_strdup_printf("; %u tiny function%s muted, so counts are partial", muted,
+                               muted > 1 ? "s were" : " was");
+    if (profile->functions->len == 0)
+        return g_strdup("; to see calls, compile with -finstrument-functions");
+    return g_strdup(muting_would_help(profile) ? "; most are tiny, so " SETTING_PREFIX
+                                                 "MUTE=auto would run faster"
+                                               : "");
+}
+
 char *summary_of_trace(const struct profile *profile, const char *path, uint64_t size)
 {
     g_autofree char *calls = describe_calls(&profile->run);
     g_autofree char *word = shell_word(path);
+    g_autofree char *advice = advice_on_calls(profile);
     GString *lines = g_string_new(NULL);
     const bool is_small = size < 1000000;
 
     add_line(lines,
              summary_line("wrote %s (%.1f %s): %s%s", path, (double)size / (is_small ? 1e3 : 1e6),
-                          is_small ? "kB" : "MB", calls,
-                          profile->functions->len > 0
-                              ? ""
-                              : "; to see calls, compile with -finstrument-functions"));
+                          is_small ? "kB" : "MB", calls, advice));
     add_line(lines, summary_line("view it with `fxtprof open %s` or at https://ui.perfetto.dev; "
                                  "`fxtprof report` has the figures",
                                  word));
@@ -102,6 +117,12 @@ char **summary_of_timeline(const struct profile *profile)
         g_ptr_array_add(lines, describe_calls(&profile->run));
     for (guint i = 0; i < profile->notes->len; i++)
         g_ptr_array_add(lines, describe_note(PROFILE_ROW(profile->notes, note, i)));
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
+        if (function->muted)
+            g_ptr_array_add(lines, g_strdup_printf("muted after %" PRIu64 " calls: %s",
+                                                   function->calls, function->symbol.name));
+    }
     g_ptr_array_add(lines, NULL);
     return (char **)g_ptr_array_free(lines, false);
 }

@@ -34,6 +34,7 @@ static struct profile *build_profile(struct recording *recording)
     describe_run(recording, profile);
     code_export(recording->code, profile);
     shards_export(recording->shards, profile);
+    muting_export(recording->muting, profile);
     roster_export(recording->roster, profile);
     wait_profile_export(recording->waits, recording->code, recording->periods->latest, profile);
     heaps_export(recording->heaps, recording->code, profile);

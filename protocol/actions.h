@@ -13,8 +13,9 @@
 enum {
     ACTION_EXCLUDED = 1 << 0,
     ACTION_MUTED = 1 << 1,
-    ACTION_ONLY = 1 << 2,  /* it is one of those that ONLY names */
-    ACTION_TIMED = 1 << 3, /* each call is timed against a limit */
+    ACTION_ONLY = 1 << 2,      /* it is one of those that ONLY names */
+    ACTION_TIMED = 1 << 3,     /* each call is timed against a limit */
+    ACTION_PERMANENT = 1 << 4, /* it will never be shown again, so its hooks may be patched out */
 
     /* Such a call is neither recorded nor put on the shadow stack. */
     ACTION_HIDDEN = ACTION_EXCLUDED | ACTION_MUTED,
@@ -29,7 +30,6 @@ struct action_policy {
     uint32_t only;        /* record nothing outside the calls that have ACTION_ONLY */
     uint32_t depth_limit; /* 0 for none */
     uint32_t times_only;  /* ACTION_TIMED is all there is */
-    uint32_t edition;     /* changes when functions may have stopped being hidden */
 };
 
 struct action_table {

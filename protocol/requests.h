@@ -30,6 +30,7 @@ enum request_kind {
     REQUEST_CONTROL,        /* struct control_request */
     REQUEST_SLOW_SPAN,      /* struct slow_span; struct slow_span_answer */
     REQUEST_NOTE,           /* struct note_request */
+    REQUEST_HOOK_SITES,     /* struct hook_sites_request; struct hook_sites_answer */
     REQUEST_EXIT, /* struct exit_request; struct exit_answer, for the root once it is written */
     REQUEST_KINDS,
 };

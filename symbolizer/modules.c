@@ -100,6 +100,12 @@ static struct elf_image *open_binary(struct symbol_file *file, const char **prob
     return NULL;
 }
 
+struct elf_image *module_open_binary(struct symbol_file *file)
+{
+    const char *problem;
+    return open_binary(file, &problem);
+}
+
 static struct elf_image *open_debug_file(struct symbol_file *file, const struct elf_image *binary)
 {
     if (binary && elf_image_has_dwarf(binary))
@@ -153,8 +159,7 @@ struct debug_info *module_debug_info(struct symbol_file *file)
     file->debug_info_tried = true;
     module_symbols(file); /* while there is a descriptor */
 
-    const char *problem;
-    struct elf_image *image = open_binary(file, &problem);
+    struct elf_image *image = module_open_binary(file);
     struct elf_image *debug_file = open_debug_file(file, image);
     if (debug_file) {
         elf_image_free(image);

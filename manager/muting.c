@@ -1,0 +1,154 @@
+#include "manager/muting.h"
+
+#include "manager/locked.h"
+#include "manager/timebase.h"
+
+enum {
+    SLOW_FACTOR = 100,     /* a call of so many times the threshold is slow */
+    RARE_INTERVAL = 20000, /* one slow call in so many is rare */
+    /* With calls further apart than this on average, the hooks cost nothing worth saving. */
+    HOT_INTERVAL_NS = 1000000,
+    REST_AFTER_REVIEW = 10, /* times as long as it took */
+};
+
+struct thresholds {
+    uint64_t calls, below_ns;
+};
+
+struct muting {
+    GMutex lock;
+    atomic_bool is_on;
+    struct thresholds thresholds;
+    uint64_t began_ns, next_review_ns;
+    GPtrArray *chosen;     /* of struct function */
+    GHashTable *confirmed; /* the struct profile_symbol of each that was chosen, to whether it is */
+};
+
+static guint place_hash(const void *symbol)
+{
+    return (guint)((const struct profile_symbol *)symbol)->address;
+}
+
+static gboolean place_equal(const void *left, const void *right)
+{
+    const struct profile_symbol *a = left, *b = right;
+
+    return a->module == b->module && a->address == b->address;
+}
+
+struct muting *muting_new(const struct settings *settings)
+{
+    struct muting *muting = g_new0(struct muting, 1);
+
+    muting->chosen = g_ptr_array_new();
+    muting->confirmed = g_hash_table_new(place_hash, place_equal);
+    muting_configure(muting, settings);
+    return muting;
+}
+
+void muting_free(struct muting *muting)
+{
+    g_hash_table_unref(muting->confirmed);
+    g_ptr_array_unref(muting->chosen);
+    g_free(muting);
+}
+
+void muting_configure(struct muting *muting, const struct settings *settings)
+{
+    LOCKED(&muting->lock);
+
+    muting->is_on = settings->mute == MUTE_AUTO;
+    muting->thresholds = (struct thresholds){settings->mute_calls, settings->mute_below_ns};
+    muting->began_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
+/* A function with slow calls is worth watching. But any call may be preempted, or be waiting for
+ * us, so they count only if they are not rare and take most of its time. The hooks of its callees
+ * are no part of its length: leaving them out mutes a nest of wrappers at once, not a level at a
+ * time. */
+static bool is_hot_and_tiny(const struct tally *tally, struct thresholds thresholds,
+                            uint64_t probe_ns)
+{
+    const struct histogram *durations = &tally->durations;
+    uint64_t quick_calls = 0, quick_ns = 0, slow_calls = 0, slow_ns = 0;
+
+    for (unsigned i = 0; i < durations->length; i++) {
+        const uint64_t ns = log_bucket_floor(durations->first + i, HISTOGRAM_PRECISION_BITS);
+        if (ns < SLOW_FACTOR * thresholds.below_ns) {
+            quick_calls += durations->counts[i];
+            quick_ns += durations->counts[i] * ns;
+        } else {
+            slow_calls += durations->counts[i];
+            slow_ns += durations->counts[i] * ns;
+        }
+    }
+    if (quick_calls < thresholds.calls ||
+        (slow_calls > quick_calls / RARE_INTERVAL && slow_ns > quick_ns + tally->stall_total_ns))
+        return false;
+    return quick_ns / quick_calls <
+           thresholds.below_ns + tally->nested_calls * probe_ns / quick_calls;
+}
+
+void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns)
+{
+    if (!muting->is_on)
+        return;
+    LOCKED(&muting->lock);
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    struct thresholds thresholds = muting->thresholds;
+
+    if (now < muting->next_review_ns)
+        return;
+    const uint64_t cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thresholds.calls = MAX(thresholds.calls, (now - muting->began_ns) / HOT_INTERVAL_NS);
+    for (guint id = 0; id < shard->tallies->len; id++) {
+        const struct tally *tally = shard->tallies->pdata[id];
+        if (!tally || g_hash_table_contains(muting->confirmed, &tally->function->symbol) ||
+            !is_hot_and_tiny(tally, thresholds, probe_ns))
+            continue;
+        g_hash_table_insert(muting->confirmed, &tally->function->symbol, NULL);
+        g_ptr_array_add(muting->chosen, tally->function);
+    }
+    muting->next_review_ns = now + REST_AFTER_REVIEW * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu);
+}
+
+const struct function *muting_chosen(struct muting *muting, guint number)
+{
+    LOCKED(&muting->lock);
+    return number < muting->chosen->len ? muting->chosen->pdata[number] : NULL;
+}
+
+void muting_confirm(struct muting *muting, const struct function *function)
+{
+    LOCKED(&muting->lock);
+    g_hash_table_insert(muting->confirmed, (void *)&function->symbol, muting);
+}
+
+void muting_export(struct muting *muting, struct profile *profile)
+{
+    LOCKED(&muting->lock);
+
+    for (guint i = 0; i < profile->functions->len; i++) {
+        struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
+        function->muted = g_hash_table_lookup(muting->confirmed, &function->symbol);
+    }
+}
+
+bool muting_would_help(const struct profile *profile)
+{
+    enum { FEWEST_CALLS = 1000000, SHARE_DIVISOR = 4 };
+    const uint64_t probe_ps = profile->run.probe_inside_ps + profile->run.probe_outside_ps;
+    uint64_t tiny_calls = 0, all_ns = 0;
+    struct settings defaults;
+
+    settings_init(&defaults);
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
+        all_ns += function->self_ns;
+        if (function->calls >= defaults.mute_calls &&
+            histogram_percentile(&function->durations, 50) < defaults.mute_below_ns)
+            tiny_calls += function->calls;
+    }
+    return !profile->run.window_only && tiny_calls >= FEWEST_CALLS &&
+           tiny_calls / 1000 * probe_ps > all_ns / SHARE_DIVISOR;
+}

@@ -1,0 +1,32 @@
+/* MUTE=auto: chooses the functions that have proved hot and tiny. A choice holds for the rest of
+ * the session, in every process that has the function. Safe on any thread. */
+#ifndef MANAGER_MUTING_H
+#define MANAGER_MUTING_H
+
+#include "manager/shard.h"
+
+struct muting;
+
+struct muting *muting_new(const struct settings *settings);
+void muting_free(struct muting *muting);
+
+/* For a later start. What was muted stays so. */
+void muting_configure(struct muting *muting, const struct settings *settings);
+
+/* Chooses from what a borrowed shard has counted, where the hooks cost `probe_ns` a call. It takes
+ * care not to look too often. */
+void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns);
+
+/* Those chosen are numbered in order from 0; NULL past the last. */
+const struct function *muting_chosen(struct muting *muting, guint number);
+
+/* A chosen function has really been hidden in some process. */
+void muting_confirm(struct muting *muting, const struct function *function);
+
+/* Marks the rows of those that were. */
+void muting_export(struct muting *muting, struct profile *profile);
+
+/* Whether much of an unmuted run went to the hooks of functions that would have been muted. */
+bool muting_would_help(const struct profile *profile);
+
+#endif

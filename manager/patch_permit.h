@@ -1,0 +1,13 @@
+/* Whether a thread may try to make its code writable. A refusal by the kernel does no harm, but a
+ * seccomp filter may answer by killing the process. For the main thread. */
+#ifndef MANAGER_PATCH_PERMIT_H
+#define MANAGER_PATCH_PERMIT_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* True if it has no filter, or only those that the manager inherited too and that prove harmless.
+ * `tid` is as the thread knows it. */
+bool patch_is_permitted(pid_t pid, pid_t tid);
+
+#endif

@@ -1,0 +1,147 @@
+#include "symbolizer/machine_code.h"
+
+#include <dwarf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "symbolizer/modules.h"
+
+struct machine_code {
+    struct elf_image *image;
+    GArray *segments; /* of GElf_Phdr */
+    GArray *parts;
+};
+
+/* .eh_frame_hdr, in the one form that linkers write. Entries count from the header's address. */
+struct frame_index {
+    uint8_t version, pointer_encoding, count_encoding, entry_encoding;
+    int32_t frames;
+    uint32_t count;
+    struct {
+        int32_t start, description;
+    } entries[];
+};
+
+static const GElf_Phdr *segment_at(const struct machine_code *code, uint64_t address)
+{
+    for (guint i = 0; i < code->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(code->segments, GElf_Phdr, i);
+        if (address - segment->p_vaddr < segment->p_filesz)
+            return segment;
+    }
+    return NULL;
+}
+
+size_t machine_code_read(const struct machine_code *code, uint64_t address, void *bytes,
+                         size_t size)
+{
+    const GElf_Phdr *segment = segment_at(code, address);
+
+    if (!segment)
+        return 0;
+    const uint64_t offset = address - segment->p_vaddr;
+    const ssize_t got = pread(code->image->fd, bytes, MIN(size, segment->p_filesz - offset),
+                              (off_t)(segment->p_offset + offset));
+    return got < 0 || elf_image_changed(code->image) ? 0 : (size_t)got;
+}
+
+/* A description starts with its length, its parent and its first address; then comes its size. */
+static uint64_t size_of_last(const struct machine_code *code, uint64_t description)
+{
+    uint32_t fields[4];
+
+    return machine_code_read(code, description, fields, sizeof fields) == sizeof fields ? fields[3]
+                                                                                        : 0;
+}
+
+static void read_parts(struct machine_code *code, const GElf_Phdr *header)
+{
+    const size_t size = MIN(header->p_filesz, (uint64_t)code->image->status.st_size);
+    g_autofree struct frame_index *index = g_malloc0(size + sizeof *index);
+
+    if (machine_code_read(code, header->p_vaddr, index, size) != size || size < sizeof *index ||
+        index->version != 1 || index->pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+        index->count_encoding != DW_EH_PE_udata4 ||
+        index->entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
+        index->count > (size - sizeof *index) / sizeof *index->entries)
+        return;
+    for (uint32_t i = 0; i < index->count; i++) {
+        const int64_t start = index->entries[i].start;
+        const struct range part = {
+            .start = header->p_vaddr + (uint64_t)start,
+            .size = i + 1 < index->count
+                        ? (uint64_t)MAX(index->entries[i + 1].start - start, 0)
+                        : size_of_last(code, header->p_vaddr + (uint64_t)index->entries[i].description),
+        };
+        if (part.size > 0)
+            g_array_append_val(code->parts, part);
+    }
+}
+
+struct machine_code *machine_code_open(struct symbol_file *file)
+{
+    struct elf_image *image = module_open_binary(file);
+    GElf_Phdr header, frame_index = {0};
+
+    if (!image)
+        return NULL;
+    struct machine_code *code = g_new(struct machine_code, 1);
+    *code = (struct machine_code){image, g_array_new(false, false, sizeof header),
+                                  g_array_new(false, false, sizeof(struct range))};
+    for (int i = 0; gelf_getphdr(image->elf, i, &header); i++) {
+        if (header.p_type == PT_LOAD)
+            g_array_append_val(code->segments, header);
+        else if (header.p_type == PT_GNU_EH_FRAME)
+            frame_index = header;
+    }
+    read_parts(code, &frame_index);
+    return code;
+}
+
+void machine_code_free(struct machine_code *code)
+{
+    g_array_unref(code->parts);
+    g_array_unref(code->segments);
+    elf_image_free(code->image);
+    g_free(code);
+}
+
+GArray *machine_code_parts(const struct machine_code *code)
+{
+    return code->parts;
+}
+
+/* 0 if the module does not refer to it. */
+static size_t index_of_symbol(Elf *elf, Elf_Scn *symbols, const char *wanted)
+{
+    Elf_Data *data = elf_getdata(symbols, NULL);
+    GElf_Shdr header;
+    GElf_Sym symbol;
+
+    for (int i = 1; data && gelf_getshdr(symbols, &header) && gelf_getsym(data, i, &symbol); i++)
+        if (g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), wanted) == 0)
+            return (size_t)i;
+    return 0;
+}
+
+void machine_code_find_slots(const struct machine_code *code, const char *symbol, GArray *slots)
+{
+    Elf *elf = code->image->elf;
+    Elf_Scn *symbols = elf_image_section_of_type(code->image, SHT_DYNSYM);
+    const size_t index = symbols ? index_of_symbol(elf, symbols, symbol) : 0;
+
+    for (Elf_Scn *section = NULL; index && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        GElf_Rela relocation;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
+            header.sh_link != elf_ndxscn(symbols))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+            const uint64_t type = GELF_R_TYPE(relocation.r_info);
+            if (GELF_R_SYM(relocation.r_info) == index &&
+                (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT))
+                g_array_append_val(slots, relocation.r_offset);
+        }
+    }
+}
