@@ -9,5 +9,6 @@ contender fxtprof "traced ./locks-native $PAIRS"
 contender native_rest './locks-native 0'
 contender fxtprof_rest 'traced ./locks-native 0'
 race
-for side in native fxtprof; do MEDIAN[$side]=$((MEDIAN[$side] - MEDIAN[${side}_rest])); done
+MEDIAN[native]=$((MEDIAN[native] - MEDIAN[native_rest]))
+MEDIAN[fxtprof]=$((MEDIAN[fxtprof] - MEDIAN[fxtprof_rest]))
 at_most 'uncontended lock and unlock' fxtprof native 1.3

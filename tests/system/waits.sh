@@ -42,8 +42,9 @@ check_scenarios() {
         "$(waits_in kinds.fxt lock call waits waiter holder kind)"
 
     assert_succeeds run.fxt ./waits several-waiters
-    assert_equal "who woke three waiters" "$(sorted "condition 2 wake_one" "condition 1 wake_all")" \
-        "$(waits_in run.fxt lock waits holder | grep ^condition)"
+    assert_equal "who woke three waiters" "2 1" \
+        "$(waits_in run.fxt lock waits holder |
+            awk '/^condition/ { n[$3] += $2 } END { print n["wake_one"], n["wake_all"] }')"
 
     assert_succeeds run.fxt ./waits corners
     assert_equal "waits where nothing waits" "" "$(waits_in run.fxt lock call)"
