@@ -15,8 +15,8 @@ enum {
     MAX_WORKERS = 64,
     HOT_KEYS = 4096,
     COLD_EVERY = 100000,
-    FIRST_COLD = 73313,
-    ARCHIVE_RECORDS = 2000000,
+    FIRST_COLD = 23313,
+    ARCHIVE_RECORDS = 600000,
 };
 
 struct request {

@@ -24,20 +24,23 @@ time_on_core() {
     awk '{ sum += $1 } END { printf "%.0f", sum }' /proc/"$1"/task/*/schedstat
 }
 
-# The manager's share of a core, over a second in the middle of a busy run.
-manager_share() {
-    local command manager before
-    fxtprof record -q --mode circular -o out/trace.fxt ./calls 60 >run.log 2>&1 &
-    command=$!
+# The manager's share of a core, over a second in the middle of a busy run. It is the child of the
+# keeper, which is the program's.
+measure_manager() {
+    local program manager before
+    FXTPROF_MODE=circular FXTPROF_OUTPUT=out/trace.fxt LD_PRELOAD=$LIBRARY ./calls 40 >run.log 2>&1 &
+    program=$!
     sleep 0.5
-    manager=$(pgrep -x -P $command fxtprof-manager)
+    manager=$(pgrep -P "$(pgrep -P $program)")
     before=$(time_on_core "$manager")
     sleep 1
-    quotient $(($(time_on_core "$manager") - before)) 10000000
-    kill "$(pgrep -x -P $command calls)"
-    wait $command || true
+    share=$(quotient $(($(time_on_core "$manager") - before)) 10000000)
+    kill $program
+    wait $program || true
+    timeout 10 tail --pid="$manager" -s 0.05 -f /dev/null || true
 }
-verdict 'the manager, circular' "$(manager_share)" '<' 1 '% of a core'
+measure_manager
+verdict 'the manager, circular' "$share" '<' 1 '% of a core'
 
 turns=20000000
 for mode in streaming circular; do
@@ -53,4 +56,4 @@ contender plain "./annotated-native $((turns * 10)) plain"
 contender duration "./annotated-native $((turns * 10)) duration"
 race
 figure 'an annotated duration without the library' \
-    "$(quotient $((MEDIAN[duration] - MEDIAN[plain])) $((turns / 100)))" ns
+    "$(quotient $((MEDIAN['duration'] - MEDIAN['plain'])) $((turns / 100)))" ns

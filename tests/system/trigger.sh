@@ -25,16 +25,16 @@ PATH_OF_SLOW="select group_concat(name, '>') from (select name from ancestor_sli
     (select id from slice where name = 'trigger' order by ts desc limit 1)) order by depth)"
 
 instrumented server "$SOURCE_DIR/examples/server.c"
-assert_equal "the server's answers" "$(./server)" "$(FXTPROF_SNAPSHOT_INTERVAL=0 \
-    FXTPROF_BUFFER=256KiB FXTPROF_TRIGGER='handle_request>30ms' traced out.fxt ./server)"
+assert_equal "the server's answers" "$(./server)" "$(FXTPROF_SNAPSHOT_INTERVAL=0 FXTPROF_MAX_SNAPSHOTS=1k \
+    FXTPROF_BUFFER=256KiB FXTPROF_TRIGGER='handle_request>15ms' traced out.fxt ./server)"
 snapshot=$(snapshot_with out 'was not in the cache')
 assert_equal "one slow request among 100,000" "serve>handle_request>request>look_up>scan_archive
-request 73313 is slow" "$(answers "$snapshot" \
+request 23313 is slow" "$(answers "$snapshot" \
     "select group_concat(name, '>') from (select name from ancestor_slice(
         (select id from slice where name = 'read_record' limit 1)) order by depth)" \
     "select 'request ' || extract_arg(r.arg_set_id, 'id') || ' is slow' from slice h
         join slice r on r.parent_id = h.id and r.name = 'request'
-        where h.name = 'handle_request' and h.dur > 30e6 and extract_arg(r.arg_set_id, 'key') > 4095")"
+        where h.name = 'handle_request' and h.dur > 15e6 and extract_arg(r.arg_set_id, 'key') > 4095")"
 
 instrumented slow "$PROGRAMS/slow_calls.c"
 export FXTPROF_BUFFER=32KiB
