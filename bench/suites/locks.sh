@@ -3,7 +3,8 @@
 # so each side is also run without pairs, and that time is taken off.
 build locks locks.c
 
-PAIRS=30000000
+declare -A MEDIAN
+PAIRS=20000000
 contender native "./locks-native $PAIRS"
 contender fxtprof "traced ./locks-native $PAIRS"
 contender native_rest './locks-native 0'

@@ -69,7 +69,7 @@ assert_equal "arrows, one for each wait and each join" "30 29" "$(sql kinds.fxt 
     select sum(name != 'pthread_join') || ' ' || sum(name = 'pthread_join')
     from flow join slice on slice.id = slice_in where category = 'lock'")"
 assert_equal "how they were given up" \
-    "$(sorted "pthread_cond_timedwait ETIMEDOUT" "pthread_cond_wait 1" "read 1" "sem_wait 1" "sem_wait 1")" \
+    "$(sorted "pthread_cond_timedwait ETIMEDOUT" {pthread_cond_wait,read,sem_wait,sem_wait}" true")" \
     "$(sql abandoned.fxt "
         select name || ' ' || display_value from slice join args using (arg_set_id)
         where key in ('abandoned', 'error', 'unfinished') and category != 'function' order by 1")"
