@@ -4,28 +4,17 @@
 
 #include "cli/messages.h"
 #include "cli/suggest.h"
-
-/* "ns::f(int) const" gives "ns::f". NULL if the name has no parameters. */
-static char *without_parameters(const char *name)
-{
-    const char *at = strrchr(name, ')');
-    for (int depth = 0; at && at > name; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return g_strndup(name, (size_t)(at - name));
-    }
-    return NULL;
-}
+#include "symbolizer/names.h"
 
 bool name_matches(const char *name, const char *pattern)
 {
     /* GLib's matching needs valid UTF-8. */
     g_autofree char *whole = g_utf8_make_valid(profile_name(name), -1);
     g_autofree char *valid_pattern = g_utf8_make_valid(pattern, -1);
-    g_autofree char *bare = without_parameters(whole);
+    g_autofree char *bare = g_strdup(whole);
     const char *slash = strrchr(whole, '/');
     return g_pattern_match_simple(valid_pattern, whole) ||
-           (bare && g_pattern_match_simple(valid_pattern, bare)) ||
+           (name_cut_parameters(bare) && g_pattern_match_simple(valid_pattern, bare)) ||
            (slash && g_pattern_match_simple(valid_pattern, slash + 1));
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "protocol/pattern_list.h"
+#include "symbolizer/names.h"
 
 enum { MAX_FILE_MIB = 64, MAX_GLOBS = 10000 };
 
@@ -210,21 +211,6 @@ static bool match_whole(struct patterns *patterns, enum pattern_subject subject,
     return matches;
 }
 
-/* Ends the name before its last pair of round brackets, and so before any `const` too. */
-static bool cut_parameters(char *name)
-{
-    char *at = strrchr(name, ')');
-
-    for (int open = 0; at && at > name; at--) {
-        open += (*at == ')') - (*at == '(');
-        if (open == 0) {
-            *at = '\0';
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool cut_template_arguments(char *name)
 {
     char *kept = name;
@@ -253,7 +239,7 @@ static bool match_name(struct patterns *patterns, const char *name)
     g_autofree char *shorter = g_strdup(name);
     bool matches = match_whole(patterns, PATTERN_OF_NAME, name);
 
-    if (cut_parameters(shorter))
+    if (name_cut_parameters(shorter))
         matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);
     if (cut_template_arguments(shorter))
         matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);

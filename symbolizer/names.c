@@ -4,7 +4,6 @@
 #include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -131,4 +130,18 @@ char *readable_name(const char *symbol)
     cut_suffixes(bare);
     g_autofree char *name = demangled(bare);
     return g_utf8_make_valid(name ? name : bare, -1);
+}
+
+bool name_cut_parameters(char *name)
+{
+    char *at = strrchr(name, ')');
+
+    for (int open = 0; at && at > name; at--) {
+        open += (*at == ')') - (*at == '(');
+        if (open == 0) {
+            *at = '\0';
+            return true;
+        }
+    }
+    return false;
 }
