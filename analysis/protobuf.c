@@ -20,7 +20,7 @@ void protobuf_uint(GByteArray *message, unsigned field, uint64_t value)
     protobuf_varint(message, value);
 }
 
-void protobuf_bytes(GByteArray *message, unsigned field, const void *data, size_t size)
+static void protobuf_bytes(GByteArray *message, unsigned field, const void *data, size_t size)
 {
     protobuf_varint(message, field << WIRE_TYPE_BITS | WIRE_SIZED);
     protobuf_varint(message, size);

@@ -10,7 +10,6 @@
 void protobuf_varint(GByteArray *bytes, uint64_t value);
 
 void protobuf_uint(GByteArray *message, unsigned field, uint64_t value);
-void protobuf_bytes(GByteArray *message, unsigned field, const void *data, size_t size);
 void protobuf_string(GByteArray *message, unsigned field, const char *text); /* NULL is empty */
 
 /* Also empties `inner`, ready for the next one. */

@@ -12,6 +12,8 @@ enum {
     RUN_BUFFER_MAX = 64 << 10,
 };
 
+G_STATIC_ASSERT((int)TIME_SORTER_MAX_PAYLOAD <= (int)BATCH_PAYLOAD_BYTES);
+
 struct sort_key {
     uint64_t value;
     uint32_t item;

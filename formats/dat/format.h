@@ -11,7 +11,6 @@ enum dat_id {
     DAT_BUFFER = 3,
     DAT_TRACECLOCK = 4,
     DAT_UNAME = 5,
-    DAT_OFFSET = 7,
     DAT_CPUCOUNT = 8,
     DAT_VERSION = 9,
     DAT_TIME_SHIFT = 12,
