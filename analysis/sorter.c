@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fxt/scratch.h"
+
 /* A sorted stretch of the file, and a window on it. */
 struct run {
     uint64_t offset, end;
@@ -55,12 +57,6 @@ void disk_sort_free(struct disk_sort *sorter)
     g_free(sorter);
 }
 
-/* Not /tmp by choice, which is often memory. */
-static const char *scratch_folder(void)
-{
-    return !g_getenv("TMPDIR") && access("/var/tmp", W_OK) == 0 ? "/var/tmp" : g_get_tmp_dir();
-}
-
 static void fail(struct disk_sort *sorter, int number)
 {
     if (!sorter->error)
@@ -71,12 +67,8 @@ static void fail(struct disk_sort *sorter, int number)
 
 static FILE *open_nameless_file(void)
 {
-    g_autofree char *path = g_build_filename(scratch_folder(), "fxtprof-XXXXXX", NULL);
-    int fd = g_mkstemp(path);
-    if (fd < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(fd, "w");
+    int fd = scratch_file_open(NULL);
+    return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
 static void spill(struct disk_sort *sorter)

@@ -1,5 +1,5 @@
 /* Sorts any number of fixed-size items in bounded memory. What does not fit goes, in sorted runs,
- * to a nameless file in TMPDIR or /var/tmp. Items that compare equal keep their order. */
+ * to a scratch file. Items that compare equal keep their order. */
 #ifndef ANALYSIS_SORTER_H
 #define ANALYSIS_SORTER_H
 

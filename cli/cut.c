@@ -6,6 +6,7 @@
 #include "cli/cut/rewrite.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "fxt/scratch.h"
 #include "protocol/quantity.h"
 
 struct request {
@@ -99,7 +100,7 @@ static int cut_pipe(struct request *request, const char *path)
     if (fd < 0)
         return cli_fail_with(error);
     unlink(name);
-    g_autofree char *copy = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *copy = path_of_descriptor(fd);
     int status = copy_trace(path, fd);
     if (status == CLI_SUCCESS)
         status = cut_file(request, copy);

@@ -5,8 +5,8 @@
 #include "cli/cut.h"
 #include "formats/merge/merge.h"
 #include "formats/notes.h"
-#include "formats/spool.h"
 #include "fxt/output.h"
+#include "fxt/scratch.h"
 #include "protocol/quantity.h"
 
 extern const struct cli_command merge_command;

@@ -10,10 +10,12 @@
 
 #include "formats/dat/format.h"
 #include "formats/reader_program.h"
-#include "formats/spool.h"
+#include "fxt/scratch.h"
 #include "relative_paths.h"
 
 enum { PIPE_BYTES = 1 << 20 };
+
+enum source_format { SOURCE_FXT, SOURCE_CTF, SOURCE_DAT };
 
 static const struct reader {
     const char *program, *format, *packages;
@@ -23,7 +25,8 @@ static const struct reader {
                     "libtracecmd-dev, libtraceevent-dev, libtracefs-dev and libzstd-dev"},
 };
 
-enum source_format source_format_of(const char *path)
+/* Anything that is neither of the others is left for the FXT reader to judge. */
+static enum source_format source_format_of(const char *path)
 {
     char start[sizeof DAT_MAGIC] = "";
 

@@ -6,11 +6,6 @@
 #include "formats/sink.h"
 #include "fxt/reader.h"
 
-enum source_format { SOURCE_FXT, SOURCE_CTF, SOURCE_DAT };
-
-/* Anything that is neither of the others is left for the FXT reader to judge. */
-enum source_format source_format_of(const char *path);
-
 struct source {
     const char *path; /* "-" is standard input, for FXT only */
     GPtrArray *notes;

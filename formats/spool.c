@@ -1,37 +1,10 @@
 #include "formats/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "formats/notes.h"
-
-static const char *scratch_folder(void)
-{
-    const char *chosen = g_getenv("TMPDIR");
-
-    if (chosen && *chosen)
-        return chosen;
-    return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
-int scratch_file_open(GError **error)
-{
-    g_autofree char *path = g_build_filename(scratch_folder(), "fxtprof-XXXXXX", NULL);
-    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-
-    if (fd < 0)
-        formats_fail(error, "cannot make a scratch file in %s: %s (TMPDIR chooses the folder)",
-                     scratch_folder(), g_strerror(errno));
-    else
-        unlink(path);
-    return fd;
-}
-
-char *path_of_descriptor(int fd)
-{
-    return g_strdup_printf("/proc/self/fd/%d", fd);
-}
+#include "fxt/scratch.h"
 
 struct spool *spool_new(int fd)
 {

@@ -19,12 +19,6 @@ struct spool {
     char buffer[SPOOL_BUFFER_BYTES];
 };
 
-/* A nameless file in $TMPDIR, or else in /var/tmp, as /tmp is often memory. -1 on failure. */
-int scratch_file_open(GError **error);
-
-/* The path by which an open file is opened anew, for g_free. */
-char *path_of_descriptor(int fd);
-
 /* The descriptor stays the caller's. */
 struct spool *spool_new(int fd);
 struct spool *spool_new_scratch(GError **error);

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fxt/scratch.h"
+
 enum { NEW_FILE_MODE = 0666, NAMING_ATTEMPTS = 100 };
 
 struct fxt_output {
@@ -24,11 +26,6 @@ static void set_error(const struct fxt_output *output, GError **error)
                 output->path, g_strerror(cause));
 }
 
-static char *descriptor_path(int fd)
-{
-    return g_strdup_printf("/proc/self/fd/%d", fd);
-}
-
 static bool create_named(struct fxt_output *output, const char *name)
 {
     output->fd = openat(output->folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
@@ -37,7 +34,7 @@ static bool create_named(struct fxt_output *output, const char *name)
 
 static bool link_nameless(struct fxt_output *output, const char *name)
 {
-    g_autofree char *path = descriptor_path(output->fd);
+    g_autofree char *path = path_of_descriptor(output->fd);
     return linkat(AT_FDCWD, path, output->folder, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
@@ -62,7 +59,7 @@ static bool create_nameless(struct fxt_output *output)
     output->fd = openat(output->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE);
     if (output->fd < 0)
         return false;
-    g_autofree char *path = descriptor_path(output->fd);
+    g_autofree char *path = path_of_descriptor(output->fd);
     if (access(path, F_OK) == 0)
         return true;
     close(output->fd);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fxt/scratch.h"
 #include "manager/procfs.h"
 
 #define DELETED " (deleted)"
@@ -18,9 +19,9 @@ static int open_regular_file(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-static char *path_of_descriptor(int fd)
+static char *path_behind(int fd)
 {
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *link = path_of_descriptor(fd);
     char *path = g_file_read_link(link, NULL);
 
     if (path && g_str_has_suffix(path, DELETED))
@@ -33,7 +34,7 @@ struct module *module_of_process(struct code *code, pid_t pid, const char *path,
 {
     g_autofree char *through_process = procfs_path(pid, path);
     const int fd = open_regular_file(through_process);
-    g_autofree char *whole = fd >= 0 && !g_path_is_absolute(path) ? path_of_descriptor(fd) : NULL;
+    g_autofree char *whole = fd >= 0 && !g_path_is_absolute(path) ? path_behind(fd) : NULL;
 
     return code_module(code, whole ? whole : *path ? path : "executable", build_id, fd);
 }
