@@ -46,7 +46,10 @@ static void set_timer(struct resident *resident)
 {
     const uint64_t age_ms =
         (clock_ns(CLOCK_MONOTONIC) - resident->provider->granted_ns) / NS_PER_MS;
-    const guint interval = (guint)CLAMP(age_ms / READINGS_PER_AGE, SHORTEST_MS, LONGEST_MS);
+    /* The flight recorder's manager is to be idle from the start. */
+    const guint interval = resident->provider->orders.mode == MODE_CIRCULAR
+                               ? LONGEST_MS
+                               : (guint)CLAMP(age_ms / READINGS_PER_AGE, SHORTEST_MS, LONGEST_MS);
 
     resident->timer =
         g_timeout_add(interval * (1 + watched / PROCESSES_AT_FULL_RATE), on_timer, resident);
