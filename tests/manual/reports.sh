@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+cp app.fxt before.fxt
+cp app.fxt after.fxt
+instrumented leak examples/leak.c
+traced newest.fxt ./leak
