@@ -3,11 +3,12 @@
 # runs from top to bottom in a folder of its own, set up by tests/manual/PAGE.sh where there is one.
 #
 # A comment on the line before a block makes an exception of it:
-#     <!-- exits 1 -->                   it must fail in that way
+#     <!-- ends with status 0 -->        its commands may fail, but the last must exit so
 #     <!-- run by tests/system/X.sh -->  that test has the daemon or the tools that it needs
 #     <!-- not run: REASON -->
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
+need curl clang++ make
 
 commands_of() {
     awk '
@@ -16,12 +17,12 @@ commands_of() {
             whole = $0 == "```sh"
             skips = before ~ /^<!-- (run by|not run:) /
             if (before ~ /^<!-- run by /) print "test -e \"$SOURCE_DIR/" words[4] "\""
-            status = before ~ /^<!-- exits / ? words[3] : ""
-            if (status) print "status=0; ("
+            status = before ~ /^<!-- ends with status / ? words[5] : ""
+            if (status != "") print "status=0; ("
             next
         }
         /^```/ {
-            if (status) print ") || status=$?; test $status = " status
+            if (status != "") print ") || status=$?; test $status = " status
             inside = 0
         }
         inside && !skips && (whole || sub(/^\$ /, "")) { print }
@@ -32,8 +33,19 @@ commands_of() {
 mkdir scene
 cp "$SOURCE_DIR/examples/queue.c" scene/app.c
 ln -s "$SOURCE_DIR/examples" "$SOURCE_DIR/bench" scene
+ln -s "$SCRATCH/include" scene/libprofile
 instrumented scene/app scene/app.c
 traced scene/app.fxt scene/app
+
+# A browser that only fetches the trace, from a port that no other test is using.
+# shellcheck disable=SC2016 # for the script
+printf '#!/bin/sh\ncurl -sf --noproxy "*" -o /dev/null "${1#*url=}"\n' >browser
+chmod +x browser
+export BROWSER=$SCRATCH/browser
+fxtprof() {
+    [[ $1 != open ]] || set -- "$@" --port 0
+    command fxtprof "$@"
+}
 
 mkdir include
 cp "$SOURCE_DIR/libprofile/fxtprof.h" include
