@@ -15,6 +15,12 @@ struct coverage {
     unsigned wrapped_threads;
 };
 
+/* Where the window begins, for what is not kept in rings; 0 while none is known to have wrapped. */
+static inline uint64_t coverage_start(const struct coverage *coverage)
+{
+    return coverage->wrapped_threads > 0 ? coverage->earliest : 0;
+}
+
 /* For a track that has ended, and that the trace has from `from` on. */
 void coverage_add(struct recording *recording, struct track *track, uint64_t from, bool wrapped);
 

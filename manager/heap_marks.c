@@ -119,7 +119,8 @@ static void keep_point(struct provider *provider, const char *name, struct point
 {
     const struct fxt_argument bytes = bytes_argument(point.value);
 
-    if (quotas_admit(provider->recording->quotas, QUOTA_MEMORY, weight))
+    if (point.time >= coverage_start(&provider->recording->coverage) &&
+        quotas_admit(provider->recording->quotas, QUOTA_MEMORY, weight))
         keep(provider, QUOTA_MEMORY,
              &(struct fxt_record){.kind = FXT_EVENT,
                                   .time = point.time,

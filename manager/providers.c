@@ -261,6 +261,8 @@ void providers_end_all(struct providers *providers)
         providers->recording->run.end_ns = recording_end_time(providers->recording);
     for (const GList *next = all; next; next = next->next)
         record_provider(providers, next->data);
+    scheduling_start_at(providers->recording->scheduling,
+                        coverage_start(&providers->recording->coverage));
 }
 
 static void give_up_lanes(struct provider *provider)

@@ -289,6 +289,12 @@ void scheduling_after_fork(struct scheduling *scheduling, bool is_copy)
     g_mutex_unlock(&scheduling->lock);
 }
 
+void scheduling_start_at(struct scheduling *scheduling, uint64_t time)
+{
+    LOCKED(&scheduling->lock);
+    scheduling->log.not_before = time;
+}
+
 uint64_t scheduling_finish(struct scheduling *scheduling)
 {
     LOCKED(&scheduling->lock);

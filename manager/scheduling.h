@@ -28,6 +28,9 @@ void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread threa
 void scheduling_before_fork(struct scheduling *scheduling);
 void scheduling_after_fork(struct scheduling *scheduling, bool is_copy);
 
+/* Leaves what came before that time out of the trace. */
+void scheduling_start_at(struct scheduling *scheduling, uint64_t time);
+
 /* Ends the recording, and returns the number of records that scheduling_write will write. */
 uint64_t scheduling_finish(struct scheduling *scheduling);
 void scheduling_write(struct scheduling *scheduling, const GPtrArray *tracks,

@@ -151,7 +151,8 @@ void switch_log_settle(struct switch_log *log, uint64_t now, struct notes *notes
     struct replay replay = {g_array_sized_new(false, false, sizeof(struct thread_switch), all->len),
                             by_cpu, by_thread, stalled};
     for (guint i = 0; i < all->len; i++)
-        replay_entry(&replay, switch_at(all, i));
+        if (switch_at(all, i)->time >= log->not_before)
+            replay_entry(&replay, switch_at(all, i));
     end_all_runs(&replay, MAX(now, switch_at(all, all->len - 1)->time));
     log->switches = replay.settled;
     g_array_unref(all);

@@ -38,7 +38,8 @@ static inline struct thread_switch thread_switch(uint64_t time, struct fxt_threa
 struct switch_log {
     GArray *switches;
     uint64_t room, offered;
-    bool keeps_latest; /* else the earliest */
+    uint64_t not_before; /* settling drops what is earlier */
+    bool keeps_latest;   /* else the earliest */
 };
 
 void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest);

@@ -9,6 +9,12 @@ memory_kib() {
     awk '/^Rss(Anon|Shmem)/ { sum += $2 } END { print sum }' "/proc/$manager/status"
 }
 
+# What is not kept in rings, the scheduling and the resident size, is cut to the window too.
+(sleep 0.5 && echo "early 100000") |
+    FXTPROF_MODE=circular FXTPROF_BUFFER=256KiB traced exit.fxt ./puppet >/dev/null
+assert_equal "nothing precedes the window" 0 \
+    "$(sql exit.fxt "select min(ts) - trace_start() from slice where name = 'coverage begins'")"
+
 session init -o flight.fxt --mode circular --buffer 256KiB --snapshot-interval 0 --max-snapshots 1 \
     --categories -sched
 manager=$(field .manager_pid status)
