@@ -60,6 +60,18 @@ PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes],
                    AC_MSG_WARN([criterion is missing: for the unit tests, install the package libcriterion-dev])])
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 
+dnl Intel's Skylake family decodes a jump that touches a 32-byte boundary slowly, every time, and the
+dnl hooks and the manager's inner loop are little but jumps. clang and gcc spell the remedy differently.
+AC_MSG_CHECKING([how to keep jumps within 32-byte boundaries])
+saved_CFLAGS=$CFLAGS
+for flag in -mbranches-within-32B-boundaries -Wa,-mbranches-within-32B-boundaries ''; do
+    CFLAGS="$saved_CFLAGS -Werror $flag"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([])], [break])
+done
+CFLAGS=$saved_CFLAGS
+AC_SUBST([ALIGN_JUMPS], [$flag])
+AC_MSG_RESULT([${flag:-no need}])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
