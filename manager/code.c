@@ -3,6 +3,7 @@
 #include "manager/hook_finder.h"
 #include "manager/locked.h"
 #include "protocol/categories.h"
+#include "symbolizer/elf_image.h"
 
 static void module_free(void *pointer)
 {
@@ -62,19 +63,10 @@ void code_free(struct code *code)
     g_free(code);
 }
 
-static char *hex_of(struct fxt_bytes bytes)
-{
-    GString *hex = g_string_sized_new(2 * bytes.size);
-
-    for (size_t i = 0; i < bytes.size; i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes.data)[i]);
-    return g_string_free(hex, false);
-}
-
 struct module *code_module(struct code *code, const char *path, struct fxt_bytes build_id, int fd)
 {
     LOCKED(&code->lock);
-    g_autofree char *hex = hex_of(build_id);
+    g_autofree char *hex = build_id_to_hex(build_id.data, build_id.size);
     struct symbol_file *file = symbolizer_add(code->symbolizer, path, hex, fd);
     struct module *module = g_hash_table_lookup(code->modules_by_file, file);
 

@@ -18,7 +18,7 @@ static const char *const CATEGORY_MEANINGS[BUILT_IN_CATEGORIES] = {
     [CATEGORY_LOG] = "Log messages",
 };
 
-const char *session_state_name(enum session_state state)
+static const char *session_state_name(enum session_state state)
 {
     static const char *const NAMES[] = {
         [SESSION_READY] = "READY",

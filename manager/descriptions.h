@@ -5,8 +5,6 @@
 #include "manager/client.h"
 #include "manager/session.h"
 
-const char *session_state_name(enum session_state state);
-
 /* Adds fields to the message. */
 struct message *describe_state(struct message *message, enum session_state state);
 struct message *describe_session(struct message *message, const struct session *session);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fxt/scratch.h"
 #include "manager/room.h"
 
 enum { LEAST_ROOM_BYTES = 4096 };
@@ -127,7 +128,7 @@ struct destination *destination_open(const char *path, bool in_place, pid_t pid,
 
 static bool copy_file(int from, off_t size, int to)
 {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", from);
+    g_autofree char *path = path_of_descriptor(from);
     const int reader = open(path, O_RDONLY | O_CLOEXEC);
     off_t done = 0;
 

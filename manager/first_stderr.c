@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fxt/scratch.h"
 #include "protocol/kernel.h"
 
 enum { HOLD_MS = 200 };
@@ -30,7 +31,7 @@ struct first_stderr *first_stderr_new(pid_t pid)
         first->path = g_file_read_link(link, NULL);
     if (S_ISFIFO(first->status.st_mode) &&
         (first->pipe_handle = open(link, O_PATH | O_CLOEXEC)) >= 0)
-        first->path = g_strdup_printf("/proc/self/fd/%d", first->pipe_handle);
+        first->path = path_of_descriptor(first->pipe_handle);
     return first;
 }
 

@@ -30,16 +30,6 @@ bool category_list_allows(const char *list, const char *name)
     return allowed;
 }
 
-uint32_t category_list_bits(const char *list)
-{
-    uint32_t bits = category_bit(CATEGORY_ANY);
-
-    for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
-        if (category_list_allows(list, CATEGORY_NAMES[category]))
-            bits |= category_bit(category);
-    return bits;
-}
-
 bool category_list_within_limits(const char *list)
 {
     struct word item;

@@ -31,9 +31,6 @@ extern const char *const CATEGORY_NAMES[BUILT_IN_CATEGORIES];
  * decides. NULL, an empty list and one that starts with a removal start from everything. */
 bool category_list_allows(const char *list, const char *name);
 
-/* The bits of the built-in categories that the list allows, and CATEGORY_ANY. */
-uint32_t category_list_bits(const char *list);
-
 bool category_list_within_limits(const char *list);
 
 #endif

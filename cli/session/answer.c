@@ -49,7 +49,7 @@ void answer_clear(struct answer *answer)
     message_free(answer->verdict);
 }
 
-bool answer_is_ok(const struct answer *answer)
+static bool answer_is_ok(const struct answer *answer)
 {
     return g_str_equal(answer->verdict->word, "ok");
 }

@@ -23,8 +23,6 @@ void answer_clear(struct answer *answer);
 typedef struct answer Answer;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
 
-bool answer_is_ok(const struct answer *answer);
-
 /* How to show one. */
 struct display {
     bool is_json;

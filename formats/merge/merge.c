@@ -11,7 +11,7 @@ struct survey {
     struct fxt_thread last_thread;
 };
 
-bool is_timed(const struct fxt_record *record)
+static bool is_timed(const struct fxt_record *record)
 {
     return record->kind == FXT_EVENT || record->kind == FXT_LOG || is_scheduling(record) ||
            record->kind == FXT_MODULE || record->kind == FXT_MAPPING ||

@@ -67,7 +67,4 @@ bool merge_copy(struct merge *merge, const struct part *part, struct fxt_writer 
 /* Writes the sum of the parts' profiles, if any of them stores one. */
 bool merge_profiles(struct merge *merge, struct fxt_writer *writer, GError **error);
 
-/* Whether the record has a time. */
-bool is_timed(const struct fxt_record *record);
-
 #endif

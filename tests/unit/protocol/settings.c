@@ -89,8 +89,9 @@ Test(categories, the_last_match_decides)
     cr_expect(!category_list_allows("net*,-net.debug", "net.debug"));
     cr_expect(!category_list_allows("net*", "ne"));
     cr_expect(category_list_allows("-all;io", "io"));
-    cr_expect_eq(category_list_bits("lock"),
-                 category_bit(CATEGORY_LOCK) | category_bit(CATEGORY_ANY));
+    for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
+        cr_expect_eq(category_list_allows("lock", CATEGORY_NAMES[category]),
+                     category == CATEGORY_LOCK);
 }
 
 Test(categories, limits)
