@@ -82,9 +82,9 @@ static _Noreturn void write_copy(struct providers *providers, const struct snaps
     recording->run.continues = order->part_of != NULL;
     if (destination)
         providers_end_all(providers);
-    const char *lines = destination
-                            ? trace_file_write(recording, destination, order->quiet, &written)
-                            : summary_line("%s", error->message);
+    const char *lines =
+        destination ? trace_file_write(recording, destination, order->quiet, &written)
+                    : summary_line("%s", error ? error->message : "cannot write a snapshot");
     _exit(write(lines_fd, lines, strlen(lines)) < 0 || !written);
 }
 
