@@ -7,6 +7,7 @@
 #include "cli/text.h"
 #include "manager/controller.h"
 #include "protocol/rendezvous.h"
+#include "protocol/pattern_list.h"
 
 extern const struct cli_command session_command;
 
@@ -120,10 +121,25 @@ static int run_categories(int argc, char **argv)
     return run_plain(argc, argv, (struct display){.items_key = "categories", .columns = COLUMNS});
 }
 
+/* The manager may be in another folder, so each @FILE gets its whole path. */
+static void add_patterns(struct message *request, const char *key, const char *list)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (!list)
+        return;
+    for (struct word item; pattern_list_next(&list, &item);) {
+        g_autofree char *pattern = g_strndup(item.text, item.length);
+        g_autofree char *path = *pattern == '@' ? g_canonicalize_filename(pattern + 1, NULL) : NULL;
+        g_string_append_printf(text, path ? "@%s;" : "%s;", path ? path : pattern);
+    }
+    message_add_text(request, key, text->str);
+}
+
 static int run_start(int argc, char **argv)
 {
     static const char *const DISPOSITIONS[] = {DISPOSITION_WORDS, NULL};
-    g_autofree char *disposition = NULL, *categories = NULL;
+    g_autofree char *disposition = NULL, *categories = NULL, *only = NULL, *exclude = NULL, *depth = NULL;
     gboolean is_json = false;
     const GOptionEntry entries[] = {
         JSON_OPTION(is_json),
@@ -132,6 +148,9 @@ static int run_start(int argc, char **argv)
          "WORD"},
         {"categories", 0, 0, G_OPTION_ARG_STRING, &categories,
          "Record these as well, until the next stop", "LIST"},
+        {"only", 0, 0, G_OPTION_ARG_STRING, &only, "From now on, record only these functions and what they call", "LIST"},
+        {"exclude", 0, 0, G_OPTION_ARG_STRING, &exclude, "From now on, hide these functions", "LIST"},
+        {"depth", 0, 0, G_OPTION_ARG_STRING, &depth, "From now on, record only so many levels of calls", "COUNT"},
         {NULL},
     };
 
@@ -144,6 +163,9 @@ static int run_start(int argc, char **argv)
     struct message *request = message_new("start");
     message_add_text(request, "disposition", DISPOSITIONS[choice]);
     message_add_text(request, "categories", categories);
+    add_patterns(request, "only", only);
+    add_patterns(request, "exclude", exclude);
+    message_add_text(request, "depth", depth);
     return ask(argv[1], request, &(struct display){is_json, stdout});
 }
 

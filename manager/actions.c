@@ -10,6 +10,7 @@ struct actions {
     struct arena *arena;
     struct action_table *table; /* NULL until the rules need one; then it stays */
     guint mutes_followed;
+    bool may_be_patched;
     GArray *loaded;        /* of struct mapping */
     GHashTable *published; /* address to action: what the table holds, out of the program's reach */
 };
@@ -73,10 +74,10 @@ static void withdraw(struct actions *actions, uint64_t start, uint64_t end, unsi
     }
 }
 
+/* Patched code needs the table for good, whatever the rules have become. */
 static bool is_needed(const struct actions *actions)
 {
-    return rules_are_in_force(actions->recording->rules) ||
-           muting_chosen(actions->recording->muting, 0);
+    return rules_are_in_force(actions->recording->rules) || actions->may_be_patched;
 }
 
 static void publish_policy(struct actions *actions)
@@ -87,8 +88,10 @@ static void publish_policy(struct actions *actions)
         !(actions->table = arena_allocate(actions->arena, TABLE_BYTES)))
         notes_add(actions->recording->notes,
                   NOTE_WARNING "filters were not applied: there was no room for their table", 0);
-    if (actions->table)
+    if (actions->table) {
         actions->table->policy = rules->policy;
+        actions->table->policy.times_only &= !actions->may_be_patched;
+    }
 }
 
 /* A function that ONLY names, or that is timed against a limit, is needed however tiny it is. */
@@ -139,6 +142,7 @@ struct actions *actions_new(struct recording *recording, struct arena *arena,
     actions->loaded =
         parent ? g_array_copy(parent->loaded) : g_array_new(false, false, sizeof(struct mapping));
     actions->published = g_hash_table_new(NULL, NULL);
+    actions->may_be_patched = parent && parent->may_be_patched;
     publish_policy(actions);
     if (parent && actions->table)
         inherit(actions, parent);
@@ -183,6 +187,7 @@ void actions_follow_rules(struct actions *actions)
     LOCKED(&actions->lock);
 
     withdraw(actions, 0, UINT64_MAX, ACTION_PERMANENT);
+    actions->may_be_patched = g_hash_table_size(actions->published) > 0;
     publish_policy(actions);
     for (guint i = 0; actions->table && i < actions->loaded->len; i++)
         publish_module(actions, &g_array_index(actions->loaded, struct mapping, i));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "protocol/categories.h"
+#include "manager/switchboard.h"
 
 /* Of the trace format. */
 enum { FORMAT_MAJOR = 0, FORMAT_MINOR = 1 };
@@ -104,5 +105,34 @@ char *configuration_apply(struct session *session, const struct message *request
     session->defers_transfer = draft.defers_transfer;
     session->is_detached = draft.is_detached;
     session->controller.start_timeout_ms = (guint)draft.start_timeout_ms;
+    return NULL;
+}
+
+char *configuration_change_filters(struct session *session, const struct message *request)
+{
+    static const char *const KEYS[] = {"only", "exclude", "depth"};
+    const enum session_state state = session->controller.state;
+    struct settings settings = session->settings;
+    bool has_any = false;
+
+    if (state != SESSION_INITIALIZED && state != SESSION_STOPPED)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {
+        const struct setting *setting = setting_find(KEYS[i], strlen(KEYS[i]));
+        const char *value = message_get(request, KEYS[i]);
+        if (value && !setting_apply(setting, g_intern_string(value), &settings))
+            return g_strdup_printf("%s=%.100s is not valid; accepted: %s", KEYS[i], value, setting->accepted);
+        has_any |= value != NULL;
+    }
+    if (!has_any)
+        return NULL;
+    struct rules *rules = rules_new(&settings);
+    if (rules->problems->len > 0) {
+        char *problem = g_ptr_array_steal_index(rules->problems, 0);
+        rules_free(rules);
+        return problem;
+    }
+    session->settings = settings;
+    switchboard_replace_rules(session->providers, rules);
     return NULL;
 }

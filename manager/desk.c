@@ -10,6 +10,7 @@
 #include "manager/switchboard.h"
 #include "protocol/categories.h"
 
+
 enum {
     MOST_CLIENTS = 512,
     MOST_OPEN_REQUESTS = 1024, /* of one client */
@@ -218,6 +219,11 @@ static void serve_start(struct ticket *ticket, const struct message *request)
         disposition++;
     if (disposition == G_N_ELEMENTS(DISPOSITIONS)) {
         reject(ticket, "the disposition must be retain, clear-nondurable or clear");
+        return;
+    }
+    g_autofree char *problem = configuration_change_filters(ticket->desk->session, request);
+    if (problem) {
+        reject(ticket, problem);
         return;
     }
     switch (controller_start(ticket->desk->session, (enum buffer_disposition)disposition,

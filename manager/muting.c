@@ -17,7 +17,7 @@ struct thresholds {
 
 struct muting {
     GMutex lock;
-    atomic_bool is_on;
+    bool is_on;
     struct thresholds thresholds;
     uint64_t began_ns, next_review_ns;
     GPtrArray *chosen;     /* of struct function */
@@ -42,7 +42,9 @@ struct muting *muting_new(const struct settings *settings)
 
     muting->chosen = g_ptr_array_new();
     muting->confirmed = g_hash_table_new(place_hash, place_equal);
-    muting_configure(muting, settings);
+    muting->is_on = settings->mute == MUTE_AUTO;
+    muting->thresholds = (struct thresholds){settings->mute_calls, settings->mute_below_ns};
+    muting->began_ns = clock_ns(CLOCK_MONOTONIC);
     return muting;
 }
 
@@ -51,15 +53,6 @@ void muting_free(struct muting *muting)
     g_hash_table_unref(muting->confirmed);
     g_ptr_array_unref(muting->chosen);
     g_free(muting);
-}
-
-void muting_configure(struct muting *muting, const struct settings *settings)
-{
-    LOCKED(&muting->lock);
-
-    muting->is_on = settings->mute == MUTE_AUTO;
-    muting->thresholds = (struct thresholds){settings->mute_calls, settings->mute_below_ns};
-    muting->began_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
 /* A function with slow calls is worth watching. But any call may be preempted, or be waiting for

@@ -10,9 +10,6 @@ struct muting;
 struct muting *muting_new(const struct settings *settings);
 void muting_free(struct muting *muting);
 
-/* For a later start. What was muted stays so. */
-void muting_configure(struct muting *muting, const struct settings *settings);
-
 /* Chooses from what a borrowed shard has counted, where the hooks cost `probe_ns` a call. It takes
  * care not to look too often. */
 void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns);

@@ -121,6 +121,7 @@ struct session *session_new_named(const struct session_link *link, const char *n
 
 bool session_initialize(struct session *session, pid_t client, GError **error)
 {
+    session->settings.session = session->name;
     session->first_stderr = first_stderr_new(client);
     if (!open_resources(session, session->name, client, error))
         return false;

@@ -50,6 +50,25 @@ static void give_orders(void *id, void *value, void *providers)
     switchboard_follow_scheduling(provider);
 }
 
+static void follow_rules(void *id, void *value, void *providers)
+{
+    struct provider *provider = value;
+
+    if (provider->state == PROVIDER_ENDED)
+        return;
+    actions_follow_rules(provider->actions);
+    for (guint i = 0; i < provider->streams->len; i++)
+        actions_show(provider->actions, ((struct stream *)provider->streams->pdata[i])->lane);
+    give_orders(id, provider, providers);
+}
+
+void switchboard_replace_rules(struct providers *providers, struct rules *rules)
+{
+    rules_free(providers->recording->rules);
+    providers->recording->rules = rules;
+    g_hash_table_foreach(providers->by_id, follow_rules, providers);
+}
+
 /* As many of the additions as the limit leaves room for; NULL if that is none. */
 static char *additions_that_fit(const char *initial, const char *additions)
 {

@@ -30,4 +30,7 @@ bool switchboard_allows(const struct providers *providers, const struct provider
 /* The providers that have their grant, but have not sent FIFO_STARTED. */
 unsigned switchboard_count_expected(const struct providers *providers);
 
+/* Takes over the rules, in place of the recording's. For a session that is stopped. */
+void switchboard_replace_rules(struct providers *providers, struct rules *rules);
+
 #endif

@@ -56,7 +56,7 @@ const struct setting SETTINGS[] = {
     {"MUTE_CALLS", SETTING_COUNT, FIELD(mute_calls), .default_value = "2000",
      .meaning = "The calls of a function that are timed before it may be muted",
      .accepted = "a count from 1 to 1G", .least = 1, .most = 1000000000},
-    {"MUTE_BELOW", SETTING_DURATION, FIELD(mute_below_ns), .default_value = "1us",
+    {"MUTE_BELOW", SETTING_DURATION, FIELD(mute_below_ns), .default_value = "2us",
      .meaning = "The mean time of a call under which a function is tiny",
      .accepted = "a time from 1ns to 1s", .least = 1, .most = 1000000000},
     {"SESSION", SETTING_TEXT, FIELD(session),

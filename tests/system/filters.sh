@@ -1,0 +1,57 @@
+#!/bin/bash
+# ONLY, EXCLUDE, DEPTH and MIN_DURATION, and the forms that patterns take.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+OPTIMIZE=-O0 instrumented filtered "$PROGRAMS/filtered.cpp"
+
+calls() {
+    fxtprof report run.fxt --format csv |
+        sed -E '1d; s/^"?([a-z:]+)([<(].*\))?"?,([0-9]+),.*/\1=\3/' | LC_ALL=C sort | xargs
+}
+
+# expect CALLS FLAG...
+expect() {
+    fxtprof record -o run.fxt "${@:2}" -- ./filtered 2>messages
+    assert_equal "calls with ${*:2}" "$1" "$(calls)"
+}
+
+without_wrap='descend=3 leaf=2 main=1 request=1'
+for pattern in 'box::*' box::wrap 'box::wrap<int, char>(int, char)' 'b?x::wrap<*'; do
+    expect "$without_wrap" --exclude "$pattern"
+done
+expect 'box::wrap=1 descend=3 leaf=1 request=1' --only request
+expect 'descend=1 leaf=1 request=1' --only request --exclude 'box::*' --depth 2
+expect 'box::wrap=1 descend=1 leaf=1 main=1 request=1' --depth 3
+expect '' --exclude file:programs/filtered.cpp
+expect "$without_wrap" --only 'module:filt*' --exclude 'box::*'
+
+printf '\xef\xbb\xbf# a comment\r\n  leaf  \r\n\r\ndescend, absent # another\r\n' >list
+expect 'box::wrap=1 main=1 request=1' --exclude @list
+assert_match "the warning" "no function matches the EXCLUDE pattern 'absent'$" "$(<messages)"
+assert_status 2 fxtprof record --exclude @missing -- ./filtered
+
+expect "box::wrap=1 $without_wrap" --min-duration 100s
+assert_match "the timeline" "8 calls seen, 0 kept" "$(<messages)"
+
+# Each start of a running session has its own filters.
+mkfifo input
+FXTPROF_START=paused FXTPROF_OUTPUT=run.fxt LD_PRELOAD=$LIBRARY ./filtered lines <input >output &
+program=$!
+exec 3>input
+has_answered() { (($(wc -l <output) == $1)); }
+echo >&3
+wait_until has_answered 1
+answers=1
+record_one_request() {
+    fxtprof session start $program "$@"
+    echo >&3
+    wait_until has_answered $((++answers))
+    fxtprof session stop $program
+}
+record_one_request --exclude 'descend,leaf'
+record_one_request --exclude '' --only leaf
+record_one_request --only ''
+exec 3>&-
+wait $program
+assert_equal "calls over three starts" 'box::wrap=2 descend=3 leaf=2 main=0 request=2' "$(calls)"
