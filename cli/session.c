@@ -6,8 +6,8 @@
 #include "cli/suggest.h"
 #include "cli/text.h"
 #include "manager/controller.h"
-#include "protocol/rendezvous.h"
 #include "protocol/pattern_list.h"
+#include "protocol/rendezvous.h"
 
 extern const struct cli_command session_command;
 
@@ -139,7 +139,8 @@ static void add_patterns(struct message *request, const char *key, const char *l
 static int run_start(int argc, char **argv)
 {
     static const char *const DISPOSITIONS[] = {DISPOSITION_WORDS, NULL};
-    g_autofree char *disposition = NULL, *categories = NULL, *only = NULL, *exclude = NULL, *depth = NULL;
+    g_autofree char *disposition = NULL, *categories = NULL, *only = NULL, *exclude = NULL,
+                    *depth = NULL;
     gboolean is_json = false;
     const GOptionEntry entries[] = {
         JSON_OPTION(is_json),
@@ -148,9 +149,12 @@ static int run_start(int argc, char **argv)
          "WORD"},
         {"categories", 0, 0, G_OPTION_ARG_STRING, &categories,
          "Record these as well, until the next stop", "LIST"},
-        {"only", 0, 0, G_OPTION_ARG_STRING, &only, "From now on, record only these functions and what they call", "LIST"},
-        {"exclude", 0, 0, G_OPTION_ARG_STRING, &exclude, "From now on, hide these functions", "LIST"},
-        {"depth", 0, 0, G_OPTION_ARG_STRING, &depth, "From now on, record only so many levels of calls", "COUNT"},
+        {"only", 0, 0, G_OPTION_ARG_STRING, &only,
+         "From now on, record only these functions and what they call", "LIST"},
+        {"exclude", 0, 0, G_OPTION_ARG_STRING, &exclude, "From now on, hide these functions",
+         "LIST"},
+        {"depth", 0, 0, G_OPTION_ARG_STRING, &depth,
+         "From now on, record only so many levels of calls", "COUNT"},
         {NULL},
     };
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "protocol/categories.h"
 #include "manager/switchboard.h"
+#include "protocol/categories.h"
 
 /* Of the trace format. */
 enum { FORMAT_MAJOR = 0, FORMAT_MINOR = 1 };
@@ -121,7 +121,8 @@ char *configuration_change_filters(struct session *session, const struct message
         const struct setting *setting = setting_find(KEYS[i], strlen(KEYS[i]));
         const char *value = message_get(request, KEYS[i]);
         if (value && !setting_apply(setting, g_intern_string(value), &settings))
-            return g_strdup_printf("%s=%.100s is not valid; accepted: %s", KEYS[i], value, setting->accepted);
+            return g_strdup_printf("%s=%.100s is not valid; accepted: %s", KEYS[i], value,
+                                   setting->accepted);
         has_any |= value != NULL;
     }
     if (!has_any)

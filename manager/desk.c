@@ -10,7 +10,6 @@
 #include "manager/switchboard.h"
 #include "protocol/categories.h"
 
-
 enum {
     MOST_CLIENTS = 512,
     MOST_OPEN_REQUESTS = 1024, /* of one client */
@@ -357,10 +356,10 @@ static void serve_categories(struct ticket *ticket, const struct message *reques
 static const struct service {
     const char *word;
     void (*serve)(struct ticket *ticket, const struct message *request);
-    const char *keys[4]; /* that it takes; with none at all, it checks them itself */
+    const char *keys[7]; /* that it takes; with none at all, it checks them itself */
 } SERVICES[] = {
     {"initialize", serve_initialize},
-    {"start", serve_start, {"id", "disposition", "categories"}},
+    {"start", serve_start, {"id", "disposition", "categories", "only", "exclude", "depth"}},
     {"stop", serve_stop, {"id", "write_results"}},
     {"terminate", serve_terminate, {"id"}},
     {"snapshot", serve_snapshot, {"id", "output"}},

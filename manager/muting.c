@@ -129,19 +129,20 @@ void muting_export(struct muting *muting, struct profile *profile)
 
 bool muting_would_help(const struct profile *profile)
 {
-    enum { FEWEST_CALLS = 1000000, SHARE_DIVISOR = 4 };
+    enum { FEWEST_CALLS = 1000000, SHARE_DIVISOR = 50 };
     const uint64_t probe_ps = profile->run.probe_inside_ps + profile->run.probe_outside_ps;
-    uint64_t tiny_calls = 0, all_ns = 0;
+    uint64_t tiny_calls = 0;
     struct settings defaults;
 
     settings_init(&defaults);
     for (guint i = 0; i < profile->functions->len; i++) {
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
-        all_ns += function->self_ns;
         if (function->calls >= defaults.mute_calls &&
             histogram_percentile(&function->durations, 50) < defaults.mute_below_ns)
             tiny_calls += function->calls;
     }
     return !profile->run.window_only && tiny_calls >= FEWEST_CALLS &&
-           tiny_calls / 1000 * probe_ps > all_ns / SHARE_DIVISOR;
+           tiny_calls > profile->run.calls_seen / 2 &&
+           tiny_calls / 1000 * probe_ps >
+               (profile->run.end_ns - profile->run.start_ns) / SHARE_DIVISOR;
 }

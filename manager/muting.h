@@ -23,7 +23,7 @@ void muting_confirm(struct muting *muting, const struct function *function);
 /* Marks the rows of those that were. */
 void muting_export(struct muting *muting, struct profile *profile);
 
-/* Whether much of an unmuted run went to the hooks of functions that would have been muted. */
+/* Whether most calls of an unmuted run were tiny, and their hooks took time worth saving. */
 bool muting_would_help(const struct profile *profile);
 
 #endif

@@ -42,14 +42,21 @@ static struct word without_quotes(struct word word)
     return is_quoted ? (struct word){word.text + 1, word.length - 2} : word;
 }
 
+/* `file::open` has none: it is a function in a namespace. */
+static bool has_prefix(struct word item, const char *prefix)
+{
+    const size_t length = strlen(prefix);
+
+    return item.length > length && g_ascii_strncasecmp(item.text, prefix, length) == 0 &&
+           item.text[length] != ':';
+}
+
 static void add_pattern(struct patterns *patterns, struct word item)
 {
     enum pattern_subject subject = PATTERN_SUBJECTS - 1;
 
     item = without_quotes(item);
-    /* `file::open` is a function in a namespace. */
-    while (subject != PATTERN_OF_NAME &&
-           !(word_begins(item, PREFIXES[subject]) && item.text[strlen(PREFIXES[subject])] != ':'))
+    while (subject != PATTERN_OF_NAME && !has_prefix(item, PREFIXES[subject]))
         subject--;
     const size_t prefix = strlen(PREFIXES[subject]);
     g_autofree char *typed = g_strndup(item.text + prefix, item.length - prefix);

@@ -3,6 +3,7 @@
 #include "manager/locked.h"
 #include "manager/patterns.h"
 #include "protocol/trigger_list.h"
+#include "symbolizer/machine_code.h"
 
 enum { MOST_NAMED_PATTERNS = 5 };
 
@@ -108,6 +109,20 @@ static void resolve_function(void *context, uint64_t address, uint64_t size, con
         g_array_append_val(resolution->found, found);
 }
 
+/* By its unwinding tables, which also know the functions that have lost their names. */
+static void resolve_whole_module(const struct resolution *resolution)
+{
+    struct machine_code *code = machine_code_open(resolution->file);
+    const GArray *parts = code ? machine_code_parts(code) : NULL;
+
+    for (guint i = 0; parts && i < parts->len; i++) {
+        const struct function_action found = {g_array_index(parts, struct range, i).start,
+                                              resolution->of_module};
+        g_array_append_val(resolution->found, found);
+    }
+    g_clear_pointer(&code, machine_code_free);
+}
+
 /* A module without hooks is read too: it may own the address of a function that another inlined,
  * as libstdc++ does for the members of std::string. */
 static void resolve(struct resolution *resolution, struct code *code, struct module *module)
@@ -122,6 +137,8 @@ static void resolve(struct resolution *resolution, struct code *code, struct mod
         concerns_functions |= patterns_concern(rule->patterns, PATTERN_OF_NAME) ||
                               patterns_concern(rule->patterns, PATTERN_OF_FILE);
     }
+    if (resolution->of_module)
+        resolve_whole_module(resolution);
     if (concerns_functions || resolution->of_module)
         symbol_file_each_function(module->file, resolve_function, resolution);
 }

@@ -4,9 +4,7 @@
 
 static std::jmp_buf escape;
 
-void leaf()
-{
-}
+void leaf() {}
 
 namespace box
 {

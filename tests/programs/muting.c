@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "expect.h"
+#include "protocol/kernel.h"
 
 enum { ROUNDS = 1000000, THREADS = 2, RARELY = 10000 };
 
@@ -67,13 +68,9 @@ __asm__(".text\n"
         ".cfi_endproc\n");
 void call_either(unsigned is_hot);
 #else
-OUT_OF_LINE void shared_hot(void)
-{
-}
+OUT_OF_LINE void shared_hot(void) {}
 
-OUT_OF_LINE void shared_rare(void)
-{
-}
+OUT_OF_LINE void shared_rare(void) {}
 #define call_either(is_hot) ((is_hot) ? shared_hot() : shared_rare())
 #endif
 
@@ -99,7 +96,9 @@ static UNTRACED void forbid_mprotect(void)
     struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
 
     EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    /* Behind libc's back, as some sandboxes do it, so that the runtime does not see it happen. */
+    EXPECT(kernel_trap(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (long)&filter, 0, 0, 0) ==
+           0);
 }
 
 int main(int argc, char **argv)

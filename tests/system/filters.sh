@@ -25,6 +25,9 @@ expect 'descend=1 leaf=1 request=1' --only request --exclude 'box::*' --depth 2
 expect 'box::wrap=1 descend=1 leaf=1 main=1 request=1' --depth 3
 expect '' --exclude file:programs/filtered.cpp
 expect "$without_wrap" --only 'module:filt*' --exclude 'box::*'
+strip filtered -o stripped
+fxtprof record -o run.fxt --exclude module:stripped -- ./stripped 2>messages
+assert_match "a stripped module" " 0 calls seen" "$(<messages)"
 
 printf '\xef\xbb\xbf# a comment\r\n  leaf  \r\n\r\ndescend, absent # another\r\n' >list
 expect 'box::wrap=1 main=1 request=1' --exclude @list

@@ -10,7 +10,7 @@ muted_functions() {
 # check [FLAG...]
 check() {
     echo "== ${COMPILER:-gcc} ${OPTIMIZE:--O2} $*" >&2
-    instrumented muting "$PROGRAMS/muting.c" "$@"
+    instrumented muting "$PROGRAMS/muting.c" -I"$SOURCE_DIR" "$@"
     changed=$(FXTPROF_MUTE=auto launch run.fxt ./muting 2>messages) || fail "$changed $(<messages)"
     assert_equal "muted" "inlined shared_hot tail_jumping tiny_parent" "$(muted_functions)"
     assert_match "exit message" "4 tiny functions were muted" "$(<messages)"
