@@ -1,10 +1,13 @@
 #!/bin/bash
-# The tarball holds what the repository holds, less its dot files, and has one version.
+# The tarball holds what the repository holds, less its dot files, and debian/ agrees with the rest.
 # shellcheck source=tests/install_lib.sh
 source "$(dirname "$0")/../install_lib.sh"
 
 assert_equal "the version in debian/changelog" "$("$BUILD_DIR/fxtprof" --version)" \
     "$(sed -n '1s/ (\(.*\)).*/ \1/p' "$SOURCE_DIR/debian/changelog")"
+assert_equal "the libraries in debian/control" \
+    "$(sed -n '/^\[\(build\|formats\)\]/,/^$/p' "$SOURCE_DIR/scripts/packages.txt" | grep -o '[^ ]*-dev' | sort)" \
+    "$(grep -o '[^ ]*-dev' "$SOURCE_DIR/debian/control" | sort)"
 
 # A tarball has no repository to compare with.
 [[ -e $SOURCE_DIR/.git ]] || exit 0

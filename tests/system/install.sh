@@ -17,7 +17,7 @@ install_staged
 umask 022
 assert_equal "files that others cannot read" "" "$(find stage -type f ! -perm -444)"
 assert_equal "text that names the source or the build" "" \
-    "$(grep -rIlF -e "$SOURCE_DIR/" -e "$BUILD_DIR/" stage || true)"
+    "$(grep -rIlP "(?<![a-z])(\\Q$SOURCE_DIR\\E|\\Q$BUILD_DIR\\E)/" stage || true)"
 for file in fxtprof.h fxtprof.1 libfxtprof.3 install.md; do
     assert_equal "copies of $file" 1 "$(find stage -name $file | wc -l)"
 done
