@@ -151,20 +151,26 @@ const struct symbol *renamer_function(struct renamer *renamer, const char *name,
     return symbol->named ? symbol : NULL;
 }
 
-/* The address may be a variable's, a function's or a return address. */
-static const char *name_at(struct location at)
+/* The address may be a variable's, a function's or a return address, which gets its line as it
+ * would have in the manager. For g_free. */
+static char *name_at(struct location at)
 {
     struct symbol_file *file = at.module->file;
     const char *variable = symbol_file_variable(file, at.address);
     if (variable)
-        return variable;
+        return g_strdup(variable);
     const struct symbol *symbol = symbol_file_function(file, at.address);
     unsigned depth;
     const struct symbol *frames = symbol_file_frames(file, at.address, &depth);
     bool starts_function = symbol->named && symbol->name != frames[depth - 1].name;
     if (!starts_function)
         symbol = frames;
-    return symbol->named ? symbol->name : NULL;
+    if (!symbol->named)
+        return NULL;
+    if (starts_function || !symbol->file)
+        return g_strdup(symbol->name);
+    g_autofree char *source = g_path_get_basename(symbol->file);
+    return g_strdup_printf("%s (%s:%u)", symbol->name, source, symbol->line);
 }
 
 char *renamer_text(struct renamer *renamer, const char *text, uint64_t pid)
@@ -176,7 +182,7 @@ char *renamer_text(struct renamer *renamer, const char *text, uint64_t pid)
         g_autoptr(GArray) locations = parse_offset(renamer, rest, mark, &start, &end);
         end = MAX(end, mark + 1);
         const struct location *at = choose(locations, pid);
-        const char *name = at ? name_at(*at) : NULL;
+        g_autofree char *name = at ? name_at(*at) : NULL;
         if (name) {
             g_string_append(g_string_append_len(result, rest, start - rest), name);
             rest = end;

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "manager/heap_events.h"
-#include "manager/locked.h"
 #include "manager/stack_export.h"
 
 /* Further into a block, an object is one of an array, and they share a name. */
@@ -15,8 +14,16 @@ static const char *name_variable(struct provider *provider, uint64_t address, ui
 
     if (!address_space_find(provider->space, address, ticks, &mapping))
         return NULL;
-    LOCKED(&provider->recording->code->lock);
-    return symbol_file_variable(mapping.module->file, address - mapping.bias);
+    g_mutex_lock(&provider->recording->code->lock);
+    const char *name = symbol_file_variable(mapping.module->file, address - mapping.bias);
+    g_mutex_unlock(&provider->recording->code->lock);
+    if (name)
+        return name;
+
+    /* In the form that `fxtprof symbolize` can name later. */
+    g_autofree char *module = g_path_get_basename(mapping.module->path);
+    g_autofree char *text = g_strdup_printf("%s+0x%" PRIx64, module, address - mapping.bias);
+    return wait_profile_name(provider->recording->waits, text);
 }
 
 static char *describe_block(struct code *code, const struct stack *stack, uint64_t offset)

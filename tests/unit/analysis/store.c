@@ -100,6 +100,7 @@ Test(store, random_profiles_come_back_the_same)
                 for (unsigned f = 0; f < schema_tables[id].field_count; f++)
                     randomize(profile, id, i, &schema_tables[id].fields[f], random);
         }
+        profile->run.continues = false; /* it frames the parts, and is no figure of the whole */
         g_autoptr(GByteArray) blob = encode(profile);
         struct profile *copy = decode(blob->data, blob->len, NULL);
         cr_assert_not_null(copy);
