@@ -101,7 +101,7 @@ static void join(void)
     struct process *wiped = private_memory_wiped_on_fork(sizeof *wiped);
     struct control *control = wiped ? join_session(&welcome, &wiped->keeper) : NULL;
 
-    if (!control && !join_is_by_name())
+    if (!wiped || (!control && !join_is_by_name()))
         return;
     clock_start((enum tick_source)welcome.tick_source);
     wiped->state = PROCESS_UNTRACED;

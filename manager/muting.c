@@ -75,7 +75,7 @@ static bool is_hot_and_tiny(const struct tally *tally, struct thresholds thresho
             slow_ns += durations->counts[i] * ns;
         }
     }
-    if (quick_calls < thresholds.calls ||
+    if (quick_calls == 0 || quick_calls < thresholds.calls ||
         (slow_calls > quick_calls / RARE_INTERVAL && slow_ns > quick_ns + tally->stall_total_ns))
         return false;
     return quick_ns / quick_calls <

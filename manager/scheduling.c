@@ -84,7 +84,7 @@ static void on_switch(void *context, struct thread_switch entry)
     struct scheduling *scheduling = context;
 
     if (entry.kind == SWITCH_EXITED)
-        g_array_append_vals(scheduling->exits, &(pid_t){entry.tid}, 1);
+        g_array_append_vals(scheduling->exits, &(pid_t){(pid_t)entry.tid}, 1);
     switch_log_add(&scheduling->log, entry);
 }
 

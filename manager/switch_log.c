@@ -8,8 +8,9 @@ enum { IDLE_WEIGHT = INT32_MIN, USUAL_WEIGHT = 120 };
 
 void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest)
 {
-    *log = (struct switch_log){g_array_new(false, false, sizeof(struct thread_switch)), room, 0,
-                               keeps_latest};
+    *log = (struct switch_log){.switches = g_array_new(false, false, sizeof(struct thread_switch)),
+                               .room = room,
+                               .keeps_latest = keeps_latest};
 }
 
 void switch_log_clear(struct switch_log *log)

@@ -69,9 +69,10 @@ static void read_parts(struct machine_code *code, const GElf_Phdr *header)
         const int64_t start = index->entries[i].start;
         const struct range part = {
             .start = header->p_vaddr + (uint64_t)start,
-            .size = i + 1 < index->count
-                        ? (uint64_t)MAX(index->entries[i + 1].start - start, 0)
-                        : size_of_last(code, header->p_vaddr + (uint64_t)index->entries[i].description),
+            .size =
+                i + 1 < index->count
+                    ? (uint64_t)MAX(index->entries[i + 1].start - start, 0)
+                    : size_of_last(code, header->p_vaddr + (uint64_t)index->entries[i].description),
         };
         if (part.size > 0)
             g_array_append_val(code->parts, part);

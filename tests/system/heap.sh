@@ -51,7 +51,8 @@ uninstrumented heap-plain "$WORKLOADS/heap.c"
 check_leak ./heap 200
 assert_between "events under a budget of 200" 100 210 "$(fxtprof dump run.fxt | grep -c 'function\|counter')"
 check_leak ./heap-plain all
-assert_equal "objects for the leaked blocks" 100 "$(fxtprof dump run.fxt | grep -c 'leak (heap.c:17).*live_at_exit')"
+line=$(grep -n 'malloc(1000)' "$WORKLOADS/heap.c" | cut -d : -f 1)
+assert_equal "objects for the leaked blocks" 100 "$(fxtprof dump run.fxt | grep -c "leak (heap.c:$line).*live_at_exit")"
 
 FXTPROF_HEAP_SAMPLE=8KiB assert_succeeds run.fxt ./heap-plain 500000
 read -r _ blocks bytes leaked _ <<<"$(heap_of run.fxt allocate)"
