@@ -85,10 +85,14 @@ static void print_calls(const struct profile *profile, const struct totals *tota
         return;
     g_autoptr(GString) text = g_string_new(count_text(run->calls_seen).text);
     g_string_append_printf(text, " of %s", counted(profile->functions->len, "function").text);
+    uint64_t in_rows = 0;
+    for (unsigned i = 0; i < profile->functions->len; i++)
+        in_rows += PROFILE_ROW(profile->functions, function, i)->calls;
     if (run->from_events)
         g_string_append(text, ", counted from the timeline: the trace stores no profile");
     else if (run->calls_kept < run->calls_seen)
-        g_string_append_printf(text, ", all counted here; the timeline keeps %s",
+        g_string_append_printf(text, ", %s counted here; the timeline keeps %s",
+                               in_rows < run->calls_seen ? count_text(in_rows).text : "all",
                                count_text(run->calls_kept).text);
     text_paragraph(stream, CLI_BOLD, "Calls", "%s", text->str);
     if (!profile_has_corrections(profile))

@@ -41,8 +41,8 @@ static void read_orders(struct recorder *recorder)
 
 static void send_status(struct recorder *recorder, enum fifo_request request, uint32_t data32)
 {
-    fifo_send(&recorder->lane->status,
-              (struct fifo_packet){request, .data32 = data32, .data64 = recorder->context.period});
+    fifo_send(&recorder->lane->status, (struct fifo_packet){(uint16_t)request, .data32 = data32,
+                                                            .data64 = recorder->context.period});
 }
 
 static void begin_recording(struct recorder *recorder)

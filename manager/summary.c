@@ -85,7 +85,8 @@ static char *advice_on_calls(const struct profile *profile)
         return g_strdup_printf("; %u tiny function%s muted, so counts are partial", muted,
                                muted > 1 ? "s were" : " was");
     if (profile->functions->len == 0)
-        return g_strdup("; to see calls, compile with -finstrument-functions");
+        return g_strdup("; to see calls, compile with -finstrument-functions and let no filter or "
+                        "pause hide them");
     return g_strdup(muting_would_help(profile) ? "; most are tiny, so " SETTING_PREFIX
                                                  "MUTE=auto would run faster"
                                                : "");
