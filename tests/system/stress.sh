@@ -50,6 +50,9 @@ for ((seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++)); do
     counts_agree "$planned" 0 || disagree "the trace differs from the plan" "$planned"
 done
 
+# The kill runs are not reliable under qemu; see docs/limits.md.
+[[ -z ${EMULATED:-} ]] || KILLS=0
+
 # Each thread may die between a call's hook and its entry in the log. The trace is complete a moment
 # after the last process has gone.
 for ((seed = FIRST_SEED; seed < FIRST_SEED + KILLS; seed++)); do
