@@ -8,6 +8,7 @@ source "$(dirname "$0")/../matrix.sh"
 
 RUNS=${1:-24} KILLS=${2:-8} FIRST_SEED=${3:-1}
 BUILDS=()
+TRACE=run.fxt
 BUFFERS=(32KiB 256KiB 4MiB)
 
 build() {
@@ -23,13 +24,13 @@ done
 run() {
     local LAUNCHER=${LAUNCHERS[$1 / 4 % ${#LAUNCHERS[@]}]}
     export FXTPROF_BUFFER=${BUFFERS[$1 % 3]} "${GIVEN[@]}"
-    launch run.fxt "${BUILDS[$1 % ${#BUILDS[@]}]}" "$@"
+    launch "$TRACE" "${BUILDS[$1 % ${#BUILDS[@]}]}" "$@"
 }
 
 # counts_agree COUNTS SLACK: the trace has each function's count, and at most SLACK more. A function
 # that was muted may have fewer.
 counts_agree() {
-    [[ -s run.fxt ]] && fxtprof report run.fxt --format csv >report.csv 2>report.err || return 1
+    [[ -s $TRACE ]] && fxtprof report "$TRACE" --format csv >report.csv 2>report.err || return 1
     awk -F, -v slack="$2" '
         FILENAME != "report.csv" { made[$1] = $2; next }
         FNR == 1 { for (i = 1; i <= NF; i++) if ($i == "muted") muted_column = i; next }
@@ -50,12 +51,12 @@ for ((seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++)); do
     counts_agree "$planned" 0 || disagree "the trace differs from the plan" "$planned"
 done
 
-# The kill runs are not reliable under qemu; see docs/limits.md.
-[[ -z ${EMULATED:-} ]] || KILLS=0
-
 # Each thread may die between a call's hook and its entry in the log. The trace is complete a moment
 # after the last process has gone.
 for ((seed = FIRST_SEED; seed < FIRST_SEED + KILLS; seed++)); do
+    # A name of its own, since the run before may yet replace its trace when its last child ends.
+    rm -f killed-*.fxt
+    TRACE=killed-$seed.fxt
     status=0
     output=$({ run $seed kill; } 2>messages) || status=$?
     assert_equal "seed $seed: status and output" "137 " "$status $output"
