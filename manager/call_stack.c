@@ -1,7 +1,7 @@
 #include "manager/call_stack.h"
 #include "manager/unseen_modules.h"
 
-enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17, BLOCK_SLOTS = 128 };
+enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17 };
 
 static void flush_kept(struct call_stack *stack)
 {
@@ -18,17 +18,16 @@ void call_stack_attach(struct call_stack *stack, struct track *track)
     struct shard *shard = stack->shard;
 
     track->frames->node = &shard->root;
-    track->frames->tally = &shard->root_tally;
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++) {
-        if (track->shard != shard) {
-            frame->tally = shard_tally(shard, frame->tally->function);
-            frame->node = shard_node(shard, frame[-1].node, frame->tally);
-        }
-        frame->tally->open_calls++;
+        if (track->shard != shard)
+            frame->node =
+                shard_node(shard, frame[-1].node, shard_tally(shard, frame->node->tally->function));
+        frame->node->tally->open_calls++;
     }
     track->shard = shard;
     stack->track = track;
     stack->outermost_before = shard->root.children_ns;
+    stack->guess = &track->top->node->first_callee;
     stack->next_kept = shard->kept;
 }
 
@@ -39,7 +38,7 @@ void call_stack_detach(struct call_stack *stack)
 
     flush_kept(stack);
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++)
-        frame->tally->open_calls--;
+        frame->node->tally->open_calls--;
     track->total_ns += stack->shard->root.children_ns - stack->outermost_before;
     if (stack->too_deep_to_show)
         notes_add(notes,
@@ -70,17 +69,17 @@ static struct tally *tally_at(struct call_stack *stack, uint64_t address)
     return entry->tally;
 }
 
-static const struct path_entry *find_path(struct call_stack *stack, uint64_t address)
+/* For a call that was not guessed. */
+static inline struct node *find_node(struct call_stack *stack, struct node *parent, uint64_t key)
 {
-    const uint64_t key = address | stack->shard->era_tag;
-    struct node *parent = stack->track->top->node;
     struct path_entry *path = shard_path_entry(stack->shard, parent, key);
 
-    if (path->key != key || path->parent != parent) {
-        struct tally *tally = tally_at(stack, address);
-        *path = (struct path_entry){key, parent, shard_node(stack->shard, parent, tally), tally};
-    }
-    return path;
+    if (G_UNLIKELY(path->key != key || path->parent != parent))
+        *path = (struct path_entry){
+            key, parent, shard_node(stack->shard, parent, tally_at(stack, key & SLOT_VALUE_MASK))};
+    path->node->key = key;
+    path->node->parent = parent;
+    return path->node;
 }
 
 /* Frames above the top are kept zeroed in `pin`, `inherited` and `unusual`. */
@@ -100,15 +99,14 @@ static bool make_room_for_frame(struct track *track)
     return true;
 }
 
-static inline void open_frame(struct frame *frame, struct node *node, struct tally *tally,
-                              uint64_t address, uint64_t time, uint64_t calls)
+static inline void open_frame(struct frame *frame, struct node *node, uint64_t address,
+                              uint64_t time, uint64_t calls)
 {
     frame->address = address;
     frame->node = node;
-    frame->tally = tally;
     frame->start = time;
     frame->calls_before = calls;
-    tally->open_calls++;
+    node->tally->open_calls++;
 }
 
 static inline void count_time(struct tally *tally, struct node *node, struct node *parent,
@@ -126,7 +124,8 @@ static inline void count_time(struct tally *tally, struct node *node, struct nod
 static inline struct call call_of(const struct frame *frame, uint64_t end, size_t depth,
                                   uint16_t flags)
 {
-    return (struct call){frame->start, end, frame->tally->function->id, (uint16_t)depth, flags};
+    return (struct call){frame->start, end, frame->node->tally->function->id, (uint16_t)depth,
+                         flags};
 }
 
 static bool push(struct call_stack *stack, uint64_t address, uint64_t calls)
@@ -135,8 +134,9 @@ static bool push(struct call_stack *stack, uint64_t address, uint64_t calls)
 
     if (!make_room_for_frame(track))
         return false;
-    const struct path_entry *path = find_path(stack, address);
-    open_frame(++track->top, path->node, path->tally, address, track->time, track->calls += calls);
+    struct node *node = find_node(stack, track->top->node, address | stack->shard->era_tag);
+    open_frame(++track->top, node, address, track->time, track->calls += calls);
+    stack->guess = &node->first_callee;
     return true;
 }
 
@@ -159,22 +159,23 @@ static void pop(struct call_stack *stack, uint16_t flags)
         flags |= CALL_INHERITED;
     } else {
         frame->node->calls++;
-        tally_add_duration(frame->tally, duration, track);
+        tally_add_duration(frame->node->tally, duration, track);
     }
-    count_time(frame->tally, frame->node, frame[-1].node, duration,
+    count_time(frame->node->tally, frame->node, frame[-1].node, duration,
                track->calls - frame->calls_before);
     if (frame->pin) {
         frame->pin->call = call_of(frame, track->time, depth, flags);
         pin_unref(g_steal_pointer(&frame->pin));
     }
+    if (stack->next_kept == stack->shard->kept + KEPT_BATCH)
+        flush_kept(stack);
     if (depth > MAX_TIMELINE_DEPTH) {
         stack->too_deep_to_show++;
     } else if (duration >= timeline_threshold(stack->recording->timeline)) {
-        if (stack->next_kept == stack->shard->kept + KEPT_BATCH)
-            flush_kept(stack);
         *stack->next_kept++ = call_of(frame, track->time, depth, flags);
     }
     frame->inherited = frame->unusual = false;
+    stack->guess = &frame->node->successor;
     track->top--;
 }
 
@@ -236,127 +237,79 @@ void call_stack_add_stall(struct call_stack *stack, uint64_t ns)
     track->stall_ns += ns;
     track->top->node->stall_ns += ns;
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++) {
-        if (frame->tally->last_stall != stall)
-            frame->tally->stall_total_ns += ns;
-        frame->tally->last_stall = stall;
+        if (frame->node->tally->last_stall != stall)
+            frame->node->tally->stall_total_ns += ns;
+        frame->node->tally->last_stall = stall;
     }
 }
 
-/* The rest is where nearly all of the manager's time goes. A load that is fed by a recent store
- * waits until the addresses of all stores before it are known, and the stack is full of such loads.
- * So the work is arranged for every store to have its address early: times are worked out in a pass
- * of their own, and each histogram is updated one call late. */
-
-struct timed_call {
-    uint64_t word; /* the address, and IS_EXIT */
-    uint64_t time;
-};
+/* The rest is where nearly all of the manager's time goes. It is bound by instructions and by cache
+ * misses, not by branches: passes without branches have measured slower. */
 
 #define IS_EXIT slot_word(EVENT_EXIT - EVENT_ENTER, 0)
 
-/* Takes entries and exits of the lap and the window, up to `count`; returns how many. */
-static size_t time_calls(const struct slot *slots, size_t count, const struct time_piece *window,
-                         uint8_t lap, uint64_t time, struct timed_call *calls)
-{
-    const struct time_piece piece = *window;
-    const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
-    size_t i = 0;
+enum { PREFETCH_SLOTS = 128 };
 
-    for (; i < count; i++) {
-        const uint64_t word =
-            atomic_load_explicit(&slots[i].word, memory_order_acquire) - enter_tag;
-        const uint64_t ticks =
-            atomic_load_explicit(&slots[i].data, memory_order_relaxed) - piece.first;
-        if (G_UNLIKELY(word & ~(IS_EXIT | SLOT_VALUE_MASK) || ticks >= piece.span))
-            break;
-        time = next_time(time, piece.first_ns + time_piece_scale(&piece, ticks));
-        calls[i] = (struct timed_call){word, time};
-    }
-    return i;
-}
-
-/* Counts calls for as long as they are ordinary, and returns the first event that it did not take.
- * The shard's batch must have room for all of them. */
-static const struct timed_call *count_ordinary_calls(struct call_stack *stack,
-                                                     const struct timed_call *event,
-                                                     const struct timed_call *end,
-                                                     const struct slot *upcoming)
+const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
+                                  uint8_t lap, const struct slot *slot, const struct slot *end)
 {
     struct track *const track = stack->track;
-    struct shard *const shard = stack->shard;
+    const struct time_piece piece = *window;
+    const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
+    const uint64_t era_tag = stack->shard->era_tag;
     const uint64_t threshold = timeline_threshold(stack->recording->timeline);
     struct frame *top = track->top;
-    struct node *node = top->node;
-    uint64_t calls = track->calls, nothing = 0, *late_bucket = &nothing;
+    struct node *node = top->node, **guess = stack->guess;
+    uint64_t time = track->time, calls = track->calls;
 
-    for (; event < end; event++) {
-        const uint64_t word = event->word, time = event->time;
-        __builtin_prefetch(upcoming++);
-        if (word < IS_EXIT) {
-            const uint64_t key = word | shard->era_tag;
-            const struct path_entry *path = shard_path_entry(shard, node, key);
-            if (G_UNLIKELY(path->key != key || path->parent != node || top == track->last_frame))
+    if (track->calls_past_last_frame > 0)
+        return slot;
+    for (; slot < end; slot++) {
+        __builtin_prefetch(slot + PREFETCH_SLOTS, 0, 0);
+        const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire) - enter_tag;
+        const uint64_t ticks =
+            atomic_load_explicit(&slot->data, memory_order_relaxed) - piece.first;
+        if (G_UNLIKELY(ticks >= piece.span))
+            break;
+        const uint64_t now = next_time(time, time_piece_at(&piece, ticks));
+
+        if (word <= SLOT_VALUE_MASK) {
+            struct node *callee = *guess;
+            if (G_UNLIKELY(top == track->last_frame))
                 break;
-            node = path->node;
-            open_frame(++top, node, path->tally, word, time, ++calls);
+            if (G_UNLIKELY(callee->key != (word | era_tag) || callee->parent != node))
+                *guess = callee = find_node(stack, node, word | era_tag);
+            node = callee;
+            guess = &node->first_callee;
+            open_frame(++top, node, word, time = now, ++calls);
             continue;
         }
-        struct tally *const tally = top->tally;
-        const uint64_t duration = time - top->start;
+        struct tally *const tally = node->tally;
+        const uint64_t duration = now - top->start;
         if (G_UNLIKELY(word - IS_EXIT != top->address || top->unusual ||
                        duration - tally->min_ns >= tally->ordinary_span))
             break;
         if (G_UNLIKELY(duration >= threshold)) {
             const size_t depth = (size_t)(top - track->frames);
-            if (G_UNLIKELY(depth > MAX_TIMELINE_DEPTH))
+            if (G_UNLIKELY(stack->next_kept == stack->shard->kept + KEPT_BATCH))
                 break;
-            *stack->next_kept++ = call_of(top, time, depth, 0);
+            if (G_LIKELY(depth <= MAX_TIMELINE_DEPTH))
+                *stack->next_kept++ = call_of(top, now, depth, 0);
+            else
+                stack->too_deep_to_show++;
         }
         struct node *const parent = top[-1].node; /* only now is `top` known not to be the base */
-        uint64_t *const bucket =
-            &tally->durations.counts[histogram_bucket(duration) - tally->durations.first];
+        tally->durations.counts[histogram_bucket(duration) - tally->durations.first]++;
         count_time(tally, node, parent, duration, calls - top->calls_before);
         node->calls++;
-        ++*late_bucket;
-        late_bucket = bucket;
+        guess = &node->successor;
         node = parent;
         top--;
+        time = now;
     }
-    ++*late_bucket;
+    stack->guess = guess;
     track->top = top;
+    track->time = time;
     track->calls = calls;
-    return event;
-}
-
-static void count_calls(struct call_stack *stack, const struct timed_call *events, size_t count,
-                        const struct slot *upcoming)
-{
-    struct track *track = stack->track;
-
-    for (const struct timed_call *event = events, *end = events + count; event < end; event++) {
-        if (stack->next_kept + count > stack->shard->kept + KEPT_BATCH)
-            flush_kept(stack);
-        if (track->calls_past_last_frame == 0 &&
-            (event = count_ordinary_calls(stack, event, end, upcoming)) == end)
-            break;
-        track->time = event->time;
-        (event->word < IS_EXIT ? call_stack_enter : call_stack_exit)(stack,
-                                                                     event->word & SLOT_VALUE_MASK);
-    }
-    track->time = events[count - 1].time;
-}
-
-const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
-                                  uint8_t lap, const struct slot *slot, const struct slot *end)
-{
-    struct timed_call events[BLOCK_SLOTS];
-
-    for (size_t count = BLOCK_SLOTS; count == BLOCK_SLOTS;) {
-        count = time_calls(slot, MIN((size_t)(end - slot), BLOCK_SLOTS), window, lap,
-                           stack->track->time, events);
-        if (count > 0)
-            count_calls(stack, events, count, slot + BLOCK_SLOTS);
-        slot += count;
-    }
     return slot;
 }

@@ -20,6 +20,7 @@ struct call_stack {
 
     struct track *track;       /* NULL while none is attached */
     uint64_t outermost_before; /* the shard's time in outermost calls when it was attached */
+    struct node **guess;       /* where the node of the next call is expected */
     struct call *next_kept;    /* in the shard's batch */
     uint64_t too_deep_to_show, too_deep_to_count;
 };
@@ -49,8 +50,8 @@ size_t call_stack_become(struct call_stack *stack, const uint64_t *addresses, si
 /* The open calls have just spent this long waiting for the manager. */
 void call_stack_add_stall(struct call_stack *stack, uint64_t ns);
 
-/* The fast way: takes slots for as long as they are entries and exits of this lap, stamped within
- * `window`. Returns the first that it did not take. */
+/* The fast way: takes slots for as long as they are ordinary entries and exits of this lap, stamped
+ * within `window`. Returns the first that it did not take. */
 const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
                                   uint8_t lap, const struct slot *slot, const struct slot *end);
 

@@ -158,12 +158,13 @@ static bool move_window(struct decoder *decoder, uint64_t ticks)
         return false;
     const uint64_t now = timebase_ticks_now(timebase);
     const struct era era = address_space_era(decoder->provider->space, ticks);
-    const uint64_t first = MAX(piece.first, era.first);
+    const uint64_t longest = time_piece_longest_span(&piece);
+    const uint64_t first = MAX(ticks - (ticks - piece.first) % longest, era.first);
     const uint64_t end = MIN(MIN(piece.first + piece.span, era.end), MAX(now, ticks) + 1);
 
     decoder->window = (struct time_piece){
-        first, end - first, piece.first_ns + time_piece_scale(&piece, first - piece.first),
-        piece.slope};
+        first, MIN(end - first, longest),
+        piece.first_ns + time_piece_scale(&piece, first - piece.first), piece.slope};
     decoder->stack.ticks = ticks;
     shard_set_era(decoder->stack.shard, era.id);
     return true;
@@ -188,7 +189,7 @@ static void find_time(struct decoder *decoder, struct event *event)
         if (!move_window(decoder, event->ticks))
             move_window(decoder, event->ticks = timebase_ticks_now(decoder->recording->timebase));
     }
-    event->time = window->first_ns + time_piece_scale(window, event->ticks - window->first);
+    event->time = time_piece_at(window, event->ticks - window->first);
     decoder->latest_ticks = MAX(decoder->latest_ticks, event->ticks);
 }
 

@@ -225,7 +225,7 @@ const struct slot *durations_run(struct decoder *decoder, uint8_t lap, const str
         if (word & ~(is_end | KEY_MASK) || ticks >= window.span)
             break;
         __builtin_prefetch(slot + 32);
-        track->time = next_time(track->time, window.first_ns + time_piece_scale(&window, ticks));
+        track->time = next_time(track->time, time_piece_at(&window, ticks));
         if (word < is_end) {
             begin(decoder, word, (struct fxt_bytes){0});
         } else if (G_LIKELY(ends_unkept(decoder->recording, track, word - is_end))) {

@@ -12,8 +12,8 @@ static struct pin *pin_frame(struct track *track, size_t depth)
         frame->pin = g_atomic_rc_box_new0(struct pin);
         frame->pin->parent = pin_frame(track, depth - 1);
         frame->pin->track = track_ref(track);
-        frame->pin->call = (struct call){frame->start, frame->start, frame->tally->function->id,
-                                         (uint16_t)depth, 0};
+        frame->pin->call = (struct call){frame->start, frame->start,
+                                         frame->node->tally->function->id, (uint16_t)depth, 0};
         frame->unusual = true;
     }
     return g_atomic_rc_box_acquire(frame->pin);

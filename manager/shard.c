@@ -4,21 +4,30 @@
 
 #include "manager/locked.h"
 
-enum { ERA_TAG_BITS = 64 - SLOT_LAP_SHIFT };
+enum { ERA_TAG_BITS = 64 - SLOT_LAP_SHIFT, NODES_IN_BLOCK = 256 };
+
+/* No code lies at the very end of the address space. */
+#define NO_KEY UINT64_MAX
+
+/* With its function, this tells a node from all others. */
+static uint64_t origin_of(const struct node *node)
+{
+    return node->is_folded ? (uint64_t)node->parent->tally : (uint64_t)node->parent;
+}
 
 static guint node_hash(const void *pointer)
 {
     const struct node *node = pointer;
-    uint64_t above = node->parent ? (uint64_t)node->parent : (uint64_t)node->caller;
+    const uint64_t both = origin_of(node) << 16 ^ (uint64_t)node->tally;
 
-    return (guint)((above << 16 ^ (uint64_t)node->tally) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    return (guint)(both * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
 static gboolean node_equal(const void *left, const void *right)
 {
     const struct node *a = left, *b = right;
 
-    return a->parent == b->parent && a->caller == b->caller && a->tally == b->tally;
+    return a->tally == b->tally && origin_of(a) == origin_of(b);
 }
 
 static void tally_free(void *pointer)
@@ -38,8 +47,10 @@ static struct shard *shard_new(struct shards *pool)
     struct shard *shard = g_new0(struct shard, 1);
 
     shard->root.tally = &shard->root_tally;
+    shard->root.first_callee = shard->root.successor = &shard->root;
     shard->tallies = g_ptr_array_new_with_free_func(tally_free);
-    shard->nodes = g_ptr_array_new_with_free_func(g_free);
+    shard->nodes = g_ptr_array_new();
+    shard->node_blocks = g_ptr_array_new_with_free_func(g_free);
     shard->node_set = g_hash_table_new(node_hash, node_equal);
     shard->pool = pool;
     g_ptr_array_add(pool->all, shard);
@@ -52,6 +63,7 @@ static void shard_free(void *pointer)
 
     g_hash_table_unref(shard->node_set);
     g_ptr_array_unref(shard->nodes);
+    g_ptr_array_unref(shard->node_blocks);
     g_ptr_array_unref(shard->tallies);
     g_free(shard);
 }
@@ -95,6 +107,8 @@ void shard_set_era(struct shard *shard, uint64_t era_id)
         shard->era_generation = era_id >> ERA_TAG_BITS;
         memset(shard->paths, 0, sizeof shard->paths);
         memset(shard->addresses, 0, sizeof shard->addresses);
+        for (guint i = 0; i < shard->nodes->len; i++)
+            ((struct node *)shard->nodes->pdata[i])->key = NO_KEY;
     }
     shard->era_tag = era_id << SLOT_LAP_SHIFT;
 }
@@ -112,10 +126,17 @@ struct tally *shard_tally(struct shard *shard, struct function *function)
     return tally;
 }
 
+/* Nodes lie in the order of their first calls, which is mostly that of later ones too. */
 static struct node *add_node(struct shard *shard, const struct node *model)
 {
-    struct node *node = g_memdup2(model, sizeof *model);
+    const guint number = shard->nodes->len;
 
+    if (number % NODES_IN_BLOCK == 0)
+        g_ptr_array_add(shard->node_blocks, g_new(struct node, NODES_IN_BLOCK));
+    struct node *block = shard->node_blocks->pdata[number / NODES_IN_BLOCK];
+    struct node *node = &block[number % NODES_IN_BLOCK];
+    *node = *model;
+    node->first_callee = node->successor = node;
     g_ptr_array_add(shard->nodes, node);
     g_hash_table_add(shard->node_set, node);
     return node;
@@ -123,11 +144,10 @@ static struct node *add_node(struct shard *shard, const struct node *model)
 
 struct node *shard_node(struct shard *shard, struct node *parent, struct tally *tally)
 {
-    struct node model = {.tally = tally, .caller = parent->tally};
+    struct node model = {.key = NO_KEY, .parent = parent, .tally = tally};
     struct node *node;
 
-    if ((parent->parent || parent == &shard->root) && parent->depth < MAX_TREE_DEPTH) {
-        model.parent = parent;
+    if (!parent->is_folded && parent->depth < MAX_TREE_DEPTH) {
         model.depth = parent->depth + 1;
         if ((node = g_hash_table_lookup(shard->node_set, &model)))
             return node;
@@ -135,8 +155,8 @@ struct node *shard_node(struct shard *shard, struct node *parent, struct tally *
             shard->pool->tree_nodes++;
             return add_node(shard, &model);
         }
-        model.parent = NULL;
     }
+    model.is_folded = true;
     node = g_hash_table_lookup(shard->node_set, &model);
     return node ? node : add_node(shard, &model);
 }

@@ -41,20 +41,27 @@ struct tally {
     uint64_t last_stall; /* the number of the last that was counted */
 };
 
+/* A key is a function's address under the tag of an era. */
 struct node {
+    /* How it was last entered. A folded node's parent is any node of its caller. */
+    uint64_t key;
+    struct node *parent;
+    /* Programs repeat themselves, so these guess the next call without a search: the node that was
+     * last entered straight after entering this one, and straight after leaving it. */
+    struct node *first_callee, *successor;
+
+    struct tally *tally;
     uint64_t calls, total_ns, children_ns, stall_ns;
-    struct node *parent; /* NULL for a folded node */
-    struct tally *tally, *caller;
-    uint32_t depth;
     uint32_t row; /* in the profile being exported */
+    uint16_t depth;
+    bool is_folded;
 };
 
-/* Where a call of `key` from `parent` is counted. The key is an address under the era's tag. */
+/* Where a call of `key` from `parent` is counted. */
 struct path_entry {
     uint64_t key;
     const struct node *parent;
     struct node *node;
-    struct tally *tally;
 };
 
 struct address_entry {
@@ -74,6 +81,7 @@ struct shard {
     struct tally root_tally;
     GPtrArray *tallies; /* by function id; NULL where there is none */
     GPtrArray *nodes;   /* parents first */
+    GPtrArray *node_blocks;
     GHashTable *node_set;
     uint64_t stalls;
     struct shards *pool;

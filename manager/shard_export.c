@@ -53,10 +53,10 @@ static void export_nodes(struct shard *shard, const uint32_t *function_rows,
     for (guint i = 0; i < shard->nodes->len; i++) {
         struct node *node = shard->nodes->pdata[i];
         uint32_t function = row_of(node->tally, function_rows);
+        uint32_t caller = row_of(node->parent->tally, function_rows);
         profile_builder_add(builder, SCHEMA_EDGES,
-                            &(struct profile_edge){row_of(node->caller, function_rows), function,
-                                                   node->calls, node->total_ns});
-        if (node->parent)
+                            &(struct profile_edge){caller, function, node->calls, node->total_ns});
+        if (!node->is_folded)
             node->row = profile_builder_add(
                 builder, SCHEMA_NODES,
                 &(struct profile_node){node->parent->row, function, node->calls, node->total_ns,

@@ -139,12 +139,12 @@ static const struct stack *open_calls(struct recording *recording, struct track 
     for (size_t next = known + 1; next <= depth; next++) {
         const struct frame *frame = &track->frames[next];
         open[next] = (struct open_stack){
-            frame->start, add_call(recording, open[next - 1].stack, frame->tally->function)};
+            frame->start, add_call(recording, open[next - 1].stack, frame->node->tally->function)};
     }
     if (depth == track_depth(track))
         return open[depth].stack;
     return add_call(recording, add_call(recording, open[depth].stack, &MISSING_FRAMES),
-                    track->top->tally->function);
+                    track->top->node->tally->function);
 }
 
 static const struct stack *add_return_addresses(struct decoder *decoder, const struct stack *stack,

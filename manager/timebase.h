@@ -28,6 +28,18 @@ static inline uint64_t time_piece_scale(const struct time_piece *piece, uint64_t
     return (uint64_t)((unsigned __int128)ticks * piece->slope >> TIME_SLOPE_BITS);
 }
 
+/* The longest span for which time_piece_at holds: over four seconds. */
+static inline uint64_t time_piece_longest_span(const struct time_piece *piece)
+{
+    return UINT64_MAX / (piece->slope + 1);
+}
+
+/* The time at so many ticks into the piece, by a narrow multiplication. */
+static inline uint64_t time_piece_at(const struct time_piece *piece, uint64_t ticks)
+{
+    return piece->first_ns + (ticks * piece->slope >> TIME_SLOPE_BITS);
+}
+
 struct timebase *timebase_new(enum clock_choice choice);
 void timebase_free(struct timebase *timebase);
 

@@ -23,7 +23,6 @@ struct process {
 struct frame {
     uint64_t address; /* 0 if unknown */
     struct node *node;
-    struct tally *tally;
     uint64_t start;
     uint64_t calls_before; /* the track's count, this call included */
     struct pin *pin;
