@@ -6,11 +6,35 @@
  * a sweep frees is used again. */
 enum { SMALLEST_CHUNK = 4, LARGEST_CHUNK = 1024, CHUNK_GROWTH = 4 };
 
-struct call_list *call_list_new(struct track *track)
+static size_t chunk_bytes(uint32_t room)
+{
+    return sizeof(struct call_chunk) + room * sizeof(struct call);
+}
+
+struct chunk_pool call_chunk_pool(void)
+{
+    return (struct chunk_pool){chunk_bytes(LARGEST_CHUNK)};
+}
+
+static struct call_chunk *allocate_chunk(const struct call_list *list, uint32_t room)
+{
+    return room == LARGEST_CHUNK ? chunk_pool_take(list->pool) : g_malloc(chunk_bytes(room));
+}
+
+static void free_chunk(const struct call_list *list, struct call_chunk *chunk)
+{
+    if (chunk->room == LARGEST_CHUNK)
+        chunk_pool_give(list->pool, chunk);
+    else
+        g_free(chunk);
+}
+
+struct call_list *call_list_new(struct track *track, struct chunk_pool *pool)
 {
     struct call_list *list = g_new0(struct call_list, 1);
 
     list->link.data = list;
+    list->pool = pool;
     list->track = track_ref(track);
     return track->kept_calls = list;
 }
@@ -19,14 +43,14 @@ static void remove_chunk(struct call_list *list, struct call_chunk *chunk)
 {
     *(chunk->previous ? &chunk->previous->next : &list->first) = chunk->next;
     *(chunk->next ? &chunk->next->previous : &list->last) = chunk->previous;
-    g_free(chunk);
+    free_chunk(list, chunk);
 }
 
 void call_list_free(struct call_list *list)
 {
     for (struct call_chunk *chunk = list->first, *next; chunk; chunk = next) {
         next = chunk->next;
-        g_free(chunk);
+        free_chunk(list, chunk);
     }
     list->track->kept_calls = NULL;
     track_unref(list->track);
@@ -37,7 +61,7 @@ static void add_chunk(struct call_list *list)
 {
     uint32_t room =
         list->last ? MIN(list->last->room * CHUNK_GROWTH, LARGEST_CHUNK) : SMALLEST_CHUNK;
-    struct call_chunk *chunk = g_malloc(sizeof *chunk + room * sizeof(struct call));
+    struct call_chunk *chunk = allocate_chunk(list, room);
 
     *chunk = (struct call_chunk){.previous = list->last, .room = room};
     *(list->last ? &list->last->next : &list->first) = chunk;

@@ -3,6 +3,7 @@
 #define MANAGER_CALL_LIST_H
 
 #include "manager/call.h"
+#include "manager/chunk_pool.h"
 #include "manager/track.h"
 
 struct call_chunk {
@@ -14,11 +15,15 @@ struct call_chunk {
 struct call_list {
     GList link; /* in the timeline */
     struct track *track;
+    struct chunk_pool *pool;
     struct call_chunk *first, *last;
 };
 
+/* An empty pool for lists to share. */
+struct chunk_pool call_chunk_pool(void);
+
 /* The list becomes the track's `kept_calls`, and holds a reference to it. */
-struct call_list *call_list_new(struct track *track);
+struct call_list *call_list_new(struct track *track, struct chunk_pool *pool);
 void call_list_free(struct call_list *list);
 
 void call_list_append(struct call_list *list, const struct call *calls, size_t count);

@@ -8,6 +8,7 @@ struct timeline *timeline_new(uint64_t budget)
     struct timeline *timeline = g_new0(struct timeline, 1);
 
     timeline->budget = budget;
+    timeline->chunks = call_chunk_pool();
     return timeline;
 }
 
@@ -15,6 +16,7 @@ void timeline_free(struct timeline *timeline)
 {
     for (GList *link; (link = g_queue_pop_head_link(&timeline->lists));)
         call_list_free(link->data);
+    chunk_pool_clear(&timeline->chunks);
     g_free(timeline);
 }
 
@@ -56,7 +58,7 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
     uint64_t kept = 0;
 
     if (!track->kept_calls)
-        g_queue_push_tail_link(&timeline->lists, &call_list_new(track)->link);
+        g_queue_push_tail_link(&timeline->lists, &call_list_new(track, &timeline->chunks)->link);
     call_list_append(track->kept_calls, calls, count);
     for (size_t i = 0; i < count; i++) {
         unsigned step = log_bucket(call_duration(&calls[i]), THRESHOLD_PRECISION_BITS);

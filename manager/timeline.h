@@ -28,6 +28,7 @@ struct timeline {
     uint64_t stored; /* those, and the ones not yet swept out */
     GQueue lists;    /* of struct call_list; the first is being swept */
     struct call_chunk *next_to_sweep;
+    struct chunk_pool chunks;
 };
 
 struct timeline *timeline_new(uint64_t budget);

@@ -1,0 +1,23 @@
+/* Blocks of one size for a large store that fills quickly. Faulting it in by small pages would take
+ * longer than filling it, so all but the first few come from huge pages. For one thread at a time.
+ */
+#ifndef MANAGER_CHUNK_POOL_H
+#define MANAGER_CHUNK_POOL_H
+
+#include <glib.h>
+
+/* Zeroed but for the size, it is empty. */
+struct chunk_pool {
+    size_t chunk_bytes;
+    GSList *slabs;
+    size_t fresh_bytes; /* at the end of the first slab */
+    struct spare_chunk *spares;
+};
+
+void *chunk_pool_take(struct chunk_pool *pool);
+void chunk_pool_give(struct chunk_pool *pool, void *chunk);
+
+/* Frees every chunk. */
+void chunk_pool_clear(struct chunk_pool *pool);
+
+#endif
