@@ -1,44 +1,35 @@
 #include "fxt/writer.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include "fxt/encoder.h"
 #include "fxt/fields.h"
 #include "fxt/interner.h"
+#include "fxt/write_behind.h"
 
-enum {
-    BUFFER_WORDS = 32 * 1024,
-    SLICE_WORDS = 4,
-    BLOB_CHUNK_BYTES = FXT_MAX_RECORD_BYTES - FXT_WORD,
-};
+enum { BLOB_CHUNK_BYTES = FXT_MAX_RECORD_BYTES - FXT_WORD };
 
-/* What a slice template's cache holds. */
-enum { CACHED_EPOCH, CACHED_HEADER, CACHED_ARGUMENT };
+/* No template has it, so it sends the next slice the slow way. */
+#define NO_EPOCH UINT64_MAX
 
 struct fxt_writer {
-    uint64_t *next;
-    /* The string table and thread of the last slice; epoch 0 sends the next one the slow way. */
-    uint64_t slice_epoch;
-    struct fxt_thread slice_thread;
-    uint64_t slice_thread_field;
+    struct fxt_slice_cursor cursor; /* for records of every kind */
+    struct fxt_thread slice_thread; /* that of the last slice */
 
-    int fd, failure;
+    struct fxt_write_behind *behind;
+    struct fxt_buffer *buffer;
     uint64_t flushed_bytes;
     GHashTable *providers; /* every id introduced, to its interner, or to NULL once retired */
     struct fxt_interner *interner;
     struct fxt_interner *unnamed; /* for records written before any provider is selected */
     uint32_t provider;
 
-    /* Never cleared: a small trace touches only the first page of each. */
-    uint64_t scratch[FXT_MAX_RECORD_WORDS];
-    uint64_t buffer[BUFFER_WORDS];
+    uint64_t scratch[FXT_MAX_RECORD_WORDS]; /* never cleared: few traces touch all its pages */
 };
 
 static size_t buffered_words(const struct fxt_writer *writer)
 {
-    return (size_t)(writer->next - writer->buffer);
+    return (size_t)(writer->cursor.next - writer->buffer->words);
 }
 
 bool fxt_is_lack_of_room(int failure)
@@ -46,55 +37,35 @@ bool fxt_is_lack_of_room(int failure)
     return failure == -ENOSPC || failure == -EDQUOT || failure == -EFBIG;
 }
 
-/* Takes back the record that a full disk has torn, and ends the file with the format's own word for
- * dropped records. `written` bytes of the buffer are in the file. */
-static void end_at_whole_record(const struct fxt_writer *writer, size_t written)
+static void swap_buffer(struct fxt_writer *writer)
 {
-    const struct fxt_record loss = {.kind = FXT_PROVIDER_EVENT,
-                                    .provider = writer->provider,
-                                    .provider_event = FXT_PROVIDER_BUFFER_FILLED};
-    size_t whole = 0;
-    uint64_t word;
-
-    while ((whole + fxt_record_words(writer->buffer[whole]) + 1) * FXT_WORD <= written)
-        whole += fxt_record_words(writer->buffer[whole]);
-    const off_t end = lseek(writer->fd, (off_t)(whole * FXT_WORD) - (off_t)written, SEEK_CUR);
-    if (end > 0 && fxt_encode(&loss, NULL, &word, 1) == 1)
-        (void)!ftruncate(writer->fd,
-                         write(writer->fd, &word, FXT_WORD) == FXT_WORD ? end + FXT_WORD : end);
+    if (writer->buffer) {
+        writer->buffer->count = buffered_words(writer);
+        writer->buffer->provider = writer->provider;
+        writer->flushed_bytes += writer->buffer->count * FXT_WORD;
+    }
+    writer->buffer = fxt_write_behind_swap(writer->behind, writer->buffer);
+    writer->cursor.next = writer->buffer->words;
+    writer->cursor.last = writer->buffer->words + FXT_BUFFER_WORDS - FXT_SLICE_WORDS;
 }
 
 int fxt_writer_flush(struct fxt_writer *writer)
 {
-    const char *bytes = (const char *)writer->buffer;
-    size_t size = buffered_words(writer) * FXT_WORD;
-    for (size_t done = 0; done < size && !writer->failure;) {
-        ssize_t count = write(writer->fd, bytes + done, size - done);
-        if (count >= 0)
-            done += (size_t)count;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = writer->fd, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            writer->failure = -errno;
-        if (fxt_is_lack_of_room(writer->failure))
-            end_at_whole_record(writer, done);
-    }
-    writer->flushed_bytes += size;
-    writer->next = writer->buffer;
-    return writer->failure;
+    swap_buffer(writer);
+    return fxt_write_behind_wait(writer->behind);
 }
 
 static void reserve(struct fxt_writer *writer, size_t words)
 {
-    if (buffered_words(writer) + words > BUFFER_WORDS)
-        fxt_writer_flush(writer);
+    if (buffered_words(writer) + words > FXT_BUFFER_WORDS)
+        swap_buffer(writer);
 }
 
 /* For records that refer to no table. */
 static void append(struct fxt_writer *writer, const struct fxt_record *record)
 {
     reserve(writer, FXT_MAX_RECORD_WORDS);
-    writer->next += fxt_encode(record, NULL, writer->next, FXT_MAX_RECORD_WORDS);
+    writer->cursor.next += fxt_encode(record, NULL, writer->cursor.next, FXT_MAX_RECORD_WORDS);
 }
 
 /* Valid UTF-8 of at most `limit` bytes. If that takes a copy, the caller frees `*copy`. */
@@ -145,8 +116,9 @@ struct fxt_writer *fxt_writer_new(int fd)
 {
     struct fxt_writer *writer = g_new(struct fxt_writer, 1);
     memset(writer, 0, offsetof(struct fxt_writer, scratch));
-    writer->fd = fd;
-    writer->next = writer->buffer;
+    writer->behind = fxt_write_behind_new(fd);
+    writer->cursor.epoch = NO_EPOCH;
+    swap_buffer(writer);
     writer->providers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)fxt_interner_free);
     writer->interner = writer->unnamed = fxt_interner_new();
     append(writer, &(struct fxt_record){.kind = FXT_MAGIC});
@@ -156,6 +128,7 @@ struct fxt_writer *fxt_writer_new(int fd)
 int fxt_writer_close(struct fxt_writer *writer)
 {
     int result = fxt_writer_flush(writer);
+    fxt_write_behind_free(writer->behind);
     g_hash_table_destroy(writer->providers);
     fxt_interner_free(writer->unnamed);
     g_free(writer);
@@ -187,7 +160,7 @@ void fxt_writer_select_provider(struct fxt_writer *writer, uint32_t id, struct f
     }
     writer->provider = id;
     writer->interner = interner;
-    writer->slice_epoch = 0;
+    writer->cursor.epoch = NO_EPOCH;
 }
 
 void fxt_writer_retire_provider(struct fxt_writer *writer, uint32_t id)
@@ -199,7 +172,7 @@ void fxt_writer_retire_provider(struct fxt_writer *writer, uint32_t id)
         /* Should it write again after all, an empty table defines everything anew. */
         fxt_interner_free(writer->unnamed);
         writer->interner = writer->unnamed = fxt_interner_new();
-        writer->slice_epoch = 0;
+        writer->cursor.epoch = NO_EPOCH;
     }
     g_hash_table_insert(writer->providers, GUINT_TO_POINTER(id), NULL);
 }
@@ -209,11 +182,11 @@ static bool append_indexed(struct fxt_writer *writer, const struct fxt_record *r
 {
     const struct fxt_indexer indexer = {index_string, index_thread, writer};
     fxt_interner_make_room(writer->interner);
-    writer->slice_epoch = 0;
+    writer->cursor.epoch = NO_EPOCH;
     size_t words = fxt_encode(record, &indexer, writer->scratch, FXT_MAX_RECORD_WORDS);
     reserve(writer, words);
-    memcpy(writer->next, writer->scratch, words * FXT_WORD);
-    writer->next += words;
+    memcpy(writer->cursor.next, writer->scratch, words * FXT_WORD);
+    writer->cursor.next += words;
     return words > 0;
 }
 
@@ -289,7 +262,7 @@ void fxt_write(struct fxt_writer *writer, const struct fxt_record *record)
 static void cache_indexes(struct fxt_writer *writer, struct fxt_slice_template *slice)
 {
     bool has_argument = slice->argument_value.length > 0;
-    uint64_t header = FXT_TYPE_EVENT | fxt_put(FXT_RECORD_WORDS, SLICE_WORDS - !has_argument) |
+    uint64_t header = FXT_TYPE_EVENT | fxt_put(FXT_RECORD_WORDS, FXT_SLICE_WORDS - !has_argument) |
                       fxt_put(FXT_EVENT_TYPE, FXT_EVENT_COMPLETE) |
                       fxt_put(FXT_EVENT_ARGUMENTS, has_argument);
     header |= fxt_put(FXT_EVENT_CATEGORY, index_string(writer, slice->category));
@@ -300,21 +273,9 @@ static void cache_indexes(struct fxt_writer *writer, struct fxt_slice_template *
         argument |= fxt_put(FXT_ARGUMENT_NAME, index_string(writer, slice->argument_name));
         argument |= fxt_put(FXT_ARGUMENT_TEXT, index_string(writer, slice->argument_value));
     }
-    slice->cache[CACHED_EPOCH] = writer->interner->epoch;
-    slice->cache[CACHED_HEADER] = header;
-    slice->cache[CACHED_ARGUMENT] = argument;
-}
-
-static inline void append_slice(struct fxt_writer *writer, const struct fxt_slice_template *slice,
-                                uint64_t start, uint64_t end)
-{
-    uint64_t argument = slice->cache[CACHED_ARGUMENT];
-    uint64_t *words = writer->next, *last = words + (argument ? 3 : 2);
-    words[0] = slice->cache[CACHED_HEADER] | writer->slice_thread_field;
-    words[1] = start;
-    words[2] = argument;
-    *last = end;
-    writer->next = last + 1;
+    slice->cache.epoch = writer->interner->epoch;
+    slice->cache.header = header;
+    slice->cache.argument = argument;
 }
 
 G_GNUC_NO_INLINE
@@ -322,22 +283,31 @@ static void write_slice_slowly(struct fxt_writer *writer, struct fxt_thread thre
                                struct fxt_slice_template *slice, uint64_t start, uint64_t end)
 {
     fxt_interner_make_room(writer->interner);
-    if (slice->cache[CACHED_EPOCH] != writer->interner->epoch)
+    if (slice->cache.epoch != writer->interner->epoch)
         cache_indexes(writer, slice);
-    writer->slice_epoch = writer->interner->epoch;
+    writer->cursor.epoch = writer->interner->epoch;
     writer->slice_thread = thread;
-    writer->slice_thread_field = fxt_put(FXT_EVENT_THREAD, index_thread(writer, thread));
-    reserve(writer, SLICE_WORDS);
-    append_slice(writer, slice, start, end);
+    writer->cursor.thread_field = fxt_put(FXT_EVENT_THREAD, index_thread(writer, thread));
+    reserve(writer, FXT_SLICE_WORDS);
+    fxt_cursor_try_slice(&writer->cursor, slice, start, end);
 }
 
 void fxt_write_slice(struct fxt_writer *writer, struct fxt_thread thread,
                      struct fxt_slice_template *slice, uint64_t start, uint64_t end)
 {
-    if (G_LIKELY(slice->cache[CACHED_EPOCH] == writer->slice_epoch && writer->slice_epoch != 0 &&
-                 fxt_same_thread(thread, writer->slice_thread) &&
-                 writer->next <= writer->buffer + BUFFER_WORDS - SLICE_WORDS))
-        append_slice(writer, slice, start, end);
-    else
+    if (G_UNLIKELY(!fxt_same_thread(thread, writer->slice_thread) ||
+                   !fxt_cursor_try_slice(&writer->cursor, slice, start, end)))
         write_slice_slowly(writer, thread, slice, start, end);
+}
+
+struct fxt_slice_cursor fxt_writer_lend_cursor(struct fxt_writer *writer, struct fxt_thread thread)
+{
+    if (!fxt_same_thread(thread, writer->slice_thread))
+        writer->cursor.epoch = NO_EPOCH;
+    return writer->cursor;
+}
+
+void fxt_writer_return_cursor(struct fxt_writer *writer, struct fxt_slice_cursor cursor)
+{
+    writer->cursor.next = cursor.next;
 }

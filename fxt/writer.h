@@ -4,6 +4,8 @@
 #ifndef FXT_WRITER_H
 #define FXT_WRITER_H
 
+#include <glib.h>
+
 #include "fxt/record.h"
 
 struct fxt_writer;
@@ -39,11 +41,45 @@ void fxt_write(struct fxt_writer *writer, const struct fxt_record *record);
 struct fxt_slice_template {
     struct fxt_string category, name;
     struct fxt_string argument_name, argument_value; /* no argument if the value is empty */
-    uint64_t cache[3];
+    struct {
+        uint64_t epoch, header, argument;
+    } cache;
 };
 
 /* The fast way to write a complete event: no hashing, a few nanoseconds. */
 void fxt_write_slice(struct fxt_writer *writer, struct fxt_thread thread,
                      struct fxt_slice_template *slice, uint64_t start, uint64_t end);
+
+/* Faster still, for many on one thread: the writer's place, to keep in registers. The writer may
+ * not be used until it is back. */
+struct fxt_slice_cursor {
+    uint64_t *next, *last;
+    uint64_t epoch; /* of the string table */
+    uint64_t thread_field;
+};
+
+enum { FXT_SLICE_WORDS = 4 };
+
+struct fxt_slice_cursor fxt_writer_lend_cursor(struct fxt_writer *writer, struct fxt_thread thread);
+void fxt_writer_return_cursor(struct fxt_writer *writer, struct fxt_slice_cursor cursor);
+
+/* False if this one has to go through fxt_write_slice. */
+static inline bool fxt_cursor_try_slice(struct fxt_slice_cursor *cursor,
+                                        const struct fxt_slice_template *slice, uint64_t start,
+                                        uint64_t end)
+{
+    uint64_t *const words = cursor->next;
+
+    if (G_UNLIKELY(slice->cache.epoch != cursor->epoch || words > cursor->last))
+        return false;
+    const uint64_t argument = slice->cache.argument;
+    uint64_t *const last = words + (argument ? 3 : 2);
+    words[0] = slice->cache.header | cursor->thread_field;
+    words[1] = start;
+    words[2] = argument;
+    *last = end;
+    cursor->next = last + 1;
+    return true;
+}
 
 #endif

@@ -145,6 +145,21 @@ static void write_flagged_call(struct archive *archive, struct fxt_thread thread
                                });
 }
 
+/* Returns the first call that needs more than the writer's cursor. */
+static const struct call *write_plain_calls(struct archive *archive, struct fxt_thread thread,
+                                            const struct call *call, const struct call *end)
+{
+    struct function *const *const functions = (struct function **)archive->functions->pdata;
+    const guint known = archive->functions->len;
+    struct fxt_slice_cursor cursor = fxt_writer_lend_cursor(archive->writer, thread);
+
+    while (call < end && !call->flags && call->function < known && functions[call->function] &&
+           fxt_cursor_try_slice(&cursor, &functions[call->function]->slice, call->start, call->end))
+        call++;
+    fxt_writer_return_cursor(archive->writer, cursor);
+    return call;
+}
+
 void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
                          size_t count)
 {
@@ -152,9 +167,10 @@ void archive_write_calls(struct archive *archive, struct track *track, const str
 
     archive_select(archive, track);
     archive->calls_written += count;
-    for (const struct call *call = calls; call < calls + count; call++) {
+    for (const struct call *call = calls, *end = calls + count;
+         (call = write_plain_calls(archive, thread, call, end)) < end; call++) {
         struct fxt_slice_template *slice = slice_of(archive, call->function);
-        if (G_LIKELY(!call->flags)) {
+        if (!call->flags) {
             fxt_write_slice(archive->writer, thread, slice, call->start, call->end);
         } else {
             write_flagged_call(archive, thread, slice, call);
