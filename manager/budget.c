@@ -138,9 +138,10 @@ static guint write_track(struct archive *archive, struct track *track, uint64_t 
     struct call_chunk *chunk = track->kept_calls ? track->kept_calls->first : NULL;
 
     for (; chunk; chunk = chunk->next) {
-        call_chunk_filter(chunk, threshold);
-        if (chunk->count > 0)
-            write_merged(archive, track, chunk->calls, chunk->count, pins, &next);
+        struct call calls[LARGEST_CHUNK];
+        const size_t count = call_chunk_read(chunk, threshold, calls);
+        if (count > 0)
+            write_merged(archive, track, calls, count, pins, &next);
     }
     for (; next < pins->len && ((struct pin *)pins->pdata[next])->track == track; next++)
         archive_write_calls(archive, track, &((struct pin *)pins->pdata[next])->call, 1);

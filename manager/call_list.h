@@ -6,10 +6,23 @@
 #include "manager/chunk_pool.h"
 #include "manager/track.h"
 
+enum { LARGEST_CHUNK = 1024 };
+
+/* A call in two thirds of the room. One that lasts over four seconds, or whose function's id is too
+ * large, is kept apart. */
+struct packed_call {
+    union {
+        uint64_t end;
+        struct call *apart;
+    };
+    uint32_t duration; /* UINT32_MAX if it is kept apart */
+    uint32_t identity; /* function, depth and flags */
+};
+
 struct call_chunk {
     struct call_chunk *previous, *next;
     uint32_t count, room;
-    struct call calls[];
+    struct packed_call calls[];
 };
 
 struct call_list {
@@ -17,6 +30,7 @@ struct call_list {
     struct track *track;
     struct chunk_pool *pool;
     struct call_chunk *first, *last;
+    bool has_calls_apart; /* or has had */
 };
 
 /* An empty pool for lists to share. */
@@ -28,11 +42,12 @@ void call_list_free(struct call_list *list);
 
 void call_list_append(struct call_list *list, const struct call *calls, size_t count);
 
-/* Drops the calls shorter than `threshold`, and returns how many. */
-uint32_t call_chunk_filter(struct call_chunk *chunk, uint64_t threshold);
+/* Copies out the calls of at least `threshold`, and returns how many. */
+size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,
+                       struct call calls[LARGEST_CHUNK]);
 
-/* Does that, and packs the rest towards the front,
- * which may free the chunk. Returns how many it dropped. */
+/* Drops the shorter ones and moves the rest towards the front, which may free the chunk. Returns
+ * how many it dropped. */
 size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold);
 
 #endif

@@ -5,44 +5,56 @@
 
 enum { TRACKS = 5, CALLS = 200000, BUDGET = 5000, LARGEST_BATCH = 700 };
 
+static struct call offered[CALLS];
+
 static uint64_t kept_on(struct track *track, uint64_t threshold)
 {
     uint64_t kept = 0, last_start = 0;
 
     for (struct call_chunk *chunk = track->kept_calls->first; chunk; chunk = chunk->next) {
-        call_chunk_filter(chunk, threshold);
-        for (uint32_t i = 0; i < chunk->count; i++, kept++) {
-            cr_assert_gt(chunk->calls[i].start, last_start);
-            last_start = chunk->calls[i].start;
+        struct call calls[LARGEST_CHUNK];
+        const size_t count = call_chunk_read(chunk, threshold, calls);
+        for (size_t i = 0; i < count; i++, kept++) {
+            cr_assert_gt(calls[i].start, last_start);
+            last_start = calls[i].start;
+            cr_assert(memcmp(&calls[i], &offered[last_start - 1], sizeof *calls) == 0);
         }
     }
     return kept;
 }
 
-Test(timeline, keeps_exactly_the_calls_above_one_threshold_in_bounded_memory)
+static uint64_t of_any_size(GRand *random, int most_bits)
+{
+    const uint64_t bits = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
+
+    return bits >> g_rand_int_range(random, 64 - most_bits, 64);
+}
+
+static void check_timeline(int duration_bits)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct timeline *timeline = timeline_new(BUDGET);
     struct process *process = process_new(1);
     struct track *tracks[TRACKS];
-    static struct call calls[CALLS];
 
     for (int i = 0; i < TRACKS; i++)
         tracks[i] = track_new(process, (uint64_t)i);
     for (uint64_t i = 0; i < CALLS; i++)
-        calls[i] =
-            (struct call){i + 1, i + 1 + (g_rand_int(random) >> g_rand_int_range(random, 0, 32))};
+        offered[i] = (struct call){i + 1, i + 1 + of_any_size(random, duration_bits),
+                                   (uint32_t)of_any_size(random, 26),
+                                   (uint16_t)g_rand_int_range(random, 1, MAX_TIMELINE_DEPTH + 1),
+                                   g_rand_boolean(random) ? CALL_UNFINISHED : 0};
     for (int done = 0, count; done < CALLS; done += count) {
         count = g_rand_int_range(random, 1, LARGEST_BATCH);
         count = MIN(count, CALLS - done);
-        timeline_add(timeline, tracks[g_rand_int_range(random, 0, TRACKS)], calls + done,
+        timeline_add(timeline, tracks[g_rand_int_range(random, 0, TRACKS)], offered + done,
                      (size_t)count);
         cr_assert_leq(timeline->stored, BUDGET * 3 / 2 + 1);
     }
 
     uint64_t expected = 0, kept = 0;
     for (int i = 0; i < CALLS; i++)
-        expected += call_duration(&calls[i]) >= timeline_threshold(timeline);
+        expected += call_duration(&offered[i]) >= timeline_threshold(timeline);
     for (int i = 0; i < TRACKS; i++) {
         kept += kept_on(tracks[i], timeline_threshold(timeline));
         track_unref(tracks[i]);
@@ -52,6 +64,16 @@ Test(timeline, keeps_exactly_the_calls_above_one_threshold_in_bounded_memory)
     cr_expect(kept <= BUDGET && kept > BUDGET * 9 / 10, "%d kept", (int)kept);
     timeline_free(timeline);
     process_unref(process);
+}
+
+Test(timeline, keeps_exactly_the_calls_above_one_threshold_in_bounded_memory)
+{
+    check_timeline(32);
+}
+
+Test(timeline, does_the_same_with_calls_of_hours)
+{
+    check_timeline(44);
 }
 
 static void find_earliest(void *earliest, struct mark *mark)
