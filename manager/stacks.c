@@ -1,5 +1,6 @@
-/* Stacks form one tree for the session. In front of it are two caches that need no lock: each track
- * remembers the stacks of its open calls, and each thread of ours what it last found under them. */
+/* Stacks form one tree for the session. In front of it are caches that need no lock: a node of the
+ * call tree remembers its stack, a track those of its open calls for when the tree is full, and
+ * each thread of ours what it last found under them. */
 #include "manager/stacks.h"
 
 #include "manager/decoder.h"
@@ -123,7 +124,15 @@ static const struct stack *add_call(struct recording *recording, const struct st
     return entry->stack;
 }
 
-static const struct stack *open_calls(struct recording *recording, struct track *track)
+static const struct stack *stack_of_path(struct recording *recording, struct node *node)
+{
+    if (!node->stack && node->parent)
+        node->stack =
+            add_call(recording, stack_of_path(recording, node->parent), node->tally->function);
+    return node->stack;
+}
+
+static const struct stack *stack_of_frames(struct recording *recording, struct track *track)
 {
     const size_t depth = MIN(track_depth(track), MAX_OPEN_CALLS);
     size_t known = depth;
@@ -145,6 +154,13 @@ static const struct stack *open_calls(struct recording *recording, struct track 
         return open[depth].stack;
     return add_call(recording, add_call(recording, open[depth].stack, &MISSING_FRAMES),
                     track->top->node->tally->function);
+}
+
+static const struct stack *open_calls(struct recording *recording, struct track *track)
+{
+    struct node *node = track->top->node;
+
+    return node->is_folded ? stack_of_frames(recording, track) : stack_of_path(recording, node);
 }
 
 static const struct stack *add_return_addresses(struct decoder *decoder, const struct stack *stack,
