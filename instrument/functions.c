@@ -45,16 +45,15 @@ static NOINLINE void exit_in_general(uint64_t function, uint64_t stack_pointer)
     shadow_set_depth(recorder->lane, shadow_depth_after_exit(recorder->lane, function));
 }
 
-/* True if the event was written, or need not be. Recording is the case that takes no branch. */
-static ALWAYS_INLINE bool passes_quickly(struct recorder *recorder, struct lane *lane,
-                                         enum event_kind kind, uint64_t function)
+static ALWAYS_INLINE bool records_quickly(struct recorder *recorder, struct lane *lane,
+                                          uint32_t gate, enum event_kind kind, uint64_t function)
 {
-    const uint32_t gate = lane_gate(lane);
-
-    if (UNLIKELY(gate != GATE_FAST))
-        return LIKELY(gate == GATE_SHADOW);
-    return LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
+    return LIKELY(gate == GATE_FAST) &&
+           LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
 }
+
+/* Keeps the compiler from ending one case with a jump into the other. */
+#define END_OF_CASE(name) __asm__ volatile("/* " name " */")
 
 /* Our own copy of the gate is tested too: it vouches for the table, whatever the lane holds. */
 static ALWAYS_INLINE bool has_gate(const struct recorder *recorder, struct lane *lane,
@@ -69,10 +68,14 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address
     const uint64_t function = (uint64_t)address;
     struct recorder *recorder = this_recorder;
     struct lane *lane = recorder->lane;
+    const uint32_t gate = LIKELY(lane) ? lane_gate(lane) : GATE_STALE;
 
-    if (LIKELY(lane) && passes_quickly(recorder, lane, EVENT_ENTER, function))
+    if (LIKELY(gate == GATE_SHADOW)) {
         shadow_push(lane, function, CALLER_STACK_POINTER());
-    else if (has_gate(recorder, lane, GATE_TIMED))
+    } else if (records_quickly(recorder, lane, gate, EVENT_ENTER, function)) {
+        shadow_push(lane, function, CALLER_STACK_POINTER());
+        END_OF_CASE("recorded");
+    } else if (has_gate(recorder, lane, GATE_TIMED))
         enter_timed(function, CALLER_STACK_POINTER(), recorder);
     else if (has_gate(recorder, lane, GATE_FILTERED))
         enter_filtered(function, CALLER_STACK_POINTER(), recorder);
@@ -87,11 +90,16 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address,
     struct recorder *recorder = this_recorder;
     struct lane *lane = recorder->lane;
     const uint32_t top = LIKELY(lane) ? shadow_depth(lane) - 1 : SHADOW_FRAMES;
+    const bool is_innermost =
+        LIKELY(top < SHADOW_FRAMES) && LIKELY(lane->shadow[top].function == function);
+    const uint32_t gate = is_innermost ? lane_gate(lane) : GATE_STALE;
 
-    if (LIKELY(top < SHADOW_FRAMES) && LIKELY(lane->shadow[top].function == function) &&
-        passes_quickly(recorder, lane, EVENT_EXIT, function))
+    if (LIKELY(gate == GATE_SHADOW)) {
         shadow_set_depth(lane, top);
-    else if (has_gate(recorder, lane, GATE_TIMED))
+    } else if (records_quickly(recorder, lane, gate, EVENT_EXIT, function)) {
+        shadow_set_depth(lane, top);
+        END_OF_CASE("recorded");
+    } else if (has_gate(recorder, lane, GATE_TIMED))
         exit_timed(function, CALLER_STACK_POINTER(), recorder);
     else if (has_gate(recorder, lane, GATE_FILTERED))
         exit_filtered(function, CALLER_STACK_POINTER(), recorder);
