@@ -140,7 +140,7 @@ static int run_start(int argc, char **argv)
 {
     static const char *const DISPOSITIONS[] = {DISPOSITION_WORDS, NULL};
     g_autofree char *disposition = NULL, *categories = NULL, *only = NULL, *exclude = NULL,
-                    *depth = NULL;
+                    *depth = NULL, *min_duration = NULL;
     gboolean is_json = false;
     const GOptionEntry entries[] = {
         JSON_OPTION(is_json),
@@ -155,6 +155,8 @@ static int run_start(int argc, char **argv)
          "LIST"},
         {"depth", 0, 0, G_OPTION_ARG_STRING, &depth,
          "From now on, record only so many levels of calls", "COUNT"},
+        {"min-duration", 0, 0, G_OPTION_ARG_STRING, &min_duration,
+         "From now on, leave shorter calls off the timeline", "TIME"},
         {NULL},
     };
 
@@ -170,6 +172,7 @@ static int run_start(int argc, char **argv)
     add_patterns(request, "only", only);
     add_patterns(request, "exclude", exclude);
     message_add_text(request, "depth", depth);
+    message_add_text(request, "min_duration", min_duration);
     return ask(argv[1], request, &(struct display){is_json, stdout});
 }
 

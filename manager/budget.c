@@ -5,7 +5,7 @@ enum { PINNED_SHARE_DIVISOR = 4 };
 
 struct chooser {
     GPtrArray *pins;
-    uint64_t room, min_duration;
+    uint64_t room;
 };
 
 /* A call is only of use with all its ancestors. */
@@ -39,8 +39,7 @@ static void choose_slowest(struct chooser *chooser, const struct shards *shards,
         const GPtrArray *tallies = ((const struct shard *)shards->all->pdata[i])->tallies;
         for (guint id = 0; id < tallies->len; id++) {
             const struct tally *tally = tallies->pdata[id];
-            if (tally && tally->slowest[rank].pin &&
-                tally->slowest[rank].duration >= chooser->min_duration)
+            if (tally && tally->slowest[rank].pin && !tally->slowest[rank].pin->is_below_minimum)
                 g_ptr_array_add(candidates, tally->slowest[rank].pin);
         }
     }
@@ -75,7 +74,7 @@ static int by_track_and_end(const void *left, const void *right)
 
 static GPtrArray *choose_pins(struct recording *recording, uint64_t room)
 {
-    struct chooser chooser = {g_ptr_array_new(), room, recording->timeline->floor};
+    struct chooser chooser = {g_ptr_array_new(), room};
 
     choose_slowest(&chooser, recording->shards, 0);
     quotas_visit(recording->quotas, choose_around_mark, &chooser);
@@ -96,12 +95,12 @@ struct selection budget_select(struct recording *recording)
     struct selection selection = {g_ptr_array_new()};
 
     timeline_shrink(timeline, room);
-    if (timeline_threshold(timeline) > 0) {
+    if (timeline_threshold(timeline) > 0 || recording->min_duration_ns > 0) {
         g_autoptr(GPtrArray) pins = choose_pins(recording, room / PINNED_SHARE_DIVISOR);
         timeline_shrink(timeline, room - pins->len);
         for (guint i = 0; i < pins->len; i++) {
             struct pin *pin = pins->pdata[i];
-            if (call_duration(&pin->call) < timeline_threshold(timeline)) {
+            if (pin->is_below_minimum || call_duration(&pin->call) < timeline_threshold(timeline)) {
                 g_ptr_array_add(selection.pins, pin);
                 selection.calls += !(pin->call.flags & CALL_INHERITED);
             }

@@ -13,6 +13,11 @@ static void flush_kept(struct call_stack *stack)
     stack->next_kept = batch;
 }
 
+static uint64_t shortest_to_keep(const struct call_stack *stack)
+{
+    return MAX(timeline_threshold(stack->recording->timeline), stack->min_duration_ns);
+}
+
 void call_stack_attach(struct call_stack *stack, struct track *track)
 {
     struct shard *shard = stack->shard;
@@ -165,13 +170,14 @@ static void pop(struct call_stack *stack, uint16_t flags)
                track->calls - frame->calls_before);
     if (frame->pin) {
         frame->pin->call = call_of(frame, track->time, depth, flags);
+        frame->pin->is_below_minimum = duration < stack->min_duration_ns;
         pin_unref(g_steal_pointer(&frame->pin));
     }
     if (stack->next_kept == stack->shard->kept + KEPT_BATCH)
         flush_kept(stack);
     if (depth > MAX_TIMELINE_DEPTH) {
         stack->too_deep_to_show++;
-    } else if (duration >= timeline_threshold(stack->recording->timeline)) {
+    } else if (duration >= shortest_to_keep(stack)) {
         *stack->next_kept++ = call_of(frame, track->time, depth, flags);
     }
     frame->inherited = frame->unusual = false;
@@ -257,7 +263,7 @@ const struct slot *call_stack_run(struct call_stack *stack, const struct time_pi
     const struct time_piece piece = *window;
     const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
     const uint64_t era_tag = stack->shard->era_tag;
-    const uint64_t threshold = timeline_threshold(stack->recording->timeline);
+    const uint64_t threshold = shortest_to_keep(stack);
     struct frame *top = track->top;
     struct node *node = top->node, **guess = stack->guess;
     uint64_t time = track->time, calls = track->calls;

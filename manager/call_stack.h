@@ -17,6 +17,7 @@ struct call_stack {
     struct address_space *space;
     struct shard *shard;
     uint64_t ticks; /* a moment in the shard's present era */
+    uint64_t min_duration_ns;
 
     struct track *track;       /* NULL while none is attached */
     uint64_t outermost_before; /* the shard's time in outermost calls when it was attached */

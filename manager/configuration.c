@@ -110,7 +110,7 @@ char *configuration_apply(struct session *session, const struct message *request
 
 char *configuration_change_filters(struct session *session, const struct message *request)
 {
-    static const char *const KEYS[] = {"only", "exclude", "depth"};
+    static const char *const KEYS[] = {"only", "exclude", "depth", "min_duration"};
     const enum session_state state = session->controller.state;
     struct settings settings = session->settings;
     bool has_any = false;

@@ -90,7 +90,9 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
     *decoder = (struct decoder){
         .provider = provider,
         .recording = recording,
-        .stack = {recording, provider->space, memory->shard},
+        .stack = {recording, provider->space, memory->shard,
+                  .min_duration_ns =
+                      periods_min_duration(recording->periods, memory->period.number)},
         .writer = &memory->writer,
         .latest_ticks = memory->latest_ticks,
         .period = memory->period,

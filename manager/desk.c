@@ -356,10 +356,12 @@ static void serve_categories(struct ticket *ticket, const struct message *reques
 static const struct service {
     const char *word;
     void (*serve)(struct ticket *ticket, const struct message *request);
-    const char *keys[7]; /* that it takes; with none at all, it checks them itself */
+    const char *keys[8]; /* that it takes, then NULL; with none, it checks them itself */
 } SERVICES[] = {
     {"initialize", serve_initialize},
-    {"start", serve_start, {"id", "disposition", "categories", "only", "exclude", "depth"}},
+    {"start",
+     serve_start,
+     {"id", "disposition", "categories", "only", "exclude", "depth", "min_duration"}},
     {"stop", serve_stop, {"id", "write_results"}},
     {"terminate", serve_terminate, {"id"}},
     {"snapshot", serve_snapshot, {"id", "output"}},

@@ -20,15 +20,18 @@ struct periods {
     _Atomic uint32_t latest; /* the origin, before the first */
     struct period {
         _Atomic uint64_t start, stop; /* on the trace's clock */
+        _Atomic uint64_t min_duration_ns;
     } recent[REMEMBERED_PERIODS];
 };
 
-static inline uint32_t periods_begin(struct periods *periods, uint64_t time)
+static inline uint32_t periods_begin(struct periods *periods, uint64_t time,
+                                     uint64_t min_duration_ns)
 {
     struct period *period = &periods->recent[(periods->latest + 1) % REMEMBERED_PERIODS];
 
     period->start = time;
     period->stop = PERIOD_GOES_ON;
+    period->min_duration_ns = min_duration_ns;
     return ++periods->latest;
 }
 
@@ -45,6 +48,14 @@ static inline const struct period *periods_find(const struct periods *periods, u
     return periods->latest - number < REMEMBERED_PERIODS
                ? &periods->recent[number % REMEMBERED_PERIODS]
                : &UNKNOWN;
+}
+
+/* That of the latest stands in for a period that is not known. */
+static inline uint64_t periods_min_duration(const struct periods *periods, uint32_t number)
+{
+    const struct period *period = periods_find(periods, number);
+
+    return (period->start ? period : periods_find(periods, periods->latest))->min_duration_ns;
 }
 
 #endif

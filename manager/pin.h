@@ -9,8 +9,9 @@
 struct pin {
     struct pin *parent;
     struct track *track;
-    struct call call; /* its end is filled in when the frame closes */
-    bool chosen;      /* for the archive */
+    struct call call;      /* its end is filled in when the frame closes */
+    bool is_below_minimum; /* MIN_DURATION kept it off the timeline */
+    bool chosen;           /* for the archive */
 };
 
 /* Pins the innermost open call that the timeline can show; NULL if there is none. */

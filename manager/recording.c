@@ -24,9 +24,8 @@ static void start_gathering(struct recording *recording)
     recording->waits = wait_profile_new();
     recording->scheduling = scheduling_new(recording->settings, recording->notes);
     recording->timeline = timeline_new(recording->budget);
-    timeline_set_floor(recording->timeline, recording->settings->min_duration_ns);
     recording->quotas = quotas_new(recording->budget);
-    recording->dropped_calls = 0;
+    recording->dropped_calls = recording->min_duration_ns = 0;
     recording->has_begun = false;
     recording->coverage = (struct coverage){0};
 }

@@ -36,7 +36,8 @@ struct recording {
     struct labels *labels;
 
     /* What recording_forget starts afresh. */
-    bool has_begun; /* a period has, since then */
+    bool has_begun;           /* a period has, since then */
+    uint64_t min_duration_ns; /* the longest that any of those periods had */
     struct coverage coverage;
     struct muting *muting;
     struct notes *notes;

@@ -31,11 +31,13 @@ static char *describe_threshold(uint64_t ns)
 {
     if (ns < 1000)
         return g_strdup_printf("%" PRIu64 " ns", ns);
-    return ns < 999500 ? g_strdup_printf("%.3g us", (double)ns / 1e3)
-                       : g_strdup_printf("%.4g ms", (double)ns / 1e6);
+    if (ns < 999500)
+        return g_strdup_printf("%.3g us", (double)ns / 1e3);
+    return ns < 9999500000 ? g_strdup_printf("%.4g ms", (double)ns / 1e6)
+                           : g_strdup_printf("%.0f s", (double)ns / 1e9);
 }
 
-static char *describe_calls(const struct profile_run *run)
+static char *describe_calls(const struct profile_run *run, bool keeps_slowest)
 {
     g_autofree char *threshold = describe_threshold(run->shortest_kept_ns);
     GString *text = g_string_new(NULL);
@@ -43,8 +45,8 @@ static char *describe_calls(const struct profile_run *run)
     g_string_printf(text, "%" PRIu64 " calls seen, %" PRIu64 " kept", run->calls_seen,
                     run->calls_kept);
     if (run->shortest_kept_ns > 0)
-        g_string_append_printf(text, " (those of %s or more, and each function's slowest)",
-                               threshold);
+        g_string_append_printf(text, " (those of %s or more%s)", threshold,
+                               keeps_slowest ? ", and each function's slowest" : "");
     return g_string_free(text, false);
 }
 
@@ -92,9 +94,10 @@ static char *advice_on_calls(const struct profile *profile)
                                                : "");
 }
 
-char *summary_of_trace(const struct profile *profile, const char *path, uint64_t size)
+char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const char *path,
+                       uint64_t size)
 {
-    g_autofree char *calls = describe_calls(&profile->run);
+    g_autofree char *calls = describe_calls(&profile->run, keeps_slowest);
     g_autofree char *word = shell_word(path);
     g_autofree char *advice = advice_on_calls(profile);
     GString *lines = g_string_new(NULL);
@@ -110,12 +113,12 @@ char *summary_of_trace(const struct profile *profile, const char *path, uint64_t
     return g_string_free(lines, false);
 }
 
-char **summary_of_timeline(const struct profile *profile)
+char **summary_of_timeline(const struct profile *profile, bool keeps_slowest)
 {
     GPtrArray *lines = g_ptr_array_new();
 
     if (profile->run.shortest_kept_ns > 0)
-        g_ptr_array_add(lines, describe_calls(&profile->run));
+        g_ptr_array_add(lines, describe_calls(&profile->run, keeps_slowest));
     for (guint i = 0; i < profile->notes->len; i++)
         g_ptr_array_add(lines, describe_note(PROFILE_ROW(profile->notes, note, i)));
     for (guint i = 0; i < profile->functions->len; i++) {

@@ -8,9 +8,10 @@
 char *summary_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The exit message: the file and what it holds, how to view it, and each loss. */
-char *summary_of_trace(const struct profile *profile, const char *path, uint64_t size);
+char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const char *path,
+                       uint64_t size);
 
 /* What someone who sees only the timeline needs to know: how it was thinned, and the notes. */
-char **summary_of_timeline(const struct profile *profile);
+char **summary_of_timeline(const struct profile *profile, bool keeps_slowest);
 
 #endif

@@ -95,7 +95,9 @@ void switchboard_start(struct providers *providers, const char *more_categories)
         recording->run.start_ns = now;
     recording->has_begun = true;
     recording->run.window_only |= providers->unfinished > 0;
-    periods_begin(recording->periods, now);
+    periods_begin(recording->periods, now, recording->settings->min_duration_ns);
+    recording->min_duration_ns =
+        MAX(recording->min_duration_ns, recording->settings->min_duration_ns);
     g_free(providers->more_categories);
     providers->more_categories = additions_that_fit(providers->categories, more_categories);
     providers->is_recording = true;

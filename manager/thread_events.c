@@ -54,6 +54,8 @@ void on_context(struct decoder *decoder, const struct event *event)
         decoder_end_open_calls(decoder, time);
     }
     decoder->period.number = context->period;
+    decoder->stack.min_duration_ns =
+        periods_min_duration(decoder->recording->periods, context->period);
     fibers_settle(decoder, context->on_fiber != 0, time);
     if (!decoder->stack.track)
         attach_thread(decoder, context);

@@ -20,18 +20,12 @@ void timeline_free(struct timeline *timeline)
     g_free(timeline);
 }
 
-void timeline_set_floor(struct timeline *timeline, uint64_t ns)
-{
-    timeline->threshold = timeline->floor = ns;
-}
-
 static void raise_threshold(struct timeline *timeline, uint64_t room)
 {
     while (timeline->kept > room)
         timeline->kept -= timeline->counts[timeline->threshold_step++];
     const uint64_t step_ns = log_bucket_floor(timeline->threshold_step, THRESHOLD_PRECISION_BITS);
-    atomic_store_explicit(&timeline->threshold, MAX(step_ns, timeline->floor),
-                          memory_order_relaxed);
+    atomic_store_explicit(&timeline->threshold, step_ns, memory_order_relaxed);
 }
 
 static void sweep_one_chunk(struct timeline *timeline)

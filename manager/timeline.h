@@ -19,7 +19,6 @@ enum {
 struct timeline {
     GMutex lock;
     uint64_t budget;
-    uint64_t floor; /* MIN_DURATION: a shorter call is not kept as its function's slowest */
     _Atomic uint64_t threshold; /* nanoseconds; it only rises */
     unsigned threshold_step;
     uint64_t counts[THRESHOLD_STEPS];
@@ -33,9 +32,6 @@ struct timeline {
 
 struct timeline *timeline_new(uint64_t budget);
 void timeline_free(struct timeline *timeline);
-
-/* For a timeline that is still empty. */
-void timeline_set_floor(struct timeline *timeline, uint64_t ns);
 
 /* Calls shorter than this need not be offered. */
 static inline uint64_t timeline_threshold(struct timeline *timeline)

@@ -19,7 +19,8 @@ static void describe_run(struct recording *recording, struct profile *profile)
     run->end_ns = recording_end_time(recording);
     run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
     run->wall_clock[1].realtime_ns = clock_ns(CLOCK_REALTIME);
-    run->shortest_kept_ns = timeline_threshold(recording->timeline);
+    run->shortest_kept_ns =
+        MAX(timeline_threshold(recording->timeline), recording->min_duration_ns);
     run->calls_seen = recording->dropped_calls;
 
     const struct probe_cost *cost = &recording->probe_cost;
@@ -44,6 +45,12 @@ static struct profile *build_profile(struct recording *recording)
     for (guint i = 0; i < profile->functions->len; i++)
         profile->run.calls_seen += PROFILE_ROW(profile->functions, function, i)->calls;
     return profile;
+}
+
+/* MIN_DURATION spares no function's slowest; the budget does. */
+static bool keeps_slowest(struct recording *recording)
+{
+    return timeline_threshold(recording->timeline) > recording->min_duration_ns;
 }
 
 static void write_note(struct archive *archive, struct track *track, uint64_t time,
@@ -71,7 +78,7 @@ static void write_notes(struct archive *archive, struct recording *recording,
             (track->process == first->process && track->thread_serial < first->thread_serial))
             first = track;
     }
-    g_auto(GStrv) lines = summary_of_timeline(profile);
+    g_auto(GStrv) lines = summary_of_timeline(profile, keeps_slowest(recording));
     for (guint i = 0; first && lines[i]; i++)
         write_note(archive, first, MAX(profile->run.end_ns, first->time) + 1 + i, lines[i]);
 }
@@ -139,7 +146,7 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
                             g_strerror(-result), stops_short ? "; the trace stops short" : "");
     char *lines = error   ? summary_line("%s", error->message)
                   : quiet ? g_strdup("")
-                          : summary_of_trace(profile, path, size);
+                          : summary_of_trace(profile, keeps_slowest(recording), path, size);
     *written = !error;
     profile_free(profile);
     return lines;

@@ -35,26 +35,53 @@ assert_match "the warning" "no function matches the EXCLUDE pattern 'absent'$" "
 assert_status 2 fxtprof record --exclude @missing -- ./filtered
 
 expect "box::wrap=1 $without_wrap" --min-duration 100s
-assert_match "the timeline" "8 calls seen, 0 kept" "$(<messages)"
+assert_match "the timeline" "8 calls seen, 0 kept \(those of 100 s or more\)" "$(<messages)"
 
-# Each start of a running session has its own filters.
-mkfifo input
-FXTPROF_START=paused FXTPROF_OUTPUT=run.fxt LD_PRELOAD=$LIBRARY ./filtered lines <input >output &
-program=$!
-exec 3>input
 has_answered() { (($(wc -l <output) == $1)); }
-echo >&3
-wait_until has_answered 1
-answers=1
+
+# begin_session [VARIABLE=VALUE...]
+begin_session() {
+    rm -f input
+    mkfifo input
+    : >output
+    env FXTPROF_START=paused FXTPROF_OUTPUT=run.fxt "$@" LD_PRELOAD="$LIBRARY" ./filtered lines \
+        <input >output &
+    program=$!
+    exec 3>input
+    echo >&3
+    wait_until has_answered 1
+    answers=1
+}
+
 record_one_request() {
     fxtprof session start $program "$@"
     echo >&3
     wait_until has_answered $((++answers))
     fxtprof session stop $program
 }
+
+end_session() {
+    exec 3>&-
+    wait $program
+}
+
+# Each start of a running session has its own filters.
+begin_session
 record_one_request --exclude 'descend,leaf'
 record_one_request --exclude '' --only leaf
 record_one_request --only ''
-exec 3>&-
-wait $program
+end_session
 assert_equal "calls over three starts" 'box::wrap=2 descend=3 leaf=2 main=0 request=2' "$(calls)"
+
+# A ring is decoded only at the end, and each start's calls still get their own minimum.
+for mode in streaming circular; do
+    begin_session FXTPROF_MODE=$mode
+    record_one_request
+    record_one_request --min-duration 100s
+    record_one_request
+    assert_status 1 fxtprof session start $program --min-duration soon
+    record_one_request --min-duration ''
+    end_session
+    assert_match "$mode: calls counted" ' leaf=4 ' "$(calls)"
+    assert_equal "$mode: calls kept" 2 "$(fxtprof dump run.fxt | grep -c 'complete.* name="leaf')"
+done
