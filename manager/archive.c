@@ -250,3 +250,18 @@ void archive_write_mark(struct archive *archive, struct mark *mark)
         write_arrow_end(archive, mark, FXT_EVENT_FLOW_END,
                         MAX(mark->record.time, cause->record.time), cause);
 }
+
+void archive_write_points(struct archive *archive, const struct mark *model,
+                          const struct point *points, size_t count)
+{
+    struct fxt_argument value = model->arguments[0];
+    struct fxt_record record = model->record;
+
+    record.arguments = &value;
+    archive_select(archive, model->track);
+    for (size_t i = 0; i < count; i++) {
+        record.time = points[i].time;
+        value.unsigned_value = points[i].value;
+        fxt_write(archive->writer, &record);
+    }
+}

@@ -5,6 +5,7 @@
 
 #include "manager/code.h"
 #include "manager/mark.h"
+#include "manager/series.h"
 
 struct archive {
     struct fxt_writer *writer;
@@ -42,5 +43,9 @@ void archive_write_calls(struct archive *archive, struct track *track, const str
 
 /* With its cause and the arrow from it. */
 void archive_write_mark(struct archive *archive, struct mark *mark);
+
+/* A counter's values, each in a copy of the model, whose one argument is unsigned. */
+void archive_write_points(struct archive *archive, const struct mark *model,
+                          const struct point *points, size_t count);
 
 #endif

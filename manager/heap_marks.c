@@ -20,15 +20,13 @@ size_t heap_counter_spans(const struct recording *recording)
 }
 
 /* These belong to the process, so they go on a track that has no calls and names no thread. */
-static void keep(struct provider *provider, enum quota_kind kind, const struct fxt_record *record,
-                 uint64_t weight)
+static struct mark *new_mark(struct provider *provider, const struct fxt_record *record)
 {
     if (!provider->memory_track) {
         provider->memory_track = track_new(provider->process, provider->process->pid);
         provider->memory_track->introduced = true;
     }
-    recording_keep_mark(provider->recording, kind, mark_new(provider->memory_track, record),
-                        weight);
+    return mark_new(provider->memory_track, record);
 }
 
 static struct fxt_argument bytes_argument(uint64_t bytes)
@@ -52,13 +50,14 @@ static void keep_object(struct provider *provider, uint64_t address, uint64_t si
         bytes_argument(size),
         {FXT_ARGUMENT_BOOL, fxt_string("live_at_exit"), .unsigned_value = 1},
     };
-    keep(provider, QUOTA_BLOCKS,
-         &(struct fxt_record){.kind = FXT_USERSPACE_OBJECT,
-                              .name = fxt_string(origin_name(provider->recording->code, stack)),
-                              .arguments = arguments,
-                              .argument_count = is_leaked ? 2 : 1,
-                              .pointer = address},
-         size);
+    const struct fxt_record record = {
+        .kind = FXT_USERSPACE_OBJECT,
+        .name = fxt_string(origin_name(provider->recording->code, stack)),
+        .arguments = arguments,
+        .argument_count = is_leaked ? 2 : 1,
+        .pointer = address,
+    };
+    recording_keep_mark(provider->recording, QUOTA_BLOCKS, new_mark(provider, &record), size);
 }
 
 void heap_mark_large_block(struct provider *provider, uint64_t address, uint64_t size,
@@ -114,37 +113,52 @@ void heap_mark_leaks(struct provider *provider)
     }
 }
 
-static void keep_point(struct provider *provider, const char *name, struct point point,
-                       uint64_t weight)
+static struct mark *mark_point(struct provider *provider, const char *name, struct point point)
 {
     const struct fxt_argument bytes = bytes_argument(point.value);
 
-    if (point.time >= coverage_start(&provider->recording->coverage) &&
-        quotas_admit(provider->recording->quotas, QUOTA_MEMORY, weight))
-        keep(provider, QUOTA_MEMORY,
-             &(struct fxt_record){.kind = FXT_EVENT,
+    return new_mark(provider, &(struct fxt_record){
+                                  .kind = FXT_EVENT,
                                   .time = point.time,
                                   .category = fxt_string(CATEGORY_NAMES[CATEGORY_HEAP]),
                                   .name = fxt_string(name),
                                   .arguments = &bytes,
                                   .argument_count = 1,
-                                  .event = {.type = FXT_EVENT_COUNTER}},
-             weight);
+                                  .event = {.type = FXT_EVENT_COUNTER},
+                              });
+}
+
+static void keep_by_weight(struct provider *provider, const char *name, const struct point *points,
+                           guint count)
+{
+    struct recording *recording = provider->recording;
+    guint peak = 0;
+
+    for (guint i = 0; i < count; i++)
+        peak = points[i].value > points[peak].value ? i : peak;
+    for (guint i = 0; i < count; i++) {
+        const uint64_t value = points[i].value, before = i > 0 ? points[i - 1].value : 0;
+        const uint64_t weight = i == peak        ? WEIGHT_OF_PEAK
+                                : i + 1 == count ? WEIGHT_OF_END
+                                                 : MAX(value, before) - MIN(value, before);
+        if (points[i].time >= coverage_start(&recording->coverage) &&
+            quotas_admit(recording->quotas, QUOTA_MEMORY, weight))
+            recording_keep_mark(recording, QUOTA_MEMORY, mark_point(provider, name, points[i]),
+                                weight);
+    }
 }
 
 void heap_mark_counter(struct provider *provider, const char *name, const struct series *series)
 {
     g_autoptr(GArray) array = series_points(series);
     const struct point *points = (const struct point *)array->data;
-    guint peak = 0;
 
-    for (guint i = 0; i < array->len; i++)
-        peak = points[i].value > points[peak].value ? i : peak;
-    for (guint i = 0; i < array->len; i++) {
-        const uint64_t value = points[i].value, before = i > 0 ? points[i - 1].value : 0;
-        keep_point(provider, name, points[i],
-                   i == peak             ? WEIGHT_OF_PEAK
-                   : i + 1 == array->len ? WEIGHT_OF_END
-                                         : MAX(value, before) - MIN(value, before));
+    if (!provider->recording->live) {
+        keep_by_weight(provider, name, points, array->len);
+        return;
     }
+    /* The program is waiting to exit, and a mark for each point would take half a second. */
+    struct mark *model = mark_point(provider, name, (struct point){0});
+    live_archive_add_points(provider->recording->live, model, points, array->len);
+    mark_unref(model);
 }

@@ -5,14 +5,21 @@
 /* The queue is a ring of bytes, small enough to stay in cache between its two ends. */
 enum { RING_BYTES = 4 << 20, WAKE_BYTES = RING_BYTES / 8 };
 
-enum item_kind { ITEM_PADDING, ITEM_CALLS, ITEM_MARK, ITEM_TRACK_END, ITEM_PROCESS_END };
+enum item_kind {
+    ITEM_PADDING,
+    ITEM_CALLS,
+    ITEM_MARK,
+    ITEM_POINTS,
+    ITEM_TRACK_END,
+    ITEM_PROCESS_END
+};
 
-/* Followed by its calls, if it has any. */
+/* Followed by its calls or points, if it has any. */
 struct item {
     enum item_kind kind;
     uint32_t size;
     void *subject;   /* a reference to the track, mark or process */
-    uint64_t number; /* of calls, or the time */
+    uint64_t number; /* of those, or the time */
 };
 
 struct live_archive {
@@ -42,6 +49,11 @@ static void write_item(struct archive *archive, const struct item *item)
         break;
     case ITEM_MARK:
         archive_write_mark(archive, item->subject);
+        mark_unref(item->subject);
+        break;
+    case ITEM_POINTS:
+        archive_write_points(archive, item->subject, (const struct point *)(item + 1),
+                             item->number);
         mark_unref(item->subject);
         break;
     case ITEM_TRACK_END:
@@ -126,12 +138,11 @@ void live_archive_flush(struct live_archive *live)
         g_cond_wait(&live->emptied, &live->lock);
 }
 
-static void enqueue(struct live_archive *live, struct item item, const struct call *calls,
-                    size_t count)
+static void enqueue(struct live_archive *live, struct item item, const void *body, size_t size)
 {
     LOCKED(&live->lock);
 
-    item.size = (uint32_t)(sizeof item + count * sizeof *calls);
+    item.size = (uint32_t)(sizeof item + size);
     /* Twice the size: an item that would not fit before the ring's end is preceded by padding. */
     while (RING_BYTES - (live->added - live->written) < 2 * (uint64_t)item.size)
         g_cond_wait(&live->emptied, &live->lock);
@@ -142,8 +153,8 @@ static void enqueue(struct live_archive *live, struct item item, const struct ca
         live->added += to_end;
     }
     struct item *place = memcpy(item_at(live, live->added), &item, sizeof item);
-    if (count > 0)
-        memcpy(place + 1, calls, count * sizeof *calls);
+    if (size > 0)
+        memcpy(place + 1, body, size);
     live->added += item.size;
     if (live->added - live->written >= WAKE_BYTES)
         g_cond_signal(&live->filled);
@@ -153,7 +164,19 @@ void live_archive_add_calls(struct live_archive *live, struct track *track,
                             const struct call *calls, size_t count)
 {
     enqueue(live, (struct item){ITEM_CALLS, .subject = track_ref(track), .number = count}, calls,
-            count);
+            count * sizeof *calls);
+}
+
+void live_archive_add_points(struct live_archive *live, struct mark *model,
+                             const struct point *points, size_t count)
+{
+    enum { MOST_IN_ITEM = 4096 };
+
+    for (size_t done = 0; done < count; done += MOST_IN_ITEM) {
+        const size_t part = MIN(count - done, MOST_IN_ITEM);
+        enqueue(live, (struct item){ITEM_POINTS, .subject = mark_ref(model), .number = part},
+                points + done, part * sizeof *points);
+    }
 }
 
 void live_archive_add_mark(struct live_archive *live, struct mark *mark)

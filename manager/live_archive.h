@@ -25,6 +25,10 @@ void live_archive_add_calls(struct live_archive *live, struct track *track,
 /* Takes over the reference. */
 void live_archive_add_mark(struct live_archive *live, struct mark *mark);
 
+/* See archive_write_points. */
+void live_archive_add_points(struct live_archive *live, struct mark *model,
+                             const struct point *points, size_t count);
+
 void live_archive_end_track(struct live_archive *live, struct track *track);
 void live_archive_end_process(struct live_archive *live, struct process *process, uint64_t time);
 
