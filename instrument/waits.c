@@ -8,7 +8,7 @@ struct object_event {
 };
 
 /* Returns the size of the payload. */
-static size_t add_stack(struct object_event *event, const struct recorder *recorder,
+static size_t add_stack(struct object_event *event, struct recorder *recorder,
                         const struct caller *caller)
 {
     return sizeof event->head +

@@ -37,9 +37,8 @@ static ALWAYS_INLINE bool leave_signal_frame(struct caller *frame, struct unwind
 }
 
 /* Moves to the frame's caller; false if there is none that can be found. */
-static ALWAYS_INLINE bool step_out(struct caller *frame)
+static ALWAYS_INLINE bool step_out(struct caller *frame, struct unwind_rule rule)
 {
-    const struct unwind_rule rule = unwind_rule_for(frame->return_address);
     uint64_t top = (uint64_t)(int64_t)rule.stack_pointer;
 
     if (LIKELY(rule.kind == UNWIND_BY_STACK_POINTER))
@@ -65,20 +64,54 @@ static ALWAYS_INLINE bool step_out(struct caller *frame)
     return frame->return_address != 0;
 }
 
-/* Stops at the frame that spans `open_call`, a stack pointer. */
-static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, uint64_t *addresses)
+static ALWAYS_INLINE size_t add_address(uint64_t *addresses, size_t count, uint64_t address)
 {
-    struct caller frame = {plain_address(caller->return_address), caller->stack_pointer,
-                           caller->frame_pointer};
+    addresses[count] = address;
+    return count + !is_ours(address);
+}
+
+static ALWAYS_INLINE size_t end_with(uint64_t *addresses, size_t count, uint64_t flags)
+{
+    if (count > 0)
+        addresses[count - 1] |= flags;
+    return count;
+}
+
+/* False if the step is not one that a trail can hold. `frame` is where it led. */
+static ALWAYS_INLINE bool extend_trail(struct trail *trail, uint64_t first_stack_pointer,
+                                       const struct caller *frame, struct unwind_rule rule)
+{
+    const uint64_t offset =
+        frame->stack_pointer + (uint64_t)(int64_t)rule.return_address - first_stack_pointer;
+
+    if (rule.kind != UNWIND_BY_STACK_POINTER || trail->length == TRAIL_STEPS ||
+        offset & ~((uint64_t)UINT16_MAX * sizeof(uint64_t)))
+        return false;
+    trail->steps[trail->length++] =
+        offset / sizeof(uint64_t) << SLOT_LAP_SHIFT | frame->return_address;
+    return true;
+}
+
+/* Stops at the frame that spans `open_call`, a stack pointer. Lays `trail`, unless that is NULL. */
+static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, uint64_t *addresses,
+                              struct trail *trail)
+{
+    const uint64_t first = plain_address(caller->return_address);
+    struct caller frame = {first, caller->stack_pointer, caller->frame_pointer};
     uint64_t flags = 0;
     size_t count = 0;
 
     for (;;) {
+        const struct unwind_rule rule = unwind_rule_for(frame.return_address);
         const uint64_t bottom = frame.stack_pointer;
-        if (LIKELY(!is_ours(frame.return_address)))
-            addresses[count++] = frame.return_address;
-        if (!step_out(&frame))
+        count = add_address(addresses, count, frame.return_address);
+        if (!step_out(&frame, rule)) {
+            if (rule.kind != UNWIND_NO_FURTHER || !unwind_rule_is_known(frame.return_address))
+                trail = NULL;
             break;
+        }
+        if (trail && !extend_trail(trail, caller->stack_pointer, &frame, rule))
+            trail = NULL;
         if (UNLIKELY(open_call - bottom < frame.stack_pointer - bottom &&
                      frame.stack_pointer - bottom < MAX_FRAME_BYTES)) {
             flags = BACKTRACE_JOINS_CALLS;
@@ -89,9 +122,49 @@ static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, u
             break;
         }
     }
-    if (count > 0)
-        addresses[count - 1] |= flags;
-    return count;
+    if (trail) {
+        /* The caller of the open call is no part of the backtrace. */
+        trail->joins_calls = flags == BACKTRACE_JOINS_CALLS;
+        trail->length = (uint16_t)(trail->length - trail->joins_calls);
+        trail->return_address = first;
+    }
+    return end_with(addresses, count, flags);
+}
+
+/* Each word is read only once those before it have matched, so it is one that unwinding would read.
+ */
+static ALWAYS_INLINE bool follow_trail(const struct trail *trail, const uint64_t *stack,
+                                       uint64_t *addresses, size_t *count)
+{
+    size_t found = add_address(addresses, 0, trail->return_address);
+
+    for (const uint64_t *step = trail->steps, *end = step + trail->length; step < end; step++) {
+        const uint64_t address = plain_address(*step);
+        if (plain_address(stack[*step >> SLOT_LAP_SHIFT]) != address)
+            return false;
+        found = add_address(addresses, found, address);
+    }
+    *count = end_with(addresses, found, trail->joins_calls ? BACKTRACE_JOINS_CALLS : 0);
+    return true;
+}
+
+static ALWAYS_INLINE size_t recall_or_unwind(struct trails *trails, const struct caller *caller,
+                                             uint64_t open_call, uint64_t *addresses)
+{
+    const uint64_t first = plain_address(caller->return_address);
+    const uint64_t reach = open_call - caller->stack_pointer;
+    const uint32_t epoch = atomic_load_explicit(&unwind_rules_epoch, memory_order_acquire);
+    struct trail *trail =
+        &trails->all[(first ^ reach << 20) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TRAIL_BITS)];
+    size_t count;
+
+    if (trail->return_address == first && trail->reach == reach && trail->rules_epoch == epoch &&
+        follow_trail(trail, (const uint64_t *)caller->stack_pointer, addresses, &count))
+        return count;
+    trail->return_address = trail->length = 0;
+    trail->reach = reach;
+    trail->rules_epoch = epoch;
+    return unwind(caller, open_call, addresses, trail);
 }
 
 /* 0 if the manager does not know of one. */
@@ -104,13 +177,22 @@ static uint64_t innermost_open_call(const struct recorder *recorder)
     return recorder->lane->shadow[top].stack_pointer;
 }
 
-size_t backtrace_capture(const struct recorder *recorder, const struct caller *caller,
+size_t backtrace_capture(struct recorder *recorder, const struct caller *caller,
                          uint64_t addresses[MAX_BACKTRACE])
 {
     const uint64_t open_call = innermost_open_call(recorder);
+    struct trails *trails = &recorder->trails;
 
-    if (caller->stack_pointer != open_call)
-        return unwind(caller, open_call, addresses);
-    addresses[0] = plain_address(caller->return_address) | BACKTRACE_JOINS_CALLS;
-    return 1;
+    if (caller->stack_pointer == open_call) {
+        addresses[0] = plain_address(caller->return_address) | BACKTRACE_JOINS_CALLS;
+        return 1;
+    }
+    if (UNLIKELY(trails->are_in_use))
+        return unwind(caller, open_call, addresses, NULL);
+    trails->are_in_use = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    const size_t count = recall_or_unwind(trails, caller, open_call, addresses);
+    atomic_signal_fence(memory_order_seq_cst);
+    trails->are_in_use = false;
+    return count;
 }

@@ -23,7 +23,7 @@ struct caller {
                             *(const uint64_t *)__builtin_frame_address(0)})
 
 /* Returns the number of addresses, which never include the runtime's own. */
-size_t backtrace_capture(const struct recorder *recorder, const struct caller *caller,
+size_t backtrace_capture(struct recorder *recorder, const struct caller *caller,
                          uint64_t addresses[MAX_BACKTRACE]);
 
 #endif

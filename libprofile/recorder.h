@@ -22,6 +22,7 @@
 
 #include "libprofile/compiler.h"
 #include "libprofile/filter.h"
+#include "libprofile/trails.h"
 #include "protocol/annotations.h"
 #include "protocol/categories.h"
 #include "protocol/layout.h"
@@ -67,6 +68,7 @@ struct recorder {
     _Atomic uint32_t owner; /* see recorder_pool.c */
     struct context_payload context;
     struct open_spans spans;
+    struct trails trails;
 };
 
 /* Never NULL: a thread without a recorder has one without a lane. */

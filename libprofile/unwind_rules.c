@@ -15,6 +15,7 @@ enum { NEVER_USED, FORGOTTEN };
 enum { MAX_PROBES = 32, PROBE_STRIDE = 4099, MAX_LOCK_ATTEMPTS = 2000, LOCK_RETRY_NS = 50000 };
 
 struct unwind_entry unwind_table[1 << UNWIND_TABLE_BITS];
+_Atomic uint32_t unwind_rules_epoch;
 
 static atomic_bool has_unwinder;
 
@@ -116,6 +117,13 @@ struct unwind_rule unwind_rule_search(uint64_t return_address)
     return rule;
 }
 
+bool unwind_rule_is_known(uint64_t return_address)
+{
+    const struct unwind_entry *entry = find_entry(return_address);
+
+    return entry && entry->return_address == return_address;
+}
+
 void unwind_rules_forget(uint64_t start, uint64_t end)
 {
     const uint64_t step = 4, span = step << UNWIND_TABLE_BITS;
@@ -133,4 +141,5 @@ void unwind_rules_forget(uint64_t start, uint64_t end)
                 entry->return_address = FORGOTTEN;
         }
     }
+    unwind_rules_epoch++;
 }

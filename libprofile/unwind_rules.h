@@ -19,6 +19,9 @@ struct unwind_entry {
 
 extern INTERNAL struct unwind_entry unwind_table[1 << UNWIND_TABLE_BITS];
 
+/* Changes whenever rules are forgotten. */
+extern INTERNAL _Atomic uint32_t unwind_rules_epoch;
+
 /* Neighbours in the code are neighbours here, so a small program touches few pages. */
 static ALWAYS_INLINE uint32_t unwind_table_home(uint64_t return_address)
 {
@@ -36,6 +39,9 @@ static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
         return entry->rule;
     return unwind_rule_search(return_address);
 }
+
+/* False if its rule only stands in for one that could not be found just then. */
+bool unwind_rule_is_known(uint64_t return_address);
 
 /* Loads the unwinder. Until then, stacks end at their first frame. */
 void unwind_rules_start(void);
