@@ -19,13 +19,16 @@ struct workshop {
     uint64_t readable_pages[2]; /* the last that were tested, of code and of pointers */
     struct {
         uint64_t page;
-        bool was_writable, is_writable;
+        bool is_writable;
     } open;
     struct hook_sites_answer answer;
     uint32_t tried[TRIED_ENTRIES];
 };
 
 static _Atomic uint32_t unloads;
+
+/* Set for as long as we may have a page writable. It survives a fork, as that protection does. */
+static _Atomic uint64_t unprotected_page;
 
 static struct workshop *the_workshop(void)
 {
@@ -83,10 +86,26 @@ static bool is_writable(uint64_t page)
                   FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
+static bool unprotect(uint64_t page)
+{
+    unprotected_page = page;
+    if (KERNEL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC) == 0)
+        return true;
+    unprotected_page = 0;
+    return false;
+}
+
+void patching_restore_protection(void)
+{
+    if (!unprotected_page)
+        return;
+    KERNEL(mprotect, unprotected_page, PAGE_BYTES, PROT_READ | PROT_EXEC);
+    unprotected_page = 0;
+}
+
 static void close_page(struct workshop *workshop)
 {
-    if (workshop->open.is_writable && !workshop->open.was_writable)
-        KERNEL(mprotect, workshop->open.page, PAGE_BYTES, PROT_READ | PROT_EXEC);
+    patching_restore_protection();
     memset(&workshop->open, 0, sizeof workshop->open);
 }
 
@@ -97,10 +116,7 @@ static bool open_page(struct workshop *workshop, uint64_t page)
         return workshop->open.is_writable;
     close_page(workshop);
     workshop->open.page = page;
-    workshop->open.was_writable = is_writable(page);
-    workshop->open.is_writable =
-        workshop->open.was_writable ||
-        KERNEL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+    workshop->open.is_writable = is_writable(page) || unprotect(page);
     if (!workshop->open.is_writable)
         process_note("hooks were not patched out: the program's code may not be changed", 0);
     return workshop->open.is_writable;

@@ -15,6 +15,7 @@
 #include "libprofile/memory.h"
 #include "libprofile/messages.h"
 #include "libprofile/modules.h"
+#include "libprofile/patching.h"
 #include "libprofile/real.h"
 #include "libprofile/recorder_pool.h"
 #include "libprofile/signals.h"
@@ -144,9 +145,11 @@ static void become_provider_after_fork(void)
     enum process_state state = PROCESS_JUST_FORKED;
     struct provider_grant grant;
 
-    if (atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED) &&
-        birth_claim_grant(latest_provider, &grant))
-        start_providing(&grant);
+    if (atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED)) {
+        patching_restore_protection();
+        if (birth_claim_grant(latest_provider, &grant))
+            start_providing(&grant);
+    }
     signals_restore(mask);
 }
 
