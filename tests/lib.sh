@@ -42,9 +42,23 @@ need_perfetto() {
     "$SOURCE_DIR/tests/perfetto/install" >/dev/null || skip "Perfetto could not be installed"
 }
 
+is_emulated() {
+    [[ -n ${EMULATED:-} ]]
+}
+
 # What follows needs this machine's own compilers and programs, so it is left out under an emulator.
 end_if_emulated() {
-    [[ -z ${EMULATED:-} ]] || exit 0
+    if is_emulated; then exit 0; fi
+}
+
+# Of the programs under test.
+is_x86_64() {
+    ! is_emulated && [[ $(uname -m) == x86_64 ]]
+}
+
+# Whether this build patches hooks out, rather than only returning from them quickly.
+can_patch() {
+    is_x86_64 && grep -q '^#define HAVE_ZYDIS' "$BUILD_DIR/config.h"
 }
 
 need_samples() {
