@@ -26,9 +26,10 @@ static ALWAYS_INLINE uint64_t plain_address(uint64_t address)
 }
 
 /* The interrupted instruction has yet to run; one byte on, it reads like a return address. */
-static ALWAYS_INLINE bool leave_signal_frame(struct caller *frame, struct unwind_rule rule)
+static ALWAYS_INLINE bool leave_signal_frame(struct caller *frame, struct unwind_rule rule,
+                                             uint64_t *signal_frame)
 {
-    const uint64_t context = frame->stack_pointer;
+    const uint64_t context = *signal_frame = frame->stack_pointer;
 
     *frame = (struct caller){plain_address(saved_at(context, rule.return_address)) + 1,
                              saved_at(context, rule.stack_pointer),
@@ -36,8 +37,23 @@ static ALWAYS_INLINE bool leave_signal_frame(struct caller *frame, struct unwind
     return true;
 }
 
-/* Moves to the frame's caller; false if there is none that can be found. */
-static ALWAYS_INLINE bool step_out(struct caller *frame)
+/* Only a frame that a signal interrupted can be one, and its odd address tells it from others. */
+static ALWAYS_INLINE bool leave_leaf(struct caller *frame, struct unwind_rule rule,
+                                     uint64_t signal_frame)
+{
+    if (!signal_frame || frame->return_address % 2 == 0 ||
+        (uint64_t)rule.stack_pointer >= MAX_FRAME_BYTES)
+        return false;
+    frame->stack_pointer += (uint64_t)rule.stack_pointer;
+    if (rule.frame_pointer)
+        frame->frame_pointer = saved_at(frame->stack_pointer, rule.frame_pointer);
+    frame->return_address = plain_address(unwinder_link_register(signal_frame)) & ~UINT64_C(1);
+    return frame->return_address != 0;
+}
+
+/* Moves to the frame's caller; false if there is none that can be found. `signal_frame` is the last
+ * that was passed. */
+static ALWAYS_INLINE bool step_out(struct caller *frame, uint64_t *signal_frame)
 {
     const struct unwind_rule rule = unwind_rule_for(frame->return_address);
     uint64_t top = (uint64_t)(int64_t)rule.stack_pointer;
@@ -45,7 +61,9 @@ static ALWAYS_INLINE bool step_out(struct caller *frame)
     if (LIKELY(rule.kind == UNWIND_BY_STACK_POINTER))
         top += frame->stack_pointer;
     else if (rule.kind == UNWIND_SIGNAL_FRAME)
-        return leave_signal_frame(frame, rule);
+        return leave_signal_frame(frame, rule, signal_frame);
+    else if (rule.kind == UNWIND_LEAF)
+        return leave_leaf(frame, rule, *signal_frame);
     else if (rule.kind == UNWIND_NO_FURTHER ||
              frame->frame_pointer - frame->stack_pointer >= MAX_FRAME_BYTES)
         return false;
@@ -70,14 +88,14 @@ static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, u
 {
     struct caller frame = {plain_address(caller->return_address), caller->stack_pointer,
                            caller->frame_pointer};
-    uint64_t flags = 0;
+    uint64_t flags = 0, signal_frame = 0;
     size_t count = 0;
 
     for (;;) {
         const uint64_t bottom = frame.stack_pointer;
         if (LIKELY(!is_ours(frame.return_address)))
             addresses[count++] = frame.return_address;
-        if (!step_out(&frame))
+        if (!step_out(&frame, &signal_frame))
             break;
         if (UNLIKELY(open_call - bottom < frame.stack_pointer - bottom &&
                      frame.stack_pointer - bottom < MAX_FRAME_BYTES)) {

@@ -83,11 +83,13 @@ static struct unwind_rule learn(uint64_t return_address)
 {
     struct unwind_rule rule = {UNWIND_NO_FURTHER};
     struct unwind_tables tables;
+    const bool is_known = unwinder_recognize_signal_frame(return_address, &rule);
 
     /* Generated code has no tables, and no unload to tell us when to forget it. */
-    if (!unwinder_find_tables(return_address, &tables) || !take_lock())
+    if ((!is_known && !unwinder_find_tables(return_address, &tables)) || !take_lock())
         return rule;
-    rule = unwinder_derive_rule(&tables, return_address);
+    if (!is_known)
+        rule = unwinder_derive_rule(&tables, return_address);
     struct unwind_entry *entry = find_entry(return_address);
     if (entry && entry->return_address != return_address) {
         entry->rule = rule;

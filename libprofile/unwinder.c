@@ -4,18 +4,25 @@
 #include <errno.h>
 #include <libunwind.h>
 #include <link.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "libprofile/guard.h"
 #include "libprofile/real.h"
+#include "protocol/kernel.h"
 
 #if defined(__x86_64__)
 #define LIBRARY "libunwind-x86_64.so.8"
-enum { FRAME_POINTER = UNW_X86_64_RBP };
+enum { PROGRAM_COUNTER = UNW_X86_64_RIP, FRAME_POINTER = UNW_X86_64_RBP, LINK_REGISTER = -1 };
 #else
 #define LIBRARY "libunwind-aarch64.so.8"
-enum { FRAME_POINTER = UNW_AARCH64_X29 };
+/* UNW_REG_IP names the link register here. */
+enum {
+    PROGRAM_COUNTER = UNW_AARCH64_PC,
+    FRAME_POINTER = UNW_AARCH64_X29,
+    LINK_REGISTER = UNW_AARCH64_X30
+};
 #endif
 
 #define QUOTED(name) #name
@@ -37,7 +44,13 @@ static struct {
 /* A symbolic value is an unknown plus an offset. It names the unknown above the bits that real
  * addresses use, so that libunwind can add to it and we can still tell what it is. */
 enum { UNKNOWN_SHIFT = 40, MAX_LOADS = 64 };
-enum unknown { OUR_STACK_POINTER = 1 << 8, OUR_FRAME_POINTER, OTHER_REGISTER, FIRST_LOADED };
+enum unknown {
+    OUR_STACK_POINTER = 1 << 8,
+    OUR_FRAME_POINTER,
+    OUR_LINK_REGISTER,
+    OTHER_REGISTER,
+    FIRST_LOADED
+};
 
 struct question {
     const struct unwind_tables *tables;
@@ -60,9 +73,10 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
                          void *context)
 {
     (void)space, (void)write;
-    *value = number == UNW_REG_IP      ? ((struct question *)context)->address
+    *value = number == PROGRAM_COUNTER ? ((struct question *)context)->address
              : number == UNW_REG_SP    ? symbolic(OUR_STACK_POINTER)
              : number == FRAME_POINTER ? symbolic(OUR_FRAME_POINTER)
+             : number == LINK_REGISTER ? symbolic(OUR_LINK_REGISTER)
                                        : symbolic(OTHER_REGISTER);
     return 0;
 }
@@ -162,10 +176,13 @@ static struct unwind_rule rule_from(const struct question *question, uint64_t to
         rule.kind = UNWIND_SIGNAL_FRAME;
         return_address_base = frame_pointer_base = our_stack;
     }
-    if (!is_offset_from(origin_of(question, return_address), return_address_base,
-                        &rule.return_address) ||
-        (frame_pointer != our_frame && !is_offset_from(origin_of(question, frame_pointer),
-                                                       frame_pointer_base, &rule.frame_pointer)))
+    if (rule.kind == UNWIND_BY_STACK_POINTER && return_address == symbolic(OUR_LINK_REGISTER))
+        rule.kind = UNWIND_LEAF;
+    else if (!is_offset_from(origin_of(question, return_address), return_address_base,
+                             &rule.return_address))
+        rule.kind = UNWIND_NO_FURTHER;
+    if (frame_pointer != our_frame && !is_offset_from(origin_of(question, frame_pointer),
+                                                      frame_pointer_base, &rule.frame_pointer))
         rule.kind = UNWIND_NO_FURTHER;
     return rule;
 }
@@ -192,6 +209,53 @@ struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables, uint
     return has_caller ? rule_from(&question, top, caller, frame_pointer)
                       : (struct unwind_rule){UNWIND_NO_FURTHER};
 }
+
+#if defined(__x86_64__)
+
+bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule)
+{
+    (void)return_address, (void)rule;
+    return false;
+}
+
+uint64_t unwinder_link_register(uint64_t signal_frame)
+{
+    (void)signal_frame;
+    return 0;
+}
+
+#else
+
+struct signal_frame {
+    siginfo_t info;
+    ucontext_t context;
+};
+
+/* A futex has the kernel compare the word, and report a fault where we would get a signal. */
+static bool holds(uint64_t address, uint32_t word)
+{
+    return KERNEL(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, word) == 0;
+}
+
+bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule)
+{
+    const uint32_t move_to_x8 = 0xd2800008 | SYS_rt_sigreturn << 5, system_call = 0xd4000001;
+
+    if (!holds(return_address, move_to_x8) || !holds(return_address + 4, system_call))
+        return false;
+    *rule = (struct unwind_rule){UNWIND_SIGNAL_FRAME,
+                                 offsetof(struct signal_frame, context.uc_mcontext.sp),
+                                 offsetof(struct signal_frame, context.uc_mcontext.pc),
+                                 offsetof(struct signal_frame, context.uc_mcontext.regs[29])};
+    return true;
+}
+
+uint64_t unwinder_link_register(uint64_t signal_frame)
+{
+    return ((const struct signal_frame *)signal_frame)->context.uc_mcontext.regs[30];
+}
+
+#endif
 
 /* The pipe is for testing addresses, which we never have it do, and all descriptors are the
  * program's to close or count on. */

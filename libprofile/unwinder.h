@@ -14,6 +14,7 @@ enum unwind_kind {
     UNWIND_BY_FRAME_POINTER, /* our frame pointer plus the offset; likewise */
     UNWIND_REALIGNED,    /* saved relative to our frame pointer, as the caller's frame pointer is */
     UNWIND_SIGNAL_FRAME, /* all three are saved relative to our stack pointer */
+    UNWIND_LEAF, /* as by the stack pointer, but the return address is still in aarch64's x30 */
 };
 
 struct unwind_rule {
@@ -29,6 +30,12 @@ struct unwind_tables {
 
 /* This takes the loader's lock, so it is for start-up, not for a hook. */
 bool unwinder_load(void);
+
+/* The rule for the code that a signal handler returns to, where that has no tables to say so. */
+bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule);
+
+/* What x30 held in the frame that a signal interrupted. */
+uint64_t unwinder_link_register(uint64_t signal_frame);
 
 bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables);
 

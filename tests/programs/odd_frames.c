@@ -3,6 +3,7 @@
 #include <alloca.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #ifndef PADDING
 #define PADDING 200
@@ -58,7 +59,7 @@ static SEPARATE void on_signal(int number)
 static SEPARATE void signalled(void)
 {
     signal(SIGUSR1, on_signal);
-    raise(SIGUSR1);
+    kill(getpid(), SIGUSR1); /* unlike raise, it has no frame of its own */
     signal(SIGUSR1, SIG_DFL);
     kept = NULL;
 }
