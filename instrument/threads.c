@@ -52,7 +52,7 @@ static struct creation begin_creation(struct thread_start start)
         uint64_t free_id = 0;
         if (atomic_compare_exchange_strong(&starting_threads[i].id, &free_id, id)) {
             starting_threads[i].start = start;
-            return (struct creation){&starting_threads[i], id, ticks_now()};
+            return (struct creation){&starting_threads[i], id, ticks_after_now()};
         }
     }
     return (struct creation){0};

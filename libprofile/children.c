@@ -30,7 +30,7 @@ void birth_begin(struct birth *birth, enum birth_kind kind, const struct image_r
     if (!process_is_traced())
         return;
     const struct recorder *recorder = recorder_prepare();
-    birth->began = ticks_now();
+    birth->began = ticks_after_now();
     request_grant(process_provider(), recorder ? recorder->lane_id : MAX_LANES, image,
                   &birth->grant);
 }

@@ -35,6 +35,17 @@ uint64_t monotonic_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t ticks_after_now(void)
+{
+    enum { MOST_READINGS = 256 };
+    const uint64_t first = ticks_now();
+    uint64_t ticks = first;
+
+    for (int i = 0; i < MOST_READINGS && ticks == first; i++)
+        ticks = ticks_now();
+    return ticks;
+}
+
 uint64_t coarse_now(void)
 {
     return read_clock(CLOCK_MONOTONIC_COARSE);

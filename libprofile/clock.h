@@ -21,4 +21,9 @@ static inline uint64_t ticks_now(void)
     return LIKELY(tick_source == TICKS_CYCLES) ? cycles_now() : monotonic_now();
 }
 
+/* For the start of a slice that is recorded at its end. aarch64's counter stands still for tens of
+ * nanoseconds; the manager spreads out the events of one tick, and this must come after them all.
+ */
+uint64_t ticks_after_now(void);
+
 #endif

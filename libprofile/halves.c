@@ -213,7 +213,7 @@ static bool await_other_half(struct recorder *recorder)
 
 bool halves_make_room(struct recorder *recorder)
 {
-    const uint64_t began = ticks_now();
+    const uint64_t began = ticks_after_now();
     uint64_t cursor = cursor_of(recorder);
     bool rolled = false;
 
