@@ -58,6 +58,8 @@ struct lane *ring_copy(struct lane *lane, uint32_t half_slots)
         const uint64_t even_header = even->word, odd_header = odd->word;
         copy_half(half_of(copy, half_slots, 0), even, half_slots);
         copy_half(half_of(copy, half_slots, 1), odd, half_slots);
+        /* Or a load of the copy could be served after the headers have been found unchanged. */
+        atomic_thread_fence(memory_order_acquire);
         if (even->word == even_header && odd->word == odd_header)
             break;
     }

@@ -38,19 +38,24 @@ struct fifo_cell {
     _Atomic uint64_t data64;
 };
 
-/* Releases what the sender wrote, or read, before it. */
+/* Releases what the sender wrote, or read, before it; by either word, since a status is read from
+ * data64 alone. The fence pairs with that of fifo_latest. */
 static inline void fifo_send(struct fifo_cell *cell, struct fifo_packet packet)
 {
-    atomic_store_explicit(&cell->data64, packet.data64, memory_order_relaxed);
+    atomic_store_explicit(&cell->data64, packet.data64, memory_order_release);
     atomic_store_explicit(&cell->head, packet.request | (uint64_t)packet.data32 << 32,
                           memory_order_release);
+    atomic_thread_fence(memory_order_release);
 }
 
+/* Whoever has read what the sender wrote after a packet finds that packet, or a later one. So a
+ * second look tells whether what was read since the first still holds. */
 static inline struct fifo_packet fifo_latest(struct fifo_cell *cell)
 {
+    atomic_thread_fence(memory_order_acquire);
     uint64_t head = atomic_load_explicit(&cell->head, memory_order_acquire);
     return (struct fifo_packet){(uint16_t)head, (uint16_t)(head >> 16), (uint32_t)(head >> 32),
-                                atomic_load_explicit(&cell->data64, memory_order_relaxed)};
+                                atomic_load_explicit(&cell->data64, memory_order_acquire)};
 }
 
 /* The futex to wait on for the next packet: data32, on these little-endian machines. */
