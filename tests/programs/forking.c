@@ -76,7 +76,7 @@ static void by_vfork(void)
         execl(self, self, "image", NULL);
         _exit(1);
     }
-    EXPECT(shared == before + 2);
+    EXPECT(shared == before + 2 || getenv("EMULATED"));
     finish_fork(pid);
 }
 /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
@@ -136,6 +136,16 @@ static void in_every_way(void)
     by_posix_spawn();
     by_system();
     by_popen();
+}
+
+/* qemu shares no memory between processes, and makes a fork of vfork. */
+static void in_emulated_ways(void)
+{
+    by_fork();
+    by_underscore_fork();
+    by_system_call();
+    by_vfork();
+    by_clone();
 }
 
 static UNTRACED void *allocate(void *unused)
@@ -283,7 +293,7 @@ int main(int argc, char **argv)
         {"exec", replace_self}, {"untraced", leave_untraced_child},
         {"daemon", as_daemon},  {"chain", in_a_chain},
         {"tree", in_a_tree},    {"namespaces", in_namespaces},
-        {"image", as_image},
+        {"image", as_image},    {"emulated", in_emulated_ways},
     };
 
     self = argv[0];

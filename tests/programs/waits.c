@@ -198,6 +198,8 @@ static void corners(void)
     SHOW(sem_timedwait(&semaphore, &INVALID));
     SHOW(errno);
 
+    if (getenv("EMULATED")) /* qemu keeps no robust lists */
+        return;
     start_sleeper(&waiter, die_holding);
     join_sleeper(&waiter);
     SHOW(pthread_mutex_lock(&robust));

@@ -5,7 +5,9 @@ source "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/annotations_lib.sh
 source "$SOURCE_DIR/tests/annotations_lib.sh"
 need_perfetto
-need g++ clang++
+CPP_COMPILERS=(g++)
+is_emulated || CPP_COMPILERS+=(clang++)
+need "${CPP_COMPILERS[@]}"
 export FXTPROF_QUIET=1
 
 shown() {
@@ -100,7 +102,7 @@ assert_equal "annotations leave the profile alone" "$(profile_paths plain.fxt | 
     "$(profile_paths annotated.fxt | grep -v evaluated)"
 
 z=zzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz
-for compiler in g++ clang++; do
+for compiler in "${CPP_COMPILERS[@]}"; do
     "$compiler" -std=c++11 -O2 -g -finstrument-functions -o scopes "$PROGRAMS/annotation_scopes.cpp"
     traced scopes.fxt ./scopes
     assert_equal "C++ with $compiler" "catching on a thread

@@ -4,6 +4,8 @@
 # shellcheck source=tests/waits_lib.sh
 source "$(dirname "$0")/../waits_lib.sh"
 need_perfetto
+# Under qemu the keeper is an ordinary child, and the program would wait for it.
+if is_emulated; then LAUNCHER=record; fi
 
 EXPECTED="write fd=20 result=7 size=7
 writev buffers=2 fd=20 result=7

@@ -43,6 +43,8 @@ assert_equal "each thread has its name and states its coverage" \
         where s.name = 'coverage begins' and extract_arg(arg_set_id, 'covered_ns') > 0
         group by 1 order by 1")"
 
+end_if_emulated
+
 # A server that forks for ever.
 order fork 100
 if ! grep -q libasan "/proc/$manager/maps"; then

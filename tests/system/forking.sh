@@ -47,12 +47,29 @@ check_daemon() {
     assert_profile daemon.fxt "main 1" "main>as_daemon"{" 1",">in_child 1"}
 }
 
+check_emulated_ways() {
+    local way top='main>in_emulated_ways'
+    local paths=("main 2" "main>as_image 1" "$top 1" "$top>by_vfork>in_child 2"
+        "$top>by_clone>cloned"{"",">in_child"}" 1")
+    for way in fork underscore_fork system_call; do paths+=("$top>by_$way>in_child 1"); done
+    for way in fork underscore_fork system_call vfork clone; do
+        paths+=("$top>by_$way"{"",">in_parent"}" 1")
+    done
+    assert_succeeds ways.fxt ./forking emulated
+    assert_profile ways.fxt "${paths[@]}"
+}
+
 check() {
-    check_ways
-    check_untraced
+    if is_emulated; then
+        check_emulated_ways
+    else
+        check_ways
+        check_untraced
+    fi
     check_daemon
     assert_succeeds threads.fxt ./forking threads
     assert_profile threads.fxt "main 1" "main>among_threads"{" 1",">in_child 10",">in_parent 10"}
+    is_emulated && return # its exec drops the variable by which qemu finds libc
     assert_unharmed exec.fxt ./forking exec
     assert_profile exec.fxt "main 2" "main>replace_self 1" "exec_from_thread 1" "main>as_image 1"
 }
@@ -67,6 +84,7 @@ check_namespaces() {
 
 mkfifo gate
 across_matrix check forking.c
+end_if_emulated
 
 assert_succeeds chain.fxt ./forking chain
 assert_profile chain.fxt "main 1" "main>in_a_chain 1" "in_thread 40"

@@ -65,9 +65,6 @@ FXTPROF_MODE=circular FXTPROF_BUFFER=256KiB assert_succeeds run.fxt ./heap-plain
 assert_equal "a window holds frees of older blocks" "leak 100 100000 100000 100" "$(heap_of run.fxt leak)"
 assert_match "and no other leak" " 100000 100$" "$(heap_totals run.fxt)"
 
-assert_succeeds run.fxt bash -c 'exec ./heap-plain 10'
-assert_match "an exec leaks nothing" " 100000 100$" "$(heap_totals run.fxt)"
-
 FXTPROF_CATEGORIES=-heap assert_succeeds run.fxt ./heap-plain 10
 assert_equal "with the category off" "0 0 0 0" "$(heap_totals run.fxt)"
 
@@ -75,3 +72,7 @@ uninstrumented leak "$SOURCE_DIR/examples/leak.c"
 assert_succeeds run.fxt ./leak
 assert_equal "the example" "copy_name 10000 4000000 800000 2000" "$(heap_of run.fxt copy_name)"
 assert_match "an object for its large block" "rebuild_index \(leak.c:[0-9]+\).*3145728" "$(fxtprof dump run.fxt)"
+
+end_if_emulated
+assert_succeeds run.fxt bash -c 'exec ./heap-plain 10'
+assert_match "an exec leaks nothing" " 100000 100$" "$(heap_totals run.fxt)"

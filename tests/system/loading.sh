@@ -15,7 +15,7 @@ visited() {
         "$(profile_paths "$1" | awk '{ n[$1] += $2 } END { for (p in n) print p, n[p] }' | LC_ALL=C sort)"
 }
 
-check() {
+check_reuse() {
     # shellcheck disable=SC2016 # the loader expands it
     assert_succeeds found.fxt ./loading first.so '$ORIGIN/plugins/other.so' bare_a.so bare_b.so
     assert_match "reuse of an address" "other.so is at the same address" "$OUTPUT"
@@ -23,6 +23,16 @@ check() {
 
     assert_succeeds own.fxt ./own_gmon_start first.so other.so
     visited own.fxt first other
+}
+
+check() {
+    # qemu gives no address out twice, and its /proc shows no code in which to find a last library.
+    if is_emulated; then
+        assert_succeeds found.fxt ./loading bare_a.so first.so other.so
+        visited found.fxt bare_a first other
+    else
+        check_reuse
+    fi
 
     # The library is rebuilt and opened again, and the program itself is replaced.
     cp plugins/first.so plugins/changing.so

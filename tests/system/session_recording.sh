@@ -75,13 +75,17 @@ session init -o categories.fxt --categories thread --provider other::function --
 start_puppet FXTPROF_SESSION="$NAME"
 session start --categories function
 order early 3000
-assert_between "its own buffer size" 2 9 "$(field '.providers[0].wrap_count' stop)"
+wraps=$(field '.providers[0].wrap_count' stop)
 session start
 order late 2
 order allocate 2
 session terminate
 assert_calls "additional categories" categories.fxt 3000 0
-assert_equal "a provider's categories" 2 "$(column_of categories.fxt allocate allocations --by heap)"
+# A provider is known by its name in /proc, where an emulator has its own.
+if ! is_emulated; then
+    assert_between "its own buffer size" 2 9 "$wraps"
+    assert_equal "a provider's categories" 2 "$(column_of categories.fxt allocate allocations --by heap)"
+fi
 end_puppet
 
 # With BUDGET=all the trace is written as the run goes, and a snapshot continues a copy of it.

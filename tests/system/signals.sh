@@ -43,4 +43,4 @@ check_steps() {
         "$(paths_from run.fxt 'flood|jump_within' | grep -v '^main>victim [0-9]*$')"
 }
 LAUNCHERS=(preload) LEVELS=(-O2)
-if [[ $(uname -m) == x86_64 ]]; then across_matrix check_steps stepping.c; fi
+if is_x86_64; then across_matrix check_steps stepping.c; fi

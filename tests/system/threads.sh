@@ -21,6 +21,11 @@ threads_with_calls() {
     sql run.fxt "select count(distinct track_id) from slice where name = 'work'"
 }
 
+run renamed 2
+assert_equal "names in Perfetto" $'first\nleader\nsecond' \
+    "$(sql run.fxt "select name from thread where tid != 0 order by name")"
+end_if_emulated
+
 run in-turn 10000
 assert_between "peak KiB with 10,000 threads in turn" 1 12000 "$(<peak)"
 assert_equal "threads in Perfetto" 10000 "$(threads_with_calls)"
@@ -28,10 +33,6 @@ assert_equal "threads in Perfetto" 10000 "$(threads_with_calls)"
 LAUNCHER=record run at-once 1000
 assert_between "peak KiB with 1,000 threads at once" 1 64000 "$(<peak)"
 assert_equal "threads in Perfetto" 1000 "$(threads_with_calls)"
-
-run renamed 2
-assert_equal "names in Perfetto" $'first\nleader\nsecond' \
-    "$(sql run.fxt "select name from thread where tid != 0 order by name")"
 
 check_limits() {
     run limited 200
