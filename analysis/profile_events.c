@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/pair_index.h"
 #include "analysis/profile_builder.h"
 
 enum role { ROLE_NONE, ROLE_CALL, ROLE_WAIT };
@@ -95,24 +96,6 @@ static struct open_call *innermost(const struct tally *tally)
     return tally->calls->len ? open_call(tally, tally->calls->len - 1) : NULL;
 }
 
-static guint pair_hash(gconstpointer pair)
-{
-    return (guint)(GPOINTER_TO_SIZE(pair) * 0x9e3779b97f4a7c15 >> 32);
-}
-
-/* The index of the row for a pair, appending `row` if there is none and it may. */
-static uint32_t row_for_pair(GHashTable *index, GArray *table, uint32_t first, uint32_t second,
-                             const void *row)
-{
-    gpointer key = GSIZE_TO_POINTER((uint64_t)first << 32 | second);
-    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(index, key));
-    if (number == 0 && row) {
-        number = g_array_append_vals(table, row, 1)->len;
-        g_hash_table_insert(index, key, GUINT_TO_POINTER(number));
-    }
-    return number - 1; /* PROFILE_NONE if absent */
-}
-
 static uint32_t node_below(struct tally *tally, const struct open_call *caller, uint32_t function)
 {
     GArray *nodes = tally->profile->nodes;
@@ -122,11 +105,11 @@ static uint32_t node_below(struct tally *tally, const struct open_call *caller, 
         return PROFILE_NONE;
     struct profile_node row = {.parent = parent, .function = function};
     bool has_room = nodes->len < PROFILE_EVENTS_MAX_NODES;
-    uint32_t node = row_for_pair(tally->nodes, nodes, parent, function, has_room ? &row : NULL);
+    uint32_t node = pair_index_row(tally->nodes, nodes, parent, function, has_room ? &row : NULL);
     if (node != PROFILE_NONE)
         return node;
     row.function = PROFILE_FOLDED;
-    return row_for_pair(tally->nodes, nodes, parent, PROFILE_FOLDED, &row);
+    return pair_index_row(tally->nodes, nodes, parent, PROFILE_FOLDED, &row);
 }
 
 static uint32_t current_stack(struct tally *tally)
@@ -178,8 +161,8 @@ static void count_function(struct tally *tally, const struct open_call *call, ui
 static void count_edge(struct tally *tally, uint32_t caller, uint32_t callee, uint64_t duration)
 {
     GArray *edges = tally->profile->edges;
-    uint32_t index = row_for_pair(tally->edges, edges, caller, callee,
-                                  &(struct profile_edge){.caller = caller, .callee = callee});
+    uint32_t index = pair_index_row(tally->edges, edges, caller, callee,
+                                    &(struct profile_edge){.caller = caller, .callee = callee});
     PROFILE_ROW(edges, edge, index)->calls++;
     PROFILE_ROW(edges, edge, index)->total_ns += duration;
 }
@@ -298,9 +281,9 @@ struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_
         .activations = g_new0(uint32_t, set->labels->len),
         .calls = g_array_new(FALSE, FALSE, sizeof(struct open_call)),
         .waits = g_array_new(FALSE, FALSE, sizeof(struct pending_wait)),
-        .nodes = g_hash_table_new(pair_hash, NULL),
-        .edges = g_hash_table_new(pair_hash, NULL),
-        .flow_stacks = g_hash_table_new(pair_hash, NULL),
+        .nodes = pair_index_new(),
+        .edges = pair_index_new(),
+        .flow_stacks = pair_index_new(),
     };
     add_threads(profile, set);
     struct slice_visitor visitor = {enter, leave, assign_roles(&tally) ? flow : NULL, &tally};

@@ -1,5 +1,6 @@
 #include "manager/shard_export.h"
 
+#include "analysis/pair_index.h"
 #include "analysis/profile_builder.h"
 
 /* A call that moved between shards while open has its children counted in one and itself in the
@@ -46,21 +47,48 @@ static uint32_t row_of(const struct tally *tally, const uint32_t *function_rows)
     return tally->function ? function_rows[tally->function->id] : PROFILE_NONE;
 }
 
-static void export_nodes(struct shard *shard, const uint32_t *function_rows,
-                         struct profile_builder *builder)
+/* Rows are shared by shards, and by functions that the profile does not tell apart. */
+struct tree_export {
+    struct profile *profile;
+    GHashTable *edges, *nodes;
+};
+
+static void export_edge(const struct tree_export *export, const struct node *node, uint32_t caller,
+                        uint32_t callee)
+{
+    GArray *edges = export->profile->edges;
+    const uint32_t number = pair_index_row(export->edges, edges, caller, callee,
+                                           &(struct profile_edge){caller, callee});
+    struct profile_edge *row = PROFILE_ROW(edges, edge, number);
+
+    row->calls += node->calls;
+    row->total_ns += node->total_ns;
+}
+
+static void export_node(const struct tree_export *export, struct node *node, uint32_t function)
+{
+    GArray *nodes = export->profile->nodes;
+    const uint32_t parent = node->parent->row;
+
+    node->row = pair_index_row(export->nodes, nodes, parent, function,
+                               &(struct profile_node){parent, function});
+    struct profile_node *row = PROFILE_ROW(nodes, node, node->row);
+    row->calls += node->calls;
+    row->total_ns += node->total_ns;
+    row->self_ns += self_time(node);
+    row->stall_self_ns += node->stall_ns;
+}
+
+static void export_tree(const struct tree_export *export, struct shard *shard,
+                        const uint32_t *function_rows)
 {
     shard->root.row = PROFILE_NONE;
     for (guint i = 0; i < shard->nodes->len; i++) {
         struct node *node = shard->nodes->pdata[i];
-        uint32_t function = row_of(node->tally, function_rows);
-        uint32_t caller = row_of(node->parent->tally, function_rows);
-        profile_builder_add(builder, SCHEMA_EDGES,
-                            &(struct profile_edge){caller, function, node->calls, node->total_ns});
+        const uint32_t function = row_of(node->tally, function_rows);
+        export_edge(export, node, row_of(node->parent->tally, function_rows), function);
         if (!node->is_folded)
-            node->row = profile_builder_add(
-                builder, SCHEMA_NODES,
-                &(struct profile_node){node->parent->row, function, node->calls, node->total_ns,
-                                       self_time(node), node->stall_ns});
+            export_node(export, node, function);
     }
 }
 
@@ -94,12 +122,13 @@ static void mark_folded_time(struct profile *profile, uint64_t outermost_ns)
 void shards_export(struct shards *shards, struct profile *profile)
 {
     struct profile_builder *builder = profile_builder_new(profile);
+    g_autoptr(GHashTable) edges = pair_index_new(), nodes = pair_index_new();
     uint64_t outermost_ns = 0;
 
     for (guint i = 0; i < shards->all->len; i++) {
         struct shard *shard = shards->all->pdata[i];
         g_autofree uint32_t *function_rows = export_functions(shard, builder);
-        export_nodes(shard, function_rows, builder);
+        export_tree(&(struct tree_export){profile, edges, nodes}, shard, function_rows);
         outermost_ns += shard->root.children_ns;
     }
     profile_builder_free(builder);
