@@ -10,6 +10,7 @@
 
 #include "libprofile/guard.h"
 #include "libprofile/real.h"
+#include "libprofile/signing_steps.h"
 #include "protocol/kernel.h"
 
 #if defined(__x86_64__)
@@ -57,6 +58,7 @@ struct question {
     uint64_t address;
     uint64_t loaded_from[MAX_LOADS];
     unsigned loads;
+    struct frame_steps steps; /* once libunwind has found them */
 };
 
 static uint64_t symbolic(uint64_t unknown)
@@ -89,6 +91,7 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
 
     if (unknown_of(address) < OUR_STACK_POINTER) {
         memcpy(value, (const void *)address, sizeof *value);
+        *value = without_signing_steps(question->steps, address, *value);
         return 0;
     }
     if (question->loads == MAX_LOADS)
@@ -106,11 +109,17 @@ struct eh_frame_header {
 };
 enum { UDATA4 = 0x03, SDATA4 = 0x0b, PC_RELATIVE = 0x10, DATA_RELATIVE = 0x30 };
 
+/* How libunwind's own record of a table's entry begins. */
+struct entry_steps {
+    struct frame_steps common, own;
+};
+
 /* Never -UNW_ENOINFO, which would have libunwind guess. */
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *context)
 {
-    const struct unwind_tables *tables = ((struct question *)context)->tables;
+    struct question *question = context;
+    const struct unwind_tables *tables = question->tables;
     const struct eh_frame_header *header = tables->header;
     unw_dyn_info_t table = {
         .start_ip = tables->start,
@@ -126,6 +135,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
         address >= tables->end ||
         libunwind.search_table(space, address, &table, info, need_unwind_info, context) < 0)
         return -UNW_EINVAL;
+    if (need_unwind_info && info->unwind_info)
+        question->steps = ((const struct entry_steps *)info->unwind_info)->own;
     return 0;
 }
 

@@ -35,6 +35,7 @@ check_open_calls() {
 }
 LAUNCHERS=(preload)
 across_matrix check_open_calls odd_frames.c -w
+is_x86_64 || across_matrix check_open_calls odd_frames.c -w -mbranch-protection=standard
 
 # An instrumented host, and two plain libraries that take turns at one address.
 instrumented host "$PROGRAMS/plugin_host.c"
