@@ -48,6 +48,18 @@ static NOINLINE void end_hidden_calls(struct recorder *recorder)
     }
 }
 
+#if defined(__x86_64__)
+/* The time is ours, not that of the function that happens to be running. */
+static NOINLINE void patch(struct recorder *recorder, uint64_t function, uint64_t return_address)
+{
+    const uint64_t began = ticks_after_now();
+
+    if (patching_try(recorder->filter.table, function, return_address) &&
+        (recorder = recorder_for(CATEGORY_FUNCTION)))
+        recorder_write(recorder, EVENT_STALL, ticks_now() - began, NULL, 0);
+}
+#endif
+
 /* Patching costs as much as thousands of idle hooks, so it goes to a sample of them, which finds
  * the busy sites first. The interval is prime, so as not to keep step with a loop. */
 static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
@@ -60,7 +72,7 @@ static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
         return;
     recorder->filter.idle_hooks = 0;
     if (action & ACTION_PERMANENT)
-        patching_try(recorder->filter.table, function, ((const uint64_t *)stack_pointer)[-1]);
+        patch(recorder, function, ((const uint64_t *)stack_pointer)[-1]);
 #else
     (void)function, (void)stack_pointer, (void)recorder, (void)action;
 #endif

@@ -176,19 +176,22 @@ static void patch_function(struct workshop *workshop, const struct action_table 
     } while (answer->count == HOOK_SITES_IN_ANSWER);
 }
 
-void patching_try(const struct action_table *table, uint64_t function, uint64_t return_address)
+bool patching_try(const struct action_table *table, uint64_t function, uint64_t return_address)
 {
     struct workshop *workshop = the_workshop();
 
     if (!workshop || workshop->is_refused)
-        return;
+        return false;
+    bool has_tried = false;
     const uint64_t mask = signals_block();
     if (!atomic_exchange(&workshop->is_busy, true)) {
-        if (is_first_try(workshop, function, return_address))
+        has_tried = is_first_try(workshop, function, return_address);
+        if (has_tried)
             patch_function(workshop, table, return_address - 1);
         atomic_store(&workshop->is_busy, false);
     }
     signals_restore(mask);
+    return has_tried;
 }
 
 void patching_forget(void)
