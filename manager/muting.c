@@ -1,5 +1,6 @@
 #include "manager/muting.h"
 
+#include "analysis/profile_builder.h"
 #include "manager/locked.h"
 #include "manager/timebase.h"
 
@@ -21,27 +22,15 @@ struct muting {
     struct thresholds thresholds;
     uint64_t began_ns, next_review_ns;
     GPtrArray *chosen;     /* of struct function */
-    GHashTable *confirmed; /* the struct profile_symbol of each that was chosen, to whether it is */
+    GHashTable *confirmed; /* each of those, to whether it is */
 };
-
-static guint place_hash(const void *symbol)
-{
-    return (guint)((const struct profile_symbol *)symbol)->address;
-}
-
-static gboolean place_equal(const void *left, const void *right)
-{
-    const struct profile_symbol *a = left, *b = right;
-
-    return a->module == b->module && a->address == b->address;
-}
 
 struct muting *muting_new(const struct settings *settings)
 {
     struct muting *muting = g_new0(struct muting, 1);
 
     muting->chosen = g_ptr_array_new();
-    muting->confirmed = g_hash_table_new(place_hash, place_equal);
+    muting->confirmed = g_hash_table_new(NULL, NULL);
     muting->is_on = settings->mute == MUTE_AUTO;
     muting->thresholds = (struct thresholds){settings->mute_calls, settings->mute_below_ns};
     muting->began_ns = clock_ns(CLOCK_MONOTONIC);
@@ -82,7 +71,8 @@ static bool is_hot_and_tiny(const struct tally *tally, struct thresholds thresho
            thresholds.below_ns + tally->nested_calls * probe_ns / quick_calls;
 }
 
-void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns)
+void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
+                   uint64_t watched_ns)
 {
     if (!muting->is_on)
         return;
@@ -93,13 +83,14 @@ void muting_review(struct muting *muting, const struct shard *shard, uint64_t pr
     if (now < muting->next_review_ns)
         return;
     const uint64_t cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    thresholds.calls = MAX(thresholds.calls, (now - muting->began_ns) / HOT_INTERVAL_NS);
+    watched_ns = MIN(watched_ns, now - muting->began_ns);
+    thresholds.calls = MAX(thresholds.calls, watched_ns / HOT_INTERVAL_NS);
     for (guint id = 0; id < shard->tallies->len; id++) {
         const struct tally *tally = shard->tallies->pdata[id];
-        if (!tally || g_hash_table_contains(muting->confirmed, &tally->function->symbol) ||
+        if (!tally || g_hash_table_contains(muting->confirmed, tally->function) ||
             !is_hot_and_tiny(tally, thresholds, probe_ns))
             continue;
-        g_hash_table_insert(muting->confirmed, &tally->function->symbol, NULL);
+        g_hash_table_insert(muting->confirmed, tally->function, NULL);
         g_ptr_array_add(muting->chosen, tally->function);
     }
     muting->next_review_ns = now + REST_AFTER_REVIEW * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu);
@@ -114,17 +105,21 @@ const struct function *muting_chosen(struct muting *muting, guint number)
 void muting_confirm(struct muting *muting, const struct function *function)
 {
     LOCKED(&muting->lock);
-    g_hash_table_insert(muting->confirmed, (void *)&function->symbol, muting);
+    g_hash_table_insert(muting->confirmed, (void *)function, muting);
 }
 
 void muting_export(struct muting *muting, struct profile *profile)
 {
     LOCKED(&muting->lock);
+    struct profile_builder *builder = profile_builder_new(profile);
 
-    for (guint i = 0; i < profile->functions->len; i++) {
-        struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
-        function->muted = g_hash_table_lookup(muting->confirmed, &function->symbol);
+    for (guint i = 0; i < muting->chosen->len; i++) {
+        const struct function *function = muting->chosen->pdata[i];
+        if (g_hash_table_lookup(muting->confirmed, function))
+            profile_builder_add(builder, SCHEMA_FUNCTIONS,
+                                &(struct profile_function){function->symbol, .muted = true});
     }
+    profile_builder_free(builder);
 }
 
 bool muting_would_help(const struct profile *profile)

@@ -10,9 +10,12 @@ struct muting;
 struct muting *muting_new(const struct settings *settings);
 void muting_free(struct muting *muting);
 
-/* Chooses from what a borrowed shard has counted, where the hooks cost `probe_ns` a call. It takes
- * care not to look too often. */
-void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns);
+#define WHOLE_RUN UINT64_MAX
+
+/* Chooses from what a borrowed shard has counted over `watched_ns`, where the hooks cost `probe_ns`
+ * a call. It takes care not to look too often. */
+void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
+                   uint64_t watched_ns);
 
 /* Those chosen are numbered in order from 0; NULL past the last. */
 const struct function *muting_chosen(struct muting *muting, guint number);
@@ -20,7 +23,8 @@ const struct function *muting_chosen(struct muting *muting, guint number);
 /* A chosen function has really been hidden in some process. */
 void muting_confirm(struct muting *muting, const struct function *function);
 
-/* Marks the rows of those that were. */
+/* Marks the rows of those that were, and adds any whose calls have all been overwritten or cleared.
+ */
 void muting_export(struct muting *muting, struct profile *profile);
 
 /* Whether most calls of an unmuted run were tiny, and their hooks took time worth saving. */

@@ -90,6 +90,8 @@ static bool open_resources(struct session *session, const char *program, pid_t p
         recording->live = live_archive_new(archive_new(session->destination->fd, recording->code));
     session->providers = providers_new(recording, session->arena, settings, on_death, session);
     session->providers->specs = session->specs;
+    if (settings->mode == MODE_CIRCULAR && settings->mute == MUTE_AUTO)
+        session->ring_sampler = ring_sampler_new(session->providers);
     if (!session->name)
         process_watch_add(session->providers->watch, session->root.pid);
     controller_enter(&session->controller, SESSION_INITIALIZED);
@@ -152,6 +154,7 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
 
 void session_free(struct session *session)
 {
+    g_clear_pointer(&session->ring_sampler, ring_sampler_free);
     g_clear_pointer(&session->providers, providers_free);
     g_clear_pointer(&session->recording, recording_free);
     g_clear_pointer(&session->destination, destination_discard);
@@ -225,6 +228,7 @@ static void write_final_trace(struct session *session)
     controller_enter(&session->controller, SESSION_TERMINATING);
     if (session->providers->unfinished > 0)
         switchboard_close(session->providers);
+    g_clear_pointer(&session->ring_sampler, ring_sampler_free);
     workers_stop(session->providers->workers);
     providers_end_all(session->providers);
     /* Long after the root has gone, only a failure is worth interrupting the user for. */

@@ -7,6 +7,7 @@
 #include "manager/controller.h"
 #include "manager/destination.h"
 #include "manager/providers.h"
+#include "manager/ring_sampler.h"
 #include "protocol/rendezvous.h"
 
 /* Gets the exit message, and whether the manager is about to exit. */
@@ -30,6 +31,7 @@ struct session {
     struct recording *recording;
     struct providers *providers;
     struct destination *destination;
+    struct ring_sampler *ring_sampler; /* NULL unless it is needed */
 
     struct {
         pid_t pid;

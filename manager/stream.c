@@ -30,7 +30,7 @@ void stream_open(struct stream *stream, struct provider *provider, struct lane *
     stream->drained_until = timebase_ticks_now(provider->recording->timebase);
     stream->half = (struct half_view){0};
     stream->wrap_count = 0;
-    stream->first_wrap_count = 0;
+    stream->first_wrap_count = stream->sampled_wrap_count = 0;
     stream->has_saved = stream->is_ending = false;
     stream->memory = (struct decoder_memory){0};
     stream_give_orders(stream, &provider->orders);
@@ -280,7 +280,7 @@ static bool drain_until_blocked(struct drain *drain)
     }
     const struct probe_cost *cost = &decoder.recording->probe_cost;
     muting_review(decoder.recording->muting, decoder.stack.shard,
-                  (cost->inside_ns + cost->outside_ns) / MAX(cost->calls, 1));
+                  (cost->inside_ns + cost->outside_ns) / MAX(cost->calls, 1), WHOLE_RUN);
     decoder_end(&decoder, &stream->memory);
     actions_follow_muting(stream->provider->actions);
     pass_on_steps(stream, caught_up ? now : stream->memory.latest_ticks);

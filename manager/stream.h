@@ -13,6 +13,7 @@ struct stream {
     uint32_t half_slots;
     atomic_bool wants_everything;   /* the next drain is to read the half in use as well */
     _Atomic uint64_t drained_until; /* ticks */
+    uint32_t sampled_wrap_count;    /* the main thread's; see ring_sampler.h */
 
     /* Under the lock. */
     struct provider *provider; /* NULL when there is nothing more to read */

@@ -123,7 +123,9 @@ char **summary_of_timeline(const struct profile *profile, bool keeps_slowest)
         g_ptr_array_add(lines, describe_note(PROFILE_ROW(profile->notes, note, i)));
     for (guint i = 0; i < profile->functions->len; i++) {
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
-        if (function->muted)
+        if (function->muted && function->calls == 0)
+            g_ptr_array_add(lines, g_strconcat("muted earlier: ", function->symbol.name, NULL));
+        else if (function->muted)
             g_ptr_array_add(lines, g_strdup_printf("muted after %" PRIu64 " calls: %s",
                                                    function->calls, function->symbol.name));
     }

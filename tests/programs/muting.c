@@ -1,5 +1,6 @@
-/* Hot and tiny functions, in the forms that muting must handle. With an argument it first has a
- * seccomp filter kill it for any mprotect. It tells how many bytes of its code were changed. */
+/* Hot and tiny functions, in the forms that muting must handle. It tells how many bytes of its
+ * code were changed. With `seccomp` it first has a filter kill it for any mprotect; with `until
+ * FILE` it goes on until that exists. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -108,10 +109,14 @@ int main(int argc, char **argv)
     pthread_t threads[THREADS];
     unsigned changed = 0;
 
-    (void)argv;
     EXPECT(size <= sizeof before);
     memcpy(before, _init, size);
-    if (argc > 1) {
+    if (argc > 2) {
+        for (; access(argv[2], F_OK) != 0; sum = 0)
+            work(NULL);
+        for (int i = 0; i < 1200; i++)
+            slow_callee();
+    } else if (argc > 1) {
         forbid_mprotect();
         work(NULL);
     } else {
