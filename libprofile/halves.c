@@ -135,7 +135,11 @@ static void open_half(struct recorder *recorder, uint32_t wrap_count)
     recorder->half.wrap_count = wrap_count;
     recorder->half.opened_at = now;
     struct slot *first = current_half(recorder);
-    slot_commit(first, wrap_count, slot_word(EVENT_HALF, capacity) | lap << SLOT_LAP_SHIFT);
+    /* The wrap count commits a header: with the old lap, it would pass stale events off as new. */
+    atomic_store_explicit(&first->word, slot_word(EVENT_HALF, capacity) | lap << SLOT_LAP_SHIFT,
+                          memory_order_release);
+    atomic_store_explicit(&first->data, wrap_count, memory_order_release);
+    atomic_thread_fence(memory_order_release);
     recorder->cursor = (1 - capacity) << CURSOR_USED_SHIFT | lap << CURSOR_LAP_SHIFT |
                        (uint64_t)((char *)(first + 1) - (char *)recorder->lane);
     recorder->owes_context |= recorder->orders.mode == MODE_CIRCULAR;

@@ -45,8 +45,9 @@ static bool read_half_header(const struct stream *stream, uint32_t which, struct
                              uint32_t *wrap_count)
 {
     const struct slot *first = &stream->lane->slots[half_start(stream->half_slots, which)];
+    /* In this order: a header's wrap count is written last. */
+    const uint64_t data = atomic_load_explicit(&first->data, memory_order_acquire);
     const uint64_t word = atomic_load_explicit(&first->word, memory_order_acquire);
-    const uint64_t data = atomic_load_explicit(&first->data, memory_order_relaxed);
 
     *half = (struct half_view){first, (uint32_t)word, 1, slot_lap(word)};
     *wrap_count = (uint32_t)data;
