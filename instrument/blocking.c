@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include "instrument/filtered_calls.h"
 #include "instrument/waiters.h"
 #include "libprofile/guard.h"
 
@@ -12,7 +13,12 @@ static _Thread_local struct {
 
 struct recorder *blocking_recorder(enum category category)
 {
-    return guard_is_held || open_calls.count == BLOCKING_LEVELS ? NULL : recorder_for(category);
+    struct recorder *recorder =
+        guard_is_held || open_calls.count == BLOCKING_LEVELS ? NULL : recorder_for(category);
+
+    if (recorder && recorder->filter.is_in_force && open_calls.count == 0)
+        end_hidden_calls(recorder);
+    return recorder;
 }
 
 unsigned blocking_enter(const volatile void *object)

@@ -35,7 +35,7 @@ static ALWAYS_INLINE bool innermost_is_hidden(const struct recorder *recorder)
 }
 
 /* They may have returned long ago, so they end with the event before, not now. */
-static NOINLINE void end_hidden_calls(struct recorder *recorder)
+NOINLINE void end_hidden_calls(struct recorder *recorder)
 {
     struct lane *lane = recorder->lane;
 

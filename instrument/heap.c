@@ -8,6 +8,7 @@
 #include <sys/single_threaded.h>
 
 #include "instrument/allocator.h"
+#include "instrument/filtered_calls.h"
 #include "instrument/heap_sampler.h"
 #include "libprofile/guard.h"
 #include "libprofile/real.h"
@@ -39,6 +40,8 @@ void heap_record_allocation(const void *block, size_t size, const struct caller 
     heap_latest_block = block;
     if (!recorder || !heap_sampler_picks(block, size, recorder->orders.heap_sample_bytes))
         return;
+    if (UNLIKELY(recorder->filter.is_in_force))
+        end_hidden_calls(recorder);
     payload.size = size;
     const size_t frames = backtrace_capture(recorder, caller, payload.backtrace);
     if (!__libc_single_threaded)

@@ -281,7 +281,7 @@ static OUT_OF_LINE void goes_on(void (*inside)(void))
 {
     detour = inside;
     call(hot_in_flight, 1);
-    spin_for_20_ms();
+    usleep(20000);
     call(counted, COUNTED);
 }
 
