@@ -1,4 +1,5 @@
-/* Reads CLOCK_MONOTONIC around a call, in threads that get their names in each way. */
+/* Reads CLOCK_MONOTONIC around a call, in threads that get their names in each way. With an
+ * argument, the call comes after more nanoseconds than 32 bits hold. */
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -33,10 +34,11 @@ static void *outlives_main(void *unused)
     return unused;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     pthread_t thread;
 
+    (void)argv;
     pthread_barrier_init(&named, NULL, 2);
     pthread_create(&thread, NULL, names_itself, NULL);
     pthread_join(thread, NULL);
@@ -44,7 +46,7 @@ int main(void)
     pthread_setname_np(thread, "by-another");
     pthread_barrier_wait(&named);
 
-    usleep(50000);
+    usleep(argc > 1 ? 4400000 : 50000);
     long long before = now();
     timed();
     printf("%lld %lld\n", before, now());

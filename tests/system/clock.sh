@@ -3,6 +3,10 @@
 # shellcheck source=tests/matrix.sh
 source "$(dirname "$0")/../matrix.sh"
 
+instrumented stamps "$PROGRAMS/stamps.c"
+FXTPROF_CLOCK=monotonic launch late.fxt ./stamps late >late.times &
+late=$!
+
 PATHS=("main 1" "main>move 20" "main>move>leaf 2000" "main>timed 1")
 
 check() {
@@ -34,3 +38,8 @@ else
 fi
 assert_equal paths "$(printf '%s\n' "${PATHS[@]}")" "$(profile_paths run.fxt)"
 check_times 0
+
+wait $late
+read -r before after <late.times
+assert_between "the start of a call after a long silence" "$before" "$after" \
+    "$(sql late.fxt "select ts from slice where name = 'timed'")"

@@ -1,5 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "tests/unit/fxt/support.h"
@@ -159,4 +161,24 @@ Test(writer, a_failure_is_final)
     fxt_write(writer, &(struct fxt_record){FXT_EVENT});
     cr_assert_eq(fxt_writer_close(writer), -ENOSPC);
     cr_assert_eq(lseek(fd, 0, SEEK_END), 0);
+}
+
+Test(writer, a_long_trace_that_runs_out_of_room_ends_at_a_whole_record)
+{
+    enum { LIMIT = 5000003, SLICES = 300000, SLICE_BYTES = 24 };
+    struct fxt_slice_template slice = {fxt_string("c"), fxt_string("n")};
+
+    signal(SIGXFSZ, SIG_IGN);
+    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){LIMIT, LIMIT}), 0);
+    for (uint64_t time = 0; time < SLICES; time++)
+        write_slice(0, (struct fxt_thread){1, 2}, &slice, time);
+    cr_assert_eq(fxt_writer_close(writer), -EFBIG);
+    cr_assert_geq(lseek(fd, 0, SEEK_END), LIMIT - SLICE_BYTES - 8);
+
+    READING reading = read_descriptor(fd);
+    cr_assert(!reading.error && reading.problem_count == 0);
+    cr_assert_eq(reading.kinds[FXT_PROVIDER_EVENT], 1);
+    g_ptr_array_set_size(expected, (gint)reading.kinds[FXT_EVENT]);
+    g_ptr_array_set_size(reading.records, (gint)reading.kinds[FXT_EVENT]);
+    assert_same_records(reading.records, expected);
 }
