@@ -22,16 +22,14 @@ static ALWAYS_INLINE void record(struct recorder *recorder, enum event_kind kind
 }
 
 /* 0 if there is none, or it is too deep to be remembered. */
-static ALWAYS_INLINE uint64_t innermost_function(struct lane *lane)
+static ALWAYS_INLINE uint64_t function_at(const struct lane *lane, uint32_t frame)
 {
-    const uint32_t top = shadow_depth(lane) - 1;
-
-    return LIKELY(top < SHADOW_FRAMES) ? lane->shadow[top].function : 0;
+    return LIKELY(frame < SHADOW_FRAMES) ? lane->shadow[frame].function : 0;
 }
 
-static ALWAYS_INLINE bool innermost_is_hidden(const struct recorder *recorder)
+static ALWAYS_INLINE bool is_hidden(const struct recorder *recorder, uint32_t frame)
 {
-    return action_of(recorder->filter.table, innermost_function(recorder->lane)) & ACTION_HIDDEN;
+    return action_of(recorder->filter.table, function_at(recorder->lane, frame)) & ACTION_HIDDEN;
 }
 
 /* They may have returned long ago, so they end with the event before, not now. */
@@ -39,8 +37,8 @@ NOINLINE void end_hidden_calls(struct recorder *recorder)
 {
     struct lane *lane = recorder->lane;
 
-    while (shadow_depth(lane) > 0 && innermost_is_hidden(recorder)) {
-        const uint32_t top = shadow_depth(lane) - 1;
+    for (uint32_t top;
+         (top = shadow_depth(lane) - 1) < SHADOW_FRAMES && is_hidden(recorder, top);) {
         if (records_frame(recorder, top) &&
             !recorder_try_write(recorder, lane, 0, slot_word(EVENT_JUMP, top)))
             recorder_write(recorder, EVENT_JUMP, top, NULL, 0);
@@ -54,9 +52,11 @@ static NOINLINE void patch(struct recorder *recorder, uint64_t function, uint64_
 {
     const uint64_t began = ticks_after_now();
 
-    if (patching_try(recorder->filter.table, function, return_address) &&
-        (recorder = recorder_for(CATEGORY_FUNCTION)))
-        recorder_write(recorder, EVENT_STALL, ticks_now() - began, NULL, 0);
+    if (!patching_try(recorder->filter.table, function, return_address) ||
+        !(recorder = recorder_for(CATEGORY_FUNCTION)))
+        return;
+    end_hidden_calls(recorder);
+    recorder_write(recorder, EVENT_STALL, ticks_now() - began, NULL, 0);
 }
 #endif
 
@@ -83,7 +83,7 @@ static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
 {
     struct lane *lane = recorder->lane;
 
-    if (UNLIKELY(innermost_is_hidden(recorder)))
+    if (UNLIKELY(is_hidden(recorder, shadow_depth(lane) - 1)))
         end_hidden_calls(recorder);
     const uint32_t depth = shadow_depth(lane);
     if (UNLIKELY(recorder->filter.only) && depth <= recorder->filter.outside_depth) {
@@ -108,10 +108,8 @@ void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *
         enter_shown(function, stack_pointer, recorder, action);
 }
 
-static NOINLINE void exit_innermost(uint64_t function, struct recorder *recorder)
+static NOINLINE void exit_innermost(uint64_t function, uint32_t top, struct recorder *recorder)
 {
-    const uint32_t top = shadow_depth(recorder->lane) - 1;
-
     if (trigger_ends_calls(recorder, top))
         return;
     record(recorder, EVENT_EXIT, function, top);
@@ -130,8 +128,11 @@ static NOINLINE void exit_from_below(uint64_t function, struct recorder *recorde
 
 void exit_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder)
 {
-    if (innermost_function(recorder->lane) == function) {
-        exit_innermost(function, recorder);
+    /* Read once: if the function has been hidden, a signal handler may end its call. */
+    const uint32_t top = shadow_depth(recorder->lane) - 1;
+
+    if (function_at(recorder->lane, top) == function) {
+        exit_innermost(function, top, recorder);
         return;
     }
     const unsigned action = action_of(recorder->filter.table, function);
