@@ -99,6 +99,13 @@ uint64_t recording_end_time(const struct recording *recording)
     return MAX(MIN(now, stop), recording->run.start_ns);
 }
 
+uint64_t recording_probe_ns(const struct recording *recording)
+{
+    const struct probe_cost *cost = &recording->probe_cost;
+
+    return (cost->inside_ns + cost->outside_ns) / MAX(cost->calls, 1);
+}
+
 void recording_keep_calls(struct recording *recording, struct track *track,
                           const struct call *calls, size_t count)
 {

@@ -74,6 +74,9 @@ uint64_t recording_now(const struct recording *recording);
 /* The same, or the last stop if the session has not started again. */
 uint64_t recording_end_time(const struct recording *recording);
 
+/* What the hooks of a call have cost, on average. */
+uint64_t recording_probe_ns(const struct recording *recording);
+
 /* The next calls to have ended on the track; at least one. */
 void recording_keep_calls(struct recording *recording, struct track *track,
                           const struct call *calls, size_t count);

@@ -16,6 +16,14 @@ struct ring_sampler {
     guint chosen; /* so many functions were, after the last sample */
 };
 
+/* How long they go on is not followed, so they must not count as short. */
+static void forget_open_calls(struct call_stack *stack)
+{
+    for (struct frame *frame = stack->track->top; frame > stack->track->frames; frame--)
+        frame->inherited = frame->unusual = true;
+    call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
+}
+
 /* The thread may be overwriting the half as we read. The lap shows that, but for one event's time,
  * which cannot sway a choice. Calls that the sample cuts count for as long as it shows them. */
 static void count_calls(struct call_stack *stack, const struct slot *half, uint32_t count)
@@ -35,7 +43,7 @@ static void count_calls(struct call_stack *stack, const struct slot *half, uint3
         if (slot_lap(word) != lap)
             break;
         if (kind == EVENT_JUMP || kind == EVENT_SUSPEND || kind == EVENT_CONTEXT)
-            call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
+            forget_open_calls(stack);
         if ((kind != EVENT_ENTER && kind != EVENT_EXIT) || ticks < era.first ||
             ticks > stack->ticks)
             continue;

@@ -279,11 +279,13 @@ static bool drain_until_blocked(struct drain *drain)
         serve_save_request(stream, &decoder);
         caught_up = drain->reach == REACH_WRITTEN && read_half_in_use(stream, &decoder);
     }
-    const struct probe_cost *cost = &decoder.recording->probe_cost;
-    muting_review(decoder.recording->muting, decoder.stack.shard,
-                  (cost->inside_ns + cost->outside_ns) / MAX(cost->calls, 1), WHOLE_RUN);
+    /* A ring is read only when it is too late to mute, perhaps by a snapshot's copy of us. */
+    if (stream->streaming)
+        muting_review(decoder.recording->muting, decoder.stack.shard,
+                      recording_probe_ns(decoder.recording), WHOLE_RUN);
     decoder_end(&decoder, &stream->memory);
-    actions_follow_muting(stream->provider->actions);
+    if (!to_end)
+        actions_follow_muting(stream->provider->actions);
     pass_on_steps(stream, caught_up ? now : stream->memory.latest_ticks);
     if (!is_blocked(stream) || has_gone_far_enough(drain))
         return false;

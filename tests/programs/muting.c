@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +76,22 @@ OUT_OF_LINE void shared_rare(void) {}
 #define call_either(is_hot) ((is_hot) ? shared_hot() : shared_rare())
 #endif
 
+static OUT_OF_LINE void jump_back(jmp_buf place)
+{
+    longjmp(place, 1);
+}
+
+/* Most of its time comes after a jump. */
+static OUT_OF_LINE void recovers(void)
+{
+    jmp_buf place;
+
+    if (!setjmp(place))
+        jump_back(place);
+    for (volatile int i = 0; i < 20000; i++)
+        continue;
+}
+
 static void *work(void *unused)
 {
     for (unsigned n = 0; n < ROUNDS; n++) {
@@ -112,6 +129,8 @@ int main(int argc, char **argv)
     EXPECT(size <= sizeof before);
     memcpy(before, _init, size);
     if (argc > 2) {
+        for (int i = 0; i < 10000; i++)
+            recovers();
         for (; access(argv[2], F_OK) != 0; sum = 0)
             work(NULL);
         for (int i = 0; i < 1200; i++)

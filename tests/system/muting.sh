@@ -30,8 +30,8 @@ assert_equal "bytes patched under seccomp" 0 "$changed"
 assert_equal "muted under seccomp" "inlined shared_hot tail_jumping tiny_parent" "$(muted_functions)"
 
 # Nobody drains a flight recorder, and the calls that a function was muted for are soon overwritten.
-FXTPROF_MODE=circular FXTPROF_MUTE=auto FXTPROF_BUFFER=32KiB FXTPROF_OUTPUT=ring.fxt \
-    LD_PRELOAD=$LIBRARY ./muting until enough >patched 2>messages &
+FXTPROF_MODE=circular FXTPROF_MUTE=auto FXTPROF_MUTE_CALLS=200 FXTPROF_BUFFER=32KiB \
+    FXTPROF_OUTPUT=ring.fxt LD_PRELOAD=$LIBRARY ./muting until enough >patched 2>messages &
 program=$!
 has_muted_all() {
     fxtprof session snapshot $program -o now.fxt >/dev/null 2>&1 &&
