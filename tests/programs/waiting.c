@@ -4,12 +4,18 @@
 
 #include "expect_exit.h"
 
-static void work(void) {}
+/* Of many lengths: a clock may be too coarse to tell empty calls apart, and equal ones are thinned
+ * out together. */
+static void work(long number)
+{
+    for (volatile long left = number % 512; left > 0; left--)
+        continue;
+}
 
 static void make_calls(long count)
 {
     for (long i = 0; i < count; i++)
-        KEEPING_ERRNO(work());
+        KEEPING_ERRNO(work(i));
 }
 
 int main(int argc, char **argv)
