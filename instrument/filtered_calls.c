@@ -61,12 +61,13 @@ static NOINLINE void patch(struct recorder *recorder, uint64_t function, uint64_
 #endif
 
 /* Patching costs as much as thousands of idle hooks, so it goes to a sample of them, which finds
- * the busy sites first. The interval is prime, so as not to keep step with a loop. */
+ * the busy sites first. Only entries count: an exit may have been a tail jump, and then returns to
+ * another function's code. The interval is prime, so as not to keep step with a loop. */
 static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
                                     struct recorder *recorder, unsigned action)
 {
 #if defined(__x86_64__)
-    enum { PATCH_INTERVAL = 4093 };
+    enum { PATCH_INTERVAL = 2039 };
 
     if (LIKELY(++recorder->filter.idle_hooks < PATCH_INTERVAL))
         return;
@@ -126,7 +127,7 @@ static NOINLINE void exit_from_below(uint64_t function, struct recorder *recorde
     }
 }
 
-void exit_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder)
+void exit_filtered(uint64_t function, struct recorder *recorder)
 {
     /* Read once: if the function has been hidden, a signal handler may end its call. */
     const uint32_t top = shadow_depth(recorder->lane) - 1;
@@ -135,9 +136,6 @@ void exit_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *r
         exit_innermost(function, top, recorder);
         return;
     }
-    const unsigned action = action_of(recorder->filter.table, function);
-    if (action & ACTION_HIDDEN)
-        pass_over(function, stack_pointer, recorder, action);
-    else
+    if (!(action_of(recorder->filter.table, function) & ACTION_HIDDEN))
         exit_from_below(function, recorder);
 }

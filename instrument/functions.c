@@ -31,14 +31,14 @@ static NOINLINE void enter_in_general(uint64_t function, uint64_t stack_pointer)
     shadow_push(recorder->lane, function, stack_pointer);
 }
 
-static NOINLINE void exit_in_general(uint64_t function, uint64_t stack_pointer)
+static NOINLINE void exit_in_general(uint64_t function)
 {
     struct recorder *recorder = recorder_prepare();
 
     if (!recorder)
         return;
     if (recorder->filter.is_in_force) {
-        exit_filtered(function, stack_pointer, recorder);
+        exit_filtered(function, recorder);
         return;
     }
     record_call_event(recorder, EVENT_EXIT, function);
@@ -100,9 +100,9 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address,
         shadow_set_depth(lane, top);
         END_OF_CASE("recorded");
     } else if (has_gate(recorder, lane, GATE_TIMED))
-        exit_timed(function, CALLER_STACK_POINTER(), recorder);
+        exit_timed(function, recorder);
     else if (has_gate(recorder, lane, GATE_FILTERED))
-        exit_filtered(function, CALLER_STACK_POINTER(), recorder);
+        exit_filtered(function, recorder);
     else
-        exit_in_general(function, CALLER_STACK_POINTER());
+        exit_in_general(function);
 }

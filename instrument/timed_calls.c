@@ -23,8 +23,7 @@ __attribute__((aligned(CACHE_LINE))) void enter_timed(uint64_t function, uint64_
         enter_filtered(function, stack_pointer, recorder);
 }
 
-__attribute__((aligned(CACHE_LINE))) void exit_timed(uint64_t function, uint64_t stack_pointer,
-                                                     struct recorder *recorder)
+__attribute__((aligned(CACHE_LINE))) void exit_timed(uint64_t function, struct recorder *recorder)
 {
     struct lane *lane = recorder->lane;
     const uint32_t top = shadow_depth(lane) - 1;
@@ -34,5 +33,5 @@ __attribute__((aligned(CACHE_LINE))) void exit_timed(uint64_t function, uint64_t
         try_write(recorder, lane, EVENT_EXIT, function))
         shadow_set_depth(lane, top);
     else
-        exit_filtered(function, stack_pointer, recorder);
+        exit_filtered(function, recorder);
 }

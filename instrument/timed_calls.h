@@ -7,6 +7,6 @@
 
 /* As enter_filtered and exit_filtered, to which they leave all else. */
 void enter_timed(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);
-void exit_timed(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);
+void exit_timed(uint64_t function, struct recorder *recorder);
 
 #endif
