@@ -8,7 +8,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#define LARGEST_ARENA (UINT64_C(256) << 30)
+#define LARGEST_ARENA (UINT64_C(1) << 40)
 #define SMALLEST_ARENA (UINT64_C(1) << 20)
 
 static bool map_file(struct arena *arena)

@@ -30,10 +30,21 @@ static void on_process_death(void *context, pid_t pid, int status)
     providers->on_death(providers->context, pid, status);
 }
 
-static uint32_t half_slots_for(const struct arena *arena, uint64_t buffer_bytes)
+/* A busy thread fills half of the usual buffer in under two milliseconds, and a worker is often
+ * held up for longer. Only these buffers start small and grow, so only they can afford more. */
+static uint64_t automatic_buffer_bytes(const struct arena *arena, const struct settings *settings)
 {
-    const uint64_t bytes =
-        MAX(MIN(buffer_bytes, arena->size / LANES_IN_SMALL_ARENA), MIN_BUFFER_BYTES);
+    const uint64_t usual = 4 << 20, ample = 8 << 20;
+    const bool grows = settings->mode == MODE_STREAMING && settings->overflow == OVERFLOW_WAIT;
+
+    return grows && arena->size / MAX_LANES > ample ? ample : usual;
+}
+
+static uint32_t half_slots_for(const struct arena *arena, const struct settings *settings,
+                               uint64_t wanted)
+{
+    const uint64_t asked = wanted == BUFFER_AUTO ? automatic_buffer_bytes(arena, settings) : wanted;
+    const uint64_t bytes = MAX(MIN(asked, arena->size / LANES_IN_SMALL_ARENA), MIN_BUFFER_BYTES);
 
     return (uint32_t)(bytes / 2 / sizeof(struct slot));
 }
@@ -51,7 +62,7 @@ struct providers *providers_new(struct recording *recording, struct arena *arena
         .watch = process_watch_new(on_process_death, providers),
         .orders = {0, (uint32_t)settings->mode, (uint32_t)settings->overflow,
                    .heap_sample_bytes = (uint32_t)settings->heap_sample},
-        .half_slots = half_slots_for(arena, settings->buffer_bytes),
+        .half_slots = half_slots_for(arena, settings, settings->buffer_bytes),
         .categories = settings->categories,
         .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)provider_free),
         .by_pid = g_hash_table_new(NULL, NULL),
@@ -137,9 +148,11 @@ static struct provider *make_provider(struct providers *providers, const struct 
     if (!parent) {
         provider->orders = providers->orders;
         provider->spec = spec;
-        provider->half_slots = spec && spec->buffer_bytes
-                                   ? half_slots_for(providers->arena, spec->buffer_bytes)
-                                   : providers->half_slots;
+        provider->half_slots =
+            spec && spec->buffer_bytes
+                ? half_slots_for(providers->arena, providers->recording->settings,
+                                 spec->buffer_bytes)
+                : providers->half_slots;
         switchboard_set_orders(providers, provider);
     }
     provider->actions =

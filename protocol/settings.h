@@ -9,6 +9,7 @@
 
 #define SETTING_PREFIX "FXTPROF_"
 #define BUDGET_ALL UINT64_MAX
+#define BUFFER_AUTO UINT64_MAX
 
 enum buffering_mode { MODE_STREAMING, MODE_CIRCULAR, MODE_ONESHOT };
 enum overflow_policy { OVERFLOW_WAIT, OVERFLOW_DROP };
