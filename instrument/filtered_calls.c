@@ -16,8 +16,7 @@ static ALWAYS_INLINE void record(struct recorder *recorder, enum event_kind kind
 {
     if (LIKELY(records_frame(recorder, frame)) &&
         UNLIKELY(tick_source != TICKS_CYCLES ||
-                 !recorder_try_write(recorder, recorder->lane, cycles_now(),
-                                     slot_word(kind, 0) | function)))
+                 !recorder_try_stamp(recorder, recorder->lane, kind, function)))
         recorder_write(recorder, kind, function, NULL, 0);
 }
 
@@ -102,9 +101,15 @@ static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
 void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder)
 {
     const unsigned action = action_of(recorder->filter.table, function);
+    struct lane *lane = recorder->lane;
 
     if (action & ACTION_HIDDEN)
         pass_over(function, stack_pointer, recorder, action);
+    else if (LIKELY(action == 0 && recorder->filter.records_the_rest) &&
+             LIKELY(action_is_surely_none(recorder->filter.table,
+                                          function_at(lane, shadow_depth(lane) - 1))) &&
+             recorder_try_stamp(recorder, lane, EVENT_ENTER, function))
+        shadow_push(lane, function, stack_pointer);
     else
         enter_shown(function, stack_pointer, recorder, action);
 }
@@ -132,10 +137,13 @@ void exit_filtered(uint64_t function, struct recorder *recorder)
     /* Read once: if the function has been hidden, a signal handler may end its call. */
     const uint32_t top = shadow_depth(recorder->lane) - 1;
 
-    if (function_at(recorder->lane, top) == function) {
+    if (function_at(recorder->lane, top) != function) {
+        if (!(action_of(recorder->filter.table, function) & ACTION_HIDDEN))
+            exit_from_below(function, recorder);
+    } else if (LIKELY(recorder->filter.records_the_rest && top >= recorder->timed_depth) &&
+               recorder_try_stamp(recorder, recorder->lane, EVENT_EXIT, function)) {
+        shadow_set_depth(recorder->lane, top);
+    } else {
         exit_innermost(function, top, recorder);
-        return;
     }
-    if (!(action_of(recorder->filter.table, function) & ACTION_HIDDEN))
-        exit_from_below(function, recorder);
 }

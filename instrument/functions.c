@@ -7,7 +7,6 @@
 #include "instrument/timed_calls.h"
 #include "libprofile/recorder.h"
 #include "libprofile/shadow_stack.h"
-#include "protocol/ticks.h"
 
 static void record_call_event(struct recorder *recorder, enum event_kind kind, uint64_t function)
 {
@@ -45,13 +44,6 @@ static NOINLINE void exit_in_general(uint64_t function)
     shadow_set_depth(recorder->lane, shadow_depth_after_exit(recorder->lane, function));
 }
 
-static ALWAYS_INLINE bool records_quickly(struct recorder *recorder, struct lane *lane,
-                                          uint32_t gate, enum event_kind kind, uint64_t function)
-{
-    return LIKELY(gate == GATE_FAST) &&
-           LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
-}
-
 /* Keeps the compiler from ending one case with a jump into the other. */
 #define END_OF_CASE(name) __asm__ volatile("/* " name " */")
 
@@ -72,7 +64,8 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address
 
     if (LIKELY(gate == GATE_SHADOW)) {
         shadow_push(lane, function, CALLER_STACK_POINTER());
-    } else if (records_quickly(recorder, lane, gate, EVENT_ENTER, function)) {
+    } else if (LIKELY(gate == GATE_FAST) &&
+               recorder_try_stamp(recorder, lane, EVENT_ENTER, function)) {
         shadow_push(lane, function, CALLER_STACK_POINTER());
         END_OF_CASE("recorded");
     } else if (has_gate(recorder, lane, GATE_TIMED))
@@ -96,7 +89,8 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address,
 
     if (LIKELY(gate == GATE_SHADOW)) {
         shadow_set_depth(lane, top);
-    } else if (records_quickly(recorder, lane, gate, EVENT_EXIT, function)) {
+    } else if (LIKELY(gate == GATE_FAST) &&
+               recorder_try_stamp(recorder, lane, EVENT_EXIT, function)) {
         shadow_set_depth(lane, top);
         END_OF_CASE("recorded");
     } else if (has_gate(recorder, lane, GATE_TIMED))

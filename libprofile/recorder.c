@@ -35,6 +35,9 @@ static void read_orders(struct recorder *recorder)
         atomic_exchange(&lane->gate, reading = GATE_GENERAL);
         recorder->orders = process_is_traced() ? lane->orders : (struct orders){0};
         filter_read(&recorder->filter, lane);
+        recorder->filter.records_the_rest =
+            recorder->orders.categories & category_bit(CATEGORY_FUNCTION) &&
+            tick_source == TICKS_CYCLES && !recorder->filter.only && !recorder->filter.depth_limit;
         recorder->gate = gate_for(recorder);
     } while (!atomic_compare_exchange_strong(&lane->gate, &reading, recorder->gate));
 }

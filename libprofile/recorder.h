@@ -26,6 +26,7 @@
 #include "protocol/annotations.h"
 #include "protocol/categories.h"
 #include "protocol/layout.h"
+#include "protocol/ticks.h"
 
 /* The cursor holds all that a reservation needs, so that one addition makes it:
  *
@@ -165,6 +166,13 @@ static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder, struct l
     atomic_signal_fence(memory_order_seq_cst);
     recorder->in_flight = interrupted;
     return cursor_has_room(cursor);
+}
+
+/* The same for a function's entry or exit, now, in a session that is on the cycle counter. */
+static ALWAYS_INLINE bool recorder_try_stamp(struct recorder *recorder, struct lane *lane,
+                                             enum event_kind kind, uint64_t function)
+{
+    return LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
 }
 
 #endif

@@ -6,6 +6,7 @@
 #define PROTOCOL_ACTIONS_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* An action is 16 bits: these, and above them the number of the limit that ACTION_TIMED is to use.
@@ -42,6 +43,12 @@ struct action_table {
 static inline uint32_t action_home(uint64_t function)
 {
     return (uint32_t)(function >> 4) % ACTION_ENTRIES;
+}
+
+/* True of nearly all that have none, and quicker to tell than action_of. */
+static inline bool action_is_surely_none(const struct action_table *table, uint64_t function)
+{
+    return atomic_load_explicit(&table->entries[action_home(function)], memory_order_relaxed) == 0;
 }
 
 static inline unsigned action_of(const struct action_table *table, uint64_t function)
