@@ -16,8 +16,8 @@ struct recorder *blocking_recorder(enum category category)
     struct recorder *recorder =
         guard_is_held || open_calls.count == BLOCKING_LEVELS ? NULL : recorder_for(category);
 
-    if (recorder && recorder->filter.is_in_force && open_calls.count == 0)
-        end_hidden_calls(recorder);
+    if (recorder && open_calls.count == 0)
+        settle_open_call(recorder);
     return recorder;
 }
 

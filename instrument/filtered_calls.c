@@ -20,15 +20,10 @@ static ALWAYS_INLINE void record(struct recorder *recorder, enum event_kind kind
         recorder_write(recorder, kind, function, NULL, 0);
 }
 
-/* 0 if there is none, or it is too deep to be remembered. */
-static ALWAYS_INLINE uint64_t function_at(const struct lane *lane, uint32_t frame)
-{
-    return LIKELY(frame < SHADOW_FRAMES) ? lane->shadow[frame].function : 0;
-}
-
 static ALWAYS_INLINE bool is_hidden(const struct recorder *recorder, uint32_t frame)
 {
-    return action_of(recorder->filter.table, function_at(recorder->lane, frame)) & ACTION_HIDDEN;
+    return action_of(recorder->filter.table, shadow_function(recorder->lane, frame)) &
+           ACTION_HIDDEN;
 }
 
 /* They may have returned long ago, so they end with the event before, not now. */
@@ -106,8 +101,7 @@ void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *
     if (action & ACTION_HIDDEN)
         pass_over(function, stack_pointer, recorder, action);
     else if (LIKELY(action == 0 && recorder->filter.records_the_rest) &&
-             LIKELY(action_is_surely_none(recorder->filter.table,
-                                          function_at(lane, shadow_depth(lane) - 1))) &&
+             LIKELY(!innermost_may_be_hidden(recorder)) &&
              recorder_try_stamp(recorder, lane, EVENT_ENTER, function))
         shadow_push(lane, function, stack_pointer);
     else
@@ -137,7 +131,7 @@ void exit_filtered(uint64_t function, struct recorder *recorder)
     /* Read once: if the function has been hidden, a signal handler may end its call. */
     const uint32_t top = shadow_depth(recorder->lane) - 1;
 
-    if (function_at(recorder->lane, top) != function) {
+    if (shadow_function(recorder->lane, top) != function) {
         if (!(action_of(recorder->filter.table, function) & ACTION_HIDDEN))
             exit_from_below(function, recorder);
     } else if (LIKELY(recorder->filter.records_the_rest && top >= recorder->timed_depth) &&

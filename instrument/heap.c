@@ -27,7 +27,7 @@ DECLARE_REAL(pvalloc);
 
 _Thread_local const void *heap_latest_block;
 
-static struct recorder *heap_recorder(void)
+static ALWAYS_INLINE struct recorder *heap_recorder(void)
 {
     return LIKELY(!allocator_is_displaced) ? recorder_for(CATEGORY_HEAP) : NULL;
 }
@@ -40,8 +40,7 @@ void heap_record_allocation(const void *block, size_t size, const struct caller 
     heap_latest_block = block;
     if (!recorder || !heap_sampler_picks(block, size, recorder->orders.heap_sample_bytes))
         return;
-    if (UNLIKELY(recorder->filter.is_in_force))
-        end_hidden_calls(recorder);
+    settle_open_call(recorder);
     payload.size = size;
     const size_t frames = backtrace_capture(recorder, caller, payload.backtrace);
     if (!__libc_single_threaded)

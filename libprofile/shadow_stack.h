@@ -19,6 +19,12 @@ static ALWAYS_INLINE void shadow_set_depth(struct lane *lane, uint32_t depth)
     atomic_store_explicit(&lane->depth, depth, memory_order_relaxed);
 }
 
+/* 0 if the frame is too deep to be remembered, or is the one below the first. */
+static ALWAYS_INLINE uint64_t shadow_function(const struct lane *lane, uint32_t frame)
+{
+    return LIKELY(frame < SHADOW_FRAMES) ? lane->shadow[frame].function : 0;
+}
+
 static ALWAYS_INLINE void shadow_push(struct lane *lane, uint64_t function, uint64_t stack_pointer)
 {
     uint32_t depth = shadow_depth(lane);
