@@ -24,7 +24,7 @@ while read -ra words; do
     done
 done <commands
 assert_match "an option whose help is wrapped" \
-    $'--buffer SIZE\n +The most that each thread buffers; a call .* \\(default: [0-9]+.iB\\)\\.\n' "$(<command.txt)"
+    $'--buffer SIZE\n +The most that each thread buffers; a call .* \\(default: auto\\)\\.\n' "$(<command.txt)"
 
 assert_equal settings \
     "$(sed -n 's/^    {"\([A-Z_]*\)", SETTING_.*/FXTPROF_\1/p' "$SOURCE_DIR/protocol/settings.c")" \
