@@ -45,7 +45,7 @@ static NOINLINE void exit_in_general(uint64_t function)
 }
 
 /* Keeps the compiler from ending one case with a jump into the other. */
-#define END_OF_CASE(name) __asm__ volatile("/* " name " */")
+#define KEEP_OWN_ENDING() __asm__ volatile("")
 
 /* Our own copy of the gate is tested too: it vouches for the table, whatever the lane holds. */
 static ALWAYS_INLINE bool has_gate(const struct recorder *recorder, struct lane *lane,
@@ -67,13 +67,14 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address
     } else if (LIKELY(gate == GATE_FAST) &&
                recorder_try_stamp(recorder, lane, EVENT_ENTER, function)) {
         shadow_push(lane, function, CALLER_STACK_POINTER());
-        END_OF_CASE("recorded");
-    } else if (has_gate(recorder, lane, GATE_TIMED))
+        KEEP_OWN_ENDING();
+    } else if (has_gate(recorder, lane, GATE_TIMED)) {
         enter_timed(function, CALLER_STACK_POINTER(), recorder);
-    else if (has_gate(recorder, lane, GATE_FILTERED))
+    } else if (has_gate(recorder, lane, GATE_FILTERED)) {
         enter_filtered(function, CALLER_STACK_POINTER(), recorder);
-    else
+    } else {
         enter_in_general(function, CALLER_STACK_POINTER());
+    }
 }
 
 __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address, void *call_site)
@@ -92,11 +93,12 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address,
     } else if (LIKELY(gate == GATE_FAST) &&
                recorder_try_stamp(recorder, lane, EVENT_EXIT, function)) {
         shadow_set_depth(lane, top);
-        END_OF_CASE("recorded");
-    } else if (has_gate(recorder, lane, GATE_TIMED))
+        KEEP_OWN_ENDING();
+    } else if (has_gate(recorder, lane, GATE_TIMED)) {
         exit_timed(function, recorder);
-    else if (has_gate(recorder, lane, GATE_FILTERED))
+    } else if (has_gate(recorder, lane, GATE_FILTERED)) {
         exit_filtered(function, recorder);
-    else
+    } else {
         exit_in_general(function);
+    }
 }
