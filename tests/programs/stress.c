@@ -160,9 +160,17 @@ static UNTRACED void take_step(struct step step)
     }
 }
 
+/* qemu's child can hang on a lock of qemu's own that another thread held at the fork. */
+static UNTRACED enum action pick_action(void)
+{
+    const enum action action = random() % 3 ? random() % ACTIONS : SIGNAL;
+
+    return action == FORK && getenv("EMULATED") ? SPAWN : action;
+}
+
 static UNTRACED struct step plan_step(void)
 {
-    const struct step step = {random() % 3 ? random() % ACTIONS : SIGNAL, random() % MOST_CALLS};
+    const struct step step = {pick_action(), random() % MOST_CALLS};
     const enum action action = step.action;
 
     planned[DIVE] += action == JUMP ? step.size % 50 + 1 : 0;
