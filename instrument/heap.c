@@ -10,6 +10,7 @@
 #include "instrument/allocator.h"
 #include "instrument/filtered_calls.h"
 #include "instrument/heap_sampler.h"
+#include "libprofile/clock.h"
 #include "libprofile/guard.h"
 #include "libprofile/real.h"
 #include "protocol/ticks.h"
@@ -32,6 +33,16 @@ static ALWAYS_INLINE struct recorder *heap_recorder(void)
     return LIKELY(!allocator_is_displaced) ? recorder_for(CATEGORY_HEAP) : NULL;
 }
 
+/* Stamps order an allocation with other threads' frees of its block, before and after it. aarch64's
+ * counter may stand still for longer than it takes to pass a block on, and they must not tie. */
+static ALWAYS_INLINE void await_own_tick(void)
+{
+#if defined(__aarch64__)
+    if (!__libc_single_threaded)
+        ticks_after_now();
+#endif
+}
+
 void heap_record_allocation(const void *block, size_t size, const struct caller *caller)
 {
     struct recorder *recorder = block ? heap_recorder() : NULL;
@@ -45,8 +56,10 @@ void heap_record_allocation(const void *block, size_t size, const struct caller 
     const size_t frames = backtrace_capture(recorder, caller, payload.backtrace);
     if (!__libc_single_threaded)
         ticks_fence();
+    await_own_tick();
     recorder_write(recorder, EVENT_ALLOCATE, (uint64_t)block, &payload,
                    sizeof payload.size + frames * sizeof *payload.backtrace);
+    await_own_tick();
 }
 
 static bool record_block(enum event_kind kind, const void *block)
