@@ -44,10 +44,9 @@ NOINLINE void end_hidden_calls(struct recorder *recorder)
 /* The time is ours, not that of the function that happens to be running. */
 static NOINLINE void patch(struct recorder *recorder, uint64_t function, uint64_t return_address)
 {
-    const uint64_t began = ticks_after_now();
+    const uint64_t began = patching_try(recorder->filter.table, function, return_address);
 
-    if (!patching_try(recorder->filter.table, function, return_address) ||
-        !(recorder = recorder_for(CATEGORY_FUNCTION)))
+    if (!began || !(recorder = recorder_for(CATEGORY_FUNCTION)))
         return;
     end_hidden_calls(recorder);
     recorder_write(recorder, EVENT_STALL, ticks_now() - began, NULL, 0);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "libprofile/clock.h"
 #include "libprofile/memory.h"
 #include "libprofile/process.h"
 #include "libprofile/signals.h"
@@ -176,22 +177,23 @@ static void patch_function(struct workshop *workshop, const struct action_table 
     } while (answer->count == HOOK_SITES_IN_ANSWER);
 }
 
-bool patching_try(const struct action_table *table, uint64_t function, uint64_t return_address)
+uint64_t patching_try(const struct action_table *table, uint64_t function, uint64_t return_address)
 {
     struct workshop *workshop = the_workshop();
 
     if (!workshop || workshop->is_refused)
-        return false;
-    bool has_tried = false;
+        return 0;
+    uint64_t began = 0;
     const uint64_t mask = signals_block();
     if (!atomic_exchange(&workshop->is_busy, true)) {
-        has_tried = is_first_try(workshop, function, return_address);
-        if (has_tried)
+        if (is_first_try(workshop, function, return_address)) {
+            began = ticks_after_now();
             patch_function(workshop, table, return_address - 1);
+        }
         atomic_store(&workshop->is_busy, false);
     }
     signals_restore(mask);
-    return has_tried;
+    return began;
 }
 
 void patching_forget(void)

@@ -7,13 +7,12 @@
 #ifndef LIBPROFILE_PATCHING_H
 #define LIBPROFILE_PATCHING_H
 
-#include <stdbool.h>
-
 #include "protocol/actions.h"
 
 /* A hook of `function` did nothing, and will return to `return_address`. Treats the function that
- * lies there, unless that was tried before or another thread is at work; then it returns false. */
-bool patching_try(const struct action_table *table, uint64_t function, uint64_t return_address);
+ * lies there, and returns the ticks at which it began to; 0 if that was tried before or another
+ * thread is at work. */
+uint64_t patching_try(const struct action_table *table, uint64_t function, uint64_t return_address);
 
 /* For a child, which may have been forked while another thread had a page of code writable. */
 void patching_restore_protection(void);

@@ -52,9 +52,8 @@ struct node {
 
     struct tally *tally;
     uint64_t calls, total_ns, children_ns, stall_ns;
-    const struct stack
-        *stack;   /* the same path among the heap's and the waits'; NULL until needed */
-    uint32_t row; /* in the profile being exported */
+    const struct stack *stack; /* the same path in stacks.h; NULL until needed */
+    uint32_t row;              /* in the profile being exported */
     uint16_t depth;
     bool is_folded;
 };
