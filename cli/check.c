@@ -1,7 +1,7 @@
 /* fxtprof check: says what is wrong with a trace, and where. */
 #include <inttypes.h>
 
-#include "analysis/profile_store.h"
+#include "analysis/profile/profile_store.h"
 #include "cli/check/fold.h"
 #include "cli/check/nesting.h"
 #include "cli/check/unfold.h"

@@ -1,7 +1,7 @@
 /* fxtprof convert: between FXT, CTF and trace.dat, and to Chrome's JSON and pprof. */
 #include <unistd.h>
 
-#include "analysis/profile_load.h"
+#include "analysis/slices/profile_load.h"
 #include "cli/command.h"
 #include "cli/conversion.h"
 #include "cli/input.h"

@@ -1,7 +1,7 @@
 /* fxtprof diff: what changed between two runs, and whether it is too much. */
 #include <math.h>
 
-#include "analysis/comparison.h"
+#include "analysis/views/comparison.h"
 #include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/output.h"

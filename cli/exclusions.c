@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/corrected.h"
+#include "analysis/views/corrected.h"
 #include "symbolizer/symbolizer.h"
 
 /* gcc hands all its options on in one variable, and Linux allows that 128 KiB. */

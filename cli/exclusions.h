@@ -2,7 +2,7 @@
 #ifndef CLI_EXCLUSIONS_H
 #define CLI_EXCLUSIONS_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 struct hot_limits {
     uint64_t min_calls, max_mean_ns;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "analysis/corrected.h"
+#include "analysis/views/corrected.h"
 #include "cli/command.h"
 #include "cli/flame_svg.h"
 #include "cli/input.h"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/call_tree.h"
+#include "analysis/views/call_tree.h"
 #include "cli/figures.h"
 
 struct flame_look {

@@ -2,7 +2,7 @@
 #ifndef CLI_MARK_H
 #define CLI_MARK_H
 
-#include "analysis/sorter.h"
+#include "analysis/slices/sorter.h"
 #include "fxt/record.h"
 
 struct mark {

@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 struct name_filter {
     char **match, **exclude; /* NULL where the option was not given */

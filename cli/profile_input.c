@@ -1,7 +1,7 @@
 #include "cli/profile_input.h"
 
-#include "analysis/corrected.h"
-#include "analysis/profile_load.h"
+#include "analysis/slices/profile_load.h"
+#include "analysis/views/corrected.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/progress.h"

@@ -2,7 +2,7 @@
 #ifndef CLI_PROFILE_INPUT_H
 #define CLI_PROFILE_INPUT_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 #define RAW_OPTION(flag)                                                                           \
     {                                                                                              \

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "analysis/profile_builder.h"
+#include "analysis/profile/profile_builder.h"
 #include "cli/renamer.h"
 
 /* False if the symbol lacks nothing, or lacks a module. */

@@ -2,7 +2,7 @@
 #ifndef CLI_RENAMER_H
 #define CLI_RENAMER_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "fxt/record.h"
 #include "symbolizer/symbolizer.h"
 

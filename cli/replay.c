@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile_load.h"
-#include "analysis/sorter.h"
+#include "analysis/slices/profile_load.h"
+#include "analysis/slices/sorter.h"
 #include "cli/figures.h"
 #include "cli/input.h"
 #include "cli/messages.h"

@@ -2,7 +2,7 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "cli/patterns.h"
 #include "cli/table.h"
 

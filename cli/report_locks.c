@@ -1,7 +1,7 @@
 /* Reports of waiting: by lock, and by the stacks that waited and released. */
 #include <inttypes.h>
 
-#include "analysis/deadlock.h"
+#include "analysis/views/deadlock.h"
 #include "cli/figures.h"
 #include "cli/report.h"
 #include "cli/stacks.h"

@@ -1,5 +1,5 @@
 /* Reports of time: by function, thread, process, module and file. */
-#include "analysis/corrected.h"
+#include "analysis/views/corrected.h"
 #include "cli/figures.h"
 #include "cli/report.h"
 #include "cli/stacks.h"

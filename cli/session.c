@@ -5,7 +5,7 @@
 #include "cli/session/actions.h"
 #include "cli/suggest.h"
 #include "cli/text.h"
-#include "manager/controller.h"
+#include "manager/session/controller.h"
 #include "protocol/pattern_list.h"
 #include "protocol/rendezvous.h"
 

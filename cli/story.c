@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/corrected.h"
-#include "analysis/deadlock.h"
+#include "analysis/views/corrected.h"
+#include "analysis/views/deadlock.h"
 #include "cli/figures.h"
 #include "cli/messages.h"
 #include "cli/text.h"

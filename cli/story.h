@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "cli/table.h"
 
 #define NO_CALLS_ADVICE                                                                            \

@@ -3,8 +3,8 @@
  * The trace is read twice, as its modules and profile may come after the events that need them. */
 #include <string.h>
 
-#include "analysis/heap_graph.h"
-#include "analysis/profile_store.h"
+#include "analysis/perfetto/heap_graph.h"
+#include "analysis/profile/profile_store.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/output.h"

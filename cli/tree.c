@@ -1,6 +1,6 @@
 /* fxtprof tree: the call tree from the top down, or a function's callers. */
-#include "analysis/call_tree.h"
-#include "analysis/corrected.h"
+#include "analysis/views/call_tree.h"
+#include "analysis/views/corrected.h"
 #include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/input.h"

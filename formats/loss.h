@@ -3,7 +3,7 @@
 #ifndef FORMATS_LOSS_H
 #define FORMATS_LOSS_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "fxt/record.h"
 
 #define LOSS_CATEGORY "fxtprof"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile_store.h"
+#include "analysis/profile/profile_store.h"
 #include "formats/origin.h"
 
 static const char *const kind_names[FXT_UNKNOWN + 1] = {

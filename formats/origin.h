@@ -3,7 +3,7 @@
 #ifndef FORMATS_ORIGIN_H
 #define FORMATS_ORIGIN_H
 
-#include "analysis/profile_store.h"
+#include "analysis/profile/profile_store.h"
 
 #define ORIGIN_BLOB_NAME "fxtprof.origin"
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "analysis/call_tree.h"
-#include "analysis/corrected.h"
-#include "analysis/protobuf.h"
+#include "analysis/perfetto/protobuf.h"
+#include "analysis/views/call_tree.h"
+#include "analysis/views/corrected.h"
 #include "formats/notes.h"
 #include "fxt/output.h"
 

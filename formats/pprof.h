@@ -2,7 +2,7 @@
 #ifndef FORMATS_PPROF_H
 #define FORMATS_PPROF_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* pprof spells out each stack, so a deep recursion would grow as its square. */
 enum { PPROF_MAX_DEPTH = 1024 };

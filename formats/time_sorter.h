@@ -1,6 +1,7 @@
 /* Sorts more items than fit in memory: batches are sorted into runs in a scratch file, and the
  * runs merged. The order is by time, then the later end first, then as they were added.
- * Unlike analysis/sorter.h it knows its key, which makes it fast, and items may carry a payload. */
+ * Unlike analysis/slices/sorter.h it knows its key, which makes it fast, and items may carry a
+ * payload. */
 #ifndef FORMATS_TIME_SORTER_H
 #define FORMATS_TIME_SORTER_H
 

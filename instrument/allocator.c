@@ -7,9 +7,9 @@
 #include <sys/auxv.h>
 
 #include "instrument/heap_sampler.h"
-#include "libprofile/process.h"
-#include "libprofile/recorder.h"
-#include "libprofile/unwinder.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/process/process.h"
+#include "libprofile/unwind/unwinder.h"
 
 enum { OWN_HEAP_BYTES = 64 << 10 };
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "libprofile/compiler.h"
+#include "libprofile/sys/compiler.h"
 
 /* Where the program's calls to malloc go first. */
 enum allocator_place { ALLOCATOR_BEHIND_US, ALLOCATOR_PRELOADED_BEFORE_US, ALLOCATOR_IN_PROGRAM };

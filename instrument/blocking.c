@@ -4,7 +4,7 @@
 
 #include "instrument/filtered_calls.h"
 #include "instrument/waiters.h"
-#include "libprofile/guard.h"
+#include "libprofile/sys/guard.h"
 
 static _Thread_local struct {
     unsigned count;

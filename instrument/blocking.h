@@ -10,7 +10,7 @@
 #ifndef INSTRUMENT_BLOCKING_H
 #define INSTRUMENT_BLOCKING_H
 
-#include "libprofile/recorder.h"
+#include "libprofile/buffer/buffer_writer.h"
 #include "protocol/blocking.h"
 
 /* The recorder for a call of the category; NULL if it is not to be recorded. */

@@ -4,8 +4,8 @@
  */
 #include "instrument/cancellation.h"
 
-#include "libprofile/real.h"
-#include "libprofile/shadow_stack.h"
+#include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/sys/real.h"
 
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
                            void *argument);

@@ -1,11 +1,12 @@
-/* vfork and clone, whose children may run in their parent's memory (see libprofile/guests.h). */
+/* vfork and clone, whose children may run in their parent's memory (see
+ * libprofile/process/vm_child.h). */
 #include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
 
-#include "libprofile/guests.h"
-#include "libprofile/real.h"
-#include "libprofile/signals.h"
+#include "libprofile/process/vm_child.h"
+#include "libprofile/sys/real.h"
+#include "libprofile/sys/signals.h"
 
 DECLARE_REAL(clone);
 

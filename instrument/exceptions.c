@@ -9,10 +9,10 @@
 #include <dlfcn.h>
 #include <unwind.h>
 
-#include "libprofile/late_binding.h"
-#include "libprofile/process.h"
-#include "libprofile/real.h"
-#include "libprofile/shadow_stack.h"
+#include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/late_binding.h"
+#include "libprofile/sys/real.h"
 
 EXPORT void *__cxa_begin_catch(void *exception);
 

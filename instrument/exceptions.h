@@ -1,7 +1,7 @@
 #ifndef INSTRUMENT_EXCEPTIONS_H
 #define INSTRUMENT_EXCEPTIONS_H
 
-#include "libprofile/recorder.h"
+#include "libprofile/buffer/buffer_writer.h"
 
 /* For each entry while the recorder's `entries_to_check` is not 0: ends the calls that the new one
  * shows to have been unwound. */

@@ -4,9 +4,9 @@
 #include <ucontext.h>
 
 #include "instrument/trampoline.h"
-#include "libprofile/bookmark.h"
-#include "libprofile/late_binding.h"
-#include "libprofile/real.h"
+#include "libprofile/stacks/jump_target.h"
+#include "libprofile/sys/late_binding.h"
+#include "libprofile/sys/real.h"
 
 struct transfer {
     void *context, *data;

@@ -1,9 +1,9 @@
 #include "instrument/filtered_calls.h"
 
-#include "libprofile/clock.h"
-#include "libprofile/filter.h"
-#include "libprofile/patching.h"
-#include "libprofile/shadow_stack.h"
+#include "libprofile/buffer/filter.h"
+#include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/patch/patching.h"
+#include "libprofile/sys/clock.h"
 
 static ALWAYS_INLINE bool records_frame(const struct recorder *recorder, uint32_t frame)
 {

@@ -2,7 +2,7 @@
 #ifndef INSTRUMENT_FILTERED_CALLS_H
 #define INSTRUMENT_FILTERED_CALLS_H
 
-#include "libprofile/shadow_stack.h"
+#include "libprofile/buffer/shadow_stack.h"
 
 /* `stack_pointer` is as it was before the hook was called. */
 void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);

@@ -5,8 +5,8 @@
 #include "instrument/exceptions.h"
 #include "instrument/filtered_calls.h"
 #include "instrument/timed_calls.h"
-#include "libprofile/recorder.h"
-#include "libprofile/shadow_stack.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/buffer/shadow_stack.h"
 
 static void record_call_event(struct recorder *recorder, enum event_kind kind, uint64_t function)
 {

@@ -10,9 +10,9 @@
 #include "instrument/allocator.h"
 #include "instrument/filtered_calls.h"
 #include "instrument/heap_sampler.h"
-#include "libprofile/clock.h"
-#include "libprofile/guard.h"
-#include "libprofile/real.h"
+#include "libprofile/sys/clock.h"
+#include "libprofile/sys/guard.h"
+#include "libprofile/sys/real.h"
 #include "protocol/ticks.h"
 
 DECLARE_REAL(malloc);

@@ -2,7 +2,7 @@
 #ifndef INSTRUMENT_HEAP_H
 #define INSTRUMENT_HEAP_H
 
-#include "libprofile/backtrace.h"
+#include "libprofile/unwind/backtrace.h"
 
 /* The one that this thread last gave to heap_record_allocation. */
 extern INTERNAL _Thread_local const void *heap_latest_block;

@@ -1,6 +1,6 @@
 #include "instrument/heap_sampler.h"
 
-#include "libprofile/clock.h"
+#include "libprofile/sys/clock.h"
 
 /* A bucket that has once overflowed has all its frees recorded; the manager ignores the extra. */
 enum { BUCKET_SLOTS = 4, OVERFLOWED = 0x80 };

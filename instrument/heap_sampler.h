@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "libprofile/compiler.h"
+#include "libprofile/sys/compiler.h"
 
 enum { SAMPLE_BUCKETS = 1 << 16 };
 

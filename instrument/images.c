@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "libprofile/children.h"
-#include "libprofile/environment.h"
-#include "libprofile/process.h"
-#include "libprofile/real.h"
+#include "libprofile/process/children.h"
+#include "libprofile/process/environment.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/real.h"
 #include "protocol/line.h"
 
 DECLARE_REAL(execve);

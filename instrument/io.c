@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "instrument/blocking.h"
-#include "libprofile/real.h"
+#include "libprofile/sys/real.h"
 
 /* Returns the call's level, or BLOCKING_LEVELS if it is not recorded. */
 static NOINLINE unsigned io_begin(enum io_call call, int subject, uint64_t amount)

@@ -6,8 +6,8 @@
 
 #include "instrument/blocking.h"
 #include "instrument/trampoline.h"
-#include "libprofile/bookmark.h"
-#include "libprofile/real.h"
+#include "libprofile/stacks/jump_target.h"
+#include "libprofile/sys/real.h"
 
 EXPORT _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
 

@@ -10,13 +10,13 @@
 #include "instrument/allocator.h"
 #include "instrument/new_delete.h"
 #include "instrument/probe_cost.h"
-#include "libprofile/late_binding.h"
-#include "libprofile/modules.h"
-#include "libprofile/patching.h"
-#include "libprofile/process.h"
-#include "libprofile/real.h"
-#include "libprofile/recorder.h"
-#include "libprofile/unwind_rules.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/patch/patching.h"
+#include "libprofile/process/modules.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/late_binding.h"
+#include "libprofile/sys/real.h"
+#include "libprofile/unwind/unwind_rules.h"
 
 EXPORT void __gmon_start__(void);
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "libprofile/process.h"
-#include "libprofile/real.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/real.h"
 #include "protocol/kernel.h"
 
 DECLARE_REAL(mlockall);

@@ -8,8 +8,8 @@
 
 #include "instrument/allocator.h"
 #include "instrument/heap.h"
-#include "libprofile/guard.h"
-#include "libprofile/real.h"
+#include "libprofile/sys/guard.h"
+#include "libprofile/sys/real.h"
 
 enum route {
     ROUTE_UNKNOWN,

@@ -1,9 +1,9 @@
 #include "instrument/probe_cost.h"
 
 #include "instrument/functions.h"
-#include "libprofile/clock.h"
-#include "libprofile/draft.h"
-#include "libprofile/halves.h"
+#include "libprofile/buffer/pending_event.h"
+#include "libprofile/buffer/subbuffers.h"
+#include "libprofile/sys/clock.h"
 
 /* The best round counts: the others met a cold cache or an interrupt. */
 enum { CALLS = 64, ROUNDS = 3, SLOTS = 2 * CALLS, HALVES_BETWEEN_SAMPLES = 4 };

@@ -9,9 +9,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "libprofile/children.h"
-#include "libprofile/process.h"
-#include "libprofile/real.h"
+#include "libprofile/process/children.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/real.h"
 #include "protocol/kernel.h"
 
 DECLARE_REAL(fork);

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <syslog.h>
 
-#include "libprofile/guard.h"
-#include "libprofile/real.h"
-#include "libprofile/recorder.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/sys/guard.h"
+#include "libprofile/sys/real.h"
 
 /* With a `level` of fortification of 0, these are the plain functions. */
 EXPORT void __syslog_chk(int priority, int level, const char *format, ...);

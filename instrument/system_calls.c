@@ -6,9 +6,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "libprofile/children.h"
-#include "libprofile/process.h"
-#include "libprofile/real.h"
+#include "libprofile/process/children.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/real.h"
 #include "protocol/kernel.h"
 
 DECLARE_REAL(syscall);

@@ -7,10 +7,10 @@
 #include "instrument/cancellation.h"
 #include "instrument/system_calls.h"
 #include "instrument/threads.h"
-#include "libprofile/clock.h"
-#include "libprofile/process.h"
-#include "libprofile/real.h"
-#include "libprofile/recorder.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/clock.h"
+#include "libprofile/sys/real.h"
 #include "protocol/line.h"
 
 DECLARE_REAL(pthread_create);

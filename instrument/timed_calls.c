@@ -1,7 +1,7 @@
 #include "instrument/timed_calls.h"
 
 #include "instrument/filtered_calls.h"
-#include "libprofile/shadow_stack.h"
+#include "libprofile/buffer/shadow_stack.h"
 
 __attribute__((aligned(CACHE_LINE))) void enter_timed(uint64_t function, uint64_t stack_pointer,
                                                       struct recorder *recorder)

@@ -3,7 +3,7 @@
 #ifndef INSTRUMENT_TIMED_CALLS_H
 #define INSTRUMENT_TIMED_CALLS_H
 
-#include "libprofile/recorder.h"
+#include "libprofile/buffer/buffer_writer.h"
 
 /* As enter_filtered and exit_filtered, to which they leave all else. */
 void enter_timed(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);

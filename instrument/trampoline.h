@@ -7,7 +7,7 @@
 #ifndef INSTRUMENT_TRAMPOLINE_H
 #define INSTRUMENT_TRAMPOLINE_H
 
-#include "libprofile/compiler.h"
+#include "libprofile/sys/compiler.h"
 
 /* In `before`: the stack pointer of the program's frame. */
 #define TRAMPOLINE_STACK_POINTER() (CALLER_STACK_POINTER() + 32)

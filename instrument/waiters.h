@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "libprofile/compiler.h"
+#include "libprofile/sys/compiler.h"
 
 enum { WAITER_ENTRY_BITS = 13, WAITER_COUNT_BITS = 16 };
 

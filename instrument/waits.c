@@ -1,6 +1,6 @@
 #include "instrument/waits.h"
 
-#include "libprofile/guard.h"
+#include "libprofile/sys/guard.h"
 
 struct object_event {
     struct object_payload head;

@@ -11,8 +11,8 @@
 
 #include "instrument/blocking.h"
 #include "instrument/waiters.h"
-#include "libprofile/backtrace.h"
-#include "libprofile/real.h"
+#include "libprofile/sys/real.h"
+#include "libprofile/unwind/backtrace.h"
 
 /* Returns the level for wait_end. `owner` is where the object holds a thread id, or NULL. */
 unsigned wait_begin(enum wait_call call, const volatile void *object, const int *owner,

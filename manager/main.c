@@ -10,10 +10,10 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
-#include "manager/lineage.h"
-#include "manager/listener.h"
-#include "manager/requests.h"
-#include "manager/ring.h"
+#include "manager/control/listener.h"
+#include "manager/processes/process_tree.h"
+#include "manager/session/requests.h"
+#include "manager/shm/ring_buffer.h"
 #include "protocol/launch.h"
 
 enum { EXIT_MISUSE = 2, FAILED_SESSION_SECONDS = 10 };

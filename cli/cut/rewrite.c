@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/heap_graph.h"
-#include "analysis/profile_store.h"
+#include "analysis/perfetto/heap_graph.h"
+#include "analysis/profile/profile_store.h"
 #include "cli/cut/counters.h"
 #include "cli/messages.h"
 

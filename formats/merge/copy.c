@@ -1,5 +1,5 @@
 /* The second reading of a part: each record, moved to the merged trace's clock and ids. */
-#include "analysis/heap_graph.h"
+#include "analysis/perfetto/heap_graph.h"
 #include "formats/merge/part.h"
 #include "formats/scheduling.h"
 

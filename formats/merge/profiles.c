@@ -1,6 +1,6 @@
-#include "analysis/heap_graph.h"
-#include "analysis/profile_builder.h"
-#include "analysis/profile_load.h"
+#include "analysis/perfetto/heap_graph.h"
+#include "analysis/profile/profile_builder.h"
+#include "analysis/slices/profile_load.h"
 #include "formats/merge/part.h"
 
 static const char *labelled(const struct merge *merge, const struct part *part,

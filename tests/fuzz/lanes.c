@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "fxt/reader.h"
-#include "manager/actions.h"
-#include "manager/heaps.h"
-#include "manager/providers.h"
-#include "manager/trace_file.h"
+#include "manager/events/heap_profile.h"
+#include "manager/filter/actions.h"
+#include "manager/output/trace_file.h"
+#include "manager/processes/provider_table.h"
 
 enum { LANES = 2, HALF_SLOTS = 320, CAPACITY = 48, MOST_PAYLOAD_SLOTS = 15 };
 

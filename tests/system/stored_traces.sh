@@ -11,7 +11,7 @@ declare -A FIGURES=(
     [1/budgeted.fxt]='101663679 97047772 164'
 )
 
-version=$(sed -n 's/.*PROFILE_VERSION = \([0-9]*\).*/\1/p' "$SOURCE_DIR/analysis/profile_store.h")
+version=$(sed -n 's/.*PROFILE_VERSION = \([0-9]*\).*/\1/p' "$SOURCE_DIR/analysis/profile/profile_store.h")
 assert_equal "a pair of traces for each version; tests/traces/record makes the next" \
     "$(for v in $(seq "$version"); do printf '%s\n' "$v"/{all,budgeted}.fxt; done)" \
     "$(printf '%s\n' "${!FIGURES[@]}" | sort -V)"

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/heap_graph.h"
-#include "analysis/profile_builder.h"
-#include "analysis/profile_store.h"
+#include "analysis/perfetto/heap_graph.h"
+#include "analysis/profile/profile_builder.h"
+#include "analysis/profile/profile_store.h"
 #include "tests/unit/analysis/example.h"
 
 static void write_profile(struct fxt_writer *writer, const char *name, uint64_t growth,

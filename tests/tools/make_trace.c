@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analysis/profile_store.h"
+#include "analysis/profile/profile_store.h"
 
 enum { MAX_WORDS = 5, FUNCTIONS = 500, MAX_DEPTH = 40, FIRST_TIME = 1000 };
 

@@ -9,8 +9,8 @@
  *       one recursion */
 #include <unistd.h>
 
-#include "analysis/heap_graph.h"
-#include "analysis/profile_store.h"
+#include "analysis/perfetto/heap_graph.h"
+#include "analysis/profile/profile_store.h"
 #include "formats/functions.h"
 #include "formats/loss.h"
 #include "formats/names.h"

@@ -1,7 +1,7 @@
 /* A profile from events, against figures kept while the calls were made up. */
 #include <criterion/criterion.h>
 
-#include "analysis/profile_events.h"
+#include "analysis/slices/profile_events.h"
 
 enum { FUNCTIONS = 6, THREADS = 3 };
 enum order { PARENT_FIRST, CHILDREN_FIRST, BEGIN_END, MIXED };

@@ -1,6 +1,6 @@
 #include "tests/unit/analysis/example.h"
 
-#include "analysis/profile_builder.h"
+#include "analysis/profile/profile_builder.h"
 
 #define MS UINT64_C(1000000)
 #define ADD(table, kind, ...)                                                                      \

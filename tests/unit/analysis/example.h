@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_ANALYSIS_EXAMPLE_H
 #define TESTS_UNIT_ANALYSIS_EXAMPLE_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 enum { EXAMPLE_MAIN, EXAMPLE_PARSE, EXAMPLE_PEEK, EXAMPLE_RENDER };
 

@@ -1,10 +1,10 @@
 /* What is worked out from a profile: sums, percentiles, corrections, trees and cycles. */
 #include <criterion/criterion.h>
 
-#include "analysis/call_tree.h"
-#include "analysis/corrected.h"
-#include "analysis/deadlock.h"
-#include "analysis/profile_builder.h"
+#include "analysis/profile/profile_builder.h"
+#include "analysis/views/call_tree.h"
+#include "analysis/views/corrected.h"
+#include "analysis/views/deadlock.h"
 #include "tests/unit/analysis/example.h"
 
 static struct profile *example, *sum;

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdint.h>
 
-#include "analysis/sorter.h"
+#include "analysis/slices/sorter.h"
 
 struct item {
     uint32_t key, number;

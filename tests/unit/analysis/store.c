@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/profile_builder.h"
-#include "analysis/profile_store.h"
+#include "analysis/profile/profile_builder.h"
+#include "analysis/profile/profile_store.h"
 #include "fxt/reader.h"
 #include "tests/unit/analysis/example.h"
 

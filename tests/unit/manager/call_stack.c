@@ -1,7 +1,7 @@
 /* The fast way guesses at nodes, so it is held against the general way, which does not. */
 #include <criterion/criterion.h>
 
-#include "manager/call_stack.h"
+#include "manager/state/call_stack.h"
 
 enum { FUNCTIONS = 6, ERAS = 2, ERA_SLOTS = 5000, SLOTS = 40 * ERA_SLOTS, DEEPEST = 9, LAP = 7 };
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "manager/heap.h"
+#include "manager/profile/heap.h"
 
 static const struct stack STACKS[2];
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "manager/muting.h"
+#include "manager/filter/muting.h"
 
 #define US UINT64_C(1000)
 #define MS UINT64_C(1000000)

@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 
-#include "manager/address_space.h"
-#include "manager/sequencer.h"
-#include "manager/timebase.h"
+#include "manager/modules/address_space.h"
+#include "manager/state/sequencer.h"
+#include "manager/util/timebase.h"
 
 Test(timebase, follows_the_monotonic_clock_and_never_goes_back)
 {

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
-#include "manager/quotas.h"
-#include "manager/timeline.h"
+#include "manager/timeline/quotas.h"
+#include "manager/timeline/timeline.h"
 
 enum { TRACKS = 5, CALLS = 200000, BUDGET = 5000, LARGEST_BATCH = 700 };
 

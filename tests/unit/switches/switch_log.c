@@ -1,4 +1,4 @@
-#include "manager/switch_log.h"
+#include "manager/sched/switch_log.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>

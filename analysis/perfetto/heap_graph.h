@@ -1,0 +1,16 @@
+/* The heap profile in the form that Perfetto draws as a flame graph: packets of its protobuf trace
+ * format, carried in blob records. */
+#ifndef ANALYSIS_HEAP_GRAPH_H
+#define ANALYSIS_HEAP_GRAPH_H
+
+#include "analysis/profile/profile.h"
+#include "fxt/writer.h"
+
+#define HEAP_GRAPH_BLOB_NAME "fxtprof.heap"
+
+/* Two snapshots for each row of profile->processes that has allocations: one at peak_ns and one at
+ * end_ns. Perfetto adds snapshots up, so what it shows as unreleased is peak_bytes at the first
+ * and leaked_bytes at the second. Writes nothing if there are none. Once to a trace. */
+void heap_graph_write(const struct profile *profile, struct fxt_writer *writer);
+
+#endif

@@ -1,0 +1,39 @@
+#include "analysis/profile/profile.h"
+
+#include "analysis/profile/schema.h"
+
+struct profile *profile_new(void)
+{
+    struct profile *profile = g_new0(struct profile, 1);
+    for (enum schema_table_id id = SCHEMA_FIRST_ARRAY; id < SCHEMA_TABLES; id++)
+        *schema_array(profile, id) = g_array_new(FALSE, TRUE, schema_tables[id].row_size);
+    profile->strings = g_string_chunk_new(1 << 16);
+    return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    for (unsigned i = 0; i < profile->functions->len; i++)
+        histogram_clear(&PROFILE_ROW(profile->functions, function, i)->durations);
+    for (enum schema_table_id id = SCHEMA_FIRST_ARRAY; id < SCHEMA_TABLES; id++)
+        g_array_unref(*schema_array(profile, id));
+    g_string_chunk_free(profile->strings);
+    g_free(profile);
+}
+
+const char *profile_intern(struct profile *profile, const char *text)
+{
+    return text ? g_string_chunk_insert_const(profile->strings, text) : NULL;
+}
+
+void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    struct profile_note note = {profile_intern(profile, text), lost};
+    g_array_append_val(profile->notes, note);
+}

@@ -1,0 +1,167 @@
+/* The profile: the exact figures of a run, whatever its timeline had to leave out. The manager
+ * fills one and stores it in the trace; the commands read it back, or compute one from the events
+ * of a trace that has none.
+ *
+ * Rows refer to each other by index. Strings belong to the profile (see profile_intern) and are
+ * NULL where unknown. Times are nanoseconds. */
+#ifndef ANALYSIS_PROFILE_H
+#define ANALYSIS_PROFILE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analysis/profile/histogram.h"
+
+#define PROFILE_NONE UINT32_MAX
+#define PROFILE_FOLDED (UINT32_MAX - 1)
+
+struct profile_module {
+    const char *path;
+    const char *build_id; /* hex */
+};
+
+/* A place in the code. */
+struct profile_symbol {
+    const char *name;
+    const char *file;
+    uint32_t line;
+    uint32_t module;  /* or PROFILE_NONE */
+    uint64_t address; /* in the module's file */
+};
+
+struct profile_function {
+    struct profile_symbol symbol;
+    uint64_t calls;
+    uint64_t total_ns; /* recursion counted once */
+    uint64_t self_ns, min_ns, max_ns;
+    struct histogram durations;
+    bool muted; /* it stopped being timed, so its figures are partial */
+
+    /* What correcting for the probes needs. */
+    uint64_t outermost_calls; /* those that make up total_ns */
+    uint64_t nested_calls;    /* of any function, at any depth inside those */
+    uint64_t stall_total_ns;  /* the parts of total_ns and self_ns spent waiting for the manager */
+    uint64_t stall_self_ns;
+};
+
+struct profile_edge {
+    uint32_t caller; /* a function, or PROFILE_NONE for a thread's outermost calls */
+    uint32_t callee;
+    uint64_t calls, total_ns; /* of every call, recursive or not */
+};
+
+/* A call path. Parents come before their children. */
+struct profile_node {
+    uint32_t parent;   /* or PROFILE_NONE */
+    uint32_t function; /* or PROFILE_FOLDED: the paths past the cap on nodes; calls is then 0 */
+    uint64_t calls, total_ns, self_ns;
+    uint64_t stall_self_ns;
+};
+
+struct profile_thread {
+    uint64_t pid, tid;
+    const char *process, *name;
+    uint64_t calls;
+    uint64_t total_ns; /* inside its outermost calls */
+    uint64_t stall_ns;
+};
+
+/* Stacks of waits and allocations form a tree of frames; a stack is its innermost frame, or
+ * PROFILE_NONE. Callers come before their callees. */
+struct profile_frame {
+    uint32_t caller;              /* or PROFILE_NONE */
+    struct profile_symbol symbol; /* with the line that the frame had reached */
+    bool returns_here;            /* the address is a return address, not a function's start */
+    bool inlined;                 /* into its caller */
+};
+
+/* The waits on one object by one stack, ended by one stack. */
+struct profile_wait {
+    const char *object;   /* its variable, or where it was allocated */
+    const char *function; /* "pthread_mutex_lock" */
+    bool contention;      /* false where waiting is the purpose: conditions, barriers, joins */
+    uint32_t waiter, holder;
+    uint64_t waits, wait_ns, max_ns;
+};
+
+/* A wait that had not ended when the trace did. */
+struct profile_stuck {
+    uint64_t pid, tid;
+    uint64_t owner_tid; /* 0 if unknown */
+    const char *object, *function;
+    uint32_t waiter;
+    uint64_t wait_ns;
+};
+
+/* The allocations of one stack. Its innermost frame called the allocator. */
+struct profile_allocation {
+    uint64_t pid;
+    uint32_t stack;
+    uint64_t allocations, bytes;
+    uint64_t peak_blocks, peak_bytes; /* live at its process's peak */
+    uint64_t leaked_blocks, leaked_bytes;
+    uint64_t short_lived; /* freed before their thread allocated again */
+};
+
+/* A process whose heap was followed. */
+struct profile_process {
+    uint64_t pid;
+    const char *name;
+    uint64_t peak_bytes;
+    uint64_t peak_ns, end_ns; /* when its heap was largest, and when it or the trace ended */
+};
+
+/* Something the user should know. With `lost` above 0, that many things are missing. */
+struct profile_note {
+    const char *text;
+    uint64_t lost;
+};
+
+struct profile_run {
+    const char *command, *host;
+    const char *rank;          /* under mpirun or srun */
+    uint64_t start_ns, end_ns; /* on CLOCK_MONOTONIC, as all times in the trace are */
+    struct {
+        uint64_t monotonic_ns, realtime_ns;
+    } wall_clock[2]; /* read together, at the start and at the end; zero if unknown */
+    uint64_t calls_seen, calls_kept;
+    uint64_t shortest_kept_ns;  /* the timeline's threshold */
+    uint64_t probe_inside_ps;   /* what the hooks add to the call they time */
+    uint64_t probe_outside_ps;  /* and to its caller, besides that */
+    uint64_t peak_heap_bytes;   /* of the process with the highest peak */
+    uint64_t heap_sample_bytes; /* above 0, heap figures are estimates */
+    bool window_only;           /* the figures cover only part of the run */
+    bool from_events;           /* computed from a timeline, not stored by the manager */
+    bool continues;             /* the trace may hold the profile of a later part of the run */
+};
+
+struct profile {
+    struct profile_run run;
+    GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
+        *notes, *processes; /* each of the struct of its name */
+    GStringChunk *strings;
+};
+
+/* A row of a table: PROFILE_ROW(profile->nodes, node, 0) is a struct profile_node *. */
+#define PROFILE_ROW(table, kind, index) (&g_array_index(table, struct profile_##kind, index))
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile); /* with its histograms; NULL is fine */
+
+/* A copy that lives as long as the profile. Equal strings share one; NULL stays NULL. */
+const char *profile_intern(struct profile *profile, const char *text);
+
+/* A name fit to show. */
+static inline const char *profile_name(const char *name)
+{
+    return name ? name : "(unknown)";
+}
+
+G_GNUC_PRINTF(3, 4)
+void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...);
+
+#define PROFILE_ERROR g_quark_from_static_string("fxtprof-profile")
+enum { PROFILE_ERROR_DAMAGED, PROFILE_ERROR_VERSION, PROFILE_ERROR_LIMIT };
+
+#endif

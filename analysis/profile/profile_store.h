@@ -1,0 +1,37 @@
+/* A profile's form in a trace: versioned blob records, described in docs/profile-format.md. */
+#ifndef ANALYSIS_PROFILE_STORE_H
+#define ANALYSIS_PROFILE_STORE_H
+
+#include "analysis/profile/profile.h"
+#include "fxt/writer.h"
+
+#define PROFILE_BLOB_NAME "fxtprof.profile"
+
+enum {
+    PROFILE_VERSION = 1, /* new fields and tables do not change it */
+    PROFILE_MAX_BYTES = 1 << 30,
+    PROFILE_MAX_ROWS = 1 << 24, /* in one table */
+};
+
+void profile_write(const struct profile *profile, struct fxt_writer *writer);
+
+/* Whether the record is a piece of a stored profile. */
+static inline bool profile_is_blob(const struct fxt_record *record)
+{
+    return record->kind == FXT_BLOB && fxt_string_is(record->name, PROFILE_BLOB_NAME);
+}
+
+/* Gathers a profile from a trace's records as they stream by. It trusts nothing in them: what it
+ * returns has every reference in range, and parents and callers before their children. */
+struct profile_decoder;
+
+struct profile_decoder *profile_decoder_new(void);
+
+/* Takes any record. True once it needs no more, because the profile is whole or beyond reading. */
+bool profile_decoder_feed(struct profile_decoder *decoder, const struct fxt_record *record);
+
+/* Frees the decoder. NULL if the trace held no profile, and, with `error` set, if the profile is
+ * cut short, damaged or of a later version. */
+struct profile *profile_decoder_finish(struct profile_decoder *decoder, GError **error);
+
+#endif

@@ -1,0 +1,240 @@
+#include "analysis/profile/schema.h"
+
+#define TYPE_OF(member)                                                                            \
+    _Generic(((ROW *)NULL)->member,                                                                \
+        uint64_t: SCHEMA_U64,                                                                      \
+        uint32_t: SCHEMA_U32,                                                                      \
+        bool: SCHEMA_BOOL,                                                                         \
+        const char *: SCHEMA_STRING,                                                               \
+        struct histogram: SCHEMA_HISTOGRAM)
+
+/* clang-format off */
+#define FIELD(member, rule) {offsetof(ROW, member), TYPE_OF(member), SCHEMA_##rule, 0, 0}
+#define REFERENCE(member, table, sentinel) \
+    {offsetof(ROW, member), SCHEMA_REFERENCE, SCHEMA_KEY, SCHEMA_##table, sentinel}
+#define SYMBOL \
+    FIELD(symbol.name, KEY), \
+    FIELD(symbol.file, KEY), \
+    FIELD(symbol.line, KEY), \
+    REFERENCE(symbol.module, MODULES, PROFILE_NONE), \
+    FIELD(symbol.address, FALLBACK_KEY)
+
+/* A field's position is its number in stored traces: append, never insert or remove. */
+
+#define ROW struct profile_run
+static const struct schema_field run_fields[] = {
+    FIELD(command, FIRST),
+    FIELD(host, FIRST),
+    FIELD(rank, FIRST),
+    FIELD(start_ns, LEAST),
+    FIELD(end_ns, MOST),
+    FIELD(wall_clock[0].monotonic_ns, FIRST),
+    FIELD(wall_clock[0].realtime_ns, FIRST),
+    FIELD(wall_clock[1].monotonic_ns, FIRST),
+    FIELD(wall_clock[1].realtime_ns, FIRST),
+    FIELD(calls_seen, SUM),
+    FIELD(calls_kept, SUM),
+    FIELD(shortest_kept_ns, MOST),
+    FIELD(probe_inside_ps, FIRST),
+    FIELD(probe_outside_ps, FIRST),
+    FIELD(peak_heap_bytes, MOST),
+    FIELD(heap_sample_bytes, MOST),
+    FIELD(window_only, MOST),
+    FIELD(from_events, MOST),
+    FIELD(continues, MOST),
+};
+#undef ROW
+
+#define ROW struct profile_module
+static const struct schema_field modules_fields[] = {
+    FIELD(path, KEY),
+    FIELD(build_id, KEY),
+};
+#undef ROW
+
+#define ROW struct profile_function
+static const struct schema_field functions_fields[] = {
+    SYMBOL,
+    FIELD(calls, SUM),
+    FIELD(total_ns, SUM),
+    FIELD(self_ns, SUM),
+    FIELD(min_ns, LEAST),
+    FIELD(max_ns, MOST),
+    FIELD(durations, SUM),
+    FIELD(muted, MOST),
+    FIELD(outermost_calls, SUM),
+    FIELD(nested_calls, SUM),
+    FIELD(stall_total_ns, SUM),
+    FIELD(stall_self_ns, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_edge
+static const struct schema_field edges_fields[] = {
+    REFERENCE(caller, FUNCTIONS, PROFILE_NONE),
+    REFERENCE(callee, FUNCTIONS, 0),
+    FIELD(calls, SUM),
+    FIELD(total_ns, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_node
+static const struct schema_field nodes_fields[] = {
+    REFERENCE(parent, NODES, PROFILE_NONE),
+    REFERENCE(function, FUNCTIONS, PROFILE_FOLDED),
+    FIELD(calls, SUM),
+    FIELD(total_ns, SUM),
+    FIELD(self_ns, SUM),
+    FIELD(stall_self_ns, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_thread
+static const struct schema_field threads_fields[] = {
+    FIELD(pid, KEY),
+    FIELD(tid, KEY),
+    FIELD(process, KEY),
+    FIELD(name, KEY),
+    FIELD(calls, SUM),
+    FIELD(total_ns, SUM),
+    FIELD(stall_ns, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_frame
+static const struct schema_field frames_fields[] = {
+    REFERENCE(caller, FRAMES, PROFILE_NONE),
+    SYMBOL,
+    FIELD(returns_here, KEY),
+    FIELD(inlined, KEY),
+};
+#undef ROW
+
+#define ROW struct profile_wait
+static const struct schema_field waits_fields[] = {
+    FIELD(object, KEY),
+    FIELD(function, KEY),
+    FIELD(contention, KEY),
+    REFERENCE(waiter, FRAMES, PROFILE_NONE),
+    REFERENCE(holder, FRAMES, PROFILE_NONE),
+    FIELD(waits, SUM),
+    FIELD(wait_ns, SUM),
+    FIELD(max_ns, MOST),
+};
+#undef ROW
+
+#define ROW struct profile_stuck
+static const struct schema_field stuck_fields[] = {
+    FIELD(pid, KEY),
+    FIELD(tid, KEY),
+    FIELD(owner_tid, KEY),
+    FIELD(object, KEY),
+    FIELD(function, KEY),
+    REFERENCE(waiter, FRAMES, PROFILE_NONE),
+    FIELD(wait_ns, MOST),
+};
+#undef ROW
+
+#define ROW struct profile_allocation
+static const struct schema_field allocations_fields[] = {
+    FIELD(pid, KEY),
+    REFERENCE(stack, FRAMES, PROFILE_NONE),
+    FIELD(allocations, SUM),
+    FIELD(bytes, SUM),
+    FIELD(peak_blocks, SUM),
+    FIELD(peak_bytes, SUM),
+    FIELD(leaked_blocks, SUM),
+    FIELD(leaked_bytes, SUM),
+    FIELD(short_lived, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_note
+static const struct schema_field notes_fields[] = {
+    FIELD(text, KEY),
+    FIELD(lost, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_process
+static const struct schema_field processes_fields[] = {
+    FIELD(pid, KEY),
+    FIELD(name, FIRST),
+    FIELD(peak_bytes, MOST),
+    FIELD(peak_ns, FIRST),
+    FIELD(end_ns, MOST),
+};
+#undef ROW
+
+#define TABLE(member, kind) \
+    .name = #member, .row_size = sizeof(struct profile_##kind), \
+    .array_offset = offsetof(struct profile, member), \
+    .fields = member##_fields, .field_count = G_N_ELEMENTS(member##_fields)
+
+const struct schema_table schema_tables[SCHEMA_TABLES] = {
+    [SCHEMA_RUN] = {TABLE(run, run), .evidence_offset = offsetof(struct profile_run, end_ns)},
+    [SCHEMA_MODULES] = {TABLE(modules, module)},
+    [SCHEMA_FUNCTIONS] = {TABLE(functions, function),
+                          .evidence_offset = offsetof(struct profile_function, calls)},
+    [SCHEMA_EDGES] = {TABLE(edges, edge)},
+    [SCHEMA_NODES] = {TABLE(nodes, node)},
+    [SCHEMA_THREADS] = {TABLE(threads, thread)},
+    [SCHEMA_FRAMES] = {TABLE(frames, frame)},
+    [SCHEMA_WAITS] = {TABLE(waits, wait)},
+    [SCHEMA_STUCK] = {TABLE(stuck, stuck)},
+    [SCHEMA_ALLOCATIONS] = {TABLE(allocations, allocation)},
+    [SCHEMA_NOTES] = {TABLE(notes, note)},
+    [SCHEMA_PROCESSES] = {TABLE(processes, process)},
+};
+/* clang-format on */
+
+GArray **schema_array(struct profile *profile, enum schema_table_id table)
+{
+    return &G_STRUCT_MEMBER(GArray *, profile, schema_tables[table].array_offset);
+}
+
+unsigned schema_row_count(const struct profile *profile, enum schema_table_id table)
+{
+    return table == SCHEMA_RUN ? 1 : (*schema_array((struct profile *)profile, table))->len;
+}
+
+void *schema_row(const struct profile *profile, enum schema_table_id table, unsigned index)
+{
+    if (table == SCHEMA_RUN)
+        return (void *)&profile->run;
+    const GArray *array = *schema_array((struct profile *)profile, table);
+    return array->data + (size_t)index * schema_tables[table].row_size;
+}
+
+uint64_t schema_get(const struct schema_field *field, const void *row)
+{
+    switch (field->type) {
+    case SCHEMA_U32:
+    case SCHEMA_REFERENCE:
+        return G_STRUCT_MEMBER(uint32_t, row, field->offset);
+    case SCHEMA_BOOL:
+        return G_STRUCT_MEMBER(bool, row, field->offset);
+    case SCHEMA_STRING:
+        return (uintptr_t)G_STRUCT_MEMBER(const char *, row, field->offset);
+    default:
+        return G_STRUCT_MEMBER(uint64_t, row, field->offset);
+    }
+}
+
+void schema_set(const struct schema_field *field, void *row, uint64_t value)
+{
+    switch (field->type) {
+    case SCHEMA_U32:
+    case SCHEMA_REFERENCE:
+        G_STRUCT_MEMBER(uint32_t, row, field->offset) = (uint32_t)value;
+        break;
+    case SCHEMA_BOOL:
+        G_STRUCT_MEMBER(bool, row, field->offset) = value != 0;
+        break;
+    case SCHEMA_STRING:
+        G_STRUCT_MEMBER(const char *, row, field->offset) = (const char *)(uintptr_t)value;
+        break;
+    default:
+        G_STRUCT_MEMBER(uint64_t, row, field->offset) = value;
+    }
+}

@@ -1,0 +1,306 @@
+#include "analysis/slices/profile_events.h"
+
+#include <inttypes.h>
+
+#include "analysis/profile/pair_index.h"
+#include "analysis/profile/profile_builder.h"
+
+enum role { ROLE_NONE, ROLE_CALL, ROLE_WAIT };
+
+struct label_use {
+    enum role role;
+    uint32_t function; /* of a call */
+};
+
+struct open_call {
+    uint32_t function;
+    uint32_t node;  /* PROFILE_NONE below a folded one */
+    uint32_t frame; /* PROFILE_NONE until a wait needs the stack */
+    uint64_t calls_before, children_ns;
+};
+
+/* It waits for the walk to end, as the arrow's start may be on a thread yet to come. */
+struct pending_wait {
+    uint32_t label, waiter;
+    uint64_t wait_ns;
+    uint64_t flow;
+    bool has_flow;
+};
+
+struct tally {
+    const struct slice_set *set;
+    struct profile *profile;
+    struct profile_builder *builder;
+    struct label_use *uses;
+    uint32_t *activations; /* of each function, on the stack now */
+    GArray *calls, *waits;
+    GHashTable *nodes, *edges; /* by their two indexes */
+    GHashTable *flow_stacks;   /* by flow id */
+    struct pending_wait wait;  /* has the last arrow to arrive since a wait was entered */
+};
+
+static bool is_ours(const struct slice_set *set)
+{
+    bool only_functions_and_io = true, has_functions = false;
+    for (unsigned i = 0; i < set->labels->len; i++) {
+        const struct slice_label *label = &g_array_index(set->labels, struct slice_label, i);
+        if (label->source || label->object)
+            return true;
+        if (g_strcmp0(label->category, "function") == 0)
+            has_functions = true;
+        else if (g_strcmp0(label->category, "io") != 0 && g_strcmp0(label->category, "thread") != 0)
+            only_functions_and_io = false;
+    }
+    return has_functions && only_functions_and_io; /* a program without debug information */
+}
+
+static bool name_matches(const struct slice_label *label, const char *pattern)
+{
+    return label->name && g_regex_match_simple(pattern, label->name, 0, 0);
+}
+
+static uint32_t add_function(struct tally *tally, const struct slice_label *label)
+{
+    g_autofree char *file = g_strdup(label->source);
+    char *colon = file ? strrchr(file, ':') : NULL;
+    guint64 line = 0;
+    if (colon && g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT32_MAX, &line, NULL))
+        *colon = '\0';
+    struct profile_function function = {
+        .symbol = {label->name, file, (uint32_t)line, .module = PROFILE_NONE}};
+    return profile_builder_add(tally->builder, SCHEMA_FUNCTIONS, &function);
+}
+
+/* True if there are waits. */
+static bool assign_roles(struct tally *tally)
+{
+    bool ours = is_ours(tally->set), has_waits = false;
+    for (unsigned i = 0; i < tally->set->labels->len; i++) {
+        const struct slice_label *label = &g_array_index(tally->set->labels, struct slice_label, i);
+        if (!ours || g_strcmp0(label->category, "function") == 0)
+            tally->uses[i] = (struct label_use){ROLE_CALL, add_function(tally, label)};
+        else if (label->object && name_matches(label, "(?<!un)lock|wait|join|once"))
+            tally->uses[i].role = ROLE_WAIT;
+        has_waits |= tally->uses[i].role == ROLE_WAIT;
+    }
+    return has_waits;
+}
+
+static struct open_call *open_call(const struct tally *tally, unsigned depth)
+{
+    return &g_array_index(tally->calls, struct open_call, depth);
+}
+
+static struct open_call *innermost(const struct tally *tally)
+{
+    return tally->calls->len ? open_call(tally, tally->calls->len - 1) : NULL;
+}
+
+static uint32_t node_below(struct tally *tally, const struct open_call *caller, uint32_t function)
+{
+    GArray *nodes = tally->profile->nodes;
+    uint32_t parent = caller ? caller->node : PROFILE_NONE;
+    if (caller &&
+        (parent == PROFILE_NONE || PROFILE_ROW(nodes, node, parent)->function == PROFILE_FOLDED))
+        return PROFILE_NONE;
+    struct profile_node row = {.parent = parent, .function = function};
+    bool has_room = nodes->len < PROFILE_EVENTS_MAX_NODES;
+    uint32_t node = pair_index_row(tally->nodes, nodes, parent, function, has_room ? &row : NULL);
+    if (node != PROFILE_NONE)
+        return node;
+    row.function = PROFILE_FOLDED;
+    return pair_index_row(tally->nodes, nodes, parent, PROFILE_FOLDED, &row);
+}
+
+static uint32_t current_stack(struct tally *tally)
+{
+    unsigned depth = tally->calls->len;
+    while (depth > 0 && open_call(tally, depth - 1)->frame == PROFILE_NONE)
+        depth--;
+    uint32_t stack = depth ? open_call(tally, depth - 1)->frame : PROFILE_NONE;
+    for (; depth < tally->calls->len; depth++) {
+        struct open_call *call = open_call(tally, depth);
+        struct profile_frame frame = {
+            .caller = stack,
+            .symbol = PROFILE_ROW(tally->profile->functions, function, call->function)->symbol};
+        stack = call->frame = profile_builder_frame(tally->builder, &frame);
+    }
+    return stack;
+}
+
+static void enter(void *context, const struct slice *slice)
+{
+    struct tally *tally = context;
+    const struct label_use *use = &tally->uses[slice->label];
+    if (use->role == ROLE_CALL) {
+        struct open_call call = {use->function, node_below(tally, innermost(tally), use->function),
+                                 PROFILE_NONE, ++tally->profile->run.calls_seen, 0};
+        g_array_append_val(tally->calls, call);
+        tally->activations[use->function]++;
+    } else if (use->role == ROLE_WAIT) {
+        tally->wait.has_flow = false;
+    }
+}
+
+static void count_function(struct tally *tally, const struct open_call *call, uint64_t duration,
+                           uint64_t self_ns)
+{
+    struct profile_function *function =
+        PROFILE_ROW(tally->profile->functions, function, call->function);
+    function->min_ns = function->calls++ ? MIN(function->min_ns, duration) : duration;
+    function->max_ns = MAX(function->max_ns, duration);
+    function->self_ns += self_ns;
+    histogram_add(&function->durations, histogram_bucket(duration), 1);
+    if (--tally->activations[call->function] == 0) {
+        function->total_ns += duration;
+        function->outermost_calls++;
+        function->nested_calls += tally->profile->run.calls_seen - call->calls_before;
+    }
+}
+
+static void count_edge(struct tally *tally, uint32_t caller, uint32_t callee, uint64_t duration)
+{
+    GArray *edges = tally->profile->edges;
+    uint32_t index = pair_index_row(tally->edges, edges, caller, callee,
+                                    &(struct profile_edge){.caller = caller, .callee = callee});
+    PROFILE_ROW(edges, edge, index)->calls++;
+    PROFILE_ROW(edges, edge, index)->total_ns += duration;
+}
+
+static void leave_call(struct tally *tally, const struct slice *slice)
+{
+    struct open_call call = *innermost(tally);
+    g_array_set_size(tally->calls, tally->calls->len - 1);
+    struct open_call *caller = innermost(tally);
+    uint64_t duration = slice->end - slice->start;
+    uint64_t self_ns = duration - MIN(duration, call.children_ns);
+
+    count_function(tally, &call, duration, self_ns);
+    count_edge(tally, caller ? caller->function : PROFILE_NONE, call.function, duration);
+    if (call.node != PROFILE_NONE) {
+        struct profile_node *node = PROFILE_ROW(tally->profile->nodes, node, call.node);
+        bool folded = node->function == PROFILE_FOLDED;
+        node->calls += !folded;
+        node->total_ns += duration;
+        node->self_ns += folded ? duration : self_ns;
+    }
+    struct profile_thread *thread = PROFILE_ROW(tally->profile->threads, thread, slice->thread);
+    thread->calls++;
+    *(caller ? &caller->children_ns : &thread->total_ns) += duration;
+}
+
+static void leave(void *context, const struct slice *slice)
+{
+    struct tally *tally = context;
+    enum role role = tally->uses[slice->label].role;
+    if (role == ROLE_CALL) {
+        leave_call(tally, slice);
+    } else if (role == ROLE_WAIT) {
+        tally->wait.label = slice->label;
+        tally->wait.waiter = current_stack(tally);
+        tally->wait.wait_ns = slice->end - slice->start;
+        g_array_append_val(tally->waits, tally->wait);
+    }
+}
+
+static void flow(void *context, uint64_t id, bool begins)
+{
+    struct tally *tally = context;
+    if (begins)
+        g_hash_table_insert(tally->flow_stacks, GSIZE_TO_POINTER(id),
+                            GUINT_TO_POINTER(current_stack(tally) + 1));
+    else
+        tally->wait = (struct pending_wait){.flow = id, .has_flow = true};
+}
+
+static void add_waits(struct tally *tally)
+{
+    g_autoptr(GRegex) contention = g_regex_new("(mutex|mtx|rwlock|spin)_|once", 0, 0, NULL);
+    for (unsigned i = 0; i < tally->waits->len; i++) {
+        const struct pending_wait *wait = &g_array_index(tally->waits, struct pending_wait, i);
+        const struct slice_label *label =
+            &g_array_index(tally->set->labels, struct slice_label, wait->label);
+        gpointer holder =
+            wait->has_flow ? g_hash_table_lookup(tally->flow_stacks, GSIZE_TO_POINTER(wait->flow))
+                           : NULL;
+        struct profile_wait row = {
+            .object = label->object,
+            .function = label->name,
+            .contention = g_regex_match(contention, label->name, 0, NULL),
+            .waiter = wait->waiter,
+            .holder = GPOINTER_TO_UINT(holder) - 1,
+            .waits = 1,
+            .wait_ns = wait->wait_ns,
+            .max_ns = wait->wait_ns,
+        };
+        profile_builder_add(tally->builder, SCHEMA_WAITS, &row);
+    }
+}
+
+static void add_threads(struct profile *profile, const struct slice_set *set)
+{
+    for (unsigned i = 0; i < set->threads->len; i++) {
+        const struct slice_thread *thread = &g_array_index(set->threads, struct slice_thread, i);
+        struct profile_thread row = {thread->id.pid, thread->id.tid,
+                                     profile_intern(profile, thread->process),
+                                     .name = profile_intern(profile, thread->name)};
+        g_array_append_val(profile->threads, row);
+    }
+}
+
+static void describe_run(struct profile *profile, const struct slice_set *set)
+{
+    struct profile_run *run = &profile->run;
+    run->start_ns = set->start_ns;
+    run->end_ns = set->end_ns;
+    run->calls_kept = run->calls_seen;
+    run->peak_heap_bytes = set->peak_heap_bytes;
+    run->from_events = true;
+    if (set->overflows)
+        profile_add_note(profile, 0, "a producer's buffer filled up, so events are missing");
+    if (set->unfinished)
+        profile_add_note(profile, 0,
+                         "slices that never end, counted up to the last event: %" PRIu64,
+                         set->unfinished);
+    if (set->stray_ends)
+        profile_add_note(profile, set->stray_ends, "slices with an end but no beginning");
+    if (set->overlapping)
+        profile_add_note(profile, 0, "slices that outlast the one in which they start: %" PRIu64,
+                         set->overlapping);
+}
+
+struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_progress,
+                                    GError **error)
+{
+    struct profile *profile = profile_new();
+    struct tally tally = {
+        .set = set,
+        .profile = profile,
+        .builder = profile_builder_new(profile),
+        .uses = g_new0(struct label_use, set->labels->len),
+        .activations = g_new0(uint32_t, set->labels->len),
+        .calls = g_array_new(FALSE, FALSE, sizeof(struct open_call)),
+        .waits = g_array_new(FALSE, FALSE, sizeof(struct pending_wait)),
+        .nodes = pair_index_new(),
+        .edges = pair_index_new(),
+        .flow_stacks = pair_index_new(),
+    };
+    add_threads(profile, set);
+    struct slice_visitor visitor = {enter, leave, assign_roles(&tally) ? flow : NULL, &tally};
+    if (slice_set_walk(set, &visitor, on_progress, error)) {
+        add_waits(&tally);
+        describe_run(profile, set);
+    } else {
+        g_clear_pointer(&profile, profile_free);
+    }
+
+    profile_builder_free(tally.builder);
+    g_free(tally.uses);
+    g_free(tally.activations);
+    g_array_unref(tally.calls);
+    g_array_unref(tally.waits);
+    g_hash_table_unref(tally.nodes);
+    g_hash_table_unref(tally.edges);
+    g_hash_table_unref(tally.flow_stacks);
+    return profile;
+}

@@ -1,0 +1,17 @@
+/* A profile computed from a timeline, for a trace that stores none.
+ *
+ * In another producer's trace every slice is a call. In ours, the calls are the slices of category
+ * "function" and the waits those of category "lock"; the rest count towards their caller. */
+#ifndef ANALYSIS_PROFILE_EVENTS_H
+#define ANALYSIS_PROFILE_EVENTS_H
+
+#include "analysis/profile/profile.h"
+#include "analysis/slices/slices.h"
+
+enum { PROFILE_EVENTS_MAX_NODES = 1 << 19 }; /* further paths are folded */
+
+/* Walks the set, which uses it up. */
+struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_progress,
+                                    GError **error);
+
+#endif

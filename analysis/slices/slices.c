@@ -1,0 +1,289 @@
+#include "analysis/slices/slices.h"
+
+#include "analysis/slices/slice_mark.h"
+#include "analysis/slices/sorter.h"
+
+enum { CATEGORY, NAME, SOURCE, OBJECT, LABEL_PARTS };
+
+struct label_key {
+    struct fxt_string parts[LABEL_PARTS];
+    uint32_t index;
+};
+
+struct thread_key {
+    struct fxt_thread id;
+    uint32_t index;
+};
+
+/* One end of an asynchronous span, waiting for the other. */
+struct half_span {
+    uint64_t id;
+    struct slice_mark mark;
+};
+
+struct slice_index {
+    GHashTable *labels, *threads, *half_spans;
+    GHashTable *process_names, *thread_names; /* by id */
+    GStringChunk *strings;
+    const struct thread_key *last_thread;
+};
+
+static guint label_hash(gconstpointer pointer)
+{
+    /* The rest seldom tells two labels apart. */
+    const struct label_key *key = pointer;
+    guint hash = 0;
+    for (size_t i = 0; i < key->parts[NAME].length; i++)
+        hash = hash * 33 + (guchar)key->parts[NAME].text[i];
+    for (size_t i = 0; i < key->parts[OBJECT].length; i++)
+        hash = hash * 33 + (guchar)key->parts[OBJECT].text[i];
+    struct fxt_string source = key->parts[SOURCE];
+    for (size_t i = source.length - MIN(source.length, 8); i < source.length; i++)
+        hash = hash * 33 + (guchar)source.text[i];
+    return hash;
+}
+
+static gboolean label_equal(gconstpointer left, gconstpointer right)
+{
+    const struct label_key *a = left, *b = right;
+    for (unsigned i = 0; i < LABEL_PARTS; i++) {
+        size_t length = a->parts[i].length;
+        if (length != b->parts[i].length ||
+            (length && memcmp(a->parts[i].text, b->parts[i].text, length) != 0))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static guint thread_hash(gconstpointer pointer)
+{
+    const struct thread_key *key = pointer;
+    return (guint)(key->id.pid * 65599 + key->id.tid);
+}
+
+static gboolean thread_equal(gconstpointer left, gconstpointer right)
+{
+    const struct thread_key *a = left, *b = right;
+    return a->id.pid == b->id.pid && a->id.tid == b->id.tid;
+}
+
+static gboolean span_equal(gconstpointer left, gconstpointer right)
+{
+    const struct half_span *a = left, *b = right;
+    return a->id == b->id && a->mark.thread == b->mark.thread && a->mark.label == b->mark.label;
+}
+
+/* At one instant: begins and ends as the file has them, then complete events from the longest to
+ * the shortest, so that parents lead, then flows, which need their slice. */
+static int rank(const struct slice_mark *mark)
+{
+    return mark->type < FXT_EVENT_COMPLETE ? 0 : mark->type == FXT_EVENT_COMPLETE ? 1 : 2;
+}
+
+static int compare_marks(gconstpointer left, gconstpointer right)
+{
+    const struct slice_mark *a = left, *b = right;
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    if (a->type == FXT_EVENT_COMPLETE && b->type == FXT_EVENT_COMPLETE)
+        return (a->end < b->end) - (a->end > b->end);
+    return rank(a) - rank(b);
+}
+
+struct slice_set *slice_set_new(void)
+{
+    struct slice_set *set = g_new0(struct slice_set, 1);
+    set->labels = g_array_new(FALSE, FALSE, sizeof(struct slice_label));
+    set->threads = g_array_new(FALSE, FALSE, sizeof(struct slice_thread));
+    set->start_ns = UINT64_MAX;
+    set->marks = disk_sort_new(sizeof(struct slice_mark), compare_marks, SORTER_MEMORY);
+    set->index = g_new(struct slice_index, 1);
+    *set->index = (struct slice_index){
+        .labels = g_hash_table_new_full(label_hash, label_equal, g_free, NULL),
+        .threads = g_hash_table_new_full(thread_hash, thread_equal, g_free, NULL),
+        .half_spans = g_hash_table_new_full(g_int64_hash, span_equal, g_free, NULL),
+        .process_names = g_hash_table_new(NULL, NULL),
+        .thread_names = g_hash_table_new(NULL, NULL),
+        .strings = g_string_chunk_new(1 << 16),
+    };
+    return set;
+}
+
+void slice_set_free(struct slice_set *set)
+{
+    if (!set)
+        return;
+    g_hash_table_unref(set->index->labels);
+    g_hash_table_unref(set->index->threads);
+    g_hash_table_unref(set->index->half_spans);
+    g_hash_table_unref(set->index->process_names);
+    g_hash_table_unref(set->index->thread_names);
+    g_string_chunk_free(set->index->strings);
+    g_free(set->index);
+    disk_sort_free(set->marks);
+    g_array_unref(set->labels);
+    g_array_unref(set->threads);
+    g_free(set);
+}
+
+static char *keep(struct slice_set *set, struct fxt_string string)
+{
+    if (string.length == 0)
+        return NULL;
+    return g_string_chunk_insert_len(set->index->strings, string.text, (gssize)string.length);
+}
+
+static uint32_t label_of(struct slice_set *set, const struct fxt_record *record)
+{
+    struct label_key key = {{[CATEGORY] = record->category, [NAME] = record->name}, 0};
+    for (unsigned i = 0; i < record->argument_count; i++) {
+        const struct fxt_argument *argument = &record->arguments[i];
+        if (argument->type != FXT_ARGUMENT_STRING)
+            continue;
+        if (fxt_string_is(argument->name, "source") && fxt_string_is(record->category, "function"))
+            key.parts[SOURCE] = argument->string;
+        else if (fxt_string_is(argument->name, "name") && fxt_string_is(record->category, "lock"))
+            key.parts[OBJECT] = argument->string;
+    }
+    const struct label_key *known = g_hash_table_lookup(set->index->labels, &key);
+    if (known)
+        return known->index;
+
+    for (unsigned i = 0; i < LABEL_PARTS; i++)
+        key.parts[i].text = keep(set, key.parts[i]);
+    key.index = set->labels->len;
+    g_hash_table_add(set->index->labels, g_memdup2(&key, sizeof key));
+    struct slice_label label = {key.parts[CATEGORY].text, key.parts[NAME].text,
+                                key.parts[SOURCE].text, key.parts[OBJECT].text};
+    g_array_append_val(set->labels, label);
+    return key.index;
+}
+
+static uint32_t thread_of(struct slice_set *set, struct fxt_thread id)
+{
+    struct slice_index *index = set->index;
+    struct thread_key key = {id, set->threads->len};
+    if (!index->last_thread || !thread_equal(index->last_thread, &key))
+        index->last_thread = g_hash_table_lookup(index->threads, &key);
+    if (index->last_thread)
+        return index->last_thread->index;
+
+    g_hash_table_add(index->threads, g_memdup2(&key, sizeof key));
+    struct slice_thread thread = {.id = id};
+    g_array_append_val(set->threads, thread);
+    return key.index;
+}
+
+static void see_heap_counter(struct slice_set *set, const struct fxt_record *record)
+{
+    for (unsigned i = 0; i < record->argument_count; i++) {
+        const struct fxt_argument *argument = &record->arguments[i];
+        bool is_integer =
+            argument->type >= FXT_ARGUMENT_INT32 && argument->type <= FXT_ARGUMENT_UINT64;
+        if (is_integer && argument->signed_value > 0 && fxt_string_is(argument->name, "bytes"))
+            set->peak_heap_bytes = MAX(set->peak_heap_bytes, argument->unsigned_value);
+    }
+}
+
+static void add_span(struct slice_set *set, struct slice_mark begin, uint64_t end)
+{
+    begin.end = MAX(begin.time, end);
+    disk_sort_add(set->marks, &begin);
+}
+
+static void give_up_on(struct slice_set *set, const struct half_span *half)
+{
+    if (half->mark.type == FXT_EVENT_ASYNC_END) {
+        set->stray_ends++;
+    } else {
+        set->unfinished++;
+        add_span(set, half->mark, set->end_ns);
+    }
+}
+
+/* Its two ends may come from different threads, and so in either order. */
+static void feed_async(struct slice_set *set, const struct fxt_record *record,
+                       struct slice_mark mark)
+{
+    mark.thread = thread_of(set, (struct fxt_thread){record->thread.pid, 0});
+    mark.label = label_of(set, record);
+    g_array_index(set->threads, struct slice_thread, mark.thread).name = "asynchronous spans";
+    struct half_span half = {record->event.id, mark};
+    const struct half_span *other = g_hash_table_lookup(set->index->half_spans, &half);
+    if (other && other->mark.type != mark.type) {
+        bool begins = mark.type == FXT_EVENT_ASYNC_BEGIN;
+        add_span(set, begins ? mark : other->mark, begins ? other->mark.time : mark.time);
+        g_hash_table_remove(set->index->half_spans, &half);
+        return;
+    }
+    if (other)
+        give_up_on(set, other);
+    g_hash_table_add(set->index->half_spans, g_memdup2(&half, sizeof half));
+}
+
+static void feed_event(struct slice_set *set, const struct fxt_record *record)
+{
+    struct slice_mark mark = {.time = record->time, .type = record->event.type};
+    set->start_ns = MIN(set->start_ns, record->time);
+    set->end_ns = MAX(set->end_ns, record->time);
+    switch (mark.type) {
+    case FXT_EVENT_COMPLETE:
+        mark.end = MAX(record->event.end_time, record->time);
+        set->end_ns = MAX(set->end_ns, mark.end);
+        G_GNUC_FALLTHROUGH;
+    case FXT_EVENT_BEGIN:
+        mark.label = label_of(set, record);
+        break;
+    case FXT_EVENT_END:
+        break;
+    case FXT_EVENT_FLOW_BEGIN:
+    case FXT_EVENT_FLOW_END:
+        mark.flow = record->event.id;
+        break;
+    case FXT_EVENT_ASYNC_BEGIN:
+    case FXT_EVENT_ASYNC_END:
+        feed_async(set, record, mark);
+        return;
+    default:
+        if (mark.type == FXT_EVENT_COUNTER && fxt_string_is(record->name, "heap"))
+            see_heap_counter(set, record);
+        return;
+    }
+    mark.thread = thread_of(set, record->thread);
+    disk_sort_add(set->marks, &mark);
+}
+
+void slice_set_feed(struct slice_set *set, const struct fxt_record *record)
+{
+    if (record->kind == FXT_EVENT) {
+        feed_event(set, record);
+    } else if (record->kind == FXT_PROVIDER_EVENT) {
+        set->overflows += record->provider_event == FXT_PROVIDER_BUFFER_FILLED;
+    } else if (record->kind == FXT_KERNEL_OBJECT) {
+        gpointer id = GSIZE_TO_POINTER(record->object.koid);
+        if (record->object.type == FXT_OBJECT_PROCESS)
+            g_hash_table_insert(set->index->process_names, id, keep(set, record->name));
+        else if (record->object.type == FXT_OBJECT_THREAD)
+            g_hash_table_insert(set->index->thread_names, id, keep(set, record->name));
+    }
+}
+
+void slice_set_finish(struct slice_set *set)
+{
+    set->start_ns = MIN(set->start_ns, set->end_ns);
+    GHashTableIter halves;
+    g_hash_table_iter_init(&halves, set->index->half_spans);
+    for (gpointer half; g_hash_table_iter_next(&halves, &half, NULL);)
+        give_up_on(set, half);
+
+    for (unsigned i = 0; i < set->threads->len; i++) {
+        struct slice_thread *thread = &g_array_index(set->threads, struct slice_thread, i);
+        thread->process =
+            g_hash_table_lookup(set->index->process_names, GSIZE_TO_POINTER(thread->id.pid));
+        if (!thread->name)
+            thread->name =
+                g_hash_table_lookup(set->index->thread_names, GSIZE_TO_POINTER(thread->id.tid));
+    }
+}

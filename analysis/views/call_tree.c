@@ -1,0 +1,264 @@
+#include "analysis/views/call_tree.h"
+
+#include "analysis/views/corrected.h"
+
+struct child_key {
+    const void *identity; /* a function, or an interned name */
+    uint32_t parent, index;
+};
+
+struct growth {
+    GArray *tree;
+    GHashTable *children;
+};
+
+static guint child_hash(gconstpointer pointer)
+{
+    const struct child_key *key = pointer;
+    return (guint)(((uintptr_t)key->identity * 31 + key->parent) * 0x9e3779b97f4a7c15 >> 32);
+}
+
+static gboolean child_equal(gconstpointer left, gconstpointer right)
+{
+    const struct child_key *a = left, *b = right;
+    return a->identity == b->identity && a->parent == b->parent;
+}
+
+static struct growth start_tree(void)
+{
+    GArray *tree = g_array_new(FALSE, TRUE, sizeof(struct call_tree_node));
+    g_array_set_size(tree, 1);
+    call_tree_node(tree, 0)->name = "all";
+    return (struct growth){tree, g_hash_table_new_full(child_hash, child_equal, g_free, NULL)};
+}
+
+static uint32_t child_of(struct growth *growth, uint32_t parent, const char *name,
+                         const struct profile_function *function)
+{
+    struct child_key key = {function ? (const void *)function : name, parent, growth->tree->len};
+    const struct child_key *known = g_hash_table_lookup(growth->children, &key);
+    if (known)
+        return known->index;
+    g_hash_table_add(growth->children, g_memdup2(&key, sizeof key));
+    struct call_tree_node node = {profile_name(name), function, parent,
+                                  .depth = call_tree_node(growth->tree, parent)->depth + 1};
+    g_array_append_val(growth->tree, node);
+    return key.index;
+}
+
+static uint32_t function_child(struct growth *growth, uint32_t parent,
+                               const struct profile *profile, uint32_t index)
+{
+    static const char folded[] = CALL_TREE_FOLDED_NAME;
+    if (index == PROFILE_FOLDED)
+        return child_of(growth, parent, folded, NULL);
+    const struct profile_function *function = PROFILE_ROW(profile->functions, function, index);
+    return child_of(growth, parent, function->symbol.name, function);
+}
+
+static int smallest_first(gconstpointer left, gconstpointer right, gpointer tree)
+{
+    const struct call_tree_node *a = call_tree_node(tree, *(const uint32_t *)left),
+                                *b = call_tree_node(tree, *(const uint32_t *)right);
+    if (a->total != b->total)
+        return a->total < b->total ? -1 : 1;
+    if (a->raw_total != b->raw_total)
+        return a->raw_total < b->raw_total ? -1 : 1;
+    return g_strcmp0(b->name, a->name);
+}
+
+static GArray *finish_tree(struct growth *growth)
+{
+    GArray *tree = growth->tree;
+    g_hash_table_unref(growth->children);
+    g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), tree->len);
+    for (uint32_t i = 1; i < tree->len; i++)
+        g_array_append_val(order, i);
+    g_array_sort_with_data(order, smallest_first, tree);
+    for (unsigned i = 0; i < order->len; i++) {
+        uint32_t index = g_array_index(order, uint32_t, i);
+        struct call_tree_node *node = call_tree_node(tree, index);
+        node->next_sibling = call_tree_node(tree, node->parent)->first_child;
+        call_tree_node(tree, node->parent)->first_child = index;
+    }
+    return tree;
+}
+
+static void add_calls(struct call_tree_node *into, const struct profile_node *node,
+                      struct corrected time, bool with_total)
+{
+    into->count += node->calls;
+    into->self += time.self_ns;
+    into->raw_self += node->self_ns;
+    into->total += with_total ? time.total_ns : 0;
+    into->raw_total += with_total ? node->total_ns : 0;
+}
+
+static bool is_chosen(const bool *chosen, const struct profile_node *node)
+{
+    return !chosen || (node->function != PROFILE_FOLDED && chosen[node->function]);
+}
+
+GArray *call_tree_of_calls(const struct profile *profile, const bool *chosen)
+{
+    struct growth growth = start_tree();
+    g_autofree struct corrected *times = corrected_nodes(profile);
+    uint32_t *places = g_new0(uint32_t, profile->nodes->len);
+    for (unsigned i = 0; i < profile->nodes->len; i++) {
+        const struct profile_node *node = PROFILE_ROW(profile->nodes, node, i);
+        uint32_t parent = node->parent == PROFILE_NONE ? 0 : places[node->parent];
+        if (parent == 0 && !is_chosen(chosen, node))
+            continue;
+        places[i] = function_child(&growth, parent, profile, node->function);
+        add_calls(call_tree_node(growth.tree, places[i]), node, times[i], true);
+        if (parent == 0) {
+            call_tree_node(growth.tree, 0)->total += times[i].total_ns;
+            call_tree_node(growth.tree, 0)->raw_total += node->total_ns;
+        }
+    }
+    g_free(places);
+    return finish_tree(&growth);
+}
+
+/* `chosen_above` has each node's nearest chosen ancestor. */
+static bool is_recursive(const struct profile *profile, const uint32_t *chosen_above,
+                         uint32_t index)
+{
+    uint32_t function = PROFILE_ROW(profile->nodes, node, index)->function;
+    while ((index = chosen_above[index]) != PROFILE_NONE)
+        if (PROFILE_ROW(profile->nodes, node, index)->function == function)
+            return true;
+    return false;
+}
+
+/* Paths may have been folded away, but the figures of each function and each caller are exact. */
+static void restore_folded(struct growth *growth, const struct profile *profile, const bool *chosen,
+                           unsigned depth)
+{
+    g_autofree struct corrected *times = corrected_functions(profile);
+    for (unsigned i = 0; i < profile->edges->len; i++) {
+        const struct profile_edge *edge = PROFILE_ROW(profile->edges, edge, i);
+        if (!chosen[edge->callee])
+            continue;
+        const struct profile_function *callee =
+            PROFILE_ROW(profile->functions, function, edge->callee);
+        uint32_t top = function_child(growth, 0, profile, edge->callee);
+        struct call_tree_node *node = call_tree_node(growth->tree, top);
+        node->count = callee->calls;
+        node->total = times[edge->callee].total_ns;
+        node->self = times[edge->callee].self_ns;
+        node->raw_total = callee->total_ns;
+        node->raw_self = callee->self_ns;
+        if (edge->caller == PROFILE_NONE || depth < 2)
+            continue;
+
+        uint32_t caller = function_child(growth, top, profile, edge->caller);
+        uint64_t placed = call_tree_node(growth->tree, caller)->count;
+        call_tree_node(growth->tree, caller)->count = MAX(placed, edge->calls);
+        if (placed < edge->calls && depth > 2) {
+            uint32_t rest = function_child(growth, caller, profile, PROFILE_FOLDED);
+            call_tree_node(growth->tree, rest)->count = edge->calls - placed;
+        }
+    }
+}
+
+GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, unsigned depth)
+{
+    struct growth growth = start_tree();
+    g_autofree struct corrected *times = corrected_nodes(profile);
+    uint32_t *chosen_above = g_new(uint32_t, profile->nodes->len);
+    for (unsigned i = 0; i < profile->nodes->len; i++) {
+        const struct profile_node *node = PROFILE_ROW(profile->nodes, node, i);
+        uint32_t parent = node->parent;
+        bool stops =
+            parent == PROFILE_NONE || is_chosen(chosen, PROFILE_ROW(profile->nodes, node, parent));
+        chosen_above[i] = stops ? parent : chosen_above[parent];
+        if (!is_chosen(chosen, node))
+            continue;
+        bool outermost = !is_recursive(profile, chosen_above, i);
+        uint32_t place = 0;
+        add_calls(call_tree_node(growth.tree, 0), node, times[i], outermost);
+        for (uint32_t index = i, level = 0; index != PROFILE_NONE && level < depth; level++) {
+            const struct profile_node *above = PROFILE_ROW(profile->nodes, node, index);
+            place = function_child(&growth, place, profile, above->function);
+            add_calls(call_tree_node(growth.tree, place), node, times[i], outermost);
+            index = above->parent;
+        }
+    }
+    restore_folded(&growth, profile, chosen, depth);
+    g_free(chosen_above);
+    return finish_tree(&growth);
+}
+
+static void add_weight(struct growth *growth, uint32_t place, uint64_t count, uint64_t weight)
+{
+    call_tree_node(growth->tree, place)->count += count;
+    call_tree_node(growth->tree, place)->self += weight;
+}
+
+static void weigh_allocation(struct growth *growth, uint32_t place,
+                             const struct profile_allocation *site, enum call_tree_weight weight)
+{
+    if (weight == WEIGHT_BYTES_ALLOCATED)
+        add_weight(growth, place, site->allocations, site->bytes);
+    else if (weight == WEIGHT_ALLOCATIONS)
+        add_weight(growth, place, site->allocations, site->allocations);
+    else if (weight == WEIGHT_BYTES_AT_PEAK)
+        add_weight(growth, place, site->peak_blocks, site->peak_bytes);
+    else if (weight == WEIGHT_BYTES_LEAKED)
+        add_weight(growth, place, site->leaked_blocks, site->leaked_bytes);
+}
+
+GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight)
+{
+    struct growth growth = start_tree();
+    uint32_t *places = g_new(uint32_t, profile->frames->len);
+    for (unsigned i = 0; i < profile->frames->len; i++) {
+        const struct profile_frame *frame = PROFILE_ROW(profile->frames, frame, i);
+        places[i] = child_of(&growth, frame->caller == PROFILE_NONE ? 0 : places[frame->caller],
+                             frame->symbol.name, NULL);
+    }
+
+    uint32_t unknown = child_of(&growth, 0, NULL, NULL);
+    for (unsigned i = 0; i < profile->allocations->len; i++) {
+        const struct profile_allocation *site = PROFILE_ROW(profile->allocations, allocation, i);
+        weigh_allocation(&growth, site->stack == PROFILE_NONE ? unknown : places[site->stack], site,
+                         weight);
+    }
+    for (unsigned i = 0; i < profile->waits->len; i++) {
+        const struct profile_wait *wait = PROFILE_ROW(profile->waits, wait, i);
+        if (weight != (wait->contention ? WEIGHT_CONTENTION : WEIGHT_OTHER_WAITS))
+            continue;
+        uint32_t place = wait->waiter == PROFILE_NONE ? unknown : places[wait->waiter];
+        place = child_of(&growth, place, wait->function, NULL);
+        if (wait->object)
+            place = child_of(&growth, place, wait->object, NULL);
+        add_weight(&growth, place, wait->waits, wait->wait_ns);
+    }
+
+    for (uint32_t i = growth.tree->len; --i > 0;)
+        add_weight(&growth, call_tree_node(growth.tree, i)->parent,
+                   call_tree_node(growth.tree, i)->count, 0);
+    call_tree_add_up(growth.tree);
+    g_free(places);
+    return finish_tree(&growth);
+}
+
+uint32_t call_tree_next(const GArray *tree, uint32_t index, bool skip_children)
+{
+    const struct call_tree_node *node = call_tree_node(tree, index);
+    if (node->first_child && !skip_children)
+        return node->first_child;
+    while (node->depth > 0 && !node->next_sibling)
+        node = call_tree_node(tree, node->parent);
+    return node->next_sibling;
+}
+
+void call_tree_add_up(GArray *tree)
+{
+    for (uint32_t i = 0; i < tree->len; i++)
+        call_tree_node(tree, i)->total = call_tree_node(tree, i)->self;
+    for (uint32_t i = tree->len; --i > 0;)
+        call_tree_node(tree, call_tree_node(tree, i)->parent)->total +=
+            call_tree_node(tree, i)->total;
+}

@@ -1,0 +1,53 @@
+/* A profile seen as one weighted tree: what `tree` prints and `flame` draws. */
+#ifndef ANALYSIS_CALL_TREE_H
+#define ANALYSIS_CALL_TREE_H
+
+#include "analysis/profile/profile.h"
+
+#define CALL_TREE_FOLDED_NAME "(folded paths)"
+
+/* Parents come before their children. The root is node 0 and holds the sums; as it is nobody's
+ * child or sibling, 0 also stands for none. Names and functions are borrowed from the profile. */
+struct call_tree_node {
+    const char *name;
+    const struct profile_function *function; /* NULL if the node is not about one */
+    uint32_t parent, depth;
+    uint32_t first_child, next_sibling; /* from the largest total down */
+    uint64_t count;                     /* calls, waits or blocks */
+    uint64_t total, self;               /* corrected nanoseconds, or bytes */
+    uint64_t raw_total, raw_self;       /* nanoseconds as measured; only in trees of calls */
+};
+
+enum call_tree_weight {
+    WEIGHT_CONTENTION,
+    WEIGHT_OTHER_WAITS,
+    WEIGHT_BYTES_ALLOCATED,
+    WEIGHT_ALLOCATIONS,
+    WEIGHT_BYTES_AT_PEAK,
+    WEIGHT_BYTES_LEAKED,
+};
+
+/* Each of these returns an array of nodes. `chosen` has a flag for each function. */
+
+/* From the threads' outermost calls down or, with `chosen`, from those functions down. */
+GArray *call_tree_of_calls(const struct profile *profile, const bool *chosen);
+
+/* Upside down: the chosen functions, their callers as their children, and so on, `depth` levels
+ * at most. Every node has the chosen function's calls and time that came by that path. */
+GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, unsigned depth);
+
+/* The stacks that waited or allocated. Those that waited end in the object waited for. */
+GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight);
+
+static inline struct call_tree_node *call_tree_node(const GArray *tree, uint32_t index)
+{
+    return &g_array_index(tree, struct call_tree_node, index);
+}
+
+/* The next node in depth-first order, or 0 after the last. */
+uint32_t call_tree_next(const GArray *tree, uint32_t index, bool skip_children);
+
+/* Makes each total the sum of the `self` figures at and below its node. */
+void call_tree_add_up(GArray *tree);
+
+#endif

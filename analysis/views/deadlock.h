@@ -1,0 +1,11 @@
+/* Cycles among the threads that were still waiting when a trace ended. */
+#ifndef ANALYSIS_DEADLOCK_H
+#define ANALYSIS_DEADLOCK_H
+
+#include "analysis/profile/profile.h"
+
+/* An array of cycles. Each is a GPtrArray of rows of profile->stuck, in which every thread waits
+ * for an object that the next one holds, and the last for one that the first holds. */
+GPtrArray *find_deadlocks(const struct profile *profile);
+
+#endif

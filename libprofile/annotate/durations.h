@@ -1,0 +1,27 @@
+/* Annotated durations. The manager pairs their ends by itself; the thread keeps a list of the open
+ * ones so that they outlast the wrapping of a ring, end at a longjmp and can be timed. */
+#ifndef LIBPROFILE_DURATIONS_H
+#define LIBPROFILE_DURATIONS_H
+
+#include "libprofile/buffer/buffer_writer.h"
+
+struct annotation;
+
+/* `annotation` is NULL if there is nothing to it but the ticket. Both return the ticket. */
+uint64_t duration_begin(uint64_t ticket, const struct annotation *annotation);
+uint64_t duration_end(uint64_t ticket, const struct annotation *annotation);
+
+/* Before a jump to `call_depth`: all but the outermost `count` are over, without having ended. */
+void durations_unwind_to(struct recorder *recorder, uint32_t count, uint32_t call_depth);
+
+/* For a switch of stacks, after which the list would be another fiber's. */
+static inline void spans_forget(struct recorder *recorder)
+{
+    recorder->spans.is_partial = true;
+    recorder->spans.duration_count = recorder->spans.call_count = recorder->timed_depth = 0;
+}
+
+/* After a context. False if the half is full. */
+bool spans_try_write(struct recorder *recorder);
+
+#endif

@@ -1,0 +1,116 @@
+#include "libprofile/annotate/site_state.h"
+
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/process/process.h"
+#include "protocol/line.h"
+
+#define PERIOD_FIELD ((UINT64_C(1) << TICKET_KEY_SHIFT) - (1 << TICKET_PERIOD_SHIFT))
+
+enum { SHARED_SITES = 8192, SHARED_SITE_PROBES = 64 };
+
+/* Stand-ins for the places whose category is not a literal, by its hash. */
+static struct {
+    _Atomic uint64_t hash;
+    uint64_t site;
+} shared_sites[SHARED_SITES];
+
+/* 0 for no text, so that a name's hash can be added later. */
+static uint64_t hash_of(const char *text)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; text && text[i] && i < MAX_NAME_BYTES; i++)
+        hash = (hash ^ hash >> 32 ^ (uint8_t)text[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash;
+}
+
+/* The hash is the top of the ticket, so the carry is lost as it should be. */
+static uint64_t add_hash(uint64_t ticket, uint64_t hash)
+{
+    enum { SHIFT = TICKET_KEY_SHIFT + LABEL_BITS };
+
+    return ticket + (hash >> SHIFT << SHIFT);
+}
+
+uint64_t ticket_with_name(uint64_t ticket, const char *name)
+{
+    return add_hash(ticket, hash_of(name));
+}
+
+static uint64_t *shared_site(const char *category)
+{
+    const uint64_t hash = hash_of(category) | 1;
+
+    for (uint64_t i = 0; i < SHARED_SITE_PROBES; i++) {
+        const size_t at = ((hash >> 32) + i) % SHARED_SITES;
+        uint64_t found = atomic_load_explicit(&shared_sites[at].hash, memory_order_relaxed);
+        if (!found && atomic_compare_exchange_strong(&shared_sites[at].hash, &found, hash))
+            found = hash;
+        if (found == hash)
+            return &shared_sites[at].site;
+    }
+    return NULL;
+}
+
+static uint64_t period_field(const struct recorder *recorder)
+{
+    return (uint64_t)recorder->orders.period << TICKET_PERIOD_SHIFT & PERIOD_FIELD;
+}
+
+/* A refusal gives a ticket that is off, so that the place does not ask each time. */
+static uint64_t ask_manager(const struct recorder *recorder, const char *category, const char *name)
+{
+    const uint64_t period = period_field(recorder);
+    struct label_request request = {0};
+    struct label_answer answer;
+    struct line category_line = line_in(request.category, sizeof request.category);
+    struct line name_line = line_in(request.name, sizeof request.name);
+
+    line_add(&category_line, category ? category : "");
+    line_add(&name_line, name ? name : "");
+    if (process_request(REQUEST_LABEL, &request, sizeof request, &answer, sizeof answer) !=
+        sizeof answer)
+        answer = (struct label_answer){.label = MAX_LABELS - 1};
+    const uint64_t ticket = (uint64_t)key_label(answer.label) << TICKET_KEY_SHIFT | period |
+                            (answer.trigger & MAX_TRIGGERS) << 1 | (answer.is_on != 0);
+    return ticket_with_name(add_hash(ticket, hash_of(category) * 3), name);
+}
+
+static ALWAYS_INLINE bool is_current(const struct recorder *recorder, uint64_t ticket)
+{
+    return ticket && (ticket & PERIOD_FIELD) == period_field(recorder);
+}
+
+static ALWAYS_INLINE uint64_t off_if_stopped(const struct recorder *recorder, uint64_t ticket)
+{
+    return recorder->orders.categories ? ticket : ticket & ~(uint64_t)TICKET_ON;
+}
+
+/* It asks even while stopped, so that the session knows which categories there are. */
+static NOINLINE uint64_t look_up_slowly(uint64_t *site, const char *category, const char *name)
+{
+    const struct recorder *recorder = recorder_prepare();
+
+    if (!recorder)
+        return 0;
+    site = site ? site : shared_site(category);
+    uint64_t ticket = site ? __atomic_load_n(site, __ATOMIC_RELAXED) : 0;
+    if (!is_current(recorder, ticket)) {
+        ticket = ask_manager(recorder, category, name);
+        if (site)
+            __atomic_store_n(site, ticket, __ATOMIC_RELAXED);
+    }
+    return off_if_stopped(recorder, ticket);
+}
+
+uint64_t ticket_look_up(uint64_t *site, const char *category, const char *name)
+{
+    const struct recorder *recorder = this_recorder;
+
+    if (LIKELY(site) && LIKELY(recorder_is_ready(recorder))) {
+        const uint64_t ticket = __atomic_load_n(site, __ATOMIC_RELAXED);
+        if (LIKELY(is_current(recorder, ticket)))
+            return off_if_stopped(recorder, ticket);
+    }
+    return look_up_slowly(site, category, name);
+}

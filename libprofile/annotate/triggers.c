@@ -1,0 +1,91 @@
+#include "libprofile/annotate/triggers.h"
+
+#include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/ipc/link.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/clock.h"
+
+/* Only the manager knows how long a tick is. A limit starts at 0, so that the first span to end
+ * asks, and the answer sets it. */
+static _Atomic uint64_t least_ticks[MAX_TRIGGERS + 1];
+static _Atomic uint64_t quiet_until;
+
+static void set_call_count(struct recorder *recorder, uint32_t count)
+{
+    recorder->spans.call_count = count;
+    recorder->timed_depth = count > 0 ? recorder->spans.calls[count - 1].depth + 1 : 0;
+}
+
+/* Of calls nested past the limit, the outermost are timed: they are the slowest. */
+void trigger_time_call(struct recorder *recorder, uint64_t function, uint32_t trigger)
+{
+    struct open_spans *spans = &recorder->spans;
+    const uint32_t depth = shadow_depth(recorder->lane) - 1;
+    uint32_t count = spans->call_count;
+
+    while (count > 0 && spans->calls[count - 1].depth >= depth)
+        count--;
+    if (count == MAX_TIMED_CALLS)
+        return;
+    const struct timed_call_start start = {ticks_now(), function, depth, trigger & MAX_TRIGGERS};
+    /* Twice: a signal handler may take the entry before it is claimed, or read it just after. */
+    spans->calls[count] = start;
+    atomic_signal_fence(memory_order_seq_cst);
+    spans->call_count = count + 1;
+    atomic_signal_fence(memory_order_seq_cst);
+    spans->calls[count] = start;
+    set_call_count(recorder, count + 1);
+}
+
+static bool mark_if_slow(struct recorder *recorder, const struct slow_span *span)
+{
+    if (LIKELY((int64_t)span->ticks < (int64_t)least_ticks[span->trigger]) ||
+        !recorder->orders.categories)
+        return false;
+    recorder_write(recorder, EVENT_SLOW_SPAN, 0, span, sizeof *span);
+    return true;
+}
+
+/* The entries stay until the calls have ended, since writing may start another half. */
+bool trigger_ends_timed_calls(struct recorder *recorder, uint32_t depth)
+{
+    const uint64_t now = ticks_now();
+    uint32_t count = recorder->spans.call_count;
+    struct slow_span slow = {0};
+
+    for (; count > 0 && recorder->spans.calls[count - 1].depth >= depth; count--) {
+        const struct timed_call_start *call = &recorder->spans.calls[count - 1];
+        const struct slow_span span = {now - call->ticks, call->function, 0, call->trigger};
+        if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION) &&
+            mark_if_slow(recorder, &span))
+            slow = span;
+    }
+    if (slow.trigger) {
+        recorder->timed_depth = 0;
+        shadow_unwind_to(recorder, depth);
+    }
+    set_call_count(recorder, count);
+    if (slow.trigger)
+        trigger_fire(&slow);
+    return slow.trigger;
+}
+
+bool trigger_mark_duration(struct recorder *recorder, const struct duration_start *start,
+                           struct slow_span *span)
+{
+    *span =
+        (struct slow_span){ticks_now() - start->ticks, 0, key_label(start->key), start->trigger};
+    return mark_if_slow(recorder, span);
+}
+
+void trigger_fire(const struct slow_span *span)
+{
+    struct slow_span_answer answer = {INT64_MAX, quiet_until};
+
+    if (least_ticks[span->trigger] > 0 && ticks_now() < quiet_until)
+        return;
+    link_freeze_rings();
+    process_request(REQUEST_SLOW_SPAN, span, sizeof *span, &answer, sizeof answer);
+    least_ticks[span->trigger] = answer.least_ticks;
+    quiet_until = answer.quiet_until;
+}

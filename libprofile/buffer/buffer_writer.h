@@ -1,0 +1,178 @@
+/* A thread's writer of events.
+ *
+ * Only its own thread uses a recorder, so the one rival is a signal handler on that thread. An
+ * event is reserved with a single unlocked instruction, which a signal cannot split, and then
+ * committed. A handler that comes in between writes after the reserved slot; if it has to hand the
+ * half over, it first finishes the interrupted event itself, from `in_flight` (see halves.c).
+ *
+ * A hook other than the function hooks looks like this:
+ *
+ *     struct recorder *recorder = recorder_for(CATEGORY_IO);
+ *     if (recorder)
+ *         recorder_write(recorder, EVENT_..., value, &payload, sizeof payload);
+ *
+ * Ask again after any call that may block or fork. Nothing here touches errno. */
+#ifndef LIBPROFILE_RECORDER_H
+#define LIBPROFILE_RECORDER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "libprofile/buffer/filter.h"
+#include "libprofile/buffer/unwind_cache.h"
+#include "libprofile/sys/compiler.h"
+#include "protocol/annotations.h"
+#include "protocol/categories.h"
+#include "protocol/layout.h"
+#include "protocol/ticks.h"
+
+/* The cursor holds all that a reservation needs, so that one addition makes it:
+ *
+ *     slots used less the capacity : 24    lap : 8    byte offset in the lane : 32
+ *
+ * It is negative while there is room. Zero, which is what a fork leaves, means full. */
+enum { CURSOR_LAP_SHIFT = 32, CURSOR_USED_SHIFT = 40 };
+#define CURSOR_STEP ((UINT64_C(1) << CURSOR_USED_SHIFT) + sizeof(struct slot))
+
+/* In memory that a fork wipes, so that a child never writes into its parent's lane. */
+struct recorder {
+    struct lane *lane; /* NULL: this thread has none, or not yet */
+    uint64_t cursor;
+    /* The event being written: its word, or, with a payload, the address of its draft. */
+    volatile uint64_t in_flight;
+    uint32_t gate;        /* what we last set the lane's gate to */
+    struct orders orders; /* our copy */
+    bool owes_context;
+    struct filter filter;
+    uint32_t entries_to_check; /* see instrument/exceptions.c */
+    uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
+    uint32_t suspensions;      /* of fibers, ever */
+
+    struct {
+        uint32_t wrap_count;
+        uint32_t first_wrap_count; /* since the session last forgot what it had */
+        uint32_t slots;            /* of each half, at most */
+        uint32_t capacity;         /* of this one; 0 before the first */
+        uint8_t laps[2];
+        uint64_t opened_at;
+        bool awaits_save;
+        uint32_t awaited_wrap_count;
+        bool has_pinned;
+        uint32_t pinned; /* the half that an interrupted hook may still store into */
+    } half;
+
+    uint32_t lane_id;
+    uint32_t link_number;   /* of the session that the lane is in; 0 on standby */
+    struct recorder *next;  /* in the pool */
+    _Atomic uint32_t owner; /* see recorder_pool.c */
+    struct context_payload context;
+    struct open_spans spans;
+    struct trails trails;
+};
+
+/* Never NULL: a thread without a recorder has one without a lane. */
+extern INTERNAL _Thread_local struct recorder *this_recorder;
+
+/* The calling thread's recorder, with a lane and the latest orders; NULL if it is not traced. */
+struct recorder *recorder_prepare(void);
+
+static ALWAYS_INLINE uint32_t lane_gate(struct lane *lane)
+{
+    return atomic_load_explicit(&lane->gate, memory_order_relaxed);
+}
+
+/* Whether recorder_prepare would have nothing to do. */
+static ALWAYS_INLINE bool recorder_is_ready(const struct recorder *recorder)
+{
+    return recorder->lane && lane_gate(recorder->lane) == recorder->gate;
+}
+
+/* As recorder_prepare, but NULL also unless the category is being recorded. */
+static inline struct recorder *recorder_for(enum category category)
+{
+    struct recorder *recorder = this_recorder;
+
+    if (UNLIKELY(!recorder_is_ready(recorder)) && !(recorder = recorder_prepare()))
+        return NULL;
+    return recorder->orders.categories & category_bit(category) ? recorder : NULL;
+}
+
+/* Writes an event stamped now, with at most MAX_PAYLOAD_BYTES of payload. When the buffer is full
+ * it waits for the manager, or drops the event and counts it, as the orders say. */
+void recorder_write(struct recorder *recorder, enum event_kind kind, uint64_t value,
+                    const void *payload, size_t size);
+
+/* For a jump or an exit from a signal handler: the hook that it interrupted will never resume. */
+void recorder_abandon_interrupted_event(void);
+
+static ALWAYS_INLINE uint64_t recorder_reserve(struct recorder *recorder, uint64_t slots)
+{
+#if defined(__x86_64__)
+    uint64_t cursor = slots * CURSOR_STEP;
+    __asm__ volatile("xadd %0, %1" : "+r"(cursor), "+m"(recorder->cursor) : : "memory");
+    return cursor;
+#else
+    atomic_signal_fence(memory_order_seq_cst);
+    return __atomic_fetch_add(&recorder->cursor, slots * CURSOR_STEP, __ATOMIC_RELAXED);
+#endif
+}
+
+static ALWAYS_INLINE bool cursor_has_room(uint64_t cursor)
+{
+    return (int64_t)cursor < 0;
+}
+
+static ALWAYS_INLINE struct slot *cursor_slot(struct lane *lane, uint64_t cursor)
+{
+    return (struct slot *)((char *)lane + (uint32_t)cursor);
+}
+
+/* The lap, where a slot's word holds it. */
+static ALWAYS_INLINE uint64_t cursor_lap(uint64_t cursor)
+{
+    return (uint64_t)(uint8_t)(cursor >> CURSOR_LAP_SHIFT) << SLOT_LAP_SHIFT;
+}
+
+static ALWAYS_INLINE void slot_commit(struct slot *slot, uint64_t data, uint64_t word)
+{
+    atomic_store_explicit(&slot->data, data, memory_order_relaxed);
+    atomic_store_explicit(&slot->word, word, memory_order_release);
+}
+
+/* The lines ahead were last read by the manager, on another core, and take long to get back. */
+static ALWAYS_INLINE void prefetch_slots_after(const struct slot *slot)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw 512(%0)" : : "r"(slot));
+#else
+    __builtin_prefetch((const char *)slot + 512, 1);
+#endif
+}
+
+/* Writes an event without a payload; false if the half is full. */
+static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder, struct lane *lane,
+                                             uint64_t ticks, uint64_t word)
+{
+    uint64_t interrupted = recorder->in_flight;
+
+    recorder->in_flight = word;
+    uint64_t cursor = recorder_reserve(recorder, 1);
+    if (LIKELY(cursor_has_room(cursor))) {
+        prefetch_slots_after(cursor_slot(lane, cursor));
+        slot_commit(cursor_slot(lane, cursor), ticks, word | cursor_lap(cursor));
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    recorder->in_flight = interrupted;
+    return cursor_has_room(cursor);
+}
+
+/* The same for a function's entry or exit, now, in a session that is on the cycle counter. */
+static ALWAYS_INLINE bool recorder_try_stamp(struct recorder *recorder, struct lane *lane,
+                                             enum event_kind kind, uint64_t function)
+{
+    return LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
+}
+
+#endif

@@ -1,0 +1,58 @@
+#include "libprofile/buffer/filter.h"
+
+#include <sys/mman.h>
+
+#include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/ipc/link.h"
+#include "libprofile/sys/memory.h"
+
+#define TABLE_BYTES block_size(sizeof(struct action_table))
+
+/* Threads share one mapping. None is ever given up, since a hook may be in the middle of a search.
+ * A forked child's table is at another offset, so it maps its own. */
+static const struct action_table *table_at(uint64_t offset)
+{
+    struct view {
+        uint64_t offset;
+        uint32_t link_number;
+        const struct action_table *table;
+    };
+    static const struct view *_Atomic latest;
+    const struct view *known = atomic_load(&latest);
+
+    if (known && known->offset == offset && known->link_number == link_number())
+        return known->table;
+    const struct action_table *table = shared_memory_map(offset, TABLE_BYTES);
+    struct view *view = table ? private_memory(sizeof *view) : NULL;
+    if (view) {
+        KERNEL(mprotect, table, TABLE_BYTES, PROT_READ);
+        *view = (struct view){offset, link_number(), table};
+        atomic_store(&latest, view);
+    }
+    return table;
+}
+
+static uint32_t depth_outside_only(const struct action_table *table, struct lane *lane)
+{
+    const uint32_t depth = shadow_depth(lane);
+
+    for (uint32_t frame = 0; frame < depth && frame < SHADOW_FRAMES; frame++)
+        if (action_of(table, lane->shadow[frame].function) & ACTION_ONLY)
+            return frame;
+    return depth;
+}
+
+void filter_read(struct filter *filter, struct lane *lane)
+{
+    const uint64_t offset = atomic_load(&lane->action_table);
+    const struct action_table *table = offset ? table_at(offset) : NULL;
+
+    /* The old table stays, for a hook that this one has interrupted. */
+    *filter = (struct filter){table ? table : filter->table, .is_in_force = table};
+    if (!table)
+        return;
+    filter->depth_limit = table->policy.depth_limit;
+    filter->only = table->policy.only;
+    filter->times_only = table->policy.times_only;
+    filter->outside_depth = filter->only ? depth_outside_only(table, lane) : 0;
+}

@@ -1,0 +1,40 @@
+/* A thread's view of the actions in force (protocol/actions.h).
+ *
+ * The manager's stack stays the bottom of the shadow stack, so a depth means the same to both:
+ *
+ *   - A call that is hidden, or outside all that ONLY names, is on neither.
+ *   - A call past DEPTH is on the shadow stack alone.
+ *   - A call that was open when its function became hidden may never reach its exit hook. It is
+ *     ended on both as soon as it is found on top. */
+#ifndef LIBPROFILE_FILTER_H
+#define LIBPROFILE_FILTER_H
+
+#include <stdbool.h>
+
+#include "libprofile/sys/compiler.h"
+#include "protocol/actions.h"
+#include "protocol/layout.h"
+
+/* Zeroed, it lets everything through. */
+struct filter {
+    const struct action_table *table; /* always mapped if `is_in_force` has ever been set */
+    uint32_t depth_limit;             /* 0 for none */
+    /* Under ONLY, how many calls at the bottom were open before it came into force. */
+    uint32_t outside_depth;
+    uint32_t idle_hooks; /* of hidden functions, since the last try at patching */
+    bool is_in_force, only, times_only;
+    bool records_the_rest; /* every call without an action, on the cycle counter */
+};
+
+/* Part of reading the orders. */
+void filter_read(struct filter *filter, struct lane *lane);
+
+/* How many of so many calls on the shadow stack the manager knows of. */
+static ALWAYS_INLINE uint32_t filter_shown_depth(const struct filter *filter, uint32_t depth)
+{
+    const uint32_t limit = filter->outside_depth + filter->depth_limit;
+
+    return LIKELY(!filter->depth_limit) || depth < limit ? depth : limit;
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* An event before it is in the buffer. */
+#ifndef LIBPROFILE_DRAFT_H
+#define LIBPROFILE_DRAFT_H
+
+#include <string.h>
+
+#include "libprofile/buffer/buffer_writer.h"
+
+struct draft {
+    uint64_t ticks;
+    uint64_t word; /* without the lap */
+    const char *payload;
+    size_t size;
+};
+
+static inline size_t draft_slots(const struct draft *draft)
+{
+    return 1 + (draft->size + SLOT_PAYLOAD_BYTES - 1) / SLOT_PAYLOAD_BYTES;
+}
+
+/* A payload slot's bytes are simply its first fourteen, on these little-endian machines. */
+static inline void commit_piece(struct slot *slot, const char *bytes, size_t size, unsigned kind,
+                                uint64_t lap)
+{
+    uint64_t data = 0, rest = 0;
+
+    if (size == SLOT_PAYLOAD_BYTES) {
+        memcpy(&data, bytes, sizeof data);
+        memcpy(&rest, bytes + SLOT_PAYLOAD_BYTES - sizeof rest, sizeof rest);
+        rest >>= 64 - SLOT_LAP_SHIFT;
+    } else if (size >= sizeof data) {
+        memcpy(&data, bytes, sizeof data);
+        while (size > sizeof data)
+            rest = rest << 8 | (uint8_t)bytes[--size];
+    } else {
+        while (size > 0)
+            data = data << 8 | (uint8_t)bytes[--size];
+    }
+    slot_commit(slot, data, slot_word(kind, rest) | lap);
+}
+
+static inline void draft_commit(const struct draft *draft, struct slot *head, uint64_t lap)
+{
+    const char *bytes = draft->payload;
+    struct slot *slot = head + 1;
+    size_t left = draft->size;
+
+    for (; left > SLOT_PAYLOAD_BYTES; left -= SLOT_PAYLOAD_BYTES, bytes += SLOT_PAYLOAD_BYTES)
+        commit_piece(slot++, bytes, SLOT_PAYLOAD_BYTES, EVENT_PAYLOAD, lap);
+    if (left > 0)
+        commit_piece(slot, bytes, left, EVENT_PAYLOAD_END + (unsigned)left, lap);
+    slot_commit(head, draft->ticks, draft->word | lap | slot_word(left ? EVENT_HAS_PAYLOAD : 0, 0));
+}
+
+/* recorder_try_write, for any event. */
+static inline bool draft_try_write(struct recorder *recorder, const struct draft *draft)
+{
+    uint64_t interrupted = recorder->in_flight;
+
+    atomic_signal_fence(memory_order_seq_cst);
+    recorder->in_flight = (uint64_t)draft;
+    uint64_t cursor = recorder_reserve(recorder, draft_slots(draft));
+    if (LIKELY(cursor_has_room(cursor)))
+        draft_commit(draft, cursor_slot(recorder->lane, cursor), cursor_lap(cursor));
+    atomic_signal_fence(memory_order_seq_cst);
+    recorder->in_flight = interrupted;
+    return cursor_has_room(cursor);
+}
+
+#endif

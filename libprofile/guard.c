@@ -1,3 +1,0 @@
-#include "libprofile/guard.h"
-
-_Thread_local volatile bool guard_is_held;

@@ -1,0 +1,162 @@
+#include "libprofile/ipc/link.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "libprofile/sys/clock.h"
+#include "libprofile/sys/messages.h"
+
+enum { MOST_MISSED_BEATS = 30 };
+
+static struct control *_Atomic control;
+static atomic_bool is_up;
+static _Atomic uint32_t links_opened;
+
+void link_open(struct control *session_control)
+{
+    links_opened++;
+    control = session_control;
+    atomic_store(&is_up, true);
+}
+
+bool link_is_up(void)
+{
+    return atomic_load_explicit(&is_up, memory_order_acquire) &&
+           atomic_load_explicit(&control->closed, memory_order_relaxed) != SESSION_IS_CLOSED;
+}
+
+uint32_t link_number(void)
+{
+    return links_opened;
+}
+
+void link_close(void)
+{
+    atomic_store(&is_up, false);
+}
+
+/* One line for the whole session, from whichever process is first. */
+static void abandon_manager(const char *reason)
+{
+    if (atomic_exchange(&is_up, false) &&
+        atomic_exchange(&control->life, MANAGER_ABANDONED) != MANAGER_ABANDONED)
+        message_untraced(reason, NULL);
+}
+
+/* The futex is read last: the manager may have answered just before it exited. */
+static bool waits_in_vain(const void *futex, uint32_t seen)
+{
+    const uint32_t life = atomic_load(&control->life);
+
+    return (life == FUTEX_OWNER_DIED || life == MANAGER_ABANDONED) &&
+           atomic_load((const _Atomic uint32_t *)futex) == seen;
+}
+
+void link_announce_lane(uint32_t lane_id)
+{
+    announce_lane(control, lane_id);
+}
+
+/* It counts beats rather than seconds, so that freezing everything, as a debugger, a container
+ * pause or a suspend does, is not taken for the manager's death. */
+bool link_wait(struct patience *patience, const void *futex, uint32_t seen)
+{
+    if (link_is_up() && waits_in_vain(futex, seen))
+        abandon_manager("the manager has died");
+    if (!link_is_up())
+        return false;
+    if (!patience->deadline)
+        patience->deadline = monotonic_now() + HEARTBEAT_MS * NS_PER_MS;
+    futex_wait_until(futex, seen, patience->deadline);
+    if (monotonic_now() < patience->deadline)
+        return true;
+
+    uint32_t heartbeat = atomic_load_explicit(&control->heartbeat, memory_order_relaxed);
+    unsigned missed = heartbeat == patience->heartbeat ? patience->missed_beats + 1 : 0;
+    *patience = (struct patience){.heartbeat = heartbeat, .missed_beats = missed};
+    if (missed >= MOST_MISSED_BEATS)
+        abandon_manager("the manager has stopped");
+    return link_is_up();
+}
+
+void link_freeze_rings(void)
+{
+    atomic_store(&control->rings_frozen, 1);
+}
+
+bool link_rings_are_frozen(void)
+{
+    return atomic_load(&control->rings_frozen);
+}
+
+bool link_await_thaw(void)
+{
+    struct patience patience = {0};
+
+    for (uint32_t frozen; (frozen = atomic_load(&control->rings_frozen));)
+        if (!link_wait(&patience, &control->rings_frozen, frozen))
+            return false;
+    return true;
+}
+
+static struct mailbox *claim_mailbox(uint32_t tid, struct patience *patience)
+{
+    for (;;) {
+        for (uint32_t i = 0; i < MAILBOXES; i++) {
+            struct mailbox *mailbox = &control->mailboxes[(tid + i) % MAILBOXES];
+            uint32_t state = MAILBOX_FREE;
+            if (atomic_compare_exchange_strong(&mailbox->state, &state,
+                                               tid << MAILBOX_PHASE_BITS | MAILBOX_CLAIMED))
+                return mailbox;
+        }
+        /* All are taken. Queue at one of them; its holder wakes us when it lets go. */
+        _Atomic uint32_t *state = &control->mailboxes[tid % MAILBOXES].state;
+        uint32_t seen = atomic_load(state);
+        if (seen != MAILBOX_FREE && !link_wait(patience, state, seen))
+            return NULL;
+    }
+}
+
+static int take_answer(const struct mailbox *mailbox, void *answer, size_t room)
+{
+    int32_t size = *(const volatile int32_t *)&mailbox->size;
+
+    if (size < 0 || (size_t)size > room)
+        return -1;
+    if (size > 0)
+        memcpy(answer, mailbox->body, (size_t)size);
+    return size;
+}
+
+int link_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
+                 void *answer, size_t answer_room)
+{
+    const uint32_t tid = (uint32_t)KERNEL(gettid);
+    const uint32_t posted = tid << MAILBOX_PHASE_BITS | MAILBOX_POSTED;
+    struct patience patience = {0};
+    struct mailbox *mailbox;
+
+    /* It goes round again if the mailbox was taken back or overwritten under us. */
+    while (link_is_up() && (mailbox = claim_mailbox(tid, &patience))) {
+        mailbox->kind = kind;
+        mailbox->provider = provider;
+        mailbox->size = (int32_t)size;
+        if (size > 0)
+            memcpy(mailbox->body, body, size);
+        uint32_t state = mailbox_in_phase(posted, MAILBOX_CLAIMED);
+        if (!atomic_compare_exchange_strong(&mailbox->state, &state, posted))
+            continue;
+        ring_bell(&control->request_bell);
+
+        while ((state = atomic_load(&mailbox->state)) == posted)
+            if (!link_wait(&patience, &mailbox->state, posted))
+                return -1;
+        if (state != mailbox_in_phase(posted, MAILBOX_ANSWERED))
+            continue;
+        int result = take_answer(mailbox, answer, answer_room);
+        atomic_compare_exchange_strong(&mailbox->state, &state, MAILBOX_FREE);
+        futex_wake(&mailbox->state, 1);
+        return result;
+    }
+    return -1;
+}

@@ -1,0 +1,109 @@
+#include "libprofile/process/join.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libprofile/process/environment.h"
+#include "libprofile/sys/memory.h"
+#include "libprofile/sys/messages.h"
+#include "protocol/launch.h"
+#include "protocol/line.h"
+#include "protocol/settings.h"
+
+static struct session_link session;
+
+static bool find_manager(char path[PATH_MAX])
+{
+    Dl_info library = {.dli_fname = ""};
+
+    dladdr((void *)join_session, &library);
+    long fd = KERNEL(openat, AT_FDCWD, library.dli_fname, O_PATH | O_CLOEXEC);
+    bool found = launch_find_manager((int)fd, library.dli_fname, path);
+    if (fd >= 0)
+        KERNEL(close, fd);
+    return found;
+}
+
+static bool start_private_session(struct session_link *link, int *keeper)
+{
+    static char manager[PATH_MAX];
+    char pid_text[16];
+    struct line pid_line = line_in(pid_text, sizeof pid_text);
+    unsigned pid = (unsigned)KERNEL(getpid);
+
+    if (!find_manager(manager)) {
+        message_untraced(MANAGER_NAME " is not installed beside the library", manager);
+        return false;
+    }
+    line_add_number(&pid_line, pid);
+    const char *const arguments[] = {manager, "--root", pid_text, NULL};
+    int result = session_link_create(link, pid);
+    if (result == 0)
+        result = launch_manager(arguments, link);
+    if (result < 0) {
+        message_untraced("cannot start " MANAGER_NAME, strerrordesc_np(-result));
+        return false;
+    }
+    *keeper = result;
+    return true;
+}
+
+static void complain_of_manager(int error)
+{
+    if (!join_is_by_name() || error != ECONNREFUSED)
+        message_untraced(MANAGER_NAME " does not answer", strerrordesc_np(error));
+    else if (!environment_link() && !environment_value(SETTING_PREFIX "QUIET="))
+        message_print("fxtprof: the session does not exist yet; the program joins it when "
+                      "`fxtprof session init` makes it\n");
+}
+
+static struct control *connect_to(const struct session_link *link, struct welcome *welcome,
+                                  void (*complain)(int error))
+{
+    struct control *control = NULL;
+    int memory_fd = -1;
+    int socket_fd = (session_link_is_named(link) ? rendezvous_connect_to_own
+                                                 : rendezvous_connect)(link->socket_name);
+    int error =
+        socket_fd < 0 ? socket_fd : rendezvous_greet(socket_fd, "join", link, welcome, &memory_fd);
+
+    if (error) {
+        if (complain)
+            complain(-error);
+    } else {
+        message_print(welcome->message);
+        if (welcome->accepted && !(control = shared_memory_attach(welcome, memory_fd)))
+            message_untraced("cannot map the shared memory", NULL);
+    }
+    if (memory_fd >= 0)
+        KERNEL(close, memory_fd);
+    if (socket_fd >= 0)
+        KERNEL(close, socket_fd);
+    return control;
+}
+
+struct control *join_session(struct welcome *welcome, int *keeper)
+{
+    const char *inherited = environment_link();
+    const char *name = environment_value(SETTING_PREFIX "SESSION=");
+    const bool has_link = name && session_name_is_valid(name) ? session_link_named(&session, name)
+                          : inherited ? session_link_parse(&session, inherited)
+                                      : start_private_session(&session, keeper);
+    struct control *control = has_link ? connect_to(&session, welcome, complain_of_manager) : NULL;
+
+    environment_set_link(control || join_is_by_name() || (inherited && has_link) ? &session : NULL);
+    return control;
+}
+
+bool join_is_by_name(void)
+{
+    return session_link_is_named(&session);
+}
+
+struct control *join_again(struct welcome *welcome)
+{
+    return connect_to(&session, welcome, NULL);
+}

@@ -1,0 +1,211 @@
+#include "libprofile/process/modules.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "libprofile/process/process.h"
+#include "libprofile/unwind/unwind_rules.h"
+#include "protocol/kernel.h"
+#include "protocol/line.h"
+
+enum { MAX_MODULES = 8192, WAIT_NS = 200000, MOST_WAITS = 1000 };
+
+static _Atomic int publishers, forkers;
+
+struct known_module {
+    uint64_t start, end;
+    uint64_t identity; /* tells it from another that was loaded at the same address */
+    bool still_loaded;
+};
+
+/* All of this is guarded by the loader's lock, which dl_iterate_phdr holds. */
+static struct known_module known[MAX_MODULES];
+static size_t known_count, search_hint;
+static uint64_t changes_published;
+static struct module_request request;
+
+static size_t align_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) & ~(alignment - 1);
+}
+
+static void read_build_id(const char *notes, size_t size, size_t alignment)
+{
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
+        size_t description = align_up(at + sizeof *note + note->n_namesz, alignment);
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            description + note->n_descsz <= size && note->n_descsz <= MAX_BUILD_ID_BYTES &&
+            memcmp(note + 1, "GNU", sizeof "GNU") == 0) {
+            memcpy(request.build_id, notes + description, note->n_descsz);
+            request.build_id_size = note->n_descsz;
+        }
+        at = align_up(description + note->n_descsz, alignment);
+    }
+}
+
+/* The loader gives the executable no name, and what the kernel ran may be the loader itself or an
+ * emulator. Empty if the file has no path: the manager then opens what the kernel ran. */
+static const char *executable_path(void)
+{
+    static char path[PATH_MAX];
+    static bool is_known;
+
+    if (is_known)
+        return path;
+    is_known = true;
+    struct line line = line_in(path, sizeof path);
+    if (!getauxval(AT_BASE))
+        line_add(&line, program_invocation_name);
+    else
+        KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
+    if (KERNEL(faccessat, AT_FDCWD, path, F_OK) < 0)
+        path[0] = '\0';
+    return path;
+}
+
+/* Fills in the request and returns its size. */
+static size_t describe(const struct dl_phdr_info *module)
+{
+    memset(&request, 0, offsetof(struct module_request, path));
+    request.bias = module->dlpi_addr;
+    request.start = UINT64_MAX;
+    for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
+         part++) {
+        uint64_t start = module->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_NOTE)
+            read_build_id((const char *)start, part->p_memsz, part->p_align == 8 ? 8 : 4);
+        if (part->p_type == PT_LOAD && start < request.start)
+            request.start = start;
+        if (part->p_type == PT_LOAD && start + part->p_memsz > request.end)
+            request.end = start + part->p_memsz;
+    }
+    struct line path = line_in(request.path, sizeof request.path);
+    line_add(&path, *module->dlpi_name ? module->dlpi_name : executable_path());
+    return offsetof(struct module_request, path) + path.length + 1;
+}
+
+static uint64_t request_identity(size_t size)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)&request)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* The loader lists modules in the order they were loaded, so the hint is nearly always right. */
+static struct known_module *find(uint64_t identity)
+{
+    for (size_t tried = 0; tried < known_count; tried++) {
+        struct known_module *module = &known[search_hint++ % known_count];
+        if (module->identity == identity)
+            return module;
+    }
+    return NULL;
+}
+
+static int mark_if_known(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct known_module *found = find(request_identity(describe(module)));
+
+    if (found)
+        found->still_loaded = true;
+    return 0;
+}
+
+static void publish_unloaded(void)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < known_count; i++) {
+        if (known[i].still_loaded) {
+            known[kept] = known[i];
+            known[kept++].still_loaded = false;
+        } else {
+            unwind_rules_forget(known[i].start, known[i].end);
+            process_request(REQUEST_MODULE_UNLOAD, &known[i].start, sizeof known[i].start, NULL, 0);
+        }
+    }
+    known_count = kept;
+}
+
+static int publish_if_new(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    size_t request_size = describe(module);
+    uint64_t identity = request_identity(request_size);
+
+    if (find(identity) || known_count == MAX_MODULES)
+        return 0;
+    known[known_count++] = (struct known_module){request.start, request.end, identity, false};
+    process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
+    return 0;
+}
+
+/* The lock is recursive, so the outer iteration serves to hold it over both inner ones. Unloads go
+ * first, since a new module may have the address of an old one. */
+static int compare_under_lock(struct dl_phdr_info *first, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    uint64_t changes = first->dlpi_adds + first->dlpi_subs;
+
+    if (changes != changes_published) {
+        changes_published = changes;
+        dl_iterate_phdr(mark_if_known, NULL);
+        publish_unloaded();
+        dl_iterate_phdr(publish_if_new, NULL);
+    }
+    return 1;
+}
+
+/* The wait is bounded, since the other party may be this thread, or be waiting for it. */
+static void await_none(const _Atomic int *count)
+{
+    for (int waited = 0; atomic_load(count) > 0 && waited < MOST_WAITS; waited++)
+        KERNEL(nanosleep, &(struct timespec){.tv_nsec = WAIT_NS});
+}
+
+void modules_publish_changes(void)
+{
+    if (!process_is_traced())
+        return;
+    atomic_fetch_add(&publishers, 1);
+    if (atomic_load(&forkers) > 0) {
+        atomic_fetch_sub(&publishers, 1);
+        await_none(&forkers);
+        atomic_fetch_add(&publishers, 1);
+    }
+    dl_iterate_phdr(compare_under_lock, NULL);
+    atomic_fetch_sub(&publishers, 1);
+}
+
+void modules_before_fork(void)
+{
+    atomic_fetch_add(&forkers, 1);
+    await_none(&publishers);
+}
+
+void modules_after_fork(bool in_child)
+{
+    if (in_child)
+        forkers = publishers = 0;
+    else
+        atomic_fetch_sub(&forkers, 1);
+}
+
+static int forget_under_lock(struct dl_phdr_info *first, size_t size, void *unused)
+{
+    known_count = changes_published = 0;
+    return compare_under_lock(first, size, unused);
+}
+
+void modules_publish_all(void)
+{
+    dl_iterate_phdr(forget_under_lock, NULL);
+}

@@ -1,0 +1,255 @@
+#include "libprofile/process/process.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "libprofile/ipc/link.h"
+#include "libprofile/patch/patching.h"
+#include "libprofile/process/children.h"
+#include "libprofile/process/detached.h"
+#include "libprofile/process/environment.h"
+#include "libprofile/process/join.h"
+#include "libprofile/process/modules.h"
+#include "libprofile/process/vm_child.h"
+#include "libprofile/process/writer_pool.h"
+#include "libprofile/sys/clock.h"
+#include "libprofile/sys/memory.h"
+#include "libprofile/sys/messages.h"
+#include "libprofile/sys/real.h"
+#include "libprofile/sys/signals.h"
+#include "protocol/launch.h"
+#include "protocol/line.h"
+
+/* No real id reaches this bit. */
+enum { PID_BITS = 22, MADE_UP_TID_RANGES = 511 };
+
+static struct process before_start = {.state = PROCESS_UNTRACED};
+static struct process *process = &before_start;
+
+/* This survives a fork: it is what a child knows of its parent. */
+static uint32_t latest_provider;
+
+static int quick_exit_status;
+static struct welcome welcome;
+
+static struct process *this_process(void)
+{
+    struct guest *guest = this_guest();
+
+    return guest ? &guest->process : process;
+}
+
+bool process_introduce(struct process *self, const struct provider_grant *grant)
+{
+    struct start_request request = {
+        .started = {.request = FIFO_STARTED, .data32 = FIFO_PROTOCOL_VERSION},
+        .pid = (uint32_t)KERNEL(getpid),
+        .parent_pid = (uint32_t)KERNEL(getppid),
+        .is_late = self->is_late,
+    };
+    struct line name = line_in(request.name, sizeof request.name);
+
+    line_add(&name, program_invocation_short_name);
+    if (link_request(grant->id, REQUEST_START, &request, sizeof request, &self->public_pid,
+                     sizeof self->public_pid) < 0)
+        return false;
+    self->provider = grant->id;
+    self->pid = request.pid;
+    return true;
+}
+
+static bool start_providing(const struct provider_grant *grant)
+{
+    if (!process_introduce(process, grant))
+        return false;
+    latest_provider = grant->id;
+    (process->is_late ? recorder_pool_restart : recorder_pool_start)(&grant->first_lane);
+    atomic_store(&process->state, PROCESS_TRACED);
+    if (!process->is_late)
+        birth_complete();
+    return true;
+}
+
+static void after_quick_exit_handlers(void)
+{
+    process_exit(quick_exit_status);
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    process_exit(status);
+}
+
+static void join_late(void)
+{
+    struct control *control = join_again(&welcome);
+
+    if (!control)
+        return;
+    tick_source = (enum tick_source)welcome.tick_source;
+    *process = (struct process){.state = PROCESS_UNTRACED, .is_late = true};
+    link_open(control);
+    if (start_providing(&welcome.provider))
+        modules_publish_all();
+}
+
+static void join(void)
+{
+    struct process *wiped = private_memory_wiped_on_fork(sizeof *wiped);
+    struct control *control = wiped ? join_session(&welcome, &wiped->keeper) : NULL;
+
+    if (!wiped || (!control && !join_is_by_name()))
+        return;
+    clock_start((enum tick_source)welcome.tick_source);
+    wiped->state = PROCESS_UNTRACED;
+    process = wiped;
+    if (control) {
+        link_open(control);
+        if (start_providing(&welcome.provider))
+            modules_publish_changes();
+    }
+    if (join_is_by_name())
+        standby_start(join_late);
+    /* Registered before the loader's own handler, so it runs after every destructor. */
+    on_exit(at_exit, NULL);
+    at_quick_exit(after_quick_exit_handlers);
+}
+
+void process_start(void)
+{
+    static atomic_bool started;
+
+    if (!environ || atomic_exchange(&started, true))
+        return;
+    int saved_errno = errno;
+    real_look_up_all();
+    /* A set-user-id program takes no orders from its caller's environment. A link that is switched
+     * off may mean a seccomp filter. */
+    const char *link = environment_link();
+    if (getauxval(AT_SECURE) || (link && strcmp(link, LINK_OFF) == 0)) {
+        kernel_close();
+    } else {
+        messages_start();
+        join();
+    }
+    errno = saved_errno;
+}
+
+static void become_provider_after_fork(void)
+{
+    uint64_t mask = signals_block();
+    enum process_state state = PROCESS_JUST_FORKED;
+    struct provider_grant grant;
+
+    if (atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED)) {
+        patching_restore_protection();
+        if (birth_claim_grant(latest_provider, &grant))
+            start_providing(&grant);
+    }
+    signals_restore(mask);
+}
+
+void process_restart_in_child(void)
+{
+    /* An emulator may not have wiped it. */
+    *process = (struct process){.state = PROCESS_JUST_FORKED};
+    become_provider_after_fork();
+}
+
+bool process_is_traced(void)
+{
+    const struct process *self = this_process();
+
+    if (UNLIKELY(atomic_load(&self->state) == PROCESS_JUST_FORKED))
+        become_provider_after_fork();
+    return atomic_load(&self->state) == PROCESS_TRACED && link_is_up();
+}
+
+uint32_t process_provider(void)
+{
+    return this_process()->provider;
+}
+
+uint32_t process_public_tid(uint32_t tid)
+{
+    const struct process *self = this_process();
+
+    if (self->pid == self->public_pid)
+        return tid;
+    return tid == self->pid ? self->public_pid
+                            : (self->provider % MADE_UP_TID_RANGES + 1) << PID_BITS | tid;
+}
+
+int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
+                    size_t answer_room)
+{
+    if (!process_is_traced())
+        return -1;
+    return link_request(process_provider(), kind, body, size, answer, answer_room);
+}
+
+void process_note(const char *text, uint64_t lost)
+{
+    struct note_request request = {.lost = lost};
+    struct line line = line_in(request.text, sizeof request.text);
+
+    line_add(&line, text);
+    /* Not process_request: there may be something to say before the process counts as traced. */
+    if (process_is_traced() || process_provider())
+        link_request(process_provider(), REQUEST_NOTE, &request, sizeof request, NULL, 0);
+}
+
+void process_resume_after_exec(void)
+{
+    /* The manager refuses if it has taken this image for gone. */
+    if (process_is_traced() && process_request(REQUEST_EXEC_FAILED, NULL, 0, NULL, 0) < 0)
+        atomic_store(&this_process()->state, PROCESS_UNTRACED);
+}
+
+static void take_leave(struct process *self, int status, bool is_confined)
+{
+    static struct exit_answer answer;
+    enum process_state state = PROCESS_TRACED;
+
+    if (!atomic_compare_exchange_strong(&self->state, &state, PROCESS_UNTRACED))
+        return;
+    recorder_abandon_interrupted_event();
+    struct exit_request request = {status, messages_can_print(), is_confined};
+    if (link_request(self->provider, REQUEST_EXIT, &request, sizeof request, &answer,
+                     sizeof answer) != sizeof answer)
+        return;
+    answer.message[sizeof answer.message - 1] = '\0';
+    message_print(answer.message);
+    if (answer.session_ended && self->keeper)
+        launch_reap(self->keeper);
+}
+
+void process_exit(int status)
+{
+    /* A child that came to share our memory behind our back has another pid. */
+    if (process_is_traced() && this_process()->pid == KERNEL(getpid))
+        take_leave(this_process(), status, false);
+}
+
+void process_expect_quick_exit(int status)
+{
+    quick_exit_status = status;
+}
+
+void process_confine(void)
+{
+    /* A guest takes its host with it, since they share the gate to the kernel. */
+    if (process_is_traced()) {
+        take_leave(this_process(), 0, true);
+        take_leave(process, 0, true);
+    }
+    standby_cancel();
+    link_close();
+    if (this_recorder->lane)
+        atomic_store(&this_recorder->lane->gate, GATE_STALE);
+    kernel_close();
+}

@@ -1,0 +1,42 @@
+/* Guests are the children of vfork and of clone(CLONE_VM): processes that run in the memory of
+ * their parent, the host, and see the thread-local variables of the thread that made them.
+ *
+ * Each is a provider with a recorder of its own. While a thread has guests its `this_recorder` has
+ * no lane, which sends every hook the slow way, where the kernel's thread id tells them apart. */
+#ifndef LIBPROFILE_GUESTS_H
+#define LIBPROFILE_GUESTS_H
+
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/process/children.h"
+#include "libprofile/process/process.h"
+
+struct guest {
+    _Atomic int32_t tid; /* 0 once it has left this memory, by exit or exec */
+    struct process process;
+    struct recorder *recorder; /* NULL if it is not traced */
+
+    /* For the hook that makes it, whose stack the guest may overwrite or outlive. */
+    struct birth birth;
+    uint64_t signal_mask;
+    int (*routine)(void *);
+    void *argument;
+    bool has_own_tid_address; /* it asked for CLONE_CHILD_CLEARTID */
+};
+
+/* Before the clone, with signals blocked. NULL if there is no room: the child then goes untraced,
+ * with a note of the loss. */
+struct guest *guest_invite(void);
+
+/* In the child, before it takes any signal. */
+void guest_arrive(struct guest *guest);
+
+/* For one that is known to have left, or never came. The kernel tells us of the others. */
+void guest_dismiss(struct guest *guest);
+
+/* The caller, if it is a guest. */
+struct guest *this_guest(void);
+
+/* Whether the calling thread is a guest or has any. If so, `*recorder` is its own, or NULL. */
+bool guests_find_recorder(struct recorder **recorder);
+
+#endif

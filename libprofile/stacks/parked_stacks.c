@@ -1,0 +1,116 @@
+#include "libprofile/stacks/parked_stacks.h"
+
+#include <sys/mman.h>
+
+#include "libprofile/sys/memory.h"
+
+enum { BUCKET_BITS = 15, BUCKET_ENTRIES = 16, ENTRIES = BUCKET_ENTRIES << BUCKET_BITS };
+enum { LEAST_ROOM = 16, CHUNK_BYTES = 4096 };
+
+/* Any other key is a stack's. */
+enum { KEY_FREE, KEY_BUSY };
+
+struct table {
+    _Atomic uint64_t keys[ENTRIES];
+    struct parked_stack stacks[ENTRIES];
+};
+
+static struct table *_Atomic table;
+
+static bool make_table(void)
+{
+    struct table *none = NULL, *made = private_memory(sizeof *made);
+
+    if (!made)
+        return false;
+    /* It is touched sparsely, so huge pages would make all of it resident. */
+    KERNEL(madvise, made, sizeof *made, MADV_NOHUGEPAGE);
+    if (!atomic_compare_exchange_strong(&table, &none, made))
+        KERNEL(munmap, made, sizeof *made);
+    return true;
+}
+
+static size_t bucket_of(uint64_t key)
+{
+    return (key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)) * BUCKET_ENTRIES;
+}
+
+/* Takes an entry of the bucket whose key lies from `least` to `most`. */
+static struct parked_stack *claim(size_t bucket, uint64_t least, uint64_t most)
+{
+    struct table *entries = table;
+
+    for (size_t i = bucket; entries && i < bucket + BUCKET_ENTRIES; i++) {
+        uint64_t key = atomic_load_explicit(&entries->keys[i], memory_order_relaxed);
+        if (key >= least && key <= most &&
+            atomic_compare_exchange_strong(&entries->keys[i], &key, KEY_BUSY))
+            return &entries->stacks[i];
+    }
+    return NULL;
+}
+
+/* Never freed: an entry keeps its block for the next stack, and blocks only double. */
+static void *allocate(size_t size)
+{
+    static _Atomic uint64_t next;
+
+    if (size >= CHUNK_BYTES)
+        return private_memory(size);
+    for (uint64_t at = next; at % CHUNK_BYTES != 0 && at % CHUNK_BYTES + size <= CHUNK_BYTES;)
+        if (atomic_compare_exchange_weak(&next, &at, at + size))
+            return (void *)at;
+    char *chunk = private_memory(CHUNK_BYTES);
+    if (chunk)
+        next = (uint64_t)chunk + size;
+    return chunk;
+}
+
+static bool make_room(struct parked_stack *stack, uint32_t frames)
+{
+    uint32_t room = LEAST_ROOM;
+
+    if (frames <= stack->room)
+        return true;
+    while (room < frames)
+        room *= 2;
+    struct shadow_frame *block = allocate(room * sizeof *block);
+    if (block) {
+        stack->frames = block;
+        stack->room = room;
+    }
+    return block != NULL;
+}
+
+struct parked_stack *parked_stack_reserve(uint64_t key, uint32_t frames)
+{
+    const size_t bucket = bucket_of(key);
+    struct parked_stack *stack;
+
+    if (!table && !make_table())
+        return NULL;
+    if (!(stack = claim(bucket, key, key)) && !(stack = claim(bucket, KEY_FREE, KEY_FREE)) &&
+        !(stack = claim(bucket, KEY_BUSY + 1, UINT64_MAX)))
+        return NULL;
+    if (make_room(stack, frames))
+        return stack;
+    parked_stack_release(stack);
+    return NULL;
+}
+
+void parked_stack_publish(struct parked_stack *stack, uint64_t key)
+{
+    struct table *entries = table;
+
+    atomic_store_explicit(&entries->keys[stack - entries->stacks], key, memory_order_release);
+}
+
+struct parked_stack *parked_stack_take(uint64_t key)
+{
+    return claim(bucket_of(key), key, key);
+}
+
+void parked_stack_release(struct parked_stack *stack)
+{
+    stack->token = 0;
+    parked_stack_publish(stack, KEY_FREE);
+}

@@ -1,0 +1,115 @@
+#include "libprofile/sys/memory.h"
+
+#include <sys/mman.h>
+
+#include "protocol/kernel.h"
+
+static struct {
+    char *start;
+    uint64_t size;
+    bool mapped_whole; /* where mappings cannot be duplicated: valgrind, qemu-user */
+} arena;
+
+void *private_memory(size_t size)
+{
+    return kernel_address(
+        KERNEL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1));
+}
+
+void *private_memory_wiped_on_fork(size_t size)
+{
+    void *memory = private_memory(size);
+
+    if (memory)
+        KERNEL(madvise, memory, size, MADV_WIPEONFORK);
+    return memory;
+}
+
+/* With an old size of zero, mremap maps the same file again from that page on, for any length. */
+static char *duplicate(const char *page, size_t size)
+{
+    return kernel_address(KERNEL(mremap, page, 0, size, MREMAP_MAYMOVE));
+}
+
+/* A duplicate can only start at a page that is mapped, so reach the offset by mapping everything up
+ * to it and dropping the front; under a limit on address space, in several hops. */
+static char *map_by_hops(uint64_t offset, size_t size)
+{
+    /* After mlockall a duplicate would be locked too, and filled with pages at once. */
+    KERNEL(munlock, arena.start, BLOCK_ALIGNMENT);
+    char *window = duplicate(arena.start, size);
+
+    for (uint64_t hop = offset; window && offset > 0;) {
+        hop = hop < offset ? hop : offset;
+        char *wider = duplicate(window, hop + size);
+        if (!wider && hop > BLOCK_ALIGNMENT) {
+            hop = block_size(hop / 2);
+            continue;
+        }
+        KERNEL(munmap, window, size);
+        if (!wider)
+            return NULL;
+        KERNEL(munmap, wider, hop);
+        window = wider + hop;
+        offset -= hop;
+    }
+    return window;
+}
+
+void *shared_memory_map(uint64_t offset, size_t size)
+{
+    if (offset % BLOCK_ALIGNMENT != 0 || offset > arena.size || size > arena.size - offset)
+        return NULL;
+    if (!arena.mapped_whole)
+        return map_by_hops(offset, size);
+    char *block = arena.start + offset;
+    return KERNEL(mprotect, block, size, PROT_READ | PROT_WRITE) == 0 ? block : NULL;
+}
+
+void shared_memory_unmap(void *block, size_t size)
+{
+    if (!arena.mapped_whole)
+        KERNEL(munmap, block, size);
+}
+
+void *shared_memory_move(void *block, size_t size, void *other)
+{
+    if (arena.mapped_whole)
+        return block;
+    const long moved = KERNEL(mremap, block, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, other);
+    return kernel_address(moved) ? other : block;
+}
+
+static char *map_from_start(const struct welcome *welcome, int memory_fd, size_t size)
+{
+    if (memory_fd >= 0)
+        return kernel_address(KERNEL(mmap, NULL, size, PROT_NONE, MAP_SHARED, memory_fd));
+    char *whole = kernel_address(KERNEL(shmat, welcome->shm_id));
+    if (whole && size < arena.size)
+        KERNEL(munmap, whole + size, arena.size - size);
+    return whole;
+}
+
+struct control *shared_memory_attach(const struct welcome *welcome, int memory_fd)
+{
+    const size_t control_size = block_size(sizeof(struct control));
+
+    arena.size = welcome->arena_size;
+    arena.start = map_from_start(welcome, memory_fd, control_size);
+    if (!arena.start)
+        return NULL;
+    char *trial = duplicate(arena.start, BLOCK_ALIGNMENT);
+    arena.mapped_whole = !trial;
+    if (trial) {
+        KERNEL(munmap, trial, BLOCK_ALIGNMENT);
+    } else {
+        KERNEL(munmap, arena.start, control_size);
+        if (!(arena.start = map_from_start(welcome, memory_fd, arena.size)))
+            return NULL;
+    }
+    /* Duplicates inherit both the protection and the advice. */
+    KERNEL(madvise, arena.start, trial ? control_size : arena.size, MADV_DONTDUMP);
+    if (KERNEL(mprotect, arena.start, control_size, PROT_READ | PROT_WRITE) < 0)
+        return NULL;
+    return (struct control *)arena.start;
+}

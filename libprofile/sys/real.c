@@ -1,0 +1,25 @@
+#include "libprofile/sys/real.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+extern INTERNAL struct real_function __start_fxtprof_reals[], __stop_fxtprof_reals[];
+
+void *real_look_up(struct real_function *function)
+{
+    int saved_errno = errno;
+    void *address = function->version ? dlvsym(RTLD_NEXT, function->name, function->version)
+                                      : dlsym(RTLD_NEXT, function->name);
+
+    if (!address)
+        (void)dlerror(); /* the failure is not the program's to find */
+    atomic_store_explicit(&function->address, address, memory_order_relaxed);
+    errno = saved_errno;
+    return address;
+}
+
+void real_look_up_all(void)
+{
+    for (struct real_function *next = __start_fxtprof_reals; next < __stop_fxtprof_reals; next++)
+        real_address(next);
+}

@@ -1,0 +1,42 @@
+/* The functions that the hooks stand in for.
+ *
+ *     DECLARE_REAL(fork);
+ *     pid_t pid = REAL(fork)();
+ *
+ * All are looked up when the process starts, since dlsym is not safe in a signal handler; a hook
+ * that runs before then looks up its own. */
+#ifndef LIBPROFILE_REAL_H
+#define LIBPROFILE_REAL_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "libprofile/sys/compiler.h"
+
+struct real_function {
+    void *_Atomic address;
+    const char *name;
+    const char *version; /* NULL for the default one */
+};
+
+/* The linker gathers these into an array, so their alignment must not exceed their size's. */
+#define DECLARE_REAL_VERSION(tag, function, symbol_version)                                        \
+    static struct real_function real_##tag                                                         \
+        __attribute__((used, section("fxtprof_reals"), aligned(sizeof(void *)))) = {               \
+            NULL, #function, symbol_version}
+#define DECLARE_REAL(function) DECLARE_REAL_VERSION(function, function, NULL)
+
+#define REAL(function) ((__typeof__(&function))real_address(&real_##function))
+
+/* NULL if no later library defines it. Keeps errno. */
+void *real_look_up(struct real_function *function);
+
+void real_look_up_all(void);
+
+static inline void *real_address(struct real_function *function)
+{
+    void *address = atomic_load_explicit(&function->address, memory_order_relaxed);
+    return LIKELY(address) ? address : real_look_up(function);
+}
+
+#endif

@@ -1,0 +1,40 @@
+#include "libprofile/sys/signals.h"
+
+#include <signal.h>
+
+#include "protocol/kernel.h"
+
+enum { SLOW_PATH_STACK_BYTES = 768 };
+
+/* No real mask has SIGKILL in it. */
+#define NOT_BLOCKED UINT64_MAX
+
+uint64_t signals_block(void)
+{
+    /* A stack overflow with SIGSEGV blocked would kill a program that handles it. If one is coming,
+     * have it now. */
+    char headroom[SLOW_PATH_STACK_BYTES];
+    *(volatile char *)headroom = 0;
+    __asm__ volatile("" : : "r"(headroom) : "memory");
+
+    /* The gate is held open until they are restored, or they might stay blocked for good. */
+    if (!kernel_enter())
+        return NOT_BLOCKED;
+    const uint64_t all = UINT64_MAX;
+    uint64_t mask = 0;
+    KERNEL_REGARDLESS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    return mask;
+}
+
+void signals_restore_in_child(uint64_t mask)
+{
+    if (mask != NOT_BLOCKED)
+        KERNEL_REGARDLESS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+void signals_restore(uint64_t mask)
+{
+    signals_restore_in_child(mask);
+    if (mask != NOT_BLOCKED)
+        kernel_leave();
+}

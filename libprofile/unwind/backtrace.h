@@ -1,0 +1,29 @@
+/* The stack from which a hook was called.
+ *
+ *     struct { uint64_t size; uint64_t backtrace[MAX_BACKTRACE]; } payload;
+ *     size_t count = backtrace_capture(recorder, THIS_CALLER(), payload.backtrace);
+ *
+ * The manager knows the open calls, so only the frames inside the innermost of them are unwound,
+ * and often there are none. Safe in a signal handler and after a fork; errno is kept. */
+#ifndef LIBPROFILE_BACKTRACE_H
+#define LIBPROFILE_BACKTRACE_H
+
+#include "libprofile/buffer/buffer_writer.h"
+#include "protocol/backtrace.h"
+
+/* A frame, as it was when it made a call. */
+struct caller {
+    uint64_t return_address, stack_pointer, frame_pointer;
+};
+
+/* The caller of the function that this stands in. Best taken in the hook itself; deeper in the
+ * runtime it gives the same stack, but always has to unwind. */
+#define THIS_CALLER()                                                                              \
+    (&(const struct caller){(uint64_t)__builtin_return_address(0), CALLER_STACK_POINTER(),         \
+                            *(const uint64_t *)__builtin_frame_address(0)})
+
+/* Returns the number of addresses, which never include the runtime's own. */
+size_t backtrace_capture(struct recorder *recorder, const struct caller *caller,
+                         uint64_t addresses[MAX_BACKTRACE]);
+
+#endif

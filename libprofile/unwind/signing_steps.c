@@ -1,0 +1,61 @@
+#include "libprofile/unwind/signing_steps.h"
+
+#include <stddef.h>
+#include <string.h>
+
+enum { NEGATE_RA_STATE = 0x2d, PACKED_MASK = 0xc0, PACKED_OFFSET = 0x80 };
+
+/* By DWARF's opcode: so many bytes, a number of any length, or a block after its length. */
+static const char *const OPERANDS[] = {
+    [0x00] = "",  [0x02] = "1",  [0x03] = "2",  [0x04] = "4",  [0x05] = "nn", [0x06] = "n",
+    [0x07] = "n", [0x08] = "n",  [0x09] = "nn", [0x0a] = "",   [0x0b] = "",   [0x0c] = "nn",
+    [0x0d] = "n", [0x0e] = "n",  [0x0f] = "b",  [0x10] = "nb", [0x11] = "nn", [0x12] = "nn",
+    [0x13] = "n", [0x14] = "nn", [0x15] = "nn", [0x16] = "nb", [0x2d] = "",   [0x2e] = "n",
+};
+
+/* NULL if the opcode is unknown. */
+static const char *operands_of(uint8_t opcode)
+{
+    if (opcode & PACKED_MASK)
+        return (opcode & PACKED_MASK) == PACKED_OFFSET ? "n" : "";
+    return opcode < sizeof OPERANDS / sizeof *OPERANDS ? OPERANDS[opcode] : NULL;
+}
+
+static uint64_t take_number(struct frame_steps *rest)
+{
+    uint64_t number = 0;
+
+    for (unsigned shift = 0; rest->start < rest->end && shift < 64; shift += 7) {
+        number |= (uint64_t)(*rest->start & 0x7f) << shift;
+        if (*rest->start++ < 0x80)
+            break;
+    }
+    return number;
+}
+
+static void skip_operand(struct frame_steps *rest, char form)
+{
+    const uint64_t number = form == 'n' || form == 'b' ? take_number(rest) : (uint64_t)(form - '0');
+
+    if (form != 'n')
+        rest->start =
+            number < (uint64_t)(rest->end - rest->start) ? rest->start + number : rest->end;
+}
+
+uint64_t without_signing_steps(struct frame_steps steps, uint64_t address, uint64_t word)
+{
+    if (!memchr(&word, NEGATE_RA_STATE, sizeof word))
+        return word;
+    while (steps.start < steps.end && (uint64_t)steps.start < address + sizeof word) {
+        const uint64_t offset = (uint64_t)steps.start - address;
+        const uint8_t opcode = *steps.start++;
+        const char *forms = operands_of(opcode);
+        if (!forms)
+            break;
+        if (opcode == NEGATE_RA_STATE && offset < sizeof word)
+            word &= ~(UINT64_C(0xff) << 8 * offset);
+        while (*forms)
+            skip_operand(&steps, *forms++);
+    }
+    return word;
+}

@@ -1,0 +1,147 @@
+#include "libprofile/unwind/unwind_rules.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "libprofile/process/detached.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/guard.h"
+#include "libprofile/sys/signals.h"
+#include "protocol/kernel.h"
+
+enum { NEVER_USED, FORGOTTEN };
+
+/* The stride is odd, and leaves the crowd that a module's addresses make. */
+enum { MAX_PROBES = 32, PROBE_STRIDE = 4099, MAX_LOCK_ATTEMPTS = 2000, LOCK_RETRY_NS = 50000 };
+
+struct unwind_entry unwind_table[1 << UNWIND_TABLE_BITS];
+_Atomic uint32_t unwind_rules_epoch;
+
+static atomic_bool has_unwinder;
+
+/* Guards libunwind and additions to the table. It holds a pid, because in a child that was forked
+ * behind libc's back its holder may not exist. */
+static _Atomic long lock;
+static _Thread_local bool locked_for_fork;
+
+static bool take_lock(void)
+{
+    const long pid = KERNEL(getpid);
+
+    for (int attempt = 0; attempt < MAX_LOCK_ATTEMPTS && !locked_for_fork; attempt++) {
+        long holder = 0;
+        if (atomic_compare_exchange_strong(&lock, &holder, pid))
+            return true;
+        if (holder != pid)
+            break;
+        KERNEL(nanosleep, &(struct timespec){.tv_nsec = LOCK_RETRY_NS});
+    }
+    return false;
+}
+
+static void before_fork(void)
+{
+    locked_for_fork = take_lock();
+}
+
+static void after_fork(void)
+{
+    if (locked_for_fork)
+        atomic_store(&lock, 0);
+    locked_for_fork = false;
+}
+
+void unwind_rules_start(void)
+{
+    if (!process_is_traced() && !standby_is_on())
+        return;
+    if (unwinder_load() && pthread_atfork(before_fork, after_fork, after_fork) == 0)
+        atomic_store(&has_unwinder, true);
+    else
+        process_note("stacks outside instrumented code have one frame: libunwind did not load", 0);
+}
+
+/* The address's entry, or else one that it could have, or else NULL. */
+static struct unwind_entry *find_entry(uint64_t return_address)
+{
+    struct unwind_entry *vacant = NULL;
+    uint32_t index = unwind_table_home(return_address);
+
+    for (int probe = 0; probe < MAX_PROBES; probe++, index += PROBE_STRIDE) {
+        struct unwind_entry *entry = &unwind_table[index % (1 << UNWIND_TABLE_BITS)];
+        const uint64_t held = atomic_load_explicit(&entry->return_address, memory_order_acquire);
+        if (held == return_address)
+            return entry;
+        if (held <= FORGOTTEN && !vacant)
+            vacant = entry;
+        if (held == NEVER_USED)
+            break;
+    }
+    return vacant;
+}
+
+static struct unwind_rule learn(uint64_t return_address)
+{
+    struct unwind_rule rule = {UNWIND_NO_FURTHER};
+    struct unwind_tables tables;
+    const bool is_known = unwinder_recognize_signal_frame(return_address, &rule);
+
+    /* Generated code has no tables, and no unload to tell us when to forget it. */
+    if ((!is_known && !unwinder_find_tables(return_address, &tables)) || !take_lock())
+        return rule;
+    if (!is_known)
+        rule = unwinder_derive_rule(&tables, return_address);
+    struct unwind_entry *entry = find_entry(return_address);
+    if (entry && entry->return_address != return_address) {
+        entry->rule = rule;
+        atomic_store_explicit(&entry->return_address, return_address, memory_order_release);
+    }
+    atomic_store(&lock, 0);
+    return rule;
+}
+
+struct unwind_rule unwind_rule_search(uint64_t return_address)
+{
+    const struct unwind_entry *entry = find_entry(return_address);
+
+    if (entry && entry->return_address == return_address)
+        return entry->rule;
+    if (!atomic_load(&has_unwinder))
+        return (struct unwind_rule){UNWIND_NO_FURTHER};
+    const int saved_errno = errno;
+    const uint64_t mask = signals_block();
+    const bool entered = guard_enter();
+    const struct unwind_rule rule = learn(return_address);
+    if (entered)
+        guard_leave();
+    signals_restore(mask);
+    errno = saved_errno;
+    return rule;
+}
+
+bool unwind_rule_is_known(uint64_t return_address)
+{
+    const struct unwind_entry *entry = find_entry(return_address);
+
+    return entry && entry->return_address == return_address;
+}
+
+void unwind_rules_forget(uint64_t start, uint64_t end)
+{
+    const uint64_t step = 4, span = step << UNWIND_TABLE_BITS;
+
+    /* Whatever an address in the range has probed for starts from one of these homes. */
+    for (uint64_t address = start; address < end + step && address < start + span;
+         address += step) {
+        uint32_t index = unwind_table_home(address);
+        for (int probe = 0; probe < MAX_PROBES; probe++, index += PROBE_STRIDE) {
+            struct unwind_entry *entry = &unwind_table[index % (1 << UNWIND_TABLE_BITS)];
+            const uint64_t held = entry->return_address;
+            if (held == NEVER_USED)
+                break;
+            if (held >= start && held <= end)
+                entry->return_address = FORGOTTEN;
+        }
+    }
+    unwind_rules_epoch++;
+}

@@ -1,0 +1,52 @@
+/* For each return address, how to find the caller of its frame. libunwind works that out once (see
+ * unwinder.h); from then on a step up the stack is a look-up and two loads, with no lock. */
+#ifndef LIBPROFILE_UNWIND_RULES_H
+#define LIBPROFILE_UNWIND_RULES_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "libprofile/sys/compiler.h"
+#include "libprofile/unwind/unwinder.h"
+
+enum { UNWIND_TABLE_BITS = 16 };
+
+/* The rule is written before the address, and stays while the address's module does. */
+struct unwind_entry {
+    alignas(32) _Atomic uint64_t return_address;
+    struct unwind_rule rule;
+};
+
+extern INTERNAL struct unwind_entry unwind_table[1 << UNWIND_TABLE_BITS];
+
+/* Changes whenever rules are forgotten. */
+extern INTERNAL _Atomic uint32_t unwind_rules_epoch;
+
+/* Neighbours in the code are neighbours here, so a small program touches few pages. */
+static ALWAYS_INLINE uint32_t unwind_table_home(uint64_t return_address)
+{
+    return (uint32_t)(return_address >> 2) % (1 << UNWIND_TABLE_BITS);
+}
+
+struct unwind_rule unwind_rule_search(uint64_t return_address);
+
+static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
+{
+    const struct unwind_entry *entry = &unwind_table[unwind_table_home(return_address)];
+
+    if (LIKELY(atomic_load_explicit(&entry->return_address, memory_order_acquire) ==
+               return_address))
+        return entry->rule;
+    return unwind_rule_search(return_address);
+}
+
+/* False if its rule only stands in for one that could not be found just then. */
+bool unwind_rule_is_known(uint64_t return_address);
+
+/* Loads the unwinder. Until then, stacks end at their first frame. */
+void unwind_rules_start(void);
+
+/* For a module that has been unloaded. */
+void unwind_rules_forget(uint64_t start, uint64_t end);
+
+#endif

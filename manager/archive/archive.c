@@ -1,0 +1,267 @@
+#include "manager/archive/archive.h"
+
+#include "manager/modules/address_space.h"
+
+enum { MAPPING_READ_EXECUTE = 5, MOST_MODULE_IDS = 1 << 16, MOST_OBJECTS = 1 << 16 };
+
+/* Providers' ids count up from 1. */
+#define MANAGER_PROVIDER_ID UINT32_MAX
+
+struct archive *archive_new(int fd, struct code *code)
+{
+    struct archive *archive = g_new0(struct archive, 1);
+
+    archive->writer = fxt_writer_new(fd);
+    archive->code = code;
+    archive->functions = g_ptr_array_new();
+    archive->objects = g_hash_table_new(NULL, NULL);
+    return archive;
+}
+
+int archive_close(struct archive *archive)
+{
+    int result = fxt_writer_close(archive->writer);
+
+    g_ptr_array_unref(archive->functions);
+    g_hash_table_unref(archive->objects);
+    g_free(archive);
+    return result;
+}
+
+void archive_select_manager(struct archive *archive)
+{
+    fxt_writer_select_provider(archive->writer, MANAGER_PROVIDER_ID, fxt_string("fxtprof"));
+}
+
+static void select_process(struct archive *archive, struct process *process)
+{
+    fxt_writer_select_provider(archive->writer, process->provider_id, fxt_string(process->name));
+    if (process->introduced)
+        return;
+    process->introduced = true;
+    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
+                                                    .name = fxt_string(process->name),
+                                                    .object = {FXT_OBJECT_PROCESS, process->pid}});
+}
+
+void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name)
+{
+    const struct fxt_argument process = {FXT_ARGUMENT_KOID, fxt_string("process"),
+                                         .unsigned_value = thread.pid};
+
+    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
+                                                    .name = fxt_string(name),
+                                                    .arguments = &process,
+                                                    .argument_count = 1,
+                                                    .object = {FXT_OBJECT_THREAD, thread.tid}});
+}
+
+void archive_name_track(struct archive *archive, struct track *track)
+{
+    select_process(archive, track->process);
+    track->introduced = true;
+    archive_name_thread(archive, (struct fxt_thread){track->process->pid, track->tid}, track->name);
+}
+
+void archive_select(struct archive *archive, struct track *track)
+{
+    if (track->introduced)
+        select_process(archive, track->process);
+    else
+        archive_name_track(archive, track);
+}
+
+static void write_mapping(struct archive *archive, struct fxt_record record, unsigned id,
+                          const struct mapping *mapping)
+{
+    record.kind = FXT_MODULE;
+    record.name = fxt_string(mapping->module->path);
+    record.module.id = id;
+    record.module.build_id.data =
+        g_bytes_get_data(mapping->module->build_id, &record.module.build_id.size);
+    fxt_write(archive->writer, &record);
+
+    record.kind = FXT_MAPPING;
+    record.mapping.module_id = id;
+    record.mapping.flags = MAPPING_READ_EXECUTE;
+    record.mapping.start = mapping->start;
+    record.mapping.length = mapping->end - mapping->start;
+    record.mapping.vaddr = mapping->start - mapping->bias;
+    fxt_write(archive->writer, &record);
+}
+
+void archive_describe_process(struct archive *archive, struct process *process, uint64_t time)
+{
+    g_autoptr(GArray) mappings = g_steal_pointer(&process->mappings);
+    const struct fxt_record common = {.time = time, .thread = {process->pid, process->pid}};
+
+    if (!mappings)
+        return;
+    select_process(archive, process);
+    for (guint i = 0; i < MIN(mappings->len, MOST_MODULE_IDS); i++)
+        write_mapping(archive, common, i, &g_array_index(mappings, struct mapping, i));
+    if (process->overflowed)
+        fxt_write(archive->writer,
+                  &(struct fxt_record){.kind = FXT_PROVIDER_EVENT,
+                                       .provider = process->provider_id,
+                                       .provider_event = FXT_PROVIDER_BUFFER_FILLED});
+}
+
+static struct fxt_slice_template *slice_of(struct archive *archive, uint32_t function_id)
+{
+    GPtrArray *functions = archive->functions;
+
+    if (G_UNLIKELY(function_id >= functions->len))
+        g_ptr_array_set_size(functions, (gint)function_id + 1);
+    if (G_UNLIKELY(!functions->pdata[function_id]))
+        functions->pdata[function_id] = code_function_by_id(archive->code, function_id);
+    return &((struct function *)functions->pdata[function_id])->slice;
+}
+
+static void write_flagged_call(struct archive *archive, struct fxt_thread thread,
+                               const struct fxt_slice_template *slice, const struct call *call)
+{
+    struct fxt_argument arguments[3];
+    unsigned count = 0;
+
+    if (slice->argument_value.length > 0)
+        arguments[count++] = (struct fxt_argument){FXT_ARGUMENT_STRING, slice->argument_name,
+                                                   .string = slice->argument_value};
+    if (call->flags & CALL_UNFINISHED)
+        arguments[count++] =
+            (struct fxt_argument){FXT_ARGUMENT_BOOL, fxt_string("unfinished"), .unsigned_value = 1};
+    if (call->flags & CALL_INHERITED)
+        arguments[count++] =
+            (struct fxt_argument){FXT_ARGUMENT_BOOL, fxt_string("inherited"), .unsigned_value = 1};
+    fxt_write(archive->writer, &(struct fxt_record){
+                                   .kind = FXT_EVENT,
+                                   .time = call->start,
+                                   .thread = thread,
+                                   .category = slice->category,
+                                   .name = slice->name,
+                                   .arguments = arguments,
+                                   .argument_count = count,
+                                   .event = {.type = FXT_EVENT_COMPLETE, .end_time = call->end},
+                               });
+}
+
+/* Returns the first call that needs more than the writer's cursor. */
+static const struct call *write_plain_calls(struct archive *archive, struct fxt_thread thread,
+                                            const struct call *call, const struct call *end)
+{
+    struct function *const *const functions = (struct function **)archive->functions->pdata;
+    const guint known = archive->functions->len;
+    struct fxt_slice_cursor cursor = fxt_writer_lend_cursor(archive->writer, thread);
+
+    while (call < end && !call->flags && call->function < known && functions[call->function] &&
+           fxt_cursor_try_slice(&cursor, &functions[call->function]->slice, call->start, call->end))
+        call++;
+    fxt_writer_return_cursor(archive->writer, cursor);
+    return call;
+}
+
+void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
+                         size_t count)
+{
+    const struct fxt_thread thread = {track->process->pid, track->tid};
+
+    archive_select(archive, track);
+    archive->calls_written += count;
+    for (const struct call *call = calls, *end = calls + count;
+         (call = write_plain_calls(archive, thread, call, end)) < end; call++) {
+        struct fxt_slice_template *slice = slice_of(archive, call->function);
+        if (!call->flags) {
+            fxt_write_slice(archive->writer, thread, slice, call->start, call->end);
+        } else {
+            write_flagged_call(archive, thread, slice, call);
+            archive->calls_written -= (call->flags & CALL_INHERITED) != 0;
+        }
+    }
+}
+
+static void describe_object(struct archive *archive, const struct mark *mark)
+{
+    const struct fxt_record record = {.kind = FXT_USERSPACE_OBJECT,
+                                      .thread = mark->record.thread,
+                                      .name = mark->arguments[1].string,
+                                      .pointer = mark->arguments[0].unsigned_value};
+    const uint64_t digest =
+        ((uintptr_t)record.name.text + (record.thread.pid << 42)) * 0x9e3779b97f4a7c15 +
+        record.pointer;
+
+    if (g_hash_table_size(archive->objects) == MOST_OBJECTS)
+        g_hash_table_remove_all(archive->objects);
+    if (g_hash_table_add(archive->objects, GSIZE_TO_POINTER(digest)))
+        fxt_write(archive->writer, &record);
+}
+
+static void write_echo(struct archive *archive, const struct mark *mark)
+{
+    if (mark->echo == ECHO_OBJECT)
+        describe_object(archive, mark);
+    else if (mark->echo == ECHO_LOG)
+        fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_LOG,
+                                                        .time = mark->record.time,
+                                                        .thread = mark->record.thread,
+                                                        .message = mark->record.name});
+}
+
+static void write_once(struct archive *archive, struct mark *mark)
+{
+    for (guint i = 0; mark->companions && i < mark->companions->len; i++)
+        write_once(archive, mark->companions->pdata[i]);
+    archive_select(archive, mark->track);
+    if (mark->written)
+        return;
+    write_echo(archive, mark);
+    fxt_write(archive->writer, &mark->record);
+    mark->written = true;
+}
+
+static void write_arrow_end(struct archive *archive, const struct mark *mark,
+                            enum fxt_event_type type, uint64_t time, const struct mark *cause)
+{
+    fxt_write(archive->writer, &(struct fxt_record){
+                                   .kind = FXT_EVENT,
+                                   .time = time,
+                                   .thread = mark->record.thread,
+                                   .category = cause->record.category,
+                                   .name = cause->record.name,
+                                   .event = {.type = type, .id = archive->last_flow_id},
+                               });
+}
+
+/* Perfetto ties each end of a flow to the slice that is open on its thread at that moment, and
+ * wants the beginning first. So each end follows its slice in the file, as early in it as can be.
+ */
+void archive_write_mark(struct archive *archive, struct mark *mark)
+{
+    struct mark *cause = mark->cause;
+    const bool has_arrow = cause && cause->record.time <= mark_end(mark);
+
+    if (cause)
+        write_once(archive, cause);
+    if (has_arrow) {
+        archive->last_flow_id++;
+        write_arrow_end(archive, cause, FXT_EVENT_FLOW_BEGIN, cause->record.time, cause);
+    }
+    write_once(archive, mark);
+    if (has_arrow)
+        write_arrow_end(archive, mark, FXT_EVENT_FLOW_END,
+                        MAX(mark->record.time, cause->record.time), cause);
+}
+
+void archive_write_points(struct archive *archive, const struct mark *model,
+                          const struct point *points, size_t count)
+{
+    struct fxt_argument value = model->arguments[0];
+    struct fxt_record record = model->record;
+
+    record.arguments = &value;
+    archive_select(archive, model->track);
+    for (size_t i = 0; i < count; i++) {
+        record.time = points[i].time;
+        value.unsigned_value = points[i].value;
+        fxt_write(archive->writer, &record);
+    }
+}

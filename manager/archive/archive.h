@@ -1,0 +1,51 @@
+/* Puts calls, marks and the processes and threads that they belong to into FXT. Each process is a
+ * provider. An archive serves one thread at a time, and a process writes only one in its life. */
+#ifndef MANAGER_ARCHIVE_H
+#define MANAGER_ARCHIVE_H
+
+#include "manager/modules/symbol_registry.h"
+#include "manager/timeline/series.h"
+#include "manager/timeline/timeline_event.h"
+
+struct archive {
+    struct fxt_writer *writer;
+    struct code *code;
+    GPtrArray *functions; /* those of `code` that have come up, by id, to save taking its lock */
+    uint64_t last_flow_id;
+    uint64_t calls_written;
+    GHashTable *objects; /* digests of those that were described lately */
+};
+
+/* The descriptor stays the caller's. */
+struct archive *archive_new(int fd, struct code *code);
+
+/* Returns 0 or a negative errno, and frees the archive. */
+int archive_close(struct archive *archive);
+
+/* Makes the following records those of the track's provider, naming the process and the thread if
+ * this is the first that the archive hears of them. */
+void archive_select(struct archive *archive, struct track *track);
+
+/* Makes the following records the manager's own. */
+void archive_select_manager(struct archive *archive);
+
+/* Names the thread again, for when its name has changed. */
+void archive_name_track(struct archive *archive, struct track *track);
+
+/* For a thread that has no track. */
+void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name);
+
+/* The modules of a process that has ended, and whether it dropped events. */
+void archive_describe_process(struct archive *archive, struct process *process, uint64_t time);
+
+void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
+                         size_t count);
+
+/* With its cause and the arrow from it. */
+void archive_write_mark(struct archive *archive, struct mark *mark);
+
+/* A counter's values, each in a copy of the model, whose one argument is unsigned. */
+void archive_write_points(struct archive *archive, const struct mark *model,
+                          const struct point *points, size_t count);
+
+#endif

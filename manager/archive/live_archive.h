@@ -1,0 +1,35 @@
+/* With BUDGET=all, the archive is written as the run goes, by a thread of its own so that writing
+ * overlaps decoding. Its queue is bounded: a slow disk holds up the workers, and they the program.
+ * Safe on any thread. */
+#ifndef MANAGER_LIVE_ARCHIVE_H
+#define MANAGER_LIVE_ARCHIVE_H
+
+#include "manager/archive/archive.h"
+
+struct live_archive;
+
+struct live_archive *live_archive_new(struct archive *archive);
+
+/* Writes what is queued, ends the thread and gives the archive back. */
+struct archive *live_archive_finish(struct live_archive *live);
+
+/* For a fork of the manager, made just after a flush: the thread is not there to finish. */
+struct archive *live_archive_of(const struct live_archive *live);
+
+/* Returns once all that came before is in the file. */
+void live_archive_flush(struct live_archive *live);
+
+void live_archive_add_calls(struct live_archive *live, struct track *track,
+                            const struct call *calls, size_t count);
+
+/* Takes over the reference. */
+void live_archive_add_mark(struct live_archive *live, struct mark *mark);
+
+/* See archive_write_points. */
+void live_archive_add_points(struct live_archive *live, struct mark *model,
+                             const struct point *points, size_t count);
+
+void live_archive_end_track(struct live_archive *live, struct track *track);
+void live_archive_end_process(struct live_archive *live, struct process *process, uint64_t time);
+
+#endif

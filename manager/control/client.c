@@ -1,0 +1,98 @@
+#include "manager/control/client.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <sys/socket.h>
+
+enum { READ_BYTES = 16 << 10, MOST_UNREAD_BYTES = 4 << 20 };
+
+void client_hang_up(struct client *client)
+{
+    client->is_hung_up = true;
+    shutdown(client->fd, SHUT_RDWR);
+}
+
+/* True if there is more to send. */
+static bool flush(struct client *client)
+{
+    const ssize_t size =
+        send(client->fd, client->output->str, client->output->len, MSG_NOSIGNAL | MSG_DONTWAIT);
+
+    if (size >= 0)
+        g_string_erase(client->output, 0, size);
+    else if (errno != EAGAIN)
+        g_string_truncate(client->output, 0); /* what it asked for before it left still counts */
+    return client->output->len > 0;
+}
+
+static gboolean on_room(int fd, GIOCondition condition, void *pointer)
+{
+    struct client *client = pointer;
+
+    (void)fd, (void)condition;
+    if (flush(client))
+        return G_SOURCE_CONTINUE;
+    client->writer = 0;
+    return G_SOURCE_REMOVE;
+}
+
+void client_send(struct client *client, struct message *message)
+{
+    if (!client->is_hung_up)
+        message_append_to(client->output, message);
+    message_free(message);
+    if (client->output->len > MOST_UNREAD_BYTES)
+        client_hang_up(client);
+    else if (!client->writer && flush(client))
+        client->writer = g_unix_fd_add(client->fd, G_IO_OUT, on_room, client);
+}
+
+void client_serve(struct client *client)
+{
+    struct message *message;
+
+    while (!client->is_hung_up && message_take(client->input, &message)) {
+        client->handlers->on_message(client->context, client, message);
+        g_clear_pointer(&message, message_free);
+    }
+}
+
+static gboolean on_input(int fd, GIOCondition condition, void *pointer)
+{
+    struct client *client = pointer;
+    char text[READ_BYTES];
+    const ssize_t size = client->is_hung_up ? 0 : read(fd, text, sizeof text);
+
+    (void)condition;
+    if (size > 0) {
+        g_string_append_len(client->input, text, size);
+        client_serve(client);
+    } else if (size == 0 || errno != EAGAIN) {
+        client->handlers->on_gone(client->context, client);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+struct client *client_new(int fd, pid_t pid, const char *input, size_t size,
+                          const struct client_handlers *handlers, void *context)
+{
+    struct client *client = g_new(struct client, 1);
+
+    *client = (struct client){
+        fd, pid, handlers, context, g_string_new_len(input, (gssize)size), g_string_new(NULL)};
+    client->reader = g_unix_fd_add(fd, G_IO_IN | G_IO_HUP, on_input, client);
+    return client;
+}
+
+void client_free(struct client *client)
+{
+    g_source_remove(client->reader);
+    g_clear_handle_id(&client->writer, g_source_remove);
+    flush(client);
+    /* The writer of a snapshot may have the descriptor too. */
+    shutdown(client->fd, SHUT_RDWR);
+    close(client->fd);
+    g_string_free(client->input, true);
+    g_string_free(client->output, true);
+    g_free(client);
+}

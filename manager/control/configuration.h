@@ -1,0 +1,19 @@
+/* Fuchsia's TraceConfig, as the fields of an `initialize` request. */
+#ifndef MANAGER_CONFIGURATION_H
+#define MANAGER_CONFIGURATION_H
+
+#include "manager/control/message.h"
+#include "manager/session/session.h"
+
+/* Applies the fields to a session that is READY. Returns NULL, or what is wrong with them, having
+ * changed nothing. */
+char *configuration_apply(struct session *session, const struct message *request);
+
+/* Applies the filters among the fields of a `start` request, if the session can start. Returns as
+ * configuration_apply does. */
+char *configuration_change_filters(struct session *session, const struct message *request);
+
+/* A switch in a request: false if the value is neither on nor off. NULL leaves it as it is. */
+bool configuration_parse_switch(const char *value, bool *is_on);
+
+#endif

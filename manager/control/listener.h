@@ -1,0 +1,15 @@
+/* The session's socket: checks who connects, welcomes providers and attendants (see
+ * protocol/rendezvous.h), and sends clients of the control protocol to the desk. No caller can hold
+ * up the main loop. */
+#ifndef MANAGER_LISTENER_H
+#define MANAGER_LISTENER_H
+
+#include "manager/control/control_server.h"
+
+struct listener;
+
+/* Takes over the descriptor. */
+struct listener *listener_new(int fd, struct session *session, struct desk *desk);
+void listener_free(struct listener *listener);
+
+#endif

@@ -1,0 +1,125 @@
+#include "manager/drain/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+enum { MOST_WORKERS = 64 };
+
+struct workers {
+    struct control *control;
+    struct stream *streams[MAX_LANES]; /* each is made once, before `stream_count` covers it */
+    _Atomic uint32_t stream_count;
+    GQueue free_streams;
+    GPtrArray *threads;
+    guint most_threads;
+    pthread_rwlock_t running; /* held for reading during a drain */
+    atomic_bool stopping;
+};
+
+/* Goes on from the last lane that it took, so that no lane is passed over for long. */
+static struct stream *take_ready_stream(struct workers *workers, uint32_t *last_id)
+{
+    const uint32_t count = workers->stream_count, words = (count + 63) / 64;
+    const uint32_t first = *last_id + 1 < count ? *last_id + 1 : 0;
+
+    for (uint32_t i = 0; words > 0 && i <= words; i++) {
+        const uint32_t index = (first / 64 + i) % words;
+        _Atomic uint64_t *ready = &workers->control->lanes_ready[index];
+        uint64_t bits = atomic_load(ready) & (i == 0 ? UINT64_MAX << first % 64 : UINT64_MAX);
+        for (; bits; bits &= bits - 1) {
+            const uint64_t bit = bits & -bits;
+            const uint32_t id = index * 64 + (uint32_t)__builtin_ctzll(bits);
+            if (id < count && atomic_fetch_and(ready, ~bit) & bit)
+                return workers->streams[*last_id = id];
+        }
+    }
+    return NULL;
+}
+
+static void *work(void *argument)
+{
+    struct workers *workers = argument;
+    _Atomic uint32_t *bell = &workers->control->drain_bell;
+    uint32_t last_id = 0;
+
+    for (uint32_t rings = atomic_load(bell); !workers->stopping; rings = atomic_load(bell)) {
+        struct stream *stream = take_ready_stream(workers, &last_id);
+        if (!stream) {
+            futex_wait_until(bell, rings, clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND);
+            continue;
+        }
+        pthread_rwlock_rdlock(&workers->running);
+        stream_drain(stream, false);
+        pthread_rwlock_unlock(&workers->running);
+    }
+    return NULL;
+}
+
+struct workers *workers_new(struct control *control)
+{
+    struct workers *workers = g_new0(struct workers, 1);
+    cpu_set_t allowed;
+
+    workers->control = control;
+    workers->threads = g_ptr_array_new();
+    workers->most_threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                                ? (guint)MIN(CPU_COUNT(&allowed), MOST_WORKERS)
+                                : MOST_WORKERS;
+    workers->running = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    return workers;
+}
+
+void workers_stop(struct workers *workers)
+{
+    workers->stopping = true;
+    atomic_fetch_add(&workers->control->drain_bell, 1);
+    futex_wake(&workers->control->drain_bell, INT_MAX);
+    while (workers->threads->len > 0)
+        g_thread_join(g_ptr_array_steal_index_fast(workers->threads, 0));
+}
+
+void workers_free(struct workers *workers)
+{
+    workers_stop(workers);
+    for (uint32_t id = 0; id < workers->stream_count; id++)
+        g_free(workers->streams[id]);
+    g_queue_clear(&workers->free_streams);
+    g_ptr_array_unref(workers->threads);
+    g_free(workers);
+}
+
+struct stream *workers_take_stream(struct workers *workers)
+{
+    const uint32_t id = workers->stream_count;
+
+    if (workers->free_streams.length > 0)
+        return g_queue_pop_head(&workers->free_streams);
+    if (id == MAX_LANES)
+        return NULL;
+    struct stream *stream = workers->streams[id] = g_new0(struct stream, 1);
+    stream->control = workers->control;
+    stream->id = id;
+    workers->stream_count++;
+    /* If the system has no more threads to give, those that we have will do. */
+    GThread *thread = workers->threads->len < workers->most_threads
+                          ? g_thread_try_new("worker", work, workers, NULL)
+                          : NULL;
+    if (thread)
+        g_ptr_array_add(workers->threads, thread);
+    return stream;
+}
+
+void workers_return_stream(struct workers *workers, struct stream *stream)
+{
+    g_queue_push_head(&workers->free_streams, stream);
+}
+
+void workers_pause(struct workers *workers)
+{
+    pthread_rwlock_wrlock(&workers->running);
+}
+
+void workers_resume(struct workers *workers)
+{
+    pthread_rwlock_unlock(&workers->running);
+}

@@ -1,0 +1,20 @@
+/* What a process's memory puts on the timeline: counters, and objects for blocks. */
+#ifndef MANAGER_HEAP_MARKS_H
+#define MANAGER_HEAP_MARKS_H
+
+#include "manager/profile/heap.h"
+#include "manager/state/provider.h"
+
+enum { LARGE_BLOCK_BYTES = 1 << 20 };
+
+/* How many spans a counter of one process may have. */
+size_t heap_counter_spans(const struct recording *recording);
+
+void heap_mark_large_block(struct provider *provider, uint64_t address, uint64_t size,
+                           const struct stack *stack);
+
+/* For when the process has ended. */
+void heap_mark_leaks(struct provider *provider);
+void heap_mark_counter(struct provider *provider, const char *name, const struct series *series);
+
+#endif

@@ -1,0 +1,34 @@
+#include "manager/events/process_events.h"
+
+#include "protocol/categories.h"
+
+static const char *const BIRTH_NAMES[BIRTH_KINDS] = {
+    [BIRTH_FORK] = "fork",       [BIRTH_VFORK] = "vfork",   [BIRTH_CLONE] = "clone",
+    [BIRTH_FORKPTY] = "forkpty", [BIRTH_DAEMON] = "daemon", [BIRTH_POSIX_SPAWN] = "posix_spawn",
+    [BIRTH_SYSTEM] = "system",   [BIRTH_POPEN] = "popen",
+};
+
+static void add_end(struct decoder *decoder, uint64_t birth, enum arrow_end end, const char *name,
+                    uint64_t began)
+{
+    struct track *track = decoder->stack.track;
+
+    arrows_add(
+        decoder->recording->arrows, birth_arrow(birth), end,
+        mark_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], name, began, track->time, NULL, 0));
+}
+
+void on_process_create(struct decoder *decoder, const struct event *event)
+{
+    struct birth_payload birth;
+
+    if (event_payload(decoder, event, &birth, sizeof birth) && birth.kind < BIRTH_KINDS)
+        add_end(decoder, event->value, ARROW_CAUSE, BIRTH_NAMES[birth.kind],
+                event_began(decoder, event, birth.began));
+}
+
+void on_process_start(struct decoder *decoder, const struct event *event)
+{
+    if (decoder->provider->birth)
+        add_end(decoder, decoder->provider->birth, ARROW_EFFECT, "process start", event->time);
+}

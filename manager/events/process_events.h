@@ -1,0 +1,16 @@
+/* The handlers for the two ends of the arrow from a parent to its child process. */
+#ifndef MANAGER_PROCESS_EVENTS_H
+#define MANAGER_PROCESS_EVENTS_H
+
+#include "manager/drain/decoder.h"
+
+/* A birth goes by the id of the provider that was granted for it. No provider has the scope 0. */
+static inline struct arrow_id birth_arrow(uint64_t birth)
+{
+    return (struct arrow_id){0, birth};
+}
+
+void on_process_create(struct decoder *decoder, const struct event *event);
+void on_process_start(struct decoder *decoder, const struct event *event);
+
+#endif

@@ -1,0 +1,8 @@
+#ifndef MANAGER_SYSLOG_EVENTS_H
+#define MANAGER_SYSLOG_EVENTS_H
+
+#include "manager/drain/decoder.h"
+
+void on_syslog(struct decoder *decoder, const struct event *event);
+
+#endif

@@ -1,0 +1,213 @@
+#include "manager/filter/actions.h"
+
+#include "manager/util/locked.h"
+
+#define TABLE_BYTES block_size(sizeof(struct action_table))
+
+struct actions {
+    GMutex lock;
+    struct recording *recording;
+    struct arena *arena;
+    struct action_table *table; /* NULL until the rules need one; then it stays */
+    guint mutes_followed;
+    bool may_be_patched;
+    GArray *loaded;        /* of struct mapping */
+    GHashTable *published; /* address to action: what the table holds, out of the program's reach */
+};
+
+/* The function's entry, or else the first free one that a search for it would reach. */
+static _Atomic uint64_t *find_entry(struct action_table *table, uint64_t function)
+{
+    _Atomic uint64_t *next = &table->entries[action_home(function)], *vacant = NULL;
+
+    for (const _Atomic uint64_t *end = next + ACTION_PROBES; next < end; next++) {
+        const uint64_t entry = *next;
+        if (entry >> ACTION_BITS == function)
+            return next;
+        if (!vacant && (uint16_t)entry == 0)
+            vacant = next;
+        if (entry == 0)
+            break;
+    }
+    return vacant;
+}
+
+static bool write_entry(struct actions *actions, uint64_t function, unsigned action)
+{
+    _Atomic uint64_t *entry = find_entry(actions->table, function);
+
+    if (entry)
+        atomic_store_explicit(entry, function << ACTION_BITS | action, memory_order_relaxed);
+    return entry;
+}
+
+static unsigned published(const struct actions *actions, uint64_t function)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(actions->published, GSIZE_TO_POINTER(function)));
+}
+
+static void publish(struct actions *actions, uint64_t function, unsigned action)
+{
+    if (published(actions, function) & ACTION_PERMANENT)
+        return;
+    if (write_entry(actions, function, action))
+        g_hash_table_insert(actions->published, GSIZE_TO_POINTER(function),
+                            GUINT_TO_POINTER(action));
+    else
+        notes_add(actions->recording->notes,
+                  NOTE_WARNING "the filters choose too many functions, and miss some", 0);
+}
+
+/* From the functions in a range that have none of the actions `spared`. */
+static void withdraw(struct actions *actions, uint64_t start, uint64_t end, unsigned spared)
+{
+    GHashTableIter all;
+    void *key, *action;
+
+    for (g_hash_table_iter_init(&all, actions->published);
+         g_hash_table_iter_next(&all, &key, &action);) {
+        const uint64_t function = GPOINTER_TO_SIZE(key);
+        if (function >= start && function < end && !(GPOINTER_TO_UINT(action) & spared)) {
+            write_entry(actions, function, 0);
+            g_hash_table_iter_remove(&all);
+        }
+    }
+}
+
+/* Patched code needs the table for good, whatever the rules have become. */
+static bool is_needed(const struct actions *actions)
+{
+    return rules_are_in_force(actions->recording->rules) || actions->may_be_patched;
+}
+
+static void publish_policy(struct actions *actions)
+{
+    const struct rules *rules = actions->recording->rules;
+
+    if (!actions->table && is_needed(actions) &&
+        !(actions->table = arena_allocate(actions->arena, TABLE_BYTES)))
+        notes_add(actions->recording->notes,
+                  NOTE_WARNING "filters were not applied: there was no room for their table", 0);
+    if (actions->table) {
+        actions->table->policy = rules->policy;
+        actions->table->policy.times_only &= !actions->may_be_patched;
+    }
+}
+
+/* A function that ONLY names, or that is timed against a limit, is needed however tiny it is. */
+static void mute(struct actions *actions, const struct mapping *mapping,
+                 const struct function *function)
+{
+    const uint64_t address = function->symbol.address + mapping->bias;
+
+    if (function->symbol.module != mapping->module->id ||
+        published(actions, address) & (ACTION_ONLY | ACTION_TIMED))
+        return;
+    publish(actions, address, ACTION_MUTED | ACTION_PERMANENT);
+    muting_confirm(actions->recording->muting, function);
+}
+
+static void publish_module(struct actions *actions, const struct mapping *mapping)
+{
+    const struct recording *recording = actions->recording;
+    const GArray *chosen = rules_resolve(recording->rules, recording->code, mapping->module);
+
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct function_action *next = &g_array_index(chosen, struct function_action, i);
+        publish(actions, next->address + mapping->bias, next->action);
+    }
+    for (guint i = 0; i < actions->mutes_followed; i++)
+        mute(actions, mapping, muting_chosen(recording->muting, i));
+}
+
+static void inherit(struct actions *actions, struct actions *parent)
+{
+    LOCKED(&parent->lock);
+    GHashTableIter all;
+    void *function, *action;
+
+    for (g_hash_table_iter_init(&all, parent->published);
+         g_hash_table_iter_next(&all, &function, &action);)
+        publish(actions, GPOINTER_TO_SIZE(function), GPOINTER_TO_UINT(action));
+    actions->mutes_followed = parent->mutes_followed;
+}
+
+struct actions *actions_new(struct recording *recording, struct arena *arena,
+                            struct actions *parent)
+{
+    struct actions *actions = g_new0(struct actions, 1);
+
+    actions->recording = recording;
+    actions->arena = arena;
+    actions->loaded =
+        parent ? g_array_copy(parent->loaded) : g_array_new(false, false, sizeof(struct mapping));
+    actions->published = g_hash_table_new(NULL, NULL);
+    actions->may_be_patched = parent && parent->may_be_patched;
+    publish_policy(actions);
+    if (parent && actions->table)
+        inherit(actions, parent);
+    actions_follow_muting(actions);
+    return actions;
+}
+
+void actions_free(struct actions *actions)
+{
+    if (actions->table)
+        arena_release(actions->arena, actions->table, TABLE_BYTES);
+    g_hash_table_unref(actions->published);
+    g_array_unref(actions->loaded);
+    g_free(actions);
+}
+
+void actions_load(struct actions *actions, const struct mapping *mapping)
+{
+    LOCKED(&actions->lock);
+
+    g_array_append_vals(actions->loaded, mapping, 1);
+    if (actions->table)
+        publish_module(actions, mapping);
+}
+
+void actions_unload(struct actions *actions, uint64_t start)
+{
+    LOCKED(&actions->lock);
+
+    for (guint i = 0; i < actions->loaded->len; i++) {
+        const struct mapping *mapping = &g_array_index(actions->loaded, struct mapping, i);
+        if (mapping->start == start) {
+            withdraw(actions, start, mapping->end, 0);
+            g_array_remove_index(actions->loaded, i);
+            return;
+        }
+    }
+}
+
+void actions_follow_rules(struct actions *actions)
+{
+    LOCKED(&actions->lock);
+
+    withdraw(actions, 0, UINT64_MAX, ACTION_PERMANENT);
+    actions->may_be_patched = g_hash_table_size(actions->published) > 0;
+    publish_policy(actions);
+    for (guint i = 0; actions->table && i < actions->loaded->len; i++)
+        publish_module(actions, &g_array_index(actions->loaded, struct mapping, i));
+}
+
+void actions_follow_muting(struct actions *actions)
+{
+    LOCKED(&actions->lock);
+    struct muting *muting = actions->recording->muting;
+
+    for (const struct function *next;
+         actions->table && (next = muting_chosen(muting, actions->mutes_followed));
+         actions->mutes_followed++)
+        for (guint i = 0; i < actions->loaded->len; i++)
+            mute(actions, &g_array_index(actions->loaded, struct mapping, i), next);
+}
+
+void actions_show(const struct actions *actions, struct lane *lane)
+{
+    const bool is_in_force = actions->table && is_needed(actions);
+
+    lane->action_table = is_in_force ? arena_offset(actions->arena, actions->table) : 0;
+}

@@ -1,0 +1,58 @@
+/* The modules and functions of a whole session, each known once however many processes map it.
+ * They live as long as the session. Safe on any thread. */
+#ifndef MANAGER_CODE_H
+#define MANAGER_CODE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+#include "analysis/profile/profile.h"
+#include "fxt/writer.h"
+#include "protocol/settings.h"
+#include "symbolizer/symbolizer.h"
+
+struct module {
+    uint32_t id; /* also its row in the profile */
+    char *path;
+    GBytes *build_id;
+    char *build_id_hex;
+    struct symbol_file *file;        /* use it only under the code's lock */
+    GHashTable *functions;           /* by address */
+    struct hook_finder *hook_finder; /* NULL until the main thread needs it */
+};
+
+struct function {
+    uint32_t id;
+    struct profile_symbol symbol;
+    struct fxt_slice_template slice; /* for whichever thread is writing the archive */
+};
+
+struct code {
+    GMutex lock;
+    struct symbolizer *symbolizer;
+    GHashTable *modules_by_file;
+    GPtrArray *modules, *functions; /* by id */
+    struct function *unknown;       /* stands for any call whose function cannot be known */
+};
+
+struct code *code_new(const struct settings *settings);
+void code_free(struct code *code);
+
+/* Takes over `fd`, which may be -1. */
+struct module *code_module(struct code *code, const char *path, struct fxt_bytes build_id, int fd);
+
+/* By its address in the module's file. */
+struct function *code_function(struct code *code, struct module *module, uint64_t address);
+
+/* How many calls, inlined ones included, are alive in the frame at a return address where an
+ * exception has landed. 0 if that is not known, or if the others have been through their exit
+ * hooks.
+ */
+unsigned code_live_calls(struct code *code, struct module *module, uint64_t return_address);
+
+struct function *code_function_by_id(struct code *code, uint32_t id);
+
+/* Fills in the profile's table of modules. */
+void code_export(struct code *code, struct profile *profile);
+
+#endif

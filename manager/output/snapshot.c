@@ -1,0 +1,182 @@
+#include "manager/output/snapshot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <sys/wait.h>
+
+#include "manager/output/summary.h"
+#include "manager/output/trace_file.h"
+#include "manager/shm/ring_buffer.h"
+
+struct snapshot {
+    pid_t writer;
+    GString *lines;
+    bool written;
+    snapshot_handler *on_written;
+    void *context;
+};
+
+static void prepare_stream(void *stream, void *unused)
+{
+    (void)unused;
+    stream_prepare_snapshot(stream);
+}
+
+static void settle_stream(void *stream, void *is_copy)
+{
+    stream_settle_snapshot(stream, is_copy != NULL);
+}
+
+/* What the live archive has written is copied, and the archive goes on in the copy. Its thread did
+ * not come through the fork. */
+static bool take_over_live_archive(struct recording *recording, const struct destination *so_far,
+                                   off_t size, struct destination *destination, GError **error)
+{
+    if (!so_far->has_folder && !so_far->deferred_fd) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_PIPE,
+                    "cannot write a snapshot: with BUDGET=all the events have gone down the pipe");
+        return false;
+    }
+    if (!destination_copy(so_far, size, destination, error))
+        return false;
+    dup2(destination->fd, so_far->fd);
+    recording->live = live_archive_new(live_archive_of(recording->live));
+    return true;
+}
+
+static struct destination *open_destination(struct recording *recording,
+                                            const struct snapshot_order *order,
+                                            off_t written_so_far, GError **error)
+{
+    if (order->part_of) {
+        const struct destination part = {g_strdup(order->part_of->path), order->part_of->fd};
+        return g_memdup2(&part, sizeof part);
+    }
+    struct destination *destination =
+        destination_open(order->path, false, order->client ? order->client : getppid(), error);
+    if (destination && recording->live &&
+        !take_over_live_archive(recording, order->so_far, written_so_far, destination, error))
+        g_clear_pointer(&destination, destination_discard);
+    return destination;
+}
+
+static void state_reason(struct recording *recording, const char *reason)
+{
+    g_autofree char *note = g_strconcat("this is a snapshot, taken for ", reason, NULL);
+
+    notes_add(recording->notes, note, 0);
+    recording->run.window_only = true;
+}
+
+static _Noreturn void write_copy(struct providers *providers, const struct snapshot_order *order,
+                                 off_t written_so_far, int lines_fd)
+{
+    g_autoptr(GError) error = NULL;
+    struct recording *recording = providers->recording;
+    struct destination *destination = open_destination(recording, order, written_so_far, &error);
+    bool written = false;
+
+    if (order->reason)
+        state_reason(recording, order->reason);
+    recording->run.continues = order->part_of != NULL;
+    if (destination)
+        providers_end_all(providers);
+    const char *lines =
+        destination ? trace_file_write(recording, destination, order->quiet, &written)
+                    : summary_line("%s", error ? error->message : "cannot write a snapshot");
+    _exit(write(lines_fd, lines, strlen(lines)) < 0 || !written);
+}
+
+static void conclude(struct snapshot *snapshot)
+{
+    snapshot->on_written(snapshot->context, snapshot->written, snapshot->lines->str);
+    g_string_free(snapshot->lines, true);
+    g_free(snapshot);
+}
+
+static void add_failure(struct snapshot *snapshot, const char *cause)
+{
+    g_autofree char *line = summary_line("cannot write a snapshot: %s", cause);
+
+    g_string_append(snapshot->lines, line);
+}
+
+static gboolean on_lines(int fd, GIOCondition condition, void *argument)
+{
+    (void)condition;
+    struct snapshot *snapshot = argument;
+    char text[1024];
+    const ssize_t size = read(fd, text, sizeof text);
+    int status = 0;
+
+    if (size > 0) {
+        g_string_append_len(snapshot->lines, text, size);
+        return G_SOURCE_CONTINUE;
+    }
+    close(fd);
+    waitpid(snapshot->writer, &status, 0);
+    snapshot->written = status == 0;
+    if (WIFSIGNALED(status))
+        add_failure(snapshot, "its writer died");
+    conclude(snapshot);
+    return G_SOURCE_REMOVE;
+}
+
+static gboolean conclude_later(void *snapshot)
+{
+    conclude(snapshot);
+    return G_SOURCE_REMOVE;
+}
+
+static pid_t fork_at_rest(struct providers *providers, const struct snapshot_order *order,
+                          off_t *written_so_far)
+{
+    struct control *control = arena_control(providers->arena);
+
+    rings_freeze(control);
+    workers_pause(providers->workers);
+    providers_each_stream(providers, prepare_stream, NULL);
+    const uint64_t copied_ns = timebase_now(providers->recording->timebase);
+    rings_thaw(control);
+    if (providers->recording->live) {
+        live_archive_flush(providers->recording->live);
+        *written_so_far = lseek(order->so_far->fd, 0, SEEK_CUR);
+    }
+    scheduling_before_fork(providers->recording->scheduling);
+    const pid_t pid = fork();
+    const int fork_errno = errno;
+    scheduling_after_fork(providers->recording->scheduling, pid == 0);
+    providers_each_stream(providers, settle_stream, pid == 0 ? providers : NULL);
+    if (pid != 0)
+        workers_resume(providers->workers);
+    if (pid == 0)
+        providers->recording->run.end_ns = copied_ns;
+    errno = fork_errno;
+    return pid;
+}
+
+pid_t snapshot_take(struct providers *providers, const struct snapshot_order *order,
+                    snapshot_handler *on_written, void *context)
+{
+    struct snapshot *snapshot = g_new(struct snapshot, 1);
+    int ends[2] = {-1, -1};
+    off_t written_so_far = 0;
+
+    *snapshot = (struct snapshot){-1, g_string_new(NULL), false, on_written, context};
+    if (pipe2(ends, O_CLOEXEC) == 0)
+        snapshot->writer = fork_at_rest(providers, order, &written_so_far);
+    if (snapshot->writer == 0)
+        write_copy(providers, order, written_so_far, ends[1]);
+    if (snapshot->writer > 0) {
+        g_unix_fd_add(ends[0], G_IO_IN | G_IO_HUP, on_lines, snapshot);
+    } else {
+        add_failure(snapshot, g_strerror(errno));
+        g_idle_add(conclude_later, snapshot);
+        if (ends[0] >= 0)
+            close(ends[0]);
+    }
+    if (ends[1] >= 0)
+        close(ends[1]);
+    return snapshot->writer;
+}

@@ -1,0 +1,134 @@
+#include "manager/output/summary.h"
+
+#include "manager/filter/muting.h"
+#include "manager/util/diagnostics.h"
+#include <inttypes.h>
+#include <string.h>
+
+/* Those that do not fit in the exit message are in the trace. */
+enum { MOST_LOSS_LINES = 8 };
+
+char *summary_line(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (char *at = text; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            *at = '?';
+    return g_strconcat("fxtprof: ", text, "\n", NULL);
+}
+
+static char *describe_note(const struct profile_note *note)
+{
+    return note->lost ? g_strdup_printf("%" PRIu64 " %s", note->lost, note->text)
+                      : g_strdup(note->text);
+}
+
+static char *describe_threshold(uint64_t ns)
+{
+    if (ns < 1000)
+        return g_strdup_printf("%" PRIu64 " ns", ns);
+    if (ns < 999500)
+        return g_strdup_printf("%.3g us", (double)ns / 1e3);
+    return ns < 9999500000 ? g_strdup_printf("%.4g ms", (double)ns / 1e6)
+                           : g_strdup_printf("%.0f s", (double)ns / 1e9);
+}
+
+static char *describe_calls(const struct profile_run *run, bool keeps_slowest)
+{
+    g_autofree char *threshold = describe_threshold(run->shortest_kept_ns);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%" PRIu64 " calls seen, %" PRIu64 " kept", run->calls_seen,
+                    run->calls_kept);
+    if (run->shortest_kept_ns > 0)
+        g_string_append_printf(text, " (those of %s or more%s)", threshold,
+                               keeps_slowest ? ", and each function's slowest" : "");
+    return g_string_free(text, false);
+}
+
+static char *shell_word(const char *path)
+{
+    static const char PLAIN[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "./-_+,:@%=";
+
+    return path[strspn(path, PLAIN)] ? g_shell_quote(path) : g_strdup(path);
+}
+
+static void add_line(GString *lines, char *line)
+{
+    g_string_append(lines, line);
+    g_free(line);
+}
+
+static void add_losses(GString *lines, const struct profile *profile)
+{
+    unsigned count = 0;
+
+    for (guint i = 0; i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+        g_autofree char *text = describe_note(note);
+        if ((note->lost > 0 || g_str_has_prefix(text, NOTE_WARNING)) && count++ < MOST_LOSS_LINES)
+            add_line(lines, summary_line("%s", text));
+    }
+    if (count > MOST_LOSS_LINES)
+        add_line(lines, summary_line("more was lost: `fxtprof check` lists it all"));
+}
+
+static char *advice_on_calls(const struct profile *profile)
+{
+    guint muted = 0;
+
+    for (guint i = 0; i < profile->functions->len; i++)
+        muted += PROFILE_ROW(profile->functions, function, i)->muted;
+    if (muted > 0)
+        return g_strdup_printf("; %u tiny function%s muted, so counts are partial", muted,
+                               muted > 1 ? "s were" : " was");
+    if (profile->functions->len == 0)
+        return g_strdup("; to see calls, compile with -finstrument-functions and let no filter or "
+                        "pause hide them");
+    return g_strdup(muting_would_help(profile) ? "; most are tiny, so " SETTING_PREFIX
+                                                 "MUTE=auto would run faster"
+                                               : "");
+}
+
+char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const char *path,
+                       uint64_t size)
+{
+    g_autofree char *calls = describe_calls(&profile->run, keeps_slowest);
+    g_autofree char *word = shell_word(path);
+    g_autofree char *advice = advice_on_calls(profile);
+    GString *lines = g_string_new(NULL);
+    const bool is_small = size < 1000000;
+
+    add_line(lines,
+             summary_line("wrote %s (%.1f %s): %s%s", path, (double)size / (is_small ? 1e3 : 1e6),
+                          is_small ? "kB" : "MB", calls, advice));
+    add_line(lines, summary_line("view it with `fxtprof open %s` or at https://ui.perfetto.dev; "
+                                 "`fxtprof report` has the figures",
+                                 word));
+    add_losses(lines, profile);
+    return g_string_free(lines, false);
+}
+
+char **summary_of_timeline(const struct profile *profile, bool keeps_slowest)
+{
+    GPtrArray *lines = g_ptr_array_new();
+
+    if (profile->run.shortest_kept_ns > 0)
+        g_ptr_array_add(lines, describe_calls(&profile->run, keeps_slowest));
+    for (guint i = 0; i < profile->notes->len; i++)
+        g_ptr_array_add(lines, describe_note(PROFILE_ROW(profile->notes, note, i)));
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
+        if (function->muted && function->calls == 0)
+            g_ptr_array_add(lines, g_strconcat("muted earlier: ", function->symbol.name, NULL));
+        else if (function->muted)
+            g_ptr_array_add(lines, g_strdup_printf("muted after %" PRIu64 " calls: %s",
+                                                   function->calls, function->symbol.name));
+    }
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, false);
+}

@@ -1,0 +1,237 @@
+#include "manager/processes/process_tree.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "manager/state/image.h"
+#include "manager/util/procfs.h"
+#include "protocol/launch.h"
+
+enum { PATIENCE_SECONDS = 5 };
+
+static struct provider *provider_of(const struct providers *providers, pid_t pid)
+{
+    return g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
+}
+
+static uint64_t now_ns(const struct providers *providers)
+{
+    return timebase_now(providers->recording->timebase);
+}
+
+static struct lane *lane_of(const struct provider *provider, guint index)
+{
+    return ((struct stream *)provider->streams->pdata[index])->lane;
+}
+
+/* The child will return through the calls that its parent was in. */
+static void inherit_shadow_stack(const struct provider *child, const struct provider *parent,
+                                 uint32_t lane_id)
+{
+    struct lane *to = lane_of(child, 0);
+
+    for (guint i = 0; i < parent->streams->len; i++) {
+        if (((const struct stream *)parent->streams->pdata[i])->id == lane_id) {
+            const uint32_t depth = lane_of(parent, i)->depth;
+            to->depth = depth;
+            memcpy(to->shadow, lane_of(parent, i)->shadow,
+                   MIN(depth, SHADOW_FRAMES) * sizeof *to->shadow);
+        }
+    }
+}
+
+struct provider *lineage_expect_child(struct providers *providers, const struct provider *parent,
+                                      const struct fork_request *request,
+                                      struct provider_grant *grant)
+{
+    struct provider *child = providers_grant(providers, parent, grant);
+
+    if (!child)
+        return NULL;
+    child->birth = grant->id;
+    child->parent.pid = parent->pid;
+    child->parent.is_nested = parent->is_nested;
+    child->parent.tid = parent->is_nested ? 0 : (pid_t)request->tid;
+    if (request->has_image)
+        child->awaited = image_new(&request->image, parent->pid, now_ns(providers));
+    else
+        inherit_shadow_stack(child, parent, request->lane_id);
+    return child;
+}
+
+static void record_untraced(struct providers *providers, const struct image *image, pid_t pid,
+                            uint32_t birth)
+{
+    struct process *process = process_new(++providers->last_id);
+
+    process->pid = (uint64_t)pid;
+    image_record_untraced(image, providers->recording, process, birth);
+    process_unref(process);
+}
+
+static void give_up_on_image(struct providers *providers, struct provider *provider)
+{
+    const uint32_t birth = provider->state == PROVIDER_EXPECTED ? provider->birth : 0;
+
+    heaps_note_exec(provider);
+    /* Ended first: the name that a process keeps in the trace is its last. */
+    providers_end(providers, provider, STATUS_UNKNOWN);
+    record_untraced(providers, provider->awaited, provider->pid, birth);
+}
+
+/* For system and popen, which do not tell the pid. */
+static pid_t newest_unknown_child(const struct providers *providers, const struct provider *child)
+{
+    g_autoptr(GArray) pids = procfs_children(child->parent.pid, child->parent.tid);
+
+    for (guint i = pids->len; i-- > 0;)
+        if (!provider_of(providers, g_array_index(pids, pid_t, i)))
+            return g_array_index(pids, pid_t, i);
+    return 0;
+}
+
+void lineage_confirm_child(struct providers *providers, const struct forked_request *request)
+{
+    process_watch_catch_up(providers->watch);
+    struct provider *child = providers_find(providers, request->child_provider);
+    pid_t pid = request->pid;
+
+    if (!child || child->pid)
+        return;
+    if (pid == CHILD_HAS_ENDED && child->awaited && child->state != PROVIDER_ENDED)
+        give_up_on_image(providers, child);
+    if (pid == CHILD_HAS_ENDED || pid < 0) {
+        providers_remove(providers, child, STATUS_UNKNOWN);
+        return;
+    }
+    if (pid == CHILD_IS_NEWEST)
+        pid = newest_unknown_child(providers, child);
+    else if (child->parent.is_nested)
+        pid = procfs_find_child(child->parent.pid, pid, false);
+    /* Its image may have joined already, without being recognised. */
+    if (child->awaited && provider_of(providers, pid))
+        providers_remove(providers, child, STATUS_UNKNOWN);
+    else if (pid)
+        providers_assign_pid(providers, child, pid);
+}
+
+bool lineage_identify(struct providers *providers, struct provider *provider,
+                      const struct start_request *request)
+{
+    pid_t pid = (pid_t)request->pid;
+
+    if (!provider->pid) {
+        /* A process whose parent is outside its pid namespace sees none. */
+        if (provider->parent.is_nested || request->parent_pid == 0)
+            pid = procfs_find_child(provider->parent.pid, pid, true);
+        if (pid <= 0) {
+            notes_add(providers->recording->notes,
+                      "processes were not traced: they could not be found in their pid namespace",
+                      1);
+            return false;
+        }
+        providers_assign_pid(providers, provider, pid);
+    }
+    provider->is_nested = provider->pid != (pid_t)request->pid;
+    return true;
+}
+
+void lineage_await_exec(struct providers *providers, struct provider *provider,
+                        const struct image_request *request)
+{
+    g_clear_pointer(&provider->awaited, image_free);
+    if (request)
+        provider->awaited = image_new(request, provider->pid, now_ns(providers));
+}
+
+static bool is_child_of_thread(pid_t pid, const struct provider *spawn)
+{
+    g_autoptr(GArray) pids = procfs_children(spawn->parent.pid, spawn->parent.tid);
+
+    for (guint i = 0; i < pids->len; i++)
+        if (g_array_index(pids, pid_t, i) == pid)
+            return true;
+    return false;
+}
+
+/* A spawned image may join before its parent has had the chance to say which pid it has. */
+static struct provider *find_spawn(const struct providers *providers, pid_t pid)
+{
+    const pid_t parent = procfs_parent(pid);
+    struct provider *found = NULL;
+    GHashTableIter all;
+    void *value;
+
+    for (g_hash_table_iter_init(&all, providers->by_id);
+         g_hash_table_iter_next(&all, NULL, &value);) {
+        struct provider *spawn = value;
+        if (spawn->awaited && !spawn->pid && spawn->parent.pid == parent &&
+            (!found || is_child_of_thread(pid, spawn)))
+            found = spawn;
+    }
+    return found;
+}
+
+void lineage_succeed(struct providers *providers, struct provider *provider, pid_t pid)
+{
+    struct provider *former = provider_of(providers, pid);
+
+    if (!former && !provider->birth)
+        former = find_spawn(providers, pid);
+    if (!former)
+        return;
+    if (former->state == PROVIDER_EXPECTED && !provider->birth)
+        provider->birth = former->birth;
+    heaps_note_exec(former);
+    providers_remove(providers, former, STATUS_UNKNOWN);
+}
+
+int lineage_note_death(struct providers *providers, struct provider *provider, int status)
+{
+    if (!provider->awaited || provider->state == PROVIDER_ENDED)
+        return status;
+    /* One that was killed while it started has lost nothing. */
+    if (status == STATUS_UNKNOWN || !WIFSIGNALED(status) || image_obstacle(provider->awaited))
+        give_up_on_image(providers, provider);
+    return STATUS_UNKNOWN;
+}
+
+/* While the library is mapped, either the exec is still to come or the new image is about to join.
+ */
+static bool is_certain_not_to_join(const struct provider *provider)
+{
+    if (!image_obstacle(provider->awaited))
+        return false;
+    g_autofree char *maps = procfs_read(provider->pid, "maps");
+    return !maps || !strstr(maps, LIBRARY_NAME);
+}
+
+static void review(struct providers *providers, struct provider *provider)
+{
+    const uint64_t patience = PATIENCE_SECONDS * NS_PER_SECOND;
+
+    if (provider->awaited && provider->state != PROVIDER_ENDED &&
+        (now_ns(providers) - provider->awaited->since_ns > patience ||
+         is_certain_not_to_join(provider)))
+        give_up_on_image(providers, provider);
+    if (!provider->pid && clock_ns(CLOCK_MONOTONIC) - provider->granted_ns > patience)
+        providers_remove(providers, provider, STATUS_UNKNOWN);
+}
+
+void lineage_review(struct providers *providers)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(providers->by_id);
+
+    for (const GList *next = all; next; next = next->next)
+        review(providers, next->data);
+}
+
+void lineage_note_absent_root(struct providers *providers, pid_t pid, const char *path)
+{
+    struct image_request request = {.has_preload = true, .link = IMAGE_HAS_OUR_LINK};
+
+    g_strlcpy(request.path, path, sizeof request.path);
+    struct image *image = image_new(&request, getpid(), 0);
+    record_untraced(providers, image, pid, 0);
+    image_free(image);
+}

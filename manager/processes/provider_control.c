@@ -1,0 +1,185 @@
+#include "manager/processes/provider_control.h"
+
+#include "manager/events/fibers.h"
+#include "protocol/categories.h"
+#include "protocol/words.h"
+
+static const char *initial_categories(const struct providers *providers,
+                                      const struct provider *provider)
+{
+    return provider->spec && provider->spec->categories ? provider->spec->categories
+                                                        : providers->categories;
+}
+
+bool switchboard_allows(const struct providers *providers, const struct provider *provider,
+                        const char *category)
+{
+    return providers->is_recording &&
+           (category_list_allows(initial_categories(providers, provider), category) ||
+            (providers->more_categories &&
+             category_list_allows(providers->more_categories, category)));
+}
+
+void switchboard_set_orders(const struct providers *providers, struct provider *provider)
+{
+    struct orders *orders = &provider->orders;
+
+    orders->period = providers->recording->periods->latest;
+    orders->clearings = providers->clearings;
+    orders->categories = providers->is_recording ? category_bit(CATEGORY_ANY) : 0;
+    for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
+        if (switchboard_allows(providers, provider, CATEGORY_NAMES[category]))
+            orders->categories |= category_bit(category);
+}
+
+void switchboard_follow_scheduling(const struct provider *provider)
+{
+    if (provider->pid && provider->state != PROVIDER_ENDED &&
+        provider->orders.categories & category_bit(CATEGORY_SCHED))
+        scheduling_follow(provider->recording->scheduling, provider->pid);
+}
+
+static void give_orders(void *id, void *value, void *providers)
+{
+    struct provider *provider = value;
+
+    (void)id;
+    switchboard_set_orders(providers, provider);
+    for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->streams->len; i++)
+        stream_give_orders(provider->streams->pdata[i], &provider->orders);
+    switchboard_follow_scheduling(provider);
+}
+
+static void follow_rules(void *id, void *value, void *providers)
+{
+    struct provider *provider = value;
+
+    if (provider->state == PROVIDER_ENDED)
+        return;
+    actions_follow_rules(provider->actions);
+    for (guint i = 0; i < provider->streams->len; i++)
+        actions_show(provider->actions, ((struct stream *)provider->streams->pdata[i])->lane);
+    give_orders(id, provider, providers);
+}
+
+void switchboard_replace_rules(struct providers *providers, struct rules *rules)
+{
+    rules_free(providers->recording->rules);
+    providers->recording->rules = rules;
+    g_hash_table_foreach(providers->by_id, follow_rules, providers);
+}
+
+/* As many of the additions as the limit leaves room for; NULL if that is none. */
+static char *additions_that_fit(const char *initial, const char *additions)
+{
+    GString *kept = g_string_new(NULL);
+    unsigned count = 0;
+    struct word item;
+
+    while (initial && word_next(&initial, &item))
+        count++;
+    while (additions && count < MAX_CATEGORIES && word_next(&additions, &item)) {
+        if (item.text[0] != '-' || kept->len > 0)
+            g_string_append_printf(kept, "%.*s,", (int)item.length, item.text);
+        count++;
+    }
+    return g_string_free(kept, kept->len == 0);
+}
+
+void switchboard_start(struct providers *providers, const char *more_categories)
+{
+    struct recording *recording = providers->recording;
+    const uint64_t now = timebase_now(recording->timebase);
+
+    if (!recording->has_begun)
+        recording->run.start_ns = now;
+    recording->has_begun = true;
+    recording->run.window_only |= providers->unfinished > 0;
+    periods_begin(recording->periods, now, recording->settings->min_duration_ns);
+    recording->min_duration_ns =
+        MAX(recording->min_duration_ns, recording->settings->min_duration_ns);
+    g_free(providers->more_categories);
+    providers->more_categories = additions_that_fit(providers->categories, more_categories);
+    providers->is_recording = true;
+    g_hash_table_foreach(providers->by_id, give_orders, providers);
+}
+
+static void note_if_idle(void *stream, void *unused)
+{
+    (void)unused;
+    if (((struct stream *)stream)->provider->state != PROVIDER_ENDED)
+        stream_note_if_idle(stream);
+}
+
+static void end_period(void *stream, void *unused)
+{
+    (void)unused;
+    stream_end_period(stream);
+}
+
+/* No lane speaks for a stack that is parked. */
+static void end_fibers(void *id, void *provider, void *unused)
+{
+    (void)id, (void)unused;
+    fibers_end_all(provider, PERIOD_GOES_ON);
+}
+
+void switchboard_stop(struct providers *providers)
+{
+    struct recording *recording = providers->recording;
+
+    providers_each_stream(providers, note_if_idle, NULL);
+    providers->is_recording = false;
+    g_hash_table_foreach(providers->by_id, give_orders, providers);
+    scheduling_stop(recording->scheduling);
+    periods_end(recording->periods, timebase_now(recording->timebase));
+    recording->run.window_only |= providers->unfinished > 0;
+    workers_pause(providers->workers);
+    providers_each_stream(providers, end_period, NULL);
+    g_hash_table_foreach(providers->by_id, end_fibers, NULL);
+    workers_resume(providers->workers);
+}
+
+void switchboard_close(struct providers *providers)
+{
+    atomic_store(&arena_control(providers->arena)->closed, SESSION_IS_CLOSED);
+    g_hash_table_foreach(providers->by_id, give_orders, providers);
+}
+
+static void forget_stream(void *stream, void *unused)
+{
+    (void)unused;
+    stream_forget(stream);
+}
+
+static void forget_provider(void *id, void *provider, void *unused)
+{
+    (void)id, (void)unused;
+    provider_forget(provider);
+}
+
+void switchboard_clear(struct providers *providers)
+{
+    if (providers->recording->live)
+        return;
+    workers_pause(providers->workers);
+    providers_drop_ended(providers);
+    providers_each_stream(providers, forget_stream, NULL);
+    g_hash_table_foreach(providers->by_id, forget_provider, NULL);
+    recording_forget(providers->recording);
+    providers->recording->run.window_only = providers->orders.mode == MODE_CIRCULAR;
+    providers->clearings++;
+    workers_resume(providers->workers);
+}
+
+unsigned switchboard_count_expected(const struct providers *providers)
+{
+    unsigned count = 0;
+    GHashTableIter all;
+    void *provider;
+
+    for (g_hash_table_iter_init(&all, providers->by_id);
+         g_hash_table_iter_next(&all, NULL, &provider);)
+        count += ((struct provider *)provider)->state == PROVIDER_EXPECTED;
+    return count;
+}

@@ -1,0 +1,360 @@
+#include "manager/processes/provider_table.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "manager/events/fibers.h"
+#include "manager/processes/process_tree.h"
+#include "manager/processes/provider_control.h"
+#include "manager/processes/statistics.h"
+#include "manager/shm/ring_buffer.h"
+#include "manager/state/image.h"
+
+enum {
+    /* In an arena that a limit on address space has made small, a lane takes at most this share. */
+    LANES_IN_SMALL_ARENA = 256,
+    SHARES_OF_ADDRESS_SPACE = 64,
+    /* Dead processes leave the window, oldest first, once their rings number more than this. */
+    MOST_DEPARTED_LANES = 64,
+    MOST_PAST_STATISTICS = 1000,
+};
+
+static void on_process_death(void *context, pid_t pid, int status)
+{
+    struct providers *providers = context;
+    struct provider *provider = g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
+
+    if (provider)
+        providers_remove(providers, provider, lineage_note_death(providers, provider, status));
+    providers->on_death(providers->context, pid, status);
+}
+
+/* A busy thread fills half of the usual buffer in under two milliseconds, and a worker is often
+ * held up for longer. Only these buffers start small and grow, so only they can afford more. */
+static uint64_t automatic_buffer_bytes(const struct arena *arena, const struct settings *settings)
+{
+    const uint64_t usual = 4 << 20, ample = 8 << 20;
+    const bool grows = settings->mode == MODE_STREAMING && settings->overflow == OVERFLOW_WAIT;
+
+    return grows && arena->size / MAX_LANES > ample ? ample : usual;
+}
+
+static uint32_t half_slots_for(const struct arena *arena, const struct settings *settings,
+                               uint64_t wanted)
+{
+    const uint64_t asked = wanted == BUFFER_AUTO ? automatic_buffer_bytes(arena, settings) : wanted;
+    const uint64_t bytes = MAX(MIN(asked, arena->size / LANES_IN_SMALL_ARENA), MIN_BUFFER_BYTES);
+
+    return (uint32_t)(bytes / 2 / sizeof(struct slot));
+}
+
+struct providers *providers_new(struct recording *recording, struct arena *arena,
+                                const struct settings *settings, death_handler *on_death,
+                                void *context)
+{
+    struct providers *providers = g_new(struct providers, 1);
+
+    *providers = (struct providers){
+        .recording = recording,
+        .arena = arena,
+        .workers = workers_new(arena_control(arena)),
+        .watch = process_watch_new(on_process_death, providers),
+        .orders = {0, (uint32_t)settings->mode, (uint32_t)settings->overflow,
+                   .heap_sample_bytes = (uint32_t)settings->heap_sample},
+        .half_slots = half_slots_for(arena, settings, settings->buffer_bytes),
+        .categories = settings->categories,
+        .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)provider_free),
+        .by_pid = g_hash_table_new(NULL, NULL),
+        .on_death = on_death,
+        .context = context,
+    };
+    return providers;
+}
+
+static void release_rings(void *id, void *value, void *unused)
+{
+    const struct provider *provider = value;
+
+    (void)id, (void)unused;
+    for (guint i = 0; i < provider->streams->len; i++) {
+        const struct stream *stream = provider->streams->pdata[i];
+        ring_release(stream->lane, stream->half_slots);
+    }
+}
+
+void providers_free(struct providers *providers)
+{
+    providers_end_all(providers);
+    providers_drop_ended(providers);
+    if (arena_control(providers->arena)->closed == SESSION_IS_CLOSED)
+        g_hash_table_foreach(providers->by_id, release_rings, NULL);
+    g_queue_clear_full(&providers->past_statistics, g_free);
+    g_free(providers->more_categories);
+    workers_free(providers->workers);
+    process_watch_free(providers->watch);
+    g_hash_table_unref(providers->by_pid);
+    g_hash_table_unref(providers->by_id);
+    g_free(providers);
+}
+
+struct provider *providers_find(const struct providers *providers, uint32_t id)
+{
+    return g_hash_table_lookup(providers->by_id, GUINT_TO_POINTER(id));
+}
+
+/* Under a limit on address space, each lane is smaller than the last, so that together they leave
+ * the program nearly all of it. */
+static void fit_lanes_to_limit(struct provider *provider)
+{
+    struct rlimit limit;
+
+    if (!provider->pid || prlimit(provider->pid, RLIMIT_AS, NULL, &limit) < 0)
+        return;
+    const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->streams->len + 1);
+    while (lane_size(provider->half_slots) > share &&
+           provider->half_slots * sizeof(struct slot) >= MIN_BUFFER_BYTES)
+        provider->half_slots /= 2;
+}
+
+bool providers_grant_lane(struct providers *providers, struct provider *provider,
+                          struct lane_grant *grant)
+{
+    fit_lanes_to_limit(provider);
+    struct stream *stream = workers_take_stream(providers->workers);
+    struct lane *lane =
+        stream ? arena_allocate(providers->arena, lane_size(provider->half_slots)) : NULL;
+
+    if (!lane) {
+        if (stream)
+            workers_return_stream(providers->workers, stream);
+        notes_add(providers->recording->notes,
+                  "threads were not traced: there was no room for more buffers", 1);
+        return false;
+    }
+    actions_show(provider->actions, lane);
+    stream_open(stream, provider, lane);
+    *grant =
+        (struct lane_grant){stream->id, provider->half_slots, arena_offset(providers->arena, lane)};
+    return true;
+}
+
+static struct provider *make_provider(struct providers *providers, const struct provider *parent,
+                                      const struct provider_spec *spec,
+                                      struct provider_grant *grant)
+{
+    struct provider *provider = provider_new(providers->recording, ++providers->last_id, parent);
+
+    if (!parent) {
+        provider->orders = providers->orders;
+        provider->spec = spec;
+        provider->half_slots =
+            spec && spec->buffer_bytes
+                ? half_slots_for(providers->arena, providers->recording->settings,
+                                 spec->buffer_bytes)
+                : providers->half_slots;
+        switchboard_set_orders(providers, provider);
+    }
+    provider->actions =
+        actions_new(providers->recording, providers->arena, parent ? parent->actions : NULL);
+    *grant = (struct provider_grant){.id = provider->process->provider_id};
+    if (!providers_grant_lane(providers, provider, &grant->first_lane)) {
+        provider_free(provider);
+        return NULL;
+    }
+    heaps_start(provider, parent);
+    g_hash_table_insert(providers->by_id, GUINT_TO_POINTER(grant->id), provider);
+    providers->unfinished++;
+    return provider;
+}
+
+struct provider *providers_grant(struct providers *providers, const struct provider *parent,
+                                 struct provider_grant *grant)
+{
+    return make_provider(providers, parent, NULL, grant);
+}
+
+/* Its first lane is granted before it can give its name, which is that of its first argument. */
+static const struct provider_spec *find_spec(const GArray *specs, pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    g_autofree char *command = NULL;
+
+    if (!specs || specs->len == 0 || !g_file_get_contents(path, &command, NULL, NULL))
+        return NULL;
+    g_autofree char *name = g_path_get_basename(command);
+    for (guint i = 0; i < specs->len; i++)
+        if (strcmp(g_array_index(specs, struct provider_spec, i).name, name) == 0)
+            return &g_array_index(specs, struct provider_spec, i);
+    return NULL;
+}
+
+struct provider *providers_admit(struct providers *providers, pid_t pid,
+                                 struct provider_grant *grant)
+{
+    return make_provider(providers, NULL, find_spec(providers->specs, pid), grant);
+}
+
+void providers_assign_pid(struct providers *providers, struct provider *provider, pid_t pid)
+{
+    lineage_succeed(providers, provider, pid);
+    provider->pid = pid;
+    provider->process->pid = (uint64_t)pid;
+    g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
+    process_watch_add(providers->watch, pid);
+    switchboard_follow_scheduling(provider);
+}
+
+/* NULL for an end that is nothing to remark on. */
+static char *describe_end(int status)
+{
+    if (status == STATUS_UNKNOWN || status == 0)
+        return NULL;
+    if (!WIFSIGNALED(status))
+        return g_strdup_printf("exited with status %d", WEXITSTATUS(status));
+    const char *name = sigabbrev_np(WTERMSIG(status));
+    return name ? g_strdup_printf("killed by SIG%s", name)
+                : g_strdup_printf("killed by signal %d", WTERMSIG(status));
+}
+
+static void record_provider(struct providers *providers, struct provider *provider)
+{
+    if (provider->is_recorded)
+        return;
+    const uint64_t now = provider->ended_ns;
+    const int status = provider->end_status;
+    g_autofree char *cause = provider->awaited ? g_strdup_printf("exec %s", provider->awaited->name)
+                                               : describe_end(status);
+
+    provider->is_recorded = true;
+    if (status != STATUS_UNKNOWN && WIFSIGNALED(status)) {
+        g_autofree char *note = g_strdup_printf("%s was %s", provider->process->name, cause);
+        notes_add(providers->recording->notes, note, 0);
+    }
+    for (guint i = 0; i < provider->streams->len; i++)
+        stream_finish(provider->streams->pdata[i], now, i == 0 ? cause : NULL);
+    fibers_end_all(provider, now);
+    heaps_end(provider, now, status != STATUS_UNKNOWN);
+    provider->process->mappings = address_space_mappings(provider->space);
+    if (provider->process->name[0])
+        recording_end_process(providers->recording, provider->process);
+}
+
+void providers_end(struct providers *providers, struct provider *provider, int status)
+{
+    if (provider->state == PROVIDER_ENDED)
+        return;
+    provider->state = PROVIDER_ENDED;
+    provider->ended_ns =
+        provider->awaited ? provider->awaited->since_ns : recording_now(providers->recording);
+    provider->end_status = status;
+    providers->unfinished--;
+    for (guint i = 0; i < provider->streams->len; i++)
+        stream_note_if_idle(provider->streams->pdata[i]);
+    if (provider->orders.mode != MODE_CIRCULAR)
+        record_provider(providers, provider);
+}
+
+static GList *list_all(const struct providers *providers)
+{
+    return g_list_concat(g_list_copy(providers->departed.head),
+                         g_hash_table_get_values(providers->by_id));
+}
+
+void providers_end_all(struct providers *providers)
+{
+    g_autoptr(GList) all = list_all(providers);
+
+    if (atomic_load(&arena_control(providers->arena)->life) == MANAGER_ABANDONED)
+        notes_add(providers->recording->notes,
+                  "session was cut short: the manager was stopped, and the program went on", 1);
+    for (const GList *next = all; next; next = next->next)
+        providers_end(providers, next->data, STATUS_UNKNOWN);
+    if (providers->orders.mode == MODE_CIRCULAR)
+        providers->recording->run.end_ns = recording_end_time(providers->recording);
+    for (const GList *next = all; next; next = next->next)
+        record_provider(providers, next->data);
+    scheduling_start_at(providers->recording->scheduling,
+                        coverage_start(&providers->recording->coverage));
+}
+
+static void give_up_lanes(struct provider *provider)
+{
+    for (guint i = 0; !provider->is_recorded && i < provider->streams->len; i++)
+        stream_abandon(provider->streams->pdata[i]);
+    provider->is_recorded = true;
+}
+
+static void release(struct providers *providers, struct provider *provider)
+{
+    give_up_lanes(provider);
+    for (guint i = 0; i < provider->streams->len; i++) {
+        struct stream *stream = provider->streams->pdata[i];
+        arena_release(providers->arena, stream->lane, lane_size(stream->half_slots));
+        workers_return_stream(providers->workers, stream);
+    }
+    provider_free(provider);
+}
+
+static guint count_departed_lanes(const struct providers *providers)
+{
+    guint lanes = 0;
+
+    for (const GList *next = providers->departed.head; next; next = next->next)
+        lanes += ((struct provider *)next->data)->streams->len;
+    return lanes;
+}
+
+static void keep_in_window(struct providers *providers, struct provider *provider)
+{
+    g_queue_push_tail(&providers->departed, provider);
+    while (providers->departed.length > 1 &&
+           count_departed_lanes(providers) > MOST_DEPARTED_LANES) {
+        release(providers, g_queue_pop_head(&providers->departed));
+        notes_add(providers->recording->notes,
+                  "of the processes that have ended, only the latest are in the window", 0);
+    }
+}
+
+static void keep_statistics(struct providers *providers, const struct provider *provider)
+{
+    const struct statistics statistics = statistics_of(provider);
+
+    g_queue_push_tail(&providers->past_statistics, g_memdup2(&statistics, sizeof statistics));
+    if (providers->past_statistics.length > MOST_PAST_STATISTICS)
+        g_free(g_queue_pop_head(&providers->past_statistics));
+}
+
+void providers_remove(struct providers *providers, struct provider *provider, int status)
+{
+    providers_end(providers, provider, status);
+    keep_statistics(providers, provider);
+    g_hash_table_remove(providers->by_pid, GINT_TO_POINTER(provider->pid));
+    g_hash_table_steal(providers->by_id, GUINT_TO_POINTER(provider->process->provider_id));
+    if (provider->is_recorded)
+        release(providers, provider);
+    else
+        keep_in_window(providers, provider);
+}
+
+void providers_drop_ended(struct providers *providers)
+{
+    g_autoptr(GList) present = g_hash_table_get_values(providers->by_id);
+
+    while (providers->departed.length > 0)
+        release(providers, g_queue_pop_head(&providers->departed));
+    for (const GList *next = present; next; next = next->next)
+        if (((struct provider *)next->data)->state == PROVIDER_ENDED)
+            give_up_lanes(next->data);
+}
+
+void providers_each_stream(struct providers *providers, GFunc visit, void *context)
+{
+    g_autoptr(GList) all = list_all(providers);
+
+    for (const GList *next = all; next; next = next->next) {
+        struct provider *provider = next->data;
+        if (!provider->is_recorded)
+            g_ptr_array_foreach(provider->streams, visit, context);
+    }
+}

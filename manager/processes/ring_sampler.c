@@ -1,0 +1,118 @@
+#include "manager/processes/ring_sampler.h"
+
+#include "manager/drain/buffer_reader.h"
+#include "manager/shm/ring_buffer.h"
+#include "manager/state/call_stack.h"
+
+/* A sample takes about a millisecond. They come quickly only while they find something to mute. */
+enum { SAMPLE_SLOTS = 1 << 16, SHORTEST_PAUSE_MS = 4, LONGEST_PAUSE_MS = 256 };
+
+struct ring_sampler {
+    struct providers *providers;
+    struct shards *shards; /* no part of the profile */
+    uint64_t watched_ns;
+    guint timer, pause_ms;
+    guint turn;   /* among the rings that have moved on */
+    guint chosen; /* so many functions were, after the last sample */
+};
+
+/* How long they go on is not followed, so they must not count as short. */
+static void forget_open_calls(struct call_stack *stack)
+{
+    for (struct frame *frame = stack->track->top; frame > stack->track->frames; frame--)
+        frame->inherited = frame->unusual = true;
+    call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
+}
+
+/* The thread may be overwriting the half as we read. The lap shows that, but for one event's time,
+ * which cannot sway a choice. Calls that the sample cuts count for as long as it shows them. */
+static void count_calls(struct call_stack *stack, const struct slot *half, uint32_t count)
+{
+    struct timebase *timebase = stack->recording->timebase;
+    const struct era era = address_space_era(stack->space, stack->ticks);
+    const uint8_t lap = slot_lap(half->word);
+    uint64_t origin = 0;
+    struct time_piece rate;
+
+    if (!timebase_find(timebase, stack->ticks, &rate))
+        return;
+    shard_set_era(stack->shard, era.id);
+    for (const struct slot *slot = half + 1; slot < half + count; slot++) {
+        const uint64_t word = slot->word, ticks = slot->data;
+        const unsigned kind = slot_kind(word) % EVENT_HAS_PAYLOAD;
+        if (slot_lap(word) != lap)
+            break;
+        if (kind == EVENT_JUMP || kind == EVENT_SUSPEND || kind == EVENT_CONTEXT)
+            forget_open_calls(stack);
+        if ((kind != EVENT_ENTER && kind != EVENT_EXIT) || ticks < era.first ||
+            ticks > stack->ticks)
+            continue;
+        origin = origin ? origin : ticks;
+        stack->track->time =
+            next_time(stack->track->time, time_piece_scale(&rate, MAX(ticks, origin) - origin));
+        (kind == EVENT_ENTER ? call_stack_enter : call_stack_exit)(stack, word & SLOT_VALUE_MASK);
+    }
+    call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
+}
+
+static void sample(struct ring_sampler *sampler, struct stream *stream)
+{
+    struct provider *provider = stream->provider;
+    struct recording *recording = provider->recording;
+    struct track *track = track_new(provider->process, 0);
+    struct call_stack stack = {recording, provider->space, shards_borrow(sampler->shards, NULL),
+                               timebase_ticks_now(recording->timebase),
+                               .min_duration_ns = UINT64_MAX};
+
+    stream->sampled_wrap_count = lane_progress(stream->lane, stream->half_slots).wrap_count;
+    const uint32_t older_half = half_start(stream->half_slots, stream->sampled_wrap_count - 1);
+    call_stack_attach(&stack, track);
+    count_calls(&stack, &stream->lane->slots[older_half], MIN(stream->half_slots, SAMPLE_SLOTS));
+    stack.too_deep_to_show = 0;
+    call_stack_detach(&stack);
+    sampler->watched_ns += track->time;
+    muting_review(recording->muting, stack.shard, 0, sampler->watched_ns);
+    actions_follow_muting(provider->actions);
+    shards_return(stack.shard);
+    track_unref(track);
+}
+
+static void add_if_moved_on(void *pointer, void *streams)
+{
+    struct stream *stream = pointer;
+
+    if (stream->provider->state != PROVIDER_ENDED &&
+        lane_progress(stream->lane, stream->half_slots).wrap_count != stream->sampled_wrap_count)
+        g_ptr_array_add(streams, stream);
+}
+
+static gboolean on_timer(void *pointer)
+{
+    struct ring_sampler *sampler = pointer;
+    g_autoptr(GPtrArray) streams = g_ptr_array_new();
+
+    providers_each_stream(sampler->providers, add_if_moved_on, streams);
+    if (streams->len > 0)
+        sample(sampler, streams->pdata[sampler->turn++ % streams->len]);
+    sampler->pause_ms = MIN(sampler->pause_ms + sampler->pause_ms / 2, LONGEST_PAUSE_MS);
+    for (; muting_chosen(sampler->providers->recording->muting, sampler->chosen); sampler->chosen++)
+        sampler->pause_ms = SHORTEST_PAUSE_MS;
+    sampler->timer = g_timeout_add(sampler->pause_ms, on_timer, sampler);
+    return G_SOURCE_REMOVE;
+}
+
+struct ring_sampler *ring_sampler_new(struct providers *providers)
+{
+    struct ring_sampler *sampler = g_new(struct ring_sampler, 1);
+
+    *sampler = (struct ring_sampler){providers, shards_new(), .pause_ms = SHORTEST_PAUSE_MS};
+    sampler->timer = g_timeout_add(sampler->pause_ms, on_timer, sampler);
+    return sampler;
+}
+
+void ring_sampler_free(struct ring_sampler *sampler)
+{
+    g_source_remove(sampler->timer);
+    shards_free(sampler->shards);
+    g_free(sampler);
+}

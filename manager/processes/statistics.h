@@ -1,0 +1,22 @@
+/* A provider's figures, as Fuchsia's ProviderStats has them. For the main thread. */
+#ifndef MANAGER_STATISTICS_H
+#define MANAGER_STATISTICS_H
+
+#include "manager/state/provider.h"
+
+struct statistics {
+    uint32_t id;
+    pid_t pid;
+    char name[PROVIDER_NAME_BYTES + 1];
+    enum buffering_mode mode;
+    unsigned lanes;
+    unsigned lanes_recording; /* whose last word was FIFO_STARTED, not FIFO_STOPPED */
+    uint64_t wrap_count, records_dropped, bytes_written; /* each summed over the lanes */
+
+    /* All that is durable in a lane is its shadow stack; this is of the deepest. */
+    double durable_percent;
+};
+
+struct statistics statistics_of(const struct provider *provider);
+
+#endif

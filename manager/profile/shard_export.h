@@ -1,0 +1,10 @@
+#ifndef MANAGER_SHARD_EXPORT_H
+#define MANAGER_SHARD_EXPORT_H
+
+#include "analysis/profile/profile.h"
+#include "manager/profile/profile_shard.h"
+
+/* Adds the shards up into the profile's functions, edges and nodes. No call may be open. */
+void shards_export(struct shards *shards, struct profile *profile);
+
+#endif

@@ -1,0 +1,216 @@
+#include "manager/sched/perf_events.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A user may lock 516 KiB for each CPU, shared between all their sessions. */
+enum { MOST_RING_BYTES = 256 << 10, WAKE_BYTES = 32 << 10, WAIT_MS = 1000 };
+
+struct ring {
+    int cpu;
+    int fd; /* an event of our own, which holds the ring whichever threads come and go */
+    struct perf_event_mmap_page *header;
+    size_t mapped_bytes;
+};
+
+struct perf_rings {
+    GArray *rings;
+    GArray *attached; /* of struct pollfd */
+    rlim_t most_attached;
+};
+
+static int open_event(pid_t tid, int cpu, int ring_fd)
+{
+    const bool is_source = ring_fd >= 0;
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof attributes,
+        .config = PERF_COUNT_SW_DUMMY,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+        .sample_id_all = true,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+        .watermark = true,
+        .wakeup_watermark = WAKE_BYTES,
+        .context_switch = is_source,
+        .task = is_source,
+        .inherit = is_source,
+    };
+
+    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, ring_fd,
+                        PERF_FLAG_FD_CLOEXEC |
+                            (is_source ? PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_NO_GROUP : 0));
+}
+
+/* Returns 0 or an errno. */
+static int add_ring(GArray *rings, int cpu)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const int fd = open_event(0, cpu, -1);
+
+    if (fd < 0)
+        return errno == ENODEV ? 0 : errno; /* the CPU is offline */
+    for (size_t bytes = MOST_RING_BYTES; bytes > WAKE_BYTES && bytes >= page; bytes /= 2) {
+        void *header = mmap(NULL, page + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        if (header != MAP_FAILED) {
+            g_array_append_vals(rings, &(struct ring){cpu, fd, header, page + bytes}, 1);
+            return 0;
+        }
+    }
+    close(fd);
+    return ENOMEM;
+}
+
+struct perf_rings *perf_rings_open(void)
+{
+    struct perf_rings *rings = g_new(struct perf_rings, 1);
+    struct rlimit descriptors = {0};
+    int error = 0;
+
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    *rings = (struct perf_rings){g_array_new(false, false, sizeof(struct ring)),
+                                 g_array_new(false, false, sizeof(struct pollfd)),
+                                 descriptors.rlim_cur / 2};
+    for (int cpu = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < cpus && !error; cpu++)
+        error = add_ring(rings->rings, cpu);
+    if (!error)
+        return rings;
+    perf_rings_close(rings);
+    errno = error;
+    return NULL;
+}
+
+static struct ring *ring_at(const struct perf_rings *rings, guint index)
+{
+    return &g_array_index(rings->rings, struct ring, index);
+}
+
+void perf_rings_close(struct perf_rings *rings)
+{
+    perf_rings_detach(rings, true);
+    for (guint i = 0; i < rings->rings->len; i++) {
+        munmap(ring_at(rings, i)->header, ring_at(rings, i)->mapped_bytes);
+        close(ring_at(rings, i)->fd);
+    }
+    g_array_unref(rings->rings);
+    g_array_unref(rings->attached);
+    g_free(rings);
+}
+
+int perf_rings_attach(struct perf_rings *rings, pid_t tid)
+{
+    if (rings->attached->len + rings->rings->len > rings->most_attached)
+        return EMFILE;
+    for (guint i = 0; i < rings->rings->len; i++) {
+        const struct pollfd event = {
+            open_event(tid, ring_at(rings, i)->cpu, ring_at(rings, i)->fd)};
+        if (event.fd < 0)
+            return errno;
+        g_array_append_val(rings->attached, event);
+    }
+    return 0;
+}
+
+void perf_rings_detach(struct perf_rings *rings, bool all)
+{
+    struct pollfd *events = (struct pollfd *)(void *)rings->attached->data;
+
+    if (!all && poll(events, rings->attached->len, 0) <= 0)
+        return;
+    for (guint i = rings->attached->len; i-- > 0;) {
+        if (all || events[i].revents & POLLHUP) {
+            close(events[i].fd);
+            g_array_remove_index_fast(rings->attached, i);
+        }
+    }
+}
+
+void perf_rings_wait(struct perf_rings *rings, int fd)
+{
+    const guint count = rings->rings->len;
+    g_autofree struct pollfd *fds = g_new(struct pollfd, count + 1);
+
+    for (guint i = 0; i <= count; i++)
+        fds[i] = (struct pollfd){i < count ? ring_at(rings, i)->fd : fd, POLLIN};
+    poll(fds, count + 1, WAIT_MS);
+}
+
+/* The records that we ask for, as far as we read them. */
+struct perf_record {
+    struct perf_event_header header;
+    union {
+        struct {
+            uint32_t pid, tid;
+            uint64_t time;
+        } context_switch;
+        struct {
+            uint32_t pid, parent_pid, tid, parent_tid;
+            uint64_t time;
+        } task;
+        struct {
+            uint64_t id, count;
+        } lost;
+    };
+};
+
+/* A word at a time, since a record may wrap around the end. */
+static struct perf_record record_at(const struct perf_event_mmap_page *header, uint64_t position)
+{
+    const char *data = (const char *)header + header->data_offset;
+    struct perf_record record = {.header.size = sizeof record};
+
+    for (size_t i = 0; i < MIN(record.header.size, sizeof record); i += sizeof(uint64_t))
+        memcpy((char *)&record + i, data + ((position + i) & (header->data_size - 1)),
+               sizeof(uint64_t));
+    return record;
+}
+
+static enum switch_kind kind_of_switch(const struct perf_event_header *header)
+{
+    if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+        return SWITCH_IN;
+    return header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_BLOCKED;
+}
+
+static void deliver(const struct perf_record *record, int cpu, const struct perf_reader *reader)
+{
+    if (record->header.type == PERF_RECORD_FORK)
+        reader->on_birth(reader->context, (pid_t)record->task.tid);
+    else if (record->header.type == PERF_RECORD_EXIT)
+        reader->on_switch(reader->context,
+                          thread_switch(record->task.time,
+                                        (struct fxt_thread){record->task.pid, record->task.tid},
+                                        cpu, SWITCH_EXITED));
+    else if (record->header.type == PERF_RECORD_SWITCH && (pid_t)record->context_switch.tid > 0)
+        reader->on_switch(reader->context,
+                          thread_switch(record->context_switch.time,
+                                        (struct fxt_thread){record->context_switch.pid,
+                                                            record->context_switch.tid},
+                                        cpu, kind_of_switch(&record->header)));
+}
+
+uint64_t perf_rings_read(struct perf_rings *rings, const struct perf_reader *reader)
+{
+    uint64_t lost = 0;
+
+    for (guint i = 0; i < rings->rings->len; i++) {
+        const struct ring *ring = ring_at(rings, i);
+        const uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+        for (uint64_t position = ring->header->data_tail; position < head;) {
+            const struct perf_record record = record_at(ring->header, position);
+            if (record.header.type == PERF_RECORD_LOST)
+                lost += record.lost.count;
+            deliver(&record, ring->cpu, reader);
+            position += record.header.size;
+        }
+        __atomic_store_n(&ring->header->data_tail, head, __ATOMIC_RELEASE);
+    }
+    return lost;
+}

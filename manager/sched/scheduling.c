@@ -1,0 +1,317 @@
+#include "manager/sched/scheduling.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "manager/sched/perf_events.h"
+#include "manager/util/locked.h"
+#include "manager/util/timebase.h"
+
+enum {
+    SHARE_PER_THOUSAND = 80,
+    MOST_SWITCHES = 4 << 20,
+    /* A program that is over by then never has the kernel turn its machinery on. */
+    OPENING_DELAY_MS = 8,
+    /* A thread that is yet to be attached may start another while we go through the list. */
+    MOST_LISTINGS = 4,
+    SHORTEST_STALL_NS = 20000,
+};
+
+struct scheduling {
+    struct notes *notes;
+    GThread *thread; /* NULL until there is someone to follow */
+    int bell;
+    atomic_bool is_opening, is_over;
+
+    GMutex lock;
+    struct perf_rings *rings; /* NULL until they are open */
+    struct switch_log log;
+    GQueue newcomers;  /* pids */
+    GArray *exits;     /* the thread ids that ended in the records being read */
+    uint8_t *followed; /* a bit for each thread id */
+    bool wants_stop;
+};
+
+struct scheduling *scheduling_new(const struct settings *settings, struct notes *notes)
+{
+    struct scheduling *scheduling = g_new0(struct scheduling, 1);
+
+    scheduling->notes = notes;
+    scheduling->exits = g_array_new(false, false, sizeof(pid_t));
+    switch_log_init(&scheduling->log,
+                    MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MOST_SWITCHES),
+                    settings->mode == MODE_CIRCULAR);
+    return scheduling;
+}
+
+void scheduling_free(struct scheduling *scheduling)
+{
+    scheduling->is_over = true;
+    if (scheduling->thread) {
+        eventfd_write(scheduling->bell, 1);
+        g_thread_join(scheduling->thread);
+        close(scheduling->bell);
+    }
+    g_clear_pointer(&scheduling->rings, perf_rings_close);
+    switch_log_clear(&scheduling->log);
+    g_queue_clear(&scheduling->newcomers);
+    g_array_unref(scheduling->exits);
+    g_free(scheduling->followed);
+    g_free(scheduling);
+}
+
+/* Returns whether it was followed before. */
+static bool set_followed(struct scheduling *scheduling, pid_t tid, bool is_followed)
+{
+    uint8_t *byte = &scheduling->followed[(tid & TID_MASK) / 8];
+    const uint8_t bit = (uint8_t)(1 << (tid & 7));
+    const bool was_followed = *byte & bit;
+
+    *byte = is_followed ? *byte | bit : *byte & (uint8_t)~bit;
+    return was_followed;
+}
+
+static void on_birth(void *scheduling, pid_t tid)
+{
+    set_followed(scheduling, tid, true);
+}
+
+static void on_switch(void *context, struct thread_switch entry)
+{
+    struct scheduling *scheduling = context;
+
+    if (entry.kind == SWITCH_EXITED)
+        g_array_append_vals(scheduling->exits, &(pid_t){(pid_t)entry.tid}, 1);
+    switch_log_add(&scheduling->log, entry);
+}
+
+/* With the lock held. Exits count last, since a birth may be in a ring that is read later. */
+static void read_rings(struct scheduling *scheduling)
+{
+    if (!scheduling->rings || scheduling->is_over)
+        return;
+    const uint64_t lost =
+        perf_rings_read(scheduling->rings, &(struct perf_reader){on_switch, on_birth, scheduling});
+
+    for (guint i = 0; i < scheduling->exits->len; i++)
+        set_followed(scheduling, g_array_index(scheduling->exits, pid_t, i), false);
+    g_array_set_size(scheduling->exits, 0);
+    if (lost > 0 &&
+        (scheduling->log.keeps_latest || scheduling->log.offered < scheduling->log.room))
+        notes_add(scheduling->notes, "context switches were lost: the manager fell behind", lost);
+}
+
+static void explain_refusal(struct scheduling *scheduling, const char *whose, int error)
+{
+    LOCKED(&scheduling->lock);
+    g_autofree char *text = g_strdup_printf(
+        "%s running and sleeping states are missing: perf_event_open: %s%s", whose,
+        g_strerror(error),
+        error == EACCES || error == EPERM
+            ? " (it needs kernel.perf_event_paranoid at 2 or less, and a container that allows it)"
+            : "");
+
+    notes_add(scheduling->notes, text, 0);
+}
+
+/* The CPU that the thread is running on or waiting for; -1 if it is asleep. */
+static int cpu_if_ready(struct fxt_thread thread)
+{
+    enum { FIELDS_FROM_STATE_TO_CPU = 36 };
+    g_autofree char *path =
+        g_strdup_printf("/proc/%d/task/%d/stat", (int)thread.pid, (int)thread.tid);
+    g_autofree char *text = NULL;
+    const char *field = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+
+    if (!field || !g_str_has_prefix(field, ") R"))
+        return -1;
+    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_CPU; i++)
+        field = strchr(field + 1, ' ');
+    return field ? (int)strtol(field, NULL, 10) : -1;
+}
+
+static bool claim_thread(struct scheduling *scheduling, pid_t tid)
+{
+    LOCKED(&scheduling->lock);
+
+    read_rings(scheduling);
+    return !scheduling->is_over && !set_followed(scheduling, tid, true);
+}
+
+/* A thread that is on a CPU already has no switch to say so, and may never have one. */
+static void attach_thread(struct scheduling *scheduling, struct fxt_thread thread)
+{
+    const uint64_t time = clock_ns(CLOCK_MONOTONIC);
+    const int error = perf_rings_attach(scheduling->rings, (pid_t)thread.tid);
+    const int cpu = error ? -1 : cpu_if_ready(thread);
+
+    if (error && error != ESRCH)
+        explain_refusal(scheduling, "some threads'", error);
+    LOCKED(&scheduling->lock);
+    if (error == ESRCH)
+        set_followed(scheduling, (pid_t)thread.tid, false);
+    if (cpu >= 0 && !scheduling->is_over)
+        switch_log_add(&scheduling->log, thread_switch(time, thread, cpu, SWITCH_FOUND_READY));
+}
+
+/* Returns whether it found any that were not followed yet. */
+static bool attach_threads(struct scheduling *scheduling, pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    bool found = false;
+
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        const struct fxt_thread thread = {(uint64_t)pid, strtoull(name, NULL, 10)};
+        if (claim_thread(scheduling, (pid_t)thread.tid)) {
+            attach_thread(scheduling, thread);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void detach_if_asked(struct scheduling *scheduling)
+{
+    if (!scheduling->wants_stop)
+        return;
+    scheduling->wants_stop = false;
+    perf_rings_detach(scheduling->rings, true);
+    read_rings(scheduling);
+    memset(scheduling->followed, 0, (1 << TID_BITS) / 8);
+    if (!scheduling->is_over)
+        switch_log_add(&scheduling->log, (struct thread_switch){clock_ns(CLOCK_MONOTONIC),
+                                                                .kind = SWITCH_STOPPED_LOOKING});
+}
+
+/* Returns the next process to follow, or 0. */
+static pid_t catch_up(struct scheduling *scheduling)
+{
+    LOCKED(&scheduling->lock);
+
+    read_rings(scheduling);
+    detach_if_asked(scheduling);
+    return GPOINTER_TO_INT(g_queue_pop_head(&scheduling->newcomers));
+}
+
+static bool open_rings(struct scheduling *scheduling)
+{
+    const gint64 opening_time = g_get_monotonic_time() + OPENING_DELAY_MS * 1000;
+    eventfd_t rings_of_bell;
+
+    for (gint64 left; !scheduling->is_over && (left = opening_time - g_get_monotonic_time()) > 0;)
+        if (poll(&(struct pollfd){scheduling->bell, POLLIN}, 1, (int)(left / 1000) + 1) > 0)
+            eventfd_read(scheduling->bell, &rings_of_bell);
+
+    /* In this order, so that whoever ends the recording either prevents the call or sees it. */
+    scheduling->is_opening = true;
+    struct perf_rings *rings = scheduling->is_over ? NULL : perf_rings_open();
+    const int error = errno;
+    scheduling->is_opening = false;
+    if (!rings && !scheduling->is_over)
+        explain_refusal(scheduling, "the threads'", error);
+
+    LOCKED(&scheduling->lock);
+    scheduling->rings = rings;
+    scheduling->followed = g_malloc0((1 << TID_BITS) / 8);
+    return rings;
+}
+
+static void *follow(void *argument)
+{
+    struct scheduling *scheduling = argument;
+    eventfd_t rings_of_bell;
+
+    if (!open_rings(scheduling))
+        return NULL;
+    while (!scheduling->is_over) {
+        const pid_t pid = catch_up(scheduling);
+        for (int i = 0; pid && i < MOST_LISTINGS && attach_threads(scheduling, pid); i++)
+            continue;
+        if (pid)
+            continue;
+        perf_rings_detach(scheduling->rings, false);
+        perf_rings_wait(scheduling->rings, scheduling->bell);
+        eventfd_read(scheduling->bell, &rings_of_bell);
+    }
+    return NULL;
+}
+
+void scheduling_follow(struct scheduling *scheduling, pid_t pid)
+{
+    LOCKED(&scheduling->lock);
+    const bool was_refused = scheduling->followed && !scheduling->rings;
+
+    if (was_refused || scheduling->log.room == 0)
+        return;
+    g_queue_push_tail(&scheduling->newcomers, GINT_TO_POINTER(pid));
+    if (scheduling->thread)
+        eventfd_write(scheduling->bell, 1);
+    else if ((scheduling->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
+        scheduling->thread = g_thread_new("scheduling", follow, scheduling);
+}
+
+void scheduling_stop(struct scheduling *scheduling)
+{
+    LOCKED(&scheduling->lock);
+
+    g_queue_clear(&scheduling->newcomers);
+    scheduling->wants_stop = scheduling->rings;
+    if (scheduling->thread)
+        eventfd_write(scheduling->bell, 1);
+}
+
+void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread thread, uint64_t start,
+                          uint64_t end)
+{
+    if (end - start < SHORTEST_STALL_NS)
+        return;
+    LOCKED(&scheduling->lock);
+    if (scheduling->log.offered == 0)
+        return;
+    switch_log_add(&scheduling->log, thread_switch(start, thread, 0, SWITCH_STALL_BEGAN));
+    switch_log_add(&scheduling->log, thread_switch(end, thread, 0, SWITCH_STALL_ENDED));
+}
+
+void scheduling_before_fork(struct scheduling *scheduling)
+{
+    g_mutex_lock(&scheduling->lock);
+    read_rings(scheduling);
+}
+
+void scheduling_after_fork(struct scheduling *scheduling, bool is_copy)
+{
+    if (is_copy)
+        scheduling->rings = NULL; /* the kernel does not copy their memory */
+    g_mutex_unlock(&scheduling->lock);
+}
+
+void scheduling_start_at(struct scheduling *scheduling, uint64_t time)
+{
+    LOCKED(&scheduling->lock);
+    scheduling->log.not_before = time;
+}
+
+uint64_t scheduling_finish(struct scheduling *scheduling)
+{
+    LOCKED(&scheduling->lock);
+
+    read_rings(scheduling);
+    if (!atomic_exchange(&scheduling->is_over, true))
+        switch_log_settle(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->notes);
+    return scheduling->log.switches->len;
+}
+
+void scheduling_write(struct scheduling *scheduling, const GPtrArray *tracks,
+                      struct archive *archive)
+{
+    switch_log_write(&scheduling->log, tracks, archive);
+}
+
+bool scheduling_delays_exit(const struct scheduling *scheduling)
+{
+    return scheduling->is_opening;
+}

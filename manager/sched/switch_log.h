@@ -1,0 +1,59 @@
+/* The context switches of a session, 16 bytes each, and the FXT scheduling records made from them.
+ * It serves one thread at a time. */
+#ifndef MANAGER_SWITCH_LOG_H
+#define MANAGER_SWITCH_LOG_H
+
+#include "manager/archive/archive.h"
+#include "manager/util/diagnostics.h"
+
+enum switch_kind {
+    SWITCH_IN,
+    SWITCH_PREEMPTED,
+    SWITCH_BLOCKED,
+    SWITCH_STALLED, /* blocked on the manager; only settling makes these */
+    SWITCH_EXITED,
+    SWITCH_UNSEEN, /* it was still running when we stopped looking; only settling makes these */
+
+    /* These are not switches, and settling removes them. */
+    SWITCH_FOUND_READY, /* running or runnable when we began to look */
+    SWITCH_STALL_BEGAN,
+    SWITCH_STALL_ENDED,
+    SWITCH_STOPPED_LOOKING, /* at every thread */
+};
+
+enum { TID_BITS = 22, TID_MASK = (1 << TID_BITS) - 1 }; /* the kernel's own limit */
+
+struct thread_switch {
+    uint64_t time;
+    uint64_t pid : TID_BITS, tid : TID_BITS, cpu : 16, kind : 4;
+};
+
+static inline struct thread_switch thread_switch(uint64_t time, struct fxt_thread thread, int cpu,
+                                                 enum switch_kind kind)
+{
+    return (struct thread_switch){time, thread.pid & TID_MASK, thread.tid & TID_MASK, (uint16_t)cpu,
+                                  kind & 0xf};
+}
+
+struct switch_log {
+    GArray *switches;
+    uint64_t room, offered;
+    uint64_t not_before; /* settling drops what is earlier */
+    bool keeps_latest;   /* else the earliest */
+};
+
+void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest);
+void switch_log_clear(struct switch_log *log);
+
+/* In any order. They may repeat, and some may be missing. */
+void switch_log_add(struct switch_log *log, struct thread_switch entry);
+
+/* When no more will come: puts them in order, so that each CPU has one thread at a time and every
+ * run has both its ends, and says what was left out. */
+void switch_log_settle(struct switch_log *log, uint64_t now, struct notes *notes);
+
+/* `tracks` are the threads that the archive has names for. */
+void switch_log_write(const struct switch_log *log, const GPtrArray *tracks,
+                      struct archive *archive);
+
+#endif

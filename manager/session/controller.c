@@ -1,0 +1,219 @@
+#include "manager/session/controller.h"
+
+#include <string.h>
+
+#include "manager/output/first_stderr.h"
+#include "manager/output/snapshot.h"
+#include "manager/processes/provider_control.h"
+#include "manager/session/session.h"
+#include "manager/shm/ring_buffer.h"
+#include "protocol/categories.h"
+
+enum { MOST_QUEUED_ALERTS = 4096 };
+
+void controller_init(struct controller *controller)
+{
+    *controller = (struct controller){
+        .state = SESSION_READY,
+        .start_timeout_ms = DEFAULT_START_TIMEOUT_MS,
+        .known_categories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+}
+
+void controller_clear(struct controller *controller)
+{
+    g_clear_handle_id(&controller->start_timer, g_source_remove);
+    g_queue_clear_full(&controller->alerts, g_free);
+    g_hash_table_unref(controller->known_categories);
+    g_free(controller->results);
+}
+
+void controller_enter(struct controller *controller, enum session_state state)
+{
+    if (controller->state == state)
+        return;
+    g_clear_handle_id(&controller->start_timer, g_source_remove);
+    controller->state = state;
+    if (controller->on_state)
+        controller->on_state(controller->context);
+}
+
+static bool is_recording(const struct controller *controller)
+{
+    return controller->state == SESSION_STARTING || controller->state == SESSION_STARTED;
+}
+
+static gboolean give_up_waiting(void *controller)
+{
+    ((struct controller *)controller)->start_timer = 0;
+    controller_enter(controller, SESSION_STARTED);
+    return G_SOURCE_REMOVE;
+}
+
+void controller_review(struct session *session)
+{
+    if (session->controller.state == SESSION_STARTING &&
+        switchboard_count_expected(session->providers) == 0)
+        controller_enter(&session->controller, SESSION_STARTED);
+}
+
+enum start_error controller_start(struct session *session, enum buffer_disposition disposition,
+                                  const char *more_categories)
+{
+    static const enum start_error ERRORS[] = {
+        [SESSION_READY] = START_NOT_INITIALIZED,   [SESSION_STARTING] = START_ALREADY_STARTED,
+        [SESSION_STARTED] = START_ALREADY_STARTED, [SESSION_STOPPING] = START_STOPPING,
+        [SESSION_TERMINATING] = START_TERMINATING,
+    };
+    struct controller *controller = &session->controller;
+
+    if (ERRORS[controller->state] != START_OK)
+        return ERRORS[controller->state];
+    if (disposition != DISPOSITION_RETAIN)
+        switchboard_clear(session->providers);
+    if (disposition == DISPOSITION_CLEAR)
+        g_queue_clear_full(&session->providers->past_statistics, g_free);
+    switchboard_start(session->providers, more_categories);
+    session->is_written = false;
+    controller_enter(controller, SESSION_STARTING);
+    controller->start_timer =
+        g_timeout_add(controller->start_timeout_ms, give_up_waiting, controller);
+    controller_review(session);
+    return START_OK;
+}
+
+static void on_results(void *context, bool written, const char *lines)
+{
+    struct session *session = context;
+    struct controller *controller = &session->controller;
+    g_autoptr(GError) error = NULL;
+
+    session->snapshots--;
+    g_free(controller->results);
+    controller->results_failed = !written || !destination_publish(session->destination, &error);
+    controller->results = g_strdup(error ? error->message : lines);
+    if (controller->results_failed) {
+        destination_retract(session->destination);
+    } else {
+        /* Nothing was recorded meanwhile, so this is just what the output now has. */
+        switchboard_clear(session->providers);
+        session->is_written = true;
+    }
+    if (controller->state == SESSION_STOPPING)
+        controller_enter(controller, SESSION_STOPPED);
+    session_review(session);
+}
+
+enum stop_error controller_stop(struct session *session, bool write_results)
+{
+    struct controller *controller = &session->controller;
+
+    if (!is_recording(controller))
+        return controller->state == SESSION_READY ? STOP_NOT_INITIALIZED : STOP_NOT_STARTED;
+    switchboard_stop(session->providers);
+    g_clear_pointer(&controller->results, g_free);
+    controller->results_failed = false;
+    controller_enter(controller, SESSION_STOPPING);
+    if (write_results && !session->recording->live) {
+        session->snapshots++;
+        snapshot_take(session->providers,
+                      &(struct snapshot_order){.part_of = session->destination,
+                                               .quiet = session->settings.quiet},
+                      on_results, session);
+        return STOP_OK;
+    }
+    if (write_results)
+        live_archive_flush(session->recording->live);
+    controller_enter(controller, SESSION_STOPPED);
+    return STOP_OK;
+}
+
+void controller_terminate(struct session *session)
+{
+    if (is_recording(&session->controller))
+        switchboard_stop(session->providers);
+    session->is_ending = true;
+    controller_enter(&session->controller, SESSION_TERMINATING);
+}
+
+void controller_alert(struct session *session, const struct fifo_packet *packet)
+{
+    struct controller *controller = &session->controller;
+    g_autofree char *name = g_strndup(fifo_alert_name(packet), FIFO_ALERT_NAME_BYTES);
+    g_autofree char *reason = g_strconcat("the alert ", name, NULL);
+
+    if (session->settings.mode == MODE_CIRCULAR)
+        controller_snapshot(session, reason);
+    if (controller->alerts.length >= MOST_QUEUED_ALERTS) {
+        controller->alerts_lost++;
+        return;
+    }
+    g_queue_push_tail(&controller->alerts, g_steal_pointer(&name));
+    if (controller->on_alert)
+        controller->on_alert(controller->context);
+}
+
+/* out.fxt becomes out.1.fxt. A pipe has nothing beside it, so its snapshots go where the session
+ * was started. */
+static char *numbered_path(const struct session *session, unsigned number)
+{
+    const char *path = session->destination->has_folder ? session->destination->path : "fxtprof";
+    const size_t stem = strlen(path) - (g_str_has_suffix(path, ".fxt") ? strlen(".fxt") : 0);
+
+    return g_strdup_printf("%.*s.%u.fxt", (int)stem, path, number);
+}
+
+static void on_numbered_snapshot(void *context, bool written, const char *lines)
+{
+    struct session *session = context;
+
+    session->snapshots--;
+    if (!written)
+        notes_add(session->recording->notes, "snapshots could not be written", 1);
+    first_stderr_print(session->first_stderr, lines);
+    session_review(session);
+}
+
+static const char *objection_to_snapshot(const struct session *session, uint64_t now)
+{
+    const struct controller *controller = &session->controller;
+
+    if (controller->numbered_snapshots >= session->settings.max_snapshots)
+        return "snapshots were not taken: there were MAX_SNAPSHOTS already";
+    if (controller->numbered_snapshots > 0 &&
+        now - controller->last_snapshot_ns < session->settings.snapshot_interval_ns)
+        return "snapshots were not taken: they came within SNAPSHOT_INTERVAL of another";
+    if (session->snapshots >= MOST_SNAPSHOTS_AT_ONCE || session->is_ending)
+        return "snapshots were not taken: the manager was busy writing";
+    return NULL;
+}
+
+bool controller_snapshot(struct session *session, const char *reason)
+{
+    struct controller *controller = &session->controller;
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    const char *objection = objection_to_snapshot(session, now);
+
+    if (objection) {
+        rings_thaw(arena_control(session->arena));
+        controller->snapshots_declined++;
+        notes_add(session->recording->notes, objection, 1);
+        return false;
+    }
+    g_autofree char *path = numbered_path(session, ++controller->numbered_snapshots);
+    controller->last_snapshot_ns = now;
+    session->snapshots++;
+    snapshot_take(session->providers,
+                  &(struct snapshot_order){.path = path,
+                                           .reason = reason,
+                                           .quiet = session->settings.quiet,
+                                           .so_far = session->destination},
+                  on_numbered_snapshot, session);
+    return true;
+}
+
+void controller_know_category(struct controller *controller, const char *name)
+{
+    if (g_hash_table_size(controller->known_categories) < MAX_CATEGORIES)
+        g_hash_table_add(controller->known_categories, g_strndup(name, MAX_CATEGORY_BYTES));
+}

@@ -1,0 +1,237 @@
+#include "manager/session/requests.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "manager/modules/module_files.h"
+#include "manager/modules/unseen_modules.h"
+#include "manager/output/first_stderr.h"
+#include "manager/processes/process_tree.h"
+#include "manager/session/annotation_requests.h"
+#include "manager/session/hook_service.h"
+#include "manager/session/session.h"
+#include "manager/session/triggers.h"
+#include "protocol/hook_sites.h"
+
+static void acknowledge(struct request *request)
+{
+    request_answer(request, NULL, 0);
+}
+
+static void serve_start(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct start_request *start = (const void *)request->body;
+    const uint32_t id = request->provider;
+
+    if (start->started.request != FIFO_STARTED || start->started.data32 != FIFO_PROTOCOL_VERSION) {
+        notes_add(session->recording->notes,
+                  "processes were not traced: their FIFO protocol is of an unknown version", 1);
+        providers_end(session->providers, provider, STATUS_UNKNOWN);
+        request_refuse(request);
+        return;
+    }
+    process_watch_catch_up(session->providers->watch);
+    if (!providers_find(session->providers, id)) {
+        request_refuse(request);
+    } else if (!lineage_identify(session->providers, provider, start)) {
+        providers_remove(session->providers, provider, STATUS_UNKNOWN);
+        request_refuse(request);
+    } else {
+        if (provider->state == PROVIDER_EXPECTED)
+            memcpy(provider->process->name, start->name, PROVIDER_NAME_BYTES);
+        session->recording->run.window_only |= start->is_late != 0;
+        provider->state = PROVIDER_RUNNING;
+        /* Its parent may have patched more since the grant. */
+        actions_follow_muting(provider->actions);
+        request_answer(request, &provider->pid, sizeof provider->pid);
+    }
+}
+
+static void serve_lane(struct session *session, struct provider *provider, struct request *request)
+{
+    struct lane_grant grant;
+
+    if (providers_grant_lane(session->providers, provider, &grant))
+        request_answer(request, &grant, sizeof grant);
+    else
+        request_refuse(request);
+}
+
+static void serve_fork(struct session *session, struct provider *parent, struct request *request)
+{
+    struct provider_grant grant;
+
+    if (lineage_expect_child(session->providers, parent, (const void *)request->body, &grant))
+        request_answer(request, &grant, sizeof grant);
+    else
+        request_refuse(request);
+}
+
+static void serve_forked(struct session *session, struct provider *parent, struct request *request)
+{
+    (void)parent;
+    lineage_confirm_child(session->providers, (const void *)request->body);
+    acknowledge(request);
+}
+
+static void serve_exec(struct session *session, struct provider *provider, struct request *request)
+{
+    const bool has_failed = request->kind == REQUEST_EXEC_FAILED;
+
+    if (!has_failed)
+        unseen_modules_add(provider->space, session->recording->code, provider->pid);
+    lineage_await_exec(session->providers, provider,
+                       has_failed ? NULL : (const void *)request->body);
+    acknowledge(request);
+}
+
+static void serve_stderr_closing(struct session *session, struct provider *provider,
+                                 struct request *request)
+{
+    if (provider->pid == session->root.pid && !session->on_farewell && !session->settings.quiet)
+        first_stderr_hold(session->first_stderr);
+    acknowledge(request);
+}
+
+static void serve_module_load(struct session *session, struct provider *provider,
+                              struct request *request)
+{
+    const struct module_request *load = (const void *)request->body;
+    const struct fxt_bytes build_id = {load->build_id,
+                                       MIN(load->build_id_size, MAX_BUILD_ID_BYTES)};
+    struct module *module =
+        module_of_process(session->recording->code, provider->pid, load->path, build_id);
+    const struct mapping mapping = {load->start, load->end, load->bias, module};
+
+    address_space_load(provider->space, &mapping);
+    actions_load(provider->actions, &mapping);
+    acknowledge(request);
+}
+
+static void serve_module_unload(struct session *session, struct provider *provider,
+                                struct request *request)
+{
+    actions_unload(provider->actions, *(const uint64_t *)request->body);
+    address_space_unload(provider->space, *(const uint64_t *)request->body,
+                         timebase_ticks_now(session->recording->timebase));
+    acknowledge(request);
+    for (guint i = 0; i < provider->streams->len; i++)
+        stream_nudge(provider->streams->pdata[i]);
+}
+
+static void serve_thread_name(struct session *session, struct provider *provider,
+                              struct request *request)
+{
+    const struct thread_name_request *naming = (const void *)request->body;
+
+    (void)session;
+    provider_name_thread(provider, naming->tid, naming->name);
+    acknowledge(request);
+}
+
+static void serve_live_calls(struct session *session, struct provider *provider,
+                             struct request *request)
+{
+    const uint64_t site = *(const uint64_t *)request->body;
+    struct mapping mapping;
+    uint32_t count = 0;
+
+    if (address_space_find(provider->space, site, UINT64_MAX, &mapping))
+        count = code_live_calls(session->recording->code, mapping.module, site - mapping.bias);
+    request_answer(request, &count, sizeof count);
+}
+
+static void serve_note(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct note_request *note = (const void *)request->body;
+
+    (void)provider;
+    notes_add(session->recording->notes, note->text, note->lost);
+    acknowledge(request);
+}
+
+static void answer_exit(struct request *request, const char *lines, bool session_ended)
+{
+    struct exit_answer answer = {session_ended};
+
+    g_strlcpy(answer.message, lines, sizeof answer.message);
+    request_answer(request, &answer, sizeof answer);
+}
+
+struct exiting_root {
+    struct session *session;
+    struct request *request;
+};
+
+static void bid_root_farewell(void *context, const char *lines, bool session_ended)
+{
+    g_autofree struct exiting_root *root = context;
+    const bool can_print = ((const struct exit_request *)root->request->body)->can_print;
+
+    if (!can_print)
+        first_stderr_print(root->session->first_stderr, lines);
+    answer_exit(root->request, lines, session_ended);
+}
+
+/* Only the root is kept waiting, and not if a command is waiting in its place. */
+static void serve_exit(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct exit_request exit = *(const struct exit_request *)request->body;
+    const bool is_root = provider->pid == session->root.pid && !session->root.has_ended;
+
+    unseen_modules_add(provider->space, session->recording->code, provider->pid);
+    if (exit.is_confined)
+        notes_add(session->recording->notes,
+                  "processes were traced only until they installed a seccomp filter", 1);
+    if (is_root && !session->on_farewell) {
+        struct exiting_root root = {session, request};
+        session->on_farewell = bid_root_farewell;
+        session->farewell_context = g_memdup2(&root, sizeof root);
+    } else {
+        answer_exit(request, "", false);
+    }
+    session->root.has_ended |= is_root;
+    providers_end(session->providers, provider, W_EXITCODE(exit.status & 0xff, 0));
+    /* Descendants that are dead or untraced are no reason to call the trace incomplete. */
+    if (is_root) {
+        lineage_review(session->providers);
+        process_watch_catch_up(session->providers->watch);
+    }
+}
+
+static const struct {
+    void (*serve)(struct session *session, struct provider *provider, struct request *request);
+    size_t least_size;
+} SERVICES[REQUEST_KINDS] = {
+    [REQUEST_START] = {serve_start, sizeof(struct start_request)},
+    [REQUEST_LANE] = {serve_lane, 0},
+    [REQUEST_FORK] = {serve_fork, sizeof(struct fork_request)},
+    [REQUEST_FORKED] = {serve_forked, sizeof(struct forked_request)},
+    [REQUEST_EXEC] = {serve_exec, sizeof(struct image_request)},
+    [REQUEST_EXEC_FAILED] = {serve_exec, 0},
+    [REQUEST_STDERR_CLOSING] = {serve_stderr_closing, 0},
+    [REQUEST_MODULE_LOAD] = {serve_module_load, offsetof(struct module_request, path)},
+    [REQUEST_MODULE_UNLOAD] = {serve_module_unload, sizeof(uint64_t)},
+    [REQUEST_THREAD_NAME] = {serve_thread_name, sizeof(struct thread_name_request)},
+    [REQUEST_LIVE_CALLS] = {serve_live_calls, sizeof(uint64_t)},
+    [REQUEST_LABEL] = {serve_label, sizeof(struct label_request)},
+    [REQUEST_CONTROL] = {serve_control, sizeof(struct control_request)},
+    [REQUEST_SLOW_SPAN] = {serve_slow_span, sizeof(struct slow_span)},
+    [REQUEST_NOTE] = {serve_note, sizeof(struct note_request)},
+    [REQUEST_HOOK_SITES] = {serve_hook_sites, sizeof(struct hook_sites_request)},
+    [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
+};
+
+void serve_request(void *context, struct request *request)
+{
+    struct session *session = context;
+    struct provider *provider = providers_find(session->providers, request->provider);
+
+    if (!provider || provider->state == PROVIDER_ENDED || request->kind >= REQUEST_KINDS ||
+        request->size < SERVICES[request->kind].least_size) {
+        request_refuse(request);
+        return;
+    }
+    SERVICES[request->kind].serve(session, provider, request);
+    session_review(session);
+}

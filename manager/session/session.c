@@ -1,0 +1,259 @@
+#include "manager/session/session.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "manager/output/first_stderr.h"
+#include "manager/output/snapshot.h"
+#include "manager/output/summary.h"
+#include "manager/output/trace_file.h"
+#include "manager/processes/process_tree.h"
+#include "manager/processes/provider_control.h"
+
+enum { MOST_COMMAND_BYTES = 4096 };
+
+static void greet_with(struct session *session, const char *text, const char *consequence)
+{
+    g_autofree char *line = summary_line("%s; %s", text, consequence);
+
+    g_string_append(session->greeting, line);
+}
+
+static void complain_of_setting(void *session, const char *line)
+{
+    greet_with(session, line, "it is ignored");
+}
+
+static char **read_command(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    g_autofree char *text = NULL;
+    GPtrArray *words = g_ptr_array_new();
+    gsize size = 0;
+
+    g_file_get_contents(path, &text, &size, NULL);
+    for (gsize at = 0; at < size; at += strlen(text + at) + 1)
+        g_ptr_array_add(words, g_strdup(text + at));
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, false);
+}
+
+/* The trace is written only when the session ends, by when the crash may be out of the window. */
+static void record_crash(struct session *session, pid_t pid, int status)
+{
+    static const int CRASHES[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    const bool is_last = session->root.has_ended && session->providers->unfinished == 0;
+
+    if (session->settings.mode != MODE_CIRCULAR || is_last || status == STATUS_UNKNOWN ||
+        !WIFSIGNALED(status) || !session->providers->is_recording)
+        return;
+    g_autofree char *reason = g_strdup_printf("the crash of process %d", pid);
+    for (size_t i = 0; i < G_N_ELEMENTS(CRASHES); i++)
+        if (WTERMSIG(status) == CRASHES[i])
+            controller_snapshot(session, reason);
+}
+
+static void on_death(void *context, pid_t pid, int status)
+{
+    struct session *session = context;
+
+    if (pid == session->root.pid && !session->root.has_ended) {
+        session->root.has_ended = true;
+        if (!session->root.has_joined)
+            lineage_note_absent_root(session->providers, pid, session->root.program);
+    }
+    record_crash(session, pid, status);
+    session_review(session);
+}
+
+/* `pid` is the process that the output's name may refer to. */
+static bool open_resources(struct session *session, const char *program, pid_t pid, GError **error)
+{
+    const struct settings *settings = &session->settings;
+    const bool is_live = settings->budget == BUDGET_ALL && settings->mode == MODE_STREAMING;
+    g_autofree char *path = destination_path(settings->output, program, pid);
+
+    if (!(session->arena = arena_new(error)) ||
+        !(session->destination =
+              destination_open(path, is_live && !session->defers_transfer, pid, error)))
+        return false;
+    if (is_live && session->defers_transfer && !session->destination->is_file &&
+        !destination_defer(session->destination, error))
+        return false;
+    struct recording *recording = session->recording = recording_new(settings);
+    for (guint i = 0; i < recording->rules->problems->len; i++)
+        complain_of_setting(session, recording->rules->problems->pdata[i]);
+    recording->run.command = session->root.command;
+    recording->run.window_only = settings->mode == MODE_CIRCULAR;
+    if (is_live)
+        recording->live = live_archive_new(archive_new(session->destination->fd, recording->code));
+    session->providers = providers_new(recording, session->arena, settings, on_death, session);
+    session->providers->specs = session->specs;
+    if (settings->mode == MODE_CIRCULAR && settings->mute == MUTE_AUTO)
+        session->ring_sampler = ring_sampler_new(session->providers);
+    if (!session->name)
+        process_watch_add(session->providers->watch, session->root.pid);
+    controller_enter(&session->controller, SESSION_INITIALIZED);
+    return true;
+}
+
+static struct session *make_session(const struct session_link *link)
+{
+    struct session *session = g_new0(struct session, 1);
+
+    session->link = *link;
+    session->loop = g_main_loop_new(NULL, false);
+    controller_init(&session->controller);
+    session->greeting = g_string_new(NULL);
+    settings_init(&session->settings);
+    return session;
+}
+
+struct session *session_new_named(const struct session_link *link, const char *name)
+{
+    enum { TEXT_CHUNK_BYTES = 1024 };
+    struct session *session = make_session(link);
+
+    session->name = name;
+    session->texts = g_string_chunk_new(TEXT_CHUNK_BYTES);
+    session->root.command = g_strconcat("session ", name, NULL);
+    return session;
+}
+
+bool session_initialize(struct session *session, pid_t client, GError **error)
+{
+    session->settings.session = session->name;
+    session->first_stderr = first_stderr_new(client);
+    if (!open_resources(session, session->name, client, error))
+        return false;
+    struct periods *periods = session->recording->periods;
+    periods->latest = periods->origin = (uint32_t)g_random_int_range(1, G_MAXINT32);
+    return true;
+}
+
+struct session *session_new(const struct session_link *link, pid_t root, char *const *command)
+{
+    struct session *session = make_session(link);
+    g_auto(GStrv) words = *command ? g_strdupv((char **)command) : read_command(root);
+    g_autofree char *program = g_path_get_basename(*words && **words ? *words : "program");
+    g_autofree char *whole = g_strjoinv(" ", words);
+    g_autoptr(GError) error = NULL;
+
+    session->root.pid = root;
+    session->root.program = g_strdup(*words ? *words : program);
+    session->root.command = g_strndup(whole, MIN(strlen(whole), MOST_COMMAND_BYTES));
+    session->first_stderr = first_stderr_new(root);
+    settings_read_environment(&session->settings, environ, complain_of_setting, session);
+    if (!open_resources(session, program, root, &error))
+        greet_with(session, error->message, "nothing is traced");
+    else if (session->settings.start == START_NOW)
+        controller_start(session, DISPOSITION_RETAIN, NULL);
+    return session;
+}
+
+void session_free(struct session *session)
+{
+    g_clear_pointer(&session->ring_sampler, ring_sampler_free);
+    g_clear_pointer(&session->providers, providers_free);
+    g_clear_pointer(&session->recording, recording_free);
+    g_clear_pointer(&session->destination, destination_discard);
+    g_clear_pointer(&session->arena, arena_free);
+    controller_clear(&session->controller);
+    g_clear_pointer(&session->first_stderr, first_stderr_free);
+    g_clear_pointer(&session->texts, g_string_chunk_free);
+    g_clear_pointer(&session->specs, g_array_unref);
+    g_free(session->root.program);
+    g_free(session->root.command);
+    g_string_free(session->greeting, true);
+    g_main_loop_unref(session->loop);
+    g_free(session);
+}
+
+static void say_farewell(struct session *session, const char *lines, bool session_ended)
+{
+    farewell_handler *handler = session->on_farewell;
+
+    session->on_farewell = NULL;
+    if (handler)
+        handler(session->farewell_context, lines, session_ended);
+    else if (!session->is_asked_to_end)
+        first_stderr_print(session->first_stderr, lines);
+}
+
+static void on_interim_trace(void *context, bool written, const char *lines)
+{
+    struct session *session = context;
+    g_autofree char *more =
+        summary_line("other processes are still being traced; the file is complete when they end");
+    g_autofree char *all = g_strconcat(lines, session->settings.quiet ? "" : more, NULL);
+
+    (void)written;
+    session->snapshots--;
+    say_farewell(session, all, false);
+    session_review(session);
+}
+
+static void drain_stream(void *stream, void *unused)
+{
+    (void)unused;
+    stream_drain(stream, true);
+}
+
+/* For `./app && fxtprof report`, when the app leaves descendants behind. */
+static void write_interim_trace(struct session *session)
+{
+    const struct destination *destination = session->destination;
+
+    session->snapshots++;
+    if (session->recording->live) {
+        g_autofree char *line = summary_line("writing %s", destination->path);
+        providers_each_stream(session->providers, drain_stream, NULL);
+        live_archive_flush(session->recording->live);
+        on_interim_trace(session, true, session->settings.quiet ? "" : line);
+    } else if (destination->is_file) {
+        snapshot_take(session->providers,
+                      &(struct snapshot_order){destination->path, .quiet = session->settings.quiet},
+                      on_interim_trace, session);
+    } else {
+        on_interim_trace(session, false, "");
+    }
+}
+
+static void write_final_trace(struct session *session)
+{
+    const bool is_news = !session->root.has_trace;
+
+    session->has_ended = true;
+    controller_enter(&session->controller, SESSION_TERMINATING);
+    if (session->providers->unfinished > 0)
+        switchboard_close(session->providers);
+    g_clear_pointer(&session->ring_sampler, ring_sampler_free);
+    workers_stop(session->providers->workers);
+    providers_end_all(session->providers);
+    /* Long after the root has gone, only a failure is worth interrupting the user for. */
+    bool written = true;
+    g_autofree char *lines =
+        session->is_written
+            ? g_strdup(session->controller.results)
+            : trace_file_write(session->recording, g_steal_pointer(&session->destination),
+                               session->settings.quiet || !is_news, &written);
+    session->controller.results_failed = !written;
+    g_free(session->controller.results);
+    session->controller.results = g_strdup(lines);
+    say_farewell(session, lines, !scheduling_delays_exit(session->recording->scheduling));
+    g_main_loop_quit(session->loop);
+}
+
+void session_review(struct session *session)
+{
+    controller_review(session);
+    if (session->has_ended || session->snapshots > 0 || !session->providers)
+        return;
+    if (session->is_ending || (session->root.has_ended && session->providers->unfinished == 0)) {
+        write_final_trace(session);
+    } else if (session->root.has_ended && !session->root.has_trace) {
+        session->root.has_trace = true;
+        write_interim_trace(session);
+    }
+}

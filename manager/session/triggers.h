@@ -1,0 +1,15 @@
+/* The manager's side of TRIGGER: it judges the spans that providers have found slow, marks them on
+ * the timeline and takes the snapshots. */
+#ifndef MANAGER_TRIGGERS_H
+#define MANAGER_TRIGGERS_H
+
+#include "manager/drain/decoder.h"
+#include "manager/session/session.h"
+#include "manager/shm/request_server.h"
+
+void on_slow_span(struct decoder *decoder, const struct event *event);
+
+/* For REQUEST_SLOW_SPAN, which comes with the rings frozen. */
+void serve_slow_span(struct session *session, struct provider *provider, struct request *request);
+
+#endif

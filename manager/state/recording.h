@@ -1,0 +1,95 @@
+/* All that a session has gathered so far: what the decoders fill and the archive is made from.
+ * Safe on any thread. */
+#ifndef MANAGER_RECORDING_H
+#define MANAGER_RECORDING_H
+
+#include "manager/archive/live_archive.h"
+#include "manager/events/heap_profile.h"
+#include "manager/filter/muting.h"
+#include "manager/filter/rules.h"
+#include "manager/profile/profile_shard.h"
+#include "manager/profile/stack_table.h"
+#include "manager/profile/wait_profile.h"
+#include "manager/sched/scheduling.h"
+#include "manager/state/coverage.h"
+#include "manager/timeline/quotas.h"
+#include "manager/timeline/thread_flows.h"
+#include "manager/timeline/thread_table.h"
+#include "manager/timeline/timeline.h"
+#include "manager/util/diagnostics.h"
+#include "manager/util/intervals.h"
+#include "manager/util/timebase.h"
+
+/* The sum of the providers' samples. */
+struct probe_cost {
+    _Atomic uint64_t calls, inside_ns, outside_ns;
+};
+
+struct recording {
+    const struct settings *settings;
+    uint64_t budget;
+    struct profile_run run; /* what is known of it before the end; the main thread's */
+    struct timebase *timebase;
+    struct code *code;
+    struct rules *rules; /* the main thread's */
+    struct periods *periods;
+    struct labels *labels;
+
+    /* What recording_forget starts afresh. */
+    bool has_begun;           /* a period has, since then */
+    uint64_t min_duration_ns; /* the longest that any of those periods had */
+    struct coverage coverage;
+    struct muting *muting;
+    struct notes *notes;
+    struct roster *roster;
+    struct shards *shards;
+    struct stacks *stacks;
+    struct heaps *heaps;
+    struct arrows *arrows;
+    struct async *async;
+    struct flows *flows;
+    struct counters *counters;
+    struct wait_profile *waits;
+    struct scheduling *scheduling;
+    _Atomic uint64_t dropped_calls;
+    struct probe_cost probe_cost;
+
+    /* The timeline goes either to these two or, if there is one, straight to the live archive. */
+    struct timeline *timeline;
+    struct quotas *quotas;
+    struct live_archive *live;
+};
+
+/* The settings must outlive it. */
+struct recording *recording_new(const struct settings *settings);
+void recording_free(struct recording *recording);
+
+/* Empties it. No decoder may be at work, or have a track or a shard left over; and not for a
+ * recording with a live archive. */
+void recording_forget(struct recording *recording);
+
+/* The present; but for a trace that is being written, the moment that it was taken. */
+uint64_t recording_now(const struct recording *recording);
+
+/* The same, or the last stop if the session has not started again. */
+uint64_t recording_end_time(const struct recording *recording);
+
+/* What the hooks of a call have cost, on average. */
+uint64_t recording_probe_ns(const struct recording *recording);
+
+/* The next calls to have ended on the track; at least one. */
+void recording_keep_calls(struct recording *recording, struct track *track,
+                          const struct call *calls, size_t count);
+
+/* Takes over the reference; see quotas.h. */
+void recording_keep_mark(struct recording *recording, enum quota_kind kind, struct mark *mark,
+                         uint64_t weight);
+
+/* For when no more events will come: makes marks of what was still waiting for some. */
+void recording_flush(struct recording *recording);
+
+/* For those that will get no more events. */
+void recording_end_track(struct recording *recording, struct track *track);
+void recording_end_process(struct recording *recording, struct process *process);
+
+#endif

@@ -1,0 +1,49 @@
+#include "manager/state/sequencer.h"
+
+void sequencer_init(struct sequencer *sequencer)
+{
+    sequencer->pending = g_array_new(false, false, sizeof(struct step));
+}
+
+void sequencer_clear(struct sequencer *sequencer)
+{
+    g_array_unref(sequencer->pending);
+}
+
+static struct step *steps_of(const GArray *array)
+{
+    return (struct step *)(void *)array->data;
+}
+
+/* A merge from the back, which costs nothing for the pending steps that are older than all the new.
+ */
+void sequencer_add(struct sequencer *sequencer, const GArray *steps)
+{
+    guint old = sequencer->pending->len, added = steps->len;
+
+    g_array_set_size(sequencer->pending, old + added);
+    for (struct step *all = steps_of(sequencer->pending); added > 0;) {
+        const struct step *newest = &steps_of(steps)[added - 1];
+        if (old > 0 && all[old - 1].ticks > newest->ticks) {
+            all[old + added - 1] = all[old - 1];
+            old--;
+        } else {
+            all[old + added - 1] = *newest;
+            added--;
+        }
+    }
+}
+
+void sequencer_apply_until(struct sequencer *sequencer, struct provider *provider, uint64_t ticks)
+{
+    guint done = 0;
+
+    for (; done < sequencer->pending->len; done++) {
+        const struct step *step = &steps_of(sequencer->pending)[done];
+        if (step->ticks > ticks)
+            break;
+        step->apply(provider, step);
+    }
+    if (done > 0)
+        g_array_remove_range(sequencer->pending, 0, done);
+}

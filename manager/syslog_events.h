@@ -1,8 +1,0 @@
-#ifndef MANAGER_SYSLOG_EVENTS_H
-#define MANAGER_SYSLOG_EVENTS_H
-
-#include "manager/decoder.h"
-
-void on_syslog(struct decoder *decoder, const struct event *event);
-
-#endif

@@ -1,0 +1,176 @@
+#include "manager/timeline/call_list.h"
+
+#include <string.h>
+
+/* Chunks grow, so that a thread with three calls costs little; they come in few sizes, so that what
+ * a sweep frees is used again. */
+enum { SMALLEST_CHUNK = 4, CHUNK_GROWTH = 4 };
+
+enum { DEPTH_SHIFT = 2, FUNCTION_SHIFT = 10, MOST_PACKED_FUNCTIONS = 1 << (32 - FUNCTION_SHIFT) };
+
+_Static_assert((CALL_UNFINISHED | CALL_INHERITED) < 1 << DEPTH_SHIFT, "the flags must fit");
+_Static_assert(MAX_TIMELINE_DEPTH < 1 << (FUNCTION_SHIFT - DEPTH_SHIFT), "the depth must fit");
+
+static bool is_apart(struct packed_call call)
+{
+    return call.duration == UINT32_MAX;
+}
+
+static struct packed_call pack(struct call_list *list, const struct call *call)
+{
+    if (G_UNLIKELY(call_duration(call) >= UINT32_MAX || call->function >= MOST_PACKED_FUNCTIONS)) {
+        list->has_calls_apart = true;
+        return (struct packed_call){.apart = g_memdup2(call, sizeof *call), .duration = UINT32_MAX};
+    }
+    return (struct packed_call){
+        .end = call->end,
+        .duration = (uint32_t)call_duration(call),
+        .identity =
+            call->function << FUNCTION_SHIFT | (uint32_t)call->depth << DEPTH_SHIFT | call->flags,
+    };
+}
+
+static struct call unpack(struct packed_call call)
+{
+    if (G_UNLIKELY(is_apart(call)))
+        return *call.apart;
+    return (struct call){call.end - call.duration, call.end, call.identity >> FUNCTION_SHIFT,
+                         (uint8_t)(call.identity >> DEPTH_SHIFT),
+                         call.identity % (1 << DEPTH_SHIFT)};
+}
+
+static size_t chunk_bytes(uint32_t room)
+{
+    return sizeof(struct call_chunk) + room * sizeof(struct packed_call);
+}
+
+struct chunk_pool call_chunk_pool(void)
+{
+    return (struct chunk_pool){chunk_bytes(LARGEST_CHUNK)};
+}
+
+static struct call_chunk *allocate_chunk(const struct call_list *list, uint32_t room)
+{
+    return room == LARGEST_CHUNK ? chunk_pool_take(list->pool) : g_malloc(chunk_bytes(room));
+}
+
+static void free_chunk(const struct call_list *list, struct call_chunk *chunk)
+{
+    if (chunk->room == LARGEST_CHUNK)
+        chunk_pool_give(list->pool, chunk);
+    else
+        g_free(chunk);
+}
+
+struct call_list *call_list_new(struct track *track, struct chunk_pool *pool)
+{
+    struct call_list *list = g_new0(struct call_list, 1);
+
+    list->link.data = list;
+    list->pool = pool;
+    list->track = track_ref(track);
+    return track->kept_calls = list;
+}
+
+static void remove_chunk(struct call_list *list, struct call_chunk *chunk)
+{
+    *(chunk->previous ? &chunk->previous->next : &list->first) = chunk->next;
+    *(chunk->next ? &chunk->next->previous : &list->last) = chunk->previous;
+    free_chunk(list, chunk);
+}
+
+void call_list_free(struct call_list *list)
+{
+    for (struct call_chunk *chunk = list->first, *next; chunk; chunk = next) {
+        next = chunk->next;
+        for (uint32_t i = 0; list->has_calls_apart && i < chunk->count; i++)
+            if (is_apart(chunk->calls[i]))
+                g_free(chunk->calls[i].apart);
+        free_chunk(list, chunk);
+    }
+    list->track->kept_calls = NULL;
+    track_unref(list->track);
+    g_free(list);
+}
+
+static void add_chunk(struct call_list *list)
+{
+    uint32_t room =
+        list->last ? MIN(list->last->room * CHUNK_GROWTH, LARGEST_CHUNK) : SMALLEST_CHUNK;
+    struct call_chunk *chunk = allocate_chunk(list, room);
+
+    *chunk = (struct call_chunk){.previous = list->last, .room = room};
+    *(list->last ? &list->last->next : &list->first) = chunk;
+    list->last = chunk;
+}
+
+void call_list_append(struct call_list *list, const struct call *calls, size_t count)
+{
+    while (count > 0) {
+        if (!list->last || list->last->count == list->last->room)
+            add_chunk(list);
+        struct call_chunk *chunk = list->last;
+        struct packed_call *space = &chunk->calls[chunk->count];
+        const uint32_t fitted = (uint32_t)MIN(count, chunk->room - chunk->count);
+        for (uint32_t i = 0; i < fitted; i++)
+            space[i] = pack(list, &calls[i]);
+        chunk->count += fitted;
+        calls += fitted;
+        count -= fitted;
+    }
+}
+
+/* Neither of these two branches on a duration: that would be mispredicted all the time. */
+
+size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,
+                       struct call calls[LARGEST_CHUNK])
+{
+    struct call *kept = calls;
+
+    for (uint32_t i = 0, count = chunk->count; i < count; i++) {
+        const struct call call = unpack(chunk->calls[i]);
+        *kept = call;
+        kept += call_duration(&call) >= threshold;
+    }
+    return (size_t)(kept - calls);
+}
+
+static uint32_t drop_short_calls(struct call_chunk *chunk, uint64_t threshold)
+{
+    const uint32_t count = chunk->count;
+    struct packed_call *kept = chunk->calls;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const struct packed_call call = chunk->calls[i];
+        *kept = call;
+        if (G_LIKELY(!is_apart(call)))
+            kept += call.duration >= threshold;
+        else if (call_duration(call.apart) >= threshold)
+            kept++;
+        else
+            g_free(call.apart);
+    }
+    chunk->count = (uint32_t)(kept - chunk->calls);
+    return count - chunk->count;
+}
+
+static void move_to_front(struct call_chunk *chunk, struct call_chunk *previous)
+{
+    const uint32_t moved = MIN(chunk->count, previous->room - previous->count);
+
+    memcpy(&previous->calls[previous->count], chunk->calls, moved * sizeof *chunk->calls);
+    previous->count += moved;
+    chunk->count -= moved;
+    memmove(chunk->calls, &chunk->calls[moved], chunk->count * sizeof *chunk->calls);
+}
+
+size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold)
+{
+    const uint32_t dropped = drop_short_calls(chunk, threshold);
+
+    if (chunk->previous)
+        move_to_front(chunk, chunk->previous);
+    if (chunk->count == 0)
+        remove_chunk(list, chunk);
+    return dropped;
+}

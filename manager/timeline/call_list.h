@@ -1,0 +1,53 @@
+/* The calls kept for one track, in the order in which they ended: children before their parent. */
+#ifndef MANAGER_CALL_LIST_H
+#define MANAGER_CALL_LIST_H
+
+#include "manager/timeline/call.h"
+#include "manager/timeline/chunk_pool.h"
+#include "manager/timeline/track.h"
+
+enum { LARGEST_CHUNK = 1024 };
+
+/* A call in two thirds of the room. One that lasts over four seconds, or whose function's id is too
+ * large, is kept apart. */
+struct packed_call {
+    union {
+        uint64_t end;
+        struct call *apart;
+    };
+    uint32_t duration; /* UINT32_MAX if it is kept apart */
+    uint32_t identity; /* function, depth and flags */
+};
+
+struct call_chunk {
+    struct call_chunk *previous, *next;
+    uint32_t count, room;
+    struct packed_call calls[];
+};
+
+struct call_list {
+    GList link; /* in the timeline */
+    struct track *track;
+    struct chunk_pool *pool;
+    struct call_chunk *first, *last;
+    bool has_calls_apart; /* or has had */
+};
+
+/* An empty pool for lists to share. */
+struct chunk_pool call_chunk_pool(void);
+
+/* The list becomes the track's `kept_calls`, and holds a reference to it. */
+struct call_list *call_list_new(struct track *track, struct chunk_pool *pool);
+void call_list_free(struct call_list *list);
+
+void call_list_append(struct call_list *list, const struct call *calls, size_t count);
+
+/* Copies out the calls of at least `threshold`, and returns how many. */
+size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,
+                       struct call calls[LARGEST_CHUNK]);
+
+/* Drops the shorter ones and moves the rest towards the front, which may free the chunk. Returns
+ * how many it dropped. */
+size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold);
+
+#endif

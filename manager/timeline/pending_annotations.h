@@ -1,0 +1,31 @@
+/* Annotations that wait for another of the same process, category and id. Past a limit, the oldest
+ * give up. Not safe across threads. */
+#ifndef MANAGER_PENDING_H
+#define MANAGER_PENDING_H
+
+#include "manager/timeline/timeline_event.h"
+
+struct pending {
+    GHashTable *latest; /* for each key */
+    GQueue by_age;
+};
+
+void pending_init(struct pending *pending);
+
+/* It must be empty. */
+void pending_clear(struct pending *pending);
+
+/* `like` is any event with the key. Returns the value that has had to make room, if any. */
+void *pending_push(struct pending *pending, const struct mark *like, void *value);
+
+/* The latest value with the key; NULL if there is none. */
+void *pending_peek(const struct pending *pending, const struct mark *like);
+void *pending_pop(struct pending *pending, const struct mark *like);
+
+/* Of a link in `by_age`. */
+void *pending_value(const GList *link);
+
+/* NULL once it is empty. */
+void *pending_pop_oldest(struct pending *pending);
+
+#endif
