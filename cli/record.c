@@ -17,7 +17,7 @@ extern const struct cli_command record_command;
 /* As a shell has them. */
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
-enum { MOST_TIMEOUTS = 3 };
+enum { MAX_TIMEOUTS = 3 };
 
 static volatile sig_atomic_t program_pid;
 
@@ -60,11 +60,11 @@ static _Noreturn void become_program(int link_fd, const char *library, char **co
 
 /* Returns the connection on which the exit message will come, or -1 after saying why not. */
 static int start_session(const char *manager, char **command, struct session_link *link,
-                         int *keeper)
+                         int *supervisor)
 {
     g_autofree char *pid = g_strdup_printf("%d", program_pid);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    struct welcome welcome;
+    struct join_reply reply;
     int unused_fd;
 
     g_strv_builder_add(builder, manager);
@@ -76,15 +76,15 @@ static int start_session(const char *manager, char **command, struct session_lin
 
     int result = session_link_create(link, (unsigned)program_pid);
     if (result == 0)
-        result = *keeper = launch_manager((const char *const *)arguments, link);
+        result = *supervisor = launch_manager((const char *const *)arguments, link);
     const int fd = result < 0 ? result : rendezvous_connect(link->socket_name);
-    result = fd < 0 ? fd : rendezvous_greet(fd, "attend", link, &welcome, &unused_fd);
+    result = fd < 0 ? fd : rendezvous_greet(fd, "attend", link, &reply, &unused_fd);
     if (result < 0) {
         cli_fail("cannot start %s: %s", manager, g_strerror(-result));
         return -1;
     }
-    fputs(welcome.message, stderr);
-    return welcome.accepted ? fd : -1;
+    fputs(reply.message, stderr);
+    return reply.accepted ? fd : -1;
 }
 
 static void pass_on(int signal_number)
@@ -112,7 +112,7 @@ static bool show_exit_message(int fd)
     ssize_t size;
 
     /* Each time-out of the socket is ten seconds. */
-    for (int timeouts = 0; timeouts < MOST_TIMEOUTS && (size = read(fd, part, sizeof part)) != 0;) {
+    for (int timeouts = 0; timeouts < MAX_TIMEOUTS && (size = read(fd, part, sizeof part)) != 0;) {
         if (size > 0)
             g_string_append_len(text, part, size);
         else
@@ -139,7 +139,7 @@ static int record(const char *manager, const char *library, char **command)
 {
     struct session_link link;
     siginfo_t death;
-    int ends[2], keeper = 0, status = 0;
+    int ends[2], supervisor = 0, status = 0;
 
     if (pipe2(ends, O_CLOEXEC) < 0 || (program_pid = fork()) < 0)
         return cli_fail("cannot start %s: %s", command[0], g_strerror(errno));
@@ -148,14 +148,14 @@ static int record(const char *manager, const char *library, char **command)
         become_program(ends[0], library, command);
     stand_aside_from_signals();
 
-    const int session_fd = start_session(manager, command, &link, &keeper);
+    const int session_fd = start_session(manager, command, &link, &supervisor);
     const bool started = session_fd >= 0 && write(ends[1], &link, sizeof link) == sizeof link;
     close(ends[1]);
     /* It is left unreaped for now, so that the manager can see what it died of. */
     while (waitid(P_PID, (id_t)program_pid, &death, WEXITED | WNOWAIT) < 0 && errno == EINTR)
         continue;
     if (started && show_exit_message(session_fd))
-        launch_reap(keeper);
+        launch_reap(supervisor);
     waitpid(program_pid, &status, 0);
     return started ? end_as_program_did(status) : CLI_FAILURE;
 }

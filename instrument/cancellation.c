@@ -48,7 +48,7 @@ static void push_guard(const void *guarded)
         return;
     struct guard *guard = &guards[guard_count++];
     guard->guarded = guarded;
-    guard->depth = shadow_depth(recorder->lane);
+    guard->depth = shadow_depth(recorder->buffer);
     _pthread_cleanup_push(&guard->handler, on_unwound, guard);
 }
 

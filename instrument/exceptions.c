@@ -72,13 +72,13 @@ static uint32_t live_calls(uint64_t site, const struct shadow_frame *calls, uint
 }
 
 /* The depth without the calls whose stack pointer is under `limit`. */
-static uint32_t depth_above(struct lane *lane, uint64_t limit)
+static uint32_t depth_above(struct thread_buffer *buffer, uint64_t limit)
 {
-    uint32_t depth = shadow_depth(lane);
+    uint32_t depth = shadow_depth(buffer);
 
-    if (depth > SHADOW_FRAMES && lane->shadow[SHADOW_FRAMES - 1].stack_pointer < limit)
+    if (depth > SHADOW_FRAMES && buffer->shadow[SHADOW_FRAMES - 1].stack_pointer < limit)
         depth = SHADOW_FRAMES;
-    while (depth > 0 && depth <= SHADOW_FRAMES && lane->shadow[depth - 1].stack_pointer < limit)
+    while (depth > 0 && depth <= SHADOW_FRAMES && buffer->shadow[depth - 1].stack_pointer < limit)
         depth--;
     return depth;
 }
@@ -89,9 +89,9 @@ static void land(uint64_t site, uint64_t stack_pointer)
 
     if (!recorder)
         return;
-    const struct shadow_frame *shadow = recorder->lane->shadow;
-    uint32_t depth = depth_above(recorder->lane, stack_pointer);
-    const uint32_t outside = depth_above(recorder->lane, stack_pointer + 1);
+    const struct shadow_frame *shadow = recorder->buffer->shadow;
+    uint32_t depth = depth_above(recorder->buffer, stack_pointer);
+    const uint32_t outside = depth_above(recorder->buffer, stack_pointer + 1);
 
     if (outside < depth && depth <= SHADOW_FRAMES)
         depth = outside + live_calls(site, &shadow[outside], depth - outside);
@@ -117,15 +117,15 @@ void *__cxa_begin_catch(void *exception)
 
 /* With the unwinder linked in statically, the hooks above are passed by, and all that shows of an
  * exception is its search for unwind tables. For a while after that, each entry is checked. */
-enum { ENTRIES_TO_CHECK = 1 << 16, MOST_PROLOGUE_BYTES = 64 };
+enum { ENTRIES_TO_CHECK = 1 << 16, MAX_PROLOGUE_BYTES = 64 };
 
 static void set_entries_to_check(struct recorder *recorder, uint32_t count)
 {
-    const bool gate_changes = !recorder->entries_to_check != !count;
+    const bool hook_mode_changes = !recorder->entries_to_check != !count;
 
     recorder->entries_to_check = count;
-    if (gate_changes)
-        atomic_store(&recorder->lane->gate, GATE_STALE);
+    if (hook_mode_changes)
+        atomic_store(&recorder->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
 /* Whether the entry hook was called from the start of the function, and not from an inlined copy.
@@ -133,7 +133,7 @@ static void set_entries_to_check(struct recorder *recorder, uint32_t count)
 static bool has_own_frame(uint64_t function, uint64_t stack_pointer)
 {
 #if defined(__x86_64__)
-    return ((const uint64_t *)stack_pointer)[-1] - function <= MOST_PROLOGUE_BYTES;
+    return ((const uint64_t *)stack_pointer)[-1] - function <= MAX_PROLOGUE_BYTES;
 #else
     (void)function, (void)stack_pointer;
     return false;
@@ -142,12 +142,12 @@ static bool has_own_frame(uint64_t function, uint64_t stack_pointer)
 
 void exceptions_check_entry(struct recorder *recorder, uint64_t function, uint64_t stack_pointer)
 {
-    struct lane *lane = recorder->lane;
-    uint32_t depth = depth_above(lane, stack_pointer + has_own_frame(function, stack_pointer));
-    const uint32_t outside = depth_above(lane, stack_pointer + 1);
+    struct thread_buffer *buffer = recorder->buffer;
+    uint32_t depth = depth_above(buffer, stack_pointer + has_own_frame(function, stack_pointer));
+    const uint32_t outside = depth_above(buffer, stack_pointer + 1);
 
     for (uint32_t frame = outside; frame < depth && frame < SHADOW_FRAMES; frame++)
-        if (lane->shadow[frame].function == function)
+        if (buffer->shadow[frame].function == function)
             depth = frame;
     /* If nothing would be left, this is more likely another stack, such as a signal handler's. */
     if (depth > 0)
@@ -158,22 +158,22 @@ void exceptions_check_entry(struct recorder *recorder, uint64_t function, uint64
 #if __GLIBC_PREREQ(2, 35)
 DECLARE_REAL(_dl_find_object);
 
-static bool is_in_innermost_module(struct lane *lane, void *address)
+static bool is_in_innermost_module(struct thread_buffer *buffer, void *address)
 {
-    const uint32_t top = shadow_depth(lane) - 1;
+    const uint32_t top = shadow_depth(buffer) - 1;
     struct dl_find_object module;
 
     return top < SHADOW_FRAMES && REAL(_dl_find_object)(address, &module) == 0 &&
-           lane->shadow[top].function >= (uint64_t)module.dlfo_map_start &&
-           lane->shadow[top].function < (uint64_t)module.dlfo_map_end;
+           buffer->shadow[top].function >= (uint64_t)module.dlfo_map_start &&
+           buffer->shadow[top].function < (uint64_t)module.dlfo_map_end;
 }
 
 EXPORT int _dl_find_object(void *address, struct dl_find_object *result)
 {
     struct recorder *recorder = this_recorder;
 
-    if (recorder->lane && recorder->entries_to_check < ENTRIES_TO_CHECK &&
-        is_in_innermost_module(recorder->lane, __builtin_return_address(0)))
+    if (recorder->buffer && recorder->entries_to_check < ENTRIES_TO_CHECK &&
+        is_in_innermost_module(recorder->buffer, __builtin_return_address(0)))
         set_entries_to_check(recorder, ENTRIES_TO_CHECK);
     return REAL(_dl_find_object)(address, result);
 }

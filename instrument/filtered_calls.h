@@ -15,7 +15,8 @@ void end_hidden_calls(struct recorder *recorder);
 static ALWAYS_INLINE bool innermost_may_be_hidden(const struct recorder *recorder)
 {
     return !action_is_surely_none(
-        recorder->filter.table, shadow_function(recorder->lane, shadow_depth(recorder->lane) - 1));
+        recorder->filter.table,
+        shadow_function(recorder->buffer, shadow_depth(recorder->buffer) - 1));
 }
 
 /* Before an event that is charged to the open call. */

@@ -10,7 +10,7 @@
 
 static void record_call_event(struct recorder *recorder, enum event_kind kind, uint64_t function)
 {
-    if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
+    if (recorder->config.categories & category_bit(CATEGORY_FUNCTION))
         recorder_write(recorder, kind, function, NULL, 0);
 }
 
@@ -27,7 +27,7 @@ static NOINLINE void enter_in_general(uint64_t function, uint64_t stack_pointer)
         return;
     }
     record_call_event(recorder, EVENT_ENTER, function);
-    shadow_push(recorder->lane, function, stack_pointer);
+    shadow_push(recorder->buffer, function, stack_pointer);
 }
 
 static NOINLINE void exit_in_general(uint64_t function)
@@ -41,17 +41,18 @@ static NOINLINE void exit_in_general(uint64_t function)
         return;
     }
     record_call_event(recorder, EVENT_EXIT, function);
-    shadow_set_depth(recorder->lane, shadow_depth_after_exit(recorder->lane, function));
+    shadow_set_depth(recorder->buffer, shadow_depth_after_exit(recorder->buffer, function));
 }
 
 /* Keeps the compiler from ending one case with a jump into the other. */
 #define KEEP_OWN_ENDING() __asm__ volatile("")
 
-/* Our own copy of the gate is tested too: it vouches for the table, whatever the lane holds. */
-static ALWAYS_INLINE bool has_gate(const struct recorder *recorder, struct lane *lane,
-                                   enum gate gate)
+/* Our own copy of the hook mode is tested too: it vouches for the table, whatever the buffer holds.
+ */
+static ALWAYS_INLINE bool has_hook_mode(const struct recorder *recorder,
+                                        struct thread_buffer *buffer, enum hook_mode hook_mode)
 {
-    return lane && recorder->gate == gate && lane_gate(lane) == gate;
+    return buffer && recorder->hook_mode == hook_mode && hook_mode_of(buffer) == hook_mode;
 }
 
 __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address, void *call_site)
@@ -59,18 +60,18 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_enter(void *address
     (void)call_site;
     const uint64_t function = (uint64_t)address;
     struct recorder *recorder = this_recorder;
-    struct lane *lane = recorder->lane;
-    const uint32_t gate = LIKELY(lane) ? lane_gate(lane) : GATE_STALE;
+    struct thread_buffer *buffer = recorder->buffer;
+    const uint32_t hook_mode = LIKELY(buffer) ? hook_mode_of(buffer) : HOOK_MODE_STALE;
 
-    if (LIKELY(gate == GATE_SHADOW)) {
-        shadow_push(lane, function, CALLER_STACK_POINTER());
-    } else if (LIKELY(gate == GATE_FAST) &&
-               recorder_try_stamp(recorder, lane, EVENT_ENTER, function)) {
-        shadow_push(lane, function, CALLER_STACK_POINTER());
+    if (LIKELY(hook_mode == HOOK_MODE_SHADOW)) {
+        shadow_push(buffer, function, CALLER_STACK_POINTER());
+    } else if (LIKELY(hook_mode == HOOK_MODE_FAST) &&
+               recorder_try_stamp(recorder, buffer, EVENT_ENTER, function)) {
+        shadow_push(buffer, function, CALLER_STACK_POINTER());
         KEEP_OWN_ENDING();
-    } else if (has_gate(recorder, lane, GATE_TIMED)) {
+    } else if (has_hook_mode(recorder, buffer, HOOK_MODE_TIMED)) {
         enter_timed(function, CALLER_STACK_POINTER(), recorder);
-    } else if (has_gate(recorder, lane, GATE_FILTERED)) {
+    } else if (has_hook_mode(recorder, buffer, HOOK_MODE_FILTERED)) {
         enter_filtered(function, CALLER_STACK_POINTER(), recorder);
     } else {
         enter_in_general(function, CALLER_STACK_POINTER());
@@ -82,21 +83,21 @@ __attribute__((aligned(CACHE_LINE))) void __cyg_profile_func_exit(void *address,
     (void)call_site;
     const uint64_t function = (uint64_t)address;
     struct recorder *recorder = this_recorder;
-    struct lane *lane = recorder->lane;
-    const uint32_t top = LIKELY(lane) ? shadow_depth(lane) - 1 : SHADOW_FRAMES;
+    struct thread_buffer *buffer = recorder->buffer;
+    const uint32_t top = LIKELY(buffer) ? shadow_depth(buffer) - 1 : SHADOW_FRAMES;
     const bool is_innermost =
-        LIKELY(top < SHADOW_FRAMES) && LIKELY(lane->shadow[top].function == function);
-    const uint32_t gate = is_innermost ? lane_gate(lane) : GATE_STALE;
+        LIKELY(top < SHADOW_FRAMES) && LIKELY(buffer->shadow[top].function == function);
+    const uint32_t hook_mode = is_innermost ? hook_mode_of(buffer) : HOOK_MODE_STALE;
 
-    if (LIKELY(gate == GATE_SHADOW)) {
-        shadow_set_depth(lane, top);
-    } else if (LIKELY(gate == GATE_FAST) &&
-               recorder_try_stamp(recorder, lane, EVENT_EXIT, function)) {
-        shadow_set_depth(lane, top);
+    if (LIKELY(hook_mode == HOOK_MODE_SHADOW)) {
+        shadow_set_depth(buffer, top);
+    } else if (LIKELY(hook_mode == HOOK_MODE_FAST) &&
+               recorder_try_stamp(recorder, buffer, EVENT_EXIT, function)) {
+        shadow_set_depth(buffer, top);
         KEEP_OWN_ENDING();
-    } else if (has_gate(recorder, lane, GATE_TIMED)) {
+    } else if (has_hook_mode(recorder, buffer, HOOK_MODE_TIMED)) {
         exit_timed(function, recorder);
-    } else if (has_gate(recorder, lane, GATE_FILTERED)) {
+    } else if (has_hook_mode(recorder, buffer, HOOK_MODE_FILTERED)) {
         exit_filtered(function, recorder);
     } else {
         exit_in_general(function);

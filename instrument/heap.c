@@ -49,7 +49,7 @@ void heap_record_allocation(const void *block, size_t size, const struct caller 
     struct allocation_payload payload;
 
     heap_latest_block = block;
-    if (!recorder || !heap_sampler_picks(block, size, recorder->orders.heap_sample_bytes))
+    if (!recorder || !heap_sampler_picks(block, size, recorder->config.heap_sample_bytes))
         return;
     settle_open_call(recorder);
     payload.size = size;

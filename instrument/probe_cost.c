@@ -6,13 +6,14 @@
 #include "libprofile/sys/clock.h"
 
 /* The best round counts: the others met a cold cache or an interrupt. */
-enum { CALLS = 64, ROUNDS = 3, SLOTS = 2 * CALLS, HALVES_BETWEEN_SAMPLES = 4 };
+enum { CALLS = 64, ROUNDS = 3, SLOTS = 2 * CALLS, SUBBUFFERS_BETWEEN_SAMPLES = 4 };
 
 /* One thread at a time; another that comes meanwhile goes without its sample. */
 static struct {
     atomic_flag in_use;
     struct recorder recorder;
-    alignas(struct lane) char lane[sizeof(struct lane) + SLOTS * sizeof(struct slot)];
+    alignas(struct thread_buffer) char buffer[sizeof(struct thread_buffer) +
+                                              SLOTS * sizeof(struct slot)];
 } workbench;
 
 static NOINLINE void empty_call(void)
@@ -24,9 +25,10 @@ static NOINLINE void empty_call(void)
 static struct probe_cost_payload time_round(struct recorder *recorder)
 {
     struct probe_cost_payload cost = {0};
-    const struct slot *slots = recorder->lane->slots;
+    const struct slot *slots = recorder->buffer->slots;
 
-    recorder->cursor = -(uint64_t)SLOTS << CURSOR_USED_SHIFT | offsetof(struct lane, slots);
+    recorder->cursor =
+        -(uint64_t)SLOTS << CURSOR_USED_SHIFT | offsetof(struct thread_buffer, slots);
     const uint64_t began = ticks_now();
     for (int i = 0; i < CALLS; i++)
         empty_call();
@@ -41,9 +43,10 @@ static struct probe_cost_payload measure(void)
     struct recorder *own = this_recorder, *recorder = &workbench.recorder;
     struct probe_cost_payload best = {.total_ticks = UINT32_MAX};
 
-    recorder->lane = (struct lane *)workbench.lane;
-    recorder->orders.categories = category_bit(CATEGORY_FUNCTION);
-    recorder->lane->gate = recorder->gate = tick_source == TICKS_CYCLES ? GATE_FAST : GATE_GENERAL;
+    recorder->buffer = (struct thread_buffer *)workbench.buffer;
+    recorder->config.categories = category_bit(CATEGORY_FUNCTION);
+    recorder->buffer->hook_mode = recorder->hook_mode =
+        tick_source == TICKS_CYCLES ? HOOK_MODE_FAST : HOOK_MODE_GENERAL;
     this_recorder = recorder;
     for (int round = 0; round < ROUNDS; round++) {
         const struct probe_cost_payload cost = time_round(recorder);
@@ -53,13 +56,14 @@ static struct probe_cost_payload measure(void)
     return best;
 }
 
-/* A ring keeps only its last two halves, so each of those needs a sample. A thread that shares
+/* A ring keeps only its last two sub-buffers, so each of those needs a sample. A thread that shares
  * `this_recorder` with guests must leave it alone. */
 static void sample(struct recorder *recorder)
 {
     if (recorder != this_recorder ||
-        !(recorder->orders.categories & category_bit(CATEGORY_FUNCTION)) ||
-        (recorder->half.awaits_save && recorder->half.wrap_count % HALVES_BETWEEN_SAMPLES != 0) ||
+        !(recorder->config.categories & category_bit(CATEGORY_FUNCTION)) ||
+        (recorder->subbuffer.awaits_save &&
+         recorder->subbuffer.wrap_count % SUBBUFFERS_BETWEEN_SAMPLES != 0) ||
         atomic_flag_test_and_set(&workbench.in_use))
         return;
     const struct probe_cost_payload cost = measure();
@@ -70,5 +74,5 @@ static void sample(struct recorder *recorder)
 
 void probe_cost_start(void)
 {
-    halves_set_interlude(sample);
+    subbuffers_set_interlude(sample);
 }

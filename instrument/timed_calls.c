@@ -6,24 +6,24 @@
 __attribute__((aligned(CACHE_LINE))) void enter_timed(uint64_t function, uint64_t stack_pointer,
                                                       struct recorder *recorder)
 {
-    struct lane *lane = recorder->lane;
+    struct thread_buffer *buffer = recorder->buffer;
 
     if (LIKELY(action_is_surely_none(recorder->filter.table, function)) &&
-        recorder_try_stamp(recorder, lane, EVENT_ENTER, function))
-        shadow_push(lane, function, stack_pointer);
+        recorder_try_stamp(recorder, buffer, EVENT_ENTER, function))
+        shadow_push(buffer, function, stack_pointer);
     else
         enter_filtered(function, stack_pointer, recorder);
 }
 
 __attribute__((aligned(CACHE_LINE))) void exit_timed(uint64_t function, struct recorder *recorder)
 {
-    struct lane *lane = recorder->lane;
-    const uint32_t top = shadow_depth(lane) - 1;
+    struct thread_buffer *buffer = recorder->buffer;
+    const uint32_t top = shadow_depth(buffer) - 1;
 
     if (LIKELY(top < SHADOW_FRAMES) && LIKELY(top >= recorder->timed_depth) &&
-        LIKELY(lane->shadow[top].function == function) &&
-        recorder_try_stamp(recorder, lane, EVENT_EXIT, function))
-        shadow_set_depth(lane, top);
+        LIKELY(buffer->shadow[top].function == function) &&
+        recorder_try_stamp(recorder, buffer, EVENT_EXIT, function))
+        shadow_set_depth(buffer, top);
     else
         exit_filtered(function, recorder);
 }

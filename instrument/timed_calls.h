@@ -1,5 +1,5 @@
-/* The function hooks of a thread whose gate is GATE_TIMED: TRIGGER is set, and no filter. A call
- * that no trigger names costs one look at the table more than under GATE_FAST. */
+/* The function hooks of a thread whose hook mode is HOOK_MODE_TIMED: TRIGGER is set, and no filter.
+ * A call that no trigger names costs one look at the table more than under HOOK_MODE_FAST. */
 #ifndef INSTRUMENT_TIMED_CALLS_H
 #define INSTRUMENT_TIMED_CALLS_H
 

@@ -48,7 +48,7 @@ static gboolean on_signal(int fd, GIOCondition condition, void *context)
 
     (void)fd, (void)condition;
     controller_terminate(session);
-    session_review(session);
+    session_update(session);
     return G_SOURCE_REMOVE;
 }
 
@@ -58,8 +58,8 @@ static void on_beat(void *context)
 
     timebase_now(session->recording->timebase);
     rings_thaw_if_forgotten(arena_control(session->arena), &session->rings_were_frozen);
-    lineage_review(session->providers);
-    session_review(session);
+    lineage_update(session->providers);
+    session_update(session);
 }
 
 static gboolean quit(void *loop)

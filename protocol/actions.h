@@ -26,7 +26,7 @@ enum {
 
 enum { ACTION_ENTRIES = 1 << 20, ACTION_PROBES = 256 };
 
-/* What holds for every function. A thread reads it with its orders. */
+/* What holds for every function. A thread reads it with its configuration. */
 struct action_policy {
     uint32_t only;        /* record nothing outside the calls that have ACTION_ONLY */
     uint32_t depth_limit; /* 0 for none */

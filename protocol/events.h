@@ -1,8 +1,8 @@
 /* The private events that providers write and the manager turns into a trace.
  *
  * A buffer is an array of 16-byte slots. An event is one slot, its head, followed by its payload,
- * if any, at 14 bytes a slot. Every slot names its kind and the lap in which it was written, so
- * nobody clears a buffer, and the manager can tell a written slot from a stale one, a hole or a
+ * if any, at 14 bytes a slot. Every slot names its kind and the generation in which it was written,
+ * so nobody clears a buffer, and the manager can tell a written slot from a stale one, a hole or a
  * wild store. An event is committed by its head's word, which is written last. */
 #ifndef PROTOCOL_EVENTS_H
 #define PROTOCOL_EVENTS_H
@@ -13,25 +13,26 @@
 
 struct slot {
     _Atomic uint64_t data; /* a head's ticks, 0 meaning "as the event before"; else payload */
-    _Atomic uint64_t word; /* kind:8, lap:8, value:48 */
+    _Atomic uint64_t word; /* kind:8, generation:8, value:48 */
 };
 
 enum {
     SLOT_KIND_SHIFT = 56,
-    SLOT_LAP_SHIFT = 48,
+    SLOT_GENERATION_SHIFT = 48,
     SLOT_PAYLOAD_BYTES = 14,
     MAX_PAYLOAD_SLOTS = 256,
     MAX_PAYLOAD_BYTES = MAX_PAYLOAD_SLOTS * SLOT_PAYLOAD_BYTES,
 };
 
-#define SLOT_VALUE_MASK ((UINT64_C(1) << SLOT_LAP_SHIFT) - 1)
+#define SLOT_VALUE_MASK ((UINT64_C(1) << SLOT_GENERATION_SHIFT) - 1)
 
 /* Beside each: its value; its payload. */
 enum event_kind {
     EVENT_NONE,
     EVENT_ENTER,      /* the function */
     EVENT_EXIT,       /* the function */
-    EVENT_HALF,       /* the half's capacity in slots. First in a half; `data` is the wrap count. */
+    EVENT_SUBBUFFER,  /* the sub-buffer's capacity in slots. First in a sub-buffer; `data` is the
+                         wrap count. */
     EVENT_CONTEXT,    /* the depth of the shadow stack; struct context_payload */
     EVENT_JUMP,       /* the depth that the shadow stack fell to; the function there, if known */
     EVENT_SUSPEND,    /* a token for the stack that the thread leaves; 0 if it will not be back */
@@ -87,8 +88,9 @@ struct context_payload {
     uint32_t thread_serial; /* differs between two threads that had the same id */
     char name[THREAD_NAME_BYTES];
     uint64_t on_fiber; /* rather than on the thread's own stack */
-    uint32_t period;   /* from the orders */
-    uint32_t resumes;  /* the thread's first in that period: it has been in these calls all along */
+    uint32_t interval; /* from the configuration */
+    uint32_t
+        resumes; /* the thread's first in that interval: it has been in these calls all along */
     uint64_t functions[MAX_CONTEXT_FRAMES]; /* outermost first; only as many as there are */
 };
 
@@ -97,10 +99,10 @@ struct probe_cost_payload {
     uint32_t inside_ticks, total_ticks;
 };
 
-/* A token says in which lane its suspension is, and how far along. */
-static inline uint64_t stack_token(uint32_t lane_id, uint32_t suspension)
+/* A token says in which buffer its suspension is, and how far along. */
+static inline uint64_t stack_token(uint32_t buffer_id, uint32_t suspension)
 {
-    return (uint64_t)lane_id << 32 | suspension;
+    return (uint64_t)buffer_id << 32 | suspension;
 }
 
 /* The call that made a child process. */
@@ -131,9 +133,9 @@ static inline unsigned slot_kind(uint64_t word)
     return (unsigned)(word >> SLOT_KIND_SHIFT);
 }
 
-static inline uint8_t slot_lap(uint64_t word)
+static inline uint8_t slot_generation(uint64_t word)
 {
-    return (uint8_t)(word >> SLOT_LAP_SHIFT);
+    return (uint8_t)(word >> SLOT_GENERATION_SHIFT);
 }
 
 static inline bool slot_is_payload(uint64_t word)

@@ -11,7 +11,7 @@ enum { FIFO_PROTOCOL_VERSION = 1 };
 
 enum fifo_request {
     FIFO_STARTED = 1,     /* data32: the protocol version */
-    FIFO_SAVE_BUFFER = 2, /* data32: the wrap count; the half to save is data32 & 1 */
+    FIFO_SAVE_BUFFER = 2, /* data32: the wrap count; the sub-buffer to save is data32 & 1 */
     FIFO_STOPPED = 3,
     FIFO_ALERT = 4,            /* the name fills the 14 bytes after `request` */
     FIFO_BUFFER_SAVED = 0x100, /* repeats the data of the request */

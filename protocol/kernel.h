@@ -46,7 +46,7 @@ static inline void kernel_leave(void)
     atomic_fetch_sub(&kernel_gate.users, 1);
 }
 
-/* If this is true, the gate's closing is not complete until kernel_leave. */
+/* If this is true, the hook mode's closing is not complete until kernel_leave. */
 static inline bool kernel_enter(void)
 {
     atomic_fetch_add(&kernel_gate.users, 1);
@@ -68,7 +68,8 @@ static inline long kernel_call(long number, long a, long b, long c, long d, long
     return result;
 }
 
-/* KERNEL(write, fd, text, size): missing arguments are zero. The second form ignores the gate. */
+/* KERNEL(write, fd, text, size): missing arguments are zero. The second form ignores the hook mode.
+ */
 #define KERNEL(...) KERNEL_PADDED(kernel_call, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define KERNEL_REGARDLESS(...) KERNEL_PADDED(kernel_trap, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define KERNEL_PADDED(call, name, a, b, c, d, e, f, ...)                                           \

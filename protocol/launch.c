@@ -14,7 +14,7 @@
 #include "protocol/line.h"
 #include "relative_paths.h"
 
-enum { EXIT_CANNOT_RUN = 127, MOST_DESCRIPTORS_TO_CLOSE = 1 << 20 };
+enum { EXIT_CANNOT_RUN = 127, MAX_DESCRIPTORS_TO_CLOSE = 1 << 20 };
 
 static void resolve_path(int fd, const char *fallback, char path[PATH_MAX])
 {
@@ -67,7 +67,7 @@ static void close_from(unsigned first)
     if (KERNEL(close_range, first, ~0U) == 0)
         return;
     KERNEL(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    for (unsigned fd = first; fd < limit.rlim_cur && fd < MOST_DESCRIPTORS_TO_CLOSE; fd++)
+    for (unsigned fd = first; fd < limit.rlim_cur && fd < MAX_DESCRIPTORS_TO_CLOSE; fd++)
         KERNEL(close, fd);
 }
 
@@ -118,8 +118,8 @@ static _Noreturn void become_manager(const char *const *arguments, const struct 
         KERNEL(exit_group, EXIT_CANNOT_RUN);
 }
 
-static _Noreturn void become_keeper(int listen_fd, const char *const *arguments,
-                                    const struct session_link *link)
+static _Noreturn void become_supervisor(int listen_fd, const char *const *arguments,
+                                        const struct session_link *link)
 {
     KERNEL(setsid);
     KERNEL(prctl, PR_SET_NAME, "fxtprof-keeper");
@@ -143,21 +143,21 @@ int launch_manager(const char *const *arguments, const struct session_link *link
 
     if (listen_fd < 0)
         return listen_fd;
-    /* The keeper must never run one of the program's handlers. */
+    /* The supervisor must never run one of the program's handlers. */
     KERNEL(rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
-    long keeper = KERNEL(clone, 0);
+    long supervisor = KERNEL(clone, 0);
     /* An emulator makes only ordinary children. Better one that wait() sees than no trace. */
-    if (keeper == -EINVAL)
-        keeper = KERNEL(clone, SIGCHLD);
-    if (keeper == 0)
-        become_keeper(listen_fd, arguments, link);
+    if (supervisor == -EINVAL)
+        supervisor = KERNEL(clone, SIGCHLD);
+    if (supervisor == 0)
+        become_supervisor(listen_fd, arguments, link);
     KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     KERNEL(close, listen_fd);
-    return (int)keeper;
+    return (int)supervisor;
 }
 
-void launch_reap(int keeper)
+void launch_reap(int supervisor)
 {
-    while (KERNEL(wait4, keeper, NULL, __WALL) == -EINTR)
+    while (KERNEL(wait4, supervisor, NULL, __WALL) == -EINTR)
         continue;
 }

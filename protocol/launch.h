@@ -1,9 +1,9 @@
 /* Starts a manager where the program will not notice it.
  *
  * A double fork is not enough: the orphan comes back to a subreaper's wait(). So the caller clones
- * a keeper whose exit raises no signal, which wait() ignores unless asked with __WCLONE. The
- * keeper never execs, since that would make it an ordinary child; it forks the manager and stays
- * its parent to the end.
+ * a supervisor whose exit raises no signal, which wait() ignores unless asked with __WCLONE. The
+ * supervisor never execs, since that would make it an ordinary child; it forks the manager and
+ * stays its parent to the end.
  *
  * Nothing here allocates or touches errno. Failures are negative errno values. */
 #ifndef PROTOCOL_LAUNCH_H
@@ -29,10 +29,10 @@ bool launch_find_manager(int fd, const char *fallback, char path[PATH_MAX]);
 bool launch_find_library(int fd, const char *fallback, char path[PATH_MAX]);
 
 /* Runs `arguments`, the manager's path first, with the caller's environment less the preload.
- * Returns the keeper's pid. The link's socket takes connections from then on. */
+ * Returns the supervisor's pid. The link's socket takes connections from then on. */
 int launch_manager(const char *const *arguments, const struct session_link *link);
 
-/* Waits until the keeper, and so the manager, has ended. */
-void launch_reap(int keeper);
+/* Waits until the supervisor, and so the manager, has ended. */
+void launch_reap(int supervisor);
 
 #endif

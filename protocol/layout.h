@@ -1,4 +1,4 @@
-/* The session's shared memory: a control area, then a lane for each traced thread.
+/* The session's shared memory: a control area, then a buffer for each traced thread.
  *
  * The manager owns and allocates all of it. Neither side trusts what it reads here, since a buggy
  * program may store anything anywhere: sizes and positions are kept privately, and every index
@@ -22,7 +22,7 @@ enum { LAYOUT_VERSION = 1 };
 enum {
     CACHE_LINE = 64,
     BLOCK_ALIGNMENT = 64 << 10, /* the largest page size in use */
-    MAX_LANES = 1 << 16,
+    MAX_BUFFERS = 1 << 16,
     MAILBOXES = 32,
     SHADOW_FRAMES = 8192, /* deeper calls are counted, but not remembered */
     MIN_BUFFER_BYTES = 32 << 10,
@@ -39,32 +39,33 @@ enum { SESSION_IS_CLOSED = 0x5e551040 };
 struct control {
     _Atomic uint32_t heartbeat;
     _Atomic uint32_t closed;
-    _Atomic uint32_t rings_frozen; /* no ring starts on its older half; also the futex for that */
-    _Atomic uint32_t life;         /* a robust futex: FUTEX_OWNER_DIED as soon as the manager has */
-    alignas(CACHE_LINE) _Atomic uint32_t request_bell; /* rung for a posted mailbox */
-    alignas(CACHE_LINE) _Atomic uint32_t drain_bell;   /* rung for a bit in lanes_ready */
-    alignas(CACHE_LINE) _Atomic uint64_t lanes_ready[MAX_LANES / 64];
+    _Atomic uint32_t
+        rings_frozen;      /* no ring starts on its older sub-buffer; also the futex for that */
+    _Atomic uint32_t life; /* a robust futex: FUTEX_OWNER_DIED as soon as the manager has */
+    alignas(CACHE_LINE) _Atomic uint32_t request_doorbell; /* rung for a posted mailbox */
+    alignas(CACHE_LINE) _Atomic uint32_t drain_doorbell;   /* rung for a bit in buffers_ready */
+    alignas(CACHE_LINE) _Atomic uint64_t buffers_ready[MAX_BUFFERS / 64];
     struct mailbox mailboxes[MAILBOXES];
 };
 
-/* The one word that the function hooks test. The manager sets it to GATE_STALE after changing the
- * orders; the thread reads them and sets one of the others. */
-enum gate {
-    GATE_STALE,
-    GATE_FAST,     /* record each call, on the cycle counter */
-    GATE_SHADOW,   /* calls are not recorded: only keep the shadow stack */
-    GATE_GENERAL,  /* each call needs more thought */
-    GATE_FILTERED, /* each call is looked up in the table of actions */
-    GATE_TIMED,    /* as GATE_FAST, but for the calls that the table says to time */
+/* The one word that the function hooks test. The manager sets it to HOOK_MODE_STALE after changing
+ * the configuration; the thread reads them and sets one of the others. */
+enum hook_mode {
+    HOOK_MODE_STALE,
+    HOOK_MODE_FAST,     /* record each call, on the cycle counter */
+    HOOK_MODE_SHADOW,   /* calls are not recorded: only keep the shadow stack */
+    HOOK_MODE_GENERAL,  /* each call needs more thought */
+    HOOK_MODE_FILTERED, /* each call is looked up in the table of actions */
+    HOOK_MODE_TIMED,    /* as HOOK_MODE_FAST, but for the calls that the table says to time */
 };
 
 /* What the manager wants of a thread. */
-struct orders {
+struct thread_config {
     uint32_t categories; /* bits of enum category; 0 while stopped */
     uint32_t mode;       /* enum buffering_mode */
     uint32_t overflow;   /* enum overflow_policy */
     uint32_t heap_sample_bytes;
-    uint32_t period;    /* counts the session's starts */
+    uint32_t interval;  /* counts the session's starts */
     uint32_t clearings; /* and how often it has forgotten what was recorded */
 };
 
@@ -73,35 +74,36 @@ struct shadow_frame {
     uint64_t stack_pointer; /* the function's own, when it called the entry hook */
 };
 
-/* A lane has one writer at a time; when its thread is gone, a new one carries on in it. */
-struct lane {
-    _Atomic uint32_t gate;
+/* A buffer has one writer at a time; when its thread is gone, a new one carries on in it. */
+struct thread_buffer {
+    _Atomic uint32_t hook_mode;
     _Atomic uint32_t depth;
 
-    alignas(CACHE_LINE) struct orders orders;
-    _Atomic uint64_t action_table; /* its offset, read with the orders; 0 if none is in force */
+    alignas(CACHE_LINE) struct thread_config config;
+    _Atomic uint64_t
+        action_table; /* its offset, read with the configuration; 0 if none is in force */
     struct fifo_cell to_manager, to_provider;
     _Atomic uint64_t dropped_events, dropped_calls;
-    _Atomic uint64_t slots_filled; /* in the halves before the one in use */
+    _Atomic uint64_t slots_filled; /* in the sub-buffers before the one in use */
 
     /* For the manager to speak for a thread that is idle, and so writes no context. */
-    struct fifo_cell status; /* FIFO_STARTED or FIFO_STOPPED; data64 is the period */
+    struct fifo_cell status; /* FIFO_STARTED or FIFO_STOPPED; data64 is the interval */
     struct {
         uint32_t tid, thread_serial;
         char name[THREAD_NAME_BYTES];
     } writer;
 
     alignas(CACHE_LINE) struct shadow_frame shadow[SHADOW_FRAMES];
-    struct slot slots[]; /* the two halves */
+    struct slot slots[]; /* the two sub-buffers */
 };
 
-/* An event that starts within a half's capacity may run past it, into this margin. */
-enum { HALF_MARGIN_SLOTS = MAX_PAYLOAD_SLOTS };
+/* An event that starts within a sub-buffer's capacity may run past it, into this margin. */
+enum { SUBBUFFER_MARGIN_SLOTS = MAX_PAYLOAD_SLOTS };
 
-/* The index of the first slot of the half that a wrap count selects. */
-static inline uint32_t half_start(uint32_t half_slots, uint32_t wrap_count)
+/* The index of the first slot of the sub-buffer that a wrap count selects. */
+static inline uint32_t subbuffer_start(uint32_t subbuffer_slots, uint32_t wrap_count)
 {
-    return (wrap_count & 1) * (half_slots + HALF_MARGIN_SLOTS);
+    return (wrap_count & 1) * (subbuffer_slots + SUBBUFFER_MARGIN_SLOTS);
 }
 
 static inline size_t block_size(size_t bytes)
@@ -109,22 +111,23 @@ static inline size_t block_size(size_t bytes)
     return (bytes + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT * BLOCK_ALIGNMENT;
 }
 
-static inline size_t lane_size(uint32_t half_slots)
+static inline size_t thread_buffer_size(uint32_t subbuffer_slots)
 {
-    return block_size(sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(half_slots, 1));
+    return block_size(sizeof(struct thread_buffer) +
+                      2 * sizeof(struct slot) * subbuffer_start(subbuffer_slots, 1));
 }
 
-static inline void ring_bell(_Atomic uint32_t *bell)
+static inline void ring_doorbell(_Atomic uint32_t *doorbell)
 {
-    atomic_fetch_add(bell, 1);
-    futex_wake(bell, 1);
+    atomic_fetch_add(doorbell, 1);
+    futex_wake(doorbell, 1);
 }
 
-/* Asks for the lane to be drained. */
-static inline void announce_lane(struct control *control, uint32_t lane_id)
+/* Asks for the buffer to be drained. */
+static inline void announce_buffer(struct control *control, uint32_t buffer_id)
 {
-    atomic_fetch_or(&control->lanes_ready[lane_id / 64], UINT64_C(1) << lane_id % 64);
-    ring_bell(&control->drain_bell);
+    atomic_fetch_or(&control->buffers_ready[buffer_id / 64], UINT64_C(1) << buffer_id % 64);
+    ring_doorbell(&control->drain_doorbell);
 }
 
 #endif

@@ -12,7 +12,7 @@
 #include "protocol/line.h"
 
 enum { PATIENCE_SECONDS = 10, FIRST_PRIVATE_FD = 3, NAME_SUFFIX_BYTES = 12 };
-enum { MOST_SESSION_NAME_BYTES = 64, NO_SECRET = '-' };
+enum { MAX_SESSION_NAME_BYTES = 64, NO_SECRET = '-' };
 
 static int fill_with_random_digits(char *text, size_t length)
 {
@@ -57,7 +57,7 @@ bool session_name_is_valid(const char *name)
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
     const size_t length = strspn(name, LETTERS "0123456789._-");
 
-    return strspn(name, LETTERS) > 0 && !name[length] && length <= MOST_SESSION_NAME_BYTES;
+    return strspn(name, LETTERS) > 0 && !name[length] && length <= MAX_SESSION_NAME_BYTES;
 }
 
 bool session_link_named(struct session_link *link, const char *name)
@@ -170,10 +170,10 @@ int rendezvous_connect_to_own(const char *socket_name)
     return keep_unless_failed(fd, peer.uid == (uid_t)KERNEL(geteuid) ? 0 : -EACCES);
 }
 
-static long receive_welcome(int socket_fd, struct welcome *welcome, int *memory_fd)
+static long receive_join_reply(int socket_fd, struct join_reply *reply, int *memory_fd)
 {
     alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof(int))] = {0};
-    struct iovec part = {welcome, sizeof *welcome};
+    struct iovec part = {reply, sizeof *reply};
     struct msghdr message = {
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = rights, .msg_controllen = sizeof rights};
     long size;
@@ -188,7 +188,7 @@ static long receive_welcome(int socket_fd, struct welcome *welcome, int *memory_
 }
 
 int rendezvous_greet(int socket_fd, const char *verb, const struct session_link *link,
-                     struct welcome *welcome, int *memory_fd)
+                     struct join_reply *reply, int *memory_fd)
 {
     char text[SECRET_BYTES + 32];
     struct line line = line_in(text, sizeof text);
@@ -201,16 +201,16 @@ int rendezvous_greet(int socket_fd, const char *verb, const struct session_link 
     line_add(&line, "\n");
 
     *memory_fd = -1;
-    memset(welcome, 0, sizeof *welcome);
+    memset(reply, 0, sizeof *reply);
     long result = KERNEL(sendto, socket_fd, text, line.length, MSG_NOSIGNAL);
     if (result >= 0)
-        result = receive_welcome(socket_fd, welcome, memory_fd);
+        result = receive_join_reply(socket_fd, reply, memory_fd);
     if (result < 0)
         return result == -EAGAIN ? -ETIMEDOUT : (int)result;
     if (result == 0)
         return -ECONNRESET;
-    if (welcome->layout_version != LAYOUT_VERSION || result != sizeof *welcome)
+    if (reply->layout_version != LAYOUT_VERSION || result != sizeof *reply)
         return -EPROTO;
-    welcome->message[sizeof welcome->message - 1] = '\0';
-    return memcmp(welcome->proof, link->proof, SECRET_BYTES) == 0 ? 0 : -EACCES;
+    reply->message[sizeof reply->message - 1] = '\0';
+    return memcmp(reply->proof, link->proof, SECRET_BYTES) == 0 ? 0 : -EACCES;
 }

@@ -32,9 +32,9 @@ struct session_link {
 };
 
 /* A connection starts with one line: "join KEY VERSION" from a provider, "attend KEY VERSION" from
- * a command that started the program and will show the messages. Both are answered with a welcome;
+ * a command that started the program and will show the messages. Both are answered with a reply;
  * a provider's comes with the descriptor of the shared memory, unless that is System V's. */
-struct welcome {
+struct join_reply {
     uint32_t layout_version;
     uint32_t accepted;
     char proof[SECRET_BYTES];
@@ -45,7 +45,7 @@ struct welcome {
     char message[2048]; /* whole lines for the user; terminated */
 };
 
-/* When the trace is written, an attendant gets one of these, the exit message and the end of file.
+/* When the trace is written, a waiter gets one of these, the exit message and the end of file.
  */
 enum { ATTEND_SESSION_ENDED = 'E', ATTEND_SESSION_GOES_ON = 'G' };
 
@@ -72,9 +72,9 @@ int rendezvous_connect(const char *socket_name);
 /* Fails with EACCES unless the listener is of our own user. */
 int rendezvous_connect_to_own(const char *socket_name);
 
-/* Sends the first line and waits, for a bounded time, for the welcome. `*memory_fd` is -1 if no
+/* Sends the first line and waits, for a bounded time, for the reply. `*memory_fd` is -1 if no
  * descriptor came with it. */
 int rendezvous_greet(int socket_fd, const char *verb, const struct session_link *link,
-                     struct welcome *welcome, int *memory_fd);
+                     struct join_reply *reply, int *memory_fd);
 
 #endif

@@ -16,7 +16,7 @@
 /* Beside each: its body; its answer, where it has one. */
 enum request_kind {
     REQUEST_START,          /* struct start_request; the pid as the manager sees it, a uint32_t */
-    REQUEST_LANE,           /* none; struct lane_grant */
+    REQUEST_BUFFER,         /* none; struct buffer_grant */
     REQUEST_FORK,           /* struct fork_request; struct provider_grant */
     REQUEST_FORKED,         /* struct forked_request */
     REQUEST_EXEC,           /* struct image_request */
@@ -37,17 +37,17 @@ enum request_kind {
 
 enum { PROVIDER_NAME_BYTES = 100, MAX_BUILD_ID_BYTES = 64 };
 
-/* Where in the session's shared memory a lane lies. */
-struct lane_grant {
+/* Where in the session's shared memory a buffer lies. */
+struct buffer_grant {
     uint32_t id;
-    uint32_t half_slots;
+    uint32_t subbuffer_slots;
     uint64_t offset;
 };
 
 struct provider_grant {
     uint32_t id;
     uint32_t reserved;
-    struct lane_grant first_lane;
+    struct buffer_grant first_buffer;
 };
 
 struct start_request {
@@ -68,8 +68,8 @@ struct image_request {
 };
 
 struct fork_request {
-    uint32_t lane_id, tid; /* of the forking thread */
-    uint32_t has_image;    /* the child is spawned: it starts as that image */
+    uint32_t buffer_id, tid; /* of the forking thread */
+    uint32_t has_image;      /* the child is spawned: it starts as that image */
     struct image_request image;
 };
 

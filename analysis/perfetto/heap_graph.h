@@ -1,7 +1,7 @@
 /* The heap profile in the form that Perfetto draws as a flame graph: packets of its protobuf trace
  * format, carried in blob records. */
-#ifndef ANALYSIS_HEAP_GRAPH_H
-#define ANALYSIS_HEAP_GRAPH_H
+#ifndef ANALYSIS_PERFETTO_HEAP_GRAPH_H
+#define ANALYSIS_PERFETTO_HEAP_GRAPH_H
 
 #include "analysis/profile/profile.h"
 #include "fxt/writer.h"

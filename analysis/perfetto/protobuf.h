@@ -1,7 +1,7 @@
 /* As much of the protocol buffer encoding as we write. A message is a GByteArray, and each
  * function appends one field to it. */
-#ifndef ANALYSIS_PROTOBUF_H
-#define ANALYSIS_PROTOBUF_H
+#ifndef ANALYSIS_PERFETTO_PROTOBUF_H
+#define ANALYSIS_PERFETTO_PROTOBUF_H
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* Call durations in logarithmic buckets: eight to each power of two, exact below 16 ns. The middle
  * of a bucket is within 6.25% of every value in it. */
-#ifndef ANALYSIS_HISTOGRAM_H
-#define ANALYSIS_HISTOGRAM_H
+#ifndef ANALYSIS_PROFILE_HISTOGRAM_H
+#define ANALYSIS_PROFILE_HISTOGRAM_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Finds the rows of a table whose key is two references, such as the edges and the nodes. Where
  * there are many, this is several times faster than a profile_builder. */
-#ifndef ANALYSIS_PAIR_INDEX_H
-#define ANALYSIS_PAIR_INDEX_H
+#ifndef ANALYSIS_PROFILE_PAIR_INDEX_H
+#define ANALYSIS_PROFILE_PAIR_INDEX_H
 
 #include <glib.h>
 #include <stdint.h>

@@ -4,8 +4,8 @@
  *
  * Rows refer to each other by index. Strings belong to the profile (see profile_intern) and are
  * NULL where unknown. Times are nanoseconds. */
-#ifndef ANALYSIS_PROFILE_H
-#define ANALYSIS_PROFILE_H
+#ifndef ANALYSIS_PROFILE_PROFILE_H
+#define ANALYSIS_PROFILE_PROFILE_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Adds rows to a profile, joining those that are about the same thing. */
-#ifndef ANALYSIS_PROFILE_BUILDER_H
-#define ANALYSIS_PROFILE_BUILDER_H
+#ifndef ANALYSIS_PROFILE_PROFILE_BUILDER_H
+#define ANALYSIS_PROFILE_PROFILE_BUILDER_H
 
 #include "analysis/profile/profile.h"
 #include "analysis/profile/schema.h"

@@ -1,6 +1,6 @@
 /* A profile's form in a trace: versioned blob records, described in docs/profile-format.md. */
-#ifndef ANALYSIS_PROFILE_STORE_H
-#define ANALYSIS_PROFILE_STORE_H
+#ifndef ANALYSIS_PROFILE_PROFILE_STORE_H
+#define ANALYSIS_PROFILE_PROFILE_STORE_H
 
 #include "analysis/profile/profile.h"
 #include "fxt/writer.h"

@@ -1,7 +1,7 @@
 /* Every field of a profile, described once. Storing, loading, indexing and adding profiles are all
  * driven from here, so a new field needs a line in schema.c and nothing else. */
-#ifndef ANALYSIS_SCHEMA_H
-#define ANALYSIS_SCHEMA_H
+#ifndef ANALYSIS_PROFILE_SCHEMA_H
+#define ANALYSIS_PROFILE_SCHEMA_H
 
 #include <stddef.h>
 

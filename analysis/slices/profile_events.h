@@ -2,8 +2,8 @@
  *
  * In another producer's trace every slice is a call. In ours, the calls are the slices of category
  * "function" and the waits those of category "lock"; the rest count towards their caller. */
-#ifndef ANALYSIS_PROFILE_EVENTS_H
-#define ANALYSIS_PROFILE_EVENTS_H
+#ifndef ANALYSIS_SLICES_PROFILE_EVENTS_H
+#define ANALYSIS_SLICES_PROFILE_EVENTS_H
 
 #include "analysis/profile/profile.h"
 #include "analysis/slices/slices.h"

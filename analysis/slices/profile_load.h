@@ -1,7 +1,7 @@
 /* What a trace holds. Each function gives NULL, with `error` set, if the trace cannot be read. To
  * take the profile from records that you are reading anyway, see the decoder in profile_store.h. */
-#ifndef ANALYSIS_PROFILE_LOAD_H
-#define ANALYSIS_PROFILE_LOAD_H
+#ifndef ANALYSIS_SLICES_PROFILE_LOAD_H
+#define ANALYSIS_SLICES_PROFILE_LOAD_H
 
 #include "analysis/profile/profile.h"
 #include "analysis/slices/slices.h"

@@ -1,6 +1,6 @@
 /* An event, reduced to what nesting needs. Private to slices.c and slice_walk.c. */
-#ifndef ANALYSIS_SLICE_MARK_H
-#define ANALYSIS_SLICE_MARK_H
+#ifndef ANALYSIS_SLICES_SLICE_MARK_H
+#define ANALYSIS_SLICES_SLICE_MARK_H
 
 #include "fxt/record.h"
 

@@ -1,8 +1,8 @@
 /* The slices of any producer's trace, properly nested. Begin, end and complete events may come in
  * any order: they are sorted by thread and time, on disk if they are many. Asynchronous spans do
  * not nest, and are on thread 0 of their process. */
-#ifndef ANALYSIS_SLICES_H
-#define ANALYSIS_SLICES_H
+#ifndef ANALYSIS_SLICES_SLICES_H
+#define ANALYSIS_SLICES_SLICES_H
 
 #include <glib.h>
 

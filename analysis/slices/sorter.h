@@ -1,7 +1,7 @@
 /* Sorts any number of fixed-size items in bounded memory. What does not fit goes, in sorted runs,
  * to a scratch file. Items that compare equal keep their order. */
-#ifndef ANALYSIS_SORTER_H
-#define ANALYSIS_SORTER_H
+#ifndef ANALYSIS_SLICES_SORTER_H
+#define ANALYSIS_SLICES_SORTER_H
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 /* A profile seen as one weighted tree: what `tree` prints and `flame` draws. */
-#ifndef ANALYSIS_CALL_TREE_H
-#define ANALYSIS_CALL_TREE_H
+#ifndef ANALYSIS_VIEWS_CALL_TREE_H
+#define ANALYSIS_VIEWS_CALL_TREE_H
 
 #include "analysis/profile/profile.h"
 

@@ -1,7 +1,7 @@
 /* Two profiles side by side. Functions are paired by name, as a rebuild moves addresses and lines.
  */
-#ifndef ANALYSIS_COMPARISON_H
-#define ANALYSIS_COMPARISON_H
+#ifndef ANALYSIS_VIEWS_COMPARISON_H
+#define ANALYSIS_VIEWS_COMPARISON_H
 
 #include "analysis/profile/profile.h"
 

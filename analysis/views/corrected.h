@@ -2,8 +2,8 @@
  *
  * Of each call's hooks, a part falls inside the time measured for the call, and the rest outside
  * it, in its caller. Every result is cut off at zero. */
-#ifndef ANALYSIS_CORRECTED_H
-#define ANALYSIS_CORRECTED_H
+#ifndef ANALYSIS_VIEWS_CORRECTED_H
+#define ANALYSIS_VIEWS_CORRECTED_H
 
 #include "analysis/profile/profile.h"
 

@@ -1,6 +1,6 @@
 /* Cycles among the threads that were still waiting when a trace ended. */
-#ifndef ANALYSIS_DEADLOCK_H
-#define ANALYSIS_DEADLOCK_H
+#ifndef ANALYSIS_VIEWS_DEADLOCK_H
+#define ANALYSIS_VIEWS_DEADLOCK_H
 
 #include "analysis/profile/profile.h"
 

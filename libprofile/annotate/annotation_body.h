@@ -1,7 +1,7 @@
 /* Encodes what an annotation carries besides its key. It goes through a small buffer, since the
  * caller may be on a small stack; each time that fills, it is written as a part. */
-#ifndef LIBPROFILE_ANNOTATION_BODY_H
-#define LIBPROFILE_ANNOTATION_BODY_H
+#ifndef LIBPROFILE_ANNOTATE_ANNOTATION_BODY_H
+#define LIBPROFILE_ANNOTATE_ANNOTATION_BODY_H
 
 #include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/fxtprof.h"

@@ -13,7 +13,7 @@ static ALWAYS_INLINE uint64_t write_bare(struct recorder *recorder, enum event_k
 {
     if (LIKELY(tick_source == TICKS_CYCLES)) {
         const uint64_t ticks = cycles_now();
-        if (LIKELY(recorder_try_write(recorder, recorder->lane, ticks, slot_word(kind, 0) | key)))
+        if (LIKELY(recorder_try_write(recorder, recorder->buffer, ticks, slot_word(kind, 0) | key)))
             return ticks;
     }
     recorder_write(recorder, kind, key, NULL, 0);
@@ -32,7 +32,7 @@ static ALWAYS_INLINE void remember(struct recorder *recorder, uint64_t ticket, u
     atomic_signal_fence(memory_order_seq_cst);
     recorder->spans.has_durations = true;
     start->ticks = ticks;
-    start->depth = shadow_depth(recorder->lane);
+    start->depth = shadow_depth(recorder->buffer);
     start->trigger = ticket_trigger(ticket);
     start->body_size = (uint8_t)size;
     if (size > 0)
@@ -61,7 +61,7 @@ uint64_t duration_begin(uint64_t ticket, const struct annotation *annotation)
 {
     struct recorder *recorder = this_recorder;
 
-    if (UNLIKELY(annotation || !recorder_is_ready(recorder) || !recorder->orders.categories))
+    if (UNLIKELY(annotation || !recorder_is_ready(recorder) || !recorder->config.categories))
         return begin_in_general(ticket, annotation);
     remember(recorder, ticket, write_bare(recorder, EVENT_DURATION_BEGIN, ticket_key(ticket)), NULL,
              0);
@@ -119,7 +119,7 @@ static NOINLINE uint64_t end_in_general(uint64_t ticket, const struct annotation
     struct duration_start *start = is_unlisted ? NULL : find(spans, ticket);
     const bool is_slow = start && start->trigger && trigger_mark_duration(recorder, start, &span);
 
-    if (recorder->orders.categories && (start || ticket & TICKET_ON))
+    if (recorder->config.categories && (start || ticket & TICKET_ON))
         write_end(recorder, start ? start->key : ticket_key(ticket), annotation);
     if (start)
         forget(spans, start);
@@ -138,7 +138,7 @@ uint64_t duration_end(uint64_t ticket, const struct annotation *annotation)
 
     if (UNLIKELY(annotation || top >= MAX_OPEN_DURATIONS || starts[top].key != ticket_key(ticket) ||
                  starts[top].trigger || !recorder_is_ready(recorder) ||
-                 !recorder->orders.categories))
+                 !recorder->config.categories))
         return end_in_general(ticket, annotation);
     write_bare(recorder, EVENT_DURATION_END, ticket_key(ticket));
     forget_innermost(&recorder->spans);
@@ -151,7 +151,7 @@ void durations_unwind_to(struct recorder *recorder, uint32_t count, uint32_t cal
 
     if (count >= spans->duration_count)
         return;
-    if (recorder->orders.categories)
+    if (recorder->config.categories)
         recorder_write(recorder, EVENT_DURATIONS_CUT, spans->duration_count - count, &call_depth,
                        sizeof call_depth);
     while (spans->duration_count > count)

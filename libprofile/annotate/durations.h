@@ -1,7 +1,7 @@
 /* Annotated durations. The manager pairs their ends by itself; the thread keeps a list of the open
  * ones so that they outlast the wrapping of a ring, end at a longjmp and can be timed. */
-#ifndef LIBPROFILE_DURATIONS_H
-#define LIBPROFILE_DURATIONS_H
+#ifndef LIBPROFILE_ANNOTATE_DURATIONS_H
+#define LIBPROFILE_ANNOTATE_DURATIONS_H
 
 #include "libprofile/buffer/buffer_writer.h"
 
@@ -21,7 +21,7 @@ static inline void spans_forget(struct recorder *recorder)
     recorder->spans.duration_count = recorder->spans.call_count = recorder->timed_depth = 0;
 }
 
-/* After a context. False if the half is full. */
+/* After a context. False if the sub-buffer is full. */
 bool spans_try_write(struct recorder *recorder);
 
 #endif

@@ -4,7 +4,7 @@
 #include "libprofile/process/process.h"
 #include "protocol/line.h"
 
-#define PERIOD_FIELD ((UINT64_C(1) << TICKET_KEY_SHIFT) - (1 << TICKET_PERIOD_SHIFT))
+#define INTERVAL_FIELD ((UINT64_C(1) << TICKET_KEY_SHIFT) - (1 << TICKET_INTERVAL_SHIFT))
 
 enum { SHARED_SITES = 8192, SHARED_SITE_PROBES = 64 };
 
@@ -52,15 +52,15 @@ static uint64_t *shared_site(const char *category)
     return NULL;
 }
 
-static uint64_t period_field(const struct recorder *recorder)
+static uint64_t interval_field(const struct recorder *recorder)
 {
-    return (uint64_t)recorder->orders.period << TICKET_PERIOD_SHIFT & PERIOD_FIELD;
+    return (uint64_t)recorder->config.interval << TICKET_INTERVAL_SHIFT & INTERVAL_FIELD;
 }
 
 /* A refusal gives a ticket that is off, so that the place does not ask each time. */
 static uint64_t ask_manager(const struct recorder *recorder, const char *category, const char *name)
 {
-    const uint64_t period = period_field(recorder);
+    const uint64_t interval = interval_field(recorder);
     struct label_request request = {0};
     struct label_answer answer;
     struct line category_line = line_in(request.category, sizeof request.category);
@@ -71,19 +71,19 @@ static uint64_t ask_manager(const struct recorder *recorder, const char *categor
     if (process_request(REQUEST_LABEL, &request, sizeof request, &answer, sizeof answer) !=
         sizeof answer)
         answer = (struct label_answer){.label = MAX_LABELS - 1};
-    const uint64_t ticket = (uint64_t)key_label(answer.label) << TICKET_KEY_SHIFT | period |
+    const uint64_t ticket = (uint64_t)key_label(answer.label) << TICKET_KEY_SHIFT | interval |
                             (answer.trigger & MAX_TRIGGERS) << 1 | (answer.is_on != 0);
     return ticket_with_name(add_hash(ticket, hash_of(category) * 3), name);
 }
 
 static ALWAYS_INLINE bool is_current(const struct recorder *recorder, uint64_t ticket)
 {
-    return ticket && (ticket & PERIOD_FIELD) == period_field(recorder);
+    return ticket && (ticket & INTERVAL_FIELD) == interval_field(recorder);
 }
 
 static ALWAYS_INLINE uint64_t off_if_stopped(const struct recorder *recorder, uint64_t ticket)
 {
-    return recorder->orders.categories ? ticket : ticket & ~(uint64_t)TICKET_ON;
+    return recorder->config.categories ? ticket : ticket & ~(uint64_t)TICKET_ON;
 }
 
 /* It asks even while stopped, so that the session knows which categories there are. */

@@ -1,15 +1,15 @@
 /* A ticket is what the library knows of a place where the program writes an annotation:
  *
- *     key : 33    period : 24    trigger : 6    on : 1
+ *     key : 33    interval : 24    trigger : 6    on : 1
  *
  * The place keeps it in a word of its own, so nothing here points into a module that may be
- * unloaded. The manager is asked again in each period, since the categories may have changed. */
-#ifndef LIBPROFILE_TICKETS_H
-#define LIBPROFILE_TICKETS_H
+ * unloaded. The manager is asked again in each interval, since the categories may have changed. */
+#ifndef LIBPROFILE_ANNOTATE_SITE_STATE_H
+#define LIBPROFILE_ANNOTATE_SITE_STATE_H
 
 #include "protocol/annotations.h"
 
-enum { TICKET_ON = 1, TICKET_PERIOD_SHIFT = 7, TICKET_KEY_SHIFT = 64 - KEY_BITS };
+enum { TICKET_ON = 1, TICKET_INTERVAL_SHIFT = 7, TICKET_KEY_SHIFT = 64 - KEY_BITS };
 
 static inline uint64_t ticket_key(uint64_t ticket)
 {

@@ -20,7 +20,7 @@ static void set_call_count(struct recorder *recorder, uint32_t count)
 void trigger_time_call(struct recorder *recorder, uint64_t function, uint32_t trigger)
 {
     struct open_spans *spans = &recorder->spans;
-    const uint32_t depth = shadow_depth(recorder->lane) - 1;
+    const uint32_t depth = shadow_depth(recorder->buffer) - 1;
     uint32_t count = spans->call_count;
 
     while (count > 0 && spans->calls[count - 1].depth >= depth)
@@ -40,13 +40,13 @@ void trigger_time_call(struct recorder *recorder, uint64_t function, uint32_t tr
 static bool mark_if_slow(struct recorder *recorder, const struct slow_span *span)
 {
     if (LIKELY((int64_t)span->ticks < (int64_t)least_ticks[span->trigger]) ||
-        !recorder->orders.categories)
+        !recorder->config.categories)
         return false;
     recorder_write(recorder, EVENT_SLOW_SPAN, 0, span, sizeof *span);
     return true;
 }
 
-/* The entries stay until the calls have ended, since writing may start another half. */
+/* The entries stay until the calls have ended, since writing may start another sub-buffer. */
 bool trigger_ends_timed_calls(struct recorder *recorder, uint32_t depth)
 {
     const uint64_t now = ticks_now();
@@ -56,7 +56,7 @@ bool trigger_ends_timed_calls(struct recorder *recorder, uint32_t depth)
     for (; count > 0 && recorder->spans.calls[count - 1].depth >= depth; count--) {
         const struct timed_call_start *call = &recorder->spans.calls[count - 1];
         const struct slow_span span = {now - call->ticks, call->function, 0, call->trigger};
-        if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION) &&
+        if (recorder->config.categories & category_bit(CATEGORY_FUNCTION) &&
             mark_if_slow(recorder, &span))
             slow = span;
     }

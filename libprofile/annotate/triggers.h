@@ -1,8 +1,8 @@
 /* TRIGGER. The flight recorder's manager reads no events, so the thread times the chosen calls and
  * durations itself. At the end of a slow one it leaves a mark inside it, ends it, and asks for a
- * snapshot. Their starts are repeated in each half of the ring (see struct open_spans). */
-#ifndef LIBPROFILE_TRIGGERS_H
-#define LIBPROFILE_TRIGGERS_H
+ * snapshot. Their starts are repeated in each sub-buffer of the ring (see struct open_spans). */
+#ifndef LIBPROFILE_ANNOTATE_TRIGGERS_H
+#define LIBPROFILE_ANNOTATE_TRIGGERS_H
 
 #include "libprofile/buffer/buffer_writer.h"
 

@@ -9,68 +9,69 @@
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/signals.h"
 
-static uint32_t gate_for(const struct recorder *recorder)
+static uint32_t hook_mode_for(const struct recorder *recorder)
 {
-    const struct orders *orders = &recorder->orders;
+    const struct thread_config *config = &recorder->config;
 
     if (recorder->entries_to_check > 0)
-        return GATE_GENERAL;
+        return HOOK_MODE_GENERAL;
     if (recorder->filter.is_in_force && !recorder->filter.times_only)
-        return GATE_FILTERED;
-    if (!(orders->categories & category_bit(CATEGORY_FUNCTION)))
-        return GATE_SHADOW;
+        return HOOK_MODE_FILTERED;
+    if (!(config->categories & category_bit(CATEGORY_FUNCTION)))
+        return HOOK_MODE_SHADOW;
     if (recorder->filter.is_in_force)
-        return tick_source == TICKS_CYCLES ? GATE_TIMED : GATE_FILTERED;
-    return tick_source == TICKS_CYCLES ? GATE_FAST : GATE_GENERAL;
+        return tick_source == TICKS_CYCLES ? HOOK_MODE_TIMED : HOOK_MODE_FILTERED;
+    return tick_source == TICKS_CYCLES ? HOOK_MODE_FAST : HOOK_MODE_GENERAL;
 }
 
-/* The manager writes the orders, then GATE_STALE. If it does so while we read them, the second
- * exchange fails and we read them again. */
-static void read_orders(struct recorder *recorder)
+/* The manager writes the configuration, then HOOK_MODE_STALE. If it does so while we read them, the
+ * second exchange fails and we read them again. */
+static void read_config(struct recorder *recorder)
 {
-    struct lane *lane = recorder->lane;
+    struct thread_buffer *buffer = recorder->buffer;
     uint32_t reading;
 
     do {
-        atomic_exchange(&lane->gate, reading = GATE_GENERAL);
-        recorder->orders = process_is_traced() ? lane->orders : (struct orders){0};
-        filter_read(&recorder->filter, lane);
+        atomic_exchange(&buffer->hook_mode, reading = HOOK_MODE_GENERAL);
+        recorder->config = process_is_traced() ? buffer->config : (struct thread_config){0};
+        filter_read(&recorder->filter, buffer);
         recorder->filter.records_the_rest =
-            recorder->orders.categories & category_bit(CATEGORY_FUNCTION) &&
+            recorder->config.categories & category_bit(CATEGORY_FUNCTION) &&
             tick_source == TICKS_CYCLES && !recorder->filter.only && !recorder->filter.depth_limit;
-        recorder->gate = gate_for(recorder);
-    } while (!atomic_compare_exchange_strong(&lane->gate, &reading, recorder->gate));
+        recorder->hook_mode = hook_mode_for(recorder);
+    } while (!atomic_compare_exchange_strong(&buffer->hook_mode, &reading, recorder->hook_mode));
 }
 
 static void send_status(struct recorder *recorder, enum fifo_request request, uint32_t data32)
 {
-    fifo_send(&recorder->lane->status, (struct fifo_packet){(uint16_t)request, .data32 = data32,
-                                                            .data64 = recorder->context.period});
+    fifo_send(&recorder->buffer->status,
+              (struct fifo_packet){(uint16_t)request, .data32 = data32,
+                                   .data64 = recorder->context.interval});
 }
 
 static void begin_recording(struct recorder *recorder)
 {
-    recorder->context.resumes = recorder->context.period != recorder->orders.period;
-    recorder->context.period = recorder->orders.period;
-    halves_make_room(recorder);
+    recorder->context.resumes = recorder->context.interval != recorder->config.interval;
+    recorder->context.interval = recorder->config.interval;
+    subbuffers_make_room(recorder);
     recorder->context.resumes = false;
     send_status(recorder, FIFO_STARTED, FIFO_PROTOCOL_VERSION);
 }
 
-static void obey_new_orders(struct recorder *recorder)
+static void apply_new_config(struct recorder *recorder)
 {
-    const uint32_t clearings = recorder->orders.clearings;
-    const bool recorded_calls = recorder->orders.categories & category_bit(CATEGORY_FUNCTION);
+    const uint32_t clearings = recorder->config.clearings;
+    const bool recorded_calls = recorder->config.categories & category_bit(CATEGORY_FUNCTION);
     uint64_t mask = signals_block();
 
-    read_orders(recorder);
+    read_config(recorder);
     /* Timed calls may have come and gone unseen while no calls were recorded. */
     if (!recorded_calls)
         recorder->spans.call_count = recorder->timed_depth = 0;
     recorder->owes_context = true;
-    if (recorder->orders.clearings != clearings)
-        halves_start_afresh(recorder);
-    if (recorder->orders.categories)
+    if (recorder->config.clearings != clearings)
+        subbuffers_start_afresh(recorder);
+    if (recorder->config.categories)
         begin_recording(recorder);
     else
         send_status(recorder, FIFO_STOPPED, 0);
@@ -81,22 +82,22 @@ struct recorder *recorder_prepare(void)
 {
     struct recorder *recorder = this_recorder;
 
-    if (!recorder->lane)
+    if (!recorder->buffer)
         recorder = recorder_pool_take();
-    if (recorder && lane_gate(recorder->lane) == recorder->gate)
+    if (recorder && hook_mode_of(recorder->buffer) == recorder->hook_mode)
         return recorder;
-    recorder = standby_review(recorder);
+    recorder = standby_update(recorder);
     if (recorder && recorder->link_number != 0)
-        obey_new_orders(recorder);
+        apply_new_config(recorder);
     return recorder;
 }
 
 static void count_dropped(struct recorder *recorder, enum event_kind kind)
 {
     recorder->owes_context = true;
-    atomic_fetch_add_explicit(&recorder->lane->dropped_events, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&recorder->buffer->dropped_events, 1, memory_order_relaxed);
     if (kind == EVENT_ENTER)
-        atomic_fetch_add_explicit(&recorder->lane->dropped_calls, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&recorder->buffer->dropped_calls, 1, memory_order_relaxed);
 }
 
 void recorder_write(struct recorder *recorder, enum event_kind kind, uint64_t value,
@@ -106,10 +107,10 @@ void recorder_write(struct recorder *recorder, enum event_kind kind, uint64_t va
 
     while (UNLIKELY(!draft_try_write(recorder, &draft))) {
         if (!process_is_traced()) {
-            atomic_store(&recorder->lane->gate, GATE_STALE);
+            atomic_store(&recorder->buffer->hook_mode, HOOK_MODE_STALE);
             return;
         }
-        if (!halves_make_room(recorder)) {
+        if (!subbuffers_make_room(recorder)) {
             count_dropped(recorder, kind);
             return;
         }
@@ -125,7 +126,7 @@ void recorder_abandon_interrupted_event(void)
     if (LIKELY(!recorder->in_flight))
         return;
     uint64_t mask = signals_block();
-    halves_finish_interrupted_event(recorder);
+    subbuffers_finish_interrupted_event(recorder);
     recorder->in_flight = 0;
     signals_restore(mask);
 }

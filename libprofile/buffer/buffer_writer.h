@@ -3,7 +3,7 @@
  * Only its own thread uses a recorder, so the one rival is a signal handler on that thread. An
  * event is reserved with a single unlocked instruction, which a signal cannot split, and then
  * committed. A handler that comes in between writes after the reserved slot; if it has to hand the
- * half over, it first finishes the interrupted event itself, from `in_flight` (see halves.c).
+ * sub-buffer over, it first finishes the interrupted event itself, from `in_flight` (see halves.c).
  *
  * A hook other than the function hooks looks like this:
  *
@@ -12,8 +12,8 @@
  *         recorder_write(recorder, EVENT_..., value, &payload, sizeof payload);
  *
  * Ask again after any call that may block or fork. Nothing here touches errno. */
-#ifndef LIBPROFILE_RECORDER_H
-#define LIBPROFILE_RECORDER_H
+#ifndef LIBPROFILE_BUFFER_BUFFER_WRITER_H
+#define LIBPROFILE_BUFFER_BUFFER_WRITER_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -30,20 +30,20 @@
 
 /* The cursor holds all that a reservation needs, so that one addition makes it:
  *
- *     slots used less the capacity : 24    lap : 8    byte offset in the lane : 32
+ *     slots used less the capacity : 24    generation : 8    byte offset in the buffer : 32
  *
  * It is negative while there is room. Zero, which is what a fork leaves, means full. */
-enum { CURSOR_LAP_SHIFT = 32, CURSOR_USED_SHIFT = 40 };
+enum { CURSOR_GENERATION_SHIFT = 32, CURSOR_USED_SHIFT = 40 };
 #define CURSOR_STEP ((UINT64_C(1) << CURSOR_USED_SHIFT) + sizeof(struct slot))
 
-/* In memory that a fork wipes, so that a child never writes into its parent's lane. */
+/* In memory that a fork wipes, so that a child never writes into its parent's buffer. */
 struct recorder {
-    struct lane *lane; /* NULL: this thread has none, or not yet */
+    struct thread_buffer *buffer; /* NULL: this thread has none, or not yet */
     uint64_t cursor;
     /* The event being written: its word, or, with a payload, the address of its draft. */
     volatile uint64_t in_flight;
-    uint32_t gate;        /* what we last set the lane's gate to */
-    struct orders orders; /* our copy */
+    uint32_t hook_mode;          /* what we last set the buffer's hook mode to */
+    struct thread_config config; /* our copy */
     bool owes_context;
     struct filter filter;
     uint32_t entries_to_check; /* see instrument/exceptions.c */
@@ -53,18 +53,18 @@ struct recorder {
     struct {
         uint32_t wrap_count;
         uint32_t first_wrap_count; /* since the session last forgot what it had */
-        uint32_t slots;            /* of each half, at most */
+        uint32_t slots;            /* of each sub-buffer, at most */
         uint32_t capacity;         /* of this one; 0 before the first */
-        uint8_t laps[2];
+        uint8_t generations[2];
         uint64_t opened_at;
         bool awaits_save;
         uint32_t awaited_wrap_count;
         bool has_pinned;
-        uint32_t pinned; /* the half that an interrupted hook may still store into */
-    } half;
+        uint32_t pinned; /* the sub-buffer that an interrupted hook may still store into */
+    } subbuffer;
 
-    uint32_t lane_id;
-    uint32_t link_number;   /* of the session that the lane is in; 0 on standby */
+    uint32_t buffer_id;
+    uint32_t link_number;   /* of the session that the buffer is in; 0 on standby */
     struct recorder *next;  /* in the pool */
     _Atomic uint32_t owner; /* see recorder_pool.c */
     struct context_payload context;
@@ -72,21 +72,22 @@ struct recorder {
     struct trails trails;
 };
 
-/* Never NULL: a thread without a recorder has one without a lane. */
+/* Never NULL: a thread without a recorder has one without a buffer. */
 extern INTERNAL _Thread_local struct recorder *this_recorder;
 
-/* The calling thread's recorder, with a lane and the latest orders; NULL if it is not traced. */
+/* The calling thread's recorder, with a buffer and the latest configuration; NULL if it is not
+ * traced. */
 struct recorder *recorder_prepare(void);
 
-static ALWAYS_INLINE uint32_t lane_gate(struct lane *lane)
+static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)
 {
-    return atomic_load_explicit(&lane->gate, memory_order_relaxed);
+    return atomic_load_explicit(&buffer->hook_mode, memory_order_relaxed);
 }
 
 /* Whether recorder_prepare would have nothing to do. */
 static ALWAYS_INLINE bool recorder_is_ready(const struct recorder *recorder)
 {
-    return recorder->lane && lane_gate(recorder->lane) == recorder->gate;
+    return recorder->buffer && hook_mode_of(recorder->buffer) == recorder->hook_mode;
 }
 
 /* As recorder_prepare, but NULL also unless the category is being recorded. */
@@ -96,11 +97,11 @@ static inline struct recorder *recorder_for(enum category category)
 
     if (UNLIKELY(!recorder_is_ready(recorder)) && !(recorder = recorder_prepare()))
         return NULL;
-    return recorder->orders.categories & category_bit(category) ? recorder : NULL;
+    return recorder->config.categories & category_bit(category) ? recorder : NULL;
 }
 
 /* Writes an event stamped now, with at most MAX_PAYLOAD_BYTES of payload. When the buffer is full
- * it waits for the manager, or drops the event and counts it, as the orders say. */
+ * it waits for the manager, or drops the event and counts it, as the configuration say. */
 void recorder_write(struct recorder *recorder, enum event_kind kind, uint64_t value,
                     const void *payload, size_t size);
 
@@ -124,15 +125,15 @@ static ALWAYS_INLINE bool cursor_has_room(uint64_t cursor)
     return (int64_t)cursor < 0;
 }
 
-static ALWAYS_INLINE struct slot *cursor_slot(struct lane *lane, uint64_t cursor)
+static ALWAYS_INLINE struct slot *cursor_slot(struct thread_buffer *buffer, uint64_t cursor)
 {
-    return (struct slot *)((char *)lane + (uint32_t)cursor);
+    return (struct slot *)((char *)buffer + (uint32_t)cursor);
 }
 
-/* The lap, where a slot's word holds it. */
-static ALWAYS_INLINE uint64_t cursor_lap(uint64_t cursor)
+/* The generation, where a slot's word holds it. */
+static ALWAYS_INLINE uint64_t cursor_generation(uint64_t cursor)
 {
-    return (uint64_t)(uint8_t)(cursor >> CURSOR_LAP_SHIFT) << SLOT_LAP_SHIFT;
+    return (uint64_t)(uint8_t)(cursor >> CURSOR_GENERATION_SHIFT) << SLOT_GENERATION_SHIFT;
 }
 
 static ALWAYS_INLINE void slot_commit(struct slot *slot, uint64_t data, uint64_t word)
@@ -151,17 +152,18 @@ static ALWAYS_INLINE void prefetch_slots_after(const struct slot *slot)
 #endif
 }
 
-/* Writes an event without a payload; false if the half is full. */
-static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder, struct lane *lane,
-                                             uint64_t ticks, uint64_t word)
+/* Writes an event without a payload; false if the sub-buffer is full. */
+static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder,
+                                             struct thread_buffer *buffer, uint64_t ticks,
+                                             uint64_t word)
 {
     uint64_t interrupted = recorder->in_flight;
 
     recorder->in_flight = word;
     uint64_t cursor = recorder_reserve(recorder, 1);
     if (LIKELY(cursor_has_room(cursor))) {
-        prefetch_slots_after(cursor_slot(lane, cursor));
-        slot_commit(cursor_slot(lane, cursor), ticks, word | cursor_lap(cursor));
+        prefetch_slots_after(cursor_slot(buffer, cursor));
+        slot_commit(cursor_slot(buffer, cursor), ticks, word | cursor_generation(cursor));
     }
     atomic_signal_fence(memory_order_seq_cst);
     recorder->in_flight = interrupted;
@@ -169,10 +171,12 @@ static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder, struct l
 }
 
 /* The same for a function's entry or exit, now, in a session that is on the cycle counter. */
-static ALWAYS_INLINE bool recorder_try_stamp(struct recorder *recorder, struct lane *lane,
-                                             enum event_kind kind, uint64_t function)
+static ALWAYS_INLINE bool recorder_try_stamp(struct recorder *recorder,
+                                             struct thread_buffer *buffer, enum event_kind kind,
+                                             uint64_t function)
 {
-    return LIKELY(recorder_try_write(recorder, lane, cycles_now(), slot_word(kind, 0) | function));
+    return LIKELY(
+        recorder_try_write(recorder, buffer, cycles_now(), slot_word(kind, 0) | function));
 }
 
 #endif

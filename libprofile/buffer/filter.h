@@ -6,8 +6,8 @@
  *   - A call past DEPTH is on the shadow stack alone.
  *   - A call that was open when its function became hidden may never reach its exit hook. It is
  *     ended on both as soon as it is found on top. */
-#ifndef LIBPROFILE_FILTER_H
-#define LIBPROFILE_FILTER_H
+#ifndef LIBPROFILE_BUFFER_FILTER_H
+#define LIBPROFILE_BUFFER_FILTER_H
 
 #include <stdbool.h>
 
@@ -26,8 +26,8 @@ struct filter {
     bool records_the_rest; /* every call without an action, on the cycle counter */
 };
 
-/* Part of reading the orders. */
-void filter_read(struct filter *filter, struct lane *lane);
+/* Part of reading the configuration. */
+void filter_read(struct filter *filter, struct thread_buffer *buffer);
 
 /* How many of so many calls on the shadow stack the manager knows of. */
 static ALWAYS_INLINE uint32_t filter_shown_depth(const struct filter *filter, uint32_t depth)

@@ -1,6 +1,6 @@
 /* An event before it is in the buffer. */
-#ifndef LIBPROFILE_DRAFT_H
-#define LIBPROFILE_DRAFT_H
+#ifndef LIBPROFILE_BUFFER_PENDING_EVENT_H
+#define LIBPROFILE_BUFFER_PENDING_EVENT_H
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 
 struct draft {
     uint64_t ticks;
-    uint64_t word; /* without the lap */
+    uint64_t word; /* without the generation */
     const char *payload;
     size_t size;
 };
@@ -20,14 +20,14 @@ static inline size_t draft_slots(const struct draft *draft)
 
 /* A payload slot's bytes are simply its first fourteen, on these little-endian machines. */
 static inline void commit_piece(struct slot *slot, const char *bytes, size_t size, unsigned kind,
-                                uint64_t lap)
+                                uint64_t generation)
 {
     uint64_t data = 0, rest = 0;
 
     if (size == SLOT_PAYLOAD_BYTES) {
         memcpy(&data, bytes, sizeof data);
         memcpy(&rest, bytes + SLOT_PAYLOAD_BYTES - sizeof rest, sizeof rest);
-        rest >>= 64 - SLOT_LAP_SHIFT;
+        rest >>= 64 - SLOT_GENERATION_SHIFT;
     } else if (size >= sizeof data) {
         memcpy(&data, bytes, sizeof data);
         while (size > sizeof data)
@@ -36,20 +36,21 @@ static inline void commit_piece(struct slot *slot, const char *bytes, size_t siz
         while (size > 0)
             data = data << 8 | (uint8_t)bytes[--size];
     }
-    slot_commit(slot, data, slot_word(kind, rest) | lap);
+    slot_commit(slot, data, slot_word(kind, rest) | generation);
 }
 
-static inline void draft_commit(const struct draft *draft, struct slot *head, uint64_t lap)
+static inline void draft_commit(const struct draft *draft, struct slot *head, uint64_t generation)
 {
     const char *bytes = draft->payload;
     struct slot *slot = head + 1;
     size_t left = draft->size;
 
     for (; left > SLOT_PAYLOAD_BYTES; left -= SLOT_PAYLOAD_BYTES, bytes += SLOT_PAYLOAD_BYTES)
-        commit_piece(slot++, bytes, SLOT_PAYLOAD_BYTES, EVENT_PAYLOAD, lap);
+        commit_piece(slot++, bytes, SLOT_PAYLOAD_BYTES, EVENT_PAYLOAD, generation);
     if (left > 0)
-        commit_piece(slot, bytes, left, EVENT_PAYLOAD_END + (unsigned)left, lap);
-    slot_commit(head, draft->ticks, draft->word | lap | slot_word(left ? EVENT_HAS_PAYLOAD : 0, 0));
+        commit_piece(slot, bytes, left, EVENT_PAYLOAD_END + (unsigned)left, generation);
+    slot_commit(head, draft->ticks,
+                draft->word | generation | slot_word(left ? EVENT_HAS_PAYLOAD : 0, 0));
 }
 
 /* recorder_try_write, for any event. */
@@ -61,7 +62,7 @@ static inline bool draft_try_write(struct recorder *recorder, const struct draft
     recorder->in_flight = (uint64_t)draft;
     uint64_t cursor = recorder_reserve(recorder, draft_slots(draft));
     if (LIKELY(cursor_has_room(cursor)))
-        draft_commit(draft, cursor_slot(recorder->lane, cursor), cursor_lap(cursor));
+        draft_commit(draft, cursor_slot(recorder->buffer, cursor), cursor_generation(cursor));
     atomic_signal_fence(memory_order_seq_cst);
     recorder->in_flight = interrupted;
     return cursor_has_room(cursor);

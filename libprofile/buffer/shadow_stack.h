@@ -3,52 +3,53 @@
  *
  * A hook writes its event first and changes the stack after, so that a context written on the way
  * describes the moment before that event. */
-#ifndef LIBPROFILE_SHADOW_STACK_H
-#define LIBPROFILE_SHADOW_STACK_H
+#ifndef LIBPROFILE_BUFFER_SHADOW_STACK_H
+#define LIBPROFILE_BUFFER_SHADOW_STACK_H
 
 #include "libprofile/annotate/triggers.h"
 #include "libprofile/buffer/buffer_writer.h"
 
-static ALWAYS_INLINE uint32_t shadow_depth(struct lane *lane)
+static ALWAYS_INLINE uint32_t shadow_depth(struct thread_buffer *buffer)
 {
-    return atomic_load_explicit(&lane->depth, memory_order_relaxed);
+    return atomic_load_explicit(&buffer->depth, memory_order_relaxed);
 }
 
-static ALWAYS_INLINE void shadow_set_depth(struct lane *lane, uint32_t depth)
+static ALWAYS_INLINE void shadow_set_depth(struct thread_buffer *buffer, uint32_t depth)
 {
-    atomic_store_explicit(&lane->depth, depth, memory_order_relaxed);
+    atomic_store_explicit(&buffer->depth, depth, memory_order_relaxed);
 }
 
 /* 0 if the frame is too deep to be remembered, or is the one below the first. */
-static ALWAYS_INLINE uint64_t shadow_function(const struct lane *lane, uint32_t frame)
+static ALWAYS_INLINE uint64_t shadow_function(const struct thread_buffer *buffer, uint32_t frame)
 {
-    return LIKELY(frame < SHADOW_FRAMES) ? lane->shadow[frame].function : 0;
+    return LIKELY(frame < SHADOW_FRAMES) ? buffer->shadow[frame].function : 0;
 }
 
-static ALWAYS_INLINE void shadow_push(struct lane *lane, uint64_t function, uint64_t stack_pointer)
+static ALWAYS_INLINE void shadow_push(struct thread_buffer *buffer, uint64_t function,
+                                      uint64_t stack_pointer)
 {
-    uint32_t depth = shadow_depth(lane);
+    uint32_t depth = shadow_depth(buffer);
 
     /* The frame is claimed before it is filled, or a signal handler's calls would overwrite it. */
-    shadow_set_depth(lane, depth + 1);
+    shadow_set_depth(buffer, depth + 1);
     atomic_signal_fence(memory_order_seq_cst);
     if (LIKELY(depth < SHADOW_FRAMES)) {
-        lane->shadow[depth].function = function;
+        buffer->shadow[depth].function = function;
         atomic_signal_fence(memory_order_seq_cst); /* two plain stores beat one from a vector */
-        lane->shadow[depth].stack_pointer = stack_pointer;
+        buffer->shadow[depth].stack_pointer = stack_pointer;
     }
 }
 
 /* The depth after leaving `function`. If it is not on top, a jump that we did not see skipped the
  * calls above it; if it is nowhere, it was entered before we were there to see. */
-static inline uint32_t shadow_depth_after_exit(struct lane *lane, uint64_t function)
+static inline uint32_t shadow_depth_after_exit(struct thread_buffer *buffer, uint64_t function)
 {
-    const uint32_t depth = shadow_depth(lane);
+    const uint32_t depth = shadow_depth(buffer);
 
     if (depth > SHADOW_FRAMES)
         return depth - 1;
     for (uint32_t frame = depth; frame-- > 0;)
-        if (lane->shadow[frame].function == function)
+        if (buffer->shadow[frame].function == function)
             return frame;
     return depth;
 }
@@ -58,22 +59,22 @@ static inline uint32_t shadow_depth_after_exit(struct lane *lane, uint64_t funct
  * So the event is written even if no call of ours ends, and names the function that goes on. */
 static inline void shadow_jump_to(struct recorder *recorder, uint32_t depth)
 {
-    struct lane *lane = recorder->lane;
+    struct thread_buffer *buffer = recorder->buffer;
     const uint32_t shown = filter_shown_depth(&recorder->filter, depth);
     const bool is_known = shown - 1 < SHADOW_FRAMES;
 
-    if (depth > shadow_depth(lane) || trigger_ends_calls(recorder, depth))
+    if (depth > shadow_depth(buffer) || trigger_ends_calls(recorder, depth))
         return;
-    if (recorder->orders.categories & category_bit(CATEGORY_FUNCTION))
+    if (recorder->config.categories & category_bit(CATEGORY_FUNCTION))
         recorder_write(recorder, EVENT_JUMP, shown,
-                       is_known ? &lane->shadow[shown - 1].function : NULL,
+                       is_known ? &buffer->shadow[shown - 1].function : NULL,
                        is_known ? sizeof(uint64_t) : 0);
-    shadow_set_depth(lane, depth);
+    shadow_set_depth(buffer, depth);
 }
 
 static inline void shadow_unwind_to(struct recorder *recorder, uint32_t depth)
 {
-    if (depth < shadow_depth(recorder->lane))
+    if (depth < shadow_depth(recorder->buffer))
         shadow_jump_to(recorder, depth);
 }
 

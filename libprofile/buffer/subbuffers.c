@@ -1,7 +1,8 @@
-/* A signal handler may fill the half in which the hook that it interrupted has reserved a slot. It
- * cannot wait for that hook, so it writes the hook's event for it and hands over a half without a
- * hole. The hook will still make its own store when it resumes; until then the half is pinned, and
- * the thread makes do with the other one, skipping a wrap count each time. */
+/* A signal handler may fill the sub-buffer in which the hook that it interrupted has reserved a
+ * slot. It cannot wait for that hook, so it writes the hook's event for it and hands over a
+ * sub-buffer without a hole. The hook will still make its own store when it resumes; until then the
+ * sub-buffer is pinned, and the thread makes do with the other one, skipping a wrap count each
+ * time. */
 #include "libprofile/buffer/subbuffers.h"
 
 #include <sys/prctl.h>
@@ -14,14 +15,15 @@
 #include "libprofile/sys/signals.h"
 #include "protocol/settings.h"
 
-/* A thread that fills a half within BRISK_MS gets a larger one, so that memory follows use. */
+/* A thread that fills a sub-buffer within BRISK_MS gets a larger one, so that memory follows use.
+ */
 enum { FIRST_CAPACITY = 2048, GROWTH = 4, BRISK_MS = 20 };
 
-static void (*_Atomic on_new_half)(struct recorder *recorder);
+static void (*_Atomic on_new_subbuffer)(struct recorder *recorder);
 
-void halves_set_interlude(void (*interlude)(struct recorder *recorder))
+void subbuffers_set_interlude(void (*interlude)(struct recorder *recorder))
 {
-    on_new_half = interlude;
+    on_new_subbuffer = interlude;
 }
 
 static uint64_t cursor_of(const struct recorder *recorder)
@@ -29,26 +31,28 @@ static uint64_t cursor_of(const struct recorder *recorder)
     return __atomic_load_n(&recorder->cursor, __ATOMIC_RELAXED);
 }
 
-static struct slot *current_half(const struct recorder *recorder)
+static struct slot *current_subbuffer(const struct recorder *recorder)
 {
-    return &recorder->lane->slots[half_start(recorder->half.slots, recorder->half.wrap_count)];
+    return &recorder->buffer
+                ->slots[subbuffer_start(recorder->subbuffer.slots, recorder->subbuffer.wrap_count)];
 }
 
 /* The last run of slots that belong to no committed event; false if there is none of that size. */
 static bool find_hole(const struct recorder *recorder, size_t size, size_t *hole)
 {
-    const struct slot *half = current_half(recorder);
-    const uint8_t lap = recorder->half.laps[recorder->half.wrap_count & 1];
+    const struct slot *subbuffer = current_subbuffer(recorder);
+    const uint8_t generation = recorder->subbuffer.generations[recorder->subbuffer.wrap_count & 1];
     const uint64_t cursor = cursor_of(recorder);
     const size_t used = cursor_has_room(cursor)
-                            ? (size_t)(cursor_slot(recorder->lane, cursor) - half)
-                            : recorder->half.capacity;
+                            ? (size_t)(cursor_slot(recorder->buffer, cursor) - subbuffer)
+                            : recorder->subbuffer.capacity;
     size_t start = 0, end = 0;
     bool in_payload = false;
 
     for (size_t i = 1; i < used; i++) {
-        uint64_t word = atomic_load_explicit(&half[i].word, memory_order_relaxed);
-        if (slot_lap(word) == lap && slot_kind(word) && (in_payload || !slot_is_payload(word))) {
+        uint64_t word = atomic_load_explicit(&subbuffer[i].word, memory_order_relaxed);
+        if (slot_generation(word) == generation && slot_kind(word) &&
+            (in_payload || !slot_is_payload(word))) {
             in_payload = slot_kind(word) >= EVENT_PAYLOAD;
             continue;
         }
@@ -57,10 +61,10 @@ static bool find_hole(const struct recorder *recorder, size_t size, size_t *hole
         in_payload = false;
     }
     *hole = start;
-    return start > 0 && (end - start >= size || end == recorder->half.capacity);
+    return start > 0 && (end - start >= size || end == recorder->subbuffer.capacity);
 }
 
-bool halves_finish_interrupted_event(struct recorder *recorder)
+bool subbuffers_finish_interrupted_event(struct recorder *recorder)
 {
     const uint64_t in_flight = recorder->in_flight;
     const struct draft plain = {.word = in_flight};
@@ -69,34 +73,36 @@ bool halves_finish_interrupted_event(struct recorder *recorder)
 
     if (!find_hole(recorder, draft_slots(draft), &hole))
         return false;
-    draft_commit(draft, current_half(recorder) + hole,
-                 (uint64_t)recorder->half.laps[recorder->half.wrap_count & 1] << SLOT_LAP_SHIFT);
+    draft_commit(draft, current_subbuffer(recorder) + hole,
+                 (uint64_t)recorder->subbuffer.generations[recorder->subbuffer.wrap_count & 1]
+                     << SLOT_GENERATION_SHIFT);
     return true;
 }
 
 static void request_save(struct recorder *recorder)
 {
-    fifo_send(&recorder->lane->to_manager, (struct fifo_packet){
-                                               .request = FIFO_SAVE_BUFFER,
-                                               .data32 = recorder->half.awaited_wrap_count,
-                                           });
-    link_announce_lane(recorder->lane_id);
+    fifo_send(&recorder->buffer->to_manager, (struct fifo_packet){
+                                                 .request = FIFO_SAVE_BUFFER,
+                                                 .data32 = recorder->subbuffer.awaited_wrap_count,
+                                             });
+    link_announce_buffer(recorder->buffer_id);
 }
 
 static bool answers_request(const struct recorder *recorder, struct fifo_packet reply)
 {
-    return !recorder->half.awaits_save || (reply.request == FIFO_BUFFER_SAVED &&
-                                           reply.data32 == recorder->half.awaited_wrap_count);
+    return !recorder->subbuffer.awaits_save ||
+           (reply.request == FIFO_BUFFER_SAVED &&
+            reply.data32 == recorder->subbuffer.awaited_wrap_count);
 }
 
-static bool last_half_is_saved(const struct recorder *recorder)
+static bool last_subbuffer_is_saved(const struct recorder *recorder)
 {
-    return answers_request(recorder, fifo_latest(&recorder->lane->to_provider));
+    return answers_request(recorder, fifo_latest(&recorder->buffer->to_provider));
 }
 
 static bool await_save(struct recorder *recorder)
 {
-    struct fifo_cell *replies = &recorder->lane->to_provider;
+    struct fifo_cell *replies = &recorder->buffer->to_provider;
     struct patience patience = {0};
 
     for (struct fifo_packet reply; !answers_request(recorder, reply = fifo_latest(replies));) {
@@ -115,77 +121,79 @@ static bool await_save(struct recorder *recorder)
 
 static uint32_t next_capacity(const struct recorder *recorder, uint64_t now)
 {
-    uint32_t capacity = recorder->half.capacity;
+    uint32_t capacity = recorder->subbuffer.capacity;
 
-    if (recorder->orders.mode != MODE_STREAMING || recorder->orders.overflow != OVERFLOW_WAIT)
-        return recorder->half.slots;
+    if (recorder->config.mode != MODE_STREAMING || recorder->config.overflow != OVERFLOW_WAIT)
+        return recorder->subbuffer.slots;
     if (capacity == 0)
         capacity = FIRST_CAPACITY;
-    else if (now - recorder->half.opened_at < BRISK_MS * NS_PER_MS)
+    else if (now - recorder->subbuffer.opened_at < BRISK_MS * NS_PER_MS)
         capacity *= GROWTH;
-    return capacity < recorder->half.slots ? capacity : recorder->half.slots;
+    return capacity < recorder->subbuffer.slots ? capacity : recorder->subbuffer.slots;
 }
 
-static void open_half(struct recorder *recorder, uint32_t wrap_count)
+static void open_subbuffer(struct recorder *recorder, uint32_t wrap_count)
 {
     uint64_t now = monotonic_now();
-    uint64_t capacity = recorder->half.capacity = next_capacity(recorder, now);
-    uint64_t lap = ++recorder->half.laps[wrap_count & 1];
+    uint64_t capacity = recorder->subbuffer.capacity = next_capacity(recorder, now);
+    uint64_t generation = ++recorder->subbuffer.generations[wrap_count & 1];
 
-    recorder->half.wrap_count = wrap_count;
-    recorder->half.opened_at = now;
-    struct slot *first = current_half(recorder);
-    /* The wrap count commits a header: with the old lap, it would pass stale events off as new. */
-    atomic_store_explicit(&first->word, slot_word(EVENT_HALF, capacity) | lap << SLOT_LAP_SHIFT,
-                          memory_order_release);
+    recorder->subbuffer.wrap_count = wrap_count;
+    recorder->subbuffer.opened_at = now;
+    struct slot *first = current_subbuffer(recorder);
+    /* The wrap count commits a header: with the old generation, it would pass stale events off as
+     * new. */
+    atomic_store_explicit(
+        &first->word, slot_word(EVENT_SUBBUFFER, capacity) | generation << SLOT_GENERATION_SHIFT,
+        memory_order_release);
     atomic_store_explicit(&first->data, wrap_count, memory_order_release);
     atomic_thread_fence(memory_order_release);
-    recorder->cursor = (1 - capacity) << CURSOR_USED_SHIFT | lap << CURSOR_LAP_SHIFT |
-                       (uint64_t)((char *)(first + 1) - (char *)recorder->lane);
-    recorder->owes_context |= recorder->orders.mode == MODE_CIRCULAR;
+    recorder->cursor = (1 - capacity) << CURSOR_USED_SHIFT | generation << CURSOR_GENERATION_SHIFT |
+                       (uint64_t)((char *)(first + 1) - (char *)recorder->buffer);
+    recorder->owes_context |= recorder->config.mode == MODE_CIRCULAR;
 }
 
 static bool roll(struct recorder *recorder)
 {
-    const uint32_t full = recorder->half.wrap_count;
-    const bool streaming = recorder->orders.mode == MODE_STREAMING;
+    const uint32_t full = recorder->subbuffer.wrap_count;
+    const bool streaming = recorder->config.mode == MODE_STREAMING;
 
-    if (recorder->half.capacity == 0) {
-        open_half(recorder, 0);
+    if (recorder->subbuffer.capacity == 0) {
+        open_subbuffer(recorder, 0);
         return true;
     }
     if (streaming && !await_save(recorder))
         return false;
     if (!recorder->in_flight) {
-        recorder->half.has_pinned = false;
-    } else if (halves_finish_interrupted_event(recorder)) {
-        recorder->half.has_pinned = true;
-        recorder->half.pinned = full & 1;
+        recorder->subbuffer.has_pinned = false;
+    } else if (subbuffers_finish_interrupted_event(recorder)) {
+        recorder->subbuffer.has_pinned = true;
+        recorder->subbuffer.pinned = full & 1;
     }
-    bool skips = recorder->half.has_pinned && recorder->half.pinned != (full & 1);
+    bool skips = recorder->subbuffer.has_pinned && recorder->subbuffer.pinned != (full & 1);
     if (streaming) {
-        recorder->half.awaits_save = true;
-        recorder->half.awaited_wrap_count = full;
+        recorder->subbuffer.awaits_save = true;
+        recorder->subbuffer.awaited_wrap_count = full;
         request_save(recorder);
         if (skips && !await_save(recorder))
             return false;
     }
-    atomic_fetch_add_explicit(&recorder->lane->slots_filled, recorder->half.capacity,
+    atomic_fetch_add_explicit(&recorder->buffer->slots_filled, recorder->subbuffer.capacity,
                               memory_order_relaxed);
-    open_half(recorder, full + 1 + skips);
+    open_subbuffer(recorder, full + 1 + skips);
     return true;
 }
 
 static void write_context(struct recorder *recorder)
 {
     uint32_t depth = filter_shown_depth(
-        &recorder->filter, atomic_load_explicit(&recorder->lane->depth, memory_order_relaxed));
+        &recorder->filter, atomic_load_explicit(&recorder->buffer->depth, memory_order_relaxed));
     size_t frames = depth < MAX_CONTEXT_FRAMES ? depth : MAX_CONTEXT_FRAMES;
 
     /* However the thread came by a new name, a ring that wraps must not lose it. */
     KERNEL(prctl, PR_GET_NAME, recorder->context.name);
     for (size_t i = 0; i < frames; i++)
-        recorder->context.functions[i] = recorder->lane->shadow[i].function;
+        recorder->context.functions[i] = recorder->buffer->shadow[i].function;
     struct draft draft = {ticks_now(), slot_word(EVENT_CONTEXT, depth),
                           (const char *)&recorder->context,
                           offsetof(struct context_payload, functions) + frames * sizeof(uint64_t)};
@@ -194,28 +202,28 @@ static void write_context(struct recorder *recorder)
 
 static bool must_drop(const struct recorder *recorder)
 {
-    if (recorder->orders.mode == MODE_ONESHOT)
-        return recorder->half.wrap_count > recorder->half.first_wrap_count;
-    if (recorder->orders.mode == MODE_CIRCULAR)
-        return recorder->orders.overflow == OVERFLOW_DROP && link_rings_are_frozen();
-    return recorder->orders.mode == MODE_STREAMING && recorder->orders.overflow == OVERFLOW_DROP &&
-           !last_half_is_saved(recorder);
+    if (recorder->config.mode == MODE_ONESHOT)
+        return recorder->subbuffer.wrap_count > recorder->subbuffer.first_wrap_count;
+    if (recorder->config.mode == MODE_CIRCULAR)
+        return recorder->config.overflow == OVERFLOW_DROP && link_rings_are_frozen();
+    return recorder->config.mode == MODE_STREAMING && recorder->config.overflow == OVERFLOW_DROP &&
+           !last_subbuffer_is_saved(recorder);
 }
 
-void halves_start_afresh(struct recorder *recorder)
+void subbuffers_start_afresh(struct recorder *recorder)
 {
-    if (recorder->orders.mode != MODE_ONESHOT || recorder->half.capacity == 0)
+    if (recorder->config.mode != MODE_ONESHOT || recorder->subbuffer.capacity == 0)
         return;
-    recorder->half.first_wrap_count = recorder->half.wrap_count + 1;
+    recorder->subbuffer.first_wrap_count = recorder->subbuffer.wrap_count + 1;
     recorder->cursor = 0;
 }
 
-static bool await_other_half(struct recorder *recorder)
+static bool await_other_subbuffer(struct recorder *recorder)
 {
-    return recorder->orders.mode == MODE_CIRCULAR ? link_await_thaw() : await_save(recorder);
+    return recorder->config.mode == MODE_CIRCULAR ? link_await_thaw() : await_save(recorder);
 }
 
-bool halves_make_room(struct recorder *recorder)
+bool subbuffers_make_room(struct recorder *recorder)
 {
     const uint64_t began = ticks_after_now();
     uint64_t cursor = cursor_of(recorder);
@@ -226,7 +234,7 @@ bool halves_make_room(struct recorder *recorder)
         __atomic_compare_exchange_n(&recorder->cursor, &cursor, 0, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
         /* The long wait, if there is one, comes before the program's signals are held back. */
-        if (must_drop(recorder) || !await_other_half(recorder))
+        if (must_drop(recorder) || !await_other_subbuffer(recorder))
             return false;
     }
     uint64_t mask = signals_block();
@@ -234,11 +242,11 @@ bool halves_make_room(struct recorder *recorder)
         rolled = roll(recorder);
     if (recorder->owes_context)
         write_context(recorder);
-    if (rolled && on_new_half)
-        on_new_half(recorder);
-    if (rolled && recorder->half.wrap_count > 0) {
+    if (rolled && on_new_subbuffer)
+        on_new_subbuffer(recorder);
+    if (rolled && recorder->subbuffer.wrap_count > 0) {
         uint64_t now = ticks_now();
-        recorder_try_write(recorder, recorder->lane, now, slot_word(EVENT_STALL, now - began));
+        recorder_try_write(recorder, recorder->buffer, now, slot_word(EVENT_STALL, now - began));
     }
     signals_restore(mask);
     return true;

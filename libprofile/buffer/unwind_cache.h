@@ -3,8 +3,8 @@
  * Unwinding is a chain of look-ups, each of which waits for the one before. But where every frame
  * has a fixed size, the same return addresses in the same places are the same stack. So a trail
  * notes them, and the next time they are only compared. */
-#ifndef LIBPROFILE_TRAILS_H
-#define LIBPROFILE_TRAILS_H
+#ifndef LIBPROFILE_BUFFER_UNWIND_CACHE_H
+#define LIBPROFILE_BUFFER_UNWIND_CACHE_H
 
 #include <stdalign.h>
 #include <stdbool.h>

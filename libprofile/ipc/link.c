@@ -6,7 +6,7 @@
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/messages.h"
 
-enum { MOST_MISSED_BEATS = 30 };
+enum { MAX_MISSED_BEATS = 30 };
 
 static struct control *_Atomic control;
 static atomic_bool is_up;
@@ -52,9 +52,9 @@ static bool waits_in_vain(const void *futex, uint32_t seen)
            atomic_load((const _Atomic uint32_t *)futex) == seen;
 }
 
-void link_announce_lane(uint32_t lane_id)
+void link_announce_buffer(uint32_t buffer_id)
 {
-    announce_lane(control, lane_id);
+    announce_buffer(control, buffer_id);
 }
 
 /* It counts beats rather than seconds, so that freezing everything, as a debugger, a container
@@ -74,7 +74,7 @@ bool link_wait(struct patience *patience, const void *futex, uint32_t seen)
     uint32_t heartbeat = atomic_load_explicit(&control->heartbeat, memory_order_relaxed);
     unsigned missed = heartbeat == patience->heartbeat ? patience->missed_beats + 1 : 0;
     *patience = (struct patience){.heartbeat = heartbeat, .missed_beats = missed};
-    if (missed >= MOST_MISSED_BEATS)
+    if (missed >= MAX_MISSED_BEATS)
         abandon_manager("the manager has stopped");
     return link_is_up();
 }
@@ -146,7 +146,7 @@ int link_request(uint32_t provider, enum request_kind kind, const void *body, si
         uint32_t state = mailbox_in_phase(posted, MAILBOX_CLAIMED);
         if (!atomic_compare_exchange_strong(&mailbox->state, &state, posted))
             continue;
-        ring_bell(&control->request_bell);
+        ring_doorbell(&control->request_doorbell);
 
         while ((state = atomic_load(&mailbox->state)) == posted)
             if (!link_wait(&patience, &mailbox->state, posted))

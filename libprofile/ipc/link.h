@@ -1,8 +1,8 @@
 /* The provider's line to the manager, through the control area. Every wait on the manager is
  * bounded by its heartbeat: once that stops the link is lost, the user is told, and all of this
  * fails at once from then on. Safe in a signal handler and after a fork. */
-#ifndef LIBPROFILE_LINK_H
-#define LIBPROFILE_LINK_H
+#ifndef LIBPROFILE_IPC_LINK_H
+#define LIBPROFILE_IPC_LINK_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,11 +24,11 @@ void link_close(void);
 int link_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
                  void *answer, size_t answer_room);
 
-void link_announce_lane(uint32_t lane_id);
+void link_announce_buffer(uint32_t buffer_id);
 
-/* Keeps every ring of the session from overwriting its older half. Follow it at once with a request
- * that leads to controller_snapshot, which thaws them. A thread that needs room meanwhile waits, or
- * with OVERFLOW=drop drops. Only while the process is traced. */
+/* Keeps every ring of the session from overwriting its older sub-buffer. Follow it at once with a
+ * request that leads to controller_snapshot, which thaws them. A thread that needs room meanwhile
+ * waits, or with OVERFLOW=drop drops. Only while the process is traced. */
 void link_freeze_rings(void);
 bool link_rings_are_frozen(void);
 

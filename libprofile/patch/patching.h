@@ -4,8 +4,8 @@
  * thread that is running it sees either the old instruction or the new one, and both are right:
  * the hooks of a hidden function do nothing. For the same reason it does not matter which of a
  * function's sites are changed, or in which order. */
-#ifndef LIBPROFILE_PATCHING_H
-#define LIBPROFILE_PATCHING_H
+#ifndef LIBPROFILE_PATCH_PATCHING_H
+#define LIBPROFILE_PATCH_PATCHING_H
 
 #include "protocol/actions.h"
 

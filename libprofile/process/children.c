@@ -10,10 +10,10 @@
  * returns. */
 static _Thread_local struct provider_grant childs_grant;
 
-static bool request_grant(uint32_t parent, uint32_t lane_id, const struct image_request *image,
+static bool request_grant(uint32_t parent, uint32_t buffer_id, const struct image_request *image,
                           struct provider_grant *grant)
 {
-    struct fork_request request = {lane_id, (uint32_t)KERNEL(gettid), image != NULL};
+    struct fork_request request = {buffer_id, (uint32_t)KERNEL(gettid), image != NULL};
 
     if (image)
         request.image = *image;
@@ -31,7 +31,7 @@ void birth_begin(struct birth *birth, enum birth_kind kind, const struct image_r
         return;
     const struct recorder *recorder = recorder_prepare();
     birth->began = ticks_after_now();
-    request_grant(process_provider(), recorder ? recorder->lane_id : MAX_LANES, image,
+    request_grant(process_provider(), recorder ? recorder->buffer_id : MAX_BUFFERS, image,
                   &birth->grant);
 }
 
@@ -80,5 +80,5 @@ bool birth_claim_grant(uint32_t parent, struct provider_grant *grant)
 {
     *grant = childs_grant;
     childs_grant.id = 0;
-    return grant->id || request_grant(parent, recorder_lane_id(), NULL, grant);
+    return grant->id || request_grant(parent, recorder_buffer_id(), NULL, grant);
 }

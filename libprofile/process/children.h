@@ -3,8 +3,8 @@
  * The manager hears of a child before it exists. So the session outlives a parent that exits at
  * once, and a child that dies or runs untraced is still accounted for. Nothing here touches errno.
  */
-#ifndef LIBPROFILE_CHILDREN_H
-#define LIBPROFILE_CHILDREN_H
+#ifndef LIBPROFILE_PROCESS_CHILDREN_H
+#define LIBPROFILE_PROCESS_CHILDREN_H
 
 #include "protocol/requests.h"
 

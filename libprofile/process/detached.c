@@ -26,7 +26,7 @@ struct lookout {
 /* Unlike a real one it survives a fork, and takes the open calls into the child. */
 struct private_recorder {
     struct recorder recorder;
-    alignas(struct lane) char lane[sizeof(struct lane)];
+    alignas(struct thread_buffer) char buffer[sizeof(struct thread_buffer)];
 };
 
 static void (*_Atomic join_session)(void);
@@ -67,14 +67,14 @@ bool standby_is_on(void)
 
 static void move_stack(struct recorder *to, const struct recorder *from)
 {
-    const uint32_t depth = shadow_depth(from->lane);
+    const uint32_t depth = shadow_depth(from->buffer);
 
-    memcpy(to->lane->shadow, from->lane->shadow,
-           (depth < SHADOW_FRAMES ? depth : SHADOW_FRAMES) * sizeof *to->lane->shadow);
-    shadow_set_depth(to->lane, depth);
+    memcpy(to->buffer->shadow, from->buffer->shadow,
+           (depth < SHADOW_FRAMES ? depth : SHADOW_FRAMES) * sizeof *to->buffer->shadow);
+    shadow_set_depth(to->buffer, depth);
     to->context.on_fiber = from->context.on_fiber;
     to->entries_to_check = from->entries_to_check;
-    atomic_store(&to->lane->gate, GATE_STALE);
+    atomic_store(&to->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
 static struct recorder *new_private_recorder(void)
@@ -83,28 +83,29 @@ static struct recorder *new_private_recorder(void)
 
     if (!memory)
         return NULL;
-    memory->recorder.lane = (struct lane *)memory->lane;
-    memory->recorder.lane_id = MAX_LANES;
-    memory->recorder.gate = GATE_GENERAL;
+    memory->recorder.buffer = (struct thread_buffer *)memory->buffer;
+    memory->recorder.buffer_id = MAX_BUFFERS;
+    memory->recorder.hook_mode = HOOK_MODE_GENERAL;
     pthread_setspecific(thread_end_key, memory);
     return &memory->recorder;
 }
 
-/* The lane of the session that is over stays mapped: an interrupted hook may still be using it. */
+/* The buffer of the session that is over stays mapped: an interrupted hook may still be using it.
+ */
 static void stand_by(void)
 {
     const uint64_t mask = signals_block();
     const struct recorder *former = this_recorder;
 
     if ((own || (own = new_private_recorder())) && former != own) {
-        if (former->lane)
+        if (former->buffer)
             move_stack(own, former);
         this_recorder = own;
     }
     signals_restore(mask);
 }
 
-static void take_real_lane(void)
+static void take_real_buffer(void)
 {
     const uint64_t mask = signals_block();
 
@@ -138,8 +139,8 @@ static void look_if_due(void)
     if (atomic_compare_exchange_strong(&lookout->next_look, &due, IS_LOOKING)) {
         if (join && !link_is_up() && may_join())
             join();
-        /* Joining gives this thread the first lane. */
-        if (this_recorder != own && this_recorder->lane)
+        /* Joining gives this thread the first buffer. */
+        if (this_recorder != own && this_recorder->buffer)
             move_stack(this_recorder, own);
         atomic_store(&lookout->next_look, coarse_now() + LOOK_INTERVAL_MS * NS_PER_MS);
     }
@@ -152,7 +153,7 @@ static bool is_of_present_session(const struct recorder *recorder)
     return link_is_up() && (!recorder || recorder->link_number == link_number());
 }
 
-struct recorder *standby_review(struct recorder *recorder)
+struct recorder *standby_update(struct recorder *recorder)
 {
     struct recorder *among_guests;
 
@@ -167,7 +168,7 @@ struct recorder *standby_review(struct recorder *recorder)
         if (join_session)
             look_if_due();
     } else if (atomic_load(&lookout->next_look) != IS_LOOKING && process_is_traced()) {
-        take_real_lane();
+        take_real_buffer();
     }
-    return this_recorder->lane ? this_recorder : NULL;
+    return this_recorder->buffer ? this_recorder : NULL;
 }

@@ -2,11 +2,11 @@
  * made, and between one of that name and the next.
  *
  * Each thread then has a recorder in private memory, which records nothing but keeps its shadow
- * stack. The gate of its lane is always stale, so every hook comes here, where one thread in a
- * while looks for the session. Once the process has joined, each thread moves its stack to a real
- * lane at its next hook. */
-#ifndef LIBPROFILE_STANDBY_H
-#define LIBPROFILE_STANDBY_H
+ * stack. The hook mode of its buffer is always stale, so every hook comes here, where one thread in
+ * a while looks for the session. Once the process has joined, each thread moves its stack to a real
+ * buffer at its next hook. */
+#ifndef LIBPROFILE_PROCESS_DETACHED_H
+#define LIBPROFILE_PROCESS_DETACHED_H
 
 #include "libprofile/buffer/buffer_writer.h"
 
@@ -19,8 +19,8 @@ void standby_cancel(void);
 /* Whether the process has no session now, and will look for one. */
 bool standby_is_on(void);
 
-/* For a thread whose recorder has no lane, or a stale gate. Gives the one that it is to use from
- * now on, which may be the same, or NULL for none. */
-struct recorder *standby_review(struct recorder *recorder);
+/* For a thread whose recorder has no buffer, or a stale hook mode. Gives the one that it is to use
+ * from now on, which may be the same, or NULL for none. */
+struct recorder *standby_update(struct recorder *recorder);
 
 #endif

@@ -1,7 +1,7 @@
 /* The session's link in the environment, by which a new image finds its way back. Neither getenv
  * nor setenv will do: a shell defines its own, and libc's setenv allocates. */
-#ifndef LIBPROFILE_ENVIRONMENT_H
-#define LIBPROFILE_ENVIRONMENT_H
+#ifndef LIBPROFILE_PROCESS_ENVIRONMENT_H
+#define LIBPROFILE_PROCESS_ENVIRONMENT_H
 
 #include <stddef.h>
 

@@ -27,7 +27,7 @@ static bool find_manager(char path[PATH_MAX])
     return found;
 }
 
-static bool start_private_session(struct session_link *link, int *keeper)
+static bool start_private_session(struct session_link *link, int *supervisor)
 {
     static char manager[PATH_MAX];
     char pid_text[16];
@@ -47,7 +47,7 @@ static bool start_private_session(struct session_link *link, int *keeper)
         message_untraced("cannot start " MANAGER_NAME, strerrordesc_np(-result));
         return false;
     }
-    *keeper = result;
+    *supervisor = result;
     return true;
 }
 
@@ -60,7 +60,7 @@ static void complain_of_manager(int error)
                       "`fxtprof session init` makes it\n");
 }
 
-static struct control *connect_to(const struct session_link *link, struct welcome *welcome,
+static struct control *connect_to(const struct session_link *link, struct join_reply *reply,
                                   void (*complain)(int error))
 {
     struct control *control = NULL;
@@ -68,14 +68,14 @@ static struct control *connect_to(const struct session_link *link, struct welcom
     int socket_fd = (session_link_is_named(link) ? rendezvous_connect_to_own
                                                  : rendezvous_connect)(link->socket_name);
     int error =
-        socket_fd < 0 ? socket_fd : rendezvous_greet(socket_fd, "join", link, welcome, &memory_fd);
+        socket_fd < 0 ? socket_fd : rendezvous_greet(socket_fd, "join", link, reply, &memory_fd);
 
     if (error) {
         if (complain)
             complain(-error);
     } else {
-        message_print(welcome->message);
-        if (welcome->accepted && !(control = shared_memory_attach(welcome, memory_fd)))
+        message_print(reply->message);
+        if (reply->accepted && !(control = shared_memory_attach(reply, memory_fd)))
             message_untraced("cannot map the shared memory", NULL);
     }
     if (memory_fd >= 0)
@@ -85,14 +85,14 @@ static struct control *connect_to(const struct session_link *link, struct welcom
     return control;
 }
 
-struct control *join_session(struct welcome *welcome, int *keeper)
+struct control *join_session(struct join_reply *reply, int *supervisor)
 {
     const char *inherited = environment_link();
     const char *name = environment_value(SETTING_PREFIX "SESSION=");
     const bool has_link = name && session_name_is_valid(name) ? session_link_named(&session, name)
                           : inherited ? session_link_parse(&session, inherited)
-                                      : start_private_session(&session, keeper);
-    struct control *control = has_link ? connect_to(&session, welcome, complain_of_manager) : NULL;
+                                      : start_private_session(&session, supervisor);
+    struct control *control = has_link ? connect_to(&session, reply, complain_of_manager) : NULL;
 
     environment_set_link(control || join_is_by_name() || (inherited && has_link) ? &session : NULL);
     return control;
@@ -103,7 +103,7 @@ bool join_is_by_name(void)
     return session_link_is_named(&session);
 }
 
-struct control *join_again(struct welcome *welcome)
+struct control *join_again(struct join_reply *reply)
 {
-    return connect_to(&session, welcome, NULL);
+    return connect_to(&session, reply, NULL);
 }

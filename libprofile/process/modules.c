@@ -12,7 +12,7 @@
 #include "protocol/kernel.h"
 #include "protocol/line.h"
 
-enum { MAX_MODULES = 8192, WAIT_NS = 200000, MOST_WAITS = 1000 };
+enum { MAX_MODULES = 8192, WAIT_NS = 200000, MAX_WAITS = 1000 };
 
 static _Atomic int publishers, forkers;
 
@@ -167,7 +167,7 @@ static int compare_under_lock(struct dl_phdr_info *first, size_t size, void *unu
 /* The wait is bounded, since the other party may be this thread, or be waiting for it. */
 static void await_none(const _Atomic int *count)
 {
-    for (int waited = 0; atomic_load(count) > 0 && waited < MOST_WAITS; waited++)
+    for (int waited = 0; atomic_load(count) > 0 && waited < MAX_WAITS; waited++)
         KERNEL(nanosleep, &(struct timespec){.tv_nsec = WAIT_NS});
 }
 

@@ -1,6 +1,6 @@
 /* Keeps the manager told of which files are mapped where. */
-#ifndef LIBPROFILE_MODULES_H
-#define LIBPROFILE_MODULES_H
+#ifndef LIBPROFILE_PROCESS_MODULES_H
+#define LIBPROFILE_PROCESS_MODULES_H
 
 #include <stdbool.h>
 

@@ -33,7 +33,7 @@ static struct process *process = &before_start;
 static uint32_t latest_provider;
 
 static int quick_exit_status;
-static struct welcome welcome;
+static struct join_reply reply;
 
 static struct process *this_process(void)
 {
@@ -66,7 +66,7 @@ static bool start_providing(const struct provider_grant *grant)
     if (!process_introduce(process, grant))
         return false;
     latest_provider = grant->id;
-    (process->is_late ? recorder_pool_restart : recorder_pool_start)(&grant->first_lane);
+    (process->is_late ? recorder_pool_restart : recorder_pool_start)(&grant->first_buffer);
     atomic_store(&process->state, PROCESS_TRACED);
     if (!process->is_late)
         birth_complete();
@@ -86,30 +86,30 @@ static void at_exit(int status, void *unused)
 
 static void join_late(void)
 {
-    struct control *control = join_again(&welcome);
+    struct control *control = join_again(&reply);
 
     if (!control)
         return;
-    tick_source = (enum tick_source)welcome.tick_source;
+    tick_source = (enum tick_source)reply.tick_source;
     *process = (struct process){.state = PROCESS_UNTRACED, .is_late = true};
     link_open(control);
-    if (start_providing(&welcome.provider))
+    if (start_providing(&reply.provider))
         modules_publish_all();
 }
 
 static void join(void)
 {
     struct process *wiped = private_memory_wiped_on_fork(sizeof *wiped);
-    struct control *control = wiped ? join_session(&welcome, &wiped->keeper) : NULL;
+    struct control *control = wiped ? join_session(&reply, &wiped->supervisor) : NULL;
 
     if (!wiped || (!control && !join_is_by_name()))
         return;
-    clock_start((enum tick_source)welcome.tick_source);
+    clock_start((enum tick_source)reply.tick_source);
     wiped->state = PROCESS_UNTRACED;
     process = wiped;
     if (control) {
         link_open(control);
-        if (start_providing(&welcome.provider))
+        if (start_providing(&reply.provider))
             modules_publish_changes();
     }
     if (join_is_by_name())
@@ -127,8 +127,8 @@ void process_start(void)
         return;
     int saved_errno = errno;
     real_look_up_all();
-    /* A set-user-id program takes no orders from its caller's environment. A link that is switched
-     * off may mean a seccomp filter. */
+    /* A set-user-id program takes no configuration from its caller's environment. A link that is
+     * switched off may mean a seccomp filter. */
     const char *link = environment_link();
     if (getauxval(AT_SECURE) || (link && strcmp(link, LINK_OFF) == 0)) {
         kernel_close();
@@ -224,8 +224,8 @@ static void take_leave(struct process *self, int status, bool is_confined)
         return;
     answer.message[sizeof answer.message - 1] = '\0';
     message_print(answer.message);
-    if (answer.session_ended && self->keeper)
-        launch_reap(self->keeper);
+    if (answer.session_ended && self->supervisor)
+        launch_reap(self->supervisor);
 }
 
 void process_exit(int status)
@@ -242,14 +242,14 @@ void process_expect_quick_exit(int status)
 
 void process_confine(void)
 {
-    /* A guest takes its host with it, since they share the gate to the kernel. */
+    /* A guest takes its host with it, since they share the hook mode to the kernel. */
     if (process_is_traced()) {
         take_leave(this_process(), 0, true);
         take_leave(process, 0, true);
     }
     standby_cancel();
     link_close();
-    if (this_recorder->lane)
-        atomic_store(&this_recorder->lane->gate, GATE_STALE);
+    if (this_recorder->buffer)
+        atomic_store(&this_recorder->buffer->hook_mode, HOOK_MODE_STALE);
     kernel_close();
 }

@@ -1,6 +1,6 @@
 /* This process as a provider: joining a session, forking and ending. */
-#ifndef LIBPROFILE_PROCESS_H
-#define LIBPROFILE_PROCESS_H
+#ifndef LIBPROFILE_PROCESS_PROCESS_H
+#define LIBPROFILE_PROCESS_PROCESS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,7 +16,7 @@ struct process {
     uint32_t provider;
     uint32_t pid, public_pid; /* they differ inside a pid namespace that the manager is not in */
     bool is_late;             /* it has joined from standby */
-    int keeper;               /* our child, or 0 */
+    int supervisor;           /* our child, or 0 */
 };
 
 /* Joins a session. The first call that finds libc ready does the work; the rest return at once. */

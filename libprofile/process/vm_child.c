@@ -18,7 +18,7 @@ struct household {
 
 static _Thread_local struct household *household;
 
-static struct recorder without_lane;
+static struct recorder without_buffer;
 static struct guest stranger = {.process.state = PROCESS_UNTRACED};
 
 static void vacate(struct guest *guest)
@@ -76,7 +76,7 @@ static bool found_household(void)
     fresh->host_tid = KERNEL(gettid);
     fresh->host_recorder = this_recorder;
     household = fresh;
-    this_recorder = &without_lane;
+    this_recorder = &without_buffer;
     return true;
 }
 
@@ -115,7 +115,7 @@ void guest_arrive(struct guest *guest)
     if (!guest->birth.grant.id || !process_introduce(&guest->process, &guest->birth.grant))
         return;
     atomic_store(&guest->process.state, PROCESS_TRACED);
-    guest->recorder = recorder_memory_new(&guest->birth.grant.first_lane);
+    guest->recorder = recorder_memory_new(&guest->birth.grant.first_buffer);
     if (guest->recorder)
         recorder_introduce_thread(guest->recorder, (uint32_t)tid);
     birth_complete();
@@ -150,7 +150,7 @@ bool guests_find_recorder(struct recorder **recorder)
     if (!household)
         return false;
     *recorder = guest ? guest->recorder : household->host_recorder;
-    if (*recorder && !(*recorder)->lane)
+    if (*recorder && !(*recorder)->buffer)
         *recorder = NULL;
     return true;
 }

@@ -2,9 +2,9 @@
  * their parent, the host, and see the thread-local variables of the thread that made them.
  *
  * Each is a provider with a recorder of its own. While a thread has guests its `this_recorder` has
- * no lane, which sends every hook the slow way, where the kernel's thread id tells them apart. */
-#ifndef LIBPROFILE_GUESTS_H
-#define LIBPROFILE_GUESTS_H
+ * no buffer, which sends every hook the slow way, where the kernel's thread id tells them apart. */
+#ifndef LIBPROFILE_PROCESS_VM_CHILD_H
+#define LIBPROFILE_PROCESS_VM_CHILD_H
 
 #include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/process/children.h"

@@ -1,17 +1,17 @@
-/* The memory of a recorder and its lane, and what becomes of it in a forked child. */
-#ifndef LIBPROFILE_RECORDER_MEMORY_H
-#define LIBPROFILE_RECORDER_MEMORY_H
+/* The memory of a recorder and its buffer, and what becomes of it in a forked child. */
+#ifndef LIBPROFILE_PROCESS_WRITER_MEMORY_H
+#define LIBPROFILE_PROCESS_WRITER_MEMORY_H
 
 #include "libprofile/buffer/buffer_writer.h"
 
-/* A blank recorder with the lane that was granted; NULL, with a note of the loss, on failure. */
-struct recorder *recorder_memory_new(const struct lane_grant *grant);
+/* A blank recorder with the buffer that was granted; NULL, with a note of the loss, on failure. */
+struct recorder *recorder_memory_new(const struct buffer_grant *grant);
 void recorder_memory_free(struct recorder *recorder);
 
 /* As recorder_memory_new, for the first thread of a process. A forked child drops all that it
  * inherited, so that a chain of forks does not pile it up. Only the addresses of `own`, the forking
  * thread's, are used again: the fork may have come from a signal handler that interrupted a hook.
  */
-struct recorder *recorder_memory_first(const struct lane_grant *grant, struct recorder *own);
+struct recorder *recorder_memory_first(const struct buffer_grant *grant, struct recorder *own);
 
 #endif

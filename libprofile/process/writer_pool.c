@@ -15,10 +15,10 @@
 /* A recorder's owner is a thread id, with this bit once the thread is ending. */
 #define RETIRING 0x80000000U
 
-static struct recorder without_lane;
-_Thread_local struct recorder *this_recorder = &without_lane;
+static struct recorder without_buffer;
+_Thread_local struct recorder *this_recorder = &without_buffer;
 
-static _Thread_local uint32_t this_lane_id = MAX_LANES;
+static _Thread_local uint32_t this_buffer_id = MAX_BUFFERS;
 static _Thread_local bool was_refused;
 
 static struct recorder *_Atomic pool;
@@ -26,9 +26,9 @@ static _Atomic uint32_t thread_serial;
 static pthread_key_t thread_end_key;
 static bool has_key;
 
-uint32_t recorder_lane_id(void)
+uint32_t recorder_buffer_id(void)
 {
-    return this_lane_id;
+    return this_buffer_id;
 }
 
 static void at_thread_end(void *unused)
@@ -42,8 +42,8 @@ static void at_thread_end(void *unused)
         recorder_write(recorder, EVENT_THREAD_END, pthread_self(), recorder->context.name,
                        THREAD_NAME_BYTES);
     }
-    if ((recorder = this_recorder)->lane) {
-        atomic_store_explicit(&recorder->lane->depth, 0, memory_order_relaxed);
+    if ((recorder = this_recorder)->buffer) {
+        atomic_store_explicit(&recorder->buffer->depth, 0, memory_order_relaxed);
         atomic_fetch_or(&recorder->owner, RETIRING);
     }
 }
@@ -68,7 +68,7 @@ static struct recorder *take_over_from_ended_thread(uint32_t tid)
         if (owner & RETIRING &&
             (owner == (tid | RETIRING) || KERNEL(tgkill, pid, owner & ~RETIRING, 0) == -ESRCH) &&
             atomic_compare_exchange_strong(&recorder->owner, &owner, tid)) {
-            atomic_store_explicit(&recorder->lane->depth, 0, memory_order_relaxed);
+            atomic_store_explicit(&recorder->buffer->depth, 0, memory_order_relaxed);
             return recorder;
         }
     }
@@ -83,18 +83,18 @@ void recorder_introduce_thread(struct recorder *recorder, uint32_t tid)
     recorder->context.tid = process_public_tid(tid);
     recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
     KERNEL(prctl, PR_GET_NAME, recorder->context.name);
-    recorder->lane->writer.tid = recorder->context.tid;
-    recorder->lane->writer.thread_serial = recorder->context.thread_serial;
-    memcpy(recorder->lane->writer.name, recorder->context.name, THREAD_NAME_BYTES);
-    recorder->gate = GATE_GENERAL;
-    atomic_store(&recorder->lane->gate, GATE_STALE);
+    recorder->buffer->writer.tid = recorder->context.tid;
+    recorder->buffer->writer.thread_serial = recorder->context.thread_serial;
+    memcpy(recorder->buffer->writer.name, recorder->context.name, THREAD_NAME_BYTES);
+    recorder->hook_mode = HOOK_MODE_GENERAL;
+    atomic_store(&recorder->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
 static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
 {
     was_refused = !recorder;
-    this_recorder = recorder ? recorder : &without_lane;
-    this_lane_id = recorder ? recorder->lane_id : MAX_LANES;
+    this_recorder = recorder ? recorder : &without_buffer;
+    this_buffer_id = recorder ? recorder->buffer_id : MAX_BUFFERS;
     if (!recorder)
         return;
     recorder_introduce_thread(recorder, tid);
@@ -112,14 +112,14 @@ static void start_with(struct recorder *first)
     bind_to_this_thread(add_to_pool(first, tid), tid);
 }
 
-void recorder_pool_start(const struct lane_grant *first_lane)
+void recorder_pool_start(const struct buffer_grant *first_buffer)
 {
-    start_with(recorder_memory_first(first_lane, this_recorder));
+    start_with(recorder_memory_first(first_buffer, this_recorder));
 }
 
-void recorder_pool_restart(const struct lane_grant *first_lane)
+void recorder_pool_restart(const struct buffer_grant *first_buffer)
 {
-    start_with(recorder_memory_new(first_lane));
+    start_with(recorder_memory_new(first_buffer));
 }
 
 void recorder_pool_unbind(void)
@@ -138,15 +138,15 @@ struct recorder *recorder_pool_take(void)
         return NULL;
     uint64_t mask = signals_block();
     /* A handler, or the first hook in a forked child, may have seen to it by now. */
-    if (!this_recorder->lane) {
+    if (!this_recorder->buffer) {
         const uint32_t tid = (uint32_t)KERNEL(gettid);
         struct recorder *recorder = take_over_from_ended_thread(tid);
-        struct lane_grant grant;
+        struct buffer_grant grant;
         if (!recorder &&
-            process_request(REQUEST_LANE, NULL, 0, &grant, sizeof grant) == sizeof grant)
+            process_request(REQUEST_BUFFER, NULL, 0, &grant, sizeof grant) == sizeof grant)
             recorder = add_to_pool(recorder_memory_new(&grant), tid);
         bind_to_this_thread(recorder, tid);
     }
     signals_restore(mask);
-    return this_recorder->lane ? this_recorder : NULL;
+    return this_recorder->buffer ? this_recorder : NULL;
 }

@@ -1,8 +1,8 @@
 /* Control that goes elsewhere than by call and return. A bookmark is a place to come back to: a
  * stack, and a depth on it. Going to one on the same stack is a jump, which ends the calls above
  * it; going to one on another is a switch of fibers, which parks the calls that it leaves. */
-#ifndef LIBPROFILE_BOOKMARK_H
-#define LIBPROFILE_BOOKMARK_H
+#ifndef LIBPROFILE_STACKS_JUMP_TARGET_H
+#define LIBPROFILE_STACKS_JUMP_TARGET_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -3,8 +3,8 @@
  * Nothing tells us that a fiber is over: most just switch away for good. So a stack goes by an
  * address within it, its key, and is known to be dead when another comes with the same key. Safe
  * on any thread, without a lock. */
-#ifndef LIBPROFILE_PARKED_STACKS_H
-#define LIBPROFILE_PARKED_STACKS_H
+#ifndef LIBPROFILE_STACKS_PARKED_STACKS_H
+#define LIBPROFILE_STACKS_PARKED_STACKS_H
 
 #include "libprofile/buffer/buffer_writer.h"
 

@@ -37,11 +37,11 @@ uint64_t monotonic_now(void)
 
 uint64_t ticks_after_now(void)
 {
-    enum { MOST_READINGS = 256 };
+    enum { MAX_READINGS = 256 };
     const uint64_t first = ticks_now();
     uint64_t ticks = first;
 
-    for (int i = 0; i < MOST_READINGS && ticks == first; i++)
+    for (int i = 0; i < MAX_READINGS && ticks == first; i++)
         ticks = ticks_now();
     return ticks;
 }

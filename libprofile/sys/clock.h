@@ -1,5 +1,5 @@
-#ifndef LIBPROFILE_CLOCK_H
-#define LIBPROFILE_CLOCK_H
+#ifndef LIBPROFILE_SYS_CLOCK_H
+#define LIBPROFILE_SYS_CLOCK_H
 
 #include <stdint.h>
 

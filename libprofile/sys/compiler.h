@@ -1,6 +1,6 @@
 /* What the runtime asks of the compiler. */
-#ifndef LIBPROFILE_COMPILER_H
-#define LIBPROFILE_COMPILER_H
+#ifndef LIBPROFILE_SYS_COMPILER_H
+#define LIBPROFILE_SYS_COMPILER_H
 
 /* Everything else in the library is hidden. */
 #define EXPORT __attribute__((visibility("default")))

@@ -7,8 +7,8 @@
  *     guard_leave();
  *
  * Do not hold it across a call that may be cancelled, or that runs the program's code. */
-#ifndef LIBPROFILE_GUARD_H
-#define LIBPROFILE_GUARD_H
+#ifndef LIBPROFILE_SYS_GUARD_H
+#define LIBPROFILE_SYS_GUARD_H
 
 #include <stdbool.h>
 

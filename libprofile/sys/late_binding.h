@@ -1,7 +1,7 @@
 /* The real function behind a hook, for libraries that we do not link: libstdc++, libgcc_s, Boost.
  * They may be loaded at any time, or never, and with RTLD_LOCAL, where RTLD_NEXT does not look. */
-#ifndef LIBPROFILE_LATE_BINDING_H
-#define LIBPROFILE_LATE_BINDING_H
+#ifndef LIBPROFILE_SYS_LATE_BINDING_H
+#define LIBPROFILE_SYS_LATE_BINDING_H
 
 /* What `name`, a literal, would mean without us to the code at `caller`; NULL if nothing. `sibling`
  * is NULL, or a function of the same library that has no hook and that the caller has just called.

@@ -80,22 +80,22 @@ void *shared_memory_move(void *block, size_t size, void *other)
     return kernel_address(moved) ? other : block;
 }
 
-static char *map_from_start(const struct welcome *welcome, int memory_fd, size_t size)
+static char *map_from_start(const struct join_reply *reply, int memory_fd, size_t size)
 {
     if (memory_fd >= 0)
         return kernel_address(KERNEL(mmap, NULL, size, PROT_NONE, MAP_SHARED, memory_fd));
-    char *whole = kernel_address(KERNEL(shmat, welcome->shm_id));
+    char *whole = kernel_address(KERNEL(shmat, reply->shm_id));
     if (whole && size < arena.size)
         KERNEL(munmap, whole + size, arena.size - size);
     return whole;
 }
 
-struct control *shared_memory_attach(const struct welcome *welcome, int memory_fd)
+struct control *shared_memory_attach(const struct join_reply *reply, int memory_fd)
 {
     const size_t control_size = block_size(sizeof(struct control));
 
-    arena.size = welcome->arena_size;
-    arena.start = map_from_start(welcome, memory_fd, control_size);
+    arena.size = reply->arena_size;
+    arena.start = map_from_start(reply, memory_fd, control_size);
     if (!arena.start)
         return NULL;
     char *trial = duplicate(arena.start, BLOCK_ALIGNMENT);
@@ -104,7 +104,7 @@ struct control *shared_memory_attach(const struct welcome *welcome, int memory_f
         KERNEL(munmap, trial, BLOCK_ALIGNMENT);
     } else {
         KERNEL(munmap, arena.start, control_size);
-        if (!(arena.start = map_from_start(welcome, memory_fd, arena.size)))
+        if (!(arena.start = map_from_start(reply, memory_fd, arena.size)))
             return NULL;
     }
     /* Duplicates inherit both the protection and the advice. */

@@ -1,7 +1,7 @@
 /* The runtime's memory: its view of the session's shared memory, and private pages. None of it
  * comes from the program's allocator. Each function returns NULL on failure. */
-#ifndef LIBPROFILE_MEMORY_H
-#define LIBPROFILE_MEMORY_H
+#ifndef LIBPROFILE_SYS_MEMORY_H
+#define LIBPROFILE_SYS_MEMORY_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +10,7 @@
 #include "protocol/rendezvous.h"
 
 /* Maps the control area. The descriptor is not needed afterwards. */
-struct control *shared_memory_attach(const struct welcome *welcome, int memory_fd);
+struct control *shared_memory_attach(const struct join_reply *reply, int memory_fd);
 
 /* Maps another block. It takes no descriptor, path or privilege, so it goes on working after
  * close_range, chroot and setuid, and in a forked child. */

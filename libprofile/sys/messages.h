@@ -1,7 +1,7 @@
 /* Lines for the user. They go only to the standard error that the program started with: by now it
  * may have closed that, and given the number to a file of its own. Safe in a signal handler. */
-#ifndef LIBPROFILE_MESSAGES_H
-#define LIBPROFILE_MESSAGES_H
+#ifndef LIBPROFILE_SYS_MESSAGES_H
+#define LIBPROFILE_SYS_MESSAGES_H
 
 #include <stdbool.h>
 

@@ -5,8 +5,8 @@
  *
  * All are looked up when the process starts, since dlsym is not safe in a signal handler; a hook
  * that runs before then looks up its own. */
-#ifndef LIBPROFILE_REAL_H
-#define LIBPROFILE_REAL_H
+#ifndef LIBPROFILE_SYS_REAL_H
+#define LIBPROFILE_SYS_REAL_H
 
 #include <stdatomic.h>
 #include <stddef.h>

@@ -17,7 +17,7 @@ uint64_t signals_block(void)
     *(volatile char *)headroom = 0;
     __asm__ volatile("" : : "r"(headroom) : "memory");
 
-    /* The gate is held open until they are restored, or they might stay blocked for good. */
+    /* The hook mode is held open until they are restored, or they might stay blocked for good. */
     if (!kernel_enter())
         return NOT_BLOCKED;
     const uint64_t all = UINT64_MAX;

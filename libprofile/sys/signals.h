@@ -1,6 +1,6 @@
 /* The runtime's slow paths are made safe against signals by blocking them. */
-#ifndef LIBPROFILE_SIGNALS_H
-#define LIBPROFILE_SIGNALS_H
+#ifndef LIBPROFILE_SYS_SIGNALS_H
+#define LIBPROFILE_SYS_SIGNALS_H
 
 #include <stdint.h>
 

@@ -107,7 +107,7 @@ static ALWAYS_INLINE bool extend_trail(struct trail *trail, uint64_t first_stack
         offset & ~((uint64_t)UINT16_MAX * sizeof(uint64_t)))
         return false;
     trail->steps[trail->length++] =
-        offset / sizeof(uint64_t) << SLOT_LAP_SHIFT | frame->return_address;
+        offset / sizeof(uint64_t) << SLOT_GENERATION_SHIFT | frame->return_address;
     return true;
 }
 
@@ -159,7 +159,7 @@ static ALWAYS_INLINE bool follow_trail(const struct trail *trail, const uint64_t
 
     for (const uint64_t *step = trail->steps, *end = step + trail->length; step < end; step++) {
         const uint64_t address = plain_address(*step);
-        if (plain_address(stack[*step >> SLOT_LAP_SHIFT]) != address)
+        if (plain_address(stack[*step >> SLOT_GENERATION_SHIFT]) != address)
             return false;
         found = add_address(addresses, found, address);
     }
@@ -189,11 +189,11 @@ static ALWAYS_INLINE size_t recall_or_unwind(struct trails *trails, const struct
 /* 0 if the manager does not know of one. */
 static uint64_t innermost_open_call(const struct recorder *recorder)
 {
-    const uint32_t top = shadow_depth(recorder->lane) - 1;
+    const uint32_t top = shadow_depth(recorder->buffer) - 1;
 
-    if (top >= SHADOW_FRAMES || !(recorder->orders.categories & category_bit(CATEGORY_FUNCTION)))
+    if (top >= SHADOW_FRAMES || !(recorder->config.categories & category_bit(CATEGORY_FUNCTION)))
         return 0;
-    return recorder->lane->shadow[top].stack_pointer;
+    return recorder->buffer->shadow[top].stack_pointer;
 }
 
 size_t backtrace_capture(struct recorder *recorder, const struct caller *caller,

@@ -5,8 +5,8 @@
  *
  * The manager knows the open calls, so only the frames inside the innermost of them are unwound,
  * and often there are none. Safe in a signal handler and after a fork; errno is kept. */
-#ifndef LIBPROFILE_BACKTRACE_H
-#define LIBPROFILE_BACKTRACE_H
+#ifndef LIBPROFILE_UNWIND_BACKTRACE_H
+#define LIBPROFILE_UNWIND_BACKTRACE_H
 
 #include "libprofile/buffer/buffer_writer.h"
 #include "protocol/backtrace.h"

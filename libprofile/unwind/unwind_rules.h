@@ -1,7 +1,7 @@
 /* For each return address, how to find the caller of its frame. libunwind works that out once (see
  * unwinder.h); from then on a step up the stack is a look-up and two loads, with no lock. */
-#ifndef LIBPROFILE_UNWIND_RULES_H
-#define LIBPROFILE_UNWIND_RULES_H
+#ifndef LIBPROFILE_UNWIND_UNWIND_RULES_H
+#define LIBPROFILE_UNWIND_UNWIND_RULES_H
 
 #include <stdalign.h>
 #include <stdatomic.h>

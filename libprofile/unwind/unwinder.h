@@ -1,8 +1,8 @@
 /* libunwind, kept at arm's length. It is loaded outside the global scope, where its _Unwind_*
  * and backtrace would displace libgcc's and libc's, and it never sees a real stack: it is asked to
  * unwind one frame of symbolic registers, and what it does with them is the rule for that frame. */
-#ifndef LIBPROFILE_UNWINDER_H
-#define LIBPROFILE_UNWINDER_H
+#ifndef LIBPROFILE_UNWIND_UNWINDER_H
+#define LIBPROFILE_UNWIND_UNWINDER_H
 
 #include <stdbool.h>
 #include <stdint.h>

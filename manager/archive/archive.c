@@ -2,7 +2,7 @@
 
 #include "manager/modules/address_space.h"
 
-enum { MAPPING_READ_EXECUTE = 5, MOST_MODULE_IDS = 1 << 16, MOST_OBJECTS = 1 << 16 };
+enum { MAPPING_READ_EXECUTE = 5, MAX_MODULE_IDS = 1 << 16, MAX_OBJECTS = 1 << 16 };
 
 /* Providers' ids count up from 1. */
 #define MANAGER_PROVIDER_ID UINT32_MAX
@@ -98,7 +98,7 @@ void archive_describe_process(struct archive *archive, struct process *process, 
     if (!mappings)
         return;
     select_process(archive, process);
-    for (guint i = 0; i < MIN(mappings->len, MOST_MODULE_IDS); i++)
+    for (guint i = 0; i < MIN(mappings->len, MAX_MODULE_IDS); i++)
         write_mapping(archive, common, i, &g_array_index(mappings, struct mapping, i));
     if (process->overflowed)
         fxt_write(archive->writer,
@@ -189,7 +189,7 @@ static void describe_object(struct archive *archive, const struct mark *mark)
         ((uintptr_t)record.name.text + (record.thread.pid << 42)) * 0x9e3779b97f4a7c15 +
         record.pointer;
 
-    if (g_hash_table_size(archive->objects) == MOST_OBJECTS)
+    if (g_hash_table_size(archive->objects) == MAX_OBJECTS)
         g_hash_table_remove_all(archive->objects);
     if (g_hash_table_add(archive->objects, GSIZE_TO_POINTER(digest)))
         fxt_write(archive->writer, &record);

@@ -1,7 +1,7 @@
 /* Puts calls, marks and the processes and threads that they belong to into FXT. Each process is a
  * provider. An archive serves one thread at a time, and a process writes only one in its life. */
-#ifndef MANAGER_ARCHIVE_H
-#define MANAGER_ARCHIVE_H
+#ifndef MANAGER_ARCHIVE_ARCHIVE_H
+#define MANAGER_ARCHIVE_ARCHIVE_H
 
 #include "manager/modules/symbol_registry.h"
 #include "manager/timeline/series.h"

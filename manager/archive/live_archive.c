@@ -170,10 +170,10 @@ void live_archive_add_calls(struct live_archive *live, struct track *track,
 void live_archive_add_points(struct live_archive *live, struct mark *model,
                              const struct point *points, size_t count)
 {
-    enum { MOST_IN_ITEM = 4096 };
+    enum { MAX_IN_ITEM = 4096 };
 
-    for (size_t done = 0; done < count; done += MOST_IN_ITEM) {
-        const size_t part = MIN(count - done, MOST_IN_ITEM);
+    for (size_t done = 0; done < count; done += MAX_IN_ITEM) {
+        const size_t part = MIN(count - done, MAX_IN_ITEM);
         enqueue(live, (struct item){ITEM_POINTS, .subject = mark_ref(model), .number = part},
                 points + done, part * sizeof *points);
     }

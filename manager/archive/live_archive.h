@@ -1,8 +1,8 @@
 /* With BUDGET=all, the archive is written as the run goes, by a thread of its own so that writing
  * overlaps decoding. Its queue is bounded: a slow disk holds up the workers, and they the program.
  * Safe on any thread. */
-#ifndef MANAGER_LIVE_ARCHIVE_H
-#define MANAGER_LIVE_ARCHIVE_H
+#ifndef MANAGER_ARCHIVE_LIVE_ARCHIVE_H
+#define MANAGER_ARCHIVE_LIVE_ARCHIVE_H
 
 #include "manager/archive/archive.h"
 

@@ -4,7 +4,7 @@
 #include <glib-unix.h>
 #include <sys/socket.h>
 
-enum { READ_BYTES = 16 << 10, MOST_UNREAD_BYTES = 4 << 20 };
+enum { READ_BYTES = 16 << 10, MAX_UNREAD_BYTES = 4 << 20 };
 
 void client_hang_up(struct client *client)
 {
@@ -41,7 +41,7 @@ void client_send(struct client *client, struct message *message)
     if (!client->is_hung_up)
         message_append_to(client->output, message);
     message_free(message);
-    if (client->output->len > MOST_UNREAD_BYTES)
+    if (client->output->len > MAX_UNREAD_BYTES)
         client_hang_up(client);
     else if (!client->writer && flush(client))
         client->writer = g_unix_fd_add(client->fd, G_IO_OUT, on_room, client);

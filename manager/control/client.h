@@ -1,7 +1,7 @@
 /* A connection that speaks the control protocol. Nothing that the other end does or fails to do
  * can block the main loop: one that lets too much pile up unread is hung up on. */
-#ifndef MANAGER_CLIENT_H
-#define MANAGER_CLIENT_H
+#ifndef MANAGER_CONTROL_CLIENT_H
+#define MANAGER_CONTROL_CLIENT_H
 
 #include <sys/types.h>
 

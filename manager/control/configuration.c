@@ -8,7 +8,7 @@
 /* Of the trace format. */
 enum { FORMAT_MAJOR = 0, FORMAT_MINOR = 1 };
 
-enum { MOST_PROVIDER_SPECS = 100, LONGEST_START_TIMEOUT_MS = 3600000 };
+enum { MAX_PROVIDER_SPECS = 100, LONGEST_START_TIMEOUT_MS = 3600000 };
 
 struct draft {
     GStringChunk *texts;
@@ -49,7 +49,7 @@ static const char *add_spec(struct draft *draft, const char *text)
     const guint count = g_strv_length(parts);
     struct settings trial = {0};
 
-    if (draft->specs->len == MOST_PROVIDER_SPECS)
+    if (draft->specs->len == MAX_PROVIDER_SPECS)
         return "at most 100 overrides";
     if (count < 2 || !*parts[0] || strlen(parts[0]) > PROVIDER_NAME_BYTES ||
         (*parts[1] && !setting_apply(setting_find("BUFFER", strlen("BUFFER")), parts[1], &trial)) ||

@@ -1,6 +1,6 @@
 /* Fuchsia's TraceConfig, as the fields of an `initialize` request. */
-#ifndef MANAGER_CONFIGURATION_H
-#define MANAGER_CONFIGURATION_H
+#ifndef MANAGER_CONTROL_CONFIGURATION_H
+#define MANAGER_CONTROL_CONFIGURATION_H
 
 #include "manager/control/message.h"
 #include "manager/session/session.h"

@@ -11,9 +11,9 @@
 #include "protocol/categories.h"
 
 enum {
-    MOST_CLIENTS = 512,
-    MOST_OPEN_REQUESTS = 1024, /* of one client */
-    MOST_ID_BYTES = 64,
+    MAX_CLIENTS = 512,
+    MAX_OPEN_REQUESTS = 1024, /* of one client */
+    MAX_ID_BYTES = 64,
     VACANCY_SECONDS = 60,  /* a manager that is READY and has no client then ends */
     SNAPSHOT_SECONDS = 60, /* a snapshot that takes longer is going to a stalled pipe */
 };
@@ -287,7 +287,7 @@ static void on_snapshot(void *context, bool written, const char *lines)
     else
         fail(ticket, "ABORTED", STOP_ABORTED, lines);
     session->snapshots--;
-    session_review(session);
+    session_update(session);
 }
 
 static gboolean cancel_snapshot(void *pointer)
@@ -314,7 +314,7 @@ static void serve_snapshot(struct ticket *ticket, const struct message *request)
         fail_uninitialized(ticket);
     } else if (session->controller.state == SESSION_TERMINATING) {
         fail_terminating(ticket);
-    } else if (session->snapshots >= MOST_SNAPSHOTS_AT_ONCE) {
+    } else if (session->snapshots >= MAX_SNAPSHOTS_AT_ONCE) {
         fail(ticket, "BUSY", 0, "too many snapshots are being written");
     } else {
         session->snapshots++;
@@ -391,10 +391,9 @@ static void on_message(void *context, struct client *client, const struct messag
     const struct service *service = request ? find_service(request) : NULL;
     struct ticket *ticket = g_new(struct ticket, 1);
 
-    *ticket =
-        (struct ticket){desk, client, service ? g_strdup(service->word) : NULL,
-                        request ? g_strndup(message_get(request, "id"), MOST_ID_BYTES) : NULL};
-    if (count_open(desk, client, 1) > MOST_OPEN_REQUESTS)
+    *ticket = (struct ticket){desk, client, service ? g_strdup(service->word) : NULL,
+                              request ? g_strndup(message_get(request, "id"), MAX_ID_BYTES) : NULL};
+    if (count_open(desk, client, 1) > MAX_OPEN_REQUESTS)
         reject(ticket, "too many requests are open");
     else if (!service)
         reject(ticket, request ? "unknown request or field" : "the line is malformed or too long");
@@ -402,7 +401,7 @@ static void on_message(void *context, struct client *client, const struct messag
         fail_terminating(ticket);
     else
         service->serve(ticket, request);
-    session_review(desk->session);
+    session_update(desk->session);
 }
 
 static gboolean end_if_vacant(void *context)
@@ -447,7 +446,7 @@ static void on_gone(void *context, struct client *client)
     if (is_owner) {
         desk->owner = NULL;
         controller_terminate(desk->session);
-        session_review(desk->session);
+        session_update(desk->session);
     }
 }
 
@@ -455,7 +454,7 @@ void desk_admit(struct desk *desk, int fd, pid_t pid, const char *input, size_t 
 {
     static const struct client_handlers HANDLERS = {on_message, on_gone};
 
-    if (g_hash_table_size(desk->clients) >= MOST_CLIENTS) {
+    if (g_hash_table_size(desk->clients) >= MAX_CLIENTS) {
         close(fd);
         return;
     }

@@ -1,7 +1,7 @@
 /* Takes the requests of the control protocol (docs/sessions.md) to the controller, and answers
  * them, at once or when what they wait for has happened. For the main thread. */
-#ifndef MANAGER_DESK_H
-#define MANAGER_DESK_H
+#ifndef MANAGER_CONTROL_CONTROL_SERVER_H
+#define MANAGER_CONTROL_CONTROL_SERVER_H
 
 #include "manager/session/session.h"
 

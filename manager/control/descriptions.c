@@ -54,7 +54,8 @@ struct message *describe_session(struct message *message, const struct session *
     message_add_text(message, "categories", session->settings.categories);
     message_add_number(message, "processes", session->providers->unfinished);
     message_add_number(message, "starts",
-                       session->recording->periods->latest - session->recording->periods->origin);
+                       session->recording->intervals->latest -
+                           session->recording->intervals->origin);
     message_add_number(message, "snapshots", controller->numbered_snapshots);
     message_add_number(message, "snapshots_declined", controller->snapshots_declined);
     message_add_number(message, "alerts_queued", controller->alerts.length);
@@ -71,8 +72,8 @@ static void describe_provider(struct client *client, const struct statistics *st
     message_add_text(line, "name", statistics->name);
     message_add_text(line, "state", state);
     message_add_text(line, "mode", MODE_NAMES[statistics->mode]);
-    message_add_number(line, "buffers", statistics->lanes);
-    message_add_number(line, "buffers_started", statistics->lanes_recording);
+    message_add_number(line, "buffers", statistics->buffers);
+    message_add_number(line, "buffers_started", statistics->buffers_recording);
     message_add_number(line, "wrap_count", statistics->wrap_count);
     message_add_number(line, "records_dropped", statistics->records_dropped);
     message_add_fraction(line, "durable_percent", statistics->durable_percent);

@@ -1,6 +1,6 @@
 /* What a session tells its clients about itself, as messages of the control protocol. */
-#ifndef MANAGER_DESCRIPTIONS_H
-#define MANAGER_DESCRIPTIONS_H
+#ifndef MANAGER_CONTROL_DESCRIPTIONS_H
+#define MANAGER_CONTROL_DESCRIPTIONS_H
 
 #include "manager/control/client.h"
 #include "manager/session/session.h"

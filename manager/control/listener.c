@@ -7,7 +7,7 @@
 
 #include "manager/control/message.h"
 
-enum { MOST_LINE_BYTES = 256, PATIENCE_SECONDS = 10, MOST_STRANGERS = 16 };
+enum { MAX_LINE_BYTES = 256, PATIENCE_SECONDS = 10, MAX_STRANGERS = 16 };
 
 struct listener {
     struct session *session;
@@ -25,7 +25,7 @@ struct caller {
     struct ucred peer;
     bool is_stranger; /* another user, who must show the key */
     guint source, timer;
-    char line[MOST_LINE_BYTES + 1];
+    char line[MAX_LINE_BYTES + 1];
     size_t length;
 };
 
@@ -61,10 +61,10 @@ static bool is_key(const char *shown, const char *key)
     return difference == 0;
 }
 
-static void send_welcome(int fd, const struct welcome *welcome, int memory_fd)
+static void send_join_reply(int fd, const struct join_reply *reply, int memory_fd)
 {
     alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof(int))] = {0};
-    struct iovec part = {(void *)welcome, sizeof *welcome};
+    struct iovec part = {(void *)reply, sizeof *reply};
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
 
     if (memory_fd >= 0) {
@@ -77,24 +77,24 @@ static void send_welcome(int fd, const struct welcome *welcome, int memory_fd)
     sendmsg(fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static bool admit_provider(struct session *session, pid_t pid, struct welcome *welcome)
+static bool admit_provider(struct session *session, pid_t pid, struct join_reply *reply)
 {
     process_watch_catch_up(session->providers->watch);
     struct provider *provider = session->is_ending || session->has_ended
                                     ? NULL
-                                    : providers_admit(session->providers, pid, &welcome->provider);
+                                    : providers_admit(session->providers, pid, &reply->provider);
 
     if (!provider)
         return false;
     providers_assign_pid(session->providers, provider, pid);
     session->root.has_joined |= pid == session->root.pid;
-    welcome->arena_size = session->arena->size;
-    welcome->shm_id = session->arena->shm_id;
-    welcome->tick_source = timebase_source(session->recording->timebase);
+    reply->arena_size = session->arena->size;
+    reply->shm_id = session->arena->shm_id;
+    reply->tick_source = timebase_source(session->recording->timebase);
     return true;
 }
 
-static void tell_attendant(void *context, const char *lines, bool session_ended)
+static void tell_waiter(void *context, const char *lines, bool session_ended)
 {
     const int fd = GPOINTER_TO_INT(context);
     const char ended = session_ended ? ATTEND_SESSION_ENDED : ATTEND_SESSION_GOES_ON;
@@ -105,26 +105,26 @@ static void tell_attendant(void *context, const char *lines, bool session_ended)
     close(fd);
 }
 
-static void welcome_caller(struct caller *caller, const char *verb, const char *version)
+static void reply_to_join(struct caller *caller, const char *verb, const char *version)
 {
     struct session *session = caller->listener->session;
-    struct welcome welcome = {.layout_version = LAYOUT_VERSION};
+    struct join_reply reply = {.layout_version = LAYOUT_VERSION};
     const bool joins = strcmp(verb, "join") == 0, attends = strcmp(verb, "attend") == 0;
     const bool can_serve =
         session->providers && g_ascii_strtoll(version, NULL, 10) == LAYOUT_VERSION;
 
-    memcpy(welcome.proof, session->link.proof, SECRET_BYTES);
-    g_strlcpy(welcome.message, session->greeting->str, sizeof welcome.message);
+    memcpy(reply.proof, session->link.proof, SECRET_BYTES);
+    g_strlcpy(reply.message, session->greeting->str, sizeof reply.message);
     g_string_truncate(session->greeting, 0);
     if (can_serve && joins)
-        welcome.accepted = admit_provider(session, caller->peer.pid, &welcome);
-    if (can_serve && attends && !session->name && !session->on_farewell) {
-        welcome.accepted = true;
-        session->on_farewell = tell_attendant;
-        session->farewell_context = GINT_TO_POINTER(caller->fd);
+        reply.accepted = admit_provider(session, caller->peer.pid, &reply);
+    if (can_serve && attends && !session->name && !session->on_exit_message) {
+        reply.accepted = true;
+        session->on_exit_message = tell_waiter;
+        session->exit_message_context = GINT_TO_POINTER(caller->fd);
     }
-    send_welcome(caller->fd, &welcome, joins && welcome.accepted ? session->arena->fd : -1);
-    if (attends && welcome.accepted)
+    send_join_reply(caller->fd, &reply, joins && reply.accepted ? session->arena->fd : -1);
+    if (attends && reply.accepted)
         caller->fd = -1;
     if (!session->providers && !session->name)
         g_main_loop_quit(session->loop);
@@ -133,7 +133,7 @@ static void welcome_caller(struct caller *caller, const char *verb, const char *
 static gboolean on_text(int fd, GIOCondition condition, void *pointer)
 {
     struct caller *caller = pointer;
-    const ssize_t size = read(fd, caller->line + caller->length, MOST_LINE_BYTES - caller->length);
+    const ssize_t size = read(fd, caller->line + caller->length, MAX_LINE_BYTES - caller->length);
 
     (void)condition;
     if (size < 0 && errno == EAGAIN)
@@ -152,7 +152,7 @@ static gboolean on_text(int fd, GIOCondition condition, void *pointer)
     }
     g_auto(GStrv) words = g_strsplit(g_strchomp(caller->line), " ", 3);
     if (g_strv_length(words) == 3 && is_key(words[1], caller->listener->session->link.key))
-        welcome_caller(caller, words[0], words[2]);
+        reply_to_join(caller, words[0], words[2]);
     return hang_up(caller);
 }
 
@@ -168,8 +168,7 @@ static gboolean on_connection(int fd, GIOCondition condition, void *pointer)
     const bool is_known = getsockopt(caller.fd, SOL_SOCKET, SO_PEERCRED, &caller.peer, &size) == 0;
     caller.is_stranger = caller.peer.uid != geteuid();
     if (!is_known || caller.peer.pid <= 0 ||
-        (caller.is_stranger &&
-         (listener->session->name || listener->strangers >= MOST_STRANGERS))) {
+        (caller.is_stranger && (listener->session->name || listener->strangers >= MAX_STRANGERS))) {
         close(caller.fd);
         return G_SOURCE_CONTINUE;
     }

@@ -1,8 +1,8 @@
-/* The session's socket: checks who connects, welcomes providers and attendants (see
+/* The session's socket: checks who connects, welcomes providers and waiters (see
  * protocol/rendezvous.h), and sends clients of the control protocol to the desk. No caller can hold
  * up the main loop. */
-#ifndef MANAGER_LISTENER_H
-#define MANAGER_LISTENER_H
+#ifndef MANAGER_CONTROL_LISTENER_H
+#define MANAGER_CONTROL_LISTENER_H
 
 #include "manager/control/control_server.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_FIELDS = 256 };
+enum { MAX_FIELDS = 256 };
 
 static void field_clear(void *pointer)
 {
@@ -80,7 +80,7 @@ static bool parse_field(struct message *message, char *text)
 {
     char *value = strchr(text, '=');
 
-    if (!value || value == text || message->fields->len == MOST_FIELDS)
+    if (!value || value == text || message->fields->len == MAX_FIELDS)
         return false;
     *value++ = '\0';
     const size_t length = strlen(value);
@@ -104,11 +104,11 @@ static struct message *parse(char *line)
 
 bool message_take(GString *text, struct message **message)
 {
-    char *end = memchr(text->str, '\n', MIN(text->len, MOST_MESSAGE_BYTES));
+    char *end = memchr(text->str, '\n', MIN(text->len, MAX_CONTROL_MESSAGE_BYTES));
 
     *message = NULL;
     if (!end)
-        return text->len >= MOST_MESSAGE_BYTES;
+        return text->len >= MAX_CONTROL_MESSAGE_BYTES;
     *end = '\0';
     if (strlen(text->str) == (size_t)(end - text->str))
         *message = parse(text->str);

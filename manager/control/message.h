@@ -3,8 +3,8 @@
  *     provider id=1 name="my%20server"
  *
  * Text is percent-encoded. The manager puts it in quotes, which tells it from numbers. */
-#ifndef MANAGER_MESSAGE_H
-#define MANAGER_MESSAGE_H
+#ifndef MANAGER_CONTROL_MESSAGE_H
+#define MANAGER_CONTROL_MESSAGE_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -14,7 +14,7 @@
 #define CONTROL_GREETING "control 1"
 
 /* Room for the longest list of categories. */
-enum { MOST_MESSAGE_BYTES = 1 << 20 };
+enum { MAX_CONTROL_MESSAGE_BYTES = 1 << 20 };
 
 struct field {
     char *key, *value;

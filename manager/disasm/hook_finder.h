@@ -1,6 +1,6 @@
 /* Finds the calls of the function hooks in a module's file, a function at a time. */
-#ifndef MANAGER_HOOK_FINDER_H
-#define MANAGER_HOOK_FINDER_H
+#ifndef MANAGER_DISASM_HOOK_FINDER_H
+#define MANAGER_DISASM_HOOK_FINDER_H
 
 #include "protocol/hook_sites.h"
 #include "symbolizer/machine_code.h"

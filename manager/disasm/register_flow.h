@@ -1,7 +1,7 @@
 /* Constant propagation over one function's machine code: which registers hold the same address on
  * every path to each instruction. Whatever it cannot follow makes values unknown, never wrong. */
-#ifndef MANAGER_REGISTER_FLOW_H
-#define MANAGER_REGISTER_FLOW_H
+#ifndef MANAGER_DISASM_REGISTER_FLOW_H
+#define MANAGER_DISASM_REGISTER_FLOW_H
 
 #include "manager/disasm/instructions.h"
 #include "symbolizer/machine_code.h"

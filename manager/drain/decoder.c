@@ -92,10 +92,10 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
         .recording = recording,
         .stack = {recording, provider->space, memory->shard,
                   .min_duration_ns =
-                      periods_min_duration(recording->periods, memory->period.number)},
+                      intervals_min_duration(recording->intervals, memory->interval.number)},
         .writer = &memory->writer,
         .latest_ticks = memory->latest_ticks,
-        .period = memory->period,
+        .interval = memory->interval,
         .steps = memory->steps,
         .step_count = memory->steps->len,
     };
@@ -108,7 +108,7 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory)
 {
     memory->track = decoder->stack.track;
     memory->latest_ticks = decoder->latest_ticks;
-    memory->period = decoder->period;
+    memory->interval = decoder->interval;
     g_array_set_size(decoder->steps, decoder->step_count);
     if (memory->track)
         call_stack_detach(&decoder->stack);
@@ -122,9 +122,9 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory)
 void decoder_end_open_calls(struct decoder *decoder, uint64_t time)
 {
     struct track *track = decoder->stack.track;
-    const struct periods *periods = decoder->recording->periods;
-    const uint32_t number = decoder->period.number ? decoder->period.number : periods->latest;
-    const uint64_t stop = periods_find(periods, number)->stop;
+    const struct intervals *intervals = decoder->recording->intervals;
+    const uint32_t number = decoder->interval.number ? decoder->interval.number : intervals->latest;
+    const uint64_t stop = intervals_find(intervals, number)->stop;
 
     track->time = next_time(track->time, MIN(time, stop));
     if (time == 0 || track->process->overflowed)
@@ -141,10 +141,10 @@ void decoder_end_track(struct decoder *decoder, uint64_t time)
     if (!track)
         return;
     decoder_end_open_calls(decoder, time);
-    if (decoder->provider->orders.mode == MODE_CIRCULAR && decoder->period.track_began)
-        coverage_add(decoder->recording, track, decoder->period.track_began,
-                     decoder->period.track_is_cut);
-    decoder->period.track_is_cut = false;
+    if (decoder->provider->config.mode == MODE_CIRCULAR && decoder->interval.track_began)
+        coverage_add(decoder->recording, track, decoder->interval.track_began,
+                     decoder->interval.track_is_cut);
+    decoder->interval.track_is_cut = false;
     call_stack_detach(&decoder->stack);
     provider_end_track(decoder->provider, track);
 }
@@ -203,7 +203,7 @@ static bool finds_own_track(enum event_kind kind)
 
 void decoder_dispatch(struct decoder *decoder, struct event *event)
 {
-    if (decoder->period.is_skipped && event->kind != EVENT_CONTEXT)
+    if (decoder->interval.is_skipped && event->kind != EVENT_CONTEXT)
         return;
     find_time(decoder, event);
     if (!finds_own_track(event->kind)) {
@@ -220,12 +220,13 @@ void decoder_dispatch(struct decoder *decoder, struct event *event)
 }
 
 /* Returns the number of slots that it took, or 0 if they are not a whole payload. */
-static size_t gather_payload(const struct slot *slots, uint8_t lap, char *bytes, size_t *size)
+static size_t gather_payload(const struct slot *slots, uint8_t generation, char *bytes,
+                             size_t *size)
 {
     for (size_t i = 0; i < MAX_PAYLOAD_SLOTS; i++) {
         uint64_t words[2] = {atomic_load_explicit(&slots[i].data, memory_order_relaxed),
                              atomic_load_explicit(&slots[i].word, memory_order_relaxed)};
-        if (!slot_is_payload(words[1]) || slot_lap(words[1]) != lap)
+        if (!slot_is_payload(words[1]) || slot_generation(words[1]) != generation)
             return 0;
         memcpy(bytes + i * SLOT_PAYLOAD_BYTES, words, sizeof words);
         if (slot_kind(words[1]) != EVENT_PAYLOAD) {
@@ -236,8 +237,8 @@ static size_t gather_payload(const struct slot *slots, uint8_t lap, char *bytes,
     return 0;
 }
 
-/* Returns the number of slots that it took, or 0 if no event of this lap starts here. */
-static size_t read_event(struct decoder *decoder, const struct slot *head, uint8_t lap)
+/* Returns the number of slots that it took, or 0 if no event of this generation starts here. */
+static size_t read_event(struct decoder *decoder, const struct slot *head, uint8_t generation)
 {
     alignas(uint64_t) char payload[MAX_PAYLOAD_BYTES + sizeof(struct slot)];
     const uint64_t word = atomic_load_explicit(&head->word, memory_order_acquire);
@@ -247,76 +248,81 @@ static size_t read_event(struct decoder *decoder, const struct slot *head, uint8
                           .payload = payload};
     size_t payload_slots = 0;
 
-    if (slot_lap(word) != lap || kind >= EVENT_KINDS || !HANDLERS[kind])
+    if (slot_generation(word) != generation || kind >= EVENT_KINDS || !HANDLERS[kind])
         return 0;
     if (slot_kind(word) & EVENT_HAS_PAYLOAD &&
-        !(payload_slots = gather_payload(head + 1, lap, payload, &event.size)))
+        !(payload_slots = gather_payload(head + 1, generation, payload, &event.size)))
         return 0;
     decoder_dispatch(decoder, &event);
     return 1 + payload_slots;
 }
 
 /* Takes the events that have a fast way of their own, for as long as they come. */
-static const struct slot *run_quickly(struct decoder *decoder, uint8_t lap, const struct slot *slot,
-                                      const struct slot *end)
+static const struct slot *run_quickly(struct decoder *decoder, uint8_t generation,
+                                      const struct slot *slot, const struct slot *end)
 {
     for (const struct slot *first = NULL; slot != first && slot < end;) {
         const unsigned kind = slot_kind(atomic_load_explicit(&slot->word, memory_order_relaxed));
         first = slot;
         if (kind == EVENT_ENTER || kind == EVENT_EXIT)
-            slot = call_stack_run(&decoder->stack, &decoder->window, lap, slot, end);
+            slot = call_stack_run(&decoder->stack, &decoder->window, generation, slot, end);
         else if (kind == EVENT_DURATION_BEGIN || kind == EVENT_DURATION_END)
-            slot = durations_run(decoder, lap, slot, end);
+            slot = durations_run(decoder, generation, slot, end);
     }
     return slot;
 }
 
-static void read_calls(struct decoder *decoder, struct half_view *half)
+static void read_calls(struct decoder *decoder, struct subbuffer_view *subbuffer)
 {
-    const struct slot *first = &half->slots[half->position];
-    const struct slot *next = run_quickly(decoder, half->lap, first, &half->slots[half->capacity]);
+    const struct slot *first = &subbuffer->slots[subbuffer->position];
+    const struct slot *next =
+        run_quickly(decoder, subbuffer->generation, first, &subbuffer->slots[subbuffer->capacity]);
 
     if (next == first)
         return;
-    half->position += (uint32_t)(next - first);
+    subbuffer->position += (uint32_t)(next - first);
     uint64_t ticks = atomic_load_explicit(&next[-1].data, memory_order_relaxed);
     if (is_in_window(decoder, ticks))
         decoder->latest_ticks = MAX(decoder->latest_ticks, ticks);
 }
 
 /* Whether an honest writer could have left this word in a slot that it has not committed yet. */
-static bool is_leftover(uint64_t word, uint8_t lap)
+static bool is_leftover(uint64_t word, uint8_t generation)
 {
-    return word == 0 || slot_is_payload(word) || slot_lap(word) == (uint8_t)(lap - 1) ||
-           (slot_lap(word) == lap && slot_kind(word) % EVENT_HAS_PAYLOAD < EVENT_KINDS);
+    return word == 0 || slot_is_payload(word) ||
+           slot_generation(word) == (uint8_t)(generation - 1) ||
+           (slot_generation(word) == generation &&
+            slot_kind(word) % EVENT_HAS_PAYLOAD < EVENT_KINDS);
 }
 
-static bool is_head(const struct slot *slot, uint8_t lap)
+static bool is_head(const struct slot *slot, uint8_t generation)
 {
     const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
     const unsigned kind = slot_kind(word) % EVENT_HAS_PAYLOAD;
 
-    return slot_lap(word) == lap && kind < EVENT_KINDS && HANDLERS[kind];
+    return slot_generation(word) == generation && kind < EVENT_KINDS && HANDLERS[kind];
 }
 
-/* At a slot of an abandoned half that held no event. Moves on to the next that does, if any. */
-static bool cross_gap(struct decoder *decoder, struct half_view *half, bool was_head)
+/* At a slot of an abandoned sub-buffer that held no event. Moves on to the next that does, if any.
+ */
+static bool cross_gap(struct decoder *decoder, struct subbuffer_view *subbuffer, bool was_head)
 {
-    const uint32_t first = half->position;
+    const uint32_t first = subbuffer->position;
     uint32_t end = first, unwritten = 0, overwritten = 0;
 
     do {
-        const uint64_t word = atomic_load_explicit(&half->slots[end].word, memory_order_relaxed);
-        ++*(is_leftover(word, half->lap) ? &unwritten : &overwritten);
-    } while (++end < half->capacity && unwritten <= END_OF_WRITING_SLOTS &&
-             !is_head(&half->slots[end], half->lap));
+        const uint64_t word =
+            atomic_load_explicit(&subbuffer->slots[end].word, memory_order_relaxed);
+        ++*(is_leftover(word, subbuffer->generation) ? &unwritten : &overwritten);
+    } while (++end < subbuffer->capacity && unwritten <= END_OF_WRITING_SLOTS &&
+             !is_head(&subbuffer->slots[end], subbuffer->generation));
     /* A thread that outlives exit() has filled the slot since: that was the end. */
-    if (!was_head && is_head(&half->slots[first], half->lap))
+    if (!was_head && is_head(&subbuffer->slots[first], subbuffer->generation))
         return false;
     decoder->damaged_slots += overwritten;
-    if (end == half->capacity || unwritten > END_OF_WRITING_SLOTS)
+    if (end == subbuffer->capacity || unwritten > END_OF_WRITING_SLOTS)
         return false;
-    half->position = end;
+    subbuffer->position = end;
     if (overwritten > 0)
         decoder->damaged_slots += unwritten;
     else
@@ -327,22 +333,23 @@ static bool cross_gap(struct decoder *decoder, struct half_view *half, bool was_
     return true;
 }
 
-void decoder_read(struct decoder *decoder, struct half_view *half, enum half_state state)
+void decoder_read(struct decoder *decoder, struct subbuffer_view *subbuffer,
+                  enum subbuffer_state state)
 {
-    while (half->position < half->capacity) {
-        if (decoder->stack.track && !decoder->period.is_skipped)
-            read_calls(decoder, half);
-        if (half->position == half->capacity)
+    while (subbuffer->position < subbuffer->capacity) {
+        if (decoder->stack.track && !decoder->interval.is_skipped)
+            read_calls(decoder, subbuffer);
+        if (subbuffer->position == subbuffer->capacity)
             break;
-        const struct slot *slot = &half->slots[half->position];
-        const bool has_head = is_head(slot, half->lap);
-        const size_t taken = has_head ? read_event(decoder, slot, half->lap) : 0;
-        if (decoder->writer->awaited_token || (taken == 0 && state == HALF_IN_USE))
+        const struct slot *slot = &subbuffer->slots[subbuffer->position];
+        const bool has_head = is_head(slot, subbuffer->generation);
+        const size_t taken = has_head ? read_event(decoder, slot, subbuffer->generation) : 0;
+        if (decoder->writer->awaited_token || (taken == 0 && state == SUBBUFFER_IN_USE))
             return;
-        if (taken > 0 || state == HALF_FULL) {
+        if (taken > 0 || state == SUBBUFFER_FULL) {
             decoder->damaged_slots += taken == 0;
-            half->position += (uint32_t)MAX(taken, 1);
-        } else if (!cross_gap(decoder, half, has_head)) {
+            subbuffer->position += (uint32_t)MAX(taken, 1);
+        } else if (!cross_gap(decoder, subbuffer, has_head)) {
             return;
         }
     }
@@ -374,7 +381,7 @@ struct step *decoder_add_step(struct decoder *decoder, const struct event *event
         g_array_set_size(decoder->steps, decoder->step_count + STEPS_AT_A_TIME);
     struct step *step = &g_array_index(decoder->steps, struct step, decoder->step_count++);
 
-    /* The latest stamp, not the event's own, so that a lane's steps never go backwards. */
+    /* The latest stamp, not the event's own, so that a buffer's steps never go backwards. */
     *step = (struct step){decoder->latest_ticks, event->time};
     return step;
 }

@@ -1,7 +1,7 @@
-/* Turns one lane's slots into events and hands each to the code for its kind. A decoder lasts for
+/* Turns one buffer's slots into events and hands each to the code for its kind. A decoder lasts for
  * one drain, on one thread. It trusts nothing that it reads. */
-#ifndef MANAGER_DECODER_H
-#define MANAGER_DECODER_H
+#ifndef MANAGER_DRAIN_DECODER_H
+#define MANAGER_DRAIN_DECODER_H
 
 #include "manager/state/call_stack.h"
 #include "manager/state/provider.h"
@@ -15,20 +15,21 @@ struct event {
     size_t size;
 };
 
-/* The thread that writes the lane. Its switches of stack are in fibers.c. */
+/* The thread that writes the buffer. Its switches of stack are in fibers.c. */
 struct writer {
     uint32_t tid, thread_serial;
     bool is_known, on_fiber;
-    uint64_t own_token;     /* under which its own stack was last parked */
-    uint64_t last_token;    /* of the lane's latest suspension */
-    uint64_t awaited_token; /* decoding has stopped, until the lane that has it is read that far */
-    uint64_t due_token;     /* that lane has been; if it is still not parked, it never will be */
+    uint64_t own_token;  /* under which its own stack was last parked */
+    uint64_t last_token; /* of the buffer's latest suspension */
+    uint64_t
+        awaited_token;  /* decoding has stopped, until the buffer that has it is read that far */
+    uint64_t due_token; /* that buffer has been; if it is still not parked, it never will be */
 };
 
-/* Which of the session's periods the lane's events belong to. */
-struct lane_period {
+/* Which of the session's intervals the buffer's events belong to. */
+struct buffer_interval {
     uint32_t number; /* as the latest context said */
-    uint32_t least;  /* earlier periods are closed or forgotten, */
+    uint32_t least;  /* earlier intervals are closed or forgotten, */
     bool is_skipped; /* and so their events are not decoded */
     uint64_t track_began;
     bool track_is_cut; /* it began earlier, but the ring has wrapped */
@@ -41,40 +42,41 @@ struct decoder {
     struct writer *writer;
     struct time_piece window; /* one piece of the timebase, within one era of the address space */
     uint64_t latest_ticks;
-    struct lane_period period;
+    struct buffer_interval interval;
     uint64_t damaged_slots;
     GArray *steps;    /* for the sequencer */
     guint step_count; /* the rest of the array is room */
 };
 
-/* What a lane's last drain left for its next. Start it zeroed. */
+/* What a buffer's last drain left for its next. Start it zeroed. */
 struct decoder_memory {
     struct writer writer;
     struct track *track;
     struct shard *shard;
     uint64_t latest_ticks;
-    struct lane_period period;
+    struct buffer_interval interval;
     GArray *steps;
 };
 
-/* Where decoding has got to in a half. */
-struct half_view {
+/* Where decoding has got to in a sub-buffer. */
+struct subbuffer_view {
     const struct slot *slots; /* followed by the margin */
     uint32_t capacity, position;
-    uint8_t lap;
+    uint8_t generation;
 };
 
-enum half_state {
-    HALF_IN_USE,    /* the first slot that is not written is the end, for now */
-    HALF_FULL,      /* a slot that is not written is a loss */
-    HALF_ABANDONED, /* nobody will write any more, and how far they came is not known */
+enum subbuffer_state {
+    SUBBUFFER_IN_USE,    /* the first slot that is not written is the end, for now */
+    SUBBUFFER_FULL,      /* a slot that is not written is a loss */
+    SUBBUFFER_ABANDONED, /* nobody will write any more, and how far they came is not known */
 };
 
 void decoder_begin(struct decoder *decoder, struct provider *provider,
                    struct decoder_memory *memory);
 
 /* It stops short if it comes to an event that sets the writer's `awaited_token`. */
-void decoder_read(struct decoder *decoder, struct half_view *half, enum half_state state);
+void decoder_read(struct decoder *decoder, struct subbuffer_view *subbuffer,
+                  enum subbuffer_state state);
 
 /* The steps are left in `memory` for the caller to pass on. */
 void decoder_end(struct decoder *decoder, struct decoder_memory *memory);
@@ -83,10 +85,10 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory);
  */
 void decoder_end_track(struct decoder *decoder, uint64_t time);
 
-/* Ends the open calls, unfinished, at `time` or where their period stopped; the track goes on. */
+/* Ends the open calls, unfinished, at `time` or where their interval stopped; the track goes on. */
 void decoder_end_open_calls(struct decoder *decoder, uint64_t time);
 
-/* Handles an event that was not read from a lane. */
+/* Handles an event that was not read from a buffer. */
 void decoder_dispatch(struct decoder *decoder, struct event *event);
 
 /* For handlers. */

@@ -3,11 +3,11 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { MOST_WORKERS = 64 };
+enum { MAX_WORKERS = 64 };
 
 struct workers {
     struct control *control;
-    struct stream *streams[MAX_LANES]; /* each is made once, before `stream_count` covers it */
+    struct stream *streams[MAX_BUFFERS]; /* each is made once, before `stream_count` covers it */
     _Atomic uint32_t stream_count;
     GQueue free_streams;
     GPtrArray *threads;
@@ -16,7 +16,7 @@ struct workers {
     atomic_bool stopping;
 };
 
-/* Goes on from the last lane that it took, so that no lane is passed over for long. */
+/* Goes on from the last buffer that it took, so that no buffer is passed over for long. */
 static struct stream *take_ready_stream(struct workers *workers, uint32_t *last_id)
 {
     const uint32_t count = workers->stream_count, words = (count + 63) / 64;
@@ -24,7 +24,7 @@ static struct stream *take_ready_stream(struct workers *workers, uint32_t *last_
 
     for (uint32_t i = 0; words > 0 && i <= words; i++) {
         const uint32_t index = (first / 64 + i) % words;
-        _Atomic uint64_t *ready = &workers->control->lanes_ready[index];
+        _Atomic uint64_t *ready = &workers->control->buffers_ready[index];
         uint64_t bits = atomic_load(ready) & (i == 0 ? UINT64_MAX << first % 64 : UINT64_MAX);
         for (; bits; bits &= bits - 1) {
             const uint64_t bit = bits & -bits;
@@ -39,13 +39,14 @@ static struct stream *take_ready_stream(struct workers *workers, uint32_t *last_
 static void *work(void *argument)
 {
     struct workers *workers = argument;
-    _Atomic uint32_t *bell = &workers->control->drain_bell;
+    _Atomic uint32_t *doorbell = &workers->control->drain_doorbell;
     uint32_t last_id = 0;
 
-    for (uint32_t rings = atomic_load(bell); !workers->stopping; rings = atomic_load(bell)) {
+    for (uint32_t rings = atomic_load(doorbell); !workers->stopping;
+         rings = atomic_load(doorbell)) {
         struct stream *stream = take_ready_stream(workers, &last_id);
         if (!stream) {
-            futex_wait_until(bell, rings, clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND);
+            futex_wait_until(doorbell, rings, clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND);
             continue;
         }
         pthread_rwlock_rdlock(&workers->running);
@@ -63,8 +64,8 @@ struct workers *workers_new(struct control *control)
     workers->control = control;
     workers->threads = g_ptr_array_new();
     workers->most_threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                                ? (guint)MIN(CPU_COUNT(&allowed), MOST_WORKERS)
-                                : MOST_WORKERS;
+                                ? (guint)MIN(CPU_COUNT(&allowed), MAX_WORKERS)
+                                : MAX_WORKERS;
     workers->running = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     return workers;
 }
@@ -72,8 +73,8 @@ struct workers *workers_new(struct control *control)
 void workers_stop(struct workers *workers)
 {
     workers->stopping = true;
-    atomic_fetch_add(&workers->control->drain_bell, 1);
-    futex_wake(&workers->control->drain_bell, INT_MAX);
+    atomic_fetch_add(&workers->control->drain_doorbell, 1);
+    futex_wake(&workers->control->drain_doorbell, INT_MAX);
     while (workers->threads->len > 0)
         g_thread_join(g_ptr_array_steal_index_fast(workers->threads, 0));
 }
@@ -94,7 +95,7 @@ struct stream *workers_take_stream(struct workers *workers)
 
     if (workers->free_streams.length > 0)
         return g_queue_pop_head(&workers->free_streams);
-    if (id == MAX_LANES)
+    if (id == MAX_BUFFERS)
         return NULL;
     struct stream *stream = workers->streams[id] = g_new0(struct stream, 1);
     stream->control = workers->control;

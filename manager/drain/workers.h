@@ -1,7 +1,7 @@
-/* The streams of a session and the threads that drain them: one for each lane, up to the number of
- * processors. For the main thread only. */
-#ifndef MANAGER_WORKERS_H
-#define MANAGER_WORKERS_H
+/* The streams of a session and the threads that drain them: one for each buffer, up to the number
+ * of processors. For the main thread only. */
+#ifndef MANAGER_DRAIN_WORKERS_H
+#define MANAGER_DRAIN_WORKERS_H
 
 #include "manager/drain/buffer_reader.h"
 
@@ -13,7 +13,7 @@ struct workers *workers_new(struct control *control);
 void workers_stop(struct workers *workers);
 void workers_free(struct workers *workers);
 
-/* A stream to open; NULL if MAX_LANES are in use. */
+/* A stream to open; NULL if MAX_BUFFERS are in use. */
 struct stream *workers_take_stream(struct workers *workers);
 void workers_return_stream(struct workers *workers, struct stream *stream);
 

@@ -5,7 +5,7 @@
 #include "manager/events/durations.h"
 #include "manager/events/flows.h"
 
-enum { MOST_PART_BYTES = 4 * MAX_BLOB_BYTES, PREVIEW_BYTES = 64 };
+enum { MAX_PART_BYTES = 4 * MAX_BLOB_BYTES, PREVIEW_BYTES = 64 };
 
 /* Parts pile up as on a stack, since a signal handler's event may come between those of another. */
 void on_annotation_part(struct decoder *decoder, const struct event *event)
@@ -18,9 +18,9 @@ void on_annotation_part(struct decoder *decoder, const struct event *event)
     }
     if (!track->parts)
         track->parts = g_byte_array_new();
-    if (track->parts->len > MOST_PART_BYTES && event->value == 0)
+    if (track->parts->len > MAX_PART_BYTES && event->value == 0)
         g_byte_array_set_size(track->parts, 0);
-    if (track->parts->len < 2 * MOST_PART_BYTES)
+    if (track->parts->len < 2 * MAX_PART_BYTES)
         g_byte_array_append(track->parts, event->payload, PART_BYTES);
 }
 

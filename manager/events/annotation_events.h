@@ -1,6 +1,6 @@
 /* The decoder's handlers for annotations other than bare durations. */
-#ifndef MANAGER_ANNOTATION_EVENTS_H
-#define MANAGER_ANNOTATION_EVENTS_H
+#ifndef MANAGER_EVENTS_ANNOTATION_EVENTS_H
+#define MANAGER_EVENTS_ANNOTATION_EVENTS_H
 
 #include "manager/drain/decoder.h"
 

@@ -3,7 +3,7 @@
 #include "manager/timeline/pending_annotations.h"
 #include "manager/util/locked.h"
 
-enum { MOST_INSTANTS = 1000 };
+enum { MAX_INSTANTS = 1000 };
 
 struct async {
     GMutex lock;
@@ -100,7 +100,7 @@ static void apply(struct provider *provider, const struct step *step)
         begin(recording, label, mark);
     } else if (operation && mark->record.event.type == FXT_EVENT_ASYNC_END) {
         conclude(recording, pending_pop(open, mark), mark);
-    } else if (operation && operation->marks->len <= MOST_INSTANTS) {
+    } else if (operation && operation->marks->len <= MAX_INSTANTS) {
         add_later(operation, mark);
     } else {
         /* An end whose beginning was never seen is shown as the moment that it is. */

@@ -1,7 +1,7 @@
 /* A program's async events. A beginning, its instants and its end are kept or left out together,
  * by their length. Safe on any thread. */
-#ifndef MANAGER_ASYNC_H
-#define MANAGER_ASYNC_H
+#ifndef MANAGER_EVENTS_ASYNC_H
+#define MANAGER_EVENTS_ASYNC_H
 
 #include "manager/drain/decoder.h"
 #include "manager/timeline/annotation.h"

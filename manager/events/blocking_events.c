@@ -33,7 +33,7 @@ struct blocking_call {
 struct outcome {
     int64_t result;
     bool is_stuck;
-    uint32_t period; /* whose end found it stuck; 0 if the thread's did */
+    uint32_t interval; /* whose end found it stuck; 0 if the thread's did */
 };
 
 struct arguments {
@@ -134,14 +134,15 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
     if (wait) {
         wait->result = outcome.result;
         wait->is_stuck = outcome.is_stuck;
-        wait->period = outcome.period;
+        wait->interval = outcome.interval;
         wait->ns = ns;
         wait->mark = mark;
         struct step *step = add_step(decoder, wait_ended, call->object, wait);
-        /* After its beginning, even if a fiber has changed lanes since. If it is stuck for good,
+        /* After its beginning, even if a fiber has changed buffers since. If it is stuck for good,
          * after all steps of the other threads, any of which may have taken the lock. */
         step->ticks = MAX(step->ticks, call->ticks + 1);
-        if (outcome.is_stuck && (!outcome.period || outcome.period == recording->periods->latest))
+        if (outcome.is_stuck &&
+            (!outcome.interval || outcome.interval == recording->intervals->latest))
             step->ticks = MAX(step->ticks, timebase_ticks_now(recording->timebase));
     } else if (mark) {
         recording_keep_mark(recording, QUOTA_IO, mark, weight);
@@ -157,9 +158,9 @@ static void end_calls_from(struct decoder *decoder, unsigned level, struct outco
             end_call(decoder, &calls[i], outcome);
 }
 
-void end_blocking_calls(struct decoder *decoder, uint32_t period)
+void end_blocking_calls(struct decoder *decoder, uint32_t interval)
 {
-    end_calls_from(decoder, 0, (struct outcome){.is_stuck = true, .period = period});
+    end_calls_from(decoder, 0, (struct outcome){.is_stuck = true, .interval = interval});
 }
 
 void forget_blocking_calls(struct decoder *decoder)

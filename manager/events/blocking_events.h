@@ -1,6 +1,6 @@
 /* Handlers for the events of protocol/blocking.h. */
-#ifndef MANAGER_BLOCKING_EVENTS_H
-#define MANAGER_BLOCKING_EVENTS_H
+#ifndef MANAGER_EVENTS_BLOCKING_EVENTS_H
+#define MANAGER_EVENTS_BLOCKING_EVENTS_H
 
 #include "manager/drain/decoder.h"
 
@@ -14,8 +14,8 @@ void on_take(struct decoder *decoder, const struct event *event);
 void release_joiner(struct decoder *decoder, const struct event *event);
 
 /* The track's thread is stuck in the calls that it has not returned from. They end at its `time`,
- * with the thread or, if `period` is not 0, with that period. */
-void end_blocking_calls(struct decoder *decoder, uint32_t period);
+ * with the thread or, if `interval` is not 0, with that interval. */
+void end_blocking_calls(struct decoder *decoder, uint32_t interval);
 
 /* What became of them is not known. */
 void forget_blocking_calls(struct decoder *decoder);

@@ -3,7 +3,7 @@
 #include "manager/timeline/series.h"
 #include "manager/util/locked.h"
 
-enum { MOST_SERIES = 10000, POINTS_IN_A_SPAN = 3 };
+enum { MAX_SERIES = 10000, POINTS_IN_A_SPAN = 3 };
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
@@ -113,7 +113,7 @@ static struct counter *find_counter(struct counters *counters, struct track *tra
     g_string_append_len(identity, sample->name.text, (gssize)sample->name.length);
     g_string_append_len(identity, argument->name.text, (gssize)argument->name.length);
     struct counter *counter = g_hash_table_lookup(counters->all, identity);
-    if (counter || g_hash_table_size(counters->all) == MOST_SERIES)
+    if (counter || g_hash_table_size(counters->all) == MAX_SERIES)
         return counter;
     counter = g_new(struct counter, 1);
     counter->model = mark_new_copy(track, NULL, sample);

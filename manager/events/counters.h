@@ -1,7 +1,7 @@
 /* A program's counters. Each argument of each is a series; when they outgrow their share of the
  * budget, the longest is thinned to its minima and maxima. Safe on any thread. */
-#ifndef MANAGER_COUNTERS_H
-#define MANAGER_COUNTERS_H
+#ifndef MANAGER_EVENTS_COUNTERS_H
+#define MANAGER_EVENTS_COUNTERS_H
 
 #include "manager/drain/decoder.h"
 #include "manager/timeline/annotation.h"

@@ -209,10 +209,11 @@ static inline bool ends_unkept(struct recording *recording, const struct track *
            quotas_would_refuse(recording->quotas, QUOTA_DURATIONS, track->time - innermost->start);
 }
 
-const struct slot *durations_run(struct decoder *decoder, uint8_t lap, const struct slot *slot,
-                                 const struct slot *last)
+const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
+                                 const struct slot *slot, const struct slot *last)
 {
-    const uint64_t begin_tag = slot_word(EVENT_DURATION_BEGIN, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
+    const uint64_t begin_tag = slot_word(EVENT_DURATION_BEGIN, 0) | (uint64_t)generation
+                                                                        << SLOT_GENERATION_SHIFT;
     const uint64_t is_end = slot_word(EVENT_DURATION_END - EVENT_DURATION_BEGIN, 0);
     const struct time_piece window = decoder->window;
     struct track *track = decoder->stack.track;

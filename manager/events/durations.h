@@ -3,8 +3,8 @@
  * They are not on its stack of calls, so the profile is the same with them as without. One that
  * ends in the call where it began, and outlives no duration around it, is a slice on the thread.
  * Any other would break the nesting there, and is written as an async pair instead. */
-#ifndef MANAGER_DURATIONS_H
-#define MANAGER_DURATIONS_H
+#ifndef MANAGER_EVENTS_DURATIONS_H
+#define MANAGER_EVENTS_DURATIONS_H
 
 #include "manager/drain/decoder.h"
 
@@ -30,8 +30,8 @@ void durations_begin(struct decoder *decoder, uint64_t key, struct fxt_bytes bod
 void durations_end(struct decoder *decoder, uint64_t key, struct fxt_bytes body);
 
 /* As call_stack_run, for the durations that have no body. */
-const struct slot *durations_run(struct decoder *decoder, uint8_t lap, const struct slot *slot,
-                                 const struct slot *last);
+const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
+                                 const struct slot *slot, const struct slot *last);
 
 /* Ends one as unfinished. */
 void durations_cut(struct decoder *decoder, uint32_t index);

@@ -78,7 +78,7 @@ static void leave_stack(struct decoder *decoder, uint64_t token, uint64_t time)
     writer->on_fiber = true;
 }
 
-/* Lanes are decoded out of step, so an idle track may still be in use at this lane's time. */
+/* Buffers are decoded out of step, so an idle track may still be in use at this buffer's time. */
 static struct track *take_idle_track(struct provider *provider, uint64_t time)
 {
     LOCKED(&provider->fibers.lock);

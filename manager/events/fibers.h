@@ -1,7 +1,7 @@
 /* Fibers. Each has a track of its own, which is parked under a token while no thread runs it, and
  * goes to a later fiber once it is over. A thread's own stack is parked in the same way. */
-#ifndef MANAGER_FIBERS_H
-#define MANAGER_FIBERS_H
+#ifndef MANAGER_EVENTS_FIBERS_H
+#define MANAGER_EVENTS_FIBERS_H
 
 #include "manager/drain/decoder.h"
 

@@ -11,7 +11,7 @@
 #include "manager/timeline/pending_annotations.h"
 #include "manager/util/locked.h"
 
-enum { MOST_LOOSE_ENDS = 1 << 16 };
+enum { MAX_LOOSE_ENDS = 1 << 16 };
 
 struct flow_point {
     struct label *label;
@@ -157,7 +157,7 @@ static void apply(struct provider *provider, const struct step *step)
         g_ptr_array_add(flows->loose, g_atomic_rc_box_acquire(point));
     point_unref(point->wants_effect ? pending_push(&flows->causes, point->own_slice, point)
                                     : point);
-    if (flows->loose->len >= MOST_LOOSE_ENDS)
+    if (flows->loose->len >= MAX_LOOSE_ENDS)
         join_processes(recording);
 }
 

@@ -1,7 +1,7 @@
 /* A program's flows. Each two events in a row make an arrow, which is kept or left out by its
  * length, together with the slices at both its ends. Safe on any thread. */
-#ifndef MANAGER_FLOWS_H
-#define MANAGER_FLOWS_H
+#ifndef MANAGER_EVENTS_FLOWS_H
+#define MANAGER_EVENTS_FLOWS_H
 
 #include "manager/drain/decoder.h"
 #include "manager/timeline/annotation.h"

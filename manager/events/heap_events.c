@@ -10,13 +10,14 @@
 
 void heap_catch_up(struct provider *provider, uint64_t time)
 {
-    const struct periods *periods = provider->recording->periods;
-    const uint32_t latest = periods->latest;
+    const struct intervals *intervals = provider->recording->intervals;
+    const uint32_t latest = intervals->latest;
 
-    if (G_LIKELY(provider->heap->period == latest) || time < periods_find(periods, latest)->start)
+    if (G_LIKELY(provider->heap->interval == latest) ||
+        time < intervals_find(intervals, latest)->start)
         return;
-    provider->heap->period = latest;
-    heap_forget_blocks(provider->heap, periods_find(periods, latest)->start);
+    provider->heap->interval = latest;
+    heap_forget_blocks(provider->heap, intervals_find(intervals, latest)->start);
 }
 
 static void apply_allocation(struct provider *provider, const struct step *step)
@@ -70,13 +71,13 @@ void on_free(struct decoder *decoder, const struct event *event)
     }
     /* Among samples, there is no telling whether the thread allocated in between. */
     const bool is_short_lived = event->value == decoder->stack.track->latest_block &&
-                                !decoder->provider->orders.heap_sample_bytes;
+                                !decoder->provider->config.heap_sample_bytes;
     struct step *step = decoder_add_step(decoder, event);
     step->apply = event->kind == EVENT_FREE   ? apply_free
                   : event->kind == EVENT_MOVE ? apply_move
                                               : apply_failed_move;
     step->words[0] = event->value | (is_short_lived ? SHORT_LIVED : 0);
-    step->pointer = decoder->steps; /* which stands for the lane */
+    step->pointer = decoder->steps; /* which stands for the buffer */
 }
 
 bool heap_origin_of(struct provider *provider, uint64_t address, const struct stack **stack,

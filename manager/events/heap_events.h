@@ -1,6 +1,6 @@
 /* From a provider's heap events to its heap, and from that to the timeline. */
-#ifndef MANAGER_HEAP_EVENTS_H
-#define MANAGER_HEAP_EVENTS_H
+#ifndef MANAGER_EVENTS_HEAP_EVENTS_H
+#define MANAGER_EVENTS_HEAP_EVENTS_H
 
 #include "manager/drain/decoder.h"
 

@@ -10,7 +10,7 @@
 #include "protocol/categories.h"
 
 /* Past this many, the process with the smallest peak is added to the rest. */
-enum { MOST_HEAPS = 500 };
+enum { MAX_HEAPS = 500 };
 
 struct heaps {
     GPtrArray *ended;
@@ -38,7 +38,7 @@ static void inherit(struct provider *child, const struct provider *parent)
     for (guint i = 0; i < parent->streams->len; i++)
         stream_drain(parent->streams->pdata[i], true);
     LOCKED((GMutex *)&parent->sequencer.lock);
-    child->heap->period = parent->heap->period;
+    child->heap->interval = parent->heap->interval;
     heap_inherit(child->heap, parent->heap, timebase_now(child->recording->timebase));
 }
 
@@ -46,10 +46,10 @@ void heaps_start(struct provider *provider, const struct provider *parent)
 {
     const size_t spans = heap_counter_spans(provider->recording);
 
-    provider->heap = heap_new(provider->process, provider->orders.heap_sample_bytes, spans);
-    provider->heap->period = provider->recording->periods->latest;
+    provider->heap = heap_new(provider->process, provider->config.heap_sample_bytes, spans);
+    provider->heap->interval = provider->recording->intervals->latest;
     provider->resident = resident_new(provider, spans);
-    if (parent && parent->orders.categories & category_bit(CATEGORY_HEAP))
+    if (parent && parent->config.categories & category_bit(CATEGORY_HEAP))
         inherit(provider, parent);
 }
 
@@ -91,7 +91,7 @@ static void retire(struct heaps *heaps, struct heap *heap, struct notes *notes)
     guint smallest = 0;
 
     g_ptr_array_add(heaps->ended, heap_ref(heap));
-    if (heaps->ended->len <= MOST_HEAPS)
+    if (heaps->ended->len <= MAX_HEAPS)
         return;
     for (guint i = 1; i < heaps->ended->len; i++)
         if (heap_at(heaps, i)->peak_bytes < heap_at(heaps, smallest)->peak_bytes)

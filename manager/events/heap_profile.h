@@ -1,6 +1,6 @@
 /* The heaps of a session, from the start of each provider to the profile. For the main thread. */
-#ifndef MANAGER_HEAPS_H
-#define MANAGER_HEAPS_H
+#ifndef MANAGER_EVENTS_HEAP_PROFILE_H
+#define MANAGER_EVENTS_HEAP_PROFILE_H
 
 #include "analysis/profile/profile.h"
 
@@ -10,7 +10,8 @@ struct code;
 struct heaps *heaps_new(void);
 void heaps_free(struct heaps *heaps);
 
-/* For a provider that has its orders. `parent` is the one that is about to fork it, or NULL. */
+/* For a provider that has its configuration. `parent` is the one that is about to fork it, or NULL.
+ */
 void heaps_start(struct provider *provider, const struct provider *parent);
 
 /* Lets go of what heaps_start gave it, whether or not it has ended. */

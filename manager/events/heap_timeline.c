@@ -6,8 +6,8 @@
 
 enum {
     BUDGET_PER_SPAN = 800, /* three points a span, two counters a process, and room for a few */
-    MOST_SPANS = 1 << 18,
-    MOST_LEAKED_OBJECTS = 10000, /* of one process; the profile has them all */
+    MAX_SPANS = 1 << 18,
+    MAX_LEAKED_OBJECTS = 10000, /* of one process; the profile has them all */
 };
 
 /* When the counters' share runs out, the smallest changes go first, and these last. */
@@ -16,7 +16,7 @@ enum {
 
 size_t heap_counter_spans(const struct recording *recording)
 {
-    return MIN(recording->budget / BUDGET_PER_SPAN, MOST_SPANS);
+    return MIN(recording->budget / BUDGET_PER_SPAN, MAX_SPANS);
 }
 
 /* These belong to the process, so they go on a track that has no calls and names no thread. */
@@ -81,11 +81,11 @@ static int larger_first(const void *left, const void *right)
 
 static void drop_smallest(struct leaks *leaks)
 {
-    if (leaks->largest->len <= MOST_LEAKED_OBJECTS)
+    if (leaks->largest->len <= MAX_LEAKED_OBJECTS)
         return;
     g_array_sort(leaks->largest, larger_first);
-    leaks->least_size = g_array_index(leaks->largest, struct block, MOST_LEAKED_OBJECTS).size + 1;
-    g_array_set_size(leaks->largest, MOST_LEAKED_OBJECTS);
+    leaks->least_size = g_array_index(leaks->largest, struct block, MAX_LEAKED_OBJECTS).size + 1;
+    g_array_set_size(leaks->largest, MAX_LEAKED_OBJECTS);
 }
 
 static void consider_leak(void *context, const struct block *block)
@@ -96,7 +96,7 @@ static void consider_leak(void *context, const struct block *block)
         block->site->is_kept_by_runtime)
         return;
     g_array_append_vals(leaks->largest, block, 1);
-    if (leaks->largest->len == 2 * MOST_LEAKED_OBJECTS)
+    if (leaks->largest->len == 2 * MAX_LEAKED_OBJECTS)
         drop_smallest(leaks);
 }
 

@@ -1,6 +1,6 @@
 /* What a process's memory puts on the timeline: counters, and objects for blocks. */
-#ifndef MANAGER_HEAP_MARKS_H
-#define MANAGER_HEAP_MARKS_H
+#ifndef MANAGER_EVENTS_HEAP_TIMELINE_H
+#define MANAGER_EVENTS_HEAP_TIMELINE_H
 
 #include "manager/profile/heap.h"
 #include "manager/state/provider.h"

@@ -6,7 +6,7 @@
 #include "manager/profile/stack_export.h"
 
 /* Further into a block, an object is one of an array, and they share a name. */
-enum { NAMED_OFFSETS = 4096, MOST_CACHED = 4096 };
+enum { NAMED_OFFSETS = 4096, MAX_CACHED = 4096 };
 
 static const char *name_variable(struct provider *provider, uint64_t address, uint64_t ticks)
 {
@@ -50,7 +50,7 @@ static const char *name_block(struct provider *provider, GHashTable *cache, uint
 
     g_autofree char *text = describe_block(provider->recording->code, stack, offset);
     name = wait_profile_name(provider->recording->waits, text);
-    if (g_hash_table_size(cache) == MOST_CACHED)
+    if (g_hash_table_size(cache) == MAX_CACHED)
         g_hash_table_remove_all(cache);
     g_hash_table_insert(cache, key, (void *)name);
     return name;

@@ -1,5 +1,5 @@
-#ifndef MANAGER_OBJECT_NAMES_H
-#define MANAGER_OBJECT_NAMES_H
+#ifndef MANAGER_EVENTS_OBJECT_NAMES_H
+#define MANAGER_EVENTS_OBJECT_NAMES_H
 
 #include "manager/state/provider.h"
 

@@ -1,7 +1,7 @@
 /* After a gap in a track, a context opens the calls that the thread is inside. This does the same
  * for its annotated durations, and gives back their true starts to the spans that TRIGGER times. */
-#ifndef MANAGER_OPEN_SPANS_H
-#define MANAGER_OPEN_SPANS_H
+#ifndef MANAGER_EVENTS_OPEN_SPANS_H
+#define MANAGER_EVENTS_OPEN_SPANS_H
 
 #include "manager/drain/decoder.h"
 

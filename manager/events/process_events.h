@@ -1,6 +1,6 @@
 /* The handlers for the two ends of the arrow from a parent to its child process. */
-#ifndef MANAGER_PROCESS_EVENTS_H
-#define MANAGER_PROCESS_EVENTS_H
+#ifndef MANAGER_EVENTS_PROCESS_EVENTS_H
+#define MANAGER_EVENTS_PROCESS_EVENTS_H
 
 #include "manager/drain/decoder.h"
 

@@ -22,7 +22,7 @@ void resident_read(struct resident *resident)
     g_autofree char *path = g_strdup_printf("/proc/%d/status", provider->pid);
     g_autofree char *status = NULL;
 
-    if (!(provider->orders.categories & category_bit(CATEGORY_HEAP)) ||
+    if (!(provider->config.categories & category_bit(CATEGORY_HEAP)) ||
         !g_file_get_contents(path, &status, NULL, NULL))
         return;
     const uint64_t now = timebase_now(provider->recording->timebase);
@@ -47,12 +47,12 @@ static void set_timer(struct resident *resident)
     const uint64_t age_ms =
         (clock_ns(CLOCK_MONOTONIC) - resident->provider->granted_ns) / NS_PER_MS;
     /* The flight recorder's manager is to be idle from the start. */
-    const guint interval = resident->provider->orders.mode == MODE_CIRCULAR
+    const guint delay_ms = resident->provider->config.mode == MODE_CIRCULAR
                                ? LONGEST_MS
                                : (guint)CLAMP(age_ms / READINGS_PER_AGE, SHORTEST_MS, LONGEST_MS);
 
     resident->timer =
-        g_timeout_add(interval * (1 + watched / PROCESSES_AT_FULL_RATE), on_timer, resident);
+        g_timeout_add(delay_ms * (1 + watched / PROCESSES_AT_FULL_RATE), on_timer, resident);
 }
 
 static gboolean on_timer(void *context)

@@ -1,7 +1,7 @@
 /* The resident size of a process, read from /proc on the main loop's timer. Shared memory is left
  * out, because the session's buffers are in it. */
-#ifndef MANAGER_RESIDENT_H
-#define MANAGER_RESIDENT_H
+#ifndef MANAGER_EVENTS_RESIDENT_H
+#define MANAGER_EVENTS_RESIDENT_H
 
 #include "manager/timeline/series.h"
 

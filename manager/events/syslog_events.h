@@ -1,5 +1,5 @@
-#ifndef MANAGER_SYSLOG_EVENTS_H
-#define MANAGER_SYSLOG_EVENTS_H
+#ifndef MANAGER_EVENTS_SYSLOG_EVENTS_H
+#define MANAGER_EVENTS_SYSLOG_EVENTS_H
 
 #include "manager/drain/decoder.h"
 

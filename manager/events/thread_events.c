@@ -20,7 +20,7 @@ static void attach_thread(struct decoder *decoder, const struct context_payload 
 static uint64_t time_of_context(const struct decoder *decoder, const struct event *event)
 {
     const struct context_payload *context = event->payload;
-    const uint64_t start = periods_find(decoder->recording->periods, context->period)->start;
+    const uint64_t start = intervals_find(decoder->recording->intervals, context->interval)->start;
 
     if (!context->resumes || event->value == 0 || start < decoder->provider->granted_ns)
         return event->time;
@@ -37,8 +37,8 @@ void on_context(struct decoder *decoder, const struct event *event)
         decoder->damaged_slots++;
         return;
     }
-    decoder->period.is_skipped = context->period < decoder->period.least;
-    if (decoder->period.is_skipped)
+    decoder->interval.is_skipped = context->interval < decoder->interval.least;
+    if (decoder->interval.is_skipped)
         return;
     const uint64_t time = time_of_context(decoder, event);
     if (!writer->is_known || writer->tid != context->tid ||
@@ -49,21 +49,22 @@ void on_context(struct decoder *decoder, const struct event *event)
         writer->tid = context->tid;
         writer->thread_serial = context->thread_serial;
         attach_thread(decoder, context);
-        decoder->period.track_began = time;
-    } else if (decoder->stack.track && context->period != decoder->period.number) {
+        decoder->interval.track_began = time;
+    } else if (decoder->stack.track && context->interval != decoder->interval.number) {
         decoder_end_open_calls(decoder, time);
     }
-    decoder->period.number = context->period;
+    decoder->interval.number = context->interval;
     decoder->stack.min_duration_ns =
-        periods_min_duration(decoder->recording->periods, context->period);
+        intervals_min_duration(decoder->recording->intervals, context->interval);
     fibers_settle(decoder, context->on_fiber != 0, time);
     if (!decoder->stack.track)
         attach_thread(decoder, context);
     struct track *track = decoder->stack.track;
     if (!context->on_fiber)
         track_set_name(track, context->name);
-    const uint64_t period_start = periods_find(decoder->recording->periods, context->period)->start;
-    track->gap.start = track->time > 0 ? next_time(track->time, time) : MIN(period_start, time);
+    const uint64_t interval_start =
+        intervals_find(decoder->recording->intervals, context->interval)->start;
+    track->gap.start = track->time > 0 ? next_time(track->time, time) : MIN(interval_start, time);
     track->time = next_time(track->time, time);
     track->gap.unbroken_depth =
         call_stack_become(&decoder->stack, context->functions,

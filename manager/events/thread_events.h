@@ -1,6 +1,6 @@
 /* The events about threads themselves. */
-#ifndef MANAGER_THREAD_EVENTS_H
-#define MANAGER_THREAD_EVENTS_H
+#ifndef MANAGER_EVENTS_THREAD_EVENTS_H
+#define MANAGER_EVENTS_THREAD_EVENTS_H
 
 #include "manager/drain/decoder.h"
 

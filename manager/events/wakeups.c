@@ -258,7 +258,7 @@ static void count(struct wait_profile *waits, const struct wait *wait, const cha
         wait->kind == WAIT_THREAD && wait->cause && wait->cause->ticks < wait->ticks;
 
     if (wait->is_stuck)
-        wait_profile_add_stuck(waits, &site, wait->period,
+        wait_profile_add_stuck(waits, &site, wait->interval,
                                &(struct profile_stuck){wait->thread.pid, wait->thread.tid, owner,
                                                        .wait_ns = wait->ns});
     else if (!had_ended_before)

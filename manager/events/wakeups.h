@@ -2,8 +2,8 @@
  *
  * These are steps for a process's sequencer: `words[0]` is the object's address, and `pointer` is
  * what each says, which it takes over. An object is known only while someone waits for it. */
-#ifndef MANAGER_HANDOVERS_H
-#define MANAGER_HANDOVERS_H
+#ifndef MANAGER_EVENTS_WAKEUPS_H
+#define MANAGER_EVENTS_WAKEUPS_H
 
 #include "manager/profile/stack_table.h"
 #include "manager/state/sequencer.h"
@@ -33,7 +33,7 @@ struct wait {
     /* Set before wait_ended. */
     int64_t result;
     bool is_stuck;
-    uint32_t period; /* see wait_profile_add_stuck */
+    uint32_t interval; /* see wait_profile_add_stuck */
     uint64_t ns;
     struct mark *mark; /* NULL if the timeline has no room */
 

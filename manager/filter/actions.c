@@ -205,9 +205,9 @@ void actions_follow_muting(struct actions *actions)
             mute(actions, &g_array_index(actions->loaded, struct mapping, i), next);
 }
 
-void actions_show(const struct actions *actions, struct lane *lane)
+void actions_show(const struct actions *actions, struct thread_buffer *buffer)
 {
     const bool is_in_force = actions->table && is_needed(actions);
 
-    lane->action_table = is_in_force ? arena_offset(actions->arena, actions->table) : 0;
+    buffer->action_table = is_in_force ? arena_offset(actions->arena, actions->table) : 0;
 }

@@ -1,7 +1,7 @@
 /* The manager's end of one provider's table of actions (protocol/actions.h). It follows the
  * recording's rules and muted functions through the modules that the provider has loaded. */
-#ifndef MANAGER_ACTIONS_H
-#define MANAGER_ACTIONS_H
+#ifndef MANAGER_FILTER_ACTIONS_H
+#define MANAGER_FILTER_ACTIONS_H
 
 #include "manager/modules/address_space.h"
 #include "manager/shm/arena.h"
@@ -18,13 +18,14 @@ void actions_free(struct actions *actions);
 void actions_load(struct actions *actions, const struct mapping *mapping);
 void actions_unload(struct actions *actions, uint64_t start);
 
-/* After the recording's rules were replaced. Then show it to every lane, and give them orders. */
+/* After the recording's rules were replaced. Then show it to every buffer, and give them
+ * configuration. */
 void actions_follow_rules(struct actions *actions);
 
 /* Hides the functions that have been muted since the last call. Safe on any thread. */
 void actions_follow_muting(struct actions *actions);
 
-/* Tells a lane where the table is, or that none is in force. */
-void actions_show(const struct actions *actions, struct lane *lane);
+/* Tells a buffer where the table is, or that none is in force. */
+void actions_show(const struct actions *actions, struct thread_buffer *buffer);
 
 #endif

@@ -10,7 +10,7 @@ enum {
     WRAPPER_DIVISOR = 10,  /* of the threshold, for a wrapper's own time */
     /* With calls further apart than this on average, the hooks cost nothing worth saving. */
     HOT_INTERVAL_NS = 1000000,
-    REST_AFTER_REVIEW = 10, /* times as long as it took */
+    REST_AFTER_UPDATE = 10, /* times as long as it took */
 };
 
 struct thresholds {
@@ -21,7 +21,7 @@ struct muting {
     GMutex lock;
     bool is_on;
     struct thresholds thresholds;
-    uint64_t began_ns, next_review_ns;
+    uint64_t began_ns, next_update_ns;
     GPtrArray *chosen;     /* of struct function */
     GHashTable *confirmed; /* each of those, to whether it is */
 };
@@ -129,7 +129,7 @@ static void choose(struct muting *muting, const struct shard *shard, struct thre
     }
 }
 
-void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
+void muting_update(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
                    uint64_t watched_ns)
 {
     if (!muting->is_on)
@@ -138,13 +138,13 @@ void muting_review(struct muting *muting, const struct shard *shard, uint64_t pr
     const uint64_t now = clock_ns(CLOCK_MONOTONIC);
     struct thresholds thresholds = muting->thresholds;
 
-    if (now < muting->next_review_ns)
+    if (now < muting->next_update_ns)
         return;
     const uint64_t cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     watched_ns = MIN(watched_ns, now - muting->began_ns);
     thresholds.calls = MAX(thresholds.calls, watched_ns / HOT_INTERVAL_NS);
     choose(muting, shard, thresholds, probe_ns);
-    muting->next_review_ns = now + REST_AFTER_REVIEW * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu);
+    muting->next_update_ns = now + REST_AFTER_UPDATE * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu);
 }
 
 const struct function *muting_chosen(struct muting *muting, guint number)

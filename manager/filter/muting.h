@@ -1,7 +1,7 @@
 /* MUTE=auto: chooses the functions that have proved hot and tiny. A choice holds for the rest of
  * the session, in every process that has the function. Safe on any thread. */
-#ifndef MANAGER_MUTING_H
-#define MANAGER_MUTING_H
+#ifndef MANAGER_FILTER_MUTING_H
+#define MANAGER_FILTER_MUTING_H
 
 #include "manager/profile/profile_shard.h"
 
@@ -14,7 +14,7 @@ void muting_free(struct muting *muting);
 
 /* Chooses from what a borrowed shard has counted over `watched_ns`, where the hooks cost `probe_ns`
  * a call. It takes care not to look too often. */
-void muting_review(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
+void muting_update(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
                    uint64_t watched_ns);
 
 /* Those chosen are numbered in order from 0; NULL past the last. */

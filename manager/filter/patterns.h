@@ -1,6 +1,6 @@
 /* Globs that choose functions: by name, or with `file:` or `module:` by where they are. */
-#ifndef MANAGER_PATTERNS_H
-#define MANAGER_PATTERNS_H
+#ifndef MANAGER_FILTER_PATTERNS_H
+#define MANAGER_FILTER_PATTERNS_H
 
 #include <glib.h>
 #include <stdbool.h>

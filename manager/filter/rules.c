@@ -5,7 +5,7 @@
 #include "protocol/trigger_list.h"
 #include "symbolizer/machine_code.h"
 
-enum { MOST_NAMED_PATTERNS = 5 };
+enum { MAX_NAMED_PATTERNS = 5 };
 
 struct rule {
     const char *setting;
@@ -177,14 +177,14 @@ static void report_rule(const struct rule *rule, struct notes *notes)
         return;
     g_string_printf(text, NOTE_WARNING "no function matches the %s pattern%s", rule->setting,
                     unmatched->len > 1 ? "s" : "");
-    for (guint i = 0; i < MIN(unmatched->len, MOST_NAMED_PATTERNS); i++) {
+    for (guint i = 0; i < MIN(unmatched->len, MAX_NAMED_PATTERNS); i++) {
         g_autofree char *shown = g_utf8_make_valid(unmatched->pdata[i], -1);
         if (g_utf8_strlen(shown, -1) > 100)
             g_stpcpy(g_utf8_offset_to_pointer(shown, 97), "...");
         g_string_append_printf(text, "%s '%s'", i > 0 ? "," : "", shown);
     }
-    if (unmatched->len > MOST_NAMED_PATTERNS)
-        g_string_append_printf(text, " and %u more", unmatched->len - MOST_NAMED_PATTERNS);
+    if (unmatched->len > MAX_NAMED_PATTERNS)
+        g_string_append_printf(text, " and %u more", unmatched->len - MAX_NAMED_PATTERNS);
     notes_add(notes, text->str, 0);
 }
 

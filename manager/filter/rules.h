@@ -1,7 +1,7 @@
 /* What the settings say about particular functions, resolved to addresses a module at a time. For
  * the main thread. */
-#ifndef MANAGER_RULES_H
-#define MANAGER_RULES_H
+#ifndef MANAGER_FILTER_RULES_H
+#define MANAGER_FILTER_RULES_H
 
 #include "manager/modules/symbol_registry.h"
 #include "manager/util/diagnostics.h"

@@ -3,8 +3,8 @@
  * An address can only change its meaning when a module is unloaded, so unloads divide the life of a
  * process into eras. Within one era, whatever was learned about an address may be cached under the
  * era's id, which is unique in the session. Safe on any thread. */
-#ifndef MANAGER_ADDRESS_SPACE_H
-#define MANAGER_ADDRESS_SPACE_H
+#ifndef MANAGER_MODULES_ADDRESS_SPACE_H
+#define MANAGER_MODULES_ADDRESS_SPACE_H
 
 #include <stdbool.h>
 #include <stdint.h>

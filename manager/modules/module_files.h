@@ -1,7 +1,7 @@
 /* Opens the files that a process has loaded, while it waits: by the time their names are wanted
  * they may have been deleted or rebuilt. */
-#ifndef MANAGER_MODULE_FILES_H
-#define MANAGER_MODULE_FILES_H
+#ifndef MANAGER_MODULES_MODULE_FILES_H
+#define MANAGER_MODULES_MODULE_FILES_H
 
 #include <sys/types.h>
 

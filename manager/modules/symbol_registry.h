@@ -1,7 +1,7 @@
 /* The modules and functions of a whole session, each known once however many processes map it.
  * They live as long as the session. Safe on any thread. */
-#ifndef MANAGER_CODE_H
-#define MANAGER_CODE_H
+#ifndef MANAGER_MODULES_SYMBOL_REGISTRY_H
+#define MANAGER_MODULES_SYMBOL_REGISTRY_H
 
 #include <glib.h>
 #include <stdint.h>

@@ -10,7 +10,7 @@
 #include "manager/util/procfs.h"
 
 /* Generated code and damaged events have addresses that no search will find. */
-enum { MOST_FRUITLESS_SEARCHES = 1000 };
+enum { MAX_FRUITLESS_SEARCHES = 1000 };
 
 /* A line of /proc/PID/maps. */
 struct region {
@@ -95,7 +95,7 @@ bool unseen_modules_find(struct address_space *space, struct code *code, pid_t p
 
     if (address_space_find(space, address, ticks, mapping))
         return true;
-    if (address == 0 || fruitless_searches >= MOST_FRUITLESS_SEARCHES)
+    if (address == 0 || fruitless_searches >= MAX_FRUITLESS_SEARCHES)
         return false;
     unseen_modules_add(space, code, pid);
     if (address_space_find(space, address, ticks, mapping))

@@ -1,7 +1,7 @@
 /* Modules that their process never announced: those linked without the C start-up files, and all
  * that are opened by a program with a __gmon_start__ of its own. Safe on any thread. */
-#ifndef MANAGER_UNSEEN_MODULES_H
-#define MANAGER_UNSEEN_MODULES_H
+#ifndef MANAGER_MODULES_UNSEEN_MODULES_H
+#define MANAGER_MODULES_UNSEEN_MODULES_H
 
 #include <sys/types.h>
 

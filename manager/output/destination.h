@@ -1,8 +1,8 @@
 /* Where the trace goes. It is opened when the session starts, so that a folder that is missing or
  * not writable is known before the program runs, and so that it does not matter where the program
  * goes afterwards. */
-#ifndef MANAGER_DESTINATION_H
-#define MANAGER_DESTINATION_H
+#ifndef MANAGER_OUTPUT_DESTINATION_H
+#define MANAGER_OUTPUT_DESTINATION_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -12,7 +12,7 @@
 
 /* With this much room nothing is measured. The margin is for the notes and the file system. */
 enum { AMPLE_BYTES = 256 << 20, AMPLE_BYTES_PER_EVENT = 128, MARGIN_BYTES = 8 << 10 };
-enum { MOST_TRIALS = 4 };
+enum { MAX_TRIALS = 4 };
 
 struct room room_for_file(int fd)
 {
@@ -74,7 +74,7 @@ void room_fit(struct recording *recording, int fd, trace_writer *writer)
     const uint64_t fixed = size_with_calls(recording, 0, writer);
     if (fixed >= goal)
         calls = 0;
-    for (int trial = 0; trial < MOST_TRIALS && calls > 0 && size > goal; trial++) {
+    for (int trial = 0; trial < MAX_TRIALS && calls > 0 && size > goal; trial++) {
         calls = (uint64_t)(0.95 * (double)calls * (double)(goal - fixed) / (double)(size - fixed));
         size = size_with_calls(recording, calls, writer);
     }

@@ -1,6 +1,6 @@
 /* Fits a trace into what the disk and RLIMIT_FSIZE leave, by thinning its timeline. */
-#ifndef MANAGER_ROOM_H
-#define MANAGER_ROOM_H
+#ifndef MANAGER_OUTPUT_DISK_FIT_H
+#define MANAGER_OUTPUT_DISK_FIT_H
 
 #include "manager/state/recording.h"
 

@@ -2,8 +2,8 @@
  * standard error. The manager may hold none of the program's descriptors, so it remembers the name
  * of the terminal or file and opens that again. For a pipe it keeps an O_PATH handle, which is
  * neither a reader nor a writer, and so delays nobody's end of file. */
-#ifndef MANAGER_FIRST_STDERR_H
-#define MANAGER_FIRST_STDERR_H
+#ifndef MANAGER_OUTPUT_FIRST_STDERR_H
+#define MANAGER_OUTPUT_FIRST_STDERR_H
 
 #include <sys/types.h>
 

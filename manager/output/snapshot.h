@@ -3,13 +3,13 @@
  * Writing a trace consumes the recording. So the manager forks, and the copy ends every provider
  * and writes the file in its own time. Rings are frozen only while they are copied, and streaming
  * threads are held up only for the fork. */
-#ifndef MANAGER_SNAPSHOT_H
-#define MANAGER_SNAPSHOT_H
+#ifndef MANAGER_OUTPUT_SNAPSHOT_H
+#define MANAGER_OUTPUT_SNAPSHOT_H
 
 #include "manager/output/destination.h"
 #include "manager/processes/provider_table.h"
 
-enum { MOST_SNAPSHOTS_AT_ONCE = 4 };
+enum { MAX_SNAPSHOTS_AT_ONCE = 4 };
 
 struct snapshot_order {
     /* Either a trace of its own, or the next part of the session's. */

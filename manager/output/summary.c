@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Those that do not fit in the exit message are in the trace. */
-enum { MOST_LOSS_LINES = 8 };
+enum { MAX_LOSS_LINES = 8 };
 
 char *summary_line(const char *format, ...)
 {
@@ -70,10 +70,10 @@ static void add_losses(GString *lines, const struct profile *profile)
     for (guint i = 0; i < profile->notes->len; i++) {
         const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
         g_autofree char *text = describe_note(note);
-        if ((note->lost > 0 || g_str_has_prefix(text, NOTE_WARNING)) && count++ < MOST_LOSS_LINES)
+        if ((note->lost > 0 || g_str_has_prefix(text, NOTE_WARNING)) && count++ < MAX_LOSS_LINES)
             add_line(lines, summary_line("%s", text));
     }
-    if (count > MOST_LOSS_LINES)
+    if (count > MAX_LOSS_LINES)
         add_line(lines, summary_line("more was lost: `fxtprof check` lists it all"));
 }
 

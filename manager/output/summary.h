@@ -1,6 +1,6 @@
 /* What the user is told of a trace. The results are the caller's to free. */
-#ifndef MANAGER_SUMMARY_H
-#define MANAGER_SUMMARY_H
+#ifndef MANAGER_OUTPUT_SUMMARY_H
+#define MANAGER_OUTPUT_SUMMARY_H
 
 #include "analysis/profile/profile.h"
 

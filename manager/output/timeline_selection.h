@@ -1,6 +1,6 @@
 /* The last word on what the timeline holds, and its writing. */
-#ifndef MANAGER_BUDGET_H
-#define MANAGER_BUDGET_H
+#ifndef MANAGER_OUTPUT_TIMELINE_SELECTION_H
+#define MANAGER_OUTPUT_TIMELINE_SELECTION_H
 
 #include "manager/state/recording.h"
 

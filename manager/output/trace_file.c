@@ -37,7 +37,7 @@ static struct profile *build_profile(struct recording *recording)
     shards_export(recording->shards, profile);
     muting_export(recording->muting, profile);
     roster_export(recording->roster, profile);
-    wait_profile_export(recording->waits, recording->code, recording->periods->latest, profile);
+    wait_profile_export(recording->waits, recording->code, recording->intervals->latest, profile);
     heaps_export(recording->heaps, recording->code, profile);
     quotas_report(recording->quotas, recording->notes);
     rules_report(recording->rules, recording->notes);

@@ -1,6 +1,6 @@
 /* Turns a recording into a finished trace. */
-#ifndef MANAGER_TRACE_FILE_H
-#define MANAGER_TRACE_FILE_H
+#ifndef MANAGER_OUTPUT_TRACE_FILE_H
+#define MANAGER_OUTPUT_TRACE_FILE_H
 
 #include "manager/output/destination.h"
 #include "manager/state/recording.h"

@@ -19,22 +19,22 @@ static uint64_t now_ns(const struct providers *providers)
     return timebase_now(providers->recording->timebase);
 }
 
-static struct lane *lane_of(const struct provider *provider, guint index)
+static struct thread_buffer *buffer_of(const struct provider *provider, guint index)
 {
-    return ((struct stream *)provider->streams->pdata[index])->lane;
+    return ((struct stream *)provider->streams->pdata[index])->buffer;
 }
 
 /* The child will return through the calls that its parent was in. */
 static void inherit_shadow_stack(const struct provider *child, const struct provider *parent,
-                                 uint32_t lane_id)
+                                 uint32_t buffer_id)
 {
-    struct lane *to = lane_of(child, 0);
+    struct thread_buffer *to = buffer_of(child, 0);
 
     for (guint i = 0; i < parent->streams->len; i++) {
-        if (((const struct stream *)parent->streams->pdata[i])->id == lane_id) {
-            const uint32_t depth = lane_of(parent, i)->depth;
+        if (((const struct stream *)parent->streams->pdata[i])->id == buffer_id) {
+            const uint32_t depth = buffer_of(parent, i)->depth;
             to->depth = depth;
-            memcpy(to->shadow, lane_of(parent, i)->shadow,
+            memcpy(to->shadow, buffer_of(parent, i)->shadow,
                    MIN(depth, SHADOW_FRAMES) * sizeof *to->shadow);
         }
     }
@@ -55,7 +55,7 @@ struct provider *lineage_expect_child(struct providers *providers, const struct 
     if (request->has_image)
         child->awaited = image_new(&request->image, parent->pid, now_ns(providers));
     else
-        inherit_shadow_stack(child, parent, request->lane_id);
+        inherit_shadow_stack(child, parent, request->buffer_id);
     return child;
 }
 
@@ -206,7 +206,7 @@ static bool is_certain_not_to_join(const struct provider *provider)
     return !maps || !strstr(maps, LIBRARY_NAME);
 }
 
-static void review(struct providers *providers, struct provider *provider)
+static void update(struct providers *providers, struct provider *provider)
 {
     const uint64_t patience = PATIENCE_SECONDS * NS_PER_SECOND;
 
@@ -218,12 +218,12 @@ static void review(struct providers *providers, struct provider *provider)
         providers_remove(providers, provider, STATUS_UNKNOWN);
 }
 
-void lineage_review(struct providers *providers)
+void lineage_update(struct providers *providers)
 {
     g_autoptr(GList) all = g_hash_table_get_values(providers->by_id);
 
     for (const GList *next = all; next; next = next->next)
-        review(providers, next->data);
+        update(providers, next->data);
 }
 
 void lineage_note_absent_root(struct providers *providers, pid_t pid, const char *path)

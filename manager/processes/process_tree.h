@@ -4,8 +4,8 @@
  * Every child has a provider before it exists. A forked child takes that over. For a spawned one it
  * only holds the place, until the new image joins through the socket; and so does the provider of
  * an image that has called exec. Such a provider is said to await an image. */
-#ifndef MANAGER_LINEAGE_H
-#define MANAGER_LINEAGE_H
+#ifndef MANAGER_PROCESSES_PROCESS_TREE_H
+#define MANAGER_PROCESSES_PROCESS_TREE_H
 
 #include "manager/processes/provider_table.h"
 
@@ -32,7 +32,7 @@ void lineage_succeed(struct providers *providers, struct provider *provider, pid
 int lineage_note_death(struct providers *providers, struct provider *provider, int status);
 
 /* Stops waiting for the children and images that will not come. */
-void lineage_review(struct providers *providers);
+void lineage_update(struct providers *providers);
 
 /* Says why the first program of a session, started as `path`, never joined it. */
 void lineage_note_absent_root(struct providers *providers, pid_t pid, const char *path);

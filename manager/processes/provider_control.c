@@ -20,33 +20,33 @@ bool switchboard_allows(const struct providers *providers, const struct provider
              category_list_allows(providers->more_categories, category)));
 }
 
-void switchboard_set_orders(const struct providers *providers, struct provider *provider)
+void switchboard_set_config(const struct providers *providers, struct provider *provider)
 {
-    struct orders *orders = &provider->orders;
+    struct thread_config *config = &provider->config;
 
-    orders->period = providers->recording->periods->latest;
-    orders->clearings = providers->clearings;
-    orders->categories = providers->is_recording ? category_bit(CATEGORY_ANY) : 0;
+    config->interval = providers->recording->intervals->latest;
+    config->clearings = providers->clearings;
+    config->categories = providers->is_recording ? category_bit(CATEGORY_ANY) : 0;
     for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
         if (switchboard_allows(providers, provider, CATEGORY_NAMES[category]))
-            orders->categories |= category_bit(category);
+            config->categories |= category_bit(category);
 }
 
 void switchboard_follow_scheduling(const struct provider *provider)
 {
     if (provider->pid && provider->state != PROVIDER_ENDED &&
-        provider->orders.categories & category_bit(CATEGORY_SCHED))
+        provider->config.categories & category_bit(CATEGORY_SCHED))
         scheduling_follow(provider->recording->scheduling, provider->pid);
 }
 
-static void give_orders(void *id, void *value, void *providers)
+static void send_config(void *id, void *value, void *providers)
 {
     struct provider *provider = value;
 
     (void)id;
-    switchboard_set_orders(providers, provider);
+    switchboard_set_config(providers, provider);
     for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->streams->len; i++)
-        stream_give_orders(provider->streams->pdata[i], &provider->orders);
+        stream_send_config(provider->streams->pdata[i], &provider->config);
     switchboard_follow_scheduling(provider);
 }
 
@@ -58,8 +58,8 @@ static void follow_rules(void *id, void *value, void *providers)
         return;
     actions_follow_rules(provider->actions);
     for (guint i = 0; i < provider->streams->len; i++)
-        actions_show(provider->actions, ((struct stream *)provider->streams->pdata[i])->lane);
-    give_orders(id, provider, providers);
+        actions_show(provider->actions, ((struct stream *)provider->streams->pdata[i])->buffer);
+    send_config(id, provider, providers);
 }
 
 void switchboard_replace_rules(struct providers *providers, struct rules *rules)
@@ -95,13 +95,13 @@ void switchboard_start(struct providers *providers, const char *more_categories)
         recording->run.start_ns = now;
     recording->has_begun = true;
     recording->run.window_only |= providers->unfinished > 0;
-    periods_begin(recording->periods, now, recording->settings->min_duration_ns);
+    intervals_begin(recording->intervals, now, recording->settings->min_duration_ns);
     recording->min_duration_ns =
         MAX(recording->min_duration_ns, recording->settings->min_duration_ns);
     g_free(providers->more_categories);
     providers->more_categories = additions_that_fit(providers->categories, more_categories);
     providers->is_recording = true;
-    g_hash_table_foreach(providers->by_id, give_orders, providers);
+    g_hash_table_foreach(providers->by_id, send_config, providers);
 }
 
 static void note_if_idle(void *stream, void *unused)
@@ -111,17 +111,17 @@ static void note_if_idle(void *stream, void *unused)
         stream_note_if_idle(stream);
 }
 
-static void end_period(void *stream, void *unused)
+static void end_interval(void *stream, void *unused)
 {
     (void)unused;
-    stream_end_period(stream);
+    stream_end_interval(stream);
 }
 
-/* No lane speaks for a stack that is parked. */
+/* No buffer speaks for a stack that is parked. */
 static void end_fibers(void *id, void *provider, void *unused)
 {
     (void)id, (void)unused;
-    fibers_end_all(provider, PERIOD_GOES_ON);
+    fibers_end_all(provider, INTERVAL_GOES_ON);
 }
 
 void switchboard_stop(struct providers *providers)
@@ -130,12 +130,12 @@ void switchboard_stop(struct providers *providers)
 
     providers_each_stream(providers, note_if_idle, NULL);
     providers->is_recording = false;
-    g_hash_table_foreach(providers->by_id, give_orders, providers);
+    g_hash_table_foreach(providers->by_id, send_config, providers);
     scheduling_stop(recording->scheduling);
-    periods_end(recording->periods, timebase_now(recording->timebase));
+    intervals_end(recording->intervals, timebase_now(recording->timebase));
     recording->run.window_only |= providers->unfinished > 0;
     workers_pause(providers->workers);
-    providers_each_stream(providers, end_period, NULL);
+    providers_each_stream(providers, end_interval, NULL);
     g_hash_table_foreach(providers->by_id, end_fibers, NULL);
     workers_resume(providers->workers);
 }
@@ -143,7 +143,7 @@ void switchboard_stop(struct providers *providers)
 void switchboard_close(struct providers *providers)
 {
     atomic_store(&arena_control(providers->arena)->closed, SESSION_IS_CLOSED);
-    g_hash_table_foreach(providers->by_id, give_orders, providers);
+    g_hash_table_foreach(providers->by_id, send_config, providers);
 }
 
 static void forget_stream(void *stream, void *unused)
@@ -167,7 +167,7 @@ void switchboard_clear(struct providers *providers)
     providers_each_stream(providers, forget_stream, NULL);
     g_hash_table_foreach(providers->by_id, forget_provider, NULL);
     recording_forget(providers->recording);
-    providers->recording->run.window_only = providers->orders.mode == MODE_CIRCULAR;
+    providers->recording->run.window_only = providers->config.mode == MODE_CIRCULAR;
     providers->clearings++;
     workers_resume(providers->workers);
 }

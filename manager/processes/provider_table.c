@@ -12,12 +12,13 @@
 #include "manager/state/image.h"
 
 enum {
-    /* In an arena that a limit on address space has made small, a lane takes at most this share. */
-    LANES_IN_SMALL_ARENA = 256,
+    /* In an arena that a limit on address space has made small, a buffer takes at most this share.
+     */
+    BUFFERS_IN_SMALL_ARENA = 256,
     SHARES_OF_ADDRESS_SPACE = 64,
     /* Dead processes leave the window, oldest first, once their rings number more than this. */
-    MOST_DEPARTED_LANES = 64,
-    MOST_PAST_STATISTICS = 1000,
+    MAX_DEPARTED_BUFFERS = 64,
+    MAX_PAST_STATISTICS = 1000,
 };
 
 static void on_process_death(void *context, pid_t pid, int status)
@@ -30,21 +31,22 @@ static void on_process_death(void *context, pid_t pid, int status)
     providers->on_death(providers->context, pid, status);
 }
 
-/* A busy thread fills half of the usual buffer in under two milliseconds, and a worker is often
- * held up for longer. Only these buffers start small and grow, so only they can afford more. */
+/* A busy thread fills sub-buffer of the usual buffer in under two milliseconds, and a worker is
+ * often held up for longer. Only these buffers start small and grow, so only they can afford more.
+ */
 static uint64_t automatic_buffer_bytes(const struct arena *arena, const struct settings *settings)
 {
     const uint64_t usual = 4 << 20, ample = 8 << 20;
     const bool grows = settings->mode == MODE_STREAMING && settings->overflow == OVERFLOW_WAIT;
 
-    return grows && arena->size / MAX_LANES > ample ? ample : usual;
+    return grows && arena->size / MAX_BUFFERS > ample ? ample : usual;
 }
 
-static uint32_t half_slots_for(const struct arena *arena, const struct settings *settings,
-                               uint64_t wanted)
+static uint32_t subbuffer_slots_for(const struct arena *arena, const struct settings *settings,
+                                    uint64_t wanted)
 {
     const uint64_t asked = wanted == BUFFER_AUTO ? automatic_buffer_bytes(arena, settings) : wanted;
-    const uint64_t bytes = MAX(MIN(asked, arena->size / LANES_IN_SMALL_ARENA), MIN_BUFFER_BYTES);
+    const uint64_t bytes = MAX(MIN(asked, arena->size / BUFFERS_IN_SMALL_ARENA), MIN_BUFFER_BYTES);
 
     return (uint32_t)(bytes / 2 / sizeof(struct slot));
 }
@@ -60,9 +62,9 @@ struct providers *providers_new(struct recording *recording, struct arena *arena
         .arena = arena,
         .workers = workers_new(arena_control(arena)),
         .watch = process_watch_new(on_process_death, providers),
-        .orders = {0, (uint32_t)settings->mode, (uint32_t)settings->overflow,
+        .config = {0, (uint32_t)settings->mode, (uint32_t)settings->overflow,
                    .heap_sample_bytes = (uint32_t)settings->heap_sample},
-        .half_slots = half_slots_for(arena, settings, settings->buffer_bytes),
+        .subbuffer_slots = subbuffer_slots_for(arena, settings, settings->buffer_bytes),
         .categories = settings->categories,
         .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)provider_free),
         .by_pid = g_hash_table_new(NULL, NULL),
@@ -79,7 +81,7 @@ static void release_rings(void *id, void *value, void *unused)
     (void)id, (void)unused;
     for (guint i = 0; i < provider->streams->len; i++) {
         const struct stream *stream = provider->streams->pdata[i];
-        ring_release(stream->lane, stream->half_slots);
+        ring_release(stream->buffer, stream->subbuffer_slots);
     }
 }
 
@@ -103,39 +105,40 @@ struct provider *providers_find(const struct providers *providers, uint32_t id)
     return g_hash_table_lookup(providers->by_id, GUINT_TO_POINTER(id));
 }
 
-/* Under a limit on address space, each lane is smaller than the last, so that together they leave
+/* Under a limit on address space, each buffer is smaller than the last, so that together they leave
  * the program nearly all of it. */
-static void fit_lanes_to_limit(struct provider *provider)
+static void fit_buffers_to_limit(struct provider *provider)
 {
     struct rlimit limit;
 
     if (!provider->pid || prlimit(provider->pid, RLIMIT_AS, NULL, &limit) < 0)
         return;
     const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->streams->len + 1);
-    while (lane_size(provider->half_slots) > share &&
-           provider->half_slots * sizeof(struct slot) >= MIN_BUFFER_BYTES)
-        provider->half_slots /= 2;
+    while (thread_buffer_size(provider->subbuffer_slots) > share &&
+           provider->subbuffer_slots * sizeof(struct slot) >= MIN_BUFFER_BYTES)
+        provider->subbuffer_slots /= 2;
 }
 
-bool providers_grant_lane(struct providers *providers, struct provider *provider,
-                          struct lane_grant *grant)
+bool providers_grant_buffer(struct providers *providers, struct provider *provider,
+                            struct buffer_grant *grant)
 {
-    fit_lanes_to_limit(provider);
+    fit_buffers_to_limit(provider);
     struct stream *stream = workers_take_stream(providers->workers);
-    struct lane *lane =
-        stream ? arena_allocate(providers->arena, lane_size(provider->half_slots)) : NULL;
+    struct thread_buffer *buffer =
+        stream ? arena_allocate(providers->arena, thread_buffer_size(provider->subbuffer_slots))
+               : NULL;
 
-    if (!lane) {
+    if (!buffer) {
         if (stream)
             workers_return_stream(providers->workers, stream);
         notes_add(providers->recording->notes,
                   "threads were not traced: there was no room for more buffers", 1);
         return false;
     }
-    actions_show(provider->actions, lane);
-    stream_open(stream, provider, lane);
-    *grant =
-        (struct lane_grant){stream->id, provider->half_slots, arena_offset(providers->arena, lane)};
+    actions_show(provider->actions, buffer);
+    stream_open(stream, provider, buffer);
+    *grant = (struct buffer_grant){stream->id, provider->subbuffer_slots,
+                                   arena_offset(providers->arena, buffer)};
     return true;
 }
 
@@ -146,19 +149,19 @@ static struct provider *make_provider(struct providers *providers, const struct 
     struct provider *provider = provider_new(providers->recording, ++providers->last_id, parent);
 
     if (!parent) {
-        provider->orders = providers->orders;
+        provider->config = providers->config;
         provider->spec = spec;
-        provider->half_slots =
+        provider->subbuffer_slots =
             spec && spec->buffer_bytes
-                ? half_slots_for(providers->arena, providers->recording->settings,
-                                 spec->buffer_bytes)
-                : providers->half_slots;
-        switchboard_set_orders(providers, provider);
+                ? subbuffer_slots_for(providers->arena, providers->recording->settings,
+                                      spec->buffer_bytes)
+                : providers->subbuffer_slots;
+        switchboard_set_config(providers, provider);
     }
     provider->actions =
         actions_new(providers->recording, providers->arena, parent ? parent->actions : NULL);
     *grant = (struct provider_grant){.id = provider->process->provider_id};
-    if (!providers_grant_lane(providers, provider, &grant->first_lane)) {
+    if (!providers_grant_buffer(providers, provider, &grant->first_buffer)) {
         provider_free(provider);
         return NULL;
     }
@@ -174,7 +177,7 @@ struct provider *providers_grant(struct providers *providers, const struct provi
     return make_provider(providers, parent, NULL, grant);
 }
 
-/* Its first lane is granted before it can give its name, which is that of its first argument. */
+/* Its first buffer is granted before it can give its name, which is that of its first argument. */
 static const struct provider_spec *find_spec(const GArray *specs, pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
@@ -251,7 +254,7 @@ void providers_end(struct providers *providers, struct provider *provider, int s
     providers->unfinished--;
     for (guint i = 0; i < provider->streams->len; i++)
         stream_note_if_idle(provider->streams->pdata[i]);
-    if (provider->orders.mode != MODE_CIRCULAR)
+    if (provider->config.mode != MODE_CIRCULAR)
         record_provider(providers, provider);
 }
 
@@ -270,7 +273,7 @@ void providers_end_all(struct providers *providers)
                   "session was cut short: the manager was stopped, and the program went on", 1);
     for (const GList *next = all; next; next = next->next)
         providers_end(providers, next->data, STATUS_UNKNOWN);
-    if (providers->orders.mode == MODE_CIRCULAR)
+    if (providers->config.mode == MODE_CIRCULAR)
         providers->recording->run.end_ns = recording_end_time(providers->recording);
     for (const GList *next = all; next; next = next->next)
         record_provider(providers, next->data);
@@ -278,7 +281,7 @@ void providers_end_all(struct providers *providers)
                         coverage_start(&providers->recording->coverage));
 }
 
-static void give_up_lanes(struct provider *provider)
+static void give_up_buffers(struct provider *provider)
 {
     for (guint i = 0; !provider->is_recorded && i < provider->streams->len; i++)
         stream_abandon(provider->streams->pdata[i]);
@@ -287,29 +290,30 @@ static void give_up_lanes(struct provider *provider)
 
 static void release(struct providers *providers, struct provider *provider)
 {
-    give_up_lanes(provider);
+    give_up_buffers(provider);
     for (guint i = 0; i < provider->streams->len; i++) {
         struct stream *stream = provider->streams->pdata[i];
-        arena_release(providers->arena, stream->lane, lane_size(stream->half_slots));
+        arena_release(providers->arena, stream->buffer,
+                      thread_buffer_size(stream->subbuffer_slots));
         workers_return_stream(providers->workers, stream);
     }
     provider_free(provider);
 }
 
-static guint count_departed_lanes(const struct providers *providers)
+static guint count_departed_buffers(const struct providers *providers)
 {
-    guint lanes = 0;
+    guint buffers = 0;
 
     for (const GList *next = providers->departed.head; next; next = next->next)
-        lanes += ((struct provider *)next->data)->streams->len;
-    return lanes;
+        buffers += ((struct provider *)next->data)->streams->len;
+    return buffers;
 }
 
 static void keep_in_window(struct providers *providers, struct provider *provider)
 {
     g_queue_push_tail(&providers->departed, provider);
     while (providers->departed.length > 1 &&
-           count_departed_lanes(providers) > MOST_DEPARTED_LANES) {
+           count_departed_buffers(providers) > MAX_DEPARTED_BUFFERS) {
         release(providers, g_queue_pop_head(&providers->departed));
         notes_add(providers->recording->notes,
                   "of the processes that have ended, only the latest are in the window", 0);
@@ -321,7 +325,7 @@ static void keep_statistics(struct providers *providers, const struct provider *
     const struct statistics statistics = statistics_of(provider);
 
     g_queue_push_tail(&providers->past_statistics, g_memdup2(&statistics, sizeof statistics));
-    if (providers->past_statistics.length > MOST_PAST_STATISTICS)
+    if (providers->past_statistics.length > MAX_PAST_STATISTICS)
         g_free(g_queue_pop_head(&providers->past_statistics));
 }
 
@@ -345,7 +349,7 @@ void providers_drop_ended(struct providers *providers)
         release(providers, g_queue_pop_head(&providers->departed));
     for (const GList *next = present; next; next = next->next)
         if (((struct provider *)next->data)->state == PROVIDER_ENDED)
-            give_up_lanes(next->data);
+            give_up_buffers(next->data);
 }
 
 void providers_each_stream(struct providers *providers, GFunc visit, void *context)

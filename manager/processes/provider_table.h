@@ -1,7 +1,7 @@
 /* The providers of a session, from their grant to the death of their process. For the main thread.
  */
-#ifndef MANAGER_PROVIDERS_H
-#define MANAGER_PROVIDERS_H
+#ifndef MANAGER_PROCESSES_PROVIDER_TABLE_H
+#define MANAGER_PROCESSES_PROVIDER_TABLE_H
 
 #include "manager/drain/workers.h"
 #include "manager/shm/arena.h"
@@ -12,8 +12,8 @@ struct providers {
     struct arena *arena;
     struct workers *workers;
     struct process_watch *watch;
-    struct orders orders; /* for a new one that has no parent */
-    uint32_t half_slots;
+    struct thread_config config; /* for a new one that has no parent */
+    uint32_t subbuffer_slots;
     const GArray *specs; /* of struct provider_spec; may be NULL */
 
     /* The switchboard's. */
@@ -41,14 +41,14 @@ void providers_free(struct providers *providers);
 /* NULL if there is none such. */
 struct provider *providers_find(const struct providers *providers, uint32_t id);
 
-/* Makes a provider and its first lane; NULL, with a note of the loss, if there is no room. */
+/* Makes a provider and its first buffer; NULL, with a note of the loss, if there is no room. */
 struct provider *providers_grant(struct providers *providers, const struct provider *parent,
                                  struct provider_grant *grant);
 /* The same for a new image in process `pid`, with the overrides for its name. */
 struct provider *providers_admit(struct providers *providers, pid_t pid,
                                  struct provider_grant *grant);
-bool providers_grant_lane(struct providers *providers, struct provider *provider,
-                          struct lane_grant *grant);
+bool providers_grant_buffer(struct providers *providers, struct provider *provider,
+                            struct buffer_grant *grant);
 
 /* The provider is this process from now on; whichever held the place before is over. */
 void providers_assign_pid(struct providers *providers, struct provider *provider, pid_t pid);

@@ -24,23 +24,24 @@ static void forget_open_calls(struct call_stack *stack)
     call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
 }
 
-/* The thread may be overwriting the half as we read. The lap shows that, but for one event's time,
- * which cannot sway a choice. Calls that the sample cuts count for as long as it shows them. */
-static void count_calls(struct call_stack *stack, const struct slot *half, uint32_t count)
+/* The thread may be overwriting the sub-buffer as we read. The generation shows that, but for one
+ * event's time, which cannot sway a choice. Calls that the sample cuts count for as long as it
+ * shows them. */
+static void count_calls(struct call_stack *stack, const struct slot *subbuffer, uint32_t count)
 {
     struct timebase *timebase = stack->recording->timebase;
     const struct era era = address_space_era(stack->space, stack->ticks);
-    const uint8_t lap = slot_lap(half->word);
+    const uint8_t generation = slot_generation(subbuffer->word);
     uint64_t origin = 0;
     struct time_piece rate;
 
     if (!timebase_find(timebase, stack->ticks, &rate))
         return;
     shard_set_era(stack->shard, era.id);
-    for (const struct slot *slot = half + 1; slot < half + count; slot++) {
+    for (const struct slot *slot = subbuffer + 1; slot < subbuffer + count; slot++) {
         const uint64_t word = slot->word, ticks = slot->data;
         const unsigned kind = slot_kind(word) % EVENT_HAS_PAYLOAD;
-        if (slot_lap(word) != lap)
+        if (slot_generation(word) != generation)
             break;
         if (kind == EVENT_JUMP || kind == EVENT_SUSPEND || kind == EVENT_CONTEXT)
             forget_open_calls(stack);
@@ -64,14 +65,17 @@ static void sample(struct ring_sampler *sampler, struct stream *stream)
                                timebase_ticks_now(recording->timebase),
                                .min_duration_ns = UINT64_MAX};
 
-    stream->sampled_wrap_count = lane_progress(stream->lane, stream->half_slots).wrap_count;
-    const uint32_t older_half = half_start(stream->half_slots, stream->sampled_wrap_count - 1);
+    stream->sampled_wrap_count =
+        buffer_progress(stream->buffer, stream->subbuffer_slots).wrap_count;
+    const uint32_t older_subbuffer =
+        subbuffer_start(stream->subbuffer_slots, stream->sampled_wrap_count - 1);
     call_stack_attach(&stack, track);
-    count_calls(&stack, &stream->lane->slots[older_half], MIN(stream->half_slots, SAMPLE_SLOTS));
+    count_calls(&stack, &stream->buffer->slots[older_subbuffer],
+                MIN(stream->subbuffer_slots, SAMPLE_SLOTS));
     stack.too_deep_to_show = 0;
     call_stack_detach(&stack);
     sampler->watched_ns += track->time;
-    muting_review(recording->muting, stack.shard, 0, sampler->watched_ns);
+    muting_update(recording->muting, stack.shard, 0, sampler->watched_ns);
     actions_follow_muting(provider->actions);
     shards_return(stack.shard);
     track_unref(track);
@@ -82,7 +86,8 @@ static void add_if_moved_on(void *pointer, void *streams)
     struct stream *stream = pointer;
 
     if (stream->provider->state != PROVIDER_ENDED &&
-        lane_progress(stream->lane, stream->half_slots).wrap_count != stream->sampled_wrap_count)
+        buffer_progress(stream->buffer, stream->subbuffer_slots).wrap_count !=
+            stream->sampled_wrap_count)
         g_ptr_array_add(streams, stream);
 }
 

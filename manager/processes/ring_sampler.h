@@ -1,7 +1,7 @@
 /* MUTE=auto for a flight recorder. Nobody drains its rings, so now and then a stretch of one is
  * counted on the side, only to choose what to mute. For the main thread. */
-#ifndef MANAGER_RING_SAMPLER_H
-#define MANAGER_RING_SAMPLER_H
+#ifndef MANAGER_PROCESSES_RING_SAMPLER_H
+#define MANAGER_PROCESSES_RING_SAMPLER_H
 
 #include "manager/processes/provider_table.h"
 

@@ -8,20 +8,20 @@ struct statistics statistics_of(const struct provider *provider)
     struct statistics statistics = {
         .id = provider->process->provider_id,
         .pid = provider->pid,
-        .mode = (enum buffering_mode)provider->orders.mode,
-        .lanes = provider->streams->len,
+        .mode = (enum buffering_mode)provider->config.mode,
+        .buffers = provider->streams->len,
     };
     uint32_t deepest = 0;
 
     g_strlcpy(statistics.name, provider->process->name, sizeof statistics.name);
     for (guint i = 0; i < provider->streams->len; i++) {
         const struct stream *stream = provider->streams->pdata[i];
-        struct lane *lane = stream->lane;
-        const struct lane_progress progress = lane_progress(lane, stream->half_slots);
-        const uint32_t depth = lane->depth;
-        statistics.lanes_recording += fifo_latest(&lane->status).request == FIFO_STARTED;
+        struct thread_buffer *buffer = stream->buffer;
+        const struct buffer_progress progress = buffer_progress(buffer, stream->subbuffer_slots);
+        const uint32_t depth = buffer->depth;
+        statistics.buffers_recording += fifo_latest(&buffer->status).request == FIFO_STARTED;
         statistics.wrap_count += progress.wrap_count;
-        statistics.records_dropped += lane->dropped_events;
+        statistics.records_dropped += buffer->dropped_events;
         statistics.bytes_written += progress.slots * sizeof(struct slot);
         deepest = MAX(deepest, depth);
     }

@@ -1,6 +1,6 @@
 /* A provider's figures, as Fuchsia's ProviderStats has them. For the main thread. */
-#ifndef MANAGER_STATISTICS_H
-#define MANAGER_STATISTICS_H
+#ifndef MANAGER_PROCESSES_STATISTICS_H
+#define MANAGER_PROCESSES_STATISTICS_H
 
 #include "manager/state/provider.h"
 
@@ -9,11 +9,11 @@ struct statistics {
     pid_t pid;
     char name[PROVIDER_NAME_BYTES + 1];
     enum buffering_mode mode;
-    unsigned lanes;
-    unsigned lanes_recording; /* whose last word was FIFO_STARTED, not FIFO_STOPPED */
-    uint64_t wrap_count, records_dropped, bytes_written; /* each summed over the lanes */
+    unsigned buffers;
+    unsigned buffers_recording; /* whose last word was FIFO_STARTED, not FIFO_STOPPED */
+    uint64_t wrap_count, records_dropped, bytes_written; /* each summed over the buffers */
 
-    /* All that is durable in a lane is its shadow stack; this is of the deepest. */
+    /* All that is durable in a buffer is its shadow stack; this is of the deepest. */
     double durable_percent;
 };
 

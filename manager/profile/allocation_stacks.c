@@ -27,7 +27,7 @@ const struct stack *allocating_caller(struct code *code, const struct stack *sta
     return stack;
 }
 
-static bool is_keeper(const char *name)
+static bool is_supervisor(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(KEEPERS); i++)
         if (strstr(name, KEEPERS[i]))
@@ -38,7 +38,7 @@ static bool is_keeper(const char *name)
 bool is_kept_by_runtime(struct code *code, const struct stack *stack)
 {
     for (; stack_is_in(stack, "libc.so"); stack = stack->caller)
-        if (is_keeper(function_name(code, stack)))
+        if (is_supervisor(function_name(code, stack)))
             return true;
     /* The loader's tables, or the pool for exceptions that libstdc++'s constructor sets aside. */
     return stack_is_in(stack, "ld-linux") ||

@@ -1,6 +1,6 @@
 /* What the stack of an allocation says about whose it is. */
-#ifndef MANAGER_ALLOCATION_STACKS_H
-#define MANAGER_ALLOCATION_STACKS_H
+#ifndef MANAGER_PROFILE_ALLOCATION_STACKS_H
+#define MANAGER_PROFILE_ALLOCATION_STACKS_H
 
 #include "manager/profile/stack_table.h"
 

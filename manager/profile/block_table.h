@@ -1,7 +1,7 @@
 /* The live blocks of one process, by address. A copy shares its pages with the original until
  * either changes them, as a forked child's memory does. */
-#ifndef MANAGER_BLOCK_TABLE_H
-#define MANAGER_BLOCK_TABLE_H
+#ifndef MANAGER_PROFILE_BLOCK_TABLE_H
+#define MANAGER_PROFILE_BLOCK_TABLE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -182,20 +182,20 @@ void heap_forget_blocks(struct heap *heap, uint64_t time)
 }
 
 /* The counter is left alone: it would dip in the middle of every realloc. */
-void heap_begin_move(struct heap *heap, const void *lane, uint64_t address, bool is_short_lived)
+void heap_begin_move(struct heap *heap, const void *buffer, uint64_t address, bool is_short_lived)
 {
-    struct moving_block *moving = g_hash_table_lookup(heap->moving, lane);
+    struct moving_block *moving = g_hash_table_lookup(heap->moving, buffer);
 
     if (!moving)
-        g_hash_table_insert(heap->moving, (void *)lane, moving = g_new(struct moving_block, 1));
+        g_hash_table_insert(heap->moving, (void *)buffer, moving = g_new(struct moving_block, 1));
     *moving = (struct moving_block){.is_short_lived = is_short_lived};
     if (block_table_take(&heap->blocks, address, &moving->block))
         count_live(heap, &moving->block, UINT64_MAX, is_short_lived);
 }
 
-void heap_undo_move(struct heap *heap, uint64_t time, const void *lane, uint64_t address)
+void heap_undo_move(struct heap *heap, uint64_t time, const void *buffer, uint64_t address)
 {
-    struct moving_block *moving = g_hash_table_lookup(heap->moving, lane);
+    struct moving_block *moving = g_hash_table_lookup(heap->moving, buffer);
 
     if (!moving || moving->block.address != address)
         return;

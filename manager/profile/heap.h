@@ -1,7 +1,7 @@
 /* The heap of one process: its live blocks, and the figures of each stack that allocated. It
  * changes only in the steps of the process's sequencer. Heaps are counted references. */
-#ifndef MANAGER_HEAP_H
-#define MANAGER_HEAP_H
+#ifndef MANAGER_PROFILE_HEAP_H
+#define MANAGER_PROFILE_HEAP_H
 
 #include "manager/profile/block_table.h"
 #include "manager/profile/stack_table.h"
@@ -31,7 +31,7 @@ enum { SITE_CACHE_BITS = 8 };
 struct heap {
     struct process *process;
     uint32_t sample_bytes;
-    uint32_t period; /* in which its live blocks were allocated */
+    uint32_t interval; /* in which its live blocks were allocated */
 
     uint64_t live_bytes, peak_bytes, peak_number, peak_ns, end_ns;
     GHashTable *sites; /* by stack */
@@ -42,7 +42,7 @@ struct heap {
     struct block_table blocks;
     GPtrArray *ancestors; /* the heaps that own the sites of inherited blocks */
     struct site **recent_sites;
-    GHashTable *moving; /* the block that each lane last gave to realloc */
+    GHashTable *moving; /* the block that each buffer last gave to realloc */
     struct series counter;
 };
 
@@ -60,9 +60,9 @@ void heap_allocate(struct heap *heap, uint64_t time, uint64_t address, uint64_t 
                    const struct stack *stack);
 void heap_free(struct heap *heap, uint64_t time, uint64_t address, bool is_short_lived);
 
-/* The first half of a realloc by one lane, and its undoing if there is no second. */
-void heap_begin_move(struct heap *heap, const void *lane, uint64_t address, bool is_short_lived);
-void heap_undo_move(struct heap *heap, uint64_t time, const void *lane, uint64_t address);
+/* The first half of a realloc by one thread, and its undoing if there is no second. */
+void heap_begin_move(struct heap *heap, const void *buffer, uint64_t address, bool is_short_lived);
+void heap_undo_move(struct heap *heap, uint64_t time, const void *buffer, uint64_t address);
 
 /* After a gap in the recording, in which any of the live blocks may have been freed. */
 void heap_forget_blocks(struct heap *heap, uint64_t time);

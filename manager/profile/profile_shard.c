@@ -4,7 +4,7 @@
 
 #include "manager/util/locked.h"
 
-enum { ERA_TAG_BITS = 64 - SLOT_LAP_SHIFT, NODES_IN_BLOCK = 256 };
+enum { ERA_TAG_BITS = 64 - SLOT_GENERATION_SHIFT, NODES_IN_BLOCK = 256 };
 
 /* No code lies at the very end of the address space. */
 #define NO_KEY UINT64_MAX
@@ -110,7 +110,7 @@ void shard_set_era(struct shard *shard, uint64_t era_id)
         for (guint i = 0; i < shard->nodes->len; i++)
             ((struct node *)shard->nodes->pdata[i])->key = NO_KEY;
     }
-    shard->era_tag = era_id << SLOT_LAP_SHIFT;
+    shard->era_tag = era_id << SLOT_GENERATION_SHIFT;
 }
 
 struct tally *shard_tally(struct shard *shard, struct function *function)

@@ -5,8 +5,8 @@
  * Each call is counted in one node. While the tree has room, that is the node of its whole path;
  * after that it is a folded node, which stands for a caller and callee. Both kinds know their
  * caller, so the figures for functions and for pairs are exact either way. */
-#ifndef MANAGER_SHARD_H
-#define MANAGER_SHARD_H
+#ifndef MANAGER_PROFILE_PROFILE_SHARD_H
+#define MANAGER_PROFILE_PROFILE_SHARD_H
 
 #include <stdatomic.h>
 

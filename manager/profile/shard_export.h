@@ -1,5 +1,5 @@
-#ifndef MANAGER_SHARD_EXPORT_H
-#define MANAGER_SHARD_EXPORT_H
+#ifndef MANAGER_PROFILE_SHARD_EXPORT_H
+#define MANAGER_PROFILE_SHARD_EXPORT_H
 
 #include "analysis/profile/profile.h"
 #include "manager/profile/profile_shard.h"

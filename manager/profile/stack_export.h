@@ -1,6 +1,6 @@
 /* Gives stacks their names, source lines and inlined calls. */
-#ifndef MANAGER_STACK_EXPORT_H
-#define MANAGER_STACK_EXPORT_H
+#ifndef MANAGER_PROFILE_STACK_EXPORT_H
+#define MANAGER_PROFILE_STACK_EXPORT_H
 
 #include "analysis/profile/profile_builder.h"
 #include "manager/profile/stack_table.h"

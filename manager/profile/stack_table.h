@@ -1,8 +1,8 @@
 /* The stacks of allocations and waits. Each is known once in a session, so two are equal if their
  * pointers are, and lives as long as the session. Nothing is symbolized here: see stack_export.h.
  * Safe on any thread. */
-#ifndef MANAGER_STACKS_H
-#define MANAGER_STACKS_H
+#ifndef MANAGER_PROFILE_STACK_TABLE_H
+#define MANAGER_PROFILE_STACK_TABLE_H
 
 #include "manager/modules/symbol_registry.h"
 

@@ -15,7 +15,7 @@ struct site_figures {
 struct stuck_wait {
     struct wait_site site;
     struct profile_stuck row;
-    uint32_t period;
+    uint32_t interval;
 };
 
 struct wait_profile {
@@ -96,10 +96,10 @@ void wait_profile_add(struct wait_profile *waits, const struct wait_site *site, 
 }
 
 void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *site,
-                            uint32_t period, const struct profile_stuck *stuck)
+                            uint32_t interval, const struct profile_stuck *stuck)
 {
     LOCKED(&waits->lock);
-    struct stuck_wait entry = {*site, *stuck, period};
+    struct stuck_wait entry = {*site, *stuck, interval};
 
     entry.row.object = site->object;
     entry.row.function = site->function;
@@ -108,7 +108,7 @@ void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *
     g_array_index(waits->stuck, struct stuck_wait, waits->stuck_count++ % MAX_STUCK) = entry;
 }
 
-void wait_profile_export(struct wait_profile *waits, struct code *code, uint32_t latest_period,
+void wait_profile_export(struct wait_profile *waits, struct code *code, uint32_t latest_interval,
                          struct profile *profile)
 {
     LOCKED(&waits->lock);
@@ -126,7 +126,7 @@ void wait_profile_export(struct wait_profile *waits, struct code *code, uint32_t
     }
     for (guint i = 0; i < waits->stuck->len; i++) {
         struct stuck_wait *stuck = &g_array_index(waits->stuck, struct stuck_wait, i);
-        if (stuck->period && stuck->period != latest_period)
+        if (stuck->interval && stuck->interval != latest_interval)
             continue;
         stuck->row.waiter = stack_export_row(stacks, stuck->site.waiter);
         profile_builder_add(builder, SCHEMA_STUCK, &stuck->row);

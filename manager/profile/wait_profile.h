@@ -1,7 +1,7 @@
 /* The figures of a session's waits, and the names of the objects that they were for. Both are
  * bounded: past that, waits are counted under a common name. Safe on any thread. */
-#ifndef MANAGER_WAIT_PROFILE_H
-#define MANAGER_WAIT_PROFILE_H
+#ifndef MANAGER_PROFILE_WAIT_PROFILE_H
+#define MANAGER_PROFILE_WAIT_PROFILE_H
 
 #include "manager/profile/stack_table.h"
 
@@ -20,12 +20,12 @@ const char *wait_profile_name(struct wait_profile *waits, const char *name);
 void wait_profile_add(struct wait_profile *waits, const struct wait_site *site, bool is_contention,
                       uint64_t ns);
 
-/* The site fills in the object, the function and the waiter. `period` is 0 if the thread ended
- * while stuck; else that period did, and the wait only counts while no other has followed. */
+/* The site fills in the object, the function and the waiter. `interval` is 0 if the thread ended
+ * while stuck; else that interval did, and the wait only counts while no other has followed. */
 void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *site,
-                            uint32_t period, const struct profile_stuck *stuck);
+                            uint32_t interval, const struct profile_stuck *stuck);
 
-void wait_profile_export(struct wait_profile *waits, struct code *code, uint32_t latest_period,
+void wait_profile_export(struct wait_profile *waits, struct code *code, uint32_t latest_interval,
                          struct profile *profile);
 
 #endif

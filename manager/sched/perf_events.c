@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A user may lock 516 KiB for each CPU, shared between all their sessions. */
-enum { MOST_RING_BYTES = 256 << 10, WAKE_BYTES = 32 << 10, WAIT_MS = 1000 };
+enum { MAX_RING_BYTES = 256 << 10, WAKE_BYTES = 32 << 10, WAIT_MS = 1000 };
 
 struct ring {
     int cpu;
@@ -57,7 +57,7 @@ static int add_ring(GArray *rings, int cpu)
 
     if (fd < 0)
         return errno == ENODEV ? 0 : errno; /* the CPU is offline */
-    for (size_t bytes = MOST_RING_BYTES; bytes > WAKE_BYTES && bytes >= page; bytes /= 2) {
+    for (size_t bytes = MAX_RING_BYTES; bytes > WAKE_BYTES && bytes >= page; bytes /= 2) {
         void *header = mmap(NULL, page + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         if (header != MAP_FAILED) {
             g_array_append_vals(rings, &(struct ring){cpu, fd, header, page + bytes}, 1);

@@ -2,8 +2,8 @@
  *
  * An event that threads and children inherit must be bound to a CPU. So there is a ring for each
  * CPU, and each thread that is attached has an event for each ring. */
-#ifndef MANAGER_PERF_RINGS_H
-#define MANAGER_PERF_RINGS_H
+#ifndef MANAGER_SCHED_PERF_EVENTS_H
+#define MANAGER_SCHED_PERF_EVENTS_H
 
 #include <sys/types.h>
 

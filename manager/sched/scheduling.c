@@ -12,18 +12,18 @@
 
 enum {
     SHARE_PER_THOUSAND = 80,
-    MOST_SWITCHES = 4 << 20,
+    MAX_SWITCHES = 4 << 20,
     /* A program that is over by then never has the kernel turn its machinery on. */
     OPENING_DELAY_MS = 8,
     /* A thread that is yet to be attached may start another while we go through the list. */
-    MOST_LISTINGS = 4,
+    MAX_LISTINGS = 4,
     SHORTEST_STALL_NS = 20000,
 };
 
 struct scheduling {
     struct notes *notes;
     GThread *thread; /* NULL until there is someone to follow */
-    int bell;
+    int doorbell;
     atomic_bool is_opening, is_over;
 
     GMutex lock;
@@ -42,7 +42,7 @@ struct scheduling *scheduling_new(const struct settings *settings, struct notes 
     scheduling->notes = notes;
     scheduling->exits = g_array_new(false, false, sizeof(pid_t));
     switch_log_init(&scheduling->log,
-                    MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MOST_SWITCHES),
+                    MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MAX_SWITCHES),
                     settings->mode == MODE_CIRCULAR);
     return scheduling;
 }
@@ -51,9 +51,9 @@ void scheduling_free(struct scheduling *scheduling)
 {
     scheduling->is_over = true;
     if (scheduling->thread) {
-        eventfd_write(scheduling->bell, 1);
+        eventfd_write(scheduling->doorbell, 1);
         g_thread_join(scheduling->thread);
-        close(scheduling->bell);
+        close(scheduling->doorbell);
     }
     g_clear_pointer(&scheduling->rings, perf_rings_close);
     switch_log_clear(&scheduling->log);
@@ -200,11 +200,11 @@ static pid_t catch_up(struct scheduling *scheduling)
 static bool open_rings(struct scheduling *scheduling)
 {
     const gint64 opening_time = g_get_monotonic_time() + OPENING_DELAY_MS * 1000;
-    eventfd_t rings_of_bell;
+    eventfd_t doorbell_count;
 
     for (gint64 left; !scheduling->is_over && (left = opening_time - g_get_monotonic_time()) > 0;)
-        if (poll(&(struct pollfd){scheduling->bell, POLLIN}, 1, (int)(left / 1000) + 1) > 0)
-            eventfd_read(scheduling->bell, &rings_of_bell);
+        if (poll(&(struct pollfd){scheduling->doorbell, POLLIN}, 1, (int)(left / 1000) + 1) > 0)
+            eventfd_read(scheduling->doorbell, &doorbell_count);
 
     /* In this order, so that whoever ends the recording either prevents the call or sees it. */
     scheduling->is_opening = true;
@@ -223,19 +223,19 @@ static bool open_rings(struct scheduling *scheduling)
 static void *follow(void *argument)
 {
     struct scheduling *scheduling = argument;
-    eventfd_t rings_of_bell;
+    eventfd_t doorbell_count;
 
     if (!open_rings(scheduling))
         return NULL;
     while (!scheduling->is_over) {
         const pid_t pid = catch_up(scheduling);
-        for (int i = 0; pid && i < MOST_LISTINGS && attach_threads(scheduling, pid); i++)
+        for (int i = 0; pid && i < MAX_LISTINGS && attach_threads(scheduling, pid); i++)
             continue;
         if (pid)
             continue;
         perf_rings_detach(scheduling->rings, false);
-        perf_rings_wait(scheduling->rings, scheduling->bell);
-        eventfd_read(scheduling->bell, &rings_of_bell);
+        perf_rings_wait(scheduling->rings, scheduling->doorbell);
+        eventfd_read(scheduling->doorbell, &doorbell_count);
     }
     return NULL;
 }
@@ -249,8 +249,8 @@ void scheduling_follow(struct scheduling *scheduling, pid_t pid)
         return;
     g_queue_push_tail(&scheduling->newcomers, GINT_TO_POINTER(pid));
     if (scheduling->thread)
-        eventfd_write(scheduling->bell, 1);
-    else if ((scheduling->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
+        eventfd_write(scheduling->doorbell, 1);
+    else if ((scheduling->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
         scheduling->thread = g_thread_new("scheduling", follow, scheduling);
 }
 
@@ -261,7 +261,7 @@ void scheduling_stop(struct scheduling *scheduling)
     g_queue_clear(&scheduling->newcomers);
     scheduling->wants_stop = scheduling->rings;
     if (scheduling->thread)
-        eventfd_write(scheduling->bell, 1);
+        eventfd_write(scheduling->doorbell, 1);
 }
 
 void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread thread, uint64_t start,

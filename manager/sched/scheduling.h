@@ -1,7 +1,7 @@
 /* When each thread ran, and on which CPU. A thread of the manager's asks the kernel, so that
  * nothing else ever waits for that. For the main thread, but for scheduling_add_stall. */
-#ifndef MANAGER_SCHEDULING_H
-#define MANAGER_SCHEDULING_H
+#ifndef MANAGER_SCHED_SCHEDULING_H
+#define MANAGER_SCHED_SCHEDULING_H
 
 #include <sys/types.h>
 

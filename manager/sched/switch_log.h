@@ -1,7 +1,7 @@
 /* The context switches of a session, 16 bytes each, and the FXT scheduling records made from them.
  * It serves one thread at a time. */
-#ifndef MANAGER_SWITCH_LOG_H
-#define MANAGER_SWITCH_LOG_H
+#ifndef MANAGER_SCHED_SWITCH_LOG_H
+#define MANAGER_SCHED_SWITCH_LOG_H
 
 #include "manager/archive/archive.h"
 #include "manager/util/diagnostics.h"

@@ -1,6 +1,6 @@
 /* What a program asks of the manager through fxtprof.h. */
-#ifndef MANAGER_ANNOTATION_REQUESTS_H
-#define MANAGER_ANNOTATION_REQUESTS_H
+#ifndef MANAGER_SESSION_ANNOTATION_REQUESTS_H
+#define MANAGER_SESSION_ANNOTATION_REQUESTS_H
 
 #include "manager/session/session.h"
 #include "manager/shm/request_server.h"

@@ -9,7 +9,7 @@
 #include "manager/shm/ring_buffer.h"
 #include "protocol/categories.h"
 
-enum { MOST_QUEUED_ALERTS = 4096 };
+enum { MAX_QUEUED_ALERTS = 4096 };
 
 void controller_init(struct controller *controller)
 {
@@ -50,7 +50,7 @@ static gboolean give_up_waiting(void *controller)
     return G_SOURCE_REMOVE;
 }
 
-void controller_review(struct session *session)
+void controller_update(struct session *session)
 {
     if (session->controller.state == SESSION_STARTING &&
         switchboard_count_expected(session->providers) == 0)
@@ -78,7 +78,7 @@ enum start_error controller_start(struct session *session, enum buffer_dispositi
     controller_enter(controller, SESSION_STARTING);
     controller->start_timer =
         g_timeout_add(controller->start_timeout_ms, give_up_waiting, controller);
-    controller_review(session);
+    controller_update(session);
     return START_OK;
 }
 
@@ -101,7 +101,7 @@ static void on_results(void *context, bool written, const char *lines)
     }
     if (controller->state == SESSION_STOPPING)
         controller_enter(controller, SESSION_STOPPED);
-    session_review(session);
+    session_update(session);
 }
 
 enum stop_error controller_stop(struct session *session, bool write_results)
@@ -144,7 +144,7 @@ void controller_alert(struct session *session, const struct fifo_packet *packet)
 
     if (session->settings.mode == MODE_CIRCULAR)
         controller_snapshot(session, reason);
-    if (controller->alerts.length >= MOST_QUEUED_ALERTS) {
+    if (controller->alerts.length >= MAX_QUEUED_ALERTS) {
         controller->alerts_lost++;
         return;
     }
@@ -171,7 +171,7 @@ static void on_numbered_snapshot(void *context, bool written, const char *lines)
     if (!written)
         notes_add(session->recording->notes, "snapshots could not be written", 1);
     first_stderr_print(session->first_stderr, lines);
-    session_review(session);
+    session_update(session);
 }
 
 static const char *objection_to_snapshot(const struct session *session, uint64_t now)
@@ -183,7 +183,7 @@ static const char *objection_to_snapshot(const struct session *session, uint64_t
     if (controller->numbered_snapshots > 0 &&
         now - controller->last_snapshot_ns < session->settings.snapshot_interval_ns)
         return "snapshots were not taken: they came within SNAPSHOT_INTERVAL of another";
-    if (session->snapshots >= MOST_SNAPSHOTS_AT_ONCE || session->is_ending)
+    if (session->snapshots >= MAX_SNAPSHOTS_AT_ONCE || session->is_ending)
         return "snapshots were not taken: the manager was busy writing";
     return NULL;
 }

@@ -1,8 +1,8 @@
 /* Starts and stops a session, as Fuchsia's trace controller does: the same states, with the same
  * numbers, and the same errors. Clients of the socket and the program itself both come here. For
  * the main thread. */
-#ifndef MANAGER_CONTROLLER_H
-#define MANAGER_CONTROLLER_H
+#ifndef MANAGER_SESSION_CONTROLLER_H
+#define MANAGER_SESSION_CONTROLLER_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -71,11 +71,11 @@ enum start_error controller_start(struct session *session, enum buffer_dispositi
  * until the output has what was recorded, which is then forgotten. */
 enum stop_error controller_stop(struct session *session, bool write_results);
 
-/* Stops, and has the next session_review write the trace and end the session. */
+/* Stops, and has the next session_update write the trace and end the session. */
 void controller_terminate(struct session *session);
 
 /* Finishes a start whose providers have all reported. */
-void controller_review(struct session *session);
+void controller_update(struct session *session);
 
 /* Queues the alert of a FIFO_ALERT packet. The flight recorder also takes a numbered snapshot. */
 void controller_alert(struct session *session, const struct fifo_packet *packet);

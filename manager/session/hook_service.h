@@ -1,6 +1,6 @@
 /* Answers REQUEST_HOOK_SITES. For the main thread. */
-#ifndef MANAGER_HOOK_SERVICE_H
-#define MANAGER_HOOK_SERVICE_H
+#ifndef MANAGER_SESSION_HOOK_SERVICE_H
+#define MANAGER_SESSION_HOOK_SERVICE_H
 
 #include "manager/session/session.h"
 #include "manager/shm/request_server.h"

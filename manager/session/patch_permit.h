@@ -1,7 +1,7 @@
 /* Whether a thread may try to make its code writable. A refusal by the kernel does no harm, but a
  * seccomp filter may answer by killing the process. For the main thread. */
-#ifndef MANAGER_PATCH_PERMIT_H
-#define MANAGER_PATCH_PERMIT_H
+#ifndef MANAGER_SESSION_PATCH_PERMIT_H
+#define MANAGER_SESSION_PATCH_PERMIT_H
 
 #include <stdbool.h>
 #include <sys/types.h>

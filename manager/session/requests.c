@@ -47,11 +47,12 @@ static void serve_start(struct session *session, struct provider *provider, stru
     }
 }
 
-static void serve_lane(struct session *session, struct provider *provider, struct request *request)
+static void serve_buffer(struct session *session, struct provider *provider,
+                         struct request *request)
 {
-    struct lane_grant grant;
+    struct buffer_grant grant;
 
-    if (providers_grant_lane(session->providers, provider, &grant))
+    if (providers_grant_buffer(session->providers, provider, &grant))
         request_answer(request, &grant, sizeof grant);
     else
         request_refuse(request);
@@ -88,7 +89,7 @@ static void serve_exec(struct session *session, struct provider *provider, struc
 static void serve_stderr_closing(struct session *session, struct provider *provider,
                                  struct request *request)
 {
-    if (provider->pid == session->root.pid && !session->on_farewell && !session->settings.quiet)
+    if (provider->pid == session->root.pid && !session->on_exit_message && !session->settings.quiet)
         first_stderr_hold(session->first_stderr);
     acknowledge(request);
 }
@@ -163,7 +164,7 @@ struct exiting_root {
     struct request *request;
 };
 
-static void bid_root_farewell(void *context, const char *lines, bool session_ended)
+static void send_root_exit_message(void *context, const char *lines, bool session_ended)
 {
     g_autofree struct exiting_root *root = context;
     const bool can_print = ((const struct exit_request *)root->request->body)->can_print;
@@ -183,10 +184,10 @@ static void serve_exit(struct session *session, struct provider *provider, struc
     if (exit.is_confined)
         notes_add(session->recording->notes,
                   "processes were traced only until they installed a seccomp filter", 1);
-    if (is_root && !session->on_farewell) {
+    if (is_root && !session->on_exit_message) {
         struct exiting_root root = {session, request};
-        session->on_farewell = bid_root_farewell;
-        session->farewell_context = g_memdup2(&root, sizeof root);
+        session->on_exit_message = send_root_exit_message;
+        session->exit_message_context = g_memdup2(&root, sizeof root);
     } else {
         answer_exit(request, "", false);
     }
@@ -194,7 +195,7 @@ static void serve_exit(struct session *session, struct provider *provider, struc
     providers_end(session->providers, provider, W_EXITCODE(exit.status & 0xff, 0));
     /* Descendants that are dead or untraced are no reason to call the trace incomplete. */
     if (is_root) {
-        lineage_review(session->providers);
+        lineage_update(session->providers);
         process_watch_catch_up(session->providers->watch);
     }
 }
@@ -204,7 +205,7 @@ static const struct {
     size_t least_size;
 } SERVICES[REQUEST_KINDS] = {
     [REQUEST_START] = {serve_start, sizeof(struct start_request)},
-    [REQUEST_LANE] = {serve_lane, 0},
+    [REQUEST_BUFFER] = {serve_buffer, 0},
     [REQUEST_FORK] = {serve_fork, sizeof(struct fork_request)},
     [REQUEST_FORKED] = {serve_forked, sizeof(struct forked_request)},
     [REQUEST_EXEC] = {serve_exec, sizeof(struct image_request)},
@@ -233,5 +234,5 @@ void serve_request(void *context, struct request *request)
         return;
     }
     SERVICES[request->kind].serve(session, provider, request);
-    session_review(session);
+    session_update(session);
 }

@@ -1,6 +1,6 @@
 /* What the manager does for each kind of request in protocol/requests.h. */
-#ifndef MANAGER_REQUESTS_H
-#define MANAGER_REQUESTS_H
+#ifndef MANAGER_SESSION_REQUESTS_H
+#define MANAGER_SESSION_REQUESTS_H
 
 #include "manager/shm/request_server.h"
 

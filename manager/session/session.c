@@ -11,7 +11,7 @@
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
 
-enum { MOST_COMMAND_BYTES = 4096 };
+enum { MAX_COMMAND_BYTES = 4096 };
 
 static void greet_with(struct session *session, const char *text, const char *consequence)
 {
@@ -64,7 +64,7 @@ static void on_death(void *context, pid_t pid, int status)
             lineage_note_absent_root(session->providers, pid, session->root.program);
     }
     record_crash(session, pid, status);
-    session_review(session);
+    session_update(session);
 }
 
 /* `pid` is the process that the output's name may refer to. */
@@ -127,8 +127,8 @@ bool session_initialize(struct session *session, pid_t client, GError **error)
     session->first_stderr = first_stderr_new(client);
     if (!open_resources(session, session->name, client, error))
         return false;
-    struct periods *periods = session->recording->periods;
-    periods->latest = periods->origin = (uint32_t)g_random_int_range(1, G_MAXINT32);
+    struct intervals *intervals = session->recording->intervals;
+    intervals->latest = intervals->origin = (uint32_t)g_random_int_range(1, G_MAXINT32);
     return true;
 }
 
@@ -142,7 +142,7 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
 
     session->root.pid = root;
     session->root.program = g_strdup(*words ? *words : program);
-    session->root.command = g_strndup(whole, MIN(strlen(whole), MOST_COMMAND_BYTES));
+    session->root.command = g_strndup(whole, MIN(strlen(whole), MAX_COMMAND_BYTES));
     session->first_stderr = first_stderr_new(root);
     settings_read_environment(&session->settings, environ, complain_of_setting, session);
     if (!open_resources(session, program, root, &error))
@@ -170,13 +170,13 @@ void session_free(struct session *session)
     g_free(session);
 }
 
-static void say_farewell(struct session *session, const char *lines, bool session_ended)
+static void send_exit_message(struct session *session, const char *lines, bool session_ended)
 {
-    farewell_handler *handler = session->on_farewell;
+    exit_message_handler *handler = session->on_exit_message;
 
-    session->on_farewell = NULL;
+    session->on_exit_message = NULL;
     if (handler)
-        handler(session->farewell_context, lines, session_ended);
+        handler(session->exit_message_context, lines, session_ended);
     else if (!session->is_asked_to_end)
         first_stderr_print(session->first_stderr, lines);
 }
@@ -190,8 +190,8 @@ static void on_interim_trace(void *context, bool written, const char *lines)
 
     (void)written;
     session->snapshots--;
-    say_farewell(session, all, false);
-    session_review(session);
+    send_exit_message(session, all, false);
+    session_update(session);
 }
 
 static void drain_stream(void *stream, void *unused)
@@ -241,13 +241,13 @@ static void write_final_trace(struct session *session)
     session->controller.results_failed = !written;
     g_free(session->controller.results);
     session->controller.results = g_strdup(lines);
-    say_farewell(session, lines, !scheduling_delays_exit(session->recording->scheduling));
+    send_exit_message(session, lines, !scheduling_delays_exit(session->recording->scheduling));
     g_main_loop_quit(session->loop);
 }
 
-void session_review(struct session *session)
+void session_update(struct session *session)
 {
-    controller_review(session);
+    controller_update(session);
     if (session->has_ended || session->snapshots > 0 || !session->providers)
         return;
     if (session->is_ending || (session->root.has_ended && session->providers->unfinished == 0)) {

@@ -1,8 +1,8 @@
 /* A session: one recording, its providers and its trace. A private one ends when its root process
  * and all the traced descendants of that have; a named one has no root, and ends when told to. For
  * the main thread. */
-#ifndef MANAGER_SESSION_H
-#define MANAGER_SESSION_H
+#ifndef MANAGER_SESSION_SESSION_H
+#define MANAGER_SESSION_SESSION_H
 
 #include "manager/output/destination.h"
 #include "manager/processes/provider_table.h"
@@ -11,7 +11,7 @@
 #include "protocol/rendezvous.h"
 
 /* Gets the exit message, and whether the manager is about to exit. */
-typedef void farewell_handler(void *context, const char *lines, bool session_ended);
+typedef void exit_message_handler(void *context, const char *lines, bool session_ended);
 
 struct session {
     struct settings settings;
@@ -46,8 +46,8 @@ struct session {
     bool rings_were_frozen; /* at the last heartbeat */
 
     /* Whoever is waiting to show the exit message. */
-    farewell_handler *on_farewell;
-    void *farewell_context;
+    exit_message_handler *on_exit_message;
+    void *exit_message_context;
     struct first_stderr *first_stderr; /* where it goes if nobody is */
 };
 
@@ -65,6 +65,6 @@ void session_free(struct session *session);
 
 /* Writes the trace and quits the loop if the time has come. Call it after whatever may bring that.
  */
-void session_review(struct session *session);
+void session_update(struct session *session);
 
 #endif

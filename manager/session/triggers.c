@@ -87,7 +87,7 @@ static uint64_t quiet_ns(const struct session *session)
 void serve_slow_span(struct session *session, struct provider *provider, struct request *request)
 {
     /* The rate of the ticks is still being refined, so the provider is to err on the low side. */
-    enum { SLACK_DIVISOR = 64, MOST_DECLINED_ONE_BY_ONE = 100 };
+    enum { SLACK_DIVISOR = 64, MAX_DECLINED_ONE_BY_ONE = 100 };
     const struct slow_span *span = (const void *)request->body;
     struct timebase *timebase = session->recording->timebase;
     const uint64_t now = timebase_ticks_now(timebase), took = timebase_scale(timebase, span->ticks);
@@ -100,7 +100,7 @@ void serve_slow_span(struct session *session, struct provider *provider, struct 
     } else {
         rings_thaw(arena_control(session->arena));
     }
-    if (session->controller.snapshots_declined >= MOST_DECLINED_ONE_BY_ONE) {
+    if (session->controller.snapshots_declined >= MAX_DECLINED_ONE_BY_ONE) {
         answer.quiet_until = now + ticks_in(timebase, quiet_ns(session));
         notes_add(session->recording->notes,
                   "TRIGGER is met so often that not every snapshot declined is counted", 0);

@@ -1,7 +1,7 @@
 /* The manager's side of TRIGGER: it judges the spans that providers have found slow, marks them on
  * the timeline and takes the snapshots. */
-#ifndef MANAGER_TRIGGERS_H
-#define MANAGER_TRIGGERS_H
+#ifndef MANAGER_SESSION_TRIGGERS_H
+#define MANAGER_SESSION_TRIGGERS_H
 
 #include "manager/drain/decoder.h"
 #include "manager/session/session.h"

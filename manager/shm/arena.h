@@ -1,8 +1,8 @@
 /* The session's shared memory: one sparse file without a name, handed out in blocks. Only pages
  * that are touched take memory, and nothing is left behind however the session ends. For the main
  * thread only. */
-#ifndef MANAGER_ARENA_H
-#define MANAGER_ARENA_H
+#ifndef MANAGER_SHM_ARENA_H
+#define MANAGER_SHM_ARENA_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -39,7 +39,7 @@ static void own_until_death(_Atomic uint32_t *futex)
     KERNEL(set_robust_list, &head, sizeof head);
 }
 
-static void *listen_for_bell(void *argument)
+static void *listen_for_doorbell(void *argument)
 {
     struct mailroom *mailroom = argument;
     struct control *control = mailroom->control;
@@ -48,8 +48,8 @@ static void *listen_for_bell(void *argument)
 
     own_until_death(&control->life);
     while (!mailroom->stopping) {
-        futex_wait_until(&control->request_bell, rings, next_beat);
-        rings = atomic_load(&control->request_bell);
+        futex_wait_until(&control->request_doorbell, rings, next_beat);
+        rings = atomic_load(&control->request_doorbell);
         const uint64_t now = clock_ns(CLOCK_MONOTONIC);
         if (now >= next_beat) {
             next_beat = now + HEARTBEAT_MS * NS_PER_MS;
@@ -120,14 +120,14 @@ struct mailroom *mailroom_new(struct control *control,
     *mailroom = (struct mailroom){control, handle, on_beat, context};
     mailroom->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     mailroom->source = g_unix_fd_add(mailroom->wake_fd, G_IO_IN, on_wake, mailroom);
-    mailroom->thread = g_thread_new("mailroom", listen_for_bell, mailroom);
+    mailroom->thread = g_thread_new("mailroom", listen_for_doorbell, mailroom);
     return mailroom;
 }
 
 void mailroom_free(struct mailroom *mailroom)
 {
     mailroom->stopping = true;
-    ring_bell(&mailroom->control->request_bell);
+    ring_doorbell(&mailroom->control->request_doorbell);
     g_thread_join(mailroom->thread);
     for (unsigned i = 0; i < MAILBOXES; i++)
         if (mailroom->boxes[i].open)

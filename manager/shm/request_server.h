@@ -1,7 +1,8 @@
 /* Takes requests out of the mailboxes and answers them, on the main loop. Its thread listens for
- * the bell and beats the heartbeat, which so goes on while the main thread is writing a trace. */
-#ifndef MANAGER_MAILROOM_H
-#define MANAGER_MAILROOM_H
+ * the doorbell and beats the heartbeat, which so goes on while the main thread is writing a trace.
+ */
+#ifndef MANAGER_SHM_REQUEST_SERVER_H
+#define MANAGER_SHM_REQUEST_SERVER_H
 
 #include <stddef.h>
 

@@ -257,11 +257,13 @@ void call_stack_add_stall(struct call_stack *stack, uint64_t ns)
 enum { PREFETCH_SLOTS = 128 };
 
 const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
-                                  uint8_t lap, const struct slot *slot, const struct slot *end)
+                                  uint8_t generation, const struct slot *slot,
+                                  const struct slot *end)
 {
     struct track *const track = stack->track;
     const struct time_piece piece = *window;
-    const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)lap << SLOT_LAP_SHIFT;
+    const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)generation
+                                                               << SLOT_GENERATION_SHIFT;
     const uint64_t era_tag = stack->shard->era_tag;
     const uint64_t threshold = shortest_to_keep(stack);
     struct frame *top = track->top;

@@ -3,8 +3,8 @@
  *
  * A track is attached to a shard only for the length of a drain, so any worker can take any thread,
  * and a fiber can move between threads. */
-#ifndef MANAGER_CALL_STACK_H
-#define MANAGER_CALL_STACK_H
+#ifndef MANAGER_STATE_CALL_STACK_H
+#define MANAGER_STATE_CALL_STACK_H
 
 #include "manager/modules/address_space.h"
 #include "manager/state/recording.h"
@@ -51,9 +51,10 @@ size_t call_stack_become(struct call_stack *stack, const uint64_t *addresses, si
 /* The open calls have just spent this long waiting for the manager. */
 void call_stack_add_stall(struct call_stack *stack, uint64_t ns);
 
-/* The fast way: takes slots for as long as they are ordinary entries and exits of this lap, stamped
- * within `window`. Returns the first that it did not take. */
+/* The fast way: takes slots for as long as they are ordinary entries and exits of this generation,
+ * stamped within `window`. Returns the first that it did not take. */
 const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,
-                                  uint8_t lap, const struct slot *slot, const struct slot *end);
+                                  uint8_t generation, const struct slot *slot,
+                                  const struct slot *end);
 
 #endif

@@ -5,7 +5,7 @@
 #include "manager/state/recording.h"
 
 /* Beyond these, a thread's coverage is only on the timeline. */
-enum { MOST_THREADS_IN_NOTES = 8 };
+enum { MAX_THREADS_IN_NOTES = 8 };
 
 static double milliseconds(uint64_t ns)
 {
@@ -40,7 +40,7 @@ void coverage_add(struct recording *recording, struct track *track, uint64_t fro
     if (!wrapped)
         return;
     coverage->complete_from = MAX(coverage->complete_from, from);
-    if (coverage->wrapped_threads++ < MOST_THREADS_IN_NOTES) {
+    if (coverage->wrapped_threads++ < MAX_THREADS_IN_NOTES) {
         g_autofree char *note =
             g_strdup_printf("thread %" PRIu64 " (%s) is covered for its last %.3f ms", track->tid,
                             track->name, milliseconds(track->time - from));

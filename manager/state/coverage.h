@@ -1,7 +1,7 @@
 /* How far back a flight recording goes. A busy thread wraps its ring sooner than a quiet one, so
  * that differs from thread to thread. For the main thread, which alone decodes rings. */
-#ifndef MANAGER_COVERAGE_H
-#define MANAGER_COVERAGE_H
+#ifndef MANAGER_STATE_COVERAGE_H
+#define MANAGER_STATE_COVERAGE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* A program that a process is about to run, and that is expected to join the session. If it never
  * does, the trace shows it as a process of its own, and says why. */
-#ifndef MANAGER_IMAGE_H
-#define MANAGER_IMAGE_H
+#ifndef MANAGER_STATE_IMAGE_H
+#define MANAGER_STATE_IMAGE_H
 
 #include <sys/types.h>
 

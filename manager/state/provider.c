@@ -20,8 +20,8 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
     provider->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     provider->granted_ns = clock_ns(CLOCK_MONOTONIC);
     if (parent) {
-        provider->orders = parent->orders;
-        provider->half_slots = parent->half_slots;
+        provider->config = parent->config;
+        provider->subbuffer_slots = parent->subbuffer_slots;
         provider->spec = parent->spec;
     }
     return provider;

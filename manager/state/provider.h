@@ -1,6 +1,6 @@
 /* One traced process image, from its fork or exec to its end. */
-#ifndef MANAGER_PROVIDER_H
-#define MANAGER_PROVIDER_H
+#ifndef MANAGER_STATE_PROVIDER_H
+#define MANAGER_STATE_PROVIDER_H
 
 #include <sys/types.h>
 
@@ -13,7 +13,7 @@
 enum provider_state {
     PROVIDER_EXPECTED, /* it has its grant, but has yet to start */
     PROVIDER_RUNNING,
-    PROVIDER_ENDED, /* it writes no more, but the process may still be touching its lanes */
+    PROVIDER_ENDED, /* it writes no more, but the process may still be touching its buffers */
 };
 
 /* Overrides for the processes of one name, and for their forks. */
@@ -57,12 +57,12 @@ struct provider {
     pid_t pid; /* as the manager sees it; 0 until known */
     uint64_t granted_ns;
     struct resident *resident;
-    struct orders orders;
-    uint32_t half_slots;
+    struct thread_config config;
+    uint32_t subbuffer_slots;
     const struct provider_spec *spec; /* or NULL */
     uint64_t ended_ns;
     int end_status;
-    bool is_recorded; /* it has ended, and its lanes have been read or given up */
+    bool is_recorded; /* it has ended, and its buffers have been read or given up */
 };
 
 /* `parent` is NULL for a new image, and the provider that forked otherwise. */

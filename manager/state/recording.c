@@ -57,7 +57,7 @@ struct recording *recording_new(const struct settings *settings)
     recording->code = code_new(settings);
     recording->rules = rules_new(settings);
     recording->muting = muting_new(settings);
-    recording->periods = g_new0(struct periods, 1);
+    recording->intervals = g_new0(struct intervals, 1);
     recording->labels = labels_new();
     start_gathering(recording);
     recording->run.start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -72,7 +72,7 @@ void recording_free(struct recording *recording)
         archive_close(live_archive_finish(recording->live));
     free_gathered(recording);
     labels_free(recording->labels);
-    g_free(recording->periods);
+    g_free(recording->intervals);
     muting_free(recording->muting);
     rules_free(recording->rules);
     code_free(recording->code);
@@ -94,7 +94,7 @@ uint64_t recording_now(const struct recording *recording)
 uint64_t recording_end_time(const struct recording *recording)
 {
     const uint64_t now = recording_now(recording);
-    const uint64_t stop = periods_find(recording->periods, recording->periods->latest)->stop;
+    const uint64_t stop = intervals_find(recording->intervals, recording->intervals->latest)->stop;
 
     return MAX(MIN(now, stop), recording->run.start_ns);
 }

@@ -1,7 +1,7 @@
 /* All that a session has gathered so far: what the decoders fill and the archive is made from.
  * Safe on any thread. */
-#ifndef MANAGER_RECORDING_H
-#define MANAGER_RECORDING_H
+#ifndef MANAGER_STATE_RECORDING_H
+#define MANAGER_STATE_RECORDING_H
 
 #include "manager/archive/live_archive.h"
 #include "manager/events/heap_profile.h"
@@ -32,12 +32,12 @@ struct recording {
     struct timebase *timebase;
     struct code *code;
     struct rules *rules; /* the main thread's */
-    struct periods *periods;
+    struct intervals *intervals;
     struct labels *labels;
 
     /* What recording_forget starts afresh. */
-    bool has_begun;           /* a period has, since then */
-    uint64_t min_duration_ns; /* the longest that any of those periods had */
+    bool has_begun;           /* an interval has, since then */
+    uint64_t min_duration_ns; /* the longest that any of those intervals had */
     struct coverage coverage;
     struct muting *muting;
     struct notes *notes;

@@ -1,13 +1,13 @@
 /* Puts the events that threads must agree on, such as allocations and lock hand-overs, into one
  * order for their process.
  *
- * Each lane is decoded on its own. A step is applied once every lane of the process has been
+ * Each buffer is decoded on its own. A step is applied once every buffer of the process has been
  * drained past its stamp. That gives the order of causes, provided that a provider writes an event
  * before doing what another thread can see (a free, an unlock) and stamps one after what it saw.
  *
  * Steps of one process are applied one at a time, so what they share needs no further lock. */
-#ifndef MANAGER_SEQUENCER_H
-#define MANAGER_SEQUENCER_H
+#ifndef MANAGER_STATE_SEQUENCER_H
+#define MANAGER_STATE_SEQUENCER_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -31,7 +31,7 @@ struct sequencer {
 void sequencer_init(struct sequencer *sequencer);
 void sequencer_clear(struct sequencer *sequencer);
 
-/* Both with the lock held. `steps` are one lane's, in the order in which it wrote them. */
+/* Both with the lock held. `steps` are one buffer's, in the order in which it wrote them. */
 void sequencer_add(struct sequencer *sequencer, const GArray *steps);
 void sequencer_apply_until(struct sequencer *sequencer, struct provider *provider, uint64_t ticks);
 

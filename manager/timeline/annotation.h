@@ -1,6 +1,6 @@
 /* One event from fxtprof.h, decoded. It borrows from the bytes that it was decoded from. */
-#ifndef MANAGER_ANNOTATION_H
-#define MANAGER_ANNOTATION_H
+#ifndef MANAGER_TIMELINE_ANNOTATION_H
+#define MANAGER_TIMELINE_ANNOTATION_H
 
 #include "manager/timeline/labels.h"
 #include "manager/timeline/timeline_event.h"

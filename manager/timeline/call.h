@@ -1,6 +1,6 @@
 /* A call as the timeline holds it. */
-#ifndef MANAGER_CALL_H
-#define MANAGER_CALL_H
+#ifndef MANAGER_TIMELINE_CALL_H
+#define MANAGER_TIMELINE_CALL_H
 
 #include <stdint.h>
 

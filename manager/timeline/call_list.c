@@ -6,7 +6,7 @@
  * a sweep frees is used again. */
 enum { SMALLEST_CHUNK = 4, CHUNK_GROWTH = 4 };
 
-enum { DEPTH_SHIFT = 2, FUNCTION_SHIFT = 10, MOST_PACKED_FUNCTIONS = 1 << (32 - FUNCTION_SHIFT) };
+enum { DEPTH_SHIFT = 2, FUNCTION_SHIFT = 10, MAX_PACKED_FUNCTIONS = 1 << (32 - FUNCTION_SHIFT) };
 
 _Static_assert((CALL_UNFINISHED | CALL_INHERITED) < 1 << DEPTH_SHIFT, "the flags must fit");
 _Static_assert(MAX_TIMELINE_DEPTH < 1 << (FUNCTION_SHIFT - DEPTH_SHIFT), "the depth must fit");
@@ -18,7 +18,7 @@ static bool is_apart(struct packed_call call)
 
 static struct packed_call pack(struct call_list *list, const struct call *call)
 {
-    if (G_UNLIKELY(call_duration(call) >= UINT32_MAX || call->function >= MOST_PACKED_FUNCTIONS)) {
+    if (G_UNLIKELY(call_duration(call) >= UINT32_MAX || call->function >= MAX_PACKED_FUNCTIONS)) {
         list->has_calls_apart = true;
         return (struct packed_call){.apart = g_memdup2(call, sizeof *call), .duration = UINT32_MAX};
     }

@@ -1,6 +1,6 @@
 /* The calls kept for one track, in the order in which they ended: children before their parent. */
-#ifndef MANAGER_CALL_LIST_H
-#define MANAGER_CALL_LIST_H
+#ifndef MANAGER_TIMELINE_CALL_LIST_H
+#define MANAGER_TIMELINE_CALL_LIST_H
 
 #include "manager/timeline/call.h"
 #include "manager/timeline/chunk_pool.h"

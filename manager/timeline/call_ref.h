@@ -1,7 +1,7 @@
 /* A pin holds on to a call and its ancestors, so that they can be on the timeline however short
  * they are. It may be taken while they are still open. Pins are counted references. */
-#ifndef MANAGER_PIN_H
-#define MANAGER_PIN_H
+#ifndef MANAGER_TIMELINE_CALL_REF_H
+#define MANAGER_TIMELINE_CALL_REF_H
 
 #include "manager/timeline/call.h"
 #include "manager/timeline/track.h"

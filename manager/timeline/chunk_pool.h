@@ -1,8 +1,8 @@
 /* Blocks of one size for a large store that fills quickly. Faulting it in by small pages would take
  * longer than filling it, so all but the first few come from huge pages. For one thread at a time.
  */
-#ifndef MANAGER_CHUNK_POOL_H
-#define MANAGER_CHUNK_POOL_H
+#ifndef MANAGER_TIMELINE_CHUNK_POOL_H
+#define MANAGER_TIMELINE_CHUNK_POOL_H
 
 #include <glib.h>
 

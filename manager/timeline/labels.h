@@ -1,7 +1,7 @@
 /* The categories and names of the programs' annotations, each pair known once for the whole
  * session. The main thread adds them; any thread may read them. */
-#ifndef MANAGER_LABELS_H
-#define MANAGER_LABELS_H
+#ifndef MANAGER_TIMELINE_LABELS_H
+#define MANAGER_TIMELINE_LABELS_H
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 #include "manager/timeline/pending_annotations.h"
 
-enum { MOST_PENDING = 1 << 16 };
+enum { MAX_PENDING = 1 << 16 };
 
 struct key {
     uint64_t provider, id;
@@ -80,7 +80,7 @@ void *pending_push(struct pending *pending, const struct mark *like, void *value
         entry->earlier->later = entry;
     g_hash_table_add(pending->latest, entry);
     g_queue_push_tail_link(&pending->by_age, &entry->link);
-    return pending->by_age.length > MOST_PENDING ? pending_pop_oldest(pending) : NULL;
+    return pending->by_age.length > MAX_PENDING ? pending_pop_oldest(pending) : NULL;
 }
 
 void *pending_peek(const struct pending *pending, const struct mark *like)

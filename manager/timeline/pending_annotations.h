@@ -1,7 +1,7 @@
 /* Annotations that wait for another of the same process, category and id. Past a limit, the oldest
  * give up. Not safe across threads. */
-#ifndef MANAGER_PENDING_H
-#define MANAGER_PENDING_H
+#ifndef MANAGER_TIMELINE_PENDING_ANNOTATIONS_H
+#define MANAGER_TIMELINE_PENDING_ANNOTATIONS_H
 
 #include "manager/timeline/timeline_event.h"
 

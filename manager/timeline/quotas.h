@@ -1,8 +1,8 @@
 /* The marks on the timeline. Each kind has a share of the budget to itself, so that idle polling
  * cannot push out the requests; when a share is full, its lightest marks give way. What the marks
  * leave unused goes to the calls. Safe on any thread. */
-#ifndef MANAGER_QUOTAS_H
-#define MANAGER_QUOTAS_H
+#ifndef MANAGER_TIMELINE_QUOTAS_H
+#define MANAGER_TIMELINE_QUOTAS_H
 
 #include <stdatomic.h>
 

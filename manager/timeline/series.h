@@ -1,7 +1,7 @@
 /* The values of a counter through time, in bounded memory. Time is cut into equal spans, which
  * double whenever there are too many; each keeps its least, its greatest and its last value. */
-#ifndef MANAGER_SERIES_H
-#define MANAGER_SERIES_H
+#ifndef MANAGER_TIMELINE_SERIES_H
+#define MANAGER_TIMELINE_SERIES_H
 
 #include <glib.h>
 #include <stdbool.h>

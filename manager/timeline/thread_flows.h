@@ -1,7 +1,7 @@
 /* Joins the two ends of an arrow, which come from different threads and may be decoded in either
  * order. An end whose other end never comes is kept as a plain slice. Safe on any thread. */
-#ifndef MANAGER_ARROWS_H
-#define MANAGER_ARROWS_H
+#ifndef MANAGER_TIMELINE_THREAD_FLOWS_H
+#define MANAGER_TIMELINE_THREAD_FLOWS_H
 
 #include "manager/timeline/timeline_event.h"
 

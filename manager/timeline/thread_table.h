@@ -1,8 +1,8 @@
 /* The threads that have come and gone, for their names and their rows in the profile. Past a limit
  * they share one row, and only those with something on the timeline keep their names. Safe on any
  * thread. */
-#ifndef MANAGER_ROSTER_H
-#define MANAGER_ROSTER_H
+#ifndef MANAGER_TIMELINE_THREAD_TABLE_H
+#define MANAGER_TIMELINE_THREAD_TABLE_H
 
 #include "analysis/profile/profile.h"
 #include "manager/timeline/track.h"

@@ -65,7 +65,7 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
     timeline->stored += count;
     raise_threshold(timeline, timeline->budget);
 
-    /* Half as much again: less slack would mean more sweeping for each call dropped. */
+    /* Sub-buffer as much again: less slack would mean more sweeping for each call dropped. */
     while (timeline->stored - timeline->stored / 3 > timeline->budget &&
            timeline->stored > timeline->kept)
         sweep_one_chunk(timeline);

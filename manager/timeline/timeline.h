@@ -4,8 +4,8 @@
  * A histogram of what is kept lets the threshold rise at no cost. The calls that it passes are
  * swept out a chunk at a time, as room is needed, so no drain ever pauses for long. Safe on any
  * thread. */
-#ifndef MANAGER_TIMELINE_H
-#define MANAGER_TIMELINE_H
+#ifndef MANAGER_TIMELINE_TIMELINE_H
+#define MANAGER_TIMELINE_TIMELINE_H
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 /* A mark is anything on the timeline that is not a call: a wait, an annotation, a log line. Marks
  * are counted references. */
-#ifndef MANAGER_MARK_H
-#define MANAGER_MARK_H
+#ifndef MANAGER_TIMELINE_TIMELINE_EVENT_H
+#define MANAGER_TIMELINE_TIMELINE_EVENT_H
 
 #include "fxt/record.h"
 #include "manager/timeline/call_ref.h"

@@ -1,7 +1,7 @@
 /* A track is one stack of calls through time: a thread or a fiber, as the timeline shows it. Tracks
  * and their processes are counted references, and last as long as anything kept refers to them. */
-#ifndef MANAGER_TRACK_H
-#define MANAGER_TRACK_H
+#ifndef MANAGER_TIMELINE_TRACK_H
+#define MANAGER_TIMELINE_TRACK_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* What the trace and the exit message must tell the user: losses, and things worth knowing.
  * Safe on any thread. */
-#ifndef MANAGER_NOTES_H
-#define MANAGER_NOTES_H
+#ifndef MANAGER_UTIL_DIAGNOSTICS_H
+#define MANAGER_UTIL_DIAGNOSTICS_H
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
-#ifndef MANAGER_LOCKED_H
-#define MANAGER_LOCKED_H
+#ifndef MANAGER_UTIL_LOCKED_H
+#define MANAGER_UTIL_LOCKED_H
 
 #include <glib.h>
 

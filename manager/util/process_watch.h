@@ -1,6 +1,6 @@
 /* Tells the main loop when processes die, and of what. They need not be the manager's children. */
-#ifndef MANAGER_PROCESS_WATCH_H
-#define MANAGER_PROCESS_WATCH_H
+#ifndef MANAGER_UTIL_PROCESS_WATCH_H
+#define MANAGER_UTIL_PROCESS_WATCH_H
 
 #include <sys/types.h>
 

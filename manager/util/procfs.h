@@ -1,7 +1,7 @@
 /* What /proc knows of other processes. Pids are as the manager sees them, unless it says otherwise.
  * Each answer is 0, false or empty where /proc cannot tell. */
-#ifndef MANAGER_PROCFS_H
-#define MANAGER_PROCFS_H
+#ifndef MANAGER_UTIL_PROCFS_H
+#define MANAGER_UTIL_PROCFS_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -3,8 +3,8 @@
  * The mapping is one continuous chain of straight pieces, laid down ahead of the events and steered
  * towards the real clock. All threads share it, so times keep their order across threads, and it
  * follows the clock however NTP bends that over a long run. Safe on any thread. */
-#ifndef MANAGER_TIMEBASE_H
-#define MANAGER_TIMEBASE_H
+#ifndef MANAGER_UTIL_TIMEBASE_H
+#define MANAGER_UTIL_TIMEBASE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 /* The libFuzzer target for the manager's reading of shared memory. The input is a script for a
- * provider with two lanes, which writes events, hands halves over and stores wildly. Whatever it
- * does, the manager must survive and write a trace that reads back without a problem. */
+ * provider with two buffers, which writes events, hands sub-buffers over and stores wildly.
+ * Whatever it does, the manager must survive and write a trace that reads back without a problem.
+ */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,7 +12,7 @@
 #include "manager/output/trace_file.h"
 #include "manager/processes/provider_table.h"
 
-enum { LANES = 2, HALF_SLOTS = 320, CAPACITY = 48, MOST_PAYLOAD_SLOTS = 15 };
+enum { BUFFERS = 2, SUBBUFFER_SLOTS = 320, CAPACITY = 48, MAX_READABLE_PAYLOAD_SLOTS = 15 };
 
 enum action { WRITE_CALL, WRITE_EVENT, HAND_OVER, DRAIN, SCRIBBLE, ACTIONS };
 
@@ -21,9 +22,9 @@ struct script {
 
 struct pen {
     struct stream stream;
-    struct slot *half;
+    struct slot *subbuffer;
     uint32_t wrap_count, position;
-    uint64_t lap;
+    uint64_t generation;
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -43,27 +44,28 @@ static uint64_t take_word(struct script *script)
     const uint64_t choice = take(script, 1);
 
     if (choice < 0xc0)
-        return choice < 0x80 ? choice % 16 : stack_token(choice / 16 % LANES, choice % 16);
+        return choice < 0x80 ? choice % 16 : stack_token(choice / 16 % BUFFERS, choice % 16);
     if (choice < 0xe0)
         return clock_ns(CLOCK_MONOTONIC) - (choice % 32) * 100;
     return take(script, choice % 8 + 1);
 }
 
-static void open_half(struct pen *pen, uint32_t wrap_count)
+static void open_subbuffer(struct pen *pen, uint32_t wrap_count)
 {
     pen->wrap_count = wrap_count;
-    pen->lap = (uint64_t)(uint8_t)(wrap_count / 2 + 1) << SLOT_LAP_SHIFT;
-    pen->half = &pen->stream.lane->slots[half_start(HALF_SLOTS, wrap_count)];
-    pen->half[0] = (struct slot){wrap_count, slot_word(EVENT_HALF, CAPACITY) | pen->lap};
+    pen->generation = (uint64_t)(uint8_t)(wrap_count / 2 + 1) << SLOT_GENERATION_SHIFT;
+    pen->subbuffer = &pen->stream.buffer->slots[subbuffer_start(SUBBUFFER_SLOTS, wrap_count)];
+    pen->subbuffer[0] =
+        (struct slot){wrap_count, slot_word(EVENT_SUBBUFFER, CAPACITY) | pen->generation};
     pen->position = 1;
 }
 
 static void hand_over(struct pen *pen, bool skips)
 {
-    fifo_send(&pen->stream.lane->to_manager,
+    fifo_send(&pen->stream.buffer->to_manager,
               (struct fifo_packet){.request = FIFO_SAVE_BUFFER, .data32 = pen->wrap_count});
     stream_drain(&pen->stream, false);
-    open_half(pen, pen->wrap_count + 1 + skips);
+    open_subbuffer(pen, pen->wrap_count + 1 + skips);
 }
 
 static void write_event(struct pen *pen, unsigned kind, uint64_t value, const void *payload,
@@ -71,21 +73,22 @@ static void write_event(struct pen *pen, unsigned kind, uint64_t value, const vo
 {
     if (pen->position >= CAPACITY)
         hand_over(pen, false);
-    pen->half[pen->position++] =
+    pen->subbuffer[pen->position++] =
         (struct slot){clock_ns(CLOCK_MONOTONIC),
-                      slot_word(kind | (size ? EVENT_HAS_PAYLOAD : 0), value) | pen->lap};
+                      slot_word(kind | (size ? EVENT_HAS_PAYLOAD : 0), value) | pen->generation};
     for (size_t at = 0; at < size; at += SLOT_PAYLOAD_BYTES) {
         const bool is_last = size - at <= SLOT_PAYLOAD_BYTES;
         uint64_t words[2] = {0};
         memcpy(words, (const char *)payload + at, MIN(size - at, SLOT_PAYLOAD_BYTES));
         kind = is_last ? EVENT_PAYLOAD_END + (unsigned)(size - at) : EVENT_PAYLOAD;
-        pen->half[pen->position++] = (struct slot){words[0], slot_word(kind, words[1]) | pen->lap};
+        pen->subbuffer[pen->position++] =
+            (struct slot){words[0], slot_word(kind, words[1]) | pen->generation};
     }
 }
 
 static void write_any_event(struct pen *pen, struct script *script)
 {
-    uint64_t payload[MOST_PAYLOAD_SLOTS * SLOT_PAYLOAD_BYTES / 8];
+    uint64_t payload[MAX_READABLE_PAYLOAD_SLOTS * SLOT_PAYLOAD_BYTES / 8];
     const unsigned kind = take(script, 1) % EVENT_KINDS;
     const uint64_t value = take_word(script);
     const size_t size = take(script, 1) % sizeof payload;
@@ -98,20 +101,20 @@ static void write_any_event(struct pen *pen, struct script *script)
 static void scribble(struct pen *pen, struct script *script)
 {
     const uint64_t place = take(script, 1);
-    uint64_t *words = place & 1 ? (uint64_t *)pen->stream.lane : (uint64_t *)pen->half;
-    const size_t count = place & 1 ? offsetof(struct lane, shadow) / 8 : 2 * CAPACITY;
+    uint64_t *words = place & 1 ? (uint64_t *)pen->stream.buffer : (uint64_t *)pen->subbuffer;
+    const size_t count = place & 1 ? offsetof(struct thread_buffer, shadow) / 8 : 2 * CAPACITY;
 
     words[place / 2 % count] = take_word(script);
 }
 
-static void play(struct script *script, struct pen pens[LANES])
+static void play(struct script *script, struct pen pens[BUFFERS])
 {
     while (script->next < script->end) {
         const uint64_t step = take(script, 1);
-        struct pen *pen = &pens[step % LANES];
+        struct pen *pen = &pens[step % BUFFERS];
         const bool flag = step & 0x80;
 
-        switch ((enum action)(step / LANES % 64 % ACTIONS)) {
+        switch ((enum action)(step / BUFFERS % 64 % ACTIONS)) {
         case WRITE_CALL:
             write_event(pen, flag ? EVENT_EXIT : EVENT_ENTER, take_word(script), NULL, 0);
             break;
@@ -137,30 +140,30 @@ static void record(struct script *script, struct recording *recording, enum buff
     struct providers providers = {
         .recording = recording, .arena = arena, .by_id = by_id, .unfinished = 1};
     struct provider *provider = provider_new(recording, 1, NULL);
-    struct pen pens[LANES] = {0};
+    struct pen pens[BUFFERS] = {0};
 
-    provider->orders = (struct orders){.categories = UINT32_MAX, .mode = mode};
+    provider->config = (struct thread_config){.categories = UINT32_MAX, .mode = mode};
     g_hash_table_insert(by_id, GUINT_TO_POINTER(1), provider);
     provider->actions = actions_new(recording, arena, NULL);
     heaps_start(provider, NULL);
-    provider->half_slots = HALF_SLOTS;
+    provider->subbuffer_slots = SUBBUFFER_SLOTS;
     provider->process->pid = 1;
     g_strlcpy(provider->process->name, "fuzz", sizeof provider->process->name);
-    for (uint32_t i = 0; i < LANES; i++) {
+    for (uint32_t i = 0; i < BUFFERS; i++) {
         /* Exactly its size, so that a read past the margin is caught. */
-        const size_t size =
-            sizeof(struct lane) + 2 * sizeof(struct slot) * half_start(HALF_SLOTS, 1);
+        const size_t size = sizeof(struct thread_buffer) +
+                            2 * sizeof(struct slot) * subbuffer_start(SUBBUFFER_SLOTS, 1);
         pens[i].stream.control = arena_control(arena);
         pens[i].stream.id = i;
         stream_open(&pens[i].stream, provider, g_aligned_alloc0(1, size, CACHE_LINE));
-        open_half(&pens[i], 0);
+        open_subbuffer(&pens[i], 0);
     }
     play(script, pens);
     providers_end_all(&providers);
     provider_free(provider);
     arena_free(arena);
-    for (uint32_t i = 0; i < LANES; i++)
-        g_aligned_free(pens[i].stream.lane);
+    for (uint32_t i = 0; i < BUFFERS; i++)
+        g_aligned_free(pens[i].stream.buffer);
 }
 
 static void forbid_problem(void *context G_GNUC_UNUSED, enum fxt_problem problem G_GNUC_UNUSED,

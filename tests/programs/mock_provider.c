@@ -23,7 +23,7 @@ static bool is_accepted(struct control *control, uint32_t provider, uint32_t ver
     mailbox->size = sizeof request;
     memcpy(mailbox->body, &request, sizeof request);
     mailbox->state = posted;
-    ring_bell(&control->request_bell);
+    ring_doorbell(&control->request_doorbell);
     while (mailbox->state == posted)
         usleep(1000);
     const bool accepted = mailbox->size >= 0;
@@ -34,14 +34,13 @@ static bool is_accepted(struct control *control, uint32_t provider, uint32_t ver
 int main(int argc, char **argv)
 {
     struct session_link link;
-    struct welcome welcome;
+    struct join_reply reply;
     int memory_fd;
 
     if (argc != 3 || !session_link_named(&link, argv[1]))
         return 2;
     const int fd = rendezvous_connect_to_own(link.socket_name);
-    if (fd < 0 || rendezvous_greet(fd, "join", &link, &welcome, &memory_fd) < 0 ||
-        !welcome.accepted)
+    if (fd < 0 || rendezvous_greet(fd, "join", &link, &reply, &memory_fd) < 0 || !reply.accepted)
         return 1;
     if (strcmp(argv[2], "silent") == 0) {
         puts("joined");
@@ -52,8 +51,7 @@ int main(int argc, char **argv)
         mmap(NULL, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd, 0);
     if (control == MAP_FAILED)
         return 1;
-    puts(is_accepted(control, welcome.provider.id, (uint32_t)strtoul(argv[2], NULL, 10))
-             ? "accepted"
-             : "refused");
+    puts(is_accepted(control, reply.provider.id, (uint32_t)strtoul(argv[2], NULL, 10)) ? "accepted"
+                                                                                       : "refused");
     return 0;
 }

@@ -24,7 +24,7 @@ enum {
     UNTIL_PATCHED = 10000, /* calls of a function that is hidden already */
     COUNTED = 1000,
     THREADS = 4,
-    MOST_FORKS = 200,
+    MAX_FORKS = 200,
     EXIT_UNSUPPORTED = 77,
 };
 
@@ -207,10 +207,10 @@ static UNTRACED void forks_meanwhile(void)
         EXPECT(pthread_create(&thread, NULL, call_crowd, &is_done) == 0);
         do
             fork_and_patch(UNTIL_PATCHED);
-        while (++count < MOST_FORKS && !is_done);
+        while (++count < MAX_FORKS && !is_done);
         pthread_join(thread, NULL);
         EXPECT(changed() == CROWD_SIZE * sites && is_protected());
-    } while (count < MOST_FORKS && sites > 0);
+    } while (count < MAX_FORKS && sites > 0);
     printf("%u\n", count);
 }
 

@@ -7,11 +7,11 @@
 
 #include "expect.h"
 
-enum { ROUNDS = 40, CALLS = 2000, MOST_REGIONS = 8, STORES = 40 };
+enum { ROUNDS = 40, CALLS = 2000, MAX_REGIONS = 8, STORES = 40 };
 
 static struct region {
     uint64_t *start, *end;
-} regions[MOST_REGIONS];
+} regions[MAX_REGIONS];
 static size_t region_count;
 
 static OUT_OF_LINE void leaf(void)
@@ -24,7 +24,7 @@ static UNTRACED void find_regions(void)
     FILE *map = fopen("/proc/self/maps", "r");
     char line[512], *dash;
 
-    while (fgets(line, sizeof line, map) && region_count < MOST_REGIONS) {
+    while (fgets(line, sizeof line, map) && region_count < MAX_REGIONS) {
         if (!strstr(line, "memfd:fxtprof") || !strstr(line, " rw"))
             continue;
         regions[region_count].start = (uint64_t *)strtoull(line, &dash, 16);

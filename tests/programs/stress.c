@@ -18,13 +18,7 @@
 
 #include "expect.h"
 
-enum {
-    MOST_THREADS = 5,
-    STEPS = 24,
-    MOST_CALLS = 3000,
-    HANDLER_CALLS = 40,
-    LONGEST_LIFE_US = 40000
-};
+enum { MAX_THREADS = 5, STEPS = 24, MAX_CALLS = 3000, HANDLER_CALLS = 40, LONGEST_LIFE_US = 40000 };
 
 enum function { CHILD, DIVE, FIBER, HANDLER, HELPER, LEAF, PLUGIN_A, PLUGIN_B, FUNCTIONS };
 static const char *const NAMES[] = {"child",  "dive", "fiber",    "handler",
@@ -40,7 +34,7 @@ struct step {
 static struct worker {
     pthread_t thread;
     struct step steps[STEPS];
-} workers[MOST_THREADS];
+} workers[MAX_THREADS];
 
 static long worker_count, planned[FUNCTIONS];
 static _Atomic long *made; /* in a file, shared with children, which outlasts any death */
@@ -170,7 +164,7 @@ static UNTRACED enum action pick_action(void)
 
 static UNTRACED struct step plan_step(void)
 {
-    const struct step step = {pick_action(), random() % MOST_CALLS};
+    const struct step step = {pick_action(), random() % MAX_CALLS};
     const enum action action = step.action;
 
     planned[DIVE] += action == JUMP ? step.size % 50 + 1 : 0;
@@ -229,7 +223,7 @@ UNTRACED int main(int argc, char **argv)
         return 0;
     }
     srandom((unsigned)strtoul(argv[1], NULL, 10));
-    worker_count = 2 + random() % (MOST_THREADS - 1);
+    worker_count = 2 + random() % (MAX_THREADS - 1);
     for (long i = 0; i < worker_count * STEPS; i++)
         workers[i / STEPS].steps[i % STEPS] = plan_step();
     if ((runs_until_killed = argc > 2))

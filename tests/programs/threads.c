@@ -13,7 +13,7 @@
 
 #include "expect.h"
 
-enum { MOST_AT_ONCE = 1000, CALLS = 10, OWN_STACK_USE = 6 << 10, ROOM_BYTES = 128 << 20 };
+enum { MAX_AT_ONCE = 1000, CALLS = 10, OWN_STACK_USE = 6 << 10, ROOM_BYTES = 128 << 20 };
 
 static pthread_attr_t smallest;
 static pthread_barrier_t all_there;
@@ -44,7 +44,7 @@ static UNTRACED void in_turn(long count)
 
 static UNTRACED void at_once(long count, void (*meanwhile)(pthread_t *threads))
 {
-    static pthread_t threads[MOST_AT_ONCE];
+    static pthread_t threads[MAX_AT_ONCE];
 
     pthread_barrier_init(&all_there, NULL, (unsigned)count + 1);
     for (long i = 0; i < count; i++)

@@ -3,7 +3,14 @@
 
 #include "manager/state/call_stack.h"
 
-enum { FUNCTIONS = 6, ERAS = 2, ERA_SLOTS = 5000, SLOTS = 40 * ERA_SLOTS, DEEPEST = 9, LAP = 7 };
+enum {
+    FUNCTIONS = 6,
+    ERAS = 2,
+    ERA_SLOTS = 5000,
+    SLOTS = 40 * ERA_SLOTS,
+    DEEPEST = 9,
+    GENERATION = 7
+};
 
 static struct function functions[FUNCTIONS];
 static struct slot slots[SLOTS];
@@ -34,7 +41,7 @@ static void invent_calls(void)
         }
         slots[i].data = ticks += (unsigned)g_rand_int_range(random, 0, 50);
         slots[i].word = slot_word(enters ? EVENT_ENTER : EVENT_EXIT, address_of(open[depth], era)) |
-                        (uint64_t)LAP << SLOT_LAP_SHIFT;
+                        (uint64_t)GENERATION << SLOT_GENERATION_SHIFT;
         depth -= !enters;
     }
 }
@@ -63,7 +70,8 @@ static size_t count(struct recording *recording, unsigned room_in_tree, bool qui
     for (const struct slot *slot = slots; slot < slots + SLOTS;) {
         const struct slot *end = slot + ERA_SLOTS;
         enter_era(stack.shard, (unsigned)(slot - slots) / ERA_SLOTS % ERAS);
-        for (; (slot = quickly ? call_stack_run(&stack, &window, LAP, slot, end) : slot) < end;
+        for (;
+             (slot = quickly ? call_stack_run(&stack, &window, GENERATION, slot, end) : slot) < end;
              slot++, general++) {
             track->time = next_time(track->time, time_piece_at(&window, slot->data));
             (slot_kind(slot->word) == EVENT_ENTER ? call_stack_enter : call_stack_exit)(

@@ -30,7 +30,7 @@ static bool is_muted(struct behaviour of)
     settings_init(&settings);
     settings.mute = MUTE_AUTO;
     struct muting *muting = muting_new(&settings);
-    muting_review(muting, shard, 25, 0);
+    muting_update(muting, shard, 25, 0);
     const bool is_chosen = muting_chosen(muting, 0) == &function;
     muting_free(muting);
     shards_free(shards);

@@ -65,7 +65,7 @@ static void spell(struct provider *provider, const struct step *step)
     g_string_append_printf(step->pointer, "%d ", (int)step->ticks);
 }
 
-static void add_lane(struct sequencer *sequencer, GString *applied, const uint64_t *ticks)
+static void add_buffer(struct sequencer *sequencer, GString *applied, const uint64_t *ticks)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
 
@@ -76,17 +76,17 @@ static void add_lane(struct sequencer *sequencer, GString *applied, const uint64
     sequencer_add(sequencer, steps);
 }
 
-Test(sequencer, merges_lanes_up_to_the_watermark)
+Test(sequencer, merges_buffers_up_to_the_watermark)
 {
     g_autoptr(GString) applied = g_string_new(NULL);
     struct sequencer sequencer = {0};
 
     sequencer_init(&sequencer);
-    add_lane(&sequencer, applied, (uint64_t[]){2, 5, 9, 0});
-    add_lane(&sequencer, applied, (uint64_t[]){1, 4, 6, 0});
+    add_buffer(&sequencer, applied, (uint64_t[]){2, 5, 9, 0});
+    add_buffer(&sequencer, applied, (uint64_t[]){1, 4, 6, 0});
     sequencer_apply_until(&sequencer, NULL, 5);
     cr_expect_str_eq(applied->str, "1 2 4 5 ");
-    add_lane(&sequencer, applied, (uint64_t[]){7, 0});
+    add_buffer(&sequencer, applied, (uint64_t[]){7, 0});
     sequencer_apply_until(&sequencer, NULL, UINT64_MAX);
     cr_expect_str_eq(applied->str, "1 2 4 5 6 7 9 ");
     sequencer_clear(&sequencer);
