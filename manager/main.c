@@ -58,7 +58,7 @@ static void on_beat(void *context)
 
     timebase_now(session->recording->timebase);
     rings_thaw_if_forgotten(arena_control(session->arena), &session->rings_were_frozen);
-    lineage_update(session->providers);
+    process_tree_update(session->providers);
     session_update(session);
 }
 
@@ -72,13 +72,13 @@ static void serve(struct session *session, int signal_fd)
 {
     struct desk *desk = desk_new(session);
     struct listener *listener = listener_new(MANAGER_LISTEN_FD, session, desk);
-    struct mailroom *mailroom = NULL;
+    struct request_server *server = NULL;
 
     g_unix_fd_add(signal_fd, G_IO_IN, on_signal, session);
     while (session->name && !session->providers && !session->is_ending)
         g_main_context_iteration(NULL, true);
     if (session->providers) {
-        mailroom = mailroom_new(arena_control(session->arena), serve_request, on_beat, session);
+        server = request_server_new(arena_control(session->arena), serve_request, on_beat, session);
     } else if (!session->name) {
         /* All that is left is to tell the first caller why. */
         g_timeout_add_seconds(FAILED_SESSION_SECONDS, quit, session->loop);
@@ -86,7 +86,7 @@ static void serve(struct session *session, int signal_fd)
     if (!session->has_ended && (session->providers || !session->name))
         g_main_loop_run(session->loop);
     listener_free(listener);
-    g_clear_pointer(&mailroom, mailroom_free);
+    g_clear_pointer(&server, request_server_free);
     /* Last, so that a client who hears of the end finds the name free. */
     desk_free(desk);
 }

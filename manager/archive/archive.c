@@ -7,12 +7,12 @@ enum { MAPPING_READ_EXECUTE = 5, MAX_MODULE_IDS = 1 << 16, MAX_OBJECTS = 1 << 16
 /* Providers' ids count up from 1. */
 #define MANAGER_PROVIDER_ID UINT32_MAX
 
-struct archive *archive_new(int fd, struct code *code)
+struct archive *archive_new(int fd, struct symbol_registry *symbols)
 {
     struct archive *archive = g_new0(struct archive, 1);
 
     archive->writer = fxt_writer_new(fd);
-    archive->code = code;
+    archive->symbols = symbols;
     archive->functions = g_ptr_array_new();
     archive->objects = g_hash_table_new(NULL, NULL);
     return archive;
@@ -114,7 +114,8 @@ static struct fxt_slice_template *slice_of(struct archive *archive, uint32_t fun
     if (G_UNLIKELY(function_id >= functions->len))
         g_ptr_array_set_size(functions, (gint)function_id + 1);
     if (G_UNLIKELY(!functions->pdata[function_id]))
-        functions->pdata[function_id] = code_function_by_id(archive->code, function_id);
+        functions->pdata[function_id] =
+            symbol_registry_function_by_id(archive->symbols, function_id);
     return &((struct function *)functions->pdata[function_id])->slice;
 }
 
@@ -179,12 +180,12 @@ void archive_write_calls(struct archive *archive, struct track *track, const str
     }
 }
 
-static void describe_object(struct archive *archive, const struct mark *mark)
+static void describe_object(struct archive *archive, const struct timeline_event *event)
 {
     const struct fxt_record record = {.kind = FXT_USERSPACE_OBJECT,
-                                      .thread = mark->record.thread,
-                                      .name = mark->arguments[1].string,
-                                      .pointer = mark->arguments[0].unsigned_value};
+                                      .thread = event->record.thread,
+                                      .name = event->arguments[1].string,
+                                      .pointer = event->arguments[0].unsigned_value};
     const uint64_t digest =
         ((uintptr_t)record.name.text + (record.thread.pid << 42)) * 0x9e3779b97f4a7c15 +
         record.pointer;
@@ -195,36 +196,37 @@ static void describe_object(struct archive *archive, const struct mark *mark)
         fxt_write(archive->writer, &record);
 }
 
-static void write_echo(struct archive *archive, const struct mark *mark)
+static void write_extra_record(struct archive *archive, const struct timeline_event *event)
 {
-    if (mark->echo == ECHO_OBJECT)
-        describe_object(archive, mark);
-    else if (mark->echo == ECHO_LOG)
+    if (event->extra_record == EXTRA_RECORD_OBJECT)
+        describe_object(archive, event);
+    else if (event->extra_record == EXTRA_RECORD_LOG)
         fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_LOG,
-                                                        .time = mark->record.time,
-                                                        .thread = mark->record.thread,
-                                                        .message = mark->record.name});
+                                                        .time = event->record.time,
+                                                        .thread = event->record.thread,
+                                                        .message = event->record.name});
 }
 
-static void write_once(struct archive *archive, struct mark *mark)
+static void write_once(struct archive *archive, struct timeline_event *event)
 {
-    for (guint i = 0; mark->companions && i < mark->companions->len; i++)
-        write_once(archive, mark->companions->pdata[i]);
-    archive_select(archive, mark->track);
-    if (mark->written)
+    for (guint i = 0; event->dependents && i < event->dependents->len; i++)
+        write_once(archive, event->dependents->pdata[i]);
+    archive_select(archive, event->track);
+    if (event->written)
         return;
-    write_echo(archive, mark);
-    fxt_write(archive->writer, &mark->record);
-    mark->written = true;
+    write_extra_record(archive, event);
+    fxt_write(archive->writer, &event->record);
+    event->written = true;
 }
 
-static void write_arrow_end(struct archive *archive, const struct mark *mark,
-                            enum fxt_event_type type, uint64_t time, const struct mark *cause)
+static void write_arrow_end(struct archive *archive, const struct timeline_event *event,
+                            enum fxt_event_type type, uint64_t time,
+                            const struct timeline_event *cause)
 {
     fxt_write(archive->writer, &(struct fxt_record){
                                    .kind = FXT_EVENT,
                                    .time = time,
-                                   .thread = mark->record.thread,
+                                   .thread = event->record.thread,
                                    .category = cause->record.category,
                                    .name = cause->record.name,
                                    .event = {.type = type, .id = archive->last_flow_id},
@@ -234,10 +236,10 @@ static void write_arrow_end(struct archive *archive, const struct mark *mark,
 /* Perfetto ties each end of a flow to the slice that is open on its thread at that moment, and
  * wants the beginning first. So each end follows its slice in the file, as early in it as can be.
  */
-void archive_write_mark(struct archive *archive, struct mark *mark)
+void archive_write_event(struct archive *archive, struct timeline_event *event)
 {
-    struct mark *cause = mark->cause;
-    const bool has_arrow = cause && cause->record.time <= mark_end(mark);
+    struct timeline_event *cause = event->cause;
+    const bool has_arrow = cause && cause->record.time <= timeline_event_end(event);
 
     if (cause)
         write_once(archive, cause);
@@ -245,13 +247,13 @@ void archive_write_mark(struct archive *archive, struct mark *mark)
         archive->last_flow_id++;
         write_arrow_end(archive, cause, FXT_EVENT_FLOW_BEGIN, cause->record.time, cause);
     }
-    write_once(archive, mark);
+    write_once(archive, event);
     if (has_arrow)
-        write_arrow_end(archive, mark, FXT_EVENT_FLOW_END,
-                        MAX(mark->record.time, cause->record.time), cause);
+        write_arrow_end(archive, event, FXT_EVENT_FLOW_END,
+                        MAX(event->record.time, cause->record.time), cause);
 }
 
-void archive_write_points(struct archive *archive, const struct mark *model,
+void archive_write_points(struct archive *archive, const struct timeline_event *model,
                           const struct point *points, size_t count)
 {
     struct fxt_argument value = model->arguments[0];

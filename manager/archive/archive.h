@@ -1,5 +1,6 @@
-/* Puts calls, marks and the processes and threads that they belong to into FXT. Each process is a
- * provider. An archive serves one thread at a time, and a process writes only one in its life. */
+/* Puts calls, timeline events and the processes and threads that they belong to into FXT. Each
+ * process is a provider. An archive serves one thread at a time, and a process writes only one in
+ * its life. */
 #ifndef MANAGER_ARCHIVE_ARCHIVE_H
 #define MANAGER_ARCHIVE_ARCHIVE_H
 
@@ -9,15 +10,15 @@
 
 struct archive {
     struct fxt_writer *writer;
-    struct code *code;
-    GPtrArray *functions; /* those of `code` that have come up, by id, to save taking its lock */
+    struct symbol_registry *symbols;
+    GPtrArray *functions; /* those of `symbols` that have come up, by id, to save taking its lock */
     uint64_t last_flow_id;
     uint64_t calls_written;
     GHashTable *objects; /* digests of those that were described lately */
 };
 
 /* The descriptor stays the caller's. */
-struct archive *archive_new(int fd, struct code *code);
+struct archive *archive_new(int fd, struct symbol_registry *symbols);
 
 /* Returns 0 or a negative errno, and frees the archive. */
 int archive_close(struct archive *archive);
@@ -42,10 +43,10 @@ void archive_write_calls(struct archive *archive, struct track *track, const str
                          size_t count);
 
 /* With its cause and the arrow from it. */
-void archive_write_mark(struct archive *archive, struct mark *mark);
+void archive_write_event(struct archive *archive, struct timeline_event *event);
 
 /* A counter's values, each in a copy of the model, whose one argument is unsigned. */
-void archive_write_points(struct archive *archive, const struct mark *model,
+void archive_write_points(struct archive *archive, const struct timeline_event *model,
                           const struct point *points, size_t count);
 
 #endif

@@ -8,7 +8,7 @@ enum { RING_BYTES = 4 << 20, WAKE_BYTES = RING_BYTES / 8 };
 enum item_kind {
     ITEM_PADDING,
     ITEM_CALLS,
-    ITEM_MARK,
+    ITEM_EVENT,
     ITEM_POINTS,
     ITEM_TRACK_END,
     ITEM_PROCESS_END
@@ -18,7 +18,7 @@ enum item_kind {
 struct item {
     enum item_kind kind;
     uint32_t size;
-    void *subject;   /* a reference to the track, mark or process */
+    void *subject;   /* a reference to the track, event or process */
     uint64_t number; /* of those, or the time */
 };
 
@@ -47,14 +47,14 @@ static void write_item(struct archive *archive, const struct item *item)
         archive_write_calls(archive, item->subject, (const struct call *)(item + 1), item->number);
         track_unref(item->subject);
         break;
-    case ITEM_MARK:
-        archive_write_mark(archive, item->subject);
-        mark_unref(item->subject);
+    case ITEM_EVENT:
+        archive_write_event(archive, item->subject);
+        timeline_event_unref(item->subject);
         break;
     case ITEM_POINTS:
         archive_write_points(archive, item->subject, (const struct point *)(item + 1),
                              item->number);
-        mark_unref(item->subject);
+        timeline_event_unref(item->subject);
         break;
     case ITEM_TRACK_END:
         archive_name_track(archive, item->subject);
@@ -167,21 +167,22 @@ void live_archive_add_calls(struct live_archive *live, struct track *track,
             count * sizeof *calls);
 }
 
-void live_archive_add_points(struct live_archive *live, struct mark *model,
+void live_archive_add_points(struct live_archive *live, struct timeline_event *model,
                              const struct point *points, size_t count)
 {
     enum { MAX_IN_ITEM = 4096 };
 
     for (size_t done = 0; done < count; done += MAX_IN_ITEM) {
         const size_t part = MIN(count - done, MAX_IN_ITEM);
-        enqueue(live, (struct item){ITEM_POINTS, .subject = mark_ref(model), .number = part},
+        enqueue(live,
+                (struct item){ITEM_POINTS, .subject = timeline_event_ref(model), .number = part},
                 points + done, part * sizeof *points);
     }
 }
 
-void live_archive_add_mark(struct live_archive *live, struct mark *mark)
+void live_archive_add_event(struct live_archive *live, struct timeline_event *event)
 {
-    enqueue(live, (struct item){ITEM_MARK, .subject = mark}, NULL, 0);
+    enqueue(live, (struct item){ITEM_EVENT, .subject = event}, NULL, 0);
 }
 
 void live_archive_end_track(struct live_archive *live, struct track *track)

@@ -23,10 +23,10 @@ void live_archive_add_calls(struct live_archive *live, struct track *track,
                             const struct call *calls, size_t count);
 
 /* Takes over the reference. */
-void live_archive_add_mark(struct live_archive *live, struct mark *mark);
+void live_archive_add_event(struct live_archive *live, struct timeline_event *event);
 
 /* See archive_write_points. */
-void live_archive_add_points(struct live_archive *live, struct mark *model,
+void live_archive_add_points(struct live_archive *live, struct timeline_event *model,
                              const struct point *points, size_t count);
 
 void live_archive_end_track(struct live_archive *live, struct track *track);

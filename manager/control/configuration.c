@@ -134,6 +134,6 @@ char *configuration_change_filters(struct session *session, const struct message
         return problem;
     }
     session->settings = settings;
-    switchboard_replace_rules(session->providers, rules);
+    provider_control_replace_rules(session->providers, rules);
     return NULL;
 }

@@ -108,7 +108,7 @@ static void settle_start(struct ticket *ticket)
     struct message *answer = describe_state(answer_to(ticket, "ok"), session->controller.state);
 
     close_ticket(ticket, message_add_number(answer, "providers_late",
-                                            switchboard_count_expected(session->providers)));
+                                            provider_control_count_expected(session->providers)));
 }
 
 static void settle_stop(struct ticket *ticket)
@@ -201,10 +201,11 @@ static void serve_initialize(struct ticket *ticket, const struct message *reques
         return;
     }
     desk->owner = session->is_detached ? NULL : ticket->client;
-    close_ticket(ticket,
-                 message_add_text(describe_session(answer_to(ticket, "ok"), session), "message",
-                                  session->greeting->len ? session->greeting->str : NULL));
-    g_string_truncate(session->greeting, 0);
+    close_ticket(
+        ticket,
+        message_add_text(describe_session(answer_to(ticket, "ok"), session), "message",
+                         session->startup_messages->len ? session->startup_messages->str : NULL));
+    g_string_truncate(session->startup_messages, 0);
 }
 
 static void serve_start(struct ticket *ticket, const struct message *request)

@@ -92,7 +92,7 @@ void describe_providers(struct client *client, const struct session *session, bo
     static const char *const STATES[] = {[PROVIDER_EXPECTED] = "joining",
                                          [PROVIDER_RUNNING] = "running",
                                          [PROVIDER_ENDED] = "ended"};
-    const struct providers *providers = session->providers;
+    const struct provider_table *providers = session->providers;
 
     if (!providers)
         return;

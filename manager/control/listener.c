@@ -80,13 +80,14 @@ static void send_join_reply(int fd, const struct join_reply *reply, int memory_f
 static bool admit_provider(struct session *session, pid_t pid, struct join_reply *reply)
 {
     process_watch_catch_up(session->providers->watch);
-    struct provider *provider = session->is_ending || session->has_ended
-                                    ? NULL
-                                    : providers_admit(session->providers, pid, &reply->provider);
+    struct provider *provider =
+        session->is_ending || session->has_ended
+            ? NULL
+            : provider_table_admit(session->providers, pid, &reply->provider);
 
     if (!provider)
         return false;
-    providers_assign_pid(session->providers, provider, pid);
+    provider_table_assign_pid(session->providers, provider, pid);
     session->root.has_joined |= pid == session->root.pid;
     reply->arena_size = session->arena->size;
     reply->shm_id = session->arena->shm_id;
@@ -114,8 +115,8 @@ static void reply_to_join(struct caller *caller, const char *verb, const char *v
         session->providers && g_ascii_strtoll(version, NULL, 10) == LAYOUT_VERSION;
 
     memcpy(reply.proof, session->link.proof, SECRET_BYTES);
-    g_strlcpy(reply.message, session->greeting->str, sizeof reply.message);
-    g_string_truncate(session->greeting, 0);
+    g_strlcpy(reply.message, session->startup_messages->str, sizeof reply.message);
+    g_string_truncate(session->startup_messages, 0);
     if (can_serve && joins)
         reply.accepted = admit_provider(session, caller->peer.pid, &reply);
     if (can_serve && attends && !session->name && !session->on_exit_message) {

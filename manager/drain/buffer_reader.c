@@ -4,8 +4,8 @@
 #include "manager/util/locked.h"
 #include "protocol/categories.h"
 
-/* Past this many steps held back, the buffers that are holding them back are drained. */
-enum { MAX_PENDING_STEPS = 1 << 15 };
+/* Past this many ordered events held back, the buffers that are holding them back are drained. */
+enum { MAX_PENDING_EVENTS = 1 << 15 };
 
 /* The context that a thread would have written. */
 struct idle_thread {
@@ -13,39 +13,40 @@ struct idle_thread {
     struct context_payload context;
 };
 
-void stream_send_config(struct stream *stream, const struct thread_config *config)
+void buffer_reader_send_config(struct buffer_reader *reader, const struct thread_config *config)
 {
-    stream->buffer->config = *config;
-    atomic_store(&stream->buffer->hook_mode, HOOK_MODE_STALE);
+    reader->buffer->config = *config;
+    atomic_store(&reader->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
-void stream_open(struct stream *stream, struct provider *provider, struct thread_buffer *buffer)
+void buffer_reader_open(struct buffer_reader *reader, struct provider *provider,
+                        struct thread_buffer *buffer)
 {
-    LOCKED(&stream->lock);
+    LOCKED(&reader->lock);
 
-    stream->provider = provider;
-    stream->buffer = buffer;
-    stream->subbuffer_slots = provider->subbuffer_slots;
-    stream->streaming = provider->config.mode == MODE_STREAMING;
-    stream->drained_until = timebase_ticks_now(provider->recording->timebase);
-    stream->subbuffer = (struct subbuffer_view){0};
-    stream->wrap_count = 0;
-    stream->first_wrap_count = stream->sampled_wrap_count = 0;
-    stream->has_saved = stream->is_ending = false;
-    stream->memory = (struct decoder_memory){0};
-    stream_send_config(stream, &provider->config);
+    reader->provider = provider;
+    reader->buffer = buffer;
+    reader->subbuffer_slots = provider->subbuffer_slots;
+    reader->streaming = provider->config.mode == MODE_STREAMING;
+    reader->drained_until = timebase_ticks_now(provider->recording->timebase);
+    reader->subbuffer = (struct subbuffer_view){0};
+    reader->wrap_count = 0;
+    reader->first_wrap_count = reader->sampled_wrap_count = 0;
+    reader->has_saved = reader->is_ending = false;
+    reader->memory = (struct decoder_memory){0};
+    buffer_reader_send_config(reader, &provider->config);
 
     g_mutex_lock(&provider->sequencer.lock);
-    g_ptr_array_add(provider->streams, stream);
+    g_ptr_array_add(provider->readers, reader);
     g_mutex_unlock(&provider->sequencer.lock);
 }
 
 /* Whether the sub-buffer begins as one should, and if so in which wrap. */
-static bool read_subbuffer_header(const struct stream *stream, uint32_t which,
+static bool read_subbuffer_header(const struct buffer_reader *reader, uint32_t which,
                                   struct subbuffer_view *subbuffer, uint32_t *wrap_count)
 {
     const struct slot *first =
-        &stream->buffer->slots[subbuffer_start(stream->subbuffer_slots, which)];
+        &reader->buffer->slots[subbuffer_start(reader->subbuffer_slots, which)];
     /* In this order: a header's wrap count is written last. */
     const uint64_t data = atomic_load_explicit(&first->data, memory_order_acquire);
     const uint64_t word = atomic_load_explicit(&first->word, memory_order_acquire);
@@ -53,75 +54,76 @@ static bool read_subbuffer_header(const struct stream *stream, uint32_t which,
     *subbuffer = (struct subbuffer_view){first, (uint32_t)word, 1, slot_generation(word)};
     *wrap_count = (uint32_t)data;
     return slot_kind(word) == EVENT_SUBBUFFER &&
-           (word & SLOT_VALUE_MASK) <= stream->subbuffer_slots && data <= UINT32_MAX &&
+           (word & SLOT_VALUE_MASK) <= reader->subbuffer_slots && data <= UINT32_MAX &&
            (data & 1) == (which & 1);
 }
 
-static bool open_subbuffer(struct stream *stream, uint32_t wrap_count)
+static bool open_subbuffer(struct buffer_reader *reader, uint32_t wrap_count)
 {
     struct subbuffer_view subbuffer;
     uint32_t found;
 
-    if (stream->subbuffer.slots && stream->wrap_count == wrap_count)
+    if (reader->subbuffer.slots && reader->wrap_count == wrap_count)
         return true;
-    if (!read_subbuffer_header(stream, wrap_count, &subbuffer, &found) || found != wrap_count)
+    if (!read_subbuffer_header(reader, wrap_count, &subbuffer, &found) || found != wrap_count)
         return false;
-    stream->subbuffer = subbuffer;
-    stream->wrap_count = wrap_count;
+    reader->subbuffer = subbuffer;
+    reader->wrap_count = wrap_count;
     return true;
 }
 
-static bool has_opened(const struct stream *stream, uint32_t wrap_count)
+static bool has_opened(const struct buffer_reader *reader, uint32_t wrap_count)
 {
     struct subbuffer_view subbuffer;
     uint32_t found;
 
-    return read_subbuffer_header(stream, wrap_count, &subbuffer, &found) && found == wrap_count;
+    return read_subbuffer_header(reader, wrap_count, &subbuffer, &found) && found == wrap_count;
 }
 
-/* The provider skips a wrap count while one of its sub-buffers is pinned. The later sub-buffer is
- * looked at first, or the provider could open both between our two looks and seem to have skipped.
+/* The provider skips a wrap count while one of its sub-buffers is referenced. The later sub-buffer
+ * is looked at first, or the provider could open both between our two looks and seem to have
+ * skipped.
  */
-static bool open_subbuffer_in_use(struct stream *stream)
+static bool open_subbuffer_in_use(struct buffer_reader *reader)
 {
-    const uint32_t next = stream->wrap_count + 1;
-    const bool has_next = has_opened(stream, next);
+    const uint32_t next = reader->wrap_count + 1;
+    const bool has_next = has_opened(reader, next);
 
-    return open_subbuffer(stream, stream->wrap_count) || (has_next && open_subbuffer(stream, next));
+    return open_subbuffer(reader, reader->wrap_count) || (has_next && open_subbuffer(reader, next));
 }
 
-static bool is_blocked(const struct stream *stream)
+static bool is_blocked(const struct buffer_reader *reader)
 {
-    return stream->memory.writer.awaited_token != 0;
+    return reader->memory.writer.awaited_token != 0;
 }
 
-static void read_subbuffer(struct stream *stream, struct decoder *decoder,
+static void read_subbuffer(struct buffer_reader *reader, struct decoder *decoder,
                            enum subbuffer_state state)
 {
-    decoder_read(decoder, &stream->subbuffer, state);
-    if (is_blocked(stream))
+    decoder_read(decoder, &reader->subbuffer, state);
+    if (is_blocked(reader))
         return;
-    stream->subbuffer.slots = NULL;
-    stream->wrap_count++;
+    reader->subbuffer.slots = NULL;
+    reader->wrap_count++;
 }
 
 /* A request that makes no sense is answered all the same: the program must not be left waiting. */
-static void serve_save_request(struct stream *stream, struct decoder *decoder)
+static void serve_save_request(struct buffer_reader *reader, struct decoder *decoder)
 {
-    struct thread_buffer *buffer = stream->buffer;
+    struct thread_buffer *buffer = reader->buffer;
     struct fifo_packet packet = fifo_latest(&buffer->to_manager);
 
     if (packet.request != FIFO_SAVE_BUFFER)
         return;
-    if (!stream->has_saved || packet.data32 != stream->saved_wrap_count) {
-        if (open_subbuffer(stream, packet.data32))
-            read_subbuffer(stream, decoder, SUBBUFFER_FULL);
+    if (!reader->has_saved || packet.data32 != reader->saved_wrap_count) {
+        if (open_subbuffer(reader, packet.data32))
+            read_subbuffer(reader, decoder, SUBBUFFER_FULL);
         else
             decoder->damaged_slots++;
-        if (is_blocked(stream))
+        if (is_blocked(reader))
             return;
-        stream->has_saved = true;
-        stream->saved_wrap_count = packet.data32;
+        reader->has_saved = true;
+        reader->saved_wrap_count = packet.data32;
     }
     const struct fifo_packet last_reply = fifo_latest(&buffer->to_provider);
     packet.request = FIFO_BUFFER_SAVED;
@@ -131,97 +133,98 @@ static void serve_save_request(struct stream *stream, struct decoder *decoder)
     }
 }
 
-void stream_nudge(struct stream *stream)
+void buffer_reader_request_drain(struct buffer_reader *reader)
 {
-    if (!atomic_exchange(&stream->wants_everything, true))
-        announce_buffer(stream->control, stream->id);
+    if (!atomic_exchange(&reader->wants_everything, true))
+        announce_buffer(reader->control, reader->id);
 }
 
-static void pass_on_steps(struct stream *stream, uint64_t drained_until)
+static void pass_to_sequencer(struct buffer_reader *reader, uint64_t drained_until)
 {
-    struct provider *provider = stream->provider;
+    struct provider *provider = reader->provider;
     LOCKED(&provider->sequencer.lock);
     uint64_t watermark = UINT64_MAX;
 
-    sequencer_add(&provider->sequencer, stream->memory.steps);
-    g_array_set_size(stream->memory.steps, 0);
-    stream->drained_until = MAX(stream->drained_until, drained_until);
+    sequencer_add(&provider->sequencer, reader->memory.ordered_events);
+    g_array_set_size(reader->memory.ordered_events, 0);
+    reader->drained_until = MAX(reader->drained_until, drained_until);
     if (provider->sequencer.pending->len == 0)
         return;
-    for (guint i = 0; i < provider->streams->len; i++)
-        watermark = MIN(watermark, ((struct stream *)provider->streams->pdata[i])->drained_until);
+    for (guint i = 0; i < provider->readers->len; i++)
+        watermark =
+            MIN(watermark, ((struct buffer_reader *)provider->readers->pdata[i])->drained_until);
     sequencer_apply_until(&provider->sequencer, provider, watermark);
 
     const GArray *pending = provider->sequencer.pending;
-    if (pending->len < MAX_PENDING_STEPS)
+    if (pending->len < MAX_PENDING_EVENTS)
         return;
-    const uint64_t goal = g_array_index(pending, struct step, pending->len / 2).ticks;
-    for (guint i = 0; i < provider->streams->len; i++)
-        if (((struct stream *)provider->streams->pdata[i])->drained_until < goal)
-            stream_nudge(provider->streams->pdata[i]);
+    const uint64_t goal = g_array_index(pending, struct ordered_event, pending->len / 2).ticks;
+    for (guint i = 0; i < provider->readers->len; i++)
+        if (((struct buffer_reader *)provider->readers->pdata[i])->drained_until < goal)
+            buffer_reader_request_drain(provider->readers->pdata[i]);
 }
 
 /* True if it read up to where the provider is writing. */
-static bool read_subbuffer_in_use(struct stream *stream, struct decoder *decoder)
+static bool read_subbuffer_in_use(struct buffer_reader *reader, struct decoder *decoder)
 {
-    if (!is_blocked(stream) && open_subbuffer_in_use(stream))
-        decoder_read(decoder, &stream->subbuffer, SUBBUFFER_IN_USE);
-    struct fifo_packet packet = fifo_latest(&stream->buffer->to_manager);
-    return !is_blocked(stream) &&
+    if (!is_blocked(reader) && open_subbuffer_in_use(reader))
+        decoder_read(decoder, &reader->subbuffer, SUBBUFFER_IN_USE);
+    struct fifo_packet packet = fifo_latest(&reader->buffer->to_manager);
+    return !is_blocked(reader) &&
            (packet.request != FIFO_SAVE_BUFFER ||
-            (stream->has_saved && packet.data32 == stream->saved_wrap_count));
+            (reader->has_saved && packet.data32 == reader->saved_wrap_count));
 }
 
 /* A ring starts at its older sub-buffer, unless that is not the one just before the newer. Returns
  * whether anything came before that. */
-static bool find_start_of_ring(struct stream *stream)
+static bool find_start_of_ring(struct buffer_reader *reader)
 {
     struct subbuffer_view subbuffer;
     uint32_t even, odd;
-    const bool has_even = read_subbuffer_header(stream, 0, &subbuffer, &even);
-    const bool has_odd = read_subbuffer_header(stream, 1, &subbuffer, &odd);
+    const bool has_even = read_subbuffer_header(reader, 0, &subbuffer, &even);
+    const bool has_odd = read_subbuffer_header(reader, 1, &subbuffer, &odd);
 
     if (has_even && has_odd)
-        stream->wrap_count = even + 1 == odd || odd + 1 == even ? MIN(even, odd) : MAX(even, odd);
+        reader->wrap_count = even + 1 == odd || odd + 1 == even ? MIN(even, odd) : MAX(even, odd);
     else if (has_even || has_odd)
-        stream->wrap_count = has_even ? even : odd;
-    return stream->wrap_count > stream->first_wrap_count;
+        reader->wrap_count = has_even ? even : odd;
+    return reader->wrap_count > reader->first_wrap_count;
 }
 
-static bool next_subbuffer_was_overwritten(const struct stream *stream)
+static bool next_subbuffer_was_overwritten(const struct buffer_reader *reader)
 {
     struct subbuffer_view subbuffer;
     uint32_t wrap_count;
 
-    return !read_subbuffer_header(stream, stream->wrap_count, &subbuffer, &wrap_count) &&
-           (subbuffer.slots->word != 0 || subbuffer.slots->data != 0 || (stream->wrap_count > 1));
+    return !read_subbuffer_header(reader, reader->wrap_count, &subbuffer, &wrap_count) &&
+           (subbuffer.slots->word != 0 || subbuffer.slots->data != 0 || (reader->wrap_count > 1));
 }
 
-static void read_the_rest(struct stream *stream, struct decoder *decoder)
+static void read_the_rest(struct buffer_reader *reader, struct decoder *decoder)
 {
-    if (!stream->is_ending) {
-        if (stream->streaming)
-            serve_save_request(stream, decoder);
+    if (!reader->is_ending) {
+        if (reader->streaming)
+            serve_save_request(reader, decoder);
         else
-            decoder->interval.track_is_cut = find_start_of_ring(stream);
-        stream->is_ending = !is_blocked(stream);
-        stream->subbuffers_left = 2;
+            decoder->interval.track_is_cut = find_start_of_ring(reader);
+        reader->is_ending = !is_blocked(reader);
+        reader->subbuffers_left = 2;
     }
-    while (stream->is_ending && stream->subbuffers_left > 0) {
-        if (!open_subbuffer_in_use(stream)) {
-            decoder->damaged_slots += next_subbuffer_was_overwritten(stream);
-            stream->subbuffers_left = 0;
+    while (reader->is_ending && reader->subbuffers_left > 0) {
+        if (!open_subbuffer_in_use(reader)) {
+            decoder->damaged_slots += next_subbuffer_was_overwritten(reader);
+            reader->subbuffers_left = 0;
             return;
         }
         /* A thread that outlives exit() may go on past what we read, and open the next sub-buffer.
          */
-        const bool is_last = !has_opened(stream, stream->wrap_count + 1);
-        read_subbuffer(stream, decoder, SUBBUFFER_ABANDONED);
-        if (is_blocked(stream))
+        const bool is_last = !has_opened(reader, reader->wrap_count + 1);
+        read_subbuffer(reader, decoder, SUBBUFFER_ABANDONED);
+        if (is_blocked(reader))
             return;
-        if (is_last && stream->subbuffers_left > 1)
-            decoder->damaged_slots += next_subbuffer_was_overwritten(stream);
-        stream->subbuffers_left = is_last ? 0 : stream->subbuffers_left - 1;
+        if (is_last && reader->subbuffers_left > 1)
+            decoder->damaged_slots += next_subbuffer_was_overwritten(reader);
+        reader->subbuffers_left = is_last ? 0 : reader->subbuffers_left - 1;
     }
 }
 
@@ -230,79 +233,79 @@ enum reach { REACH_SAVED, REACH_WRITTEN, REACH_END };
 /* A drain stops at a fiber that is resumed from another buffer, until that buffer has been drained
  * as far as the suspension. The suspension was written first, so only damage can make a circle. */
 struct drain {
-    struct stream *stream;
+    struct buffer_reader *reader;
     enum reach reach;
     uint64_t goal;             /* the token that it is for, or 0 */
     const struct drain *outer; /* which awaits that */
     uint64_t began;            /* ticks */
     uint64_t awaited;
-    struct stream *source; /* of `awaited`; NULL if no buffer has it */
+    struct buffer_reader *source; /* of `awaited`; NULL if no buffer has it */
 };
 
 static bool has_gone_far_enough(const struct drain *drain)
 {
-    const struct decoder_memory *memory = &drain->stream->memory;
+    const struct decoder_memory *memory = &drain->reader->memory;
 
     if (drain->goal)
         return memory->writer.last_token && (int32_t)(memory->writer.last_token - drain->goal) >= 0;
     return drain->reach != REACH_END && memory->latest_ticks > drain->began;
 }
 
-static struct stream *source_of(struct provider *provider, uint64_t token)
+static struct buffer_reader *source_of(struct provider *provider, uint64_t token)
 {
     LOCKED(&provider->sequencer.lock);
 
-    for (guint i = 0; i < provider->streams->len; i++) {
-        struct stream *stream = provider->streams->pdata[i];
-        if (stack_token(stream->id, (uint32_t)token) == token)
-            return stream;
+    for (guint i = 0; i < provider->readers->len; i++) {
+        struct buffer_reader *reader = provider->readers->pdata[i];
+        if (stack_token(reader->id, (uint32_t)token) == token)
+            return reader;
     }
     return NULL;
 }
 
-/* True if it has stopped to await another buffer. No drain holds two streams' locks. */
+/* True if it has stopped to await another buffer. No drain holds two readers' locks. */
 static bool drain_until_blocked(struct drain *drain)
 {
-    struct stream *stream = drain->stream;
-    LOCKED(&stream->lock);
-    const bool to_end = drain->reach == REACH_END || stream->is_ending;
+    struct buffer_reader *reader = drain->reader;
+    LOCKED(&reader->lock);
+    const bool to_end = drain->reach == REACH_END || reader->is_ending;
     struct decoder decoder;
     bool caught_up = false;
 
-    if (!drain->goal && atomic_exchange(&stream->wants_everything, false))
+    if (!drain->goal && atomic_exchange(&reader->wants_everything, false))
         drain->reach = MAX(drain->reach, REACH_WRITTEN);
-    if (!stream->provider || (stream->streaming ? stream->is_copy : !to_end) ||
+    if (!reader->provider || (reader->streaming ? reader->is_copy : !to_end) ||
         (drain->goal && has_gone_far_enough(drain)))
         return false;
-    const uint64_t now = timebase_ticks_now(stream->provider->recording->timebase);
+    const uint64_t now = timebase_ticks_now(reader->provider->recording->timebase);
     drain->began = drain->began ? drain->began : now;
-    stream->memory.writer.due_token = drain->awaited;
-    decoder_begin(&decoder, stream->provider, &stream->memory);
+    reader->memory.writer.due_token = drain->awaited;
+    decoder_begin(&decoder, reader->provider, &reader->memory);
     if (to_end) {
-        read_the_rest(stream, &decoder);
+        read_the_rest(reader, &decoder);
     } else {
-        serve_save_request(stream, &decoder);
-        caught_up = drain->reach == REACH_WRITTEN && read_subbuffer_in_use(stream, &decoder);
+        serve_save_request(reader, &decoder);
+        caught_up = drain->reach == REACH_WRITTEN && read_subbuffer_in_use(reader, &decoder);
     }
     /* A ring is read only when it is too late to mute, perhaps by a snapshot's copy of us. */
-    if (stream->streaming)
+    if (reader->streaming)
         muting_update(decoder.recording->muting, decoder.stack.shard,
                       recording_probe_ns(decoder.recording), WHOLE_RUN);
-    decoder_end(&decoder, &stream->memory);
+    decoder_end(&decoder, &reader->memory);
     if (!to_end)
-        actions_follow_muting(stream->provider->actions);
-    pass_on_steps(stream, caught_up ? now : stream->memory.latest_ticks);
-    if (!is_blocked(stream) || has_gone_far_enough(drain))
+        actions_follow_muting(reader->provider->actions);
+    pass_to_sequencer(reader, caught_up ? now : reader->memory.latest_ticks);
+    if (!is_blocked(reader) || has_gone_far_enough(drain))
         return false;
-    drain->awaited = stream->memory.writer.awaited_token;
-    drain->source = source_of(stream->provider, drain->awaited);
+    drain->awaited = reader->memory.writer.awaited_token;
+    drain->source = source_of(reader->provider, drain->awaited);
     return true;
 }
 
 static void drain_in_order(struct drain *drain)
 {
     for (const struct drain *outer = drain->outer; outer; outer = outer->outer)
-        if (outer->stream == drain->stream)
+        if (outer->reader == drain->reader)
             return;
     while (drain_until_blocked(drain))
         if (drain->source)
@@ -310,15 +313,15 @@ static void drain_in_order(struct drain *drain)
                                            drain->awaited, drain});
 }
 
-void stream_drain(struct stream *stream, bool everything)
+void buffer_reader_drain(struct buffer_reader *reader, bool everything)
 {
-    drain_in_order(&(struct drain){stream, everything ? REACH_WRITTEN : REACH_SAVED});
+    drain_in_order(&(struct drain){reader, everything ? REACH_WRITTEN : REACH_SAVED});
 }
 
-static void count_dropped(struct stream *stream, struct decoder *decoder)
+static void count_dropped(struct buffer_reader *reader, struct decoder *decoder)
 {
-    const struct thread_config *config = &stream->provider->config;
-    const uint64_t events = stream->buffer->dropped_events, calls = stream->buffer->dropped_calls;
+    const struct thread_config *config = &reader->provider->config;
+    const uint64_t events = reader->buffer->dropped_events, calls = reader->buffer->dropped_calls;
 
     if (events == 0)
         return;
@@ -327,13 +330,13 @@ static void count_dropped(struct stream *stream, struct decoder *decoder)
         return;
     }
     decoder->recording->dropped_calls += calls;
-    stream->provider->process->overflowed = true;
+    reader->provider->process->overflowed = true;
     decoder->recording->run.window_only |= config->mode == MODE_ONESHOT;
-    notes_add(decoder->recording->notes,
-              config->mode == MODE_ONESHOT
-                  ? "events were dropped: a oneshot buffer was full (raise BUFFER)"
-                  : "events were dropped: the manager fell behind (OVERFLOW=drop)",
-              events);
+    diagnostics_add(decoder->recording->diagnostics,
+                    config->mode == MODE_ONESHOT
+                        ? "events were dropped: a oneshot buffer was full (raise BUFFER)"
+                        : "events were dropped: the manager fell behind (OVERFLOW=drop)",
+                    events);
 }
 
 static void send_exit_message(struct decoder *decoder, uint64_t time, const char *exit_reason)
@@ -341,27 +344,28 @@ static void send_exit_message(struct decoder *decoder, uint64_t time, const char
     struct track *track = decoder->stack.track;
 
     track->time = next_time(track->time, time);
-    struct mark *mark = mark_new(track, &(struct fxt_record){
-                                            .kind = FXT_EVENT,
-                                            .time = track->time,
-                                            .category = fxt_string(CATEGORY_NAMES[CATEGORY_THREAD]),
-                                            .name = fxt_string(g_intern_string(exit_reason)),
-                                        });
-    recording_keep_mark(decoder->recording, QUOTA_THREADS, mark, INT64_MAX - mark->record.time);
+    struct timeline_event *event =
+        timeline_event_new(track, &(struct fxt_record){
+                                      .kind = FXT_EVENT,
+                                      .time = track->time,
+                                      .category = fxt_string(CATEGORY_NAMES[CATEGORY_THREAD]),
+                                      .name = fxt_string(g_intern_string(exit_reason)),
+                                  });
+    recording_keep_event(decoder->recording, QUOTA_THREADS, event, INT64_MAX - event->record.time);
 }
 
-static bool has_noticed_interval(const struct stream *stream)
+static bool has_noticed_interval(const struct buffer_reader *reader)
 {
-    return fifo_latest(&stream->buffer->status).data64 == stream->provider->config.interval;
+    return fifo_latest(&reader->buffer->status).data64 == reader->provider->config.interval;
 }
 
-void stream_note_if_idle(struct stream *stream)
+void buffer_reader_save_if_idle(struct buffer_reader *reader)
 {
-    const struct thread_config *config = &stream->provider->config;
-    const struct thread_buffer *buffer = stream->buffer;
+    const struct thread_config *config = &reader->provider->config;
+    const struct thread_buffer *buffer = reader->buffer;
 
-    if (stream->is_copy || !(config->categories & category_bit(CATEGORY_FUNCTION)) ||
-        has_noticed_interval(stream))
+    if (reader->is_copy || !(config->categories & category_bit(CATEGORY_FUNCTION)) ||
+        has_noticed_interval(reader))
         return;
     struct idle_thread idle = {buffer->depth,
                                {buffer->writer.tid, buffer->writer.thread_serial,
@@ -370,15 +374,15 @@ void stream_note_if_idle(struct stream *stream)
     for (size_t i = 0; i < MIN(idle.depth, MAX_CONTEXT_FRAMES); i++)
         idle.context.functions[i] = buffer->shadow[i].function;
     /* A thread that has woken meanwhile speaks for itself. */
-    if (idle.depth == 0 || idle.context.tid == 0 || has_noticed_interval(stream))
+    if (idle.depth == 0 || idle.context.tid == 0 || has_noticed_interval(reader))
         return;
-    g_free(stream->idle);
-    stream->idle = g_memdup2(&idle, sizeof idle);
+    g_free(reader->idle);
+    reader->idle = g_memdup2(&idle, sizeof idle);
 }
 
-static void speak_for_idle_thread(struct stream *stream, struct decoder *decoder)
+static void speak_for_idle_thread(struct buffer_reader *reader, struct decoder *decoder)
 {
-    g_autofree struct idle_thread *idle = g_steal_pointer(&stream->idle);
+    g_autofree struct idle_thread *idle = g_steal_pointer(&reader->idle);
 
     if (!idle || idle->context.interval <= decoder->interval.number)
         return;
@@ -391,52 +395,52 @@ static void speak_for_idle_thread(struct stream *stream, struct decoder *decoder
 }
 
 /* An event that was being written as the session stopped would lack its callers. */
-static void skip_until_next_interval(struct stream *stream)
+static void skip_until_next_interval(struct buffer_reader *reader)
 {
-    stream->memory.interval.least = stream->provider->recording->intervals->latest + 1;
-    stream->memory.interval.is_skipped = true;
+    reader->memory.interval.least = reader->provider->recording->intervals->latest + 1;
+    reader->memory.interval.is_skipped = true;
 }
 
-void stream_end_interval(struct stream *stream)
+void buffer_reader_end_interval(struct buffer_reader *reader)
 {
-    stream_drain(stream, true);
-    LOCKED(&stream->lock);
+    buffer_reader_drain(reader, true);
+    LOCKED(&reader->lock);
     struct decoder decoder;
 
-    if (!stream->streaming)
+    if (!reader->streaming)
         return;
-    decoder_begin(&decoder, stream->provider, &stream->memory);
-    speak_for_idle_thread(stream, &decoder);
+    decoder_begin(&decoder, reader->provider, &reader->memory);
+    speak_for_idle_thread(reader, &decoder);
     if (decoder.stack.track)
         decoder_end_open_calls(&decoder, INTERVAL_GOES_ON);
-    decoder_end(&decoder, &stream->memory);
-    pass_on_steps(stream, timebase_ticks_now(decoder.recording->timebase));
-    skip_until_next_interval(stream);
+    decoder_end(&decoder, &reader->memory);
+    pass_to_sequencer(reader, timebase_ticks_now(decoder.recording->timebase));
+    skip_until_next_interval(reader);
 }
 
-void stream_forget(struct stream *stream)
+void buffer_reader_reset(struct buffer_reader *reader)
 {
-    LOCKED(&stream->lock);
+    LOCKED(&reader->lock);
     struct decoder decoder;
 
-    decoder_begin(&decoder, stream->provider, &stream->memory);
+    decoder_begin(&decoder, reader->provider, &reader->memory);
     decoder_end_track(&decoder, 0);
-    decoder_end(&decoder, &stream->memory);
-    pass_on_steps(stream, timebase_ticks_now(decoder.recording->timebase));
-    g_array_unref(stream->memory.steps);
-    stream->memory = (struct decoder_memory){0};
-    skip_until_next_interval(stream);
-    g_clear_pointer(&stream->idle, g_free);
-    stream->first_wrap_count = buffer_progress(stream->buffer, stream->subbuffer_slots).wrap_count;
-    stream->buffer->dropped_events = stream->buffer->dropped_calls = 0;
+    decoder_end(&decoder, &reader->memory);
+    pass_to_sequencer(reader, timebase_ticks_now(decoder.recording->timebase));
+    g_array_unref(reader->memory.ordered_events);
+    reader->memory = (struct decoder_memory){0};
+    skip_until_next_interval(reader);
+    g_clear_pointer(&reader->idle, g_free);
+    reader->first_wrap_count = buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count;
+    reader->buffer->dropped_events = reader->buffer->dropped_calls = 0;
 }
 
-void stream_abandon(struct stream *stream)
+void buffer_reader_abandon(struct buffer_reader *reader)
 {
-    LOCKED(&stream->lock);
+    LOCKED(&reader->lock);
 
-    g_clear_pointer(&stream->idle, g_free);
-    stream->provider = NULL;
+    g_clear_pointer(&reader->idle, g_free);
+    reader->provider = NULL;
 }
 
 static bool was_recording_at(const struct decoder *decoder, uint64_t time)
@@ -444,44 +448,44 @@ static bool was_recording_at(const struct decoder *decoder, uint64_t time)
     return time < intervals_find(decoder->recording->intervals, decoder->interval.number)->stop;
 }
 
-void stream_finish(struct stream *stream, uint64_t time, const char *exit_reason)
+void buffer_reader_finish(struct buffer_reader *reader, uint64_t time, const char *exit_reason)
 {
-    drain_in_order(&(struct drain){stream, REACH_END});
-    LOCKED(&stream->lock);
+    drain_in_order(&(struct drain){reader, REACH_END});
+    LOCKED(&reader->lock);
     struct decoder decoder;
 
-    decoder_begin(&decoder, stream->provider, &stream->memory);
-    count_dropped(stream, &decoder);
+    decoder_begin(&decoder, reader->provider, &reader->memory);
+    count_dropped(reader, &decoder);
     /* What became of the calls that a full oneshot buffer left open is not known. */
-    if (stream->provider->config.mode == MODE_ONESHOT && stream->buffer->dropped_events > 0)
+    if (reader->provider->config.mode == MODE_ONESHOT && reader->buffer->dropped_events > 0)
         time = 0;
     else
-        speak_for_idle_thread(stream, &decoder);
-    g_clear_pointer(&stream->idle, g_free);
+        speak_for_idle_thread(reader, &decoder);
+    g_clear_pointer(&reader->idle, g_free);
     if (exit_reason && decoder.stack.track && time > 0 && was_recording_at(&decoder, time))
         send_exit_message(&decoder, time, exit_reason);
     decoder_end_track(&decoder, time);
-    decoder_end(&decoder, &stream->memory);
-    pass_on_steps(stream, UINT64_MAX);
-    g_clear_pointer(&stream->memory.steps, g_array_unref);
-    stream->provider = NULL;
+    decoder_end(&decoder, &reader->memory);
+    pass_to_sequencer(reader, UINT64_MAX);
+    g_clear_pointer(&reader->memory.ordered_events, g_array_unref);
+    reader->provider = NULL;
 }
 
-void stream_prepare_snapshot(struct stream *stream)
+void buffer_reader_before_snapshot(struct buffer_reader *reader)
 {
-    stream_drain(stream, true);
-    if (stream->provider->state != PROVIDER_ENDED)
-        stream_note_if_idle(stream);
-    stream->copy = stream->streaming
-                       ? g_memdup2(stream->buffer, offsetof(struct thread_buffer, shadow))
-                       : ring_copy(stream->buffer, stream->subbuffer_slots);
+    buffer_reader_drain(reader, true);
+    if (reader->provider->state != PROVIDER_ENDED)
+        buffer_reader_save_if_idle(reader);
+    reader->copy = reader->streaming
+                       ? g_memdup2(reader->buffer, offsetof(struct thread_buffer, shadow))
+                       : ring_copy(reader->buffer, reader->subbuffer_slots);
 }
 
-void stream_settle_snapshot(struct stream *stream, bool in_copy)
+void buffer_reader_after_snapshot(struct buffer_reader *reader, bool in_copy)
 {
-    stream->is_copy = in_copy;
+    reader->is_copy = in_copy;
     if (in_copy)
-        stream->buffer = stream->copy;
+        reader->buffer = reader->copy;
     else
-        g_clear_pointer(&stream->copy, g_free);
+        g_clear_pointer(&reader->copy, g_free);
 }

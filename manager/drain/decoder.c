@@ -15,7 +15,7 @@
 enum { END_OF_WRITING_SLOTS = 4 * MAX_PAYLOAD_SLOTS };
 
 /* Appending to a GArray costs a division, so room is made in batches. */
-enum { STEPS_AT_A_TIME = 32 };
+enum { ORDERED_AT_A_TIME = 32 };
 
 static void on_call(struct decoder *decoder, const struct event *event)
 {
@@ -84,9 +84,9 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
 {
     struct recording *recording = provider->recording;
 
-    memory->shard = shards_borrow(recording->shards, memory->shard);
-    if (!memory->steps)
-        memory->steps = g_array_new(false, false, sizeof(struct step));
+    memory->shard = shard_pool_borrow(recording->shards, memory->shard);
+    if (!memory->ordered_events)
+        memory->ordered_events = g_array_new(false, false, sizeof(struct ordered_event));
     *decoder = (struct decoder){
         .provider = provider,
         .recording = recording,
@@ -96,8 +96,8 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
         .writer = &memory->writer,
         .latest_ticks = memory->latest_ticks,
         .interval = memory->interval,
-        .steps = memory->steps,
-        .step_count = memory->steps->len,
+        .ordered_events = memory->ordered_events,
+        .ordered_count = memory->ordered_events->len,
     };
     memory->writer.awaited_token = 0;
     if (memory->track)
@@ -109,14 +109,14 @@ void decoder_end(struct decoder *decoder, struct decoder_memory *memory)
     memory->track = decoder->stack.track;
     memory->latest_ticks = decoder->latest_ticks;
     memory->interval = decoder->interval;
-    g_array_set_size(decoder->steps, decoder->step_count);
+    g_array_set_size(decoder->ordered_events, decoder->ordered_count);
     if (memory->track)
         call_stack_detach(&decoder->stack);
-    shards_return(memory->shard);
+    shard_pool_return(memory->shard);
     if (decoder->damaged_slots > 0)
-        notes_add(decoder->recording->notes,
-                  "events were lost: the program overwrote the buffers that they were in",
-                  decoder->damaged_slots);
+        diagnostics_add(decoder->recording->diagnostics,
+                        "events were lost: the program overwrote the buffers that they were in",
+                        decoder->damaged_slots);
 }
 
 void decoder_end_open_calls(struct decoder *decoder, uint64_t time)
@@ -149,8 +149,8 @@ void decoder_end_track(struct decoder *decoder, uint64_t time)
     provider_end_track(decoder->provider, track);
 }
 
-/* The window ends at the present, too: the era may end at any moment, and that is only certain to
- * be known for moments that have passed. */
+/* The window ends at the present, too: the map generation may end at any moment, and that is only
+ * certain to be known for moments that have passed. */
 static bool move_window(struct decoder *decoder, uint64_t ticks)
 {
     struct timebase *timebase = decoder->recording->timebase;
@@ -159,16 +159,18 @@ static bool move_window(struct decoder *decoder, uint64_t ticks)
     if (!timebase_find(timebase, ticks, &piece))
         return false;
     const uint64_t now = timebase_ticks_now(timebase);
-    const struct era era = address_space_era(decoder->provider->space, ticks);
+    const struct map_generation map_generation =
+        address_space_generation(decoder->provider->space, ticks);
     const uint64_t longest = time_piece_longest_span(&piece);
-    const uint64_t first = MAX(ticks - (ticks - piece.first) % longest, era.first);
-    const uint64_t end = MIN(MIN(piece.first + piece.span, era.end), MAX(now, ticks) + 1);
+    const uint64_t first = MAX(ticks - (ticks - piece.first) % longest, map_generation.first);
+    const uint64_t end =
+        MIN(MIN(piece.first + piece.span, map_generation.end), MAX(now, ticks) + 1);
 
     decoder->window = (struct time_piece){
         first, MIN(end - first, longest),
         piece.first_ns + time_piece_scale(&piece, first - piece.first), piece.slope};
     decoder->stack.ticks = ticks;
-    shard_set_era(decoder->stack.shard, era.id);
+    shard_set_map_generation(decoder->stack.shard, map_generation.id);
     return true;
 }
 
@@ -184,9 +186,9 @@ static void find_time(struct decoder *decoder, struct event *event)
 
     if (!is_in_window(decoder, event->ticks) && !move_window(decoder, event->ticks)) {
         if (event->ticks != 0)
-            notes_add(decoder->recording->notes,
-                      "events lost their times: the clock jumped, or their buffer was overwritten",
-                      1);
+            diagnostics_add(
+                decoder->recording->diagnostics,
+                "events lost their times: the clock jumped, or their buffer was overwritten", 1);
         event->ticks = decoder->latest_ticks;
         if (!move_window(decoder, event->ticks))
             move_window(decoder, event->ticks = timebase_ticks_now(decoder->recording->timebase));
@@ -326,10 +328,11 @@ static bool cross_gap(struct decoder *decoder, struct subbuffer_view *subbuffer,
     if (overwritten > 0)
         decoder->damaged_slots += unwritten;
     else
-        notes_add(decoder->recording->notes,
-                  "events were left half written: the program ended in a signal handler that had "
-                  "interrupted them, or overwrote them",
-                  1);
+        diagnostics_add(
+            decoder->recording->diagnostics,
+            "events were left half written: the program ended in a signal handler that had "
+            "interrupted them, or overwrote them",
+            1);
     return true;
 }
 
@@ -375,13 +378,15 @@ uint64_t event_began(const struct decoder *decoder, const struct event *event, u
     return event->time - MIN(length, event->time - MIN(earliest, event->time));
 }
 
-struct step *decoder_add_step(struct decoder *decoder, const struct event *event)
+struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event)
 {
-    if (decoder->step_count == decoder->steps->len)
-        g_array_set_size(decoder->steps, decoder->step_count + STEPS_AT_A_TIME);
-    struct step *step = &g_array_index(decoder->steps, struct step, decoder->step_count++);
+    if (decoder->ordered_count == decoder->ordered_events->len)
+        g_array_set_size(decoder->ordered_events, decoder->ordered_count + ORDERED_AT_A_TIME);
+    struct ordered_event *ordered =
+        &g_array_index(decoder->ordered_events, struct ordered_event, decoder->ordered_count++);
 
-    /* The latest stamp, not the event's own, so that a buffer's steps never go backwards. */
-    *step = (struct step){decoder->latest_ticks, event->time};
-    return step;
+    /* The latest stamp, not the event's own, so that a buffer's ordered events never go backwards.
+     */
+    *ordered = (struct ordered_event){decoder->latest_ticks, event->time};
+    return ordered;
 }

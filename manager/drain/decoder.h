@@ -16,7 +16,7 @@ struct event {
 };
 
 /* The thread that writes the buffer. Its switches of stack are in fibers.c. */
-struct writer {
+struct thread_state {
     uint32_t tid, thread_serial;
     bool is_known, on_fiber;
     uint64_t own_token;  /* under which its own stack was last parked */
@@ -39,23 +39,24 @@ struct decoder {
     struct provider *provider;
     struct recording *recording;
     struct call_stack stack; /* its track is the stack that the writer is on */
-    struct writer *writer;
-    struct time_piece window; /* one piece of the timebase, within one era of the address space */
+    struct thread_state *writer;
+    struct time_piece
+        window; /* one piece of the timebase, within one map generation of the address space */
     uint64_t latest_ticks;
     struct buffer_interval interval;
     uint64_t damaged_slots;
-    GArray *steps;    /* for the sequencer */
-    guint step_count; /* the rest of the array is room */
+    GArray *ordered_events; /* for the sequencer */
+    guint ordered_count;    /* the rest of the array is room */
 };
 
 /* What a buffer's last drain left for its next. Start it zeroed. */
 struct decoder_memory {
-    struct writer writer;
+    struct thread_state writer;
     struct track *track;
-    struct shard *shard;
+    struct profile_shard *shard;
     uint64_t latest_ticks;
     struct buffer_interval interval;
-    GArray *steps;
+    GArray *ordered_events;
 };
 
 /* Where decoding has got to in a sub-buffer. */
@@ -78,7 +79,7 @@ void decoder_begin(struct decoder *decoder, struct provider *provider,
 void decoder_read(struct decoder *decoder, struct subbuffer_view *subbuffer,
                   enum subbuffer_state state);
 
-/* The steps are left in `memory` for the caller to pass on. */
+/* The ordered events are left in `memory` for the caller to pass on. */
 void decoder_end(struct decoder *decoder, struct decoder_memory *memory);
 
 /* Ends the present track, if any, with its open calls unfinished at `time`, or at its last event.
@@ -99,7 +100,7 @@ bool event_payload(struct decoder *decoder, const struct event *event, void *pay
 /* When something that lasted until the event began, given its ticks; inside the open call. */
 uint64_t event_began(const struct decoder *decoder, const struct event *event, uint64_t ticks);
 
-/* Queues a step at the event's time; the caller fills in the rest. */
-struct step *decoder_add_step(struct decoder *decoder, const struct event *event);
+/* Queues a ordered event at the event's time; the caller fills in the rest. */
+struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event);
 
 #endif

@@ -7,9 +7,10 @@ enum { MAX_WORKERS = 64 };
 
 struct workers {
     struct control *control;
-    struct stream *streams[MAX_BUFFERS]; /* each is made once, before `stream_count` covers it */
-    _Atomic uint32_t stream_count;
-    GQueue free_streams;
+    struct buffer_reader
+        *readers[MAX_BUFFERS]; /* each is made once, before `reader_count` covers it */
+    _Atomic uint32_t reader_count;
+    GQueue free_readers;
     GPtrArray *threads;
     guint most_threads;
     pthread_rwlock_t running; /* held for reading during a drain */
@@ -17,9 +18,9 @@ struct workers {
 };
 
 /* Goes on from the last buffer that it took, so that no buffer is passed over for long. */
-static struct stream *take_ready_stream(struct workers *workers, uint32_t *last_id)
+static struct buffer_reader *take_ready_reader(struct workers *workers, uint32_t *last_id)
 {
-    const uint32_t count = workers->stream_count, words = (count + 63) / 64;
+    const uint32_t count = workers->reader_count, words = (count + 63) / 64;
     const uint32_t first = *last_id + 1 < count ? *last_id + 1 : 0;
 
     for (uint32_t i = 0; words > 0 && i <= words; i++) {
@@ -30,7 +31,7 @@ static struct stream *take_ready_stream(struct workers *workers, uint32_t *last_
             const uint64_t bit = bits & -bits;
             const uint32_t id = index * 64 + (uint32_t)__builtin_ctzll(bits);
             if (id < count && atomic_fetch_and(ready, ~bit) & bit)
-                return workers->streams[*last_id = id];
+                return workers->readers[*last_id = id];
         }
     }
     return NULL;
@@ -44,13 +45,13 @@ static void *work(void *argument)
 
     for (uint32_t rings = atomic_load(doorbell); !workers->stopping;
          rings = atomic_load(doorbell)) {
-        struct stream *stream = take_ready_stream(workers, &last_id);
-        if (!stream) {
+        struct buffer_reader *reader = take_ready_reader(workers, &last_id);
+        if (!reader) {
             futex_wait_until(doorbell, rings, clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND);
             continue;
         }
         pthread_rwlock_rdlock(&workers->running);
-        stream_drain(stream, false);
+        buffer_reader_drain(reader, false);
         pthread_rwlock_unlock(&workers->running);
     }
     return NULL;
@@ -82,37 +83,37 @@ void workers_stop(struct workers *workers)
 void workers_free(struct workers *workers)
 {
     workers_stop(workers);
-    for (uint32_t id = 0; id < workers->stream_count; id++)
-        g_free(workers->streams[id]);
-    g_queue_clear(&workers->free_streams);
+    for (uint32_t id = 0; id < workers->reader_count; id++)
+        g_free(workers->readers[id]);
+    g_queue_clear(&workers->free_readers);
     g_ptr_array_unref(workers->threads);
     g_free(workers);
 }
 
-struct stream *workers_take_stream(struct workers *workers)
+struct buffer_reader *workers_take_reader(struct workers *workers)
 {
-    const uint32_t id = workers->stream_count;
+    const uint32_t id = workers->reader_count;
 
-    if (workers->free_streams.length > 0)
-        return g_queue_pop_head(&workers->free_streams);
+    if (workers->free_readers.length > 0)
+        return g_queue_pop_head(&workers->free_readers);
     if (id == MAX_BUFFERS)
         return NULL;
-    struct stream *stream = workers->streams[id] = g_new0(struct stream, 1);
-    stream->control = workers->control;
-    stream->id = id;
-    workers->stream_count++;
+    struct buffer_reader *reader = workers->readers[id] = g_new0(struct buffer_reader, 1);
+    reader->control = workers->control;
+    reader->id = id;
+    workers->reader_count++;
     /* If the system has no more threads to give, those that we have will do. */
     GThread *thread = workers->threads->len < workers->most_threads
                           ? g_thread_try_new("worker", work, workers, NULL)
                           : NULL;
     if (thread)
         g_ptr_array_add(workers->threads, thread);
-    return stream;
+    return reader;
 }
 
-void workers_return_stream(struct workers *workers, struct stream *stream)
+void workers_return_reader(struct workers *workers, struct buffer_reader *reader)
 {
-    g_queue_push_head(&workers->free_streams, stream);
+    g_queue_push_head(&workers->free_readers, reader);
 }
 
 void workers_pause(struct workers *workers)

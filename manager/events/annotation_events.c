@@ -33,7 +33,7 @@ static uint64_t weight_of_moment(struct label *label)
 }
 
 /* Perfetto skips a blob record, so the instant tells of its size and its first bytes. */
-static struct mark *mark_blob(struct annotation *annotation, struct track *track)
+static struct timeline_event *mark_blob(struct annotation *annotation, struct track *track)
 {
     const struct fxt_argument *data = annotation->arguments;
     const struct fxt_bytes bytes = annotation->count > 0 && data->type == FXT_ARGUMENT_BLOB
@@ -53,37 +53,38 @@ static struct mark *mark_blob(struct annotation *annotation, struct track *track
                                                      .unsigned_value = bytes.size});
     annotation_add(annotation, (struct fxt_argument){FXT_ARGUMENT_STRING, fxt_string("preview"),
                                                      .string = fxt_string(preview->str)});
-    struct mark *mark = annotation_mark(annotation, FXT_EVENT_INSTANT, track);
-    mark_add_companion(
-        mark, mark_new_copy(track, NULL,
-                            &(struct fxt_record){.kind = FXT_BLOB,
-                                                 .name = annotation->name,
-                                                 .blob = {FXT_BLOB_DATA, .payload = bytes}}));
+    struct timeline_event *mark = annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    timeline_event_add_dependent(
+        mark,
+        timeline_event_new_copy(track, NULL,
+                                &(struct fxt_record){.kind = FXT_BLOB,
+                                                     .name = annotation->name,
+                                                     .blob = {FXT_BLOB_DATA, .payload = bytes}}));
     return mark;
 }
 
 /* It skips an object's record too, so the instant repeats that. */
-static struct mark *mark_object(struct annotation *annotation, struct track *track)
+static struct timeline_event *mark_object(struct annotation *annotation, struct track *track)
 {
     struct fxt_record record = annotation_record(annotation, FXT_EVENT_INSTANT, track->time);
 
     record.kind = FXT_USERSPACE_OBJECT;
     record.pointer = annotation->id;
-    struct mark *object = mark_new_copy(track, NULL, &record);
+    struct timeline_event *object = timeline_event_new_copy(track, NULL, &record);
     annotation_add(annotation, (struct fxt_argument){FXT_ARGUMENT_POINTER, fxt_string("object"),
                                                      .unsigned_value = annotation->id});
-    struct mark *mark = annotation_mark(annotation, FXT_EVENT_INSTANT, track);
-    mark_add_companion(mark, object);
+    struct timeline_event *mark = annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    timeline_event_add_dependent(mark, object);
     return mark;
 }
 
-static struct mark *mark_message(struct annotation *annotation, struct track *track)
+static struct timeline_event *mark_message(struct annotation *annotation, struct track *track)
 {
     while (annotation->name.length > 0 &&
            annotation->name.text[annotation->name.length - 1] == '\n')
         annotation->name.length--;
-    struct mark *mark = annotation_mark(annotation, FXT_EVENT_INSTANT, track);
-    mark->echo = ECHO_LOG;
+    struct timeline_event *mark = annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    mark->extra_record = EXTRA_RECORD_LOG;
     return mark;
 }
 
@@ -95,12 +96,12 @@ static void keep_moment(struct decoder *decoder, enum annotation_kind kind,
 
     if (!quotas_admit(decoder->recording->quotas, QUOTA_MOMENTS, weight))
         return;
-    struct mark *mark = kind == ANNOTATION_BLOB     ? mark_blob(annotation, track)
-                        : kind == ANNOTATION_OBJECT ? mark_object(annotation, track)
-                        : kind == ANNOTATION_LOG
-                            ? mark_message(annotation, track)
-                            : annotation_mark(annotation, FXT_EVENT_INSTANT, track);
-    recording_keep_mark(decoder->recording, QUOTA_MOMENTS, mark, weight);
+    struct timeline_event *mark = kind == ANNOTATION_BLOB     ? mark_blob(annotation, track)
+                                  : kind == ANNOTATION_OBJECT ? mark_object(annotation, track)
+                                  : kind == ANNOTATION_LOG
+                                      ? mark_message(annotation, track)
+                                      : annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    recording_keep_event(decoder->recording, QUOTA_MOMENTS, mark, weight);
 }
 
 /* False if the event makes no sense. */

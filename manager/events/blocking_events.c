@@ -79,8 +79,8 @@ static void add_outcome(struct arguments *arguments, struct outcome outcome)
         add_text(arguments, "error", strerrorname_np((int)-outcome.result));
 }
 
-static struct mark *slice_of(struct track *track, const struct blocking_call *call, uint64_t end,
-                             struct outcome outcome)
+static struct timeline_event *slice_of(struct track *track, const struct blocking_call *call,
+                                       uint64_t end, struct outcome outcome)
 {
     struct arguments arguments = {0};
 
@@ -89,9 +89,9 @@ static struct mark *slice_of(struct track *track, const struct blocking_call *ca
     else
         add_io(&arguments, &call->io, outcome);
     add_outcome(&arguments, outcome);
-    return mark_new_slice(track, CATEGORY_NAMES[call->wait ? CATEGORY_LOCK : CATEGORY_IO],
-                          call->wait ? call->wait->function : IO[call->io.call].name, call->start,
-                          end, arguments.all, arguments.count);
+    return timeline_event_new_slice(track, CATEGORY_NAMES[call->wait ? CATEGORY_LOCK : CATEGORY_IO],
+                                    call->wait ? call->wait->function : IO[call->io.call].name,
+                                    call->start, end, arguments.all, arguments.count);
 }
 
 /* A signal handler that never returned to the call ended it by starting. 0 if it has no place on
@@ -105,17 +105,17 @@ static uint64_t end_of(const struct track *track, const struct blocking_call *ca
     return depth > call->depth ? track->frames[call->depth + 1].start - 1 : track->time;
 }
 
-static struct step *add_step(struct decoder *decoder,
-                             void (*apply)(struct provider *, const struct step *), uint64_t object,
-                             void *pointer)
+static struct ordered_event *
+add_ordered(struct decoder *decoder, void (*apply)(struct provider *, const struct ordered_event *),
+            uint64_t object, void *pointer)
 {
-    struct step *step =
-        decoder_add_step(decoder, &(struct event){.time = decoder->stack.track->time});
+    struct ordered_event *ordered =
+        decoder_add_ordered(decoder, &(struct event){.time = decoder->stack.track->time});
 
-    step->apply = apply;
-    step->words[0] = object;
-    step->pointer = pointer;
-    return step;
+    ordered->apply = apply;
+    ordered->words[0] = object;
+    ordered->pointer = pointer;
+    return ordered;
 }
 
 static void end_call(struct decoder *decoder, struct blocking_call *call, struct outcome outcome)
@@ -128,7 +128,7 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
     const bool is_shown =
         end && outcome.result != RESULT_NO_WAIT &&
         quotas_admit(recording->quotas, wait ? quota_of_wait(wait->kind) : QUOTA_IO, weight);
-    struct mark *mark = is_shown ? slice_of(track, call, end, outcome) : NULL;
+    struct timeline_event *mark = is_shown ? slice_of(track, call, end, outcome) : NULL;
 
     call->start = 0;
     if (wait) {
@@ -136,16 +136,16 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
         wait->is_stuck = outcome.is_stuck;
         wait->interval = outcome.interval;
         wait->ns = ns;
-        wait->mark = mark;
-        struct step *step = add_step(decoder, wait_ended, call->object, wait);
+        wait->event = mark;
+        struct ordered_event *ordered = add_ordered(decoder, wait_ended, call->object, wait);
         /* After its beginning, even if a fiber has changed buffers since. If it is stuck for good,
-         * after all steps of the other threads, any of which may have taken the lock. */
-        step->ticks = MAX(step->ticks, call->ticks + 1);
+         * after all ordered events of the other threads, any of which may have taken the lock. */
+        ordered->ticks = MAX(ordered->ticks, call->ticks + 1);
         if (outcome.is_stuck &&
             (!outcome.interval || outcome.interval == recording->intervals->latest))
-            step->ticks = MAX(step->ticks, timebase_ticks_now(recording->timebase));
+            ordered->ticks = MAX(ordered->ticks, timebase_ticks_now(recording->timebase));
     } else if (mark) {
-        recording_keep_mark(recording, QUOTA_IO, mark, weight);
+        recording_keep_event(recording, QUOTA_IO, mark, weight);
     }
 }
 
@@ -219,13 +219,13 @@ static const struct stack *stack_in(struct decoder *decoder, const struct event 
 }
 
 /* A slice, if an empty one, since an arrow must start in one. */
-static struct mark *release_slice(struct track *track, const char *name, uint64_t object)
+static struct timeline_event *release_slice(struct track *track, const char *name, uint64_t object)
 {
     struct arguments arguments = {0};
 
     add_object(&arguments, object);
-    return mark_new_slice(track, CATEGORY_NAMES[CATEGORY_LOCK], name, track->time, track->time,
-                          arguments.all, arguments.count);
+    return timeline_event_new_slice(track, CATEGORY_NAMES[CATEGORY_LOCK], name, track->time,
+                                    track->time, arguments.all, arguments.count);
 }
 
 void on_wait(struct decoder *decoder, const struct event *event)
@@ -246,7 +246,7 @@ void on_wait(struct decoder *decoder, const struct event *event)
         wait->arrival = release_new(RELEASE_ALL, wait->stack,
                                     release_slice(track, "last to arrive", event->value));
     call->object = event->value;
-    call->ticks = add_step(decoder, wait_began, event->value, wait)->ticks;
+    call->ticks = add_ordered(decoder, wait_began, event->value, wait)->ticks;
 }
 
 void on_release(struct decoder *decoder, const struct event *event)
@@ -255,15 +255,15 @@ void on_release(struct decoder *decoder, const struct event *event)
 
     if (!payload)
         return;
-    struct mark *mark =
+    struct timeline_event *mark =
         release_slice(decoder->stack.track, RELEASES[payload->call].name, event->value);
-    add_step(decoder, object_released, event->value,
-             release_new(RELEASES[payload->call].kind, stack_in(decoder, event), mark));
+    add_ordered(decoder, object_released, event->value,
+                release_new(RELEASES[payload->call].kind, stack_in(decoder, event), mark));
 }
 
 void on_take(struct decoder *decoder, const struct event *event)
 {
-    add_step(decoder, object_taken, event->value, NULL)->words[1] = decoder->writer->tid;
+    add_ordered(decoder, object_taken, event->value, NULL)->words[1] = decoder->writer->tid;
 }
 
 void release_joiner(struct decoder *decoder, const struct event *event)
@@ -272,7 +272,7 @@ void release_joiner(struct decoder *decoder, const struct event *event)
 
     /* After the calls that the thread's end has just closed. */
     track->time++;
-    struct mark *mark = mark_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], "thread end",
-                                       track->time, track->time, NULL, 0);
-    add_step(decoder, thread_ended, event->value, release_new(RELEASE_ALL, NULL, mark));
+    struct timeline_event *mark = timeline_event_new_slice(
+        track, CATEGORY_NAMES[CATEGORY_THREAD], "thread end", track->time, track->time, NULL, 0);
+    add_ordered(decoder, thread_ended, event->value, release_new(RELEASE_ALL, NULL, mark));
 }

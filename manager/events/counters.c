@@ -8,7 +8,7 @@ enum { MAX_SERIES = 10000, POINTS_IN_A_SPAN = 3 };
 #define SIGN_BIT (UINT64_C(1) << 63)
 
 struct counter {
-    struct mark *model; /* a sample of it, with one argument */
+    struct timeline_event *model; /* a sample of it, with one argument */
     struct series series;
 };
 
@@ -23,7 +23,7 @@ static void counter_free(void *pointer)
 {
     struct counter *counter = pointer;
 
-    mark_unref(counter->model);
+    timeline_event_unref(counter->model);
     series_clear(&counter->series);
     g_free(counter);
 }
@@ -86,15 +86,15 @@ static bool thin_longest(struct counters *counters)
 }
 
 /* Each series may keep a few spans, or thinning would take up all the time. */
-static void apply(struct provider *provider, const struct step *step)
+static void apply(struct provider *provider, const struct ordered_event *ordered)
 {
     struct counters *counters = provider->recording->counters;
     const uint64_t room = provider->recording->quotas->of[QUOTA_COUNTERS].room / POINTS_IN_A_SPAN;
-    struct series *series = &((struct counter *)step->pointer)->series;
+    struct series *series = &((struct counter *)ordered->pointer)->series;
     LOCKED(&counters->lock);
     const guint before = series->closed->len, count = g_hash_table_size(counters->all);
 
-    series_add(series, step->time, step->words[0]);
+    series_add(series, ordered->time, ordered->words[0]);
     counters->spans += series->closed->len - before;
     while (counters->spans + count > MAX(room, UINT64_C(8) * count) && thin_longest(counters))
         continue;
@@ -116,7 +116,7 @@ static struct counter *find_counter(struct counters *counters, struct track *tra
     if (counter || g_hash_table_size(counters->all) == MAX_SERIES)
         return counter;
     counter = g_new(struct counter, 1);
-    counter->model = mark_new_copy(track, NULL, sample);
+    counter->model = timeline_event_new_copy(track, NULL, sample);
     series_init(&counter->series, SIZE_MAX);
     g_hash_table_insert(counters->all, g_string_new_len(identity->str, (gssize)identity->len),
                         counter);
@@ -129,20 +129,21 @@ static void add_sample(struct decoder *decoder, const struct event *event,
     struct recording *recording = decoder->recording;
 
     if (recording->live) {
-        recording_keep_mark(recording, QUOTA_COUNTERS,
-                            mark_new_copy(decoder->stack.track, NULL, sample), 0);
+        recording_keep_event(recording, QUOTA_COUNTERS,
+                             timeline_event_new_copy(decoder->stack.track, NULL, sample), 0);
         return;
     }
     LOCKED(&recording->counters->lock);
     struct counter *counter = find_counter(recording->counters, decoder->stack.track, sample);
     if (!counter) {
-        notes_add(recording->notes, "samples were left out: there are more than 10000 counters", 1);
+        diagnostics_add(recording->diagnostics,
+                        "samples were left out: there are more than 10000 counters", 1);
         return;
     }
-    struct step *step = decoder_add_step(decoder, event);
-    step->apply = apply;
-    step->pointer = counter;
-    step->words[0] = to_ordered(sample->arguments->type, sample->arguments->unsigned_value);
+    struct ordered_event *ordered = decoder_add_ordered(decoder, event);
+    ordered->apply = apply;
+    ordered->pointer = counter;
+    ordered->words[0] = to_ordered(sample->arguments->type, sample->arguments->unsigned_value);
 }
 
 /* Perfetto takes any argument but a number for an error. */
@@ -174,13 +175,14 @@ static void keep_points(struct recording *recording, const struct counter *count
         greatest = points[i].value > points[greatest].value ? i : greatest;
     }
     for (guint i = 0; i < array->len; i++) {
-        struct mark *mark = mark_new_copy(counter->model->track, NULL, &counter->model->record);
+        struct timeline_event *mark =
+            timeline_event_new_copy(counter->model->track, NULL, &counter->model->record);
         mark->record.time = points[i].time;
         mark->arguments->unsigned_value = from_ordered(mark->arguments->type, points[i].value);
-        recording_keep_mark(recording, QUOTA_COUNTERS, mark,
-                            i == least || i == greatest || i + 1 == array->len
-                                ? INT64_MAX
-                                : (uint32_t)(points[i].time * 0x9e3779b1U));
+        recording_keep_event(recording, QUOTA_COUNTERS, mark,
+                             i == least || i == greatest || i + 1 == array->len
+                                 ? INT64_MAX
+                                 : (uint32_t)(points[i].time * 0x9e3779b1U));
     }
 }
 
@@ -198,6 +200,6 @@ void counters_flush(struct recording *recording)
         keep_points(recording, counter);
     }
     if (was_thinned)
-        notes_add(recording->notes, "the program's counters are thinned to their minima and maxima",
-                  0);
+        diagnostics_add(recording->diagnostics,
+                        "the program's counters are thinned to their minima and maxima", 0);
 }

@@ -12,7 +12,7 @@ void counters_free(struct counters *counters);
 void counters_add(struct decoder *decoder, const struct event *event,
                   const struct annotation *annotation);
 
-/* For when no more will come: makes marks of them. */
+/* For when no more will come: makes timeline events of them. */
 void counters_flush(struct recording *recording);
 
 #endif

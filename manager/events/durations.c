@@ -20,8 +20,8 @@ static G_GNUC_NO_INLINE bool make_room(struct decoder *decoder)
         return true;
     }
     if (durations->past_limit++ == 0)
-        notes_add(decoder->recording->notes,
-                  "some annotated durations are missing: a thread had 4096 open at once", 0);
+        diagnostics_add(decoder->recording->diagnostics,
+                        "some annotated durations are missing: a thread had 4096 open at once", 0);
     return false;
 }
 
@@ -79,28 +79,28 @@ static bool is_too_deep(const struct track *track, uint32_t index)
     return depth >= MAX_SLICE_DEPTH;
 }
 
-static struct mark *mark_slice(const struct annotation *annotation, struct track *track,
-                               struct pin *inside, uint64_t start, uint64_t end)
+static struct timeline_event *mark_slice(const struct annotation *annotation, struct track *track,
+                                         struct call_ref *inside, uint64_t start, uint64_t end)
 {
     struct fxt_record record = annotation_record(annotation, FXT_EVENT_COMPLETE, start);
 
     record.event.end_time = end;
-    return mark_new_copy(track, inside, &record);
+    return timeline_event_new_copy(track, inside, &record);
 }
 
 /* The ids are out of the way of the program's own. */
-static struct mark *mark_async_pair(struct annotation *annotation, struct track *track,
-                                    uint64_t start)
+static struct timeline_event *mark_async_pair(struct annotation *annotation, struct track *track,
+                                              uint64_t start)
 {
     static _Atomic uint64_t last_id = UINT64_C(0xfd) << 56;
 
     annotation->id = ++last_id;
     struct fxt_record record = annotation_record(annotation, FXT_EVENT_ASYNC_BEGIN, start);
-    struct mark *first = mark_new_copy(track, NULL, &record);
+    struct timeline_event *first = timeline_event_new_copy(track, NULL, &record);
     annotation->count = 0;
     record = annotation_record(annotation, FXT_EVENT_ASYNC_END, track->time);
-    struct mark *last = mark_new_copy(track, NULL, &record);
-    mark_add_companion(last, first);
+    struct timeline_event *last = timeline_event_new_copy(track, NULL, &record);
+    timeline_event_add_dependent(last, first);
     return last;
 }
 
@@ -111,7 +111,7 @@ static G_GNUC_NO_INLINE void keep(struct decoder *decoder, uint32_t index, struc
     struct track *track = decoder->stack.track;
     const struct duration *duration = &track->durations->open[index];
     struct annotation annotation;
-    struct mark *slice = NULL;
+    struct timeline_event *slice = NULL;
 
     annotation_init(&annotation, label);
     if (duration->body_size > 0)
@@ -126,24 +126,25 @@ static G_GNUC_NO_INLINE void keep(struct decoder *decoder, uint32_t index, struc
         annotation_add_flag(&annotation, "inherited");
 
     if (nests_here(track, duration) && !is_too_deep(track, index)) {
-        slice = mark_slice(&annotation, track, pin_open_call(track), duration->start, track->time);
+        slice =
+            mark_slice(&annotation, track, call_ref_innermost(track), duration->start, track->time);
     } else {
-        if (duration->promise)
+        if (duration->placeholder)
             slice = mark_slice(&annotation, track, NULL, duration->start, duration->start + 1);
-        recording_keep_mark(decoder->recording, QUOTA_DURATIONS,
-                            mark_async_pair(&annotation, track, duration->start), weight);
+        recording_keep_event(decoder->recording, QUOTA_DURATIONS,
+                             mark_async_pair(&annotation, track, duration->start), weight);
     }
-    if (duration->promise && !decoder->recording->live)
-        mark_keep_promise(duration->promise, mark_ref(slice));
+    if (duration->placeholder && !decoder->recording->live)
+        timeline_event_fill_placeholder(duration->placeholder, timeline_event_ref(slice));
     if (slice)
-        recording_keep_mark(decoder->recording, QUOTA_DURATIONS, slice, weight);
+        recording_keep_event(decoder->recording, QUOTA_DURATIONS, slice, weight);
 }
 
 static G_GNUC_NO_INLINE void close_gap(struct durations *durations, uint32_t index)
 {
     const struct duration ended = durations->open[index];
 
-    mark_unref(ended.promise);
+    timeline_event_unref(ended.placeholder);
     if (ended.body_size > 0)
         g_byte_array_remove_range(durations->bodies, ended.body_at, ended.body_size);
     for (uint32_t i = index; i < durations->count; i++) {
@@ -163,13 +164,13 @@ static void finish(struct decoder *decoder, uint32_t index, const struct fxt_byt
 
     if (G_LIKELY(label)) {
         const uint64_t weight = label_weight(label, track->time - duration->start);
-        if (duration->promise || quotas_admit(recording->quotas, QUOTA_DURATIONS, weight))
+        if (duration->placeholder || quotas_admit(recording->quotas, QUOTA_DURATIONS, weight))
             keep(decoder, index, label, last_body, weight);
     }
     if (G_UNLIKELY(index + 1 < durations->count) && nests_here(track, duration))
         for (uint32_t inner = index + 1; inner < durations->count; inner++)
             durations->open[inner].is_detached = true;
-    if (index < --durations->count || duration->promise || duration->body_size > 0)
+    if (index < --durations->count || duration->placeholder || duration->body_size > 0)
         close_gap(durations, index);
 }
 
@@ -205,7 +206,7 @@ static inline bool ends_unkept(struct recording *recording, const struct track *
         return false;
     const struct duration *innermost = &durations->open[durations->count - 1];
     const struct label *label = labels_find(recording->labels, key_label(key));
-    return innermost->key == key && !innermost->promise && label && !label_is_favoured(label) &&
+    return innermost->key == key && !innermost->placeholder && label && !label_is_favoured(label) &&
            quotas_would_refuse(recording->quotas, QUOTA_DURATIONS, track->time - innermost->start);
 }
 
@@ -300,9 +301,9 @@ struct enclosure durations_enclosure(struct decoder *decoder)
             continue;
         if (is_too_deep(track, index))
             return (struct enclosure){0};
-        if (!duration->promise)
-            duration->promise = mark_new_promise(track);
-        return (struct enclosure){duration->start, mark_ref(duration->promise)};
+        if (!duration->placeholder)
+            duration->placeholder = timeline_event_new_placeholder(track);
+        return (struct enclosure){duration->start, timeline_event_ref(duration->placeholder)};
     }
     return (struct enclosure){depth > 0 && depth <= MAX_TIMELINE_DEPTH ? track->top->start : 0};
 }

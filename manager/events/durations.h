@@ -15,7 +15,7 @@ struct duration {
     uint32_t body_at, body_size;
     bool is_detached;  /* it has outlived a duration around it */
     bool is_inherited; /* it was not seen to begin */
-    struct mark *promise;
+    struct timeline_event *placeholder;
 };
 
 struct durations {
@@ -41,8 +41,9 @@ void durations_and_calls_end(struct decoder *decoder, uint16_t call_flags);
 
 /* The innermost slice that is open on the track. */
 struct enclosure {
-    uint64_t start;       /* 0 if there is none */
-    struct mark *promise; /* a new reference that keeps it, if it is a duration and needs keeping */
+    uint64_t start; /* 0 if there is none */
+    struct timeline_event
+        *placeholder; /* a new reference that keeps it, if it is a duration and needs keeping */
 };
 struct enclosure durations_enclosure(struct decoder *decoder);
 

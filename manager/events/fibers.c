@@ -63,7 +63,7 @@ static void advance(struct track *track, uint64_t time)
 /* With no token, a fiber is over; the thread's own stack is parked under one that no event has. */
 static void leave_stack(struct decoder *decoder, uint64_t token, uint64_t time)
 {
-    struct writer *writer = decoder->writer;
+    struct thread_state *writer = decoder->writer;
     struct track *track = decoder->stack.track;
 
     if (track) {
@@ -78,7 +78,8 @@ static void leave_stack(struct decoder *decoder, uint64_t token, uint64_t time)
     writer->on_fiber = true;
 }
 
-/* Buffers are decoded out of step, so an idle track may still be in use at this buffer's time. */
+/* Buffers are decoded out of ordered event, so an idle track may still be in use at this buffer's
+ * time. */
 static struct track *take_idle_track(struct provider *provider, uint64_t time)
 {
     LOCKED(&provider->fibers.lock);
@@ -123,7 +124,7 @@ static struct track *unpark_or_await(struct decoder *decoder, uint64_t token)
 
 void on_resume(struct decoder *decoder, const struct event *event)
 {
-    struct writer *writer = decoder->writer;
+    struct thread_state *writer = decoder->writer;
     struct track *track = unpark_or_await(decoder, event->value);
 
     if (writer->awaited_token)
@@ -152,7 +153,7 @@ void on_discard(struct decoder *decoder, const struct event *event)
 
 void fibers_settle(struct decoder *decoder, bool on_fiber, uint64_t time)
 {
-    struct writer *writer = decoder->writer;
+    struct thread_state *writer = decoder->writer;
 
     if (on_fiber != writer->on_fiber)
         leave_stack(decoder, 0, time);
@@ -182,7 +183,7 @@ void fibers_end_all(struct provider *provider, uint64_t time)
         decoder_end_track(&decoder, track->tid < FIRST_FIBER_TID ? time : 0);
     }
     decoder_end(&decoder, &memory);
-    g_array_unref(memory.steps);
+    g_array_unref(memory.ordered_events);
     while ((value = g_queue_pop_head(&provider->fibers.idle)))
         provider_end_track(provider, value);
 }

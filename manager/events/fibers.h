@@ -18,7 +18,7 @@ void fibers_attach_new(struct decoder *decoder, uint64_t time);
  * the thread's own is nowhere to be found. */
 void fibers_settle(struct decoder *decoder, bool on_fiber, uint64_t time);
 
-/* Ends the tracks that are parked or idle, once all of the provider's streams are finished. */
+/* Ends the tracks that are parked or idle, once all of the provider's readers are finished. */
 void fibers_end_all(struct provider *provider, uint64_t time);
 
 #endif

@@ -15,15 +15,16 @@ enum { MAX_LOOSE_ENDS = 1 << 16 };
 
 struct flow_point {
     struct label *label;
-    struct mark *own_slice;
+    struct timeline_event *own_slice;
     struct enclosure enclosure;
     bool wants_cause, wants_effect;
 };
 
 struct flows {
     GMutex lock;
-    struct pending causes; /* of struct flow_point: the latest of each flow that has not ended */
-    GPtrArray *loose;      /* of struct flow_point: those with no cause in their process */
+    struct pending_annotations
+        causes;       /* of struct flow_point: the latest of each flow that has not ended */
+    GPtrArray *loose; /* of struct flow_point: those with no cause in their process */
     uint64_t last_id;
 };
 
@@ -31,8 +32,8 @@ static void point_clear(void *pointer)
 {
     struct flow_point *point = pointer;
 
-    mark_unref(point->own_slice);
-    mark_unref(point->enclosure.promise);
+    timeline_event_unref(point->own_slice);
+    timeline_event_unref(point->enclosure.placeholder);
 }
 
 static void point_unref(void *point)
@@ -66,10 +67,10 @@ static const struct fxt_record *record_of(const struct flow_point *point)
 }
 
 /* One end of an arrow, later than `after`. */
-static struct mark *mark_arrow_end(const struct flow_point *point, enum fxt_event_type type,
-                                   uint64_t id, uint64_t after)
+static struct timeline_event *mark_arrow_end(const struct flow_point *point,
+                                             enum fxt_event_type type, uint64_t id, uint64_t after)
 {
-    struct mark *own = point->own_slice;
+    struct timeline_event *own = point->own_slice;
     const uint64_t start = point->enclosure.start;
     const bool is_enclosed = start > 0 && start >= after && own->record.argument_count == 0;
     struct fxt_record record = own->record;
@@ -78,11 +79,12 @@ static struct mark *mark_arrow_end(const struct flow_point *point, enum fxt_even
     record.argument_count = 0;
     record.event.type = type;
     record.event.id = id;
-    struct mark *mark = mark_new_copy(own->track, pin_ref(own->inside), &record);
-    if (point->enclosure.promise)
-        mark_add_companion(mark, mark_ref(point->enclosure.promise));
+    struct timeline_event *mark =
+        timeline_event_new_copy(own->track, call_ref_acquire(own->inside), &record);
+    if (point->enclosure.placeholder)
+        timeline_event_add_dependent(mark, timeline_event_ref(point->enclosure.placeholder));
     if (!is_enclosed)
-        mark_add_companion(mark, mark_ref(own));
+        timeline_event_add_dependent(mark, timeline_event_ref(own));
     return mark;
 }
 
@@ -95,10 +97,11 @@ static void join(struct recording *recording, struct flow_point *cause, struct f
     if (!quotas_admit(recording->quotas, QUOTA_FLOWS, weight))
         return;
     const uint64_t id = ++recording->flows->last_id;
-    struct mark *tail = mark_arrow_end(cause, FXT_EVENT_FLOW_BEGIN, id, 0);
-    struct mark *head = mark_arrow_end(effect, FXT_EVENT_FLOW_END, id, tail->record.time + 1);
-    mark_add_companion(head, tail);
-    recording_keep_mark(recording, QUOTA_FLOWS, head, weight);
+    struct timeline_event *tail = mark_arrow_end(cause, FXT_EVENT_FLOW_BEGIN, id, 0);
+    struct timeline_event *head =
+        mark_arrow_end(effect, FXT_EVENT_FLOW_END, id, tail->record.time + 1);
+    timeline_event_add_dependent(head, tail);
+    recording_keep_event(recording, QUOTA_FLOWS, head, weight);
 }
 
 static int compare(uint64_t left, uint64_t right)
@@ -140,11 +143,11 @@ static void join_processes(struct recording *recording)
     g_ptr_array_set_size(points, 0);
 }
 
-static void apply(struct provider *provider, const struct step *step)
+static void apply(struct provider *provider, const struct ordered_event *ordered)
 {
     struct recording *recording = provider->recording;
     struct flows *flows = recording->flows;
-    struct flow_point *point = step->pointer;
+    struct flow_point *point = ordered->pointer;
     LOCKED(&flows->lock);
     struct flow_point *cause = pending_pop(&flows->causes, point->own_slice);
 
@@ -168,14 +171,14 @@ void flows_add(struct decoder *decoder, const struct event *event, enum annotati
 
     *point = (struct flow_point){
         .label = annotation->label,
-        .own_slice = annotation_mark(annotation, FXT_EVENT_COMPLETE, decoder->stack.track),
+        .own_slice = annotation_event(annotation, FXT_EVENT_COMPLETE, decoder->stack.track),
         .enclosure = durations_enclosure(decoder),
         .wants_cause = kind != ANNOTATION_FLOW_BEGIN,
         .wants_effect = kind != ANNOTATION_FLOW_END,
     };
-    struct step *step = decoder_add_step(decoder, event);
-    step->apply = apply;
-    step->pointer = point;
+    struct ordered_event *ordered = decoder_add_ordered(decoder, event);
+    ordered->apply = apply;
+    ordered->pointer = point;
 }
 
 void flows_flush(struct recording *recording)

@@ -5,7 +5,7 @@
 #include "manager/profile/heap.h"
 #include "protocol/backtrace.h"
 
-/* Above the address, in a step's first word. */
+/* Above the address, in a ordered event's first word. */
 #define SHORT_LIVED (UINT64_C(1) << 63)
 
 void heap_catch_up(struct provider *provider, uint64_t time)
@@ -20,30 +20,33 @@ void heap_catch_up(struct provider *provider, uint64_t time)
     heap_forget_blocks(provider->heap, intervals_find(intervals, latest)->start);
 }
 
-static void apply_allocation(struct provider *provider, const struct step *step)
+static void apply_allocation(struct provider *provider, const struct ordered_event *ordered)
 {
-    heap_catch_up(provider, step->time);
-    heap_allocate(provider->heap, step->time, step->words[0], step->words[1], step->pointer);
-    if (G_UNLIKELY(step->words[1] >= LARGE_BLOCK_BYTES))
-        heap_mark_large_block(provider, step->words[0], step->words[1], step->pointer);
+    heap_catch_up(provider, ordered->time);
+    heap_allocate(provider->heap, ordered->time, ordered->words[0], ordered->words[1],
+                  ordered->pointer);
+    if (G_UNLIKELY(ordered->words[1] >= LARGE_BLOCK_BYTES))
+        heap_timeline_add_large_block(provider, ordered->words[0], ordered->words[1],
+                                      ordered->pointer);
 }
 
-static void apply_free(struct provider *provider, const struct step *step)
+static void apply_free(struct provider *provider, const struct ordered_event *ordered)
 {
-    heap_catch_up(provider, step->time);
-    heap_free(provider->heap, step->time, step->words[0] & SLOT_VALUE_MASK,
-              step->words[0] & SHORT_LIVED);
+    heap_catch_up(provider, ordered->time);
+    heap_free(provider->heap, ordered->time, ordered->words[0] & SLOT_VALUE_MASK,
+              ordered->words[0] & SHORT_LIVED);
 }
 
-static void apply_move(struct provider *provider, const struct step *step)
+static void apply_move(struct provider *provider, const struct ordered_event *ordered)
 {
-    heap_begin_move(provider->heap, step->pointer, step->words[0] & SLOT_VALUE_MASK,
-                    step->words[0] & SHORT_LIVED);
+    heap_begin_move(provider->heap, ordered->pointer, ordered->words[0] & SLOT_VALUE_MASK,
+                    ordered->words[0] & SHORT_LIVED);
 }
 
-static void apply_failed_move(struct provider *provider, const struct step *step)
+static void apply_failed_move(struct provider *provider, const struct ordered_event *ordered)
 {
-    heap_undo_move(provider->heap, step->time, step->pointer, step->words[0] & SLOT_VALUE_MASK);
+    heap_undo_move(provider->heap, ordered->time, ordered->pointer,
+                   ordered->words[0] & SLOT_VALUE_MASK);
 }
 
 void on_allocate(struct decoder *decoder, const struct event *event)
@@ -56,11 +59,11 @@ void on_allocate(struct decoder *decoder, const struct event *event)
     }
     const struct stack *stack =
         stack_of_event(decoder, payload->backtrace, event->size - sizeof payload->size);
-    struct step *step = decoder_add_step(decoder, event);
-    step->apply = apply_allocation;
-    step->words[0] = decoder->stack.track->latest_block = event->value;
-    step->words[1] = payload->size;
-    step->pointer = (void *)stack;
+    struct ordered_event *ordered = decoder_add_ordered(decoder, event);
+    ordered->apply = apply_allocation;
+    ordered->words[0] = decoder->stack.track->latest_block = event->value;
+    ordered->words[1] = payload->size;
+    ordered->pointer = (void *)stack;
 }
 
 void on_free(struct decoder *decoder, const struct event *event)
@@ -72,12 +75,12 @@ void on_free(struct decoder *decoder, const struct event *event)
     /* Among samples, there is no telling whether the thread allocated in between. */
     const bool is_short_lived = event->value == decoder->stack.track->latest_block &&
                                 !decoder->provider->config.heap_sample_bytes;
-    struct step *step = decoder_add_step(decoder, event);
-    step->apply = event->kind == EVENT_FREE   ? apply_free
-                  : event->kind == EVENT_MOVE ? apply_move
-                                              : apply_failed_move;
-    step->words[0] = event->value | (is_short_lived ? SHORT_LIVED : 0);
-    step->pointer = decoder->steps; /* which stands for the buffer */
+    struct ordered_event *ordered = decoder_add_ordered(decoder, event);
+    ordered->apply = event->kind == EVENT_FREE   ? apply_free
+                     : event->kind == EVENT_MOVE ? apply_move
+                                                 : apply_failed_move;
+    ordered->words[0] = event->value | (is_short_lived ? SHORT_LIVED : 0);
+    ordered->pointer = decoder->ordered_events; /* which stands for the buffer */
 }
 
 bool heap_origin_of(struct provider *provider, uint64_t address, const struct stack **stack,
@@ -87,7 +90,7 @@ bool heap_origin_of(struct provider *provider, uint64_t address, const struct st
 
     if (!block_table_find_around(&provider->heap->blocks, address, &block))
         return false;
-    *stack = allocating_caller(provider->recording->code, block.site->stack);
+    *stack = allocating_caller(provider->recording->symbols, block.site->stack);
     *offset = address - block.address;
     return true;
 }

@@ -12,21 +12,21 @@
 /* Past this many, the process with the smallest peak is added to the rest. */
 enum { MAX_HEAPS = 500 };
 
-struct heaps {
+struct heap_profile {
     GPtrArray *ended;
     GHashTable *rest; /* struct profile_allocation, by stack */
 };
 
-struct heaps *heaps_new(void)
+struct heap_profile *heap_profile_new(void)
 {
-    struct heaps *heaps = g_new(struct heaps, 1);
+    struct heap_profile *heaps = g_new(struct heap_profile, 1);
 
     heaps->ended = g_ptr_array_new_with_free_func(heap_unref);
     heaps->rest = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return heaps;
 }
 
-void heaps_free(struct heaps *heaps)
+void heap_profile_free(struct heap_profile *heaps)
 {
     g_ptr_array_unref(heaps->ended);
     g_hash_table_unref(heaps->rest);
@@ -35,14 +35,14 @@ void heaps_free(struct heaps *heaps)
 
 static void inherit(struct provider *child, const struct provider *parent)
 {
-    for (guint i = 0; i < parent->streams->len; i++)
-        stream_drain(parent->streams->pdata[i], true);
+    for (guint i = 0; i < parent->readers->len; i++)
+        buffer_reader_drain(parent->readers->pdata[i], true);
     LOCKED((GMutex *)&parent->sequencer.lock);
     child->heap->interval = parent->heap->interval;
     heap_inherit(child->heap, parent->heap, timebase_now(child->recording->timebase));
 }
 
-void heaps_start(struct provider *provider, const struct provider *parent)
+void heap_profile_start(struct provider *provider, const struct provider *parent)
 {
     const size_t spans = heap_counter_spans(provider->recording);
 
@@ -53,7 +53,7 @@ void heaps_start(struct provider *provider, const struct provider *parent)
         inherit(provider, parent);
 }
 
-void heaps_drop(struct provider *provider)
+void heap_profile_drop(struct provider *provider)
 {
     g_clear_pointer(&provider->resident, resident_free);
     g_clear_pointer(&provider->heap, heap_unref);
@@ -81,12 +81,12 @@ static void add_to_rest(void *stack, void *pointer, void *rest)
     add_figures(sum, site, site->heap->was_replaced);
 }
 
-static struct heap *heap_at(const struct heaps *heaps, guint index)
+static struct heap *heap_at(const struct heap_profile *heaps, guint index)
 {
     return heaps->ended->pdata[index];
 }
 
-static void retire(struct heaps *heaps, struct heap *heap, struct notes *notes)
+static void retire(struct heap_profile *heaps, struct heap *heap, struct diagnostics *diagnostics)
 {
     guint smallest = 0;
 
@@ -98,23 +98,23 @@ static void retire(struct heaps *heaps, struct heap *heap, struct notes *notes)
             smallest = i;
     g_hash_table_foreach(heap_at(heaps, smallest)->sites, add_to_rest, heaps->rest);
     g_ptr_array_remove_index_fast(heaps->ended, smallest);
-    notes_add(notes, "only the 500 largest heaps have a peak and a flame graph; all are counted",
-              0);
+    diagnostics_add(diagnostics,
+                    "only the 500 largest heaps have a peak and a flame graph; all are counted", 0);
 }
 
-static void classify(void *stack, void *pointer, void *code)
+static void classify(void *stack, void *pointer, void *symbols)
 {
     struct site *site = pointer;
 
-    site->is_kept_by_runtime = site->live.blocks > 0 && is_kept_by_runtime(code, stack);
+    site->is_kept_by_runtime = site->live.blocks > 0 && is_kept_by_runtime(symbols, stack);
 }
 
-void heaps_note_exec(struct provider *provider)
+void heap_profile_record_exec(struct provider *provider)
 {
     provider->heap->was_replaced |= provider->state != PROVIDER_ENDED;
 }
 
-void heaps_end(struct provider *provider, uint64_t time, bool is_exiting)
+void heap_profile_end(struct provider *provider, uint64_t time, bool is_exiting)
 {
     struct recording *recording = provider->recording;
     struct heap *heap = provider->heap;
@@ -123,22 +123,22 @@ void heaps_end(struct provider *provider, uint64_t time, bool is_exiting)
     if (is_exiting)
         resident_read(provider->resident);
     if (!heap->was_replaced) {
-        g_hash_table_foreach(heap->sites, classify, recording->code);
-        heap_mark_leaks(provider);
+        g_hash_table_foreach(heap->sites, classify, recording->symbols);
+        heap_timeline_add_leaks(provider);
     }
     /* One without a name was granted for a fork that never came. */
     if (provider->process->name[0]) {
-        heap_mark_counter(provider, "heap", &heap->counter);
-        heap_mark_counter(provider, "resident", &provider->resident->counter);
+        heap_timeline_add_counter(provider, "heap", &heap->counter);
+        heap_timeline_add_counter(provider, "resident", &provider->resident->counter);
     }
     g_clear_pointer(&provider->resident, resident_free);
     heap_end(heap, time);
     if (g_hash_table_size(heap->sites) > 0)
-        retire(recording->heaps, heap, recording->notes);
+        retire(recording->heaps, heap, recording->diagnostics);
 }
 
 struct exporter {
-    struct code *code;
+    struct symbol_registry *symbols;
     struct profile_builder *builder;
     struct stack_export *stacks;
 };
@@ -148,7 +148,7 @@ static void export_row(void *stack, void *row, void *context)
     const struct exporter *exporter = context;
 
     ((struct profile_allocation *)row)->stack =
-        stack_export_row(exporter->stacks, allocating_caller(exporter->code, stack));
+        stack_export_row(exporter->stacks, allocating_caller(exporter->symbols, stack));
     profile_builder_add(exporter->builder, SCHEMA_ALLOCATIONS, row);
 }
 
@@ -166,7 +166,8 @@ static void export_site(void *stack, void *pointer, void *exporter)
 }
 
 /* A process that has run several programs has one peak, and ends with the last of them. */
-static void export_heap(const struct heaps *heaps, struct heap *heap, struct exporter *exporter)
+static void export_heap(const struct heap_profile *heaps, struct heap *heap,
+                        struct exporter *exporter)
 {
     struct profile_process row = {heap->process->pid, heap->process->name, heap->peak_bytes,
                                   heap->peak_ns, heap->end_ns};
@@ -186,10 +187,11 @@ static void export_heap(const struct heaps *heaps, struct heap *heap, struct exp
     g_hash_table_foreach(heap->sites, export_site, exporter);
 }
 
-void heaps_export(struct heaps *heaps, struct code *code, struct profile *profile)
+void heap_profile_export(struct heap_profile *heaps, struct symbol_registry *symbols,
+                         struct profile *profile)
 {
     struct profile_builder *builder = profile_builder_new(profile);
-    struct exporter exporter = {code, builder, stack_export_new(code, builder)};
+    struct exporter exporter = {symbols, builder, stack_export_new(symbols, builder)};
     struct profile_run *run = &profile->run;
 
     for (guint i = 0; i < heaps->ended->len; i++) {

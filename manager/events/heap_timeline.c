@@ -20,13 +20,13 @@ size_t heap_counter_spans(const struct recording *recording)
 }
 
 /* These belong to the process, so they go on a track that has no calls and names no thread. */
-static struct mark *new_mark(struct provider *provider, const struct fxt_record *record)
+static struct timeline_event *new_mark(struct provider *provider, const struct fxt_record *record)
 {
     if (!provider->memory_track) {
         provider->memory_track = track_new(provider->process, provider->process->pid);
         provider->memory_track->introduced = true;
     }
-    return mark_new(provider->memory_track, record);
+    return timeline_event_new(provider->memory_track, record);
 }
 
 static struct fxt_argument bytes_argument(uint64_t bytes)
@@ -34,9 +34,9 @@ static struct fxt_argument bytes_argument(uint64_t bytes)
     return (struct fxt_argument){FXT_ARGUMENT_UINT64, fxt_string("bytes"), .unsigned_value = bytes};
 }
 
-static const char *origin_name(struct code *code, const struct stack *stack)
+static const char *origin_name(struct symbol_registry *symbols, const struct stack *stack)
 {
-    g_autofree char *name = stack_describe(code, allocating_caller(code, stack));
+    g_autofree char *name = stack_describe(symbols, allocating_caller(symbols, stack));
 
     return g_intern_string(name);
 }
@@ -52,16 +52,16 @@ static void keep_object(struct provider *provider, uint64_t address, uint64_t si
     };
     const struct fxt_record record = {
         .kind = FXT_USERSPACE_OBJECT,
-        .name = fxt_string(origin_name(provider->recording->code, stack)),
+        .name = fxt_string(origin_name(provider->recording->symbols, stack)),
         .arguments = arguments,
         .argument_count = is_leaked ? 2 : 1,
         .pointer = address,
     };
-    recording_keep_mark(provider->recording, QUOTA_BLOCKS, new_mark(provider, &record), size);
+    recording_keep_event(provider->recording, QUOTA_BLOCKS, new_mark(provider, &record), size);
 }
 
-void heap_mark_large_block(struct provider *provider, uint64_t address, uint64_t size,
-                           const struct stack *stack)
+void heap_timeline_add_large_block(struct provider *provider, uint64_t address, uint64_t size,
+                                   const struct stack *stack)
 {
     keep_object(provider, address, size, stack, false);
 }
@@ -100,7 +100,7 @@ static void consider_leak(void *context, const struct block *block)
         drop_smallest(leaks);
 }
 
-void heap_mark_leaks(struct provider *provider)
+void heap_timeline_add_leaks(struct provider *provider)
 {
     g_autoptr(GArray) largest = g_array_new(false, false, sizeof(struct block));
     struct leaks leaks = {provider->heap, largest};
@@ -113,7 +113,8 @@ void heap_mark_leaks(struct provider *provider)
     }
 }
 
-static struct mark *mark_point(struct provider *provider, const char *name, struct point point)
+static struct timeline_event *mark_point(struct provider *provider, const char *name,
+                                         struct point point)
 {
     const struct fxt_argument bytes = bytes_argument(point.value);
 
@@ -143,12 +144,13 @@ static void keep_by_weight(struct provider *provider, const char *name, const st
                                                  : MAX(value, before) - MIN(value, before);
         if (points[i].time >= coverage_start(&recording->coverage) &&
             quotas_admit(recording->quotas, QUOTA_MEMORY, weight))
-            recording_keep_mark(recording, QUOTA_MEMORY, mark_point(provider, name, points[i]),
-                                weight);
+            recording_keep_event(recording, QUOTA_MEMORY, mark_point(provider, name, points[i]),
+                                 weight);
     }
 }
 
-void heap_mark_counter(struct provider *provider, const char *name, const struct series *series)
+void heap_timeline_add_counter(struct provider *provider, const char *name,
+                               const struct series *series)
 {
     g_autoptr(GArray) array = series_points(series);
     const struct point *points = (const struct point *)array->data;
@@ -157,8 +159,8 @@ void heap_mark_counter(struct provider *provider, const char *name, const struct
         keep_by_weight(provider, name, points, array->len);
         return;
     }
-    /* The program is waiting to exit, and a mark for each point would take half a second. */
-    struct mark *model = mark_point(provider, name, (struct point){0});
+    /* The program is waiting to exit, and a event for each point would take half a second. */
+    struct timeline_event *model = mark_point(provider, name, (struct point){0});
     live_archive_add_points(provider->recording->live, model, points, array->len);
-    mark_unref(model);
+    timeline_event_unref(model);
 }

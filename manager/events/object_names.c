@@ -14,9 +14,9 @@ static const char *name_variable(struct provider *provider, uint64_t address, ui
 
     if (!address_space_find(provider->space, address, ticks, &mapping))
         return NULL;
-    g_mutex_lock(&provider->recording->code->lock);
+    g_mutex_lock(&provider->recording->symbols->lock);
     const char *name = symbol_file_variable(mapping.module->file, address - mapping.bias);
-    g_mutex_unlock(&provider->recording->code->lock);
+    g_mutex_unlock(&provider->recording->symbols->lock);
     if (name)
         return name;
 
@@ -26,9 +26,10 @@ static const char *name_variable(struct provider *provider, uint64_t address, ui
     return wait_profile_name(provider->recording->waits, text);
 }
 
-static char *describe_block(struct code *code, const struct stack *stack, uint64_t offset)
+static char *describe_block(struct symbol_registry *symbols, const struct stack *stack,
+                            uint64_t offset)
 {
-    g_autofree char *origin = stack_describe(code, stack);
+    g_autofree char *origin = stack_describe(symbols, stack);
 
     if (offset == 0)
         return g_steal_pointer(&origin);
@@ -48,7 +49,7 @@ static const char *name_block(struct provider *provider, GHashTable *cache, uint
     if (name)
         return name;
 
-    g_autofree char *text = describe_block(provider->recording->code, stack, offset);
+    g_autofree char *text = describe_block(provider->recording->symbols, stack, offset);
     name = wait_profile_name(provider->recording->waits, text);
     if (g_hash_table_size(cache) == MAX_CACHED)
         g_hash_table_remove_all(cache);

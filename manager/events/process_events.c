@@ -8,14 +8,14 @@ static const char *const BIRTH_NAMES[BIRTH_KINDS] = {
     [BIRTH_SYSTEM] = "system",   [BIRTH_POPEN] = "popen",
 };
 
-static void add_end(struct decoder *decoder, uint64_t birth, enum arrow_end end, const char *name,
+static void add_end(struct decoder *decoder, uint64_t birth, enum flow_end end, const char *name,
                     uint64_t began)
 {
     struct track *track = decoder->stack.track;
 
-    arrows_add(
-        decoder->recording->arrows, birth_arrow(birth), end,
-        mark_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], name, began, track->time, NULL, 0));
+    thread_flows_add(decoder->recording->thread_flows, birth_arrow(birth), end,
+                     timeline_event_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], name, began,
+                                              track->time, NULL, 0));
 }
 
 void on_process_create(struct decoder *decoder, const struct event *event)
@@ -23,12 +23,12 @@ void on_process_create(struct decoder *decoder, const struct event *event)
     struct birth_payload birth;
 
     if (event_payload(decoder, event, &birth, sizeof birth) && birth.kind < BIRTH_KINDS)
-        add_end(decoder, event->value, ARROW_CAUSE, BIRTH_NAMES[birth.kind],
+        add_end(decoder, event->value, FLOW_END_CAUSE, BIRTH_NAMES[birth.kind],
                 event_began(decoder, event, birth.began));
 }
 
 void on_process_start(struct decoder *decoder, const struct event *event)
 {
     if (decoder->provider->birth)
-        add_end(decoder, decoder->provider->birth, ARROW_EFFECT, "process start", event->time);
+        add_end(decoder, decoder->provider->birth, FLOW_END_EFFECT, "process start", event->time);
 }

@@ -5,9 +5,9 @@
 #include "manager/drain/decoder.h"
 
 /* A birth goes by the id of the provider that was granted for it. No provider has the scope 0. */
-static inline struct arrow_id birth_arrow(uint64_t birth)
+static inline struct thread_flow_id birth_arrow(uint64_t birth)
 {
-    return (struct arrow_id){0, birth};
+    return (struct thread_flow_id){0, birth};
 }
 
 void on_process_create(struct decoder *decoder, const struct event *event);

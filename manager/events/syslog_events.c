@@ -28,14 +28,15 @@ void on_syslog(struct decoder *decoder, const struct event *event)
         {FXT_ARGUMENT_STRING, fxt_string("message"), .string = fxt_string(g_strchomp(text))},
         {FXT_ARGUMENT_STRING, fxt_string("priority"), .string = fxt_string(PRIORITIES[priority])},
     };
-    struct mark *mark = mark_new(track, &(struct fxt_record){
-                                            .kind = FXT_EVENT,
-                                            .time = event->time,
-                                            .category = fxt_string(CATEGORY_NAMES[CATEGORY_LOG]),
-                                            .arguments = arguments,
-                                            .argument_count = G_N_ELEMENTS(arguments),
-                                        });
+    struct timeline_event *mark =
+        timeline_event_new(track, &(struct fxt_record){
+                                      .kind = FXT_EVENT,
+                                      .time = event->time,
+                                      .category = fxt_string(CATEGORY_NAMES[CATEGORY_LOG]),
+                                      .arguments = arguments,
+                                      .argument_count = G_N_ELEMENTS(arguments),
+                                  });
     mark->record.name = mark->arguments[0].string;
-    mark->echo = ECHO_LOG;
-    recording_keep_mark(decoder->recording, QUOTA_SYSLOG, mark, weight);
+    mark->extra_record = EXTRA_RECORD_LOG;
+    recording_keep_event(decoder->recording, QUOTA_SYSLOG, mark, weight);
 }

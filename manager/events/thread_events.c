@@ -31,7 +31,7 @@ void on_context(struct decoder *decoder, const struct event *event)
 {
     const struct context_payload *context = event->payload;
     const size_t fixed_size = offsetof(struct context_payload, functions);
-    struct writer *writer = decoder->writer;
+    struct thread_state *writer = decoder->writer;
 
     if (event->size < fixed_size || event->size > sizeof *context) {
         decoder->damaged_slots++;
@@ -81,10 +81,11 @@ void on_stall(struct decoder *decoder, const struct event *event)
                          (struct fxt_thread){decoder->provider->process->pid, decoder->writer->tid},
                          began, event->time);
     if (length >= VISIBLE_STALL_NS)
-        recording_keep_mark(decoder->recording, QUOTA_STALLS,
-                            mark_new_slice(decoder->stack.track, "fxtprof", "waiting for fxtprof",
-                                           began, event->time, NULL, 0),
-                            length);
+        recording_keep_event(decoder->recording, QUOTA_STALLS,
+                             timeline_event_new_slice(decoder->stack.track, "fxtprof",
+                                                      "waiting for fxtprof", began, event->time,
+                                                      NULL, 0),
+                             length);
 }
 
 void on_probe_cost(struct decoder *decoder, const struct event *event)
@@ -99,13 +100,14 @@ void on_probe_cost(struct decoder *decoder, const struct event *event)
     sum->outside_ns += time_piece_scale(&decoder->window, cost.total_ticks - cost.inside_ticks);
 }
 
-static void add_arrow_end(struct decoder *decoder, const struct event *event, enum arrow_end end,
+static void add_arrow_end(struct decoder *decoder, const struct event *event, enum flow_end end,
                           const char *name, uint64_t began)
 {
-    arrows_add(decoder->recording->arrows,
-               (struct arrow_id){decoder->provider->process->provider_id, event->value}, end,
-               mark_new_slice(decoder->stack.track, CATEGORY_NAMES[CATEGORY_THREAD], name, began,
-                              event->time, NULL, 0));
+    thread_flows_add(decoder->recording->thread_flows,
+                     (struct thread_flow_id){decoder->provider->process->provider_id, event->value},
+                     end,
+                     timeline_event_new_slice(decoder->stack.track, CATEGORY_NAMES[CATEGORY_THREAD],
+                                              name, began, event->time, NULL, 0));
 }
 
 void on_thread_create(struct decoder *decoder, const struct event *event)
@@ -113,13 +115,13 @@ void on_thread_create(struct decoder *decoder, const struct event *event)
     uint64_t ticks;
 
     if (event_payload(decoder, event, &ticks, sizeof ticks))
-        add_arrow_end(decoder, event, ARROW_CAUSE, "pthread_create",
+        add_arrow_end(decoder, event, FLOW_END_CAUSE, "pthread_create",
                       event_began(decoder, event, ticks));
 }
 
 void on_thread_start(struct decoder *decoder, const struct event *event)
 {
-    add_arrow_end(decoder, event, ARROW_EFFECT, "thread start", event->time);
+    add_arrow_end(decoder, event, FLOW_END_EFFECT, "thread start", event->time);
 }
 
 void on_thread_end(struct decoder *decoder, const struct event *event)

@@ -18,22 +18,23 @@ struct object {
     struct release *latest, *latest_exclusive;
 };
 
-struct handovers {
+struct wakeups {
     GHashTable *objects;  /* by address */
     GHashTable *unjoined; /* a pthread_t to the release that is its end */
     GHashTable *names;
 };
 
-struct release *release_new(enum release_kind kind, const struct stack *stack, struct mark *mark)
+struct release *release_new(enum release_kind kind, const struct stack *stack,
+                            struct timeline_event *event)
 {
-    struct release release = {kind, 0, stack, mark};
+    struct release release = {kind, 0, stack, event};
 
     return g_rc_box_dup(sizeof release, &release);
 }
 
 static void release_clear(void *release)
 {
-    mark_unref(((struct release *)release)->mark);
+    timeline_event_unref(((struct release *)release)->event);
 }
 
 static void release_unref(void *release)
@@ -52,7 +53,7 @@ static void wait_free(struct wait *wait)
 {
     release_unref(wait->arrival);
     release_unref(wait->cause);
-    mark_unref(wait->mark);
+    timeline_event_unref(wait->event);
     g_free(wait);
 }
 
@@ -69,59 +70,60 @@ static void object_free(void *pointer)
     g_free(object);
 }
 
-struct handovers *handovers_new(void)
+struct wakeups *wakeups_new(void)
 {
-    struct handovers *handovers = g_new(struct handovers, 1);
+    struct wakeups *wakeups = g_new(struct wakeups, 1);
 
-    handovers->objects = g_hash_table_new_full(NULL, NULL, NULL, object_free);
-    handovers->unjoined = g_hash_table_new_full(NULL, NULL, NULL, release_unref);
-    handovers->names = g_hash_table_new(NULL, NULL);
-    return handovers;
+    wakeups->objects = g_hash_table_new_full(NULL, NULL, NULL, object_free);
+    wakeups->unjoined = g_hash_table_new_full(NULL, NULL, NULL, release_unref);
+    wakeups->names = g_hash_table_new(NULL, NULL);
+    return wakeups;
 }
 
-void handovers_free(struct handovers *handovers)
+void wakeups_free(struct wakeups *wakeups)
 {
-    g_hash_table_unref(handovers->objects);
-    g_hash_table_unref(handovers->unjoined);
-    g_hash_table_unref(handovers->names);
-    g_free(handovers);
+    g_hash_table_unref(wakeups->objects);
+    g_hash_table_unref(wakeups->unjoined);
+    g_hash_table_unref(wakeups->names);
+    g_free(wakeups);
 }
 
-static void *key_of(const struct step *step)
+static void *key_of(const struct ordered_event *ordered)
 {
-    return GSIZE_TO_POINTER(step->words[0]);
+    return GSIZE_TO_POINTER(ordered->words[0]);
 }
 
-static struct object *object_of(const struct provider *provider, const struct step *step)
+static struct object *object_of(const struct provider *provider,
+                                const struct ordered_event *ordered)
 {
-    return g_hash_table_lookup(provider->handovers->objects, key_of(step));
+    return g_hash_table_lookup(provider->wakeups->objects, key_of(ordered));
 }
 
 /* A thread's name is only certain once it has ended. */
 static const char *name_thread(struct provider *provider, const struct wait *wait)
 {
     g_autofree char *name = wait->cause
-                                ? g_strconcat("end of ", wait->cause->mark->track->name, NULL)
+                                ? g_strconcat("end of ", wait->cause->event->track->name, NULL)
                                 : g_strdup("a thread's end");
 
     return wait_profile_name(provider->recording->waits, name);
 }
 
-void wait_began(struct provider *provider, const struct step *step)
+void wait_began(struct provider *provider, const struct ordered_event *ordered)
 {
-    struct wait *wait = step->pointer;
-    struct object *object = object_of(provider, step);
+    struct wait *wait = ordered->pointer;
+    struct object *object = object_of(provider, ordered);
 
     if (!object) {
         object = g_new0(struct object, 1);
-        g_hash_table_insert(provider->handovers->objects, key_of(step), object);
+        g_hash_table_insert(provider->wakeups->objects, key_of(ordered), object);
     }
     if (!object->name && wait->kind != WAIT_THREAD)
         object->name =
-            name_object(provider, provider->handovers->names, step->words[0], step->ticks);
+            name_object(provider, provider->wakeups->names, ordered->words[0], ordered->ticks);
     if (wait->owner)
         object->owner = wait->owner;
-    wait->ticks = step->ticks;
+    wait->ticks = ordered->ticks;
     wait->link.data = wait;
     g_queue_push_tail_link(&object->waiting, &wait->link);
 }
@@ -135,19 +137,19 @@ static void release_all(struct object *object, struct release *release)
     g_queue_clear_full(&object->signals, release_unref);
 }
 
-static void set_object_name(struct mark *mark, const char *name)
+static void set_object_name(struct timeline_event *event, const char *name)
 {
-    mark->arguments[ARGUMENT_OBJECT_NAME].string = fxt_string(name);
+    event->arguments[ARGUMENT_OBJECT_NAME].string = fxt_string(name);
 }
 
-void object_released(struct provider *provider, const struct step *step)
+void object_released(struct provider *provider, const struct ordered_event *ordered)
 {
-    struct release *release = step->pointer;
-    struct object *object = object_of(provider, step);
+    struct release *release = ordered->pointer;
+    struct object *object = object_of(provider, ordered);
 
-    release->ticks = step->ticks;
+    release->ticks = ordered->ticks;
     if (object) {
-        set_object_name(release->mark, object->name);
+        set_object_name(release->event, object->name);
         object->owner = 0;
         release_assign(&object->latest, release);
         if (release->kind == RELEASE_LOCK)
@@ -160,25 +162,25 @@ void object_released(struct provider *provider, const struct step *step)
     release_unref(release);
 }
 
-void object_taken(struct provider *provider, const struct step *step)
+void object_taken(struct provider *provider, const struct ordered_event *ordered)
 {
-    struct object *object = object_of(provider, step);
+    struct object *object = object_of(provider, ordered);
     const struct wait *first = object ? g_queue_peek_head(&object->waiting) : NULL;
 
     if (first && first->kind == WAIT_SIGNAL)
         release_unref(g_queue_pop_head(&object->signals));
     else if (first)
-        object->owner = step->words[1];
+        object->owner = ordered->words[1];
 }
 
-void thread_ended(struct provider *provider, const struct step *step)
+void thread_ended(struct provider *provider, const struct ordered_event *ordered)
 {
-    GHashTable *unjoined = provider->handovers->unjoined;
+    GHashTable *unjoined = provider->wakeups->unjoined;
 
-    ((struct release *)step->pointer)->ticks = step->ticks;
+    ((struct release *)ordered->pointer)->ticks = ordered->ticks;
     if (g_hash_table_size(unjoined) == MAX_UNJOINED)
         g_hash_table_remove_all(unjoined);
-    g_hash_table_insert(unjoined, key_of(step), step->pointer);
+    g_hash_table_insert(unjoined, key_of(ordered), ordered->pointer);
 }
 
 /* libc does not say whom a signal woke; but each woke one who was waiting by then. */
@@ -195,10 +197,10 @@ static struct release *take_signal(struct object *object, const struct wait *wai
 }
 
 /* For a wait that got what it waited for, and that no release has claimed. */
-static struct release *find_cause(struct provider *provider, const struct step *step,
+static struct release *find_cause(struct provider *provider, const struct ordered_event *ordered,
                                   struct object *object)
 {
-    const struct wait *wait = step->pointer;
+    const struct wait *wait = ordered->pointer;
     struct release *latest = wait->kind == WAIT_SHARED_LOCK && object->latest_exclusive
                                  ? object->latest_exclusive
                                  : object->latest;
@@ -208,7 +210,7 @@ static struct release *find_cause(struct provider *provider, const struct step *
         return take_signal(object, wait);
     if (wait->kind != WAIT_THREAD)
         return latest && latest->ticks >= wait->ticks ? g_rc_box_acquire(latest) : NULL;
-    g_hash_table_steal_extended(provider->handovers->unjoined, key_of(step), NULL, &end);
+    g_hash_table_steal_extended(provider->wakeups->unjoined, key_of(ordered), NULL, &end);
     return end;
 }
 
@@ -219,13 +221,14 @@ static void open_barrier(struct object *object)
 
     if (!arrival)
         return;
-    set_object_name(arrival->mark, object->name);
+    set_object_name(arrival->event, object->name);
     release_all(object, arrival);
 }
 
-static void leave_object(struct provider *provider, const struct step *step, struct object *object)
+static void leave_object(struct provider *provider, const struct ordered_event *ordered,
+                         struct object *object)
 {
-    struct wait *wait = step->pointer;
+    struct wait *wait = ordered->pointer;
     const bool got_it = wait->result == 0 && !wait->is_stuck;
 
     if (got_it && wait->kind == WAIT_BARRIER && !wait->cause)
@@ -234,7 +237,7 @@ static void leave_object(struct provider *provider, const struct step *step, str
     if (!got_it)
         g_clear_pointer(&wait->cause, release_unref);
     else if (!wait->cause)
-        wait->cause = find_cause(provider, step, object);
+        wait->cause = find_cause(provider, ordered, object);
     if (got_it && wait->kind == WAIT_LOCK)
         object->owner = wait->thread.tid;
     if (object->signals.length > object->waiting.length)
@@ -268,28 +271,28 @@ static void count(struct wait_profile *waits, const struct wait *wait, const cha
 /* A wait that is stuck outweighs all others: it is what the user came to see. */
 static void show(struct recording *recording, struct wait *wait, const char *name)
 {
-    struct mark *mark = g_steal_pointer(&wait->mark);
+    struct timeline_event *event = g_steal_pointer(&wait->event);
 
-    set_object_name(mark, name);
-    mark->echo = ECHO_OBJECT;
-    mark->cause = wait->cause ? mark_ref(wait->cause->mark) : NULL;
-    recording_keep_mark(recording, quota_of_wait(wait->kind), mark,
-                        wait->is_stuck ? INT64_MAX : wait->ns);
+    set_object_name(event, name);
+    event->extra_record = EXTRA_RECORD_OBJECT;
+    event->cause = wait->cause ? timeline_event_ref(wait->cause->event) : NULL;
+    recording_keep_event(recording, quota_of_wait(wait->kind), event,
+                         wait->is_stuck ? INT64_MAX : wait->ns);
 }
 
-void wait_ended(struct provider *provider, const struct step *step)
+void wait_ended(struct provider *provider, const struct ordered_event *ordered)
 {
-    struct wait *wait = step->pointer;
-    struct object *object = object_of(provider, step);
+    struct wait *wait = ordered->pointer;
+    struct object *object = object_of(provider, ordered);
 
-    leave_object(provider, step, object);
+    leave_object(provider, ordered, object);
     if (!was_needless(wait)) {
         const char *name = wait->kind == WAIT_THREAD ? name_thread(provider, wait) : object->name;
         count(provider->recording->waits, wait, name, object->owner);
-        if (wait->mark)
+        if (wait->event)
             show(provider->recording, wait, name);
     }
     wait_free(wait);
     if (object->waiting.length + object->released.length == 0)
-        g_hash_table_remove(provider->handovers->objects, key_of(step));
+        g_hash_table_remove(provider->wakeups->objects, key_of(ordered));
 }

@@ -1,7 +1,8 @@
 /* Pairs each wait with the release that ended it, then counts it and offers it to the timeline.
  *
- * These are steps for a process's sequencer: `words[0]` is the object's address, and `pointer` is
- * what each says, which it takes over. An object is known only while someone waits for it. */
+ * These are ordered events for a process's sequencer: `words[0]` is the object's address, and
+ * `pointer` is what each says, which it takes over. An object is known only while someone waits for
+ * it. */
 #ifndef MANAGER_EVENTS_WAKEUPS_H
 #define MANAGER_EVENTS_WAKEUPS_H
 
@@ -18,7 +19,7 @@ struct release {
     enum release_kind kind;
     uint64_t ticks;
     const struct stack *stack;
-    struct mark *mark;
+    struct timeline_event *event;
 };
 
 struct wait {
@@ -35,7 +36,7 @@ struct wait {
     bool is_stuck;
     uint32_t interval; /* see wait_profile_add_stuck */
     uint64_t ns;
-    struct mark *mark; /* NULL if the timeline has no room */
+    struct timeline_event *event; /* NULL if the timeline has no room */
 
     /* The sequencer's. */
     uint64_t ticks;
@@ -53,16 +54,20 @@ static inline enum quota_kind quota_of_wait(enum wait_kind kind)
     return is_contention(kind) ? QUOTA_CONTENTION : QUOTA_CONDITIONS;
 }
 
-struct handovers *handovers_new(void);
-void handovers_free(struct handovers *handovers);
+struct wakeups *wakeups_new(void);
+void wakeups_free(struct wakeups *wakeups);
 
-/* Takes over the mark. */
-struct release *release_new(enum release_kind kind, const struct stack *stack, struct mark *mark);
+/* Takes over the event. */
+struct release *release_new(enum release_kind kind, const struct stack *stack,
+                            struct timeline_event *event);
 
-void wait_began(struct provider *provider, const struct step *step);      /* a struct wait */
-void wait_ended(struct provider *provider, const struct step *step);      /* the same one */
-void object_released(struct provider *provider, const struct step *step); /* a struct release */
-void thread_ended(struct provider *provider, const struct step *step);    /* a struct release */
-void object_taken(struct provider *provider, const struct step *step); /* `words[1]` is by whom */
+void wait_began(struct provider *provider, const struct ordered_event *ordered); /* a struct wait */
+void wait_ended(struct provider *provider, const struct ordered_event *ordered); /* the same one */
+void object_released(struct provider *provider,
+                     const struct ordered_event *ordered); /* a struct release */
+void thread_ended(struct provider *provider,
+                  const struct ordered_event *ordered); /* a struct release */
+void object_taken(struct provider *provider,
+                  const struct ordered_event *ordered); /* `words[1]` is by whom */
 
 #endif

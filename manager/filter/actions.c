@@ -54,8 +54,9 @@ static void publish(struct actions *actions, uint64_t function, unsigned action)
         g_hash_table_insert(actions->published, GSIZE_TO_POINTER(function),
                             GUINT_TO_POINTER(action));
     else
-        notes_add(actions->recording->notes,
-                  NOTE_WARNING "the filters choose too many functions, and miss some", 0);
+        diagnostics_add(actions->recording->diagnostics,
+                        DIAGNOSTIC_WARNING "the filters choose too many functions, and miss some",
+                        0);
 }
 
 /* From the functions in a range that have none of the actions `spared`. */
@@ -86,8 +87,9 @@ static void publish_policy(struct actions *actions)
 
     if (!actions->table && is_needed(actions) &&
         !(actions->table = arena_allocate(actions->arena, TABLE_BYTES)))
-        notes_add(actions->recording->notes,
-                  NOTE_WARNING "filters were not applied: there was no room for their table", 0);
+        diagnostics_add(
+            actions->recording->diagnostics,
+            DIAGNOSTIC_WARNING "filters were not applied: there was no room for their table", 0);
     if (actions->table) {
         actions->table->policy = rules->policy;
         actions->table->policy.times_only &= !actions->may_be_patched;
@@ -110,7 +112,7 @@ static void mute(struct actions *actions, const struct mapping *mapping,
 static void publish_module(struct actions *actions, const struct mapping *mapping)
 {
     const struct recording *recording = actions->recording;
-    const GArray *chosen = rules_resolve(recording->rules, recording->code, mapping->module);
+    const GArray *chosen = rules_resolve(recording->rules, recording->symbols, mapping->module);
 
     for (guint i = 0; i < chosen->len; i++) {
         const struct function_action *next = &g_array_index(chosen, struct function_action, i);

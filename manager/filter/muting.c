@@ -50,9 +50,9 @@ struct lengths {
     uint64_t quick_calls, quick_ns, slow_calls, slow_ns;
 };
 
-static struct lengths lengths_of(const struct tally *tally, uint64_t slow_from_ns)
+static struct lengths lengths_of(const struct function_stats *stats, uint64_t slow_from_ns)
 {
-    const struct histogram *durations = &tally->durations;
+    const struct histogram *durations = &stats->durations;
     struct lengths lengths = {0};
 
     for (unsigned i = 0; i < durations->length; i++) {
@@ -70,30 +70,30 @@ static struct lengths lengths_of(const struct tally *tally, uint64_t slow_from_n
 
 /* The hooks of its callees are no part of its length: leaving them out mutes a nest of wrappers at
  * once, not a level at a time. */
-static bool is_hot_and_tiny(const struct tally *tally, struct lengths lengths,
+static bool is_hot_and_tiny(const struct function_stats *stats, struct lengths lengths,
                             struct thresholds thresholds, uint64_t probe_ns)
 {
     return lengths.quick_calls > 0 && lengths.quick_calls >= thresholds.calls &&
            lengths.quick_ns / lengths.quick_calls <
-               thresholds.below_ns + tally->nested_calls * probe_ns / lengths.quick_calls;
+               thresholds.below_ns + stats->nested_calls * probe_ns / lengths.quick_calls;
 }
 
 /* Any call may be preempted, or be waiting for us, so slow ones count only if they are not rare and
  * take most of the time. */
-static bool is_often_slow(const struct tally *tally, struct lengths lengths)
+static bool is_often_slow(const struct function_stats *stats, struct lengths lengths)
 {
     return lengths.slow_calls > lengths.quick_calls / RARE_INTERVAL &&
-           lengths.slow_ns > lengths.quick_ns + tally->stall_total_ns;
+           lengths.slow_ns > lengths.quick_ns + stats->stall_total_ns;
 }
 
 /* By function id. A node's children may have ended in a call that is still open. */
-static uint64_t *self_times(const struct shard *shard)
+static uint64_t *self_times(const struct profile_shard *shard)
 {
-    uint64_t *times = g_new0(uint64_t, shard->tallies->len);
+    uint64_t *times = g_new0(uint64_t, shard->stats_by_function->len);
 
     for (guint i = 0; i < shard->nodes->len; i++) {
         const struct node *node = shard->nodes->pdata[i];
-        times[node->tally->function->id] +=
+        times[node->stats->function->id] +=
             node->total_ns - MIN(node->total_ns, node->children_ns + node->stall_ns);
     }
     return times;
@@ -107,29 +107,29 @@ static bool is_wrapper(uint64_t self_ns, struct lengths lengths, struct threshol
            self_ns < lengths.slow_ns / WRAPPER_DIVISOR;
 }
 
-static void choose(struct muting *muting, const struct shard *shard, struct thresholds thresholds,
-                   uint64_t probe_ns)
+static void choose(struct muting *muting, const struct profile_shard *shard,
+                   struct thresholds thresholds, uint64_t probe_ns)
 {
     g_autofree uint64_t *self_ns = NULL;
 
-    for (guint id = 0; id < shard->tallies->len; id++) {
-        const struct tally *tally = shard->tallies->pdata[id];
-        if (!tally || g_hash_table_contains(muting->confirmed, tally->function))
+    for (guint id = 0; id < shard->stats_by_function->len; id++) {
+        const struct function_stats *stats = shard->stats_by_function->pdata[id];
+        if (!stats || g_hash_table_contains(muting->confirmed, stats->function))
             continue;
-        const struct lengths lengths = lengths_of(tally, SLOW_FACTOR * thresholds.below_ns);
-        if (!is_hot_and_tiny(tally, lengths, thresholds, probe_ns))
+        const struct lengths lengths = lengths_of(stats, SLOW_FACTOR * thresholds.below_ns);
+        if (!is_hot_and_tiny(stats, lengths, thresholds, probe_ns))
             continue;
-        if (is_often_slow(tally, lengths)) {
+        if (is_often_slow(stats, lengths)) {
             self_ns = self_ns ? self_ns : self_times(shard);
             if (!is_wrapper(self_ns[id], lengths, thresholds))
                 continue;
         }
-        g_hash_table_insert(muting->confirmed, tally->function, NULL);
-        g_ptr_array_add(muting->chosen, tally->function);
+        g_hash_table_insert(muting->confirmed, stats->function, NULL);
+        g_ptr_array_add(muting->chosen, stats->function);
     }
 }
 
-void muting_update(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
+void muting_update(struct muting *muting, const struct profile_shard *shard, uint64_t probe_ns,
                    uint64_t watched_ns)
 {
     if (!muting->is_on)

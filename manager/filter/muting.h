@@ -14,7 +14,7 @@ void muting_free(struct muting *muting);
 
 /* Chooses from what a borrowed shard has counted over `watched_ns`, where the hooks cost `probe_ns`
  * a call. It takes care not to look too often. */
-void muting_update(struct muting *muting, const struct shard *shard, uint64_t probe_ns,
+void muting_update(struct muting *muting, const struct profile_shard *shard, uint64_t probe_ns,
                    uint64_t watched_ns);
 
 /* Those chosen are numbered in order from 0; NULL past the last. */
@@ -23,7 +23,8 @@ const struct function *muting_chosen(struct muting *muting, guint number);
 /* A chosen function has really been hidden in some process. */
 void muting_confirm(struct muting *muting, const struct function *function);
 
-/* Marks the rows of those that were, and adds any whose calls have all been overwritten or cleared.
+/* Timeline events the rows of those that were, and adds any whose calls have all been overwritten
+ * or cleared.
  */
 void muting_export(struct muting *muting, struct profile *profile);
 

@@ -112,22 +112,23 @@ static void resolve_function(void *context, uint64_t address, uint64_t size, con
 /* By its unwinding tables, which also know the functions that have lost their names. */
 static void resolve_whole_module(const struct resolution *resolution)
 {
-    struct machine_code *code = machine_code_open(resolution->file);
-    const GArray *parts = code ? machine_code_parts(code) : NULL;
+    struct machine_code *symbols = machine_code_open(resolution->file);
+    const GArray *parts = symbols ? machine_code_parts(symbols) : NULL;
 
     for (guint i = 0; parts && i < parts->len; i++) {
         const struct function_action found = {g_array_index(parts, struct range, i).start,
                                               resolution->of_module};
         g_array_append_val(resolution->found, found);
     }
-    g_clear_pointer(&code, machine_code_free);
+    g_clear_pointer(&symbols, machine_code_free);
 }
 
 /* A module without hooks is read too: it may own the address of a function that another inlined,
  * as libstdc++ does for the members of std::string. */
-static void resolve(struct resolution *resolution, struct code *code, struct module *module)
+static void resolve(struct resolution *resolution, struct symbol_registry *symbols,
+                    struct module *module)
 {
-    LOCKED(&code->lock);
+    LOCKED(&symbols->lock);
     bool concerns_functions = false;
 
     for (guint i = 0; i < resolution->rules->list->len; i++) {
@@ -143,7 +144,8 @@ static void resolve(struct resolution *resolution, struct code *code, struct mod
         symbol_file_each_function(module->file, resolve_function, resolution);
 }
 
-const GArray *rules_resolve(struct rules *rules, struct code *code, struct module *module)
+const GArray *rules_resolve(struct rules *rules, struct symbol_registry *symbols,
+                            struct module *module)
 {
     struct resolution resolution = {rules, module->file,
                                     .found = g_hash_table_lookup(rules->resolved, module)};
@@ -151,7 +153,7 @@ const GArray *rules_resolve(struct rules *rules, struct code *code, struct modul
     if (!resolution.found) {
         resolution.found = g_array_new(false, false, sizeof(struct function_action));
         g_hash_table_insert(rules->resolved, module, resolution.found);
-        resolve(&resolution, code, module);
+        resolve(&resolution, symbols, module);
     }
     return resolution.found;
 }
@@ -168,14 +170,14 @@ unsigned rules_trigger_for(struct rules *rules, const char *name)
     return action >> ACTION_LIMIT_SHIFT;
 }
 
-static void report_rule(const struct rule *rule, struct notes *notes)
+static void report_rule(const struct rule *rule, struct diagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) unmatched = patterns_unmatched(rule->patterns);
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (unmatched->len == 0)
         return;
-    g_string_printf(text, NOTE_WARNING "no function matches the %s pattern%s", rule->setting,
+    g_string_printf(text, DIAGNOSTIC_WARNING "no function matches the %s pattern%s", rule->setting,
                     unmatched->len > 1 ? "s" : "");
     for (guint i = 0; i < MIN(unmatched->len, MAX_NAMED_PATTERNS); i++) {
         g_autofree char *shown = g_utf8_make_valid(unmatched->pdata[i], -1);
@@ -185,11 +187,11 @@ static void report_rule(const struct rule *rule, struct notes *notes)
     }
     if (unmatched->len > MAX_NAMED_PATTERNS)
         g_string_append_printf(text, " and %u more", unmatched->len - MAX_NAMED_PATTERNS);
-    notes_add(notes, text->str, 0);
+    diagnostics_add(diagnostics, text->str, 0);
 }
 
-void rules_report(const struct rules *rules, struct notes *notes)
+void rules_report(const struct rules *rules, struct diagnostics *diagnostics)
 {
     for (guint i = 0; i < rules->list->len; i++)
-        report_rule(rule_at(rules, i), notes);
+        report_rule(rule_at(rules, i), diagnostics);
 }

@@ -35,12 +35,13 @@ bool rules_add(struct rules *rules, const char *setting, const char *list, unsig
 bool rules_are_in_force(const struct rules *rules);
 
 /* Of struct function_action; it lives as long as the rules. */
-const GArray *rules_resolve(struct rules *rules, struct code *code, struct module *module);
+const GArray *rules_resolve(struct rules *rules, struct symbol_registry *symbols,
+                            struct module *module);
 
 /* The number of the first trigger that matches an annotated duration; 0 if none does. */
 unsigned rules_trigger_for(struct rules *rules, const char *name);
 
 /* Warns of the patterns that have matched nothing in any module. */
-void rules_report(const struct rules *rules, struct notes *notes);
+void rules_report(const struct rules *rules, struct diagnostics *diagnostics);
 
 #endif

@@ -11,17 +11,17 @@ enum { MAX_UNLOADED = 4096 };
 struct unloaded {
     struct mapping mapping;
     uint64_t ticks;
-    uint64_t era_id; /* of the era that this ended */
+    uint64_t generation_id; /* of the map generation that this ended */
 };
 
 struct address_space {
     GMutex lock;
     GArray *loaded;   /* of struct mapping */
     GArray *unloaded; /* of struct unloaded, oldest first */
-    uint64_t era_id;
+    uint64_t generation_id;
 };
 
-static uint64_t new_era_id(void)
+static uint64_t new_generation_id(void)
 {
     static _Atomic uint64_t last_id;
 
@@ -34,7 +34,7 @@ struct address_space *address_space_new(struct address_space *parent)
 
     space->loaded = g_array_new(false, false, sizeof(struct mapping));
     space->unloaded = g_array_new(false, false, sizeof(struct unloaded));
-    space->era_id = new_era_id();
+    space->generation_id = new_generation_id();
     if (parent) {
         LOCKED(&parent->lock);
         g_array_append_vals(space->loaded, parent->loaded->data, parent->loaded->len);
@@ -77,12 +77,12 @@ void address_space_unload(struct address_space *space, uint64_t start, uint64_t 
     for (guint i = 0; i < space->loaded->len; i++) {
         if (loaded_at(space, i)->start != start)
             continue;
-        struct unloaded gone = {*loaded_at(space, i), ticks, space->era_id};
+        struct unloaded gone = {*loaded_at(space, i), ticks, space->generation_id};
         g_array_remove_index(space->loaded, i);
         if (space->unloaded->len == MAX_UNLOADED)
             g_array_remove_index(space->unloaded, 0);
         g_array_append_val(space->unloaded, gone);
-        space->era_id = new_era_id();
+        space->generation_id = new_generation_id();
         return;
     }
 }
@@ -96,15 +96,16 @@ static guint first_unload_after(const struct address_space *space, uint64_t tick
     return index;
 }
 
-struct era address_space_era(struct address_space *space, uint64_t ticks)
+struct map_generation address_space_generation(struct address_space *space, uint64_t ticks)
 {
     LOCKED(&space->lock);
     guint next = first_unload_after(space, ticks);
     uint64_t first = next > 0 ? unloaded_at(space, next - 1)->ticks : 0;
 
     if (next == space->unloaded->len)
-        return (struct era){space->era_id, first, UINT64_MAX};
-    return (struct era){unloaded_at(space, next)->era_id, first, unloaded_at(space, next)->ticks};
+        return (struct map_generation){space->generation_id, first, UINT64_MAX};
+    return (struct map_generation){unloaded_at(space, next)->generation_id, first,
+                                   unloaded_at(space, next)->ticks};
 }
 
 static bool take_if_holds(const struct mapping *candidate, uint64_t address, struct mapping *found)

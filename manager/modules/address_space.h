@@ -1,8 +1,9 @@
 /* Which module lay at an address of one process, and when.
  *
  * An address can only change its meaning when a module is unloaded, so unloads divide the life of a
- * process into eras. Within one era, whatever was learned about an address may be cached under the
- * era's id, which is unique in the session. Safe on any thread. */
+ * process into map generations. Within one map generation, whatever was learned about an address
+ * may be cached under the map generation's id, which is unique in the session. Safe on any thread.
+ */
 #ifndef MANAGER_MODULES_ADDRESS_SPACE_H
 #define MANAGER_MODULES_ADDRESS_SPACE_H
 
@@ -18,9 +19,9 @@ struct mapping {
     struct module *module;
 };
 
-struct era {
+struct map_generation {
     uint64_t id;
-    uint64_t first, end; /* ticks; the present era has no end yet, so UINT64_MAX */
+    uint64_t first, end; /* ticks; the present map generation has no end yet, so UINT64_MAX */
 };
 
 /* A forked child starts with what `parent` has loaded; NULL starts with nothing. */
@@ -30,7 +31,7 @@ void address_space_free(struct address_space *space);
 void address_space_load(struct address_space *space, const struct mapping *mapping);
 void address_space_unload(struct address_space *space, uint64_t start, uint64_t ticks);
 
-struct era address_space_era(struct address_space *space, uint64_t ticks);
+struct map_generation address_space_generation(struct address_space *space, uint64_t ticks);
 bool address_space_find(struct address_space *space, uint64_t address, uint64_t ticks,
                         struct mapping *mapping);
 

@@ -29,12 +29,16 @@ static char *path_behind(int fd)
     return path;
 }
 
-struct module *module_of_process(struct code *code, pid_t pid, const char *path,
+struct module *module_of_process(struct symbol_registry *symbols, pid_t pid, const char *path,
                                  struct fxt_bytes build_id)
 {
     g_autofree char *through_process = procfs_path(pid, path);
     const int fd = open_regular_file(through_process);
     g_autofree char *whole = fd >= 0 && !g_path_is_absolute(path) ? path_behind(fd) : NULL;
 
-    return code_module(code, whole ? whole : *path ? path : "executable", build_id, fd);
+    return symbol_registry_module(symbols,
+                                  whole   ? whole
+                                  : *path ? path
+                                          : "executable",
+                                  build_id, fd);
 }

@@ -8,7 +8,7 @@
 #include "manager/modules/symbol_registry.h"
 
 /* `path` is as the process's loader has it: perhaps relative, and empty for the executable. */
-struct module *module_of_process(struct code *code, pid_t pid, const char *path,
+struct module *module_of_process(struct symbol_registry *symbols, pid_t pid, const char *path,
                                  struct fxt_bytes build_id);
 
 #endif

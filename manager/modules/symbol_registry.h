@@ -27,7 +27,7 @@ struct function {
     struct fxt_slice_template slice; /* for whichever thread is writing the archive */
 };
 
-struct code {
+struct symbol_registry {
     GMutex lock;
     struct symbolizer *symbolizer;
     GHashTable *modules_by_file;
@@ -35,24 +35,27 @@ struct code {
     struct function *unknown;       /* stands for any call whose function cannot be known */
 };
 
-struct code *code_new(const struct settings *settings);
-void code_free(struct code *code);
+struct symbol_registry *symbol_registry_new(const struct settings *settings);
+void symbol_registry_free(struct symbol_registry *symbols);
 
 /* Takes over `fd`, which may be -1. */
-struct module *code_module(struct code *code, const char *path, struct fxt_bytes build_id, int fd);
+struct module *symbol_registry_module(struct symbol_registry *symbols, const char *path,
+                                      struct fxt_bytes build_id, int fd);
 
 /* By its address in the module's file. */
-struct function *code_function(struct code *code, struct module *module, uint64_t address);
+struct function *symbol_registry_function(struct symbol_registry *symbols, struct module *module,
+                                          uint64_t address);
 
 /* How many calls, inlined ones included, are alive in the frame at a return address where an
  * exception has landed. 0 if that is not known, or if the others have been through their exit
  * hooks.
  */
-unsigned code_live_calls(struct code *code, struct module *module, uint64_t return_address);
+unsigned symbol_registry_live_calls(struct symbol_registry *symbols, struct module *module,
+                                    uint64_t return_address);
 
-struct function *code_function_by_id(struct code *code, uint32_t id);
+struct function *symbol_registry_function_by_id(struct symbol_registry *symbols, uint32_t id);
 
 /* Fills in the profile's table of modules. */
-void code_export(struct code *code, struct profile *profile);
+void symbol_registry_export(struct symbol_registry *symbols, struct profile *profile);
 
 #endif

@@ -53,7 +53,7 @@ static bool place_module(Elf *elf, const struct region *region, struct mapping *
     return is_placed;
 }
 
-static void add_region(struct address_space *space, struct code *code, pid_t pid,
+static void add_region(struct address_space *space, struct symbol_registry *symbols, pid_t pid,
                        const struct region *region)
 {
     g_autofree char *path = procfs_path(pid, region->path);
@@ -69,14 +69,14 @@ static void add_region(struct address_space *space, struct code *code, pid_t pid
         struct fxt_bytes build_id = {0};
         const ssize_t size = dwelf_elf_gnu_build_id(elf, &build_id.data);
         build_id.size = (size_t)MAX(size, 0);
-        mapping.module = module_of_process(code, pid, region->path, build_id);
+        mapping.module = module_of_process(symbols, pid, region->path, build_id);
         address_space_load(space, &mapping);
     }
     elf_end(elf);
     close(fd);
 }
 
-void unseen_modules_add(struct address_space *space, struct code *code, pid_t pid)
+void unseen_modules_add(struct address_space *space, struct symbol_registry *symbols, pid_t pid)
 {
     g_autofree char *maps = procfs_read(pid, "maps");
     struct region region;
@@ -85,10 +85,10 @@ void unseen_modules_add(struct address_space *space, struct code *code, pid_t pi
     for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
         if (parse_code_region(line, &region) &&
             !address_space_find(space, region.start, UINT64_MAX, &known))
-            add_region(space, code, pid, &region);
+            add_region(space, symbols, pid, &region);
 }
 
-bool unseen_modules_find(struct address_space *space, struct code *code, pid_t pid,
+bool unseen_modules_find(struct address_space *space, struct symbol_registry *symbols, pid_t pid,
                          uint64_t address, uint64_t ticks, struct mapping *mapping)
 {
     static _Atomic unsigned fruitless_searches;
@@ -97,7 +97,7 @@ bool unseen_modules_find(struct address_space *space, struct code *code, pid_t p
         return true;
     if (address == 0 || fruitless_searches >= MAX_FRUITLESS_SEARCHES)
         return false;
-    unseen_modules_add(space, code, pid);
+    unseen_modules_add(space, symbols, pid);
     if (address_space_find(space, address, ticks, mapping))
         return true;
     fruitless_searches++;

@@ -8,10 +8,10 @@
 #include "manager/modules/address_space.h"
 
 /* Adds those that the process has mapped now. */
-void unseen_modules_add(struct address_space *space, struct code *code, pid_t pid);
+void unseen_modules_add(struct address_space *space, struct symbol_registry *symbols, pid_t pid);
 
 /* As address_space_find, but it looks for such modules before it gives up. */
-bool unseen_modules_find(struct address_space *space, struct code *code, pid_t pid,
+bool unseen_modules_find(struct address_space *space, struct symbol_registry *symbols, pid_t pid,
                          uint64_t address, uint64_t ticks, struct mapping *mapping);
 
 #endif

@@ -91,7 +91,7 @@ static bool fail_with_errno(const char *path, GError **error)
 
 static struct destination *unless_full(struct destination *destination, GError **error)
 {
-    const struct room room = room_for_file(destination->fd);
+    const struct disk_space room = disk_space_for_file(destination->fd);
 
     if (room.bytes >= LEAST_ROOM_BYTES)
         return destination;

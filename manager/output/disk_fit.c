@@ -14,9 +14,9 @@
 enum { AMPLE_BYTES = 256 << 20, AMPLE_BYTES_PER_EVENT = 128, MARGIN_BYTES = 8 << 10 };
 enum { MAX_TRIALS = 4 };
 
-struct room room_for_file(int fd)
+struct disk_space disk_space_for_file(int fd)
 {
-    struct room room = {UINT64_MAX};
+    struct disk_space room = {UINT64_MAX};
     struct statvfs disk;
     struct rlimit limit;
     struct stat status;
@@ -25,9 +25,10 @@ struct room room_for_file(int fd)
         return room;
     /* Some file systems have no size. */
     if (fstatvfs(fd, &disk) == 0 && disk.f_blocks > 0)
-        room = (struct room){(geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize, ENOSPC};
+        room =
+            (struct disk_space){(geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize, ENOSPC};
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < room.bytes)
-        room = (struct room){limit.rlim_cur, EFBIG};
+        room = (struct disk_space){limit.rlim_cur, EFBIG};
     return room;
 }
 
@@ -46,7 +47,7 @@ static uint64_t size_with_calls(struct recording *recording, uint64_t calls, tra
         return 0;
     const pid_t pid = fork();
     if (pid == 0) {
-        struct archive *archive = archive_new(open("/dev/null", O_WRONLY), recording->code);
+        struct archive *archive = archive_new(open("/dev/null", O_WRONLY), recording->symbols);
         keep_calls(recording, calls);
         writer(recording, archive);
         size = fxt_writer_size(archive->writer);
@@ -61,14 +62,14 @@ static uint64_t size_with_calls(struct recording *recording, uint64_t calls, tra
     return size;
 }
 
-void room_fit(struct recording *recording, int fd, trace_writer *writer)
+void disk_fit(struct recording *recording, int fd, trace_writer *writer)
 {
-    const struct room room = room_for_file(fd);
+    const struct disk_space room = disk_space_for_file(fd);
     const uint64_t goal = room.bytes - MIN(room.bytes, MARGIN_BYTES);
-    const uint64_t marks = budget_taken(recording);
-    uint64_t calls = MIN(recording->timeline->kept, recording->budget - marks), size;
+    const uint64_t events = budget_taken(recording);
+    uint64_t calls = MIN(recording->timeline->kept, recording->budget - events), size;
 
-    if (goal > AMPLE_BYTES + (calls + marks) * AMPLE_BYTES_PER_EVENT ||
+    if (goal > AMPLE_BYTES + (calls + events) * AMPLE_BYTES_PER_EVENT ||
         (size = size_with_calls(recording, calls, writer)) <= goal)
         return;
     const uint64_t fixed = size_with_calls(recording, 0, writer);
@@ -79,8 +80,9 @@ void room_fit(struct recording *recording, int fd, trace_writer *writer)
         size = size_with_calls(recording, calls, writer);
     }
     keep_calls(recording, calls);
-    notes_add(recording->notes,
-              room.error == EFBIG ? "timeline was thinned to fit the limit on file size (ulimit -f)"
-                                  : "timeline was thinned to fit the space left on the disk",
-              1);
+    diagnostics_add(recording->diagnostics,
+                    room.error == EFBIG
+                        ? "timeline was thinned to fit the limit on file size (ulimit -f)"
+                        : "timeline was thinned to fit the space left on the disk",
+                    1);
 }

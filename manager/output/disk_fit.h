@@ -4,16 +4,16 @@
 
 #include "manager/state/recording.h"
 
-struct room {
+struct disk_space {
     uint64_t bytes; /* UINT64_MAX for a pipe or a device */
     int error;      /* the errno that writing more would meet */
 };
 
-struct room room_for_file(int fd);
+struct disk_space disk_space_for_file(int fd);
 
 typedef struct profile *trace_writer(struct recording *recording, struct archive *archive);
 
 /* Lowers the recording's budget, and notes that it did, if what `writer` makes would not fit. */
-void room_fit(struct recording *recording, int fd, trace_writer *writer);
+void disk_fit(struct recording *recording, int fd, trace_writer *writer);
 
 #endif

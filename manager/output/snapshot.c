@@ -17,15 +17,15 @@ struct snapshot {
     void *context;
 };
 
-static void prepare_stream(void *stream, void *unused)
+static void prepare_reader(void *reader, void *unused)
 {
     (void)unused;
-    stream_prepare_snapshot(stream);
+    buffer_reader_before_snapshot(reader);
 }
 
-static void settle_stream(void *stream, void *is_copy)
+static void settle_reader(void *reader, void *is_copy)
 {
-    stream_settle_snapshot(stream, is_copy != NULL);
+    buffer_reader_after_snapshot(reader, is_copy != NULL);
 }
 
 /* What the live archive has written is copied, and the archive goes on in the copy. Its thread did
@@ -65,12 +65,13 @@ static void state_reason(struct recording *recording, const char *reason)
 {
     g_autofree char *note = g_strconcat("this is a snapshot, taken for ", reason, NULL);
 
-    notes_add(recording->notes, note, 0);
+    diagnostics_add(recording->diagnostics, note, 0);
     recording->run.window_only = true;
 }
 
-static _Noreturn void write_copy(struct providers *providers, const struct snapshot_order *order,
-                                 off_t written_so_far, int lines_fd)
+static _Noreturn void write_copy(struct provider_table *providers,
+                                 const struct snapshot_order *order, off_t written_so_far,
+                                 int lines_fd)
 {
     g_autoptr(GError) error = NULL;
     struct recording *recording = providers->recording;
@@ -81,7 +82,7 @@ static _Noreturn void write_copy(struct providers *providers, const struct snaps
         state_reason(recording, order->reason);
     recording->run.continues = order->part_of != NULL;
     if (destination)
-        providers_end_all(providers);
+        provider_table_end_all(providers);
     const char *lines =
         destination ? trace_file_write(recording, destination, order->quiet, &written)
                     : summary_line("%s", error ? error->message : "cannot write a snapshot");
@@ -129,14 +130,14 @@ static gboolean conclude_later(void *snapshot)
     return G_SOURCE_REMOVE;
 }
 
-static pid_t fork_at_rest(struct providers *providers, const struct snapshot_order *order,
+static pid_t fork_at_rest(struct provider_table *providers, const struct snapshot_order *order,
                           off_t *written_so_far)
 {
     struct control *control = arena_control(providers->arena);
 
     rings_freeze(control);
     workers_pause(providers->workers);
-    providers_each_stream(providers, prepare_stream, NULL);
+    provider_table_each_reader(providers, prepare_reader, NULL);
     const uint64_t copied_ns = timebase_now(providers->recording->timebase);
     rings_thaw(control);
     if (providers->recording->live) {
@@ -147,7 +148,7 @@ static pid_t fork_at_rest(struct providers *providers, const struct snapshot_ord
     const pid_t pid = fork();
     const int fork_errno = errno;
     scheduling_after_fork(providers->recording->scheduling, pid == 0);
-    providers_each_stream(providers, settle_stream, pid == 0 ? providers : NULL);
+    provider_table_each_reader(providers, settle_reader, pid == 0 ? providers : NULL);
     if (pid != 0)
         workers_resume(providers->workers);
     if (pid == 0)
@@ -156,7 +157,7 @@ static pid_t fork_at_rest(struct providers *providers, const struct snapshot_ord
     return pid;
 }
 
-pid_t snapshot_take(struct providers *providers, const struct snapshot_order *order,
+pid_t snapshot_take(struct provider_table *providers, const struct snapshot_order *order,
                     snapshot_handler *on_written, void *context)
 {
     struct snapshot *snapshot = g_new(struct snapshot, 1);

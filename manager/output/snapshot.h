@@ -26,7 +26,7 @@ struct snapshot_order {
 typedef void snapshot_handler(void *context, bool written, const char *lines);
 
 /* Returns the pid of the writer, which may be killed until the handler is called; or -1. */
-pid_t snapshot_take(struct providers *providers, const struct snapshot_order *order,
+pid_t snapshot_take(struct provider_table *providers, const struct snapshot_order *order,
                     snapshot_handler *on_written, void *context);
 
 #endif

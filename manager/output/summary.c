@@ -70,7 +70,8 @@ static void add_losses(GString *lines, const struct profile *profile)
     for (guint i = 0; i < profile->notes->len; i++) {
         const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
         g_autofree char *text = describe_note(note);
-        if ((note->lost > 0 || g_str_has_prefix(text, NOTE_WARNING)) && count++ < MAX_LOSS_LINES)
+        if ((note->lost > 0 || g_str_has_prefix(text, DIAGNOSTIC_WARNING)) &&
+            count++ < MAX_LOSS_LINES)
             add_line(lines, summary_line("%s", text));
     }
     if (count > MAX_LOSS_LINES)

@@ -4,9 +4,9 @@
 
 #include "manager/state/recording.h"
 
-/* What is kept, beside the marks and the calls at or above the timeline's threshold. */
-struct selection {
-    GPtrArray *pins; /* shorter calls, by track and then by start; borrowed */
+/* What is kept, beside the timeline events and the calls at or above the timeline's threshold. */
+struct timeline_selection {
+    GPtrArray *refs; /* shorter calls, by track and then by start; borrowed */
     uint64_t calls;  /* of both kinds, less those that were inherited */
 };
 
@@ -14,10 +14,10 @@ struct selection {
 uint64_t budget_taken(struct recording *recording);
 
 /* Fits everything into the budget. The recording takes no more events after this. */
-struct selection budget_select(struct recording *recording);
+struct timeline_selection timeline_select(struct recording *recording);
 
 /* Writes the selection, and frees it. */
-void budget_write(struct recording *recording, struct selection *selection,
-                  struct archive *archive);
+void timeline_selection_write(struct recording *recording, struct timeline_selection *selection,
+                              struct archive *archive);
 
 #endif

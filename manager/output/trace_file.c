@@ -33,15 +33,16 @@ static struct profile *build_profile(struct recording *recording)
     struct profile *profile = profile_new();
 
     describe_run(recording, profile);
-    code_export(recording->code, profile);
-    shards_export(recording->shards, profile);
+    symbol_registry_export(recording->symbols, profile);
+    shard_pool_export(recording->shards, profile);
     muting_export(recording->muting, profile);
-    roster_export(recording->roster, profile);
-    wait_profile_export(recording->waits, recording->code, recording->intervals->latest, profile);
-    heaps_export(recording->heaps, recording->code, profile);
-    quotas_report(recording->quotas, recording->notes);
-    rules_report(recording->rules, recording->notes);
-    notes_export(recording->notes, profile);
+    thread_table_export(recording->thread_table, profile);
+    wait_profile_export(recording->waits, recording->symbols, recording->intervals->latest,
+                        profile);
+    heap_profile_export(recording->heaps, recording->symbols, profile);
+    quotas_report(recording->quotas, recording->diagnostics);
+    rules_report(recording->rules, recording->diagnostics);
+    diagnostics_export(recording->diagnostics, profile);
     for (guint i = 0; i < profile->functions->len; i++)
         profile->run.calls_seen += PROFILE_ROW(profile->functions, function, i)->calls;
     return profile;
@@ -69,7 +70,7 @@ static void write_note(struct archive *archive, struct track *track, uint64_t ti
 static void write_notes(struct archive *archive, struct recording *recording,
                         const struct profile *profile)
 {
-    const GPtrArray *tracks = recording->roster->tracks;
+    const GPtrArray *tracks = recording->thread_table->tracks;
     struct track *first = NULL;
 
     for (guint i = 0; i < tracks->len; i++) {
@@ -93,9 +94,9 @@ static void write_profile(struct archive *archive, const struct profile *profile
 /* The profile goes first, where a report finds it without reading the timeline. */
 static struct profile *write_budgeted(struct recording *recording, struct archive *archive)
 {
-    struct selection selection = budget_select(recording);
+    struct timeline_selection selection = timeline_select(recording);
     struct profile *profile = build_profile(recording);
-    const GPtrArray *tracks = recording->roster->tracks;
+    const GPtrArray *tracks = recording->thread_table->tracks;
 
     profile->run.calls_kept = selection.calls;
     write_profile(archive, profile);
@@ -104,7 +105,7 @@ static struct profile *write_budgeted(struct recording *recording, struct archiv
         archive_select(archive, track);
         archive_describe_process(archive, track->process, profile->run.start_ns);
     }
-    budget_write(recording, &selection, archive);
+    timeline_selection_write(recording, &selection, archive);
     return profile;
 }
 
@@ -127,11 +128,11 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
     recording_flush(recording);
     scheduling_finish(recording->scheduling);
     if (!is_live)
-        room_fit(recording, destination->fd, write_budgeted);
+        disk_fit(recording, destination->fd, write_budgeted);
     struct archive *archive = is_live ? live_archive_finish(g_steal_pointer(&recording->live))
-                                      : archive_new(destination->fd, recording->code);
+                                      : archive_new(destination->fd, recording->symbols);
     struct profile *profile = (is_live ? complete_live : write_budgeted)(recording, archive);
-    scheduling_write(recording->scheduling, recording->roster->tracks, archive);
+    scheduling_write(recording->scheduling, recording->thread_table->tracks, archive);
     write_notes(archive, recording, profile);
     const uint64_t size = fxt_writer_size(archive->writer);
     const int result = archive_close(archive);

@@ -9,19 +9,19 @@
 
 enum { PATIENCE_SECONDS = 5 };
 
-static struct provider *provider_of(const struct providers *providers, pid_t pid)
+static struct provider *provider_of(const struct provider_table *providers, pid_t pid)
 {
     return g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
 }
 
-static uint64_t now_ns(const struct providers *providers)
+static uint64_t now_ns(const struct provider_table *providers)
 {
     return timebase_now(providers->recording->timebase);
 }
 
 static struct thread_buffer *buffer_of(const struct provider *provider, guint index)
 {
-    return ((struct stream *)provider->streams->pdata[index])->buffer;
+    return ((struct buffer_reader *)provider->readers->pdata[index])->buffer;
 }
 
 /* The child will return through the calls that its parent was in. */
@@ -30,8 +30,8 @@ static void inherit_shadow_stack(const struct provider *child, const struct prov
 {
     struct thread_buffer *to = buffer_of(child, 0);
 
-    for (guint i = 0; i < parent->streams->len; i++) {
-        if (((const struct stream *)parent->streams->pdata[i])->id == buffer_id) {
+    for (guint i = 0; i < parent->readers->len; i++) {
+        if (((const struct buffer_reader *)parent->readers->pdata[i])->id == buffer_id) {
             const uint32_t depth = buffer_of(parent, i)->depth;
             to->depth = depth;
             memcpy(to->shadow, buffer_of(parent, i)->shadow,
@@ -40,11 +40,12 @@ static void inherit_shadow_stack(const struct provider *child, const struct prov
     }
 }
 
-struct provider *lineage_expect_child(struct providers *providers, const struct provider *parent,
-                                      const struct fork_request *request,
-                                      struct provider_grant *grant)
+struct provider *process_tree_expect_child(struct provider_table *providers,
+                                           const struct provider *parent,
+                                           const struct fork_request *request,
+                                           struct provider_grant *grant)
 {
-    struct provider *child = providers_grant(providers, parent, grant);
+    struct provider *child = provider_table_grant(providers, parent, grant);
 
     if (!child)
         return NULL;
@@ -59,7 +60,7 @@ struct provider *lineage_expect_child(struct providers *providers, const struct 
     return child;
 }
 
-static void record_untraced(struct providers *providers, const struct image *image, pid_t pid,
+static void record_untraced(struct provider_table *providers, const struct image *image, pid_t pid,
                             uint32_t birth)
 {
     struct process *process = process_new(++providers->last_id);
@@ -69,18 +70,19 @@ static void record_untraced(struct providers *providers, const struct image *ima
     process_unref(process);
 }
 
-static void give_up_on_image(struct providers *providers, struct provider *provider)
+static void give_up_on_image(struct provider_table *providers, struct provider *provider)
 {
     const uint32_t birth = provider->state == PROVIDER_EXPECTED ? provider->birth : 0;
 
-    heaps_note_exec(provider);
+    heap_profile_record_exec(provider);
     /* Ended first: the name that a process keeps in the trace is its last. */
-    providers_end(providers, provider, STATUS_UNKNOWN);
+    provider_table_end(providers, provider, STATUS_UNKNOWN);
     record_untraced(providers, provider->awaited, provider->pid, birth);
 }
 
 /* For system and popen, which do not tell the pid. */
-static pid_t newest_unknown_child(const struct providers *providers, const struct provider *child)
+static pid_t newest_unknown_child(const struct provider_table *providers,
+                                  const struct provider *child)
 {
     g_autoptr(GArray) pids = procfs_children(child->parent.pid, child->parent.tid);
 
@@ -90,10 +92,11 @@ static pid_t newest_unknown_child(const struct providers *providers, const struc
     return 0;
 }
 
-void lineage_confirm_child(struct providers *providers, const struct forked_request *request)
+void process_tree_confirm_child(struct provider_table *providers,
+                                const struct forked_request *request)
 {
     process_watch_catch_up(providers->watch);
-    struct provider *child = providers_find(providers, request->child_provider);
+    struct provider *child = provider_table_find(providers, request->child_provider);
     pid_t pid = request->pid;
 
     if (!child || child->pid)
@@ -101,7 +104,7 @@ void lineage_confirm_child(struct providers *providers, const struct forked_requ
     if (pid == CHILD_HAS_ENDED && child->awaited && child->state != PROVIDER_ENDED)
         give_up_on_image(providers, child);
     if (pid == CHILD_HAS_ENDED || pid < 0) {
-        providers_remove(providers, child, STATUS_UNKNOWN);
+        provider_table_remove(providers, child, STATUS_UNKNOWN);
         return;
     }
     if (pid == CHILD_IS_NEWEST)
@@ -110,13 +113,13 @@ void lineage_confirm_child(struct providers *providers, const struct forked_requ
         pid = procfs_find_child(child->parent.pid, pid, false);
     /* Its image may have joined already, without being recognised. */
     if (child->awaited && provider_of(providers, pid))
-        providers_remove(providers, child, STATUS_UNKNOWN);
+        provider_table_remove(providers, child, STATUS_UNKNOWN);
     else if (pid)
-        providers_assign_pid(providers, child, pid);
+        provider_table_assign_pid(providers, child, pid);
 }
 
-bool lineage_identify(struct providers *providers, struct provider *provider,
-                      const struct start_request *request)
+bool process_tree_identify(struct provider_table *providers, struct provider *provider,
+                           const struct start_request *request)
 {
     pid_t pid = (pid_t)request->pid;
 
@@ -125,19 +128,19 @@ bool lineage_identify(struct providers *providers, struct provider *provider,
         if (provider->parent.is_nested || request->parent_pid == 0)
             pid = procfs_find_child(provider->parent.pid, pid, true);
         if (pid <= 0) {
-            notes_add(providers->recording->notes,
-                      "processes were not traced: they could not be found in their pid namespace",
-                      1);
+            diagnostics_add(
+                providers->recording->diagnostics,
+                "processes were not traced: they could not be found in their pid namespace", 1);
             return false;
         }
-        providers_assign_pid(providers, provider, pid);
+        provider_table_assign_pid(providers, provider, pid);
     }
     provider->is_nested = provider->pid != (pid_t)request->pid;
     return true;
 }
 
-void lineage_await_exec(struct providers *providers, struct provider *provider,
-                        const struct image_request *request)
+void process_tree_await_exec(struct provider_table *providers, struct provider *provider,
+                             const struct image_request *request)
 {
     g_clear_pointer(&provider->awaited, image_free);
     if (request)
@@ -155,7 +158,7 @@ static bool is_child_of_thread(pid_t pid, const struct provider *spawn)
 }
 
 /* A spawned image may join before its parent has had the chance to say which pid it has. */
-static struct provider *find_spawn(const struct providers *providers, pid_t pid)
+static struct provider *find_spawn(const struct provider_table *providers, pid_t pid)
 {
     const pid_t parent = procfs_parent(pid);
     struct provider *found = NULL;
@@ -172,7 +175,8 @@ static struct provider *find_spawn(const struct providers *providers, pid_t pid)
     return found;
 }
 
-void lineage_succeed(struct providers *providers, struct provider *provider, pid_t pid)
+void process_tree_take_over_pid(struct provider_table *providers, struct provider *provider,
+                                pid_t pid)
 {
     struct provider *former = provider_of(providers, pid);
 
@@ -182,11 +186,12 @@ void lineage_succeed(struct providers *providers, struct provider *provider, pid
         return;
     if (former->state == PROVIDER_EXPECTED && !provider->birth)
         provider->birth = former->birth;
-    heaps_note_exec(former);
-    providers_remove(providers, former, STATUS_UNKNOWN);
+    heap_profile_record_exec(former);
+    provider_table_remove(providers, former, STATUS_UNKNOWN);
 }
 
-int lineage_note_death(struct providers *providers, struct provider *provider, int status)
+int process_tree_record_death(struct provider_table *providers, struct provider *provider,
+                              int status)
 {
     if (!provider->awaited || provider->state == PROVIDER_ENDED)
         return status;
@@ -206,7 +211,7 @@ static bool is_certain_not_to_join(const struct provider *provider)
     return !maps || !strstr(maps, LIBRARY_NAME);
 }
 
-static void update(struct providers *providers, struct provider *provider)
+static void update(struct provider_table *providers, struct provider *provider)
 {
     const uint64_t patience = PATIENCE_SECONDS * NS_PER_SECOND;
 
@@ -215,10 +220,10 @@ static void update(struct providers *providers, struct provider *provider)
          is_certain_not_to_join(provider)))
         give_up_on_image(providers, provider);
     if (!provider->pid && clock_ns(CLOCK_MONOTONIC) - provider->granted_ns > patience)
-        providers_remove(providers, provider, STATUS_UNKNOWN);
+        provider_table_remove(providers, provider, STATUS_UNKNOWN);
 }
 
-void lineage_update(struct providers *providers)
+void process_tree_update(struct provider_table *providers)
 {
     g_autoptr(GList) all = g_hash_table_get_values(providers->by_id);
 
@@ -226,7 +231,7 @@ void lineage_update(struct providers *providers)
         update(providers, next->data);
 }
 
-void lineage_note_absent_root(struct providers *providers, pid_t pid, const char *path)
+void process_tree_report_absent_root(struct provider_table *providers, pid_t pid, const char *path)
 {
     struct image_request request = {.has_preload = true, .link = IMAGE_HAS_OUR_LINK};
 

@@ -10,31 +10,35 @@
 #include "manager/processes/provider_table.h"
 
 /* NULL if there is no room. */
-struct provider *lineage_expect_child(struct providers *providers, const struct provider *parent,
-                                      const struct fork_request *request,
-                                      struct provider_grant *grant);
+struct provider *process_tree_expect_child(struct provider_table *providers,
+                                           const struct provider *parent,
+                                           const struct fork_request *request,
+                                           struct provider_grant *grant);
 
 /* The parent's word on how it went. */
-void lineage_confirm_child(struct providers *providers, const struct forked_request *request);
+void process_tree_confirm_child(struct provider_table *providers,
+                                const struct forked_request *request);
 
 /* The process's own word on who it is. False, with a note of the loss, if it cannot be found. */
-bool lineage_identify(struct providers *providers, struct provider *provider,
-                      const struct start_request *request);
+bool process_tree_identify(struct provider_table *providers, struct provider *provider,
+                           const struct start_request *request);
 
 /* `request` is NULL when the exec has failed. */
-void lineage_await_exec(struct providers *providers, struct provider *provider,
-                        const struct image_request *request);
+void process_tree_await_exec(struct provider_table *providers, struct provider *provider,
+                             const struct image_request *request);
 
 /* For a provider that is about to be given the pid: ends whatever held its place. */
-void lineage_succeed(struct providers *providers, struct provider *provider, pid_t pid);
+void process_tree_take_over_pid(struct provider_table *providers, struct provider *provider,
+                                pid_t pid);
 
 /* For a process that has died. Returns the status that is its provider's own. */
-int lineage_note_death(struct providers *providers, struct provider *provider, int status);
+int process_tree_record_death(struct provider_table *providers, struct provider *provider,
+                              int status);
 
 /* Stops waiting for the children and images that will not come. */
-void lineage_update(struct providers *providers);
+void process_tree_update(struct provider_table *providers);
 
 /* Says why the first program of a session, started as `path`, never joined it. */
-void lineage_note_absent_root(struct providers *providers, pid_t pid, const char *path);
+void process_tree_report_absent_root(struct provider_table *providers, pid_t pid, const char *path);
 
 #endif

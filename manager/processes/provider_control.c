@@ -4,15 +4,15 @@
 #include "protocol/categories.h"
 #include "protocol/words.h"
 
-static const char *initial_categories(const struct providers *providers,
+static const char *initial_categories(const struct provider_table *providers,
                                       const struct provider *provider)
 {
     return provider->spec && provider->spec->categories ? provider->spec->categories
                                                         : providers->categories;
 }
 
-bool switchboard_allows(const struct providers *providers, const struct provider *provider,
-                        const char *category)
+bool provider_control_allows(const struct provider_table *providers,
+                             const struct provider *provider, const char *category)
 {
     return providers->is_recording &&
            (category_list_allows(initial_categories(providers, provider), category) ||
@@ -20,7 +20,7 @@ bool switchboard_allows(const struct providers *providers, const struct provider
              category_list_allows(providers->more_categories, category)));
 }
 
-void switchboard_set_config(const struct providers *providers, struct provider *provider)
+void provider_control_set_config(const struct provider_table *providers, struct provider *provider)
 {
     struct thread_config *config = &provider->config;
 
@@ -28,11 +28,11 @@ void switchboard_set_config(const struct providers *providers, struct provider *
     config->clearings = providers->clearings;
     config->categories = providers->is_recording ? category_bit(CATEGORY_ANY) : 0;
     for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
-        if (switchboard_allows(providers, provider, CATEGORY_NAMES[category]))
+        if (provider_control_allows(providers, provider, CATEGORY_NAMES[category]))
             config->categories |= category_bit(category);
 }
 
-void switchboard_follow_scheduling(const struct provider *provider)
+void provider_control_follow_scheduling(const struct provider *provider)
 {
     if (provider->pid && provider->state != PROVIDER_ENDED &&
         provider->config.categories & category_bit(CATEGORY_SCHED))
@@ -44,10 +44,10 @@ static void send_config(void *id, void *value, void *providers)
     struct provider *provider = value;
 
     (void)id;
-    switchboard_set_config(providers, provider);
-    for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->streams->len; i++)
-        stream_send_config(provider->streams->pdata[i], &provider->config);
-    switchboard_follow_scheduling(provider);
+    provider_control_set_config(providers, provider);
+    for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->readers->len; i++)
+        buffer_reader_send_config(provider->readers->pdata[i], &provider->config);
+    provider_control_follow_scheduling(provider);
 }
 
 static void follow_rules(void *id, void *value, void *providers)
@@ -57,12 +57,13 @@ static void follow_rules(void *id, void *value, void *providers)
     if (provider->state == PROVIDER_ENDED)
         return;
     actions_follow_rules(provider->actions);
-    for (guint i = 0; i < provider->streams->len; i++)
-        actions_show(provider->actions, ((struct stream *)provider->streams->pdata[i])->buffer);
+    for (guint i = 0; i < provider->readers->len; i++)
+        actions_show(provider->actions,
+                     ((struct buffer_reader *)provider->readers->pdata[i])->buffer);
     send_config(id, provider, providers);
 }
 
-void switchboard_replace_rules(struct providers *providers, struct rules *rules)
+void provider_control_replace_rules(struct provider_table *providers, struct rules *rules)
 {
     rules_free(providers->recording->rules);
     providers->recording->rules = rules;
@@ -86,7 +87,7 @@ static char *additions_that_fit(const char *initial, const char *additions)
     return g_string_free(kept, kept->len == 0);
 }
 
-void switchboard_start(struct providers *providers, const char *more_categories)
+void provider_control_start(struct provider_table *providers, const char *more_categories)
 {
     struct recording *recording = providers->recording;
     const uint64_t now = timebase_now(recording->timebase);
@@ -104,17 +105,17 @@ void switchboard_start(struct providers *providers, const char *more_categories)
     g_hash_table_foreach(providers->by_id, send_config, providers);
 }
 
-static void note_if_idle(void *stream, void *unused)
+static void save_if_idle(void *reader, void *unused)
 {
     (void)unused;
-    if (((struct stream *)stream)->provider->state != PROVIDER_ENDED)
-        stream_note_if_idle(stream);
+    if (((struct buffer_reader *)reader)->provider->state != PROVIDER_ENDED)
+        buffer_reader_save_if_idle(reader);
 }
 
-static void end_interval(void *stream, void *unused)
+static void end_interval(void *reader, void *unused)
 {
     (void)unused;
-    stream_end_interval(stream);
+    buffer_reader_end_interval(reader);
 }
 
 /* No buffer speaks for a stack that is parked. */
@@ -124,32 +125,32 @@ static void end_fibers(void *id, void *provider, void *unused)
     fibers_end_all(provider, INTERVAL_GOES_ON);
 }
 
-void switchboard_stop(struct providers *providers)
+void provider_control_stop(struct provider_table *providers)
 {
     struct recording *recording = providers->recording;
 
-    providers_each_stream(providers, note_if_idle, NULL);
+    provider_table_each_reader(providers, save_if_idle, NULL);
     providers->is_recording = false;
     g_hash_table_foreach(providers->by_id, send_config, providers);
     scheduling_stop(recording->scheduling);
     intervals_end(recording->intervals, timebase_now(recording->timebase));
     recording->run.window_only |= providers->unfinished > 0;
     workers_pause(providers->workers);
-    providers_each_stream(providers, end_interval, NULL);
+    provider_table_each_reader(providers, end_interval, NULL);
     g_hash_table_foreach(providers->by_id, end_fibers, NULL);
     workers_resume(providers->workers);
 }
 
-void switchboard_close(struct providers *providers)
+void provider_control_close(struct provider_table *providers)
 {
     atomic_store(&arena_control(providers->arena)->closed, SESSION_IS_CLOSED);
     g_hash_table_foreach(providers->by_id, send_config, providers);
 }
 
-static void forget_stream(void *stream, void *unused)
+static void forget_reader(void *reader, void *unused)
 {
     (void)unused;
-    stream_forget(stream);
+    buffer_reader_reset(reader);
 }
 
 static void forget_provider(void *id, void *provider, void *unused)
@@ -158,13 +159,13 @@ static void forget_provider(void *id, void *provider, void *unused)
     provider_forget(provider);
 }
 
-void switchboard_clear(struct providers *providers)
+void provider_control_clear(struct provider_table *providers)
 {
     if (providers->recording->live)
         return;
     workers_pause(providers->workers);
-    providers_drop_ended(providers);
-    providers_each_stream(providers, forget_stream, NULL);
+    provider_table_drop_ended(providers);
+    provider_table_each_reader(providers, forget_reader, NULL);
     g_hash_table_foreach(providers->by_id, forget_provider, NULL);
     recording_forget(providers->recording);
     providers->recording->run.window_only = providers->config.mode == MODE_CIRCULAR;
@@ -172,7 +173,7 @@ void switchboard_clear(struct providers *providers)
     workers_resume(providers->workers);
 }
 
-unsigned switchboard_count_expected(const struct providers *providers)
+unsigned provider_control_count_expected(const struct provider_table *providers)
 {
     unsigned count = 0;
     GHashTableIter all;

@@ -23,11 +23,12 @@ enum {
 
 static void on_process_death(void *context, pid_t pid, int status)
 {
-    struct providers *providers = context;
+    struct provider_table *providers = context;
     struct provider *provider = g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
 
     if (provider)
-        providers_remove(providers, provider, lineage_note_death(providers, provider, status));
+        provider_table_remove(providers, provider,
+                              process_tree_record_death(providers, provider, status));
     providers->on_death(providers->context, pid, status);
 }
 
@@ -51,13 +52,13 @@ static uint32_t subbuffer_slots_for(const struct arena *arena, const struct sett
     return (uint32_t)(bytes / 2 / sizeof(struct slot));
 }
 
-struct providers *providers_new(struct recording *recording, struct arena *arena,
-                                const struct settings *settings, death_handler *on_death,
-                                void *context)
+struct provider_table *provider_table_new(struct recording *recording, struct arena *arena,
+                                          const struct settings *settings, death_handler *on_death,
+                                          void *context)
 {
-    struct providers *providers = g_new(struct providers, 1);
+    struct provider_table *providers = g_new(struct provider_table, 1);
 
-    *providers = (struct providers){
+    *providers = (struct provider_table){
         .recording = recording,
         .arena = arena,
         .workers = workers_new(arena_control(arena)),
@@ -79,16 +80,16 @@ static void release_rings(void *id, void *value, void *unused)
     const struct provider *provider = value;
 
     (void)id, (void)unused;
-    for (guint i = 0; i < provider->streams->len; i++) {
-        const struct stream *stream = provider->streams->pdata[i];
-        ring_release(stream->buffer, stream->subbuffer_slots);
+    for (guint i = 0; i < provider->readers->len; i++) {
+        const struct buffer_reader *reader = provider->readers->pdata[i];
+        ring_release(reader->buffer, reader->subbuffer_slots);
     }
 }
 
-void providers_free(struct providers *providers)
+void provider_table_free(struct provider_table *providers)
 {
-    providers_end_all(providers);
-    providers_drop_ended(providers);
+    provider_table_end_all(providers);
+    provider_table_drop_ended(providers);
     if (arena_control(providers->arena)->closed == SESSION_IS_CLOSED)
         g_hash_table_foreach(providers->by_id, release_rings, NULL);
     g_queue_clear_full(&providers->past_statistics, g_free);
@@ -100,7 +101,7 @@ void providers_free(struct providers *providers)
     g_free(providers);
 }
 
-struct provider *providers_find(const struct providers *providers, uint32_t id)
+struct provider *provider_table_find(const struct provider_table *providers, uint32_t id)
 {
     return g_hash_table_lookup(providers->by_id, GUINT_TO_POINTER(id));
 }
@@ -113,36 +114,37 @@ static void fit_buffers_to_limit(struct provider *provider)
 
     if (!provider->pid || prlimit(provider->pid, RLIMIT_AS, NULL, &limit) < 0)
         return;
-    const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->streams->len + 1);
+    const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->readers->len + 1);
     while (thread_buffer_size(provider->subbuffer_slots) > share &&
            provider->subbuffer_slots * sizeof(struct slot) >= MIN_BUFFER_BYTES)
         provider->subbuffer_slots /= 2;
 }
 
-bool providers_grant_buffer(struct providers *providers, struct provider *provider,
-                            struct buffer_grant *grant)
+bool provider_table_grant_buffer(struct provider_table *providers, struct provider *provider,
+                                 struct buffer_grant *grant)
 {
     fit_buffers_to_limit(provider);
-    struct stream *stream = workers_take_stream(providers->workers);
+    struct buffer_reader *reader = workers_take_reader(providers->workers);
     struct thread_buffer *buffer =
-        stream ? arena_allocate(providers->arena, thread_buffer_size(provider->subbuffer_slots))
+        reader ? arena_allocate(providers->arena, thread_buffer_size(provider->subbuffer_slots))
                : NULL;
 
     if (!buffer) {
-        if (stream)
-            workers_return_stream(providers->workers, stream);
-        notes_add(providers->recording->notes,
-                  "threads were not traced: there was no room for more buffers", 1);
+        if (reader)
+            workers_return_reader(providers->workers, reader);
+        diagnostics_add(providers->recording->diagnostics,
+                        "threads were not traced: there was no room for more buffers", 1);
         return false;
     }
     actions_show(provider->actions, buffer);
-    stream_open(stream, provider, buffer);
-    *grant = (struct buffer_grant){stream->id, provider->subbuffer_slots,
+    buffer_reader_open(reader, provider, buffer);
+    *grant = (struct buffer_grant){reader->id, provider->subbuffer_slots,
                                    arena_offset(providers->arena, buffer)};
     return true;
 }
 
-static struct provider *make_provider(struct providers *providers, const struct provider *parent,
+static struct provider *make_provider(struct provider_table *providers,
+                                      const struct provider *parent,
                                       const struct provider_spec *spec,
                                       struct provider_grant *grant)
 {
@@ -156,23 +158,23 @@ static struct provider *make_provider(struct providers *providers, const struct 
                 ? subbuffer_slots_for(providers->arena, providers->recording->settings,
                                       spec->buffer_bytes)
                 : providers->subbuffer_slots;
-        switchboard_set_config(providers, provider);
+        provider_control_set_config(providers, provider);
     }
     provider->actions =
         actions_new(providers->recording, providers->arena, parent ? parent->actions : NULL);
     *grant = (struct provider_grant){.id = provider->process->provider_id};
-    if (!providers_grant_buffer(providers, provider, &grant->first_buffer)) {
+    if (!provider_table_grant_buffer(providers, provider, &grant->first_buffer)) {
         provider_free(provider);
         return NULL;
     }
-    heaps_start(provider, parent);
+    heap_profile_start(provider, parent);
     g_hash_table_insert(providers->by_id, GUINT_TO_POINTER(grant->id), provider);
     providers->unfinished++;
     return provider;
 }
 
-struct provider *providers_grant(struct providers *providers, const struct provider *parent,
-                                 struct provider_grant *grant)
+struct provider *provider_table_grant(struct provider_table *providers,
+                                      const struct provider *parent, struct provider_grant *grant)
 {
     return make_provider(providers, parent, NULL, grant);
 }
@@ -192,20 +194,21 @@ static const struct provider_spec *find_spec(const GArray *specs, pid_t pid)
     return NULL;
 }
 
-struct provider *providers_admit(struct providers *providers, pid_t pid,
-                                 struct provider_grant *grant)
+struct provider *provider_table_admit(struct provider_table *providers, pid_t pid,
+                                      struct provider_grant *grant)
 {
     return make_provider(providers, NULL, find_spec(providers->specs, pid), grant);
 }
 
-void providers_assign_pid(struct providers *providers, struct provider *provider, pid_t pid)
+void provider_table_assign_pid(struct provider_table *providers, struct provider *provider,
+                               pid_t pid)
 {
-    lineage_succeed(providers, provider, pid);
+    process_tree_take_over_pid(providers, provider, pid);
     provider->pid = pid;
     provider->process->pid = (uint64_t)pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
     process_watch_add(providers->watch, pid);
-    switchboard_follow_scheduling(provider);
+    provider_control_follow_scheduling(provider);
 }
 
 /* NULL for an end that is nothing to remark on. */
@@ -220,7 +223,7 @@ static char *describe_end(int status)
                 : g_strdup_printf("killed by signal %d", WTERMSIG(status));
 }
 
-static void record_provider(struct providers *providers, struct provider *provider)
+static void record_provider(struct provider_table *providers, struct provider *provider)
 {
     if (provider->is_recorded)
         return;
@@ -232,18 +235,18 @@ static void record_provider(struct providers *providers, struct provider *provid
     provider->is_recorded = true;
     if (status != STATUS_UNKNOWN && WIFSIGNALED(status)) {
         g_autofree char *note = g_strdup_printf("%s was %s", provider->process->name, cause);
-        notes_add(providers->recording->notes, note, 0);
+        diagnostics_add(providers->recording->diagnostics, note, 0);
     }
-    for (guint i = 0; i < provider->streams->len; i++)
-        stream_finish(provider->streams->pdata[i], now, i == 0 ? cause : NULL);
+    for (guint i = 0; i < provider->readers->len; i++)
+        buffer_reader_finish(provider->readers->pdata[i], now, i == 0 ? cause : NULL);
     fibers_end_all(provider, now);
-    heaps_end(provider, now, status != STATUS_UNKNOWN);
+    heap_profile_end(provider, now, status != STATUS_UNKNOWN);
     provider->process->mappings = address_space_mappings(provider->space);
     if (provider->process->name[0])
         recording_end_process(providers->recording, provider->process);
 }
 
-void providers_end(struct providers *providers, struct provider *provider, int status)
+void provider_table_end(struct provider_table *providers, struct provider *provider, int status)
 {
     if (provider->state == PROVIDER_ENDED)
         return;
@@ -252,27 +255,28 @@ void providers_end(struct providers *providers, struct provider *provider, int s
         provider->awaited ? provider->awaited->since_ns : recording_now(providers->recording);
     provider->end_status = status;
     providers->unfinished--;
-    for (guint i = 0; i < provider->streams->len; i++)
-        stream_note_if_idle(provider->streams->pdata[i]);
+    for (guint i = 0; i < provider->readers->len; i++)
+        buffer_reader_save_if_idle(provider->readers->pdata[i]);
     if (provider->config.mode != MODE_CIRCULAR)
         record_provider(providers, provider);
 }
 
-static GList *list_all(const struct providers *providers)
+static GList *list_all(const struct provider_table *providers)
 {
     return g_list_concat(g_list_copy(providers->departed.head),
                          g_hash_table_get_values(providers->by_id));
 }
 
-void providers_end_all(struct providers *providers)
+void provider_table_end_all(struct provider_table *providers)
 {
     g_autoptr(GList) all = list_all(providers);
 
     if (atomic_load(&arena_control(providers->arena)->life) == MANAGER_ABANDONED)
-        notes_add(providers->recording->notes,
-                  "session was cut short: the manager was stopped, and the program went on", 1);
+        diagnostics_add(providers->recording->diagnostics,
+                        "session was cut short: the manager was stopped, and the program went on",
+                        1);
     for (const GList *next = all; next; next = next->next)
-        providers_end(providers, next->data, STATUS_UNKNOWN);
+        provider_table_end(providers, next->data, STATUS_UNKNOWN);
     if (providers->config.mode == MODE_CIRCULAR)
         providers->recording->run.end_ns = recording_end_time(providers->recording);
     for (const GList *next = all; next; next = next->next)
@@ -283,44 +287,44 @@ void providers_end_all(struct providers *providers)
 
 static void give_up_buffers(struct provider *provider)
 {
-    for (guint i = 0; !provider->is_recorded && i < provider->streams->len; i++)
-        stream_abandon(provider->streams->pdata[i]);
+    for (guint i = 0; !provider->is_recorded && i < provider->readers->len; i++)
+        buffer_reader_abandon(provider->readers->pdata[i]);
     provider->is_recorded = true;
 }
 
-static void release(struct providers *providers, struct provider *provider)
+static void release(struct provider_table *providers, struct provider *provider)
 {
     give_up_buffers(provider);
-    for (guint i = 0; i < provider->streams->len; i++) {
-        struct stream *stream = provider->streams->pdata[i];
-        arena_release(providers->arena, stream->buffer,
-                      thread_buffer_size(stream->subbuffer_slots));
-        workers_return_stream(providers->workers, stream);
+    for (guint i = 0; i < provider->readers->len; i++) {
+        struct buffer_reader *reader = provider->readers->pdata[i];
+        arena_release(providers->arena, reader->buffer,
+                      thread_buffer_size(reader->subbuffer_slots));
+        workers_return_reader(providers->workers, reader);
     }
     provider_free(provider);
 }
 
-static guint count_departed_buffers(const struct providers *providers)
+static guint count_departed_buffers(const struct provider_table *providers)
 {
     guint buffers = 0;
 
     for (const GList *next = providers->departed.head; next; next = next->next)
-        buffers += ((struct provider *)next->data)->streams->len;
+        buffers += ((struct provider *)next->data)->readers->len;
     return buffers;
 }
 
-static void keep_in_window(struct providers *providers, struct provider *provider)
+static void keep_in_window(struct provider_table *providers, struct provider *provider)
 {
     g_queue_push_tail(&providers->departed, provider);
     while (providers->departed.length > 1 &&
            count_departed_buffers(providers) > MAX_DEPARTED_BUFFERS) {
         release(providers, g_queue_pop_head(&providers->departed));
-        notes_add(providers->recording->notes,
-                  "of the processes that have ended, only the latest are in the window", 0);
+        diagnostics_add(providers->recording->diagnostics,
+                        "of the processes that have ended, only the latest are in the window", 0);
     }
 }
 
-static void keep_statistics(struct providers *providers, const struct provider *provider)
+static void keep_statistics(struct provider_table *providers, const struct provider *provider)
 {
     const struct statistics statistics = statistics_of(provider);
 
@@ -329,9 +333,9 @@ static void keep_statistics(struct providers *providers, const struct provider *
         g_free(g_queue_pop_head(&providers->past_statistics));
 }
 
-void providers_remove(struct providers *providers, struct provider *provider, int status)
+void provider_table_remove(struct provider_table *providers, struct provider *provider, int status)
 {
-    providers_end(providers, provider, status);
+    provider_table_end(providers, provider, status);
     keep_statistics(providers, provider);
     g_hash_table_remove(providers->by_pid, GINT_TO_POINTER(provider->pid));
     g_hash_table_steal(providers->by_id, GUINT_TO_POINTER(provider->process->provider_id));
@@ -341,7 +345,7 @@ void providers_remove(struct providers *providers, struct provider *provider, in
         keep_in_window(providers, provider);
 }
 
-void providers_drop_ended(struct providers *providers)
+void provider_table_drop_ended(struct provider_table *providers)
 {
     g_autoptr(GList) present = g_hash_table_get_values(providers->by_id);
 
@@ -352,13 +356,13 @@ void providers_drop_ended(struct providers *providers)
             give_up_buffers(next->data);
 }
 
-void providers_each_stream(struct providers *providers, GFunc visit, void *context)
+void provider_table_each_reader(struct provider_table *providers, GFunc visit, void *context)
 {
     g_autoptr(GList) all = list_all(providers);
 
     for (const GList *next = all; next; next = next->next) {
         struct provider *provider = next->data;
         if (!provider->is_recorded)
-            g_ptr_array_foreach(provider->streams, visit, context);
+            g_ptr_array_foreach(provider->readers, visit, context);
     }
 }

@@ -7,7 +7,7 @@
 #include "manager/shm/arena.h"
 #include "manager/util/process_watch.h"
 
-struct providers {
+struct provider_table {
     struct recording *recording;
     struct arena *arena;
     struct workers *workers;
@@ -33,38 +33,39 @@ struct providers {
     void *context;
 };
 
-struct providers *providers_new(struct recording *recording, struct arena *arena,
-                                const struct settings *settings, death_handler *on_death,
-                                void *context);
-void providers_free(struct providers *providers);
+struct provider_table *provider_table_new(struct recording *recording, struct arena *arena,
+                                          const struct settings *settings, death_handler *on_death,
+                                          void *context);
+void provider_table_free(struct provider_table *providers);
 
 /* NULL if there is none such. */
-struct provider *providers_find(const struct providers *providers, uint32_t id);
+struct provider *provider_table_find(const struct provider_table *providers, uint32_t id);
 
 /* Makes a provider and its first buffer; NULL, with a note of the loss, if there is no room. */
-struct provider *providers_grant(struct providers *providers, const struct provider *parent,
-                                 struct provider_grant *grant);
+struct provider *provider_table_grant(struct provider_table *providers,
+                                      const struct provider *parent, struct provider_grant *grant);
 /* The same for a new image in process `pid`, with the overrides for its name. */
-struct provider *providers_admit(struct providers *providers, pid_t pid,
-                                 struct provider_grant *grant);
-bool providers_grant_buffer(struct providers *providers, struct provider *provider,
-                            struct buffer_grant *grant);
+struct provider *provider_table_admit(struct provider_table *providers, pid_t pid,
+                                      struct provider_grant *grant);
+bool provider_table_grant_buffer(struct provider_table *providers, struct provider *provider,
+                                 struct buffer_grant *grant);
 
 /* The provider is this process from now on; whichever held the place before is over. */
-void providers_assign_pid(struct providers *providers, struct provider *provider, pid_t pid);
+void provider_table_assign_pid(struct provider_table *providers, struct provider *provider,
+                               pid_t pid);
 
-/* Records all that it has written; but a flight recorder leaves that to providers_end_all, by when
- * it may be out of the window. `status` is as wait() gives it, or STATUS_UNKNOWN. */
-void providers_end(struct providers *providers, struct provider *provider, int status);
-void providers_end_all(struct providers *providers);
+/* Records all that it has written; but a flight recorder leaves that to provider_table_end_all, by
+ * when it may be out of the window. `status` is as wait() gives it, or STATUS_UNKNOWN. */
+void provider_table_end(struct provider_table *providers, struct provider *provider, int status);
+void provider_table_end_all(struct provider_table *providers);
 
 /* Ends and frees a provider that no process can be writing for. */
-void providers_remove(struct providers *providers, struct provider *provider, int status);
+void provider_table_remove(struct provider_table *providers, struct provider *provider, int status);
 
 /* Gives up the unread rings of those that have ended. */
-void providers_drop_ended(struct providers *providers);
+void provider_table_drop_ended(struct provider_table *providers);
 
 /* Those that have yet to be read to their end. */
-void providers_each_stream(struct providers *providers, GFunc visit, void *context);
+void provider_table_each_reader(struct provider_table *providers, GFunc visit, void *context);
 
 #endif

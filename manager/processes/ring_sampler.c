@@ -8,8 +8,8 @@
 enum { SAMPLE_SLOTS = 1 << 16, SHORTEST_PAUSE_MS = 4, LONGEST_PAUSE_MS = 256 };
 
 struct ring_sampler {
-    struct providers *providers;
-    struct shards *shards; /* no part of the profile */
+    struct provider_table *providers;
+    struct shard_pool *shards; /* no part of the profile */
     uint64_t watched_ns;
     guint timer, pause_ms;
     guint turn;   /* among the rings that have moved on */
@@ -30,14 +30,15 @@ static void forget_open_calls(struct call_stack *stack)
 static void count_calls(struct call_stack *stack, const struct slot *subbuffer, uint32_t count)
 {
     struct timebase *timebase = stack->recording->timebase;
-    const struct era era = address_space_era(stack->space, stack->ticks);
+    const struct map_generation map_generation =
+        address_space_generation(stack->space, stack->ticks);
     const uint8_t generation = slot_generation(subbuffer->word);
     uint64_t origin = 0;
     struct time_piece rate;
 
     if (!timebase_find(timebase, stack->ticks, &rate))
         return;
-    shard_set_era(stack->shard, era.id);
+    shard_set_map_generation(stack->shard, map_generation.id);
     for (const struct slot *slot = subbuffer + 1; slot < subbuffer + count; slot++) {
         const uint64_t word = slot->word, ticks = slot->data;
         const unsigned kind = slot_kind(word) % EVENT_HAS_PAYLOAD;
@@ -45,7 +46,7 @@ static void count_calls(struct call_stack *stack, const struct slot *subbuffer, 
             break;
         if (kind == EVENT_JUMP || kind == EVENT_SUSPEND || kind == EVENT_CONTEXT)
             forget_open_calls(stack);
-        if ((kind != EVENT_ENTER && kind != EVENT_EXIT) || ticks < era.first ||
+        if ((kind != EVENT_ENTER && kind != EVENT_EXIT) || ticks < map_generation.first ||
             ticks > stack->ticks)
             continue;
         origin = origin ? origin : ticks;
@@ -56,49 +57,49 @@ static void count_calls(struct call_stack *stack, const struct slot *subbuffer, 
     call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
 }
 
-static void sample(struct ring_sampler *sampler, struct stream *stream)
+static void sample(struct ring_sampler *sampler, struct buffer_reader *reader)
 {
-    struct provider *provider = stream->provider;
+    struct provider *provider = reader->provider;
     struct recording *recording = provider->recording;
     struct track *track = track_new(provider->process, 0);
-    struct call_stack stack = {recording, provider->space, shards_borrow(sampler->shards, NULL),
+    struct call_stack stack = {recording, provider->space, shard_pool_borrow(sampler->shards, NULL),
                                timebase_ticks_now(recording->timebase),
                                .min_duration_ns = UINT64_MAX};
 
-    stream->sampled_wrap_count =
-        buffer_progress(stream->buffer, stream->subbuffer_slots).wrap_count;
+    reader->sampled_wrap_count =
+        buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count;
     const uint32_t older_subbuffer =
-        subbuffer_start(stream->subbuffer_slots, stream->sampled_wrap_count - 1);
+        subbuffer_start(reader->subbuffer_slots, reader->sampled_wrap_count - 1);
     call_stack_attach(&stack, track);
-    count_calls(&stack, &stream->buffer->slots[older_subbuffer],
-                MIN(stream->subbuffer_slots, SAMPLE_SLOTS));
+    count_calls(&stack, &reader->buffer->slots[older_subbuffer],
+                MIN(reader->subbuffer_slots, SAMPLE_SLOTS));
     stack.too_deep_to_show = 0;
     call_stack_detach(&stack);
     sampler->watched_ns += track->time;
     muting_update(recording->muting, stack.shard, 0, sampler->watched_ns);
     actions_follow_muting(provider->actions);
-    shards_return(stack.shard);
+    shard_pool_return(stack.shard);
     track_unref(track);
 }
 
-static void add_if_moved_on(void *pointer, void *streams)
+static void add_if_moved_on(void *pointer, void *readers)
 {
-    struct stream *stream = pointer;
+    struct buffer_reader *reader = pointer;
 
-    if (stream->provider->state != PROVIDER_ENDED &&
-        buffer_progress(stream->buffer, stream->subbuffer_slots).wrap_count !=
-            stream->sampled_wrap_count)
-        g_ptr_array_add(streams, stream);
+    if (reader->provider->state != PROVIDER_ENDED &&
+        buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count !=
+            reader->sampled_wrap_count)
+        g_ptr_array_add(readers, reader);
 }
 
 static gboolean on_timer(void *pointer)
 {
     struct ring_sampler *sampler = pointer;
-    g_autoptr(GPtrArray) streams = g_ptr_array_new();
+    g_autoptr(GPtrArray) readers = g_ptr_array_new();
 
-    providers_each_stream(sampler->providers, add_if_moved_on, streams);
-    if (streams->len > 0)
-        sample(sampler, streams->pdata[sampler->turn++ % streams->len]);
+    provider_table_each_reader(sampler->providers, add_if_moved_on, readers);
+    if (readers->len > 0)
+        sample(sampler, readers->pdata[sampler->turn++ % readers->len]);
     sampler->pause_ms = MIN(sampler->pause_ms + sampler->pause_ms / 2, LONGEST_PAUSE_MS);
     for (; muting_chosen(sampler->providers->recording->muting, sampler->chosen); sampler->chosen++)
         sampler->pause_ms = SHORTEST_PAUSE_MS;
@@ -106,11 +107,11 @@ static gboolean on_timer(void *pointer)
     return G_SOURCE_REMOVE;
 }
 
-struct ring_sampler *ring_sampler_new(struct providers *providers)
+struct ring_sampler *ring_sampler_new(struct provider_table *providers)
 {
     struct ring_sampler *sampler = g_new(struct ring_sampler, 1);
 
-    *sampler = (struct ring_sampler){providers, shards_new(), .pause_ms = SHORTEST_PAUSE_MS};
+    *sampler = (struct ring_sampler){providers, shard_pool_new(), .pause_ms = SHORTEST_PAUSE_MS};
     sampler->timer = g_timeout_add(sampler->pause_ms, on_timer, sampler);
     return sampler;
 }
@@ -118,6 +119,6 @@ struct ring_sampler *ring_sampler_new(struct providers *providers)
 void ring_sampler_free(struct ring_sampler *sampler)
 {
     g_source_remove(sampler->timer);
-    shards_free(sampler->shards);
+    shard_pool_free(sampler->shards);
     g_free(sampler);
 }

@@ -8,7 +8,7 @@
 struct ring_sampler;
 
 /* It works on timers of the main loop, until it is freed. */
-struct ring_sampler *ring_sampler_new(struct providers *providers);
+struct ring_sampler *ring_sampler_new(struct provider_table *providers);
 void ring_sampler_free(struct ring_sampler *sampler);
 
 #endif

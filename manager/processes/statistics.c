@@ -9,15 +9,15 @@ struct statistics statistics_of(const struct provider *provider)
         .id = provider->process->provider_id,
         .pid = provider->pid,
         .mode = (enum buffering_mode)provider->config.mode,
-        .buffers = provider->streams->len,
+        .buffers = provider->readers->len,
     };
     uint32_t deepest = 0;
 
     g_strlcpy(statistics.name, provider->process->name, sizeof statistics.name);
-    for (guint i = 0; i < provider->streams->len; i++) {
-        const struct stream *stream = provider->streams->pdata[i];
-        struct thread_buffer *buffer = stream->buffer;
-        const struct buffer_progress progress = buffer_progress(buffer, stream->subbuffer_slots);
+    for (guint i = 0; i < provider->readers->len; i++) {
+        const struct buffer_reader *reader = provider->readers->pdata[i];
+        struct thread_buffer *buffer = reader->buffer;
+        const struct buffer_progress progress = buffer_progress(buffer, reader->subbuffer_slots);
         const uint32_t depth = buffer->depth;
         statistics.buffers_recording += fifo_latest(&buffer->status).request == FIFO_STARTED;
         statistics.wrap_count += progress.wrap_count;

@@ -12,17 +12,18 @@ static const char *const KEEPERS[] = {
     "dlerror",         "register_atfork",
 };
 
-static const char *function_name(struct code *code, const struct stack *frame)
+static const char *function_name(struct symbol_registry *symbols, const struct stack *frame)
 {
-    LOCKED(&code->lock);
+    LOCKED(&symbols->lock);
 
     return frame->function ? frame->function->symbol.name
                            : symbol_file_function(frame->module->file, frame->address - 1)->name;
 }
 
-const struct stack *allocating_caller(struct code *code, const struct stack *stack)
+const struct stack *allocating_caller(struct symbol_registry *symbols, const struct stack *stack)
 {
-    while (stack && stack->caller && g_str_has_prefix(function_name(code, stack), "operator new"))
+    while (stack && stack->caller &&
+           g_str_has_prefix(function_name(symbols, stack), "operator new"))
         stack = stack->caller;
     return stack;
 }
@@ -35,10 +36,10 @@ static bool is_supervisor(const char *name)
     return false;
 }
 
-bool is_kept_by_runtime(struct code *code, const struct stack *stack)
+bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack)
 {
     for (; stack_is_in(stack, "libc.so"); stack = stack->caller)
-        if (is_supervisor(function_name(code, stack)))
+        if (is_supervisor(function_name(symbols, stack)))
             return true;
     /* The loader's tables, or the pool for exceptions that libstdc++'s constructor sets aside. */
     return stack_is_in(stack, "ld-linux") ||

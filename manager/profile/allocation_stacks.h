@@ -5,10 +5,10 @@
 #include "manager/profile/stack_table.h"
 
 /* The stack without any operator new at its top. */
-const struct stack *allocating_caller(struct code *code, const struct stack *stack);
+const struct stack *allocating_caller(struct symbol_registry *symbols, const struct stack *stack);
 
 /* Whether libc, the loader or the C++ runtime made the block for itself and keeps it to the end.
  * Those are what they would free if asked to, as valgrind asks them; it is not safe for us to. */
-bool is_kept_by_runtime(struct code *code, const struct stack *stack);
+bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "manager/util/locked.h"
 
-enum { ERA_TAG_BITS = 64 - SLOT_GENERATION_SHIFT, NODES_IN_BLOCK = 256 };
+enum { MAP_TAG_BITS = 64 - SLOT_GENERATION_SHIFT, NODES_IN_BLOCK = 256 };
 
 /* No code lies at the very end of the address space. */
 #define NO_KEY UINT64_MAX
@@ -12,13 +12,13 @@ enum { ERA_TAG_BITS = 64 - SLOT_GENERATION_SHIFT, NODES_IN_BLOCK = 256 };
 /* With its function, this tells a node from all others. */
 static uint64_t origin_of(const struct node *node)
 {
-    return node->is_folded ? (uint64_t)node->parent->tally : (uint64_t)node->parent;
+    return node->is_folded ? (uint64_t)node->parent->stats : (uint64_t)node->parent;
 }
 
 static guint node_hash(const void *pointer)
 {
     const struct node *node = pointer;
-    const uint64_t both = origin_of(node) << 16 ^ (uint64_t)node->tally;
+    const uint64_t both = origin_of(node) << 16 ^ (uint64_t)node->stats;
 
     return (guint)(both * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
@@ -27,28 +27,28 @@ static gboolean node_equal(const void *left, const void *right)
 {
     const struct node *a = left, *b = right;
 
-    return a->tally == b->tally && origin_of(a) == origin_of(b);
+    return a->stats == b->stats && origin_of(a) == origin_of(b);
 }
 
-static void tally_free(void *pointer)
+static void stats_free(void *pointer)
 {
-    struct tally *tally = pointer;
+    struct function_stats *stats = pointer;
 
-    if (!tally)
+    if (!stats)
         return;
     for (int i = 0; i < SLOWEST_CALLS; i++)
-        pin_unref(tally->slowest[i].pin);
-    histogram_clear(&tally->durations);
-    g_free(tally);
+        call_ref_release(stats->slowest[i].ref);
+    histogram_clear(&stats->durations);
+    g_free(stats);
 }
 
-static struct shard *shard_new(struct shards *pool)
+static struct profile_shard *shard_new(struct shard_pool *pool)
 {
-    struct shard *shard = g_new0(struct shard, 1);
+    struct profile_shard *shard = g_new0(struct profile_shard, 1);
 
-    shard->root.tally = &shard->root_tally;
+    shard->root.stats = &shard->root_stats;
     shard->root.first_callee = shard->root.successor = &shard->root;
-    shard->tallies = g_ptr_array_new_with_free_func(tally_free);
+    shard->stats_by_function = g_ptr_array_new_with_free_func(stats_free);
     shard->nodes = g_ptr_array_new();
     shard->node_blocks = g_ptr_array_new_with_free_func(g_free);
     shard->node_set = g_hash_table_new(node_hash, node_equal);
@@ -59,33 +59,33 @@ static struct shard *shard_new(struct shards *pool)
 
 static void shard_free(void *pointer)
 {
-    struct shard *shard = pointer;
+    struct profile_shard *shard = pointer;
 
     g_hash_table_unref(shard->node_set);
     g_ptr_array_unref(shard->nodes);
     g_ptr_array_unref(shard->node_blocks);
-    g_ptr_array_unref(shard->tallies);
+    g_ptr_array_unref(shard->stats_by_function);
     g_free(shard);
 }
 
-struct shards *shards_new(void)
+struct shard_pool *shard_pool_new(void)
 {
-    struct shards *shards = g_new0(struct shards, 1);
+    struct shard_pool *shards = g_new0(struct shard_pool, 1);
 
     shards->all = g_ptr_array_new_with_free_func(shard_free);
     return shards;
 }
 
-void shards_free(struct shards *shards)
+void shard_pool_free(struct shard_pool *shards)
 {
     g_ptr_array_unref(shards->all);
     g_free(shards);
 }
 
-struct shard *shards_borrow(struct shards *shards, struct shard *preferred)
+struct profile_shard *shard_pool_borrow(struct shard_pool *shards, struct profile_shard *preferred)
 {
     LOCKED(&shards->lock);
-    struct shard *shard = preferred;
+    struct profile_shard *shard = preferred;
 
     for (guint i = 0; !shard || shard->borrowed; i++)
         shard = i < shards->all->len ? shards->all->pdata[i] : shard_new(shards);
@@ -93,7 +93,7 @@ struct shard *shards_borrow(struct shards *shards, struct shard *preferred)
     return shard;
 }
 
-void shards_return(struct shard *shard)
+void shard_pool_return(struct profile_shard *shard)
 {
     LOCKED(&shard->pool->lock);
     shard->borrowed = false;
@@ -101,33 +101,33 @@ void shards_return(struct shard *shard)
 
 /* The low bits of the id go into the keys, above the address; when the rest changes, they start to
  * repeat, and the caches are emptied. */
-void shard_set_era(struct shard *shard, uint64_t era_id)
+void shard_set_map_generation(struct profile_shard *shard, uint64_t generation_id)
 {
-    if (shard->era_generation != era_id >> ERA_TAG_BITS) {
-        shard->era_generation = era_id >> ERA_TAG_BITS;
+    if (shard->map_tag_base != generation_id >> MAP_TAG_BITS) {
+        shard->map_tag_base = generation_id >> MAP_TAG_BITS;
         memset(shard->paths, 0, sizeof shard->paths);
         memset(shard->addresses, 0, sizeof shard->addresses);
         for (guint i = 0; i < shard->nodes->len; i++)
             ((struct node *)shard->nodes->pdata[i])->key = NO_KEY;
     }
-    shard->era_tag = era_id << SLOT_GENERATION_SHIFT;
+    shard->map_tag = generation_id << SLOT_GENERATION_SHIFT;
 }
 
-struct tally *shard_tally(struct shard *shard, struct function *function)
+struct function_stats *shard_function_stats(struct profile_shard *shard, struct function *function)
 {
-    if (function->id >= shard->tallies->len)
-        g_ptr_array_set_size(shard->tallies, (gint)function->id + 1);
-    struct tally *tally = shard->tallies->pdata[function->id];
-    if (!tally) {
-        tally = shard->tallies->pdata[function->id] = g_new0(struct tally, 1);
-        tally->function = function;
-        tally->min_ns = UINT64_MAX;
+    if (function->id >= shard->stats_by_function->len)
+        g_ptr_array_set_size(shard->stats_by_function, (gint)function->id + 1);
+    struct function_stats *stats = shard->stats_by_function->pdata[function->id];
+    if (!stats) {
+        stats = shard->stats_by_function->pdata[function->id] = g_new0(struct function_stats, 1);
+        stats->function = function;
+        stats->min_ns = UINT64_MAX;
     }
-    return tally;
+    return stats;
 }
 
 /* Nodes lie in the order of their first calls, which is mostly that of later ones too. */
-static struct node *add_node(struct shard *shard, const struct node *model)
+static struct node *add_node(struct profile_shard *shard, const struct node *model)
 {
     const guint number = shard->nodes->len;
 
@@ -142,9 +142,10 @@ static struct node *add_node(struct shard *shard, const struct node *model)
     return node;
 }
 
-struct node *shard_node(struct shard *shard, struct node *parent, struct tally *tally)
+struct node *shard_node(struct profile_shard *shard, struct node *parent,
+                        struct function_stats *stats)
 {
-    struct node model = {.key = NO_KEY, .parent = parent, .tally = tally};
+    struct node model = {.key = NO_KEY, .parent = parent, .stats = stats};
     struct node *node;
 
     if (!parent->is_folded && parent->depth < MAX_TREE_DEPTH) {
@@ -161,27 +162,28 @@ struct node *shard_node(struct shard *shard, struct node *parent, struct tally *
     return node ? node : add_node(shard, &model);
 }
 
-static void rank_among_slowest(struct tally *tally, uint64_t duration, struct track *track)
+static void rank_among_slowest(struct function_stats *stats, uint64_t duration, struct track *track)
 {
     int rank = SLOWEST_CALLS - 1;
 
-    if (duration <= tally->slowest[rank].duration)
+    if (duration <= stats->slowest[rank].duration)
         return;
-    pin_unref(tally->slowest[rank].pin);
-    for (; rank > 0 && duration > tally->slowest[rank - 1].duration; rank--)
-        tally->slowest[rank] = tally->slowest[rank - 1];
-    tally->slowest[rank].duration = duration;
-    tally->slowest[rank].pin =
-        track_depth(track) <= MAX_TIMELINE_DEPTH ? pin_open_call(track) : NULL;
+    call_ref_release(stats->slowest[rank].ref);
+    for (; rank > 0 && duration > stats->slowest[rank - 1].duration; rank--)
+        stats->slowest[rank] = stats->slowest[rank - 1];
+    stats->slowest[rank].duration = duration;
+    stats->slowest[rank].ref =
+        track_depth(track) <= MAX_TIMELINE_DEPTH ? call_ref_innermost(track) : NULL;
 }
 
-void tally_add_duration(struct tally *tally, uint64_t duration, struct track *track)
+void function_stats_add_duration(struct function_stats *stats, uint64_t duration,
+                                 struct track *track)
 {
-    histogram_add(&tally->durations, histogram_bucket(duration), 1);
-    rank_among_slowest(tally, duration, track);
-    tally->min_ns = MIN(tally->min_ns, duration);
+    histogram_add(&stats->durations, histogram_bucket(duration), 1);
+    rank_among_slowest(stats, duration, track);
+    stats->min_ns = MIN(stats->min_ns, duration);
 
-    uint64_t longest_ordinary = tally->slowest[SLOWEST_CALLS - 1].duration;
-    tally->ordinary_span =
-        longest_ordinary < tally->min_ns ? 0 : longest_ordinary - tally->min_ns + 1;
+    uint64_t longest_ordinary = stats->slowest[SLOWEST_CALLS - 1].duration;
+    stats->ordinary_span =
+        longest_ordinary < stats->min_ns ? 0 : longest_ordinary - stats->min_ns + 1;
 }

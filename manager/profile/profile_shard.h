@@ -24,7 +24,7 @@ enum {
 };
 
 /* One function's figures. What an ordinary call touches comes first. */
-struct tally {
+struct function_stats {
     /* A call that lasts from `min_ns` to just under `min_ns + ordinary_span` sets no record, and
      * the histogram has a bucket for it. */
     uint64_t min_ns, ordinary_span;
@@ -35,13 +35,13 @@ struct tally {
     struct function *function;
     struct {
         uint64_t duration;
-        struct pin *pin;
+        struct call_ref *ref;
     } slowest[SLOWEST_CALLS]; /* slowest first */
     uint64_t stall_total_ns;
     uint64_t last_stall; /* the number of the last that was counted */
 };
 
-/* A key is a function's address under the tag of an era. */
+/* A key is a function's address under the tag of an map generation. */
 struct node {
     /* How it was last entered. A folded node's parent is any node of its caller. */
     uint64_t key;
@@ -50,7 +50,7 @@ struct node {
      * last entered straight after entering this one, and straight after leaving it. */
     struct node *first_callee, *successor;
 
-    struct tally *tally;
+    struct function_stats *stats;
     uint64_t calls, total_ns, children_ns, stall_ns;
     const struct stack *stack; /* the same path in stacks.h; NULL until needed */
     uint32_t row;              /* in the profile being exported */
@@ -67,60 +67,62 @@ struct path_entry {
 
 struct address_entry {
     uint64_t key;
-    struct tally *tally;
+    struct function_stats *stats;
 };
 
 enum { KEPT_BATCH = 2048 };
 
-struct shard {
+struct profile_shard {
     struct path_entry paths[1 << PATH_CACHE_BITS];
     struct address_entry addresses[1 << ADDRESS_CACHE_BITS];
     struct call kept[KEPT_BATCH]; /* on their way to the timeline */
-    uint64_t era_tag, era_generation;
+    uint64_t map_tag, map_tag_base;
 
     struct node root;
-    struct tally root_tally;
-    GPtrArray *tallies; /* by function id; NULL where there is none */
-    GPtrArray *nodes;   /* parents first */
+    struct function_stats root_stats;
+    GPtrArray *stats_by_function; /* by function id; NULL where there is none */
+    GPtrArray *nodes;             /* parents first */
     GPtrArray *node_blocks;
     GHashTable *node_set;
     uint64_t stalls;
-    struct shards *pool;
+    struct shard_pool *pool;
     bool borrowed;
 };
 
-struct shards {
+struct shard_pool {
     GMutex lock;
     GPtrArray *all;
     _Atomic uint32_t tree_nodes;
 };
 
-struct shards *shards_new(void);
-void shards_free(struct shards *shards);
+struct shard_pool *shard_pool_new(void);
+void shard_pool_free(struct shard_pool *shards);
 
 /* Gives `preferred`, which may be NULL, if that is free: its caches are warm. */
-struct shard *shards_borrow(struct shards *shards, struct shard *preferred);
-void shards_return(struct shard *shard);
+struct profile_shard *shard_pool_borrow(struct shard_pool *shards, struct profile_shard *preferred);
+void shard_pool_return(struct profile_shard *shard);
 
-/* Addresses are now those of this era. */
-void shard_set_era(struct shard *shard, uint64_t era_id);
+/* Addresses are now those of this map generation. */
+void shard_set_map_generation(struct profile_shard *shard, uint64_t generation_id);
 
-static inline struct path_entry *shard_path_entry(struct shard *shard, const struct node *parent,
-                                                  uint64_t key)
+static inline struct path_entry *shard_path_entry(struct profile_shard *shard,
+                                                  const struct node *parent, uint64_t key)
 {
     uint64_t hash = (key ^ (uint64_t)parent << 16) * UINT64_C(0x9e3779b97f4a7c15);
     return &shard->paths[hash >> (64 - PATH_CACHE_BITS)];
 }
 
-static inline struct address_entry *shard_address_entry(struct shard *shard, uint64_t key)
+static inline struct address_entry *shard_address_entry(struct profile_shard *shard, uint64_t key)
 {
     return &shard->addresses[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ADDRESS_CACHE_BITS)];
 }
 
-struct tally *shard_tally(struct shard *shard, struct function *function);
-struct node *shard_node(struct shard *shard, struct node *parent, struct tally *tally);
+struct function_stats *shard_function_stats(struct profile_shard *shard, struct function *function);
+struct node *shard_node(struct profile_shard *shard, struct node *parent,
+                        struct function_stats *stats);
 
 /* Counts the duration of the innermost call of `track`, which may set a record. */
-void tally_add_duration(struct tally *tally, uint64_t duration, struct track *track);
+void function_stats_add_duration(struct function_stats *stats, uint64_t duration,
+                                 struct track *track);
 
 #endif

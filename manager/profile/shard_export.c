@@ -11,40 +11,41 @@ static uint64_t self_time(const struct node *node)
 }
 
 /* Returns the profile's row for each function id. */
-static uint32_t *export_functions(const struct shard *shard, struct profile_builder *builder)
+static uint32_t *export_functions(const struct profile_shard *shard,
+                                  struct profile_builder *builder)
 {
-    const guint count = shard->tallies->len;
+    const guint count = shard->stats_by_function->len;
     g_autofree struct profile_function *sums = g_new0(struct profile_function, count);
     uint32_t *rows = g_new(uint32_t, count);
 
     for (guint i = 0; i < shard->nodes->len; i++) {
         const struct node *node = shard->nodes->pdata[i];
-        struct profile_function *sum = &sums[node->tally->function->id];
+        struct profile_function *sum = &sums[node->stats->function->id];
         sum->calls += node->calls;
         sum->self_ns += self_time(node);
         sum->stall_self_ns += node->stall_ns;
     }
     for (guint id = 0; id < count; id++) {
-        const struct tally *tally = shard->tallies->pdata[id];
+        const struct function_stats *stats = shard->stats_by_function->pdata[id];
         struct profile_function *sum = &sums[id];
-        if (!tally)
+        if (!stats)
             continue;
-        sum->symbol = tally->function->symbol;
-        sum->total_ns = tally->total_ns;
-        sum->min_ns = sum->calls ? tally->min_ns : 0;
-        sum->max_ns = tally->slowest[0].duration;
-        sum->durations = tally->durations;
-        sum->outermost_calls = tally->outermost_calls;
-        sum->nested_calls = tally->nested_calls;
-        sum->stall_total_ns = tally->stall_total_ns;
+        sum->symbol = stats->function->symbol;
+        sum->total_ns = stats->total_ns;
+        sum->min_ns = sum->calls ? stats->min_ns : 0;
+        sum->max_ns = stats->slowest[0].duration;
+        sum->durations = stats->durations;
+        sum->outermost_calls = stats->outermost_calls;
+        sum->nested_calls = stats->nested_calls;
+        sum->stall_total_ns = stats->stall_total_ns;
         rows[id] = profile_builder_add(builder, SCHEMA_FUNCTIONS, sum);
     }
     return rows;
 }
 
-static uint32_t row_of(const struct tally *tally, const uint32_t *function_rows)
+static uint32_t row_of(const struct function_stats *stats, const uint32_t *function_rows)
 {
-    return tally->function ? function_rows[tally->function->id] : PROFILE_NONE;
+    return stats->function ? function_rows[stats->function->id] : PROFILE_NONE;
 }
 
 /* Rows are shared by shards, and by functions that the profile does not tell apart. */
@@ -79,14 +80,14 @@ static void export_node(const struct tree_export *export, struct node *node, uin
     row->stall_self_ns += node->stall_ns;
 }
 
-static void export_tree(const struct tree_export *export, struct shard *shard,
+static void export_tree(const struct tree_export *export, struct profile_shard *shard,
                         const uint32_t *function_rows)
 {
     shard->root.row = PROFILE_NONE;
     for (guint i = 0; i < shard->nodes->len; i++) {
         struct node *node = shard->nodes->pdata[i];
-        const uint32_t function = row_of(node->tally, function_rows);
-        export_edge(export, node, row_of(node->parent->tally, function_rows), function);
+        const uint32_t function = row_of(node->stats, function_rows);
+        export_edge(export, node, row_of(node->parent->stats, function_rows), function);
         if (!node->is_folded)
             export_node(export, node, function);
     }
@@ -119,14 +120,14 @@ static void mark_folded_time(struct profile *profile, uint64_t outermost_ns)
     add_folded_node(profile, PROFILE_NONE, outermost_ns - in_tree[count]);
 }
 
-void shards_export(struct shards *shards, struct profile *profile)
+void shard_pool_export(struct shard_pool *shards, struct profile *profile)
 {
     struct profile_builder *builder = profile_builder_new(profile);
     g_autoptr(GHashTable) edges = pair_index_new(), nodes = pair_index_new();
     uint64_t outermost_ns = 0;
 
     for (guint i = 0; i < shards->all->len; i++) {
-        struct shard *shard = shards->all->pdata[i];
+        struct profile_shard *shard = shards->all->pdata[i];
         g_autofree uint32_t *function_rows = export_functions(shard, builder);
         export_tree(&(struct tree_export){profile, edges, nodes}, shard, function_rows);
         outermost_ns += shard->root.children_ns;

@@ -5,6 +5,6 @@
 #include "manager/profile/profile_shard.h"
 
 /* Adds the shards up into the profile's functions, edges and nodes. No call may be open. */
-void shards_export(struct shards *shards, struct profile *profile);
+void shard_pool_export(struct shard_pool *shards, struct profile *profile);
 
 #endif

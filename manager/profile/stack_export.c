@@ -7,7 +7,7 @@
 enum { MAX_UNSEEN_INLINING = 16 };
 
 struct stack_export {
-    struct code *code;
+    struct symbol_registry *symbols;
     struct profile_builder *builder;
     GHashTable *rows; /* by stack */
 };
@@ -18,9 +18,9 @@ struct place {
     unsigned count;
 };
 
-static struct place place_of(struct code *code, const struct stack *stack)
+static struct place place_of(struct symbol_registry *symbols, const struct stack *stack)
 {
-    LOCKED(&code->lock);
+    LOCKED(&symbols->lock);
     struct place place;
 
     place.symbols = symbol_file_frames(stack->module->file, stack->address, &place.count);
@@ -35,21 +35,22 @@ static char *describe(const char *name, const char *file, unsigned line)
     return g_strdup_printf("%s (%s:%u)", name, slash ? slash + 1 : file, line);
 }
 
-char *stack_describe(struct code *code, const struct stack *stack)
+char *stack_describe(struct symbol_registry *symbols, const struct stack *stack)
 {
     if (!stack || stack->function) {
-        const struct profile_symbol *symbol = &(stack ? stack->function : code->unknown)->symbol;
+        const struct profile_symbol *symbol = &(stack ? stack->function : symbols->unknown)->symbol;
         return describe(symbol->name, symbol->file, symbol->line);
     }
-    const struct symbol *symbol = place_of(code, stack).symbols;
+    const struct symbol *symbol = place_of(symbols, stack).symbols;
     return describe(symbol->name, symbol->file, symbol->line);
 }
 
-struct stack_export *stack_export_new(struct code *code, struct profile_builder *builder)
+struct stack_export *stack_export_new(struct symbol_registry *symbols,
+                                      struct profile_builder *builder)
 {
     struct stack_export *export = g_new(struct stack_export, 1);
 
-    *export = (struct stack_export){code, builder, g_hash_table_new(NULL, NULL)};
+    *export = (struct stack_export){symbols, builder, g_hash_table_new(NULL, NULL)};
     return export;
 }
 
@@ -92,7 +93,7 @@ static bool is_main(const struct stack *stack, struct place place)
 
 static uint32_t export_return_address(struct stack_export *export, const struct stack *stack)
 {
-    const struct place place = place_of(export->code, stack);
+    const struct place place = place_of(export->symbols, stack);
 
     if (adds_nothing(stack->caller, place))
         return stack_export_row(export, stack->caller);

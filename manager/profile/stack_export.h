@@ -6,10 +6,11 @@
 #include "manager/profile/stack_table.h"
 
 /* Its innermost function, with the line that it had reached: "parse (config.c:41)". */
-char *stack_describe(struct code *code, const struct stack *stack);
+char *stack_describe(struct symbol_registry *symbols, const struct stack *stack);
 
 /* Puts stacks into a profile's table of frames, with their inlined calls. */
-struct stack_export *stack_export_new(struct code *code, struct profile_builder *builder);
+struct stack_export *stack_export_new(struct symbol_registry *symbols,
+                                      struct profile_builder *builder);
 void stack_export_free(struct stack_export *export);
 
 /* The stack's innermost frame in the profile, or PROFILE_NONE. */

@@ -9,7 +9,7 @@
 
 enum { CACHE_BITS = 14, MAX_OPEN_CALLS = 1000 };
 
-struct stacks {
+struct stack_table {
     GMutex lock;
     GHashTable *frames;
     uint64_t seed; /* keeps the caches of two sessions in one process apart */
@@ -49,17 +49,17 @@ static gboolean frame_equal(const void *left, const void *right)
     return memcmp(left, right, offsetof(struct stack, id)) == 0;
 }
 
-struct stacks *stacks_new(void)
+struct stack_table *stack_table_new(void)
 {
     static _Atomic uint64_t sessions;
-    struct stacks *stacks = g_new0(struct stacks, 1);
+    struct stack_table *stacks = g_new0(struct stack_table, 1);
 
     stacks->frames = g_hash_table_new_full(frame_hash, frame_equal, g_free, NULL);
     stacks->seed = mix(0, ++sessions);
     return stacks;
 }
 
-void stacks_free(struct stacks *stacks)
+void stack_table_free(struct stack_table *stacks)
 {
     g_hash_table_unref(stacks->frames);
     g_free(stacks);
@@ -73,7 +73,7 @@ bool stack_is_in(const struct stack *frame, const char *file_prefix)
     return g_str_has_prefix(slash ? slash + 1 : frame->module->path, file_prefix);
 }
 
-static const struct stack *find_or_add(struct stacks *stacks, struct stack model, guint room)
+static const struct stack *find_or_add(struct stack_table *stacks, struct stack model, guint room)
 {
     struct stack *frame = g_hash_table_lookup(stacks->frames, &model);
 
@@ -85,14 +85,15 @@ static const struct stack *find_or_add(struct stacks *stacks, struct stack model
 
 static const struct stack *intern(struct recording *recording, struct stack model)
 {
-    struct stacks *stacks = recording->stacks;
+    struct stack_table *stacks = recording->stacks;
     LOCKED(&stacks->lock);
     const struct stack *frame = find_or_add(stacks, model, MAX_STACK_FRAMES);
 
     if (frame)
         return frame;
-    notes_add(recording->notes,
-              "stacks have more than a million frames in all; later ones lack their callers", 0);
+    diagnostics_add(recording->diagnostics,
+                    "stacks have more than a million frames in all; later ones lack their callers",
+                    0);
     model.caller = find_or_add(stacks, (struct stack){.function = &MISSING_FRAMES}, G_MAXUINT);
     frame = find_or_add(stacks, model, MAX_STACK_FRAMES + MAX_SHORT_STACKS);
     return frame ? frame : model.caller;
@@ -128,7 +129,7 @@ static const struct stack *stack_of_path(struct recording *recording, struct nod
 {
     if (!node->stack && node->parent)
         node->stack =
-            add_call(recording, stack_of_path(recording, node->parent), node->tally->function);
+            add_call(recording, stack_of_path(recording, node->parent), node->stats->function);
     return node->stack;
 }
 
@@ -148,12 +149,12 @@ static const struct stack *stack_of_frames(struct recording *recording, struct t
     for (size_t next = known + 1; next <= depth; next++) {
         const struct frame *frame = &track->frames[next];
         open[next] = (struct open_stack){
-            frame->start, add_call(recording, open[next - 1].stack, frame->node->tally->function)};
+            frame->start, add_call(recording, open[next - 1].stack, frame->node->stats->function)};
     }
     if (depth == track_depth(track))
         return open[depth].stack;
     return add_call(recording, add_call(recording, open[depth].stack, &MISSING_FRAMES),
-                    track->top->node->tally->function);
+                    track->top->node->stats->function);
 }
 
 static const struct stack *open_calls(struct recording *recording, struct track *track)
@@ -177,14 +178,14 @@ static const struct stack *add_return_addresses(struct decoder *decoder, const s
             stack = intern(recording,
                            (struct stack){stack, NULL, mapping.module, address - mapping.bias});
         else
-            stack = add_call(recording, stack, recording->code->unknown);
+            stack = add_call(recording, stack, recording->symbols->unknown);
     }
     return stack;
 }
 
 const struct stack *stack_of_event(struct decoder *decoder, const void *backtrace, size_t size)
 {
-    const struct shard *shard = decoder->stack.shard;
+    const struct profile_shard *shard = decoder->stack.shard;
     const uint64_t *addresses = backtrace;
     const size_t count = size / sizeof *addresses;
     const struct stack *calls = NULL;
@@ -195,8 +196,8 @@ const struct stack *stack_of_event(struct decoder *decoder, const void *backtrac
         return calls;
 
     /* A sum, so that no multiplication waits for another. */
-    uint64_t salt = mix(decoder->recording->stacks->seed + shard->era_generation,
-                        shard->era_tag ^ (uint64_t)calls);
+    uint64_t salt = mix(decoder->recording->stacks->seed + shard->map_tag_base,
+                        shard->map_tag ^ (uint64_t)calls);
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++, salt += UINT64_C(0xbf58476d1ce4e5b9)) {
         const unsigned __int128 product =

@@ -19,8 +19,8 @@ struct stack {
     uint32_t id; /* counting from 0 */
 };
 
-struct stacks *stacks_new(void);
-void stacks_free(struct stacks *stacks);
+struct stack_table *stack_table_new(void);
+void stack_table_free(struct stack_table *stacks);
 
 /* Whether its innermost frame is a return address in a file whose name begins so. */
 bool stack_is_in(const struct stack *frame, const char *file_prefix);

@@ -108,12 +108,12 @@ void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *
     g_array_index(waits->stuck, struct stuck_wait, waits->stuck_count++ % MAX_STUCK) = entry;
 }
 
-void wait_profile_export(struct wait_profile *waits, struct code *code, uint32_t latest_interval,
-                         struct profile *profile)
+void wait_profile_export(struct wait_profile *waits, struct symbol_registry *symbols,
+                         uint32_t latest_interval, struct profile *profile)
 {
     LOCKED(&waits->lock);
     struct profile_builder *builder = profile_builder_new(profile);
-    struct stack_export *stacks = stack_export_new(code, builder);
+    struct stack_export *stacks = stack_export_new(symbols, builder);
     GHashTableIter sites;
     void *value;
 

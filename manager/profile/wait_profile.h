@@ -25,7 +25,7 @@ void wait_profile_add(struct wait_profile *waits, const struct wait_site *site, 
 void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *site,
                             uint32_t interval, const struct profile_stuck *stuck);
 
-void wait_profile_export(struct wait_profile *waits, struct code *code, uint32_t latest_interval,
-                         struct profile *profile);
+void wait_profile_export(struct wait_profile *waits, struct symbol_registry *symbols,
+                         uint32_t latest_interval, struct profile *profile);
 
 #endif

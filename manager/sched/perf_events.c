@@ -18,7 +18,7 @@ struct ring {
     size_t mapped_bytes;
 };
 
-struct perf_rings {
+struct perf_events {
     GArray *rings;
     GArray *attached; /* of struct pollfd */
     rlim_t most_attached;
@@ -68,33 +68,33 @@ static int add_ring(GArray *rings, int cpu)
     return ENOMEM;
 }
 
-struct perf_rings *perf_rings_open(void)
+struct perf_events *perf_events_open(void)
 {
-    struct perf_rings *rings = g_new(struct perf_rings, 1);
+    struct perf_events *rings = g_new(struct perf_events, 1);
     struct rlimit descriptors = {0};
     int error = 0;
 
     getrlimit(RLIMIT_NOFILE, &descriptors);
-    *rings = (struct perf_rings){g_array_new(false, false, sizeof(struct ring)),
-                                 g_array_new(false, false, sizeof(struct pollfd)),
-                                 descriptors.rlim_cur / 2};
+    *rings = (struct perf_events){g_array_new(false, false, sizeof(struct ring)),
+                                  g_array_new(false, false, sizeof(struct pollfd)),
+                                  descriptors.rlim_cur / 2};
     for (int cpu = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < cpus && !error; cpu++)
         error = add_ring(rings->rings, cpu);
     if (!error)
         return rings;
-    perf_rings_close(rings);
+    perf_events_close(rings);
     errno = error;
     return NULL;
 }
 
-static struct ring *ring_at(const struct perf_rings *rings, guint index)
+static struct ring *ring_at(const struct perf_events *rings, guint index)
 {
     return &g_array_index(rings->rings, struct ring, index);
 }
 
-void perf_rings_close(struct perf_rings *rings)
+void perf_events_close(struct perf_events *rings)
 {
-    perf_rings_detach(rings, true);
+    perf_events_detach(rings, true);
     for (guint i = 0; i < rings->rings->len; i++) {
         munmap(ring_at(rings, i)->header, ring_at(rings, i)->mapped_bytes);
         close(ring_at(rings, i)->fd);
@@ -104,7 +104,7 @@ void perf_rings_close(struct perf_rings *rings)
     g_free(rings);
 }
 
-int perf_rings_attach(struct perf_rings *rings, pid_t tid)
+int perf_events_attach(struct perf_events *rings, pid_t tid)
 {
     if (rings->attached->len + rings->rings->len > rings->most_attached)
         return EMFILE;
@@ -118,7 +118,7 @@ int perf_rings_attach(struct perf_rings *rings, pid_t tid)
     return 0;
 }
 
-void perf_rings_detach(struct perf_rings *rings, bool all)
+void perf_events_detach(struct perf_events *rings, bool all)
 {
     struct pollfd *events = (struct pollfd *)(void *)rings->attached->data;
 
@@ -132,7 +132,7 @@ void perf_rings_detach(struct perf_rings *rings, bool all)
     }
 }
 
-void perf_rings_wait(struct perf_rings *rings, int fd)
+void perf_events_wait(struct perf_events *rings, int fd)
 {
     const guint count = rings->rings->len;
     g_autofree struct pollfd *fds = g_new(struct pollfd, count + 1);
@@ -196,7 +196,7 @@ static void deliver(const struct perf_record *record, int cpu, const struct perf
                                         cpu, kind_of_switch(&record->header)));
 }
 
-uint64_t perf_rings_read(struct perf_rings *rings, const struct perf_reader *reader)
+uint64_t perf_events_read(struct perf_events *rings, const struct perf_reader *reader)
 {
     uint64_t lost = 0;
 

@@ -9,7 +9,7 @@
 
 #include "manager/sched/switch_log.h"
 
-struct perf_rings;
+struct perf_events;
 
 struct perf_reader {
     void (*on_switch)(void *context, struct thread_switch entry);
@@ -18,20 +18,20 @@ struct perf_reader {
 };
 
 /* Takes tens of milliseconds if nobody on the machine is using perf. NULL with errno set. */
-struct perf_rings *perf_rings_open(void);
-void perf_rings_close(struct perf_rings *rings);
+struct perf_events *perf_events_open(void);
+void perf_events_close(struct perf_events *rings);
 
 /* Returns the number of records that the kernel had no room for. One thread at a time may read,
  * while another does any of the following. */
-uint64_t perf_rings_read(struct perf_rings *rings, const struct perf_reader *reader);
+uint64_t perf_events_read(struct perf_events *rings, const struct perf_reader *reader);
 
 /* Returns 0 or an errno. */
-int perf_rings_attach(struct perf_rings *rings, pid_t tid);
+int perf_events_attach(struct perf_events *rings, pid_t tid);
 
 /* Detaches from all threads, or only from those that have ended along with all their heirs. */
-void perf_rings_detach(struct perf_rings *rings, bool all);
+void perf_events_detach(struct perf_events *rings, bool all);
 
 /* Until a ring wants reading, `fd` is readable, or a second has passed. */
-void perf_rings_wait(struct perf_rings *rings, int fd);
+void perf_events_wait(struct perf_events *rings, int fd);
 
 #endif

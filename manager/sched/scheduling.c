@@ -21,13 +21,13 @@ enum {
 };
 
 struct scheduling {
-    struct notes *notes;
+    struct diagnostics *diagnostics;
     GThread *thread; /* NULL until there is someone to follow */
     int doorbell;
     atomic_bool is_opening, is_over;
 
     GMutex lock;
-    struct perf_rings *rings; /* NULL until they are open */
+    struct perf_events *rings; /* NULL until they are open */
     struct switch_log log;
     GQueue newcomers;  /* pids */
     GArray *exits;     /* the thread ids that ended in the records being read */
@@ -35,11 +35,11 @@ struct scheduling {
     bool wants_stop;
 };
 
-struct scheduling *scheduling_new(const struct settings *settings, struct notes *notes)
+struct scheduling *scheduling_new(const struct settings *settings, struct diagnostics *diagnostics)
 {
     struct scheduling *scheduling = g_new0(struct scheduling, 1);
 
-    scheduling->notes = notes;
+    scheduling->diagnostics = diagnostics;
     scheduling->exits = g_array_new(false, false, sizeof(pid_t));
     switch_log_init(&scheduling->log,
                     MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MAX_SWITCHES),
@@ -55,7 +55,7 @@ void scheduling_free(struct scheduling *scheduling)
         g_thread_join(scheduling->thread);
         close(scheduling->doorbell);
     }
-    g_clear_pointer(&scheduling->rings, perf_rings_close);
+    g_clear_pointer(&scheduling->rings, perf_events_close);
     switch_log_clear(&scheduling->log);
     g_queue_clear(&scheduling->newcomers);
     g_array_unref(scheduling->exits);
@@ -94,14 +94,15 @@ static void read_rings(struct scheduling *scheduling)
     if (!scheduling->rings || scheduling->is_over)
         return;
     const uint64_t lost =
-        perf_rings_read(scheduling->rings, &(struct perf_reader){on_switch, on_birth, scheduling});
+        perf_events_read(scheduling->rings, &(struct perf_reader){on_switch, on_birth, scheduling});
 
     for (guint i = 0; i < scheduling->exits->len; i++)
         set_followed(scheduling, g_array_index(scheduling->exits, pid_t, i), false);
     g_array_set_size(scheduling->exits, 0);
     if (lost > 0 &&
         (scheduling->log.keeps_latest || scheduling->log.offered < scheduling->log.room))
-        notes_add(scheduling->notes, "context switches were lost: the manager fell behind", lost);
+        diagnostics_add(scheduling->diagnostics,
+                        "context switches were lost: the manager fell behind", lost);
 }
 
 static void explain_refusal(struct scheduling *scheduling, const char *whose, int error)
@@ -114,7 +115,7 @@ static void explain_refusal(struct scheduling *scheduling, const char *whose, in
             ? " (it needs kernel.perf_event_paranoid at 2 or less, and a container that allows it)"
             : "");
 
-    notes_add(scheduling->notes, text, 0);
+    diagnostics_add(scheduling->diagnostics, text, 0);
 }
 
 /* The CPU that the thread is running on or waiting for; -1 if it is asleep. */
@@ -145,7 +146,7 @@ static bool claim_thread(struct scheduling *scheduling, pid_t tid)
 static void attach_thread(struct scheduling *scheduling, struct fxt_thread thread)
 {
     const uint64_t time = clock_ns(CLOCK_MONOTONIC);
-    const int error = perf_rings_attach(scheduling->rings, (pid_t)thread.tid);
+    const int error = perf_events_attach(scheduling->rings, (pid_t)thread.tid);
     const int cpu = error ? -1 : cpu_if_ready(thread);
 
     if (error && error != ESRCH)
@@ -179,7 +180,7 @@ static void detach_if_asked(struct scheduling *scheduling)
     if (!scheduling->wants_stop)
         return;
     scheduling->wants_stop = false;
-    perf_rings_detach(scheduling->rings, true);
+    perf_events_detach(scheduling->rings, true);
     read_rings(scheduling);
     memset(scheduling->followed, 0, (1 << TID_BITS) / 8);
     if (!scheduling->is_over)
@@ -208,7 +209,7 @@ static bool open_rings(struct scheduling *scheduling)
 
     /* In this order, so that whoever ends the recording either prevents the call or sees it. */
     scheduling->is_opening = true;
-    struct perf_rings *rings = scheduling->is_over ? NULL : perf_rings_open();
+    struct perf_events *rings = scheduling->is_over ? NULL : perf_events_open();
     const int error = errno;
     scheduling->is_opening = false;
     if (!rings && !scheduling->is_over)
@@ -233,8 +234,8 @@ static void *follow(void *argument)
             continue;
         if (pid)
             continue;
-        perf_rings_detach(scheduling->rings, false);
-        perf_rings_wait(scheduling->rings, scheduling->doorbell);
+        perf_events_detach(scheduling->rings, false);
+        perf_events_wait(scheduling->rings, scheduling->doorbell);
         eventfd_read(scheduling->doorbell, &doorbell_count);
     }
     return NULL;
@@ -301,7 +302,7 @@ uint64_t scheduling_finish(struct scheduling *scheduling)
 
     read_rings(scheduling);
     if (!atomic_exchange(&scheduling->is_over, true))
-        switch_log_settle(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->notes);
+        switch_log_settle(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);
     return scheduling->log.switches->len;
 }
 

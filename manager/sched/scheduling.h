@@ -11,7 +11,7 @@
 
 struct scheduling;
 
-struct scheduling *scheduling_new(const struct settings *settings, struct notes *notes);
+struct scheduling *scheduling_new(const struct settings *settings, struct diagnostics *diagnostics);
 void scheduling_free(struct scheduling *scheduling);
 
 /* Follows the threads of the process, and whatever they start, from a moment later. */

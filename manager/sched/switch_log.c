@@ -122,7 +122,7 @@ static void replay_entry(struct replay *replay, struct thread_switch *entry)
         end_all_runs(replay, entry->time);
 }
 
-static void report_left_out(const struct switch_log *log, struct notes *notes)
+static void report_left_out(const struct switch_log *log, struct diagnostics *diagnostics)
 {
     const GArray *all = log->switches;
     const uint64_t span = switch_at(all, all->len - 1)->time - switch_at(all, 0)->time;
@@ -130,10 +130,10 @@ static void report_left_out(const struct switch_log *log, struct notes *notes)
         "the timeline has room for %u of the %" PRIu64 " context switches: those of the %s %.3g s",
         all->len, log->offered, log->keeps_latest ? "last" : "first", (double)span / 1e9);
 
-    notes_add(notes, text, 0);
+    diagnostics_add(diagnostics, text, 0);
 }
 
-void switch_log_settle(struct switch_log *log, uint64_t now, struct notes *notes)
+void switch_log_settle(struct switch_log *log, uint64_t now, struct diagnostics *diagnostics)
 {
     GArray *all = log->switches;
 
@@ -142,7 +142,7 @@ void switch_log_settle(struct switch_log *log, uint64_t now, struct notes *notes
     g_array_sort(all, by_time);
     resolve_found_threads(all);
     if (log->offered > log->room) {
-        report_left_out(log, notes);
+        report_left_out(log, diagnostics);
         now = log->keeps_latest ? now : 0;
     }
 

@@ -12,8 +12,9 @@ void serve_label(struct session *session, struct provider *provider, struct requ
     asked->category[MAX_CATEGORY_BYTES] = asked->name[MAX_NAME_BYTES] = '\0';
     const struct label *label = labels_add(recording->labels, asked->category, asked->name);
     if (!label) {
-        notes_add(recording->notes,
-                  "some annotations are missing: there are more than 131070 literal names", 0);
+        diagnostics_add(recording->diagnostics,
+                        "some annotations are missing: there are more than 131070 literal names",
+                        0);
         request_refuse(request);
         return;
     }
@@ -21,7 +22,7 @@ void serve_label(struct session *session, struct provider *provider, struct requ
     const struct label_answer answer = {
         label->id,
         *asked->name ? rules_trigger_for(recording->rules, asked->name) : 0,
-        switchboard_allows(session->providers, provider, asked->category),
+        provider_control_allows(session->providers, provider, asked->category),
     };
     request_answer(request, &answer, sizeof answer);
 }

@@ -53,7 +53,7 @@ static gboolean give_up_waiting(void *controller)
 void controller_update(struct session *session)
 {
     if (session->controller.state == SESSION_STARTING &&
-        switchboard_count_expected(session->providers) == 0)
+        provider_control_count_expected(session->providers) == 0)
         controller_enter(&session->controller, SESSION_STARTED);
 }
 
@@ -70,10 +70,10 @@ enum start_error controller_start(struct session *session, enum buffer_dispositi
     if (ERRORS[controller->state] != START_OK)
         return ERRORS[controller->state];
     if (disposition != DISPOSITION_RETAIN)
-        switchboard_clear(session->providers);
+        provider_control_clear(session->providers);
     if (disposition == DISPOSITION_CLEAR)
         g_queue_clear_full(&session->providers->past_statistics, g_free);
-    switchboard_start(session->providers, more_categories);
+    provider_control_start(session->providers, more_categories);
     session->is_written = false;
     controller_enter(controller, SESSION_STARTING);
     controller->start_timer =
@@ -96,7 +96,7 @@ static void on_results(void *context, bool written, const char *lines)
         destination_retract(session->destination);
     } else {
         /* Nothing was recorded meanwhile, so this is just what the output now has. */
-        switchboard_clear(session->providers);
+        provider_control_clear(session->providers);
         session->is_written = true;
     }
     if (controller->state == SESSION_STOPPING)
@@ -110,7 +110,7 @@ enum stop_error controller_stop(struct session *session, bool write_results)
 
     if (!is_recording(controller))
         return controller->state == SESSION_READY ? STOP_NOT_INITIALIZED : STOP_NOT_STARTED;
-    switchboard_stop(session->providers);
+    provider_control_stop(session->providers);
     g_clear_pointer(&controller->results, g_free);
     controller->results_failed = false;
     controller_enter(controller, SESSION_STOPPING);
@@ -131,7 +131,7 @@ enum stop_error controller_stop(struct session *session, bool write_results)
 void controller_terminate(struct session *session)
 {
     if (is_recording(&session->controller))
-        switchboard_stop(session->providers);
+        provider_control_stop(session->providers);
     session->is_ending = true;
     controller_enter(&session->controller, SESSION_TERMINATING);
 }
@@ -169,7 +169,7 @@ static void on_numbered_snapshot(void *context, bool written, const char *lines)
 
     session->snapshots--;
     if (!written)
-        notes_add(session->recording->notes, "snapshots could not be written", 1);
+        diagnostics_add(session->recording->diagnostics, "snapshots could not be written", 1);
     first_stderr_print(session->first_stderr, lines);
     session_update(session);
 }
@@ -197,7 +197,7 @@ bool controller_snapshot(struct session *session, const char *reason)
     if (objection) {
         rings_thaw(arena_control(session->arena));
         controller->snapshots_declined++;
-        notes_add(session->recording->notes, objection, 1);
+        diagnostics_add(session->recording->diagnostics, objection, 1);
         return false;
     }
     g_autofree char *path = numbered_path(session, ++controller->numbered_snapshots);

@@ -9,10 +9,10 @@
 _Static_assert(sizeof(struct hook_sites_answer) <= MAILBOX_BODY_BYTES, "it must fit a mailbox");
 
 /* NULL if the module's file is out of reach. */
-static struct hook_finder *finder_for(struct code *code, struct module *module)
+static struct hook_finder *finder_for(struct symbol_registry *symbols, struct module *module)
 {
     if (!module->hook_finder) {
-        LOCKED(&code->lock);
+        LOCKED(&symbols->lock);
         struct machine_code *machine_code = machine_code_open(module->file);
         module->hook_finder = machine_code ? hook_finder_new(machine_code) : NULL;
     }
@@ -27,7 +27,7 @@ static void list_sites(struct provider *provider, const struct hook_sites_reques
     size_t count;
 
     if (!address_space_find(provider->space, wanted->address, UINT64_MAX, &mapping) ||
-        !(finder = finder_for(provider->recording->code, mapping.module)))
+        !(finder = finder_for(provider->recording->symbols, mapping.module)))
         return;
     const struct hook_site *sites =
         hook_finder_near(finder, wanted->address - mapping.bias, &count);
@@ -44,8 +44,8 @@ void serve_hook_sites(struct session *session, struct provider *provider, struct
     struct hook_sites_answer answer = {0};
 
     if (wanted->first == 0 && !patch_is_permitted(provider->pid, (pid_t)wanted->tid)) {
-        notes_add(session->recording->notes,
-                  "hooks were not patched out: a seccomp filter might have forbidden it", 0);
+        diagnostics_add(session->recording->diagnostics,
+                        "hooks were not patched out: a seccomp filter might have forbidden it", 0);
         request_refuse(request);
         return;
     }

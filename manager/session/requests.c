@@ -24,17 +24,18 @@ static void serve_start(struct session *session, struct provider *provider, stru
     const uint32_t id = request->provider;
 
     if (start->started.request != FIFO_STARTED || start->started.data32 != FIFO_PROTOCOL_VERSION) {
-        notes_add(session->recording->notes,
-                  "processes were not traced: their FIFO protocol is of an unknown version", 1);
-        providers_end(session->providers, provider, STATUS_UNKNOWN);
+        diagnostics_add(session->recording->diagnostics,
+                        "processes were not traced: their FIFO protocol is of an unknown version",
+                        1);
+        provider_table_end(session->providers, provider, STATUS_UNKNOWN);
         request_refuse(request);
         return;
     }
     process_watch_catch_up(session->providers->watch);
-    if (!providers_find(session->providers, id)) {
+    if (!provider_table_find(session->providers, id)) {
         request_refuse(request);
-    } else if (!lineage_identify(session->providers, provider, start)) {
-        providers_remove(session->providers, provider, STATUS_UNKNOWN);
+    } else if (!process_tree_identify(session->providers, provider, start)) {
+        provider_table_remove(session->providers, provider, STATUS_UNKNOWN);
         request_refuse(request);
     } else {
         if (provider->state == PROVIDER_EXPECTED)
@@ -52,7 +53,7 @@ static void serve_buffer(struct session *session, struct provider *provider,
 {
     struct buffer_grant grant;
 
-    if (providers_grant_buffer(session->providers, provider, &grant))
+    if (provider_table_grant_buffer(session->providers, provider, &grant))
         request_answer(request, &grant, sizeof grant);
     else
         request_refuse(request);
@@ -62,7 +63,7 @@ static void serve_fork(struct session *session, struct provider *parent, struct 
 {
     struct provider_grant grant;
 
-    if (lineage_expect_child(session->providers, parent, (const void *)request->body, &grant))
+    if (process_tree_expect_child(session->providers, parent, (const void *)request->body, &grant))
         request_answer(request, &grant, sizeof grant);
     else
         request_refuse(request);
@@ -71,7 +72,7 @@ static void serve_fork(struct session *session, struct provider *parent, struct 
 static void serve_forked(struct session *session, struct provider *parent, struct request *request)
 {
     (void)parent;
-    lineage_confirm_child(session->providers, (const void *)request->body);
+    process_tree_confirm_child(session->providers, (const void *)request->body);
     acknowledge(request);
 }
 
@@ -80,9 +81,9 @@ static void serve_exec(struct session *session, struct provider *provider, struc
     const bool has_failed = request->kind == REQUEST_EXEC_FAILED;
 
     if (!has_failed)
-        unseen_modules_add(provider->space, session->recording->code, provider->pid);
-    lineage_await_exec(session->providers, provider,
-                       has_failed ? NULL : (const void *)request->body);
+        unseen_modules_add(provider->space, session->recording->symbols, provider->pid);
+    process_tree_await_exec(session->providers, provider,
+                            has_failed ? NULL : (const void *)request->body);
     acknowledge(request);
 }
 
@@ -101,7 +102,7 @@ static void serve_module_load(struct session *session, struct provider *provider
     const struct fxt_bytes build_id = {load->build_id,
                                        MIN(load->build_id_size, MAX_BUILD_ID_BYTES)};
     struct module *module =
-        module_of_process(session->recording->code, provider->pid, load->path, build_id);
+        module_of_process(session->recording->symbols, provider->pid, load->path, build_id);
     const struct mapping mapping = {load->start, load->end, load->bias, module};
 
     address_space_load(provider->space, &mapping);
@@ -116,8 +117,8 @@ static void serve_module_unload(struct session *session, struct provider *provid
     address_space_unload(provider->space, *(const uint64_t *)request->body,
                          timebase_ticks_now(session->recording->timebase));
     acknowledge(request);
-    for (guint i = 0; i < provider->streams->len; i++)
-        stream_nudge(provider->streams->pdata[i]);
+    for (guint i = 0; i < provider->readers->len; i++)
+        buffer_reader_request_drain(provider->readers->pdata[i]);
 }
 
 static void serve_thread_name(struct session *session, struct provider *provider,
@@ -138,7 +139,8 @@ static void serve_live_calls(struct session *session, struct provider *provider,
     uint32_t count = 0;
 
     if (address_space_find(provider->space, site, UINT64_MAX, &mapping))
-        count = code_live_calls(session->recording->code, mapping.module, site - mapping.bias);
+        count = symbol_registry_live_calls(session->recording->symbols, mapping.module,
+                                           site - mapping.bias);
     request_answer(request, &count, sizeof count);
 }
 
@@ -147,7 +149,7 @@ static void serve_note(struct session *session, struct provider *provider, struc
     const struct note_request *note = (const void *)request->body;
 
     (void)provider;
-    notes_add(session->recording->notes, note->text, note->lost);
+    diagnostics_add(session->recording->diagnostics, note->text, note->lost);
     acknowledge(request);
 }
 
@@ -180,10 +182,10 @@ static void serve_exit(struct session *session, struct provider *provider, struc
     const struct exit_request exit = *(const struct exit_request *)request->body;
     const bool is_root = provider->pid == session->root.pid && !session->root.has_ended;
 
-    unseen_modules_add(provider->space, session->recording->code, provider->pid);
+    unseen_modules_add(provider->space, session->recording->symbols, provider->pid);
     if (exit.is_confined)
-        notes_add(session->recording->notes,
-                  "processes were traced only until they installed a seccomp filter", 1);
+        diagnostics_add(session->recording->diagnostics,
+                        "processes were traced only until they installed a seccomp filter", 1);
     if (is_root && !session->on_exit_message) {
         struct exiting_root root = {session, request};
         session->on_exit_message = send_root_exit_message;
@@ -192,10 +194,10 @@ static void serve_exit(struct session *session, struct provider *provider, struc
         answer_exit(request, "", false);
     }
     session->root.has_ended |= is_root;
-    providers_end(session->providers, provider, W_EXITCODE(exit.status & 0xff, 0));
+    provider_table_end(session->providers, provider, W_EXITCODE(exit.status & 0xff, 0));
     /* Descendants that are dead or untraced are no reason to call the trace incomplete. */
     if (is_root) {
-        lineage_update(session->providers);
+        process_tree_update(session->providers);
         process_watch_catch_up(session->providers->watch);
     }
 }
@@ -226,7 +228,7 @@ static const struct {
 void serve_request(void *context, struct request *request)
 {
     struct session *session = context;
-    struct provider *provider = providers_find(session->providers, request->provider);
+    struct provider *provider = provider_table_find(session->providers, request->provider);
 
     if (!provider || provider->state == PROVIDER_ENDED || request->kind >= REQUEST_KINDS ||
         request->size < SERVICES[request->kind].least_size) {

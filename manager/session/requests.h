@@ -4,7 +4,7 @@
 
 #include "manager/shm/request_server.h"
 
-/* A handler for the mailroom, whose context is the session. */
+/* A handler for the request server, whose context is the session. */
 void serve_request(void *context, struct request *request);
 
 #endif

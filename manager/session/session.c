@@ -17,7 +17,7 @@ static void greet_with(struct session *session, const char *text, const char *co
 {
     g_autofree char *line = summary_line("%s; %s", text, consequence);
 
-    g_string_append(session->greeting, line);
+    g_string_append(session->startup_messages, line);
 }
 
 static void complain_of_setting(void *session, const char *line)
@@ -61,7 +61,7 @@ static void on_death(void *context, pid_t pid, int status)
     if (pid == session->root.pid && !session->root.has_ended) {
         session->root.has_ended = true;
         if (!session->root.has_joined)
-            lineage_note_absent_root(session->providers, pid, session->root.program);
+            process_tree_report_absent_root(session->providers, pid, session->root.program);
     }
     record_crash(session, pid, status);
     session_update(session);
@@ -87,8 +87,9 @@ static bool open_resources(struct session *session, const char *program, pid_t p
     recording->run.command = session->root.command;
     recording->run.window_only = settings->mode == MODE_CIRCULAR;
     if (is_live)
-        recording->live = live_archive_new(archive_new(session->destination->fd, recording->code));
-    session->providers = providers_new(recording, session->arena, settings, on_death, session);
+        recording->live =
+            live_archive_new(archive_new(session->destination->fd, recording->symbols));
+    session->providers = provider_table_new(recording, session->arena, settings, on_death, session);
     session->providers->specs = session->specs;
     if (settings->mode == MODE_CIRCULAR && settings->mute == MUTE_AUTO)
         session->ring_sampler = ring_sampler_new(session->providers);
@@ -105,7 +106,7 @@ static struct session *make_session(const struct session_link *link)
     session->link = *link;
     session->loop = g_main_loop_new(NULL, false);
     controller_init(&session->controller);
-    session->greeting = g_string_new(NULL);
+    session->startup_messages = g_string_new(NULL);
     settings_init(&session->settings);
     return session;
 }
@@ -155,7 +156,7 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
 void session_free(struct session *session)
 {
     g_clear_pointer(&session->ring_sampler, ring_sampler_free);
-    g_clear_pointer(&session->providers, providers_free);
+    g_clear_pointer(&session->providers, provider_table_free);
     g_clear_pointer(&session->recording, recording_free);
     g_clear_pointer(&session->destination, destination_discard);
     g_clear_pointer(&session->arena, arena_free);
@@ -165,7 +166,7 @@ void session_free(struct session *session)
     g_clear_pointer(&session->specs, g_array_unref);
     g_free(session->root.program);
     g_free(session->root.command);
-    g_string_free(session->greeting, true);
+    g_string_free(session->startup_messages, true);
     g_main_loop_unref(session->loop);
     g_free(session);
 }
@@ -194,10 +195,10 @@ static void on_interim_trace(void *context, bool written, const char *lines)
     session_update(session);
 }
 
-static void drain_stream(void *stream, void *unused)
+static void drain_reader(void *reader, void *unused)
 {
     (void)unused;
-    stream_drain(stream, true);
+    buffer_reader_drain(reader, true);
 }
 
 /* For `./app && fxtprof report`, when the app leaves descendants behind. */
@@ -208,7 +209,7 @@ static void write_interim_trace(struct session *session)
     session->snapshots++;
     if (session->recording->live) {
         g_autofree char *line = summary_line("writing %s", destination->path);
-        providers_each_stream(session->providers, drain_stream, NULL);
+        provider_table_each_reader(session->providers, drain_reader, NULL);
         live_archive_flush(session->recording->live);
         on_interim_trace(session, true, session->settings.quiet ? "" : line);
     } else if (destination->is_file) {
@@ -227,10 +228,10 @@ static void write_final_trace(struct session *session)
     session->has_ended = true;
     controller_enter(&session->controller, SESSION_TERMINATING);
     if (session->providers->unfinished > 0)
-        switchboard_close(session->providers);
+        provider_control_close(session->providers);
     g_clear_pointer(&session->ring_sampler, ring_sampler_free);
     workers_stop(session->providers->workers);
-    providers_end_all(session->providers);
+    provider_table_end_all(session->providers);
     /* Long after the root has gone, only a failure is worth interrupting the user for. */
     bool written = true;
     g_autofree char *lines =

@@ -17,7 +17,7 @@ struct session {
     struct settings settings;
     struct session_link link;
     GMainLoop *loop;
-    GString *greeting; /* lines for the first to connect */
+    GString *startup_messages; /* lines for the first to connect */
     struct controller controller;
 
     /* A named session's. */
@@ -29,7 +29,7 @@ struct session {
     /* NULL while the session is READY, or if it could not start; then the greeting says why. */
     struct arena *arena;
     struct recording *recording;
-    struct providers *providers;
+    struct provider_table *providers;
     struct destination *destination;
     struct ring_sampler *ring_sampler; /* NULL unless it is needed */
 

@@ -20,8 +20,9 @@ static const char *name_of(struct provider *provider, const struct slow_span *sp
     if (!span->function && label)
         return label->name.text;
     if (!address_space_find(provider->space, span->function, ticks, &mapping))
-        return recording->code->unknown->symbol.name;
-    return code_function(recording->code, mapping.module, span->function - mapping.bias)
+        return recording->symbols->unknown->symbol.name;
+    return symbol_registry_function(recording->symbols, mapping.module,
+                                    span->function - mapping.bias)
         ->symbol.name;
 }
 
@@ -44,16 +45,17 @@ void on_slow_span(struct decoder *decoder, const struct event *event)
         {FXT_ARGUMENT_UINT64, fxt_string("took_ns"), .unsigned_value = took},
         {FXT_ARGUMENT_UINT64, fxt_string("limit_ns"), .unsigned_value = limit},
     };
-    struct mark *mark = mark_new(track, &(struct fxt_record){
-                                            .kind = FXT_EVENT,
-                                            .time = event->time,
-                                            .category = fxt_string("fxtprof"),
-                                            .name = fxt_string("trigger"),
-                                            .arguments = arguments,
-                                            .argument_count = G_N_ELEMENTS(arguments),
-                                        });
+    struct timeline_event *mark =
+        timeline_event_new(track, &(struct fxt_record){
+                                      .kind = FXT_EVENT,
+                                      .time = event->time,
+                                      .category = fxt_string("fxtprof"),
+                                      .name = fxt_string("trigger"),
+                                      .arguments = arguments,
+                                      .argument_count = G_N_ELEMENTS(arguments),
+                                  });
     /* The latest stay, so that a snapshot has the one that it was taken for. */
-    recording_keep_mark(recording, QUOTA_TRIGGERS, mark, event->time);
+    recording_keep_event(recording, QUOTA_TRIGGERS, mark, event->time);
 }
 
 static uint64_t ticks_in(struct timebase *timebase, uint64_t ns)
@@ -72,7 +74,8 @@ static char *describe(const char *name, uint64_t ns)
     return g_strdup_printf("%.200s, which took %.1f ms", name, (double)ns / 1e6);
 }
 
-/* Spares the program requests that are sure to be declined. The marks still tell of each span. */
+/* Spares the program requests that are sure to be declined. The timeline events still tell of each
+ * span. */
 static uint64_t quiet_ns(const struct session *session)
 {
     const struct controller *controller = &session->controller;
@@ -102,8 +105,8 @@ void serve_slow_span(struct session *session, struct provider *provider, struct 
     }
     if (session->controller.snapshots_declined >= MAX_DECLINED_ONE_BY_ONE) {
         answer.quiet_until = now + ticks_in(timebase, quiet_ns(session));
-        notes_add(session->recording->notes,
-                  "TRIGGER is met so often that not every snapshot declined is counted", 0);
+        diagnostics_add(session->recording->diagnostics,
+                        "TRIGGER is met so often that not every snapshot declined is counted", 0);
     }
     request_answer(request, &answer, sizeof answer);
 }

@@ -8,24 +8,24 @@
 
 #include "protocol/layout.h"
 
-struct mailroom;
+struct request_server;
 
 /* A private copy, which the provider can no longer change. */
 struct request {
     uint32_t kind, provider;
     size_t size;
     alignas(uint64_t) char body[MAILBOX_BODY_BYTES + 1]; /* followed by zeroes */
-    struct mailroom *mailroom;
+    struct request_server *server;
     unsigned mailbox;
     uint32_t state;
 };
 
 /* The handler owns the request until it answers or refuses it, now or later. `on_beat` is called
  * once a heartbeat. */
-struct mailroom *mailroom_new(struct control *control,
-                              void (*handle)(void *context, struct request *request),
-                              void (*on_beat)(void *context), void *context);
-void mailroom_free(struct mailroom *mailroom);
+struct request_server *request_server_new(struct control *control,
+                                          void (*handle)(void *context, struct request *request),
+                                          void (*on_beat)(void *context), void *context);
+void request_server_free(struct request_server *server);
 
 void request_answer(struct request *request, const void *answer, size_t size);
 void request_refuse(struct request *request);

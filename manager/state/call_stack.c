@@ -20,14 +20,14 @@ static uint64_t shortest_to_keep(const struct call_stack *stack)
 
 void call_stack_attach(struct call_stack *stack, struct track *track)
 {
-    struct shard *shard = stack->shard;
+    struct profile_shard *shard = stack->shard;
 
     track->frames->node = &shard->root;
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++) {
         if (track->shard != shard)
-            frame->node =
-                shard_node(shard, frame[-1].node, shard_tally(shard, frame->node->tally->function));
-        frame->node->tally->open_calls++;
+            frame->node = shard_node(shard, frame[-1].node,
+                                     shard_function_stats(shard, frame->node->stats->function));
+        frame->node->stats->open_calls++;
     }
     track->shard = shard;
     stack->track = track;
@@ -39,39 +39,39 @@ void call_stack_attach(struct call_stack *stack, struct track *track)
 void call_stack_detach(struct call_stack *stack)
 {
     struct track *track = stack->track;
-    struct notes *notes = stack->recording->notes;
+    struct diagnostics *diagnostics = stack->recording->diagnostics;
 
     flush_kept(stack);
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++)
-        frame->node->tally->open_calls--;
+        frame->node->stats->open_calls--;
     track->total_ns += stack->shard->root.children_ns - stack->outermost_before;
     if (stack->too_deep_to_show)
-        notes_add(notes,
-                  "the timeline stops at a depth of 240 calls; the profile counts the deeper ones",
-                  0);
+        diagnostics_add(
+            diagnostics,
+            "the timeline stops at a depth of 240 calls; the profile counts the deeper ones", 0);
     if (stack->too_deep_to_count)
-        notes_add(notes, "calls were not counted: they lay more than 2 million deep",
-                  stack->too_deep_to_count);
+        diagnostics_add(diagnostics, "calls were not counted: they lay more than 2 million deep",
+                        stack->too_deep_to_count);
     stack->too_deep_to_show = stack->too_deep_to_count = 0;
     stack->track = NULL;
 }
 
-static struct tally *tally_at(struct call_stack *stack, uint64_t address)
+static struct function_stats *stats_at(struct call_stack *stack, uint64_t address)
 {
-    const uint64_t key = address | stack->shard->era_tag;
+    const uint64_t key = address | stack->shard->map_tag;
     struct address_entry *entry = shard_address_entry(stack->shard, key);
-    struct code *code = stack->recording->code;
+    struct symbol_registry *symbols = stack->recording->symbols;
     struct mapping mapping;
 
-    if (entry->key == key && entry->tally)
-        return entry->tally;
+    if (entry->key == key && entry->stats)
+        return entry->stats;
     struct function *function =
-        unseen_modules_find(stack->space, code, (pid_t)stack->track->process->pid, address,
+        unseen_modules_find(stack->space, symbols, (pid_t)stack->track->process->pid, address,
                             stack->ticks, &mapping)
-            ? code_function(code, mapping.module, address - mapping.bias)
-            : code->unknown;
-    *entry = (struct address_entry){key, shard_tally(stack->shard, function)};
-    return entry->tally;
+            ? symbol_registry_function(symbols, mapping.module, address - mapping.bias)
+            : symbols->unknown;
+    *entry = (struct address_entry){key, shard_function_stats(stack->shard, function)};
+    return entry->stats;
 }
 
 /* For a call that was not guessed. */
@@ -81,13 +81,13 @@ static inline struct node *find_node(struct call_stack *stack, struct node *pare
 
     if (G_UNLIKELY(path->key != key || path->parent != parent))
         *path = (struct path_entry){
-            key, parent, shard_node(stack->shard, parent, tally_at(stack, key & SLOT_VALUE_MASK))};
+            key, parent, shard_node(stack->shard, parent, stats_at(stack, key & SLOT_VALUE_MASK))};
     path->node->key = key;
     path->node->parent = parent;
     return path->node;
 }
 
-/* Frames above the top are kept zeroed in `pin`, `inherited` and `unusual`. */
+/* Frames above the top are kept zeroed in `ref`, `inherited` and `unusual`. */
 static bool make_room_for_frame(struct track *track)
 {
     const size_t depth = track_depth(track);
@@ -111,25 +111,25 @@ static inline void open_frame(struct frame *frame, struct node *node, uint64_t a
     frame->node = node;
     frame->start = time;
     frame->calls_before = calls;
-    node->tally->open_calls++;
+    node->stats->open_calls++;
 }
 
-static inline void count_time(struct tally *tally, struct node *node, struct node *parent,
+static inline void count_time(struct function_stats *stats, struct node *node, struct node *parent,
                               uint64_t duration, uint64_t nested_calls)
 {
     node->total_ns += duration;
     parent->children_ns += duration;
-    if (--tally->open_calls == 0) {
-        tally->total_ns += duration;
-        tally->outermost_calls++;
-        tally->nested_calls += nested_calls;
+    if (--stats->open_calls == 0) {
+        stats->total_ns += duration;
+        stats->outermost_calls++;
+        stats->nested_calls += nested_calls;
     }
 }
 
 static inline struct call call_of(const struct frame *frame, uint64_t end, size_t depth,
                                   uint16_t flags)
 {
-    return (struct call){frame->start, end, frame->node->tally->function->id, (uint16_t)depth,
+    return (struct call){frame->start, end, frame->node->stats->function->id, (uint16_t)depth,
                          flags};
 }
 
@@ -139,7 +139,7 @@ static bool push(struct call_stack *stack, uint64_t address, uint64_t calls)
 
     if (!make_room_for_frame(track))
         return false;
-    struct node *node = find_node(stack, track->top->node, address | stack->shard->era_tag);
+    struct node *node = find_node(stack, track->top->node, address | stack->shard->map_tag);
     open_frame(++track->top, node, address, track->time, track->calls += calls);
     stack->guess = &node->first_callee;
     return true;
@@ -164,14 +164,14 @@ static void pop(struct call_stack *stack, uint16_t flags)
         flags |= CALL_INHERITED;
     } else {
         frame->node->calls++;
-        tally_add_duration(frame->node->tally, duration, track);
+        function_stats_add_duration(frame->node->stats, duration, track);
     }
-    count_time(frame->node->tally, frame->node, frame[-1].node, duration,
+    count_time(frame->node->stats, frame->node, frame[-1].node, duration,
                track->calls - frame->calls_before);
-    if (frame->pin) {
-        frame->pin->call = call_of(frame, track->time, depth, flags);
-        frame->pin->is_below_minimum = duration < stack->min_duration_ns;
-        pin_unref(g_steal_pointer(&frame->pin));
+    if (frame->ref) {
+        frame->ref->call = call_of(frame, track->time, depth, flags);
+        frame->ref->is_below_minimum = duration < stack->min_duration_ns;
+        call_ref_release(g_steal_pointer(&frame->ref));
     }
     if (stack->next_kept == stack->shard->kept + KEPT_BATCH)
         flush_kept(stack);
@@ -243,9 +243,9 @@ void call_stack_add_stall(struct call_stack *stack, uint64_t ns)
     track->stall_ns += ns;
     track->top->node->stall_ns += ns;
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++) {
-        if (frame->node->tally->last_stall != stall)
-            frame->node->tally->stall_total_ns += ns;
-        frame->node->tally->last_stall = stall;
+        if (frame->node->stats->last_stall != stall)
+            frame->node->stats->stall_total_ns += ns;
+        frame->node->stats->last_stall = stall;
     }
 }
 
@@ -264,7 +264,7 @@ const struct slot *call_stack_run(struct call_stack *stack, const struct time_pi
     const struct time_piece piece = *window;
     const uint64_t enter_tag = slot_word(EVENT_ENTER, 0) | (uint64_t)generation
                                                                << SLOT_GENERATION_SHIFT;
-    const uint64_t era_tag = stack->shard->era_tag;
+    const uint64_t map_tag = stack->shard->map_tag;
     const uint64_t threshold = shortest_to_keep(stack);
     struct frame *top = track->top;
     struct node *node = top->node, **guess = stack->guess;
@@ -285,17 +285,17 @@ const struct slot *call_stack_run(struct call_stack *stack, const struct time_pi
             struct node *callee = *guess;
             if (G_UNLIKELY(top == track->last_frame))
                 break;
-            if (G_UNLIKELY(callee->key != (word | era_tag) || callee->parent != node))
-                *guess = callee = find_node(stack, node, word | era_tag);
+            if (G_UNLIKELY(callee->key != (word | map_tag) || callee->parent != node))
+                *guess = callee = find_node(stack, node, word | map_tag);
             node = callee;
             guess = &node->first_callee;
             open_frame(++top, node, word, time = now, ++calls);
             continue;
         }
-        struct tally *const tally = node->tally;
+        struct function_stats *const stats = node->stats;
         const uint64_t duration = now - top->start;
         if (G_UNLIKELY(word - IS_EXIT != top->address || top->unusual ||
-                       duration - tally->min_ns >= tally->ordinary_span))
+                       duration - stats->min_ns >= stats->ordinary_span))
             break;
         if (G_UNLIKELY(duration >= threshold)) {
             const size_t depth = (size_t)(top - track->frames);
@@ -307,8 +307,8 @@ const struct slot *call_stack_run(struct call_stack *stack, const struct time_pi
                 stack->too_deep_to_show++;
         }
         struct node *const parent = top[-1].node; /* only now is `top` known not to be the base */
-        tally->durations.counts[histogram_bucket(duration) - tally->durations.first]++;
-        count_time(tally, node, parent, duration, calls - top->calls_before);
+        stats->durations.counts[histogram_bucket(duration) - stats->durations.first]++;
+        count_time(stats, node, parent, duration, calls - top->calls_before);
         node->calls++;
         guess = &node->successor;
         node = parent;

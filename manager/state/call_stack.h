@@ -15,8 +15,8 @@ enum { MAX_STACK_DEPTH = 1 << 21 };
 struct call_stack {
     struct recording *recording;
     struct address_space *space;
-    struct shard *shard;
-    uint64_t ticks; /* a moment in the shard's present era */
+    struct profile_shard *shard;
+    uint64_t ticks; /* a moment in the shard's present map generation */
     uint64_t min_duration_ns;
 
     struct track *track;       /* NULL while none is attached */

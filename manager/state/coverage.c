@@ -28,7 +28,7 @@ static void mark_start(struct recording *recording, struct track *track, uint64_
         .argument_count = G_N_ELEMENTS(arguments),
     };
 
-    recording_keep_mark(recording, QUOTA_THREADS, mark_new(track, &record), INT64_MAX);
+    recording_keep_event(recording, QUOTA_THREADS, timeline_event_new(track, &record), INT64_MAX);
 }
 
 void coverage_add(struct recording *recording, struct track *track, uint64_t from, bool wrapped)
@@ -44,7 +44,7 @@ void coverage_add(struct recording *recording, struct track *track, uint64_t fro
         g_autofree char *note =
             g_strdup_printf("thread %" PRIu64 " (%s) is covered for its last %.3f ms", track->tid,
                             track->name, milliseconds(track->time - from));
-        notes_add(recording->notes, note, 0);
+        diagnostics_add(recording->diagnostics, note, 0);
     }
 }
 
@@ -57,6 +57,6 @@ void coverage_conclude(struct recording *recording, uint64_t end)
     g_autofree char *note = g_strdup_printf(
         "the rings of %u of the threads had wrapped; all threads are covered for the last %.3f ms",
         coverage->wrapped_threads, milliseconds(end - MIN(end, coverage->complete_from)));
-    notes_add(recording->notes, note, 0);
+    diagnostics_add(recording->diagnostics, note, 0);
     recording->run.start_ns = MAX(recording->run.start_ns, coverage->earliest);
 }

@@ -127,9 +127,10 @@ static void record_as_process(const struct image *image, struct recording *recor
     g_strlcpy(process->name, image->name, sizeof process->name);
     g_strlcpy(track->name, image->name, sizeof track->name);
     track->time = timebase_now(recording->timebase);
-    arrows_add(recording->arrows, birth_arrow(birth ? birth : process->provider_id), ARROW_EFFECT,
-               mark_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], "untraced", track->time,
-                              track->time, &argument, 1));
+    thread_flows_add(recording->thread_flows, birth_arrow(birth ? birth : process->provider_id),
+                     FLOW_END_EFFECT,
+                     timeline_event_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], "untraced",
+                                              track->time, track->time, &argument, 1));
     recording_end_track(recording, track);
     track_unref(track);
 }
@@ -142,7 +143,7 @@ void image_record_untraced(const struct image *image, struct recording *recordin
         obstacle ? obstacle : "it did not load the library, or could not reach the manager";
     g_autofree char *note = g_strdup_printf("runs of %s were not traced: %s", image->name, cause);
 
-    notes_add(recording->notes, note, 1);
+    diagnostics_add(recording->diagnostics, note, 1);
     if (process->pid)
         record_as_process(image, recording, process, birth, cause);
 }

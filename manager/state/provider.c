@@ -14,8 +14,8 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
     provider->process = process_new(id);
     provider->space = address_space_new(parent ? parent->space : NULL);
     sequencer_init(&provider->sequencer);
-    provider->handovers = handovers_new();
-    provider->streams = g_ptr_array_new();
+    provider->wakeups = wakeups_new();
+    provider->readers = g_ptr_array_new();
     provider->fibers.parked = g_hash_table_new(NULL, NULL);
     provider->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     provider->granted_ns = clock_ns(CLOCK_MONOTONIC);
@@ -32,10 +32,10 @@ void provider_free(struct provider *provider)
     g_clear_pointer(&provider->awaited, image_free);
     g_hash_table_unref(provider->thread_names);
     g_hash_table_unref(provider->fibers.parked);
-    g_ptr_array_unref(provider->streams);
-    heaps_drop(provider);
+    g_ptr_array_unref(provider->readers);
+    heap_profile_drop(provider);
     sequencer_clear(&provider->sequencer);
-    handovers_free(provider->handovers);
+    wakeups_free(provider->wakeups);
     actions_free(provider->actions);
     address_space_free(provider->space);
     process_unref(provider->process);
@@ -45,10 +45,10 @@ void provider_free(struct provider *provider)
 void provider_forget(struct provider *provider)
 {
     fibers_end_all(provider, 0);
-    handovers_free(provider->handovers);
-    provider->handovers = handovers_new();
-    heaps_drop(provider);
-    heaps_start(provider, NULL);
+    wakeups_free(provider->wakeups);
+    provider->wakeups = wakeups_new();
+    heap_profile_drop(provider);
+    heap_profile_start(provider, NULL);
     provider->process->overflowed = false;
 }
 

@@ -29,10 +29,10 @@ struct provider {
     struct address_space *space;
     struct actions *actions;
     struct sequencer sequencer;
-    struct handovers *handovers; /* the sequencer's */
-    struct heap *heap;           /* the sequencer's */
-    struct track *memory_track;  /* likewise; see heap_marks.c */
-    GPtrArray *streams;          /* changed by the main thread, under the sequencer's lock */
+    struct wakeups *wakeups;    /* the sequencer's */
+    struct heap *heap;          /* the sequencer's */
+    struct track *memory_track; /* likewise; see heap_marks.c */
+    GPtrArray *readers;         /* changed by the main thread, under the sequencer's lock */
 
     struct {
         GMutex lock;

@@ -5,24 +5,24 @@
 #include "manager/events/flows.h"
 
 /* The earliest stay, so that the start of a long run is whole. */
-static void keep_thread_mark(void *recording, struct mark *mark)
+static void keep_thread_event(void *recording, struct timeline_event *event)
 {
-    recording_keep_mark(recording, QUOTA_THREADS, mark, INT64_MAX - mark->record.time);
+    recording_keep_event(recording, QUOTA_THREADS, event, INT64_MAX - event->record.time);
 }
 
 static void start_gathering(struct recording *recording)
 {
-    recording->notes = notes_new();
-    recording->roster = roster_new();
-    recording->shards = shards_new();
-    recording->stacks = stacks_new();
-    recording->heaps = heaps_new();
-    recording->arrows = arrows_new(keep_thread_mark, recording);
+    recording->diagnostics = diagnostics_new();
+    recording->thread_table = thread_table_new();
+    recording->shards = shard_pool_new();
+    recording->stacks = stack_table_new();
+    recording->heaps = heap_profile_new();
+    recording->thread_flows = thread_flows_new(keep_thread_event, recording);
     recording->async = async_new();
     recording->flows = flows_new();
     recording->counters = counters_new();
     recording->waits = wait_profile_new();
-    recording->scheduling = scheduling_new(recording->settings, recording->notes);
+    recording->scheduling = scheduling_new(recording->settings, recording->diagnostics);
     recording->timeline = timeline_new(recording->budget);
     recording->quotas = quotas_new(recording->budget);
     recording->dropped_calls = recording->min_duration_ns = 0;
@@ -37,14 +37,14 @@ static void free_gathered(struct recording *recording)
     counters_free(recording->counters);
     flows_free(recording->flows);
     async_free(recording->async);
-    arrows_free(recording->arrows);
+    thread_flows_free(recording->thread_flows);
     wait_profile_free(recording->waits);
     scheduling_free(recording->scheduling);
-    heaps_free(recording->heaps);
-    stacks_free(recording->stacks);
-    shards_free(recording->shards);
-    roster_free(recording->roster);
-    notes_free(recording->notes);
+    heap_profile_free(recording->heaps);
+    stack_table_free(recording->stacks);
+    shard_pool_free(recording->shards);
+    thread_table_free(recording->thread_table);
+    diagnostics_free(recording->diagnostics);
 }
 
 struct recording *recording_new(const struct settings *settings)
@@ -54,7 +54,7 @@ struct recording *recording_new(const struct settings *settings)
     recording->settings = settings;
     recording->budget = settings->budget;
     recording->timebase = timebase_new((enum clock_choice)settings->clock);
-    recording->code = code_new(settings);
+    recording->symbols = symbol_registry_new(settings);
     recording->rules = rules_new(settings);
     recording->muting = muting_new(settings);
     recording->intervals = g_new0(struct intervals, 1);
@@ -75,7 +75,7 @@ void recording_free(struct recording *recording)
     g_free(recording->intervals);
     muting_free(recording->muting);
     rules_free(recording->rules);
-    code_free(recording->code);
+    symbol_registry_free(recording->symbols);
     timebase_free(recording->timebase);
     g_free(recording);
 }
@@ -115,18 +115,18 @@ void recording_keep_calls(struct recording *recording, struct track *track,
         timeline_add(recording->timeline, track, calls, count);
 }
 
-void recording_keep_mark(struct recording *recording, enum quota_kind kind, struct mark *mark,
-                         uint64_t weight)
+void recording_keep_event(struct recording *recording, enum quota_kind kind,
+                          struct timeline_event *event, uint64_t weight)
 {
     if (recording->live)
-        live_archive_add_mark(recording->live, mark);
+        live_archive_add_event(recording->live, event);
     else
-        quotas_add(recording->quotas, kind, mark, weight);
+        quotas_add(recording->quotas, kind, event, weight);
 }
 
 void recording_flush(struct recording *recording)
 {
-    arrows_flush(recording->arrows);
+    thread_flows_flush(recording->thread_flows);
     async_flush(recording);
     flows_flush(recording);
     counters_flush(recording);
@@ -134,7 +134,7 @@ void recording_flush(struct recording *recording)
 
 void recording_end_track(struct recording *recording, struct track *track)
 {
-    roster_add(recording->roster, track);
+    thread_table_add(recording->thread_table, track);
     if (recording->live)
         live_archive_end_track(recording->live, track);
 }

@@ -30,7 +30,7 @@ struct recording {
     uint64_t budget;
     struct profile_run run; /* what is known of it before the end; the main thread's */
     struct timebase *timebase;
-    struct code *code;
+    struct symbol_registry *symbols;
     struct rules *rules; /* the main thread's */
     struct intervals *intervals;
     struct labels *labels;
@@ -40,12 +40,12 @@ struct recording {
     uint64_t min_duration_ns; /* the longest that any of those intervals had */
     struct coverage coverage;
     struct muting *muting;
-    struct notes *notes;
-    struct roster *roster;
-    struct shards *shards;
-    struct stacks *stacks;
-    struct heaps *heaps;
-    struct arrows *arrows;
+    struct diagnostics *diagnostics;
+    struct thread_table *thread_table;
+    struct shard_pool *shards;
+    struct stack_table *stacks;
+    struct heap_profile *heaps;
+    struct thread_flows *thread_flows;
     struct async *async;
     struct flows *flows;
     struct counters *counters;
@@ -82,10 +82,10 @@ void recording_keep_calls(struct recording *recording, struct track *track,
                           const struct call *calls, size_t count);
 
 /* Takes over the reference; see quotas.h. */
-void recording_keep_mark(struct recording *recording, enum quota_kind kind, struct mark *mark,
-                         uint64_t weight);
+void recording_keep_event(struct recording *recording, enum quota_kind kind,
+                          struct timeline_event *event, uint64_t weight);
 
-/* For when no more events will come: makes marks of what was still waiting for some. */
+/* For when no more events will come: makes timeline events of what was still waiting for some. */
 void recording_flush(struct recording *recording);
 
 /* For those that will get no more events. */

@@ -2,7 +2,7 @@
 
 void sequencer_init(struct sequencer *sequencer)
 {
-    sequencer->pending = g_array_new(false, false, sizeof(struct step));
+    sequencer->pending = g_array_new(false, false, sizeof(struct ordered_event));
 }
 
 void sequencer_clear(struct sequencer *sequencer)
@@ -10,20 +10,21 @@ void sequencer_clear(struct sequencer *sequencer)
     g_array_unref(sequencer->pending);
 }
 
-static struct step *steps_of(const GArray *array)
+static struct ordered_event *steps_of(const GArray *array)
 {
-    return (struct step *)(void *)array->data;
+    return (struct ordered_event *)(void *)array->data;
 }
 
-/* A merge from the back, which costs nothing for the pending steps that are older than all the new.
+/* A merge from the back, which costs nothing for the pending ordered events that are older than all
+ * the new.
  */
-void sequencer_add(struct sequencer *sequencer, const GArray *steps)
+void sequencer_add(struct sequencer *sequencer, const GArray *ordered_events)
 {
-    guint old = sequencer->pending->len, added = steps->len;
+    guint old = sequencer->pending->len, added = ordered_events->len;
 
     g_array_set_size(sequencer->pending, old + added);
-    for (struct step *all = steps_of(sequencer->pending); added > 0;) {
-        const struct step *newest = &steps_of(steps)[added - 1];
+    for (struct ordered_event *all = steps_of(sequencer->pending); added > 0;) {
+        const struct ordered_event *newest = &steps_of(ordered_events)[added - 1];
         if (old > 0 && all[old - 1].ticks > newest->ticks) {
             all[old + added - 1] = all[old - 1];
             old--;
@@ -39,10 +40,10 @@ void sequencer_apply_until(struct sequencer *sequencer, struct provider *provide
     guint done = 0;
 
     for (; done < sequencer->pending->len; done++) {
-        const struct step *step = &steps_of(sequencer->pending)[done];
-        if (step->ticks > ticks)
+        const struct ordered_event *ordered = &steps_of(sequencer->pending)[done];
+        if (ordered->ticks > ticks)
             break;
-        step->apply(provider, step);
+        ordered->apply(provider, ordered);
     }
     if (done > 0)
         g_array_remove_range(sequencer->pending, 0, done);

@@ -89,10 +89,10 @@ struct fxt_record annotation_record(const struct annotation *annotation, enum fx
     };
 }
 
-struct mark *annotation_mark(const struct annotation *annotation, enum fxt_event_type type,
-                             struct track *track)
+struct timeline_event *annotation_event(const struct annotation *annotation,
+                                        enum fxt_event_type type, struct track *track)
 {
     const struct fxt_record record = annotation_record(annotation, type, track->time);
 
-    return mark_new_copy(track, pin_open_call(track), &record);
+    return timeline_event_new_copy(track, call_ref_innermost(track), &record);
 }

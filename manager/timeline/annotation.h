@@ -27,7 +27,7 @@ struct fxt_record annotation_record(const struct annotation *annotation, enum fx
                                     uint64_t time);
 
 /* That event, at the track's time and inside its open call. */
-struct mark *annotation_mark(const struct annotation *annotation, enum fxt_event_type type,
-                             struct track *track);
+struct timeline_event *annotation_event(const struct annotation *annotation,
+                                        enum fxt_event_type type, struct track *track);
 
 #endif

@@ -2,43 +2,43 @@
 
 #include "manager/profile/profile_shard.h"
 
-static struct pin *pin_frame(struct track *track, size_t depth)
+static struct call_ref *ref_of_frame(struct track *track, size_t depth)
 {
     struct frame *frame = &track->frames[depth];
 
     if (depth == 0)
         return NULL;
-    if (!frame->pin) {
-        frame->pin = g_atomic_rc_box_new0(struct pin);
-        frame->pin->parent = pin_frame(track, depth - 1);
-        frame->pin->track = track_ref(track);
-        frame->pin->call = (struct call){frame->start, frame->start,
-                                         frame->node->tally->function->id, (uint16_t)depth, 0};
+    if (!frame->ref) {
+        frame->ref = g_atomic_rc_box_new0(struct call_ref);
+        frame->ref->parent = ref_of_frame(track, depth - 1);
+        frame->ref->track = track_ref(track);
+        frame->ref->call = (struct call){frame->start, frame->start,
+                                         frame->node->stats->function->id, (uint16_t)depth, 0};
         frame->unusual = true;
     }
-    return g_atomic_rc_box_acquire(frame->pin);
+    return g_atomic_rc_box_acquire(frame->ref);
 }
 
-struct pin *pin_open_call(struct track *track)
+struct call_ref *call_ref_innermost(struct track *track)
 {
-    return pin_frame(track, MIN(track_depth(track), MAX_TIMELINE_DEPTH));
+    return ref_of_frame(track, MIN(track_depth(track), MAX_TIMELINE_DEPTH));
 }
 
-struct pin *pin_ref(struct pin *pin)
+struct call_ref *call_ref_acquire(struct call_ref *ref)
 {
-    return pin ? g_atomic_rc_box_acquire(pin) : NULL;
+    return ref ? g_atomic_rc_box_acquire(ref) : NULL;
 }
 
-static void pin_clear(void *pointer)
+static void call_ref_clear(void *pointer)
 {
-    struct pin *pin = pointer;
+    struct call_ref *ref = pointer;
 
-    pin_unref(pin->parent);
-    track_unref(pin->track);
+    call_ref_release(ref->parent);
+    track_unref(ref->track);
 }
 
-void pin_unref(struct pin *pin)
+void call_ref_release(struct call_ref *ref)
 {
-    if (pin)
-        g_atomic_rc_box_release_full(pin, pin_clear);
+    if (ref)
+        g_atomic_rc_box_release_full(ref, call_ref_clear);
 }

@@ -28,23 +28,24 @@ static gboolean keys_equal(const void *left, const void *right)
     return memcmp(left, right, sizeof(struct key)) == 0;
 }
 
-static struct key key_of(const struct mark *mark)
+static struct key key_of(const struct timeline_event *event)
 {
-    return (struct key){mark->track->process->provider_id, mark->record.event.id,
-                        mark->record.category.text};
+    return (struct key){event->track->process->provider_id, event->record.event.id,
+                        event->record.category.text};
 }
 
-void pending_init(struct pending *pending)
+void pending_init(struct pending_annotations *pending)
 {
-    *pending = (struct pending){g_hash_table_new(hash_of_key, keys_equal)};
+    *pending = (struct pending_annotations){g_hash_table_new(hash_of_key, keys_equal)};
 }
 
-void pending_clear(struct pending *pending)
+void pending_clear(struct pending_annotations *pending)
 {
     g_hash_table_unref(pending->latest);
 }
 
-static struct entry *find(const struct pending *pending, const struct mark *like)
+static struct entry *find(const struct pending_annotations *pending,
+                          const struct timeline_event *like)
 {
     const struct key key = key_of(like);
 
@@ -52,7 +53,7 @@ static struct entry *find(const struct pending *pending, const struct mark *like
 }
 
 /* It is the latest or the earliest of its key. */
-static void *take(struct pending *pending, struct entry *entry)
+static void *take(struct pending_annotations *pending, struct entry *entry)
 {
     if (!entry)
         return NULL;
@@ -71,7 +72,8 @@ static void *take(struct pending *pending, struct entry *entry)
     return value;
 }
 
-void *pending_push(struct pending *pending, const struct mark *like, void *value)
+void *pending_push(struct pending_annotations *pending, const struct timeline_event *like,
+                   void *value)
 {
     struct entry *entry = g_new(struct entry, 1);
 
@@ -83,14 +85,14 @@ void *pending_push(struct pending *pending, const struct mark *like, void *value
     return pending->by_age.length > MAX_PENDING ? pending_pop_oldest(pending) : NULL;
 }
 
-void *pending_peek(const struct pending *pending, const struct mark *like)
+void *pending_peek(const struct pending_annotations *pending, const struct timeline_event *like)
 {
     const struct entry *entry = find(pending, like);
 
     return entry ? entry->value : NULL;
 }
 
-void *pending_pop(struct pending *pending, const struct mark *like)
+void *pending_pop(struct pending_annotations *pending, const struct timeline_event *like)
 {
     return take(pending, find(pending, like));
 }
@@ -100,7 +102,7 @@ void *pending_value(const GList *link)
     return ((const struct entry *)link->data)->value;
 }
 
-void *pending_pop_oldest(struct pending *pending)
+void *pending_pop_oldest(struct pending_annotations *pending)
 {
     return take(pending, g_queue_peek_head(&pending->by_age));
 }

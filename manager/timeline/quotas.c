@@ -4,7 +4,7 @@
 
 #include "manager/util/locked.h"
 
-/* A mark with a cause brings that slice and both ends of the arrow. */
+/* A event with a cause brings that slice and both ends of the arrow. */
 enum { EVENTS_FOR_A_CAUSE = 3 };
 
 static const struct {
@@ -34,47 +34,48 @@ struct quotas *quotas_new(uint64_t budget)
     for (int kind = 0; kind < QUOTA_KINDS; kind++) {
         quotas->of[kind].room =
             (uint64_t)((unsigned __int128)budget * SHARES[kind].per_thousand / 1000);
-        quotas->of[kind].marks = g_array_new(false, false, sizeof(struct weighed_mark));
+        quotas->of[kind].events = g_array_new(false, false, sizeof(struct weighted_event));
     }
     return quotas;
 }
 
-static struct weighed_mark *heap_of(const struct quota *quota)
+static struct weighted_event *heap_of(const struct quota *quota)
 {
-    return &g_array_index(quota->marks, struct weighed_mark, 0);
+    return &g_array_index(quota->events, struct weighted_event, 0);
 }
 
 void quotas_free(struct quotas *quotas)
 {
     for (struct quota *quota = quotas->of; quota < quotas->of + QUOTA_KINDS; quota++) {
-        for (guint i = 0; i < quota->marks->len; i++)
-            mark_unref(heap_of(quota)[i].mark);
-        g_array_unref(quota->marks);
+        for (guint i = 0; i < quota->events->len; i++)
+            timeline_event_unref(heap_of(quota)[i].event);
+        g_array_unref(quota->events);
     }
     g_free(quotas);
 }
 
-static uint64_t events_for(const struct mark *mark)
+static uint64_t events_for(const struct timeline_event *event)
 {
-    return 1U + mark->surcharge + (mark->cause ? EVENTS_FOR_A_CAUSE : 0) + (mark->echo == ECHO_LOG);
+    return 1U + event->extra_cost + (event->cause ? EVENTS_FOR_A_CAUSE : 0) +
+           (event->extra_record == EXTRA_RECORD_LOG);
 }
 
-static void push(struct quota *quota, struct weighed_mark entry)
+static void push(struct quota *quota, struct weighted_event entry)
 {
-    guint at = quota->marks->len;
+    guint at = quota->events->len;
 
-    g_array_append_val(quota->marks, entry);
-    struct weighed_mark *heap = heap_of(quota);
+    g_array_append_val(quota->events, entry);
+    struct weighted_event *heap = heap_of(quota);
     for (; at > 0 && heap[(at - 1) / 2].weight > entry.weight; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = entry;
 }
 
-static struct weighed_mark pop_lightest(struct quota *quota)
+static struct weighted_event pop_lightest(struct quota *quota)
 {
-    struct weighed_mark *heap = heap_of(quota);
-    const guint count = quota->marks->len - 1;
-    const struct weighed_mark lightest = heap[0], last = heap[count];
+    struct weighted_event *heap = heap_of(quota);
+    const guint count = quota->events->len - 1;
+    const struct weighted_event lightest = heap[0], last = heap[count];
     guint at = 0;
 
     for (guint child; (child = 2 * at + 1) < count; at = child) {
@@ -84,7 +85,7 @@ static struct weighed_mark pop_lightest(struct quota *quota)
         heap[at] = heap[child];
     }
     heap[at] = last;
-    g_array_set_size(quota->marks, count);
+    g_array_set_size(quota->events, count);
     return lightest;
 }
 
@@ -96,26 +97,27 @@ bool quotas_admit(struct quotas *quotas, enum quota_kind kind, uint64_t weight)
     return !refuses;
 }
 
-void quotas_add(struct quotas *quotas, enum quota_kind kind, struct mark *mark, uint64_t weight)
+void quotas_add(struct quotas *quotas, enum quota_kind kind, struct timeline_event *event,
+                uint64_t weight)
 {
     struct quota *quota = &quotas->of[kind];
     LOCKED(&quota->lock);
 
-    push(quota, (struct weighed_mark){weight, mark});
-    for (quota->used += events_for(mark); quota->used > quota->room; quota->left_out++) {
-        struct weighed_mark lightest = pop_lightest(quota);
-        quota->used -= events_for(lightest.mark);
+    push(quota, (struct weighted_event){weight, event});
+    for (quota->used += events_for(event); quota->used > quota->room; quota->left_out++) {
+        struct weighted_event lightest = pop_lightest(quota);
+        quota->used -= events_for(lightest.event);
         quota->least_weight = MAX(quota->least_weight, lightest.weight + 1);
-        mark_unref(lightest.mark);
+        timeline_event_unref(lightest.event);
     }
 }
 
-void quotas_visit(struct quotas *quotas, void (*visit)(void *context, struct mark *mark),
+void quotas_visit(struct quotas *quotas, void (*visit)(void *context, struct timeline_event *event),
                   void *context)
 {
     for (struct quota *quota = quotas->of; quota < quotas->of + QUOTA_KINDS; quota++)
-        for (guint i = 0; i < quota->marks->len; i++)
-            visit(context, heap_of(quota)[i].mark);
+        for (guint i = 0; i < quota->events->len; i++)
+            visit(context, heap_of(quota)[i].event);
 }
 
 uint64_t quotas_used(struct quotas *quotas)
@@ -127,15 +129,15 @@ uint64_t quotas_used(struct quotas *quotas)
     return used;
 }
 
-void quotas_report(struct quotas *quotas, struct notes *notes)
+void quotas_report(struct quotas *quotas, struct diagnostics *diagnostics)
 {
     for (int kind = 0; kind < QUOTA_KINDS; kind++) {
         const struct quota *quota = &quotas->of[kind];
         if (quota->left_out == 0 || kind == QUOTA_STALLS)
             continue;
-        g_autofree char *text =
-            g_strdup_printf("the timeline has room for %u of the %" PRIu64 " %s", quota->marks->len,
-                            quota->marks->len + quota->left_out, SHARES[kind].what);
-        notes_add(notes, text, 0);
+        g_autofree char *text = g_strdup_printf(
+            "the timeline has room for %u of the %" PRIu64 " %s", quota->events->len,
+            quota->events->len + quota->left_out, SHARES[kind].what);
+        diagnostics_add(diagnostics, text, 0);
     }
 }

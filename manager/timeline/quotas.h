@@ -1,6 +1,6 @@
-/* The marks on the timeline. Each kind has a share of the budget to itself, so that idle polling
- * cannot push out the requests; when a share is full, its lightest marks give way. What the marks
- * leave unused goes to the calls. Safe on any thread. */
+/* The timeline events on the timeline. Each kind has a share of the budget to itself, so that idle
+ * polling cannot push out the requests; when a share is full, its lightest timeline events give
+ * way. What the timeline events leave unused goes to the calls. Safe on any thread. */
 #ifndef MANAGER_TIMELINE_QUOTAS_H
 #define MANAGER_TIMELINE_QUOTAS_H
 
@@ -27,15 +27,15 @@ enum quota_kind {
     QUOTA_KINDS,
 };
 
-struct weighed_mark {
+struct weighted_event {
     uint64_t weight;
-    struct mark *mark;
+    struct timeline_event *event;
 };
 
 struct quota {
     GMutex lock;
     uint64_t room, used; /* in events */
-    GArray *marks;       /* of struct weighed_mark: a heap, the lightest first */
+    GArray *events;      /* of struct weighted_event: a heap, the lightest first */
     _Atomic uint64_t least_weight;
     _Atomic uint64_t left_out;
 };
@@ -47,7 +47,7 @@ struct quotas {
 struct quotas *quotas_new(uint64_t budget);
 void quotas_free(struct quotas *quotas);
 
-/* Saves making a mark that would be turned away at once; it is then counted as left out. */
+/* Saves making a event that would be turned away at once; it is then counted as left out. */
 bool quotas_admit(struct quotas *quotas, enum quota_kind kind, uint64_t weight);
 
 /* The same in two steps, for counting many at once. */
@@ -62,18 +62,19 @@ static inline void quotas_leave_out(struct quotas *quotas, enum quota_kind kind,
         atomic_fetch_add_explicit(&quotas->of[kind].left_out, count, memory_order_relaxed);
 }
 
-/* Takes over the reference. The weight is usually the mark's duration. */
-void quotas_add(struct quotas *quotas, enum quota_kind kind, struct mark *mark, uint64_t weight);
+/* Takes over the reference. The weight is usually the event's duration. */
+void quotas_add(struct quotas *quotas, enum quota_kind kind, struct timeline_event *event,
+                uint64_t weight);
 
-/* The rest is for when no more marks will come. */
+/* The rest is for when no more timeline events will come. */
 
-void quotas_visit(struct quotas *quotas, void (*visit)(void *context, struct mark *mark),
+void quotas_visit(struct quotas *quotas, void (*visit)(void *context, struct timeline_event *event),
                   void *context);
 
-/* The events that the marks will take up. */
+/* The events that the timeline events will take up. */
 uint64_t quotas_used(struct quotas *quotas);
 
 /* Says what was left out. */
-void quotas_report(struct quotas *quotas, struct notes *notes);
+void quotas_report(struct quotas *quotas, struct diagnostics *diagnostics);
 
 #endif

@@ -5,88 +5,91 @@
 enum { MAX_LOOSE_ENDS = 1 << 16 };
 
 struct loose_end {
-    struct arrow_id id; /* first: it is the key */
-    enum arrow_end end;
-    struct mark *mark;
+    struct thread_flow_id id; /* first: it is the key */
+    enum flow_end end;
+    struct timeline_event *event;
     GList link;
 };
 
-struct arrows {
+struct thread_flows {
     GMutex lock;
     GHashTable *by_id;
     GQueue by_age;
-    void (*keep)(void *context, struct mark *mark);
+    void (*keep)(void *context, struct timeline_event *event);
     void *context;
 };
 
 static guint id_hash(const void *key)
 {
-    const struct arrow_id *id = key;
+    const struct thread_flow_id *id = key;
 
     return (guint)(id->scope * 0x9e3779b1U + id->id);
 }
 
 static gboolean id_equal(const void *left, const void *right)
 {
-    return memcmp(left, right, sizeof(struct arrow_id)) == 0;
+    return memcmp(left, right, sizeof(struct thread_flow_id)) == 0;
 }
 
-struct arrows *arrows_new(void (*keep)(void *context, struct mark *mark), void *context)
+struct thread_flows *thread_flows_new(void (*keep)(void *context, struct timeline_event *event),
+                                      void *context)
 {
-    struct arrows *arrows = g_new0(struct arrows, 1);
+    struct thread_flows *thread_flows = g_new0(struct thread_flows, 1);
 
-    arrows->by_id = g_hash_table_new_full(id_hash, id_equal, g_free, NULL);
-    arrows->keep = keep;
-    arrows->context = context;
-    return arrows;
+    thread_flows->by_id = g_hash_table_new_full(id_hash, id_equal, g_free, NULL);
+    thread_flows->keep = keep;
+    thread_flows->context = context;
+    return thread_flows;
 }
 
-static struct mark *take(struct arrows *arrows, struct loose_end *loose)
+static struct timeline_event *take(struct thread_flows *thread_flows, struct loose_end *loose)
 {
-    struct mark *mark = loose->mark;
+    struct timeline_event *event = loose->event;
 
-    g_queue_unlink(&arrows->by_age, &loose->link);
-    g_hash_table_remove(arrows->by_id, loose);
-    return mark;
+    g_queue_unlink(&thread_flows->by_age, &loose->link);
+    g_hash_table_remove(thread_flows->by_id, loose);
+    return event;
 }
 
-void arrows_free(struct arrows *arrows)
+void thread_flows_free(struct thread_flows *thread_flows)
 {
-    while (arrows->by_age.head)
-        mark_unref(take(arrows, arrows->by_age.head->data));
-    g_hash_table_unref(arrows->by_id);
-    g_free(arrows);
+    while (thread_flows->by_age.head)
+        timeline_event_unref(take(thread_flows, thread_flows->by_age.head->data));
+    g_hash_table_unref(thread_flows->by_id);
+    g_free(thread_flows);
 }
 
-static void keep_oldest_beyond(struct arrows *arrows, guint count)
+static void keep_oldest_beyond(struct thread_flows *thread_flows, guint count)
 {
-    while (arrows->by_age.length > count)
-        arrows->keep(arrows->context, take(arrows, arrows->by_age.head->data));
+    while (thread_flows->by_age.length > count)
+        thread_flows->keep(thread_flows->context,
+                           take(thread_flows, thread_flows->by_age.head->data));
 }
 
-void arrows_add(struct arrows *arrows, struct arrow_id id, enum arrow_end end, struct mark *mark)
+void thread_flows_add(struct thread_flows *thread_flows, struct thread_flow_id id,
+                      enum flow_end end, struct timeline_event *event)
 {
-    LOCKED(&arrows->lock);
-    struct loose_end *loose = g_hash_table_lookup(arrows->by_id, &id);
+    LOCKED(&thread_flows->lock);
+    struct loose_end *loose = g_hash_table_lookup(thread_flows->by_id, &id);
 
     if (loose && loose->end != end) {
-        struct mark *other = take(arrows, loose);
-        struct mark *effect = end == ARROW_EFFECT ? mark : other;
-        effect->cause = end == ARROW_EFFECT ? other : mark;
-        arrows->keep(arrows->context, effect);
+        struct timeline_event *other = take(thread_flows, loose);
+        struct timeline_event *effect = end == FLOW_END_EFFECT ? event : other;
+        effect->cause = end == FLOW_END_EFFECT ? other : event;
+        thread_flows->keep(thread_flows->context, effect);
         return;
     }
     if (loose)
-        arrows->keep(arrows->context, take(arrows, loose));
+        thread_flows->keep(thread_flows->context, take(thread_flows, loose));
     loose = g_new(struct loose_end, 1);
-    *loose = (struct loose_end){id, end, mark, {.data = loose}};
-    g_hash_table_add(arrows->by_id, loose);
-    g_queue_push_tail_link(&arrows->by_age, &loose->link);
-    keep_oldest_beyond(arrows, MAX_LOOSE_ENDS);
+    *loose = (struct loose_end){id, end, event, {.data = loose}};
+    g_hash_table_add(thread_flows->by_id, loose);
+    g_queue_push_tail_link(&thread_flows->by_age, &loose->link);
+    keep_oldest_beyond(thread_flows, MAX_LOOSE_ENDS);
 }
 
-void arrows_flush(struct arrows *arrows)
+void thread_flows_flush(struct thread_flows *thread_flows)
 {
-    LOCKED(&arrows->lock);
-    keep_oldest_beyond(arrows, 0);
+    LOCKED(&thread_flows->lock);
+    keep_oldest_beyond(thread_flows, 0);
 }

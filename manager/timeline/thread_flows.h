@@ -5,23 +5,25 @@
 
 #include "manager/timeline/timeline_event.h"
 
-struct arrows;
+struct thread_flows;
 
-enum arrow_end { ARROW_CAUSE, ARROW_EFFECT };
+enum flow_end { FLOW_END_CAUSE, FLOW_END_EFFECT };
 
 /* Ids are unique within their scope, such as the provider that made them up. */
-struct arrow_id {
+struct thread_flow_id {
     uint64_t scope, id;
 };
 
-/* `keep` takes over each finished mark. */
-struct arrows *arrows_new(void (*keep)(void *context, struct mark *mark), void *context);
-void arrows_free(struct arrows *arrows);
+/* `keep` takes over each finished event. */
+struct thread_flows *thread_flows_new(void (*keep)(void *context, struct timeline_event *event),
+                                      void *context);
+void thread_flows_free(struct thread_flows *thread_flows);
 
 /* Takes over the reference. */
-void arrows_add(struct arrows *arrows, struct arrow_id id, enum arrow_end end, struct mark *mark);
+void thread_flows_add(struct thread_flows *thread_flows, struct thread_flow_id id,
+                      enum flow_end end, struct timeline_event *event);
 
 /* Gives up on the ends that are still missing. */
-void arrows_flush(struct arrows *arrows);
+void thread_flows_flush(struct thread_flows *thread_flows);
 
 #endif

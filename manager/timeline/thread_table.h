@@ -7,18 +7,18 @@
 #include "analysis/profile/profile.h"
 #include "manager/timeline/track.h"
 
-struct roster {
+struct thread_table {
     GMutex lock;
     GPtrArray *tracks;
     struct profile_thread others;
 };
 
-struct roster *roster_new(void);
-void roster_free(struct roster *roster);
+struct thread_table *thread_table_new(void);
+void thread_table_free(struct thread_table *thread_table);
 
 /* For a track that will get no more events. */
-void roster_add(struct roster *roster, struct track *track);
+void thread_table_add(struct thread_table *thread_table, struct track *track);
 
-void roster_export(struct roster *roster, struct profile *profile);
+void thread_table_export(struct thread_table *thread_table, struct profile *profile);
 
 #endif

@@ -1,9 +1,9 @@
 #include "manager/timeline/timeline_event.h"
 
-/* Long marks count as several events, so that the budget bounds memory too. */
+/* Long timeline events count as several events, so that the budget bounds memory too. */
 enum { BYTES_FOR_AN_EVENT = 1024 };
 
-/* The bytes that a record or an argument points to, and that the mark must own. */
+/* The bytes that a record or an argument points to, and that the event must own. */
 struct borrowed {
     const void **data;
     size_t size;
@@ -43,8 +43,8 @@ static struct borrowed name_if(bool is_copied, struct fxt_string *name)
     return (struct borrowed){(const void **)&name->text, is_copied ? name->length : 0};
 }
 
-static struct mark *create(struct track *track, struct pin *inside, const struct fxt_record *record,
-                           bool with_names)
+static struct timeline_event *create(struct track *track, struct call_ref *inside,
+                                     const struct fxt_record *record, bool with_names)
 {
     const unsigned count = record->argument_count;
     struct fxt_record copy = *record;
@@ -55,92 +55,95 @@ static struct mark *create(struct track *track, struct pin *inside, const struct
         size += sizeof argument + borrowed_by_argument(&argument).size +
                 name_if(with_names, &argument.name).size;
     }
-    struct mark *mark = g_atomic_rc_box_alloc(sizeof *mark + size);
-    *mark = (struct mark){track_ref(track), inside, .record = copy};
-    mark->record.thread = (struct fxt_thread){track->process->pid, track->tid};
-    mark->record.arguments = mark->arguments;
-    mark->surcharge = (uint32_t)(size / BYTES_FOR_AN_EVENT);
-    char *room = take_copy(borrowed_by_record(&mark->record), (char *)&mark->arguments[count]);
-    room = take_copy(name_if(with_names, &mark->record.name), room);
+    struct timeline_event *event = g_atomic_rc_box_alloc(sizeof *event + size);
+    *event = (struct timeline_event){track_ref(track), inside, .record = copy};
+    event->record.thread = (struct fxt_thread){track->process->pid, track->tid};
+    event->record.arguments = event->arguments;
+    event->extra_cost = (uint32_t)(size / BYTES_FOR_AN_EVENT);
+    char *room = take_copy(borrowed_by_record(&event->record), (char *)&event->arguments[count]);
+    room = take_copy(name_if(with_names, &event->record.name), room);
     for (unsigned i = 0; i < count; i++) {
-        mark->arguments[i] = record->arguments[i];
-        room = take_copy(borrowed_by_argument(&mark->arguments[i]), room);
-        room = take_copy(name_if(with_names, &mark->arguments[i].name), room);
+        event->arguments[i] = record->arguments[i];
+        room = take_copy(borrowed_by_argument(&event->arguments[i]), room);
+        room = take_copy(name_if(with_names, &event->arguments[i].name), room);
     }
-    return mark;
+    return event;
 }
 
-struct mark *mark_new(struct track *track, const struct fxt_record *record)
+struct timeline_event *timeline_event_new(struct track *track, const struct fxt_record *record)
 {
-    return create(track, pin_open_call(track), record, false);
+    return create(track, call_ref_innermost(track), record, false);
 }
 
-struct mark *mark_new_copy(struct track *track, struct pin *inside, const struct fxt_record *record)
+struct timeline_event *timeline_event_new_copy(struct track *track, struct call_ref *inside,
+                                               const struct fxt_record *record)
 {
     return create(track, inside, record, true);
 }
 
-void mark_add_companion(struct mark *mark, struct mark *companion)
+void timeline_event_add_dependent(struct timeline_event *event, struct timeline_event *dependent)
 {
-    mark_keep_promise(mark, companion);
-    mark->surcharge += 1 + companion->surcharge;
+    timeline_event_fill_placeholder(event, dependent);
+    event->extra_cost += 1 + dependent->extra_cost;
 }
 
-/* It counts as one event from the start, since what a kept mark costs must not change. */
-struct mark *mark_new_promise(struct track *track)
+/* It counts as one event from the start, since what a kept event costs must not change. */
+struct timeline_event *timeline_event_new_placeholder(struct track *track)
 {
-    struct mark *promise = create(track, NULL, &(struct fxt_record){0}, false);
+    struct timeline_event *placeholder = create(track, NULL, &(struct fxt_record){0}, false);
 
-    promise->written = true;
-    return promise;
+    placeholder->written = true;
+    return placeholder;
 }
 
-void mark_keep_promise(struct mark *promise, struct mark *slice)
+void timeline_event_fill_placeholder(struct timeline_event *placeholder,
+                                     struct timeline_event *slice)
 {
-    if (!promise->companions)
-        promise->companions = g_ptr_array_new_full(1, mark_unref);
-    g_ptr_array_add(promise->companions, slice);
+    if (!placeholder->dependents)
+        placeholder->dependents = g_ptr_array_new_full(1, timeline_event_unref);
+    g_ptr_array_add(placeholder->dependents, slice);
 }
 
-struct mark *mark_new_slice(struct track *track, const char *category, const char *name,
-                            uint64_t start, uint64_t end, const struct fxt_argument *arguments,
-                            unsigned argument_count)
+struct timeline_event *timeline_event_new_slice(struct track *track, const char *category,
+                                                const char *name, uint64_t start, uint64_t end,
+                                                const struct fxt_argument *arguments,
+                                                unsigned argument_count)
 {
-    return mark_new(track, &(struct fxt_record){
-                               .kind = FXT_EVENT,
-                               .time = start,
-                               .category = fxt_string(category),
-                               .name = fxt_string(name),
-                               .arguments = arguments,
-                               .argument_count = argument_count,
-                               .event = {.type = FXT_EVENT_COMPLETE, .end_time = end},
-                           });
+    return timeline_event_new(track, &(struct fxt_record){
+                                         .kind = FXT_EVENT,
+                                         .time = start,
+                                         .category = fxt_string(category),
+                                         .name = fxt_string(name),
+                                         .arguments = arguments,
+                                         .argument_count = argument_count,
+                                         .event = {.type = FXT_EVENT_COMPLETE, .end_time = end},
+                                     });
 }
 
-struct mark *mark_ref(struct mark *mark)
+struct timeline_event *timeline_event_ref(struct timeline_event *event)
 {
-    return g_atomic_rc_box_acquire(mark);
+    return g_atomic_rc_box_acquire(event);
 }
 
-static void mark_clear(void *pointer)
+static void timeline_event_clear(void *pointer)
 {
-    struct mark *mark = pointer;
+    struct timeline_event *event = pointer;
 
-    mark_unref(mark->cause);
-    g_clear_pointer(&mark->companions, g_ptr_array_unref);
-    pin_unref(mark->inside);
-    track_unref(mark->track);
+    timeline_event_unref(event->cause);
+    g_clear_pointer(&event->dependents, g_ptr_array_unref);
+    call_ref_release(event->inside);
+    track_unref(event->track);
 }
 
-void mark_unref(void *mark)
+void timeline_event_unref(void *event)
 {
-    if (mark)
-        g_atomic_rc_box_release_full(mark, mark_clear);
+    if (event)
+        g_atomic_rc_box_release_full(event, timeline_event_clear);
 }
 
-uint64_t mark_end(const struct mark *mark)
+uint64_t timeline_event_end(const struct timeline_event *event)
 {
-    const struct fxt_record *record = &mark->record;
+    const struct fxt_record *record = &event->record;
     bool is_slice = record->kind == FXT_EVENT && record->event.type == FXT_EVENT_COMPLETE;
 
     return is_slice ? record->event.end_time : record->time;

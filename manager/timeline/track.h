@@ -25,9 +25,9 @@ struct frame {
     struct node *node;
     uint64_t start;
     uint64_t calls_before; /* the track's count, this call included */
-    struct pin *pin;
+    struct call_ref *ref;
     bool inherited; /* it began before the recording did, or in the parent process */
-    bool unusual;   /* it is pinned or inherited */
+    bool unusual;   /* it is referenced or inherited */
 };
 
 struct track {
@@ -42,8 +42,8 @@ struct track {
     struct frame *frames; /* the first is a base under the calls, and no call itself */
     struct frame *top, *last_frame;
     uint64_t calls_past_last_frame;
-    struct shard *shard; /* the one that the frames point into */
-    uint64_t time;       /* of its latest event; each is at least a nanosecond later */
+    struct profile_shard *shard; /* the one that the frames point into */
+    uint64_t time;               /* of its latest event; each is at least a nanosecond later */
     uint64_t calls, total_ns, stall_ns;
     GArray *open_stacks;                  /* see stacks.c */
     uint64_t latest_block;                /* that it allocated */

@@ -6,56 +6,57 @@
 
 enum { MAX_NOTES = 200 };
 
-struct notes {
+struct diagnostics {
     GMutex lock;
     GArray *list; /* of struct profile_note */
     GStringChunk *texts;
 };
 
-struct notes *notes_new(void)
+struct diagnostics *diagnostics_new(void)
 {
-    struct notes *notes = g_new0(struct notes, 1);
+    struct diagnostics *diagnostics = g_new0(struct diagnostics, 1);
 
-    notes->list = g_array_new(false, false, sizeof(struct profile_note));
-    notes->texts = g_string_chunk_new(1024);
-    return notes;
+    diagnostics->list = g_array_new(false, false, sizeof(struct profile_note));
+    diagnostics->texts = g_string_chunk_new(1024);
+    return diagnostics;
 }
 
-void notes_free(struct notes *notes)
+void diagnostics_free(struct diagnostics *diagnostics)
 {
-    g_array_unref(notes->list);
-    g_string_chunk_free(notes->texts);
-    g_free(notes);
+    g_array_unref(diagnostics->list);
+    g_string_chunk_free(diagnostics->texts);
+    g_free(diagnostics);
 }
 
-static struct profile_note *find(struct notes *notes, const char *text)
+static struct profile_note *find(struct diagnostics *diagnostics, const char *text)
 {
-    for (guint i = 0; i < notes->list->len; i++)
-        if (strcmp(PROFILE_ROW(notes->list, note, i)->text, text) == 0)
-            return PROFILE_ROW(notes->list, note, i);
+    for (guint i = 0; i < diagnostics->list->len; i++)
+        if (strcmp(PROFILE_ROW(diagnostics->list, note, i)->text, text) == 0)
+            return PROFILE_ROW(diagnostics->list, note, i);
     return NULL;
 }
 
-void notes_add(struct notes *notes, const char *text, uint64_t lost)
+void diagnostics_add(struct diagnostics *diagnostics, const char *text, uint64_t lost)
 {
-    LOCKED(&notes->lock);
-    struct profile_note *note = find(notes, text);
+    LOCKED(&diagnostics->lock);
+    struct profile_note *note = find(diagnostics, text);
 
-    if (!note && notes->list->len >= MAX_NOTES)
-        note = find(notes, text = lost ? "more things were lost" : "more notes were left out");
+    if (!note && diagnostics->list->len >= MAX_NOTES)
+        note =
+            find(diagnostics, text = lost ? "more things were lost" : "more notes were left out");
     if (note) {
         note->lost += lost;
     } else {
-        struct profile_note first = {g_string_chunk_insert(notes->texts, text), lost};
-        g_array_append_val(notes->list, first);
+        struct profile_note first = {g_string_chunk_insert(diagnostics->texts, text), lost};
+        g_array_append_val(diagnostics->list, first);
     }
 }
 
-void notes_export(struct notes *notes, struct profile *profile)
+void diagnostics_export(struct diagnostics *diagnostics, struct profile *profile)
 {
-    LOCKED(&notes->lock);
-    for (guint i = 0; i < notes->list->len; i++) {
-        const struct profile_note *note = PROFILE_ROW(notes->list, note, i);
+    LOCKED(&diagnostics->lock);
+    for (guint i = 0; i < diagnostics->list->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(diagnostics->list, note, i);
         profile_add_note(profile, note->lost, "%s", note->text);
     }
 }

@@ -7,18 +7,18 @@
 
 #include "analysis/profile/profile.h"
 
-struct notes;
+struct diagnostics;
 
 /* Begins the text of a note that is no loss, but that the exit message is to show. */
-#define NOTE_WARNING "warning: "
+#define DIAGNOSTIC_WARNING "warning: "
 
-struct notes *notes_new(void);
-void notes_free(struct notes *notes);
+struct diagnostics *diagnostics_new(void);
+void diagnostics_free(struct diagnostics *diagnostics);
 
 /* Notes with the same text are one, and their losses add up. The text of a loss reads on from its
  * count: "events were dropped: ...". */
-void notes_add(struct notes *notes, const char *text, uint64_t lost);
+void diagnostics_add(struct diagnostics *diagnostics, const char *text, uint64_t lost);
 
-void notes_export(struct notes *notes, struct profile *profile);
+void diagnostics_export(struct diagnostics *diagnostics, struct profile *profile);
 
 #endif

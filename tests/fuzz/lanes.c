@@ -21,7 +21,7 @@ struct script {
 };
 
 struct pen {
-    struct stream stream;
+    struct buffer_reader reader;
     struct slot *subbuffer;
     uint32_t wrap_count, position;
     uint64_t generation;
@@ -54,7 +54,7 @@ static void open_subbuffer(struct pen *pen, uint32_t wrap_count)
 {
     pen->wrap_count = wrap_count;
     pen->generation = (uint64_t)(uint8_t)(wrap_count / 2 + 1) << SLOT_GENERATION_SHIFT;
-    pen->subbuffer = &pen->stream.buffer->slots[subbuffer_start(SUBBUFFER_SLOTS, wrap_count)];
+    pen->subbuffer = &pen->reader.buffer->slots[subbuffer_start(SUBBUFFER_SLOTS, wrap_count)];
     pen->subbuffer[0] =
         (struct slot){wrap_count, slot_word(EVENT_SUBBUFFER, CAPACITY) | pen->generation};
     pen->position = 1;
@@ -62,9 +62,9 @@ static void open_subbuffer(struct pen *pen, uint32_t wrap_count)
 
 static void hand_over(struct pen *pen, bool skips)
 {
-    fifo_send(&pen->stream.buffer->to_manager,
+    fifo_send(&pen->reader.buffer->to_manager,
               (struct fifo_packet){.request = FIFO_SAVE_BUFFER, .data32 = pen->wrap_count});
-    stream_drain(&pen->stream, false);
+    buffer_reader_drain(&pen->reader, false);
     open_subbuffer(pen, pen->wrap_count + 1 + skips);
 }
 
@@ -101,7 +101,7 @@ static void write_any_event(struct pen *pen, struct script *script)
 static void scribble(struct pen *pen, struct script *script)
 {
     const uint64_t place = take(script, 1);
-    uint64_t *words = place & 1 ? (uint64_t *)pen->stream.buffer : (uint64_t *)pen->subbuffer;
+    uint64_t *words = place & 1 ? (uint64_t *)pen->reader.buffer : (uint64_t *)pen->subbuffer;
     const size_t count = place & 1 ? offsetof(struct thread_buffer, shadow) / 8 : 2 * CAPACITY;
 
     words[place / 2 % count] = take_word(script);
@@ -125,7 +125,7 @@ static void play(struct script *script, struct pen pens[BUFFERS])
             hand_over(pen, flag);
             break;
         case DRAIN:
-            stream_drain(&pen->stream, flag);
+            buffer_reader_drain(&pen->reader, flag);
             break;
         default:
             scribble(pen, script);
@@ -137,7 +137,7 @@ static void record(struct script *script, struct recording *recording, enum buff
 {
     struct arena *arena = arena_new(NULL);
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
-    struct providers providers = {
+    struct provider_table providers = {
         .recording = recording, .arena = arena, .by_id = by_id, .unfinished = 1};
     struct provider *provider = provider_new(recording, 1, NULL);
     struct pen pens[BUFFERS] = {0};
@@ -145,7 +145,7 @@ static void record(struct script *script, struct recording *recording, enum buff
     provider->config = (struct thread_config){.categories = UINT32_MAX, .mode = mode};
     g_hash_table_insert(by_id, GUINT_TO_POINTER(1), provider);
     provider->actions = actions_new(recording, arena, NULL);
-    heaps_start(provider, NULL);
+    heap_profile_start(provider, NULL);
     provider->subbuffer_slots = SUBBUFFER_SLOTS;
     provider->process->pid = 1;
     g_strlcpy(provider->process->name, "fuzz", sizeof provider->process->name);
@@ -153,17 +153,17 @@ static void record(struct script *script, struct recording *recording, enum buff
         /* Exactly its size, so that a read past the margin is caught. */
         const size_t size = sizeof(struct thread_buffer) +
                             2 * sizeof(struct slot) * subbuffer_start(SUBBUFFER_SLOTS, 1);
-        pens[i].stream.control = arena_control(arena);
-        pens[i].stream.id = i;
-        stream_open(&pens[i].stream, provider, g_aligned_alloc0(1, size, CACHE_LINE));
+        pens[i].reader.control = arena_control(arena);
+        pens[i].reader.id = i;
+        buffer_reader_open(&pens[i].reader, provider, g_aligned_alloc0(1, size, CACHE_LINE));
         open_subbuffer(&pens[i], 0);
     }
     play(script, pens);
-    providers_end_all(&providers);
+    provider_table_end_all(&providers);
     provider_free(provider);
     arena_free(arena);
     for (uint32_t i = 0; i < BUFFERS; i++)
-        g_aligned_free(pens[i].stream.buffer);
+        g_aligned_free(pens[i].reader.buffer);
 }
 
 static void forbid_problem(void *context G_GNUC_UNUSED, enum fxt_problem problem G_GNUC_UNUSED,

@@ -16,10 +16,10 @@ static struct function functions[FUNCTIONS];
 static struct slot slots[SLOTS];
 static uint64_t calls_of_pair[FUNCTIONS + 1][FUNCTIONS];
 
-/* An address means another function in each era. */
-static uint64_t address_of(unsigned function, unsigned era)
+/* An address means another function in each map generation. */
+static uint64_t address_of(unsigned function, unsigned map_generation)
 {
-    return 0x1000 + 16 * (uint64_t)((function + era) % FUNCTIONS);
+    return 0x1000 + 16 * (uint64_t)((function + map_generation) % FUNCTIONS);
 }
 
 /* Most calls are as the last time, as in a real program. */
@@ -29,7 +29,7 @@ static void invent_calls(void)
     unsigned open[DEEPEST + 1] = {FUNCTIONS}, depth = 0;
 
     for (unsigned i = 0, ticks = 0; i < SLOTS; i++) {
-        const unsigned era = i / ERA_SLOTS % ERAS;
+        const unsigned map_generation = i / ERA_SLOTS % ERAS;
         const bool enters = depth == 0 || (depth < DEEPEST && g_rand_boolean(random) &&
                                            depth + 2 <= ERA_SLOTS - i % ERA_SLOTS);
         if (enters) {
@@ -40,19 +40,20 @@ static void invent_calls(void)
             open[++depth] = callee;
         }
         slots[i].data = ticks += (unsigned)g_rand_int_range(random, 0, 50);
-        slots[i].word = slot_word(enters ? EVENT_ENTER : EVENT_EXIT, address_of(open[depth], era)) |
-                        (uint64_t)GENERATION << SLOT_GENERATION_SHIFT;
+        slots[i].word =
+            slot_word(enters ? EVENT_ENTER : EVENT_EXIT, address_of(open[depth], map_generation)) |
+            (uint64_t)GENERATION << SLOT_GENERATION_SHIFT;
         depth -= !enters;
     }
 }
 
-static void enter_era(struct shard *shard, unsigned era)
+static void enter_era(struct profile_shard *shard, unsigned map_generation)
 {
-    shard_set_era(shard, era + 1);
+    shard_set_map_generation(shard, map_generation + 1);
     for (unsigned i = 0; i < FUNCTIONS; i++) {
-        const uint64_t key = address_of(i, era) | shard->era_tag;
+        const uint64_t key = address_of(i, map_generation) | shard->map_tag;
         *shard_address_entry(shard, key) =
-            (struct address_entry){key, shard_tally(shard, &functions[i])};
+            (struct address_entry){key, shard_function_stats(shard, &functions[i])};
     }
 }
 
@@ -62,7 +63,7 @@ static size_t count(struct recording *recording, unsigned room_in_tree, bool qui
     const struct time_piece window = {0, UINT32_MAX, 1000, UINT64_C(1) << (TIME_SLOPE_BITS - 1)};
     struct process *process = process_new(1);
     struct track *track = track_new(process, 1);
-    struct call_stack stack = {recording, NULL, shards_borrow(recording->shards, NULL)};
+    struct call_stack stack = {recording, NULL, shard_pool_borrow(recording->shards, NULL)};
     size_t general = 0;
 
     recording->shards->tree_nodes = MAX_TREE_NODES - room_in_tree;
@@ -87,13 +88,13 @@ static size_t count(struct recording *recording, unsigned room_in_tree, bool qui
 
 static void assert_same_node(const struct node *a, const struct node *b)
 {
-    cr_assert(a->tally->function == b->tally->function && a->is_folded == b->is_folded);
+    cr_assert(a->stats->function == b->stats->function && a->is_folded == b->is_folded);
     cr_assert(a->calls == b->calls && a->total_ns == b->total_ns);
     cr_assert_eq(a->children_ns, b->children_ns);
-    cr_assert_eq(a->tally->total_ns, b->tally->total_ns);
-    cr_assert_eq(a->tally->nested_calls, b->tally->nested_calls);
-    cr_assert_eq(histogram_percentile(&a->tally->durations, 50),
-                 histogram_percentile(&b->tally->durations, 50));
+    cr_assert_eq(a->stats->total_ns, b->stats->total_ns);
+    cr_assert_eq(a->stats->nested_calls, b->stats->nested_calls);
+    cr_assert_eq(histogram_percentile(&a->stats->durations, 50),
+                 histogram_percentile(&b->stats->durations, 50));
 }
 
 static void compare(unsigned room_in_tree)
@@ -110,14 +111,14 @@ static void compare(unsigned room_in_tree)
     cr_assert_gt(count(fast, room_in_tree, true), SLOTS * 9 / 10);
     count(general, room_in_tree, false);
 
-    const GPtrArray *nodes = ((struct shard *)fast->shards->all->pdata[0])->nodes;
-    const GPtrArray *expected = ((struct shard *)general->shards->all->pdata[0])->nodes;
+    const GPtrArray *nodes = ((struct profile_shard *)fast->shards->all->pdata[0])->nodes;
+    const GPtrArray *expected = ((struct profile_shard *)general->shards->all->pdata[0])->nodes;
     cr_assert_eq(nodes->len, expected->len);
     for (guint i = 0; i < nodes->len; i++) {
         const struct node *node = nodes->pdata[i];
-        const struct function *caller = node->parent->tally->function;
+        const struct function *caller = node->parent->stats->function;
         assert_same_node(node, expected->pdata[i]);
-        counted[caller ? caller->id : FUNCTIONS][node->tally->function->id] += node->calls;
+        counted[caller ? caller->id : FUNCTIONS][node->stats->function->id] += node->calls;
     }
     cr_assert_arr_eq(counted, calls_of_pair, sizeof counted);
     cr_assert_eq(timeline_calls(fast->timeline), timeline_calls(general->timeline));

@@ -15,15 +15,15 @@ static bool is_muted(struct behaviour of)
 {
     struct settings settings;
     struct function function = {0};
-    struct shards *shards = shards_new();
-    struct shard *shard = shards_borrow(shards, NULL);
-    struct tally *tally = shard_tally(shard, &function);
-    struct node *node = shard_node(shard, &shard->root, tally);
+    struct shard_pool *shards = shard_pool_new();
+    struct profile_shard *shard = shard_pool_borrow(shards, NULL);
+    struct function_stats *stats = shard_function_stats(shard, &function);
+    struct node *node = shard_node(shard, &shard->root, stats);
 
-    histogram_add(&tally->durations, histogram_bucket(of.quick_ns), of.quick_calls);
-    histogram_add(&tally->durations, histogram_bucket(of.slow_ns), of.slow_calls);
-    tally->nested_calls = of.nested_calls;
-    tally->stall_total_ns = node->stall_ns = of.stall_ns;
+    histogram_add(&stats->durations, histogram_bucket(of.quick_ns), of.quick_calls);
+    histogram_add(&stats->durations, histogram_bucket(of.slow_ns), of.slow_calls);
+    stats->nested_calls = of.nested_calls;
+    stats->stall_total_ns = node->stall_ns = of.stall_ns;
     node->total_ns = of.quick_calls * of.quick_ns + of.slow_calls * of.slow_ns;
     node->children_ns = of.children_ns;
 
@@ -33,7 +33,7 @@ static bool is_muted(struct behaviour of)
     muting_update(muting, shard, 25, 0);
     const bool is_chosen = muting_chosen(muting, 0) == &function;
     muting_free(muting);
-    shards_free(shards);
+    shard_pool_free(shards);
     return is_chosen;
 }
 

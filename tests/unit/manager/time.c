@@ -52,28 +52,28 @@ Test(address_space, an_address_means_what_it_did_at_the_time)
     cr_expect_eq(module_at(space, 0x1800, 500), &second);
     cr_expect_null(module_at(space, 0x2800, 500));
     cr_expect_eq(module_at(child, 0x1800, 600), &second);
-    cr_expect_eq(address_space_era(space, 499).end, 500);
-    cr_expect_neq(address_space_era(space, 499).id, address_space_era(space, 500).id);
-    cr_expect_neq(address_space_era(child, 600).id, address_space_era(space, 600).id);
+    cr_expect_eq(address_space_generation(space, 499).end, 500);
+    cr_expect_neq(address_space_generation(space, 499).id, address_space_generation(space, 500).id);
+    cr_expect_neq(address_space_generation(child, 600).id, address_space_generation(space, 600).id);
     address_space_free(child);
     address_space_free(space);
 }
 
-static void spell(struct provider *provider, const struct step *step)
+static void spell(struct provider *provider, const struct ordered_event *ordered)
 {
     (void)provider;
-    g_string_append_printf(step->pointer, "%d ", (int)step->ticks);
+    g_string_append_printf(ordered->pointer, "%d ", (int)ordered->ticks);
 }
 
 static void add_buffer(struct sequencer *sequencer, GString *applied, const uint64_t *ticks)
 {
-    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
+    g_autoptr(GArray) ordered_events = g_array_new(false, false, sizeof(struct ordered_event));
 
     for (; *ticks; ticks++) {
-        struct step step = {.ticks = *ticks, .apply = spell, .pointer = applied};
-        g_array_append_val(steps, step);
+        struct ordered_event ordered = {.ticks = *ticks, .apply = spell, .pointer = applied};
+        g_array_append_val(ordered_events, ordered);
     }
-    sequencer_add(sequencer, steps);
+    sequencer_add(sequencer, ordered_events);
 }
 
 Test(sequencer, merges_buffers_up_to_the_watermark)

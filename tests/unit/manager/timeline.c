@@ -76,9 +76,9 @@ Test(timeline, does_the_same_with_calls_of_hours)
     check_timeline(44);
 }
 
-static void find_earliest(void *earliest, struct mark *mark)
+static void find_earliest(void *earliest, struct timeline_event *event)
 {
-    *(uint64_t *)earliest = MIN(*(uint64_t *)earliest, mark->record.time);
+    *(uint64_t *)earliest = MIN(*(uint64_t *)earliest, event->record.time);
 }
 
 Test(quotas, the_lightest_marks_give_way)
@@ -94,7 +94,7 @@ Test(quotas, the_lightest_marks_give_way)
         uint64_t weight = i * STRIDE % MARKS;
         if (quotas_admit(quotas, QUOTA_THREADS, weight))
             quotas_add(quotas, QUOTA_THREADS,
-                       mark_new_slice(track, "c", "n", weight, weight, NULL, 0), weight);
+                       timeline_event_new_slice(track, "c", "n", weight, weight, NULL, 0), weight);
     }
     quotas_visit(quotas, find_earliest, &lightest);
     cr_expect_eq(quotas_used(quotas), room);

@@ -16,7 +16,7 @@ static char *settle(const struct entry *entries, uint64_t room, bool keeps_lates
 {
     static const char *const KINDS[] = {"in",      "preempted", "blocked",
                                         "stalled", "exited",    "unseen"};
-    struct notes *notes = notes_new();
+    struct diagnostics *diagnostics = diagnostics_new();
     struct profile *profile = profile_new();
     GString *text = g_string_new(NULL);
     struct switch_log log;
@@ -25,18 +25,18 @@ static char *settle(const struct entry *entries, uint64_t room, bool keeps_lates
     for (; entries->time; entries++)
         switch_log_add(&log, thread_switch(entries->time, (struct fxt_thread){1, entries->tid},
                                            entries->cpu, entries->kind));
-    switch_log_settle(&log, END, notes);
+    switch_log_settle(&log, END, diagnostics);
     for (guint i = 0; i < log.switches->len; i++) {
         const struct thread_switch *entry = &g_array_index(log.switches, struct thread_switch, i);
         g_string_append_printf(text, "%" PRIu64 ":%d@%d %s, ", entry->time, (int)entry->tid,
                                (int)entry->cpu, KINDS[entry->kind]);
     }
-    notes_export(notes, profile);
+    diagnostics_export(diagnostics, profile);
     for (guint i = 0; i < profile->notes->len; i++)
         g_string_append(text, PROFILE_ROW(profile->notes, note, i)->text);
     switch_log_clear(&log);
     profile_free(profile);
-    notes_free(notes);
+    diagnostics_free(diagnostics);
     return g_string_free(text, false);
 }
 
