@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What every whole-program test starts with: a scratch folder to work in, the programs under test
-# and the assertions. To run one test alone: BUILD_DIR=build bash tests/system/NAME.sh
+# and the assertions. To run one test alone: BUILD_DIR=build bash tests/system/AREA/NAME.sh
 set -euo pipefail
 
 SOURCE_DIR=$(realpath "${SOURCE_DIR:-$(dirname "${BASH_SOURCE[0]}")/..}")

@@ -6,9 +6,10 @@
 #         assert_unharmed run.fxt ./depth 1000
 #         assert_paths run.fxt "main 1" "main>descend 1"
 #     }
-#     across_matrix check depth.c
+#     across_matrix check stacks/depth.c
 #
-# To try a part of the matrix: COMPILERS=clang LEVELS=-O2 LAUNCHERS=preload bash tests/system/NAME.sh
+# To try a part of the matrix:
+#     COMPILERS=clang LEVELS=-O2 LAUNCHERS=preload bash tests/system/AREA/NAME.sh
 
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -36,12 +37,12 @@ each_launcher() {
 }
 
 build_and_check() {
-    instrumented "${2%.*}" "$PROGRAMS/$2" "${@:3}"
+    instrumented "$(basename "${2%.*}")" "$PROGRAMS/$2" "${@:3}"
     each_launcher "$1"
 }
 
-# across_matrix CHECK SOURCE [FLAG...]: builds tests/programs/NAME.c or NAME.cpp as ./NAME in each
-# way, and calls CHECK once for each launcher.
+# across_matrix CHECK SOURCE [FLAG...]: builds tests/programs/AREA/NAME.c or NAME.cpp as ./NAME in
+# each way, and calls CHECK once for each launcher.
 across_matrix() {
     each_build build_and_check "$@"
 }

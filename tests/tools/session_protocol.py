@@ -1,6 +1,6 @@
 """A client of the control protocol that tries every request in every state, and then misbehaves.
 
-It is run by tests/system/session_protocol.sh, in a folder that has the programs which it needs.
+It is run by tests/system/sessions/session_protocol.sh, in a folder that has the programs which it needs.
 """
 import contextlib
 import csv

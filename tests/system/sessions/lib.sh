@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# For the tests of sessions: a name that is theirs alone, and a program to order about.
+# shellcheck source=tests/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+
+NAME=test-$$-$RANDOM
+export FXTPROF_QUIET=1
+instrumented puppet "$PROGRAMS/sessions/puppet.c"
+
+end_everything() {
+    timeout 10 fxtprof session terminate "$NAME" >/dev/null 2>&1 || true
+    clean_up
+}
+trap end_everything EXIT
+
+# session ACTION [OPTION...]
+session() {
+    timeout 60 fxtprof session "$1" "$NAME" "${@:2}"
+}
+
+# field JSON_PATH ACTION [OPTION...]
+field() {
+    session "${@:2}" --json | jq -r "$1"
+}
+
+# start_puppet VARIABLE=VALUE...: sets PUPPET to its pid, once it is waiting for an order.
+start_puppet() {
+    rm -f orders answers
+    mkfifo orders answers
+    env "$@" LD_PRELOAD="$LIBRARY" ./puppet <orders >answers 2>puppet.log &
+    PUPPET=$!
+    exec 8>orders 9<answers
+    read -rt 20 -u 9 _ || fail "the program did not start"
+}
+
+# order WORD COUNT
+order() {
+    echo "$*" >&8
+    read -rt 20 -u 9 _ || fail "no answer to: $*"
+}
+
+end_puppet() {
+    exec 8>&-
+    wait "$PUPPET"
+}
+
+# assert_calls WHAT TRACE EARLY LATE
+assert_calls() {
+    assert_equal "$1" "$3 $4" "$(calls_of "$2" early) $(calls_of "$2" late)"
+}
+
+# column_of TRACE FUNCTION COLUMN [OPTION...]: from its report.
+column_of() {
+    fxtprof report "$1" --format csv "${@:4}" 2>/dev/null | awk -F, -v name="$2" -v key="$3" '
+        NR == 1 { for (i = 1; i <= NF; i++) if ($i == key) at = i }
+        $1 == name { sum += $at } END { printf "%d\n", sum }'
+}

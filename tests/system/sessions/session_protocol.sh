@@ -1,0 +1,10 @@
+#!/bin/bash
+# The control protocol, spoken directly.
+# shellcheck source=tests/system/sessions/lib.sh
+source "$(dirname "$0")/lib.sh"
+need python3
+
+gcc -O1 -D_GNU_SOURCE -I "$SOURCE_DIR" -o mock_provider "$PROGRAMS/sessions/mock_provider.c" \
+    "$SOURCE_DIR"/protocol/{rendezvous,kernel}.c
+instrumented alerting "$PROGRAMS/sessions/alerting.c" -I "$SOURCE_DIR/libprofile"
+python3 -B "$SOURCE_DIR/tests/tools/session_protocol.py" "$NAME"
