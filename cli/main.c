@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/suggest.h"
+#include "cli/common/command.h"
+#include "cli/term/suggest.h"
 
 /* In the order of the help. Each is NAME_command, in cli/NAME.c. */
 // clang-format off

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/installation.h"
-#include "cli/setting_options.h"
+#include "cli/common/installation.h"
+#include "cli/common/setting_options.h"
 #include "protocol/launch.h"
 
 extern const struct cli_command record_command;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cli/progress.h"
-#include "cli/terminal.h"
+#include "cli/term/progress.h"
+#include "cli/term/terminal.h"
 
 static const char *const NAMES[FINDING_KINDS] = {
     "framing", "reference", "value", "nesting", "depth", "flow", "loss", "warning",

@@ -8,7 +8,7 @@
 #ifndef CLI_CHECK_FOLD_H
 #define CLI_CHECK_FOLD_H
 
-#include "cli/mark.h"
+#include "cli/scan/mark.h"
 #include "fxt/slice_run.h"
 
 struct folder;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cli/progress.h"
+#include "cli/term/progress.h"
 
 enum { PERFETTO_LEVELS = 255 };
 

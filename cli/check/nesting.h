@@ -3,7 +3,7 @@
 #define CLI_CHECK_NESTING_H
 
 #include "cli/check/findings.h"
-#include "cli/mark.h"
+#include "cli/scan/mark.h"
 
 /* `marks` sorts by time. Sets `levels` to the deepest nesting. */
 bool check_nesting(struct disk_sort *marks, struct findings *findings, uint64_t *levels,

@@ -3,8 +3,8 @@
 #ifndef CLI_CHECK_UNFOLD_H
 #define CLI_CHECK_UNFOLD_H
 
-#include "cli/mark.h"
-#include "cli/passes.h"
+#include "cli/scan/mark.h"
+#include "cli/scan/passes.h"
 
 /* Moves the marks of `folded` to `unfolded`. Both sort by time. */
 bool unfold_marks(const struct passes *passes, struct disk_sort *folded, struct disk_sort *unfolded,

@@ -1,7 +1,7 @@
 #include "cli/cut/flows.h"
 
 #include "cli/cut/budget.h"
-#include "cli/mark.h"
+#include "cli/scan/mark.h"
 
 #define UNBOUND UINT64_MAX
 

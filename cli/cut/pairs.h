@@ -4,7 +4,7 @@
 #define CLI_CUT_PAIRS_H
 
 #include "cli/cut/spans.h"
-#include "cli/mark.h"
+#include "cli/scan/mark.h"
 
 struct pair {
     uint64_t offset; /* of one of the two events */

@@ -1,6 +1,6 @@
 #include "cli/cut/plan.h"
 
-#include "cli/messages.h"
+#include "cli/term/messages.h"
 #include "formats/packed_record.h"
 
 enum { MAX_EARLY_SLICES = 1 << 18 };

@@ -6,7 +6,7 @@
 #include "cli/cut/flows.h"
 #include "cli/cut/labels.h"
 #include "cli/cut/pairs.h"
-#include "cli/passes.h"
+#include "cli/scan/passes.h"
 
 /* A slice as a pass meets it. */
 struct met_slice {

@@ -5,7 +5,7 @@
 #include "analysis/perfetto/heap_graph.h"
 #include "analysis/profile/profile_store.h"
 #include "cli/cut/counters.h"
-#include "cli/messages.h"
+#include "cli/term/messages.h"
 
 enum { BATCH = 256 };
 

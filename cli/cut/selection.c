@@ -1,6 +1,6 @@
 #include "cli/cut/selection.h"
 
-#include "cli/patterns.h"
+#include "cli/common/patterns.h"
 #include "fxt/keys.h"
 
 enum { MAX_CALLS = 1 << 20 };

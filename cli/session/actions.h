@@ -2,7 +2,7 @@
 #ifndef CLI_SESSION_ACTIONS_H
 #define CLI_SESSION_ACTIONS_H
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/session/answer.h"
 
 extern const struct cli_command session_init_command, session_listen_command;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "cli/messages.h"
-#include "cli/text.h"
+#include "cli/term/messages.h"
+#include "cli/term/text.h"
 #include "formats/json_text.h"
 
 static GPtrArray *new_items(void)

@@ -6,9 +6,9 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
-#include "cli/installation.h"
+#include "cli/common/installation.h"
+#include "cli/common/setting_options.h"
 #include "cli/session/actions.h"
-#include "cli/setting_options.h"
 #include "protocol/launch.h"
 #include "protocol/quantity.h"
 #include "protocol/ticks.h"

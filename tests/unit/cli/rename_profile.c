@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "cli/renamer.h"
+#include "cli/symbolize/renamer.h"
 
 static char table[64];
 static const void *return_address;

@@ -1,0 +1,32 @@
+#include "cli/common/installation.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "cli/term/messages.h"
+#include "protocol/launch.h"
+
+static char *find(const char *name, bool (*search)(int fd, const char *fallback, char *path))
+{
+    char path[PATH_MAX];
+    const int fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+    const bool found = search(fd, (const char *)getauxval(AT_EXECFN), path);
+
+    if (fd >= 0)
+        close(fd);
+    if (found)
+        return g_canonicalize_filename(path, NULL);
+    cli_fail("%s is not installed with this command: it is not at %s", name, path);
+    return NULL;
+}
+
+char *cli_find_manager(void)
+{
+    return find(MANAGER_NAME, launch_find_manager);
+}
+
+char *cli_find_library(void)
+{
+    return find(LIBRARY_NAME, launch_find_library);
+}

@@ -1,0 +1,203 @@
+/* fxtprof cut: writes part of a trace, small enough and sound enough for Perfetto to open. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "cli/common/input.h"
+#include "cli/common/output.h"
+#include "cli/cut/cut.h"
+#include "cli/cut/rewrite.h"
+#include "fxt/scratch.h"
+#include "protocol/quantity.h"
+
+struct request {
+    struct selection selection;
+    uint64_t budget;
+    const char *output;
+};
+
+static void say_what_was_kept(const struct request *request, const struct plan *plan)
+{
+    const struct budget *budget = &plan->budget;
+    uint64_t kept = 0;
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        kept += budget->kept[kind];
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%" PRIu64 " of %" PRIu64 "%s events", kept, plan->events,
+                    selection_is_partial(plan->selection) ? " selected" : "");
+    if (budget->kept[KIND_SLICE] < budget->demand[KIND_SLICE])
+        g_string_append_printf(line, "; slices under %" PRIu64 " ns gave way to the budget",
+                               budget->threshold);
+    if (budget->kept[KIND_SCHEDULING] < budget->demand[KIND_SCHEDULING])
+        g_string_append(line, "; scheduling stops early");
+    cli_note("wrote %s: %s", strcmp(request->output, "-") ? request->output : "standard output",
+             line->str);
+    if (plan->selection->shortest_call > budget->threshold)
+        cli_warn("so many calls match that those under %" PRIu64 " ns come without their callees",
+                 plan->selection->shortest_call);
+}
+
+static int write_plan(const struct request *request, struct plan *plan, int fd)
+{
+    g_autoptr(GError) error = NULL;
+    struct fxt_writer *writer = fxt_writer_new(fd);
+    bool read = rewrite_trace(plan, writer, &error);
+    int written = fxt_writer_close(writer);
+    if (!read)
+        return cli_fail_with(error);
+    return written < 0 ? cli_fail_to_write(request->output, -written) : CLI_SUCCESS;
+}
+
+static int cut_file(struct request *request, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    struct fxt_reader *reader = cli_open_trace(path);
+    if (!reader)
+        return CLI_FAILURE;
+    struct fxt_output *output = fxt_output_open(request->output, &error);
+    struct plan *plan = plan_new(&request->selection, path);
+    bool planned = output && plan_make(plan, reader, request->budget, &error);
+    cli_close_trace(reader);
+
+    int status;
+    if (!planned)
+        status = cli_fail_with(error);
+    else if (plan->events == 0 && selection_is_partial(&request->selection))
+        status = cli_fail("no event is selected, so nothing was written");
+    else
+        status = write_plan(request, plan, fxt_output_fd(output));
+    if (status != CLI_SUCCESS)
+        fxt_output_discard(output);
+    else if (fxt_output_commit(output, &error))
+        say_what_was_kept(request, plan);
+    else
+        status = cli_fail_with(error);
+    plan_free(plan);
+    return status;
+}
+
+static int copy_trace(const char *path, int fd)
+{
+    g_autoptr(GError) damage = NULL;
+    struct fxt_reader *reader = cli_open_trace(path);
+    if (!reader)
+        return CLI_FAILURE;
+    struct fxt_writer *writer = fxt_writer_new(fd);
+    for (const struct fxt_record *record; (record = fxt_reader_next(reader, &damage));)
+        fxt_write(writer, record);
+    cli_close_trace(reader);
+    if (damage)
+        cli_warn("%s; keeping what comes before", damage->message);
+    int written = fxt_writer_close(writer);
+    return written < 0 ? cli_fail_to_write(g_get_tmp_dir(), -written) : CLI_SUCCESS;
+}
+
+/* A pipe can be read only once, so it goes by way of a nameless file. */
+static int cut_pipe(struct request *request, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *name = NULL;
+    int fd = g_file_open_tmp("fxtprof-XXXXXX", &name, &error);
+    if (fd < 0)
+        return cli_fail_with(error);
+    unlink(name);
+    g_autofree char *copy = path_of_descriptor(fd);
+    int status = copy_trace(path, fd);
+    if (status == CLI_SUCCESS)
+        status = cut_file(request, copy);
+    close(fd);
+    return status;
+}
+
+static char *default_output(const char *input)
+{
+    if (strcmp(input, "-") == 0)
+        return g_strdup("-");
+    g_autofree char *name = g_path_get_basename(input);
+    char *extension = g_strrstr(name, ".fxt");
+    if (extension)
+        *extension = '\0';
+    return g_strconcat(name, "-cut.fxt", NULL);
+}
+
+static int cut_trace(struct request *request, int argc, char **argv)
+{
+    g_autofree char *path = cli_trace_argument(argc, argv);
+    if (!path)
+        return CLI_MISUSE;
+    g_autofree char *output = request->output ? g_strdup(request->output) : default_output(path);
+    if (cli_overwrites_input(output, path))
+        return CLI_MISUSE;
+    if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+        return cli_misuse("a trace is not for a terminal; name a file with -o");
+    struct request settled = *request;
+    settled.output = output;
+    selection_init(&settled.selection);
+    int status = can_be_reread(path) ? cut_file(&settled, path) : cut_pipe(&settled, path);
+    selection_clear(&settled.selection);
+    return status;
+}
+
+static bool parse_time(const char *flag, const char *text, uint64_t *time)
+{
+    if (!text || quantity_parse_duration(text, time))
+        return true;
+    cli_misuse("%s takes a time such as 1.5s or 20ms, not '%s'", flag, text);
+    return false;
+}
+
+bool parse_budget(const char *text, uint64_t *budget)
+{
+    *budget = UINT64_MAX;
+    if (g_ascii_strcasecmp(text, "all") == 0 || (quantity_parse_count(text, budget) && *budget > 0))
+        return true;
+    cli_misuse("--budget takes a number of events such as 500k, or all, not '%s'", text);
+    return false;
+}
+
+static int run_cut(int argc, char **argv)
+{
+    g_autofree char *output = NULL, *from = NULL, *to = NULL, *budget = NULL;
+    g_auto(GStrv) threads = NULL, processes = NULL, functions = NULL;
+    gboolean absolute = FALSE;
+    const GOptionEntry options[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Write to this file (for NAME.fxt, NAME-cut.fxt here)", "FILE"},
+        {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Start this long after the first event", "TIME"},
+        {"to", 0, 0, G_OPTION_ARG_STRING, &to, "End this long after the first event", "TIME"},
+        {"absolute", 0, 0, G_OPTION_ARG_NONE, &absolute,
+         "Read those times on the trace's own clock, as dump prints them", NULL},
+        {"thread", 't', 0, G_OPTION_ARG_STRING_ARRAY, &threads, "Keep this thread", "ID|NAME"},
+        {"process", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &processes, "Keep this process", "ID|NAME"},
+        {"function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &functions,
+         "Keep the calls of this function, with all that happens inside them", "NAME"},
+        {"budget", 'b', 0, G_OPTION_ARG_STRING, &budget,
+         "Keep at most this many events, or all; the shortest slices give way (" DEFAULT_BUDGET ")",
+         "N"},
+        {0},
+    };
+    if (!cli_parse_options(&cut_command, options, &argc, argv))
+        return CLI_MISUSE;
+    struct request request = {.selection = {.to = UINT64_MAX,
+                                            .absolute = absolute,
+                                            .threads = threads,
+                                            .processes = processes,
+                                            .functions = functions},
+                              .output = output};
+    if (!parse_time("--from", from, &request.selection.from) ||
+        !parse_time("--to", to, &request.selection.to) ||
+        !parse_budget(budget ? budget : DEFAULT_BUDGET, &request.budget))
+        return CLI_MISUSE;
+    if (request.selection.from >= request.selection.to)
+        return cli_misuse("--to must be later than --from");
+    return cut_trace(&request, argc, argv);
+}
+
+const struct cli_command cut_command = {
+    .name = "cut",
+    .arguments = "[TRACE]",
+    .summary = "Write part of a trace, or repair one, so that Perfetto opens it",
+    .details =
+        "A NAME may hold * and ?, and its option may be repeated. Slices are clipped to the\n"
+        "time range. The exact profile stays only if nothing but the budget was applied.\n",
+    .run = run_cut,
+};

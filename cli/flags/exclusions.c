@@ -1,0 +1,169 @@
+#include "cli/flags/exclusions.h"
+
+#include <string.h>
+
+#include "analysis/views/corrected.h"
+#include "symbolizer/symbolizer.h"
+
+/* gcc hands all its options on in one variable, and Linux allows that 128 KiB. */
+enum { LONGEST_LIST = 64 * 1024 };
+
+/* The functions that must stay instrumented. */
+struct bystanders {
+    GString *names; /* without parameters, one a line */
+    GHashTable *hot_names;
+    const GPtrArray *system_folders;
+    struct symbol_file *module; /* the one being visited */
+};
+
+static bool is_inside(const char *file, const GPtrArray *folders)
+{
+    for (unsigned i = 0; file && i < folders->len; i++)
+        if (g_str_has_prefix(file, folders->pdata[i]))
+            return true;
+    return false;
+}
+
+static int most_called_first(const void *left, const void *right)
+{
+    const struct profile_function *const *a = left, *const *b = right;
+    return ((*a)->calls < (*b)->calls) - ((*a)->calls > (*b)->calls);
+}
+
+GPtrArray *hot_functions(const struct profile *profile, struct hot_limits limits,
+                         const GPtrArray *system_folders)
+{
+    GPtrArray *hot = g_ptr_array_new();
+    g_autofree struct corrected *times = corrected_functions(profile);
+    for (unsigned i = 0; i < profile->functions->len; i++) {
+        struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
+        bool is_hot = function->calls >= MAX(limits.min_calls, 1) &&
+                      times[i].total_ns / function->calls <= limits.max_mean_ns;
+        if ((is_hot || function->muted) && function->symbol.name &&
+            !is_inside(function->symbol.file, system_folders))
+            g_ptr_array_add(hot, function);
+    }
+    g_ptr_array_sort(hot, most_called_first);
+    return hot;
+}
+
+static bool is_identifier_byte(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || (c & 0x80);
+}
+
+const char *plain_tail(const char *text)
+{
+    const char *tail = text + strlen(text);
+    while (tail > text && (is_identifier_byte(tail[-1]) || strchr(":~/.+-@", tail[-1])))
+        tail--;
+    return tail;
+}
+
+/* Cuts the name at the `open` that matches the `close` at `end`. */
+static void cut_brackets(const char *name, char *end, char open, char close)
+{
+    for (size_t depth = 0; end > name; end--) {
+        depth += *end == close;
+        if (*end == open && --depth == 0) {
+            *end = '\0';
+            return;
+        }
+    }
+}
+
+static char *without_parameters(const char *name)
+{
+    char *copy = g_strdup(name), *end = strrchr(copy, ')');
+    if (end && !strstr(end, "::")) /* a lambda's own come later: "main()::{lambda}" */
+        cut_brackets(copy, end, '(', ')');
+    return copy;
+}
+
+/* gcc spells template arguments, lambdas and anonymous namespaces in its own way, so only what
+ * follows the last of them is sure to match: "::size" for "list<long>::size() const". */
+static char *pattern_for(const char *name)
+{
+    g_autofree char *bare = without_parameters(name);
+    char *word = g_strrstr(bare, "operator");
+    char *after = word ? word + strlen("operator") : NULL;
+    if (word && (word == bare || word[-1] == ':') && !is_identifier_byte(*after))
+        *after = '\0';
+    else if (g_str_has_suffix(bare, ">"))
+        cut_brackets(bare, strrchr(bare, '>'), '<', '>');
+    return g_strdup(plain_tail(bare));
+}
+
+static void add_bystander(struct bystanders *bystanders, const struct profile_symbol *symbol)
+{
+    if (!symbol->name || is_inside(symbol->file, bystanders->system_folders))
+        return;
+    g_autofree char *bare = without_parameters(symbol->name);
+    g_string_append_printf(bystanders->names, "%s\n", bare);
+}
+
+static void visit_function(void *context, uint64_t address, uint64_t size, const char *name)
+{
+    struct bystanders *bystanders = context;
+    /* What has no size is start-up code or a PLT entry, which the flags do not reach. */
+    if (size == 0 || g_hash_table_contains(bystanders->hot_names, name))
+        return;
+    const char *file = symbol_file_function(bystanders->module, address)->file;
+    add_bystander(bystanders, &(struct profile_symbol){.name = name, .file = file});
+}
+
+/* Functions that this run did not call may matter in the next, so the binaries are asked too. */
+static char *bystander_names(const struct profile *profile, const GPtrArray *hot,
+                             const GPtrArray *system_folders)
+{
+    g_autoptr(GHashTable) hot_rows = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) hot_names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < hot->len; i++) {
+        const struct profile_function *function = hot->pdata[i];
+        g_hash_table_add(hot_rows, hot->pdata[i]);
+        g_hash_table_add(hot_names, (void *)function->symbol.name);
+    }
+
+    struct bystanders bystanders = {g_string_new(NULL), hot_names, system_folders, NULL};
+    bool *visited = g_new0(bool, profile->modules->len);
+    struct symbolizer *symbolizer = symbolizer_new(NULL);
+    for (unsigned i = 0; i < profile->functions->len; i++) {
+        const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
+        if (!g_hash_table_contains(hot_rows, function))
+            add_bystander(&bystanders, &function->symbol);
+
+        uint32_t index = function->symbol.module;
+        if (index == PROFILE_NONE || visited[index])
+            continue;
+        visited[index] = true;
+        const struct profile_module *module = PROFILE_ROW(profile->modules, module, index);
+        /* A later build of the program is as good a witness, so the build id is not given. */
+        bystanders.module = symbolizer_add(symbolizer, module->path, NULL, -1);
+        symbol_file_each_function(bystanders.module, visit_function, &bystanders);
+    }
+    symbolizer_free(symbolizer);
+    g_free(visited);
+    return g_string_free(bystanders.names, false);
+}
+
+char *exclusion_list(const struct profile *profile, const GPtrArray *hot,
+                     const GPtrArray *system_folders, GPtrArray *unlisted)
+{
+    g_autofree char *bystanders = bystander_names(profile, hot, system_folders);
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GString *list = g_string_new(NULL);
+    for (unsigned i = 0; i < hot->len; i++) {
+        const struct profile_function *function = hot->pdata[i];
+        g_autofree char *pattern = pattern_for(function->symbol.name);
+        if (g_hash_table_contains(listed, pattern))
+            continue;
+        if (strstr(pattern, "+0x") || list->len + strlen(pattern) >= LONGEST_LIST ||
+            strstr(bystanders, pattern)) {
+            g_ptr_array_add(unlisted, hot->pdata[i]);
+            continue;
+        }
+        g_string_append_printf(list, "%s%s", list->len ? "," : "", pattern);
+        g_hash_table_add(listed, g_steal_pointer(&pattern));
+    }
+    return g_string_free(list, false);
+}

@@ -1,0 +1,321 @@
+/* fxtprof diff: what changed between two runs, and whether it is too much. */
+#include <math.h>
+
+#include "analysis/views/comparison.h"
+#include "cli/common/command.h"
+#include "cli/common/output.h"
+#include "cli/common/patterns.h"
+#include "cli/common/profile_input.h"
+#include "cli/report/report_header.h"
+#include "cli/table/table_options.h"
+#include "cli/term/format_number.h"
+#include "cli/term/text.h"
+
+extern const struct cli_command diff_command;
+
+enum { TEXT_ROWS = 10, FINDINGS_NAMED = 10 };
+
+static const char *const MEASURE_NAMES[] = {"time", "calls", "allocations", "bytes", NULL};
+
+static const struct measure {
+    const char *headings[2]; /* of those that grew, and those that shrank */
+    enum column_type type;
+    struct figure (*text)(uint64_t value);
+    const char *keys[3];
+} MEASURES[MEASURE_COUNT] = {
+    {{"Slower", "Faster"},
+     COLUMN_DURATION,
+     duration_text,
+     {"self_ns_before", "self_ns_after", "self_change_percent"}},
+    {{"Called more", "Called less"},
+     COLUMN_COUNT,
+     count_text,
+     {"calls_before", "calls_after", "calls_change_percent"}},
+    {{"Allocated more often", "Allocated less often"},
+     COLUMN_COUNT,
+     count_text,
+     {"allocations_before", "allocations_after", "allocations_change_percent"}},
+    {{"Allocated more bytes", "Allocated fewer bytes"},
+     COLUMN_BYTES,
+     bytes_text,
+     {"bytes_before", "bytes_after", "bytes_change_percent"}},
+};
+
+struct request {
+    char *fail_above, *on, *format, *output;
+    int top;
+    gboolean raw;
+    struct name_filter filter;
+    double limit_percent;
+    bool judged[MEASURE_COUNT];
+};
+
+struct diff {
+    const char *paths[2];
+    struct profile *profiles[2];
+    GPtrArray *functions;
+    struct compared_function total;
+};
+
+static int most_changed_first(gconstpointer left, gconstpointer right, gpointer measure)
+{
+    const struct compared_function *a = *(void *const *)left, *b = *(void *const *)right;
+    uint64_t of_a = compared_distance(a, GPOINTER_TO_UINT(measure));
+    uint64_t of_b = compared_distance(b, GPOINTER_TO_UINT(measure));
+    return of_a != of_b ? (of_a < of_b ? 1 : -1) : strcmp(a->name, b->name);
+}
+
+static void sort_by_change(const struct diff *diff, enum measure_id measure)
+{
+    g_ptr_array_sort_with_data(diff->functions, most_changed_first, GUINT_TO_POINTER(measure));
+}
+
+/* "1.00 ms → 2.00 ms (+100.0%)", for g_free. */
+static char *change_text(const struct compared_function *function, enum measure_id measure)
+{
+    double change = compared_change(function, measure);
+    g_autofree char *percent = isinf(change) ? g_strdup("new") : g_strdup_printf("%+.1f%%", change);
+    return g_strdup_printf("%s → %s (%s)",
+                           MEASURES[measure].text(function->values[measure][BEFORE]).text,
+                           MEASURES[measure].text(function->values[measure][AFTER]).text, percent);
+}
+
+/* Returns whether there were any. */
+static bool print_changes(const struct diff *diff, enum measure_id measure, bool shrank,
+                          unsigned top, FILE *stream)
+{
+    enum column_type type = MEASURES[measure].type;
+    const struct column columns[] = {
+        {NULL, "function", COLUMN_TEXT, 5, 0}, {NULL, "before", type, 1, 0},
+        {NULL, "after", type, 2, 0},           {NULL, "by", type, 3, 1},
+        {NULL, "change", COLUMN_CHANGE, 4, 0},
+    };
+    struct table *table = table_new(columns, G_N_ELEMENTS(columns));
+    for (unsigned i = 0; i < diff->functions->len; i++) {
+        const struct compared_function *function = diff->functions->pdata[i];
+        const uint64_t *values = function->values[measure];
+        if ((values[AFTER] < values[BEFORE]) != shrank ||
+            change_is_noise(function, &diff->total, measure))
+            continue;
+        union cell cells[] = {{.text = function->name},
+                              {values[BEFORE]},
+                              {values[AFTER]},
+                              {compared_distance(function, measure)},
+                              {.real = compared_change(function, measure)}};
+        table_add(table, cells)->mark = function->muted ? "muted" : NULL;
+    }
+    bool any = table->rows->len > 0;
+    if (any)
+        text_heading(stream, MEASURES[measure].headings[shrank]);
+    table_keep_first(table, top);
+    table_print_text(table, stream);
+    table_free(table);
+    return any;
+}
+
+static void print_text(const struct diff *diff, unsigned top, FILE *stream)
+{
+    static const char *const labels[] = {"Time", "Calls", "Allocs", "Bytes"};
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        const struct profile_run *run = &diff->profiles[side]->run;
+        text_paragraph(stream, CLI_BOLD, side == BEFORE ? "Before" : "After", "%s%s%s%s",
+                       diff->paths[side], run->command ? ": " : "",
+                       run->command ? run->command : "",
+                       run->heap_sample_bytes ? " (heap figures are estimates)" : "");
+        story_print_caveats(diff->profiles[side], stream);
+    }
+    for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++) {
+        g_autofree char *change = change_text(&diff->total, measure);
+        if (diff->total.values[measure][BEFORE] || diff->total.values[measure][AFTER])
+            text_paragraph(stream, CLI_BOLD, labels[measure], "%s", change);
+    }
+
+    bool any = false;
+    for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++) {
+        sort_by_change(diff, measure);
+        any |= print_changes(diff, measure, false, top, stream);
+        any |= print_changes(diff, measure, true, top, stream);
+    }
+    fputc('\n', stream);
+    text_paragraph(stream, any ? CLI_DIM : CLI_PLAIN, NULL,
+                   any ? "Times are self times; changes within the noise are left out."
+                       : "No function changed by more than the noise.");
+}
+
+static struct table *tabulate(const struct diff *diff)
+{
+    struct column columns[1 + 3 * MEASURE_COUNT] = {{.key = "function", .type = COLUMN_TEXT}};
+    for (unsigned i = 0; i < 3 * MEASURE_COUNT; i++)
+        columns[1 + i] = (struct column){.key = MEASURES[i / 3].keys[i % 3],
+                                         .type = i % 3 == 2 ? COLUMN_CHANGE : COLUMN_COUNT};
+    struct table *table = table_new(columns, G_N_ELEMENTS(columns));
+    sort_by_change(diff, MEASURE_TIME);
+    for (unsigned i = 0; i < diff->functions->len; i++) {
+        const struct compared_function *function = diff->functions->pdata[i];
+        union cell *cell = table_add(table, NULL)->cells;
+        cell++->text = function->name;
+        for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++) {
+            cell++->number = function->values[measure][BEFORE];
+            cell++->number = function->values[measure][AFTER];
+            cell++->real = compared_change(function, measure);
+        }
+    }
+    return table;
+}
+
+static void print_data(const struct diff *diff, enum table_format format, unsigned top,
+                       FILE *stream)
+{
+    struct table *table = tabulate(diff);
+    table_keep_first(table, top);
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        if (format == TABLE_CSV) {
+            story_warn(diff->profiles[side], diff->paths[side]);
+            continue;
+        }
+        fputs(side == BEFORE ? "{\"before\": " : ",\n\"after\": ", stream);
+        story_print_json(diff->profiles[side], stream);
+    }
+    if (format == TABLE_CSV)
+        table_print_csv(table, stream);
+    else
+        table_end_json(table, stream);
+    table_free(table);
+}
+
+/* A new function may be an old one renamed, and a muted one's figures are partial: those count
+ * only towards the total. */
+static unsigned judge(const struct diff *diff, enum measure_id measure, double limit_percent)
+{
+    unsigned findings = 0;
+    sort_by_change(diff, measure);
+    for (unsigned i = 0; i <= diff->functions->len; i++) {
+        const struct compared_function *function = i ? diff->functions->pdata[i - 1] : &diff->total;
+        if (!function->in_baseline || function->muted ||
+            compared_change(function, measure) <= limit_percent ||
+            change_is_noise(function, &diff->total, measure) || ++findings > FINDINGS_NAMED)
+            continue;
+        g_autofree char *change = change_text(function, measure);
+        cli_fail("%s of %s grew by more than %g%%: %s", MEASURE_NAMES[measure],
+                 i ? function->name : "the whole run", limit_percent, change);
+    }
+    if (findings > FINDINGS_NAMED)
+        cli_fail("and so did the %s of %s", MEASURE_NAMES[measure],
+                 counted(findings - FINDINGS_NAMED, "more function").text);
+
+    /* A check that passes because the build lost its instrumentation is worse than none. */
+    if (measure <= MEASURE_CALLS && diff->total.values[MEASURE_CALLS][AFTER] == 0) {
+        cli_fail("cannot judge %s: %s has no calls to compare", MEASURE_NAMES[measure],
+                 diff->paths[AFTER]);
+        findings++;
+    }
+    return findings;
+}
+
+static int show_and_judge(struct diff *diff, const struct request *request,
+                          enum table_format format)
+{
+    g_autoptr(GPtrArray) all = compare_profiles(diff->profiles[BEFORE], diff->profiles[AFTER]);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    for (unsigned i = 0; i < all->len; i++)
+        if (name_filter_keeps(&request->filter, ((struct compared_function *)all->pdata[i])->name))
+            g_ptr_array_add(kept, all->pdata[i]);
+    diff->functions = kept;
+    diff->total = compared_total(kept);
+
+    struct cli_text_output output;
+    if (!cli_open_text_output(&output, request->output))
+        return CLI_FAILURE;
+    unsigned top = rows_wanted(request->top, format, TEXT_ROWS);
+    if (format == TABLE_TEXT)
+        print_text(diff, top, output.stream);
+    else
+        print_data(diff, format, top, output.stream);
+    fflush(output.stream); /* before the verdict, on standard error */
+    int status = cli_close_text_output(&output, CLI_SUCCESS);
+    for (enum measure_id measure = 0; request->fail_above && measure < MEASURE_COUNT; measure++)
+        if (request->judged[measure] && judge(diff, measure, request->limit_percent) > 0)
+            status = CLI_FAILURE;
+    return status;
+}
+
+static bool parse_limit(struct request *request)
+{
+    if (!request->fail_above) {
+        if (request->on)
+            cli_misuse("--on needs --fail-above, such as --fail-above 10%%");
+        return !request->on;
+    }
+    char *end;
+    request->limit_percent = g_ascii_strtod(request->fail_above, &end);
+    const char *unit = end + strspn(end, " ");
+    if (end == request->fail_above || (*unit && strcmp(unit, "%") != 0) ||
+        !isfinite(request->limit_percent) || request->limit_percent < 0) {
+        cli_misuse("--fail-above accepts a percentage such as 10%%, not '%s'", request->fail_above);
+        return false;
+    }
+    g_auto(GStrv) names = g_strsplit(request->on && *request->on ? request->on : "time", ",", -1);
+    for (char **name = names; *name; name++) {
+        int measure = cli_parse_choice("--on", g_strstrip(*name), MEASURE_NAMES);
+        if (measure < 0)
+            return false;
+        request->judged[measure] = true;
+    }
+    return true;
+}
+
+static int carry_out(struct request *request, int argc, char **argv)
+{
+    int format = table_parse_format(request->format);
+    if (format < 0 || !count_option_is_valid("--top", request->top) || !parse_limit(request))
+        return CLI_MISUSE;
+    if (argc != 3)
+        return cli_misuse("diff takes two traces: fxtprof diff BEFORE AFTER");
+    if (cli_overwrites_input(request->output, argv[1]) ||
+        cli_overwrites_input(request->output, argv[2]))
+        return CLI_MISUSE;
+
+    struct diff diff = {.paths = {argv[1], argv[2]}};
+    int status = CLI_FAILURE;
+    if ((diff.profiles[BEFORE] = cli_load_profile(argv[1], request->raw)) &&
+        (diff.profiles[AFTER] = cli_load_profile(argv[2], request->raw)))
+        status = show_and_judge(&diff, request, (enum table_format)format);
+    profile_free(diff.profiles[BEFORE]);
+    profile_free(diff.profiles[AFTER]);
+    return status;
+}
+
+static int run_diff(int argc, char **argv)
+{
+    struct request request = {.top = COUNT_NOT_GIVEN};
+    const GOptionEntry options[] = {
+        {"fail-above", 0, 0, G_OPTION_ARG_STRING, &request.fail_above,
+         "Exit with 1 if the run or a function grew by more than this, such as 10%", "PERCENT"},
+        {"on", 0, 0, G_OPTION_ARG_STRING, &request.on,
+         "What --fail-above judges: any of time (default), calls, allocations and bytes", "LIST"},
+        TOP_OPTION(request.top, "10 of each kind"),
+        NAME_FILTER_OPTIONS(request.filter),
+        RAW_OPTION(request.raw),
+        TABLE_OUTPUT_OPTIONS(request.format, request.output),
+        {0},
+    };
+    int status = cli_parse_options(&diff_command, options, &argc, argv)
+                     ? carry_out(&request, argc, argv)
+                     : CLI_MISUSE;
+    g_free(request.fail_above);
+    g_free(request.on);
+    g_free(request.format);
+    g_free(request.output);
+    name_filter_clear(&request.filter);
+    return status;
+}
+
+const struct cli_command diff_command = {
+    .name = "diff",
+    .arguments = "BEFORE AFTER",
+    .summary = "Show what got slower, faster, or was called more between two traces",
+    .details = "A change of time is noise if it is under 1 ms, 1% of the run, or a tenth of the\n"
+               "hooks' cost that was taken off it. Counts are exact, which suits CI best:\n"
+               "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on calls,allocations\n",
+    .run = run_diff,
+};

@@ -1,0 +1,184 @@
+/* fxtprof flame: a flame graph of time, waits or memory. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "analysis/views/corrected.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/output.h"
+#include "cli/common/patterns.h"
+#include "cli/common/profile_input.h"
+#include "cli/report/flame_svg.h"
+#include "cli/report/report_header.h"
+#include "cli/term/terminal.h"
+
+extern const struct cli_command flame_command;
+
+enum { WARM = 26, COOL = 212, GREEN = 140 };
+enum { SVG, FOLDED };
+
+static const struct measure {
+    const char *name, *title, *counted;
+    struct figure (*weight_text)(uint64_t weight);
+    unsigned hue;
+    enum call_tree_weight weight; /* of all but time */
+} MEASURES[] =
+    {
+        {"time", "Time", "call", duration_text, WARM, 0},
+        {"lock", "Waits for locks", "wait", duration_text, COOL, WEIGHT_CONTENTION},
+        {"condition", "Waits for conditions", "wait", duration_text, COOL, WEIGHT_OTHER_WAITS},
+        {"heap", "Bytes allocated", "allocation", bytes_text, GREEN, WEIGHT_BYTES_ALLOCATED},
+        {"allocations", "Allocations", NULL, count_text, GREEN, WEIGHT_ALLOCATIONS},
+        {"peak", "Heap at its peak", "block", bytes_text, GREEN, WEIGHT_BYTES_AT_PEAK},
+        {"leaked", "Heap never freed", "block", bytes_text, GREEN, WEIGHT_BYTES_LEAKED},
+},
+  *const TIME = &MEASURES[0];
+
+struct request {
+    char *by, *function, *format, *output;
+    gboolean raw;
+};
+
+/* One line for each stack, outermost frame first, with the weight of its innermost alone. */
+static void write_folded(const GArray *tree, FILE *stream)
+{
+    g_autoptr(GString) path = g_string_new(NULL);
+    size_t *path_lengths = g_new0(size_t, tree->len);
+    for (uint32_t i = 0; (i = call_tree_next(tree, i, false)) && !ferror(stream);) {
+        const struct call_tree_node *node = call_tree_node(tree, i);
+        g_autofree char *name = g_strdelimit(cli_printable(node->name), ";", ':');
+        g_string_truncate(path, path_lengths[node->parent]);
+        g_string_append_printf(path, "%s%s", node->parent ? ";" : "", name);
+        path_lengths[i] = path->len;
+        if (node->self)
+            fprintf(stream, "%s %" PRIu64 "\n", path->str, node->self);
+    }
+    g_free(path_lengths);
+}
+
+static void write_svg(const GArray *tree, const struct profile *profile,
+                      const struct measure *measure, const char *path, FILE *stream)
+{
+    g_autoptr(GString) subtitle = g_string_new(profile->run.command ? profile->run.command : path);
+    if (measure == TIME && profile_has_corrections(profile))
+        g_string_append(subtitle, " · corrected for the hooks' cost");
+    if (measure->weight >= WEIGHT_BYTES_ALLOCATED && profile->run.heap_sample_bytes)
+        g_string_append(subtitle, " · estimates from sampling");
+    if (profile->run.window_only)
+        g_string_append(subtitle, " · only a window of the run");
+    struct flame_look look = {measure->title, subtitle->str, measure->counted, measure->weight_text,
+                              measure->hue};
+    flame_write_svg(tree, &look, stream);
+}
+
+static int draw(const struct profile *profile, const struct request *request,
+                const struct measure *measure, int format, const char *path)
+{
+    g_autofree bool *chosen =
+        request->function ? choose_functions(profile, request->function) : NULL;
+    if (request->function && !chosen)
+        return CLI_FAILURE;
+    g_autoptr(GArray) tree = measure == TIME ? call_tree_of_calls(profile, chosen)
+                                             : call_tree_of_stacks(profile, measure->weight);
+    call_tree_add_up(tree);
+    if (call_tree_node(tree, 0)->total == 0)
+        return cli_fail("%s has nothing to draw for --by %s%s", path, measure->name,
+                        measure == TIME && profile->nodes->len ? "; try --raw" : "");
+
+    story_warn(profile, path);
+    struct cli_text_output output;
+    if (!cli_open_text_output(&output, request->output))
+        return CLI_FAILURE;
+    if (format == SVG)
+        write_svg(tree, profile, measure, path, output.stream);
+    else
+        write_folded(tree, output.stream);
+    return cli_close_text_output(&output, CLI_SUCCESS);
+}
+
+static const struct measure *parse_measure(const char *name)
+{
+    const char *names[G_N_ELEMENTS(MEASURES) + 1] = {NULL};
+    for (unsigned i = 0; i < G_N_ELEMENTS(MEASURES); i++)
+        names[i] = MEASURES[i].name;
+    int choice = name ? cli_parse_choice("--by", name, names) : 0;
+    return choice < 0 ? NULL : &MEASURES[choice];
+}
+
+static int parse_format(const struct request *request)
+{
+    if (request->format)
+        return cli_parse_choice("--format", request->format,
+                                (const char *[]){"svg", "folded", NULL});
+    return request->output && g_str_has_suffix(request->output, ".folded") ? FOLDED : SVG;
+}
+
+/* "run.fxt" gives "run-time.svg", in the current folder. */
+static char *picture_name(const char *path, const struct measure *measure)
+{
+    g_autofree char *stem = g_path_get_basename(strcmp(path, "-") == 0 ? "flame" : path);
+    char *extension = g_strrstr(stem, ".fxt");
+    if (extension)
+        *extension = '\0';
+    return g_strdup_printf("%s-%s.svg", stem, measure->name);
+}
+
+static int carry_out(struct request *request, int argc, char **argv)
+{
+    const struct measure *measure = parse_measure(request->by);
+    int format = parse_format(request);
+    if (!measure || format < 0)
+        return CLI_MISUSE;
+    if (request->function && measure != TIME)
+        return cli_misuse("--function goes only with --by time");
+    g_autofree char *path = cli_trace_argument(argc, argv);
+    if (!path)
+        return CLI_MISUSE;
+    bool names_itself = !request->output && format == SVG && isatty(STDOUT_FILENO);
+    if (names_itself)
+        request->output = picture_name(path, measure);
+    if (cli_overwrites_input(request->output, path))
+        return CLI_MISUSE;
+
+    struct profile *profile = cli_load_profile(path, request->raw);
+    int status = profile ? draw(profile, request, measure, format, path) : CLI_FAILURE;
+    if (status == CLI_SUCCESS && names_itself)
+        cli_note("wrote %s; open it in a browser", request->output);
+    profile_free(profile);
+    return status;
+}
+
+static int run_flame(int argc, char **argv)
+{
+    struct request request = {0};
+    const GOptionEntry options[] = {
+        {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
+         "What width stands for: time (default); lock or condition waits; heap (bytes allocated), "
+         "allocations, peak or leaked",
+         "MEASURE"},
+        {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
+         "Start at this function, wherever it was called", "PATTERN"},
+        RAW_OPTION(request.raw),
+        {"format", 'f', 0, G_OPTION_ARG_STRING, &request.format,
+         "svg, or folded stacks (default: svg, unless FILE ends in .folded)", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output, "Write to this file", "FILE"},
+        {0},
+    };
+    int status = cli_parse_options(&flame_command, options, &argc, argv)
+                     ? carry_out(&request, argc, argv)
+                     : CLI_MISUSE;
+    g_free(request.by);
+    g_free(request.function);
+    g_free(request.format);
+    g_free(request.output);
+    return status;
+}
+
+const struct cli_command flame_command = {
+    .name = "flame",
+    .arguments = "[TRACE]",
+    .summary = "Draw a flame graph of time, waits or memory",
+    .details = "Without -o it goes to standard output, or, if that is a terminal, to a file named\n"
+               "after the trace. Folded stacks count nanoseconds, bytes or allocations.\n",
+    .run = run_flame,
+};

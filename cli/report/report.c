@@ -1,0 +1,150 @@
+/* fxtprof report: the exact figures of a run, by function, thread, lock and more. */
+#include "cli/report/report.h"
+
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/output.h"
+#include "cli/common/profile_input.h"
+#include "cli/report/report_header.h"
+#include "cli/table/table_options.h"
+#include "cli/term/text.h"
+
+extern const struct cli_command report_command;
+
+enum { TEXT_ROWS = 25 };
+
+static const struct report_view *const VIEWS[] = {
+    &function_view, &thread_view,     &process_view, &module_view,     &file_view,
+    &lock_view,     &lock_stack_view, &heap_view,    &heap_stack_view,
+};
+
+struct request {
+    char *by, *sort, *format, *output;
+    int top;
+    gboolean raw;
+    struct name_filter filter;
+};
+
+static bool is_kept(const struct table_row *row, const void *filter)
+{
+    return name_filter_keeps(filter, row->cells[0].text);
+}
+
+void report_filter(const struct report *report, struct table *table)
+{
+    table_keep_if(table, is_kept, &report->filter);
+}
+
+void report_print_table(const struct report *report, struct table *table)
+{
+    table_keep_first(table, report->top);
+    fputc('\n', report->stream);
+    table_print_text(table, report->stream);
+}
+
+static const struct report_view *parse_view(const char *name)
+{
+    const char *names[G_N_ELEMENTS(VIEWS) + 1] = {NULL};
+    for (unsigned i = 0; i < G_N_ELEMENTS(VIEWS); i++)
+        names[i] = VIEWS[i]->name;
+    int choice = name ? cli_parse_choice("--by", name, names) : 0;
+    return choice < 0 ? NULL : VIEWS[choice];
+}
+
+static void print_report(const struct report *report, const struct report_view *view,
+                         struct table *table, enum table_format format, const char *path)
+{
+    bool had_rows = table->rows->len > 0;
+    report_filter(report, table);
+    if (format != TABLE_TEXT) {
+        table_keep_first(table, report->top);
+        story_print_data(report->profile, path, table, format, report->stream);
+        return;
+    }
+    story_print(report->profile, path, report->stream);
+    if (table->rows->len > 0) {
+        view->print_text(report, table);
+        return;
+    }
+    fputc('\n', report->stream);
+    text_paragraph(report->stream, CLI_PLAIN, NULL, "%s",
+                   had_rows ? "Nothing matches. A pattern must match a whole name: try '*part*'."
+                            : view->when_empty);
+}
+
+static int report_on(const struct profile *profile, const struct request *request,
+                     const struct report_view *view, enum table_format format, const char *path)
+{
+    struct table *table = view->tabulate(profile);
+    int column = request->sort ? table_parse_column(table, "--sort", request->sort) : 0;
+    int status = column < 0 ? CLI_MISUSE : CLI_FAILURE;
+    struct cli_text_output output;
+    if (column >= 0 && cli_open_text_output(&output, request->output)) {
+        if (request->sort)
+            table_sort(table, (unsigned)column);
+        struct report report = {profile, output.stream, request->filter,
+                                rows_wanted(request->top, format, TEXT_ROWS)};
+        print_report(&report, view, table, format, path);
+        status = cli_close_text_output(&output, CLI_SUCCESS);
+    }
+    table_free(table);
+    return status;
+}
+
+static int carry_out(const struct request *request, int argc, char **argv)
+{
+    const struct report_view *view = parse_view(request->by);
+    int format = table_parse_format(request->format);
+    if (!view || format < 0 || !count_option_is_valid("--top", request->top))
+        return CLI_MISUSE;
+    g_autofree char *path = cli_trace_argument(argc, argv);
+    if (!path || cli_overwrites_input(request->output, path))
+        return CLI_MISUSE;
+    struct profile *profile = cli_load_profile(path, request->raw);
+    int status =
+        profile ? report_on(profile, request, view, (enum table_format)format, path) : CLI_FAILURE;
+    profile_free(profile);
+    return status;
+}
+
+static int run_report(int argc, char **argv)
+{
+    struct request request = {.top = COUNT_NOT_GIVEN};
+    const GOptionEntry options[] = {
+        {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
+         "A row for each: function (default), thread, process, module, file, lock, lock-stack, "
+         "heap or heap-stack",
+         "VIEW"},
+        {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,
+         "Sort by this column, such as self, total, calls, p99 or raw-self", "COLUMN"},
+        TOP_OPTION(request.top, "25"),
+        NAME_FILTER_OPTIONS(request.filter),
+        RAW_OPTION(request.raw),
+        TABLE_OUTPUT_OPTIONS(request.format, request.output),
+        {0},
+    };
+    int status = cli_parse_options(&report_command, options, &argc, argv)
+                     ? carry_out(&request, argc, argv)
+                     : CLI_MISUSE;
+    g_free(request.by);
+    g_free(request.sort);
+    g_free(request.format);
+    g_free(request.output);
+    name_filter_clear(&request.filter);
+    return status;
+}
+
+const struct cli_command report_command = {
+    .name = "report",
+    .arguments = "[TRACE]",
+    .summary = "Show where the time, the waits and the memory went",
+    .details =
+        "The figures come from the profile stored in the trace, so they cover every call,\n"
+        "even those that the timeline left out. Other traces are counted from their events.\n"
+        "\n"
+        "Examples:\n"
+        "  fxtprof report --sort calls --top 10\n"
+        "  fxtprof report --by lock\n"
+        "  fxtprof report --by heap --format csv -o heap.csv\n",
+    .run = run_report,
+};

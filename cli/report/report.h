@@ -1,0 +1,36 @@
+/* The views of `fxtprof report`, one for each value of --by. */
+#ifndef CLI_REPORT_REPORT_H
+#define CLI_REPORT_REPORT_H
+
+#include "analysis/profile/profile.h"
+#include "cli/common/patterns.h"
+#include "cli/table/table.h"
+
+struct report {
+    const struct profile *profile;
+    FILE *stream;
+    struct name_filter filter;
+    unsigned top; /* 0: no limit */
+};
+
+struct report_view {
+    const char *name;
+    const char *when_empty;
+
+    /* Every row, in the order that holds unless the user asks for another. */
+    struct table *(*tabulate)(const struct profile *profile);
+
+    /* Given those rows that the filter keeps, sorted. The limit is still to be applied. */
+    void (*print_text)(const struct report *report, struct table *table);
+};
+
+extern const struct report_view function_view, thread_view, process_view, module_view, file_view;
+extern const struct report_view lock_view, lock_stack_view, heap_view, heap_stack_view;
+
+/* Drops the rows whose names the filter does not keep. */
+void report_filter(const struct report *report, struct table *table);
+
+/* The top rows. This is all that the simplest views print. */
+void report_print_table(const struct report *report, struct table *table);
+
+#endif

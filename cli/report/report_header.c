@@ -1,0 +1,237 @@
+#include "cli/report/report_header.h"
+
+#include <inttypes.h>
+
+#include "analysis/views/corrected.h"
+#include "analysis/views/deadlock.h"
+#include "cli/term/format_number.h"
+#include "cli/term/messages.h"
+#include "cli/term/text.h"
+#include "formats/json_text.h"
+
+#define WINDOW_CAVEAT "these figures cover only a window of the run, not all of it"
+
+struct totals {
+    unsigned processes;
+    uint64_t elapsed_ns, stall_ns, muted_functions;
+    uint64_t allocations, allocated_bytes, leaked_blocks, leaked_bytes;
+    struct profile_wait worst_lock; /* all its waits together */
+};
+
+static struct profile_wait find_worst_lock(const struct profile *profile)
+{
+    g_autoptr(GHashTable) locks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct profile_wait worst = {0};
+    for (unsigned i = 0; i < profile->waits->len; i++) {
+        const struct profile_wait *wait = PROFILE_ROW(profile->waits, wait, i);
+        if (!wait->contention)
+            continue;
+        struct profile_wait *lock = g_hash_table_lookup(locks, wait->object);
+        if (!lock) {
+            lock = g_new0(struct profile_wait, 1);
+            lock->object = profile_name(wait->object);
+            g_hash_table_insert(locks, (char *)wait->object, lock);
+        }
+        lock->waits += wait->waits;
+        lock->wait_ns += wait->wait_ns;
+        if (lock->wait_ns >= worst.wait_ns)
+            worst = *lock;
+    }
+    return worst;
+}
+
+static struct totals add_up(const struct profile *profile)
+{
+    const struct profile_run *run = &profile->run;
+    struct totals totals = {.elapsed_ns = run->end_ns - MIN(run->start_ns, run->end_ns),
+                            .worst_lock = find_worst_lock(profile)};
+    g_autoptr(GHashTable) pids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (unsigned i = 0; i < profile->threads->len; i++) {
+        struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
+        totals.processes += g_hash_table_add(pids, &thread->pid) != FALSE;
+        totals.stall_ns += thread->stall_ns;
+    }
+    for (unsigned i = 0; i < profile->functions->len; i++)
+        totals.muted_functions += PROFILE_ROW(profile->functions, function, i)->muted;
+    for (unsigned i = 0; i < profile->allocations->len; i++) {
+        const struct profile_allocation *site = PROFILE_ROW(profile->allocations, allocation, i);
+        totals.allocations += site->allocations;
+        totals.allocated_bytes += site->bytes;
+        totals.leaked_blocks += site->leaked_blocks;
+        totals.leaked_bytes += site->leaked_bytes;
+    }
+    return totals;
+}
+
+static void print_time(const struct profile *profile, const struct totals *totals, FILE *stream)
+{
+    const struct profile_run *run = &profile->run;
+    g_autoptr(GString) text = g_string_new(duration_text(totals->elapsed_ns).text);
+    if (profile->threads->len)
+        g_string_append_printf(text, ", %s", counted(profile->threads->len, "thread").text);
+    if (totals->processes > 1)
+        g_string_append_printf(text, " in %s", counted(totals->processes, "process").text);
+    if (run->host)
+        g_string_append_printf(text, ", on %s", run->host);
+    if (run->rank)
+        g_string_append_printf(text, ", rank %s", run->rank);
+    text_paragraph(stream, CLI_BOLD, "Time", "%s", text->str);
+}
+
+static void print_calls(const struct profile *profile, const struct totals *totals, FILE *stream)
+{
+    const struct profile_run *run = &profile->run;
+    if (run->calls_seen == 0)
+        return;
+    g_autoptr(GString) text = g_string_new(count_text(run->calls_seen).text);
+    g_string_append_printf(text, " of %s", counted(profile->functions->len, "function").text);
+    uint64_t in_rows = 0;
+    for (unsigned i = 0; i < profile->functions->len; i++)
+        in_rows += PROFILE_ROW(profile->functions, function, i)->calls;
+    if (run->from_events)
+        g_string_append(text, ", counted from the timeline: the trace stores no profile");
+    else if (run->calls_kept < run->calls_seen)
+        g_string_append_printf(text, ", %s counted here; the timeline keeps %s",
+                               in_rows < run->calls_seen ? count_text(in_rows).text : "all",
+                               count_text(run->calls_kept).text);
+    text_paragraph(stream, CLI_BOLD, "Calls", "%s", text->str);
+    if (!profile_has_corrections(profile))
+        return;
+
+    double hook_ns = ((double)run->probe_inside_ps + (double)run->probe_outside_ps) / 1000;
+    g_string_printf(text, "%.1f ns a call, %s in all", hook_ns,
+                    duration_text((uint64_t)MIN(hook_ns * (double)run->calls_seen, 1e19)).text);
+    if (totals->stall_ns)
+        g_string_append_printf(text, ", and %s of waiting for the manager",
+                               duration_text(totals->stall_ns).text);
+    text_paragraph(stream, CLI_BOLD, "Hooks", "%s", text->str);
+}
+
+static void print_heap(const struct profile *profile, const struct totals *totals, FILE *stream)
+{
+    if (profile->run.peak_heap_bytes == 0 && totals->allocations == 0)
+        return;
+    g_autoptr(GString) text = g_string_new("peak ");
+    g_string_append(text, bytes_text(profile->run.peak_heap_bytes).text);
+    if (totals->allocations)
+        g_string_append_printf(text, "; %s in %s", bytes_text(totals->allocated_bytes).text,
+                               counted(totals->allocations, "allocation").text);
+    if (totals->leaked_blocks)
+        g_string_append_printf(text, "; %s in %s never freed",
+                               bytes_text(totals->leaked_bytes).text,
+                               counted(totals->leaked_blocks, "block").text);
+    if (profile->run.heap_sample_bytes)
+        g_string_append_printf(text, " (estimates, from a sample every %s)",
+                               bytes_text(profile->run.heap_sample_bytes).text);
+    text_paragraph(stream, CLI_BOLD, "Heap", "%s", text->str);
+}
+
+static void print_waits(const struct profile *profile, const struct totals *totals, FILE *stream)
+{
+    const struct profile_wait *worst = &totals->worst_lock;
+    if (worst->waits)
+        text_paragraph(stream, CLI_BOLD, "Locks", "the worst is %s: %s in %s", worst->object,
+                       duration_text(worst->wait_ns).text, counted(worst->waits, "wait").text);
+    g_autoptr(GPtrArray) deadlocks = find_deadlocks(profile);
+    if (profile->stuck->len)
+        text_paragraph(stream, deadlocks->len ? CLI_RED : CLI_BOLD, "Stuck",
+                       "%s still waiting at the end%s", counted(profile->stuck->len, "thread").text,
+                       deadlocks->len ? ", with a deadlock" : "");
+}
+
+void story_print_caveats(const struct profile *profile, FILE *stream)
+{
+    if (profile->run.window_only)
+        text_paragraph(stream, CLI_YELLOW, "Window", WINDOW_CAVEAT);
+    for (unsigned i = 0; i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+        if (note->lost)
+            text_paragraph(stream, CLI_RED, "Lost", "%s (%s)", profile_name(note->text),
+                           count_text(note->lost).text);
+        else
+            text_paragraph(stream, CLI_YELLOW, "Note", "%s", profile_name(note->text));
+    }
+}
+
+void story_print(const struct profile *profile, const char *path, FILE *stream)
+{
+    struct totals totals = add_up(profile);
+    text_paragraph(stream, CLI_BOLD, profile->run.command ? "Run" : "Trace", "%s",
+                   profile->run.command ? profile->run.command : path);
+    print_time(profile, &totals, stream);
+    print_calls(profile, &totals, stream);
+    print_heap(profile, &totals, stream);
+    print_waits(profile, &totals, stream);
+    if (totals.muted_functions)
+        text_paragraph(stream, CLI_YELLOW, "Muted",
+                       "%s, counted only until muted; later time is in the callers",
+                       counted(totals.muted_functions, "function").text);
+    story_print_caveats(profile, stream);
+}
+
+void story_warn(const struct profile *profile, const char *path)
+{
+    if (profile->run.window_only)
+        cli_warn("%s: " WINDOW_CAVEAT, path);
+    for (unsigned i = 0; i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+        if (note->lost || profile->run.from_events)
+            cli_warn("%s: %s", path, profile_name(note->text));
+    }
+}
+
+static void append_text(GString *json, const char *key, const char *text)
+{
+    g_string_append_printf(json, "\"%s\": ", key);
+    if (text)
+        json_append_string(json, fxt_string(text));
+    else
+        g_string_append(json, "null");
+    g_string_append(json, ", ");
+}
+
+void story_print_json(const struct profile *profile, FILE *stream)
+{
+    const struct profile_run *run = &profile->run;
+    struct totals totals = add_up(profile);
+    g_autoptr(GString) json = g_string_new(NULL);
+    append_text(json, "command", run->command);
+    append_text(json, "host", run->host);
+    append_text(json, "rank", run->rank);
+    append_text(json, "worst_lock", totals.worst_lock.object);
+    const struct {
+        const char *key;
+        uint64_t value;
+    } numbers[] = {
+        {"elapsed_ns", totals.elapsed_ns},          {"processes", totals.processes},
+        {"threads", profile->threads->len},         {"calls", run->calls_seen},
+        {"calls_in_timeline", run->calls_kept},     {"hook_inside_ps", run->probe_inside_ps},
+        {"hook_outside_ps", run->probe_outside_ps}, {"stall_ns", totals.stall_ns},
+        {"peak_heap_bytes", run->peak_heap_bytes},  {"heap_sample_bytes", run->heap_sample_bytes},
+    };
+    for (unsigned i = 0; i < G_N_ELEMENTS(numbers); i++)
+        g_string_append_printf(json, "\"%s\": %" PRIu64 ", ", numbers[i].key, numbers[i].value);
+    g_string_append_printf(json, "\"window_only\": %s, \"from_events\": %s, \"notes\": [",
+                           run->window_only ? "true" : "false",
+                           run->from_events ? "true" : "false");
+    for (unsigned i = 0; i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+        g_string_append(json, i ? ", {" : "{");
+        append_text(json, "text", note->text);
+        g_string_append_printf(json, "\"lost\": %" PRIu64 "}", note->lost);
+    }
+    fprintf(stream, "{%s]}", json->str);
+}
+
+void story_print_data(const struct profile *profile, const char *path, const struct table *table,
+                      enum table_format format, FILE *stream)
+{
+    if (format == TABLE_CSV) {
+        story_warn(profile, path);
+        table_print_csv(table, stream);
+        return;
+    }
+    fputs("{\"run\": ", stream);
+    story_print_json(profile, stream);
+    table_end_json(table, stream);
+}

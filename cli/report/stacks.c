@@ -1,0 +1,120 @@
+#include "cli/report/stacks.h"
+
+#include "cli/term/format_number.h"
+#include "cli/term/text.h"
+
+enum { MARGIN = 16, PRINTED_FRAMES = 32, PADDED_NAME_WIDTH = 48, LEAST_NAME_WIDTH = 20 };
+
+static const struct profile_frame *frame_at(const struct profile *profile, uint32_t index)
+{
+    return index == PROFILE_NONE ? NULL : PROFILE_ROW(profile->frames, frame, index);
+}
+
+const char *source_of(struct table *table, const struct profile_symbol *symbol)
+{
+    if (!symbol || !symbol->file)
+        return NULL;
+    return symbol->line ? table_printf(table, "%s:%u", symbol->file, symbol->line) : symbol->file;
+}
+
+const struct profile_symbol *stack_top(const struct profile *profile, uint32_t stack)
+{
+    return stack == PROFILE_NONE ? NULL : &frame_at(profile, stack)->symbol;
+}
+
+static bool is_library_wrapper(const struct profile_symbol *symbol)
+{
+    const char *name = profile_name(symbol->name);
+    return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gthread_") ||
+           (symbol->file && strstr(symbol->file, "/include/c++/"));
+}
+
+const char *stack_locker(const struct profile *profile, uint32_t stack)
+{
+    const struct profile_frame *top = frame_at(profile, stack), *frame = top;
+    while (frame && is_library_wrapper(&frame->symbol))
+        frame = frame_at(profile, frame->caller);
+    return frame ? frame->symbol.name : top ? top->symbol.name : NULL;
+}
+
+static GPtrArray *frames_of(const struct profile *profile, uint32_t stack)
+{
+    GPtrArray *frames = g_ptr_array_new();
+    for (const struct profile_frame *frame; (frame = frame_at(profile, stack));
+         stack = frame->caller)
+        g_ptr_array_add(frames, (gpointer)frame);
+    return frames;
+}
+
+/* The file and line, or else the module, by their last parts. Empty if neither is known. */
+static char *place_of(const struct profile *profile, const struct profile_frame *frame)
+{
+    const struct profile_symbol *symbol = &frame->symbol;
+    const char *path = symbol->file;
+    if (!path && symbol->module != PROFILE_NONE)
+        path = PROFILE_ROW(profile->modules, module, symbol->module)->path;
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    GString *place = g_string_new(slash ? slash + 1 : path);
+    if (symbol->file && symbol->line)
+        g_string_append_printf(place, ":%u", symbol->line);
+    if (frame->inlined)
+        g_string_append(place, place->len ? ", inlined" : "inlined");
+    return g_string_free(place, FALSE);
+}
+
+void stack_expand(GString *text, const void *profile, uint64_t stack)
+{
+    g_autoptr(GPtrArray) frames = frames_of(profile, (uint32_t)stack);
+    for (unsigned i = frames->len; i-- > 0;) {
+        const struct profile_frame *frame = frames->pdata[i];
+        g_autofree char *place = place_of(profile, frame);
+        g_string_append(text, profile_name(frame->symbol.name));
+        if (*place)
+            g_string_append_printf(text, " (%s)", place);
+        if (i > 0)
+            g_string_append_c(text, ';');
+    }
+}
+
+static void print_frame(const struct profile *profile, const struct profile_frame *frame,
+                        unsigned name_width, FILE *stream)
+{
+    g_autofree char *place = place_of(profile, frame);
+    unsigned terminal_width = cli_terminal_width(stream), room = G_MAXUINT;
+    if (terminal_width) {
+        unsigned taken = MARGIN + 2 + text_width(place);
+        room = MAX(terminal_width - MIN(taken, terminal_width), LEAST_NAME_WIDTH);
+    }
+    g_autoptr(GString) line = g_string_new(NULL);
+    unsigned used = text_append_fitted(line, profile_name(frame->symbol.name), room);
+    if (*place) {
+        int padding = MAX((int)MIN(name_width, room) - (int)used, 0);
+        g_string_append_printf(line, "%*s  %s", padding, "", cli_style(stream, CLI_DIM));
+        cli_append_printable(line, place, strlen(place));
+        g_string_append(line, cli_style(stream, CLI_PLAIN));
+    }
+    fprintf(stream, "%s\n", line->str);
+}
+
+void stack_print(const struct profile *profile, uint32_t stack, const char *label, FILE *stream)
+{
+    g_autoptr(GPtrArray) frames = frames_of(profile, stack);
+    unsigned shown = MIN(frames->len, PRINTED_FRAMES), name_width = 0;
+    for (unsigned i = 0; i < shown; i++) {
+        const struct profile_frame *frame = frames->pdata[i];
+        unsigned width = text_width(profile_name(frame->symbol.name));
+        name_width = CLAMP(width, name_width, PADDED_NAME_WIDTH);
+    }
+
+    fprintf(stream, "%s%*s%s  ", cli_style(stream, CLI_DIM), MARGIN - 2, label,
+            cli_style(stream, CLI_PLAIN));
+    if (shown == 0)
+        fprintf(stream, "%s\n", profile_name(NULL));
+    for (unsigned i = 0; i < shown; i++) {
+        fprintf(stream, "%*s", i ? MARGIN : 0, "");
+        print_frame(profile, frames->pdata[i], name_width, stream);
+    }
+    if (shown < frames->len)
+        fprintf(stream, "%*s… and %s\n", MARGIN, "",
+                counted(frames->len - shown, "more frame").text);
+}

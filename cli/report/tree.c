@@ -1,0 +1,257 @@
+/* fxtprof tree: the call tree from the top down, or a function's callers. */
+#include "analysis/views/call_tree.h"
+#include "analysis/views/corrected.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/output.h"
+#include "cli/common/patterns.h"
+#include "cli/common/profile_input.h"
+#include "cli/report/replay.h"
+#include "cli/report/report_header.h"
+#include "cli/report/stacks.h"
+#include "cli/table/table_options.h"
+#include "cli/term/format_number.h"
+#include "cli/term/text.h"
+#include "protocol/quantity.h"
+
+extern const struct cli_command tree_command;
+
+enum { TEXT_ROWS = 100, CALLER_LEVELS = 12, DRAWN_LEVELS = 24 };
+
+struct request {
+    char *callers, *function, *min_duration, *format, *output;
+    int top, depth;
+    gboolean raw, replay;
+    struct call_limits limits;
+};
+
+enum { FUNCTION, OUTLINE = 10 };
+
+static const struct column COLUMNS[] = {
+    [FUNCTION] = {"function", "function", COLUMN_TEXT, 0, 0},
+    {"depth", "depth", COLUMN_ID, 0, 0},
+    {"calls", "calls", COLUMN_COUNT, 5, 0},
+    {"total_ns", "raw total", COLUMN_DURATION, 3, 2},
+    {"self_ns", "raw self", COLUMN_DURATION, 0, 0},
+    {"corrected_total_ns", "total", COLUMN_DURATION, 2, 0},
+    {"corrected_self_ns", "self", COLUMN_DURATION, 4, 1},
+    {"share_percent", "share", COLUMN_PERCENT, 1, 0},
+    {"source", "source", COLUMN_PATH, 0, 0},
+    {"muted", NULL, COLUMN_FLAG, 0, 0},
+    [OUTLINE] = {NULL, "function", COLUMN_TEXT, 6, 0},
+};
+
+struct candidate {
+    uint64_t total, raw_total; /* no more than its parent's, so that parents are chosen first */
+    uint32_t node;
+};
+
+static int largest_first(gconstpointer left, gconstpointer right)
+{
+    const struct candidate *a = left, *b = right;
+    if (a->total != b->total)
+        return a->total < b->total ? 1 : -1;
+    return (a->raw_total < b->raw_total) - (a->raw_total > b->raw_total);
+}
+
+/* A flag for each node: within the limits, and among the `top` largest of those. */
+static bool *choose_nodes(const GArray *tree, const struct call_limits *limits, unsigned top,
+                          unsigned *left_out)
+{
+    g_autoptr(GArray) ranking = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    for (uint32_t i = 0; i < tree->len; i++) {
+        const struct call_tree_node *node = call_tree_node(tree, i);
+        struct candidate candidate = {UINT64_MAX, UINT64_MAX, i};
+        if (i > 0) {
+            const struct candidate *parent =
+                &g_array_index(ranking, struct candidate, node->parent);
+            candidate.total = MIN(node->total, parent->total);
+            candidate.raw_total = MIN(node->raw_total, parent->raw_total);
+        }
+        g_array_append_val(ranking, candidate);
+    }
+    g_array_sort(ranking, largest_first);
+
+    bool *shown = g_new0(bool, MAX(tree->len, 1));
+    unsigned count = 0;
+    for (uint32_t i = 1; i < ranking->len; i++) {
+        const struct candidate *candidate = &g_array_index(ranking, struct candidate, i);
+        if (candidate->total >= limits->least_ns &&
+            call_tree_node(tree, candidate->node)->depth <= limits->depth)
+            shown[candidate->node] = ++count <= top || top == 0;
+    }
+    *left_out = top && count > top ? count - top : 0;
+    return shown;
+}
+
+static bool has_later_sibling(const GArray *tree, const bool *shown,
+                              const struct call_tree_node *node)
+{
+    while (node->next_sibling && !shown[node->next_sibling])
+        node = call_tree_node(tree, node->next_sibling);
+    return node->next_sibling != 0;
+}
+
+/* `continues` remembers, for each level drawn, whether its branch goes on below this row. */
+static const char *outline(struct table *table, const struct call_tree_node *node, bool is_last,
+                           bool *continues)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (unsigned level = 2; level < MIN(node->depth, DRAWN_LEVELS + 1); level++)
+        g_string_append(lines, continues[level] ? "│ " : "  ");
+    if (node->depth > DRAWN_LEVELS) {
+        g_string_append_printf(lines, "[%u] ", node->depth);
+    } else if (node->depth > 1) {
+        g_string_append(lines, is_last ? "└ " : "├ ");
+        continues[node->depth] = !is_last;
+    }
+    return table_printf(table, "%s%s", lines->str, node->name);
+}
+
+static struct table *tabulate(const GArray *tree, const struct call_limits *limits, unsigned top)
+{
+    struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
+    bool *shown = choose_nodes(tree, limits, top, &table->rows_left_out);
+    bool continues[DRAWN_LEVELS + 1] = {false};
+    for (uint32_t i = call_tree_next(tree, 0, false); i; i = call_tree_next(tree, i, !shown[i])) {
+        if (!shown[i])
+            continue;
+        const struct call_tree_node *node = call_tree_node(tree, i);
+        bool muted = node->function && node->function->muted;
+        union cell cells[G_N_ELEMENTS(COLUMNS)] = {
+            {.text = node->name},
+            {node->depth - 1},
+            {node->count},
+            {node->raw_total},
+            {node->raw_self},
+            {node->total},
+            {node->self},
+            {.real = percent_of(node->total, call_tree_node(tree, 0)->total)},
+            {.text = node->function ? source_of(table, &node->function->symbol) : NULL},
+            {muted},
+            {.text = outline(table, node, !has_later_sibling(tree, shown, node), continues)},
+        };
+        table_add(table, cells)->mark = muted ? "muted" : NULL;
+    }
+    g_free(shown);
+    return table;
+}
+
+static void print_text(const struct profile *profile, const struct request *request,
+                       struct table *table, FILE *stream)
+{
+    story_print_caveats(profile, stream);
+    if (!profile_has_corrections(profile))
+        table_hide_raw(table);
+    if (request->callers)
+        table->columns[OUTLINE].heading = "called from";
+    table_print_text(table, stream);
+    if (table->rows->len == 0)
+        text_paragraph(stream, CLI_PLAIN, NULL, "%s",
+                       profile->nodes->len ? "No call is within the limits." : NO_CALLS_ADVICE);
+    else if (request->callers)
+        text_paragraph(stream, CLI_DIM, NULL,
+                       "Each row has the calls and time of %s that came by that path.",
+                       request->callers);
+}
+
+static int print_tree(const struct profile *profile, const struct request *request,
+                      enum table_format format, const char *path, FILE *stream)
+{
+    const char *pattern = request->callers ? request->callers : request->function;
+    g_autofree bool *chosen = pattern ? choose_functions(profile, pattern) : NULL;
+    if (pattern && !chosen)
+        return CLI_FAILURE;
+    unsigned levels = request->depth == COUNT_NOT_GIVEN ? CALLER_LEVELS : request->limits.depth;
+    g_autoptr(GArray) tree = request->callers ? call_tree_of_callers(profile, chosen, levels)
+                                              : call_tree_of_calls(profile, chosen);
+    struct table *table =
+        tabulate(tree, &request->limits, rows_wanted(request->top, format, TEXT_ROWS));
+    if (format == TABLE_TEXT)
+        print_text(profile, request, table, stream);
+    else
+        story_print_data(profile, path, table, format, stream);
+    table_free(table);
+    return CLI_SUCCESS;
+}
+
+static int check_request(struct request *request, int format)
+{
+    if (format < 0 || !count_option_is_valid("--top", request->top) ||
+        !count_option_is_valid("--depth", request->depth))
+        return CLI_MISUSE;
+    if (request->callers && (request->function || request->replay))
+        return cli_misuse("--callers goes with neither --function nor --replay");
+    if (request->replay && format != TABLE_TEXT)
+        return cli_misuse("--replay prints only text; `fxtprof convert --to json` has every call");
+    if (request->min_duration &&
+        !quantity_parse_duration(request->min_duration, &request->limits.least_ns))
+        return cli_misuse("--min-duration accepts a time such as 10us or 1.5ms, not '%s'",
+                          request->min_duration);
+    request->limits.depth = request->depth > 0 ? (unsigned)request->depth : G_MAXUINT;
+    return CLI_SUCCESS;
+}
+
+static int carry_out(struct request *request, int argc, char **argv)
+{
+    int format = table_parse_format(request->format);
+    if (check_request(request, format) != CLI_SUCCESS)
+        return CLI_MISUSE;
+    g_autofree char *path = cli_trace_argument(argc, argv);
+    if (!path || cli_overwrites_input(request->output, path))
+        return CLI_MISUSE;
+    struct cli_text_output output;
+    if (!cli_open_text_output(&output, request->output))
+        return CLI_FAILURE;
+
+    int status = CLI_FAILURE;
+    struct profile *profile = NULL;
+    if (request->replay)
+        status = replay_calls(path, request->function, &request->limits,
+                              rows_wanted(request->top, TABLE_TEXT, 0), output.stream);
+    else if ((profile = cli_load_profile(path, request->raw)))
+        status = print_tree(profile, request, (enum table_format)format, path, output.stream);
+    profile_free(profile);
+    return cli_close_text_output(&output, status);
+}
+
+static int run_tree(int argc, char **argv)
+{
+    struct request request = {.top = COUNT_NOT_GIVEN, .depth = COUNT_NOT_GIVEN};
+    const GOptionEntry options[] = {
+        {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
+         "Start at this function, wherever it was called", "PATTERN"},
+        {"callers", 'c', 0, G_OPTION_ARG_STRING, &request.callers,
+         "Show who called this function, and who called them", "PATTERN"},
+        {"replay", 'r', 0, G_OPTION_ARG_NONE, &request.replay,
+         "List the timeline's calls in order, with their durations", NULL},
+        {"depth", 'd', 0, G_OPTION_ARG_INT, &request.depth,
+         "Show this many levels; 0 is all (default: all, or 12 of callers)", "N"},
+        {"min-duration", 0, 0, G_OPTION_ARG_STRING, &request.min_duration,
+         "Leave out what took less than this, such as 1ms", "TIME"},
+        TOP_OPTION(request.top, "the 100 largest"),
+        RAW_OPTION(request.raw),
+        TABLE_OUTPUT_OPTIONS(request.format, request.output),
+        {0},
+    };
+    int status = cli_parse_options(&tree_command, options, &argc, argv)
+                     ? carry_out(&request, argc, argv)
+                     : CLI_MISUSE;
+    g_free(request.callers);
+    g_free(request.function);
+    g_free(request.min_duration);
+    g_free(request.format);
+    g_free(request.output);
+    return status;
+}
+
+const struct cli_command tree_command = {
+    .name = "tree",
+    .arguments = "[TRACE]",
+    .summary = "Show the call tree, a function's callers, or the calls in order",
+    .details = "Examples:\n"
+               "  fxtprof tree --depth 4\n"
+               "  fxtprof tree --callers 'hash_*'\n"
+               "  fxtprof tree --replay --function handle_request --min-duration 1ms\n",
+    .run = run_tree,
+};

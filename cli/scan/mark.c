@@ -1,0 +1,64 @@
+#include "cli/scan/mark.h"
+
+/* A command may have several sorters full at once. */
+enum { MEMORY = 20 << 20 };
+
+struct mark mark_of_event(const struct fxt_record *record, uint64_t offset)
+{
+    enum fxt_event_type type = record->event.type;
+    return (struct mark){
+        .thread = record->thread,
+        .time = record->time,
+        .end = type == FXT_EVENT_COMPLETE ? record->event.end_time : record->event.id,
+        .offset = offset,
+        .count = 1,
+        .height = 1,
+        .type = (uint16_t)type,
+    };
+}
+
+static int by_offset(const void *left, const void *right)
+{
+    const struct mark *a = left, *b = right;
+    return COMPARE(a->offset, b->offset);
+}
+
+static int by_moment(const struct mark *a, const struct mark *b)
+{
+    return a->time != b->time ? COMPARE(a->time, b->time) : by_offset(a, b);
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct mark *a = left, *b = right;
+    int order = compare_threads(a->thread, b->thread);
+    return order ? order : by_moment(a, b);
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const struct mark *a = left, *b = right;
+    return a->id != b->id ? COMPARE(a->id, b->id) : by_moment(a, b);
+}
+
+struct disk_sort *mark_sorter_by_time(void)
+{
+    return disk_sort_new(sizeof(struct mark), by_time, MEMORY);
+}
+
+struct disk_sort *mark_sorter_by_offset(void)
+{
+    return disk_sort_new(sizeof(struct mark), by_offset, MEMORY);
+}
+
+struct disk_sort *mark_sorter_by_id(void)
+{
+    return disk_sort_new(sizeof(struct mark), by_id, MEMORY);
+}
+
+void set_depth_error(GError **error)
+{
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                "slices nest deeper than the limit of %d: are their end events missing?",
+                MAX_LEVELS);
+}

@@ -1,0 +1,192 @@
+#include "cli/symbolize/renamer.h"
+
+#include <string.h>
+
+#include "symbolizer/elf_image.h"
+
+enum { LONGEST_FILE_NAME = 255 };
+
+static void module_free(void *data)
+{
+    struct traced_module *module = data;
+    g_free(module->path);
+    g_free(module->build_id);
+    g_hash_table_unref(module->pids);
+    g_hash_table_unref(module->named);
+    g_hash_table_unref(module->unnamed);
+    g_free(module);
+}
+
+struct renamer *renamer_new(const struct symbolizer_options *options)
+{
+    struct renamer *renamer = g_new(struct renamer, 1);
+    *renamer = (struct renamer){
+        .symbolizer = symbolizer_new(options),
+        .modules = g_ptr_array_new_with_free_func(module_free),
+        .modules_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                 (GDestroyNotify)g_ptr_array_unref),
+        .functions =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+    };
+    return renamer;
+}
+
+void renamer_free(struct renamer *renamer)
+{
+    g_hash_table_unref(renamer->functions);
+    g_hash_table_unref(renamer->modules_by_name);
+    g_ptr_array_unref(renamer->modules);
+    symbolizer_free(renamer->symbolizer);
+    g_free(renamer);
+}
+
+struct traced_module *renamer_module(struct renamer *renamer, const char *path,
+                                     const char *build_id)
+{
+    if (!path)
+        path = "";
+    g_autofree char *name = g_path_get_basename(path);
+    GPtrArray *namesakes = g_hash_table_lookup(renamer->modules_by_name, name);
+    if (!namesakes) {
+        namesakes = g_ptr_array_new();
+        g_hash_table_insert(renamer->modules_by_name, g_steal_pointer(&name), namesakes);
+    }
+    if (build_id && !*build_id)
+        build_id = NULL;
+    for (unsigned i = 0; i < namesakes->len; i++) {
+        struct traced_module *known = namesakes->pdata[i];
+        if (g_strcmp0(known->build_id, build_id) == 0 &&
+            (build_id || strcmp(known->path, path) == 0))
+            return known;
+    }
+
+    struct traced_module *module = g_new(struct traced_module, 1);
+    *module = (struct traced_module){
+        .path = g_strdup(path),
+        .build_id = g_strdup(build_id),
+        .file = symbolizer_add(renamer->symbolizer, path, build_id, -1),
+        .pids = g_hash_table_new(NULL, NULL),
+        .named = g_hash_table_new(NULL, NULL),
+        .unnamed = g_hash_table_new(NULL, NULL),
+    };
+    g_ptr_array_add(namesakes, module);
+    g_ptr_array_add(renamer->modules, module);
+    return module;
+}
+
+void renamer_add_module(struct renamer *renamer, const struct fxt_record *record)
+{
+    struct fxt_bytes bytes = record->module.build_id;
+    g_autofree char *path = g_strdup_printf("%.*s", (int)record->name.length, record->name.text);
+    g_autofree char *build_id = build_id_to_hex(bytes.data, bytes.size);
+    g_hash_table_add(renamer_module(renamer, path, build_id)->pids,
+                     GSIZE_TO_POINTER(record->thread.pid));
+}
+
+void renamer_count(struct location at, bool named)
+{
+    g_hash_table_add(named ? at.module->named : at.module->unnamed, GSIZE_TO_POINTER(at.address));
+}
+
+static bool is_loaded_by(const struct location *location, uint64_t pid)
+{
+    return g_hash_table_contains(location->module->pids, GSIZE_TO_POINTER(pid));
+}
+
+/* The only location, or else the only one in a module that the process loaded, or else NULL. */
+static const struct location *choose(const GArray *locations, uint64_t pid)
+{
+    const struct location *chosen = NULL;
+    for (unsigned i = 0; i < locations->len; i++) {
+        const struct location *location = &g_array_index(locations, struct location, i);
+        if (locations->len > 1 && !is_loaded_by(location, pid))
+            continue;
+        if (chosen && (chosen->module != location->module || chosen->address != location->address))
+            return NULL;
+        chosen = location;
+    }
+    return chosen;
+}
+
+/* Reads the "module+0xoffset" whose mark is at `mark`, and sets `start` and `end` around it.
+ * Returns where it may be; nowhere if the text before the mark names no module. */
+static GArray *parse_offset(struct renamer *renamer, const char *text, const char *mark,
+                            const char **start, const char **end)
+{
+    GArray *locations = g_array_new(false, false, sizeof(struct location));
+    uint64_t address = g_ascii_strtoull(mark + 1, (char **)end, 16);
+    GPtrArray *modules = NULL;
+    for (*start = mark - MIN(mark - text, LONGEST_FILE_NAME); *start < mark; ++*start) {
+        if (*start > text && (g_ascii_isalnum((*start)[-1]) || strchr("_:.", (*start)[-1])))
+            continue;
+        g_autofree char *name = g_strndup(*start, (size_t)(mark - *start));
+        modules = g_hash_table_lookup(renamer->modules_by_name, name);
+        if (modules)
+            break;
+    }
+    for (unsigned i = 0; modules && i < modules->len; i++)
+        g_array_append_vals(locations, &(struct location){modules->pdata[i], address}, 1);
+    return locations;
+}
+
+const struct symbol *renamer_function(struct renamer *renamer, const char *name, uint64_t pid)
+{
+    GArray *locations = g_hash_table_lookup(renamer->functions, name);
+    const char *mark = locations ? NULL : g_strrstr(name, OFFSET_MARK);
+    if (mark) { /* the trace has no profile, or the profile lacks this function */
+        const char *start, *end;
+        locations = parse_offset(renamer, name, mark, &start, &end);
+        if (start != name || *end)
+            g_array_set_size(locations, 0);
+        g_hash_table_insert(renamer->functions, g_strdup(name), locations);
+    }
+    const struct location *at = locations ? choose(locations, pid) : NULL;
+    if (!at)
+        return NULL;
+    const struct symbol *symbol = symbol_file_function(at->module->file, at->address);
+    if (mark) {
+        at->module->instrumented = true;
+        renamer_count(*at, symbol->named);
+    }
+    return symbol->named ? symbol : NULL;
+}
+
+/* The address may be a variable's, a function's or a return address, which gets its line as it
+ * would have in the manager. For g_free. */
+static char *name_at(struct location at)
+{
+    struct symbol_file *file = at.module->file;
+    const char *variable = symbol_file_variable(file, at.address);
+    if (variable)
+        return g_strdup(variable);
+    const struct symbol *symbol = symbol_file_function(file, at.address);
+    unsigned depth;
+    const struct symbol *frames = symbol_file_frames(file, at.address, &depth);
+    bool starts_function = symbol->named && symbol->name != frames[depth - 1].name;
+    if (!starts_function)
+        symbol = frames;
+    if (!symbol->named)
+        return NULL;
+    if (starts_function || !symbol->file)
+        return g_strdup(symbol->name);
+    g_autofree char *source = g_path_get_basename(symbol->file);
+    return g_strdup_printf("%s (%s:%u)", symbol->name, source, symbol->line);
+}
+
+char *renamer_text(struct renamer *renamer, const char *text, uint64_t pid)
+{
+    g_autoptr(GString) result = g_string_new(NULL);
+    const char *rest = text, *end = text;
+    for (const char *mark; (mark = strstr(end, OFFSET_MARK));) {
+        const char *start;
+        g_autoptr(GArray) locations = parse_offset(renamer, rest, mark, &start, &end);
+        end = MAX(end, mark + 1);
+        const struct location *at = choose(locations, pid);
+        g_autofree char *name = at ? name_at(*at) : NULL;
+        if (name) {
+            g_string_append(g_string_append_len(result, rest, start - rest), name);
+            rest = end;
+        }
+    }
+    return rest == text ? NULL : g_strconcat(result->str, rest, NULL);
+}

@@ -1,0 +1,171 @@
+/* A table for people. On a narrow terminal the spare columns go first, then texts are shortened. */
+#include "cli/table/table.h"
+#include "cli/term/format_number.h"
+#include "cli/term/text.h"
+
+enum {
+    GAP = 2,
+    COMFORTABLE_TEXT_WIDTH = 30, /* texts are cut to this before any column is dropped */
+    LEAST_TEXT_WIDTH = 8,
+    PADDED_TEXT_WIDTH = 48, /* without a terminal nothing is cut, but no wider is lined up */
+};
+
+struct slot {
+    const struct column *column;
+    unsigned index, width;
+};
+
+static unsigned mark_width(const struct slot *slot, const struct table_row *row)
+{
+    bool names_row = slot->index == 0 || !slot->column->key;
+    return names_row && row->mark ? (unsigned)strlen(row->mark) + 3 : 0;
+}
+
+static int leftmost_first(gconstpointer a, gconstpointer b)
+{
+    return (int)((const struct slot *)a)->column->place -
+           (int)((const struct slot *)b)->column->place;
+}
+
+/* A column with nothing in it gets no slot. */
+static GArray *measure(const struct table *table)
+{
+    GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct slot));
+    g_autoptr(GString) cell = g_string_new(NULL);
+    for (unsigned i = 0; i < table->column_count; i++) {
+        struct slot slot = {&table->columns[i], i, 0};
+        for (unsigned r = 0; slot.column->place && r < table->rows->len; r++) {
+            table_cell_text(cell, table, table_row(table, r), i, true);
+            unsigned width = text_width(cell->str) + mark_width(&slot, table_row(table, r));
+            slot.width = MAX(slot.width, width);
+        }
+        if (slot.width > 0) {
+            slot.width = MAX(slot.width, (unsigned)strlen(slot.column->heading));
+            g_array_append_val(slots, slot);
+        }
+    }
+    g_array_sort(slots, leftmost_first);
+    return slots;
+}
+
+static struct slot *slot_at(const GArray *slots, unsigned index)
+{
+    return &g_array_index(slots, struct slot, index);
+}
+
+static unsigned limited(const struct slot *slot, unsigned text_limit)
+{
+    return column_is_text(slot->column) ? MIN(slot->width, text_limit) : slot->width;
+}
+
+static unsigned line_width(const GArray *slots, unsigned text_limit)
+{
+    unsigned width = 0;
+    for (unsigned i = 0; i < slots->len; i++)
+        width += limited(slot_at(slots, i), text_limit) + (i ? GAP : 0);
+    return width;
+}
+
+static bool drop_sparest(GArray *slots)
+{
+    unsigned sparest = 0;
+    for (unsigned i = 1; i < slots->len; i++)
+        if (slot_at(slots, i)->column->spare > slot_at(slots, sparest)->column->spare)
+            sparest = i;
+    return slot_at(slots, sparest)->column->spare && g_array_remove_index(slots, sparest);
+}
+
+static void fit(GArray *slots, unsigned terminal_width)
+{
+    unsigned text_limit = terminal_width ? terminal_width : PADDED_TEXT_WIDTH;
+    if (terminal_width) {
+        while (line_width(slots, COMFORTABLE_TEXT_WIDTH) > terminal_width && drop_sparest(slots))
+            ;
+        while (line_width(slots, text_limit) > terminal_width && text_limit > LEAST_TEXT_WIDTH)
+            text_limit--;
+    }
+    for (unsigned i = 0; i < slots->len; i++)
+        slot_at(slots, i)->width = limited(slot_at(slots, i), text_limit);
+}
+
+static enum cli_style style_of(const struct slot *slot, const struct table_row *row)
+{
+    if (!row)
+        return CLI_BOLD;
+    if (slot->column->type == COLUMN_CHANGE && row->cells[slot->index].real != 0)
+        return row->cells[slot->index].real > 0 ? CLI_RED : CLI_GREEN;
+    if (slot->column->type == COLUMN_PATH || column_is_raw(slot->column))
+        return CLI_DIM;
+    return slot->index == 0 ? CLI_CYAN : CLI_PLAIN;
+}
+
+/* The path without as many of its first folders as keep it from fitting. */
+static char *path_tail(const char *path, unsigned room)
+{
+    if (text_width(path) <= room)
+        return g_strdup(path);
+    for (const char *slash; text_width(path) >= room && (slash = strchr(path + 1, '/'));)
+        path = slash;
+    return g_strconcat(*path == '/' ? "…" : "", path, NULL);
+}
+
+/* Returns the padding owed to what follows. A NULL row is the heading. */
+static unsigned append_cell(GString *line, const char *text, const struct slot *slot,
+                            const struct table_row *row, FILE *stream, bool may_cut)
+{
+    unsigned marked = row ? mark_width(slot, row) : 0;
+    unsigned room = may_cut ? slot->width - MIN(marked, slot->width - 1) : G_MAXUINT;
+    enum cli_style style = style_of(slot, row);
+    if (style != CLI_PLAIN)
+        g_string_append(line, cli_style(stream, style));
+    g_autofree char *tail = slot->column->type == COLUMN_FULL_PATH ? path_tail(text, room) : NULL;
+    unsigned used = text_append_fitted(line, tail ? tail : text, room) + marked;
+    if (marked)
+        g_string_append_printf(line, " %s[%s]", cli_style(stream, CLI_YELLOW), row->mark);
+    if (style != CLI_PLAIN || marked)
+        g_string_append(line, cli_style(stream, CLI_PLAIN));
+    return slot->width - MIN(used, slot->width);
+}
+
+static void print_row(const struct table *table, const struct table_row *row, const GArray *slots,
+                      FILE *stream, bool may_cut)
+{
+    g_autoptr(GString) line = g_string_new(NULL), cell = g_string_new(NULL);
+    unsigned padding = 0;
+    for (unsigned i = 0; i < slots->len; i++, padding += GAP) {
+        const struct slot *slot = slot_at(slots, i);
+        if (row)
+            table_cell_text(cell, table, row, slot->index, true);
+        const char *text = row ? cell->str : slot->column->heading;
+        bool is_text = column_is_text(slot->column);
+        if (!*text) {
+            padding += slot->width;
+            continue;
+        }
+        padding += is_text ? 0 : slot->width - text_width(text);
+        g_string_append_printf(line, "%*s", (int)padding, "");
+        unsigned owed = append_cell(line, text, slot, row, stream, may_cut);
+        padding = is_text ? owed : 0;
+    }
+    fprintf(stream, "%s\n", line->str);
+}
+
+void table_print_text(const struct table *table, FILE *stream)
+{
+    g_autoptr(GArray) slots = measure(table);
+    if (slots->len == 0)
+        return;
+    unsigned terminal_width = cli_terminal_width(stream);
+    fit(slots, terminal_width);
+    print_row(table, NULL, slots, stream, terminal_width > 0);
+    for (unsigned i = 0; i < table->rows->len && !ferror(stream); i++)
+        print_row(table, table_row(table, i), slots, stream, terminal_width > 0);
+    table_print_left_out(table, stream);
+}
+
+void table_print_left_out(const struct table *table, FILE *stream)
+{
+    if (table->rows_left_out)
+        text_paragraph(stream, CLI_DIM, NULL, "… and %s more; --top 0 lists all",
+                       count_text(table->rows_left_out).text);
+}

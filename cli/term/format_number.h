@@ -1,0 +1,23 @@
+/* Numbers as people like to read them. Each result is a value, so `duration_text(ns).text` can go
+ * straight into a printf. */
+#ifndef CLI_TERM_FORMAT_NUMBER_H
+#define CLI_TERM_FORMAT_NUMBER_H
+
+#include <stdint.h>
+
+struct figure {
+    char text[64];
+};
+
+struct figure duration_text(uint64_t ns);                /* "1.23 ms" */
+struct figure bytes_text(uint64_t bytes);                /* "97.7 KiB" */
+struct figure count_text(uint64_t count);                /* "1,234,567" */
+struct figure counted(uint64_t count, const char *noun); /* "1 wait", "2 waits" */
+
+/* "12 (worker)", or "12" if the name is NULL; for g_free. */
+char *id_and_name(uint64_t id, const char *name);
+
+/* 0 if the whole is. */
+double percent_of(uint64_t part, uint64_t whole);
+
+#endif

@@ -1,0 +1,11 @@
+/* A progress line on standard error, only on a terminal and only once the work has proved long. */
+#ifndef CLI_TERM_PROGRESS_H
+#define CLI_TERM_PROGRESS_H
+
+/* `share` runs from 0 to 1, or is negative if unknown. Costs a reading of the clock. */
+void cli_progress(const char *activity, double share);
+
+/* Wipes the line. Messages do this themselves. */
+void cli_progress_clear(void);
+
+#endif

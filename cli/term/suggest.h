@@ -1,0 +1,16 @@
+/* Finds what a mistyped word was probably meant to be. */
+#ifndef CLI_TERM_SUGGEST_H
+#define CLI_TERM_SUGGEST_H
+
+#include <stddef.h>
+
+/* Set `typed`, zero the rest, and show it each candidate. */
+struct cli_suggestion {
+    const char *typed;
+    const char *best; /* NULL while no candidate is near enough */
+    size_t distance;
+};
+
+void cli_consider(struct cli_suggestion *suggestion, const char *candidate);
+
+#endif

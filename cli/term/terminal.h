@@ -1,0 +1,25 @@
+/* Colour, width, and text that cannot take over a terminal. */
+#ifndef CLI_TERM_TERMINAL_H
+#define CLI_TERM_TERMINAL_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum cli_style { CLI_PLAIN, CLI_BOLD, CLI_DIM, CLI_RED, CLI_GREEN, CLI_YELLOW, CLI_CYAN };
+
+/* Whether the stream is a terminal that understands escape sequences. */
+bool cli_is_terminal(FILE *stream);
+
+/* The escape sequence for a style; "" unless the stream is a terminal and NO_COLOR is unset. */
+const char *cli_style(FILE *stream, enum cli_style style);
+
+/* Columns of the terminal, which COLUMNS overrides; 0 if the stream is not a terminal. */
+unsigned cli_terminal_width(FILE *stream);
+
+/* Text with its control characters, direction overrides and invalid bytes spelled out, as \x1b
+ * or \u202e. The result is valid UTF-8 on one line. */
+void cli_append_printable(GString *out, const char *text, size_t length);
+char *cli_printable(const char *text); /* for g_free */
+
+#endif

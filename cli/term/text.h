@@ -1,0 +1,23 @@
+/* Untrusted text laid out in a terminal's columns. */
+#ifndef CLI_TERM_TEXT_H
+#define CLI_TERM_TEXT_H
+
+#include <glib.h>
+
+#include "cli/term/terminal.h"
+
+/* The columns that the text takes once it is made printable. */
+unsigned text_width(const char *text);
+
+/* Appends it printable. If it needs more than `width` columns, it is abbreviated, and then cut
+ * short with an ellipsis. Returns the columns used. */
+unsigned text_append_fitted(GString *line, const char *text, unsigned width);
+
+/* A paragraph, broken at spaces to fit the terminal. A label, unless NULL, stands in its margin. */
+G_GNUC_PRINTF(4, 5)
+void text_paragraph(FILE *stream, enum cli_style style, const char *label, const char *format, ...);
+
+/* After an empty line. */
+void text_heading(FILE *stream, const char *heading);
+
+#endif
