@@ -131,17 +131,3 @@ char *readable_name(const char *symbol)
     g_autofree char *name = demangled(bare);
     return g_utf8_make_valid(name ? name : bare, -1);
 }
-
-bool name_cut_parameters(char *name)
-{
-    char *at = strrchr(name, ')');
-
-    for (int open = 0; at && at > name; at--) {
-        open += (*at == ')') - (*at == '(');
-        if (open == 0) {
-            *at = '\0';
-            return true;
-        }
-    }
-    return false;
-}

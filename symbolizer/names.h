@@ -9,8 +9,4 @@
  * UTF-8; free it with g_free(). */
 char *readable_name(const char *symbol);
 
-/* Ends a readable name before its last pair of round brackets: "ns::f(int) const" becomes "ns::f".
- * False if it has none. */
-bool name_cut_parameters(char *name);
-
 #endif

@@ -4,7 +4,7 @@
 
 #include "cli/term/messages.h"
 #include "cli/term/suggest.h"
-#include "symbolizer/names.h"
+#include "support/patterns.h"
 
 bool name_matches(const char *name, const char *pattern)
 {

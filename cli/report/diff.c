@@ -8,8 +8,8 @@
 #include "cli/common/profile_input.h"
 #include "cli/report/report_header.h"
 #include "cli/table/table_options.h"
-#include "cli/term/format_number.h"
 #include "cli/term/text.h"
+#include "support/format_number.h"
 
 extern const struct cli_command diff_command;
 

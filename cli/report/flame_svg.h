@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "analysis/views/call_tree.h"
-#include "cli/term/format_number.h"
+#include "support/format_number.h"
 
 struct flame_look {
     const char *title, *subtitle;

@@ -8,10 +8,10 @@
 #include "cli/common/patterns.h"
 #include "cli/common/profile_input.h"
 #include "cli/report/report_header.h"
-#include "cli/term/format_number.h"
 #include "cli/term/messages.h"
 #include "cli/term/progress.h"
 #include "cli/term/text.h"
+#include "support/format_number.h"
 
 enum { INDENTED_LEVELS = 40, DURATION_WIDTH = 8, OUTSIDE = -1 };
 

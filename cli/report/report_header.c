@@ -4,10 +4,10 @@
 
 #include "analysis/views/corrected.h"
 #include "analysis/views/deadlock.h"
-#include "cli/term/format_number.h"
 #include "cli/term/messages.h"
 #include "cli/term/text.h"
 #include "formats/json_text.h"
+#include "support/format_number.h"
 
 #define WINDOW_CAVEAT "these figures cover only a window of the run, not all of it"
 

@@ -1,8 +1,8 @@
 /* Reports of memory: by the function that called the allocator, and by its full stack. */
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
-#include "cli/term/format_number.h"
 #include "cli/term/text.h"
+#include "support/format_number.h"
 
 #define NO_ALLOCATIONS "No allocations were recorded."
 

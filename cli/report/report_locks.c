@@ -4,8 +4,8 @@
 #include "analysis/views/deadlock.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
-#include "cli/term/format_number.h"
 #include "cli/term/text.h"
+#include "support/format_number.h"
 
 #define NO_WAITS "No thread had to wait for a lock or a condition."
 

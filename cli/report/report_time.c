@@ -3,8 +3,8 @@
 #include "cli/report/report.h"
 #include "cli/report/report_header.h"
 #include "cli/report/stacks.h"
-#include "cli/term/format_number.h"
 #include "cli/term/text.h"
+#include "support/format_number.h"
 
 /* A table is sorted by its share unless the user says otherwise. */
 static struct table *finish(struct table *table, const struct profile *profile, unsigned share,

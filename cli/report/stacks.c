@@ -1,7 +1,7 @@
 #include "cli/report/stacks.h"
 
-#include "cli/term/format_number.h"
 #include "cli/term/text.h"
+#include "support/format_number.h"
 
 enum { MARGIN = 16, PRINTED_FRAMES = 32, PADDED_NAME_WIDTH = 48, LEAST_NAME_WIDTH = 20 };
 

@@ -10,9 +10,9 @@
 #include "cli/report/report_header.h"
 #include "cli/report/stacks.h"
 #include "cli/table/table_options.h"
-#include "cli/term/format_number.h"
 #include "cli/term/text.h"
 #include "protocol/quantity.h"
+#include "support/format_number.h"
 
 extern const struct cli_command tree_command;
 

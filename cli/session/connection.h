@@ -2,7 +2,7 @@
 #ifndef CLI_SESSION_CONNECTION_H
 #define CLI_SESSION_CONNECTION_H
 
-#include "manager/control/message.h"
+#include "support/control_message.h"
 
 struct connection {
     int fd;

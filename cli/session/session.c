@@ -5,9 +5,9 @@
 #include "cli/session/actions.h"
 #include "cli/term/suggest.h"
 #include "cli/term/text.h"
-#include "manager/session/controller.h"
 #include "protocol/pattern_list.h"
 #include "protocol/rendezvous.h"
+#include "support/session_state.h"
 
 extern const struct cli_command session_command;
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "cli/common/command.h"
-#include "cli/term/format_number.h"
+#include "support/format_number.h"
 
 struct table *table_new(const struct column *columns, unsigned count)
 {

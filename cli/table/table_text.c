@@ -1,7 +1,7 @@
 /* A table for people. On a narrow terminal the spare columns go first, then texts are shortened. */
 #include "cli/table/table.h"
-#include "cli/term/format_number.h"
 #include "cli/term/text.h"
+#include "support/format_number.h"
 
 enum {
     GAP = 2,

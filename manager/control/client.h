@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "manager/control/message.h"
+#include "support/control_message.h"
 
 struct client;
 

@@ -2,8 +2,8 @@
 #ifndef MANAGER_CONTROL_CONFIGURATION_H
 #define MANAGER_CONTROL_CONFIGURATION_H
 
-#include "manager/control/message.h"
 #include "manager/session/session.h"
+#include "support/control_message.h"
 
 /* Applies the fields to a session that is READY. Returns NULL, or what is wrong with them, having
  * changed nothing. */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "manager/control/message.h"
+#include "support/control_message.h"
 
 enum { MAX_LINE_BYTES = 256, PATIENCE_SECONDS = 10, MAX_STRANGERS = 16 };
 

@@ -1,8 +1,8 @@
 #include "manager/filter/rules.h"
 
-#include "manager/filter/patterns.h"
 #include "manager/util/locked.h"
 #include "protocol/trigger_list.h"
+#include "support/patterns.h"
 #include "symbolizer/machine_code.h"
 
 enum { MAX_NAMED_PATTERNS = 5 };

@@ -9,31 +9,9 @@
 #include <stdint.h>
 
 #include "protocol/fifo.h"
+#include "support/session_state.h"
 
 struct session;
-
-enum session_state {
-    SESSION_READY = 1,
-    SESSION_INITIALIZED,
-    SESSION_STARTING,
-    SESSION_STARTED,
-    SESSION_STOPPING,
-    SESSION_STOPPED,
-    SESSION_TERMINATING,
-};
-
-enum start_error {
-    START_OK,
-    START_NOT_INITIALIZED,
-    START_ALREADY_STARTED,
-    START_STOPPING,
-    START_TERMINATING,
-};
-
-enum stop_error { STOP_OK, STOP_NOT_INITIALIZED, STOP_NOT_STARTED, STOP_ABORTED };
-
-enum buffer_disposition { DISPOSITION_RETAIN, DISPOSITION_CLEAR_NONDURABLE, DISPOSITION_CLEAR };
-#define DISPOSITION_WORDS "retain", "clear-nondurable", "clear"
 
 enum { DEFAULT_START_TIMEOUT_MS = 5000 };
 

@@ -3,8 +3,8 @@
  *     provider id=1 name="my%20server"
  *
  * Text is percent-encoded. The manager puts it in quotes, which tells it from numbers. */
-#ifndef MANAGER_CONTROL_MESSAGE_H
-#define MANAGER_CONTROL_MESSAGE_H
+#ifndef SUPPORT_CONTROL_MESSAGE_H
+#define SUPPORT_CONTROL_MESSAGE_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "cli/term/format_number.h"
+#include "support/format_number.h"
 
 #include <glib.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "manager/control/message.h"
+#include "support/control_message.h"
 
 #include <inttypes.h>
 #include <string.h>

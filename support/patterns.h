@@ -1,6 +1,6 @@
 /* Globs that choose functions: by name, or with `file:` or `module:` by where they are. */
-#ifndef MANAGER_FILTER_PATTERNS_H
-#define MANAGER_FILTER_PATTERNS_H
+#ifndef SUPPORT_PATTERNS_H
+#define SUPPORT_PATTERNS_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -22,5 +22,9 @@ bool patterns_match(struct patterns *patterns, enum pattern_subject subject, con
 
 /* A new array of the text of those that have never matched, in the order given. */
 GPtrArray *patterns_unmatched(const struct patterns *patterns);
+
+/* Ends a readable name before its last pair of round brackets: "ns::f(int) const" becomes "ns::f".
+ * False if it has none. */
+bool name_cut_parameters(char *name);
 
 #endif

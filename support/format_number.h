@@ -1,7 +1,7 @@
 /* Numbers as people like to read them. Each result is a value, so `duration_text(ns).text` can go
  * straight into a printf. */
-#ifndef CLI_TERM_FORMAT_NUMBER_H
-#define CLI_TERM_FORMAT_NUMBER_H
+#ifndef SUPPORT_FORMAT_NUMBER_H
+#define SUPPORT_FORMAT_NUMBER_H
 
 #include <stdint.h>
 

@@ -1,11 +1,10 @@
-#include "manager/filter/patterns.h"
+#include "support/patterns.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "protocol/pattern_list.h"
-#include "symbolizer/names.h"
 
 enum { MAX_FILE_MIB = 64, MAX_GLOBS = 10000 };
 
@@ -216,6 +215,20 @@ static bool match_whole(struct patterns *patterns, enum pattern_subject subject,
             matches = pattern->has_matched = true;
     }
     return matches;
+}
+
+bool name_cut_parameters(char *name)
+{
+    char *at = strrchr(name, ')');
+
+    for (int open = 0; at && at > name; at--) {
+        open += (*at == ')') - (*at == '(');
+        if (open == 0) {
+            *at = '\0';
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool cut_template_arguments(char *name)
