@@ -7,22 +7,23 @@ enum { MAX_FIELDS = 256 };
 
 static void field_clear(void *pointer)
 {
-    struct field *field = pointer;
+    struct control_field *field = pointer;
 
     g_free(field->key);
     g_free(field->value);
 }
 
-struct message *message_new(const char *word)
+struct control_message *control_message_new(const char *word)
 {
-    struct message *message = g_new(struct message, 1);
+    struct control_message *message = g_new(struct control_message, 1);
 
-    *message = (struct message){g_strdup(word), g_array_new(false, false, sizeof(struct field))};
+    *message = (struct control_message){g_strdup(word),
+                                        g_array_new(false, false, sizeof(struct control_field))};
     g_array_set_clear_func(message->fields, field_clear);
     return message;
 }
 
-void message_free(struct message *message)
+void control_message_free(struct control_message *message)
 {
     g_array_unref(message->fields);
     g_free(message->word);
@@ -30,44 +31,48 @@ void message_free(struct message *message)
 }
 
 /* Takes over the value. */
-static struct message *add(struct message *message, const char *key, char *value, bool is_text)
+static struct control_message *add(struct control_message *message, const char *key, char *value,
+                                   bool is_text)
 {
-    struct field field = {g_strdup(key), value, is_text};
+    struct control_field field = {g_strdup(key), value, is_text};
 
     g_array_append_val(message->fields, field);
     return message;
 }
 
-struct message *message_add_text(struct message *message, const char *key, const char *text)
+struct control_message *control_message_add_text(struct control_message *message, const char *key,
+                                                 const char *text)
 {
     return text ? add(message, key, g_strdup(text), true) : message;
 }
 
-struct message *message_add_number(struct message *message, const char *key, uint64_t number)
+struct control_message *control_message_add_number(struct control_message *message, const char *key,
+                                                   uint64_t number)
 {
     return add(message, key, g_strdup_printf("%" PRIu64, number), false);
 }
 
-struct message *message_add_fraction(struct message *message, const char *key, double number)
+struct control_message *control_message_add_fraction(struct control_message *message,
+                                                     const char *key, double number)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
 
     return add(message, key, g_strdup(g_ascii_formatd(text, sizeof text, "%.2f", number)), false);
 }
 
-const char *message_get(const struct message *message, const char *key)
+const char *control_message_get(const struct control_message *message, const char *key)
 {
     for (guint i = 0; i < message->fields->len; i++)
-        if (strcmp(message_field(message, i)->key, key) == 0)
-            return message_field(message, i)->value;
+        if (strcmp(control_message_field(message, i)->key, key) == 0)
+            return control_message_field(message, i)->value;
     return NULL;
 }
 
-void message_append_to(GString *text, const struct message *message)
+void control_message_append_to(GString *text, const struct control_message *message)
 {
     g_string_append(text, message->word);
     for (guint i = 0; i < message->fields->len; i++) {
-        const struct field *field = message_field(message, i);
+        const struct control_field *field = control_message_field(message, i);
         const char *quote = field->is_text ? "\"" : "";
         g_string_append_printf(text, " %s=%s", field->key, quote);
         g_string_append_uri_escaped(text, field->value, "/,:*", false);
@@ -76,7 +81,7 @@ void message_append_to(GString *text, const struct message *message)
     g_string_append_c(text, '\n');
 }
 
-static bool parse_field(struct message *message, char *text)
+static bool parse_field(struct control_message *message, char *text)
 {
     char *value = strchr(text, '=');
 
@@ -89,20 +94,20 @@ static bool parse_field(struct message *message, char *text)
     return decoded && add(message, text, decoded, is_text);
 }
 
-static struct message *parse(char *line)
+static struct control_message *parse(char *line)
 {
     static const char SPACES[] = " \r";
     char *rest = NULL;
     const char *word = strtok_r(line, SPACES, &rest);
-    struct message *message = word ? message_new(word) : NULL;
+    struct control_message *message = word ? control_message_new(word) : NULL;
 
     for (char *field; message && (field = strtok_r(NULL, SPACES, &rest));)
         if (!parse_field(message, field))
-            g_clear_pointer(&message, message_free);
+            g_clear_pointer(&message, control_message_free);
     return message;
 }
 
-bool message_take(GString *text, struct message **message)
+bool control_message_take(GString *text, struct control_message **message)
 {
     char *end = memchr(text->str, '\n', MIN(text->len, MAX_CONTROL_MESSAGE_BYTES));
 

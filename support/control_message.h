@@ -16,40 +16,44 @@
 /* Room for the longest list of categories. */
 enum { MAX_CONTROL_MESSAGE_BYTES = 1 << 20 };
 
-struct field {
+struct control_field {
     char *key, *value;
     bool is_text;
 };
 
-struct message {
+struct control_message {
     char *word;
-    GArray *fields; /* of struct field */
+    GArray *fields; /* of struct control_field */
 };
 
-struct message *message_new(const char *word);
-void message_free(struct message *message);
+struct control_message *control_message_new(const char *word);
+void control_message_free(struct control_message *message);
 
-typedef struct message Message;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)
+typedef struct control_message ControlMessage;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ControlMessage, control_message_free)
 
 /* Each returns the message. NULL text adds nothing. */
-struct message *message_add_text(struct message *message, const char *key, const char *text);
-struct message *message_add_number(struct message *message, const char *key, uint64_t number);
-struct message *message_add_fraction(struct message *message, const char *key, double number);
+struct control_message *control_message_add_text(struct control_message *message, const char *key,
+                                                 const char *text);
+struct control_message *control_message_add_number(struct control_message *message, const char *key,
+                                                   uint64_t number);
+struct control_message *control_message_add_fraction(struct control_message *message,
+                                                     const char *key, double number);
 
 /* NULL if it has none such. */
-const char *message_get(const struct message *message, const char *key);
+const char *control_message_get(const struct control_message *message, const char *key);
 
-static inline const struct field *message_field(const struct message *message, guint index)
+static inline const struct control_field *
+control_message_field(const struct control_message *message, guint index)
 {
-    return &g_array_index(message->fields, struct field, index);
+    return &g_array_index(message->fields, struct control_field, index);
 }
 
 /* With its newline. */
-void message_append_to(GString *text, const struct message *message);
+void control_message_append_to(GString *text, const struct control_message *message);
 
 /* Takes the first line out of `text`. False if that is not whole yet; otherwise `*message` is NULL
  * if the line is malformed or too long. */
-bool message_take(GString *text, struct message **message);
+bool control_message_take(GString *text, struct control_message **message);
 
 #endif

@@ -5,33 +5,33 @@
 #include <stdio.h>
 
 /* Three significant digits, in the first unit in which they are enough. */
-static struct figure scaled(uint64_t value, unsigned step, const char *const *units)
+static struct number_text scaled(uint64_t value, unsigned step, const char *const *units)
 {
     double number = (double)value;
     unsigned unit = 0;
     for (; number >= 999.5 && units[unit + 1]; unit++)
         number /= step;
     int decimals = unit == 0 || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2;
-    struct figure figure;
+    struct number_text figure;
     snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, number, units[unit]);
     return figure;
 }
 
-struct figure duration_text(uint64_t ns)
+struct number_text duration_text(uint64_t ns)
 {
     return scaled(ns, 1000, (const char *const[]){"ns", "µs", "ms", "s", NULL});
 }
 
-struct figure bytes_text(uint64_t bytes)
+struct number_text bytes_text(uint64_t bytes)
 {
     return scaled(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
 }
 
-struct figure count_text(uint64_t count)
+struct number_text count_text(uint64_t count)
 {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct figure figure = {{0}};
+    struct number_text figure = {{0}};
     for (int from = 0, to = 0; from < length; from++) {
         if (from > 0 && (length - from) % 3 == 0)
             figure.text[to++] = ',';
@@ -40,10 +40,10 @@ struct figure count_text(uint64_t count)
     return figure;
 }
 
-struct figure counted(uint64_t count, const char *noun)
+struct number_text counted(uint64_t count, const char *noun)
 {
     const char *ending = count == 1 ? "" : g_str_has_suffix(noun, "s") ? "es" : "s";
-    struct figure figure;
+    struct number_text figure;
     g_snprintf(figure.text, sizeof figure.text, "%s %s%s", count_text(count).text, noun, ending);
     return figure;
 }

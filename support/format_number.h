@@ -5,14 +5,14 @@
 
 #include <stdint.h>
 
-struct figure {
+struct number_text {
     char text[64];
 };
 
-struct figure duration_text(uint64_t ns);                /* "1.23 ms" */
-struct figure bytes_text(uint64_t bytes);                /* "97.7 KiB" */
-struct figure count_text(uint64_t count);                /* "1,234,567" */
-struct figure counted(uint64_t count, const char *noun); /* "1 wait", "2 waits" */
+struct number_text duration_text(uint64_t ns);                /* "1.23 ms" */
+struct number_text bytes_text(uint64_t bytes);                /* "97.7 KiB" */
+struct number_text count_text(uint64_t count);                /* "1,234,567" */
+struct number_text counted(uint64_t count, const char *noun); /* "1 wait", "2 waits" */
 
 /* "12 (worker)", or "12" if the name is NULL; for g_free. */
 char *id_and_name(uint64_t id, const char *name);

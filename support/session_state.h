@@ -13,7 +13,7 @@ enum session_state {
     SESSION_TERMINATING,
 };
 
-enum start_error {
+enum session_start_error {
     START_OK,
     START_NOT_INITIALIZED,
     START_ALREADY_STARTED,
@@ -21,7 +21,7 @@ enum start_error {
     START_TERMINATING,
 };
 
-enum stop_error { STOP_OK, STOP_NOT_INITIALIZED, STOP_NOT_STARTED, STOP_ABORTED };
+enum session_stop_error { STOP_OK, STOP_NOT_INITIALIZED, STOP_NOT_STARTED, STOP_ABORTED };
 
 /* What a start does with the events that were recorded before it. */
 enum buffer_disposition { DISPOSITION_RETAIN, DISPOSITION_CLEAR_NONDURABLE, DISPOSITION_CLEAR };

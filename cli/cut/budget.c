@@ -2,18 +2,18 @@
 
 enum { ASSURED_SHARE = 10 };
 
-enum event_kind kind_of_event(const struct fxt_record *record)
+enum budget_kind budget_kind_of(const struct fxt_record *record)
 {
     if (record->kind == FXT_LOG || record->kind == FXT_BACKTRACE)
-        return KIND_OTHER;
+        return BUDGET_OTHER;
     if (record->kind != FXT_EVENT)
-        return KIND_SCHEDULING;
+        return BUDGET_SCHEDULING;
     enum fxt_event_type type = record->event.type;
     if (type >= FXT_EVENT_BEGIN && type <= FXT_EVENT_COMPLETE)
-        return KIND_SLICE;
+        return BUDGET_SLICE;
     if (type >= FXT_EVENT_FLOW_BEGIN)
-        return KIND_FLOW;
-    return type == FXT_EVENT_COUNTER ? KIND_COUNTER : KIND_OTHER;
+        return BUDGET_FLOW;
+    return type == FXT_EVENT_COUNTER ? BUDGET_COUNTER : BUDGET_OTHER;
 }
 
 static uint64_t shortest_in_bucket(unsigned bucket)
@@ -26,19 +26,19 @@ static uint64_t shortest_in_bucket(unsigned bucket)
 
 static void set_threshold(struct budget *budget)
 {
-    uint64_t room = budget->quota[KIND_SLICE];
+    uint64_t room = budget->quota[BUDGET_SLICE];
     unsigned bucket = DURATION_BUCKETS;
     while (bucket > 0 && budget->durations[bucket - 1] <= room)
         room -= budget->durations[--bucket];
     budget->threshold = shortest_in_bucket(bucket);
     /* Splitting a bucket may part a child from a parent of the same length, so it is done only
      * where a coarse clock has put so many in one that most of the room would go unused. */
-    bool split = bucket > 0 && room > budget->quota[KIND_SLICE] / 2;
+    bool split = bucket > 0 && room > budget->quota[BUDGET_SLICE] / 2;
     budget->borderline = shortest_in_bucket(bucket - split);
     budget->spare = split ? room : 0;
 }
 
-static uint64_t grant(struct budget *budget, enum event_kind kind, uint64_t wanted, uint64_t most)
+static uint64_t grant(struct budget *budget, enum budget_kind kind, uint64_t wanted, uint64_t most)
 {
     uint64_t amount = MIN(wanted - budget->quota[kind], most);
     budget->quota[kind] += amount;
@@ -47,21 +47,21 @@ static uint64_t grant(struct budget *budget, enum event_kind kind, uint64_t want
 
 uint64_t budget_share_out(struct budget *budget, uint64_t total)
 {
-    uint64_t wanted[KIND_COUNT], counted = 0, left = total;
+    uint64_t wanted[BUDGET_KINDS], counted = 0, left = total;
     for (unsigned bucket = 0; bucket < DURATION_BUCKETS; bucket++)
-        budget->demand[KIND_SLICE] += budget->durations[bucket];
-    for (int kind = 0; kind < KIND_COUNT; kind++)
+        budget->demand[BUDGET_SLICE] += budget->durations[bucket];
+    for (int kind = 0; kind < BUDGET_KINDS; kind++)
         counted += wanted[kind] = budget->demand[kind];
     /* Where slices are thinned, a flow also pays for the short ones around it. */
-    if (counted > total && wanted[KIND_FLOW] > 0)
-        wanted[KIND_FLOW] = MAX(wanted[KIND_FLOW], total / ASSURED_SHARE);
+    if (counted > total && wanted[BUDGET_FLOW] > 0)
+        wanted[BUDGET_FLOW] = MAX(wanted[BUDGET_FLOW], total / ASSURED_SHARE);
 
-    for (enum event_kind kind = 0; kind < KIND_SLICE; kind++)
+    for (enum budget_kind kind = 0; kind < BUDGET_SLICE; kind++)
         left -= grant(budget, kind, wanted[kind], total / ASSURED_SHARE);
-    left -= grant(budget, KIND_SLICE, wanted[KIND_SLICE], left);
-    for (enum event_kind kind = 0; kind < KIND_SLICE; kind++)
-        left -= grant(budget, kind, wanted[kind], left / (KIND_SLICE - kind));
-    for (enum event_kind kind = 0; kind < KIND_SLICE; kind++)
+    left -= grant(budget, BUDGET_SLICE, wanted[BUDGET_SLICE], left);
+    for (enum budget_kind kind = 0; kind < BUDGET_SLICE; kind++)
+        left -= grant(budget, kind, wanted[kind], left / (BUDGET_SLICE - kind));
+    for (enum budget_kind kind = 0; kind < BUDGET_SLICE; kind++)
         left -= grant(budget, kind, wanted[kind], left);
     set_threshold(budget);
     return counted;
@@ -69,14 +69,14 @@ uint64_t budget_share_out(struct budget *budget, uint64_t total)
 
 void budget_settle_flows(struct budget *budget, uint64_t cost)
 {
-    budget->quota[KIND_SLICE] += budget->quota[KIND_FLOW] - cost;
+    budget->quota[BUDGET_SLICE] += budget->quota[BUDGET_FLOW] - cost;
     set_threshold(budget);
 }
 
 /* The events of one asynchronous operation stay or go together. */
 static bool is_chosen(struct budget *budget, const struct fxt_record *record)
 {
-    uint64_t quota = budget->quota[KIND_OTHER], demand = budget->demand[KIND_OTHER];
+    uint64_t quota = budget->quota[BUDGET_OTHER], demand = budget->demand[BUDGET_OTHER];
     if (record->kind == FXT_EVENT && fxt_event_has_id(record->event.type))
         return scatter_id(record->event.id) < 0x1p32 * (double)quota / (double)demand;
     budget->credit += quota;
@@ -88,9 +88,9 @@ static bool is_chosen(struct budget *budget, const struct fxt_record *record)
 
 bool budget_admit(struct budget *budget, const struct fxt_record *record)
 {
-    enum event_kind kind = kind_of_event(record);
+    enum budget_kind kind = budget_kind_of(record);
     if (budget->kept[kind] == budget->quota[kind] ||
-        (kind == KIND_OTHER && !is_chosen(budget, record)))
+        (kind == BUDGET_OTHER && !is_chosen(budget, record)))
         return false;
     budget->kept[kind]++;
     return true;

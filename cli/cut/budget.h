@@ -7,22 +7,29 @@
 
 #include "fxt/record.h"
 
-enum event_kind { KIND_FLOW, KIND_COUNTER, KIND_SCHEDULING, KIND_OTHER, KIND_SLICE, KIND_COUNT };
+enum budget_kind {
+    BUDGET_FLOW,
+    BUDGET_COUNTER,
+    BUDGET_SCHEDULING,
+    BUDGET_OTHER,
+    BUDGET_SLICE,
+    BUDGET_KINDS
+};
 
 /* Durations are counted exactly up to 2 microseconds, and to a part in 1,024 above. */
 enum { DURATION_BITS = 10, DURATION_BUCKETS = (65 - DURATION_BITS) << DURATION_BITS };
 
 struct budget {
-    uint64_t demand[KIND_COUNT];
+    uint64_t demand[BUDGET_KINDS];
     uint64_t durations[DURATION_BUCKETS];
 
-    uint64_t quota[KIND_COUNT], kept[KIND_COUNT];
+    uint64_t quota[BUDGET_KINDS], kept[BUDGET_KINDS];
     uint64_t threshold;         /* slices this long stay */
     uint64_t borderline, spare; /* and so do `spare` of those from this length up */
     uint64_t credit;            /* spreads the other events that stay evenly */
 };
 
-enum event_kind kind_of_event(const struct fxt_record *record);
+enum budget_kind budget_kind_of(const struct fxt_record *record);
 
 static inline void budget_count_slice(struct budget *budget, uint64_t duration)
 {

@@ -19,15 +19,15 @@ static void say_what_was_kept(const struct request *request, const struct plan *
 {
     const struct budget *budget = &plan->budget;
     uint64_t kept = 0;
-    for (int kind = 0; kind < KIND_COUNT; kind++)
+    for (int kind = 0; kind < BUDGET_KINDS; kind++)
         kept += budget->kept[kind];
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "%" PRIu64 " of %" PRIu64 "%s events", kept, plan->events,
                     selection_is_partial(plan->selection) ? " selected" : "");
-    if (budget->kept[KIND_SLICE] < budget->demand[KIND_SLICE])
+    if (budget->kept[BUDGET_SLICE] < budget->demand[BUDGET_SLICE])
         g_string_append_printf(line, "; slices under %" PRIu64 " ns gave way to the budget",
                                budget->threshold);
-    if (budget->kept[KIND_SCHEDULING] < budget->demand[KIND_SCHEDULING])
+    if (budget->kept[BUDGET_SCHEDULING] < budget->demand[BUDGET_SCHEDULING])
         g_string_append(line, "; scheduling stops early");
     cli_note("wrote %s: %s", strcmp(request->output, "-") ? request->output : "standard output",
              line->str);

@@ -16,7 +16,7 @@ struct plan *plan_new(struct selection *selection, const char *path)
     plan->labels.selection = plan->selection = selection;
     plan->passes.path = path;
     plan->pairs = pairs_new();
-    plan->flows = flows_new();
+    plan->flows = flow_selection_new();
     plan->early_slices = spans_new(sizeof(struct early_slice));
     g_array_set_clear_func(plan->early_slices.items, free_early_slice);
     return plan;
@@ -26,7 +26,7 @@ void plan_free(struct plan *plan)
 {
     passes_clear(&plan->passes);
     pairs_clear(&plan->pairs);
-    flows_clear(&plan->flows);
+    flow_selection_clear(&plan->flows);
     spans_clear(&plan->early_slices);
     g_free(plan);
 }
@@ -107,8 +107,8 @@ static void count_record(void *context, const struct fxt_record *record, uint64_
     labels_see_record(&plan->labels, record);
     if (!fxt_is_on_timeline(record))
         return;
-    enum event_kind kind = kind_of_event(record);
-    if (kind != KIND_SLICE) {
+    enum budget_kind kind = budget_kind_of(record);
+    if (kind != BUDGET_SLICE) {
         plan->budget.demand[kind] += selection_has_record(plan->selection, record);
     } else if (record->event.type != FXT_EVENT_END &&
                plan_meet_event(plan, record, offset, &slice)) {
@@ -195,7 +195,7 @@ static void learn_record(void *context, const struct fxt_record *record, uint64_
         return;
     enum fxt_event_type type = record->event.type;
     if (type >= FXT_EVENT_FLOW_BEGIN)
-        flows_note(&plan->flows, record, offset);
+        flow_selection_note(&plan->flows, record, offset);
     else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END)
         pairs_note(&plan->pairs, record, offset,
                    selection_names_function(plan->selection, record->name));
@@ -218,7 +218,7 @@ static void learn_run(void *context, const struct fxt_slice_run *run)
 
 static void bind_slice(struct plan *plan, const struct span *slice)
 {
-    flows_bind(&plan->flows, slice, span_length(slice) < plan->budget.threshold);
+    flow_selection_bind(&plan->flows, slice, span_length(slice) < plan->budget.threshold);
 }
 
 static void bind_record(void *context, const struct fxt_record *record, uint64_t offset)
@@ -226,7 +226,7 @@ static void bind_record(void *context, const struct fxt_record *record, uint64_t
     struct plan *plan = context;
     struct met_slice slice;
     labels_see_record(&plan->labels, record);
-    if (record->kind == FXT_EVENT && kind_of_event(record) == KIND_SLICE &&
+    if (record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
         record->event.type != FXT_EVENT_END && plan_meet_event(plan, record, offset, &slice))
         bind_slice(plan, &slice.span);
 }
@@ -234,11 +234,13 @@ static void bind_record(void *context, const struct fxt_record *record, uint64_t
 static void bind_run(void *context, const struct fxt_slice_run *run)
 {
     struct plan *plan = context;
-    if (!flows_need_slice(&plan->flows, &(struct span){run->thread, run->earliest, run->latest}))
+    if (!flow_selection_needs_slice(&plan->flows,
+                                    &(struct span){run->thread, run->earliest, run->latest}))
         return;
     for (size_t i = 0; i < run->count; i++) {
         struct met_slice slice;
-        if (plan_meet_in_run(plan, run, i, &slice) && flows_need_slice(&plan->flows, &slice.span))
+        if (plan_meet_in_run(plan, run, i, &slice) &&
+            flow_selection_needs_slice(&plan->flows, &slice.span))
             bind_slice(plan, &slice.span);
     }
 }
@@ -246,16 +248,18 @@ static void bind_run(void *context, const struct fxt_slice_run *run)
 static uint64_t first_to_bind(void *context, const struct stretch *stretch)
 {
     struct plan *plan = context;
-    return flows_happen_between(&plan->flows, stretch->earliest, stretch->latest) ? 0 : UINT64_MAX;
+    return flow_selection_overlaps(&plan->flows, stretch->earliest, stretch->latest) ? 0
+                                                                                     : UINT64_MAX;
 }
 
 static bool choose_flows(struct plan *plan, GError **error)
 {
     struct pass pass = {bind_record, bind_run, first_to_bind, plan};
-    if (flows_select(&plan->flows, plan->selection) &&
+    if (flow_selection_restrict(&plan->flows, plan->selection) &&
         !plan_read_again(plan, "following flows", &pass, error))
         return false;
-    budget_settle_flows(&plan->budget, flows_choose(&plan->flows, plan->budget.quota[KIND_FLOW]));
+    budget_settle_flows(&plan->budget,
+                        flow_selection_choose(&plan->flows, plan->budget.quota[BUDGET_FLOW]));
     if (plan->flows.halvings > 0)
         cli_warn("the trace has over %d flow events, so only a sample of its flows can stay",
                  MAX_FLOW_EVENTS);

@@ -3,7 +3,7 @@
 #define CLI_CUT_PLAN_H
 
 #include "cli/cut/budget.h"
-#include "cli/cut/flows.h"
+#include "cli/cut/flow_selection.h"
 #include "cli/cut/labels.h"
 #include "cli/cut/pairs.h"
 #include "cli/scan/passes.h"
@@ -29,7 +29,7 @@ struct plan {
     struct pairs pairs;
     struct labels labels;
     struct budget budget;
-    struct flows flows;
+    struct flow_selection flows;
     struct spans early_slices;
     uint64_t events;  /* selected */
     bool keeps_flows; /* all of them, because nothing else is left out */

@@ -4,7 +4,7 @@
 
 #include "analysis/perfetto/heap_graph.h"
 #include "analysis/profile/profile_store.h"
-#include "cli/cut/counters.h"
+#include "cli/cut/counter_thinner.h"
 #include "cli/term/messages.h"
 
 enum { BATCH = 256 };
@@ -12,7 +12,7 @@ enum { BATCH = 256 };
 struct rewrite {
     struct plan *plan;
     struct fxt_writer *writer;
-    struct counters *counters;
+    struct counter_thinner *counters;
     GHashTable *half_written; /* begin offsets of borderline slices with one event to come */
     bool began_timeline;
     uint64_t unknown_records;
@@ -36,7 +36,8 @@ static inline bool keeps(struct rewrite *rewrite, const struct met_slice *slice,
 {
     struct plan *plan = rewrite->plan;
     uint64_t length = span_length(&slice->span);
-    return length >= plan->budget.threshold || flows_need_slice(&plan->flows, &slice->span) ||
+    return length >= plan->budget.threshold ||
+           flow_selection_needs_slice(&plan->flows, &slice->span) ||
            (length >= plan->budget.borderline &&
             takes_spare_room(rewrite, slice->begin_offset, is_pair));
 }
@@ -50,7 +51,7 @@ static void write_slice_event(struct rewrite *rewrite, struct fxt_record event,
     event.time = is_end ? slice->span.end : slice->span.start;
     event.event.end_time = slice->span.end;
     fxt_write(rewrite->writer, &event);
-    rewrite->plan->budget.kept[KIND_SLICE] += !is_end;
+    rewrite->plan->budget.kept[BUDGET_SLICE] += !is_end;
 }
 
 static void begin_timeline(struct rewrite *rewrite)
@@ -86,16 +87,16 @@ static void rewrite_other_event(struct rewrite *rewrite, const struct fxt_record
                                 uint64_t offset)
 {
     struct plan *plan = rewrite->plan;
-    enum event_kind kind = kind_of_event(record);
-    if (kind == KIND_FLOW) {
-        if (!plan->keeps_flows && !flows_keep_event(&plan->flows, offset))
+    enum budget_kind kind = budget_kind_of(record);
+    if (kind == BUDGET_FLOW) {
+        if (!plan->keeps_flows && !flow_selection_keeps_event(&plan->flows, offset))
             return;
-        plan->budget.kept[KIND_FLOW]++;
+        plan->budget.kept[BUDGET_FLOW]++;
         fxt_write(rewrite->writer, record);
     } else if (!selection_has_record(plan->selection, record)) {
         return;
-    } else if (kind == KIND_COUNTER) {
-        counters_add(rewrite->counters, record);
+    } else if (kind == BUDGET_COUNTER) {
+        counter_thinner_add(rewrite->counters, record);
     } else if (budget_admit(&plan->budget, record)) {
         fxt_write(rewrite->writer, record);
     }
@@ -111,7 +112,7 @@ static void rewrite_record(void *context, const struct fxt_record *record, uint6
         return;
     }
     begin_timeline(rewrite);
-    if (kind_of_event(record) != KIND_SLICE)
+    if (budget_kind_of(record) != BUDGET_SLICE)
         rewrite_other_event(rewrite, record, offset);
     else if (plan_meet_event(rewrite->plan, record, offset, &slice) &&
              (!slice.starts_early || record->event.type == FXT_EVENT_END))
@@ -141,7 +142,7 @@ static void rewrite_slice_of_run(struct rewrite *rewrite, const struct fxt_slice
         return;
     fxt_write_slice(rewrite->writer, run->thread, &labels_find(&plan->labels, run, i)->slice,
                     slice.span.start, slice.span.end);
-    plan->budget.kept[KIND_SLICE]++;
+    plan->budget.kept[BUDGET_SLICE]++;
 }
 
 static void rewrite_run(void *context, const struct fxt_slice_run *run)
@@ -152,7 +153,8 @@ static void rewrite_run(void *context, const struct fxt_slice_run *run)
     if (!plan_selects_run(plan, run))
         return;
     struct span whole = {run->thread, run->earliest, run->latest};
-    uint64_t shortest = flows_need_slice(&plan->flows, &whole) ? 0 : plan->budget.borderline;
+    uint64_t shortest =
+        flow_selection_needs_slice(&plan->flows, &whole) ? 0 : plan->budget.borderline;
     uint8_t found[BATCH] = {0};
     for (size_t from = 0; from < run->count; from += BATCH) {
         size_t count = find_long_enough(run, from, shortest, found);
@@ -170,11 +172,11 @@ static uint64_t first_to_rewrite(void *context, const struct stretch *stretch)
 bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error)
 {
     g_autoptr(GHashTable) half_written = g_hash_table_new(NULL, NULL);
-    struct rewrite rewrite = {plan,         writer, counters_new(&plan->budget, writer),
+    struct rewrite rewrite = {plan,         writer, counter_thinner_new(&plan->budget, writer),
                               half_written, false,  0};
     struct pass pass = {rewrite_record, rewrite_run, first_to_rewrite, &rewrite};
     bool done = plan_read_again(plan, "writing", &pass, error);
-    counters_finish(rewrite.counters);
+    counter_thinner_finish(rewrite.counters);
     if (rewrite.unknown_records > 0)
         cli_warn("records of unknown types were left out: %" PRIu64, rewrite.unknown_records);
     return done;

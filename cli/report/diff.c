@@ -20,7 +20,7 @@ static const char *const MEASURE_NAMES[] = {"time", "calls", "allocations", "byt
 static const struct measure {
     const char *headings[2]; /* of those that grew, and those that shrank */
     enum column_type type;
-    struct figure (*text)(uint64_t value);
+    struct number_text (*text)(uint64_t value);
     const char *keys[3];
 } MEASURES[MEASURE_COUNT] = {
     {{"Slower", "Faster"},

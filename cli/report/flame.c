@@ -19,7 +19,7 @@ enum { SVG, FOLDED };
 
 static const struct measure {
     const char *name, *title, *counted;
-    struct figure (*weight_text)(uint64_t weight);
+    struct number_text (*weight_text)(uint64_t weight);
     unsigned hue;
     enum call_tree_weight weight; /* of all but time */
 } MEASURES[] =

@@ -11,7 +11,7 @@
 struct flame_look {
     const char *title, *subtitle;
     const char *counted; /* what a node's count is of: "call" */
-    struct figure (*weight_text)(uint64_t weight);
+    struct number_text (*weight_text)(uint64_t weight);
     unsigned hue; /* the middle of the palette, in degrees */
 };
 

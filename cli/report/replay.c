@@ -69,7 +69,7 @@ static void append_slice(GString *line, const struct slice_set *set, const struc
     const uint64_t second = 1000 * 1000 * 1000;
     const struct slice_label *label = label_at(set, slice->label);
     uint64_t start = slice->start - set->start_ns;
-    struct figure duration = duration_text(slice->end - slice->start);
+    struct number_text duration = duration_text(slice->end - slice->start);
     g_string_append_printf(line, "%4" PRIu64 ".%09" PRIu64 "  %*s%s  %*s", start / second,
                            start % second,
                            MAX(DURATION_WIDTH - (int)g_utf8_strlen(duration.text, -1), 0), "",

@@ -8,7 +8,7 @@
 
 static GPtrArray *new_items(void)
 {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)message_free);
+    return g_ptr_array_new_with_free_func((GDestroyNotify)control_message_free);
 }
 
 struct answer answer_error(const char *name, unsigned code, const char *format, ...)
@@ -18,25 +18,27 @@ struct answer answer_error(const char *name, unsigned code, const char *format, 
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    struct message *verdict = message_add_text(message_new("error"), "error", name);
+    struct control_message *result =
+        control_message_add_text(control_message_new("error"), "error", name);
     return (struct answer){
-        new_items(), message_add_text(message_add_number(verdict, "code", code), "message", text)};
+        new_items(), control_message_add_text(control_message_add_number(result, "code", code),
+                                              "message", text)};
 }
 
-struct answer answer_await(struct connection *connection, struct message *request)
+struct answer answer_await(struct control_connection *connection, struct control_message *request)
 {
     /* The manager greets at once, but may take any time over what is asked. */
     enum { GREETING_SECONDS = 30 };
     g_autoptr(GPtrArray) items = new_items();
     int seconds = GREETING_SECONDS;
 
-    connection_send(connection, request);
-    for (struct message *message; (message = connection_receive(connection, seconds));
+    control_send(connection, request);
+    for (struct control_message *message; (message = control_receive(connection, seconds));
          seconds = 0) {
         if (g_str_equal(message->word, "ok") || g_str_equal(message->word, "error"))
             return (struct answer){g_steal_pointer(&items), message};
         if (g_str_equal(message->word, "event"))
-            message_free(message);
+            control_message_free(message);
         else
             g_ptr_array_add(items, message);
     }
@@ -46,12 +48,12 @@ struct answer answer_await(struct connection *connection, struct message *reques
 void answer_clear(struct answer *answer)
 {
     g_ptr_array_unref(answer->items);
-    message_free(answer->verdict);
+    control_message_free(answer->result);
 }
 
 static bool answer_is_ok(const struct answer *answer)
 {
-    return g_str_equal(answer->verdict->word, "ok");
+    return g_str_equal(answer->result->word, "ok");
 }
 
 static void append_key(GString *json, const char *key)
@@ -62,11 +64,11 @@ static void append_key(GString *json, const char *key)
     g_string_append(json, ": ");
 }
 
-static void open_object(GString *json, const struct message *message)
+static void open_object(GString *json, const struct control_message *message)
 {
     g_string_append_c(json, '{');
     for (guint i = 0; i < message->fields->len; i++) {
-        const struct field *field = message_field(message, i);
+        const struct control_field *field = control_message_field(message, i);
         if (g_str_equal(field->key, "request"))
             continue;
         append_key(json, field->key);
@@ -77,7 +79,7 @@ static void open_object(GString *json, const struct message *message)
     }
 }
 
-void message_print_json(const struct message *message, FILE *stream)
+void control_message_print_json(const struct control_message *message, FILE *stream)
 {
     g_autoptr(GString) json = g_string_new(NULL);
 
@@ -89,7 +91,7 @@ static void print_json(const struct answer *answer, const struct display *displa
 {
     g_autoptr(GString) json = g_string_new(NULL);
 
-    open_object(json, answer->verdict);
+    open_object(json, answer->result);
     if (display->items_key && answer_is_ok(answer)) {
         append_key(json, display->items_key);
         g_string_append_c(json, '[');
@@ -111,13 +113,14 @@ static void append_padded(GString *line, const char *text, unsigned width)
 }
 
 /* With no item, the headings. */
-static void print_row(const struct display *display, const struct message *item,
+static void print_row(const struct display *display, const struct control_message *item,
                       const unsigned *widths)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
     for (size_t i = 0; display->columns[i]; i++)
-        append_padded(line, item ? message_get(item, display->columns[i]) : display->columns[i],
+        append_padded(line,
+                      item ? control_message_get(item, display->columns[i]) : display->columns[i],
                       widths[i]);
     fprintf(display->stream, "%s\n", g_strchomp(line->str));
 }
@@ -129,7 +132,7 @@ static void print_items(const GPtrArray *items, const struct display *display)
     for (size_t i = 0; display->columns[i]; i++) {
         widths[i] = text_width(display->columns[i]);
         for (guint row = 0; row < items->len; row++) {
-            const char *cell = message_get(items->pdata[row], display->columns[i]);
+            const char *cell = control_message_get(items->pdata[row], display->columns[i]);
             widths[i] = MAX(widths[i], cell ? text_width(cell) : 0);
         }
     }
@@ -138,12 +141,12 @@ static void print_items(const GPtrArray *items, const struct display *display)
         print_row(display, items->pdata[row], widths);
 }
 
-static void print_fields(const struct message *message, FILE *stream)
+static void print_fields(const struct control_message *message, FILE *stream)
 {
     enum { KEY_WIDTH = 18 };
 
     for (guint i = 0; i < message->fields->len; i++) {
-        const struct field *field = message_field(message, i);
+        const struct control_field *field = control_message_field(message, i);
         if (g_str_equal(field->key, "request") || g_str_equal(field->key, "state_code"))
             continue;
         g_autoptr(GString) line = g_string_new(NULL);
@@ -155,11 +158,11 @@ static void print_fields(const struct message *message, FILE *stream)
 
 static void print_text(const struct answer *answer, const struct display *display)
 {
-    const char *lines = message_get(answer->verdict, "message");
-    const char *late = message_get(answer->verdict, "providers_late");
+    const char *lines = control_message_get(answer->result, "message");
+    const char *late = control_message_get(answer->result, "providers_late");
 
     if (display->shows_fields)
-        print_fields(answer->verdict, display->stream);
+        print_fields(answer->result, display->stream);
     if (display->columns && answer->items->len > 0)
         print_items(answer->items, display);
     if (late && !g_str_equal(late, "0"))
@@ -177,9 +180,10 @@ int answer_show(const struct answer *answer, const struct display *display)
     } else if (answer_is_ok(answer)) {
         print_text(answer, display);
     } else {
-        g_autofree char *text = g_strchomp(g_strdup(message_get(answer->verdict, "message")));
+        g_autofree char *text =
+            g_strchomp(g_strdup(control_message_get(answer->result, "message")));
         cli_fail("%s (%s)", text + (g_str_has_prefix(text, PREFIX) ? strlen(PREFIX) : 0),
-                 message_get(answer->verdict, "error"));
+                 control_message_get(answer->result, "error"));
     }
     return answer_is_ok(answer) ? CLI_SUCCESS : CLI_FAILURE;
 }

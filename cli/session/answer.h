@@ -7,12 +7,12 @@
 #include "cli/session/connection.h"
 
 struct answer {
-    GPtrArray *items;        /* the messages that came before it, events apart */
-    struct message *verdict; /* "ok" or "error" */
+    GPtrArray *items;               /* the messages that came before it, events apart */
+    struct control_message *result; /* "ok" or "error" */
 };
 
 /* Sends the request, which it takes over. A connection that ends makes an error. */
-struct answer answer_await(struct connection *connection, struct message *request);
+struct answer answer_await(struct control_connection *connection, struct control_message *request);
 
 /* An error of the command's own finding. */
 struct answer answer_error(const char *name, unsigned code, const char *format, ...)
@@ -29,13 +29,13 @@ struct display {
     FILE *stream;
     const char *items_key;      /* in JSON; NULL leaves the items out */
     const char *const *columns; /* the items' fields in text; NULL leaves them out */
-    bool shows_fields;          /* of the verdict, in text */
+    bool shows_fields;          /* of the result, in text */
 };
 
 /* Returns the exit status. */
 int answer_show(const struct answer *answer, const struct display *display);
 
 /* On a line of its own. */
-void message_print_json(const struct message *message, FILE *stream);
+void control_message_print_json(const struct control_message *message, FILE *stream);
 
 #endif

@@ -73,7 +73,7 @@ char *session_socket_of(const char *name_or_pid)
     return session_link_named(&link, name_or_pid) ? g_strdup(link.socket_name) : NULL;
 }
 
-static void send_text(const struct connection *connection, const char *text)
+static void send_text(const struct control_connection *connection, const char *text)
 {
     ssize_t size = 0;
 
@@ -81,9 +81,9 @@ static void send_text(const struct connection *connection, const char *text)
         text += size;
 }
 
-int connection_open(struct connection *connection, const char *socket_name)
+int control_connect(struct control_connection *connection, const char *socket_name)
 {
-    *connection = (struct connection){
+    *connection = (struct control_connection){
         socket_name ? rendezvous_connect_to_own(socket_name) : -ECONNREFUSED, g_string_new(NULL)};
     if (connection->fd < 0)
         return connection->fd;
@@ -91,28 +91,28 @@ int connection_open(struct connection *connection, const char *socket_name)
     return 0;
 }
 
-void connection_close(struct connection *connection)
+void control_disconnect(struct control_connection *connection)
 {
     if (connection->fd >= 0)
         close(connection->fd);
     g_string_free(connection->input, true);
 }
 
-void connection_send(struct connection *connection, struct message *request)
+void control_send(struct control_connection *connection, struct control_message *request)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    message_append_to(text, request);
-    message_free(request);
+    control_message_append_to(text, request);
+    control_message_free(request);
     send_text(connection, text->str);
 }
 
-struct message *connection_receive(struct connection *connection, int seconds)
+struct control_message *control_receive(struct control_connection *connection, int seconds)
 {
-    struct message *message;
+    struct control_message *message;
     char text[4096];
 
-    while (!message_take(connection->input, &message)) {
+    while (!control_message_take(connection->input, &message)) {
         if (poll(&(struct pollfd){connection->fd, POLLIN}, 1, seconds ? seconds * 1000 : -1) <= 0)
             return NULL;
         const ssize_t size = read(connection->fd, text, sizeof text);

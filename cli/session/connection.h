@@ -4,7 +4,7 @@
 
 #include "support/control_message.h"
 
-struct connection {
+struct control_connection {
     int fd;
     GString *input;
 };
@@ -17,13 +17,13 @@ GPtrArray *session_sockets(void);
 char *session_socket_of(const char *name_or_pid);
 
 /* Returns 0 or a negative errno. Close it either way. */
-int connection_open(struct connection *connection, const char *socket_name);
-void connection_close(struct connection *connection);
+int control_connect(struct control_connection *connection, const char *socket_name);
+void control_disconnect(struct control_connection *connection);
 
-/* Takes over the message. A failure shows in the next connection_receive. */
-void connection_send(struct connection *connection, struct message *request);
+/* Takes over the message. A failure shows in the next control_receive. */
+void control_send(struct control_connection *connection, struct control_message *request);
 
 /* NULL at the end of the connection, and after `seconds`, unless that is 0. */
-struct message *connection_receive(struct connection *connection, int seconds);
+struct control_message *control_receive(struct control_connection *connection, int seconds);
 
 #endif

@@ -34,45 +34,45 @@ static bool launch(const char *name)
     return result >= 0 || result == -EADDRINUSE;
 }
 
-static struct answer connect_and_ask(struct connection *connection, const char *name,
-                                     struct message *request)
+static struct answer connect_and_ask(struct control_connection *connection, const char *name,
+                                     struct control_message *request)
 {
     g_autofree char *socket_name = session_socket_of(name);
-    const int result = connection_open(connection, socket_name);
+    const int result = control_connect(connection, socket_name);
 
     if (result == 0)
         return answer_await(connection, request);
-    message_free(request);
+    control_message_free(request);
     return answer_error("DISCONNECTED", 0, "cannot reach the manager of %s: %s", name,
                         result == -EACCES ? "another user has taken its name"
                                           : g_strerror(-result));
 }
 
 /* NULL after saying what is wrong. */
-static struct message *make_request(const struct options *options)
+static struct control_message *make_request(const struct options *options)
 {
-    struct message *request = message_new("initialize");
+    struct control_message *request = control_message_new("initialize");
     uint64_t timeout_ns = 0;
 
     if (options->start_timeout && !quantity_parse_duration(options->start_timeout, &timeout_ns)) {
         cli_misuse("--start-timeout %s is not valid; accepted: a time, such as 500ms",
                    options->start_timeout);
-        message_free(request);
+        control_message_free(request);
         return NULL;
     }
     if (options->start_timeout)
-        message_add_number(request, "start_timeout_ms", timeout_ns / NS_PER_MS);
-    message_add_number(request, "detach", !options->attaches);
-    message_add_number(request, "defer_transfer", options->defers_transfer != 0);
-    message_add_text(request, "version", options->version);
+        control_message_add_number(request, "start_timeout_ms", timeout_ns / NS_PER_MS);
+    control_message_add_number(request, "detach", !options->attaches);
+    control_message_add_number(request, "defer_transfer", options->defers_transfer != 0);
+    control_message_add_text(request, "version", options->version);
     for (char **spec = options->providers; spec && *spec; spec++)
-        message_add_text(request, "provider", *spec);
+        control_message_add_text(request, "provider", *spec);
     for (const struct setting *setting = SETTINGS; setting->name; setting++) {
         g_autofree char *variable = g_strconcat(SETTING_PREFIX, setting->name, NULL);
         g_autofree char *key = g_ascii_strdown(setting->name, -1);
         const char *value = g_getenv(variable);
         g_autofree char *path = value && setting->letter == 'o' ? session_output_path(value) : NULL;
-        message_add_text(request, key, path ? path : value);
+        control_message_add_text(request, key, path ? path : value);
     }
     return request;
 }
@@ -87,7 +87,7 @@ static int await_reader(const char *path)
 }
 
 /* Until the session is terminated, or we are interrupted and terminate it. */
-static int stay_attached(struct connection *connection, int signal_fd,
+static int stay_attached(struct control_connection *connection, int signal_fd,
                          const struct display *display)
 {
     struct pollfd sources[] = {{connection->fd, POLLIN}, {signal_fd, POLLIN}};
@@ -99,7 +99,7 @@ static int stay_attached(struct connection *connection, int signal_fd,
             return CLI_SUCCESS;
     }
     g_string_truncate(connection->input, 0);
-    g_auto(Answer) answer = answer_await(connection, message_new("terminate"));
+    g_auto(Answer) answer = answer_await(connection, control_message_new("terminate"));
     return answer_show(&answer, display);
 }
 
@@ -118,8 +118,8 @@ static int initialize(const char *name, const struct options *options, const cha
 {
     const bool is_piped = g_str_equal(output, "-") || g_str_equal(output, "/dev/stdout");
     const struct display display = {options->is_json, is_piped ? stderr : stdout};
-    g_autoptr(Message) request = make_request(options);
-    struct connection connection;
+    g_autoptr(ControlMessage) request = make_request(options);
+    struct control_connection connection;
 
     if (!request)
         return CLI_MISUSE;
@@ -131,12 +131,12 @@ static int initialize(const char *name, const struct options *options, const cha
     int status = answer_show(&answer, &display);
     if (pipe_fd >= 0)
         close(pipe_fd);
-    if (!g_strcmp0(message_get(answer.verdict, "error"), "BAD_REQUEST"))
+    if (!g_strcmp0(control_message_get(answer.result, "error"), "BAD_REQUEST"))
         status = CLI_MISUSE;
     fflush(stdout);
     if (status == CLI_SUCCESS && options->attaches)
         status = stay_attached(&connection, signal_fd, &display);
-    connection_close(&connection);
+    control_disconnect(&connection);
     return status;
 }
 
@@ -174,7 +174,7 @@ static int run_init(int argc, char **argv)
 static int run_listen(int argc, char **argv)
 {
     gboolean is_json = false;
-    struct connection connection;
+    struct control_connection connection;
 
     if (!cli_parse_options(&session_listen_command, (GOptionEntry[]){JSON_OPTION(is_json), {NULL}},
                            &argc, argv) ||
@@ -182,8 +182,8 @@ static int run_listen(int argc, char **argv)
         return CLI_MISUSE;
     if (!launch(argv[1]))
         return CLI_FAILURE;
-    g_auto(Answer) answer = connect_and_ask(&connection, argv[1], message_new("status"));
-    connection_close(&connection);
+    g_auto(Answer) answer = connect_and_ask(&connection, argv[1], control_message_new("status"));
+    control_disconnect(&connection);
     return answer_show(&answer, &(struct display){is_json, stdout});
 }
 

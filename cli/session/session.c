@@ -53,11 +53,11 @@ static bool parse(int *argc, char **argv, const GOptionEntry *entries)
 }
 
 /* Close it either way. */
-static bool connect_or_show(struct connection *connection, const char *name,
+static bool connect_or_show(struct control_connection *connection, const char *name,
                             const struct display *display)
 {
     g_autofree char *socket_name = session_socket_of(name);
-    const int result = connection_open(connection, socket_name);
+    const int result = control_connect(connection, socket_name);
 
     if (result == 0)
         return true;
@@ -71,18 +71,18 @@ static bool connect_or_show(struct connection *connection, const char *name,
 }
 
 /* Takes over the request. */
-static int ask(const char *name, struct message *request, const struct display *display)
+static int ask(const char *name, struct control_message *request, const struct display *display)
 {
-    struct connection connection;
+    struct control_connection connection;
     int status = CLI_FAILURE;
 
     if (connect_or_show(&connection, name, display)) {
         g_auto(Answer) answer = answer_await(&connection, request);
         status = answer_show(&answer, display);
     } else {
-        message_free(request);
+        control_message_free(request);
     }
-    connection_close(&connection);
+    control_disconnect(&connection);
     return status;
 }
 
@@ -95,7 +95,7 @@ static int run_plain(int argc, char **argv, struct display display)
         return CLI_MISUSE;
     display.is_json = is_json;
     display.stream = stdout;
-    return ask(argv[1], message_new(argv[0]), &display);
+    return ask(argv[1], control_message_new(argv[0]), &display);
 }
 
 static int run_status(int argc, char **argv)
@@ -122,7 +122,7 @@ static int run_categories(int argc, char **argv)
 }
 
 /* The manager may be in another folder, so each @FILE gets its whole path. */
-static void add_patterns(struct message *request, const char *key, const char *list)
+static void add_patterns(struct control_message *request, const char *key, const char *list)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -133,7 +133,7 @@ static void add_patterns(struct message *request, const char *key, const char *l
         g_autofree char *path = *pattern == '@' ? g_canonicalize_filename(pattern + 1, NULL) : NULL;
         g_string_append_printf(text, path ? "@%s;" : "%s;", path ? path : pattern);
     }
-    message_add_text(request, key, text->str);
+    control_message_add_text(request, key, text->str);
 }
 
 static int run_start(int argc, char **argv)
@@ -166,13 +166,13 @@ static int run_start(int argc, char **argv)
         disposition ? cli_parse_choice("--disposition", disposition, DISPOSITIONS) : 0;
     if (choice < 0)
         return CLI_MISUSE;
-    struct message *request = message_new("start");
-    message_add_text(request, "disposition", DISPOSITIONS[choice]);
-    message_add_text(request, "categories", categories);
+    struct control_message *request = control_message_new("start");
+    control_message_add_text(request, "disposition", DISPOSITIONS[choice]);
+    control_message_add_text(request, "categories", categories);
     add_patterns(request, "only", only);
     add_patterns(request, "exclude", exclude);
-    message_add_text(request, "depth", depth);
-    message_add_text(request, "min_duration", min_duration);
+    control_message_add_text(request, "depth", depth);
+    control_message_add_text(request, "min_duration", min_duration);
     return ask(argv[1], request, &(struct display){is_json, stdout});
 }
 
@@ -189,7 +189,8 @@ static int run_stop(int argc, char **argv)
     if (!parse(&argc, argv, entries))
         return CLI_MISUSE;
     return ask(argv[1],
-               message_add_number(message_new("stop"), "write_results", writes_results != 0),
+               control_message_add_number(control_message_new("stop"), "write_results",
+                                          writes_results != 0),
                &(struct display){is_json, stdout, "providers"});
 }
 
@@ -210,36 +211,36 @@ static int run_snapshot(int argc, char **argv)
         return cli_misuse("a snapshot needs a file; usage: fxtprof session snapshot NAME -o FILE");
     g_autofree char *path = session_output_path(output);
     const bool is_piped = g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
-    return ask(argv[1], message_add_text(message_new("snapshot"), "output", path),
+    return ask(argv[1], control_message_add_text(control_message_new("snapshot"), "output", path),
                &(struct display){is_json, is_piped ? stderr : stdout});
 }
 
-static void show_news(const struct message *message, const char *key, bool is_json)
+static void show_event(const struct control_message *message, const char *key, bool is_json)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    text_append_fitted(line, message_get(message, key), G_MAXINT);
+    text_append_fitted(line, control_message_get(message, key), G_MAXINT);
     if (is_json)
-        message_print_json(message, stdout);
+        control_message_print_json(message, stdout);
     else
         printf("%s %s\n", key, line->str);
     fflush(stdout);
 }
 
-static int watch(struct connection *connection, int alerts_left, bool is_json)
+static int watch(struct control_connection *connection, int alerts_left, bool is_json)
 {
     bool is_asking = false, has_had_session = false;
 
-    for (struct message *next; (next = connection_receive(connection, 0));) {
-        g_autoptr(Message) message = next;
+    for (struct control_message *next; (next = control_receive(connection, 0));) {
+        g_autoptr(ControlMessage) message = next;
         if (g_str_equal(message->word, "event")) {
-            const bool is_ready = g_strcmp0(message_get(message, "state"), "READY") == 0;
-            show_news(message, "state", is_json);
+            const bool is_ready = g_strcmp0(control_message_get(message, "state"), "READY") == 0;
+            show_event(message, "state", is_json);
             if (is_ready && has_had_session)
                 return CLI_SUCCESS;
             has_had_session = !is_ready;
-        } else if (message_get(message, "alert")) {
-            show_news(message, "alert", is_json);
+        } else if (control_message_get(message, "alert")) {
+            show_event(message, "alert", is_json);
             is_asking = false;
             if (alerts_left > 0 && --alerts_left == 0)
                 return CLI_SUCCESS;
@@ -247,7 +248,7 @@ static int watch(struct connection *connection, int alerts_left, bool is_json)
         if (ferror(stdout))
             return CLI_FAILURE;
         if (has_had_session && !is_asking)
-            connection_send(connection, message_new("watch_alert"));
+            control_send(connection, control_message_new("watch_alert"));
         is_asking = has_had_session;
     }
     return cli_fail("the manager has stopped or died");
@@ -262,7 +263,7 @@ static int run_watch(int argc, char **argv)
         {"count", 'n', 0, G_OPTION_ARG_INT, &count, "Exit after this many alerts", "N"},
         {NULL},
     };
-    struct connection connection;
+    struct control_connection connection;
 
     if (!parse(&argc, argv, entries))
         return CLI_MISUSE;
@@ -271,31 +272,31 @@ static int run_watch(int argc, char **argv)
     const int status = connect_or_show(&connection, argv[1], &(struct display){is_json, stdout})
                            ? watch(&connection, count, is_json)
                            : CLI_FAILURE;
-    connection_close(&connection);
+    control_disconnect(&connection);
     return status;
 }
 
 /* One that is busy writing its trace, or has just ended, is left out. */
-static struct message *status_of(const char *socket_name)
+static struct control_message *status_of(const char *socket_name)
 {
-    enum { PATIENCE_SECONDS = 2 };
-    struct connection connection;
-    struct message *message = NULL;
+    enum { TIMEOUT_SECONDS = 2 };
+    struct control_connection connection;
+    struct control_message *message = NULL;
 
-    if (connection_open(&connection, socket_name) == 0) {
-        connection_send(&connection, message_new("status"));
-        while ((message = connection_receive(&connection, PATIENCE_SECONDS)) &&
+    if (control_connect(&connection, socket_name) == 0) {
+        control_send(&connection, control_message_new("status"));
+        while ((message = control_receive(&connection, TIMEOUT_SECONDS)) &&
                !g_str_equal(message->word, "ok"))
-            message_free(message);
+            control_message_free(message);
     }
-    connection_close(&connection);
+    control_disconnect(&connection);
     return message;
 }
 
 static int compare_names(const void *a, const void *b)
 {
-    return g_strcmp0(message_get(*(struct message *const *)a, "name"),
-                     message_get(*(struct message *const *)b, "name"));
+    return g_strcmp0(control_message_get(*(struct control_message *const *)a, "name"),
+                     control_message_get(*(struct control_message *const *)b, "name"));
 }
 
 static int run_list(int argc, char **argv)
@@ -309,10 +310,10 @@ static int run_list(int argc, char **argv)
     if (argc > 1)
         return cli_misuse("fxtprof session list takes no arguments");
     g_autoptr(GPtrArray) sockets = session_sockets();
-    g_auto(Answer)
-        answer = {g_ptr_array_new_with_free_func((GDestroyNotify)message_free), message_new("ok")};
+    g_auto(Answer) answer = {g_ptr_array_new_with_free_func((GDestroyNotify)control_message_free),
+                             control_message_new("ok")};
     for (guint i = 0; i < sockets->len; i++) {
-        struct message *status = status_of(sockets->pdata[i]);
+        struct control_message *status = status_of(sockets->pdata[i]);
         if (status)
             g_ptr_array_add(answer.items, status);
     }

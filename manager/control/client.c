@@ -36,11 +36,11 @@ static gboolean on_room(int fd, GIOCondition condition, void *pointer)
     return G_SOURCE_REMOVE;
 }
 
-void client_send(struct client *client, struct message *message)
+void client_send(struct client *client, struct control_message *message)
 {
     if (!client->is_hung_up)
-        message_append_to(client->output, message);
-    message_free(message);
+        control_message_append_to(client->output, message);
+    control_message_free(message);
     if (client->output->len > MAX_UNREAD_BYTES)
         client_hang_up(client);
     else if (!client->writer && flush(client))
@@ -49,11 +49,11 @@ void client_send(struct client *client, struct message *message)
 
 void client_serve(struct client *client)
 {
-    struct message *message;
+    struct control_message *message;
 
-    while (!client->is_hung_up && message_take(client->input, &message)) {
+    while (!client->is_hung_up && control_message_take(client->input, &message)) {
         client->handlers->on_message(client->context, client, message);
-        g_clear_pointer(&message, message_free);
+        g_clear_pointer(&message, control_message_free);
     }
 }
 

@@ -11,7 +11,7 @@ struct client;
 
 struct client_handlers {
     /* The message is NULL for a malformed line. */
-    void (*on_message)(void *context, struct client *client, const struct message *message);
+    void (*on_message)(void *context, struct client *client, const struct control_message *message);
     /* From the main loop; the handler is to free the client. */
     void (*on_gone)(void *context, struct client *client);
 };
@@ -35,7 +35,7 @@ void client_free(struct client *client);
 void client_serve(struct client *client);
 
 /* Takes over the message. */
-void client_send(struct client *client, struct message *message);
+void client_send(struct client *client, struct control_message *message);
 
 /* No more is read or written, and `on_gone` follows. */
 void client_hang_up(struct client *client);

@@ -88,13 +88,13 @@ static const char *apply_field(struct draft *draft, const char *key, const char 
     return strcmp(key, "id") == 0 ? NULL : "a setting, or a field that docs/sessions.md lists";
 }
 
-char *configuration_apply(struct session *session, const struct message *request)
+char *configuration_apply(struct session *session, const struct control_message *request)
 {
     g_autoptr(GArray) specs = g_array_new(false, false, sizeof(struct provider_spec));
     struct draft draft = {session->texts, session->settings, specs, DEFAULT_START_TIMEOUT_MS};
 
     for (guint i = 0; i < request->fields->len; i++) {
-        const struct field *field = message_field(request, i);
+        const struct control_field *field = control_message_field(request, i);
         const char *accepted = apply_field(&draft, field->key, field->value);
         if (accepted)
             return g_strdup_printf("%.100s=%.100s is not valid; accepted: %s", field->key,
@@ -108,7 +108,7 @@ char *configuration_apply(struct session *session, const struct message *request
     return NULL;
 }
 
-char *configuration_change_filters(struct session *session, const struct message *request)
+char *configuration_change_filters(struct session *session, const struct control_message *request)
 {
     static const char *const KEYS[] = {"only", "exclude", "depth", "min_duration"};
     const enum session_state state = session->controller.state;
@@ -119,7 +119,7 @@ char *configuration_change_filters(struct session *session, const struct message
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {
         const struct setting *setting = setting_find(KEYS[i], strlen(KEYS[i]));
-        const char *value = message_get(request, KEYS[i]);
+        const char *value = control_message_get(request, KEYS[i]);
         if (value && !setting_apply(setting, g_intern_string(value), &settings))
             return g_strdup_printf("%s=%.100s is not valid; accepted: %s", KEYS[i], value,
                                    setting->accepted);

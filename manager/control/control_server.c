@@ -46,20 +46,21 @@ static guint count_open(struct desk *desk, struct client *client, int change)
     return (guint)count;
 }
 
-static struct message *answer_to(const struct ticket *ticket, const char *word)
+static struct control_message *answer_to(const struct ticket *ticket, const char *word)
 {
-    return message_add_text(message_add_text(message_new(word), "request", ticket->word), "id",
-                            ticket->id);
+    return control_message_add_text(
+        control_message_add_text(control_message_new(word), "request", ticket->word), "id",
+        ticket->id);
 }
 
 /* Takes over both. */
-static void close_ticket(struct ticket *ticket, struct message *answer)
+static void close_ticket(struct ticket *ticket, struct control_message *answer)
 {
     if (ticket->client) {
         count_open(ticket->desk, ticket->client, -1);
         client_send(ticket->client, answer);
     } else {
-        message_free(answer);
+        control_message_free(answer);
     }
     g_clear_handle_id(&ticket->timer, g_source_remove);
     g_free(ticket->word);
@@ -69,19 +70,21 @@ static void close_ticket(struct ticket *ticket, struct message *answer)
 
 static void succeed(struct ticket *ticket, const char *lines)
 {
-    struct message *answer =
+    struct control_message *answer =
         describe_state(answer_to(ticket, "ok"), ticket->desk->session->controller.state);
 
-    close_ticket(ticket, message_add_text(answer, "message", lines && *lines ? lines : NULL));
+    close_ticket(ticket,
+                 control_message_add_text(answer, "message", lines && *lines ? lines : NULL));
 }
 
 /* The code is Fuchsia's, where it has one for the error, and otherwise 0. */
 static void fail(struct ticket *ticket, const char *name, unsigned code, const char *text)
 {
-    struct message *answer = message_add_text(answer_to(ticket, "error"), "error", name);
+    struct control_message *answer =
+        control_message_add_text(answer_to(ticket, "error"), "error", name);
 
-    close_ticket(ticket,
-                 message_add_text(message_add_number(answer, "code", code), "message", text));
+    close_ticket(ticket, control_message_add_text(control_message_add_number(answer, "code", code),
+                                                  "message", text));
 }
 
 static void reject(struct ticket *ticket, const char *text)
@@ -105,9 +108,11 @@ static void fail_terminating(struct ticket *ticket)
 static void settle_start(struct ticket *ticket)
 {
     const struct session *session = ticket->desk->session;
-    struct message *answer = describe_state(answer_to(ticket, "ok"), session->controller.state);
+    struct control_message *answer =
+        describe_state(answer_to(ticket, "ok"), session->controller.state);
 
-    close_ticket(ticket, message_add_number(answer, "providers_late",
+    close_ticket(ticket,
+                 control_message_add_number(answer, "providers_late",
                                             provider_control_count_expected(session->providers)));
 }
 
@@ -146,7 +151,7 @@ static void settle_what_is_due(struct desk *desk)
     while (desk->waiting[FOR_ALERT].length > 0 && controller->alerts.length > 0) {
         struct ticket *ticket = g_queue_pop_head(&desk->waiting[FOR_ALERT]);
         g_autofree char *name = g_queue_pop_head(&controller->alerts);
-        close_ticket(ticket, message_add_text(answer_to(ticket, "ok"), "alert", name));
+        close_ticket(ticket, control_message_add_text(answer_to(ticket, "ok"), "alert", name));
     }
     if (controller->state != SESSION_STARTING)
         settle_all(desk, FOR_START, settle_start);
@@ -172,7 +177,7 @@ static void on_alert(void *desk)
 static void announce_state(void *client, void *open_requests, void *session)
 {
     (void)open_requests;
-    client_send(client, describe_state(message_new("event"),
+    client_send(client, describe_state(control_message_new("event"),
                                        ((struct session *)session)->controller.state));
 }
 
@@ -184,7 +189,7 @@ static void on_state(void *context)
     settle_what_is_due(desk);
 }
 
-static void serve_initialize(struct ticket *ticket, const struct message *request)
+static void serve_initialize(struct ticket *ticket, const struct control_message *request)
 {
     struct desk *desk = ticket->desk;
     struct session *session = desk->session;
@@ -201,17 +206,17 @@ static void serve_initialize(struct ticket *ticket, const struct message *reques
         return;
     }
     desk->owner = session->is_detached ? NULL : ticket->client;
-    close_ticket(
-        ticket,
-        message_add_text(describe_session(answer_to(ticket, "ok"), session), "message",
-                         session->startup_messages->len ? session->startup_messages->str : NULL));
+    close_ticket(ticket,
+                 control_message_add_text(
+                     describe_session(answer_to(ticket, "ok"), session), "message",
+                     session->startup_messages->len ? session->startup_messages->str : NULL));
     g_string_truncate(session->startup_messages, 0);
 }
 
-static void serve_start(struct ticket *ticket, const struct message *request)
+static void serve_start(struct ticket *ticket, const struct control_message *request)
 {
     static const char *const DISPOSITIONS[] = {DISPOSITION_WORDS};
-    const char *word = message_get(request, "disposition");
+    const char *word = control_message_get(request, "disposition");
     size_t disposition = 0;
 
     while (word && disposition < G_N_ELEMENTS(DISPOSITIONS) &&
@@ -227,7 +232,7 @@ static void serve_start(struct ticket *ticket, const struct message *request)
         return;
     }
     switch (controller_start(ticket->desk->session, (enum buffer_disposition)disposition,
-                             message_get(request, "categories"))) {
+                             control_message_get(request, "categories"))) {
     case START_OK:
         keep_waiting(ticket, FOR_START);
         break;
@@ -246,16 +251,17 @@ static void serve_start(struct ticket *ticket, const struct message *request)
     }
 }
 
-static void serve_stop(struct ticket *ticket, const struct message *request)
+static void serve_stop(struct ticket *ticket, const struct control_message *request)
 {
     struct session *session = ticket->desk->session;
     bool write_results = false;
 
-    if (!configuration_parse_switch(message_get(request, "write_results"), &write_results)) {
+    if (!configuration_parse_switch(control_message_get(request, "write_results"),
+                                    &write_results)) {
         reject(ticket, "write_results must be on or off");
         return;
     }
-    const enum stop_error error = controller_stop(session, write_results);
+    const enum session_stop_error error = controller_stop(session, write_results);
     if (error == STOP_NOT_INITIALIZED) {
         fail_uninitialized(ticket);
     } else if (error != STOP_OK) {
@@ -266,7 +272,7 @@ static void serve_stop(struct ticket *ticket, const struct message *request)
     }
 }
 
-static void serve_terminate(struct ticket *ticket, const struct message *request)
+static void serve_terminate(struct ticket *ticket, const struct control_message *request)
 {
     struct session *session = ticket->desk->session;
 
@@ -301,10 +307,10 @@ static gboolean cancel_snapshot(void *pointer)
     return G_SOURCE_REMOVE;
 }
 
-static void serve_snapshot(struct ticket *ticket, const struct message *request)
+static void serve_snapshot(struct ticket *ticket, const struct control_message *request)
 {
     struct session *session = ticket->desk->session;
-    const struct snapshot_order order = {.path = message_get(request, "output"),
+    const struct snapshot_order order = {.path = control_message_get(request, "output"),
                                          .client = ticket->client->pid,
                                          .so_far = session->destination,
                                          .reason = "a client's request"};
@@ -325,7 +331,7 @@ static void serve_snapshot(struct ticket *ticket, const struct message *request)
     }
 }
 
-static void serve_watch_alert(struct ticket *ticket, const struct message *request)
+static void serve_watch_alert(struct ticket *ticket, const struct control_message *request)
 {
     (void)request;
     if (ticket->desk->session->controller.state == SESSION_READY)
@@ -334,20 +340,20 @@ static void serve_watch_alert(struct ticket *ticket, const struct message *reque
         keep_waiting(ticket, FOR_ALERT);
 }
 
-static void serve_status(struct ticket *ticket, const struct message *request)
+static void serve_status(struct ticket *ticket, const struct control_message *request)
 {
     (void)request;
     close_ticket(ticket, describe_session(answer_to(ticket, "ok"), ticket->desk->session));
 }
 
-static void serve_providers(struct ticket *ticket, const struct message *request)
+static void serve_providers(struct ticket *ticket, const struct control_message *request)
 {
     (void)request;
     describe_providers(ticket->client, ticket->desk->session, false);
     succeed(ticket, NULL);
 }
 
-static void serve_categories(struct ticket *ticket, const struct message *request)
+static void serve_categories(struct ticket *ticket, const struct control_message *request)
 {
     (void)request;
     describe_categories(ticket->client, ticket->desk->session);
@@ -356,7 +362,7 @@ static void serve_categories(struct ticket *ticket, const struct message *reques
 
 static const struct service {
     const char *word;
-    void (*serve)(struct ticket *ticket, const struct message *request);
+    void (*serve)(struct ticket *ticket, const struct control_message *request);
     const char *keys[8]; /* that it takes, then NULL; with none, it checks them itself */
 } SERVICES[] = {
     {"initialize", serve_initialize},
@@ -373,27 +379,28 @@ static const struct service {
 };
 
 /* NULL for an unknown word, or a field that does not go with it. */
-static const struct service *find_service(const struct message *request)
+static const struct service *find_service(const struct control_message *request)
 {
     for (const struct service *service = SERVICES; service < SERVICES + G_N_ELEMENTS(SERVICES);
          service++) {
         bool fits = strcmp(service->word, request->word) == 0;
         for (guint i = 0; fits && service->keys[0] && i < request->fields->len; i++)
-            fits = g_strv_contains(service->keys, message_field(request, i)->key);
+            fits = g_strv_contains(service->keys, control_message_field(request, i)->key);
         if (fits)
             return service;
     }
     return NULL;
 }
 
-static void on_message(void *context, struct client *client, const struct message *request)
+static void on_message(void *context, struct client *client, const struct control_message *request)
 {
     struct desk *desk = context;
     const struct service *service = request ? find_service(request) : NULL;
     struct ticket *ticket = g_new(struct ticket, 1);
 
     *ticket = (struct ticket){desk, client, service ? g_strdup(service->word) : NULL,
-                              request ? g_strndup(message_get(request, "id"), MAX_ID_BYTES) : NULL};
+                              request ? g_strndup(control_message_get(request, "id"), MAX_ID_BYTES)
+                                      : NULL};
     if (count_open(desk, client, 1) > MAX_OPEN_REQUESTS)
         reject(ticket, "too many requests are open");
     else if (!service)

@@ -33,51 +33,53 @@ static const char *session_state_name(enum session_state state)
     return NAMES[state];
 }
 
-struct message *describe_state(struct message *message, enum session_state state)
+struct control_message *describe_state(struct control_message *message, enum session_state state)
 {
-    message_add_text(message, "state", session_state_name(state));
-    return message_add_number(message, "state_code", state);
+    control_message_add_text(message, "state", session_state_name(state));
+    return control_message_add_number(message, "state_code", state);
 }
 
-struct message *describe_session(struct message *message, const struct session *session)
+struct control_message *describe_session(struct control_message *message,
+                                         const struct session *session)
 {
     const struct controller *controller = &session->controller;
     g_autofree char *pid = g_strdup_printf("%d", session->root.pid);
 
-    message_add_text(message, "name", session->name ? session->name : pid);
+    control_message_add_text(message, "name", session->name ? session->name : pid);
     describe_state(message, controller->state);
-    message_add_number(message, "manager_pid", (uint64_t)getpid());
+    control_message_add_number(message, "manager_pid", (uint64_t)getpid());
     if (!session->providers || !session->destination)
         return message;
-    message_add_text(message, "output", session->destination->path);
-    message_add_text(message, "mode", MODE_NAMES[session->settings.mode]);
-    message_add_text(message, "categories", session->settings.categories);
-    message_add_number(message, "processes", session->providers->unfinished);
-    message_add_number(message, "starts",
-                       session->recording->intervals->latest -
-                           session->recording->intervals->origin);
-    message_add_number(message, "snapshots", controller->numbered_snapshots);
-    message_add_number(message, "snapshots_declined", controller->snapshots_declined);
-    message_add_number(message, "alerts_queued", controller->alerts.length);
-    return message_add_number(message, "alerts_lost", controller->alerts_lost);
+    control_message_add_text(message, "output", session->destination->path);
+    control_message_add_text(message, "mode", MODE_NAMES[session->settings.mode]);
+    control_message_add_text(message, "categories", session->settings.categories);
+    control_message_add_number(message, "processes", session->providers->unfinished);
+    control_message_add_number(message, "starts",
+                               session->recording->intervals->latest -
+                                   session->recording->intervals->origin);
+    control_message_add_number(message, "snapshots", controller->numbered_snapshots);
+    control_message_add_number(message, "snapshots_declined", controller->snapshots_declined);
+    control_message_add_number(message, "alerts_queued", controller->alerts.length);
+    return control_message_add_number(message, "alerts_lost", controller->alerts_lost);
 }
 
 static void describe_provider(struct client *client, const struct statistics *statistics,
                               const char *state)
 {
-    struct message *line = message_new("provider");
+    struct control_message *line = control_message_new("provider");
 
-    message_add_number(line, "id", statistics->id);
-    message_add_number(line, "pid", (uint64_t)statistics->pid);
-    message_add_text(line, "name", statistics->name);
-    message_add_text(line, "state", state);
-    message_add_text(line, "mode", MODE_NAMES[statistics->mode]);
-    message_add_number(line, "buffers", statistics->buffers);
-    message_add_number(line, "buffers_started", statistics->buffers_recording);
-    message_add_number(line, "wrap_count", statistics->wrap_count);
-    message_add_number(line, "records_dropped", statistics->records_dropped);
-    message_add_fraction(line, "durable_percent", statistics->durable_percent);
-    client_send(client, message_add_number(line, "bytes_written", statistics->bytes_written));
+    control_message_add_number(line, "id", statistics->id);
+    control_message_add_number(line, "pid", (uint64_t)statistics->pid);
+    control_message_add_text(line, "name", statistics->name);
+    control_message_add_text(line, "state", state);
+    control_message_add_text(line, "mode", MODE_NAMES[statistics->mode]);
+    control_message_add_number(line, "buffers", statistics->buffers);
+    control_message_add_number(line, "buffers_started", statistics->buffers_recording);
+    control_message_add_number(line, "wrap_count", statistics->wrap_count);
+    control_message_add_number(line, "records_dropped", statistics->records_dropped);
+    control_message_add_fraction(line, "durable_percent", statistics->durable_percent);
+    client_send(client,
+                control_message_add_number(line, "bytes_written", statistics->bytes_written));
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -109,8 +111,9 @@ void describe_providers(struct client *client, const struct session *session, bo
 
 static void describe_category(struct client *client, const char *name, const char *meaning)
 {
-    client_send(client, message_add_text(message_add_text(message_new("category"), "name", name),
-                                         "description", meaning));
+    client_send(client, control_message_add_text(
+                            control_message_add_text(control_message_new("category"), "name", name),
+                            "description", meaning));
 }
 
 void describe_categories(struct client *client, const struct session *session)

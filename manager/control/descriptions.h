@@ -6,8 +6,9 @@
 #include "manager/session/session.h"
 
 /* Adds fields to the message. */
-struct message *describe_state(struct message *message, enum session_state state);
-struct message *describe_session(struct message *message, const struct session *session);
+struct control_message *describe_state(struct control_message *message, enum session_state state);
+struct control_message *describe_session(struct control_message *message,
+                                         const struct session *session);
 
 /* A `provider` line for each that is there, and with `also_past`, for the latest that were. */
 void describe_providers(struct client *client, const struct session *session, bool also_past);

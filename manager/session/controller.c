@@ -57,10 +57,11 @@ void controller_update(struct session *session)
         controller_enter(&session->controller, SESSION_STARTED);
 }
 
-enum start_error controller_start(struct session *session, enum buffer_disposition disposition,
-                                  const char *more_categories)
+enum session_start_error controller_start(struct session *session,
+                                          enum buffer_disposition disposition,
+                                          const char *more_categories)
 {
-    static const enum start_error ERRORS[] = {
+    static const enum session_start_error ERRORS[] = {
         [SESSION_READY] = START_NOT_INITIALIZED,   [SESSION_STARTING] = START_ALREADY_STARTED,
         [SESSION_STARTED] = START_ALREADY_STARTED, [SESSION_STOPPING] = START_STOPPING,
         [SESSION_TERMINATING] = START_TERMINATING,
@@ -104,7 +105,7 @@ static void on_results(void *context, bool written, const char *lines)
     session_update(session);
 }
 
-enum stop_error controller_stop(struct session *session, bool write_results)
+enum session_stop_error controller_stop(struct session *session, bool write_results)
 {
     struct controller *controller = &session->controller;
 

@@ -42,12 +42,13 @@ void controller_enter(struct controller *controller, enum session_state state);
 
 /* When it returns START_OK, each thread records from its next hook on. The state is STARTING for as
  * long as some process has joined and not yet started. `more_categories` may be NULL. */
-enum start_error controller_start(struct session *session, enum buffer_disposition disposition,
-                                  const char *more_categories);
+enum session_start_error controller_start(struct session *session,
+                                          enum buffer_disposition disposition,
+                                          const char *more_categories);
 
 /* When it returns STOP_OK, nothing more is recorded. With `write_results` the state is STOPPING
  * until the output has what was recorded, which is then forgotten. */
-enum stop_error controller_stop(struct session *session, bool write_results);
+enum session_stop_error controller_stop(struct session *session, bool write_results);
 
 /* Stops, and has the next session_update write the trace and end the session. */
 void controller_terminate(struct session *session);

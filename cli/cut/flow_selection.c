@@ -1,4 +1,4 @@
-#include "cli/cut/flows.h"
+#include "cli/cut/flow_selection.h"
 
 #include "cli/cut/budget.h"
 #include "cli/scan/mark.h"
@@ -19,27 +19,28 @@ struct flow {
     uint64_t weight, cost;
 };
 
-static struct point *point_at(const struct flows *flows, unsigned index)
+static struct point *point_at(const struct flow_selection *flows, unsigned index)
 {
     return &g_array_index(flows->points.items, struct point, index);
 }
 
-struct flows flows_new(void)
+struct flow_selection flow_selection_new(void)
 {
-    return (struct flows){spans_new(sizeof(struct point)), spans_new(sizeof(struct span)), 0,
-                          g_hash_table_new(NULL, NULL)};
+    return (struct flow_selection){spans_new(sizeof(struct point)), spans_new(sizeof(struct span)),
+                                   0, g_hash_table_new(NULL, NULL)};
 }
 
-void flows_clear(struct flows *flows)
+void flow_selection_clear(struct flow_selection *flows)
 {
     spans_clear(&flows->points);
     spans_clear(&flows->times);
     g_hash_table_destroy(flows->kept);
 }
 
-typedef bool point_test(const struct flows *flows, const struct point *point, void *context);
+typedef bool point_test(const struct flow_selection *flows, const struct point *point,
+                        void *context);
 
-static void retain(struct flows *flows, point_test *test, void *context)
+static void retain(struct flow_selection *flows, point_test *test, void *context)
 {
     unsigned kept = 0;
     for (unsigned i = 0; i < flows->points.items->len; i++)
@@ -48,13 +49,14 @@ static void retain(struct flows *flows, point_test *test, void *context)
     g_array_set_size(flows->points.items, kept);
 }
 
-static bool is_considered(const struct flows *flows, const struct point *point,
+static bool is_considered(const struct flow_selection *flows, const struct point *point,
                           void *unused G_GNUC_UNUSED)
 {
     return scatter_id(point->id) < UINT64_C(1) << 32 >> flows->halvings;
 }
 
-void flows_note(struct flows *flows, const struct fxt_record *record, uint64_t offset)
+void flow_selection_note(struct flow_selection *flows, const struct fxt_record *record,
+                         uint64_t offset)
 {
     struct point point = {{record->thread, record->time, record->time},
                           record->event.id,
@@ -70,7 +72,7 @@ void flows_note(struct flows *flows, const struct fxt_record *record, uint64_t o
     }
 }
 
-static bool is_selected(const struct flows *flows G_GNUC_UNUSED, const struct point *point,
+static bool is_selected(const struct flow_selection *flows G_GNUC_UNUSED, const struct point *point,
                         void *selection)
 {
     struct span moment = point->moment;
@@ -78,7 +80,7 @@ static bool is_selected(const struct flows *flows G_GNUC_UNUSED, const struct po
            selection_clip(selection, &moment, true);
 }
 
-bool flows_select(struct flows *flows, struct selection *selection)
+bool flow_selection_restrict(struct flow_selection *flows, struct selection *selection)
 {
     retain(flows, is_selected, selection);
     spans_sort(&flows->points);
@@ -91,12 +93,12 @@ bool flows_select(struct flows *flows, struct selection *selection)
     return flows->points.items->len > 0;
 }
 
-bool flows_happen_between(struct flows *flows, uint64_t earliest, uint64_t latest)
+bool flow_selection_overlaps(struct flow_selection *flows, uint64_t earliest, uint64_t latest)
 {
     return spans_touch(&flows->times, &(struct span){.start = earliest, .end = latest});
 }
 
-void flows_bind(struct flows *flows, const struct span *slice, bool costs)
+void flow_selection_bind(struct flow_selection *flows, const struct span *slice, bool costs)
 {
     struct point *point = (struct point *)spans_find(&flows->points, slice->thread, slice->start);
     const struct point *end = point_at(flows, flows->points.items->len);
@@ -122,7 +124,7 @@ static int heaviest_first(const void *left, const void *right)
 }
 
 /* Those that have a beginning, an end, and a slice around each event. */
-static GArray *whole_flows(struct flows *flows)
+static GArray *whole_flows(struct flow_selection *flows)
 {
     GArray *whole = g_array_new(FALSE, FALSE, sizeof(struct flow));
     struct flow flow = {0};
@@ -145,13 +147,13 @@ static GArray *whole_flows(struct flows *flows)
     return whole;
 }
 
-static bool is_kept(const struct flows *flows, const struct point *point,
+static bool is_kept(const struct flow_selection *flows, const struct point *point,
                     void *unused G_GNUC_UNUSED)
 {
-    return flows_keep_event(flows, point->offset);
+    return flow_selection_keeps_event(flows, point->offset);
 }
 
-uint64_t flows_choose(struct flows *flows, uint64_t quota)
+uint64_t flow_selection_choose(struct flow_selection *flows, uint64_t quota)
 {
     g_autoptr(GArray) whole = whole_flows(flows);
     uint64_t cost = 0;

@@ -1,11 +1,11 @@
-#include "cli/cut/counters.h"
+#include "cli/cut/counter_thinner.h"
 
 #include "formats/packed_record.h"
 #include "fxt/keys.h"
 
 enum { MAX_SERIES = 1 << 14 };
 
-struct counters {
+struct counter_thinner {
     struct budget *budget;
     struct fxt_writer *writer;
     GHashTable *groups; /* from a series' first sample, which stands for the series */
@@ -13,7 +13,7 @@ struct counters {
 };
 
 struct group {
-    struct counters *counters;
+    struct counter_thinner *counters;
     struct fxt_record *lowest, *highest;
     uint64_t samples;
 };
@@ -47,7 +47,7 @@ static double height(const struct fxt_record *sample)
     return sum;
 }
 
-static void write_sample(const struct counters *counters, const struct fxt_record *sample)
+static void write_sample(const struct counter_thinner *counters, const struct fxt_record *sample)
 {
     if (budget_admit(counters->budget, sample))
         fxt_write(counters->writer, sample);
@@ -71,15 +71,15 @@ static void finish_group(void *group)
     g_free(group);
 }
 
-struct counters *counters_new(struct budget *budget, struct fxt_writer *writer)
+struct counter_thinner *counter_thinner_new(struct budget *budget, struct fxt_writer *writer)
 {
-    struct counters *counters = g_new(struct counters, 1);
-    *counters = (struct counters){
+    struct counter_thinner *counters = g_new(struct counter_thinner, 1);
+    *counters = (struct counter_thinner){
         budget, writer, g_hash_table_new_full(series_hash, same_series, g_free, finish_group), 0};
     return counters;
 }
 
-static struct group *group_of(struct counters *counters, const struct fxt_record *sample)
+static struct group *group_of(struct counter_thinner *counters, const struct fxt_record *sample)
 {
     struct group *group = g_hash_table_lookup(counters->groups, sample);
     if (group)
@@ -94,11 +94,11 @@ static struct group *group_of(struct counters *counters, const struct fxt_record
 }
 
 /* Leaves room in the quota for the last, partial group of each series. */
-static uint64_t group_size(const struct counters *counters)
+static uint64_t group_size(const struct counter_thinner *counters)
 {
-    uint64_t groups = counters->budget->quota[KIND_COUNTER] / 2;
+    uint64_t groups = counters->budget->quota[BUDGET_COUNTER] / 2;
     groups -= MIN(groups, counters->series_count);
-    return groups ? counters->budget->demand[KIND_COUNTER] / groups + 1 : UINT64_MAX;
+    return groups ? counters->budget->demand[BUDGET_COUNTER] / groups + 1 : UINT64_MAX;
 }
 
 static void replace(struct fxt_record **held, const struct fxt_record *sample)
@@ -107,9 +107,9 @@ static void replace(struct fxt_record **held, const struct fxt_record *sample)
     *held = packed_record_copy(sample);
 }
 
-void counters_add(struct counters *counters, const struct fxt_record *sample)
+void counter_thinner_add(struct counter_thinner *counters, const struct fxt_record *sample)
 {
-    if (counters->budget->quota[KIND_COUNTER] == counters->budget->demand[KIND_COUNTER]) {
+    if (counters->budget->quota[BUDGET_COUNTER] == counters->budget->demand[BUDGET_COUNTER]) {
         write_sample(counters, sample);
         return;
     }
@@ -122,7 +122,7 @@ void counters_add(struct counters *counters, const struct fxt_record *sample)
         write_group(group);
 }
 
-void counters_finish(struct counters *counters)
+void counter_thinner_finish(struct counter_thinner *counters)
 {
     g_hash_table_destroy(counters->groups);
     g_free(counters);
