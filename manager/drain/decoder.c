@@ -1,15 +1,15 @@
 #include "manager/drain/decoder.h"
 
-#include "manager/events/annotation_events.h"
-#include "manager/events/blocking_events.h"
-#include "manager/events/durations.h"
+#include "manager/annotations/annotation_events.h"
+#include "manager/annotations/durations.h"
+#include "manager/annotations/open_spans.h"
 #include "manager/events/fibers.h"
-#include "manager/events/heap_events.h"
-#include "manager/events/open_spans.h"
 #include "manager/events/process_events.h"
 #include "manager/events/syslog_events.h"
 #include "manager/events/thread_events.h"
+#include "manager/heap/heap_events.h"
 #include "manager/session/triggers.h"
+#include "manager/waits/blocking_events.h"
 
 /* More unwritten slots in a row than any event has: the writer never came this far. */
 enum { END_OF_WRITING_SLOTS = 4 * MAX_PAYLOAD_SLOTS };

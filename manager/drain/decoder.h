@@ -3,8 +3,8 @@
 #ifndef MANAGER_DRAIN_DECODER_H
 #define MANAGER_DRAIN_DECODER_H
 
+#include "manager/processes/provider.h"
 #include "manager/state/call_stack.h"
-#include "manager/state/provider.h"
 
 struct event {
     enum event_kind kind;

@@ -1,6 +1,6 @@
 #include "manager/events/fibers.h"
 
-#include "manager/events/durations.h"
+#include "manager/annotations/durations.h"
 #include "manager/util/locked.h"
 
 /* More than a provider can have parked, so only lost events can lead to it. */

@@ -1,8 +1,8 @@
 #include "manager/events/thread_events.h"
 
-#include "manager/events/blocking_events.h"
-#include "manager/events/durations.h"
+#include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
+#include "manager/waits/blocking_events.h"
 #include "protocol/categories.h"
 
 /* Shorter waits for the manager are counted, but would only clutter the timeline. */

@@ -3,7 +3,7 @@
 #ifndef MANAGER_FILTER_MUTING_H
 #define MANAGER_FILTER_MUTING_H
 
-#include "manager/profile/profile_shard.h"
+#include "manager/calls/profile_shard.h"
 
 struct muting;
 

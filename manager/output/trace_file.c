@@ -2,10 +2,10 @@
 
 #include "analysis/perfetto/heap_graph.h"
 #include "analysis/profile/profile_store.h"
+#include "manager/calls/shard_export.h"
 #include "manager/output/disk_fit.h"
 #include "manager/output/summary.h"
 #include "manager/output/timeline_selection.h"
-#include "manager/profile/shard_export.h"
 
 static void describe_run(struct recording *recording, struct profile *profile)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "manager/state/image.h"
+#include "manager/processes/image.h"
 #include "manager/util/procfs.h"
 #include "protocol/launch.h"
 

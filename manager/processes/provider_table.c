@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 
 #include "manager/events/fibers.h"
+#include "manager/processes/image.h"
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
 #include "manager/processes/statistics.h"
 #include "manager/shm/ring_buffer.h"
-#include "manager/state/image.h"
 
 enum {
     /* In an arena that a limit on address space has made small, a buffer takes at most this share.

@@ -2,7 +2,7 @@
 #ifndef MANAGER_PROCESSES_STATISTICS_H
 #define MANAGER_PROCESSES_STATISTICS_H
 
-#include "manager/state/provider.h"
+#include "manager/processes/provider.h"
 
 struct statistics {
     uint32_t id;

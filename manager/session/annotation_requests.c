@@ -1,8 +1,8 @@
 #include "manager/session/annotation_requests.h"
 
+#include "manager/annotations/labels.h"
 #include "manager/processes/provider_control.h"
 #include "manager/shm/ring_buffer.h"
-#include "manager/timeline/labels.h"
 
 void serve_label(struct session *session, struct provider *provider, struct request *request)
 {

@@ -4,13 +4,13 @@
 #include <sys/wait.h>
 
 #include "manager/modules/module_files.h"
-#include "manager/modules/unseen_modules.h"
 #include "manager/output/first_stderr.h"
 #include "manager/processes/process_tree.h"
 #include "manager/session/annotation_requests.h"
 #include "manager/session/hook_service.h"
 #include "manager/session/session.h"
 #include "manager/session/triggers.h"
+#include "manager/state/process_modules.h"
 #include "protocol/hook_sites.h"
 
 static void acknowledge(struct request *request)

@@ -1,7 +1,7 @@
 #include "manager/session/triggers.h"
 
+#include "manager/annotations/labels.h"
 #include "manager/shm/ring_buffer.h"
-#include "manager/timeline/labels.h"
 
 /* UINT64_MAX for a number that no trigger has. */
 static uint64_t limit_of(const struct recording *recording, uint32_t trigger)

@@ -1,5 +1,5 @@
 #include "manager/state/call_stack.h"
-#include "manager/modules/unseen_modules.h"
+#include "manager/state/process_modules.h"
 
 enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17 };
 

@@ -1,8 +1,8 @@
 #include "manager/state/recording.h"
 
-#include "manager/events/async.h"
-#include "manager/events/counters.h"
-#include "manager/events/flows.h"
+#include "manager/annotations/async.h"
+#include "manager/annotations/counters.h"
+#include "manager/annotations/flows.h"
 
 /* The earliest stay, so that the start of a long run is whole. */
 static void keep_thread_event(void *recording, struct timeline_event *event)

@@ -4,21 +4,21 @@
 #define MANAGER_STATE_RECORDING_H
 
 #include "manager/archive/live_archive.h"
-#include "manager/events/heap_profile.h"
+#include "manager/calls/profile_shard.h"
+#include "manager/calls/stack_table.h"
+#include "manager/calls/thread_table.h"
+#include "manager/events/coverage.h"
+#include "manager/events/thread_flows.h"
 #include "manager/filter/muting.h"
 #include "manager/filter/rules.h"
-#include "manager/profile/profile_shard.h"
-#include "manager/profile/stack_table.h"
-#include "manager/profile/wait_profile.h"
+#include "manager/heap/heap_profile.h"
 #include "manager/sched/scheduling.h"
-#include "manager/state/coverage.h"
 #include "manager/timeline/quotas.h"
-#include "manager/timeline/thread_flows.h"
-#include "manager/timeline/thread_table.h"
 #include "manager/timeline/timeline.h"
 #include "manager/util/diagnostics.h"
 #include "manager/util/intervals.h"
 #include "manager/util/timebase.h"
+#include "manager/waits/wait_profile.h"
 
 /* The sum of the providers' samples. */
 struct probe_cost {

@@ -2,9 +2,9 @@
 #ifndef MANAGER_TIMELINE_CALL_LIST_H
 #define MANAGER_TIMELINE_CALL_LIST_H
 
-#include "manager/timeline/call.h"
+#include "manager/calls/call.h"
+#include "manager/calls/track.h"
 #include "manager/timeline/chunk_pool.h"
-#include "manager/timeline/track.h"
 
 enum { LARGEST_CHUNK = 1024 };
 

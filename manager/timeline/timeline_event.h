@@ -4,7 +4,7 @@
 #define MANAGER_TIMELINE_TIMELINE_EVENT_H
 
 #include "fxt/record.h"
-#include "manager/timeline/call_ref.h"
+#include "manager/calls/call_ref.h"
 
 /* FXT has records of its own for these, but Perfetto skips them. So the event is an event, and the
  * archive writes the record as well. */

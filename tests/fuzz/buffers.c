@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "fxt/reader.h"
-#include "manager/events/heap_profile.h"
 #include "manager/filter/actions.h"
+#include "manager/heap/heap_profile.h"
 #include "manager/output/trace_file.h"
 #include "manager/processes/provider_table.h"
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "manager/profile/heap.h"
+#include "manager/heap/heap.h"
 
 static const struct stack STACKS[2];
 

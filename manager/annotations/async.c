@@ -1,0 +1,132 @@
+#include "manager/annotations/async.h"
+
+#include "manager/annotations/pending_annotations.h"
+#include "manager/util/locked.h"
+
+enum { MAX_INSTANTS = 1000 };
+
+struct async {
+    GMutex lock;
+    struct pending_annotations open; /* of struct operation */
+};
+
+struct operation {
+    struct label *label;
+    GPtrArray *events; /* the beginning, then the instants */
+};
+
+struct async *async_new(void)
+{
+    struct async *async = g_new0(struct async, 1);
+
+    pending_init(&async->open);
+    return async;
+}
+
+static void operation_free(struct operation *operation)
+{
+    g_ptr_array_unref(operation->events);
+    g_free(operation);
+}
+
+void async_free(struct async *async)
+{
+    for (struct operation *operation; (operation = pending_pop_oldest(&async->open));)
+        operation_free(operation);
+    pending_clear(&async->open);
+    g_free(async);
+}
+
+static const struct timeline_event *beginning_of(const struct operation *operation)
+{
+    return operation->events->pdata[0];
+}
+
+/* Each thread's times are nudged to keep them increasing, so two threads' may cross. */
+static void add_later(struct operation *operation, struct timeline_event *mark)
+{
+    const struct timeline_event *last = operation->events->pdata[operation->events->len - 1];
+
+    mark->record.time = next_time(last->record.time, mark->record.time);
+    g_ptr_array_add(operation->events, mark);
+}
+
+/* Perfetto goes by the name too, so the end takes that of the beginning, which it keeps alive. */
+static void conclude(struct recording *recording, struct operation *operation,
+                     struct timeline_event *end)
+{
+    const struct fxt_record *first = &beginning_of(operation)->record;
+
+    add_later(operation, timeline_event_ref(end));
+    end->record.name = first->name;
+    for (guint i = 0; i + 1 < operation->events->len; i++)
+        timeline_event_add_dependent(end, timeline_event_ref(operation->events->pdata[i]));
+    recording_keep_event(recording, QUOTA_ASYNC, end,
+                         label_weight(operation->label, end->record.time - first->time));
+    operation_free(operation);
+}
+
+static void give_up(struct recording *recording, struct operation *operation, uint64_t time)
+{
+    const struct timeline_event *first = beginning_of(operation);
+    struct annotation annotation;
+
+    annotation_init(&annotation, operation->label);
+    annotation.id = first->record.event.id;
+    annotation_add_flag(&annotation, "unfinished");
+    const struct fxt_record record = annotation_record(&annotation, FXT_EVENT_ASYNC_END, time);
+    conclude(recording, operation, timeline_event_new_copy(first->track, NULL, &record));
+}
+
+static void begin(struct recording *recording, struct label *label, struct timeline_event *mark)
+{
+    struct operation *operation = g_new(struct operation, 1);
+
+    *operation = (struct operation){label, g_ptr_array_new_with_free_func(timeline_event_unref)};
+    g_ptr_array_add(operation->events, mark);
+    if ((operation = pending_push(&recording->async->open, mark, operation)))
+        give_up(recording, operation, mark->record.time);
+}
+
+static void apply(struct provider *provider, const struct ordered_event *ordered)
+{
+    struct recording *recording = provider->recording;
+    struct label *label = labels_find(recording->labels, (uint32_t)ordered->words[0]);
+    struct timeline_event *mark = ordered->pointer;
+    struct pending_annotations *open = &recording->async->open;
+    LOCKED(&recording->async->lock);
+    struct operation *operation = pending_peek(open, mark);
+
+    if (mark->record.event.type == FXT_EVENT_ASYNC_BEGIN) {
+        begin(recording, label, mark);
+    } else if (operation && mark->record.event.type == FXT_EVENT_ASYNC_END) {
+        conclude(recording, pending_pop(open, mark), mark);
+    } else if (operation && operation->events->len <= MAX_INSTANTS) {
+        add_later(operation, mark);
+    } else {
+        /* An end whose beginning was never seen is shown as the moment that it is. */
+        mark->record.event.type = FXT_EVENT_ASYNC_INSTANT;
+        recording_keep_event(recording, QUOTA_ASYNC, mark, label_weight(label, 0));
+    }
+}
+
+void async_add(struct decoder *decoder, const struct event *event, enum annotation_kind kind,
+               const struct annotation *annotation)
+{
+    const struct fxt_record record = annotation_record(
+        annotation, FXT_EVENT_ASYNC_BEGIN + (kind - ANNOTATION_ASYNC_BEGIN), event->time);
+    struct ordered_event *ordered = decoder_add_ordered(decoder, event);
+
+    ordered->apply = apply;
+    ordered->words[0] = annotation->label->id;
+    ordered->pointer = timeline_event_new_copy(decoder->stack.track, NULL, &record);
+}
+
+void async_flush(struct recording *recording)
+{
+    const uint64_t now = recording_end_time(recording);
+    LOCKED(&recording->async->lock);
+
+    for (struct operation *operation; (operation = pending_pop_oldest(&recording->async->open));)
+        give_up(recording, operation, now);
+}

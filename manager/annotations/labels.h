@@ -1,0 +1,50 @@
+/* The categories and names of the programs' annotations, each pair known once for the whole
+ * session. The main thread adds them; any thread may read them. */
+#ifndef MANAGER_ANNOTATIONS_LABELS_H
+#define MANAGER_ANNOTATIONS_LABELS_H
+
+#include <glib.h>
+
+#include "fxt/record.h"
+#include "protocol/annotations.h"
+
+struct label {
+    uint32_t id;
+    struct fxt_string category; /* interned, so equal ones have the same address */
+    struct fxt_string name;     /* terminated; empty if each event brings its own */
+    _Atomic uint64_t uses;
+};
+
+struct labels {
+    GHashTable *set;
+    struct label *_Atomic by_id[MAX_LABELS];
+};
+
+struct labels *labels_new(void);
+void labels_free(struct labels *labels);
+
+/* NULL if there is no room for another. */
+struct label *labels_add(struct labels *labels, const char *category, const char *name);
+
+/* NULL if there is none such. */
+static inline struct label *labels_find(struct labels *labels, uint32_t id)
+{
+    return atomic_load_explicit(&labels->by_id[key_label(id)], memory_order_acquire);
+}
+
+/* The first few events of each label outweigh all others, so that a flood of one name cannot push
+ * out a rare one. */
+static inline bool label_is_favoured(const struct label *label)
+{
+    enum { FAVOURED_USES = 64 };
+
+    return atomic_load_explicit(&label->uses, memory_order_relaxed) < FAVOURED_USES;
+}
+
+/* The weight for the label's next event. */
+static inline uint64_t label_weight(struct label *label, uint64_t weight)
+{
+    return label_is_favoured(label) ? INT64_MAX - label->uses++ : weight;
+}
+
+#endif

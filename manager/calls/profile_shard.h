@@ -1,0 +1,128 @@
+/* A shard is one share of the profile of calls. A worker borrows one for each drain and so needs no
+ * lock to update it; there are only as many as drains ever ran at once, and they are added up when
+ * the trace is written.
+ *
+ * Each call is counted in one node. While the tree has room, that is the node of its whole path;
+ * after that it is a folded node, which stands for a caller and callee. Both kinds know their
+ * caller, so the figures for functions and for pairs are exact either way. */
+#ifndef MANAGER_CALLS_PROFILE_SHARD_H
+#define MANAGER_CALLS_PROFILE_SHARD_H
+
+#include <stdatomic.h>
+
+#include "analysis/profile/histogram.h"
+#include "manager/calls/call_ref.h"
+#include "manager/modules/symbol_registry.h"
+#include "protocol/events.h"
+
+enum {
+    MAX_TREE_NODES = 250000, /* in all shards together */
+    MAX_TREE_DEPTH = 1000,
+    SLOWEST_CALLS = 3,
+    PATH_CACHE_BITS = 14,
+    ADDRESS_CACHE_BITS = 12,
+};
+
+/* One function's figures. What an ordinary call touches comes first. */
+struct function_stats {
+    /* A call that lasts from `min_ns` to just under `min_ns + ordinary_span` sets no record, and
+     * the histogram has a bucket for it. */
+    uint64_t min_ns, ordinary_span;
+    uint64_t open_calls; /* on the stack being decoded */
+    uint64_t total_ns, outermost_calls, nested_calls;
+    struct histogram durations;
+
+    struct function *function;
+    struct {
+        uint64_t duration;
+        struct call_ref *ref;
+    } slowest[SLOWEST_CALLS]; /* slowest first */
+    uint64_t stall_total_ns;
+    uint64_t last_stall; /* the number of the last that was counted */
+};
+
+/* A key is a function's address under the tag of an map generation. */
+struct node {
+    /* How it was last entered. A folded node's parent is any node of its caller. */
+    uint64_t key;
+    struct node *parent;
+    /* Programs repeat themselves, so these guess the next call without a search: the node that was
+     * last entered straight after entering this one, and straight after leaving it. */
+    struct node *first_callee, *successor;
+
+    struct function_stats *stats;
+    uint64_t calls, total_ns, children_ns, stall_ns;
+    const struct stack *stack; /* the same path in stacks.h; NULL until needed */
+    uint32_t row;              /* in the profile being exported */
+    uint16_t depth;
+    bool is_folded;
+};
+
+/* Where a call of `key` from `parent` is counted. */
+struct path_entry {
+    uint64_t key;
+    const struct node *parent;
+    struct node *node;
+};
+
+struct address_entry {
+    uint64_t key;
+    struct function_stats *stats;
+};
+
+enum { KEPT_BATCH = 2048 };
+
+struct profile_shard {
+    struct path_entry paths[1 << PATH_CACHE_BITS];
+    struct address_entry addresses[1 << ADDRESS_CACHE_BITS];
+    struct call kept[KEPT_BATCH]; /* on their way to the timeline */
+    uint64_t map_tag, map_tag_base;
+
+    struct node root;
+    struct function_stats root_stats;
+    GPtrArray *stats_by_function; /* by function id; NULL where there is none */
+    GPtrArray *nodes;             /* parents first */
+    GPtrArray *node_blocks;
+    GHashTable *node_set;
+    uint64_t stalls;
+    struct shard_pool *pool;
+    bool borrowed;
+};
+
+struct shard_pool {
+    GMutex lock;
+    GPtrArray *all;
+    _Atomic uint32_t tree_nodes;
+};
+
+struct shard_pool *shard_pool_new(void);
+void shard_pool_free(struct shard_pool *shards);
+
+/* Gives `preferred`, which may be NULL, if that is free: its caches are warm. */
+struct profile_shard *shard_pool_borrow(struct shard_pool *shards, struct profile_shard *preferred);
+void shard_pool_return(struct profile_shard *shard);
+
+/* Addresses are now those of this map generation. */
+void shard_set_map_generation(struct profile_shard *shard, uint64_t generation_id);
+
+static inline struct path_entry *shard_path_entry(struct profile_shard *shard,
+                                                  const struct node *parent, uint64_t key)
+{
+    uint64_t hash = (key ^ (uint64_t)parent << 16) * UINT64_C(0x9e3779b97f4a7c15);
+    return &shard->paths[hash >> (64 - PATH_CACHE_BITS)];
+}
+
+static inline struct address_entry *shard_address_entry(struct profile_shard *shard, uint64_t key)
+{
+    return &shard->addresses[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ADDRESS_CACHE_BITS)];
+}
+
+struct function_stats *shard_function_stats(struct profile_shard *shard, struct function *function);
+struct node *shard_node(struct profile_shard *shard, struct node *parent,
+                        struct function_stats *stats);
+
+/* Counts the duration of the innermost call of `track`, which may set a record. */
+void function_stats_add_duration(struct function_stats *stats, uint64_t duration,
+                                 struct track *track);
+
+#endif

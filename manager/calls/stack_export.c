@@ -1,0 +1,133 @@
+#include "manager/calls/stack_export.h"
+
+#include "manager/util/locked.h"
+
+/* How many open calls may have been inlined into one function whose debug information is missing.
+ */
+enum { MAX_UNSEEN_INLINING = 16 };
+
+struct stack_export {
+    struct symbol_registry *symbols;
+    struct profile_builder *builder;
+    GHashTable *rows; /* by stack */
+};
+
+/* The functions at a return address, innermost first. */
+struct place {
+    const struct symbol *symbols;
+    unsigned count;
+};
+
+static struct place place_of(struct symbol_registry *symbols, const struct stack *stack)
+{
+    LOCKED(&symbols->lock);
+    struct place place;
+
+    place.symbols = symbol_file_frames(stack->module->file, stack->address, &place.count);
+    return place;
+}
+
+static char *describe(const char *name, const char *file, unsigned line)
+{
+    if (!file)
+        return g_strdup(name);
+    const char *slash = strrchr(file, '/');
+    return g_strdup_printf("%s (%s:%u)", name, slash ? slash + 1 : file, line);
+}
+
+char *stack_describe(struct symbol_registry *symbols, const struct stack *stack)
+{
+    if (!stack || stack->function) {
+        const struct profile_symbol *symbol = &(stack ? stack->function : symbols->unknown)->symbol;
+        return describe(symbol->name, symbol->file, symbol->line);
+    }
+    const struct symbol *symbol = place_of(symbols, stack).symbols;
+    return describe(symbol->name, symbol->file, symbol->line);
+}
+
+struct stack_export *stack_export_new(struct symbol_registry *symbols,
+                                      struct profile_builder *builder)
+{
+    struct stack_export *export = g_new(struct stack_export, 1);
+
+    *export = (struct stack_export){symbols, builder, g_hash_table_new(NULL, NULL)};
+    return export;
+}
+
+void stack_export_free(struct stack_export *export)
+{
+    g_hash_table_unref(export->rows);
+    g_free(export);
+}
+
+static bool is_call_of(const struct stack *stack, const struct symbol *symbol)
+{
+    return stack && stack->function && strcmp(stack->function->symbol.name, symbol->name) == 0;
+}
+
+/* The first return address under the open calls lies in the innermost of them, and in those that it
+ * was inlined into. It says the same with better lines, so this gives the calls outside those. */
+static const struct stack *calls_outside(const struct stack *calls, struct place place)
+{
+    for (unsigned i = 0; i < place.count; i++)
+        if (is_call_of(calls, &place.symbols[i]))
+            calls = calls->caller;
+    return calls;
+}
+
+/* Without debug information, the open calls know of inlining that the address does not. */
+static bool adds_nothing(const struct stack *calls, struct place place)
+{
+    for (int i = 0; calls && calls->function && i < MAX_UNSEEN_INLINING; i++, calls = calls->caller)
+        if (is_call_of(calls, &place.symbols[place.count - 1]))
+            return i > 0 && !place.symbols->file;
+    return false;
+}
+
+/* How libc came to call main is the same for every stack, and open calls do not show it either. */
+static bool is_main(const struct stack *stack, struct place place)
+{
+    return stack_is_in(stack->caller, "libc.so") &&
+           strcmp(place.symbols[place.count - 1].name, "main") == 0;
+}
+
+static uint32_t export_return_address(struct stack_export *export, const struct stack *stack)
+{
+    const struct place place = place_of(export->symbols, stack);
+
+    if (adds_nothing(stack->caller, place))
+        return stack_export_row(export, stack->caller);
+    uint32_t row = is_main(stack, place)
+                       ? PROFILE_NONE
+                       : stack_export_row(export, calls_outside(stack->caller, place));
+    for (unsigned i = place.count; i-- > 0;) {
+        const struct symbol *symbol = &place.symbols[i];
+        row = profile_builder_frame(export->builder, &(struct profile_frame){
+                                                         row,
+                                                         {symbol->name, symbol->file, symbol->line,
+                                                          stack->module->id, stack->address},
+                                                         .returns_here = true,
+                                                         .inlined = i + 1 < place.count,
+                                                     });
+    }
+    return row;
+}
+
+uint32_t stack_export_row(struct stack_export *export, const struct stack *stack)
+{
+    void *known;
+    uint32_t row;
+
+    if (!stack)
+        return PROFILE_NONE;
+    if (g_hash_table_lookup_extended(export->rows, stack, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    if (stack->function)
+        row = profile_builder_frame(export->builder,
+                                    &(struct profile_frame){stack_export_row(export, stack->caller),
+                                                            stack->function->symbol});
+    else
+        row = export_return_address(export, stack);
+    g_hash_table_insert(export->rows, (void *)stack, GUINT_TO_POINTER(row));
+    return row;
+}

@@ -1,0 +1,77 @@
+/* A track is one stack of calls through time: a thread or a fiber, as the timeline shows it. Tracks
+ * and their processes are counted references, and last as long as anything kept refers to them. */
+#ifndef MANAGER_CALLS_TRACK_H
+#define MANAGER_CALLS_TRACK_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "protocol/requests.h"
+
+/* A provider, as the trace knows it. */
+struct process {
+    uint32_t provider_id;
+    uint64_t pid;
+    char name[PROVIDER_NAME_BYTES + 1];
+    bool overflowed;  /* it dropped events */
+    GArray *mappings; /* of struct mapping; NULL until it has ended */
+    bool introduced;  /* to the archive */
+};
+
+/* An open call. */
+struct frame {
+    uint64_t address; /* 0 if unknown */
+    struct node *node;
+    uint64_t start;
+    uint64_t calls_before; /* the track's count, this call included */
+    struct call_ref *ref;
+    bool inherited; /* it began before the recording did, or in the parent process */
+    bool unusual;   /* it is referenced or inherited */
+};
+
+struct track {
+    struct process *process;
+    uint64_t tid;
+    uint32_t thread_serial;
+    char name[THREAD_NAME_BYTES];
+    bool has_last_name; /* the thread gave it as it ended */
+    bool introduced;    /* to the archive */
+
+    /* For whoever is decoding its events. */
+    struct frame *frames; /* the first is a base under the calls, and no call itself */
+    struct frame *top, *last_frame;
+    uint64_t calls_past_last_frame;
+    struct profile_shard *shard; /* the one that the frames point into */
+    uint64_t time;               /* of its latest event; each is at least a nanosecond later */
+    uint64_t calls, total_ns, stall_ns;
+    GArray *open_stacks;                  /* see stacks.c */
+    uint64_t latest_block;                /* that it allocated */
+    struct blocking_call *blocking_calls; /* by level; NULL until it makes one */
+    struct durations *durations;          /* see durations.h; NULL before the first */
+    GByteArray *parts;                    /* of long annotations */
+    struct {
+        uint64_t start; /* what is opened after it cannot be moved before this */
+        size_t unbroken_depth;
+    } gap; /* that its latest context ended */
+
+    struct call_list *kept_calls; /* the timeline's, under its lock */
+};
+
+struct process *process_new(uint32_t provider_id);
+struct process *process_ref(struct process *process);
+void process_unref(struct process *process);
+
+struct track *track_new(struct process *process, uint64_t tid);
+struct track *track_ref(struct track *track);
+void track_unref(void *track);
+
+/* `name` need not be terminated. */
+void track_set_name(struct track *track, const char name[THREAD_NAME_BYTES]);
+
+static inline size_t track_depth(const struct track *track)
+{
+    return (size_t)(track->top - track->frames);
+}
+
+#endif

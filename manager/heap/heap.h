@@ -1,0 +1,75 @@
+/* The heap of one process: its live blocks, and the figures of each stack that allocated. It
+ * changes only in the steps of the process's sequencer. Heaps are counted references. */
+#ifndef MANAGER_HEAP_HEAP_H
+#define MANAGER_HEAP_HEAP_H
+
+#include "manager/calls/stack_table.h"
+#include "manager/calls/track.h"
+#include "manager/heap/block_table.h"
+#include "manager/timeline/series.h"
+
+struct amount {
+    uint64_t blocks, bytes;
+};
+
+/* A stack that allocated. */
+struct site {
+    const struct stack *stack;
+    const struct heap *heap; /* an ancestor's, for a block that came over a fork */
+    struct amount allocated, live;
+    uint64_t short_lived;
+    bool is_kept_by_runtime; /* known at the end; see allocation_stacks.h */
+
+    /* What was live at the heap's peak. It is only brought up to date before `live` changes, so a
+     * new peak costs nothing: if there has been one since, `live` is what was live at it. */
+    struct amount at_peak;
+    uint64_t peak_number;
+};
+
+enum { SITE_CACHE_BITS = 8 };
+
+struct heap {
+    struct process *process;
+    uint32_t sample_bytes;
+    uint32_t interval; /* in which its live blocks were allocated */
+
+    uint64_t live_bytes, peak_bytes, peak_number, peak_ns, end_ns;
+    GHashTable *sites; /* by stack */
+    bool was_replaced; /* by an exec */
+    bool has_peak;     /* it is the largest that its process had */
+
+    /* Until the process ends. */
+    struct block_table blocks;
+    GPtrArray *ancestors; /* the heaps that own the sites of inherited blocks */
+    struct site **recent_sites;
+    GHashTable *moving; /* the block that each buffer last gave to realloc */
+    struct series counter;
+};
+
+struct heap *heap_new(struct process *process, uint32_t sample_bytes, size_t counter_spans);
+struct heap *heap_ref(struct heap *heap);
+void heap_unref(void *heap);
+
+/* The child starts with the parent's live blocks. They count in its counter and its peak, and it
+ * may free them, but they remain the parent's allocations and the parent's leaks. */
+void heap_inherit(struct heap *child, struct heap *parent, uint64_t time);
+
+/* A block at an address that seems to be live replaces it, and a free of an unknown block is
+ * ignored: recording may have stopped for a while, or begun late. */
+void heap_allocate(struct heap *heap, uint64_t time, uint64_t address, uint64_t size,
+                   const struct stack *stack);
+void heap_free(struct heap *heap, uint64_t time, uint64_t address, bool is_short_lived);
+
+/* The first half of a realloc by one thread, and its undoing if there is no second. */
+void heap_begin_move(struct heap *heap, const void *buffer, uint64_t address, bool is_short_lived);
+void heap_undo_move(struct heap *heap, uint64_t time, const void *buffer, uint64_t address);
+
+/* After a gap in the recording, in which any of the live blocks may have been freed. */
+void heap_forget_blocks(struct heap *heap, uint64_t time);
+
+/* Lets go of all but the figures. */
+void heap_end(struct heap *heap, uint64_t time);
+
+struct amount site_at_peak(const struct site *site);
+
+#endif

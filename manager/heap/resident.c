@@ -1,0 +1,82 @@
+#include "manager/heap/resident.h"
+
+#include "manager/processes/provider.h"
+#include "protocol/categories.h"
+
+/* Readings grow rarer as a process ages, and as there are more processes to read. */
+enum { SHORTEST_MS = 5, LONGEST_MS = 200, READINGS_PER_AGE = 100, PROCESSES_AT_FULL_RATE = 8 };
+
+static guint watched;
+
+/* 0 if the field is missing, as all are in a process that has died. */
+static uint64_t field_bytes(const char *status, const char *name)
+{
+    const char *field = strstr(status, name);
+
+    return field ? g_ascii_strtoull(field + strlen(name), NULL, 10) << 10 : 0;
+}
+
+void resident_read(struct resident *resident)
+{
+    const struct provider *provider = resident->provider;
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", provider->pid);
+    g_autofree char *status = NULL;
+
+    if (!(provider->config.categories & category_bit(CATEGORY_HEAP)) ||
+        !g_file_get_contents(path, &status, NULL, NULL))
+        return;
+    const uint64_t now = timebase_now(provider->recording->timebase);
+    const uint64_t size = field_bytes(status, "\nVmRSS:"), peak = field_bytes(status, "\nVmHWM:");
+    const uint64_t shared = field_bytes(status, "\nRssShmem:");
+
+    if (size <= shared)
+        return;
+    /* A peak that came and went since the last reading is put halfway between the two. */
+    if (peak > resident->high_water && peak > size) {
+        const uint64_t last = MAX(resident->counter.open.last.time, provider->granted_ns);
+        series_add(&resident->counter, last + (now - MIN(last, now)) / 2, peak - shared);
+    }
+    resident->high_water = peak;
+    series_add(&resident->counter, now, size - shared);
+}
+
+static gboolean on_timer(void *context);
+
+static void set_timer(struct resident *resident)
+{
+    const uint64_t age_ms =
+        (clock_ns(CLOCK_MONOTONIC) - resident->provider->granted_ns) / NS_PER_MS;
+    /* The flight recorder's manager is to be idle from the start. */
+    const guint delay_ms = resident->provider->config.mode == MODE_CIRCULAR
+                               ? LONGEST_MS
+                               : (guint)CLAMP(age_ms / READINGS_PER_AGE, SHORTEST_MS, LONGEST_MS);
+
+    resident->timer =
+        g_timeout_add(delay_ms * (1 + watched / PROCESSES_AT_FULL_RATE), on_timer, resident);
+}
+
+static gboolean on_timer(void *context)
+{
+    resident_read(context);
+    set_timer(context);
+    return G_SOURCE_REMOVE;
+}
+
+struct resident *resident_new(struct provider *provider, size_t counter_spans)
+{
+    struct resident *resident = g_new0(struct resident, 1);
+
+    resident->provider = provider;
+    series_init(&resident->counter, counter_spans);
+    set_timer(resident);
+    watched++;
+    return resident;
+}
+
+void resident_free(struct resident *resident)
+{
+    watched--;
+    g_source_remove(resident->timer);
+    series_clear(&resident->counter);
+    g_free(resident);
+}

@@ -1,0 +1,278 @@
+#include "manager/waits/blocking_events.h"
+
+#include "manager/waits/wakeups.h"
+#include "protocol/categories.h"
+
+#define WAIT_ROW(name, kind) {#name, kind},
+#define RELEASE_ROW(constant, name, kind) {name, kind},
+#define IO_ROW(name, subject, amount) {#name, subject, amount},
+
+static const struct {
+    const char *name;
+    enum wait_kind kind;
+} WAITS[] = {WAIT_CALLS(WAIT_ROW)};
+
+static const struct {
+    const char *name;
+    enum release_kind kind;
+} RELEASES[] = {RELEASE_CALLS(RELEASE_ROW)};
+
+static const struct {
+    const char *name, *subject, *amount;
+} IO[] = {IO_CALLS(IO_ROW)};
+
+/* A call that has not returned. */
+struct blocking_call {
+    uint64_t start; /* 0 if there is none at this level */
+    size_t depth;
+    struct wait *wait; /* NULL for I/O */
+    uint64_t object, ticks;
+    struct io_payload io;
+};
+
+struct outcome {
+    int64_t result;
+    bool is_stuck;
+    uint32_t interval; /* whose end found it stuck; 0 if the thread's did */
+};
+
+struct arguments {
+    struct fxt_argument all[5];
+    unsigned count;
+};
+
+static void add_number(struct arguments *arguments, enum fxt_argument_type type, const char *name,
+                       uint64_t value)
+{
+    if (name)
+        arguments->all[arguments->count++] =
+            (struct fxt_argument){type, fxt_string(name), .unsigned_value = value};
+}
+
+static void add_text(struct arguments *arguments, const char *name, const char *text)
+{
+    arguments->all[arguments->count++] =
+        (struct fxt_argument){FXT_ARGUMENT_STRING, fxt_string(name), .string = fxt_string(text)};
+}
+
+static void add_object(struct arguments *arguments, uint64_t object)
+{
+    add_number(arguments, FXT_ARGUMENT_POINTER, "object", object);
+    add_text(arguments, "name", NULL);
+}
+
+static void add_io(struct arguments *arguments, const struct io_payload *io, struct outcome outcome)
+{
+    add_number(arguments, FXT_ARGUMENT_INT32, IO[io->call].subject, (uint64_t)(int64_t)io->subject);
+    add_number(arguments, FXT_ARGUMENT_UINT64, IO[io->call].amount, io->amount);
+    if (!outcome.is_stuck && outcome.result > RESULT_ABANDONED)
+        add_number(arguments, FXT_ARGUMENT_INT64, "result", (uint64_t)MAX(outcome.result, -1));
+}
+
+static void add_outcome(struct arguments *arguments, struct outcome outcome)
+{
+    if (outcome.is_stuck)
+        add_number(arguments, FXT_ARGUMENT_BOOL, "unfinished", true);
+    else if (outcome.result <= RESULT_ABANDONED)
+        add_number(arguments, FXT_ARGUMENT_BOOL, "abandoned", true);
+    else if (outcome.result < 0)
+        add_text(arguments, "error", strerrorname_np((int)-outcome.result));
+}
+
+static struct timeline_event *slice_of(struct track *track, const struct blocking_call *call,
+                                       uint64_t end, struct outcome outcome)
+{
+    struct arguments arguments = {0};
+
+    if (call->wait)
+        add_object(&arguments, call->object);
+    else
+        add_io(&arguments, &call->io, outcome);
+    add_outcome(&arguments, outcome);
+    return timeline_event_new_slice(track, CATEGORY_NAMES[call->wait ? CATEGORY_LOCK : CATEGORY_IO],
+                                    call->wait ? call->wait->function : IO[call->io.call].name,
+                                    call->start, end, arguments.all, arguments.count);
+}
+
+/* A signal handler that never returned to the call ended it by starting. 0 if it has no place on
+ * the timeline, since the function that made it is already over. */
+static uint64_t end_of(const struct track *track, const struct blocking_call *call)
+{
+    const size_t depth = track_depth(track);
+
+    if (depth < call->depth || (call->depth > 0 && track->frames[call->depth].start > call->start))
+        return 0;
+    return depth > call->depth ? track->frames[call->depth + 1].start - 1 : track->time;
+}
+
+static struct ordered_event *
+add_ordered(struct decoder *decoder, void (*apply)(struct provider *, const struct ordered_event *),
+            uint64_t object, void *pointer)
+{
+    struct ordered_event *ordered =
+        decoder_add_ordered(decoder, &(struct event){.time = decoder->stack.track->time});
+
+    ordered->apply = apply;
+    ordered->words[0] = object;
+    ordered->pointer = pointer;
+    return ordered;
+}
+
+static void end_call(struct decoder *decoder, struct blocking_call *call, struct outcome outcome)
+{
+    struct track *track = decoder->stack.track;
+    struct recording *recording = decoder->recording;
+    struct wait *wait = call->wait;
+    const uint64_t end = end_of(track, call), ns = (end ? end : track->time) - call->start;
+    const uint64_t weight = outcome.is_stuck ? INT64_MAX : ns;
+    const bool is_shown =
+        end && outcome.result != RESULT_NO_WAIT &&
+        quotas_admit(recording->quotas, wait ? quota_of_wait(wait->kind) : QUOTA_IO, weight);
+    struct timeline_event *mark = is_shown ? slice_of(track, call, end, outcome) : NULL;
+
+    call->start = 0;
+    if (wait) {
+        wait->result = outcome.result;
+        wait->is_stuck = outcome.is_stuck;
+        wait->interval = outcome.interval;
+        wait->ns = ns;
+        wait->event = mark;
+        struct ordered_event *ordered = add_ordered(decoder, wait_ended, call->object, wait);
+        /* After its beginning, even if a fiber has changed buffers since. If it is stuck for good,
+         * after all ordered events of the other threads, any of which may have taken the lock. */
+        ordered->ticks = MAX(ordered->ticks, call->ticks + 1);
+        if (outcome.is_stuck &&
+            (!outcome.interval || outcome.interval == recording->intervals->latest))
+            ordered->ticks = MAX(ordered->ticks, timebase_ticks_now(recording->timebase));
+    } else if (mark) {
+        recording_keep_event(recording, QUOTA_IO, mark, weight);
+    }
+}
+
+static void end_calls_from(struct decoder *decoder, unsigned level, struct outcome outcome)
+{
+    struct blocking_call *calls = decoder->stack.track->blocking_calls;
+
+    for (unsigned i = BLOCKING_LEVELS; calls && i-- > level;)
+        if (calls[i].start)
+            end_call(decoder, &calls[i], outcome);
+}
+
+void end_blocking_calls(struct decoder *decoder, uint32_t interval)
+{
+    end_calls_from(decoder, 0, (struct outcome){.is_stuck = true, .interval = interval});
+}
+
+void forget_blocking_calls(struct decoder *decoder)
+{
+    end_calls_from(decoder, 0, (struct outcome){RESULT_NO_WAIT});
+}
+
+static struct blocking_call *begin_call(struct decoder *decoder, unsigned level)
+{
+    struct track *track = decoder->stack.track;
+
+    end_calls_from(decoder, level, (struct outcome){RESULT_NO_WAIT});
+    if (!track->blocking_calls)
+        track->blocking_calls = g_new0(struct blocking_call, BLOCKING_LEVELS);
+    track->blocking_calls[level] = (struct blocking_call){track->time, track_depth(track)};
+    return &track->blocking_calls[level];
+}
+
+void on_io(struct decoder *decoder, const struct event *event)
+{
+    struct io_payload io;
+
+    if (!event_payload(decoder, event, &io, sizeof io))
+        return;
+    if (event->value < BLOCKING_LEVELS && io.call < IO_CALL_COUNT)
+        begin_call(decoder, (unsigned)event->value)->io = io;
+    else
+        decoder->damaged_slots++;
+}
+
+void on_unblock(struct decoder *decoder, const struct event *event)
+{
+    const unsigned level = unblock_level(event->value);
+
+    end_calls_from(decoder, level + 1, (struct outcome){RESULT_NO_WAIT});
+    end_calls_from(decoder, level, (struct outcome){unblock_result(event->value)});
+}
+
+/* NULL, counted as damage, if it makes no sense. */
+static const struct object_payload *object_payload(struct decoder *decoder,
+                                                   const struct event *event, unsigned calls)
+{
+    const struct object_payload *payload = event->payload;
+
+    if (event->size >= sizeof *payload && payload->call < calls && payload->level < BLOCKING_LEVELS)
+        return payload;
+    decoder->damaged_slots++;
+    return NULL;
+}
+
+static const struct stack *stack_in(struct decoder *decoder, const struct event *event)
+{
+    const struct object_payload *payload = event->payload;
+
+    return stack_of_event(decoder, payload + 1, event->size - sizeof *payload);
+}
+
+/* A slice, if an empty one, since an arrow must start in one. */
+static struct timeline_event *release_slice(struct track *track, const char *name, uint64_t object)
+{
+    struct arguments arguments = {0};
+
+    add_object(&arguments, object);
+    return timeline_event_new_slice(track, CATEGORY_NAMES[CATEGORY_LOCK], name, track->time,
+                                    track->time, arguments.all, arguments.count);
+}
+
+void on_wait(struct decoder *decoder, const struct event *event)
+{
+    const struct object_payload *payload = object_payload(decoder, event, WAIT_CALL_COUNT);
+    struct track *track = decoder->stack.track;
+
+    if (!payload)
+        return;
+    struct blocking_call *call = begin_call(decoder, payload->level);
+    struct wait *wait = call->wait = g_new(struct wait, 1);
+    *wait = (struct wait){WAITS[payload->call].kind,
+                          WAITS[payload->call].name,
+                          stack_in(decoder, event),
+                          {track->process->pid, decoder->writer->tid},
+                          payload->owner};
+    if (wait->kind == WAIT_BARRIER)
+        wait->arrival = release_new(RELEASE_ALL, wait->stack,
+                                    release_slice(track, "last to arrive", event->value));
+    call->object = event->value;
+    call->ticks = add_ordered(decoder, wait_began, event->value, wait)->ticks;
+}
+
+void on_release(struct decoder *decoder, const struct event *event)
+{
+    const struct object_payload *payload = object_payload(decoder, event, RELEASE_CALL_COUNT);
+
+    if (!payload)
+        return;
+    struct timeline_event *mark =
+        release_slice(decoder->stack.track, RELEASES[payload->call].name, event->value);
+    add_ordered(decoder, object_released, event->value,
+                release_new(RELEASES[payload->call].kind, stack_in(decoder, event), mark));
+}
+
+void on_take(struct decoder *decoder, const struct event *event)
+{
+    add_ordered(decoder, object_taken, event->value, NULL)->words[1] = decoder->writer->tid;
+}
+
+void release_joiner(struct decoder *decoder, const struct event *event)
+{
+    struct track *track = decoder->stack.track;
+
+    /* After the calls that the thread's end has just closed. */
+    track->time++;
+    struct timeline_event *mark = timeline_event_new_slice(
+        track, CATEGORY_NAMES[CATEGORY_THREAD], "thread end", track->time, track->time, NULL, 0);
+    add_ordered(decoder, thread_ended, event->value, release_new(RELEASE_ALL, NULL, mark));
+}

@@ -1,0 +1,31 @@
+/* The figures of a session's waits, and the names of the objects that they were for. Both are
+ * bounded: past that, waits are counted under a common name. Safe on any thread. */
+#ifndef MANAGER_WAITS_WAIT_PROFILE_H
+#define MANAGER_WAITS_WAIT_PROFILE_H
+
+#include "manager/calls/stack_table.h"
+
+/* The strings must last as long as the session. */
+struct wait_site {
+    const char *object, *function;
+    const struct stack *waiter, *holder;
+};
+
+struct wait_profile *wait_profile_new(void);
+void wait_profile_free(struct wait_profile *waits);
+
+/* A copy that lasts as long as the session. */
+const char *wait_profile_name(struct wait_profile *waits, const char *name);
+
+void wait_profile_add(struct wait_profile *waits, const struct wait_site *site, bool is_contention,
+                      uint64_t ns);
+
+/* The site fills in the object, the function and the waiter. `interval` is 0 if the thread ended
+ * while stuck; else that interval did, and the wait only counts while no other has followed. */
+void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *site,
+                            uint32_t interval, const struct profile_stuck *stuck);
+
+void wait_profile_export(struct wait_profile *waits, struct symbol_registry *symbols,
+                         uint32_t latest_interval, struct profile *profile);
+
+#endif

@@ -1,0 +1,298 @@
+#include "manager/waits/wakeups.h"
+
+#include "manager/waits/object_names.h"
+
+enum {
+    /* Detached threads are never joined, so this many ends are kept and then forgotten. */
+    MAX_UNJOINED = 1 << 15,
+    /* A wait this short that no release ended found its object free again. */
+    SHORTEST_UNEXPLAINED_NS = 2000,
+};
+
+struct object {
+    const char *name;
+    uint64_t owner;
+    GQueue waiting;  /* waits without a cause, oldest first */
+    GQueue released; /* waits with one, whose threads have yet to run */
+    GQueue signals;  /* releases that will each end one of `waiting`, oldest first */
+    struct release *latest, *latest_exclusive;
+};
+
+struct wakeups {
+    GHashTable *objects;  /* by address */
+    GHashTable *unjoined; /* a pthread_t to the release that is its end */
+    GHashTable *names;
+};
+
+struct release *release_new(enum release_kind kind, const struct stack *stack,
+                            struct timeline_event *event)
+{
+    struct release release = {kind, 0, stack, event};
+
+    return g_rc_box_dup(sizeof release, &release);
+}
+
+static void release_clear(void *release)
+{
+    timeline_event_unref(((struct release *)release)->event);
+}
+
+static void release_unref(void *release)
+{
+    if (release)
+        g_rc_box_release_full(release, release_clear);
+}
+
+static void release_assign(struct release **place, struct release *release)
+{
+    release_unref(*place);
+    *place = g_rc_box_acquire(release);
+}
+
+static void wait_free(struct wait *wait)
+{
+    release_unref(wait->arrival);
+    release_unref(wait->cause);
+    timeline_event_unref(wait->event);
+    g_free(wait);
+}
+
+static void object_free(void *pointer)
+{
+    struct object *object = pointer;
+
+    for (GList *link; (link = g_queue_pop_head_link(&object->waiting)) ||
+                      (link = g_queue_pop_head_link(&object->released));)
+        wait_free(link->data);
+    g_queue_clear_full(&object->signals, release_unref);
+    release_unref(object->latest);
+    release_unref(object->latest_exclusive);
+    g_free(object);
+}
+
+struct wakeups *wakeups_new(void)
+{
+    struct wakeups *wakeups = g_new(struct wakeups, 1);
+
+    wakeups->objects = g_hash_table_new_full(NULL, NULL, NULL, object_free);
+    wakeups->unjoined = g_hash_table_new_full(NULL, NULL, NULL, release_unref);
+    wakeups->names = g_hash_table_new(NULL, NULL);
+    return wakeups;
+}
+
+void wakeups_free(struct wakeups *wakeups)
+{
+    g_hash_table_unref(wakeups->objects);
+    g_hash_table_unref(wakeups->unjoined);
+    g_hash_table_unref(wakeups->names);
+    g_free(wakeups);
+}
+
+static void *key_of(const struct ordered_event *ordered)
+{
+    return GSIZE_TO_POINTER(ordered->words[0]);
+}
+
+static struct object *object_of(const struct provider *provider,
+                                const struct ordered_event *ordered)
+{
+    return g_hash_table_lookup(provider->wakeups->objects, key_of(ordered));
+}
+
+/* A thread's name is only certain once it has ended. */
+static const char *name_thread(struct provider *provider, const struct wait *wait)
+{
+    g_autofree char *name = wait->cause
+                                ? g_strconcat("end of ", wait->cause->event->track->name, NULL)
+                                : g_strdup("a thread's end");
+
+    return wait_profile_name(provider->recording->waits, name);
+}
+
+void wait_began(struct provider *provider, const struct ordered_event *ordered)
+{
+    struct wait *wait = ordered->pointer;
+    struct object *object = object_of(provider, ordered);
+
+    if (!object) {
+        object = g_new0(struct object, 1);
+        g_hash_table_insert(provider->wakeups->objects, key_of(ordered), object);
+    }
+    if (!object->name && wait->kind != WAIT_THREAD)
+        object->name =
+            name_object(provider, provider->wakeups->names, ordered->words[0], ordered->ticks);
+    if (wait->owner)
+        object->owner = wait->owner;
+    wait->ticks = ordered->ticks;
+    wait->link.data = wait;
+    g_queue_push_tail_link(&object->waiting, &wait->link);
+}
+
+static void release_all(struct object *object, struct release *release)
+{
+    for (GList *link; (link = g_queue_pop_head_link(&object->waiting));) {
+        release_assign(&((struct wait *)link->data)->cause, release);
+        g_queue_push_tail_link(&object->released, link);
+    }
+    g_queue_clear_full(&object->signals, release_unref);
+}
+
+static void set_object_name(struct timeline_event *event, const char *name)
+{
+    event->arguments[ARGUMENT_OBJECT_NAME].string = fxt_string(name);
+}
+
+void object_released(struct provider *provider, const struct ordered_event *ordered)
+{
+    struct release *release = ordered->pointer;
+    struct object *object = object_of(provider, ordered);
+
+    release->ticks = ordered->ticks;
+    if (object) {
+        set_object_name(release->event, object->name);
+        object->owner = 0;
+        release_assign(&object->latest, release);
+        if (release->kind == RELEASE_LOCK)
+            release_assign(&object->latest_exclusive, release);
+        else if (release->kind == RELEASE_ALL)
+            release_all(object, release);
+        else if (release->kind == RELEASE_ONE && object->signals.length < object->waiting.length)
+            g_queue_push_tail(&object->signals, g_rc_box_acquire(release));
+    }
+    release_unref(release);
+}
+
+void object_taken(struct provider *provider, const struct ordered_event *ordered)
+{
+    struct object *object = object_of(provider, ordered);
+    const struct wait *first = object ? g_queue_peek_head(&object->waiting) : NULL;
+
+    if (first && first->kind == WAIT_SIGNAL)
+        release_unref(g_queue_pop_head(&object->signals));
+    else if (first)
+        object->owner = ordered->words[1];
+}
+
+void thread_ended(struct provider *provider, const struct ordered_event *ordered)
+{
+    GHashTable *unjoined = provider->wakeups->unjoined;
+
+    ((struct release *)ordered->pointer)->ticks = ordered->ticks;
+    if (g_hash_table_size(unjoined) == MAX_UNJOINED)
+        g_hash_table_remove_all(unjoined);
+    g_hash_table_insert(unjoined, key_of(ordered), ordered->pointer);
+}
+
+/* libc does not say whom a signal woke; but each woke one who was waiting by then. */
+static struct release *take_signal(struct object *object, const struct wait *wait)
+{
+    for (GList *link = object->signals.head; link; link = link->next) {
+        struct release *signal = link->data;
+        if (signal->ticks >= wait->ticks) {
+            g_queue_delete_link(&object->signals, link);
+            return signal;
+        }
+    }
+    return NULL;
+}
+
+/* For a wait that got what it waited for, and that no release has claimed. */
+static struct release *find_cause(struct provider *provider, const struct ordered_event *ordered,
+                                  struct object *object)
+{
+    const struct wait *wait = ordered->pointer;
+    struct release *latest = wait->kind == WAIT_SHARED_LOCK && object->latest_exclusive
+                                 ? object->latest_exclusive
+                                 : object->latest;
+    void *end = NULL;
+
+    if (wait->kind == WAIT_SIGNAL)
+        return take_signal(object, wait);
+    if (wait->kind != WAIT_THREAD)
+        return latest && latest->ticks >= wait->ticks ? g_rc_box_acquire(latest) : NULL;
+    g_hash_table_steal_extended(provider->wakeups->unjoined, key_of(ordered), NULL, &end);
+    return end;
+}
+
+/* When the first leaves a barrier, all have arrived and none has come round again. */
+static void open_barrier(struct object *object)
+{
+    struct release *arrival = ((struct wait *)g_queue_peek_tail(&object->waiting))->arrival;
+
+    if (!arrival)
+        return;
+    set_object_name(arrival->event, object->name);
+    release_all(object, arrival);
+}
+
+static void leave_object(struct provider *provider, const struct ordered_event *ordered,
+                         struct object *object)
+{
+    struct wait *wait = ordered->pointer;
+    const bool got_it = wait->result == 0 && !wait->is_stuck;
+
+    if (got_it && wait->kind == WAIT_BARRIER && !wait->cause)
+        open_barrier(object);
+    g_queue_unlink(wait->cause ? &object->released : &object->waiting, &wait->link);
+    if (!got_it)
+        g_clear_pointer(&wait->cause, release_unref);
+    else if (!wait->cause)
+        wait->cause = find_cause(provider, ordered, object);
+    if (got_it && wait->kind == WAIT_LOCK)
+        object->owner = wait->thread.tid;
+    if (object->signals.length > object->waiting.length)
+        release_unref(g_queue_pop_head(&object->signals));
+}
+
+static bool was_needless(const struct wait *wait)
+{
+    if (wait->cause)
+        return wait->cause == wait->arrival;
+    return wait->result == RESULT_NO_WAIT ||
+           (wait->result == 0 && !wait->is_stuck && wait->ns < SHORTEST_UNEXPLAINED_NS);
+}
+
+static void count(struct wait_profile *waits, const struct wait *wait, const char *name,
+                  uint64_t owner)
+{
+    const struct wait_site site = {name, wait->function, wait->stack,
+                                   wait->cause ? wait->cause->stack : NULL};
+    const bool had_ended_before =
+        wait->kind == WAIT_THREAD && wait->cause && wait->cause->ticks < wait->ticks;
+
+    if (wait->is_stuck)
+        wait_profile_add_stuck(waits, &site, wait->interval,
+                               &(struct profile_stuck){wait->thread.pid, wait->thread.tid, owner,
+                                                       .wait_ns = wait->ns});
+    else if (!had_ended_before)
+        wait_profile_add(waits, &site, is_contention(wait->kind), wait->ns);
+}
+
+/* A wait that is stuck outweighs all others: it is what the user came to see. */
+static void show(struct recording *recording, struct wait *wait, const char *name)
+{
+    struct timeline_event *event = g_steal_pointer(&wait->event);
+
+    set_object_name(event, name);
+    event->extra_record = EXTRA_RECORD_OBJECT;
+    event->cause = wait->cause ? timeline_event_ref(wait->cause->event) : NULL;
+    recording_keep_event(recording, quota_of_wait(wait->kind), event,
+                         wait->is_stuck ? INT64_MAX : wait->ns);
+}
+
+void wait_ended(struct provider *provider, const struct ordered_event *ordered)
+{
+    struct wait *wait = ordered->pointer;
+    struct object *object = object_of(provider, ordered);
+
+    leave_object(provider, ordered, object);
+    if (!was_needless(wait)) {
+        const char *name = wait->kind == WAIT_THREAD ? name_thread(provider, wait) : object->name;
+        count(provider->recording->waits, wait, name, object->owner);
+        if (wait->event)
+            show(provider->recording, wait, name);
+    }
+    wait_free(wait);
+    if (object->waiting.length + object->released.length == 0)
+        g_hash_table_remove(provider->wakeups->objects, key_of(ordered));
+}

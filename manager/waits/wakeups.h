@@ -1,0 +1,73 @@
+/* Pairs each wait with the release that ended it, then counts it and offers it to the timeline.
+ *
+ * These are ordered events for a process's sequencer: `words[0]` is the object's address, and
+ * `pointer` is what each says, which it takes over. An object is known only while someone waits for
+ * it. */
+#ifndef MANAGER_WAITS_WAKEUPS_H
+#define MANAGER_WAITS_WAKEUPS_H
+
+#include "manager/calls/stack_table.h"
+#include "manager/state/sequencer.h"
+#include "manager/timeline/quotas.h"
+#include "protocol/blocking.h"
+
+/* Where the slices of waits and releases have the object's name, which is filled in here. */
+enum { ARGUMENT_OBJECT_NAME = 1 };
+
+/* A counted reference. */
+struct release {
+    enum release_kind kind;
+    uint64_t ticks;
+    const struct stack *stack;
+    struct timeline_event *event;
+};
+
+struct wait {
+    /* Set before wait_began. */
+    enum wait_kind kind;
+    const char *function;
+    const struct stack *stack;
+    struct fxt_thread thread;
+    uint32_t owner;
+    struct release *arrival; /* at a barrier, in case it is the last */
+
+    /* Set before wait_ended. */
+    int64_t result;
+    bool is_stuck;
+    uint32_t interval; /* see wait_profile_add_stuck */
+    uint64_t ns;
+    struct timeline_event *event; /* NULL if the timeline has no room */
+
+    /* The sequencer's. */
+    uint64_t ticks;
+    struct release *cause;
+    GList link;
+};
+
+static inline bool is_contention(enum wait_kind kind)
+{
+    return kind == WAIT_LOCK || kind == WAIT_SHARED_LOCK;
+}
+
+static inline enum quota_kind quota_of_wait(enum wait_kind kind)
+{
+    return is_contention(kind) ? QUOTA_CONTENTION : QUOTA_CONDITIONS;
+}
+
+struct wakeups *wakeups_new(void);
+void wakeups_free(struct wakeups *wakeups);
+
+/* Takes over the event. */
+struct release *release_new(enum release_kind kind, const struct stack *stack,
+                            struct timeline_event *event);
+
+void wait_began(struct provider *provider, const struct ordered_event *ordered); /* a struct wait */
+void wait_ended(struct provider *provider, const struct ordered_event *ordered); /* the same one */
+void object_released(struct provider *provider,
+                     const struct ordered_event *ordered); /* a struct release */
+void thread_ended(struct provider *provider,
+                  const struct ordered_event *ordered); /* a struct release */
+void object_taken(struct provider *provider,
+                  const struct ordered_event *ordered); /* `words[1]` is by whom */
+
+#endif
