@@ -1,6 +1,7 @@
 #include "analysis/slices/profile_load.h"
 
 #include "analysis/profile/profile_store.h"
+#include "analysis/slices/passes.h"
 #include "analysis/slices/profile_events.h"
 
 struct reading {
@@ -61,7 +62,7 @@ struct profile *profile_read(struct fxt_reader *reader, const char *path,
                              progress_handler *on_progress, GError **error)
 {
     /* Sorting events costs far more than reading them twice, and is wasted if a profile follows. */
-    bool can_read_again = strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    bool can_read_again = can_be_reread(path);
     struct reading reading = {.slices = can_read_again ? NULL : slice_set_new()};
     struct profile *profile = NULL;
     if (read_trace(&reading, reader, error)) {

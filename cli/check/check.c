@@ -20,7 +20,7 @@ struct check {
     struct findings findings;
     struct fxt_reader *reader;
     struct passes passes;
-    struct disk_sort *marks;
+    struct disk_sort *stubs;
     struct folder *folder; /* NULL if blocks could not be read again */
     struct profile_decoder *profile;
     uint64_t profile_offset;
@@ -49,20 +49,20 @@ static void check_counter(struct check *check, const struct fxt_record *record, 
 
 static void check_event(struct check *check, const struct fxt_record *record, uint64_t offset)
 {
-    struct mark mark = mark_of_event(record, offset);
-    check->slices += mark.type == FXT_EVENT_COMPLETE || mark.type == FXT_EVENT_BEGIN;
-    check->flows += mark.type == FXT_EVENT_FLOW_BEGIN;
-    if (mark.type == FXT_EVENT_COUNTER)
+    struct event_stub stub = event_stub_of_record(record, offset);
+    check->slices += stub.type == FXT_EVENT_COMPLETE || stub.type == FXT_EVENT_BEGIN;
+    check->flows += stub.type == FXT_EVENT_FLOW_BEGIN;
+    if (stub.type == FXT_EVENT_COUNTER)
         check_counter(check, record, offset);
-    else if (mark.type == FXT_EVENT_COMPLETE && !is_sound_slice(record))
+    else if (stub.type == FXT_EVENT_COMPLETE && !is_sound_slice(record))
         findings_add(&check->findings, FINDING_VALUE, offset, "the slice '%.*s' ends %s",
                      (int)record->name.length, record->name.text,
-                     mark.end < mark.time ? "before it starts" : "past 2^63 nanoseconds");
-    else if (mark.type == FXT_EVENT_COMPLETE && check->folder)
-        folder_add(check->folder, &mark);
-    else if ((mark.type >= FXT_EVENT_BEGIN && mark.type <= FXT_EVENT_COMPLETE) ||
-             mark.type >= FXT_EVENT_FLOW_BEGIN)
-        disk_sort_add(check->marks, &mark);
+                     stub.end < stub.time ? "before it starts" : "past 2^63 nanoseconds");
+    else if (stub.type == FXT_EVENT_COMPLETE && check->folder)
+        folder_add(check->folder, &stub);
+    else if ((stub.type >= FXT_EVENT_BEGIN && stub.type <= FXT_EVENT_COMPLETE) ||
+             stub.type >= FXT_EVENT_FLOW_BEGIN)
+        disk_sort_add(check->stubs, &stub);
 }
 
 static void check_record(void *context, const struct fxt_record *record, uint64_t offset)
@@ -97,8 +97,8 @@ static void check_run(void *context, const struct fxt_slice_run *run)
         return;
     }
     for (size_t i = 0; i < run->count; i++) {
-        struct mark mark = mark_of_run(run, i);
-        disk_sort_add(check->marks, &mark);
+        struct event_stub stub = event_stub_of_run(run, i);
+        disk_sort_add(check->stubs, &stub);
     }
 }
 
@@ -147,17 +147,17 @@ static void check_records(struct check *check)
     check_profile(check);
 }
 
-static bool check_marks(struct check *check, GError **error)
+static bool check_stubs(struct check *check, GError **error)
 {
     if (check->folder && folder_finish(check->folder) > 0) {
-        struct disk_sort *folded = check->marks;
-        check->marks = mark_sorter_by_time();
-        bool unfolded = unfold_marks(&check->passes, folded, check->marks, error);
+        struct disk_sort *folded = check->stubs;
+        check->stubs = event_stub_sorter_by_time();
+        bool unfolded = unfold_blocks(&check->passes, folded, check->stubs, error);
         disk_sort_free(folded);
         if (!unfolded)
             return false;
     }
-    return check_nesting(check->marks, &check->findings, &check->levels, error);
+    return check_nesting(check->stubs, &check->findings, &check->levels, error);
 }
 
 static const char *plural(uint64_t count)
@@ -186,17 +186,17 @@ static bool check_trace(struct findings findings, uint64_t *problems)
     g_autoptr(GError) error = NULL;
     struct check check = {.findings = findings,
                           .reader = fxt_reader_open(findings.path, &error),
-                          .passes.path = findings.path,
+                          .passes = {.path = findings.path, .on_progress = cli_progress},
                           .profile_offset = UINT64_MAX};
     if (check.reader) {
-        check.marks = mark_sorter_by_time();
-        check.folder = can_be_reread(findings.path) ? folder_new(check.marks) : NULL;
+        check.stubs = event_stub_sorter_by_time();
+        check.folder = can_be_reread(findings.path) ? folder_new(check.stubs) : NULL;
         check.profile = profile_decoder_new();
         check_records(&check);
         fxt_reader_close(check.reader);
-        if (check_marks(&check, &error))
+        if (check_stubs(&check, &error))
             *problems = summarize(&check);
-        disk_sort_free(check.marks);
+        disk_sort_free(check.stubs);
         passes_clear(&check.passes);
     }
     if (error)

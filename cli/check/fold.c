@@ -29,7 +29,7 @@ struct thread_fold {
 };
 
 struct folder {
-    struct disk_sort *marks;
+    struct disk_sort *stubs;
     GHashTable *threads;
     struct thread_fold *current;
     uint64_t blocks;
@@ -37,10 +37,10 @@ struct folder {
 
 static void pass_on(const struct thread_fold *fold, const struct tree *tree)
 {
-    struct mark mark = {fold->thread, tree->start,  {tree->end},       tree->offset,
-                        tree->count,  tree->height, FXT_EVENT_COMPLETE};
+    struct event_stub stub = {fold->thread, tree->start,  {tree->end},       tree->offset,
+                              tree->count,  tree->height, FXT_EVENT_COMPLETE};
     fold->folder->blocks += tree->count > 1;
-    disk_sort_add(fold->folder->marks, &mark);
+    disk_sort_add(fold->folder->stubs, &stub);
 }
 
 static bool follows(const struct tree *tree, const struct tree *earlier)
@@ -171,15 +171,15 @@ static struct thread_fold *fold_of(struct folder *folder, struct fxt_thread thre
     return folder->current = fold;
 }
 
-struct folder *folder_new(struct disk_sort *marks)
+struct folder *folder_new(struct disk_sort *stubs)
 {
     struct folder *folder = g_new0(struct folder, 1);
-    folder->marks = marks;
+    folder->stubs = stubs;
     folder->threads = g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, NULL, finish_thread);
     return folder;
 }
 
-void folder_add(struct folder *folder, const struct mark *slice)
+void folder_add(struct folder *folder, const struct event_stub *slice)
 {
     add(fold_of(folder, slice->thread),
         (struct tree){slice->time, slice->end, slice->offset, 0, 1, 1});

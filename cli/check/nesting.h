@@ -2,11 +2,11 @@
 #ifndef CLI_CHECK_NESTING_H
 #define CLI_CHECK_NESTING_H
 
+#include "analysis/slices/event_stub.h"
 #include "cli/check/findings.h"
-#include "cli/scan/mark.h"
 
-/* `marks` sorts by time. Sets `levels` to the deepest nesting. */
-bool check_nesting(struct disk_sort *marks, struct findings *findings, uint64_t *levels,
+/* `stubs` sorts by time. Sets `levels` to the deepest nesting. */
+bool check_nesting(struct disk_sort *stubs, struct findings *findings, uint64_t *levels,
                    GError **error);
 
 #endif

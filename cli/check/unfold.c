@@ -4,26 +4,26 @@
 
 enum { MAX_OPEN_SLICES = 1 << 16 };
 
-/* Goes through one thread's marks in order of time. */
+/* Goes through one thread's stubs in order of time. */
 struct sweep {
     struct disk_sort *unfolded, *disturbed;
     struct fxt_thread thread;
     GSequence *ends;    /* of the slices and blocks begun so far that are still to end */
     uint64_t untracked; /* the latest end for which there was no room among those */
     uint64_t blocks_end;
-    struct mark block; /* undisturbed so far, unless its count is 0 */
+    struct event_stub block; /* undisturbed so far, unless its count is 0 */
 };
 
 struct reading {
     struct disk_sort *unfolded, *disturbed;
-    const struct mark *next;
-    GHashTable *owed; /* by thread, a mark with the count of events still to be read */
+    const struct event_stub *next;
+    GHashTable *owed; /* by thread, a stub with the count of events still to be read */
     GError *error;
 };
 
-struct mark mark_of_run(const struct fxt_slice_run *run, size_t i)
+struct event_stub event_stub_of_run(const struct fxt_slice_run *run, size_t i)
 {
-    return (struct mark){
+    return (struct event_stub){
         run->thread, fxt_run_start(run, i), {fxt_run_end(run, i)}, fxt_run_offset(run, i), 1,
         1,           FXT_EVENT_COMPLETE};
 }
@@ -53,38 +53,38 @@ static void release_block(struct sweep *sweep, bool disturbed)
     sweep->block.count = 0;
 }
 
-static void sweep_mark(struct sweep *sweep, const struct mark *mark)
+static void sweep_stub(struct sweep *sweep, const struct event_stub *stub)
 {
-    if (!fxt_same_thread(mark->thread, sweep->thread)) {
+    if (!fxt_same_thread(stub->thread, sweep->thread)) {
         release_block(sweep, false);
         next_end(sweep->ends, UINT64_MAX);
-        sweep->thread = mark->thread;
+        sweep->thread = stub->thread;
         sweep->untracked = sweep->blocks_end = 0;
     }
-    bool is_slice = mark->type == FXT_EVENT_COMPLETE;
-    release_block(sweep, mark->time < sweep->block.end + (mark->type >= FXT_EVENT_FLOW_BEGIN));
-    uint64_t first_end = next_end(sweep->ends, mark->time);
-    if (mark->count > 1) {
-        sweep->block = *mark;
-        if (first_end < mark->end || mark->time < MAX(sweep->untracked, sweep->blocks_end))
+    bool is_slice = stub->type == FXT_EVENT_COMPLETE;
+    release_block(sweep, stub->time < sweep->block.end + (stub->type >= FXT_EVENT_FLOW_BEGIN));
+    uint64_t first_end = next_end(sweep->ends, stub->time);
+    if (stub->count > 1) {
+        sweep->block = *stub;
+        if (first_end < stub->end || stub->time < MAX(sweep->untracked, sweep->blocks_end))
             release_block(sweep, true);
-        sweep->blocks_end = MAX(sweep->blocks_end, mark->end);
+        sweep->blocks_end = MAX(sweep->blocks_end, stub->end);
         return;
     }
-    disk_sort_add(sweep->unfolded, mark);
+    disk_sort_add(sweep->unfolded, stub);
     if (is_slice && g_sequence_get_length(sweep->ends) < MAX_OPEN_SLICES)
-        g_sequence_insert_sorted(sweep->ends, GSIZE_TO_POINTER(mark->end), compare_ends, NULL);
+        g_sequence_insert_sorted(sweep->ends, GSIZE_TO_POINTER(stub->end), compare_ends, NULL);
     else if (is_slice)
-        sweep->untracked = MAX(sweep->untracked, mark->end);
+        sweep->untracked = MAX(sweep->untracked, stub->end);
 }
 
-static void read_slice(struct reading *reading, const struct mark *slice)
+static void read_slice(struct reading *reading, const struct event_stub *slice)
 {
     if (reading->next && reading->next->offset == slice->offset) {
         g_hash_table_add(reading->owed, g_memdup2(reading->next, sizeof *slice));
         reading->next = disk_sort_next(reading->disturbed, &reading->error);
     }
-    struct mark *block = g_hash_table_lookup(reading->owed, &slice->thread);
+    struct event_stub *block = g_hash_table_lookup(reading->owed, &slice->thread);
     if (!block)
         return;
     disk_sort_add(reading->unfolded, slice);
@@ -107,7 +107,7 @@ static uint64_t first_needed(void *context, const struct stretch *stretch G_GNUC
 static void read_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
     if (is_sound_slice(record)) {
-        struct mark slice = mark_of_event(record, offset);
+        struct event_stub slice = event_stub_of_record(record, offset);
         read_slice(context, &slice);
     }
 }
@@ -116,14 +116,14 @@ static void read_run(void *context, const struct fxt_slice_run *run)
 {
     for (size_t i = 0; i < run->count && next_needed(context) < fxt_run_offset(run, run->count);
          i++) {
-        struct mark slice = mark_of_run(run, i);
+        struct event_stub slice = event_stub_of_run(run, i);
         read_slice(context, &slice);
     }
 }
 
 static bool read_blocks(const struct passes *passes, const struct sweep *sweep, GError **error)
 {
-    G_STATIC_ASSERT(offsetof(struct mark, thread) == 0);
+    G_STATIC_ASSERT(offsetof(struct event_stub, thread) == 0);
     g_autoptr(GHashTable) owed =
         g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, g_free, NULL);
     struct reading reading = {sweep->unfolded, sweep->disturbed, NULL, owed, NULL};
@@ -136,14 +136,15 @@ static bool read_blocks(const struct passes *passes, const struct sweep *sweep, 
     return !reading.error;
 }
 
-bool unfold_marks(const struct passes *passes, struct disk_sort *folded, struct disk_sort *unfolded,
-                  GError **error)
+bool unfold_blocks(const struct passes *passes, struct disk_sort *folded,
+                   struct disk_sort *unfolded, GError **error)
 {
-    struct sweep sweep = {
-        .unfolded = unfolded, .disturbed = mark_sorter_by_offset(), .ends = g_sequence_new(NULL)};
+    struct sweep sweep = {.unfolded = unfolded,
+                          .disturbed = event_stub_sorter_by_offset(),
+                          .ends = g_sequence_new(NULL)};
     GError *failure = NULL;
-    for (const struct mark *mark; (mark = disk_sort_next(folded, &failure));)
-        sweep_mark(&sweep, mark);
+    for (const struct event_stub *stub; (stub = disk_sort_next(folded, &failure));)
+        sweep_stub(&sweep, stub);
     release_block(&sweep, false);
     if (failure)
         g_propagate_error(error, failure);

@@ -1,14 +1,14 @@
-/* Opens the blocks (see fold.h) in which some other mark begins or ends, by reading their events
+/* Opens the blocks (see fold.h) in which some other stub begins or ends, by reading their events
  * again. Those that stay closed can then be judged as if each were a single slice. */
 #ifndef CLI_CHECK_UNFOLD_H
 #define CLI_CHECK_UNFOLD_H
 
-#include "cli/scan/mark.h"
-#include "cli/scan/passes.h"
+#include "analysis/slices/event_stub.h"
+#include "analysis/slices/passes.h"
 
-/* Moves the marks of `folded` to `unfolded`. Both sort by time. */
-bool unfold_marks(const struct passes *passes, struct disk_sort *folded, struct disk_sort *unfolded,
-                  GError **error);
+/* Moves the stubs of `folded` to `unfolded`. Both sort by time. */
+bool unfold_blocks(const struct passes *passes, struct disk_sort *folded,
+                   struct disk_sort *unfolded, GError **error);
 
 /* Whether the record is a complete event that belongs in a folder. */
 static inline bool is_sound_slice(const struct fxt_record *record)
@@ -17,6 +17,6 @@ static inline bool is_sound_slice(const struct fxt_record *record)
            record->time <= record->event.end_time && record->event.end_time <= INT64_MAX;
 }
 
-struct mark mark_of_run(const struct fxt_slice_run *run, size_t i);
+struct event_stub event_stub_of_run(const struct fxt_slice_run *run, size_t i);
 
 #endif

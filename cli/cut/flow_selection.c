@@ -1,7 +1,7 @@
 #include "cli/cut/flow_selection.h"
 
+#include "analysis/slices/event_stub.h"
 #include "cli/cut/budget.h"
-#include "cli/scan/mark.h"
 
 #define UNBOUND UINT64_MAX
 

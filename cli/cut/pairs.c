@@ -15,8 +15,9 @@ static struct disk_sort *new_pair_sorter(void)
 
 struct pairs pairs_new(void)
 {
-    return (struct pairs){
-        .events = mark_sorter_by_time(), .ahead = new_pair_sorter(), .behind = new_pair_sorter()};
+    return (struct pairs){.events = event_stub_sorter_by_time(),
+                          .ahead = new_pair_sorter(),
+                          .behind = new_pair_sorter()};
 }
 
 void pairs_clear(struct pairs *pairs)
@@ -29,14 +30,14 @@ void pairs_clear(struct pairs *pairs)
 
 void pairs_note(struct pairs *pairs, const struct fxt_record *record, uint64_t offset, bool tag)
 {
-    struct mark mark = mark_of_event(record, offset);
-    mark.id = tag;
-    disk_sort_add(pairs->events, &mark);
+    struct event_stub stub = event_stub_of_record(record, offset);
+    stub.id = tag;
+    disk_sort_add(pairs->events, &stub);
     pairs->event_count++;
 }
 
 /* `end` is NULL for a slice that has none. */
-static struct pair close_innermost(struct pairs *pairs, GArray *stack, const struct mark *end)
+static struct pair close_innermost(struct pairs *pairs, GArray *stack, const struct event_stub *end)
 {
     struct pair pair = g_array_index(stack, struct pair, stack->len - 1);
     g_array_set_size(stack, stack->len - 1);
@@ -53,24 +54,24 @@ void pairs_match(struct pairs *pairs, void (*visit)(void *context, const struct 
                  void *context)
 {
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct pair));
-    const struct mark *mark = disk_sort_next(pairs->events, &pairs->error);
-    while ((mark || stack->len > 0) && !pairs->error) {
+    const struct event_stub *stub = disk_sort_next(pairs->events, &pairs->error);
+    while ((stub || stack->len > 0) && !pairs->error) {
         bool same_thread =
-            mark &&
+            stub &&
             (stack->len == 0 ||
-             fxt_same_thread(mark->thread, g_array_index(stack, struct pair, 0).span.thread));
-        if (same_thread && mark->type == FXT_EVENT_BEGIN) {
+             fxt_same_thread(stub->thread, g_array_index(stack, struct pair, 0).span.thread));
+        if (same_thread && stub->type == FXT_EVENT_BEGIN) {
             struct pair begun = {
-                mark->offset, mark->offset, {mark->thread, mark->time, 0}, mark->id};
+                stub->offset, stub->offset, {stub->thread, stub->time, 0}, stub->id};
             g_array_append_val(stack, begun);
         } else if (stack->len > 0) {
-            struct pair pair = close_innermost(pairs, stack, same_thread ? mark : NULL);
+            struct pair pair = close_innermost(pairs, stack, same_thread ? stub : NULL);
             visit(context, &pair);
         }
         if (stack->len > MAX_LEVELS)
             set_depth_error(&pairs->error);
         else if (same_thread)
-            mark = disk_sort_next(pairs->events, &pairs->error);
+            stub = disk_sort_next(pairs->events, &pairs->error);
     }
     g_clear_pointer(&pairs->events, disk_sort_free);
 }

@@ -3,8 +3,8 @@
 #ifndef CLI_CUT_PAIRS_H
 #define CLI_CUT_PAIRS_H
 
+#include "analysis/slices/event_stub.h"
 #include "cli/cut/spans.h"
-#include "cli/scan/mark.h"
 
 struct pair {
     uint64_t offset; /* of one of the two events */

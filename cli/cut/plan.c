@@ -1,6 +1,7 @@
 #include "cli/cut/plan.h"
 
 #include "cli/term/messages.h"
+#include "cli/term/progress.h"
 #include "formats/packed_record.h"
 
 enum { MAX_EARLY_SLICES = 1 << 18 };
@@ -14,7 +15,7 @@ struct plan *plan_new(struct selection *selection, const char *path)
 {
     struct plan *plan = g_new0(struct plan, 1);
     plan->labels.selection = plan->selection = selection;
-    plan->passes.path = path;
+    plan->passes = (struct passes){.path = path, .on_progress = cli_progress};
     plan->pairs = pairs_new();
     plan->flows = flow_selection_new();
     plan->early_slices = spans_new(sizeof(struct early_slice));

@@ -2,11 +2,11 @@
 #ifndef CLI_CUT_PLAN_H
 #define CLI_CUT_PLAN_H
 
+#include "analysis/slices/passes.h"
 #include "cli/cut/budget.h"
 #include "cli/cut/flow_selection.h"
 #include "cli/cut/labels.h"
 #include "cli/cut/pairs.h"
-#include "cli/scan/passes.h"
 
 /* A slice as a pass meets it. */
 struct met_slice {

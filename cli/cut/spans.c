@@ -1,6 +1,6 @@
 #include "cli/cut/spans.h"
 
-#include "cli/scan/mark.h"
+#include "analysis/slices/event_stub.h"
 
 static const struct span NOTHING = {.start = 1, .end = 0};
 

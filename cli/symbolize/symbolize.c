@@ -5,10 +5,10 @@
 
 #include "analysis/perfetto/heap_graph.h"
 #include "analysis/profile/profile_store.h"
+#include "analysis/slices/passes.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/common/output.h"
-#include "cli/scan/passes.h"
 #include "cli/symbolize/renamer.h"
 
 extern const struct cli_command symbolize_command;

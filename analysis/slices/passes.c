@@ -1,6 +1,4 @@
-#include "cli/scan/passes.h"
-
-#include "cli/term/progress.h"
+#include "analysis/slices/passes.h"
 
 enum {
     SHORTEST_STRETCH = 32 << 10,
@@ -138,8 +136,8 @@ bool passes_read_again(const struct passes *passes, const char *activity, const 
     do {
         skip_unneeded(passes, &next_stretch, reader, pass);
         position = fxt_reader_position(reader);
-        if (++steps % 256 == 0)
-            cli_progress(activity, fxt_reader_progress(reader));
+        if (++steps % 256 == 0 && passes->on_progress)
+            passes->on_progress(activity, fxt_reader_progress(reader));
     } while (position < passes->size &&
              revisit(reader, covering(passes->runs, &next_run, position), pass, &failure));
     if (!failure && position < passes->size)

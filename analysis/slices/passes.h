@@ -2,8 +2,8 @@
  *
  * The first pass notes the long stretches that hold only timeline records. These change no table,
  * so a later pass may step over those it has no use for. */
-#ifndef CLI_SCAN_PASSES_H
-#define CLI_SCAN_PASSES_H
+#ifndef ANALYSIS_SLICES_PASSES_H
+#define ANALYSIS_SLICES_PASSES_H
 
 #include "fxt/reader.h"
 #include "fxt/slice_run.h"
@@ -22,8 +22,11 @@ struct pass {
     void *context;
 };
 
+/* The caller sets the first two members and zeroes the others. */
 struct passes {
     const char *path;
+    void (*on_progress)(const char *activity, double share); /* for later passes; may be NULL */
+
     GArray *stretches; /* NULL before the first pass */
     GArray *runs;      /* the long ones, which need not be examined again */
     uint64_t earliest; /* the time of the first timeline record, after that pass */

@@ -1,12 +1,12 @@
-#include "cli/scan/mark.h"
+#include "analysis/slices/event_stub.h"
 
 /* A command may have several sorters full at once. */
 enum { MEMORY = 20 << 20 };
 
-struct mark mark_of_event(const struct fxt_record *record, uint64_t offset)
+struct event_stub event_stub_of_record(const struct fxt_record *record, uint64_t offset)
 {
     enum fxt_event_type type = record->event.type;
-    return (struct mark){
+    return (struct event_stub){
         .thread = record->thread,
         .time = record->time,
         .end = type == FXT_EVENT_COMPLETE ? record->event.end_time : record->event.id,
@@ -19,41 +19,41 @@ struct mark mark_of_event(const struct fxt_record *record, uint64_t offset)
 
 static int by_offset(const void *left, const void *right)
 {
-    const struct mark *a = left, *b = right;
+    const struct event_stub *a = left, *b = right;
     return COMPARE(a->offset, b->offset);
 }
 
-static int by_moment(const struct mark *a, const struct mark *b)
+static int by_moment(const struct event_stub *a, const struct event_stub *b)
 {
     return a->time != b->time ? COMPARE(a->time, b->time) : by_offset(a, b);
 }
 
 static int by_time(const void *left, const void *right)
 {
-    const struct mark *a = left, *b = right;
+    const struct event_stub *a = left, *b = right;
     int order = compare_threads(a->thread, b->thread);
     return order ? order : by_moment(a, b);
 }
 
 static int by_id(const void *left, const void *right)
 {
-    const struct mark *a = left, *b = right;
+    const struct event_stub *a = left, *b = right;
     return a->id != b->id ? COMPARE(a->id, b->id) : by_moment(a, b);
 }
 
-struct disk_sort *mark_sorter_by_time(void)
+struct disk_sort *event_stub_sorter_by_time(void)
 {
-    return disk_sort_new(sizeof(struct mark), by_time, MEMORY);
+    return disk_sort_new(sizeof(struct event_stub), by_time, MEMORY);
 }
 
-struct disk_sort *mark_sorter_by_offset(void)
+struct disk_sort *event_stub_sorter_by_offset(void)
 {
-    return disk_sort_new(sizeof(struct mark), by_offset, MEMORY);
+    return disk_sort_new(sizeof(struct event_stub), by_offset, MEMORY);
 }
 
-struct disk_sort *mark_sorter_by_id(void)
+struct disk_sort *event_stub_sorter_by_id(void)
 {
-    return disk_sort_new(sizeof(struct mark), by_id, MEMORY);
+    return disk_sort_new(sizeof(struct event_stub), by_id, MEMORY);
 }
 
 void set_depth_error(GError **error)

@@ -1,11 +1,11 @@
 /* An event reduced to what nesting needs, small enough to sort by the million. */
-#ifndef CLI_SCAN_MARK_H
-#define CLI_SCAN_MARK_H
+#ifndef ANALYSIS_SLICES_EVENT_STUB_H
+#define ANALYSIS_SLICES_EVENT_STUB_H
 
 #include "analysis/slices/sorter.h"
 #include "fxt/record.h"
 
-struct mark {
+struct event_stub {
     struct fxt_thread thread;
     uint64_t time;
     union {
@@ -18,17 +18,17 @@ struct mark {
     uint16_t type;   /* enum fxt_event_type */
 };
 
-struct mark mark_of_event(const struct fxt_record *record, uint64_t offset);
+struct event_stub event_stub_of_record(const struct fxt_record *record, uint64_t offset);
 
-/* A sorter of marks by thread and time. Like Perfetto, it leaves ties in the order of the file. */
-struct disk_sort *mark_sorter_by_time(void);
+/* A sorter of stubs by thread and time. Like Perfetto, it leaves ties in the order of the file. */
+struct disk_sort *event_stub_sorter_by_time(void);
 
-struct disk_sort *mark_sorter_by_offset(void);
+struct disk_sort *event_stub_sorter_by_offset(void);
 
-/* A sorter of the marks of flows by id, then time. */
-struct disk_sort *mark_sorter_by_id(void);
+/* A sorter of the stubs of flows by id, then time. */
+struct disk_sort *event_stub_sorter_by_id(void);
 
-/* Whoever walks marks with a stack gives up past this depth. */
+/* Whoever walks stubs with a stack gives up past this depth. */
 enum { MAX_LEVELS = 1 << 20 };
 void set_depth_error(GError **error);
 
