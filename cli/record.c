@@ -78,7 +78,7 @@ static int start_session(const char *manager, char **command, struct session_lin
     if (result == 0)
         result = *supervisor = launch_manager((const char *const *)arguments, link);
     const int fd = result < 0 ? result : rendezvous_connect(link->socket_name);
-    result = fd < 0 ? fd : rendezvous_greet(fd, "attend", link, &reply, &unused_fd);
+    result = fd < 0 ? fd : rendezvous_handshake(fd, "attend", link, &reply, &unused_fd);
     if (result < 0) {
         cli_fail("cannot start %s: %s", manager, g_strerror(-result));
         return -1;

@@ -83,7 +83,7 @@ enum allocator_place allocator_check_place(void)
     const enum allocator_place place = find_place();
 
     allocator_is_displaced = place != ALLOCATOR_BEHIND_US;
-    if (!allocator_is_displaced || !recorder_for(CATEGORY_HEAP))
+    if (!allocator_is_displaced || !writer_for(CATEGORY_HEAP))
         return place;
     if (place == ALLOCATOR_IN_PROGRAM)
         process_note("a program with a malloc of its own has no heap profile, nor stacks outside "

@@ -11,14 +11,14 @@ static _Thread_local struct {
     const volatile void *objects[BLOCKING_LEVELS];
 } open_calls;
 
-struct recorder *blocking_recorder(enum category category)
+struct buffer_writer *blocking_writer(enum category category)
 {
-    struct recorder *recorder =
-        guard_is_held || open_calls.count == BLOCKING_LEVELS ? NULL : recorder_for(category);
+    struct buffer_writer *writer =
+        guard_is_held || open_calls.count == BLOCKING_LEVELS ? NULL : writer_for(category);
 
-    if (recorder && open_calls.count == 0)
-        settle_open_call(recorder);
-    return recorder;
+    if (writer && open_calls.count == 0)
+        end_hidden_calls_if_any(writer);
+    return writer;
 }
 
 unsigned blocking_enter(const volatile void *object)
@@ -37,9 +37,9 @@ void blocking_leave(unsigned level, int64_t result)
 {
     if (level >= open_calls.count)
         return;
-    struct recorder *recorder = recorder_for(CATEGORY_ANY);
-    if (recorder)
-        recorder_write(recorder, EVENT_UNBLOCK, unblock_value(level, result), NULL, 0);
+    struct buffer_writer *writer = writer_for(CATEGORY_ANY);
+    if (writer)
+        writer_write(writer, EVENT_UNBLOCK, unblock_value(level, result), NULL, 0);
 
     const volatile void *object = open_calls.objects[level];
     open_calls.objects[level] = NULL;

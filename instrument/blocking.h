@@ -1,8 +1,8 @@
 /* The blocking calls that a thread is inside. Each is closed however the thread leaves it:
  *
- *     struct recorder *recorder = ...;
+ *     struct buffer_writer *writer = ...;
  *     const unsigned level = blocking_enter(NULL);
- *     recorder_write(recorder, EVENT_IO, level, ...);
+ *     writer_write(writer, EVENT_IO, level, ...);
  *     WATCH_FOR_UNWINDING();
  *     result = REAL(read)(...);
  *     blocking_leave(level, result);
@@ -13,8 +13,8 @@
 #include "libprofile/buffer/buffer_writer.h"
 #include "protocol/blocking.h"
 
-/* The recorder for a call of the category; NULL if it is not to be recorded. */
-struct recorder *blocking_recorder(enum category category);
+/* The writer for a call of the category; NULL if it is not to be recorded. */
+struct buffer_writer *blocking_writer(enum category category);
 
 /* Returns the call's level. Until it is left, the thread counts as waiting for `object`, unless
  * that is NULL. */

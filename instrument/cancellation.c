@@ -17,63 +17,63 @@ DECLARE_REAL(__pthread_unregister_cancel);
 DECLARE_REAL(__pthread_unregister_cancel_restore);
 
 /* Few, since thread-local memory comes out of each thread's stack. */
-enum { MAX_GUARDS = 6 };
+enum { MAX_MARKERS = 6 };
 
-struct guard {
+struct cleanup_marker {
     struct _pthread_cleanup_buffer handler;
-    const void *guarded;
+    const void *cleanup;
     uint32_t depth;
 };
 
-static _Thread_local struct guard guards[MAX_GUARDS];
-static _Thread_local unsigned guard_count;
+static _Thread_local struct cleanup_marker markers[MAX_MARKERS];
+static _Thread_local unsigned marker_count;
 
 static void on_unwound(void *argument)
 {
-    const struct guard *guard = argument;
-    struct recorder *recorder = recorder_prepare();
+    const struct cleanup_marker *marker = argument;
+    struct buffer_writer *writer = writer_prepare();
 
-    guard_count = (unsigned)(guard - guards);
-    if (!recorder)
+    marker_count = (unsigned)(marker - markers);
+    if (!writer)
         return;
-    recorder_abandon_interrupted_event();
-    shadow_jump_to(recorder, guard->depth);
+    writer_abandon_interrupted_event();
+    shadow_jump_to(writer, marker->depth);
 }
 
-static void push_guard(const void *guarded)
+static void push_marker(const void *cleanup)
 {
-    struct recorder *recorder = recorder_prepare();
+    struct buffer_writer *writer = writer_prepare();
 
-    if (!recorder || guard_count == MAX_GUARDS)
+    if (!writer || marker_count == MAX_MARKERS)
         return;
-    struct guard *guard = &guards[guard_count++];
-    guard->guarded = guarded;
-    guard->depth = shadow_depth(recorder->buffer);
-    _pthread_cleanup_push(&guard->handler, on_unwound, guard);
+    struct cleanup_marker *marker = &markers[marker_count++];
+    marker->cleanup = cleanup;
+    marker->depth = shadow_depth(writer->buffer);
+    _pthread_cleanup_push(&marker->handler, on_unwound, marker);
 }
 
-static void pop_guard(const void *guarded)
+static void pop_marker(const void *cleanup)
 {
-    if (guard_count == 0 || guards[guard_count - 1].guarded != guarded)
+    if (marker_count == 0 || markers[marker_count - 1].cleanup != cleanup)
         return;
-    _pthread_cleanup_pop(&guards[guard_count - 1].handler, false);
-    guard_count--;
+    _pthread_cleanup_pop(&markers[marker_count - 1].handler, false);
+    marker_count--;
 }
 
-void cancellation_guard_thread(void)
+void cancellation_watch_thread(void)
 {
-    push_guard(NULL);
+    push_marker(NULL);
 }
 
 #define HOOK_PAIR(push, pop)                                                                       \
     EXPORT void push(__pthread_unwind_buf_t *buffer)                                               \
     {                                                                                              \
         REAL(push)(buffer);                                                                        \
-        push_guard(buffer);                                                                        \
+        push_marker(buffer);                                                                       \
     }                                                                                              \
     EXPORT void pop(__pthread_unwind_buf_t *buffer)                                                \
     {                                                                                              \
-        pop_guard(buffer);                                                                         \
+        pop_marker(buffer);                                                                        \
         REAL(pop)(buffer);                                                                         \
     }
 

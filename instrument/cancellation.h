@@ -4,6 +4,6 @@
 #include <pthread.h>
 
 /* For a new thread: should it exit or be cancelled, its calls end before its destructors run. */
-void cancellation_guard_thread(void);
+void cancellation_watch_thread(void);
 
 #endif

@@ -11,54 +11,55 @@
 DECLARE_REAL(clone);
 
 /* Signals stay blocked until each side knows who it is. NULL if there is nothing to do after. */
-static struct guest *expect_guest(enum birth_kind kind, bool is_process)
+static struct vm_child *prepare_vm_child(enum child_kind kind, bool is_process)
 {
-    struct birth birth = {0};
+    struct child_creation creation = {0};
 
     if (!process_is_traced())
         return NULL;
     if (is_process)
-        birth_begin(&birth, kind, NULL);
+        child_creation_begin(&creation, kind, NULL);
     const uint64_t mask = signals_block();
-    struct guest *guest = guest_invite();
-    if (!guest) {
+    struct vm_child *child = vm_child_reserve();
+    if (!child) {
         signals_restore(mask);
-        birth_end(&birth, CHILD_FAILED);
+        child_creation_end(&creation, CHILD_FAILED);
         return NULL;
     }
-    guest->birth = birth;
-    guest->signal_mask = mask;
-    guest->has_own_tid_address = false;
-    return guest;
+    child->creation = creation;
+    child->signal_mask = mask;
+    child->has_own_tid_address = false;
+    return child;
 }
 
-static void begin_as_guest(struct guest *guest)
+static void start_as_vm_child(struct vm_child *child)
 {
-    guest_arrive(guest);
-    signals_restore_in_child(guest->signal_mask);
+    vm_child_start(child);
+    signals_restore_in_child(child->signal_mask);
 }
 
-/* `guest` is a copy: the room may go to another as soon as the child has left it. */
-static void resume_as_host(const struct guest *guest, struct guest *room, long pid, bool has_left)
+/* `child` is a copy: the entry may go to another as soon as the child has left it. */
+static void resume_as_vm_parent(const struct vm_child *child, struct vm_child *entry, long pid,
+                                bool has_left)
 {
     if (has_left || pid < 0)
-        guest_dismiss(room);
-    birth_end(&guest->birth, pid);
-    signals_restore(guest->signal_mask);
+        vm_child_release(entry);
+    child_creation_end(&child->creation, pid);
+    signals_restore(child->signal_mask);
 }
 
-static __attribute__((used)) struct guest *before_vfork(void)
+static __attribute__((used)) struct vm_child *before_vfork(void)
 {
-    return expect_guest(BIRTH_VFORK, true);
+    return prepare_vm_child(CHILD_BY_VFORK, true);
 }
 
-static __attribute__((used)) pid_t after_vfork(long result, struct guest *guest)
+static __attribute__((used)) pid_t after_vfork(long result, struct vm_child *child)
 {
-    if (guest && result == 0) {
-        begin_as_guest(guest);
-    } else if (guest) {
-        const struct guest copy = *guest;
-        resume_as_host(&copy, guest, result, true);
+    if (child && result == 0) {
+        start_as_vm_child(child);
+    } else if (child) {
+        const struct vm_child copy = *child;
+        resume_as_vm_parent(&copy, child, result, true);
     }
     if (result < 0)
         errno = (int)-result;
@@ -125,7 +126,7 @@ struct clone_call {
     int flags;
     void *argument;
     void *parent_tid, *tls, *child_tid;
-    struct birth birth;
+    struct child_creation creation;
 };
 
 static int clone_to_run(const struct clone_call *call, int (*routine)(void *), void *argument)
@@ -134,33 +135,33 @@ static int clone_to_run(const struct clone_call *call, int (*routine)(void *), v
                        call->child_tid);
 }
 
-static int run_as_guest(void *argument)
+static int run_as_vm_child(void *argument)
 {
-    struct guest *guest = argument;
+    struct vm_child *child = argument;
 
-    begin_as_guest(guest);
-    const int status = guest->routine(guest->argument);
+    start_as_vm_child(child);
+    const int status = child->routine(child->argument);
     process_exit(status);
-    if (guest->has_own_tid_address)
-        atomic_store(&guest->tid, 0);
+    if (child->has_own_tid_address)
+        atomic_store(&child->tid, 0);
     return status;
 }
 
-static int clone_guest(const struct clone_call *call)
+static int clone_vm_child(const struct clone_call *call)
 {
     const bool is_process = !(call->flags & CLONE_THREAD);
-    struct guest *guest = expect_guest(BIRTH_CLONE, is_process);
+    struct vm_child *child = prepare_vm_child(CHILD_BY_CLONE, is_process);
 
-    if (!guest)
+    if (!child)
         return clone_to_run(call, call->routine, call->argument);
     if (!is_process)
         process_note("threads were not traced: clone gave them no thread-local storage", 1);
-    guest->routine = call->routine;
-    guest->argument = call->argument;
-    guest->has_own_tid_address = (call->flags & CLONE_CHILD_CLEARTID) != 0;
-    const struct guest copy = *guest;
-    const int pid = clone_to_run(call, run_as_guest, guest);
-    resume_as_host(&copy, guest, pid, (call->flags & CLONE_VFORK) != 0);
+    child->routine = call->routine;
+    child->argument = call->argument;
+    child->has_own_tid_address = (call->flags & CLONE_CHILD_CLEARTID) != 0;
+    const struct vm_child copy = *child;
+    const int pid = clone_to_run(call, run_as_vm_child, child);
+    resume_as_vm_parent(&copy, child, pid, (call->flags & CLONE_VFORK) != 0);
     return pid;
 }
 
@@ -168,7 +169,7 @@ static int run_as_copy(void *argument)
 {
     const struct clone_call *call = argument;
 
-    birth_end_fork(&call->birth, 0);
+    child_creation_end_fork(&call->creation, 0);
     const int status = call->routine(call->argument);
     process_exit(status);
     return status;
@@ -189,9 +190,9 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
     if (!routine || flags & CLONE_SETTLS)
         return clone_to_run(&call, routine, argument);
     if (flags & CLONE_VM)
-        return clone_guest(&call);
-    birth_begin_fork(&call.birth, BIRTH_CLONE);
+        return clone_vm_child(&call);
+    child_creation_begin_fork(&call.creation, CHILD_BY_CLONE);
     const int pid = clone_to_run(&call, run_as_copy, &call);
-    birth_end_fork(&call.birth, pid);
+    child_creation_end_fork(&call.creation, pid);
     return pid;
 }

@@ -12,7 +12,7 @@ DECLARE_REAL(cnd_timedwait);
         if (has_waiters(mutex))                                                                    \
             record_release(mutex_release(mutex, RELEASE_BY_MUTEX_TO_WAIT), mutex, THIS_CALLER());  \
         const int result = WAIT(call, condition, NULL, error_of, real_call);                       \
-        note_taking(mutex);                                                                        \
+        note_acquired(mutex);                                                                      \
         result;                                                                                    \
     })
 

@@ -85,17 +85,17 @@ static uint32_t depth_above(struct thread_buffer *buffer, uint64_t limit)
 
 static void land(uint64_t site, uint64_t stack_pointer)
 {
-    struct recorder *recorder = recorder_prepare();
+    struct buffer_writer *writer = writer_prepare();
 
-    if (!recorder)
+    if (!writer)
         return;
-    const struct shadow_frame *shadow = recorder->buffer->shadow;
-    uint32_t depth = depth_above(recorder->buffer, stack_pointer);
-    const uint32_t outside = depth_above(recorder->buffer, stack_pointer + 1);
+    const struct shadow_frame *shadow = writer->buffer->shadow;
+    uint32_t depth = depth_above(writer->buffer, stack_pointer);
+    const uint32_t outside = depth_above(writer->buffer, stack_pointer + 1);
 
     if (outside < depth && depth <= SHADOW_FRAMES)
         depth = outside + live_calls(site, &shadow[outside], depth - outside);
-    shadow_unwind_to(recorder, depth);
+    shadow_unwind_to(writer, depth);
 }
 
 /* Every language's personality routine calls this when it has chosen where to land. */
@@ -119,13 +119,13 @@ void *__cxa_begin_catch(void *exception)
  * exception is its search for unwind tables. For a while after that, each entry is checked. */
 enum { ENTRIES_TO_CHECK = 1 << 16, MAX_PROLOGUE_BYTES = 64 };
 
-static void set_entries_to_check(struct recorder *recorder, uint32_t count)
+static void set_entries_to_check(struct buffer_writer *writer, uint32_t count)
 {
-    const bool hook_mode_changes = !recorder->entries_to_check != !count;
+    const bool hook_mode_changes = !writer->entries_to_check != !count;
 
-    recorder->entries_to_check = count;
+    writer->entries_to_check = count;
     if (hook_mode_changes)
-        atomic_store(&recorder->buffer->hook_mode, HOOK_MODE_STALE);
+        atomic_store(&writer->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
 /* Whether the entry hook was called from the start of the function, and not from an inlined copy.
@@ -140,9 +140,9 @@ static bool has_own_frame(uint64_t function, uint64_t stack_pointer)
 #endif
 }
 
-void exceptions_check_entry(struct recorder *recorder, uint64_t function, uint64_t stack_pointer)
+void exceptions_check_entry(struct buffer_writer *writer, uint64_t function, uint64_t stack_pointer)
 {
-    struct thread_buffer *buffer = recorder->buffer;
+    struct thread_buffer *buffer = writer->buffer;
     uint32_t depth = depth_above(buffer, stack_pointer + has_own_frame(function, stack_pointer));
     const uint32_t outside = depth_above(buffer, stack_pointer + 1);
 
@@ -151,8 +151,8 @@ void exceptions_check_entry(struct recorder *recorder, uint64_t function, uint64
             depth = frame;
     /* If nothing would be left, this is more likely another stack, such as a signal handler's. */
     if (depth > 0)
-        shadow_unwind_to(recorder, depth);
-    set_entries_to_check(recorder, recorder->entries_to_check - 1);
+        shadow_unwind_to(writer, depth);
+    set_entries_to_check(writer, writer->entries_to_check - 1);
 }
 
 #if __GLIBC_PREREQ(2, 35)
@@ -170,11 +170,11 @@ static bool is_in_innermost_module(struct thread_buffer *buffer, void *address)
 
 EXPORT int _dl_find_object(void *address, struct dl_find_object *result)
 {
-    struct recorder *recorder = this_recorder;
+    struct buffer_writer *writer = this_writer;
 
-    if (recorder->buffer && recorder->entries_to_check < ENTRIES_TO_CHECK &&
-        is_in_innermost_module(recorder->buffer, __builtin_return_address(0)))
-        set_entries_to_check(recorder, ENTRIES_TO_CHECK);
+    if (writer->buffer && writer->entries_to_check < ENTRIES_TO_CHECK &&
+        is_in_innermost_module(writer->buffer, __builtin_return_address(0)))
+        set_entries_to_check(writer, ENTRIES_TO_CHECK);
     return REAL(_dl_find_object)(address, result);
 }
 #endif

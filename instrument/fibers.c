@@ -21,16 +21,16 @@ DECLARE_REAL(setcontext);
 DECLARE_REAL(swapcontext);
 
 /* A bookmark in memory that may hold anything. It is good while `seal` matches an address. */
-struct sealed_bookmark {
+struct sealed_jump_target {
     uint64_t seal;
-    struct bookmark bookmark;
+    struct jump_target target;
 };
 
 /* The kernel has 64 signals, so the rest of a context's mask is free. */
 enum { NOTE_OFFSET = offsetof(ucontext_t, uc_sigmask) + 32 };
 
 /* A suspended fcontext points to its saved registers, just under the frame of its hook. */
-enum { BOOKMARK_SEARCH_WORDS = 48 };
+enum { TARGET_SEARCH_WORDS = 48 };
 
 static uint64_t seal_for(uint64_t address)
 {
@@ -50,7 +50,8 @@ static uint64_t stack_pointer_in(const ucontext_t *context)
 TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
 {
     const uint64_t stack_pointer = TRAMPOLINE_STACK_POINTER();
-    const struct sealed_bookmark note = {seal_for(stack_pointer), bookmark_here(stack_pointer)};
+    const struct sealed_jump_target note = {seal_for(stack_pointer),
+                                            jump_target_here(stack_pointer)};
 
     memcpy((char *)context + NOTE_OFFSET, &note, sizeof note);
     return real_address(&real_getcontext);
@@ -58,13 +59,13 @@ TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
 
 static void before_switch_to(const ucontext_t *context, uint64_t stack_pointer)
 {
-    struct sealed_bookmark note;
+    struct sealed_jump_target note;
 
     memcpy(&note, (const char *)context + NOTE_OFFSET, sizeof note);
     if (note.seal == seal_for(stack_pointer_in(context)))
-        bookmark_go_to(note.bookmark, stack_pointer);
+        jump_to_target(note.target, stack_pointer);
     else
-        bookmark_leave(stack_pointer);
+        jump_to_unknown(stack_pointer);
 }
 
 EXPORT int setcontext(const ucontext_t *context)
@@ -75,30 +76,30 @@ EXPORT int setcontext(const ucontext_t *context)
 
 EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
 {
-    const struct bookmark here = bookmark_here(CALLER_STACK_POINTER());
+    const struct jump_target here = jump_target_here(CALLER_STACK_POINTER());
 
     before_switch_to(to, CALLER_STACK_POINTER());
     const int result = REAL(swapcontext)(from, to);
-    bookmark_arrive(here);
+    jump_arrived_at(here);
     return result;
 }
 
-static void leave_from(volatile struct sealed_bookmark *here, uint64_t stack_pointer)
+static void leave_from(volatile struct sealed_jump_target *here, uint64_t stack_pointer)
 {
-    here->bookmark = bookmark_here(stack_pointer);
+    here->target = jump_target_here(stack_pointer);
     here->seal = seal_for((uint64_t)here);
-    bookmark_leave(stack_pointer);
+    jump_to_unknown(stack_pointer);
 }
 
-static void arrive_at(volatile struct sealed_bookmark *here)
+static void arrive_at(volatile struct sealed_jump_target *here)
 {
     here->seal = 0;
-    bookmark_arrive(here->bookmark);
+    jump_arrived_at(here->target);
 }
 
 struct transfer jump_fcontext(void *to, void *data)
 {
-    volatile struct sealed_bookmark here;
+    volatile struct sealed_jump_target here;
 
     leave_from(&here, CALLER_STACK_POINTER());
     const struct transfer from = LATE(jump_fcontext, __builtin_return_address(0))(to, data);
@@ -109,12 +110,12 @@ struct transfer jump_fcontext(void *to, void *data)
 /* The function runs on the other stack before the hook there returns; if it throws, instead. */
 struct transfer ontop_fcontext(void *to, void *data, struct transfer (*function)(struct transfer))
 {
-    volatile struct sealed_bookmark here;
+    volatile struct sealed_jump_target here;
 
     leave_from(&here, CALLER_STACK_POINTER());
-    for (uint64_t *word = to; word < (uint64_t *)to + BOOKMARK_SEARCH_WORDS; word++) {
+    for (uint64_t *word = to; word < (uint64_t *)to + TARGET_SEARCH_WORDS; word++) {
         if (*word == seal_for((uint64_t)word)) {
-            arrive_at((struct sealed_bookmark *)word);
+            arrive_at((struct sealed_jump_target *)word);
             break;
         }
     }

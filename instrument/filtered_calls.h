@@ -5,25 +5,24 @@
 #include "libprofile/buffer/shadow_stack.h"
 
 /* `stack_pointer` is as it was before the hook was called. */
-void enter_filtered(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);
-void exit_filtered(uint64_t function, struct recorder *recorder);
+void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer);
+void exit_filtered(uint64_t function, struct buffer_writer *writer);
 
 /* Ends the innermost calls whose functions were hidden while they were open: they may have returned
  * unseen. */
-void end_hidden_calls(struct recorder *recorder);
+void end_hidden_calls(struct buffer_writer *writer);
 
-static ALWAYS_INLINE bool innermost_may_be_hidden(const struct recorder *recorder)
+static ALWAYS_INLINE bool innermost_may_be_hidden(const struct buffer_writer *writer)
 {
     return !action_is_surely_none(
-        recorder->filter.table,
-        shadow_function(recorder->buffer, shadow_depth(recorder->buffer) - 1));
+        writer->filter.table, shadow_function(writer->buffer, shadow_depth(writer->buffer) - 1));
 }
 
 /* Before an event that is charged to the open call. */
-static ALWAYS_INLINE void settle_open_call(struct recorder *recorder)
+static ALWAYS_INLINE void end_hidden_calls_if_any(struct buffer_writer *writer)
 {
-    if (UNLIKELY(recorder->filter.is_in_force) && UNLIKELY(innermost_may_be_hidden(recorder)))
-        end_hidden_calls(recorder);
+    if (UNLIKELY(writer->filter.is_in_force) && UNLIKELY(innermost_may_be_hidden(writer)))
+        end_hidden_calls(writer);
 }
 
 #endif

@@ -28,9 +28,9 @@ DECLARE_REAL(pvalloc);
 
 _Thread_local const void *heap_latest_block;
 
-static ALWAYS_INLINE struct recorder *heap_recorder(void)
+static ALWAYS_INLINE struct buffer_writer *heap_writer(void)
 {
-    return LIKELY(!allocator_is_displaced) ? recorder_for(CATEGORY_HEAP) : NULL;
+    return LIKELY(!allocator_is_displaced) ? writer_for(CATEGORY_HEAP) : NULL;
 }
 
 /* Stamps order an allocation with other threads' frees of its block, before and after it. aarch64's
@@ -45,30 +45,30 @@ static ALWAYS_INLINE void await_own_tick(void)
 
 void heap_record_allocation(const void *block, size_t size, const struct caller *caller)
 {
-    struct recorder *recorder = block ? heap_recorder() : NULL;
+    struct buffer_writer *writer = block ? heap_writer() : NULL;
     struct allocation_payload payload;
 
     heap_latest_block = block;
-    if (!recorder || !heap_sampler_picks(block, size, recorder->config.heap_sample_bytes))
+    if (!writer || !heap_sampler_picks(block, size, writer->config.heap_sample_bytes))
         return;
-    settle_open_call(recorder);
+    end_hidden_calls_if_any(writer);
     payload.size = size;
-    const size_t frames = backtrace_capture(recorder, caller, payload.backtrace);
+    const size_t frames = backtrace_capture(writer, caller, payload.backtrace);
     if (!__libc_single_threaded)
         ticks_fence();
     await_own_tick();
-    recorder_write(recorder, EVENT_ALLOCATE, (uint64_t)block, &payload,
-                   sizeof payload.size + frames * sizeof *payload.backtrace);
+    writer_write(writer, EVENT_ALLOCATE, (uint64_t)block, &payload,
+                 sizeof payload.size + frames * sizeof *payload.backtrace);
     await_own_tick();
 }
 
 static bool record_block(enum event_kind kind, const void *block)
 {
-    struct recorder *recorder = heap_recorder();
+    struct buffer_writer *writer = heap_writer();
 
-    if (recorder)
-        recorder_write(recorder, kind, (uint64_t)block, NULL, 0);
-    return recorder;
+    if (writer)
+        writer_write(writer, kind, (uint64_t)block, NULL, 0);
+    return writer;
 }
 
 void heap_record_free(const void *block)
@@ -108,7 +108,7 @@ static ALWAYS_INLINE void *own_block(size_t size)
 
 /* Apart from its hook, so that the hook needs no frame; being reached by a jump, it has the same
  * caller. */
-static NOINLINE void *malloc_in_general(size_t size)
+static NOINLINE void *malloc_slow(size_t size)
 {
     void *block = own_block(size);
 
@@ -122,10 +122,10 @@ EXPORT void *malloc(size_t size)
 {
     __typeof__(&malloc) real = atomic_load_explicit(&real_malloc.address, memory_order_relaxed);
 
-    return heap_sampler_skips(size) ? real(size) : malloc_in_general(size);
+    return heap_sampler_skips(size) ? real(size) : malloc_slow(size);
 }
 
-static NOINLINE void free_in_general(void *block)
+static NOINLINE void free_slow(void *block)
 {
     if (!block || own_heap_holds(block))
         return;
@@ -144,7 +144,7 @@ EXPORT void free(void *block)
     if (heap_sampler_never_picked(block))
         real(block);
     else
-        free_in_general(block);
+        free_slow(block);
 }
 
 /* One that overflows is refused by the real function, as this one would be. */
@@ -167,7 +167,7 @@ EXPORT void *calloc(size_t count, size_t size)
 
 static void *move_own_block(void *old, size_t size)
 {
-    void *block = malloc_in_general(size);
+    void *block = malloc_slow(size);
 
     if (block && old)
         memcpy(block, old, size < own_heap_size(old) ? size : own_heap_size(old));

@@ -129,13 +129,13 @@ HOOK_EXEC_LIST(execl, execve, false)
 HOOK_EXEC_LIST(execle, execve, true)
 HOOK_EXEC_LIST(execlp, execvpe, false)
 
-static void before_spawn(struct birth *birth, enum birth_kind kind, const char *path,
+static void before_spawn(struct child_creation *creation, enum child_kind kind, const char *path,
                          char *const *environment)
 {
     struct image_request image;
 
     environment_describe_image(&image, path, environment);
-    birth_begin(birth, kind, &image);
+    child_creation_begin(creation, kind, &image);
 }
 
 #define HOOK_SPAWN(name)                                                                           \
@@ -143,41 +143,41 @@ static void before_spawn(struct birth *birth, enum birth_kind kind, const char *
                     const posix_spawnattr_t *attributes, char *const arguments[],                  \
                     char *const environment[])                                                     \
     {                                                                                              \
-        struct birth birth;                                                                        \
+        struct child_creation creation;                                                            \
         pid_t unwanted;                                                                            \
         pid = pid ? pid : &unwanted;                                                               \
         KEEP_LINK_IN(environment);                                                                 \
-        before_spawn(&birth, BIRTH_POSIX_SPAWN, path, environment);                                \
+        before_spawn(&creation, CHILD_BY_POSIX_SPAWN, path, environment);                          \
         const int error = REAL(name)(pid, path, actions, attributes, arguments, environment);      \
-        birth_end(&birth, error ? CHILD_FAILED : *pid);                                            \
+        child_creation_end(&creation, error ? CHILD_FAILED : *pid);                                \
         return error;                                                                              \
     }
 
 HOOK_SPAWN(posix_spawn)
 HOOK_SPAWN(posix_spawnp)
 
-static void before_shell(struct birth *birth, enum birth_kind kind)
+static void before_shell(struct child_creation *creation, enum child_kind kind)
 {
     environment_restore_link();
-    before_spawn(birth, kind, _PATH_BSHELL, environ);
+    before_spawn(creation, kind, _PATH_BSHELL, environ);
 }
 
 EXPORT int system(const char *command)
 {
-    struct birth birth;
+    struct child_creation creation;
 
-    before_shell(&birth, BIRTH_SYSTEM);
+    before_shell(&creation, CHILD_BY_SYSTEM);
     const int status = REAL(system)(command);
-    birth_end(&birth, CHILD_HAS_ENDED);
+    child_creation_end(&creation, CHILD_HAS_ENDED);
     return status;
 }
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
-    struct birth birth;
+    struct child_creation creation;
 
-    before_shell(&birth, BIRTH_POPEN);
+    before_shell(&creation, CHILD_BY_POPEN);
     FILE *stream = REAL(popen)(command, mode);
-    birth_end(&birth, stream ? CHILD_IS_NEWEST : CHILD_FAILED);
+    child_creation_end(&creation, stream ? CHILD_IS_NEWEST : CHILD_FAILED);
     return stream;
 }

@@ -19,13 +19,13 @@
 /* Returns the call's level, or BLOCKING_LEVELS if it is not recorded. */
 static NOINLINE unsigned io_begin(enum io_call call, int subject, uint64_t amount)
 {
-    struct recorder *recorder = blocking_recorder(CATEGORY_IO);
+    struct buffer_writer *writer = blocking_writer(CATEGORY_IO);
 
-    if (!recorder)
+    if (!writer)
         return BLOCKING_LEVELS;
     const struct io_payload payload = {amount, subject, (uint16_t)call};
     const unsigned level = blocking_enter(NULL);
-    recorder_write(recorder, EVENT_IO, level, &payload, sizeof payload);
+    writer_write(writer, EVENT_IO, level, &payload, sizeof payload);
     return level;
 }
 

@@ -28,17 +28,18 @@ enum {
     ADDRESS_BITS = 48, /* above the key of the stack is the number of open durations */
 };
 
-struct place {
+struct packed_depth {
     uint32_t mark : 7, inside_hook : 1, depth : 24;
 };
 
-_Static_assert(PLACE_OFFSET + sizeof(struct place) <= offsetof(struct __jmp_buf_tag, __saved_mask),
+_Static_assert(PLACE_OFFSET + sizeof(struct packed_depth) <=
+                   offsetof(struct __jmp_buf_tag, __saved_mask),
                "the jump buffer has no padding for the note");
 
 static void *before_setjmp(char *buffer, struct real_function *real, uint64_t stack_pointer)
 {
-    const struct bookmark here = bookmark_here(stack_pointer);
-    const struct place place = {PLACE_MARK, here.inside_hook, here.depth & 0xffffff};
+    const struct jump_target here = jump_target_here(stack_pointer);
+    const struct packed_depth place = {PLACE_MARK, here.inside_hook, here.depth & 0xffffff};
     const uint64_t stack = (uint64_t)here.durations << ADDRESS_BITS | here.stack;
 
     memcpy(buffer + PLACE_OFFSET, &place, sizeof place);
@@ -58,16 +59,16 @@ HOOK_SETJMP(__sigsetjmp)
 
 static void before_longjmp(const char *buffer, uint64_t stack_pointer)
 {
-    struct place place;
+    struct packed_depth place;
     uint64_t stack;
 
     blocking_abandon_all();
     memcpy(&place, buffer + PLACE_OFFSET, sizeof place);
     memcpy(&stack, buffer + STACK_OFFSET, sizeof stack);
-    bookmark_go_to(place.mark == PLACE_MARK
-                       ? (struct bookmark){stack % (UINT64_C(1) << ADDRESS_BITS), place.depth,
-                                           place.inside_hook, (uint16_t)(stack >> ADDRESS_BITS)}
-                       : (struct bookmark){0},
+    jump_to_target(place.mark == PLACE_MARK
+                       ? (struct jump_target){stack % (UINT64_C(1) << ADDRESS_BITS), place.depth,
+                                              place.inside_hook, (uint16_t)(stack >> ADDRESS_BITS)}
+                       : (struct jump_target){0},
                    stack_pointer);
 }
 

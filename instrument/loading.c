@@ -47,7 +47,7 @@ static __attribute__((constructor)) void before_constructors(void)
     start_once();
     modules_publish_changes();
     /* So that the first thread is in the trace even if it never meets a hook. */
-    recorder_prepare();
+    writer_prepare();
 }
 
 void __gmon_start__(void)

@@ -22,7 +22,7 @@ DECLARE_REAL(thrd_join);
         const bool got_it = attempt;                                                               \
         errno = saved_errno;                                                                       \
         if (got_it)                                                                                \
-            note_taking(semaphore);                                                                \
+            note_acquired(semaphore);                                                              \
         got_it ? 0 : WAIT(call, semaphore, NULL, semaphore_error, real_call);                      \
     })
 

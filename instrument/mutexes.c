@@ -31,11 +31,11 @@ static int try_lock(pthread_mutex_t *mutex)
                           : REAL(pthread_mutex_trylock)(mutex);
 
     if (error == 0 || error == EOWNERDEAD)
-        note_taking(mutex);
+        note_acquired(mutex);
     return error == ETIMEDOUT ? EBUSY : error;
 }
 
-static NOINLINE int lock_in_general(pthread_mutex_t *mutex)
+static NOINLINE int lock_slow(pthread_mutex_t *mutex)
 {
     const int error = try_lock(mutex);
 
@@ -48,8 +48,8 @@ static NOINLINE int lock_in_general(pthread_mutex_t *mutex)
 static NOINLINE int lock_among_threads(pthread_mutex_t *mutex)
 {
     if (UNLIKELY(REAL(pthread_mutex_trylock)(mutex) != 0))
-        return lock_in_general(mutex);
-    note_taking(mutex);
+        return lock_slow(mutex);
+    note_acquired(mutex);
     return 0;
 }
 
@@ -58,7 +58,7 @@ EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
     int (*const lock)(pthread_mutex_t *) = KNOWN_REAL(pthread_mutex_lock);
 
     if (UNLIKELY(mutex->__data.__kind & (KIND_ROBUST | KIND_SHARED)))
-        return lock_in_general(mutex);
+        return lock_slow(mutex);
     /* Then glibc's lock needs no atomic instruction, while its trylock still has one. */
     if (__libc_single_threaded && mutex->__data.__lock == 0 && lock)
         return lock(mutex);
@@ -70,7 +70,7 @@ EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
     const int error = REAL(pthread_mutex_trylock)(mutex);
 
     if (error == 0)
-        note_taking(mutex);
+        note_acquired(mutex);
     return error;
 }
 
@@ -102,7 +102,7 @@ static ALWAYS_INLINE int try_c11_lock(mtx_t *mutex)
     const int result = REAL(mtx_trylock)(mutex);
 
     if (result == thrd_success)
-        note_taking(mutex);
+        note_acquired(mutex);
     return result;
 }
 

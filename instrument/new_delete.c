@@ -15,7 +15,7 @@ enum route {
     ROUTE_UNKNOWN,
     ROUTE_PASS_ON,
     ROUTE_RECORD,
-    ROUTE_STAND_IN, /* there is no C++ runtime in the global scope, only in some plug-in's */
+    ROUTE_EMULATE, /* there is no C++ runtime in the global scope, only in some plug-in's */
 };
 
 struct operator_hook {
@@ -32,7 +32,7 @@ static enum route route_of(struct operator_hook *hook)
 {
     if (UNLIKELY(hook->route == ROUTE_UNKNOWN)) {
         const void *real = real_look_up(&hook->real);
-        hook->route = !real                     ? ROUTE_STAND_IN
+        hook->route = !real                     ? ROUTE_EMULATE
                       : allocator_defines(real) ? ROUTE_RECORD
                                                 : ROUTE_PASS_ON;
     }
@@ -72,7 +72,7 @@ static NOINLINE void *allocate(size_t size, uintptr_t second, uintptr_t third,
     operator_function *real = real_of(hook);
     void *block;
 
-    if (route == ROUTE_STAND_IN) {
+    if (route == ROUTE_EMULATE) {
         block = is_aligned ? aligned_alloc(second, size) : malloc(size);
         /* Only a failure needs the C++ runtime, for its handler and its exception. */
         if (block || !(real = callers_operator(hook->real.name, __builtin_return_address(0))))
@@ -95,7 +95,7 @@ static NOINLINE void *release(uintptr_t block, uintptr_t second, uintptr_t third
 
     if (entered)
         heap_record_free((void *)block);
-    if (route == ROUTE_STAND_IN)
+    if (route == ROUTE_EMULATE)
         free((void *)block);
     else
         real_of(hook)(block, second, third);

@@ -11,10 +11,10 @@ enum { CALLS = 64, ROUNDS = 3, SLOTS = 2 * CALLS, SUBBUFFERS_BETWEEN_SAMPLES = 4
 /* One thread at a time; another that comes meanwhile goes without its sample. */
 static struct {
     atomic_flag in_use;
-    struct recorder recorder;
+    struct buffer_writer writer;
     alignas(struct thread_buffer) char buffer[sizeof(struct thread_buffer) +
                                               SLOTS * sizeof(struct slot)];
-} workbench;
+} calibration;
 
 static NOINLINE void empty_call(void)
 {
@@ -22,13 +22,12 @@ static NOINLINE void empty_call(void)
     __cyg_profile_func_exit((void *)empty_call, NULL);
 }
 
-static struct probe_cost_payload time_round(struct recorder *recorder)
+static struct probe_cost_payload time_round(struct buffer_writer *writer)
 {
     struct probe_cost_payload cost = {0};
-    const struct slot *slots = recorder->buffer->slots;
+    const struct slot *slots = writer->buffer->slots;
 
-    recorder->cursor =
-        -(uint64_t)SLOTS << CURSOR_USED_SHIFT | offsetof(struct thread_buffer, slots);
+    writer->cursor = -(uint64_t)SLOTS << CURSOR_USED_SHIFT | offsetof(struct thread_buffer, slots);
     const uint64_t began = ticks_now();
     for (int i = 0; i < CALLS; i++)
         empty_call();
@@ -40,39 +39,39 @@ static struct probe_cost_payload time_round(struct recorder *recorder)
 
 static struct probe_cost_payload measure(void)
 {
-    struct recorder *own = this_recorder, *recorder = &workbench.recorder;
+    struct buffer_writer *own = this_writer, *writer = &calibration.writer;
     struct probe_cost_payload best = {.total_ticks = UINT32_MAX};
 
-    recorder->buffer = (struct thread_buffer *)workbench.buffer;
-    recorder->config.categories = category_bit(CATEGORY_FUNCTION);
-    recorder->buffer->hook_mode = recorder->hook_mode =
+    writer->buffer = (struct thread_buffer *)calibration.buffer;
+    writer->config.categories = category_bit(CATEGORY_FUNCTION);
+    writer->buffer->hook_mode = writer->hook_mode =
         tick_source == TICKS_CYCLES ? HOOK_MODE_FAST : HOOK_MODE_GENERAL;
-    this_recorder = recorder;
+    this_writer = writer;
     for (int round = 0; round < ROUNDS; round++) {
-        const struct probe_cost_payload cost = time_round(recorder);
+        const struct probe_cost_payload cost = time_round(writer);
         best = cost.total_ticks < best.total_ticks ? cost : best;
     }
-    this_recorder = own;
+    this_writer = own;
     return best;
 }
 
 /* A ring keeps only its last two sub-buffers, so each of those needs a sample. A thread that shares
- * `this_recorder` with guests must leave it alone. */
-static void sample(struct recorder *recorder)
+ * `this_writer` with guests must leave it alone. */
+static void sample(struct buffer_writer *writer)
 {
-    if (recorder != this_recorder ||
-        !(recorder->config.categories & category_bit(CATEGORY_FUNCTION)) ||
-        (recorder->subbuffer.awaits_save &&
-         recorder->subbuffer.wrap_count % SUBBUFFERS_BETWEEN_SAMPLES != 0) ||
-        atomic_flag_test_and_set(&workbench.in_use))
+    if (writer != this_writer || !(writer->config.categories & category_bit(CATEGORY_FUNCTION)) ||
+        (writer->subbuffer.awaits_save &&
+         writer->subbuffer.wrap_count % SUBBUFFERS_BETWEEN_SAMPLES != 0) ||
+        atomic_flag_test_and_set(&calibration.in_use))
         return;
     const struct probe_cost_payload cost = measure();
-    atomic_flag_clear(&workbench.in_use);
-    draft_try_write(recorder, &(struct draft){ticks_now(), slot_word(EVENT_PROBE_COST, CALLS),
-                                              (const char *)&cost, sizeof cost});
+    atomic_flag_clear(&calibration.in_use);
+    pending_event_try_write(writer,
+                            &(struct pending_event){ticks_now(), slot_word(EVENT_PROBE_COST, CALLS),
+                                                    (const char *)&cost, sizeof cost});
 }
 
 void probe_cost_start(void)
 {
-    subbuffers_set_interlude(sample);
+    subbuffers_on_switch(sample);
 }

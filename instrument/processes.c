@@ -20,19 +20,19 @@ DECLARE_REAL(_exit);
 DECLARE_REAL(quick_exit);
 DECLARE_REAL(fclose);
 
-static pid_t fork_by(pid_t (*real_fork_function)(void), enum birth_kind kind)
+static pid_t fork_by(pid_t (*real_fork_function)(void), enum child_kind kind)
 {
-    struct birth birth;
+    struct child_creation creation;
 
-    birth_begin_fork(&birth, kind);
+    child_creation_begin_fork(&creation, kind);
     const pid_t pid = real_fork_function();
-    birth_end_fork(&birth, pid);
+    child_creation_end_fork(&creation, pid);
     return pid;
 }
 
 EXPORT pid_t fork(void)
 {
-    return fork_by(REAL(fork), BIRTH_FORK);
+    return fork_by(REAL(fork), CHILD_BY_FORK);
 }
 
 #if __GLIBC_PREREQ(2, 34)
@@ -40,17 +40,17 @@ DECLARE_REAL(_Fork);
 
 EXPORT pid_t _Fork(void)
 {
-    return fork_by(REAL(_Fork), BIRTH_FORK);
+    return fork_by(REAL(_Fork), CHILD_BY_FORK);
 }
 #endif
 
 EXPORT int forkpty(int *master, char *name, const struct termios *modes, const struct winsize *size)
 {
-    struct birth birth;
+    struct child_creation creation;
 
-    birth_begin_fork(&birth, BIRTH_FORKPTY);
+    child_creation_begin_fork(&creation, CHILD_BY_FORKPTY);
     const pid_t pid = REAL(forkpty)(master, name, modes, size);
-    birth_end_fork(&birth, pid);
+    child_creation_end_fork(&creation, pid);
     return pid;
 }
 
@@ -76,7 +76,7 @@ static int give_up_standard_streams(void)
 /* libc's own ends the parent where no hook can see it, before the trace so far is written. */
 EXPORT int daemon(int keeps_folder, int keeps_streams)
 {
-    const pid_t pid = fork_by(REAL(fork), BIRTH_DAEMON);
+    const pid_t pid = fork_by(REAL(fork), CHILD_BY_DAEMON);
 
     if (pid > 0)
         _exit(0);

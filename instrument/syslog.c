@@ -26,7 +26,7 @@ record_message(int priority, int level, const char *format, va_list arguments)
     char text[MESSAGE_BYTES];
     va_list copy;
 
-    if (!recorder_for(CATEGORY_LOG) || !(setlogmask(0) & LOG_MASK(LOG_PRI(priority))) ||
+    if (!writer_for(CATEGORY_LOG) || !(setlogmask(0) & LOG_MASK(LOG_PRI(priority))) ||
         !guard_enter())
         return;
     const int saved_errno = errno;
@@ -36,10 +36,10 @@ record_message(int priority, int level, const char *format, va_list arguments)
     errno = saved_errno;
     guard_leave();
 
-    struct recorder *recorder = recorder_for(CATEGORY_LOG);
-    if (recorder && length >= 0)
-        recorder_write(recorder, EVENT_SYSLOG, LOG_PRI(priority), text,
-                       length < MESSAGE_BYTES ? (size_t)length : MESSAGE_BYTES - 1);
+    struct buffer_writer *writer = writer_for(CATEGORY_LOG);
+    if (writer && length >= 0)
+        writer_write(writer, EVENT_SYSLOG, LOG_PRI(priority), text,
+                     length < MESSAGE_BYTES ? (size_t)length : MESSAGE_BYTES - 1);
 }
 
 EXPORT void vsyslog(int priority, const char *format, va_list arguments)

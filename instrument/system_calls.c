@@ -56,11 +56,11 @@ static long pass_on(long number, const long *words)
 
 static NOINLINE long pass_on_fork(long number, const long *words)
 {
-    struct birth birth;
+    struct child_creation creation;
 
-    birth_begin_fork(&birth, BIRTH_CLONE);
+    child_creation_begin_fork(&creation, CHILD_BY_CLONE);
     const long pid = pass_on(number, words);
-    birth_end_fork(&birth, pid);
+    child_creation_end_fork(&creation, pid);
     return pid;
 }
 

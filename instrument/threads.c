@@ -1,4 +1,4 @@
-/* The creation and the names of threads. Their ends are seen by the recorder pool. */
+/* The creation and the names of threads. Their ends are seen by the writer pool. */
 #include <pthread.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
@@ -35,7 +35,7 @@ struct starting_thread {
 };
 
 /* The creator's side of it. */
-struct creation {
+struct thread_creation {
     struct starting_thread *entry; /* NULL if the creation is not recorded */
     uint64_t id, began;
 };
@@ -43,30 +43,30 @@ struct creation {
 static struct starting_thread starting_threads[MAX_STARTING_THREADS];
 static _Atomic uint64_t last_thread_id;
 
-static struct creation begin_creation(struct thread_start start)
+static struct thread_creation begin_creation(struct thread_start start)
 {
     const uint64_t id = atomic_fetch_add(&last_thread_id, 1) + 1;
-    const size_t entries = recorder_for(CATEGORY_THREAD) ? MAX_STARTING_THREADS : 0;
+    const size_t entries = writer_for(CATEGORY_THREAD) ? MAX_STARTING_THREADS : 0;
 
     for (size_t i = 0; i < entries; i++) {
         uint64_t free_id = 0;
         if (atomic_compare_exchange_strong(&starting_threads[i].id, &free_id, id)) {
             starting_threads[i].start = start;
-            return (struct creation){&starting_threads[i], id, ticks_after_now()};
+            return (struct thread_creation){&starting_threads[i], id, ticks_after_now()};
         }
     }
-    return (struct creation){0};
+    return (struct thread_creation){0};
 }
 
-static int end_creation(const struct creation *creation, int error)
+static int end_creation(const struct thread_creation *creation, int error)
 {
-    struct recorder *recorder = recorder_for(CATEGORY_THREAD);
+    struct buffer_writer *writer = writer_for(CATEGORY_THREAD);
 
     if (error)
         atomic_store(&creation->entry->id, 0);
-    else if (recorder)
-        recorder_write(recorder, EVENT_THREAD_CREATE, creation->id, &creation->began,
-                       sizeof creation->began);
+    else if (writer)
+        writer_write(writer, EVENT_THREAD_CREATE, creation->id, &creation->began,
+                     sizeof creation->began);
     return error;
 }
 
@@ -74,11 +74,11 @@ static struct thread_start begin_thread(struct starting_thread *entry)
 {
     const struct thread_start start = entry->start;
     const uint64_t id = atomic_exchange(&entry->id, 0);
-    struct recorder *recorder = recorder_for(CATEGORY_THREAD);
+    struct buffer_writer *writer = writer_for(CATEGORY_THREAD);
 
-    if (recorder)
-        recorder_write(recorder, EVENT_THREAD_START, id, NULL, 0);
-    cancellation_guard_thread();
+    if (writer)
+        writer_write(writer, EVENT_THREAD_START, id, NULL, 0);
+    cancellation_watch_thread();
     return start;
 }
 
@@ -99,7 +99,7 @@ static int run_c11_thread(void *entry)
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
-    const struct creation creation =
+    const struct thread_creation creation =
         begin_creation((struct thread_start){.routine = routine, .argument = argument});
 
     if (!creation.entry)
@@ -111,7 +111,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 /* Inside libc it calls pthread_create, which is what the trace shows, but not through our hook. */
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
-    const struct creation creation =
+    const struct thread_creation creation =
         begin_creation((struct thread_start){.c11_routine = routine, .argument = argument});
 
     if (!creation.entry)

@@ -4,26 +4,27 @@
 #include "libprofile/buffer/shadow_stack.h"
 
 __attribute__((aligned(CACHE_LINE))) void enter_timed(uint64_t function, uint64_t stack_pointer,
-                                                      struct recorder *recorder)
+                                                      struct buffer_writer *writer)
 {
-    struct thread_buffer *buffer = recorder->buffer;
+    struct thread_buffer *buffer = writer->buffer;
 
-    if (LIKELY(action_is_surely_none(recorder->filter.table, function)) &&
-        recorder_try_stamp(recorder, buffer, EVENT_ENTER, function))
+    if (LIKELY(action_is_surely_none(writer->filter.table, function)) &&
+        writer_try_stamp(writer, buffer, EVENT_ENTER, function))
         shadow_push(buffer, function, stack_pointer);
     else
-        enter_filtered(function, stack_pointer, recorder);
+        enter_filtered(function, stack_pointer, writer);
 }
 
-__attribute__((aligned(CACHE_LINE))) void exit_timed(uint64_t function, struct recorder *recorder)
+__attribute__((aligned(CACHE_LINE))) void exit_timed(uint64_t function,
+                                                     struct buffer_writer *writer)
 {
-    struct thread_buffer *buffer = recorder->buffer;
+    struct thread_buffer *buffer = writer->buffer;
     const uint32_t top = shadow_depth(buffer) - 1;
 
-    if (LIKELY(top < SHADOW_FRAMES) && LIKELY(top >= recorder->timed_depth) &&
+    if (LIKELY(top < SHADOW_FRAMES) && LIKELY(top >= writer->timed_depth) &&
         LIKELY(buffer->shadow[top].function == function) &&
-        recorder_try_stamp(recorder, buffer, EVENT_EXIT, function))
+        writer_try_stamp(writer, buffer, EVENT_EXIT, function))
         shadow_set_depth(buffer, top);
     else
-        exit_filtered(function, recorder);
+        exit_filtered(function, writer);
 }

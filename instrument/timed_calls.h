@@ -6,7 +6,7 @@
 #include "libprofile/buffer/buffer_writer.h"
 
 /* As enter_filtered and exit_filtered, to which they leave all else. */
-void enter_timed(uint64_t function, uint64_t stack_pointer, struct recorder *recorder);
-void exit_timed(uint64_t function, struct recorder *recorder);
+void enter_timed(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer);
+void exit_timed(uint64_t function, struct buffer_writer *writer);
 
 #endif

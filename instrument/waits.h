@@ -23,13 +23,13 @@ void wait_end(unsigned level, int error);
 
 void record_release(enum release_call call, const volatile void *object,
                     const struct caller *caller);
-void record_taking(const volatile void *object);
+void record_acquired(const volatile void *object);
 
 /* The caller has got the object past whoever is waiting for it, who now waits for the caller. */
-static ALWAYS_INLINE void note_taking(const volatile void *object)
+static ALWAYS_INLINE void note_acquired(const volatile void *object)
 {
     if (has_waiters(object))
-        record_taking(object);
+        record_acquired(object);
 }
 
 /* How each family of functions reports an error. */
@@ -64,7 +64,7 @@ static inline int semaphore_error(int result)
 
 /* A hook that only releases. Its usual way through is two tests and a jump. */
 #define HOOK_RELEASE_AS(hook, known_real, real, call, type)                                        \
-    static NOINLINE int hook##_in_general(type *object)                                            \
+    static NOINLINE int hook##_slow(type *object)                                                  \
     {                                                                                              \
         if (has_waiters(object))                                                                   \
             record_release(call, object, THIS_CALLER());                                           \
@@ -74,7 +74,7 @@ static inline int semaphore_error(int result)
     {                                                                                              \
         int (*const release)(type *) = known_real;                                                 \
         return LIKELY(release && !may_have_waiters(object)) ? release(object)                      \
-                                                            : hook##_in_general(object);           \
+                                                            : hook##_slow(object);                 \
     }
 #define HOOK_RELEASE(name, call, type)                                                             \
     DECLARE_REAL(name);                                                                            \

@@ -58,7 +58,7 @@ enum event_kind {
     EVENT_TAKE,    /* an object that the thread got at once, though others wait for it */
     EVENT_SYSLOG,  /* the priority; the text */
 
-    EVENT_PROCESS_CREATE, /* the provider that was granted for the child; struct birth_payload */
+    EVENT_PROCESS_CREATE, /* the provider that was granted for the child; struct child_payload */
     EVENT_PROCESS_START,  /* nothing */
 
     EVENT_ANNOTATION,      /* see annotations.h; the rest of its body */
@@ -106,19 +106,19 @@ static inline uint64_t stack_token(uint32_t buffer_id, uint32_t suspension)
 }
 
 /* The call that made a child process. */
-enum birth_kind {
-    BIRTH_FORK,
-    BIRTH_VFORK,
-    BIRTH_CLONE,
-    BIRTH_FORKPTY,
-    BIRTH_DAEMON,
-    BIRTH_POSIX_SPAWN,
-    BIRTH_SYSTEM,
-    BIRTH_POPEN,
-    BIRTH_KINDS,
+enum child_kind {
+    CHILD_BY_FORK,
+    CHILD_BY_VFORK,
+    CHILD_BY_CLONE,
+    CHILD_BY_FORKPTY,
+    CHILD_BY_DAEMON,
+    CHILD_BY_POSIX_SPAWN,
+    CHILD_BY_SYSTEM,
+    CHILD_BY_POPEN,
+    CHILD_KINDS,
 };
 
-struct birth_payload {
+struct child_payload {
     uint64_t began; /* ticks */
     uint64_t kind;
 };

@@ -1,6 +1,6 @@
 #include "protocol/kernel.h"
 
-enum { CLOSING_PATIENCE_MS = 250 };
+enum { MAX_CLOSING_WAIT_MS = 250 };
 
 struct kernel_gate kernel_gate;
 
@@ -11,7 +11,7 @@ void kernel_close(void)
 
     if (atomic_exchange(&kernel_gate.is_closed, true))
         return;
-    for (int waited = 0; atomic_load(&kernel_gate.users) > 0 && waited < CLOSING_PATIENCE_MS;
+    for (int waited = 0; atomic_load(&kernel_gate.users) > 0 && waited < MAX_CLOSING_WAIT_MS;
          waited++)
         KERNEL_REGARDLESS(nanosleep, &millisecond);
 }

@@ -11,7 +11,7 @@
 #include "protocol/layout.h"
 #include "protocol/line.h"
 
-enum { PATIENCE_SECONDS = 10, FIRST_PRIVATE_FD = 3, NAME_SUFFIX_BYTES = 12 };
+enum { TIMEOUT_SECONDS = 10, FIRST_PRIVATE_FD = 3, NAME_SUFFIX_BYTES = 12 };
 enum { MAX_SESSION_NAME_BYTES = 64, NO_SECRET = '-' };
 
 static int fill_with_random_digits(char *text, size_t length)
@@ -142,7 +142,7 @@ int rendezvous_listen(const char *socket_name)
 
 int rendezvous_connect(const char *socket_name)
 {
-    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
     struct sockaddr_un address;
     size_t size = abstract_address(socket_name, &address);
     int fd = open_socket();
@@ -150,8 +150,8 @@ int rendezvous_connect(const char *socket_name)
 
     if (fd < 0)
         return fd;
-    KERNEL(setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    KERNEL(setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    KERNEL(setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    KERNEL(setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     do
         result = KERNEL(connect, fd, &address, size);
     while (result == -EINTR);
@@ -187,8 +187,8 @@ static long receive_join_reply(int socket_fd, struct join_reply *reply, int *mem
     return size;
 }
 
-int rendezvous_greet(int socket_fd, const char *verb, const struct session_link *link,
-                     struct join_reply *reply, int *memory_fd)
+int rendezvous_handshake(int socket_fd, const char *verb, const struct session_link *link,
+                         struct join_reply *reply, int *memory_fd)
 {
     char text[SECRET_BYTES + 32];
     struct line line = line_in(text, sizeof text);

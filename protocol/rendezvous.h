@@ -74,7 +74,7 @@ int rendezvous_connect_to_own(const char *socket_name);
 
 /* Sends the first line and waits, for a bounded time, for the reply. `*memory_fd` is -1 if no
  * descriptor came with it. */
-int rendezvous_greet(int socket_fd, const char *verb, const struct session_link *link,
-                     struct join_reply *reply, int *memory_fd);
+int rendezvous_handshake(int socket_fd, const char *verb, const struct session_link *link,
+                         struct join_reply *reply, int *memory_fd);
 
 #endif

@@ -4,19 +4,18 @@
 
 #include "libprofile/process/process.h"
 
-static NOINLINE void add_in_parts(struct body *body, const char *bytes, size_t size)
+static NOINLINE void add_in_parts(struct annotation_body *body, const char *bytes, size_t size)
 {
     for (size_t room; size > (room = PART_BYTES - body->size); bytes += room, size -= room) {
         memcpy(body->bytes + body->size, bytes, room);
-        recorder_write(body->recorder, EVENT_ANNOTATION_PART, body->parts++, body->bytes,
-                       PART_BYTES);
+        writer_write(body->writer, EVENT_ANNOTATION_PART, body->parts++, body->bytes, PART_BYTES);
         body->size = 0;
     }
     memcpy(body->bytes + body->size, bytes, size);
     body->size += size;
 }
 
-static ALWAYS_INLINE void add(struct body *body, const void *bytes, size_t size)
+static ALWAYS_INLINE void add(struct annotation_body *body, const void *bytes, size_t size)
 {
     if (UNLIKELY(size > PART_BYTES - body->size)) {
         add_in_parts(body, bytes, size);
@@ -26,7 +25,7 @@ static ALWAYS_INLINE void add(struct body *body, const void *bytes, size_t size)
     }
 }
 
-static void add_item(struct body *body, uint64_t type, const char *name, uint64_t value)
+static void add_item(struct annotation_body *body, uint64_t type, const char *name, uint64_t value)
 {
     const uint8_t head[] = {(uint8_t)type, (uint8_t)(name ? strnlen(name, MAX_NAME_BYTES) : 0)};
 
@@ -46,7 +45,7 @@ static void note_cut(void)
 }
 
 /* Returns the room that is left. */
-static size_t add_argument(struct body *body, const struct fxtprof_arg *arg, size_t room)
+static size_t add_argument(struct annotation_body *body, const struct fxtprof_arg *arg, size_t room)
 {
     size_t size = arg->data ? arg->bits : 0;
 
@@ -67,11 +66,12 @@ static size_t add_argument(struct body *body, const struct fxtprof_arg *arg, siz
     return room - size;
 }
 
-void body_encode(struct body *body, struct recorder *recorder, const struct annotation *annotation)
+void annotation_body_encode(struct annotation_body *body, struct buffer_writer *writer,
+                            const struct annotation_fields *annotation)
 {
     size_t room = annotation->kind == ANNOTATION_BLOB ? MAX_BLOB_BYTES : MAX_ARGUMENT_BYTES;
 
-    body->recorder = recorder;
+    body->writer = writer;
     body->parts = body->size = 0;
     if (annotation->id)
         add_item(body, ITEM_ID, NULL, annotation->id);

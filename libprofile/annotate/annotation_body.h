@@ -6,14 +6,14 @@
 #include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/fxtprof.h"
 
-struct body {
-    struct recorder *recorder;
+struct annotation_body {
+    struct buffer_writer *writer;
     uint64_t parts;
     size_t size;
     char bytes[PART_BYTES];
 };
 
-struct annotation {
+struct annotation_fields {
     enum annotation_kind kind;
     const char *name; /* NULL if the label has it */
     uint64_t id;
@@ -21,14 +21,16 @@ struct annotation {
     size_t count;
 };
 
-void body_encode(struct body *body, struct recorder *recorder, const struct annotation *annotation);
+void annotation_body_encode(struct annotation_body *body, struct buffer_writer *writer,
+                            const struct annotation_fields *annotation);
 
 /* Writes the event itself, with the rest of its body. */
-static inline void body_write(const struct body *body, enum annotation_kind kind, uint64_t key)
+static inline void annotation_body_write(const struct annotation_body *body,
+                                         enum annotation_kind kind, uint64_t key)
 {
-    recorder_write(body->recorder, EVENT_ANNOTATION,
-                   body->parts << PARTS_SHIFT | (uint64_t)kind << KEY_BITS | key, body->bytes,
-                   body->size);
+    writer_write(body->writer, EVENT_ANNOTATION,
+                 body->parts << PARTS_SHIFT | (uint64_t)kind << KEY_BITS | key, body->bytes,
+                 body->size);
 }
 
 #endif

@@ -13,45 +13,44 @@
 
 _Static_assert((int)FXTPROF_KIND_OBJECT_ == ANNOTATION_OBJECT &&
                    (int)FXTPROF_TYPE_BLOB_ == ITEM_BLOB && (int)FXTPROF_ALERT_ == CONTROL_ALERT &&
-                   FXTPROF_ON_ == TICKET_ON,
+                   FXTPROF_ON_ == SITE_ON,
                "the header's numbers are passed on as they are");
 
-static void write_annotation(uint64_t ticket, const struct annotation *annotation)
+static void write_annotation(uint64_t state, const struct annotation_fields *annotation)
 {
-    struct recorder *recorder = recorder_for(CATEGORY_ANY);
-    struct body body;
+    struct buffer_writer *writer = writer_for(CATEGORY_ANY);
+    struct annotation_body body;
 
-    if (!recorder || !(ticket & TICKET_ON))
+    if (!writer || !(state & SITE_ON))
         return;
-    body_encode(&body, recorder, annotation);
-    body_write(&body, annotation->kind, ticket_key(ticket));
+    annotation_body_encode(&body, writer, annotation);
+    annotation_body_write(&body, annotation->kind, site_state_key(state));
 }
 
-static NOINLINE uint64_t record_in_general(uint64_t ticket, unsigned kind, const char *name,
-                                           uint64_t id, const struct fxtprof_arg *args,
-                                           size_t count)
+static NOINLINE uint64_t record_slow(uint64_t state, unsigned kind, const char *name, uint64_t id,
+                                     const struct fxtprof_arg *args, size_t count)
 {
-    const struct annotation annotation = {kind, name, id, args, count};
+    const struct annotation_fields annotation = {kind, name, id, args, count};
 
     if (kind == ANNOTATION_BEGIN)
-        return duration_begin(ticket_with_name(ticket, name), &annotation);
+        return duration_begin(site_state_with_name(state, name), &annotation);
     if (kind == ANNOTATION_END)
-        return duration_end(ticket_with_name(ticket, name), &annotation);
+        return duration_end(site_state_with_name(state, name), &annotation);
     if (kind <= ANNOTATION_OBJECT)
-        write_annotation(ticket, &annotation);
-    return ticket;
+        write_annotation(state, &annotation);
+    return state;
 }
 
-static uint64_t record(uint64_t ticket, unsigned kind, const char *name, uint64_t id,
+static uint64_t record(uint64_t state, unsigned kind, const char *name, uint64_t id,
                        const struct fxtprof_arg *args, size_t count)
 {
     const bool is_bare = !name && count == 0;
 
     if (is_bare && kind == ANNOTATION_BEGIN)
-        return duration_begin(ticket, NULL);
+        return duration_begin(state, NULL);
     if (is_bare && kind == ANNOTATION_END)
-        return duration_end(ticket, NULL);
-    return record_in_general(ticket, kind, name, id, args, count);
+        return duration_end(state, NULL);
+    return record_slow(state, kind, name, id, args, count);
 }
 
 /* What libc allocates to format the message is not the program's doing. */
@@ -69,8 +68,8 @@ static __attribute__((format(printf, 1, 2))) void print(const char *format, ...)
     if (holds_guard)
         guard_leave();
     errno = saved_errno;
-    write_annotation(ticket_look_up(&site, CATEGORY_NAMES[CATEGORY_LOG], NULL),
-                     &(struct annotation){ANNOTATION_LOG, length < 0 ? format : message});
+    write_annotation(site_state_look_up(&site, CATEGORY_NAMES[CATEGORY_LOG], NULL),
+                     &(struct annotation_fields){ANNOTATION_LOG, length < 0 ? format : message});
 }
 
 static int control(unsigned command, const char *text)
@@ -86,5 +85,5 @@ static int control(unsigned command, const char *text)
     return process_request(REQUEST_CONTROL, &request, sizeof request, NULL, 0) == 0;
 }
 
-EXPORT const struct fxtprof_runtime fxtprof_runtime_1 = {sizeof(struct fxtprof_runtime),
-                                                         ticket_look_up, record, print, control};
+EXPORT const struct fxtprof_runtime fxtprof_runtime_1 = {
+    sizeof(struct fxtprof_runtime), site_state_look_up, record, print, control};

@@ -5,23 +5,23 @@
 
 #include "libprofile/buffer/buffer_writer.h"
 
-struct annotation;
+struct annotation_fields;
 
 /* `annotation` is NULL if there is nothing to it but the ticket. Both return the ticket. */
-uint64_t duration_begin(uint64_t ticket, const struct annotation *annotation);
-uint64_t duration_end(uint64_t ticket, const struct annotation *annotation);
+uint64_t duration_begin(uint64_t state, const struct annotation_fields *annotation);
+uint64_t duration_end(uint64_t state, const struct annotation_fields *annotation);
 
 /* Before a jump to `call_depth`: all but the outermost `count` are over, without having ended. */
-void durations_unwind_to(struct recorder *recorder, uint32_t count, uint32_t call_depth);
+void durations_unwind_to(struct buffer_writer *writer, uint32_t count, uint32_t call_depth);
 
 /* For a switch of stacks, after which the list would be another fiber's. */
-static inline void spans_forget(struct recorder *recorder)
+static inline void spans_forget(struct buffer_writer *writer)
 {
-    recorder->spans.is_partial = true;
-    recorder->spans.duration_count = recorder->spans.call_count = recorder->timed_depth = 0;
+    writer->spans.is_partial = true;
+    writer->spans.duration_count = writer->spans.call_count = writer->timed_depth = 0;
 }
 
 /* After a context. False if the sub-buffer is full. */
-bool spans_try_write(struct recorder *recorder);
+bool spans_try_write(struct buffer_writer *writer);
 
 #endif

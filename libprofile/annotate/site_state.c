@@ -4,7 +4,7 @@
 #include "libprofile/process/process.h"
 #include "protocol/line.h"
 
-#define INTERVAL_FIELD ((UINT64_C(1) << TICKET_KEY_SHIFT) - (1 << TICKET_INTERVAL_SHIFT))
+#define INTERVAL_FIELD ((UINT64_C(1) << SITE_KEY_SHIFT) - (1 << SITE_INTERVAL_SHIFT))
 
 enum { SHARED_SITES = 8192, SHARED_SITE_PROBES = 64 };
 
@@ -25,16 +25,16 @@ static uint64_t hash_of(const char *text)
 }
 
 /* The hash is the top of the ticket, so the carry is lost as it should be. */
-static uint64_t add_hash(uint64_t ticket, uint64_t hash)
+static uint64_t add_hash(uint64_t state, uint64_t hash)
 {
-    enum { SHIFT = TICKET_KEY_SHIFT + LABEL_BITS };
+    enum { SHIFT = SITE_KEY_SHIFT + LABEL_BITS };
 
-    return ticket + (hash >> SHIFT << SHIFT);
+    return state + (hash >> SHIFT << SHIFT);
 }
 
-uint64_t ticket_with_name(uint64_t ticket, const char *name)
+uint64_t site_state_with_name(uint64_t state, const char *name)
 {
-    return add_hash(ticket, hash_of(name));
+    return add_hash(state, hash_of(name));
 }
 
 static uint64_t *shared_site(const char *category)
@@ -52,15 +52,16 @@ static uint64_t *shared_site(const char *category)
     return NULL;
 }
 
-static uint64_t interval_field(const struct recorder *recorder)
+static uint64_t interval_field(const struct buffer_writer *writer)
 {
-    return (uint64_t)recorder->config.interval << TICKET_INTERVAL_SHIFT & INTERVAL_FIELD;
+    return (uint64_t)writer->config.interval << SITE_INTERVAL_SHIFT & INTERVAL_FIELD;
 }
 
 /* A refusal gives a ticket that is off, so that the place does not ask each time. */
-static uint64_t ask_manager(const struct recorder *recorder, const char *category, const char *name)
+static uint64_t ask_manager(const struct buffer_writer *writer, const char *category,
+                            const char *name)
 {
-    const uint64_t interval = interval_field(recorder);
+    const uint64_t interval = interval_field(writer);
     struct label_request request = {0};
     struct label_answer answer;
     struct line category_line = line_in(request.category, sizeof request.category);
@@ -71,46 +72,46 @@ static uint64_t ask_manager(const struct recorder *recorder, const char *categor
     if (process_request(REQUEST_LABEL, &request, sizeof request, &answer, sizeof answer) !=
         sizeof answer)
         answer = (struct label_answer){.label = MAX_LABELS - 1};
-    const uint64_t ticket = (uint64_t)key_label(answer.label) << TICKET_KEY_SHIFT | interval |
-                            (answer.trigger & MAX_TRIGGERS) << 1 | (answer.is_on != 0);
-    return ticket_with_name(add_hash(ticket, hash_of(category) * 3), name);
+    const uint64_t state = (uint64_t)key_label(answer.label) << SITE_KEY_SHIFT | interval |
+                           (answer.trigger & MAX_TRIGGERS) << 1 | (answer.is_on != 0);
+    return site_state_with_name(add_hash(state, hash_of(category) * 3), name);
 }
 
-static ALWAYS_INLINE bool is_current(const struct recorder *recorder, uint64_t ticket)
+static ALWAYS_INLINE bool is_current(const struct buffer_writer *writer, uint64_t state)
 {
-    return ticket && (ticket & INTERVAL_FIELD) == interval_field(recorder);
+    return state && (state & INTERVAL_FIELD) == interval_field(writer);
 }
 
-static ALWAYS_INLINE uint64_t off_if_stopped(const struct recorder *recorder, uint64_t ticket)
+static ALWAYS_INLINE uint64_t off_if_stopped(const struct buffer_writer *writer, uint64_t state)
 {
-    return recorder->config.categories ? ticket : ticket & ~(uint64_t)TICKET_ON;
+    return writer->config.categories ? state : state & ~(uint64_t)SITE_ON;
 }
 
 /* It asks even while stopped, so that the session knows which categories there are. */
-static NOINLINE uint64_t look_up_slowly(uint64_t *site, const char *category, const char *name)
+static NOINLINE uint64_t look_up_slow(uint64_t *site, const char *category, const char *name)
 {
-    const struct recorder *recorder = recorder_prepare();
+    const struct buffer_writer *writer = writer_prepare();
 
-    if (!recorder)
+    if (!writer)
         return 0;
     site = site ? site : shared_site(category);
-    uint64_t ticket = site ? __atomic_load_n(site, __ATOMIC_RELAXED) : 0;
-    if (!is_current(recorder, ticket)) {
-        ticket = ask_manager(recorder, category, name);
+    uint64_t state = site ? __atomic_load_n(site, __ATOMIC_RELAXED) : 0;
+    if (!is_current(writer, state)) {
+        state = ask_manager(writer, category, name);
         if (site)
-            __atomic_store_n(site, ticket, __ATOMIC_RELAXED);
+            __atomic_store_n(site, state, __ATOMIC_RELAXED);
     }
-    return off_if_stopped(recorder, ticket);
+    return off_if_stopped(writer, state);
 }
 
-uint64_t ticket_look_up(uint64_t *site, const char *category, const char *name)
+uint64_t site_state_look_up(uint64_t *site, const char *category, const char *name)
 {
-    const struct recorder *recorder = this_recorder;
+    const struct buffer_writer *writer = this_writer;
 
-    if (LIKELY(site) && LIKELY(recorder_is_ready(recorder))) {
-        const uint64_t ticket = __atomic_load_n(site, __ATOMIC_RELAXED);
-        if (LIKELY(is_current(recorder, ticket)))
-            return off_if_stopped(recorder, ticket);
+    if (LIKELY(site) && LIKELY(writer_is_ready(writer))) {
+        const uint64_t state = __atomic_load_n(site, __ATOMIC_RELAXED);
+        if (LIKELY(is_current(writer, state)))
+            return off_if_stopped(writer, state);
     }
-    return look_up_slowly(site, category, name);
+    return look_up_slow(site, category, name);
 }

@@ -9,22 +9,22 @@
 
 #include "protocol/annotations.h"
 
-enum { TICKET_ON = 1, TICKET_INTERVAL_SHIFT = 7, TICKET_KEY_SHIFT = 64 - KEY_BITS };
+enum { SITE_ON = 1, SITE_INTERVAL_SHIFT = 7, SITE_KEY_SHIFT = 64 - KEY_BITS };
 
-static inline uint64_t ticket_key(uint64_t ticket)
+static inline uint64_t site_state_key(uint64_t state)
 {
-    return ticket >> TICKET_KEY_SHIFT;
+    return state >> SITE_KEY_SHIFT;
 }
 
-static inline uint8_t ticket_trigger(uint64_t ticket)
+static inline uint8_t site_state_trigger(uint64_t state)
 {
-    return ticket >> 1 & MAX_TRIGGERS;
+    return state >> 1 & MAX_TRIGGERS;
 }
 
 /* fxtprof.h's look_up. 0 if this thread is not traced. */
-uint64_t ticket_look_up(uint64_t *site, const char *category, const char *name);
+uint64_t site_state_look_up(uint64_t *site, const char *category, const char *name);
 
 /* For a ticket that was looked up without its name. */
-uint64_t ticket_with_name(uint64_t ticket, const char *name);
+uint64_t site_state_with_name(uint64_t state, const char *name);
 
 #endif

@@ -10,17 +10,17 @@
 static _Atomic uint64_t least_ticks[MAX_TRIGGERS + 1];
 static _Atomic uint64_t quiet_until;
 
-static void set_call_count(struct recorder *recorder, uint32_t count)
+static void set_call_count(struct buffer_writer *writer, uint32_t count)
 {
-    recorder->spans.call_count = count;
-    recorder->timed_depth = count > 0 ? recorder->spans.calls[count - 1].depth + 1 : 0;
+    writer->spans.call_count = count;
+    writer->timed_depth = count > 0 ? writer->spans.calls[count - 1].depth + 1 : 0;
 }
 
 /* Of calls nested past the limit, the outermost are timed: they are the slowest. */
-void trigger_time_call(struct recorder *recorder, uint64_t function, uint32_t trigger)
+void trigger_time_call(struct buffer_writer *writer, uint64_t function, uint32_t trigger)
 {
-    struct open_spans *spans = &recorder->spans;
-    const uint32_t depth = shadow_depth(recorder->buffer) - 1;
+    struct open_spans *spans = &writer->spans;
+    const uint32_t depth = shadow_depth(writer->buffer) - 1;
     uint32_t count = spans->call_count;
 
     while (count > 0 && spans->calls[count - 1].depth >= depth)
@@ -34,48 +34,48 @@ void trigger_time_call(struct recorder *recorder, uint64_t function, uint32_t tr
     spans->call_count = count + 1;
     atomic_signal_fence(memory_order_seq_cst);
     spans->calls[count] = start;
-    set_call_count(recorder, count + 1);
+    set_call_count(writer, count + 1);
 }
 
-static bool mark_if_slow(struct recorder *recorder, const struct slow_span *span)
+static bool mark_if_slow(struct buffer_writer *writer, const struct slow_span *span)
 {
     if (LIKELY((int64_t)span->ticks < (int64_t)least_ticks[span->trigger]) ||
-        !recorder->config.categories)
+        !writer->config.categories)
         return false;
-    recorder_write(recorder, EVENT_SLOW_SPAN, 0, span, sizeof *span);
+    writer_write(writer, EVENT_SLOW_SPAN, 0, span, sizeof *span);
     return true;
 }
 
 /* The entries stay until the calls have ended, since writing may start another sub-buffer. */
-bool trigger_ends_timed_calls(struct recorder *recorder, uint32_t depth)
+bool trigger_ends_timed_calls(struct buffer_writer *writer, uint32_t depth)
 {
     const uint64_t now = ticks_now();
-    uint32_t count = recorder->spans.call_count;
+    uint32_t count = writer->spans.call_count;
     struct slow_span slow = {0};
 
-    for (; count > 0 && recorder->spans.calls[count - 1].depth >= depth; count--) {
-        const struct timed_call_start *call = &recorder->spans.calls[count - 1];
+    for (; count > 0 && writer->spans.calls[count - 1].depth >= depth; count--) {
+        const struct timed_call_start *call = &writer->spans.calls[count - 1];
         const struct slow_span span = {now - call->ticks, call->function, 0, call->trigger};
-        if (recorder->config.categories & category_bit(CATEGORY_FUNCTION) &&
-            mark_if_slow(recorder, &span))
+        if (writer->config.categories & category_bit(CATEGORY_FUNCTION) &&
+            mark_if_slow(writer, &span))
             slow = span;
     }
     if (slow.trigger) {
-        recorder->timed_depth = 0;
-        shadow_unwind_to(recorder, depth);
+        writer->timed_depth = 0;
+        shadow_unwind_to(writer, depth);
     }
-    set_call_count(recorder, count);
+    set_call_count(writer, count);
     if (slow.trigger)
         trigger_fire(&slow);
     return slow.trigger;
 }
 
-bool trigger_mark_duration(struct recorder *recorder, const struct duration_start *start,
+bool trigger_mark_duration(struct buffer_writer *writer, const struct duration_start *start,
                            struct slow_span *span)
 {
     *span =
         (struct slow_span){ticks_now() - start->ticks, 0, key_label(start->key), start->trigger};
-    return mark_if_slow(recorder, span);
+    return mark_if_slow(writer, span);
 }
 
 void trigger_fire(const struct slow_span *span)

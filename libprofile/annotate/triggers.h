@@ -7,18 +7,18 @@
 #include "libprofile/buffer/buffer_writer.h"
 
 /* For the innermost call, which has just been recorded. */
-void trigger_time_call(struct recorder *recorder, uint64_t function, uint32_t trigger);
+void trigger_time_call(struct buffer_writer *writer, uint64_t function, uint32_t trigger);
 
-bool trigger_ends_timed_calls(struct recorder *recorder, uint32_t depth);
+bool trigger_ends_timed_calls(struct buffer_writer *writer, uint32_t depth);
 
 /* Just before the calls above `depth` end. If one was slow, this ends them and returns true. */
-static ALWAYS_INLINE bool trigger_ends_calls(struct recorder *recorder, uint32_t depth)
+static ALWAYS_INLINE bool trigger_ends_calls(struct buffer_writer *writer, uint32_t depth)
 {
-    return UNLIKELY(depth < recorder->timed_depth) && trigger_ends_timed_calls(recorder, depth);
+    return UNLIKELY(depth < writer->timed_depth) && trigger_ends_timed_calls(writer, depth);
 }
 
 /* Just before a timed duration ends. If true, pass `span` to trigger_fire once it has. */
-bool trigger_mark_duration(struct recorder *recorder, const struct duration_start *start,
+bool trigger_mark_duration(struct buffer_writer *writer, const struct duration_start *start,
                            struct slow_span *span);
 void trigger_fire(const struct slow_span *span);
 

@@ -1,15 +1,15 @@
 /* A thread's writer of events.
  *
- * Only its own thread uses a recorder, so the one rival is a signal handler on that thread. An
+ * Only its own thread uses a writer, so the one rival is a signal handler on that thread. An
  * event is reserved with a single unlocked instruction, which a signal cannot split, and then
  * committed. A handler that comes in between writes after the reserved slot; if it has to hand the
  * sub-buffer over, it first finishes the interrupted event itself, from `in_flight` (see halves.c).
  *
  * A hook other than the function hooks looks like this:
  *
- *     struct recorder *recorder = recorder_for(CATEGORY_IO);
- *     if (recorder)
- *         recorder_write(recorder, EVENT_..., value, &payload, sizeof payload);
+ *     struct buffer_writer *writer = writer_for(CATEGORY_IO);
+ *     if (writer)
+ *         writer_write(writer, EVENT_..., value, &payload, sizeof payload);
  *
  * Ask again after any call that may block or fork. Nothing here touches errno. */
 #ifndef LIBPROFILE_BUFFER_BUFFER_WRITER_H
@@ -37,14 +37,14 @@ enum { CURSOR_GENERATION_SHIFT = 32, CURSOR_USED_SHIFT = 40 };
 #define CURSOR_STEP ((UINT64_C(1) << CURSOR_USED_SHIFT) + sizeof(struct slot))
 
 /* In memory that a fork wipes, so that a child never writes into its parent's buffer. */
-struct recorder {
+struct buffer_writer {
     struct thread_buffer *buffer; /* NULL: this thread has none, or not yet */
     uint64_t cursor;
     /* The event being written: its word, or, with a payload, the address of its draft. */
     volatile uint64_t in_flight;
     uint32_t hook_mode;          /* what we last set the buffer's hook mode to */
     struct thread_config config; /* our copy */
-    bool owes_context;
+    bool needs_context;
     struct filter filter;
     uint32_t entries_to_check; /* see instrument/exceptions.c */
     uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
@@ -59,64 +59,64 @@ struct recorder {
         uint64_t opened_at;
         bool awaits_save;
         uint32_t awaited_wrap_count;
-        bool has_pinned;
-        uint32_t pinned; /* the sub-buffer that an interrupted hook may still store into */
+        bool has_busy;
+        uint32_t busy; /* the sub-buffer that an interrupted hook may still store into */
     } subbuffer;
 
     uint32_t buffer_id;
-    uint32_t link_number;   /* of the session that the buffer is in; 0 on standby */
-    struct recorder *next;  /* in the pool */
-    _Atomic uint32_t owner; /* see recorder_pool.c */
+    uint32_t link_number;       /* of the session that the buffer is in; 0 on standby */
+    struct buffer_writer *next; /* in the pool */
+    _Atomic uint32_t owner;     /* see recorder_pool.c */
     struct context_payload context;
     struct open_spans spans;
-    struct trails trails;
+    struct unwind_cache unwind_cache;
 };
 
-/* Never NULL: a thread without a recorder has one without a buffer. */
-extern INTERNAL _Thread_local struct recorder *this_recorder;
+/* Never NULL: a thread without a writer has one without a buffer. */
+extern INTERNAL _Thread_local struct buffer_writer *this_writer;
 
-/* The calling thread's recorder, with a buffer and the latest configuration; NULL if it is not
+/* The calling thread's writer, with a buffer and the latest configuration; NULL if it is not
  * traced. */
-struct recorder *recorder_prepare(void);
+struct buffer_writer *writer_prepare(void);
 
 static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)
 {
     return atomic_load_explicit(&buffer->hook_mode, memory_order_relaxed);
 }
 
-/* Whether recorder_prepare would have nothing to do. */
-static ALWAYS_INLINE bool recorder_is_ready(const struct recorder *recorder)
+/* Whether writer_prepare would have nothing to do. */
+static ALWAYS_INLINE bool writer_is_ready(const struct buffer_writer *writer)
 {
-    return recorder->buffer && hook_mode_of(recorder->buffer) == recorder->hook_mode;
+    return writer->buffer && hook_mode_of(writer->buffer) == writer->hook_mode;
 }
 
-/* As recorder_prepare, but NULL also unless the category is being recorded. */
-static inline struct recorder *recorder_for(enum category category)
+/* As writer_prepare, but NULL also unless the category is being recorded. */
+static inline struct buffer_writer *writer_for(enum category category)
 {
-    struct recorder *recorder = this_recorder;
+    struct buffer_writer *writer = this_writer;
 
-    if (UNLIKELY(!recorder_is_ready(recorder)) && !(recorder = recorder_prepare()))
+    if (UNLIKELY(!writer_is_ready(writer)) && !(writer = writer_prepare()))
         return NULL;
-    return recorder->config.categories & category_bit(category) ? recorder : NULL;
+    return writer->config.categories & category_bit(category) ? writer : NULL;
 }
 
 /* Writes an event stamped now, with at most MAX_PAYLOAD_BYTES of payload. When the buffer is full
  * it waits for the manager, or drops the event and counts it, as the configuration say. */
-void recorder_write(struct recorder *recorder, enum event_kind kind, uint64_t value,
-                    const void *payload, size_t size);
+void writer_write(struct buffer_writer *writer, enum event_kind kind, uint64_t value,
+                  const void *payload, size_t size);
 
 /* For a jump or an exit from a signal handler: the hook that it interrupted will never resume. */
-void recorder_abandon_interrupted_event(void);
+void writer_abandon_interrupted_event(void);
 
-static ALWAYS_INLINE uint64_t recorder_reserve(struct recorder *recorder, uint64_t slots)
+static ALWAYS_INLINE uint64_t writer_reserve(struct buffer_writer *writer, uint64_t slots)
 {
 #if defined(__x86_64__)
     uint64_t cursor = slots * CURSOR_STEP;
-    __asm__ volatile("xadd %0, %1" : "+r"(cursor), "+m"(recorder->cursor) : : "memory");
+    __asm__ volatile("xadd %0, %1" : "+r"(cursor), "+m"(writer->cursor) : : "memory");
     return cursor;
 #else
     atomic_signal_fence(memory_order_seq_cst);
-    return __atomic_fetch_add(&recorder->cursor, slots * CURSOR_STEP, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(&writer->cursor, slots * CURSOR_STEP, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -153,30 +153,29 @@ static ALWAYS_INLINE void prefetch_slots_after(const struct slot *slot)
 }
 
 /* Writes an event without a payload; false if the sub-buffer is full. */
-static ALWAYS_INLINE bool recorder_try_write(struct recorder *recorder,
-                                             struct thread_buffer *buffer, uint64_t ticks,
-                                             uint64_t word)
+static ALWAYS_INLINE bool writer_try_write(struct buffer_writer *writer,
+                                           struct thread_buffer *buffer, uint64_t ticks,
+                                           uint64_t word)
 {
-    uint64_t interrupted = recorder->in_flight;
+    uint64_t interrupted = writer->in_flight;
 
-    recorder->in_flight = word;
-    uint64_t cursor = recorder_reserve(recorder, 1);
+    writer->in_flight = word;
+    uint64_t cursor = writer_reserve(writer, 1);
     if (LIKELY(cursor_has_room(cursor))) {
         prefetch_slots_after(cursor_slot(buffer, cursor));
         slot_commit(cursor_slot(buffer, cursor), ticks, word | cursor_generation(cursor));
     }
     atomic_signal_fence(memory_order_seq_cst);
-    recorder->in_flight = interrupted;
+    writer->in_flight = interrupted;
     return cursor_has_room(cursor);
 }
 
 /* The same for a function's entry or exit, now, in a session that is on the cycle counter. */
-static ALWAYS_INLINE bool recorder_try_stamp(struct recorder *recorder,
-                                             struct thread_buffer *buffer, enum event_kind kind,
-                                             uint64_t function)
+static ALWAYS_INLINE bool writer_try_stamp(struct buffer_writer *writer,
+                                           struct thread_buffer *buffer, enum event_kind kind,
+                                           uint64_t function)
 {
-    return LIKELY(
-        recorder_try_write(recorder, buffer, cycles_now(), slot_word(kind, 0) | function));
+    return LIKELY(writer_try_write(writer, buffer, cycles_now(), slot_word(kind, 0) | function));
 }
 
 #endif

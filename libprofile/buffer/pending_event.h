@@ -6,16 +6,16 @@
 
 #include "libprofile/buffer/buffer_writer.h"
 
-struct draft {
+struct pending_event {
     uint64_t ticks;
     uint64_t word; /* without the generation */
     const char *payload;
     size_t size;
 };
 
-static inline size_t draft_slots(const struct draft *draft)
+static inline size_t pending_event_slots(const struct pending_event *event)
 {
-    return 1 + (draft->size + SLOT_PAYLOAD_BYTES - 1) / SLOT_PAYLOAD_BYTES;
+    return 1 + (event->size + SLOT_PAYLOAD_BYTES - 1) / SLOT_PAYLOAD_BYTES;
 }
 
 /* A payload slot's bytes are simply its first fourteen, on these little-endian machines. */
@@ -39,32 +39,34 @@ static inline void commit_piece(struct slot *slot, const char *bytes, size_t siz
     slot_commit(slot, data, slot_word(kind, rest) | generation);
 }
 
-static inline void draft_commit(const struct draft *draft, struct slot *head, uint64_t generation)
+static inline void pending_event_commit(const struct pending_event *event, struct slot *head,
+                                        uint64_t generation)
 {
-    const char *bytes = draft->payload;
+    const char *bytes = event->payload;
     struct slot *slot = head + 1;
-    size_t left = draft->size;
+    size_t left = event->size;
 
     for (; left > SLOT_PAYLOAD_BYTES; left -= SLOT_PAYLOAD_BYTES, bytes += SLOT_PAYLOAD_BYTES)
         commit_piece(slot++, bytes, SLOT_PAYLOAD_BYTES, EVENT_PAYLOAD, generation);
     if (left > 0)
         commit_piece(slot, bytes, left, EVENT_PAYLOAD_END + (unsigned)left, generation);
-    slot_commit(head, draft->ticks,
-                draft->word | generation | slot_word(left ? EVENT_HAS_PAYLOAD : 0, 0));
+    slot_commit(head, event->ticks,
+                event->word | generation | slot_word(left ? EVENT_HAS_PAYLOAD : 0, 0));
 }
 
-/* recorder_try_write, for any event. */
-static inline bool draft_try_write(struct recorder *recorder, const struct draft *draft)
+/* writer_try_write, for any event. */
+static inline bool pending_event_try_write(struct buffer_writer *writer,
+                                           const struct pending_event *event)
 {
-    uint64_t interrupted = recorder->in_flight;
+    uint64_t interrupted = writer->in_flight;
 
     atomic_signal_fence(memory_order_seq_cst);
-    recorder->in_flight = (uint64_t)draft;
-    uint64_t cursor = recorder_reserve(recorder, draft_slots(draft));
+    writer->in_flight = (uint64_t)event;
+    uint64_t cursor = writer_reserve(writer, pending_event_slots(event));
     if (LIKELY(cursor_has_room(cursor)))
-        draft_commit(draft, cursor_slot(recorder->buffer, cursor), cursor_generation(cursor));
+        pending_event_commit(event, cursor_slot(writer->buffer, cursor), cursor_generation(cursor));
     atomic_signal_fence(memory_order_seq_cst);
-    recorder->in_flight = interrupted;
+    writer->in_flight = interrupted;
     return cursor_has_room(cursor);
 }
 

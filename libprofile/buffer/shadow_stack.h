@@ -57,25 +57,25 @@ static inline uint32_t shadow_depth_after_exit(struct thread_buffer *buffer, uin
 /* The calls above `depth` are over, without having returned. If a signal came between a hook's
  * event and its change to the stack, the manager's stack is a call deeper or shallower than ours.
  * So the event is written even if no call of ours ends, and names the function that goes on. */
-static inline void shadow_jump_to(struct recorder *recorder, uint32_t depth)
+static inline void shadow_jump_to(struct buffer_writer *writer, uint32_t depth)
 {
-    struct thread_buffer *buffer = recorder->buffer;
-    const uint32_t shown = filter_shown_depth(&recorder->filter, depth);
+    struct thread_buffer *buffer = writer->buffer;
+    const uint32_t shown = filter_shown_depth(&writer->filter, depth);
     const bool is_known = shown - 1 < SHADOW_FRAMES;
 
-    if (depth > shadow_depth(buffer) || trigger_ends_calls(recorder, depth))
+    if (depth > shadow_depth(buffer) || trigger_ends_calls(writer, depth))
         return;
-    if (recorder->config.categories & category_bit(CATEGORY_FUNCTION))
-        recorder_write(recorder, EVENT_JUMP, shown,
-                       is_known ? &buffer->shadow[shown - 1].function : NULL,
-                       is_known ? sizeof(uint64_t) : 0);
+    if (writer->config.categories & category_bit(CATEGORY_FUNCTION))
+        writer_write(writer, EVENT_JUMP, shown,
+                     is_known ? &buffer->shadow[shown - 1].function : NULL,
+                     is_known ? sizeof(uint64_t) : 0);
     shadow_set_depth(buffer, depth);
 }
 
-static inline void shadow_unwind_to(struct recorder *recorder, uint32_t depth)
+static inline void shadow_unwind_to(struct buffer_writer *writer, uint32_t depth)
 {
-    if (depth < shadow_depth(recorder->buffer))
-        shadow_jump_to(recorder, depth);
+    if (depth < shadow_depth(writer->buffer))
+        shadow_jump_to(writer, depth);
 }
 
 #endif

@@ -15,37 +15,38 @@
 #include "libprofile/sys/signals.h"
 #include "protocol/settings.h"
 
-/* A thread that fills a sub-buffer within BRISK_MS gets a larger one, so that memory follows use.
+/* A thread that fills a sub-buffer within FAST_FILL_MS gets a larger one, so that memory follows
+ * use.
  */
-enum { FIRST_CAPACITY = 2048, GROWTH = 4, BRISK_MS = 20 };
+enum { FIRST_CAPACITY = 2048, GROWTH = 4, FAST_FILL_MS = 20 };
 
-static void (*_Atomic on_new_subbuffer)(struct recorder *recorder);
+static void (*_Atomic on_buffer_switch)(struct buffer_writer *writer);
 
-void subbuffers_set_interlude(void (*interlude)(struct recorder *recorder))
+void subbuffers_on_switch(void (*callback)(struct buffer_writer *writer))
 {
-    on_new_subbuffer = interlude;
+    on_buffer_switch = callback;
 }
 
-static uint64_t cursor_of(const struct recorder *recorder)
+static uint64_t cursor_of(const struct buffer_writer *writer)
 {
-    return __atomic_load_n(&recorder->cursor, __ATOMIC_RELAXED);
+    return __atomic_load_n(&writer->cursor, __ATOMIC_RELAXED);
 }
 
-static struct slot *current_subbuffer(const struct recorder *recorder)
+static struct slot *current_subbuffer(const struct buffer_writer *writer)
 {
-    return &recorder->buffer
-                ->slots[subbuffer_start(recorder->subbuffer.slots, recorder->subbuffer.wrap_count)];
+    return &writer->buffer
+                ->slots[subbuffer_start(writer->subbuffer.slots, writer->subbuffer.wrap_count)];
 }
 
 /* The last run of slots that belong to no committed event; false if there is none of that size. */
-static bool find_hole(const struct recorder *recorder, size_t size, size_t *hole)
+static bool find_hole(const struct buffer_writer *writer, size_t size, size_t *hole)
 {
-    const struct slot *subbuffer = current_subbuffer(recorder);
-    const uint8_t generation = recorder->subbuffer.generations[recorder->subbuffer.wrap_count & 1];
-    const uint64_t cursor = cursor_of(recorder);
+    const struct slot *subbuffer = current_subbuffer(writer);
+    const uint8_t generation = writer->subbuffer.generations[writer->subbuffer.wrap_count & 1];
+    const uint64_t cursor = cursor_of(writer);
     const size_t used = cursor_has_room(cursor)
-                            ? (size_t)(cursor_slot(recorder->buffer, cursor) - subbuffer)
-                            : recorder->subbuffer.capacity;
+                            ? (size_t)(cursor_slot(writer->buffer, cursor) - subbuffer)
+                            : writer->subbuffer.capacity;
     size_t start = 0, end = 0;
     bool in_payload = false;
 
@@ -61,86 +62,86 @@ static bool find_hole(const struct recorder *recorder, size_t size, size_t *hole
         in_payload = false;
     }
     *hole = start;
-    return start > 0 && (end - start >= size || end == recorder->subbuffer.capacity);
+    return start > 0 && (end - start >= size || end == writer->subbuffer.capacity);
 }
 
-bool subbuffers_finish_interrupted_event(struct recorder *recorder)
+bool subbuffers_finish_interrupted_event(struct buffer_writer *writer)
 {
-    const uint64_t in_flight = recorder->in_flight;
-    const struct draft plain = {.word = in_flight};
-    const struct draft *draft = slot_kind(in_flight) ? &plain : (const struct draft *)in_flight;
+    const uint64_t in_flight = writer->in_flight;
+    const struct pending_event plain = {.word = in_flight};
+    const struct pending_event *event =
+        slot_kind(in_flight) ? &plain : (const struct pending_event *)in_flight;
     size_t hole;
 
-    if (!find_hole(recorder, draft_slots(draft), &hole))
+    if (!find_hole(writer, pending_event_slots(event), &hole))
         return false;
-    draft_commit(draft, current_subbuffer(recorder) + hole,
-                 (uint64_t)recorder->subbuffer.generations[recorder->subbuffer.wrap_count & 1]
-                     << SLOT_GENERATION_SHIFT);
+    pending_event_commit(event, current_subbuffer(writer) + hole,
+                         (uint64_t)writer->subbuffer.generations[writer->subbuffer.wrap_count & 1]
+                             << SLOT_GENERATION_SHIFT);
     return true;
 }
 
-static void request_save(struct recorder *recorder)
+static void request_save(struct buffer_writer *writer)
 {
-    fifo_send(&recorder->buffer->to_manager, (struct fifo_packet){
-                                                 .request = FIFO_SAVE_BUFFER,
-                                                 .data32 = recorder->subbuffer.awaited_wrap_count,
-                                             });
-    link_announce_buffer(recorder->buffer_id);
+    fifo_send(&writer->buffer->to_manager, (struct fifo_packet){
+                                               .request = FIFO_SAVE_BUFFER,
+                                               .data32 = writer->subbuffer.awaited_wrap_count,
+                                           });
+    link_announce_buffer(writer->buffer_id);
 }
 
-static bool answers_request(const struct recorder *recorder, struct fifo_packet reply)
+static bool answers_request(const struct buffer_writer *writer, struct fifo_packet reply)
 {
-    return !recorder->subbuffer.awaits_save ||
-           (reply.request == FIFO_BUFFER_SAVED &&
-            reply.data32 == recorder->subbuffer.awaited_wrap_count);
+    return !writer->subbuffer.awaits_save || (reply.request == FIFO_BUFFER_SAVED &&
+                                              reply.data32 == writer->subbuffer.awaited_wrap_count);
 }
 
-static bool last_subbuffer_is_saved(const struct recorder *recorder)
+static bool last_subbuffer_is_saved(const struct buffer_writer *writer)
 {
-    return answers_request(recorder, fifo_latest(&recorder->buffer->to_provider));
+    return answers_request(writer, fifo_latest(&writer->buffer->to_provider));
 }
 
-static bool await_save(struct recorder *recorder)
+static bool await_save(struct buffer_writer *writer)
 {
-    struct fifo_cell *replies = &recorder->buffer->to_provider;
-    struct patience patience = {0};
+    struct fifo_cell *replies = &writer->buffer->to_provider;
+    struct wait_deadline deadline = {0};
 
-    for (struct fifo_packet reply; !answers_request(recorder, reply = fifo_latest(replies));) {
-        if (!process_is_traced() || recorder->link_number != link_number() ||
-            !link_wait(&patience, fifo_doorbell(replies), reply.data32))
+    for (struct fifo_packet reply; !answers_request(writer, reply = fifo_latest(replies));) {
+        if (!process_is_traced() || writer->link_number != link_number() ||
+            !link_wait(&deadline, fifo_doorbell(replies), reply.data32))
             return false;
         /* A beat has passed. Ask again, in case a wild store took the request or its reply. */
-        if (!patience.deadline) {
+        if (!deadline.next_beat) {
             uint64_t mask = signals_block();
-            request_save(recorder);
+            request_save(writer);
             signals_restore(mask);
         }
     }
     return true;
 }
 
-static uint32_t next_capacity(const struct recorder *recorder, uint64_t now)
+static uint32_t next_capacity(const struct buffer_writer *writer, uint64_t now)
 {
-    uint32_t capacity = recorder->subbuffer.capacity;
+    uint32_t capacity = writer->subbuffer.capacity;
 
-    if (recorder->config.mode != MODE_STREAMING || recorder->config.overflow != OVERFLOW_WAIT)
-        return recorder->subbuffer.slots;
+    if (writer->config.mode != MODE_STREAMING || writer->config.overflow != OVERFLOW_WAIT)
+        return writer->subbuffer.slots;
     if (capacity == 0)
         capacity = FIRST_CAPACITY;
-    else if (now - recorder->subbuffer.opened_at < BRISK_MS * NS_PER_MS)
+    else if (now - writer->subbuffer.opened_at < FAST_FILL_MS * NS_PER_MS)
         capacity *= GROWTH;
-    return capacity < recorder->subbuffer.slots ? capacity : recorder->subbuffer.slots;
+    return capacity < writer->subbuffer.slots ? capacity : writer->subbuffer.slots;
 }
 
-static void open_subbuffer(struct recorder *recorder, uint32_t wrap_count)
+static void open_subbuffer(struct buffer_writer *writer, uint32_t wrap_count)
 {
     uint64_t now = monotonic_now();
-    uint64_t capacity = recorder->subbuffer.capacity = next_capacity(recorder, now);
-    uint64_t generation = ++recorder->subbuffer.generations[wrap_count & 1];
+    uint64_t capacity = writer->subbuffer.capacity = next_capacity(writer, now);
+    uint64_t generation = ++writer->subbuffer.generations[wrap_count & 1];
 
-    recorder->subbuffer.wrap_count = wrap_count;
-    recorder->subbuffer.opened_at = now;
-    struct slot *first = current_subbuffer(recorder);
+    writer->subbuffer.wrap_count = wrap_count;
+    writer->subbuffer.opened_at = now;
+    struct slot *first = current_subbuffer(writer);
     /* The wrap count commits a header: with the old generation, it would pass stale events off as
      * new. */
     atomic_store_explicit(
@@ -148,105 +149,105 @@ static void open_subbuffer(struct recorder *recorder, uint32_t wrap_count)
         memory_order_release);
     atomic_store_explicit(&first->data, wrap_count, memory_order_release);
     atomic_thread_fence(memory_order_release);
-    recorder->cursor = (1 - capacity) << CURSOR_USED_SHIFT | generation << CURSOR_GENERATION_SHIFT |
-                       (uint64_t)((char *)(first + 1) - (char *)recorder->buffer);
-    recorder->owes_context |= recorder->config.mode == MODE_CIRCULAR;
+    writer->cursor = (1 - capacity) << CURSOR_USED_SHIFT | generation << CURSOR_GENERATION_SHIFT |
+                     (uint64_t)((char *)(first + 1) - (char *)writer->buffer);
+    writer->needs_context |= writer->config.mode == MODE_CIRCULAR;
 }
 
-static bool roll(struct recorder *recorder)
+static bool roll(struct buffer_writer *writer)
 {
-    const uint32_t full = recorder->subbuffer.wrap_count;
-    const bool streaming = recorder->config.mode == MODE_STREAMING;
+    const uint32_t full = writer->subbuffer.wrap_count;
+    const bool streaming = writer->config.mode == MODE_STREAMING;
 
-    if (recorder->subbuffer.capacity == 0) {
-        open_subbuffer(recorder, 0);
+    if (writer->subbuffer.capacity == 0) {
+        open_subbuffer(writer, 0);
         return true;
     }
-    if (streaming && !await_save(recorder))
+    if (streaming && !await_save(writer))
         return false;
-    if (!recorder->in_flight) {
-        recorder->subbuffer.has_pinned = false;
-    } else if (subbuffers_finish_interrupted_event(recorder)) {
-        recorder->subbuffer.has_pinned = true;
-        recorder->subbuffer.pinned = full & 1;
+    if (!writer->in_flight) {
+        writer->subbuffer.has_busy = false;
+    } else if (subbuffers_finish_interrupted_event(writer)) {
+        writer->subbuffer.has_busy = true;
+        writer->subbuffer.busy = full & 1;
     }
-    bool skips = recorder->subbuffer.has_pinned && recorder->subbuffer.pinned != (full & 1);
+    bool skips = writer->subbuffer.has_busy && writer->subbuffer.busy != (full & 1);
     if (streaming) {
-        recorder->subbuffer.awaits_save = true;
-        recorder->subbuffer.awaited_wrap_count = full;
-        request_save(recorder);
-        if (skips && !await_save(recorder))
+        writer->subbuffer.awaits_save = true;
+        writer->subbuffer.awaited_wrap_count = full;
+        request_save(writer);
+        if (skips && !await_save(writer))
             return false;
     }
-    atomic_fetch_add_explicit(&recorder->buffer->slots_filled, recorder->subbuffer.capacity,
+    atomic_fetch_add_explicit(&writer->buffer->slots_filled, writer->subbuffer.capacity,
                               memory_order_relaxed);
-    open_subbuffer(recorder, full + 1 + skips);
+    open_subbuffer(writer, full + 1 + skips);
     return true;
 }
 
-static void write_context(struct recorder *recorder)
+static void write_context(struct buffer_writer *writer)
 {
     uint32_t depth = filter_shown_depth(
-        &recorder->filter, atomic_load_explicit(&recorder->buffer->depth, memory_order_relaxed));
+        &writer->filter, atomic_load_explicit(&writer->buffer->depth, memory_order_relaxed));
     size_t frames = depth < MAX_CONTEXT_FRAMES ? depth : MAX_CONTEXT_FRAMES;
 
     /* However the thread came by a new name, a ring that wraps must not lose it. */
-    KERNEL(prctl, PR_GET_NAME, recorder->context.name);
+    KERNEL(prctl, PR_GET_NAME, writer->context.name);
     for (size_t i = 0; i < frames; i++)
-        recorder->context.functions[i] = recorder->buffer->shadow[i].function;
-    struct draft draft = {ticks_now(), slot_word(EVENT_CONTEXT, depth),
-                          (const char *)&recorder->context,
-                          offsetof(struct context_payload, functions) + frames * sizeof(uint64_t)};
-    recorder->owes_context = !draft_try_write(recorder, &draft) || !spans_try_write(recorder);
+        writer->context.functions[i] = writer->buffer->shadow[i].function;
+    struct pending_event event = {
+        ticks_now(), slot_word(EVENT_CONTEXT, depth), (const char *)&writer->context,
+        offsetof(struct context_payload, functions) + frames * sizeof(uint64_t)};
+    writer->needs_context = !pending_event_try_write(writer, &event) || !spans_try_write(writer);
 }
 
-static bool must_drop(const struct recorder *recorder)
+static bool must_drop(const struct buffer_writer *writer)
 {
-    if (recorder->config.mode == MODE_ONESHOT)
-        return recorder->subbuffer.wrap_count > recorder->subbuffer.first_wrap_count;
-    if (recorder->config.mode == MODE_CIRCULAR)
-        return recorder->config.overflow == OVERFLOW_DROP && link_rings_are_frozen();
-    return recorder->config.mode == MODE_STREAMING && recorder->config.overflow == OVERFLOW_DROP &&
-           !last_subbuffer_is_saved(recorder);
+    if (writer->config.mode == MODE_ONESHOT)
+        return writer->subbuffer.wrap_count > writer->subbuffer.first_wrap_count;
+    if (writer->config.mode == MODE_CIRCULAR)
+        return writer->config.overflow == OVERFLOW_DROP && link_rings_are_frozen();
+    return writer->config.mode == MODE_STREAMING && writer->config.overflow == OVERFLOW_DROP &&
+           !last_subbuffer_is_saved(writer);
 }
 
-void subbuffers_start_afresh(struct recorder *recorder)
+void subbuffers_reset(struct buffer_writer *writer)
 {
-    if (recorder->config.mode != MODE_ONESHOT || recorder->subbuffer.capacity == 0)
+    if (writer->config.mode != MODE_ONESHOT || writer->subbuffer.capacity == 0)
         return;
-    recorder->subbuffer.first_wrap_count = recorder->subbuffer.wrap_count + 1;
-    recorder->cursor = 0;
+    writer->subbuffer.first_wrap_count = writer->subbuffer.wrap_count + 1;
+    writer->cursor = 0;
 }
 
-static bool await_other_subbuffer(struct recorder *recorder)
+static bool await_other_subbuffer(struct buffer_writer *writer)
 {
-    return recorder->config.mode == MODE_CIRCULAR ? link_await_thaw() : await_save(recorder);
+    return writer->config.mode == MODE_CIRCULAR ? link_await_thaw() : await_save(writer);
 }
 
-bool subbuffers_make_room(struct recorder *recorder)
+bool subbuffers_make_room(struct buffer_writer *writer)
 {
     const uint64_t began = ticks_after_now();
-    uint64_t cursor = cursor_of(recorder);
+    uint64_t cursor = cursor_of(writer);
     bool rolled = false;
 
     if (!cursor_has_room(cursor)) {
         /* Each failed reservation moves the cursor on; left alone, it would wrap around. */
-        __atomic_compare_exchange_n(&recorder->cursor, &cursor, 0, false, __ATOMIC_RELAXED,
+        __atomic_compare_exchange_n(&writer->cursor, &cursor, 0, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
         /* The long wait, if there is one, comes before the program's signals are held back. */
-        if (must_drop(recorder) || !await_other_subbuffer(recorder))
+        if (must_drop(writer) || !await_other_subbuffer(writer))
             return false;
     }
     uint64_t mask = signals_block();
-    if (!cursor_has_room(cursor_of(recorder)) && !must_drop(recorder))
-        rolled = roll(recorder);
-    if (recorder->owes_context)
-        write_context(recorder);
-    if (rolled && on_new_subbuffer)
-        on_new_subbuffer(recorder);
-    if (rolled && recorder->subbuffer.wrap_count > 0) {
+    if (!cursor_has_room(cursor_of(writer)) && !must_drop(writer))
+        rolled = roll(writer);
+    if (writer->needs_context)
+        write_context(writer);
+    if (rolled && on_buffer_switch)
+        on_buffer_switch(writer);
+    if (rolled && writer->subbuffer.wrap_count > 0) {
         uint64_t now = ticks_now();
-        recorder_try_write(recorder, recorder->buffer, now, slot_word(EVENT_STALL, now - began));
+        writer_try_write(writer, writer->buffer, now, slot_word(EVENT_STALL, now - began));
     }
     signals_restore(mask);
     return true;

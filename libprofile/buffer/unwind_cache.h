@@ -10,21 +10,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TRAIL_BITS = 6, TRAIL_STEPS = 29 };
+enum { UNWIND_CACHE_BITS = 6, MAX_CACHED_STEPS = 29 };
 
-struct trail {
+struct cached_stack {
     alignas(64) uint64_t return_address; /* the first; 0 if the trail is not in use */
-    uint64_t reach;                      /* from the first stack pointer to where unwinding stops */
+    uint64_t extent;                     /* from the first stack pointer to where unwinding stops */
     uint32_t rules_epoch;
     uint16_t length;
     bool joins_calls;
     /* A return address, and above it how many words it lies over the first stack pointer. */
-    uint64_t steps[TRAIL_STEPS];
+    uint64_t steps[MAX_CACHED_STEPS];
 };
 
-struct trails {
-    volatile bool are_in_use; /* so a signal handler does without */
-    struct trail all[1 << TRAIL_BITS];
+struct unwind_cache {
+    volatile bool is_in_use; /* so a signal handler does without */
+    struct cached_stack stacks[1 << UNWIND_CACHE_BITS];
 };
 
 #endif

@@ -44,7 +44,7 @@ static void abandon_manager(const char *reason)
 }
 
 /* The futex is read last: the manager may have answered just before it exited. */
-static bool waits_in_vain(const void *futex, uint32_t seen)
+static bool manager_is_gone(const void *futex, uint32_t seen)
 {
     const uint32_t life = atomic_load(&control->life);
 
@@ -59,21 +59,21 @@ void link_announce_buffer(uint32_t buffer_id)
 
 /* It counts beats rather than seconds, so that freezing everything, as a debugger, a container
  * pause or a suspend does, is not taken for the manager's death. */
-bool link_wait(struct patience *patience, const void *futex, uint32_t seen)
+bool link_wait(struct wait_deadline *deadline, const void *futex, uint32_t seen)
 {
-    if (link_is_up() && waits_in_vain(futex, seen))
+    if (link_is_up() && manager_is_gone(futex, seen))
         abandon_manager("the manager has died");
     if (!link_is_up())
         return false;
-    if (!patience->deadline)
-        patience->deadline = monotonic_now() + HEARTBEAT_MS * NS_PER_MS;
-    futex_wait_until(futex, seen, patience->deadline);
-    if (monotonic_now() < patience->deadline)
+    if (!deadline->next_beat)
+        deadline->next_beat = monotonic_now() + HEARTBEAT_MS * NS_PER_MS;
+    futex_wait_until(futex, seen, deadline->next_beat);
+    if (monotonic_now() < deadline->next_beat)
         return true;
 
     uint32_t heartbeat = atomic_load_explicit(&control->heartbeat, memory_order_relaxed);
-    unsigned missed = heartbeat == patience->heartbeat ? patience->missed_beats + 1 : 0;
-    *patience = (struct patience){.heartbeat = heartbeat, .missed_beats = missed};
+    unsigned missed = heartbeat == deadline->heartbeat ? deadline->missed_beats + 1 : 0;
+    *deadline = (struct wait_deadline){.heartbeat = heartbeat, .missed_beats = missed};
     if (missed >= MAX_MISSED_BEATS)
         abandon_manager("the manager has stopped");
     return link_is_up();
@@ -91,15 +91,15 @@ bool link_rings_are_frozen(void)
 
 bool link_await_thaw(void)
 {
-    struct patience patience = {0};
+    struct wait_deadline deadline = {0};
 
     for (uint32_t frozen; (frozen = atomic_load(&control->rings_frozen));)
-        if (!link_wait(&patience, &control->rings_frozen, frozen))
+        if (!link_wait(&deadline, &control->rings_frozen, frozen))
             return false;
     return true;
 }
 
-static struct mailbox *claim_mailbox(uint32_t tid, struct patience *patience)
+static struct mailbox *claim_mailbox(uint32_t tid, struct wait_deadline *deadline)
 {
     for (;;) {
         for (uint32_t i = 0; i < MAILBOXES; i++) {
@@ -112,7 +112,7 @@ static struct mailbox *claim_mailbox(uint32_t tid, struct patience *patience)
         /* All are taken. Queue at one of them; its holder wakes us when it lets go. */
         _Atomic uint32_t *state = &control->mailboxes[tid % MAILBOXES].state;
         uint32_t seen = atomic_load(state);
-        if (seen != MAILBOX_FREE && !link_wait(patience, state, seen))
+        if (seen != MAILBOX_FREE && !link_wait(deadline, state, seen))
             return NULL;
     }
 }
@@ -133,11 +133,11 @@ int link_request(uint32_t provider, enum request_kind kind, const void *body, si
 {
     const uint32_t tid = (uint32_t)KERNEL(gettid);
     const uint32_t posted = tid << MAILBOX_PHASE_BITS | MAILBOX_POSTED;
-    struct patience patience = {0};
+    struct wait_deadline deadline = {0};
     struct mailbox *mailbox;
 
     /* It goes round again if the mailbox was taken back or overwritten under us. */
-    while (link_is_up() && (mailbox = claim_mailbox(tid, &patience))) {
+    while (link_is_up() && (mailbox = claim_mailbox(tid, &deadline))) {
         mailbox->kind = kind;
         mailbox->provider = provider;
         mailbox->size = (int32_t)size;
@@ -149,7 +149,7 @@ int link_request(uint32_t provider, enum request_kind kind, const void *body, si
         ring_doorbell(&control->request_doorbell);
 
         while ((state = atomic_load(&mailbox->state)) == posted)
-            if (!link_wait(&patience, &mailbox->state, posted))
+            if (!link_wait(&deadline, &mailbox->state, posted))
                 return -1;
         if (state != mailbox_in_phase(posted, MAILBOX_ANSWERED))
             continue;

@@ -36,13 +36,13 @@ bool link_rings_are_frozen(void);
 bool link_await_thaw(void);
 
 /* The state of one wait. Start it zeroed. */
-struct patience {
-    uint64_t deadline;
+struct wait_deadline {
+    uint64_t next_beat;
     uint32_t heartbeat;
     unsigned missed_beats;
 };
 
 /* Sleeps while the futex holds `seen`, for at most one heartbeat. False once the link is lost. */
-bool link_wait(struct patience *patience, const void *futex, uint32_t seen);
+bool link_wait(struct wait_deadline *deadline, const void *futex, uint32_t seen);
 
 #endif

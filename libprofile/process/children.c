@@ -24,61 +24,63 @@ static bool request_grant(uint32_t parent, uint32_t buffer_id, const struct imag
     return false;
 }
 
-void birth_begin(struct birth *birth, enum birth_kind kind, const struct image_request *image)
+void child_creation_begin(struct child_creation *creation, enum child_kind kind,
+                          const struct image_request *image)
 {
-    *birth = (struct birth){kind};
+    *creation = (struct child_creation){kind};
     if (!process_is_traced())
         return;
-    const struct recorder *recorder = recorder_prepare();
-    birth->began = ticks_after_now();
-    request_grant(process_provider(), recorder ? recorder->buffer_id : MAX_BUFFERS, image,
-                  &birth->grant);
+    const struct buffer_writer *writer = writer_prepare();
+    creation->began = ticks_after_now();
+    request_grant(process_provider(), writer ? writer->buffer_id : MAX_BUFFERS, image,
+                  &creation->grant);
 }
 
-void birth_end(const struct birth *birth, long pid)
+void child_creation_end(const struct child_creation *creation, long pid)
 {
-    const struct forked_request request = {birth->grant.id, pid < 0 ? CHILD_FAILED : (int32_t)pid};
+    const struct forked_request request = {creation->grant.id,
+                                           pid < 0 ? CHILD_FAILED : (int32_t)pid};
 
-    if (!birth->grant.id)
+    if (!creation->grant.id)
         return;
     process_request(REQUEST_FORKED, &request, sizeof request, NULL, 0);
-    struct recorder *recorder = pid < 0 ? NULL : recorder_for(CATEGORY_THREAD);
-    if (recorder)
-        recorder_write(recorder, EVENT_PROCESS_CREATE, birth->grant.id,
-                       &(struct birth_payload){birth->began, birth->kind},
-                       sizeof(struct birth_payload));
+    struct buffer_writer *writer = pid < 0 ? NULL : writer_for(CATEGORY_THREAD);
+    if (writer)
+        writer_write(writer, EVENT_PROCESS_CREATE, creation->grant.id,
+                     &(struct child_payload){creation->began, creation->kind},
+                     sizeof(struct child_payload));
 }
 
-void birth_begin_fork(struct birth *birth, enum birth_kind kind)
+void child_creation_begin_fork(struct child_creation *creation, enum child_kind kind)
 {
     modules_before_fork();
-    birth_begin(birth, kind, NULL);
-    birth->outer_grant = childs_grant;
-    childs_grant = birth->grant;
+    child_creation_begin(creation, kind, NULL);
+    creation->outer_grant = childs_grant;
+    childs_grant = creation->grant;
 }
 
-void birth_end_fork(const struct birth *birth, long pid)
+void child_creation_end_fork(const struct child_creation *creation, long pid)
 {
     modules_after_fork(pid == 0);
     if (pid != 0) {
-        childs_grant = birth->outer_grant;
-        birth_end(birth, pid);
+        childs_grant = creation->outer_grant;
+        child_creation_end(creation, pid);
     } else if (childs_grant.id) {
         process_restart_in_child();
     }
 }
 
-void birth_complete(void)
+void child_record_start(void)
 {
-    struct recorder *recorder = recorder_for(CATEGORY_THREAD);
+    struct buffer_writer *writer = writer_for(CATEGORY_THREAD);
 
-    if (recorder)
-        recorder_write(recorder, EVENT_PROCESS_START, 0, NULL, 0);
+    if (writer)
+        writer_write(writer, EVENT_PROCESS_START, 0, NULL, 0);
 }
 
-bool birth_claim_grant(uint32_t parent, struct provider_grant *grant)
+bool child_claim_grant(uint32_t parent, struct provider_grant *grant)
 {
     *grant = childs_grant;
     childs_grant.id = 0;
-    return grant->id || request_grant(parent, recorder_buffer_id(), NULL, grant);
+    return grant->id || request_grant(parent, writer_buffer_id(), NULL, grant);
 }

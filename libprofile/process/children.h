@@ -8,8 +8,8 @@
 
 #include "protocol/requests.h"
 
-struct birth {
-    enum birth_kind kind;
+struct child_creation {
+    enum child_kind kind;
     uint64_t began;
     struct provider_grant grant;       /* its id is 0 if the child will not be traced */
     struct provider_grant outer_grant; /* of a fork that this one is nested in */
@@ -17,18 +17,19 @@ struct birth {
 
 /* Around a call whose child shares our memory or starts as a new image. `image` describes that
  * image, or is NULL. `pid` is the child's, negative for a failure, or a CHILD_ value. */
-void birth_begin(struct birth *birth, enum birth_kind kind, const struct image_request *image);
-void birth_end(const struct birth *birth, long pid);
+void child_creation_begin(struct child_creation *creation, enum child_kind kind,
+                          const struct image_request *image);
+void child_creation_end(const struct child_creation *creation, long pid);
 
 /* Around a call whose child gets a copy of our memory. `pid` is 0 in the child. */
-void birth_begin_fork(struct birth *birth, enum birth_kind kind);
-void birth_end_fork(const struct birth *birth, long pid);
+void child_creation_begin_fork(struct child_creation *creation, enum child_kind kind);
+void child_creation_end_fork(const struct child_creation *creation, long pid);
 
-/* In a new process or image, once it has a recorder: the far end of the arrow from its parent. */
-void birth_complete(void);
+/* In a new process or image, once it has a writer: the far end of the arrow from its parent. */
+void child_record_start(void);
 
 /* In a new forked child: the grant that was made for it, or else one asked of the provider that it
  * was copied from. False if there is none to be had. */
-bool birth_claim_grant(uint32_t parent, struct provider_grant *grant);
+bool child_claim_grant(uint32_t parent, struct provider_grant *grant);
 
 #endif

@@ -13,59 +13,59 @@
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/signals.h"
 
-enum { LOOK_INTERVAL_MS = 100 };
+enum { POLL_INTERVAL_MS = 100 };
 
-#define IS_LOOKING UINT64_MAX
+#define IS_POLLING UINT64_MAX
 
 /* A fork wipes it, and the child looks for itself. */
-struct lookout {
-    _Atomic uint64_t next_look; /* on the coarse clock */
+struct session_poll {
+    _Atomic uint64_t next_poll; /* on the coarse clock */
     long pid;
 };
 
 /* Unlike a real one it survives a fork, and takes the open calls into the child. */
-struct private_recorder {
-    struct recorder recorder;
+struct detached_writer {
+    struct buffer_writer writer;
     alignas(struct thread_buffer) char buffer[sizeof(struct thread_buffer)];
 };
 
 static void (*_Atomic join_session)(void);
-static struct lookout *lookout;
+static struct session_poll *session_poll;
 static pthread_key_t thread_end_key;
 
-static _Thread_local struct recorder *own;
+static _Thread_local struct buffer_writer *own;
 static _Thread_local bool has_ended;
 
-static void at_thread_end(void *recorder)
+static void at_thread_end(void *writer)
 {
     has_ended = true;
-    if (this_recorder == recorder)
-        recorder_pool_unbind();
+    if (this_writer == writer)
+        writer_pool_unbind();
     own = NULL;
     atomic_signal_fence(memory_order_seq_cst);
-    KERNEL(munmap, recorder, sizeof(struct private_recorder));
+    KERNEL(munmap, writer, sizeof(struct detached_writer));
 }
 
-void standby_start(void (*join)(void))
+void detached_start(void (*join)(void))
 {
-    lookout = private_memory_wiped_on_fork(sizeof *lookout);
-    if (!lookout || pthread_key_create(&thread_end_key, at_thread_end) != 0)
+    session_poll = private_memory_wiped_on_fork(sizeof *session_poll);
+    if (!session_poll || pthread_key_create(&thread_end_key, at_thread_end) != 0)
         return;
-    lookout->pid = KERNEL(getpid);
+    session_poll->pid = KERNEL(getpid);
     join_session = join;
 }
 
-void standby_cancel(void)
+void detached_cancel(void)
 {
     join_session = NULL;
 }
 
-bool standby_is_on(void)
+bool process_is_detached(void)
 {
     return join_session && !link_is_up();
 }
 
-static void move_stack(struct recorder *to, const struct recorder *from)
+static void move_stack(struct buffer_writer *to, const struct buffer_writer *from)
 {
     const uint32_t depth = shadow_depth(from->buffer);
 
@@ -77,30 +77,30 @@ static void move_stack(struct recorder *to, const struct recorder *from)
     atomic_store(&to->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
-static struct recorder *new_private_recorder(void)
+static struct buffer_writer *new_detached_writer(void)
 {
-    struct private_recorder *memory = has_ended ? NULL : private_memory(sizeof *memory);
+    struct detached_writer *memory = has_ended ? NULL : private_memory(sizeof *memory);
 
     if (!memory)
         return NULL;
-    memory->recorder.buffer = (struct thread_buffer *)memory->buffer;
-    memory->recorder.buffer_id = MAX_BUFFERS;
-    memory->recorder.hook_mode = HOOK_MODE_GENERAL;
+    memory->writer.buffer = (struct thread_buffer *)memory->buffer;
+    memory->writer.buffer_id = MAX_BUFFERS;
+    memory->writer.hook_mode = HOOK_MODE_GENERAL;
     pthread_setspecific(thread_end_key, memory);
-    return &memory->recorder;
+    return &memory->writer;
 }
 
 /* The buffer of the session that is over stays mapped: an interrupted hook may still be using it.
  */
-static void stand_by(void)
+static void detach_thread(void)
 {
     const uint64_t mask = signals_block();
-    const struct recorder *former = this_recorder;
+    const struct buffer_writer *former = this_writer;
 
-    if ((own || (own = new_private_recorder())) && former != own) {
+    if ((own || (own = new_detached_writer())) && former != own) {
         if (former->buffer)
             move_stack(own, former);
-        this_recorder = own;
+        this_writer = own;
     }
     signals_restore(mask);
 }
@@ -109,10 +109,10 @@ static void take_real_buffer(void)
 {
     const uint64_t mask = signals_block();
 
-    if (this_recorder == own) {
-        recorder_pool_unbind();
-        if (recorder_pool_take())
-            move_stack(this_recorder, own);
+    if (this_writer == own) {
+        writer_pool_unbind();
+        if (writer_pool_take())
+            move_stack(this_writer, own);
     }
     signals_restore(mask);
 }
@@ -121,54 +121,54 @@ static void take_real_buffer(void)
  * to be read from the middle of a change to it. */
 static bool may_join(void)
 {
-    if (KERNEL(getppid) == lookout->pid)
+    if (KERNEL(getppid) == session_poll->pid)
         return false;
-    lookout->pid = KERNEL(getpid);
+    session_poll->pid = KERNEL(getpid);
     return _r_debug.r_state == RT_CONSISTENT;
 }
 
-static void look_if_due(void)
+static void poll_if_due(void)
 {
-    uint64_t due = atomic_load_explicit(&lookout->next_look, memory_order_relaxed);
+    uint64_t due = atomic_load_explicit(&session_poll->next_poll, memory_order_relaxed);
 
     if (LIKELY(coarse_now() < due))
         return;
     const uint64_t mask = signals_block();
     const int saved_errno = errno;
     void (*join)(void) = join_session;
-    if (atomic_compare_exchange_strong(&lookout->next_look, &due, IS_LOOKING)) {
+    if (atomic_compare_exchange_strong(&session_poll->next_poll, &due, IS_POLLING)) {
         if (join && !link_is_up() && may_join())
             join();
         /* Joining gives this thread the first buffer. */
-        if (this_recorder != own && this_recorder->buffer)
-            move_stack(this_recorder, own);
-        atomic_store(&lookout->next_look, coarse_now() + LOOK_INTERVAL_MS * NS_PER_MS);
+        if (this_writer != own && this_writer->buffer)
+            move_stack(this_writer, own);
+        atomic_store(&session_poll->next_poll, coarse_now() + POLL_INTERVAL_MS * NS_PER_MS);
     }
     errno = saved_errno;
     signals_restore(mask);
 }
 
-static bool is_of_present_session(const struct recorder *recorder)
+static bool is_of_present_session(const struct buffer_writer *writer)
 {
-    return link_is_up() && (!recorder || recorder->link_number == link_number());
+    return link_is_up() && (!writer || writer->link_number == link_number());
 }
 
-struct recorder *standby_update(struct recorder *recorder)
+struct buffer_writer *detached_update(struct buffer_writer *writer)
 {
-    struct recorder *among_guests;
+    struct buffer_writer *in_vm_group;
 
-    if (!own || recorder != own) {
-        if (!join_session || is_of_present_session(recorder) || guests_find_recorder(&among_guests))
-            return recorder;
-        stand_by();
+    if (!own || writer != own) {
+        if (!join_session || is_of_present_session(writer) || vm_group_find_writer(&in_vm_group))
+            return writer;
+        detach_thread();
         if (!own)
-            return recorder;
+            return writer;
     }
     if (!link_is_up()) {
         if (join_session)
-            look_if_due();
-    } else if (atomic_load(&lookout->next_look) != IS_LOOKING && process_is_traced()) {
+            poll_if_due();
+    } else if (atomic_load(&session_poll->next_poll) != IS_POLLING && process_is_traced()) {
         take_real_buffer();
     }
-    return this_recorder->buffer ? this_recorder : NULL;
+    return this_writer->buffer ? this_writer : NULL;
 }

@@ -90,7 +90,7 @@ void environment_set_link(const struct session_link *link)
 static char *missing_link(char *const *environment)
 {
     const char *present = find(environment, LINK_PREFIX);
-    char *wanted = process_is_traced() || standby_is_on() ? own_entry : off_entry;
+    char *wanted = process_is_traced() || process_is_detached() ? own_entry : off_entry;
 
     if (!*own_entry || (present ? strcmp(present, own_entry) != 0 : !has_preload(environment)))
         return NULL;

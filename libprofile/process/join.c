@@ -67,8 +67,8 @@ static struct control *connect_to(const struct session_link *link, struct join_r
     int memory_fd = -1;
     int socket_fd = (session_link_is_named(link) ? rendezvous_connect_to_own
                                                  : rendezvous_connect)(link->socket_name);
-    int error =
-        socket_fd < 0 ? socket_fd : rendezvous_greet(socket_fd, "join", link, reply, &memory_fd);
+    int error = socket_fd < 0 ? socket_fd
+                              : rendezvous_handshake(socket_fd, "join", link, reply, &memory_fd);
 
     if (error) {
         if (complain)

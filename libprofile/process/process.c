@@ -24,10 +24,10 @@
 #include "protocol/line.h"
 
 /* No real id reaches this bit. */
-enum { PID_BITS = 22, MADE_UP_TID_RANGES = 511 };
+enum { PID_BITS = 22, SYNTHETIC_TID_RANGES = 511 };
 
-static struct process before_start = {.state = PROCESS_UNTRACED};
-static struct process *process = &before_start;
+static struct traced_process before_start = {.state = PROCESS_UNTRACED};
+static struct traced_process *process = &before_start;
 
 /* This survives a fork: it is what a child knows of its parent. */
 static uint32_t latest_provider;
@@ -35,14 +35,14 @@ static uint32_t latest_provider;
 static int quick_exit_status;
 static struct join_reply reply;
 
-static struct process *this_process(void)
+static struct traced_process *this_process(void)
 {
-    struct guest *guest = this_guest();
+    struct vm_child *child = this_vm_child();
 
-    return guest ? &guest->process : process;
+    return child ? &child->process : process;
 }
 
-bool process_introduce(struct process *self, const struct provider_grant *grant)
+bool process_register(struct traced_process *self, const struct provider_grant *grant)
 {
     struct start_request request = {
         .started = {.request = FIFO_STARTED, .data32 = FIFO_PROTOCOL_VERSION},
@@ -63,13 +63,13 @@ bool process_introduce(struct process *self, const struct provider_grant *grant)
 
 static bool start_providing(const struct provider_grant *grant)
 {
-    if (!process_introduce(process, grant))
+    if (!process_register(process, grant))
         return false;
     latest_provider = grant->id;
-    (process->is_late ? recorder_pool_restart : recorder_pool_start)(&grant->first_buffer);
+    (process->is_late ? writer_pool_restart : writer_pool_start)(&grant->first_buffer);
     atomic_store(&process->state, PROCESS_TRACED);
     if (!process->is_late)
-        birth_complete();
+        child_record_start();
     return true;
 }
 
@@ -91,7 +91,7 @@ static void join_late(void)
     if (!control)
         return;
     tick_source = (enum tick_source)reply.tick_source;
-    *process = (struct process){.state = PROCESS_UNTRACED, .is_late = true};
+    *process = (struct traced_process){.state = PROCESS_UNTRACED, .is_late = true};
     link_open(control);
     if (start_providing(&reply.provider))
         modules_publish_all();
@@ -99,7 +99,7 @@ static void join_late(void)
 
 static void join(void)
 {
-    struct process *wiped = private_memory_wiped_on_fork(sizeof *wiped);
+    struct traced_process *wiped = private_memory_wiped_on_fork(sizeof *wiped);
     struct control *control = wiped ? join_session(&reply, &wiped->supervisor) : NULL;
 
     if (!wiped || (!control && !join_is_by_name()))
@@ -113,7 +113,7 @@ static void join(void)
             modules_publish_changes();
     }
     if (join_is_by_name())
-        standby_start(join_late);
+        detached_start(join_late);
     /* Registered before the loader's own handler, so it runs after every destructor. */
     on_exit(at_exit, NULL);
     at_quick_exit(after_quick_exit_handlers);
@@ -142,12 +142,12 @@ void process_start(void)
 static void become_provider_after_fork(void)
 {
     uint64_t mask = signals_block();
-    enum process_state state = PROCESS_JUST_FORKED;
+    enum tracing_state state = PROCESS_JUST_FORKED;
     struct provider_grant grant;
 
     if (atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED)) {
         patching_restore_protection();
-        if (birth_claim_grant(latest_provider, &grant))
+        if (child_claim_grant(latest_provider, &grant))
             start_providing(&grant);
     }
     signals_restore(mask);
@@ -156,13 +156,13 @@ static void become_provider_after_fork(void)
 void process_restart_in_child(void)
 {
     /* An emulator may not have wiped it. */
-    *process = (struct process){.state = PROCESS_JUST_FORKED};
+    *process = (struct traced_process){.state = PROCESS_JUST_FORKED};
     become_provider_after_fork();
 }
 
 bool process_is_traced(void)
 {
-    const struct process *self = this_process();
+    const struct traced_process *self = this_process();
 
     if (UNLIKELY(atomic_load(&self->state) == PROCESS_JUST_FORKED))
         become_provider_after_fork();
@@ -176,12 +176,12 @@ uint32_t process_provider(void)
 
 uint32_t process_public_tid(uint32_t tid)
 {
-    const struct process *self = this_process();
+    const struct traced_process *self = this_process();
 
     if (self->pid == self->public_pid)
         return tid;
     return tid == self->pid ? self->public_pid
-                            : (self->provider % MADE_UP_TID_RANGES + 1) << PID_BITS | tid;
+                            : (self->provider % SYNTHETIC_TID_RANGES + 1) << PID_BITS | tid;
 }
 
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
@@ -210,14 +210,14 @@ void process_resume_after_exec(void)
         atomic_store(&this_process()->state, PROCESS_UNTRACED);
 }
 
-static void take_leave(struct process *self, int status, bool is_confined)
+static void leave_session(struct traced_process *self, int status, bool is_confined)
 {
     static struct exit_answer answer;
-    enum process_state state = PROCESS_TRACED;
+    enum tracing_state state = PROCESS_TRACED;
 
     if (!atomic_compare_exchange_strong(&self->state, &state, PROCESS_UNTRACED))
         return;
-    recorder_abandon_interrupted_event();
+    writer_abandon_interrupted_event();
     struct exit_request request = {status, messages_can_print(), is_confined};
     if (link_request(self->provider, REQUEST_EXIT, &request, sizeof request, &answer,
                      sizeof answer) != sizeof answer)
@@ -232,7 +232,7 @@ void process_exit(int status)
 {
     /* A child that came to share our memory behind our back has another pid. */
     if (process_is_traced() && this_process()->pid == KERNEL(getpid))
-        take_leave(this_process(), status, false);
+        leave_session(this_process(), status, false);
 }
 
 void process_expect_quick_exit(int status)
@@ -244,12 +244,12 @@ void process_confine(void)
 {
     /* A guest takes its host with it, since they share the hook mode to the kernel. */
     if (process_is_traced()) {
-        take_leave(this_process(), 0, true);
-        take_leave(process, 0, true);
+        leave_session(this_process(), 0, true);
+        leave_session(process, 0, true);
     }
-    standby_cancel();
+    detached_cancel();
     link_close();
-    if (this_recorder->buffer)
-        atomic_store(&this_recorder->buffer->hook_mode, HOOK_MODE_STALE);
+    if (this_writer->buffer)
+        atomic_store(&this_writer->buffer->hook_mode, HOOK_MODE_STALE);
     kernel_close();
 }

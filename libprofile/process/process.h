@@ -8,11 +8,11 @@
 
 #include "protocol/requests.h"
 
-enum process_state { PROCESS_JUST_FORKED, PROCESS_UNTRACED, PROCESS_TRACED };
+enum tracing_state { PROCESS_JUST_FORKED, PROCESS_UNTRACED, PROCESS_TRACED };
 
 /* Lives in memory that a fork wipes, which is how a child learns that it is one. */
-struct process {
-    _Atomic enum process_state state;
+struct traced_process {
+    _Atomic enum tracing_state state;
     uint32_t provider;
     uint32_t pid, public_pid; /* they differ inside a pid namespace that the manager is not in */
     bool is_late;             /* it has joined from standby */
@@ -39,7 +39,7 @@ uint32_t process_provider(void);
 uint32_t process_public_tid(uint32_t tid);
 
 /* Tells the manager that the caller is the process that the grant was for; false if it refuses. */
-bool process_introduce(struct process *self, const struct provider_grant *grant);
+bool process_register(struct traced_process *self, const struct provider_grant *grant);
 
 /* In a forked child that has yet to become a provider. */
 void process_restart_in_child(void);

@@ -5,152 +5,152 @@
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/signals.h"
 
-enum { MAX_GUESTS = 256, TID_ON_ITS_WAY = -1 };
+enum { MAX_VM_CHILDREN = 256, TID_RESERVED = -1 };
 
 /* A thread and its guests. It is wiped by a fork, whose child is neither. */
-struct household {
-    long host_tid;
-    struct recorder *host_recorder;
-    _Atomic uint32_t rooms_used;
-    bool has_strangers; /* children without a room, whose leaving cannot be known */
-    struct guest guests[MAX_GUESTS];
+struct vm_group {
+    long parent_tid;
+    struct buffer_writer *parent_writer;
+    _Atomic uint32_t entries_used;
+    bool has_unlisted_children; /* children without a room, whose leaving cannot be known */
+    struct vm_child children[MAX_VM_CHILDREN];
 };
 
-static _Thread_local struct household *household;
+static _Thread_local struct vm_group *group;
 
-static struct recorder without_buffer;
-static struct guest stranger = {.process.state = PROCESS_UNTRACED};
+static struct buffer_writer without_buffer;
+static struct vm_child unlisted_child = {.process.state = PROCESS_UNTRACED};
 
-static void vacate(struct guest *guest)
+static void clear_child(struct vm_child *child)
 {
-    if (guest->recorder)
-        recorder_memory_free(guest->recorder);
-    guest->recorder = NULL;
-    guest->process = (struct process){.state = PROCESS_UNTRACED};
+    if (child->writer)
+        writer_memory_free(child->writer);
+    child->writer = NULL;
+    child->process = (struct traced_process){.state = PROCESS_UNTRACED};
 }
 
-static void drop_household(void)
+static void free_group(void)
 {
-    struct household *former = household;
+    struct vm_group *former = group;
 
-    household = NULL;
+    group = NULL;
     KERNEL(munmap, former, sizeof *former);
 }
 
-static bool has_household(void)
+static bool has_group(void)
 {
-    if (UNLIKELY(household) && !household->host_tid)
-        drop_household();
-    return household;
+    if (UNLIKELY(group) && !group->parent_tid)
+        free_group();
+    return group;
 }
 
 static bool all_have_left(void)
 {
-    for (uint32_t i = 0; i < household->rooms_used; i++)
-        if (atomic_load(&household->guests[i].tid) != 0)
+    for (uint32_t i = 0; i < group->entries_used; i++)
+        if (atomic_load(&group->children[i].tid) != 0)
             return false;
-    return !household->has_strangers;
+    return !group->has_unlisted_children;
 }
 
 /* For the host. */
-static void dissolve_if_empty(void)
+static void free_group_if_empty(void)
 {
     if (!all_have_left())
         return;
     const uint64_t mask = signals_block();
-    if (has_household()) {
-        for (uint32_t i = 0; i < household->rooms_used; i++)
-            vacate(&household->guests[i]);
-        this_recorder = household->host_recorder;
-        drop_household();
+    if (has_group()) {
+        for (uint32_t i = 0; i < group->entries_used; i++)
+            clear_child(&group->children[i]);
+        this_writer = group->parent_writer;
+        free_group();
     }
     signals_restore(mask);
 }
 
-static bool found_household(void)
+static bool create_group(void)
 {
-    struct household *fresh = private_memory_wiped_on_fork(sizeof *fresh);
+    struct vm_group *fresh = private_memory_wiped_on_fork(sizeof *fresh);
 
     if (!fresh)
         return false;
-    fresh->host_tid = KERNEL(gettid);
-    fresh->host_recorder = this_recorder;
-    household = fresh;
-    this_recorder = &without_buffer;
+    fresh->parent_tid = KERNEL(gettid);
+    fresh->parent_writer = this_writer;
+    group = fresh;
+    this_writer = &without_buffer;
     return true;
 }
 
-static struct guest *take_room(void)
+static struct vm_child *reserve_entry(void)
 {
-    for (uint32_t i = 0; i < MAX_GUESTS; i++) {
+    for (uint32_t i = 0; i < MAX_VM_CHILDREN; i++) {
         int32_t vacant = 0;
         uint32_t used = i;
-        if (atomic_compare_exchange_strong(&household->guests[i].tid, &vacant, TID_ON_ITS_WAY)) {
-            while (used <= i && !atomic_compare_exchange_weak(&household->rooms_used, &used, i + 1))
+        if (atomic_compare_exchange_strong(&group->children[i].tid, &vacant, TID_RESERVED)) {
+            while (used <= i && !atomic_compare_exchange_weak(&group->entries_used, &used, i + 1))
                 continue;
-            vacate(&household->guests[i]);
-            return &household->guests[i];
+            clear_child(&group->children[i]);
+            return &group->children[i];
         }
     }
-    household->has_strangers = true;
+    group->has_unlisted_children = true;
     return NULL;
 }
 
-struct guest *guest_invite(void)
+struct vm_child *vm_child_reserve(void)
 {
-    struct guest *guest = has_household() || found_household() ? take_room() : NULL;
+    struct vm_child *child = has_group() || create_group() ? reserve_entry() : NULL;
 
-    if (!guest)
+    if (!child)
         process_note("processes were not traced: there was no room for more that share memory", 1);
-    return guest;
+    return child;
 }
 
-void guest_arrive(struct guest *guest)
+void vm_child_start(struct vm_child *child)
 {
     /* The kernel clears this word when the child exits, is killed or execs. */
     const long tid =
-        guest->has_own_tid_address ? KERNEL(gettid) : KERNEL(set_tid_address, &guest->tid);
+        child->has_own_tid_address ? KERNEL(gettid) : KERNEL(set_tid_address, &child->tid);
 
-    atomic_store(&guest->tid, (int32_t)tid);
-    if (!guest->birth.grant.id || !process_introduce(&guest->process, &guest->birth.grant))
+    atomic_store(&child->tid, (int32_t)tid);
+    if (!child->creation.grant.id || !process_register(&child->process, &child->creation.grant))
         return;
-    atomic_store(&guest->process.state, PROCESS_TRACED);
-    guest->recorder = recorder_memory_new(&guest->birth.grant.first_buffer);
-    if (guest->recorder)
-        recorder_introduce_thread(guest->recorder, (uint32_t)tid);
-    birth_complete();
+    atomic_store(&child->process.state, PROCESS_TRACED);
+    child->writer = writer_memory_new(&child->creation.grant.first_buffer);
+    if (child->writer)
+        writer_assign_thread(child->writer, (uint32_t)tid);
+    child_record_start();
 }
 
-void guest_dismiss(struct guest *guest)
+void vm_child_release(struct vm_child *child)
 {
-    atomic_store(&guest->tid, 0);
-    if (!this_guest())
-        dissolve_if_empty();
+    atomic_store(&child->tid, 0);
+    if (!this_vm_child())
+        free_group_if_empty();
 }
 
-struct guest *this_guest(void)
+struct vm_child *this_vm_child(void)
 {
-    if (LIKELY(!has_household()))
+    if (LIKELY(!has_group()))
         return NULL;
     const long tid = KERNEL(gettid);
-    if (tid == household->host_tid)
+    if (tid == group->parent_tid)
         return NULL;
-    for (uint32_t i = 0; i < household->rooms_used; i++)
-        if (atomic_load(&household->guests[i].tid) == tid)
-            return &household->guests[i];
-    return &stranger;
+    for (uint32_t i = 0; i < group->entries_used; i++)
+        if (atomic_load(&group->children[i].tid) == tid)
+            return &group->children[i];
+    return &unlisted_child;
 }
 
-bool guests_find_recorder(struct recorder **recorder)
+bool vm_group_find_writer(struct buffer_writer **writer)
 {
-    const struct guest *guest = this_guest();
+    const struct vm_child *child = this_vm_child();
 
-    if (!guest && household)
-        dissolve_if_empty();
-    if (!household)
+    if (!child && group)
+        free_group_if_empty();
+    if (!group)
         return false;
-    *recorder = guest ? guest->recorder : household->host_recorder;
-    if (*recorder && !(*recorder)->buffer)
-        *recorder = NULL;
+    *writer = child ? child->writer : group->parent_writer;
+    if (*writer && !(*writer)->buffer)
+        *writer = NULL;
     return true;
 }

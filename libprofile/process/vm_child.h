@@ -1,7 +1,7 @@
 /* Guests are the children of vfork and of clone(CLONE_VM): processes that run in the memory of
  * their parent, the host, and see the thread-local variables of the thread that made them.
  *
- * Each is a provider with a recorder of its own. While a thread has guests its `this_recorder` has
+ * Each is a provider with a writer of its own. While a thread has guests its `this_writer` has
  * no buffer, which sends every hook the slow way, where the kernel's thread id tells them apart. */
 #ifndef LIBPROFILE_PROCESS_VM_CHILD_H
 #define LIBPROFILE_PROCESS_VM_CHILD_H
@@ -10,13 +10,13 @@
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
 
-struct guest {
+struct vm_child {
     _Atomic int32_t tid; /* 0 once it has left this memory, by exit or exec */
-    struct process process;
-    struct recorder *recorder; /* NULL if it is not traced */
+    struct traced_process process;
+    struct buffer_writer *writer; /* NULL if it is not traced */
 
     /* For the hook that makes it, whose stack the guest may overwrite or outlive. */
-    struct birth birth;
+    struct child_creation creation;
     uint64_t signal_mask;
     int (*routine)(void *);
     void *argument;
@@ -25,18 +25,18 @@ struct guest {
 
 /* Before the clone, with signals blocked. NULL if there is no room: the child then goes untraced,
  * with a note of the loss. */
-struct guest *guest_invite(void);
+struct vm_child *vm_child_reserve(void);
 
 /* In the child, before it takes any signal. */
-void guest_arrive(struct guest *guest);
+void vm_child_start(struct vm_child *child);
 
 /* For one that is known to have left, or never came. The kernel tells us of the others. */
-void guest_dismiss(struct guest *guest);
+void vm_child_release(struct vm_child *child);
 
 /* The caller, if it is a guest. */
-struct guest *this_guest(void);
+struct vm_child *this_vm_child(void);
 
-/* Whether the calling thread is a guest or has any. If so, `*recorder` is its own, or NULL. */
-bool guests_find_recorder(struct recorder **recorder);
+/* Whether the calling thread is a guest or has any. If so, `*writer` is its own, or NULL. */
+bool vm_group_find_writer(struct buffer_writer **writer);
 
 #endif

@@ -6,20 +6,20 @@
 #include "libprofile/process/process.h"
 #include "libprofile/sys/memory.h"
 
-/* A fork wipes the recorders, so where they lie is also written down here, by buffer id. */
+/* A fork wipes the writers, so where they lie is also written down here, by buffer id. */
 struct entry {
-    struct recorder *recorder;
+    struct buffer_writer *writer;
     struct thread_buffer *buffer;
     size_t thread_buffer_size;
 };
 
-enum { PAGE_ENTRIES = 128, LEDGER_PAGES = MAX_BUFFERS / PAGE_ENTRIES };
+enum { PAGE_ENTRIES = 128, DIRECTORY_PAGES = MAX_BUFFERS / PAGE_ENTRIES };
 
-static struct entry *_Atomic ledger[LEDGER_PAGES];
+static struct entry *_Atomic directory[DIRECTORY_PAGES];
 
 static struct entry *entry_for(uint32_t buffer_id)
 {
-    struct entry *_Atomic *place = &ledger[buffer_id / PAGE_ENTRIES];
+    struct entry *_Atomic *place = &directory[buffer_id / PAGE_ENTRIES];
     struct entry *page = atomic_load(place);
 
     if (!page) {
@@ -35,8 +35,8 @@ static void release(struct entry entry)
 {
     if (entry.buffer)
         shared_memory_unmap(entry.buffer, entry.thread_buffer_size);
-    if (entry.recorder)
-        KERNEL(munmap, entry.recorder, sizeof *entry.recorder);
+    if (entry.writer)
+        KERNEL(munmap, entry.writer, sizeof *entry.writer);
 }
 
 static bool is_sane(const struct buffer_grant *grant)
@@ -46,7 +46,7 @@ static bool is_sane(const struct buffer_grant *grant)
 }
 
 /* At the addresses of `former`, if that is not empty. */
-static struct recorder *create(const struct buffer_grant *grant, struct entry former)
+static struct buffer_writer *create(const struct buffer_grant *grant, struct entry former)
 {
     struct entry *place = is_sane(grant) ? entry_for(grant->id) : NULL;
     struct entry entry = {.thread_buffer_size = thread_buffer_size(grant->subbuffer_slots)};
@@ -56,53 +56,54 @@ static struct recorder *create(const struct buffer_grant *grant, struct entry fo
     if (entry.buffer && former.buffer && former.thread_buffer_size == entry.thread_buffer_size)
         entry.buffer = shared_memory_move(entry.buffer, entry.thread_buffer_size, former.buffer);
     if (entry.buffer)
-        entry.recorder = former.recorder ? memset(former.recorder, 0, sizeof *former.recorder)
-                                         : private_memory_wiped_on_fork(sizeof *entry.recorder);
-    if (!entry.recorder) {
+        entry.writer = former.writer ? memset(former.writer, 0, sizeof *former.writer)
+                                     : private_memory_wiped_on_fork(sizeof *entry.writer);
+    if (!entry.writer) {
         release(entry);
         process_note("threads were not traced: no memory could be mapped for their buffers", 1);
         return NULL;
     }
-    entry.recorder->buffer = entry.buffer;
-    entry.recorder->buffer_id = grant->id;
-    entry.recorder->link_number = link_number();
-    entry.recorder->subbuffer.slots = grant->subbuffer_slots;
+    entry.writer->buffer = entry.buffer;
+    entry.writer->buffer_id = grant->id;
+    entry.writer->link_number = link_number();
+    entry.writer->subbuffer.slots = grant->subbuffer_slots;
     *place = entry;
-    return entry.recorder;
+    return entry.writer;
 }
 
-struct recorder *recorder_memory_new(const struct buffer_grant *grant)
+struct buffer_writer *writer_memory_new(const struct buffer_grant *grant)
 {
     return create(grant, (struct entry){0});
 }
 
-void recorder_memory_free(struct recorder *recorder)
+void writer_memory_free(struct buffer_writer *writer)
 {
-    struct entry *place = entry_for(recorder->buffer_id);
-    const struct entry entry = {recorder, recorder->buffer,
-                                thread_buffer_size(recorder->subbuffer.slots)};
+    struct entry *place = entry_for(writer->buffer_id);
+    const struct entry entry = {writer, writer->buffer,
+                                thread_buffer_size(writer->subbuffer.slots)};
 
     /* The manager may have given the id to another thread by now. */
-    if (place->recorder == recorder)
+    if (place->writer == writer)
         *place = (struct entry){0};
     release(entry);
 }
 
-struct recorder *recorder_memory_first(const struct buffer_grant *grant, struct recorder *own)
+struct buffer_writer *writer_memory_first(const struct buffer_grant *grant,
+                                          struct buffer_writer *own)
 {
     struct entry former = {0};
 
-    for (size_t i = 0; i < LEDGER_PAGES; i++) {
-        struct entry *page = atomic_load(&ledger[i]);
+    for (size_t i = 0; i < DIRECTORY_PAGES; i++) {
+        struct entry *page = atomic_load(&directory[i]);
         if (!page)
             continue;
         for (const struct entry *entry = page; entry < page + PAGE_ENTRIES; entry++) {
-            if (entry->recorder == own)
+            if (entry->writer == own)
                 former = *entry;
             else
                 release(*entry);
         }
-        atomic_store(&ledger[i], NULL);
+        atomic_store(&directory[i], NULL);
         KERNEL(munmap, page, PAGE_ENTRIES * sizeof *page);
     }
     return create(grant, former);

@@ -1,4 +1,4 @@
-/* A thread runs hooks even after its last destructor, when libc frees what it held. So a recorder
+/* A thread runs hooks even after its last destructor, when libc frees what it held. So a writer
  * is only marked as retiring then, and is taken over once the kernel no longer knows the thread. */
 #include "libprofile/process/writer_pool.h"
 
@@ -12,21 +12,21 @@
 #include "libprofile/process/writer_memory.h"
 #include "libprofile/sys/signals.h"
 
-/* A recorder's owner is a thread id, with this bit once the thread is ending. */
+/* A writer's owner is a thread id, with this bit once the thread is ending. */
 #define RETIRING 0x80000000U
 
-static struct recorder without_buffer;
-_Thread_local struct recorder *this_recorder = &without_buffer;
+static struct buffer_writer without_buffer;
+_Thread_local struct buffer_writer *this_writer = &without_buffer;
 
 static _Thread_local uint32_t this_buffer_id = MAX_BUFFERS;
 static _Thread_local bool was_refused;
 
-static struct recorder *_Atomic pool;
+static struct buffer_writer *_Atomic pool;
 static _Atomic uint32_t thread_serial;
 static pthread_key_t thread_end_key;
 static bool has_key;
 
-uint32_t recorder_buffer_id(void)
+uint32_t writer_buffer_id(void)
 {
     return this_buffer_id;
 }
@@ -34,75 +34,75 @@ uint32_t recorder_buffer_id(void)
 static void at_thread_end(void *unused)
 {
     (void)unused;
-    struct recorder *recorder = recorder_for(CATEGORY_ANY);
+    struct buffer_writer *writer = writer_for(CATEGORY_ANY);
 
-    recorder_abandon_interrupted_event();
-    if (recorder) {
-        KERNEL(prctl, PR_GET_NAME, recorder->context.name);
-        recorder_write(recorder, EVENT_THREAD_END, pthread_self(), recorder->context.name,
-                       THREAD_NAME_BYTES);
+    writer_abandon_interrupted_event();
+    if (writer) {
+        KERNEL(prctl, PR_GET_NAME, writer->context.name);
+        writer_write(writer, EVENT_THREAD_END, pthread_self(), writer->context.name,
+                     THREAD_NAME_BYTES);
     }
-    if ((recorder = this_recorder)->buffer) {
-        atomic_store_explicit(&recorder->buffer->depth, 0, memory_order_relaxed);
-        atomic_fetch_or(&recorder->owner, RETIRING);
+    if ((writer = this_writer)->buffer) {
+        atomic_store_explicit(&writer->buffer->depth, 0, memory_order_relaxed);
+        atomic_fetch_or(&writer->owner, RETIRING);
     }
 }
 
-static struct recorder *add_to_pool(struct recorder *recorder, uint32_t tid)
+static struct buffer_writer *add_to_pool(struct buffer_writer *writer, uint32_t tid)
 {
-    if (!recorder)
+    if (!writer)
         return NULL;
-    recorder->owner = tid;
-    recorder->next = atomic_load(&pool);
-    while (!atomic_compare_exchange_weak(&pool, &recorder->next, recorder))
+    writer->owner = tid;
+    writer->next = atomic_load(&pool);
+    while (!atomic_compare_exchange_weak(&pool, &writer->next, writer))
         continue;
-    return recorder;
+    return writer;
 }
 
-static struct recorder *take_over_from_ended_thread(uint32_t tid)
+static struct buffer_writer *take_over_from_ended_thread(uint32_t tid)
 {
     const long pid = KERNEL(getpid);
 
-    for (struct recorder *recorder = atomic_load(&pool); recorder; recorder = recorder->next) {
-        uint32_t owner = atomic_load(&recorder->owner);
+    for (struct buffer_writer *writer = atomic_load(&pool); writer; writer = writer->next) {
+        uint32_t owner = atomic_load(&writer->owner);
         if (owner & RETIRING &&
             (owner == (tid | RETIRING) || KERNEL(tgkill, pid, owner & ~RETIRING, 0) == -ESRCH) &&
-            atomic_compare_exchange_strong(&recorder->owner, &owner, tid)) {
-            atomic_store_explicit(&recorder->buffer->depth, 0, memory_order_relaxed);
-            return recorder;
+            atomic_compare_exchange_strong(&writer->owner, &owner, tid)) {
+            atomic_store_explicit(&writer->buffer->depth, 0, memory_order_relaxed);
+            return writer;
         }
     }
     return NULL;
 }
 
-void recorder_introduce_thread(struct recorder *recorder, uint32_t tid)
+void writer_assign_thread(struct buffer_writer *writer, uint32_t tid)
 {
-    recorder->context.on_fiber = recorder->entries_to_check = 0;
-    memset(&recorder->spans, 0, offsetof(struct open_spans, calls));
-    recorder->timed_depth = 0;
-    recorder->context.tid = process_public_tid(tid);
-    recorder->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
-    KERNEL(prctl, PR_GET_NAME, recorder->context.name);
-    recorder->buffer->writer.tid = recorder->context.tid;
-    recorder->buffer->writer.thread_serial = recorder->context.thread_serial;
-    memcpy(recorder->buffer->writer.name, recorder->context.name, THREAD_NAME_BYTES);
-    recorder->hook_mode = HOOK_MODE_GENERAL;
-    atomic_store(&recorder->buffer->hook_mode, HOOK_MODE_STALE);
+    writer->context.on_fiber = writer->entries_to_check = 0;
+    memset(&writer->spans, 0, offsetof(struct open_spans, calls));
+    writer->timed_depth = 0;
+    writer->context.tid = process_public_tid(tid);
+    writer->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
+    KERNEL(prctl, PR_GET_NAME, writer->context.name);
+    writer->buffer->writer.tid = writer->context.tid;
+    writer->buffer->writer.thread_serial = writer->context.thread_serial;
+    memcpy(writer->buffer->writer.name, writer->context.name, THREAD_NAME_BYTES);
+    writer->hook_mode = HOOK_MODE_GENERAL;
+    atomic_store(&writer->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
-static void bind_to_this_thread(struct recorder *recorder, uint32_t tid)
+static void bind_to_this_thread(struct buffer_writer *writer, uint32_t tid)
 {
-    was_refused = !recorder;
-    this_recorder = recorder ? recorder : &without_buffer;
-    this_buffer_id = recorder ? recorder->buffer_id : MAX_BUFFERS;
-    if (!recorder)
+    was_refused = !writer;
+    this_writer = writer ? writer : &without_buffer;
+    this_buffer_id = writer ? writer->buffer_id : MAX_BUFFERS;
+    if (!writer)
         return;
-    recorder_introduce_thread(recorder, tid);
+    writer_assign_thread(writer, tid);
     if (has_key)
-        pthread_setspecific(thread_end_key, recorder);
+        pthread_setspecific(thread_end_key, writer);
 }
 
-static void start_with(struct recorder *first)
+static void start_with(struct buffer_writer *first)
 {
     const uint32_t tid = (uint32_t)KERNEL(gettid);
 
@@ -112,41 +112,41 @@ static void start_with(struct recorder *first)
     bind_to_this_thread(add_to_pool(first, tid), tid);
 }
 
-void recorder_pool_start(const struct buffer_grant *first_buffer)
+void writer_pool_start(const struct buffer_grant *first_buffer)
 {
-    start_with(recorder_memory_first(first_buffer, this_recorder));
+    start_with(writer_memory_first(first_buffer, this_writer));
 }
 
-void recorder_pool_restart(const struct buffer_grant *first_buffer)
+void writer_pool_restart(const struct buffer_grant *first_buffer)
 {
-    start_with(recorder_memory_new(first_buffer));
+    start_with(writer_memory_new(first_buffer));
 }
 
-void recorder_pool_unbind(void)
+void writer_pool_unbind(void)
 {
     bind_to_this_thread(NULL, 0);
     was_refused = false;
 }
 
-struct recorder *recorder_pool_take(void)
+struct buffer_writer *writer_pool_take(void)
 {
-    struct recorder *among_guests;
+    struct buffer_writer *in_vm_group;
 
-    if (guests_find_recorder(&among_guests))
-        return among_guests;
+    if (vm_group_find_writer(&in_vm_group))
+        return in_vm_group;
     if (!process_is_traced() || was_refused)
         return NULL;
     uint64_t mask = signals_block();
     /* A handler, or the first hook in a forked child, may have seen to it by now. */
-    if (!this_recorder->buffer) {
+    if (!this_writer->buffer) {
         const uint32_t tid = (uint32_t)KERNEL(gettid);
-        struct recorder *recorder = take_over_from_ended_thread(tid);
+        struct buffer_writer *writer = take_over_from_ended_thread(tid);
         struct buffer_grant grant;
-        if (!recorder &&
+        if (!writer &&
             process_request(REQUEST_BUFFER, NULL, 0, &grant, sizeof grant) == sizeof grant)
-            recorder = add_to_pool(recorder_memory_new(&grant), tid);
-        bind_to_this_thread(recorder, tid);
+            writer = add_to_pool(writer_memory_new(&grant), tid);
+        bind_to_this_thread(writer, tid);
     }
     signals_restore(mask);
-    return this_recorder->buffer ? this_recorder : NULL;
+    return this_writer->buffer ? this_writer : NULL;
 }

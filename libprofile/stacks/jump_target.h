@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct bookmark {
+struct jump_target {
     uint64_t stack; /* its key (see parked_stacks.h); 0 for a bookmark that leads nowhere */
     uint32_t depth;
     bool inside_hook;   /* it is in a signal handler that has interrupted a hook */
@@ -15,14 +15,14 @@ struct bookmark {
 };
 
 /* `stack_pointer` is that of the program's frame. */
-struct bookmark bookmark_here(uint64_t stack_pointer);
+struct jump_target jump_target_here(uint64_t stack_pointer);
 
 /* Just before the thread goes there. */
-void bookmark_go_to(struct bookmark bookmark, uint64_t stack_pointer);
+void jump_to_target(struct jump_target target, uint64_t stack_pointer);
 
-/* For a switch whose other end is not known. Until bookmark_arrive says otherwise, calls are taken
+/* For a switch whose other end is not known. Until jump_arrived_at says otherwise, calls are taken
  * to be those of a new fiber. */
-void bookmark_leave(uint64_t stack_pointer);
-void bookmark_arrive(struct bookmark bookmark);
+void jump_to_unknown(uint64_t stack_pointer);
+void jump_arrived_at(struct jump_target target);
 
 #endif

@@ -10,16 +10,16 @@ enum { LEAST_ROOM = 16, CHUNK_BYTES = 4096 };
 /* Any other key is a stack's. */
 enum { KEY_FREE, KEY_BUSY };
 
-struct table {
+struct parked_table {
     _Atomic uint64_t keys[ENTRIES];
     struct parked_stack stacks[ENTRIES];
 };
 
-static struct table *_Atomic table;
+static struct parked_table *_Atomic table;
 
 static bool make_table(void)
 {
-    struct table *none = NULL, *made = private_memory(sizeof *made);
+    struct parked_table *none = NULL, *made = private_memory(sizeof *made);
 
     if (!made)
         return false;
@@ -38,7 +38,7 @@ static size_t bucket_of(uint64_t key)
 /* Takes an entry of the bucket whose key lies from `least` to `most`. */
 static struct parked_stack *claim(size_t bucket, uint64_t least, uint64_t most)
 {
-    struct table *entries = table;
+    struct parked_table *entries = table;
 
     for (size_t i = bucket; entries && i < bucket + BUCKET_ENTRIES; i++) {
         uint64_t key = atomic_load_explicit(&entries->keys[i], memory_order_relaxed);
@@ -99,7 +99,7 @@ struct parked_stack *parked_stack_reserve(uint64_t key, uint32_t frames)
 
 void parked_stack_publish(struct parked_stack *stack, uint64_t key)
 {
-    struct table *entries = table;
+    struct parked_table *entries = table;
 
     atomic_store_explicit(&entries->keys[stack - entries->stacks], key, memory_order_release);
 }

@@ -9,8 +9,8 @@
 #include "libprofile/buffer/buffer_writer.h"
 
 struct parked_stack {
-    uint64_t token;                /* under which the manager has its track; 0 if it has none */
-    const struct recorder *writer; /* of that token */
+    uint64_t token; /* under which the manager has its track; 0 if it has none */
+    const struct buffer_writer *writer; /* of that token */
     struct shadow_frame *frames;
     uint32_t depth, room;
 };

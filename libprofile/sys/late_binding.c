@@ -20,7 +20,7 @@ static struct {
 
 static _Atomic uint64_t generation;
 
-struct symbol_table {
+struct dynamic_symbols {
     const Elf64_Sym *symbols;
     const char *strings;
     const uint32_t *gnu_hash, *sysv_hash;
@@ -35,9 +35,9 @@ struct search {
     unsigned definitions;
 };
 
-static struct symbol_table symbol_table_at(const Elf64_Dyn *entry, uint64_t bias)
+static struct dynamic_symbols symbol_table_at(const Elf64_Dyn *entry, uint64_t bias)
 {
-    struct symbol_table table = {0};
+    struct dynamic_symbols table = {0};
 
     for (; entry->d_tag != DT_NULL; entry++) {
         /* The loader has relocated these, unless the section is read-only. */
@@ -58,14 +58,14 @@ static struct symbol_table symbol_table_at(const Elf64_Dyn *entry, uint64_t bias
     return table;
 }
 
-static bool defines(const struct symbol_table *table, uint32_t index, const char *name)
+static bool defines(const struct dynamic_symbols *table, uint32_t index, const char *name)
 {
     const Elf64_Sym *symbol = &table->symbols[index];
 
     return symbol->st_shndx != SHN_UNDEF && strcmp(table->strings + symbol->st_name, name) == 0;
 }
 
-static uint32_t find_by_gnu_hash(const struct symbol_table *table, const char *name)
+static uint32_t find_by_gnu_hash(const struct dynamic_symbols *table, const char *name)
 {
     const uint32_t bucket_count = table->gnu_hash[0], first_hashed = table->gnu_hash[1];
     const uint32_t *buckets = table->gnu_hash + 4 + 2 * (size_t)table->gnu_hash[2];
@@ -82,7 +82,7 @@ static uint32_t find_by_gnu_hash(const struct symbol_table *table, const char *n
     return STN_UNDEF;
 }
 
-static uint32_t find_symbol(const struct symbol_table *table, const char *name)
+static uint32_t find_symbol(const struct dynamic_symbols *table, const char *name)
 {
     if (table->gnu_hash)
         return find_by_gnu_hash(table, name);
@@ -93,7 +93,7 @@ static uint32_t find_symbol(const struct symbol_table *table, const char *name)
 }
 
 /* An empty table for ourselves, and for a module that the search is not about. */
-static struct symbol_table table_to_search(const struct dl_phdr_info *module, uint64_t within)
+static struct dynamic_symbols table_to_search(const struct dl_phdr_info *module, uint64_t within)
 {
     const Elf64_Dyn *dynamic = NULL;
     bool is_wanted = !within;
@@ -106,14 +106,14 @@ static struct symbol_table table_to_search(const struct dl_phdr_info *module, ui
             dynamic = (const Elf64_Dyn *)start;
     }
     return is_wanted && dynamic && dynamic != _DYNAMIC ? symbol_table_at(dynamic, module->dlpi_addr)
-                                                       : (struct symbol_table){0};
+                                                       : (struct dynamic_symbols){0};
 }
 
 static int find_definitions(struct dl_phdr_info *module, size_t size, void *argument)
 {
     (void)size;
     struct search *search = argument;
-    const struct symbol_table table = table_to_search(module, search->within);
+    const struct dynamic_symbols table = table_to_search(module, search->within);
     const uint32_t index = table.symbols && table.strings ? find_symbol(&table, search->name) : 0;
 
     if (index != STN_UNDEF) {
@@ -128,7 +128,7 @@ static int find_binding(struct dl_phdr_info *module, size_t size, void *argument
 {
     (void)size;
     struct search *search = argument;
-    const struct symbol_table table = table_to_search(module, search->within);
+    const struct dynamic_symbols table = table_to_search(module, search->within);
 
     if (!table.calls || !table.symbols || !table.strings)
         return 0;

@@ -97,23 +97,24 @@ static ALWAYS_INLINE size_t end_with(uint64_t *addresses, size_t count, uint64_t
 }
 
 /* False if the step is not one that a trail can hold. `frame` is where it led. */
-static ALWAYS_INLINE bool extend_trail(struct trail *trail, uint64_t first_stack_pointer,
-                                       const struct caller *frame, struct unwind_rule rule)
+static ALWAYS_INLINE bool cache_step(struct cached_stack *cached, uint64_t first_stack_pointer,
+                                     const struct caller *frame, struct unwind_rule rule)
 {
     const uint64_t offset =
         frame->stack_pointer + (uint64_t)(int64_t)rule.return_address - first_stack_pointer;
 
-    if (rule.kind != UNWIND_BY_STACK_POINTER || trail->length == TRAIL_STEPS ||
+    if (rule.kind != UNWIND_BY_STACK_POINTER || cached->length == MAX_CACHED_STEPS ||
         offset & ~((uint64_t)UINT16_MAX * sizeof(uint64_t)))
         return false;
-    trail->steps[trail->length++] =
+    cached->steps[cached->length++] =
         offset / sizeof(uint64_t) << SLOT_GENERATION_SHIFT | frame->return_address;
     return true;
 }
 
-/* Stops at the frame that spans `open_call`, a stack pointer. Lays `trail`, unless that is NULL. */
+/* Stops at the frame that spans `open_call`, a stack pointer. Lays `cached`, unless that is NULL.
+ */
 static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, uint64_t *addresses,
-                              struct trail *trail)
+                              struct cached_stack *cached)
 {
     const uint64_t first = plain_address(caller->return_address);
     struct caller frame = {first, caller->stack_pointer, caller->frame_pointer};
@@ -126,11 +127,11 @@ static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, u
         count = add_address(addresses, count, frame.return_address);
         if (!step_out(&frame, rule, &signal_frame)) {
             if (rule.kind != UNWIND_NO_FURTHER || !unwind_rule_is_known(frame.return_address))
-                trail = NULL;
+                cached = NULL;
             break;
         }
-        if (trail && !extend_trail(trail, caller->stack_pointer, &frame, rule))
-            trail = NULL;
+        if (cached && !cache_step(cached, caller->stack_pointer, &frame, rule))
+            cached = NULL;
         if (UNLIKELY(open_call - bottom < frame.stack_pointer - bottom &&
                      frame.stack_pointer - bottom < MAX_FRAME_BYTES)) {
             flags = BACKTRACE_JOINS_CALLS;
@@ -141,77 +142,80 @@ static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, u
             break;
         }
     }
-    if (trail) {
+    if (cached) {
         /* The caller of the open call is no part of the backtrace. */
-        trail->joins_calls = flags == BACKTRACE_JOINS_CALLS;
-        trail->length = (uint16_t)(trail->length - trail->joins_calls);
-        trail->return_address = first;
+        cached->joins_calls = flags == BACKTRACE_JOINS_CALLS;
+        cached->length = (uint16_t)(cached->length - cached->joins_calls);
+        cached->return_address = first;
     }
     return end_with(addresses, count, flags);
 }
 
 /* Each word is read only once those before it have matched, so it is one that unwinding would read.
  */
-static ALWAYS_INLINE bool follow_trail(const struct trail *trail, const uint64_t *stack,
+static ALWAYS_INLINE bool match_cached(const struct cached_stack *cached, const uint64_t *stack,
                                        uint64_t *addresses, size_t *count)
 {
-    size_t found = add_address(addresses, 0, trail->return_address);
+    size_t found = add_address(addresses, 0, cached->return_address);
 
-    for (const uint64_t *step = trail->steps, *end = step + trail->length; step < end; step++) {
+    for (const uint64_t *step = cached->steps, *end = step + cached->length; step < end; step++) {
         const uint64_t address = plain_address(*step);
         if (plain_address(stack[*step >> SLOT_GENERATION_SHIFT]) != address)
             return false;
         found = add_address(addresses, found, address);
     }
-    *count = end_with(addresses, found, trail->joins_calls ? BACKTRACE_JOINS_CALLS : 0);
+    *count = end_with(addresses, found, cached->joins_calls ? BACKTRACE_JOINS_CALLS : 0);
     return true;
 }
 
-static ALWAYS_INLINE size_t recall_or_unwind(struct trails *trails, const struct caller *caller,
-                                             uint64_t open_call, uint64_t *addresses)
+static ALWAYS_INLINE size_t unwind_with_cache(struct unwind_cache *cache,
+                                              const struct caller *caller, uint64_t open_call,
+                                              uint64_t *addresses)
 {
     const uint64_t first = plain_address(caller->return_address);
-    const uint64_t reach = open_call - caller->stack_pointer;
+    const uint64_t extent = open_call - caller->stack_pointer;
     const uint32_t epoch = atomic_load_explicit(&unwind_rules_epoch, memory_order_acquire);
-    struct trail *trail =
-        &trails->all[(first ^ reach << 20) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TRAIL_BITS)];
+    struct cached_stack *cached =
+        &cache->stacks[(first ^ extent << 20) * UINT64_C(0x9e3779b97f4a7c15) >>
+                       (64 - UNWIND_CACHE_BITS)];
     size_t count;
 
-    if (trail->return_address == first && trail->reach == reach && trail->rules_epoch == epoch &&
-        follow_trail(trail, (const uint64_t *)caller->stack_pointer, addresses, &count))
+    if (cached->return_address == first && cached->extent == extent &&
+        cached->rules_epoch == epoch &&
+        match_cached(cached, (const uint64_t *)caller->stack_pointer, addresses, &count))
         return count;
-    trail->return_address = trail->length = 0;
-    trail->reach = reach;
-    trail->rules_epoch = epoch;
-    return unwind(caller, open_call, addresses, trail);
+    cached->return_address = cached->length = 0;
+    cached->extent = extent;
+    cached->rules_epoch = epoch;
+    return unwind(caller, open_call, addresses, cached);
 }
 
 /* 0 if the manager does not know of one. */
-static uint64_t innermost_open_call(const struct recorder *recorder)
+static uint64_t innermost_open_call(const struct buffer_writer *writer)
 {
-    const uint32_t top = shadow_depth(recorder->buffer) - 1;
+    const uint32_t top = shadow_depth(writer->buffer) - 1;
 
-    if (top >= SHADOW_FRAMES || !(recorder->config.categories & category_bit(CATEGORY_FUNCTION)))
+    if (top >= SHADOW_FRAMES || !(writer->config.categories & category_bit(CATEGORY_FUNCTION)))
         return 0;
-    return recorder->buffer->shadow[top].stack_pointer;
+    return writer->buffer->shadow[top].stack_pointer;
 }
 
-size_t backtrace_capture(struct recorder *recorder, const struct caller *caller,
+size_t backtrace_capture(struct buffer_writer *writer, const struct caller *caller,
                          uint64_t addresses[MAX_BACKTRACE])
 {
-    const uint64_t open_call = innermost_open_call(recorder);
-    struct trails *trails = &recorder->trails;
+    const uint64_t open_call = innermost_open_call(writer);
+    struct unwind_cache *cache = &writer->unwind_cache;
 
     if (caller->stack_pointer == open_call) {
         addresses[0] = plain_address(caller->return_address) | BACKTRACE_JOINS_CALLS;
         return 1;
     }
-    if (UNLIKELY(trails->are_in_use))
+    if (UNLIKELY(cache->is_in_use))
         return unwind(caller, open_call, addresses, NULL);
-    trails->are_in_use = true;
+    cache->is_in_use = true;
     atomic_signal_fence(memory_order_seq_cst);
-    const size_t count = recall_or_unwind(trails, caller, open_call, addresses);
+    const size_t count = unwind_with_cache(cache, caller, open_call, addresses);
     atomic_signal_fence(memory_order_seq_cst);
-    trails->are_in_use = false;
+    cache->is_in_use = false;
     return count;
 }

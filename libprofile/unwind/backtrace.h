@@ -1,7 +1,7 @@
 /* The stack from which a hook was called.
  *
  *     struct { uint64_t size; uint64_t backtrace[MAX_BACKTRACE]; } payload;
- *     size_t count = backtrace_capture(recorder, THIS_CALLER(), payload.backtrace);
+ *     size_t count = backtrace_capture(writer, THIS_CALLER(), payload.backtrace);
  *
  * The manager knows the open calls, so only the frames inside the innermost of them are unwound,
  * and often there are none. Safe in a signal handler and after a fork; errno is kept. */
@@ -23,7 +23,7 @@ struct caller {
                             *(const uint64_t *)__builtin_frame_address(0)})
 
 /* Returns the number of addresses, which never include the runtime's own. */
-size_t backtrace_capture(struct recorder *recorder, const struct caller *caller,
+size_t backtrace_capture(struct buffer_writer *writer, const struct caller *caller,
                          uint64_t addresses[MAX_BACKTRACE]);
 
 #endif

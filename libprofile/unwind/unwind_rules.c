@@ -53,7 +53,7 @@ static void after_fork(void)
 
 void unwind_rules_start(void)
 {
-    if (!process_is_traced() && !standby_is_on())
+    if (!process_is_traced() && !process_is_detached())
         return;
     if (unwinder_load() && pthread_atfork(before_fork, after_fork, after_fork) == 0)
         atomic_store(&has_unwinder, true);

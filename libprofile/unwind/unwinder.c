@@ -53,7 +53,7 @@ enum unknown {
     FIRST_LOADED
 };
 
-struct question {
+struct rule_query {
     const struct unwind_tables *tables;
     uint64_t address;
     uint64_t loaded_from[MAX_LOADS];
@@ -75,7 +75,7 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
                          void *context)
 {
     (void)space, (void)write;
-    *value = number == PROGRAM_COUNTER ? ((struct question *)context)->address
+    *value = number == PROGRAM_COUNTER ? ((struct rule_query *)context)->address
              : number == UNW_REG_SP    ? symbolic(OUR_STACK_POINTER)
              : number == FRAME_POINTER ? symbolic(OUR_FRAME_POINTER)
              : number == LINK_REGISTER ? symbolic(OUR_LINK_REGISTER)
@@ -87,17 +87,17 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
                        void *context)
 {
     (void)space, (void)write;
-    struct question *question = context;
+    struct rule_query *query = context;
 
     if (unknown_of(address) < OUR_STACK_POINTER) {
         memcpy(value, (const void *)address, sizeof *value);
-        *value = without_signing_steps(question->steps, address, *value);
+        *value = without_signing_steps(query->steps, address, *value);
         return 0;
     }
-    if (question->loads == MAX_LOADS)
+    if (query->loads == MAX_LOADS)
         return -UNW_EINVAL;
-    question->loaded_from[question->loads] = address;
-    *value = symbolic(FIRST_LOADED + question->loads++);
+    query->loaded_from[query->loads] = address;
+    *value = symbolic(FIRST_LOADED + query->loads++);
     return 0;
 }
 
@@ -118,8 +118,8 @@ struct entry_steps {
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *context)
 {
-    struct question *question = context;
-    const struct unwind_tables *tables = question->tables;
+    struct rule_query *query = context;
+    const struct unwind_tables *tables = query->tables;
     const struct eh_frame_header *header = tables->header;
     unw_dyn_info_t table = {
         .start_ip = tables->start,
@@ -136,7 +136,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
         libunwind.search_table(space, address, &table, info, need_unwind_info, context) < 0)
         return -UNW_EINVAL;
     if (need_unwind_info && info->unwind_info)
-        question->steps = ((const struct entry_steps *)info->unwind_info)->own;
+        query->steps = ((const struct entry_steps *)info->unwind_info)->own;
     return 0;
 }
 
@@ -160,16 +160,15 @@ static bool is_offset_from(uint64_t value, uint64_t base, int32_t *offset)
 }
 
 /* Where the value was loaded from; 0 if it was not. */
-static uint64_t origin_of(const struct question *question, uint64_t value)
+static uint64_t origin_of(const struct rule_query *query, uint64_t value)
 {
     const uint64_t load = unknown_of(value) - FIRST_LOADED;
 
-    return load < question->loads && value == symbolic(unknown_of(value))
-               ? question->loaded_from[load]
-               : 0;
+    return load < query->loads && value == symbolic(unknown_of(value)) ? query->loaded_from[load]
+                                                                       : 0;
 }
 
-static struct unwind_rule rule_from(const struct question *question, uint64_t top,
+static struct unwind_rule rule_from(const struct rule_query *query, uint64_t top,
                                     uint64_t return_address, uint64_t frame_pointer)
 {
     const uint64_t our_stack = symbolic(OUR_STACK_POINTER), our_frame = symbolic(OUR_FRAME_POINTER);
@@ -180,20 +179,20 @@ static struct unwind_rule rule_from(const struct question *question, uint64_t to
         rule.kind = UNWIND_BY_STACK_POINTER;
     } else if (is_offset_from(top, our_frame, &rule.stack_pointer)) {
         rule.kind = UNWIND_BY_FRAME_POINTER;
-    } else if (is_offset_from(origin_of(question, top), our_frame, &rule.stack_pointer)) {
+    } else if (is_offset_from(origin_of(query, top), our_frame, &rule.stack_pointer)) {
         rule.kind = UNWIND_REALIGNED;
         frame_pointer_base = our_frame;
-    } else if (is_offset_from(origin_of(question, top), our_stack, &rule.stack_pointer)) {
+    } else if (is_offset_from(origin_of(query, top), our_stack, &rule.stack_pointer)) {
         rule.kind = UNWIND_SIGNAL_FRAME;
         return_address_base = frame_pointer_base = our_stack;
     }
     if (rule.kind == UNWIND_BY_STACK_POINTER && return_address == symbolic(OUR_LINK_REGISTER))
         rule.kind = UNWIND_LEAF;
-    else if (!is_offset_from(origin_of(question, return_address), return_address_base,
+    else if (!is_offset_from(origin_of(query, return_address), return_address_base,
                              &rule.return_address))
         rule.kind = UNWIND_NO_FURTHER;
-    if (frame_pointer != our_frame && !is_offset_from(origin_of(question, frame_pointer),
-                                                      frame_pointer_base, &rule.frame_pointer))
+    if (frame_pointer != our_frame &&
+        !is_offset_from(origin_of(query, frame_pointer), frame_pointer_base, &rule.frame_pointer))
         rule.kind = UNWIND_NO_FURTHER;
     return rule;
 }
@@ -204,20 +203,20 @@ static _Thread_local bool is_deriving;
 struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables, uint64_t return_address)
 {
     /* Too large for the smallest stacks. */
-    static struct question question;
+    static struct rule_query query;
     static unw_cursor_t cursor;
     unw_word_t top, caller, frame_pointer;
 
     /* Within the call itself: it may be the last instruction of its function. */
-    question = (struct question){tables, return_address - 1};
+    query = (struct rule_query){tables, return_address - 1};
     is_deriving = true;
-    const bool has_caller = libunwind.init(&cursor, libunwind.space, &question) == 0 &&
+    const bool has_caller = libunwind.init(&cursor, libunwind.space, &query) == 0 &&
                             libunwind.step(&cursor) > 0 &&
                             libunwind.get_register(&cursor, UNW_REG_SP, &top) == 0 &&
                             libunwind.get_register(&cursor, UNW_REG_IP, &caller) == 0 &&
                             libunwind.get_register(&cursor, FRAME_POINTER, &frame_pointer) == 0;
     is_deriving = false;
-    return has_caller ? rule_from(&question, top, caller, frame_pointer)
+    return has_caller ? rule_from(&query, top, caller, frame_pointer)
                       : (struct unwind_rule){UNWIND_NO_FURTHER};
 }
 

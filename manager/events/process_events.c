@@ -2,10 +2,11 @@
 
 #include "protocol/categories.h"
 
-static const char *const BIRTH_NAMES[BIRTH_KINDS] = {
-    [BIRTH_FORK] = "fork",       [BIRTH_VFORK] = "vfork",   [BIRTH_CLONE] = "clone",
-    [BIRTH_FORKPTY] = "forkpty", [BIRTH_DAEMON] = "daemon", [BIRTH_POSIX_SPAWN] = "posix_spawn",
-    [BIRTH_SYSTEM] = "system",   [BIRTH_POPEN] = "popen",
+static const char *const CHILD_CALL_NAMES[CHILD_KINDS] = {
+    [CHILD_BY_FORK] = "fork",     [CHILD_BY_VFORK] = "vfork",
+    [CHILD_BY_CLONE] = "clone",   [CHILD_BY_FORKPTY] = "forkpty",
+    [CHILD_BY_DAEMON] = "daemon", [CHILD_BY_POSIX_SPAWN] = "posix_spawn",
+    [CHILD_BY_SYSTEM] = "system", [CHILD_BY_POPEN] = "popen",
 };
 
 static void add_end(struct decoder *decoder, uint64_t birth, enum flow_end end, const char *name,
@@ -20,10 +21,10 @@ static void add_end(struct decoder *decoder, uint64_t birth, enum flow_end end, 
 
 void on_process_create(struct decoder *decoder, const struct event *event)
 {
-    struct birth_payload birth;
+    struct child_payload birth;
 
-    if (event_payload(decoder, event, &birth, sizeof birth) && birth.kind < BIRTH_KINDS)
-        add_end(decoder, event->value, FLOW_END_CAUSE, BIRTH_NAMES[birth.kind],
+    if (event_payload(decoder, event, &birth, sizeof birth) && birth.kind < CHILD_KINDS)
+        add_end(decoder, event->value, FLOW_END_CAUSE, CHILD_CALL_NAMES[birth.kind],
                 event_began(decoder, event, birth.began));
 }
 

@@ -40,7 +40,8 @@ int main(int argc, char **argv)
     if (argc != 3 || !session_link_named(&link, argv[1]))
         return 2;
     const int fd = rendezvous_connect_to_own(link.socket_name);
-    if (fd < 0 || rendezvous_greet(fd, "join", &link, &reply, &memory_fd) < 0 || !reply.accepted)
+    if (fd < 0 || rendezvous_handshake(fd, "join", &link, &reply, &memory_fd) < 0 ||
+        !reply.accepted)
         return 1;
     if (strcmp(argv[2], "silent") == 0) {
         puts("joined");
