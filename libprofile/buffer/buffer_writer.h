@@ -46,7 +46,7 @@ struct buffer_writer {
     struct thread_config config; /* our copy */
     bool needs_context;
     struct filter filter;
-    uint32_t entries_to_check; /* see instrument/exceptions.c */
+    uint32_t entries_to_check; /* see instrument/stacks/exceptions.c */
     uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
     uint32_t suspensions;      /* of fibers, ever */
 

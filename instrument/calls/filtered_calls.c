@@ -1,0 +1,141 @@
+#include "instrument/calls/filtered_calls.h"
+
+#include "libprofile/buffer/filter.h"
+#include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/patch/patching.h"
+#include "libprofile/sys/clock.h"
+
+static ALWAYS_INLINE bool records_frame(const struct buffer_writer *writer, uint32_t frame)
+{
+    return writer->config.categories & category_bit(CATEGORY_FUNCTION) &&
+           frame < filter_shown_depth(&writer->filter, frame + 1);
+}
+
+static ALWAYS_INLINE void record(struct buffer_writer *writer, enum event_kind kind,
+                                 uint64_t function, uint32_t frame)
+{
+    if (LIKELY(records_frame(writer, frame)) &&
+        UNLIKELY(tick_source != TICKS_CYCLES ||
+                 !writer_try_stamp(writer, writer->buffer, kind, function)))
+        writer_write(writer, kind, function, NULL, 0);
+}
+
+static ALWAYS_INLINE bool is_hidden(const struct buffer_writer *writer, uint32_t frame)
+{
+    return action_of(writer->filter.table, shadow_function(writer->buffer, frame)) & ACTION_HIDDEN;
+}
+
+/* They may have returned long ago, so they end with the event before, not now. */
+NOINLINE void end_hidden_calls(struct buffer_writer *writer)
+{
+    struct thread_buffer *buffer = writer->buffer;
+
+    for (uint32_t top;
+         (top = shadow_depth(buffer) - 1) < SHADOW_FRAMES && is_hidden(writer, top);) {
+        if (records_frame(writer, top) &&
+            !writer_try_write(writer, buffer, 0, slot_word(EVENT_JUMP, top)))
+            writer_write(writer, EVENT_JUMP, top, NULL, 0);
+        shadow_set_depth(buffer, top);
+    }
+}
+
+#if defined(__x86_64__)
+/* The time is ours, not that of the function that happens to be running. */
+static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint64_t return_address)
+{
+    const uint64_t began = patching_try(writer->filter.table, function, return_address);
+
+    if (!began || !(writer = writer_for(CATEGORY_FUNCTION)))
+        return;
+    end_hidden_calls(writer);
+    writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
+}
+#endif
+
+/* Patching costs as much as thousands of idle hooks, so it goes to a sample of them, which finds
+ * the busy sites first. Only entries count: an exit may have been a tail jump, and then returns to
+ * another function's code. The interval is prime, so as not to keep step with a loop. */
+static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
+                                    struct buffer_writer *writer, unsigned action)
+{
+#if defined(__x86_64__)
+    enum { PATCH_INTERVAL = 2039 };
+
+    if (LIKELY(++writer->filter.idle_hooks < PATCH_INTERVAL))
+        return;
+    writer->filter.idle_hooks = 0;
+    if (action & ACTION_PERMANENT)
+        patch(writer, function, ((const uint64_t *)stack_pointer)[-1]);
+#else
+    (void)function, (void)stack_pointer, (void)writer, (void)action;
+#endif
+}
+
+static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
+                                 struct buffer_writer *writer, unsigned action)
+{
+    struct thread_buffer *buffer = writer->buffer;
+
+    if (UNLIKELY(is_hidden(writer, shadow_depth(buffer) - 1)))
+        end_hidden_calls(writer);
+    const uint32_t depth = shadow_depth(buffer);
+    if (UNLIKELY(writer->filter.only) && depth <= writer->filter.outside_depth) {
+        writer->filter.outside_depth = depth;
+        if (!(action & ACTION_ONLY))
+            return;
+    }
+    record(writer, EVENT_ENTER, function, depth);
+    shadow_push(buffer, function, stack_pointer);
+    if (UNLIKELY(action & ACTION_TIMED) &&
+        writer->config.categories & category_bit(CATEGORY_FUNCTION))
+        trigger_time_call(writer, function, action >> ACTION_LIMIT_SHIFT);
+}
+
+void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer)
+{
+    const unsigned action = action_of(writer->filter.table, function);
+    struct thread_buffer *buffer = writer->buffer;
+
+    if (action & ACTION_HIDDEN)
+        pass_over(function, stack_pointer, writer, action);
+    else if (LIKELY(action == 0 && writer->filter.records_the_rest) &&
+             LIKELY(!innermost_may_be_hidden(writer)) &&
+             writer_try_stamp(writer, buffer, EVENT_ENTER, function))
+        shadow_push(buffer, function, stack_pointer);
+    else
+        enter_shown(function, stack_pointer, writer, action);
+}
+
+static NOINLINE void exit_innermost(uint64_t function, uint32_t top, struct buffer_writer *writer)
+{
+    if (trigger_ends_calls(writer, top))
+        return;
+    record(writer, EVENT_EXIT, function, top);
+    shadow_set_depth(writer->buffer, top);
+}
+
+static NOINLINE void exit_from_below(uint64_t function, struct buffer_writer *writer)
+{
+    end_hidden_calls(writer);
+    const uint32_t depth = shadow_depth_after_exit(writer->buffer, function);
+    if (depth < shadow_depth(writer->buffer) && !trigger_ends_calls(writer, depth)) {
+        record(writer, EVENT_EXIT, function, depth);
+        shadow_set_depth(writer->buffer, depth);
+    }
+}
+
+void exit_filtered(uint64_t function, struct buffer_writer *writer)
+{
+    /* Read once: if the function has been hidden, a signal handler may end its call. */
+    const uint32_t top = shadow_depth(writer->buffer) - 1;
+
+    if (shadow_function(writer->buffer, top) != function) {
+        if (!(action_of(writer->filter.table, function) & ACTION_HIDDEN))
+            exit_from_below(function, writer);
+    } else if (LIKELY(writer->filter.records_the_rest && top >= writer->timed_depth) &&
+               writer_try_stamp(writer, writer->buffer, EVENT_EXIT, function)) {
+        shadow_set_depth(writer->buffer, top);
+    } else {
+        exit_innermost(function, top, writer);
+    }
+}

@@ -1,0 +1,106 @@
+#include "instrument/heap/allocator.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <sys/auxv.h>
+
+#include "instrument/heap/heap_sampler.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/process/process.h"
+#include "libprofile/unwind/unwinder.h"
+
+enum { OWN_HEAP_BYTES = 64 << 10 };
+
+struct own_block {
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+static alignas(max_align_t) char own_heap[OWN_HEAP_BYTES];
+static _Atomic size_t own_heap_used;
+
+_Thread_local volatile bool own_heap_is_in_use;
+bool allocator_is_displaced;
+
+void *own_heap_allocate(size_t size)
+{
+    const size_t unit = sizeof(struct own_block), room = (size / unit + 2) * unit;
+
+    if (size > OWN_HEAP_BYTES)
+        return NULL;
+    const size_t offset = atomic_fetch_add(&own_heap_used, room);
+    if (offset + room > OWN_HEAP_BYTES)
+        return NULL;
+    struct own_block *block = (struct own_block *)&own_heap[offset];
+    block->size = size;
+    heap_sampler_always_check(block->bytes);
+    return block->bytes;
+}
+
+bool own_heap_holds(const void *block)
+{
+    return (uintptr_t)block - (uintptr_t)own_heap < OWN_HEAP_BYTES;
+}
+
+size_t own_heap_size(const void *block)
+{
+    return ((const struct own_block *)block)[-1].size;
+}
+
+/* Something that tells modules apart; dladdr would search all their symbols. */
+static const void *module_of(const void *address)
+{
+    struct unwind_tables tables;
+
+    return unwinder_find_tables((uint64_t)address + 1, &tables) ? tables.header : NULL;
+}
+
+bool allocator_defines(const void *function)
+{
+    return module_of(function) == module_of(dlsym(RTLD_NEXT, "malloc"));
+}
+
+static enum allocator_place find_place(void)
+{
+    const void *first = dlsym(RTLD_DEFAULT, "malloc");
+    const Elf64_Sym *symbol = NULL;
+    Dl_info unused;
+
+    /* An executable that is not position-independent has addresses for what it only imports. */
+    if (module_of(first) == module_of(find_place) ||
+        !dladdr1(first, &unused, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
+        symbol->st_shndx == SHN_UNDEF)
+        return ALLOCATOR_BEHIND_US;
+    return module_of(first) == module_of((const void *)getauxval(AT_ENTRY))
+               ? ALLOCATOR_IN_PROGRAM
+               : ALLOCATOR_PRELOADED_BEFORE_US;
+}
+
+enum allocator_place allocator_check_place(void)
+{
+    const enum allocator_place place = find_place();
+
+    allocator_is_displaced = place != ALLOCATOR_BEHIND_US;
+    if (!allocator_is_displaced || !writer_for(CATEGORY_HEAP))
+        return place;
+    if (place == ALLOCATOR_IN_PROGRAM)
+        process_note("a program with a malloc of its own has no heap profile, nor stacks outside "
+                     "instrumented code; to have both, link the allocator as a shared library",
+                     0);
+    else
+        process_note("heap was not followed: another allocator was preloaded first; put "
+                     "libfxtprof.so before it in LD_PRELOAD",
+                     1);
+    return place;
+}
+
+/* A shared ASan runtime refuses to start behind another library. It works well enough behind this
+ * one, which passes every call on. */
+EXPORT const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

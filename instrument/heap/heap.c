@@ -1,0 +1,253 @@
+/* The C allocator's family. Each hook calls the real function of its own name, with the guard held,
+ * so an allocator that builds one function on another is counted once. */
+#include "instrument/heap/heap.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/single_threaded.h>
+
+#include "instrument/calls/filtered_calls.h"
+#include "instrument/heap/allocator.h"
+#include "instrument/heap/heap_sampler.h"
+#include "libprofile/sys/clock.h"
+#include "libprofile/sys/guard.h"
+#include "libprofile/sys/real.h"
+#include "protocol/ticks.h"
+
+DECLARE_REAL(malloc);
+DECLARE_REAL(calloc);
+DECLARE_REAL(realloc);
+DECLARE_REAL(reallocarray);
+DECLARE_REAL(free);
+DECLARE_REAL(posix_memalign);
+DECLARE_REAL(aligned_alloc);
+DECLARE_REAL(memalign);
+DECLARE_REAL(valloc);
+DECLARE_REAL(pvalloc);
+
+_Thread_local const void *heap_latest_block;
+
+static ALWAYS_INLINE struct buffer_writer *heap_writer(void)
+{
+    return LIKELY(!allocator_is_displaced) ? writer_for(CATEGORY_HEAP) : NULL;
+}
+
+/* Stamps order an allocation with other threads' frees of its block, before and after it. aarch64's
+ * counter may stand still for longer than it takes to pass a block on, and they must not tie. */
+static ALWAYS_INLINE void await_own_tick(void)
+{
+#if defined(__aarch64__)
+    if (!__libc_single_threaded)
+        ticks_after_now();
+#endif
+}
+
+void heap_record_allocation(const void *block, size_t size, const struct caller *caller)
+{
+    struct buffer_writer *writer = block ? heap_writer() : NULL;
+    struct allocation_payload payload;
+
+    heap_latest_block = block;
+    if (!writer || !heap_sampler_picks(block, size, writer->config.heap_sample_bytes))
+        return;
+    end_hidden_calls_if_any(writer);
+    payload.size = size;
+    const size_t frames = backtrace_capture(writer, caller, payload.backtrace);
+    if (!__libc_single_threaded)
+        ticks_fence();
+    await_own_tick();
+    writer_write(writer, EVENT_ALLOCATE, (uint64_t)block, &payload,
+                 sizeof payload.size + frames * sizeof *payload.backtrace);
+    await_own_tick();
+}
+
+static bool record_block(enum event_kind kind, const void *block)
+{
+    struct buffer_writer *writer = heap_writer();
+
+    if (writer)
+        writer_write(writer, kind, (uint64_t)block, NULL, 0);
+    return writer;
+}
+
+void heap_record_free(const void *block)
+{
+    if (block && heap_sampler_forget(block))
+        record_block(EVENT_FREE, block);
+}
+
+/* Ends a hook, given what guard_enter said at its start. */
+static ALWAYS_INLINE void *finish(bool entered, void *block, size_t size,
+                                  const struct caller *caller)
+{
+    if (LIKELY(entered)) {
+        heap_record_allocation(block, size, caller);
+        guard_leave();
+    }
+    return block;
+}
+
+/* Before glibc 2.34, dlsym allocates, even while it is finding the allocator. */
+static NOINLINE void find_allocator(void)
+{
+    own_heap_is_in_use = true;
+    (void)REAL(calloc), (void)REAL(free), (void)REAL(malloc);
+    own_heap_is_in_use = false;
+}
+
+/* NULL unless the runtime is what needs the block. */
+static ALWAYS_INLINE void *own_block(size_t size)
+{
+    if (UNLIKELY(own_heap_is_in_use))
+        return own_heap_allocate(size);
+    if (UNLIKELY(!real_malloc.address))
+        find_allocator();
+    return NULL;
+}
+
+/* Apart from its hook, so that the hook needs no frame; being reached by a jump, it has the same
+ * caller. */
+static NOINLINE void *malloc_slow(size_t size)
+{
+    void *block = own_block(size);
+
+    if (block)
+        return block;
+    const bool entered = guard_enter();
+    return finish(entered, REAL(malloc)(size), size, THIS_CALLER());
+}
+
+EXPORT void *malloc(size_t size)
+{
+    __typeof__(&malloc) real = atomic_load_explicit(&real_malloc.address, memory_order_relaxed);
+
+    return heap_sampler_skips(size) ? real(size) : malloc_slow(size);
+}
+
+static NOINLINE void free_slow(void *block)
+{
+    if (!block || own_heap_holds(block))
+        return;
+    const bool entered = guard_enter();
+    if (entered)
+        heap_record_free(block);
+    REAL(free)(block);
+    if (entered)
+        guard_leave();
+}
+
+EXPORT void free(void *block)
+{
+    __typeof__(&free) real = atomic_load_explicit(&real_free.address, memory_order_relaxed);
+
+    if (heap_sampler_never_picked(block))
+        real(block);
+    else
+        free_slow(block);
+}
+
+/* One that overflows is refused by the real function, as this one would be. */
+static size_t product(size_t count, size_t size)
+{
+    size_t bytes;
+
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    void *block = own_block(product(count, size));
+
+    if (block)
+        return block;
+    const bool entered = guard_enter();
+    return finish(entered, REAL(calloc)(count, size), count * size, THIS_CALLER());
+}
+
+static void *move_own_block(void *old, size_t size)
+{
+    void *block = malloc_slow(size);
+
+    if (block && old)
+        memcpy(block, old, size < own_heap_size(old) ? size : own_heap_size(old));
+    return block;
+}
+
+/* The old block is given up before the real call, and taken back if that fails. True if it was. */
+static bool begin_move(bool entered, const void *old)
+{
+    return entered && old && heap_sampler_forget(old) && record_block(EVENT_MOVE, old);
+}
+
+static void undo_failed_move(const void *old, const void *block, size_t size)
+{
+    if (block)
+        return;
+    heap_sampler_always_check(old);
+    record_block(EVENT_MOVE_FAILED, old);
+    /* For a size of 0, NULL means that the block was freed. */
+    if (size == 0)
+        record_block(EVENT_FREE, old);
+}
+
+EXPORT void *realloc(void *old, size_t size)
+{
+    if (UNLIKELY(old ? own_heap_holds(old) : own_heap_is_in_use))
+        return move_own_block(old, size);
+    const bool entered = guard_enter(), was_known = begin_move(entered, old);
+    void *block = REAL(realloc)(old, size);
+
+    if (was_known)
+        undo_failed_move(old, block, size);
+    return finish(entered, block, size, THIS_CALLER());
+}
+
+EXPORT void *reallocarray(void *old, size_t count, size_t size)
+{
+    if (UNLIKELY(own_heap_holds(old)))
+        return move_own_block(old, product(count, size));
+    const bool entered = guard_enter(), was_known = begin_move(entered, old);
+    void *block = REAL(reallocarray)(old, count, size);
+
+    if (was_known)
+        undo_failed_move(old, block, product(count, size));
+    return finish(entered, block, count * size, THIS_CALLER());
+}
+
+EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    const bool entered = guard_enter();
+    const int error = REAL(posix_memalign)(block, alignment, size);
+
+    finish(entered, error ? NULL : *block, size, THIS_CALLER());
+    return error;
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    const bool entered = guard_enter();
+
+    return finish(entered, REAL(aligned_alloc)(alignment, size), size, THIS_CALLER());
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    const bool entered = guard_enter();
+
+    return finish(entered, REAL(memalign)(alignment, size), size, THIS_CALLER());
+}
+
+EXPORT void *valloc(size_t size)
+{
+    const bool entered = guard_enter();
+
+    return finish(entered, REAL(valloc)(size), size, THIS_CALLER());
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    const bool entered = guard_enter();
+
+    return finish(entered, REAL(pvalloc)(size), size, THIS_CALLER());
+}

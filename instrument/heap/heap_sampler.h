@@ -1,0 +1,53 @@
+/* HEAP_SAMPLE. Every byte allocated is equally likely to be picked, and a block is recorded if one
+ * of its bytes is. The two inline tests are all that the other blocks cost. */
+#ifndef INSTRUMENT_HEAP_HEAP_SAMPLER_H
+#define INSTRUMENT_HEAP_HEAP_SAMPLER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "libprofile/sys/compiler.h"
+
+enum { SAMPLE_BUCKETS = 1 << 16 };
+
+struct sample_filter {
+    atomic_bool is_on;
+    _Atomic uint8_t blocks[SAMPLE_BUCKETS]; /* how many live ones were picked, in each bucket */
+};
+
+extern INTERNAL struct sample_filter sample_filter;
+extern INTERNAL _Thread_local size_t bytes_until_sample; /* 0 unless sampling */
+
+/* True if the block is not to be recorded; if false, heap_sampler_picks has the last word. */
+static ALWAYS_INLINE bool heap_sampler_skips(size_t size)
+{
+    if (size >= bytes_until_sample)
+        return false;
+    bytes_until_sample -= size;
+    return true;
+}
+
+static ALWAYS_INLINE uint32_t sample_bucket(const void *block)
+{
+    return (uint32_t)((uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> 48);
+}
+
+/* Likewise for a block that is being freed, and heap_sampler_forget. */
+static ALWAYS_INLINE bool heap_sampler_never_picked(const void *block)
+{
+    return atomic_load_explicit(&sample_filter.is_on, memory_order_relaxed) &&
+           !atomic_load_explicit(&sample_filter.blocks[sample_bucket(block)], memory_order_relaxed);
+}
+
+/* Whether to record a block that has just been allocated. A `mean` of 0 picks them all. */
+bool heap_sampler_picks(const void *block, size_t size, uint32_t mean);
+
+/* Whether the block may have been picked. */
+bool heap_sampler_forget(const void *block);
+
+/* Keeps heap_sampler_never_picked from ever being true of this address. */
+void heap_sampler_always_check(const void *block);
+
+#endif

@@ -1,0 +1,68 @@
+/* Start-up, and libraries that come and go.
+ *
+ * dlopen is not wrapped, because glibc searches the RUNPATH of whoever called it. But the _init of
+ * each module calls __gmon_start__, if anyone defines it, before the module's constructors. That
+ * tells us of every library as it loads, and lets us start before the first constructor. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "instrument/calls/probe_cost.h"
+#include "instrument/heap/allocator.h"
+#include "instrument/heap/new_delete.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/patch/patching.h"
+#include "libprofile/process/modules.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/late_binding.h"
+#include "libprofile/sys/real.h"
+#include "libprofile/unwind/unwind_rules.h"
+
+EXPORT void __gmon_start__(void);
+
+DECLARE_REAL(dlclose);
+
+/* Whatever libc allocates for this stays out of the program's heap. */
+static void start_once(void)
+{
+    static atomic_bool started;
+
+    if (!environ || atomic_exchange(&started, true))
+        return;
+    const int saved_errno = errno;
+    own_heap_is_in_use = true;
+    process_start();
+    /* If the program has a malloc of its own, the loader would call that behind its back. */
+    if (allocator_check_place() != ALLOCATOR_IN_PROGRAM) {
+        new_delete_start();
+        unwind_rules_start();
+    }
+    own_heap_is_in_use = false;
+    errno = saved_errno;
+}
+
+static __attribute__((constructor)) void before_constructors(void)
+{
+    probe_cost_start();
+    start_once();
+    modules_publish_changes();
+    /* So that the first thread is in the trace even if it never meets a hook. */
+    writer_prepare();
+}
+
+void __gmon_start__(void)
+{
+    before_constructors();
+}
+
+EXPORT int dlclose(void *handle)
+{
+    /* It may have come unseen, and its calls may not have been decoded yet. */
+    modules_publish_changes();
+    int result = REAL(dlclose)(handle);
+
+    patching_forget();
+    late_bindings_forget();
+    modules_publish_changes();
+    return result;
+}

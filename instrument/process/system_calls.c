@@ -1,0 +1,86 @@
+#include "instrument/process/system_calls.h"
+
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "libprofile/process/children.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/real.h"
+#include "protocol/kernel.h"
+
+DECLARE_REAL(syscall);
+
+/* A filter may kill for any call of ours, and strict mode even for reading the cycle counter.
+ * Libraries probe for support with arguments that cannot succeed, which change nothing. */
+void before_prctl(int option, unsigned long second, unsigned long third)
+{
+    if (option == PR_SET_SECCOMP &&
+        (second == SECCOMP_MODE_STRICT || (second == SECCOMP_MODE_FILTER && third)))
+        process_confine();
+}
+
+static bool installs_filter(const long *words)
+{
+    const unsigned operation = (unsigned)words[0], flags = (unsigned)words[1];
+
+    return operation == SECCOMP_SET_MODE_STRICT ? !flags && !words[2]
+                                                : operation == SECCOMP_SET_MODE_FILTER && words[2];
+}
+
+static bool is_plain_fork(uint64_t flags, uint64_t stack)
+{
+    return !(flags & (CLONE_VM | CLONE_SETTLS)) && !stack;
+}
+
+static bool forks(long number, const long *words)
+{
+    const struct clone_args *arguments = (const struct clone_args *)words[0];
+
+#ifdef SYS_fork
+    if (number == SYS_fork)
+        return true;
+#endif
+    if (number == SYS_clone3)
+        return arguments && words[1] >= CLONE_ARGS_SIZE_VER0 &&
+               is_plain_fork(arguments->flags, arguments->stack);
+    return number == SYS_clone && is_plain_fork((uint64_t)words[0], (uint64_t)words[1]);
+}
+
+static long pass_on(long number, const long *words)
+{
+    return REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+static NOINLINE long pass_on_fork(long number, const long *words)
+{
+    struct child_creation creation;
+
+    child_creation_begin_fork(&creation, CHILD_BY_CLONE);
+    const long pid = pass_on(number, words);
+    child_creation_end_fork(&creation, pid);
+    return pid;
+}
+
+EXPORT long syscall(long number, ...)
+{
+    long words[6];
+    va_list arguments;
+
+    va_start(arguments, number);
+    for (int i = 0; i < 6; i++)
+        words[i] = va_arg(arguments, long);
+    va_end(arguments);
+
+    if (forks(number, words))
+        return pass_on_fork(number, words);
+    if (number == SYS_exit_group)
+        process_exit((int)words[0]);
+    else if (number == SYS_prctl)
+        before_prctl((int)words[0], (unsigned long)words[1], (unsigned long)words[2]);
+    else if (number == SYS_seccomp && installs_filter(words))
+        process_confine();
+    return pass_on(number, words);
+}

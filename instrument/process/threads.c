@@ -1,0 +1,157 @@
+/* The creation and the names of threads. Their ends are seen by the writer pool. */
+#include <pthread.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <threads.h>
+
+#include "instrument/process/system_calls.h"
+#include "instrument/stacks/cancellation.h"
+#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/clock.h"
+#include "libprofile/sys/real.h"
+#include "libprofile/sys/thread_id.h"
+#include "protocol/line.h"
+
+DECLARE_REAL(pthread_create);
+DECLARE_REAL(thrd_create);
+DECLARE_REAL(pthread_setname_np);
+DECLARE_REAL(prctl);
+
+/* Threads that have been created and have yet to run. Any more go without their arrow. */
+enum { MAX_STARTING_THREADS = 4096 };
+
+struct thread_start {
+    union {
+        void *(*routine)(void *);
+        thrd_start_t c11_routine;
+    };
+    void *argument;
+};
+
+struct starting_thread {
+    _Atomic uint64_t id; /* 0 while the entry is free */
+    struct thread_start start;
+};
+
+/* The creator's side of it. */
+struct thread_creation {
+    struct starting_thread *entry; /* NULL if the creation is not recorded */
+    uint64_t id, began;
+};
+
+static struct starting_thread starting_threads[MAX_STARTING_THREADS];
+static _Atomic uint64_t last_thread_id;
+
+static struct thread_creation begin_creation(struct thread_start start)
+{
+    const uint64_t id = atomic_fetch_add(&last_thread_id, 1) + 1;
+    const size_t entries = writer_for(CATEGORY_THREAD) ? MAX_STARTING_THREADS : 0;
+
+    for (size_t i = 0; i < entries; i++) {
+        uint64_t free_id = 0;
+        if (atomic_compare_exchange_strong(&starting_threads[i].id, &free_id, id)) {
+            starting_threads[i].start = start;
+            return (struct thread_creation){&starting_threads[i], id, ticks_after_now()};
+        }
+    }
+    return (struct thread_creation){0};
+}
+
+static int end_creation(const struct thread_creation *creation, int error)
+{
+    struct buffer_writer *writer = writer_for(CATEGORY_THREAD);
+
+    if (error)
+        atomic_store(&creation->entry->id, 0);
+    else if (writer)
+        writer_write(writer, EVENT_THREAD_CREATE, creation->id, &creation->began,
+                     sizeof creation->began);
+    return error;
+}
+
+static struct thread_start begin_thread(struct starting_thread *entry)
+{
+    const struct thread_start start = entry->start;
+    const uint64_t id = atomic_exchange(&entry->id, 0);
+    struct buffer_writer *writer = writer_for(CATEGORY_THREAD);
+
+    if (writer)
+        writer_write(writer, EVENT_THREAD_START, id, NULL, 0);
+    cancellation_watch_thread();
+    return start;
+}
+
+static void *run_thread(void *entry)
+{
+    const struct thread_start start = begin_thread(entry);
+
+    return start.routine(start.argument);
+}
+
+static int run_c11_thread(void *entry)
+{
+    const struct thread_start start = begin_thread(entry);
+
+    return start.c11_routine(start.argument);
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument)
+{
+    const struct thread_creation creation =
+        begin_creation((struct thread_start){.routine = routine, .argument = argument});
+
+    if (!creation.entry)
+        return REAL(pthread_create)(thread, attributes, routine, argument);
+    return end_creation(&creation,
+                        REAL(pthread_create)(thread, attributes, run_thread, creation.entry));
+}
+
+/* Inside libc it calls pthread_create, which is what the trace shows, but not through our hook. */
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    const struct thread_creation creation =
+        begin_creation((struct thread_start){.c11_routine = routine, .argument = argument});
+
+    if (!creation.entry)
+        return REAL(thrd_create)(thread, routine, argument);
+    return end_creation(&creation, REAL(thrd_create)(thread, run_c11_thread, creation.entry));
+}
+
+static void publish_name(uint32_t tid, const char *name)
+{
+    struct thread_name_request request = {.tid = process_public_tid(tid)};
+    struct line line = line_in(request.name, sizeof request.name);
+
+    line_add(&line, name);
+    process_request(REQUEST_THREAD_NAME, &request, sizeof request, NULL, 0);
+}
+
+EXPORT int pthread_setname_np(pthread_t thread, const char *name)
+{
+    /* Asked first: a thread may end as soon as it has its name. */
+    const uint32_t tid = thread_id_of(thread);
+    int error = REAL(pthread_setname_np)(thread, name);
+
+    if (!error && tid)
+        publish_name(tid, name);
+    return error;
+}
+
+EXPORT int prctl(int option, ...)
+{
+    unsigned long words[4];
+    va_list arguments;
+
+    va_start(arguments, option);
+    for (int i = 0; i < 4; i++)
+        words[i] = va_arg(arguments, unsigned long);
+    va_end(arguments);
+
+    before_prctl(option, words[0], words[1]);
+    int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
+    if (option == PR_SET_NAME && result == 0)
+        publish_name((uint32_t)KERNEL(gettid), (const char *)words[0]);
+    return result;
+}

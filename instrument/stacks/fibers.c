@@ -1,0 +1,126 @@
+/* Switches of stack: ucontext and Boost.Context. A switch that will return keeps its bookmark in
+ * its own frame, and says that it has arrived when it does return, on whichever thread. */
+#include <string.h>
+#include <ucontext.h>
+
+#include "instrument/stacks/trampoline.h"
+#include "libprofile/stacks/jump_target.h"
+#include "libprofile/sys/late_binding.h"
+#include "libprofile/sys/real.h"
+
+struct transfer {
+    void *context, *data;
+};
+
+EXPORT struct transfer jump_fcontext(void *to, void *data);
+EXPORT struct transfer ontop_fcontext(void *to, void *data,
+                                      struct transfer (*function)(struct transfer));
+
+DECLARE_REAL(getcontext);
+DECLARE_REAL(setcontext);
+DECLARE_REAL(swapcontext);
+
+/* A bookmark in memory that may hold anything. It is good while `seal` matches an address. */
+struct sealed_jump_target {
+    uint64_t seal;
+    struct jump_target target;
+};
+
+/* The kernel has 64 signals, so the rest of a context's mask is free. */
+enum { NOTE_OFFSET = offsetof(ucontext_t, uc_sigmask) + 32 };
+
+/* A suspended fcontext points to its saved registers, just under the frame of its hook. */
+enum { TARGET_SEARCH_WORDS = 48 };
+
+static uint64_t seal_for(uint64_t address)
+{
+    return address ^ UINT64_C(0xb00c3a2cf1be25ed);
+}
+
+static uint64_t stack_pointer_in(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    return (uint64_t)context->uc_mcontext.gregs[REG_RSP];
+#else
+    return context->uc_mcontext.sp;
+#endif
+}
+
+/* Sealed with the stack pointer, which makecontext and swapcontext change. */
+TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
+{
+    const uint64_t stack_pointer = TRAMPOLINE_STACK_POINTER();
+    const struct sealed_jump_target note = {seal_for(stack_pointer),
+                                            jump_target_here(stack_pointer)};
+
+    memcpy((char *)context + NOTE_OFFSET, &note, sizeof note);
+    return real_address(&real_getcontext);
+}
+
+static void before_switch_to(const ucontext_t *context, uint64_t stack_pointer)
+{
+    struct sealed_jump_target note;
+
+    memcpy(&note, (const char *)context + NOTE_OFFSET, sizeof note);
+    if (note.seal == seal_for(stack_pointer_in(context)))
+        jump_to_target(note.target, stack_pointer);
+    else
+        jump_to_unknown(stack_pointer);
+}
+
+EXPORT int setcontext(const ucontext_t *context)
+{
+    before_switch_to(context, CALLER_STACK_POINTER());
+    return REAL(setcontext)(context);
+}
+
+EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
+{
+    const struct jump_target here = jump_target_here(CALLER_STACK_POINTER());
+
+    before_switch_to(to, CALLER_STACK_POINTER());
+    const int result = REAL(swapcontext)(from, to);
+    jump_arrived_at(here);
+    return result;
+}
+
+static void leave_from(volatile struct sealed_jump_target *here, uint64_t stack_pointer)
+{
+    here->target = jump_target_here(stack_pointer);
+    here->seal = seal_for((uint64_t)here);
+    jump_to_unknown(stack_pointer);
+}
+
+static void arrive_at(volatile struct sealed_jump_target *here)
+{
+    here->seal = 0;
+    jump_arrived_at(here->target);
+}
+
+struct transfer jump_fcontext(void *to, void *data)
+{
+    volatile struct sealed_jump_target here;
+
+    leave_from(&here, CALLER_STACK_POINTER());
+    const struct transfer from = LATE(jump_fcontext, __builtin_return_address(0))(to, data);
+    arrive_at(&here);
+    return from;
+}
+
+/* The function runs on the other stack before the hook there returns; if it throws, instead. */
+struct transfer ontop_fcontext(void *to, void *data, struct transfer (*function)(struct transfer))
+{
+    volatile struct sealed_jump_target here;
+
+    leave_from(&here, CALLER_STACK_POINTER());
+    for (uint64_t *word = to; word < (uint64_t *)to + TARGET_SEARCH_WORDS; word++) {
+        if (*word == seal_for((uint64_t)word)) {
+            arrive_at((struct sealed_jump_target *)word);
+            break;
+        }
+    }
+    const struct transfer from =
+        LATE(ontop_fcontext, __builtin_return_address(0))(to, data, function);
+    arrive_at(&here);
+    return from;
+}

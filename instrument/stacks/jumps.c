@@ -1,0 +1,86 @@
+/* setjmp and longjmp. The stack pointer cannot say which calls a jump skips, since inlined calls
+ * share their parent's. So setjmp notes a bookmark in the jump buffer itself, where it also
+ * survives being copied. */
+#include <setjmp.h>
+#include <string.h>
+
+#include "instrument/stacks/trampoline.h"
+#include "instrument/waits/blocking.h"
+#include "libprofile/stacks/jump_target.h"
+#include "libprofile/sys/real.h"
+
+EXPORT _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
+
+DECLARE_REAL(setjmp);
+DECLARE_REAL(_setjmp);
+DECLARE_REAL(__sigsetjmp);
+DECLARE_REAL(longjmp);
+DECLARE_REAL(_longjmp);
+DECLARE_REAL(siglongjmp);
+DECLARE_REAL(__longjmp_chk);
+
+/* The note takes the padding after __mask_was_saved, and the fourth word of the mask, of which the
+ * kernel uses one. The shorter buffer of pthread_cleanup_push has both to spare as well. */
+enum {
+    PLACE_OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int),
+    STACK_OFFSET = offsetof(struct __jmp_buf_tag, __saved_mask) + 3 * sizeof(uint64_t),
+    PLACE_MARK = 0x5b,
+    ADDRESS_BITS = 48, /* above the key of the stack is the number of open durations */
+};
+
+struct packed_depth {
+    uint32_t mark : 7, inside_hook : 1, depth : 24;
+};
+
+_Static_assert(PLACE_OFFSET + sizeof(struct packed_depth) <=
+                   offsetof(struct __jmp_buf_tag, __saved_mask),
+               "the jump buffer has no padding for the note");
+
+static void *before_setjmp(char *buffer, struct real_function *real, uint64_t stack_pointer)
+{
+    const struct jump_target here = jump_target_here(stack_pointer);
+    const struct packed_depth place = {PLACE_MARK, here.inside_hook, here.depth & 0xffffff};
+    const uint64_t stack = (uint64_t)here.durations << ADDRESS_BITS | here.stack;
+
+    memcpy(buffer + PLACE_OFFSET, &place, sizeof place);
+    memcpy(buffer + STACK_OFFSET, &stack, sizeof stack);
+    return real_address(real);
+}
+
+#define HOOK_SETJMP(name)                                                                          \
+    TRAMPOLINE(name, before_##name##_hook)(char *buffer)                                           \
+    {                                                                                              \
+        return before_setjmp(buffer, &real_##name, TRAMPOLINE_STACK_POINTER());                    \
+    }
+
+HOOK_SETJMP(setjmp)
+HOOK_SETJMP(_setjmp)
+HOOK_SETJMP(__sigsetjmp)
+
+static void before_longjmp(const char *buffer, uint64_t stack_pointer)
+{
+    struct packed_depth place;
+    uint64_t stack;
+
+    blocking_abandon_all();
+    memcpy(&place, buffer + PLACE_OFFSET, sizeof place);
+    memcpy(&stack, buffer + STACK_OFFSET, sizeof stack);
+    jump_to_target(place.mark == PLACE_MARK
+                       ? (struct jump_target){stack % (UINT64_C(1) << ADDRESS_BITS), place.depth,
+                                              place.inside_hook, (uint16_t)(stack >> ADDRESS_BITS)}
+                       : (struct jump_target){0},
+                   stack_pointer);
+}
+
+#define HOOK_LONGJMP(name)                                                                         \
+    EXPORT void name(jmp_buf buffer, int value)                                                    \
+    {                                                                                              \
+        before_longjmp((const char *)buffer, CALLER_STACK_POINTER());                              \
+        REAL(name)(buffer, value);                                                                 \
+        __builtin_unreachable();                                                                   \
+    }
+
+HOOK_LONGJMP(longjmp)
+HOOK_LONGJMP(_longjmp)
+HOOK_LONGJMP(siglongjmp)
+HOOK_LONGJMP(__longjmp_chk)

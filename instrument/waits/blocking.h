@@ -1,0 +1,34 @@
+/* The blocking calls that a thread is inside. Each is closed however the thread leaves it:
+ *
+ *     struct buffer_writer *writer = ...;
+ *     const unsigned level = blocking_enter(NULL);
+ *     writer_write(writer, EVENT_IO, level, ...);
+ *     WATCH_FOR_UNWINDING();
+ *     result = REAL(read)(...);
+ *     blocking_leave(level, result);
+ */
+#ifndef INSTRUMENT_WAITS_BLOCKING_H
+#define INSTRUMENT_WAITS_BLOCKING_H
+
+#include "libprofile/buffer/buffer_writer.h"
+#include "protocol/blocking.h"
+
+/* The writer for a call of the category; NULL if it is not to be recorded. */
+struct buffer_writer *blocking_writer(enum category category);
+
+/* Returns the call's level. Until it is left, the thread counts as waiting for `object`, unless
+ * that is NULL. */
+unsigned blocking_enter(const volatile void *object);
+
+/* Writes EVENT_UNBLOCK, unless the call has been abandoned. Keeps errno. */
+void blocking_leave(unsigned level, int64_t result);
+
+/* For a jump, which can only come from a signal handler while a call is open. */
+void blocking_abandon_all(void);
+
+/* Has a cancellation or an exception that unwinds the calling function abandon the innermost call.
+ * It does so as the frame's personality routine: a cleanup would link every program with libgcc_s.
+ * The encoding is a signed 32-bit offset. */
+#define WATCH_FOR_UNWINDING() __asm__ volatile(".cfi_personality 0x1b, blocking_personality")
+
+#endif

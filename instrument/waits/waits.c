@@ -1,0 +1,70 @@
+#include "instrument/waits/waits.h"
+
+#include "libprofile/sys/guard.h"
+
+struct object_event {
+    struct object_payload head;
+    uint64_t backtrace[MAX_BACKTRACE];
+};
+
+/* Returns the size of the payload. */
+static size_t add_stack(struct object_event *event, struct buffer_writer *writer,
+                        const struct caller *caller)
+{
+    return sizeof event->head +
+           backtrace_capture(writer, caller, event->backtrace) * sizeof *event->backtrace;
+}
+
+unsigned wait_begin(enum wait_call call, const volatile void *object, const int *owner,
+                    const struct caller *caller)
+{
+    struct buffer_writer *writer = blocking_writer(CATEGORY_LOCK);
+    struct object_event event;
+
+    if (!writer)
+        return BLOCKING_LEVELS;
+    const size_t size = add_stack(&event, writer, caller);
+    const unsigned level = blocking_enter(object);
+    /* The owner is read once we count as waiting: whoever takes over after that will say so. */
+    event.head = (struct object_payload){
+        (uint16_t)call, (uint16_t)level,
+        owner ? (uint32_t)__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK : 0};
+    writer_write(writer, EVENT_WAIT, (uintptr_t)object, &event, size);
+    return level;
+}
+
+void wait_end(unsigned level, int error)
+{
+    if (error == 0 || error == EOWNERDEAD)
+        blocking_leave(level, 0);
+    else if (error == ETIMEDOUT || error == EINTR || error == ENOTRECOVERABLE)
+        blocking_leave(level, -error);
+    else
+        blocking_leave(level, RESULT_NO_WAIT);
+}
+
+static struct buffer_writer *writer_for_locks(void)
+{
+    return guard_is_held ? NULL : writer_for(CATEGORY_LOCK);
+}
+
+void record_release(enum release_call call, const volatile void *object,
+                    const struct caller *caller)
+{
+    struct buffer_writer *writer = call < RELEASE_CALL_COUNT ? writer_for_locks() : NULL;
+    struct object_event event;
+
+    if (!writer)
+        return;
+    event.head = (struct object_payload){.call = (uint16_t)call};
+    writer_write(writer, EVENT_RELEASE, (uintptr_t)object, &event,
+                 add_stack(&event, writer, caller));
+}
+
+void record_acquired(const volatile void *object)
+{
+    struct buffer_writer *writer = writer_for_locks();
+
+    if (writer)
+        writer_write(writer, EVENT_TAKE, (uintptr_t)object, NULL, 0);
+}
