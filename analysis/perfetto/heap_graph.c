@@ -1,7 +1,7 @@
 #include "analysis/perfetto/heap_graph.h"
 
-#include "analysis/perfetto/protobuf.h"
 #include "analysis/profile/profile_builder.h"
+#include "analysis/util/protobuf.h"
 
 /* Field numbers, by message. */
 enum { TRACE_PACKET = 1 };

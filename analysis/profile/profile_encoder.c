@@ -1,7 +1,7 @@
 #include "analysis/profile/profile_store.h"
 
-#include "analysis/perfetto/protobuf.h"
 #include "analysis/profile/schema.h"
+#include "analysis/util/protobuf.h"
 
 struct string_table {
     GHashTable *numbers; /* from 1; 0 stands for NULL */

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile/pair_index.h"
 #include "analysis/profile/profile_builder.h"
+#include "analysis/util/pair_index.h"
 
 enum role { ROLE_NONE, ROLE_CALL, ROLE_WAIT };
 

@@ -5,10 +5,14 @@
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/convert/conversion.h"
-#include "formats/notes.h"
-#include "formats/pprof.h"
-#include "formats/sink.h"
-#include "formats/source.h"
+#include "formats/ctf/sink.h"
+#include "formats/dat/compression.h"
+#include "formats/dat/sink.h"
+#include "formats/export/fxt_sink.h"
+#include "formats/input/trace_source.h"
+#include "formats/json/sink.h"
+#include "formats/pprof/pprof.h"
+#include "formats/util/note_list.h"
 
 extern const struct cli_command convert_command;
 

@@ -4,7 +4,7 @@
 #include "cli/convert/conversion.h"
 #include "cli/cut/cut.h"
 #include "formats/merge/merge.h"
-#include "formats/notes.h"
+#include "formats/util/note_list.h"
 #include "fxt/output.h"
 #include "fxt/scratch.h"
 #include "protocol/quantity.h"

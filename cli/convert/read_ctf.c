@@ -1,6 +1,6 @@
-/* fxtprof-read-ctf: see formats/reader_program.h. It lends the reader our symbolizer. */
+/* fxtprof-read-ctf: see formats/import/reader_program.h. It lends the reader our symbolizer. */
 #include "formats/ctf/reader.h"
-#include "formats/reader_program.h"
+#include "formats/import/reader_program.h"
 #include "symbolizer/symbolizer.h"
 
 struct files {

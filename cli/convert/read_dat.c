@@ -1,6 +1,6 @@
-/* fxtprof-read-dat: see formats/reader_program.h. */
+/* fxtprof-read-dat: see formats/import/reader_program.h. */
 #include "formats/dat/reader.h"
-#include "formats/reader_program.h"
+#include "formats/import/reader_program.h"
 
 int main(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 #include "cli/cut/counter_thinner.h"
 
-#include "formats/packed_record.h"
+#include "formats/util/packed_record.h"
 #include "fxt/keys.h"
 
 enum { MAX_SERIES = 1 << 14 };

@@ -2,7 +2,7 @@
 
 #include "cli/term/messages.h"
 #include "cli/term/progress.h"
-#include "formats/packed_record.h"
+#include "formats/util/packed_record.h"
 
 enum { MAX_EARLY_SLICES = 1 << 18 };
 

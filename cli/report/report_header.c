@@ -6,7 +6,7 @@
 #include "analysis/views/deadlock.h"
 #include "cli/term/messages.h"
 #include "cli/term/text.h"
-#include "formats/json_text.h"
+#include "formats/json/text.h"
 #include "support/format_number.h"
 
 #define WINDOW_CAVEAT "these figures cover only a window of the run, not all of it"

@@ -4,7 +4,7 @@
 
 #include "cli/term/messages.h"
 #include "cli/term/text.h"
-#include "formats/json_text.h"
+#include "formats/json/text.h"
 
 static GPtrArray *new_items(void)
 {

@@ -1,7 +1,7 @@
 /* A table for programs: CSV and JSON. */
 #include "cli/table/table.h"
 #include "cli/term/terminal.h"
-#include "formats/json_text.h"
+#include "formats/json/text.h"
 
 static void append_csv_text(GString *line, const char *text)
 {

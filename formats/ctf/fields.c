@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/ctf/metadata.h"
-#include "formats/scheduling.h"
+#include "formats/events/sched_event.h"
 
 static bool is_a(const bt_field *field, bt_field_class_type type)
 {

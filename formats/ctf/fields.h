@@ -5,7 +5,7 @@
 #include <babeltrace2/babeltrace.h>
 #include <glib.h>
 
-#include "formats/flat_event.h"
+#include "formats/events/flat_event.h"
 
 /* Adds the members of a structure, which may be NULL. What FXT has no type for becomes text, kept
  * in `texts`. In one of our own exports, names and types are restored to what they were. */

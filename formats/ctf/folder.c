@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "formats/ctf/metadata.h"
-#include "formats/notes.h"
+#include "formats/util/note_list.h"
 
 struct ctf_folder {
     char *path, *hidden_path;

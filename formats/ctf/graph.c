@@ -2,7 +2,7 @@
 
 #include "formats/ctf/folder.h"
 #include "formats/ctf/metadata.h"
-#include "formats/notes.h"
+#include "formats/util/note_list.h"
 
 struct graph {
     bt_graph *graph;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/scheduling.h"
+#include "formats/events/sched_event.h"
 
 enum { NS_PER_SECOND = 1000000000 };
 

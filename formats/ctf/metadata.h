@@ -2,8 +2,8 @@
 #ifndef FORMATS_CTF_METADATA_H
 #define FORMATS_CTF_METADATA_H
 
-#include "formats/event_types.h"
-#include "formats/origin.h"
+#include "formats/events/event_types.h"
+#include "formats/events/origin.h"
 
 #define CTF_METADATA_FILE "metadata"
 #define CTF_TRACER "fxtprof"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/notes.h"
+#include "formats/util/note_list.h"
 
 struct module {
     uint64_t base, size;

@@ -2,8 +2,8 @@
 #ifndef FORMATS_CTF_MODULES_H
 #define FORMATS_CTF_MODULES_H
 
-#include "formats/flat_event.h"
-#include "formats/functions.h"
+#include "formats/events/flat_event.h"
+#include "formats/events/function_table.h"
 
 /* Sets the name, and the source if known, of the function at an address of an ELF file. The build
  * id is hex, or empty. Returns why the file cannot be read, or NULL. */

@@ -3,7 +3,7 @@
 #include "formats/ctf/fields.h"
 #include "formats/ctf/graph.h"
 #include "formats/ctf/metadata.h"
-#include "formats/scheduling.h"
+#include "formats/events/sched_event.h"
 
 enum { TEXT_CHUNK_BYTES = 4096 };
 

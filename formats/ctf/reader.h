@@ -3,7 +3,7 @@
 #define FORMATS_CTF_READER_H
 
 #include "formats/ctf/modules.h"
-#include "formats/importer.h"
+#include "formats/import/importer.h"
 
 bool ctf_read(const char *path, const struct ctf_symbols *symbols, struct importer *importer,
               GError **error);

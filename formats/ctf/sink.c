@@ -1,4 +1,4 @@
-#include "formats/sink.h"
+#include "formats/ctf/sink.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "formats/ctf/stream.h"
 
 #include "formats/ctf/metadata.h"
-#include "formats/packed_record.h"
+#include "formats/util/packed_record.h"
 
 #define CTF_MAGIC 0xC1FC1FC1u
 

@@ -2,8 +2,8 @@
 #ifndef FORMATS_CTF_STREAM_H
 #define FORMATS_CTF_STREAM_H
 
-#include "formats/spool.h"
-#include "formats/timeline.h"
+#include "formats/export/event_sorter.h"
+#include "formats/util/spool.h"
 
 enum { CTF_UUID_BYTES = 16 };
 

@@ -3,8 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "formats/sink.h"
-#include "formats/spool.h"
+#include "formats/util/spool.h"
 
 enum { FAST_LEVEL = -1, SIZES_BYTES = 8 };
 

@@ -3,6 +3,10 @@
 #define FORMATS_DAT_COMPRESSION_H
 
 #include <glib.h>
+#include <stdbool.h>
+
+/* Whether libzstd is installed. */
+bool dat_can_compress(void);
 
 struct dat_compressor;
 

@@ -3,8 +3,8 @@
 #define FORMATS_DAT_EVENTS_H
 
 #include "formats/dat/pages.h"
-#include "formats/event_types.h"
-#include "formats/timeline.h"
+#include "formats/events/event_types.h"
+#include "formats/export/event_sorter.h"
 
 void dat_add_call(struct dat_pages *pages, unsigned cpu, const struct step *step);
 

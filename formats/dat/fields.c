@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/dat/format.h"
-#include "formats/event_types.h"
+#include "formats/events/event_types.h"
 
 /* Fields that hold the address of kernel code, which is shown by name. */
 static const char *const code_fields[] = {"ip",        "parent_ip", "func", "function",

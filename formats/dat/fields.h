@@ -5,7 +5,7 @@
 #include <event-parse.h>
 #include <glib.h>
 
-#include "formats/flat_event.h"
+#include "formats/events/flat_event.h"
 
 /* Adds the record's fields to `out`. Made-up texts go to `texts`. False if the record is too
  * short for its format. */

@@ -3,8 +3,8 @@
 #define FORMATS_DAT_FILE_H
 
 #include "formats/dat/pages.h"
-#include "formats/event_types.h"
-#include "formats/timeline.h"
+#include "formats/events/event_types.h"
+#include "formats/export/event_sorter.h"
 
 struct dat_contents {
     const struct timeline *timeline;

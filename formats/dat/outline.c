@@ -7,7 +7,7 @@
 
 #include "formats/dat/cursor.h"
 #include "formats/dat/format.h"
-#include "formats/notes.h"
+#include "formats/util/note_list.h"
 
 enum {
     TAG_BYTES = 10, /* "options  ", "latency  " or "flyrecord", in version 6 */

@@ -3,7 +3,7 @@
 #ifndef FORMATS_DAT_PAGES_H
 #define FORMATS_DAT_PAGES_H
 
-#include "formats/spool.h"
+#include "formats/util/spool.h"
 
 enum {
     DAT_PAGE_BYTES = 64 * 1024, /* as on some arm64 kernels; room for any FXT record */

@@ -2,7 +2,7 @@
 #ifndef FORMATS_DAT_READER_H
 #define FORMATS_DAT_READER_H
 
-#include "formats/importer.h"
+#include "formats/import/importer.h"
 
 bool dat_read(const char *path, struct importer *importer, GError **error);
 

@@ -4,8 +4,8 @@
 
 #include "formats/dat/cursor.h"
 #include "formats/dat/format.h"
-#include "formats/notes.h"
-#include "formats/spool.h"
+#include "formats/util/note_list.h"
+#include "formats/util/spool.h"
 
 enum { COMMIT_LENGTH_MASK = (1 << 27) - 1, MAPPING_ALIGNMENT = 64 * 1024 };
 

@@ -1,8 +1,8 @@
-#include "formats/sink.h"
+#include "formats/dat/sink.h"
 
 #include "formats/dat/events.h"
 #include "formats/dat/file.h"
-#include "formats/tasks.h"
+#include "formats/import/tasks.h"
 #include "fxt/output.h"
 
 struct dat_sink {

@@ -1,7 +1,7 @@
 /* The second reading of a part: each record, moved to the merged trace's clock and ids. */
 #include "analysis/perfetto/heap_graph.h"
+#include "formats/events/sched_event.h"
 #include "formats/merge/part.h"
-#include "formats/scheduling.h"
 
 /* Spaces the parts' flow and async ids as far apart as any number of parts allows. */
 #define ID_SPACING 0x9e3779b97f4a7c15u

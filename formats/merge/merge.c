@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "formats/functions.h"
-#include "formats/scheduling.h"
+#include "formats/events/function_table.h"
+#include "formats/events/sched_event.h"
 
 struct survey {
     struct part *part;

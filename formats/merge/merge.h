@@ -3,7 +3,7 @@
 #ifndef FORMATS_MERGE_MERGE_H
 #define FORMATS_MERGE_MERGE_H
 
-#include "formats/source.h"
+#include "formats/input/trace_source.h"
 #include "fxt/writer.h"
 
 struct merge_input {

@@ -2,9 +2,9 @@
 #ifndef FORMATS_MERGE_PART_H
 #define FORMATS_MERGE_PART_H
 
+#include "formats/events/origin.h"
 #include "formats/merge/merge.h"
-#include "formats/notes.h"
-#include "formats/origin.h"
+#include "formats/util/note_list.h"
 
 /* One boot of one host: within it, equal pids are one process and equal CPUs one CPU. */
 struct machine {

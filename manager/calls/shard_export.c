@@ -1,7 +1,7 @@
 #include "manager/calls/shard_export.h"
 
-#include "analysis/profile/pair_index.h"
 #include "analysis/profile/profile_builder.h"
+#include "analysis/util/pair_index.h"
 
 /* A call that moved between shards while open has its children counted in one and itself in the
  * other, so a self time can be negative in one shard. Unsigned sums come right in the end. */

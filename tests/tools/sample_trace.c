@@ -11,9 +11,9 @@
 
 #include "analysis/perfetto/heap_graph.h"
 #include "analysis/profile/profile_store.h"
-#include "formats/functions.h"
-#include "formats/loss.h"
-#include "formats/names.h"
+#include "formats/events/function_table.h"
+#include "formats/events/loss.h"
+#include "formats/events/task_names.h"
 
 #define ARGUMENT(kind, label, member, ...)                                                         \
     ((struct fxt_argument){                                                                        \

@@ -10,7 +10,7 @@ rebuilt() {
 }
 assert_equal "compiled by make install" "" "$(rebuilt)"
 assert_match "compiled for another libdir" 'launch\.o' "$(rebuilt libdir=/a/b/c/d)"
-assert_match "compiled for another libexecdir" 'formats/source\.o' "$(rebuilt libexecdir=/a/b/c/d)"
+assert_match "compiled for another libexecdir" 'formats/input/trace_source\.o' "$(rebuilt libexecdir=/a/b/c/d)"
 
 umask 077
 install_staged

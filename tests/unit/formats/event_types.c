@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "formats/event_types.h"
+#include "formats/events/event_types.h"
 
 /* Names made of the pieces of an escape are the ones that could be misread. Each comes twice. */
 Test(event_types, every_name_comes_back_from_a_distinct_identifier)

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "formats/json_text.h"
+#include "formats/json/text.h"
 
 #define BYTES(literal) ((struct fxt_string){literal, sizeof literal - 1})
 

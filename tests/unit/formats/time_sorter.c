@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "formats/time_sorter.h"
+#include "formats/util/time_sorter.h"
 
 enum { ITEMS = 150000 }; /* three runs */
 

@@ -1,0 +1,68 @@
+/* The functions that a trace calls. FXT knows them by name; CTF and trace.dat want addresses, so
+ * each gets a made-up one that stands for it in every process. */
+#ifndef FORMATS_EVENTS_FUNCTION_TABLE_H
+#define FORMATS_EVENTS_FUNCTION_TABLE_H
+
+#include <glib.h>
+
+#include "fxt/record.h"
+
+#define CALL_CATEGORY "function"
+#define CALL_SOURCE "source"
+
+enum { FUNCTION_FIRST_ADDRESS = 0x1000000, FUNCTION_SPACING = 16 };
+
+struct function {
+    struct fxt_string name, source; /* both terminated too */
+    uint32_t index;
+};
+
+static inline uint64_t function_address(const struct function *function)
+{
+    return FUNCTION_FIRST_ADDRESS + (uint64_t)function->index * FUNCTION_SPACING;
+}
+
+struct functions {
+    GPtrArray *all; /* by index */
+    GHashTable *by_text;
+};
+
+struct functions *functions_new(void);
+void functions_free(struct functions *functions);
+
+/* Adds it if it is new. */
+const struct function *functions_find(struct functions *functions, struct fxt_string name,
+                                      struct fxt_string source);
+
+guint hash_text(guint seed, struct fxt_string text);
+
+/* The source of a call, if that is its first argument; else empty. */
+static inline struct fxt_string call_source(const struct fxt_record *record)
+{
+    bool has_source = record->argument_count > 0 &&
+                      record->arguments[0].type == FXT_ARGUMENT_STRING &&
+                      fxt_string_is(record->arguments[0].name, CALL_SOURCE);
+
+    return has_source ? record->arguments[0].string : fxt_string("");
+}
+
+/* A complete call with no argument but its source, as nearly all are. */
+struct call {
+    struct fxt_thread thread;
+    const struct function *function;
+    uint64_t start, end;
+};
+
+typedef void call_handler(void *context, const struct call *call);
+
+static inline bool is_plain_call(const struct fxt_record *record)
+{
+    return record->kind == FXT_EVENT && record->event.type == FXT_EVENT_COMPLETE &&
+           record->argument_count == (call_source(record).length > 0) &&
+           fxt_string_is(record->category, CALL_CATEGORY);
+}
+
+/* A call of the function as a begin event, less its time and thread. It points to `source`. */
+struct fxt_record call_record(const struct function *function, struct fxt_argument *source);
+
+#endif

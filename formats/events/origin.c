@@ -1,0 +1,106 @@
+#include "formats/events/origin.h"
+
+#define GROUP "origin"
+
+/* Clocks of one name whose leads differ by more than this did not start together. */
+enum { SAME_BOOT_NS = 1000000000 };
+
+static uint64_t distance(int64_t a, int64_t b)
+{
+    return (uint64_t)MAX(a, b) - (uint64_t)MIN(a, b);
+}
+
+bool origins_share_machine(const struct origin *a, const struct origin *b)
+{
+    bool comparable = a->has_wall_clock && b->has_wall_clock && g_str_equal(a->clock, b->clock);
+
+    return *a->host && g_str_equal(a->host, b->host) &&
+           !(comparable && distance(a->wall_lead, b->wall_lead) > SAME_BOOT_NS);
+}
+
+bool origins_share_clock(const struct origin *a, const struct origin *b)
+{
+    return *a->clock && g_str_equal(a->clock, b->clock) && origins_share_machine(a, b);
+}
+
+struct fxt_record origin_record(const struct origin *origin, char **text)
+{
+    g_autoptr(GKeyFile) keys = g_key_file_new();
+    struct fxt_record record = {.kind = FXT_BLOB, .name = fxt_string(ORIGIN_BLOB_NAME)};
+
+    g_key_file_set_string(keys, GROUP, "clock", origin->clock);
+    g_key_file_set_string(keys, GROUP, "host", origin->host);
+    g_key_file_set_boolean(keys, GROUP, "threads_only", origin->threads_only);
+    if (origin->has_wall_clock)
+        g_key_file_set_int64(keys, GROUP, "wall_lead", origin->wall_lead);
+    *text = g_key_file_to_data(keys, &record.blob.payload.size, NULL);
+    record.blob.type = FXT_BLOB_DATA;
+    record.blob.payload.data = *text;
+    return record;
+}
+
+static void set_name(char *name, const char *text)
+{
+    g_strlcpy(name, text ? text : "", ORIGIN_NAME_BYTES);
+}
+
+static bool read_blob(struct origin *origin, struct fxt_bytes payload)
+{
+    g_autoptr(GKeyFile) keys = g_key_file_new();
+
+    if (payload.size == 0 ||
+        !g_key_file_load_from_data(keys, payload.data, payload.size, G_KEY_FILE_NONE, NULL))
+        return false;
+
+    g_autofree char *clock = g_key_file_get_string(keys, GROUP, "clock", NULL);
+    g_autofree char *host = g_key_file_get_string(keys, GROUP, "host", NULL);
+    set_name(origin->clock, clock);
+    set_name(origin->host, host);
+    origin->threads_only = g_key_file_get_boolean(keys, GROUP, "threads_only", NULL);
+    origin->has_wall_clock = g_key_file_has_key(keys, GROUP, "wall_lead", NULL);
+    origin->wall_lead = g_key_file_get_int64(keys, GROUP, "wall_lead", NULL);
+    return true;
+}
+
+/* NTP steers the monotonic clock as it does the wall clock, so the two readings differ only by
+ * noise and by steps. Their mean is a constant shift, which leaves every duration as it was. */
+static void read_run(struct origin *origin, const struct profile_run *run)
+{
+    int64_t leads[G_N_ELEMENTS(run->wall_clock)];
+    size_t count = 0;
+
+    set_name(origin->clock, ORIGIN_MONOTONIC);
+    set_name(origin->host, run->host);
+    set_name(origin->rank, run->rank);
+    for (size_t i = 0; i < G_N_ELEMENTS(leads); i++)
+        if (run->wall_clock[i].realtime_ns != 0)
+            leads[count++] =
+                (int64_t)(run->wall_clock[i].realtime_ns - run->wall_clock[i].monotonic_ns);
+    origin->has_wall_clock = count > 0;
+    if (count > 0) {
+        origin->wall_step = distance(leads[0], leads[count - 1]);
+        origin->wall_lead = MIN(leads[0], leads[count - 1]) + (int64_t)(origin->wall_step / 2);
+    }
+}
+
+void origin_reader_feed(struct origin_reader *reader, const struct fxt_record *record)
+{
+    if (origin_is_blob(record)) {
+        reader->from_blob = read_blob(&reader->origin, record->blob.payload);
+    } else if (profile_is_blob(record)) {
+        if (!reader->decoder)
+            reader->decoder = profile_decoder_new();
+        profile_decoder_feed(reader->decoder, record);
+    }
+}
+
+struct profile *origin_reader_finish(struct origin_reader *reader, GError **error)
+{
+    if (!reader->decoder)
+        return NULL;
+
+    struct profile *profile = profile_decoder_finish(g_steal_pointer(&reader->decoder), error);
+    if (profile && !reader->from_blob)
+        read_run(&reader->origin, &profile->run);
+    return profile;
+}

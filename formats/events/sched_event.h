@@ -1,0 +1,47 @@
+/* Scheduling records as the kernel's tracepoints, and back. */
+#ifndef FORMATS_EVENTS_SCHED_EVENT_H
+#define FORMATS_EVENTS_SCHED_EVENT_H
+
+#include "formats/events/flat_event.h"
+#include "formats/events/task_names.h"
+
+#define SCHED_SYSTEM "sched"
+
+/* What a thread's id is called in the fields. Reading takes either. */
+enum sched_dialect { SCHED_FTRACE, SCHED_LTTNG };
+
+static inline bool is_switch(const struct fxt_record *record)
+{
+    return record->kind == FXT_SWITCH || record->kind == FXT_LEGACY_SWITCH;
+}
+
+static inline bool is_scheduling(const struct fxt_record *record)
+{
+    return is_switch(record) || record->kind == FXT_WAKEUP;
+}
+
+static inline unsigned scheduling_cpu(const struct fxt_record *record)
+{
+    return is_switch(record) ? record->context_switch.cpu : record->cpu;
+}
+
+/* Gives sched_switch or sched_waking. Returns the thread that was running, or 0. */
+uint64_t scheduling_to_event(const struct fxt_record *record, const struct names *names,
+                             enum sched_dialect dialect, struct flat_event *event);
+
+/* A switch or a wake-up, with the names that the event gave its threads. */
+struct scheduling {
+    struct fxt_record record; /* points into this struct */
+    struct fxt_argument arguments[2];
+    unsigned task_count;
+    struct {
+        uint64_t tid;
+        struct fxt_string name;
+    } tasks[2];
+};
+
+/* `running` is the thread in which the event happened. False for any other event. */
+bool scheduling_from_event(const struct flat_event *event, unsigned cpu, uint64_t running,
+                           struct scheduling *scheduling);
+
+#endif

@@ -1,0 +1,23 @@
+/* A trace being written in some format, from FXT records in any order. The output appears whole
+ * when it is finished, or not at all. */
+#ifndef FORMATS_EXPORT_SINK_H
+#define FORMATS_EXPORT_SINK_H
+
+#include <glib.h>
+
+#include "formats/events/function_table.h"
+#include "formats/util/record_queue.h"
+
+struct sink {
+    /* The context of both is the sink. If it has `write_call`, plain calls must come that way, with
+     * their functions from `functions`. */
+    record_handler *write;
+    call_handler *write_call;
+    struct functions *functions;
+
+    /* Adds to `notes` what the format could not hold. Failed writes are reported here. */
+    bool (*finish)(struct sink *sink, GPtrArray *notes, GError **error);
+    void (*free)(struct sink *sink);
+};
+
+#endif

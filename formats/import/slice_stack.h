@@ -1,0 +1,42 @@
+/* Pairs one thread's entries and exits into complete events. */
+#ifndef FORMATS_IMPORT_SLICE_STACK_H
+#define FORMATS_IMPORT_SLICE_STACK_H
+
+#include "formats/events/function_table.h"
+#include "fxt/writer.h"
+
+/* Deeper slices are written as begin and end events, so that a recording that has entries but no
+ * exits does not fill the memory. */
+enum { SLICE_STACK_MAX_DEPTH = 1 << 16 };
+
+/* As a key to end by: the innermost call or slice, whichever that is. */
+enum { SLICE_INNERMOST = 0 };
+
+struct slice_stack {
+    struct fxt_writer *writer;
+    struct fxt_thread thread;
+    GArray *frames;
+    uint64_t too_deep;
+};
+
+void slice_stack_init(struct slice_stack *stack, struct fxt_writer *writer,
+                      struct fxt_thread thread);
+
+/* Writes what is still open as begin events. */
+void slice_stack_finish(struct slice_stack *stack);
+
+void slice_stack_enter(struct slice_stack *stack, uint64_t time, uint64_t key,
+                       const struct function *function);
+
+/* Also ends the calls inside it, whose exits a jump has skipped. False if no call has the key. */
+bool slice_stack_exit(struct slice_stack *stack, uint64_t time, uint64_t key);
+
+/* The same for slices that are not calls. An end adds its arguments, and ends nothing else. */
+void slice_stack_begin(struct slice_stack *stack, uint64_t key, const struct fxt_record *begin);
+bool slice_stack_end(struct slice_stack *stack, uint64_t key, const struct fxt_record *end);
+
+/* Gives the innermost call more arguments. */
+void slice_stack_annotate(struct slice_stack *stack, const struct fxt_argument *arguments,
+                          unsigned count);
+
+#endif

@@ -1,0 +1,20 @@
+/* Nearly all of a large trace is calls, which the reader offers in runs. This finds the function
+ * of each from its string indexes, without decoding it or looking at its name again. */
+#ifndef FORMATS_INPUT_CALL_RUNS_H
+#define FORMATS_INPUT_CALL_RUNS_H
+
+#include "formats/events/function_table.h"
+#include "formats/util/record_queue.h"
+#include "fxt/slice_run.h"
+
+struct call_runs;
+
+/* Plain calls go to `on_call`, with their functions from `functions`, and the other events to
+ * `on_record`. Without `on_call`, all do. Free it with g_free. */
+struct call_runs *call_runs_new(struct functions *functions, call_handler *on_call,
+                                record_handler *on_record, void *context);
+
+void call_runs_take_run(struct call_runs *runs, const struct fxt_slice_run *run);
+void call_runs_take_record(struct call_runs *runs, const struct fxt_record *record);
+
+#endif
