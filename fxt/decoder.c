@@ -1,7 +1,7 @@
 #include "fxt/decoder.h"
 
 /* Reading past the end yields zeros and marks the record, so no step needs a check of its own. */
-struct decoder {
+struct record_decoder {
     uint64_t *next, *end;
     bool swapped;
     const struct fxt_provider_tables *tables;
@@ -10,13 +10,13 @@ struct decoder {
 
 static const struct fxt_string EMPTY = {"", 0};
 
-static void reject(struct decoder *decoder, const char *reason)
+static void reject(struct record_decoder *decoder, const char *reason)
 {
     if (!decoder->out->malformed)
         decoder->out->malformed = reason;
 }
 
-static uint64_t *take_words(struct decoder *decoder, size_t count)
+static uint64_t *take_words(struct record_decoder *decoder, size_t count)
 {
     if (count > (size_t)(decoder->end - decoder->next)) {
         reject(decoder, "its contents run past its stated size");
@@ -26,7 +26,7 @@ static uint64_t *take_words(struct decoder *decoder, size_t count)
     return decoder->next - count;
 }
 
-static uint64_t take_word(struct decoder *decoder)
+static uint64_t take_word(struct record_decoder *decoder)
 {
     const uint64_t *word = take_words(decoder, 1);
     if (!word)
@@ -34,31 +34,31 @@ static uint64_t take_word(struct decoder *decoder)
     return decoder->swapped ? GUINT64_SWAP_LE_BE(*word) : *word;
 }
 
-static void make_native(const struct decoder *decoder, uint64_t *words, size_t count)
+static void make_native(const struct record_decoder *decoder, uint64_t *words, size_t count)
 {
     for (size_t i = 0; decoder->swapped && i < count; i++)
         words[i] = GUINT64_SWAP_LE_BE(words[i]);
 }
 
-static struct fxt_string take_text(struct decoder *decoder, size_t length)
+static struct fxt_string take_text(struct record_decoder *decoder, size_t length)
 {
     const char *text = (const char *)take_words(decoder, fxt_words_for(length));
     return text ? (struct fxt_string){text, length} : EMPTY;
 }
 
-static struct fxt_bytes take_bytes(struct decoder *decoder, size_t size)
+static struct fxt_bytes take_bytes(struct record_decoder *decoder, size_t size)
 {
     struct fxt_string bytes = take_text(decoder, size);
     return (struct fxt_bytes){bytes.text, bytes.length};
 }
 
-static uint64_t take_time(struct decoder *decoder)
+static uint64_t take_time(struct record_decoder *decoder)
 {
     uint64_t ticks = take_word(decoder), rate = decoder->tables->ticks_per_second;
     return rate == FXT_NANOSECONDS_PER_SECOND ? ticks : fxt_ticks_to_nanoseconds(ticks, rate);
 }
 
-static inline struct fxt_string take_string(struct decoder *decoder, unsigned reference)
+static inline struct fxt_string take_string(struct record_decoder *decoder, unsigned reference)
 {
     const struct fxt_provider_tables *tables = decoder->tables;
     if (reference == 0)
@@ -71,7 +71,7 @@ static inline struct fxt_string take_string(struct decoder *decoder, unsigned re
     return EMPTY;
 }
 
-static inline struct fxt_thread take_thread(struct decoder *decoder, unsigned reference)
+static inline struct fxt_thread take_thread(struct record_decoder *decoder, unsigned reference)
 {
     const struct fxt_provider_tables *tables = decoder->tables;
     struct fxt_thread thread = {0};
@@ -86,7 +86,8 @@ static inline struct fxt_thread take_thread(struct decoder *decoder, unsigned re
     return thread;
 }
 
-static void take_value(struct decoder *decoder, uint64_t header, struct fxt_argument *argument)
+static void take_value(struct record_decoder *decoder, uint64_t header,
+                       struct fxt_argument *argument)
 {
     switch (argument->type) {
     case FXT_ARGUMENT_NULL:
@@ -113,7 +114,7 @@ static void take_value(struct decoder *decoder, uint64_t header, struct fxt_argu
 }
 
 /* Arguments of unknown types are left out. */
-static void take_arguments(struct decoder *decoder, unsigned count)
+static void take_arguments(struct record_decoder *decoder, unsigned count)
 {
     struct fxt_decoded *out = decoder->out;
     uint64_t *record_end = decoder->end;
@@ -139,7 +140,7 @@ static void take_arguments(struct decoder *decoder, unsigned count)
 
 /* Each decode_ function fills in the record and returns its kind. */
 
-static enum fxt_record_kind decode_metadata(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_metadata(struct record_decoder *decoder, uint64_t header,
                                             struct fxt_record *record)
 {
     unsigned type = fxt_get(header, FXT_METADATA_TYPE);
@@ -156,7 +157,7 @@ static enum fxt_record_kind decode_metadata(struct decoder *decoder, uint64_t he
     return FXT_PROVIDER_INFO;
 }
 
-static enum fxt_record_kind decode_event(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_event(struct record_decoder *decoder, uint64_t header,
                                          struct fxt_record *record)
 {
     if (fxt_get(header, FXT_EVENT_TYPE) > FXT_EVENT_FLOW_END)
@@ -173,7 +174,7 @@ static enum fxt_record_kind decode_event(struct decoder *decoder, uint64_t heade
     return FXT_EVENT;
 }
 
-static enum fxt_record_kind decode_blob(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_blob(struct record_decoder *decoder, uint64_t header,
                                         struct fxt_record *record)
 {
     record->name = take_string(decoder, fxt_get(header, FXT_BLOB_NAME));
@@ -183,7 +184,7 @@ static enum fxt_record_kind decode_blob(struct decoder *decoder, uint64_t header
     return FXT_BLOB;
 }
 
-static enum fxt_record_kind decode_object(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_object(struct record_decoder *decoder, uint64_t header,
                                           struct fxt_record *record)
 {
     bool kernel = fxt_get(header, FXT_RECORD_TYPE) == FXT_TYPE_KERNEL_OBJECT;
@@ -201,7 +202,7 @@ static enum fxt_record_kind decode_object(struct decoder *decoder, uint64_t head
     return kernel ? FXT_KERNEL_OBJECT : FXT_USERSPACE_OBJECT;
 }
 
-static enum fxt_record_kind decode_legacy_switch(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_legacy_switch(struct record_decoder *decoder, uint64_t header,
                                                  struct fxt_record *record)
 {
     record->context_switch.cpu = fxt_get(header, FXT_LEGACY_CPU);
@@ -213,7 +214,7 @@ static enum fxt_record_kind decode_legacy_switch(struct decoder *decoder, uint64
     return FXT_LEGACY_SWITCH;
 }
 
-static enum fxt_record_kind decode_scheduling(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_scheduling(struct record_decoder *decoder, uint64_t header,
                                               struct fxt_record *record)
 {
     unsigned type = fxt_get(header, FXT_SCHEDULING_TYPE);
@@ -236,7 +237,7 @@ static enum fxt_record_kind decode_scheduling(struct decoder *decoder, uint64_t 
     return type == FXT_SCHEDULING_SWITCH ? FXT_SWITCH : FXT_WAKEUP;
 }
 
-static enum fxt_record_kind decode_profiler(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_profiler(struct record_decoder *decoder, uint64_t header,
                                             struct fxt_record *record)
 {
     unsigned type = fxt_get(header, FXT_PROFILER_TYPE);
@@ -266,7 +267,7 @@ static enum fxt_record_kind decode_profiler(struct decoder *decoder, uint64_t he
     return FXT_BACKTRACE;
 }
 
-static enum fxt_record_kind decode_large(struct decoder *decoder, uint64_t header,
+static enum fxt_record_kind decode_large(struct record_decoder *decoder, uint64_t header,
                                          struct fxt_record *record)
 {
     unsigned format = fxt_get(header, FXT_LARGE_FORMAT);
@@ -287,7 +288,7 @@ static enum fxt_record_kind decode_large(struct decoder *decoder, uint64_t heade
     return FXT_LARGE_BLOB;
 }
 
-static enum fxt_record_kind decode_record(struct decoder *decoder, struct fxt_record *record)
+static enum fxt_record_kind decode_record(struct record_decoder *decoder, struct fxt_record *record)
 {
     uint64_t header = take_word(decoder);
     switch (fxt_get(header, FXT_RECORD_TYPE)) {
@@ -332,7 +333,7 @@ static enum fxt_record_kind decode_record(struct decoder *decoder, struct fxt_re
 void fxt_decode(uint64_t *words, size_t count, bool swapped,
                 const struct fxt_provider_tables *tables, struct fxt_decoded *decoded)
 {
-    struct decoder decoder = {words, words + count, swapped, tables, decoded};
+    struct record_decoder decoder = {words, words + count, swapped, tables, decoded};
     struct fxt_record *record = &decoded->record;
     decoded->malformed = NULL;
     decoded->undefined_string = decoded->undefined_thread = 0;

@@ -3,14 +3,14 @@
 #include "fxt/fields.h"
 
 /* Each encode_ function appends a record's body and returns its header, less the size. */
-struct encoder {
+struct record_encoder {
     uint64_t *words;
     size_t used, capacity;
     const struct fxt_indexer *indexer;
     bool overflowed;
 };
 
-static void put_bytes(struct encoder *encoder, const void *data, size_t size)
+static void put_bytes(struct record_encoder *encoder, const void *data, size_t size)
 {
     size_t count = fxt_words_for(size);
     if (count > encoder->capacity - encoder->used) {
@@ -22,26 +22,27 @@ static void put_bytes(struct encoder *encoder, const void *data, size_t size)
     }
 }
 
-static void put_word(struct encoder *encoder, uint64_t word)
+static void put_word(struct record_encoder *encoder, uint64_t word)
 {
     put_bytes(encoder, &word, sizeof word);
 }
 
 /* A size or count, which unlike a mere value would break the framing if it lost bits. */
-static uint64_t size_field(struct encoder *encoder, enum fxt_field field, size_t size)
+static uint64_t size_field(struct record_encoder *encoder, enum fxt_field field, size_t size)
 {
     encoder->overflowed |= size > fxt_field_max(field);
     return fxt_put(field, size);
 }
 
-static uint64_t put_stream(struct encoder *encoder, enum fxt_field length, const void *data,
+static uint64_t put_stream(struct record_encoder *encoder, enum fxt_field length, const void *data,
                            size_t size)
 {
     put_bytes(encoder, data, size);
     return size_field(encoder, length, size);
 }
 
-static uint64_t put_string(struct encoder *encoder, enum fxt_field field, struct fxt_string string)
+static uint64_t put_string(struct record_encoder *encoder, enum fxt_field field,
+                           struct fxt_string string)
 {
     if (string.length == 0)
         return 0;
@@ -54,7 +55,8 @@ static uint64_t put_string(struct encoder *encoder, enum fxt_field field, struct
     return fxt_put(field, FXT_INLINE_STRING | string.length);
 }
 
-static uint64_t put_thread(struct encoder *encoder, enum fxt_field field, struct fxt_thread thread)
+static uint64_t put_thread(struct record_encoder *encoder, enum fxt_field field,
+                           struct fxt_thread thread)
 {
     const struct fxt_indexer *indexer = encoder->indexer;
     unsigned index = indexer ? indexer->thread(indexer->context, thread) : FXT_INLINE_THREAD;
@@ -65,7 +67,7 @@ static uint64_t put_thread(struct encoder *encoder, enum fxt_field field, struct
     return fxt_put(field, index);
 }
 
-static uint64_t put_value(struct encoder *encoder, const struct fxt_argument *argument)
+static uint64_t put_value(struct record_encoder *encoder, const struct fxt_argument *argument)
 {
     switch (argument->type) {
     case FXT_ARGUMENT_NULL:
@@ -85,7 +87,7 @@ static uint64_t put_value(struct encoder *encoder, const struct fxt_argument *ar
     }
 }
 
-static uint64_t put_arguments(struct encoder *encoder, enum fxt_field count,
+static uint64_t put_arguments(struct record_encoder *encoder, enum fxt_field count,
                               const struct fxt_record *record)
 {
     for (unsigned i = 0; i < record->argument_count && i < FXT_MAX_ARGUMENTS; i++) {
@@ -102,7 +104,7 @@ static uint64_t put_arguments(struct encoder *encoder, enum fxt_field count,
     return size_field(encoder, count, record->argument_count);
 }
 
-static uint64_t encode_provider(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_provider(struct record_encoder *encoder, const struct fxt_record *record)
 {
     uint64_t header = FXT_TYPE_METADATA | fxt_put(FXT_PROVIDER_ID, record->provider);
     if (record->kind == FXT_PROVIDER_SECTION)
@@ -114,7 +116,7 @@ static uint64_t encode_provider(struct encoder *encoder, const struct fxt_record
            put_stream(encoder, FXT_PROVIDER_NAME_LENGTH, record->name.text, record->name.length);
 }
 
-static uint64_t encode_event(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_event(struct record_encoder *encoder, const struct fxt_record *record)
 {
     uint64_t header = FXT_TYPE_EVENT | fxt_put(FXT_EVENT_TYPE, record->event.type);
     put_word(encoder, record->time);
@@ -129,7 +131,7 @@ static uint64_t encode_event(struct encoder *encoder, const struct fxt_record *r
     return header;
 }
 
-static uint64_t encode_blob(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_blob(struct record_encoder *encoder, const struct fxt_record *record)
 {
     const struct fxt_bytes *payload = &record->blob.payload;
     uint64_t header = FXT_TYPE_BLOB | fxt_put(FXT_BLOB_TYPE, record->blob.type);
@@ -137,7 +139,7 @@ static uint64_t encode_blob(struct encoder *encoder, const struct fxt_record *re
     return header | put_stream(encoder, FXT_BLOB_SIZE, payload->data, payload->size);
 }
 
-static uint64_t encode_object(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_object(struct record_encoder *encoder, const struct fxt_record *record)
 {
     uint64_t header;
     if (record->kind == FXT_KERNEL_OBJECT) {
@@ -152,7 +154,8 @@ static uint64_t encode_object(struct encoder *encoder, const struct fxt_record *
     return header | put_arguments(encoder, FXT_OBJECT_ARGUMENTS, record);
 }
 
-static uint64_t encode_legacy_switch(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_legacy_switch(struct record_encoder *encoder,
+                                     const struct fxt_record *record)
 {
     uint64_t header =
         FXT_TYPE_SCHEDULING | fxt_put(FXT_LEGACY_CPU, record->context_switch.cpu) |
@@ -164,7 +167,7 @@ static uint64_t encode_legacy_switch(struct encoder *encoder, const struct fxt_r
     return header | put_thread(encoder, FXT_LEGACY_INCOMING, record->context_switch.incoming);
 }
 
-static uint64_t encode_scheduling(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_scheduling(struct record_encoder *encoder, const struct fxt_record *record)
 {
     uint64_t header = FXT_TYPE_SCHEDULING;
     put_word(encoder, record->time);
@@ -182,7 +185,7 @@ static uint64_t encode_scheduling(struct encoder *encoder, const struct fxt_reco
     return header | put_arguments(encoder, FXT_SCHEDULING_ARGUMENTS, record);
 }
 
-static uint64_t encode_log(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_log(struct record_encoder *encoder, const struct fxt_record *record)
 {
     put_word(encoder, record->time);
     uint64_t header = FXT_TYPE_LOG | put_thread(encoder, FXT_LOG_THREAD, record->thread);
@@ -190,7 +193,7 @@ static uint64_t encode_log(struct encoder *encoder, const struct fxt_record *rec
            put_stream(encoder, FXT_LOG_LENGTH, record->message.text, record->message.length);
 }
 
-static uint64_t encode_profiler(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_profiler(struct record_encoder *encoder, const struct fxt_record *record)
 {
     put_word(encoder, record->time);
     uint64_t header = FXT_TYPE_PROFILER | put_thread(encoder, FXT_PROFILER_THREAD, record->thread);
@@ -215,7 +218,7 @@ static uint64_t encode_profiler(struct encoder *encoder, const struct fxt_record
            size_field(encoder, FXT_BACKTRACE_FRAMES, record->backtrace.count);
 }
 
-static uint64_t encode_large_blob(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_large_blob(struct record_encoder *encoder, const struct fxt_record *record)
 {
     put_word(encoder, 0);
     uint64_t layout = put_string(encoder, FXT_LARGE_CATEGORY, record->category);
@@ -234,7 +237,7 @@ static uint64_t encode_large_blob(struct encoder *encoder, const struct fxt_reco
                                                                : FXT_LARGE_WITHOUT_METADATA);
 }
 
-static uint64_t encode_unknown(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_unknown(struct record_encoder *encoder, const struct fxt_record *record)
 {
     uint64_t header = 0;
     if (record->raw.size >= FXT_WORD)
@@ -246,7 +249,7 @@ static uint64_t encode_unknown(struct encoder *encoder, const struct fxt_record 
     return header;
 }
 
-static uint64_t encode_record(struct encoder *encoder, const struct fxt_record *record)
+static uint64_t encode_record(struct record_encoder *encoder, const struct fxt_record *record)
 {
     switch (record->kind) {
     case FXT_MAGIC:
@@ -294,7 +297,7 @@ static uint64_t encode_record(struct encoder *encoder, const struct fxt_record *
 size_t fxt_encode(const struct fxt_record *record, const struct fxt_indexer *indexer,
                   uint64_t *words, size_t capacity)
 {
-    struct encoder encoder = {.words = words, .capacity = capacity, .indexer = indexer};
+    struct record_encoder encoder = {.words = words, .capacity = capacity, .indexer = indexer};
     put_word(&encoder, 0);
     uint64_t header = encode_record(&encoder, record);
     bool large = fxt_get(header, FXT_RECORD_TYPE) == FXT_TYPE_LARGE;

@@ -32,7 +32,7 @@ static bool create_named(struct fxt_output *output, const char *name)
     return output->fd >= 0;
 }
 
-static bool link_nameless(struct fxt_output *output, const char *name)
+static bool link_unnamed(struct fxt_output *output, const char *name)
 {
     g_autofree char *path = path_of_descriptor(output->fd);
     return linkat(AT_FDCWD, path, output->folder, name, AT_SYMLINK_FOLLOW) == 0;
@@ -54,7 +54,7 @@ static bool take_temporary_name(struct fxt_output *output,
 }
 
 /* Needs a file system with O_TMPFILE, and /proc to give the file its name later. */
-static bool create_nameless(struct fxt_output *output)
+static bool create_unnamed(struct fxt_output *output)
 {
     output->fd = openat(output->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE);
     if (output->fd < 0)
@@ -73,7 +73,7 @@ static bool stage(struct fxt_output *output, const char *destination)
     output->name = g_path_get_basename(destination);
     output->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     return output->folder >= 0 &&
-           (create_nameless(output) || take_temporary_name(output, create_named));
+           (create_unnamed(output) || take_temporary_name(output, create_named));
 }
 
 /* The name under which the open file can be replaced, or NULL if it has none. */
@@ -146,10 +146,10 @@ int fxt_output_fd(const struct fxt_output *output)
 static bool publish(struct fxt_output *output)
 {
     if (!output->temporary) {
-        if (link_nameless(output, output->name))
+        if (link_unnamed(output, output->name))
             return true;
         /* A link cannot replace a file, but a rename can. */
-        if (errno != EEXIST || !take_temporary_name(output, link_nameless))
+        if (errno != EEXIST || !take_temporary_name(output, link_unnamed))
             return false;
     }
     /* A network file system may report a failed write only now. */

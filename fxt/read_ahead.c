@@ -5,7 +5,7 @@ struct fxt_read_ahead {
     GThread *thread;
     GAsyncQueue *requests, *results; /* of the block; anything else ends the thread */
     struct fxt_block block;
-    bool asked;
+    bool pending;
 };
 
 static void *serve(void *context)
@@ -38,7 +38,7 @@ void fxt_read_ahead_free(struct fxt_read_ahead *ahead)
 {
     if (!ahead)
         return;
-    if (fxt_read_ahead_take(ahead))
+    if (fxt_read_ahead_wait(ahead))
         g_clear_error(&ahead->block.error);
     if (ahead->thread) {
         g_async_queue_push(ahead->requests, ahead);
@@ -50,16 +50,16 @@ void fxt_read_ahead_free(struct fxt_read_ahead *ahead)
     g_free(ahead);
 }
 
-void fxt_read_ahead_ask(struct fxt_read_ahead *ahead)
+void fxt_read_ahead_start(struct fxt_read_ahead *ahead)
 {
-    ahead->asked = true;
+    ahead->pending = true;
     g_async_queue_push(ahead->requests, &ahead->block);
 }
 
-struct fxt_block *fxt_read_ahead_take(struct fxt_read_ahead *ahead)
+struct fxt_block *fxt_read_ahead_wait(struct fxt_read_ahead *ahead)
 {
-    if (!ahead || !ahead->asked)
+    if (!ahead || !ahead->pending)
         return NULL;
-    ahead->asked = false;
+    ahead->pending = false;
     return g_async_queue_pop(ahead->results);
 }

@@ -25,7 +25,7 @@ void fxt_read_ahead_free(struct fxt_read_ahead *ahead);
 
 /* Between these two, the source is the other thread's. Taking gives NULL if nothing was asked
  * for, or if `ahead` is NULL. The block's error is the taker's. */
-void fxt_read_ahead_ask(struct fxt_read_ahead *ahead);
-struct fxt_block *fxt_read_ahead_take(struct fxt_read_ahead *ahead);
+void fxt_read_ahead_start(struct fxt_read_ahead *ahead);
+struct fxt_block *fxt_read_ahead_wait(struct fxt_read_ahead *ahead);
 
 #endif

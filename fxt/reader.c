@@ -36,7 +36,7 @@ static void report(struct fxt_reader *reader, enum fxt_problem problem, const ch
     reader->handler(reader->context, problem, reader->record_offset, description);
 }
 
-static void give_up(struct fxt_reader *reader, const char *reason)
+static void stop_reading(struct fxt_reader *reader, const char *reason)
 {
     g_clear_error(&reader->window.failure);
     g_set_error(&reader->window.failure, G_FILE_ERROR, G_FILE_ERROR_INVAL,
@@ -102,7 +102,7 @@ static void reach_end(struct fxt_reader *reader, bool inside_record)
         return;
     if (inside_record)
         report(reader, FXT_PROBLEM_TRUNCATED, "the file is cut off inside a record");
-    else if (fxt_source_was_cut(reader->window.source))
+    else if (fxt_source_is_truncated(reader->window.source))
         report(reader, FXT_PROBLEM_TRUNCATED, "the file is cut off inside its gzip stream");
 }
 
@@ -139,7 +139,7 @@ static size_t frame_record(struct fxt_reader *reader)
     if (header == 0)
         skip_zero_words(reader);
     else if (words == 0)
-        give_up(reader, "the record there states a size of zero");
+        stop_reading(reader, "the record there states a size of zero");
     else if (words * FXT_WORD > FXT_READER_MAX_RECORD_BYTES)
         skip_huge_record(reader, words * FXT_WORD);
     else if (!fxt_window_has(&reader->window, words * FXT_WORD))
@@ -155,7 +155,7 @@ static void update_tables(struct fxt_reader *reader, const struct fxt_record *re
         report(reader, FXT_PROBLEM_REFERENCE, "provider %" PRIu32 " was never introduced",
                record->provider);
     if (reader->tables.bytes > FXT_READER_MAX_TABLE_BYTES)
-        give_up(reader, "its string tables take more than the limit of 1 GiB");
+        stop_reading(reader, "its string tables take more than the limit of 1 GiB");
 }
 
 static bool decode_record(struct fxt_reader *reader, size_t words)

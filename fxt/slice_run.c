@@ -9,11 +9,12 @@ static uint64_t without(uint64_t word, enum fxt_field field)
 
 static bool is_defined(const struct fxt_provider_tables *tables, unsigned reference)
 {
-    return reference <= tables->unbroken_strings;
+    return reference <= tables->contiguous_strings;
 }
 
 /* Checks in full what the other events of a run need only share with the first. */
-static bool can_lead(const uint64_t *words, size_t count, const struct fxt_provider_tables *tables)
+static bool can_start_run(const uint64_t *words, size_t count,
+                          const struct fxt_provider_tables *tables)
 {
     uint64_t header = words[0];
     unsigned thread = fxt_get(header, FXT_EVENT_THREAD);
@@ -42,12 +43,12 @@ static inline uint64_t rotate_down(uint64_t word, enum fxt_field field)
 
 /* Inlined for each stride. Only the name and the argument's text may differ from the first's, and
  * that text may not be empty, which a template cannot express. */
-static inline void measure(struct fxt_slice_run *run, size_t words, size_t stride)
+static inline void extend_run(struct fxt_slice_run *run, size_t words, size_t stride)
 {
     const uint64_t *event = run->words, *last = event + words - stride;
     uint64_t header = rotate_down(without(event[0], FXT_EVENT_NAME), FXT_EVENT_NAME);
     uint64_t argument = rotate_down(without(event[2], FXT_ARGUMENT_TEXT), FXT_ARGUMENT_TEXT) + 1;
-    uint64_t strings = run->tables->unbroken_strings;
+    uint64_t strings = run->tables->contiguous_strings;
     int64_t earliest = INT64_MAX, latest = 0;
 #pragma GCC unroll 4
     for (; event <= last; event += stride) {
@@ -68,7 +69,7 @@ bool fxt_find_slice_run(const uint64_t *words, size_t count,
                         const struct fxt_provider_tables *tables, const struct fxt_known_run *known,
                         struct fxt_slice_run *run)
 {
-    if (count < BARE_WORDS || !can_lead(words, count, tables))
+    if (count < BARE_WORDS || !can_start_run(words, count, tables))
         return false;
     run->words = words;
     run->tables = tables;
@@ -79,9 +80,9 @@ bool fxt_find_slice_run(const uint64_t *words, size_t count,
         run->earliest = known->earliest;
         run->latest = known->latest;
     } else if (run->stride == BARE_WORDS) {
-        measure(run, count, BARE_WORDS);
+        extend_run(run, count, BARE_WORDS);
     } else {
-        measure(run, count, WORDS_WITH_ARGUMENT);
+        extend_run(run, count, WORDS_WITH_ARGUMENT);
     }
     return run->count > 0;
 }

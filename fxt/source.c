@@ -150,7 +150,7 @@ uint64_t fxt_source_gzip_members(const struct fxt_source *source)
     return source->gzip_members;
 }
 
-bool fxt_source_was_cut(const struct fxt_source *source)
+bool fxt_source_is_truncated(const struct fxt_source *source)
 {
     return source->inside_member;
 }

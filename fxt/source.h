@@ -26,7 +26,7 @@ const char *fxt_source_name(const struct fxt_source *source);
 uint64_t fxt_source_gzip_members(const struct fxt_source *source);
 
 /* Whether the end came in the middle of a gzip stream. */
-bool fxt_source_was_cut(const struct fxt_source *source);
+bool fxt_source_is_truncated(const struct fxt_source *source);
 
 /* From 0 to 1; negative when the size is unknown. */
 double fxt_source_progress(const struct fxt_source *source);

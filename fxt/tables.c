@@ -5,7 +5,7 @@
 /* What the allocator takes for a block, beyond its contents. */
 enum { BLOCK_OVERHEAD = 24 };
 
-static void forget_string(struct fxt_tables *tables, struct fxt_string *string)
+static void free_string(struct fxt_tables *tables, struct fxt_string *string)
 {
     if (string->text)
         tables->bytes -= string->length + BLOCK_OVERHEAD;
@@ -15,7 +15,7 @@ static void forget_string(struct fxt_tables *tables, struct fxt_string *string)
 static void empty_provider(struct fxt_tables *tables, struct fxt_provider_tables *provider)
 {
     for (size_t i = 0; i < provider->string_count; i++)
-        forget_string(tables, &provider->strings[i]);
+        free_string(tables, &provider->strings[i]);
     tables->bytes -= provider->string_count * sizeof *provider->strings +
                      provider->thread_count * sizeof *provider->threads;
     g_free(provider->strings);
@@ -73,15 +73,15 @@ static void set_string(struct fxt_tables *tables, unsigned index, struct fxt_str
     struct fxt_provider_tables *provider = tables->current;
     provider->strings =
         grow(tables, provider->strings, &provider->string_count, sizeof string, index);
-    forget_string(tables, &provider->strings[index]);
+    free_string(tables, &provider->strings[index]);
     char *copy = g_malloc(string.length + 1);
     memcpy(copy, string.text, string.length);
     copy[string.length] = '\0';
     provider->strings[index] = (struct fxt_string){copy, string.length};
     tables->bytes += string.length + BLOCK_OVERHEAD;
-    while (provider->unbroken_strings + 1 < provider->string_count &&
-           provider->strings[provider->unbroken_strings + 1].text)
-        provider->unbroken_strings++;
+    while (provider->contiguous_strings + 1 < provider->string_count &&
+           provider->strings[provider->contiguous_strings + 1].text)
+        provider->contiguous_strings++;
 }
 
 static void set_thread(struct fxt_tables *tables, unsigned index, struct fxt_thread thread)

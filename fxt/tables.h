@@ -17,7 +17,7 @@ struct fxt_provider_tables {
     struct fxt_string *strings; /* an undefined one has no text */
     struct fxt_thread_entry *threads;
     size_t string_count, thread_count;
-    unsigned unbroken_strings; /* every index up to this one is defined */
+    unsigned contiguous_strings; /* every index up to this one is defined */
 };
 
 struct fxt_tables {

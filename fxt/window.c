@@ -43,9 +43,9 @@ static void account_for(struct fxt_window *window, ssize_t count)
 }
 
 /* Afterwards the source is this thread's again. */
-static void take_block(struct fxt_window *window)
+static void finish_read_ahead(struct fxt_window *window)
 {
-    struct fxt_block *block = fxt_read_ahead_take(window->ahead);
+    struct fxt_block *block = fxt_read_ahead_wait(window->ahead);
     if (!block)
         return;
     char *memory = block->memory;
@@ -66,25 +66,25 @@ static void take_block(struct fxt_window *window)
 }
 
 /* Only of plain files: a thread that waits on a pipe could not be stopped. */
-static void ask_for_block(struct fxt_window *window)
+static void start_read_ahead(struct fxt_window *window)
 {
     if (window->drained || window->end_offset - window->seek_offset < READ_AHEAD_AFTER_BYTES)
         return;
     if (!window->ahead && fxt_source_seek(window->source, 0))
         window->ahead = fxt_read_ahead_new(window->source);
     if (window->ahead)
-        fxt_read_ahead_ask(window->ahead);
+        fxt_read_ahead_start(window->ahead);
 }
 
 bool fxt_window_refill(struct fxt_window *window, size_t bytes)
 {
-    take_block(window);
+    finish_read_ahead(window);
     while (fxt_window_size(window) < bytes && !window->drained) {
         char *space = make_room(window, READ_BYTES);
         account_for(window, fxt_source_read(window->source, space, READ_BYTES, &window->failure));
     }
     window->progress = fxt_source_progress(window->source);
-    ask_for_block(window);
+    start_read_ahead(window);
     if (window->progress_handler)
         window->progress_handler(window->progress);
     return fxt_window_size(window) >= bytes;
@@ -104,7 +104,7 @@ bool fxt_window_discard(struct fxt_window *window, uint64_t bytes)
 bool fxt_window_seek(struct fxt_window *window, uint64_t bytes)
 {
     if (bytes > fxt_window_size(window))
-        take_block(window);
+        finish_read_ahead(window);
     size_t size = fxt_window_size(window);
     if (bytes <= size || !fxt_source_seek(window->source, bytes - size))
         return fxt_window_discard(window, bytes);

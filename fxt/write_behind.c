@@ -50,7 +50,7 @@ static void write_buffer(struct fxt_write_behind *behind, const struct fxt_buffe
             poll(&(struct pollfd){.fd = behind->fd, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
             behind->failure = -errno;
-        if (fxt_is_lack_of_room(behind->failure))
+        if (fxt_is_out_of_space(behind->failure))
             end_at_whole_record(behind->fd, buffer, done);
     }
 }

@@ -32,7 +32,7 @@ static size_t buffered_words(const struct fxt_writer *writer)
     return (size_t)(writer->cursor.next - writer->buffer->words);
 }
 
-bool fxt_is_lack_of_room(int failure)
+bool fxt_is_out_of_space(int failure)
 {
     return failure == -ENOSPC || failure == -EDQUOT || failure == -EFBIG;
 }

@@ -17,7 +17,7 @@ struct fxt_writer *fxt_writer_new(int fd);
 int fxt_writer_flush(struct fxt_writer *writer);
 
 /* After such a failure a file is still a valid trace, which stops short and says so. */
-bool fxt_is_lack_of_room(int failure);
+bool fxt_is_out_of_space(int failure);
 int fxt_writer_close(struct fxt_writer *writer);
 
 /* Bytes accepted so far, flushed or not. */

@@ -7,7 +7,7 @@
 
 #include "symbolizer/line_table.h"
 
-struct unit {
+struct compile_unit {
     Dwarf_Die die;            /* with split DWARF, the skeleton, which has the lines */
     struct line_table *lines; /* NULL if it has none */
     GArray *functions;        /* of struct function_range; NULL until first needed */
@@ -17,7 +17,7 @@ struct unit {
 
 struct unit_range {
     struct range range;
-    struct unit *unit;
+    struct compile_unit *unit;
 };
 
 struct function_range {
@@ -46,7 +46,7 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die, struct range *element)
 
 static void unit_free(void *data)
 {
-    struct unit *unit = data;
+    struct compile_unit *unit = data;
     g_clear_pointer(&unit->lines, line_table_free);
     if (unit->functions) {
         g_array_unref(unit->functions);
@@ -62,7 +62,7 @@ static void index_units(struct debug_info *info)
     for (Dwarf_CU *cu = NULL; dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
         if (!die.addr) /* of a version that libdw does not know */
             continue;
-        struct unit_range element = {.unit = g_new0(struct unit, 1)};
+        struct unit_range element = {.unit = g_new0(struct compile_unit, 1)};
         element.unit->die = die;
         g_ptr_array_add(info->units, element.unit);
         add_ranges(info->unit_ranges, &die, &element.range);
@@ -151,7 +151,7 @@ static void *origin_of(Dwarf_Die *die)
 
 static int index_function(Dwarf_Die *die, void *context)
 {
-    struct unit *unit = context;
+    struct compile_unit *unit = context;
     struct function_range element = {.die = *die};
     add_ranges(unit->functions, die, &element.range);
     void *origin = element.range.start ? origin_of(die) : NULL;
@@ -160,7 +160,7 @@ static int index_function(Dwarf_Die *die, void *context)
     return DWARF_CB_OK;
 }
 
-static void index_functions(struct unit *unit)
+static void index_functions(struct compile_unit *unit)
 {
     unit->functions = g_array_new(false, false, sizeof(struct function_range));
     unit->copies = g_hash_table_new(NULL, NULL);
@@ -176,7 +176,7 @@ static void index_functions(struct unit *unit)
     ranges_sort(unit->functions);
 }
 
-static void take_lines(struct debug_info *info, struct unit *unit)
+static void take_lines(struct debug_info *info, struct compile_unit *unit)
 {
     Elf_Data *section = elf_getdata(elf_image_section(info->image, ".debug_line"), NULL);
     if (!section)
@@ -188,7 +188,7 @@ static void take_lines(struct debug_info *info, struct unit *unit)
         unit->lines = line_table_take(section->d_buf, section->d_size, offset);
 }
 
-static struct unit *unit_at(struct debug_info *info, uint64_t address)
+static struct compile_unit *unit_at(struct debug_info *info, uint64_t address)
 {
     struct unit_range *found = ranges_find(info->unit_ranges, address);
     if (found && !found->unit->functions) {
@@ -205,7 +205,7 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
 }
 
 /* `owner` is the unit whose table lists the file: with LTO, not the one that has the code. */
-static const char *file_path(struct unit *unit, Dwarf_Die *owner, uint64_t index)
+static const char *file_path(struct compile_unit *unit, Dwarf_Die *owner, uint64_t index)
 {
     Dwarf_Files *files;
     if (dwarf_getsrcfiles(owner, &files, NULL) != 0)
@@ -227,7 +227,7 @@ static const char *file_path(struct unit *unit, Dwarf_Die *owner, uint64_t index
 }
 
 /* Not dwarf_decl_file(), which refuses DWARF 5's file 0 and knows nothing of call sites. */
-static struct source_place place_from_attributes(struct unit *unit, Dwarf_Die *die,
+static struct source_place place_from_attributes(struct compile_unit *unit, Dwarf_Die *die,
                                                  unsigned file_name, unsigned line_name)
 {
     Dwarf_Attribute file, line;
@@ -242,7 +242,7 @@ static struct source_place place_from_attributes(struct unit *unit, Dwarf_Die *d
     return (struct source_place){.file = file_path(unit, &owner, index), .line = (unsigned)number};
 }
 
-static struct source_place place_from_lines(struct unit *unit, uint64_t address)
+static struct source_place place_from_lines(struct compile_unit *unit, uint64_t address)
 {
     const struct line_row *row = unit->lines ? line_table_find(unit->lines, address) : NULL;
     if (!row)
@@ -250,7 +250,7 @@ static struct source_place place_from_lines(struct unit *unit, uint64_t address)
     return (struct source_place){.file = file_path(unit, &unit->die, row->file), .line = row->line};
 }
 
-static void name_place(struct unit *unit, Dwarf_Die *function, struct source_place *place)
+static void name_place(struct compile_unit *unit, Dwarf_Die *function, struct source_place *place)
 {
     place->symbol = text_of(function, DW_AT_linkage_name);
     if (!place->symbol)
@@ -264,7 +264,7 @@ static void name_place(struct unit *unit, Dwarf_Die *function, struct source_pla
 struct source_place debug_info_function(struct debug_info *info, uint64_t address)
 {
     struct source_place place = {0};
-    struct unit *unit = unit_at(info, address);
+    struct compile_unit *unit = unit_at(info, address);
     if (!unit)
         return place;
     struct function_range *function = ranges_find(unit->functions, address);
@@ -279,7 +279,7 @@ struct source_place debug_info_function(struct debug_info *info, uint64_t addres
 
 const char *debug_info_producer(struct debug_info *info, uint64_t address)
 {
-    struct unit *unit = unit_at(info, address);
+    struct compile_unit *unit = unit_at(info, address);
     return unit ? text_of(&unit->die, DW_AT_producer) : NULL;
 }
 
@@ -297,18 +297,18 @@ static bool enter_scope(Dwarf_Die *scope, uint64_t address)
 }
 
 unsigned debug_info_frames(struct debug_info *info, uint64_t address,
-                           struct source_place frames[static DEEPEST_INLINING])
+                           struct source_place frames[static MAX_INLINE_DEPTH])
 {
-    struct unit *unit = unit_at(info, address);
+    struct compile_unit *unit = unit_at(info, address);
     frames[0] = unit ? place_from_lines(unit, address) : (struct source_place){0};
     struct function_range *function = unit ? ranges_find(unit->functions, address) : NULL;
     if (!function)
         return 1;
 
-    Dwarf_Die calls[DEEPEST_INLINING], scope = function->die;
+    Dwarf_Die calls[MAX_INLINE_DEPTH], scope = function->die;
     unsigned count = 0;
     calls[count++] = scope;
-    while (count < DEEPEST_INLINING && enter_scope(&scope, address))
+    while (count < MAX_INLINE_DEPTH && enter_scope(&scope, address))
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             calls[count++] = scope;
 

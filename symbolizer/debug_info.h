@@ -4,7 +4,7 @@
 
 #include "symbolizer/elf_image.h"
 
-#define DEEPEST_INLINING 256
+#define MAX_INLINE_DEPTH 256
 
 struct debug_info;
 
@@ -29,6 +29,6 @@ const char *debug_info_producer(struct debug_info *info, uint64_t address);
 /* The calls active at `address`, innermost first; the last is not inlined. Returns their number,
  * which is at least 1. */
 unsigned debug_info_frames(struct debug_info *info, uint64_t address,
-                           struct source_place frames[static DEEPEST_INLINING]);
+                           struct source_place frames[static MAX_INLINE_DEPTH]);
 
 #endif

@@ -4,12 +4,12 @@
 #include <string.h>
 
 /* Reads little-endian numbers; past its end, they are zero. */
-struct cursor {
+struct line_cursor {
     const uint8_t *next, *end;
 };
 
 struct line_table {
-    struct cursor program;
+    struct line_cursor program;
     const uint8_t *operand_counts; /* of the standard opcodes, from 1 */
     uint8_t instruction_size, line_range, first_special;
     int8_t line_base;
@@ -17,27 +17,27 @@ struct line_table {
 };
 
 /* DWARF's state machine, less the registers that do not bear on file and line. */
-struct machine {
+struct line_state {
     uint64_t address;
     unsigned file, line;
     bool in_sequence, discarded;
     struct line_row row; /* begun, but its end is not yet known */
 };
 
-static size_t remaining(const struct cursor *cursor)
+static size_t remaining(const struct line_cursor *cursor)
 {
     return (size_t)(cursor->end - cursor->next);
 }
 
 /* Splits off the next `size` bytes, or as many as there are. */
-static struct cursor take(struct cursor *cursor, uint64_t size)
+static struct line_cursor take(struct line_cursor *cursor, uint64_t size)
 {
     const uint8_t *start = cursor->next;
     cursor->next += MIN(size, remaining(cursor));
-    return (struct cursor){start, cursor->next};
+    return (struct line_cursor){start, cursor->next};
 }
 
-static uint64_t read_fixed(struct cursor *cursor, size_t size)
+static uint64_t read_fixed(struct line_cursor *cursor, size_t size)
 {
     uint64_t value = 0;
     for (size_t i = 0; i < MIN(size, sizeof value) && remaining(cursor); i++)
@@ -45,7 +45,7 @@ static uint64_t read_fixed(struct cursor *cursor, size_t size)
     return value;
 }
 
-static uint64_t read_leb128(struct cursor *cursor, bool is_signed)
+static uint64_t read_leb128(struct line_cursor *cursor, bool is_signed)
 {
     uint64_t value = 0, byte;
     unsigned shift = 0;
@@ -57,7 +57,7 @@ static uint64_t read_leb128(struct cursor *cursor, bool is_signed)
     return is_signed && (byte & 0x40) && shift < 64 ? value | UINT64_MAX << shift : value;
 }
 
-static bool read_header(struct line_table *table, struct cursor header, unsigned version)
+static bool read_header(struct line_table *table, struct line_cursor header, unsigned version)
 {
     table->instruction_size = (uint8_t)read_fixed(&header, 1);
     take(&header, version >= 4 ? 2 : 1); /* operations per instruction, default is_stmt */
@@ -71,14 +71,14 @@ static bool read_header(struct line_table *table, struct cursor header, unsigned
 struct line_table *line_table_take(uint8_t *section, size_t size, uint64_t offset)
 {
     struct line_table *table = g_new0(struct line_table, 1);
-    struct cursor rest = {section + MIN(offset, size), section + size};
+    struct line_cursor rest = {section + MIN(offset, size), section + size};
     size_t offset_size = 4;
     uint64_t length = read_fixed(&rest, offset_size);
     if (length == DWARF3_LENGTH_64_BIT)
         length = read_fixed(&rest, offset_size = 8);
 
     size_t start = (size_t)(rest.next - section);
-    struct cursor unit = take(&rest, length);
+    struct line_cursor unit = take(&rest, length);
     unsigned version = (unsigned)read_fixed(&unit, 2);
     take(&unit, version >= 5 ? 2 : 0); /* sizes of address and segment */
     uint64_t header_size = read_fixed(&unit, offset_size);
@@ -98,7 +98,7 @@ void line_table_free(struct line_table *table)
     g_free(table);
 }
 
-static void end_row(struct line_table *table, struct machine *state)
+static void end_row(struct line_table *table, struct line_state *state)
 {
     if (state->in_sequence && !state->discarded && state->address > state->row.range.start) {
         state->row.range.size = state->address - state->row.range.start;
@@ -106,7 +106,7 @@ static void end_row(struct line_table *table, struct machine *state)
     }
 }
 
-static void begin_row(struct line_table *table, struct machine *state)
+static void begin_row(struct line_table *table, struct line_state *state)
 {
     if (!state->in_sequence)
         state->discarded |= is_discarded(state->address);
@@ -117,27 +117,28 @@ static void begin_row(struct line_table *table, struct machine *state)
     state->in_sequence = true;
 }
 
-static void run_extended(struct line_table *table, struct machine *state, struct cursor operation)
+static void run_extended(struct line_table *table, struct line_state *state,
+                         struct line_cursor operation)
 {
     uint64_t opcode = read_fixed(&operation, 1);
     if (opcode == DW_LNE_end_sequence) {
         end_row(table, state);
-        *state = (struct machine){.file = 1, .line = 1};
+        *state = (struct line_state){.file = 1, .line = 1};
     } else if (opcode == DW_LNE_set_address) {
         state->address = read_fixed(&operation, remaining(&operation));
         state->discarded = is_discarded(state->address);
     }
 }
 
-static void advance(const struct line_table *table, struct machine *state, unsigned special)
+static void advance(const struct line_table *table, struct line_state *state, unsigned special)
 {
     state->address +=
         (special - table->first_special) / table->line_range * table->instruction_size;
 }
 
-static void run_standard(struct line_table *table, struct machine *state, unsigned opcode)
+static void run_standard(struct line_table *table, struct line_state *state, unsigned opcode)
 {
-    struct cursor *program = &table->program;
+    struct line_cursor *program = &table->program;
     switch (opcode) {
     case DW_LNS_copy:
         begin_row(table, state);
@@ -166,8 +167,8 @@ static void run_standard(struct line_table *table, struct machine *state, unsign
 static void decode(struct line_table *table)
 {
     table->rows = g_array_new(false, false, sizeof(struct line_row));
-    struct cursor *program = &table->program;
-    struct machine state = {.file = 1, .line = 1};
+    struct line_cursor *program = &table->program;
+    struct line_state state = {.file = 1, .line = 1};
     while (remaining(program)) {
         unsigned opcode = *program->next++;
         if (opcode == 0) {

@@ -15,15 +15,15 @@ struct locator {
 };
 
 /* How much a file can tell. */
-enum richness { NOTHING, EXPORTS_ONLY, SYMBOLS, DWARF };
+enum detail_level { NOTHING, EXPORTS_ONLY, SYMBOLS, DWARF };
 
-struct search {
+struct file_search {
     const char *build_id;
     bool has_crc; /* what identifies a debug file where there is no build id */
     uint32_t crc;
     const struct elf_image *known;
     struct elf_image *best;
-    enum richness richness;
+    enum detail_level detail;
 };
 
 struct locator *locator_new(const char *const *debug_dirs, bool debuginfod)
@@ -42,14 +42,14 @@ void locator_free(struct locator *locator)
     g_free(locator);
 }
 
-static enum richness richness_of(const struct elf_image *image)
+static enum detail_level detail_of(const struct elf_image *image)
 {
     if (elf_image_has_dwarf(image))
         return DWARF;
     return elf_image_section_of_type(image, SHT_SYMTAB) ? SYMBOLS : EXPORTS_ONLY;
 }
 
-static bool belongs(const struct search *search, const struct elf_image *image)
+static bool belongs(const struct file_search *search, const struct elf_image *image)
 {
     if (search->known && same_file_version(&search->known->status, &image->status))
         return false;
@@ -58,19 +58,19 @@ static bool belongs(const struct search *search, const struct elf_image *image)
     return g_strcmp0(search->build_id, image->build_id) == 0;
 }
 
-static void try_path(struct search *search, const char *path)
+static void try_path(struct file_search *search, const char *path)
 {
-    struct elf_image *image = search->richness < DWARF ? elf_image_open(path) : NULL;
-    if (image && richness_of(image) > search->richness && belongs(search, image)) {
+    struct elf_image *image = search->detail < DWARF ? elf_image_open(path) : NULL;
+    if (image && detail_of(image) > search->detail && belongs(search, image)) {
         elf_image_free(search->best);
         search->best = image;
-        search->richness = richness_of(image);
+        search->detail = detail_of(image);
     } else {
         elf_image_free(image);
     }
 }
 
-G_GNUC_PRINTF(2, 3) static void try_format(struct search *search, const char *format, ...)
+G_GNUC_PRINTF(2, 3) static void try_format(struct file_search *search, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -142,24 +142,24 @@ static GPtrArray *paths_named_like(struct locator *locator, const char *path)
     return g_hash_table_lookup(locator->by_name, name);
 }
 
-static void try_paths(struct search *search, const GPtrArray *paths)
+static void try_paths(struct file_search *search, const GPtrArray *paths)
 {
     for (unsigned i = 0; paths && i < paths->len; i++)
         try_path(search, paths->pdata[i]);
 }
 
-static void try_build_id_tree(struct search *search, const char *dir)
+static void try_build_id_tree(struct file_search *search, const char *dir)
 {
     if (strlen(search->build_id) > 2)
         try_format(search, "%s/.build-id/%.2s/%s.debug", dir, search->build_id,
                    search->build_id + 2);
 }
 
-static void try_build_id(struct locator *locator, struct search *search)
+static void try_build_id(struct locator *locator, struct file_search *search)
 {
     for (char **dir = locator->debug_dirs; *dir; dir++)
         try_build_id_tree(search, *dir);
-    if (search->richness < DWARF) {
+    if (search->detail < DWARF) {
         index_debug_dirs(locator);
         try_paths(search, g_hash_table_lookup(locator->by_build_id, search->build_id));
     }
@@ -175,7 +175,7 @@ static char *real_folder(const char *path)
     return folder;
 }
 
-static void try_debug_link(struct locator *locator, struct search *search, const char *path)
+static void try_debug_link(struct locator *locator, struct file_search *search, const char *path)
 {
     const char *link = dwelf_elf_gnu_debuglink(search->known->elf, &search->crc);
     if (!link)
@@ -190,9 +190,9 @@ static void try_debug_link(struct locator *locator, struct search *search, const
 }
 
 /* Loaded on demand: with its HTTP and TLS libraries it takes longer to start than we do. */
-static void try_debuginfod(const struct locator *locator, struct search *search)
+static void try_debuginfod(const struct locator *locator, struct file_search *search)
 {
-    if (!locator->debuginfod || !search->build_id || search->richness == DWARF)
+    if (!locator->debuginfod || !search->build_id || search->detail == DWARF)
         return;
     void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
     if (!library)
@@ -217,7 +217,7 @@ static void try_debuginfod(const struct locator *locator, struct search *search)
 struct elf_image *locator_find(struct locator *locator, const char *path, const char *build_id,
                                const struct elf_image *binary)
 {
-    struct search search = {.build_id = build_id, .known = binary};
+    struct file_search search = {.build_id = build_id, .known = binary};
     if (build_id)
         try_build_id(locator, &search);
     else if (!binary)
@@ -242,14 +242,14 @@ struct elf_image *locator_find_shared(struct locator *locator, const struct elf_
     g_autofree char *build_id = build_id_to_hex(path + path_size, link->d_size - path_size);
     g_autofree char *folder = real_folder(debug_file->path);
     g_autofree char *full_path = g_canonicalize_filename(path, folder[0] == '/' ? folder : NULL);
-    struct search search = {.build_id = build_id};
+    struct file_search search = {.build_id = build_id};
     try_path(&search, full_path);
     try_build_id(locator, &search);
     try_debuginfod(locator, &search);
     return search.best;
 }
 
-struct elf_image *locator_find_namesake(struct locator *locator, const char *path)
+struct elf_image *locator_find_by_name(struct locator *locator, const char *path)
 {
     const GPtrArray *paths = paths_named_like(locator, path);
     return paths ? elf_image_open(paths->pdata[0]) : NULL;

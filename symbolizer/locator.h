@@ -20,6 +20,6 @@ struct elf_image *locator_find(struct locator *locator, const char *path, const 
 struct elf_image *locator_find_shared(struct locator *locator, const struct elf_image *debug_file);
 
 /* A file in the user's debug folders that has the module's name, whatever its build id, or NULL. */
-struct elf_image *locator_find_namesake(struct locator *locator, const char *path);
+struct elf_image *locator_find_by_name(struct locator *locator, const char *path);
 
 #endif

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-const char *symbolizer_keep(struct symbolizer *symbolizer, char *text)
+const char *symbolizer_intern(struct symbolizer *symbolizer, char *text)
 {
     const char *kept = g_string_chunk_insert_const(symbolizer->strings, text);
     g_free(text);
@@ -70,9 +70,9 @@ static bool is_same_build(const struct symbol_file *file, const struct elf_image
 static const char *describe_mismatch(struct symbol_file *file, const struct elf_image *other)
 {
     if (!file->build_id)
-        return symbolizer_keep(file->symbolizer,
-                               g_strdup_printf("%s changed during the run", other->path));
-    return symbolizer_keep(
+        return symbolizer_intern(file->symbolizer,
+                                 g_strdup_printf("%s changed during the run", other->path));
+    return symbolizer_intern(
         file->symbolizer,
         g_strdup_printf("%s is another build: its build id is %s, but %s was traced", other->path,
                         other->build_id ? other->build_id : "missing", file->build_id));
@@ -94,7 +94,8 @@ static struct elf_image *open_binary(struct symbol_file *file, const char **prob
         *problem = describe_mismatch(file, image);
     } else {
         const char *cause = errno == ENOEXEC ? "not an ELF file" : g_strerror(errno);
-        *problem = symbolizer_keep(file->symbolizer, g_strdup_printf("%s: %s", file->path, cause));
+        *problem =
+            symbolizer_intern(file->symbolizer, g_strdup_printf("%s: %s", file->path, cause));
     }
     elf_image_free(image);
     return NULL;
@@ -131,10 +132,10 @@ struct symbol_table *module_symbols(struct symbol_file *file)
     if ((binary && elf_image_changed(binary)) || (debug_file && elf_image_changed(debug_file))) {
         symbol_table_free(file->symbols);
         file->symbols = symbol_table_read(NULL, NULL);
-        file->problem = symbolizer_keep(
+        file->problem = symbolizer_intern(
             file->symbolizer, g_strdup_printf("%s changed while it was read", file->path));
     } else if (!debug_file && binary && !elf_nextscn(binary->elf, NULL)) {
-        file->problem = symbolizer_keep(
+        file->problem = symbolizer_intern(
             file->symbolizer, g_strdup_printf("%s is cut short or has no sections", file->path));
     } else if (!debug_file) {
         file->problem = problem;
@@ -178,12 +179,12 @@ static void identify(struct symbol_file *file, const char *build_id, int fd)
 {
     struct elf_image *image = NULL;
     if (build_id && *build_id)
-        file->build_id = symbolizer_keep(file->symbolizer, g_ascii_strdown(build_id, -1));
+        file->build_id = symbolizer_intern(file->symbolizer, g_ascii_strdown(build_id, -1));
     else if (fd >= 0)
         image = elf_image_from_fd(fd, file->path);
 
     if (image && image->build_id)
-        file->build_id = symbolizer_keep(file->symbolizer, g_strdup(image->build_id));
+        file->build_id = symbolizer_intern(file->symbolizer, g_strdup(image->build_id));
     else if (image)
         file->version = image->status;
     elf_image_free(image);
@@ -218,7 +219,7 @@ struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *pa
 {
     struct symbol_file module = {
         .symbolizer = symbolizer,
-        .path = symbolizer_keep(symbolizer, g_strdup(path ? path : "")),
+        .path = symbolizer_intern(symbolizer, g_strdup(path ? path : "")),
         .fd = -1,
     };
     identify(&module, build_id, fd);
@@ -243,9 +244,9 @@ const char *symbol_file_problem(struct symbol_file *file)
 
 const char *symbol_file_mismatch(struct symbol_file *file)
 {
-    struct elf_image *namesake = locator_find_namesake(file->symbolizer->locator, file->path);
+    struct elf_image *same_name = locator_find_by_name(file->symbolizer->locator, file->path);
     const char *mismatch =
-        namesake && !is_same_build(file, namesake) ? describe_mismatch(file, namesake) : NULL;
-    elf_image_free(namesake);
+        same_name && !is_same_build(file, same_name) ? describe_mismatch(file, same_name) : NULL;
+    elf_image_free(same_name);
     return mismatch;
 }

@@ -28,7 +28,7 @@ struct symbol_file {
 };
 
 /* Takes over `text`, and returns an equal string that lives as long as the symbolizer. */
-const char *symbolizer_keep(struct symbolizer *symbolizer, char *text);
+const char *symbolizer_intern(struct symbolizer *symbolizer, char *text);
 
 /* The module's own file, if it still is what was loaded; otherwise NULL. The caller frees it. */
 struct elf_image *module_open_binary(struct symbol_file *file);

@@ -7,16 +7,16 @@
 #include <string.h>
 
 enum {
-    LONGEST_ON_ANY_STACK = 1024,   /* what libiberty accepts unless told that there is room */
-    LONGEST_MANGLED = 256 * 1024,  /* longer symbols stay as they are */
-    LONGEST_DEMANGLED = 256 * 1024 /* back-references let a short symbol expand exponentially */
+    MAX_ON_CALLER_STACK = 1024, /* what libiberty accepts unless told that there is room */
+    MAX_MANGLED = 256 * 1024,   /* longer symbols stay as they are */
+    MAX_DEMANGLED = 256 * 1024  /* back-references let a short symbol expand exponentially */
 };
 
 struct demangling {
     const char *symbol;
     GString *name;
     bool succeeded;
-    jmp_buf long_enough;
+    jmp_buf too_long;
 };
 
 static bool is_compiler_suffix(const char *text)
@@ -56,14 +56,14 @@ static void append_piece(const char *piece, size_t length, void *context)
 {
     struct demangling *job = context;
     g_string_append_len(job->name, piece, (gssize)length);
-    if (job->name->len > LONGEST_DEMANGLED)
-        longjmp(job->long_enough, 1);
+    if (job->name->len > MAX_DEMANGLED)
+        longjmp(job->too_long, 1);
 }
 
 static void *demangle(void *context)
 {
     struct demangling *job = context;
-    if (setjmp(job->long_enough)) {
+    if (setjmp(job->too_long)) {
         g_string_append(job->name, "...");
         job->succeeded = true;
         return NULL;
@@ -112,11 +112,11 @@ static void remove_abi_tags(char *name)
 static char *demangled(const char *symbol)
 {
     size_t length = strlen(symbol);
-    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || length > LONGEST_MANGLED)
+    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || length > MAX_MANGLED)
         return NULL;
 
     struct demangling job = {.symbol = symbol, .name = g_string_new(NULL)};
-    if (length <= LONGEST_ON_ANY_STACK)
+    if (length <= MAX_ON_CALLER_STACK)
         demangle(&job);
     else
         demangle_on_large_stack(&job, length);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum selection { DEFINED = 1, IMPORTED = 2 };
+enum symbol_selection { DEFINED = 1, IMPORTED = 2 };
 
 /* A copy that is sure to be terminated. */
 static const char *keep_strings(struct symbol_table *table, Elf_Scn *section, size_t *size)
@@ -36,7 +36,7 @@ static void add_symbol(struct symbol_table *table, const GElf_Sym *entry, const 
 
 /* False if the image has no usable section of that type. */
 static bool add_section(struct symbol_table *table, const struct elf_image *image, uint32_t type,
-                        enum selection selection)
+                        enum symbol_selection selection)
 {
     if (!image)
         return false;

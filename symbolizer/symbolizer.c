@@ -20,11 +20,11 @@ static struct symbol describe(struct symbol_file *file, const struct source_plac
     const char *linker_name = found ? found->name : place->symbol;
     struct symbol symbol = {.file = place->file, .line = place->line, .named = linker_name};
     if (linker_name) {
-        symbol.name = symbolizer_keep(file->symbolizer, readable_name(linker_name));
+        symbol.name = symbolizer_intern(file->symbolizer, readable_name(linker_name));
     } else {
         g_autofree char *module = g_path_get_basename(file->path);
         g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module, offset);
-        symbol.name = symbolizer_keep(file->symbolizer, g_utf8_make_valid(name, -1));
+        symbol.name = symbolizer_intern(file->symbolizer, g_utf8_make_valid(name, -1));
     }
     return symbol;
 }
@@ -88,7 +88,7 @@ static struct frame_list *resolve_frames(struct symbol_file *file, uint64_t retu
     /* The return address itself may lie in the next line, or in the next function. */
     uint64_t call = return_address - 1;
     struct debug_info *info = module_debug_info(file);
-    struct source_place places[DEEPEST_INLINING];
+    struct source_place places[MAX_INLINE_DEPTH];
     places[0] = (struct source_place){0};
     unsigned count = info ? debug_info_frames(info, call, places) : 1;
 
@@ -127,8 +127,8 @@ const char *symbol_file_variable(struct symbol_file *file, uint64_t address)
         return NULL;
     g_autofree char *name = readable_name(variable->name);
     uint64_t offset = address - variable->range.start;
-    return symbolizer_keep(file->symbolizer, offset ? g_strdup_printf("%s+0x%" PRIx64, name, offset)
-                                                    : g_strdup(name));
+    return symbolizer_intern(
+        file->symbolizer, offset ? g_strdup_printf("%s+0x%" PRIx64, name, offset) : g_strdup(name));
 }
 
 void symbol_file_each_function(struct symbol_file *file, symbol_visitor *visit, void *context)
@@ -137,6 +137,6 @@ void symbol_file_each_function(struct symbol_file *file, symbol_visitor *visit, 
     for (unsigned i = 0; i < functions->len; i++) {
         const struct elf_symbol *function = &g_array_index(functions, struct elf_symbol, i);
         visit(context, function->range.start, function->range.size,
-              symbolizer_keep(file->symbolizer, readable_name(function->name)));
+              symbolizer_intern(file->symbolizer, readable_name(function->name)));
     }
 }

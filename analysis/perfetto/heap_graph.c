@@ -43,18 +43,18 @@ static uint32_t id_of(uint32_t index)
     return index + 2;
 }
 
-struct place {
+struct joined_frame {
     uint32_t frame, depth;
 };
 
-struct graph {
+struct heap_graph {
     const struct profile *profile;
     GByteArray *trace;
     GByteArray *packet, *part, *entry, *item; /* scratch, from the outside in */
     uint64_t dumps;
 };
 
-static void finish_packet(struct graph *graph, unsigned field)
+static void finish_packet(struct heap_graph *graph, unsigned field)
 {
     protobuf_uint(graph->packet, PACKET_SEQUENCE, SEQUENCE);
     protobuf_message(graph->packet, field, graph->part);
@@ -62,7 +62,7 @@ static void finish_packet(struct graph *graph, unsigned field)
 }
 
 /* Declares Perfetto's monotonic, coarse monotonic and boot clocks equal, so no time is shifted. */
-static void add_clocks(struct graph *graph)
+static void add_clocks(struct heap_graph *graph)
 {
     static const unsigned clocks[] = {3, 4, 6};
     for (unsigned i = 0; i < G_N_ELEMENTS(clocks); i++) {
@@ -73,7 +73,7 @@ static void add_clocks(struct graph *graph)
     finish_packet(graph, PACKET_CLOCKS);
 }
 
-static void intern_string(struct graph *graph, unsigned table, uint32_t id, const char *text)
+static void intern_string(struct heap_graph *graph, unsigned table, uint32_t id, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
     protobuf_uint(graph->entry, ENTRY_ID, id);
@@ -81,7 +81,7 @@ static void intern_string(struct graph *graph, unsigned table, uint32_t id, cons
     protobuf_message(graph->part, table, graph->entry);
 }
 
-static void intern_build_id(struct graph *graph, uint32_t id, const char *hex)
+static void intern_build_id(struct heap_graph *graph, uint32_t id, const char *hex)
 {
     for (; hex && g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]); hex += 2) {
         uint8_t byte = (uint8_t)(g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1]));
@@ -92,7 +92,8 @@ static void intern_build_id(struct graph *graph, uint32_t id, const char *hex)
     protobuf_message(graph->part, INTERNED_BUILD_IDS, graph->entry);
 }
 
-static void intern_mapping(struct graph *graph, uint32_t index, const struct profile_module *module)
+static void intern_mapping(struct heap_graph *graph, uint32_t index,
+                           const struct profile_module *module)
 {
     const char *path = module->path ? module->path : "unknown";
     intern_build_id(graph, id_of(index), module->build_id);
@@ -103,7 +104,8 @@ static void intern_mapping(struct graph *graph, uint32_t index, const struct pro
     protobuf_message(graph->part, INTERNED_MAPPINGS, graph->entry);
 }
 
-static void intern_frame(struct graph *graph, uint32_t index, const struct profile_symbol *symbol)
+static void intern_frame(struct heap_graph *graph, uint32_t index,
+                         const struct profile_symbol *symbol)
 {
     intern_string(graph, INTERNED_NAMES, id_of(index), profile_name(symbol->name));
     protobuf_uint(graph->entry, ENTRY_ID, id_of(index));
@@ -114,7 +116,7 @@ static void intern_frame(struct graph *graph, uint32_t index, const struct profi
 }
 
 /* `has_frame` is by id. */
-static void intern_stack(struct graph *graph, uint32_t stack, bool *has_frame)
+static void intern_stack(struct heap_graph *graph, uint32_t stack, bool *has_frame)
 {
     static const struct profile_frame unknown = {PROFILE_NONE, .symbol.module = PROFILE_NONE};
     uint32_t ids[MAX_STACK_FRAMES], index = stack;
@@ -135,7 +137,7 @@ static void intern_stack(struct graph *graph, uint32_t stack, bool *has_frame)
     protobuf_message(graph->part, INTERNED_STACKS, graph->entry);
 }
 
-static void add_interned(struct graph *graph)
+static void add_interned(struct heap_graph *graph)
 {
     const struct profile *profile = graph->profile;
     intern_mapping(graph, PROFILE_NONE, &(struct profile_module){0});
@@ -159,7 +161,8 @@ static void add_interned(struct graph *graph)
 
 /* A sample counts from the start of the run, and may never shrink. Only the live figures are known
  * for the peak, so there it says that they were all that had been allocated. */
-static void add_sample(struct graph *graph, const struct profile_allocation *site, bool at_peak)
+static void add_sample(struct heap_graph *graph, const struct profile_allocation *site,
+                       bool at_peak)
 {
     uint64_t bytes = site->peak_bytes, blocks = site->peak_blocks, freed = 0, frees = 0;
     if (!at_peak) {
@@ -179,7 +182,7 @@ static void add_sample(struct graph *graph, const struct profile_allocation *sit
     protobuf_message(graph->entry, DUMP_SAMPLE, graph->item);
 }
 
-static void add_dump(struct graph *graph, uint64_t pid, const GPtrArray *sites, uint64_t time,
+static void add_dump(struct heap_graph *graph, uint64_t pid, const GPtrArray *sites, uint64_t time,
                      bool at_peak)
 {
     protobuf_uint(graph->entry, DUMP_PID, pid);
@@ -198,23 +201,23 @@ static void add_dump(struct graph *graph, uint64_t pid, const GPtrArray *sites, 
 static GArray *join_frames(const struct profile *profile, const struct profile *joined,
                            struct profile_builder *builder)
 {
-    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct place));
+    GArray *joined_frames = g_array_new(FALSE, FALSE, sizeof(struct joined_frame));
     for (unsigned i = 0; i < profile->frames->len; i++) {
         const struct profile_frame *frame = PROFILE_ROW(profile->frames, frame, i);
-        struct place place = {PROFILE_NONE, 0};
+        struct joined_frame joined_frame = {PROFILE_NONE, 0};
         if (frame->caller != PROFILE_NONE)
-            place = g_array_index(places, struct place, frame->caller);
-        if (place.depth == MAX_STACK_FRAMES)
-            place.frame = PROFILE_ROW(joined->frames, frame, place.frame)->caller;
+            joined_frame = g_array_index(joined_frames, struct joined_frame, frame->caller);
+        if (joined_frame.depth == MAX_STACK_FRAMES)
+            joined_frame.frame = PROFILE_ROW(joined->frames, frame, joined_frame.frame)->caller;
         else
-            place.depth++;
+            joined_frame.depth++;
         struct profile_frame plain = {
-            .caller = place.frame,
+            .caller = joined_frame.frame,
             .symbol = {frame->symbol.name, NULL, 0, frame->symbol.module, frame->symbol.address}};
-        place.frame = profile_builder_frame(builder, &plain);
-        g_array_append_val(places, place);
+        joined_frame.frame = profile_builder_frame(builder, &plain);
+        g_array_append_val(joined_frames, joined_frame);
     }
-    return places;
+    return joined_frames;
 }
 
 /* A profile of the heap alone, with one row in a process for each stack that Perfetto can tell
@@ -225,11 +228,11 @@ static struct profile *join_sites(const struct profile *profile)
     joined->run.start_ns = profile->run.start_ns;
     g_array_append_vals(joined->modules, profile->modules->data, profile->modules->len);
     struct profile_builder *builder = profile_builder_new(joined);
-    g_autoptr(GArray) places = join_frames(profile, joined, builder);
+    g_autoptr(GArray) joined_frames = join_frames(profile, joined, builder);
     for (unsigned i = 0; i < profile->allocations->len; i++) {
         struct profile_allocation site = *PROFILE_ROW(profile->allocations, allocation, i);
         if (site.stack != PROFILE_NONE)
-            site.stack = g_array_index(places, struct place, site.stack).frame;
+            site.stack = g_array_index(joined_frames, struct joined_frame, site.stack).frame;
         profile_builder_add(builder, SCHEMA_ALLOCATIONS, &site);
     }
     profile_builder_free(builder);
@@ -260,7 +263,7 @@ void heap_graph_write(const struct profile *profile, struct fxt_writer *writer)
                           part = g_byte_array_new(), entry = g_byte_array_new(),
                           item = g_byte_array_new();
     struct profile *joined = join_sites(profile);
-    struct graph graph = {joined, trace, packet, part, entry, item, 0};
+    struct heap_graph graph = {joined, trace, packet, part, entry, item, 0};
     add_clocks(&graph);
     add_interned(&graph);
 

@@ -96,9 +96,9 @@ static void index_new_rows(struct profile_builder *builder, enum schema_table_id
     builder->tables[id].indexed = count;
 }
 
-static bool has_evidence(const struct schema_table *table, const void *row)
+static bool has_figures(const struct schema_table *table, const void *row)
 {
-    return G_STRUCT_MEMBER(uint64_t, row, table->evidence_offset) != 0;
+    return G_STRUCT_MEMBER(uint64_t, row, table->presence_offset) != 0;
 }
 
 static uint64_t combined(enum schema_rule rule, uint64_t kept, uint64_t added)
@@ -106,9 +106,9 @@ static uint64_t combined(enum schema_rule rule, uint64_t kept, uint64_t added)
     switch (rule) {
     case SCHEMA_SUM:
         return kept + added;
-    case SCHEMA_LEAST:
+    case SCHEMA_MIN:
         return MIN(kept, added);
-    case SCHEMA_MOST:
+    case SCHEMA_MAX:
         return MAX(kept, added);
     default:
         return kept ? kept : added;
@@ -117,7 +117,7 @@ static uint64_t combined(enum schema_rule rule, uint64_t kept, uint64_t added)
 
 static void join(const struct schema_table *table, void *into, const void *from)
 {
-    bool into_is_set = has_evidence(table, into), from_is_set = has_evidence(table, from);
+    bool into_is_set = has_figures(table, into), from_is_set = has_figures(table, from);
     for (unsigned i = 0; i < table->field_count; i++) {
         const struct schema_field *field = &table->fields[i];
         if (field->type == SCHEMA_HISTOGRAM) {
@@ -125,7 +125,7 @@ static void join(const struct schema_table *table, void *into, const void *from)
             continue;
         }
         uint64_t kept = schema_get(field, into), added = schema_get(field, from);
-        if (field->rule != SCHEMA_LEAST || (into_is_set && from_is_set))
+        if (field->rule != SCHEMA_MIN || (into_is_set && from_is_set))
             schema_set(field, into, combined(field->rule, kept, added));
         else if (!into_is_set)
             schema_set(field, into, added);

@@ -7,13 +7,13 @@
 
 struct profile_decoder {
     GByteArray *blob;
-    bool in_part, satisfied;
+    bool in_part, done;
     struct profile *profile; /* of the parts so far */
     GError *error;
 };
 
 /* Reading past the end gives zeros and sets `failed`, so one check serves a run of reads. */
-struct cursor {
+struct blob_cursor {
     const uint8_t *next;
     size_t left;
     bool failed;
@@ -24,7 +24,7 @@ struct decoding {
     GPtrArray *strings; /* the first is NULL */
 };
 
-static uint64_t take_number(struct cursor *cursor)
+static uint64_t take_number(struct blob_cursor *cursor)
 {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor->left > 0; shift += 7) {
@@ -38,20 +38,20 @@ static uint64_t take_number(struct cursor *cursor)
     return 0;
 }
 
-static struct cursor take_sized(struct cursor *cursor)
+static struct blob_cursor take_sized(struct blob_cursor *cursor)
 {
     uint64_t size = take_number(cursor);
     if (cursor->failed || size > cursor->left) {
         cursor->failed = true;
-        return (struct cursor){.failed = true};
+        return (struct blob_cursor){.failed = true};
     }
-    struct cursor part = {cursor->next, size, false};
+    struct blob_cursor part = {cursor->next, size, false};
     cursor->next += size;
     cursor->left -= size;
     return part;
 }
 
-static bool decode_strings(struct decoding *decoding, struct cursor bytes)
+static bool decode_strings(struct decoding *decoding, struct blob_cursor bytes)
 {
     if (bytes.failed || (bytes.left > 0 && bytes.next[bytes.left - 1] != '\0'))
         return false;
@@ -64,7 +64,7 @@ static bool decode_strings(struct decoding *decoding, struct cursor bytes)
     return true;
 }
 
-static bool decode_histogram(struct cursor *column, struct histogram *histogram)
+static bool decode_histogram(struct blob_cursor *column, struct histogram *histogram)
 {
     uint64_t first = take_number(column), length = take_number(column);
     if (first > HISTOGRAM_BUCKETS || length > HISTOGRAM_BUCKETS - first || length > column->left)
@@ -75,7 +75,7 @@ static bool decode_histogram(struct cursor *column, struct histogram *histogram)
     return true;
 }
 
-static bool decode_value(struct decoding *decoding, struct cursor *column,
+static bool decode_value(struct decoding *decoding, struct blob_cursor *column,
                          const struct schema_field *field, void *row)
 {
     if (field->type == SCHEMA_HISTOGRAM)
@@ -94,8 +94,8 @@ static bool decode_value(struct decoding *decoding, struct cursor *column,
     return true;
 }
 
-static bool decode_column(struct decoding *decoding, struct cursor column, enum schema_table_id id,
-                          const struct schema_field *field)
+static bool decode_column(struct decoding *decoding, struct blob_cursor column,
+                          enum schema_table_id id, const struct schema_field *field)
 {
     unsigned rows = schema_row_count(decoding->profile, id);
     for (unsigned row = 0; row < rows && !column.failed; row++)
@@ -106,8 +106,8 @@ static bool decode_column(struct decoding *decoding, struct cursor column, enum 
 
 /* A reference that was not stored is PROFILE_NONE. One into its own table must point backwards,
  * which rules out cycles. */
-static bool settle_references(struct profile *profile, enum schema_table_id id,
-                              const struct schema_field *field, bool stored)
+static bool check_references(struct profile *profile, enum schema_table_id id,
+                             const struct schema_field *field, bool stored)
 {
     unsigned rows = schema_row_count(profile, id);
     for (unsigned index = 0; index < rows; index++) {
@@ -123,7 +123,8 @@ static bool settle_references(struct profile *profile, enum schema_table_id id,
 }
 
 /* Columns past those we know are a later release's, and those missing an earlier one's. */
-static bool decode_table(struct decoding *decoding, struct cursor bytes, enum schema_table_id id)
+static bool decode_table(struct decoding *decoding, struct blob_cursor bytes,
+                         enum schema_table_id id)
 {
     const struct schema_table *table = &schema_tables[id];
     uint64_t rows = take_number(&bytes);
@@ -140,14 +141,14 @@ static bool decode_table(struct decoding *decoding, struct cursor bytes, enum sc
         if (stored && !decode_column(decoding, take_sized(&bytes), id, field))
             return false;
         if (field->type == SCHEMA_REFERENCE &&
-            !settle_references(decoding->profile, id, field, stored))
+            !check_references(decoding->profile, id, field, stored))
             return false;
     }
     return true;
 }
 
 /* The name of the part that is damaged, or NULL. */
-static const char *decode_body(struct profile *profile, struct cursor body)
+static const char *decode_body(struct profile *profile, struct blob_cursor body)
 {
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     struct decoding decoding = {profile, strings};
@@ -160,9 +161,9 @@ static const char *decode_body(struct profile *profile, struct cursor body)
 }
 
 /* Finds the body. False without an error while more of the blob is needed. */
-static bool open_blob(const GByteArray *blob, struct cursor *body, GError **error)
+static bool open_blob(const GByteArray *blob, struct blob_cursor *body, GError **error)
 {
-    struct cursor cursor = {blob->data, blob->len, false};
+    struct blob_cursor cursor = {blob->data, blob->len, false};
     uint64_t version = take_number(&cursor);
     if (!cursor.failed && version != PROFILE_VERSION) {
         g_set_error(error, PROFILE_ERROR, PROFILE_ERROR_VERSION,
@@ -171,7 +172,7 @@ static bool open_blob(const GByteArray *blob, struct cursor *body, GError **erro
                     version, PROFILE_VERSION);
         return false;
     }
-    struct cursor ahead = cursor;
+    struct blob_cursor ahead = cursor;
     if (take_number(&ahead) > PROFILE_MAX_BYTES || (ahead.failed && ahead.left > 0)) {
         g_set_error(error, PROFILE_ERROR, PROFILE_ERROR_LIMIT,
                     "the stored profile claims to be larger than the limit of %d MiB",
@@ -185,7 +186,7 @@ static bool open_blob(const GByteArray *blob, struct cursor *body, GError **erro
 static struct profile *decode_blob(const GByteArray *blob, GError **error)
 {
     GError *problem = NULL;
-    struct cursor body;
+    struct blob_cursor body;
     if (!open_blob(blob, &body, &problem)) {
         if (!problem)
             problem = g_error_new_literal(PROFILE_ERROR, PROFILE_ERROR_DAMAGED,
@@ -211,13 +212,13 @@ struct profile_decoder *profile_decoder_new(void)
 }
 
 /* A session that writes its results at each stop leaves a profile for each part. */
-static void take_part(struct profile_decoder *decoder)
+static void decode_part(struct profile_decoder *decoder)
 {
     struct profile *part = decode_blob(decoder->blob, &decoder->error);
 
     g_byte_array_set_size(decoder->blob, 0);
     decoder->in_part = false;
-    decoder->satisfied = !part || !part->run.continues;
+    decoder->done = !part || !part->run.continues;
     if (!part)
         return;
     part->run.continues = false;
@@ -231,21 +232,21 @@ static void take_part(struct profile_decoder *decoder)
 
 bool profile_decoder_feed(struct profile_decoder *decoder, const struct fxt_record *record)
 {
-    if (decoder->satisfied || !profile_is_blob(record))
-        return decoder->satisfied;
+    if (decoder->done || !profile_is_blob(record))
+        return decoder->done;
     decoder->in_part = true;
     g_byte_array_append(decoder->blob, record->blob.payload.data, (guint)record->blob.payload.size);
     g_autoptr(GError) error = NULL;
-    struct cursor body;
+    struct blob_cursor body;
     if (open_blob(decoder->blob, &body, &error) || error)
-        take_part(decoder);
-    return decoder->satisfied;
+        decode_part(decoder);
+    return decoder->done;
 }
 
 struct profile *profile_decoder_finish(struct profile_decoder *decoder, GError **error)
 {
     if (decoder->in_part)
-        take_part(decoder);
+        decode_part(decoder);
     if (decoder->error) {
         g_propagate_error(error, decoder->error);
         g_clear_pointer(&decoder->profile, profile_free);

@@ -26,22 +26,22 @@ static const struct schema_field run_fields[] = {
     FIELD(command, FIRST),
     FIELD(host, FIRST),
     FIELD(rank, FIRST),
-    FIELD(start_ns, LEAST),
-    FIELD(end_ns, MOST),
+    FIELD(start_ns, MIN),
+    FIELD(end_ns, MAX),
     FIELD(wall_clock[0].monotonic_ns, FIRST),
     FIELD(wall_clock[0].realtime_ns, FIRST),
     FIELD(wall_clock[1].monotonic_ns, FIRST),
     FIELD(wall_clock[1].realtime_ns, FIRST),
     FIELD(calls_seen, SUM),
     FIELD(calls_kept, SUM),
-    FIELD(shortest_kept_ns, MOST),
+    FIELD(shortest_kept_ns, MAX),
     FIELD(probe_inside_ps, FIRST),
     FIELD(probe_outside_ps, FIRST),
-    FIELD(peak_heap_bytes, MOST),
-    FIELD(heap_sample_bytes, MOST),
-    FIELD(window_only, MOST),
-    FIELD(from_events, MOST),
-    FIELD(continues, MOST),
+    FIELD(peak_heap_bytes, MAX),
+    FIELD(heap_sample_bytes, MAX),
+    FIELD(window_only, MAX),
+    FIELD(from_events, MAX),
+    FIELD(continues, MAX),
 };
 #undef ROW
 
@@ -58,10 +58,10 @@ static const struct schema_field functions_fields[] = {
     FIELD(calls, SUM),
     FIELD(total_ns, SUM),
     FIELD(self_ns, SUM),
-    FIELD(min_ns, LEAST),
-    FIELD(max_ns, MOST),
+    FIELD(min_ns, MIN),
+    FIELD(max_ns, MAX),
     FIELD(durations, SUM),
-    FIELD(muted, MOST),
+    FIELD(muted, MAX),
     FIELD(outermost_calls, SUM),
     FIELD(nested_calls, SUM),
     FIELD(stall_total_ns, SUM),
@@ -119,7 +119,7 @@ static const struct schema_field waits_fields[] = {
     REFERENCE(holder, FRAMES, PROFILE_NONE),
     FIELD(waits, SUM),
     FIELD(wait_ns, SUM),
-    FIELD(max_ns, MOST),
+    FIELD(max_ns, MAX),
 };
 #undef ROW
 
@@ -131,7 +131,7 @@ static const struct schema_field stuck_fields[] = {
     FIELD(object, KEY),
     FIELD(function, KEY),
     REFERENCE(waiter, FRAMES, PROFILE_NONE),
-    FIELD(wait_ns, MOST),
+    FIELD(wait_ns, MAX),
 };
 #undef ROW
 
@@ -160,9 +160,9 @@ static const struct schema_field notes_fields[] = {
 static const struct schema_field processes_fields[] = {
     FIELD(pid, KEY),
     FIELD(name, FIRST),
-    FIELD(peak_bytes, MOST),
+    FIELD(peak_bytes, MAX),
     FIELD(peak_ns, FIRST),
-    FIELD(end_ns, MOST),
+    FIELD(end_ns, MAX),
 };
 #undef ROW
 
@@ -172,10 +172,10 @@ static const struct schema_field processes_fields[] = {
     .fields = member##_fields, .field_count = G_N_ELEMENTS(member##_fields)
 
 const struct schema_table schema_tables[SCHEMA_TABLES] = {
-    [SCHEMA_RUN] = {TABLE(run, run), .evidence_offset = offsetof(struct profile_run, end_ns)},
+    [SCHEMA_RUN] = {TABLE(run, run), .presence_offset = offsetof(struct profile_run, end_ns)},
     [SCHEMA_MODULES] = {TABLE(modules, module)},
     [SCHEMA_FUNCTIONS] = {TABLE(functions, function),
-                          .evidence_offset = offsetof(struct profile_function, calls)},
+                          .presence_offset = offsetof(struct profile_function, calls)},
     [SCHEMA_EDGES] = {TABLE(edges, edge)},
     [SCHEMA_NODES] = {TABLE(nodes, node)},
     [SCHEMA_THREADS] = {TABLE(threads, thread)},

@@ -39,8 +39,8 @@ enum schema_rule {
     SCHEMA_KEY,          /* rows are joined when all of these are equal */
     SCHEMA_FALLBACK_KEY, /* a symbol's address: a key only where its source file is unknown */
     SCHEMA_SUM,
-    SCHEMA_LEAST,
-    SCHEMA_MOST,
+    SCHEMA_MIN,
+    SCHEMA_MAX,
     SCHEMA_FIRST, /* the first value that is not zero or NULL */
 };
 
@@ -58,8 +58,7 @@ struct schema_table {
     unsigned array_offset; /* in struct profile */
     const struct schema_field *fields;
     unsigned field_count;
-    unsigned
-        evidence_offset; /* of a uint64_t that is zero while the SCHEMA_LEAST fields are unset */
+    unsigned presence_offset; /* of a uint64_t that is zero while the SCHEMA_MIN fields are unset */
 };
 
 extern const struct schema_table schema_tables[SCHEMA_TABLES];

@@ -7,7 +7,7 @@ struct child_key {
     uint32_t parent, index;
 };
 
-struct growth {
+struct tree_builder {
     GArray *tree;
     GHashTable *children;
 };
@@ -24,36 +24,37 @@ static gboolean child_equal(gconstpointer left, gconstpointer right)
     return a->identity == b->identity && a->parent == b->parent;
 }
 
-static struct growth start_tree(void)
+static struct tree_builder start_tree(void)
 {
     GArray *tree = g_array_new(FALSE, TRUE, sizeof(struct call_tree_node));
     g_array_set_size(tree, 1);
     call_tree_node(tree, 0)->name = "all";
-    return (struct growth){tree, g_hash_table_new_full(child_hash, child_equal, g_free, NULL)};
+    return (struct tree_builder){tree,
+                                 g_hash_table_new_full(child_hash, child_equal, g_free, NULL)};
 }
 
-static uint32_t child_of(struct growth *growth, uint32_t parent, const char *name,
+static uint32_t child_of(struct tree_builder *builder, uint32_t parent, const char *name,
                          const struct profile_function *function)
 {
-    struct child_key key = {function ? (const void *)function : name, parent, growth->tree->len};
-    const struct child_key *known = g_hash_table_lookup(growth->children, &key);
+    struct child_key key = {function ? (const void *)function : name, parent, builder->tree->len};
+    const struct child_key *known = g_hash_table_lookup(builder->children, &key);
     if (known)
         return known->index;
-    g_hash_table_add(growth->children, g_memdup2(&key, sizeof key));
+    g_hash_table_add(builder->children, g_memdup2(&key, sizeof key));
     struct call_tree_node node = {profile_name(name), function, parent,
-                                  .depth = call_tree_node(growth->tree, parent)->depth + 1};
-    g_array_append_val(growth->tree, node);
+                                  .depth = call_tree_node(builder->tree, parent)->depth + 1};
+    g_array_append_val(builder->tree, node);
     return key.index;
 }
 
-static uint32_t function_child(struct growth *growth, uint32_t parent,
+static uint32_t function_child(struct tree_builder *builder, uint32_t parent,
                                const struct profile *profile, uint32_t index)
 {
     static const char folded[] = CALL_TREE_FOLDED_NAME;
     if (index == PROFILE_FOLDED)
-        return child_of(growth, parent, folded, NULL);
+        return child_of(builder, parent, folded, NULL);
     const struct profile_function *function = PROFILE_ROW(profile->functions, function, index);
-    return child_of(growth, parent, function->symbol.name, function);
+    return child_of(builder, parent, function->symbol.name, function);
 }
 
 static int smallest_first(gconstpointer left, gconstpointer right, gpointer tree)
@@ -67,10 +68,10 @@ static int smallest_first(gconstpointer left, gconstpointer right, gpointer tree
     return g_strcmp0(b->name, a->name);
 }
 
-static GArray *finish_tree(struct growth *growth)
+static GArray *finish_tree(struct tree_builder *builder)
 {
-    GArray *tree = growth->tree;
-    g_hash_table_unref(growth->children);
+    GArray *tree = builder->tree;
+    g_hash_table_unref(builder->children);
     g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), tree->len);
     for (uint32_t i = 1; i < tree->len; i++)
         g_array_append_val(order, i);
@@ -101,23 +102,23 @@ static bool is_chosen(const bool *chosen, const struct profile_node *node)
 
 GArray *call_tree_of_calls(const struct profile *profile, const bool *chosen)
 {
-    struct growth growth = start_tree();
+    struct tree_builder builder = start_tree();
     g_autofree struct corrected *times = corrected_nodes(profile);
-    uint32_t *places = g_new0(uint32_t, profile->nodes->len);
+    uint32_t *tree_index_of = g_new0(uint32_t, profile->nodes->len);
     for (unsigned i = 0; i < profile->nodes->len; i++) {
         const struct profile_node *node = PROFILE_ROW(profile->nodes, node, i);
-        uint32_t parent = node->parent == PROFILE_NONE ? 0 : places[node->parent];
+        uint32_t parent = node->parent == PROFILE_NONE ? 0 : tree_index_of[node->parent];
         if (parent == 0 && !is_chosen(chosen, node))
             continue;
-        places[i] = function_child(&growth, parent, profile, node->function);
-        add_calls(call_tree_node(growth.tree, places[i]), node, times[i], true);
+        tree_index_of[i] = function_child(&builder, parent, profile, node->function);
+        add_calls(call_tree_node(builder.tree, tree_index_of[i]), node, times[i], true);
         if (parent == 0) {
-            call_tree_node(growth.tree, 0)->total += times[i].total_ns;
-            call_tree_node(growth.tree, 0)->raw_total += node->total_ns;
+            call_tree_node(builder.tree, 0)->total += times[i].total_ns;
+            call_tree_node(builder.tree, 0)->raw_total += node->total_ns;
         }
     }
-    g_free(places);
-    return finish_tree(&growth);
+    g_free(tree_index_of);
+    return finish_tree(&builder);
 }
 
 /* `chosen_above` has each node's nearest chosen ancestor. */
@@ -132,8 +133,8 @@ static bool is_recursive(const struct profile *profile, const uint32_t *chosen_a
 }
 
 /* Paths may have been folded away, but the figures of each function and each caller are exact. */
-static void restore_folded(struct growth *growth, const struct profile *profile, const bool *chosen,
-                           unsigned depth)
+static void restore_folded(struct tree_builder *builder, const struct profile *profile,
+                           const bool *chosen, unsigned depth)
 {
     g_autofree struct corrected *times = corrected_functions(profile);
     for (unsigned i = 0; i < profile->edges->len; i++) {
@@ -142,8 +143,8 @@ static void restore_folded(struct growth *growth, const struct profile *profile,
             continue;
         const struct profile_function *callee =
             PROFILE_ROW(profile->functions, function, edge->callee);
-        uint32_t top = function_child(growth, 0, profile, edge->callee);
-        struct call_tree_node *node = call_tree_node(growth->tree, top);
+        uint32_t top = function_child(builder, 0, profile, edge->callee);
+        struct call_tree_node *node = call_tree_node(builder->tree, top);
         node->count = callee->calls;
         node->total = times[edge->callee].total_ns;
         node->self = times[edge->callee].self_ns;
@@ -152,19 +153,19 @@ static void restore_folded(struct growth *growth, const struct profile *profile,
         if (edge->caller == PROFILE_NONE || depth < 2)
             continue;
 
-        uint32_t caller = function_child(growth, top, profile, edge->caller);
-        uint64_t placed = call_tree_node(growth->tree, caller)->count;
-        call_tree_node(growth->tree, caller)->count = MAX(placed, edge->calls);
+        uint32_t caller = function_child(builder, top, profile, edge->caller);
+        uint64_t placed = call_tree_node(builder->tree, caller)->count;
+        call_tree_node(builder->tree, caller)->count = MAX(placed, edge->calls);
         if (placed < edge->calls && depth > 2) {
-            uint32_t rest = function_child(growth, caller, profile, PROFILE_FOLDED);
-            call_tree_node(growth->tree, rest)->count = edge->calls - placed;
+            uint32_t rest = function_child(builder, caller, profile, PROFILE_FOLDED);
+            call_tree_node(builder->tree, rest)->count = edge->calls - placed;
         }
     }
 }
 
 GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, unsigned depth)
 {
-    struct growth growth = start_tree();
+    struct tree_builder builder = start_tree();
     g_autofree struct corrected *times = corrected_nodes(profile);
     uint32_t *chosen_above = g_new(uint32_t, profile->nodes->len);
     for (unsigned i = 0; i < profile->nodes->len; i++) {
@@ -176,72 +177,74 @@ GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, 
         if (!is_chosen(chosen, node))
             continue;
         bool outermost = !is_recursive(profile, chosen_above, i);
-        uint32_t place = 0;
-        add_calls(call_tree_node(growth.tree, 0), node, times[i], outermost);
+        uint32_t at = 0;
+        add_calls(call_tree_node(builder.tree, 0), node, times[i], outermost);
         for (uint32_t index = i, level = 0; index != PROFILE_NONE && level < depth; level++) {
             const struct profile_node *above = PROFILE_ROW(profile->nodes, node, index);
-            place = function_child(&growth, place, profile, above->function);
-            add_calls(call_tree_node(growth.tree, place), node, times[i], outermost);
+            at = function_child(&builder, at, profile, above->function);
+            add_calls(call_tree_node(builder.tree, at), node, times[i], outermost);
             index = above->parent;
         }
     }
-    restore_folded(&growth, profile, chosen, depth);
+    restore_folded(&builder, profile, chosen, depth);
     g_free(chosen_above);
-    return finish_tree(&growth);
+    return finish_tree(&builder);
 }
 
-static void add_weight(struct growth *growth, uint32_t place, uint64_t count, uint64_t weight)
+static void add_weight(struct tree_builder *builder, uint32_t at, uint64_t count, uint64_t weight)
 {
-    call_tree_node(growth->tree, place)->count += count;
-    call_tree_node(growth->tree, place)->self += weight;
+    call_tree_node(builder->tree, at)->count += count;
+    call_tree_node(builder->tree, at)->self += weight;
 }
 
-static void weigh_allocation(struct growth *growth, uint32_t place,
+static void weigh_allocation(struct tree_builder *builder, uint32_t at,
                              const struct profile_allocation *site, enum call_tree_weight weight)
 {
     if (weight == WEIGHT_BYTES_ALLOCATED)
-        add_weight(growth, place, site->allocations, site->bytes);
+        add_weight(builder, at, site->allocations, site->bytes);
     else if (weight == WEIGHT_ALLOCATIONS)
-        add_weight(growth, place, site->allocations, site->allocations);
+        add_weight(builder, at, site->allocations, site->allocations);
     else if (weight == WEIGHT_BYTES_AT_PEAK)
-        add_weight(growth, place, site->peak_blocks, site->peak_bytes);
+        add_weight(builder, at, site->peak_blocks, site->peak_bytes);
     else if (weight == WEIGHT_BYTES_LEAKED)
-        add_weight(growth, place, site->leaked_blocks, site->leaked_bytes);
+        add_weight(builder, at, site->leaked_blocks, site->leaked_bytes);
 }
 
 GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight)
 {
-    struct growth growth = start_tree();
-    uint32_t *places = g_new(uint32_t, profile->frames->len);
+    struct tree_builder builder = start_tree();
+    uint32_t *tree_index_of = g_new(uint32_t, profile->frames->len);
     for (unsigned i = 0; i < profile->frames->len; i++) {
         const struct profile_frame *frame = PROFILE_ROW(profile->frames, frame, i);
-        places[i] = child_of(&growth, frame->caller == PROFILE_NONE ? 0 : places[frame->caller],
-                             frame->symbol.name, NULL);
+        tree_index_of[i] =
+            child_of(&builder, frame->caller == PROFILE_NONE ? 0 : tree_index_of[frame->caller],
+                     frame->symbol.name, NULL);
     }
 
-    uint32_t unknown = child_of(&growth, 0, NULL, NULL);
+    uint32_t unknown = child_of(&builder, 0, NULL, NULL);
     for (unsigned i = 0; i < profile->allocations->len; i++) {
         const struct profile_allocation *site = PROFILE_ROW(profile->allocations, allocation, i);
-        weigh_allocation(&growth, site->stack == PROFILE_NONE ? unknown : places[site->stack], site,
+        weigh_allocation(&builder,
+                         site->stack == PROFILE_NONE ? unknown : tree_index_of[site->stack], site,
                          weight);
     }
     for (unsigned i = 0; i < profile->waits->len; i++) {
         const struct profile_wait *wait = PROFILE_ROW(profile->waits, wait, i);
         if (weight != (wait->contention ? WEIGHT_CONTENTION : WEIGHT_OTHER_WAITS))
             continue;
-        uint32_t place = wait->waiter == PROFILE_NONE ? unknown : places[wait->waiter];
-        place = child_of(&growth, place, wait->function, NULL);
+        uint32_t at = wait->waiter == PROFILE_NONE ? unknown : tree_index_of[wait->waiter];
+        at = child_of(&builder, at, wait->function, NULL);
         if (wait->object)
-            place = child_of(&growth, place, wait->object, NULL);
-        add_weight(&growth, place, wait->waits, wait->wait_ns);
+            at = child_of(&builder, at, wait->object, NULL);
+        add_weight(&builder, at, wait->waits, wait->wait_ns);
     }
 
-    for (uint32_t i = growth.tree->len; --i > 0;)
-        add_weight(&growth, call_tree_node(growth.tree, i)->parent,
-                   call_tree_node(growth.tree, i)->count, 0);
-    call_tree_add_up(growth.tree);
-    g_free(places);
-    return finish_tree(&growth);
+    for (uint32_t i = builder.tree->len; --i > 0;)
+        add_weight(&builder, call_tree_node(builder.tree, i)->parent,
+                   call_tree_node(builder.tree, i)->count, 0);
+    call_tree_add_up(builder.tree);
+    g_free(tree_index_of);
+    return finish_tree(&builder);
 }
 
 uint32_t call_tree_next(const GArray *tree, uint32_t index, bool skip_children)

@@ -23,7 +23,7 @@ static const char *const PROFILES[] = {"time", "lock", "heap", NULL}; /* enum pp
 static const char *const COMPRESSIONS[] = {"none", "zstd", NULL};
 
 struct conversion {
-    struct source source;
+    struct trace_source source;
     const char *output;
     int format, profile, compress; /* indexes into the lists above */
 };
@@ -48,7 +48,7 @@ static void convert_timeline(const struct conversion *conversion, GError **error
 
     if (!sink)
         return;
-    if (source_pour(&conversion->source, sink, error))
+    if (trace_source_write_to(&conversion->source, sink, error))
         sink->finish(sink, conversion->source.notes, error);
     sink->free(sink);
 }
@@ -61,12 +61,12 @@ static void ignore_record(void *context, const struct fxt_record *record)
 
 static void convert_profile(const struct conversion *conversion, GError **error)
 {
-    struct source source = conversion->source;
+    struct trace_source source = conversion->source;
     int scratch;
-    g_autofree char *path = source_as_file(&source, &scratch, error);
+    g_autofree char *path = trace_source_as_file(&source, &scratch, error);
 
     /* Loading a profile would get past damage that a conversion must report. */
-    if (path && (scratch >= 0 || source_read(&source, ignore_record, NULL, error))) {
+    if (path && (scratch >= 0 || trace_source_read(&source, ignore_record, NULL, error))) {
         struct profile *profile = profile_load(path, NULL, error);
 
         if (profile)
@@ -143,15 +143,15 @@ static int run_convert(int argc, char **argv)
     if (!input || conversion_harms_input(output, input))
         return CLI_MISUSE;
 
-    g_autoptr(GPtrArray) notes = notes_new();
+    g_autoptr(GPtrArray) notes = note_list_new();
     g_autoptr(GError) error = NULL;
     if (conversion.format == TO_DAT && conversion.compress && !dat_can_compress()) {
         if (compression)
             return cli_fail("cannot compress: install libzstd1, or use --compression none");
         conversion.compress = false;
-        notes_add(notes, "the file is not compressed, as libzstd is not installed");
+        note_list_add(notes, "the file is not compressed, as libzstd is not installed");
     }
-    conversion.source = (struct source){input, notes, conversion_progress};
+    conversion.source = (struct trace_source){input, notes, conversion_progress};
     (conversion.format == TO_PPROF ? convert_profile : convert_timeline)(&conversion, &error);
     return conversion_end(notes, error);
 }

@@ -53,7 +53,7 @@ static int cut_to_budget(const struct request *request, int fd)
 
 static int merge_traces(const struct request *request)
 {
-    g_autoptr(GPtrArray) notes = notes_new();
+    g_autoptr(GPtrArray) notes = note_list_new();
     g_autoptr(GError) error = NULL;
     struct merge *merge =
         merge_new(request->inputs, request->count, notes, conversion_progress, &error);

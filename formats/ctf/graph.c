@@ -4,7 +4,7 @@
 #include "formats/ctf/metadata.h"
 #include "formats/util/note_list.h"
 
-struct graph {
+struct ctf_graph {
     bt_graph *graph;
     const bt_plugin *ctf, *utilities;
     GPtrArray *outputs; /* the ports that the sink drains, one after another */
@@ -49,7 +49,7 @@ static bt_component_class_initialize_method_status
 start_sink(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
            const bt_value *parameters, void *data)
 {
-    struct graph *graph = data;
+    struct ctf_graph *graph = data;
 
     (void)configuration;
     (void)parameters;
@@ -65,7 +65,7 @@ start_sink(bt_self_component_sink *self, bt_self_component_sink_configuration *c
 
 static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
 {
-    struct graph *graph =
+    struct ctf_graph *graph =
         bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
     bt_message_array_const messages;
     uint64_t count;
@@ -93,7 +93,7 @@ static bt_component_class_sink_consume_method_status consume(bt_self_component_s
     return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
 }
 
-static bool add_source(struct graph *graph, const char *folder)
+static bool add_source(struct ctf_graph *graph, const char *folder)
 {
     bt_value *parameters = bt_value_map_create(), *inputs;
     const bt_component_source *source;
@@ -112,7 +112,7 @@ static bool add_source(struct graph *graph, const char *folder)
 }
 
 /* The muxer grows another input whenever one is connected. */
-static bool add_muxer(struct graph *graph)
+static bool add_muxer(struct ctf_graph *graph)
 {
     const bt_component_filter *muxer;
 
@@ -132,7 +132,7 @@ static bool add_muxer(struct graph *graph)
     return true;
 }
 
-static bool add_sink(struct graph *graph)
+static bool add_sink(struct ctf_graph *graph)
 {
     bt_component_class_sink *class = bt_component_class_sink_create("fxtprof", consume);
     const bt_component_sink *sink;
@@ -148,7 +148,7 @@ static bool add_sink(struct graph *graph)
     return added;
 }
 
-static bool run(struct graph *graph, const GPtrArray *traces)
+static bool run(struct ctf_graph *graph, const GPtrArray *traces)
 {
     bool all_ours = true;
 
@@ -172,7 +172,7 @@ bool ctf_graph_run(const char *path, ctf_message_handler *handler, void *context
 {
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
-    struct graph graph = {.outputs = outputs, .handler = handler, .context = context};
+    struct ctf_graph graph = {.outputs = outputs, .handler = handler, .context = context};
 
     find_traces(path, 0, traces);
     if (traces->len == 0)

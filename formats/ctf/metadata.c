@@ -91,13 +91,13 @@ static void append_trace(GString *out, const char *uuid, const struct origin *or
 /* As in LTTng, the values are the trace's own times and the offset leads to the wall clock. */
 static void append_clock(GString *out, const struct origin *origin)
 {
-    int64_t lead = origin->has_wall_clock ? origin->wall_lead : 0;
-    int64_t fraction = (lead % NS_PER_SECOND + NS_PER_SECOND) % NS_PER_SECOND;
+    int64_t offset = origin->has_wall_clock ? origin->wall_offset : 0;
+    int64_t fraction = (offset % NS_PER_SECOND + NS_PER_SECOND) % NS_PER_SECOND;
 
     g_string_append_printf(out,
                            "clock {\n\tname = monotonic;\n\tfreq = %d;\n\toffset_s = %" PRId64
                            ";\n\toffset = %" PRId64 ";\n\tabsolute = %s;\n};\n\n",
-                           NS_PER_SECOND, lead / NS_PER_SECOND - (lead % NS_PER_SECOND < 0),
+                           NS_PER_SECOND, offset / NS_PER_SECOND - (offset % NS_PER_SECOND < 0),
                            fraction, origin->has_wall_clock ? "TRUE" : "FALSE");
     g_string_append(out, "typealias integer { size = 27; align = 1; signed = false; "
                          "map = clock.monotonic.value; } := uint27_clock_t;\n"

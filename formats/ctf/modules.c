@@ -4,28 +4,28 @@
 
 #include "formats/util/note_list.h"
 
-struct module {
+struct ctf_module {
     uint64_t base, size;
     uint64_t bias;
     char *path;
     GString *build_id;
 };
 
-struct process {
+struct ctf_process {
     GPtrArray *modules; /* the latest last: it hides what was unloaded from its place */
     GHashTable *functions;
 };
 
 struct ctf_modules {
     const struct ctf_symbols *symbols;
-    struct functions *functions;
+    struct function_table *functions;
     GPtrArray *notes;
     GHashTable *processes;
 };
 
 static void free_module(void *pointer)
 {
-    struct module *module = pointer;
+    struct ctf_module *module = pointer;
 
     g_free(module->path);
     g_string_free(module->build_id, true);
@@ -34,15 +34,15 @@ static void free_module(void *pointer)
 
 static void free_process(void *pointer)
 {
-    struct process *process = pointer;
+    struct ctf_process *process = pointer;
 
     g_ptr_array_unref(process->modules);
     g_hash_table_unref(process->functions);
     g_free(process);
 }
 
-struct ctf_modules *ctf_modules_new(const struct ctf_symbols *symbols, struct functions *functions,
-                                    GPtrArray *notes)
+struct ctf_modules *ctf_modules_new(const struct ctf_symbols *symbols,
+                                    struct function_table *functions, GPtrArray *notes)
 {
     struct ctf_modules *modules = g_new(struct ctf_modules, 1);
 
@@ -57,12 +57,12 @@ void ctf_modules_free(struct ctf_modules *modules)
     g_free(modules);
 }
 
-static struct process *process_of(struct ctf_modules *modules, uint64_t pid)
+static struct ctf_process *process_of(struct ctf_modules *modules, uint64_t pid)
 {
-    struct process *process = g_hash_table_lookup(modules->processes, GSIZE_TO_POINTER(pid));
+    struct ctf_process *process = g_hash_table_lookup(modules->processes, GSIZE_TO_POINTER(pid));
 
     if (!process) {
-        process = g_new(struct process, 1);
+        process = g_new(struct ctf_process, 1);
         process->modules = g_ptr_array_new_with_free_func(free_module);
         process->functions = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(modules->processes, GSIZE_TO_POINTER(pid), process);
@@ -70,10 +70,10 @@ static struct process *process_of(struct ctf_modules *modules, uint64_t pid)
     return process;
 }
 
-static struct module *module_at(const struct process *process, uint64_t address)
+static struct ctf_module *module_at(const struct ctf_process *process, uint64_t address)
 {
     for (guint i = process->modules->len; i-- > 0;) {
-        struct module *module = process->modules->pdata[i];
+        struct ctf_module *module = process->modules->pdata[i];
 
         if (address - module->base < module->size)
             return module;
@@ -81,9 +81,9 @@ static struct module *module_at(const struct process *process, uint64_t address)
     return NULL;
 }
 
-static void add_module(struct process *process, const struct flat_event *event)
+static void add_module(struct ctf_process *process, const struct flat_event *event)
 {
-    struct module *module = g_new(struct module, 1);
+    struct ctf_module *module = g_new(struct ctf_module, 1);
     struct fxt_string path = flat_event_text(event, "path");
     bool is_fixed = flat_event_field(event, "is_pic") && !flat_event_number(event, "is_pic");
 
@@ -104,8 +104,8 @@ void ctf_modules_feed(struct ctf_modules *modules, uint64_t pid, const struct fl
     if (!g_strv_contains(systems, event->system))
         return;
 
-    struct process *process = process_of(modules, pid);
-    struct module *module = module_at(process, flat_event_number(event, "baddr"));
+    struct ctf_process *process = process_of(modules, pid);
+    struct ctf_module *module = module_at(process, flat_event_number(event, "baddr"));
     struct fxt_string build_id = flat_event_text(event, "build_id");
     if (flat_event_field(event, "memsz"))
         add_module(process, event);
@@ -113,8 +113,8 @@ void ctf_modules_feed(struct ctf_modules *modules, uint64_t pid, const struct fl
         g_string_append_len(module->build_id, build_id.text, (gssize)build_id.length);
 }
 
-static const struct function *describe(struct ctf_modules *modules, const struct module *module,
-                                       uint64_t address)
+static const struct named_function *describe(struct ctf_modules *modules,
+                                             const struct ctf_module *module, uint64_t address)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) source = g_string_new(NULL);
@@ -124,21 +124,23 @@ static const struct function *describe(struct ctf_modules *modules, const struct
             modules->symbols->describe(modules->symbols->context, module->path,
                                        module->build_id->str, address - module->bias, name, source);
         if (problem)
-            notes_add(modules->notes, "no names for the functions of %s: %s", module->path,
-                      problem);
+            note_list_add(modules->notes, "no names for the functions of %s: %s", module->path,
+                          problem);
     } else {
         g_string_printf(name, "0x%" PRIx64, address);
-        notes_add(modules->notes, "some functions are in no known module and keep their address: "
-                                  "record 'lttng_ust_statedump:*' and 'lttng_ust_lib:*' too");
+        note_list_add(modules->notes,
+                      "some functions are in no known module and keep their address: "
+                      "record 'lttng_ust_statedump:*' and 'lttng_ust_lib:*' too");
     }
-    return functions_find(modules->functions, fxt_string(name->str), fxt_string(source->str));
+    return function_table_intern(modules->functions, fxt_string(name->str),
+                                 fxt_string(source->str));
 }
 
-const struct function *ctf_modules_function(struct ctf_modules *modules, uint64_t pid,
-                                            uint64_t address)
+const struct named_function *ctf_modules_function(struct ctf_modules *modules, uint64_t pid,
+                                                  uint64_t address)
 {
-    struct process *process = process_of(modules, pid);
-    const struct function *function =
+    struct ctf_process *process = process_of(modules, pid);
+    const struct named_function *function =
         g_hash_table_lookup(process->functions, GSIZE_TO_POINTER(address));
 
     if (!function) {

@@ -16,15 +16,15 @@ struct ctf_symbols {
 struct ctf_modules;
 
 /* The arguments must outlive it. */
-struct ctf_modules *ctf_modules_new(const struct ctf_symbols *symbols, struct functions *functions,
-                                    GPtrArray *notes);
+struct ctf_modules *ctf_modules_new(const struct ctf_symbols *symbols,
+                                    struct function_table *functions, GPtrArray *notes);
 void ctf_modules_free(struct ctf_modules *modules);
 
 /* Takes any event. */
 void ctf_modules_feed(struct ctf_modules *modules, uint64_t pid, const struct flat_event *event);
 
 /* Never NULL: an address in no known module is its own name. */
-const struct function *ctf_modules_function(struct ctf_modules *modules, uint64_t pid,
-                                            uint64_t address);
+const struct named_function *ctf_modules_function(struct ctf_modules *modules, uint64_t pid,
+                                                  uint64_t address);
 
 #endif

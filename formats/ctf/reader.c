@@ -24,7 +24,7 @@ struct trace {
     int64_t shift;
 };
 
-struct reader {
+struct ctf_reader {
     struct importer *importer;
     struct ctf_modules *modules;
     GHashTable *classes, *traces; /* by libbabeltrace2's objects, of which they hold references */
@@ -42,7 +42,7 @@ static void free_class(void *pointer)
     g_free(class);
 }
 
-static const struct event_class *class_of(struct reader *reader, const bt_event *event)
+static const struct event_class *class_of(struct ctf_reader *reader, const bt_event *event)
 {
     const bt_event_class *key = bt_event_borrow_class_const(event);
     struct event_class *class = g_hash_table_lookup(reader->classes, key);
@@ -99,12 +99,13 @@ static struct origin origin_of(const bt_stream *stream, bool is_ours)
     g_strlcpy(origin.host, setting(trace, "hostname"), sizeof origin.host);
     origin.has_wall_clock =
         clock && bt_clock_class_origin_is_unix_epoch(clock) &&
-        bt_clock_class_cycles_to_ns_from_origin(clock, 0, &origin.wall_lead) == 0;
+        bt_clock_class_cycles_to_ns_from_origin(clock, 0, &origin.wall_offset) == 0;
     bt_current_thread_clear_error();
     return origin;
 }
 
-static void relate_to_first(struct reader *reader, struct trace *trace, const struct origin *origin)
+static void relate_to_first(struct ctf_reader *reader, struct trace *trace,
+                            const struct origin *origin)
 {
     struct origin *first = &reader->importer->origin;
 
@@ -112,14 +113,14 @@ static void relate_to_first(struct reader *reader, struct trace *trace, const st
         *first = *origin;
     reader->has_origin = true;
     if (!g_str_equal(origin->host, first->host))
-        notes_add(reader->importer->notes,
-                  "it holds traces of several hosts, whose pids may clash; "
-                  "`fxtprof merge` on their folders keeps them apart");
+        note_list_add(reader->importer->notes,
+                      "it holds traces of several hosts, whose pids may clash; "
+                      "`fxtprof merge` on their folders keeps them apart");
     if (!origins_share_clock(origin, first) && origin->has_wall_clock && first->has_wall_clock)
-        trace->shift = (int64_t)((uint64_t)origin->wall_lead - (uint64_t)first->wall_lead);
+        trace->shift = (int64_t)((uint64_t)origin->wall_offset - (uint64_t)first->wall_offset);
 }
 
-static const struct trace *trace_of(struct reader *reader, const bt_stream *stream)
+static const struct trace *trace_of(struct ctf_reader *reader, const bt_stream *stream)
 {
     const bt_trace *key = bt_stream_borrow_trace_const(stream);
     struct trace *trace = g_hash_table_lookup(reader->traces, key);
@@ -142,7 +143,7 @@ static const struct trace *trace_of(struct reader *reader, const bt_stream *stre
     return trace;
 }
 
-static void set_time(struct reader *reader, const struct trace *trace,
+static void set_time(struct ctf_reader *reader, const struct trace *trace,
                      const bt_clock_snapshot *snapshot)
 {
     reader->time = nanoseconds(bt_clock_snapshot_borrow_clock_class_const(snapshot),
@@ -150,56 +151,57 @@ static void set_time(struct reader *reader, const struct trace *trace,
                    (uint64_t)trace->shift;
 }
 
-static struct place place_of(struct reader *reader, const struct trace *trace,
-                             const bt_event *event)
+static struct import_context context_of(struct ctf_reader *reader, const struct trace *trace,
+                                        const bt_event *event)
 {
-    const bt_field *context = bt_event_borrow_common_context_field_const(event);
+    const bt_field *common = bt_event_borrow_common_context_field_const(event);
     const bt_stream_class *stream =
         bt_stream_borrow_class_const(bt_event_borrow_stream_const(event));
-    struct place place = {.time = reader->time, .thread = {trace->pid, PLACE_UNKNOWN_TID}};
+    struct import_context context = {.time = reader->time,
+                                     .thread = {trace->pid, IMPORT_UNKNOWN_TID}};
     uint64_t number;
 
     if (bt_stream_class_supports_packets(stream) &&
         ctf_member_number(bt_packet_borrow_context_field_const(bt_event_borrow_packet_const(event)),
                           "cpu_id", &number))
-        place.cpu = (uint16_t)number;
-    if (ctf_member_number(context, "vpid", &number) || ctf_member_number(context, "pid", &number))
-        place.thread.pid = (uint32_t)number;
-    if (ctf_member_number(context, "vtid", &number) || ctf_member_number(context, "tid", &number)) {
-        place.thread.tid = (uint32_t)number;
+        context.cpu = (uint16_t)number;
+    if (ctf_member_number(common, "vpid", &number) || ctf_member_number(common, "pid", &number))
+        context.thread.pid = (uint32_t)number;
+    if (ctf_member_number(common, "vtid", &number) || ctf_member_number(common, "tid", &number)) {
+        context.thread.tid = (uint32_t)number;
         if (!trace->is_ours && number != 0)
-            tasks_name_thread(reader->importer->tasks, place.thread.tid,
-                              ctf_member_text(context, "procname"));
+            tasks_name_thread(reader->importer->tasks, context.thread.tid,
+                              ctf_member_text(common, "procname"));
     }
-    return place;
+    return context;
 }
 
-static void read_call(struct reader *reader, enum event_role role, const bt_field *payload,
-                      const struct place *place)
+static void read_call(struct ctf_reader *reader, enum event_role role, const bt_field *payload,
+                      const struct import_context *context)
 {
     struct importer *importer = reader->importer;
     uint64_t address = SLICE_INNERMOST;
 
     ctf_member_number(payload, "addr", &address);
     if (role == ROLE_EXIT) {
-        importer_exit(importer, place, address, NULL, 0);
+        importer_exit(importer, context, address, NULL, 0);
         return;
     }
-    if (place->thread.tid == PLACE_UNKNOWN_TID && !reader->warned_of_threads) {
+    if (context->thread.tid == IMPORT_UNKNOWN_TID && !reader->warned_of_threads) {
         reader->warned_of_threads = true;
-        notes_add(importer->notes,
-                  "its calls do not say which thread made them, and may nest "
-                  "wrongly: use `lttng add-context -u -t vpid -t vtid -t procname`");
+        note_list_add(importer->notes,
+                      "its calls do not say which thread made them, and may nest "
+                      "wrongly: use `lttng add-context -u -t vpid -t vtid -t procname`");
     }
     struct fxt_string name = ctf_member_text(payload, "name");
     importer_enter(
-        importer, place, address,
+        importer, context, address,
         name.length > 0
-            ? functions_find(importer->functions, name, ctf_member_text(payload, "source"))
-            : ctf_modules_function(reader->modules, place->thread.pid, address));
+            ? function_table_intern(importer->functions, name, ctf_member_text(payload, "source"))
+            : ctf_modules_function(reader->modules, context->thread.pid, address));
 }
 
-static void read_event(struct reader *reader, const bt_message *message)
+static void read_event(struct ctf_reader *reader, const bt_message *message)
 {
     const bt_event *event = bt_message_event_borrow_event_const(message);
     const struct trace *trace = trace_of(reader, bt_event_borrow_stream_const(event));
@@ -209,11 +211,11 @@ static void read_event(struct reader *reader, const bt_message *message)
     if (bt_message_event_borrow_stream_class_default_clock_class_const(message))
         set_time(reader, trace, bt_message_event_borrow_default_clock_snapshot_const(message));
     else
-        notes_add(reader->importer->notes, "some of its events have no time");
+        note_list_add(reader->importer->notes, "some of its events have no time");
 
-    struct place place = place_of(reader, trace, event);
+    struct import_context context = context_of(reader, trace, event);
     if (class->role != ROLE_OTHER) {
-        read_call(reader, class->role, payload, &place);
+        read_call(reader, class->role, payload, &context);
         return;
     }
     struct flat_event flat;
@@ -222,11 +224,11 @@ static void read_event(struct reader *reader, const bt_message *message)
     ctf_read_fields(payload, trace->is_ours, reader->texts, &flat);
     ctf_read_fields(bt_event_borrow_specific_context_field_const(event), false, reader->texts,
                     &flat);
-    ctf_modules_feed(reader->modules, place.thread.pid, &flat);
-    importer_event(reader->importer, &place, &flat);
+    ctf_modules_feed(reader->modules, context.thread.pid, &flat);
+    importer_event(reader->importer, &context, &flat);
 }
 
-static void read_discarded_events(struct reader *reader, const bt_message *message)
+static void read_discarded_events(struct ctf_reader *reader, const bt_message *message)
 {
     const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(message);
     uint64_t count = 0;
@@ -242,12 +244,12 @@ static void read_discarded_events(struct reader *reader, const bt_message *messa
         set_time(
             reader, trace_of(reader, stream),
             bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message));
-    importer_lost(reader->importer, &(struct place){.time = reader->time}, count);
+    importer_lost(reader->importer, &(struct import_context){.time = reader->time}, count);
 }
 
 static void read_message(void *context, const bt_message *message)
 {
-    struct reader *reader = context;
+    struct ctf_reader *reader = context;
     bt_message_type type = bt_message_get_type(message);
 
     if (type == BT_MESSAGE_TYPE_EVENT)
@@ -255,7 +257,7 @@ static void read_message(void *context, const bt_message *message)
     else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
         read_discarded_events(reader, message);
     else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
-        importer_lost(reader->importer, &(struct place){.time = reader->time}, 0);
+        importer_lost(reader->importer, &(struct import_context){.time = reader->time}, 0);
 }
 
 static void release_class(void *class)
@@ -271,7 +273,7 @@ static void release_trace(void *trace)
 bool ctf_read(const char *path, const struct ctf_symbols *symbols, struct importer *importer,
               GError **error)
 {
-    struct reader reader = {
+    struct ctf_reader reader = {
         .importer = importer,
         .modules = ctf_modules_new(symbols, importer->functions, importer->notes),
         .classes = g_hash_table_new_full(NULL, NULL, release_class, free_class),

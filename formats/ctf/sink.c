@@ -8,21 +8,21 @@
 #include "formats/ctf/metadata.h"
 #include "formats/ctf/stream.h"
 
-enum { STEPS_BETWEEN_CHECKS = 1 << 16 };
+enum { EVENTS_BETWEEN_CHECKS = 1 << 16 };
 
 struct ctf_sink {
     struct sink sink;
     char *path;
-    struct timeline *timeline;
+    struct event_sorter *sorter;
     struct event_types types;
     char *uuid_text;
     uint8_t uuid[CTF_UUID_BYTES];
 
     struct ctf_folder *folder;
-    const struct track *track;
+    const struct export_track *track;
     struct spool *file;
     struct ctf_stream *stream;
-    uint64_t steps;
+    uint64_t event_count;
 };
 
 static void make_uuid(struct ctf_sink *ctf)
@@ -48,9 +48,9 @@ static bool close_file(struct ctf_sink *ctf, GError **error)
 {
     if (!ctf->file)
         return true;
-    if (ctf->stream && ctf->timeline->undated_losses > 0) {
-        ctf_stream_discard(ctf->stream, ctf->timeline->undated_losses);
-        ctf->timeline->undated_losses = 0;
+    if (ctf->stream && ctf->sorter->undated_losses > 0) {
+        ctf_stream_discard(ctf->stream, ctf->sorter->undated_losses);
+        ctf->sorter->undated_losses = 0;
     }
     g_clear_pointer(&ctf->stream, ctf_stream_close);
     spool_drain(ctf->file);
@@ -62,10 +62,10 @@ static bool close_file(struct ctf_sink *ctf, GError **error)
     return written;
 }
 
-static bool start_stream(struct ctf_sink *ctf, const struct track *track, GError **error)
+static bool start_stream(struct ctf_sink *ctf, const struct export_track *track, GError **error)
 {
     struct fxt_thread thread = track->thread;
-    const char *thread_name = names_thread(&ctf->timeline->names, thread.tid);
+    const char *thread_name = task_names_thread(&ctf->sorter->names, thread.tid);
     g_autofree char *name =
         track->is_cpu ? g_strdup_printf("cpu_%" PRIu64, thread.tid)
                       : g_strdup_printf("thread_%" PRIu64 "_%" PRIu64, thread.pid, thread.tid);
@@ -77,29 +77,28 @@ static bool start_stream(struct ctf_sink *ctf, const struct track *track, GError
     return true;
 }
 
-static bool write_step(void *context, const struct step *step, GError **error)
+static bool write_event(void *context, const struct sorted_event *event, GError **error)
 {
     struct ctf_sink *ctf = context;
 
-    if (++ctf->steps % STEPS_BETWEEN_CHECKS == 0 && ctf_folder_interrupted(ctf->folder))
+    if (++ctf->event_count % EVENTS_BETWEEN_CHECKS == 0 && ctf_folder_interrupted(ctf->folder))
         return formats_fail(error, "interrupted");
-    if (step->track != ctf->track && !start_stream(ctf, step->track, error))
+    if (event->track != ctf->track && !start_stream(ctf, event->track, error))
         return false;
-    if (step->kind != STEP_EVENT) {
-        ctf_stream_call(ctf->stream, step);
+    if (event->kind != SORTED_OTHER) {
+        ctf_stream_call(ctf->stream, event);
         return true;
     }
 
-    const struct event_type *type = event_types_find(&ctf->types, step->event, error);
+    const struct event_type *type = event_types_find(&ctf->types, event->flat, error);
     if (type)
-        ctf_stream_event(ctf->stream, CTF_FIRST_TYPE_ID + type->index, step);
+        ctf_stream_event(ctf->stream, CTF_FIRST_TYPE_ID + type->index, event);
     return type != NULL;
 }
 
 static bool write_metadata(struct ctf_sink *ctf, GError **error)
 {
-    g_autofree char *text =
-        ctf_metadata(ctf->uuid_text, &ctf->timeline->origin.origin, &ctf->types);
+    g_autofree char *text = ctf_metadata(ctf->uuid_text, &ctf->sorter->origin.origin, &ctf->types);
 
     if (!open_file(ctf, CTF_METADATA_FILE, error))
         return false;
@@ -111,12 +110,12 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
 {
     struct ctf_sink *ctf = (struct ctf_sink *)sink;
 
-    timeline_close(ctf->timeline, "CTF", notes);
+    event_sorter_close(ctf->sorter, "CTF", notes);
     ctf->folder = ctf_folder_open(ctf->path, error);
     if (!ctf->folder)
         return false;
 
-    bool written = timeline_play(ctf->timeline, SCHED_LTTNG, write_step, ctf, error) &&
+    bool written = event_sorter_replay(ctf->sorter, SCHED_LTTNG, write_event, ctf, error) &&
                    close_file(ctf, error) && write_metadata(ctf, error) &&
                    ctf_folder_commit(ctf->folder, error);
     close_file(ctf, NULL);
@@ -126,19 +125,19 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
 
 static void write_record(void *sink, const struct fxt_record *record)
 {
-    timeline_add(((struct ctf_sink *)sink)->timeline, record);
+    event_sorter_add(((struct ctf_sink *)sink)->sorter, record);
 }
 
-static void write_call(void *sink, const struct call *call)
+static void write_call(void *sink, const struct plain_call *call)
 {
-    timeline_add_call(((struct ctf_sink *)sink)->timeline, call);
+    event_sorter_add_call(((struct ctf_sink *)sink)->sorter, call);
 }
 
 static void free_sink(struct sink *sink)
 {
     struct ctf_sink *ctf = (struct ctf_sink *)sink;
 
-    timeline_free(ctf->timeline);
+    event_sorter_free(ctf->sorter);
     event_types_clear(&ctf->types);
     g_free(ctf->uuid_text);
     g_free(ctf->path);
@@ -147,16 +146,16 @@ static void free_sink(struct sink *sink)
 
 struct sink *ctf_sink_new(const char *path, GError **error)
 {
-    struct timeline *timeline =
-        ctf_folder_check(path, error) ? timeline_new(TIMELINE_BY_TRACK, error) : NULL;
+    struct event_sorter *sorter =
+        ctf_folder_check(path, error) ? event_sorter_new(EVENTS_BY_TRACK, error) : NULL;
 
-    if (!timeline)
+    if (!sorter)
         return NULL;
     struct ctf_sink *ctf = g_new(struct ctf_sink, 1);
-    *ctf = (struct ctf_sink){
-        .sink = {write_record, write_call, timeline->functions, finish, free_sink},
-        .path = g_strdup(path),
-        .timeline = timeline};
+    *ctf =
+        (struct ctf_sink){.sink = {write_record, write_call, sorter->functions, finish, free_sink},
+                          .path = g_strdup(path),
+                          .sorter = sorter};
     event_types_init(&ctf->types);
     make_uuid(ctf);
     return &ctf->sink;

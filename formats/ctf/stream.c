@@ -19,7 +19,7 @@ G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* the order of the header's b
 struct ctf_stream {
     struct spool *file;
     const uint8_t *uuid;
-    const struct track *track;
+    const struct export_track *track;
     char *context; /* what follows every event's header */
     size_t context_size;
 
@@ -39,7 +39,7 @@ static char *put_text(char *at, struct fxt_string text)
 }
 
 struct ctf_stream *ctf_stream_new(struct spool *file, const uint8_t *uuid,
-                                  const struct track *track, const char *thread_name)
+                                  const struct export_track *track, const char *thread_name)
 {
     struct ctf_stream *stream = g_new(struct ctf_stream, 1);
     char *context = g_malloc(2 * sizeof(uint32_t) + strlen(thread_name) + 1), *end = context;
@@ -125,15 +125,15 @@ static char *start_event(struct ctf_stream *stream, unsigned id, uint64_t time, 
     return mempcpy(at, stream->context, stream->context_size);
 }
 
-void ctf_stream_call(struct ctf_stream *stream, const struct step *step)
+void ctf_stream_call(struct ctf_stream *stream, const struct sorted_event *event)
 {
-    const struct function *function = step->function;
+    const struct named_function *function = event->function;
     unsigned entry_id = function->source.length > 0 ? CTF_ENTRY_ID : CTF_ENTRY_WITHOUT_SOURCE_ID;
-    unsigned id = step->kind == STEP_ENTER ? entry_id : CTF_EXIT_ID;
+    unsigned id = event->kind == SORTED_ENTER ? entry_id : CTF_EXIT_ID;
     size_t size = 2 * sizeof(uint64_t) + function->name.length + function->source.length + 2;
-    char *at = start_event(stream, id, step->time, size);
+    char *at = start_event(stream, id, event->time, size);
 
-    at = put_u64(put_u64(at, function_address(function)), 0); /* FXT has no call sites */
+    at = put_u64(put_u64(at, function_export_address(function)), 0); /* FXT has no call sites */
     at = stpcpy(at, function->name.text) + 1;
     if (id == CTF_ENTRY_ID)
         at = stpcpy(at, function->source.text) + 1;
@@ -161,23 +161,23 @@ static char *put_field(char *at, const struct fxt_argument *field)
     }
 }
 
-void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct step *step)
+void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct sorted_event *event)
 {
-    const struct flat_event *event = step->event;
+    const struct flat_event *flat = event->flat;
     size_t size = 0;
 
-    for (unsigned i = 0; i < event->count; i++)
-        size += sizeof(uint64_t) + argument_extra_bytes(&event->fields[i]);
+    for (unsigned i = 0; i < flat->count; i++)
+        size += sizeof(uint64_t) + argument_extra_bytes(&flat->fields[i]);
 
     /* Readers place a loss between the ends of two packets. */
-    if (step->lost > 0 && stream->used > 0)
+    if (event->lost > 0 && stream->used > 0)
         write_packet(stream);
-    stream->discarded += step->lost;
+    stream->discarded += event->lost;
 
-    char *at = start_event(stream, id, step->time, size);
-    for (unsigned i = 0; i < event->count; i++)
-        at = put_field(at, &event->fields[i]);
+    char *at = start_event(stream, id, event->time, size);
+    for (unsigned i = 0; i < flat->count; i++)
+        at = put_field(at, &flat->fields[i]);
     stream->used = (size_t)(at - stream->events);
-    if (step->lost > 0)
+    if (event->lost > 0)
         write_packet(stream);
 }

@@ -11,7 +11,7 @@ struct ctf_stream;
 
 /* The arguments must outlive the stream. */
 struct ctf_stream *ctf_stream_new(struct spool *file, const uint8_t *uuid,
-                                  const struct track *track, const char *thread_name);
+                                  const struct export_track *track, const char *thread_name);
 
 /* Writes the last packet and frees the stream. */
 void ctf_stream_close(struct ctf_stream *stream);
@@ -20,7 +20,7 @@ void ctf_stream_close(struct ctf_stream *stream);
 void ctf_stream_discard(struct ctf_stream *stream, uint64_t count);
 
 /* Steps come in time order. */
-void ctf_stream_call(struct ctf_stream *stream, const struct step *step);
-void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct step *step);
+void ctf_stream_call(struct ctf_stream *stream, const struct sorted_event *event);
+void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct sorted_event *event);
 
 #endif

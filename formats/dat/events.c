@@ -51,15 +51,15 @@ static char *put_common(char *at, unsigned id, uint64_t tid)
     return put_u32(put_u16(put_u16(at, (uint16_t)id), 0), (uint32_t)tid);
 }
 
-void dat_add_call(struct dat_pages *pages, unsigned cpu, const struct step *step)
+void dat_add_call(struct dat_pages *pages, unsigned cpu, const struct sorted_event *event)
 {
-    bool is_entry = step->kind == STEP_ENTER;
-    char *at = dat_pages_add(pages, cpu, step->time, is_entry ? ENTRY_BYTES : EXIT_BYTES);
+    bool is_entry = event->kind == SORTED_ENTER;
+    char *at = dat_pages_add(pages, cpu, event->time, is_entry ? ENTRY_BYTES : EXIT_BYTES);
 
-    at = put_common(at, is_entry ? ENTRY_ID : EXIT_ID, step->tid);
-    at = put_u32(put_u64(at, function_address(step->function)), step->depth);
+    at = put_common(at, is_entry ? ENTRY_ID : EXIT_ID, event->tid);
+    at = put_u32(put_u64(at, function_export_address(event->function)), event->depth);
     if (!is_entry)
-        put_u64(put_u64(put_u32(at, 0), step->start), step->time);
+        put_u64(put_u64(put_u32(at, 0), event->start), event->time);
 }
 
 /* An event being laid out: the fields, and after them what they point to. */
@@ -105,38 +105,39 @@ static void put_field(struct encoding *out, const struct field_layout *layout,
 }
 
 bool dat_add_event(struct dat_pages *pages, unsigned cpu, const struct event_type *type,
-                   const struct step *step)
+                   const struct sorted_event *event)
 {
     struct encoding out;
 
-    out.field = put_common(out.bytes, FIRST_TYPE_ID + type->index, step->tid);
+    out.field = put_common(out.bytes, FIRST_TYPE_ID + type->index, event->tid);
     out.size = COMMON_BYTES;
     out.whole = true;
     for (unsigned i = 0; i < type->count; i++)
         out.size += layout_of(type, i)->size;
     for (unsigned i = 0; i < type->count; i++)
-        put_field(&out, layout_of(type, i), &step->event->fields[i]);
+        put_field(&out, layout_of(type, i), &event->flat->fields[i]);
     while (out.size % 4 != 0)
         out.bytes[out.size++] = '\0';
-    memcpy(dat_pages_add(pages, cpu, step->time, out.size), out.bytes, out.size);
+    memcpy(dat_pages_add(pages, cpu, event->time, out.size), out.bytes, out.size);
     return out.whole;
 }
 
-struct format {
+struct format_text {
     GString *text;
     unsigned offset;
 };
 
-static void declare(struct format *format, const char *declaration, unsigned size, bool is_signed)
+static void declare(struct format_text *format, const char *declaration, unsigned size,
+                    bool is_signed)
 {
     g_string_append_printf(format->text, "\tfield:%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n",
                            declaration, format->offset, size, is_signed);
     format->offset += size;
 }
 
-static struct format start_format(const char *name, unsigned id)
+static struct format_text start_format(const char *name, unsigned id)
 {
-    struct format format = {g_string_new(NULL), 0};
+    struct format_text format = {g_string_new(NULL), 0};
 
     g_string_printf(format.text, "name: %s\nID: %u\nformat:\n", name, id);
     declare(&format, "unsigned short common_type", 2, false);
@@ -147,11 +148,11 @@ static struct format start_format(const char *name, unsigned id)
     return format;
 }
 
-char *dat_call_format(enum step_kind kind)
+char *dat_call_format(enum sorted_event_kind kind)
 {
-    bool is_entry = kind == STEP_ENTER;
-    struct format format = is_entry ? start_format("funcgraph_entry", ENTRY_ID)
-                                    : start_format("funcgraph_exit", EXIT_ID);
+    bool is_entry = kind == SORTED_ENTER;
+    struct format_text format = is_entry ? start_format("funcgraph_entry", ENTRY_ID)
+                                         : start_format("funcgraph_exit", EXIT_ID);
 
     declare(&format, "unsigned long func", 8, false);
     declare(&format, "int depth", 4, true);
@@ -168,7 +169,7 @@ char *dat_call_format(enum step_kind kind)
 
 char *dat_event_format(const struct event_type *type)
 {
-    struct format format = start_format(type->name, FIRST_TYPE_ID + type->index);
+    struct format_text format = start_format(type->name, FIRST_TYPE_ID + type->index);
     g_autoptr(GString) conversions = g_string_new(NULL);
     g_autoptr(GString) accesses = g_string_new(NULL);
 

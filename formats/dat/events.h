@@ -6,14 +6,14 @@
 #include "formats/events/event_types.h"
 #include "formats/export/event_sorter.h"
 
-void dat_add_call(struct dat_pages *pages, unsigned cpu, const struct step *step);
+void dat_add_call(struct dat_pages *pages, unsigned cpu, const struct sorted_event *event);
 
 /* False if a text had to be cut to fit in a page. */
 bool dat_add_event(struct dat_pages *pages, unsigned cpu, const struct event_type *type,
-                   const struct step *step);
+                   const struct sorted_event *event);
 
 /* The caller frees each text. */
-char *dat_call_format(enum step_kind kind);
+char *dat_call_format(enum sorted_event_kind kind);
 char *dat_event_format(const struct event_type *type);
 
 #endif

@@ -9,7 +9,7 @@
 static const char *const code_fields[] = {"ip",        "parent_ip", "func", "function",
                                           "call_site", "caller",    NULL};
 
-struct decoding {
+struct field_reader {
     struct tep_handle *tep;
     struct tep_record *record;
     GStringChunk *texts;
@@ -37,7 +37,7 @@ bool dat_read_number(struct tep_format_field *field, const struct tep_record *re
 }
 
 /* Frees the string. */
-static void set_text(const struct decoding *decoding, struct fxt_argument *out, GString *text)
+static void set_text(const struct field_reader *decoding, struct fxt_argument *out, GString *text)
 {
     out->type = FXT_ARGUMENT_STRING;
     out->string = fxt_string(g_string_chunk_insert(decoding->texts, text->str));
@@ -59,13 +59,13 @@ static enum fxt_argument_type number_type(const struct tep_format_field *field)
     return field->size > 4 ? FXT_ARGUMENT_UINT64 : FXT_ARGUMENT_UINT32;
 }
 
-static bool holds_code(const struct decoding *decoding, const struct tep_format_field *field)
+static bool holds_code(const struct field_reader *decoding, const struct tep_format_field *field)
 {
     return !decoding->is_ours && field->flags & (TEP_FIELD_IS_POINTER | TEP_FIELD_IS_LONG) &&
            g_strv_contains(code_fields, field->name);
 }
 
-static bool read_scalar(const struct decoding *decoding, struct tep_format_field *field,
+static bool read_scalar(const struct field_reader *decoding, struct tep_format_field *field,
                         struct fxt_argument *out)
 {
     if (!dat_read_number(field, decoding->record, &out->unsigned_value))
@@ -80,13 +80,13 @@ static bool read_scalar(const struct decoding *decoding, struct tep_format_field
 }
 
 /* A stack runs to the end of its record, whatever size its format declares. */
-static bool is_stack(const struct decoding *decoding, const struct tep_format_field *field)
+static bool is_stack(const struct field_reader *decoding, const struct tep_format_field *field)
 {
     return field->flags & TEP_FIELD_IS_ARRAY && !(field->flags & TEP_FIELD_IS_DYNAMIC) &&
            !field->next && holds_code(decoding, field);
 }
 
-static bool locate(const struct decoding *decoding, struct tep_format_field *field,
+static bool locate(const struct field_reader *decoding, struct tep_format_field *field,
                    struct fxt_bytes *bytes)
 {
     int64_t offset = field->offset, size = field->size;
@@ -106,8 +106,8 @@ static bool locate(const struct decoding *decoding, struct tep_format_field *fie
     return true;
 }
 
-static GString *array_text(const struct decoding *decoding, const struct tep_format_field *field,
-                           struct fxt_bytes bytes)
+static GString *array_text(const struct field_reader *decoding,
+                           const struct tep_format_field *field, struct fxt_bytes bytes)
 {
     bool stack = is_stack(decoding, field);
     unsigned width = stack ? (unsigned)tep_get_header_page_size(decoding->tep) : field->elementsize;
@@ -133,7 +133,7 @@ static GString *array_text(const struct decoding *decoding, const struct tep_for
     return text;
 }
 
-static bool read_array(const struct decoding *decoding, struct tep_format_field *field,
+static bool read_array(const struct field_reader *decoding, struct tep_format_field *field,
                        struct fxt_argument *out)
 {
     struct fxt_bytes bytes;
@@ -158,7 +158,7 @@ static bool read_array(const struct decoding *decoding, struct tep_format_field 
 }
 
 /* trace_printk stores a format's address and raw arguments, which only the library can join. */
-static void add_printed(const struct decoding *decoding, struct flat_event *out)
+static void add_printed(const struct field_reader *decoding, struct flat_event *out)
 {
     struct fxt_argument message = {.name = fxt_string("message")};
     struct trace_seq printed;
@@ -173,7 +173,8 @@ static void add_printed(const struct decoding *decoding, struct flat_event *out)
 bool dat_read_fields(struct tep_event *event, struct tep_record *record, GStringChunk *texts,
                      struct flat_event *out)
 {
-    struct decoding decoding = {event->tep, record, texts, g_str_equal(event->system, FLAT_SYSTEM)};
+    struct field_reader decoding = {event->tep, record, texts,
+                                    g_str_equal(event->system, FLAT_SYSTEM)};
 
     if (g_str_equal(event->name, "bprint") || g_str_equal(event->name, "bputs")) {
         add_printed(&decoding, out);

@@ -87,7 +87,7 @@ static bool append_tables(struct layout *layout, GError **error)
 
 static const char *clock_of(const struct layout *layout)
 {
-    const char *clock = layout->contents->timeline->origin.origin.clock;
+    const char *clock = layout->contents->sorter->origin.origin.clock;
     static const char *const in_nanoseconds[] = {"mono",   "mono_raw", "boot",
                                                  "global", "perf",     NULL};
 
@@ -96,7 +96,7 @@ static const char *clock_of(const struct layout *layout)
 
 static void add_plain_options(struct layout *layout)
 {
-    const char *host = layout->contents->timeline->origin.origin.host;
+    const char *host = layout->contents->sorter->origin.origin.host;
     uint32_t cpus = dat_pages_cpu_count(layout->contents->pages);
 
     add_option(layout, DAT_CPUCOUNT, &cpus, sizeof cpus);

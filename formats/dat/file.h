@@ -7,7 +7,7 @@
 #include "formats/export/event_sorter.h"
 
 struct dat_contents {
-    const struct timeline *timeline;
+    const struct event_sorter *sorter;
     const struct event_types *types;
     struct dat_pages *pages; /* finished */
     bool compress;

@@ -41,7 +41,7 @@ struct dat_pages {
     struct spool *file;
     struct dat_compressor *compressor;
     GAsyncQueue *full, *empty;
-    GThread *storer;
+    GThread *writer;
 };
 
 static void write_page(struct dat_pages *pages, const char *bytes)
@@ -115,25 +115,25 @@ struct dat_pages *dat_pages_new(bool compress, GError **error)
                                 .empty = g_async_queue_new_full(g_free)};
     for (int i = 0; i < SPARE_PAGES; i++)
         g_async_queue_push(pages->empty, g_new(struct page, 1));
-    pages->storer = g_thread_try_new("pages", store_pages, pages, error);
-    if (!pages->storer)
+    pages->writer = g_thread_try_new("pages", store_pages, pages, error);
+    if (!pages->writer)
         g_clear_pointer(&pages, dat_pages_free);
     return pages;
 }
 
-static void stop_storer(struct dat_pages *pages)
+static void stop_writer(struct dat_pages *pages)
 {
     struct page *last = g_async_queue_pop(pages->empty);
 
     last->cpu = NULL;
     g_async_queue_push(pages->full, last);
-    g_thread_join(g_steal_pointer(&pages->storer));
+    g_thread_join(g_steal_pointer(&pages->writer));
 }
 
 void dat_pages_free(struct dat_pages *pages)
 {
-    if (pages->storer)
-        stop_storer(pages);
+    if (pages->writer)
+        stop_writer(pages);
     g_async_queue_unref(pages->full);
     g_async_queue_unref(pages->empty);
     g_ptr_array_unref(pages->cpus);
@@ -158,7 +158,7 @@ static struct cpu *add_cpu(struct dat_pages *pages, unsigned number)
     return pages->cpus->pdata[number] = cpu;
 }
 
-static void hand_over(struct dat_pages *pages, struct cpu *cpu)
+static void submit_page(struct dat_pages *pages, struct cpu *cpu)
 {
     put_u64(cpu->page->bytes + sizeof(uint64_t), cpu->used - DAT_PAGE_HEADER_BYTES);
     memset(cpu->page->bytes + cpu->used, 0, DAT_PAGE_BYTES - cpu->used);
@@ -176,7 +176,7 @@ char *dat_pages_add(struct dat_pages *pages, unsigned number, uint64_t time, siz
         cpu = add_cpu(pages, number);
     bool beyond_extension = (time - cpu->last_time) >> (DELTA_BITS + 32) != 0;
     if (cpu->used > 0 && (cpu->used + MAX_HEADER_BYTES + size > DAT_PAGE_BYTES || beyond_extension))
-        hand_over(pages, cpu);
+        submit_page(pages, cpu);
     if (cpu->used == 0) {
         put_u64(cpu->page->bytes, cpu->last_time = time);
         cpu->used = DAT_PAGE_HEADER_BYTES;
@@ -204,8 +204,8 @@ bool dat_pages_finish(struct dat_pages *pages, GError **error)
 {
     for (guint i = 0; i < pages->cpus->len; i++)
         if (existing_cpu(pages, i))
-            hand_over(pages, existing_cpu(pages, i));
-    stop_storer(pages);
+            submit_page(pages, existing_cpu(pages, i));
+    stop_writer(pages);
     return spool_flush(pages->file, error);
 }
 

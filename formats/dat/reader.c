@@ -17,7 +17,7 @@ struct graph_event {
     struct tep_format_field *function, *call_time, *return_time;
 };
 
-struct reader {
+struct dat_reader {
     struct dat_outline outline;
     struct importer *importer;
     struct tep_handle *tep;
@@ -72,11 +72,11 @@ static void describe_origin(const struct dat_outline *outline, struct origin *or
     g_strlcpy(origin->clock, clock, sizeof origin->clock);
 }
 
-static const struct function *add_function(struct reader *reader, uint64_t address,
-                                           const char *name, const char *source)
+static const struct named_function *add_function(struct dat_reader *reader, uint64_t address,
+                                                 const char *name, const char *source)
 {
-    const struct function *function =
-        functions_find(reader->importer->functions, fxt_string(name), fxt_string(source));
+    const struct named_function *function =
+        function_table_intern(reader->importer->functions, fxt_string(name), fxt_string(source));
 
     g_hash_table_insert(reader->functions, GSIZE_TO_POINTER(address), (void *)function);
     return function;
@@ -95,7 +95,7 @@ static char *next_printk_string(char **rest, uint64_t *address)
     return g_strcompress(open + 1);
 }
 
-static void read_exact_names(struct reader *reader)
+static void read_exact_names(struct dat_reader *reader)
 {
     g_autofree char *table = dat_outline_printk(&reader->outline);
 
@@ -109,9 +109,9 @@ static void read_exact_names(struct reader *reader)
     }
 }
 
-static const struct function *function_at(struct reader *reader, uint64_t address)
+static const struct named_function *function_at(struct dat_reader *reader, uint64_t address)
 {
-    const struct function *function =
+    const struct named_function *function =
         g_hash_table_lookup(reader->functions, GSIZE_TO_POINTER(address));
 
     if (function)
@@ -132,28 +132,28 @@ static struct graph_event find_graph_event(struct tep_handle *tep, const char *n
                                 tep_find_field(event, "rettime")};
 }
 
-static bool read_call(struct reader *reader, const struct graph_event *kind,
-                      const struct tep_record *record, const struct place *place)
+static bool read_call(struct dat_reader *reader, const struct graph_event *kind,
+                      const struct tep_record *record, const struct import_context *context)
 {
     uint64_t address, called = 0, returned = 0;
 
     if (!dat_read_number(kind->function, record, &address))
         return false;
 
-    const struct function *function = function_at(reader, address);
+    const struct named_function *function = function_at(reader, address);
     if (kind == &reader->entry) {
-        importer_enter(reader->importer, place, address, function);
+        importer_enter(reader->importer, context, address, function);
         return true;
     }
     /* These times are on a clock of their own, so only their difference is of use. */
     bool timed = dat_read_number(kind->call_time, record, &called) &&
                  dat_read_number(kind->return_time, record, &returned);
-    importer_exit(reader->importer, place, address, timed ? function : NULL, returned - called);
+    importer_exit(reader->importer, context, address, timed ? function : NULL, returned - called);
     return true;
 }
 
-static bool read_other(struct reader *reader, struct tep_event *event, struct tep_record *record,
-                       const struct place *place)
+static bool read_other(struct dat_reader *reader, struct tep_event *event,
+                       struct tep_record *record, const struct import_context *context)
 {
     struct flat_event flat;
 
@@ -161,11 +161,11 @@ static bool read_other(struct reader *reader, struct tep_event *event, struct te
     flat_event_start(&flat, event->system, event->name);
     if (!dat_read_fields(event, record, reader->texts, &flat))
         return false;
-    importer_event(reader->importer, place, &flat);
+    importer_event(reader->importer, context, &flat);
     return true;
 }
 
-static void name_thread(struct reader *reader, int tid)
+static void name_thread(struct dat_reader *reader, int tid)
 {
     struct tasks *tasks = reader->importer->tasks;
 
@@ -176,15 +176,15 @@ static void name_thread(struct reader *reader, int tid)
     reader->named_tid = tid;
 }
 
-static bool read_record(struct reader *reader, struct tep_record *record)
+static bool read_record(struct dat_reader *reader, struct tep_record *record)
 {
-    struct place place = {.time = record->ts, .cpu = (unsigned)record->cpu};
+    struct import_context context = {.time = record->ts, .cpu = (unsigned)record->cpu};
     uint64_t tid;
 
     if (record->size < 4 || (unsigned)record->size > DAT_MAX_PAGE_BYTES)
         return false;
     if (record->missed_events)
-        importer_lost(reader->importer, &place, (uint64_t)MAX(record->missed_events, 0));
+        importer_lost(reader->importer, &context, (uint64_t)MAX(record->missed_events, 0));
 
     struct tep_event *event = tep_find_event_by_record(reader->tep, record);
     if (!event) {
@@ -195,13 +195,13 @@ static bool read_record(struct reader *reader, struct tep_record *record)
         reader->pid = tep_find_common_field(event, "common_pid");
     if (!dat_read_number(reader->pid, record, &tid))
         return false;
-    place.thread.tid = (uint32_t)tid;
+    context.thread.tid = (uint32_t)tid;
     name_thread(reader, (int)tid);
     if (event == reader->entry.event)
-        return read_call(reader, &reader->entry, record, &place);
+        return read_call(reader, &reader->entry, record, &context);
     if (event == reader->exit.event)
-        return read_call(reader, &reader->exit, record, &place);
-    return read_other(reader, event, record, &place);
+        return read_call(reader, &reader->exit, record, &context);
+    return read_other(reader, event, record, &context);
 }
 
 /* libtracecmd maps all of the file, so what has been read would stay resident. */
@@ -225,7 +225,7 @@ static void release_mapped_pages(const struct dat_outline *outline)
 static int on_record(struct tracecmd_input *handle, struct tep_record *record, int cpu,
                      void *context)
 {
-    struct reader *reader = context;
+    struct dat_reader *reader = context;
 
     (void)handle;
     (void)cpu;
@@ -235,7 +235,7 @@ static int on_record(struct tracecmd_input *handle, struct tep_record *record, i
     return reader->corrupt ? -1 : 0;
 }
 
-static bool read_instances(struct reader *reader, struct tracecmd_input *top, GError **error)
+static bool read_instances(struct dat_reader *reader, struct tracecmd_input *top, GError **error)
 {
     int count = 1 + tracecmd_buffer_instances(top), opened = 1;
     struct tracecmd_input **handles = g_new(struct tracecmd_input *, (size_t)count);
@@ -256,13 +256,13 @@ static bool read_instances(struct reader *reader, struct tracecmd_input *top, GE
         return formats_fail(error, "the file is corrupt: event %" PRIu64 " does not fit its format",
                             reader->events);
     if (reader->unknown_events > 0)
-        notes_add(reader->importer->notes,
-                  "left out events of types that the file does not describe (%" PRIu64 ")",
-                  reader->unknown_events);
+        note_list_add(reader->importer->notes,
+                      "left out events of types that the file does not describe (%" PRIu64 ")",
+                      reader->unknown_events);
     return true;
 }
 
-static bool read_events(struct reader *reader, struct tracecmd_input *top, GError **error)
+static bool read_events(struct dat_reader *reader, struct tracecmd_input *top, GError **error)
 {
     const struct dat_outline *outline = &reader->outline;
 
@@ -281,9 +281,9 @@ static bool read_events(struct reader *reader, struct tracecmd_input *top, GErro
 
 bool dat_read(const char *path, struct importer *importer, GError **error)
 {
-    struct reader reader = {.importer = importer,
-                            .functions = g_hash_table_new(NULL, NULL),
-                            .texts = g_string_chunk_new(TEXT_CHUNK_BYTES)};
+    struct dat_reader reader = {.importer = importer,
+                                .functions = g_hash_table_new(NULL, NULL),
+                                .texts = g_string_chunk_new(TEXT_CHUNK_BYTES)};
     bool read = dat_outline_read(&reader.outline, path, error) &&
                 check_support(&reader.outline, error) && dat_outline_expand(&reader.outline, error);
 

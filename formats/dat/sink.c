@@ -8,14 +8,14 @@
 struct dat_sink {
     struct sink sink;
     struct fxt_output *output;
-    struct timeline *timeline;
+    struct event_sorter *sorter;
     struct event_types types;
     struct dat_pages *pages;
     bool compress, cut_text;
 
     /* Every event needs a CPU. A thread's is where it was last switched in, or else 0. */
     GHashTable *cpu_by_tid;
-    const struct track *known_track;
+    const struct export_track *known_track;
     unsigned known_cpu;
 };
 
@@ -26,36 +26,36 @@ static unsigned cpu_of_thread(const struct dat_sink *dat, uint64_t tid)
     return GPOINTER_TO_UINT(g_hash_table_lookup(dat->cpu_by_tid, GSIZE_TO_POINTER(tid)));
 }
 
-static unsigned cpu_of(struct dat_sink *dat, const struct step *step)
+static unsigned cpu_of(struct dat_sink *dat, const struct sorted_event *event)
 {
-    if (step->track->is_cpu) {
-        size_t cpu = step->track->thread.tid, next = flat_event_number(step->event, "next_pid");
+    if (event->track->is_cpu) {
+        size_t cpu = event->track->thread.tid, next = flat_event_number(event->flat, "next_pid");
 
         /* A wake-up is on the track of the CPU that it is for, but happens on the waker's. */
-        if (!flat_event_field(step->event, "next_pid"))
-            return step->tid ? cpu_of_thread(dat, step->tid) : (unsigned)cpu;
+        if (!flat_event_field(event->flat, "next_pid"))
+            return event->tid ? cpu_of_thread(dat, event->tid) : (unsigned)cpu;
 
         g_hash_table_insert(dat->cpu_by_tid, GSIZE_TO_POINTER(next), GSIZE_TO_POINTER(cpu));
         dat->known_track = NULL;
         return (unsigned)cpu;
     }
-    if (step->track != dat->known_track) {
-        dat->known_track = step->track;
-        dat->known_cpu = cpu_of_thread(dat, step->tid);
+    if (event->track != dat->known_track) {
+        dat->known_track = event->track;
+        dat->known_cpu = cpu_of_thread(dat, event->tid);
     }
     return dat->known_cpu;
 }
 
-static bool write_step(void *context, const struct step *step, GError **error)
+static bool write_event(void *context, const struct sorted_event *event, GError **error)
 {
     struct dat_sink *dat = context;
 
-    if (step->kind != STEP_EVENT) {
-        dat_add_call(dat->pages, cpu_of(dat, step), step);
+    if (event->kind != SORTED_OTHER) {
+        dat_add_call(dat->pages, cpu_of(dat, event), event);
         return true;
     }
-    const struct event_type *type = event_types_find(&dat->types, step->event, error);
-    if (type && !dat_add_event(dat->pages, cpu_of(dat, step), type, step))
+    const struct event_type *type = event_types_find(&dat->types, event->flat, error);
+    if (type && !dat_add_event(dat->pages, cpu_of(dat, event), type, event))
         dat->cut_text = true;
     return type != NULL;
 }
@@ -63,27 +63,27 @@ static bool write_step(void *context, const struct step *step, GError **error)
 static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
 {
     struct dat_sink *dat = (struct dat_sink *)sink;
-    struct dat_contents contents = {dat->timeline, &dat->types, dat->pages, dat->compress};
+    struct dat_contents contents = {dat->sorter, &dat->types, dat->pages, dat->compress};
 
-    timeline_close(dat->timeline, "trace.dat", notes);
-    if (!timeline_play(dat->timeline, SCHED_FTRACE, write_step, dat, error) ||
+    event_sorter_close(dat->sorter, "trace.dat", notes);
+    if (!event_sorter_replay(dat->sorter, SCHED_FTRACE, write_event, dat, error) ||
         !dat_pages_finish(dat->pages, error) ||
         !dat_file_write(fxt_output_fd(dat->output), &contents, error))
         return false;
     if (dat->cut_text)
-        notes_add(notes, "texts were cut where an event did not fit in a page of %d bytes",
-                  DAT_PAGE_BYTES);
+        note_list_add(notes, "texts were cut where an event did not fit in a page of %d bytes",
+                      DAT_PAGE_BYTES);
     return fxt_output_commit(g_steal_pointer(&dat->output), error);
 }
 
 static void write_record(void *sink, const struct fxt_record *record)
 {
-    timeline_add(((struct dat_sink *)sink)->timeline, record);
+    event_sorter_add(((struct dat_sink *)sink)->sorter, record);
 }
 
-static void write_call(void *sink, const struct call *call)
+static void write_call(void *sink, const struct plain_call *call)
 {
-    timeline_add_call(((struct dat_sink *)sink)->timeline, call);
+    event_sorter_add_call(((struct dat_sink *)sink)->sorter, call);
 }
 
 static void free_sink(struct sink *sink)
@@ -91,7 +91,7 @@ static void free_sink(struct sink *sink)
     struct dat_sink *dat = (struct dat_sink *)sink;
 
     g_clear_pointer(&dat->output, fxt_output_discard);
-    g_clear_pointer(&dat->timeline, timeline_free);
+    g_clear_pointer(&dat->sorter, event_sorter_free);
     g_clear_pointer(&dat->pages, dat_pages_free);
     event_types_clear(&dat->types);
     g_hash_table_unref(dat->cpu_by_tid);
@@ -107,9 +107,9 @@ struct sink *dat_sink_new(const char *path, bool compress, GError **error)
                              .cpu_by_tid = g_hash_table_new(NULL, NULL)};
     event_types_init(&dat->types);
     if ((dat->output = fxt_output_open(path, error)) &&
-        (dat->timeline = timeline_new(TIMELINE_BY_TIME, error)) &&
+        (dat->sorter = event_sorter_new(EVENTS_BY_TIME, error)) &&
         (dat->pages = dat_pages_new(compress, error))) {
-        dat->sink.functions = dat->timeline->functions;
+        dat->sink.functions = dat->sorter->functions;
         return &dat->sink;
     }
     free_sink(&dat->sink);

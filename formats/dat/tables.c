@@ -50,8 +50,8 @@ void dat_ftrace_formats(GString *out, const struct dat_contents *contents)
 {
     (void)contents;
     dat_append_number(out, 2, 4);
-    append_sized(out, 8, dat_call_format(STEP_ENTER));
-    append_sized(out, 8, dat_call_format(STEP_EXIT));
+    append_sized(out, 8, dat_call_format(SORTED_ENTER));
+    append_sized(out, 8, dat_call_format(SORTED_EXIT));
 }
 
 void dat_event_formats(GString *out, const struct dat_contents *contents)
@@ -94,13 +94,13 @@ static void append_line_end(GString *out, const char *name, const char *space)
 
 void dat_symbols(GString *out, const struct dat_contents *contents)
 {
-    const GPtrArray *functions = contents->timeline->functions->all;
+    const GPtrArray *functions = contents->sorter->functions->all;
     GString *text = g_string_new(NULL);
 
     for (guint i = 0; i < functions->len; i++) {
-        const struct function *function = functions->pdata[i];
+        const struct named_function *function = functions->pdata[i];
 
-        g_string_append_printf(text, "%016" PRIx64 " T ", function_address(function));
+        g_string_append_printf(text, "%016" PRIx64 " T ", function_export_address(function));
         append_line_end(text, function->name.text, NO_BREAK_SPACE);
     }
     append_sized(out, 4, g_string_free(text, false));
@@ -115,14 +115,14 @@ static void append_printk_string(GString *out, uint64_t address, const char *str
 
 void dat_printk_strings(GString *out, const struct dat_contents *contents)
 {
-    const GPtrArray *functions = contents->timeline->functions->all;
+    const GPtrArray *functions = contents->sorter->functions->all;
     GString *text = g_string_new(NULL);
 
     for (guint i = 0; i < functions->len; i++) {
-        const struct function *function = functions->pdata[i];
+        const struct named_function *function = functions->pdata[i];
 
-        append_printk_string(text, function_address(function), function->name.text);
-        append_printk_string(text, function_address(function) + 1, function->source.text);
+        append_printk_string(text, function_export_address(function), function->name.text);
+        append_printk_string(text, function_export_address(function) + 1, function->source.text);
     }
     append_sized(out, 4, g_string_free(text, false));
 }
@@ -133,9 +133,9 @@ void dat_command_lines(GString *out, const struct dat_contents *contents)
     GHashTableIter threads;
     void *key;
 
-    g_hash_table_iter_init(&threads, contents->timeline->names.threads);
+    g_hash_table_iter_init(&threads, contents->sorter->names.threads);
     while (g_hash_table_iter_next(&threads, &key, NULL)) {
-        const struct named *thread = key;
+        const struct task_name *thread = key;
 
         g_string_append_printf(text, "%" PRId32 " ", (int32_t)thread->id);
         append_line_end(text, thread->name + strspn(thread->name, " "), " ");

@@ -144,9 +144,9 @@ const struct event_type *event_types_find(struct event_types *types, const struc
     const struct event_type *type = g_hash_table_lookup(types->by_signature, signature);
     if (type)
         return type;
-    if (types->all->len < EVENT_TYPES_MAX)
+    if (types->all->len < MAX_EVENT_TYPES)
         return add_type(types, event);
     formats_fail(error, "the trace has more than %d different lists of argument names",
-                 EVENT_TYPES_MAX);
+                 MAX_EVENT_TYPES);
     return NULL;
 }

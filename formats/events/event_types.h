@@ -7,7 +7,7 @@
 
 #include "formats/events/flat_event.h"
 
-enum { EVENT_TYPES_MAX = 60000 }; /* trace.dat numbers them in 16 bits */
+enum { MAX_EVENT_TYPES = 60000 }; /* trace.dat numbers them in 16 bits */
 
 struct event_type {
     unsigned index;

@@ -11,7 +11,7 @@ guint hash_text(guint seed, struct fxt_string text)
 
 static guint hash_function(const void *key)
 {
-    const struct function *function = key;
+    const struct named_function *function = key;
 
     return hash_text(hash_text(0, function->name), function->source);
 }
@@ -23,21 +23,21 @@ static bool same_text(struct fxt_string a, struct fxt_string b)
 
 static gboolean same_function(const void *a, const void *b)
 {
-    const struct function *x = a, *y = b;
+    const struct named_function *x = a, *y = b;
 
     return same_text(x->name, y->name) && same_text(x->source, y->source);
 }
 
-struct functions *functions_new(void)
+struct function_table *function_table_new(void)
 {
-    struct functions *functions = g_new0(struct functions, 1);
+    struct function_table *functions = g_new0(struct function_table, 1);
 
     functions->all = g_ptr_array_new_with_free_func(g_free);
     functions->by_text = g_hash_table_new(hash_function, same_function);
     return functions;
 }
 
-void functions_free(struct functions *functions)
+void function_table_free(struct function_table *functions)
 {
     g_hash_table_unref(functions->by_text);
     g_ptr_array_unref(functions->all);
@@ -51,9 +51,10 @@ static struct fxt_string copy_text(char *to, struct fxt_string text)
     return (struct fxt_string){to, text.length};
 }
 
-static const struct function *add(struct functions *functions, const struct function *wanted)
+static const struct named_function *add(struct function_table *functions,
+                                        const struct named_function *wanted)
 {
-    struct function *function =
+    struct named_function *function =
         g_malloc0(sizeof *function + wanted->name.length + wanted->source.length + 2);
     char *texts = (char *)(function + 1);
 
@@ -65,16 +66,16 @@ static const struct function *add(struct functions *functions, const struct func
     return function;
 }
 
-const struct function *functions_find(struct functions *functions, struct fxt_string name,
-                                      struct fxt_string source)
+const struct named_function *function_table_intern(struct function_table *functions,
+                                                   struct fxt_string name, struct fxt_string source)
 {
-    const struct function wanted = {.name = name, .source = source};
-    const struct function *function = g_hash_table_lookup(functions->by_text, &wanted);
+    const struct named_function wanted = {.name = name, .source = source};
+    const struct named_function *function = g_hash_table_lookup(functions->by_text, &wanted);
 
     return function ? function : add(functions, &wanted);
 }
 
-struct fxt_record call_record(const struct function *function, struct fxt_argument *source)
+struct fxt_record call_record(const struct named_function *function, struct fxt_argument *source)
 {
     *source = (struct fxt_argument){FXT_ARGUMENT_STRING, fxt_string(CALL_SOURCE),
                                     .string = function->source};

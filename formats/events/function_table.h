@@ -12,27 +12,28 @@
 
 enum { FUNCTION_FIRST_ADDRESS = 0x1000000, FUNCTION_SPACING = 16 };
 
-struct function {
+struct named_function {
     struct fxt_string name, source; /* both terminated too */
     uint32_t index;
 };
 
-static inline uint64_t function_address(const struct function *function)
+static inline uint64_t function_export_address(const struct named_function *function)
 {
     return FUNCTION_FIRST_ADDRESS + (uint64_t)function->index * FUNCTION_SPACING;
 }
 
-struct functions {
+struct function_table {
     GPtrArray *all; /* by index */
     GHashTable *by_text;
 };
 
-struct functions *functions_new(void);
-void functions_free(struct functions *functions);
+struct function_table *function_table_new(void);
+void function_table_free(struct function_table *functions);
 
 /* Adds it if it is new. */
-const struct function *functions_find(struct functions *functions, struct fxt_string name,
-                                      struct fxt_string source);
+const struct named_function *function_table_intern(struct function_table *functions,
+                                                   struct fxt_string name,
+                                                   struct fxt_string source);
 
 guint hash_text(guint seed, struct fxt_string text);
 
@@ -47,13 +48,13 @@ static inline struct fxt_string call_source(const struct fxt_record *record)
 }
 
 /* A complete call with no argument but its source, as nearly all are. */
-struct call {
+struct plain_call {
     struct fxt_thread thread;
-    const struct function *function;
+    const struct named_function *function;
     uint64_t start, end;
 };
 
-typedef void call_handler(void *context, const struct call *call);
+typedef void plain_call_handler(void *context, const struct plain_call *call);
 
 static inline bool is_plain_call(const struct fxt_record *record)
 {
@@ -63,6 +64,6 @@ static inline bool is_plain_call(const struct fxt_record *record)
 }
 
 /* A call of the function as a begin event, less its time and thread. It points to `source`. */
-struct fxt_record call_record(const struct function *function, struct fxt_argument *source);
+struct fxt_record call_record(const struct named_function *function, struct fxt_argument *source);
 
 #endif

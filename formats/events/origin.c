@@ -15,7 +15,7 @@ bool origins_share_machine(const struct origin *a, const struct origin *b)
     bool comparable = a->has_wall_clock && b->has_wall_clock && g_str_equal(a->clock, b->clock);
 
     return *a->host && g_str_equal(a->host, b->host) &&
-           !(comparable && distance(a->wall_lead, b->wall_lead) > SAME_BOOT_NS);
+           !(comparable && distance(a->wall_offset, b->wall_offset) > SAME_BOOT_NS);
 }
 
 bool origins_share_clock(const struct origin *a, const struct origin *b)
@@ -32,7 +32,7 @@ struct fxt_record origin_record(const struct origin *origin, char **text)
     g_key_file_set_string(keys, GROUP, "host", origin->host);
     g_key_file_set_boolean(keys, GROUP, "threads_only", origin->threads_only);
     if (origin->has_wall_clock)
-        g_key_file_set_int64(keys, GROUP, "wall_lead", origin->wall_lead);
+        g_key_file_set_int64(keys, GROUP, "wall_lead", origin->wall_offset);
     *text = g_key_file_to_data(keys, &record.blob.payload.size, NULL);
     record.blob.type = FXT_BLOB_DATA;
     record.blob.payload.data = *text;
@@ -58,7 +58,7 @@ static bool read_blob(struct origin *origin, struct fxt_bytes payload)
     set_name(origin->host, host);
     origin->threads_only = g_key_file_get_boolean(keys, GROUP, "threads_only", NULL);
     origin->has_wall_clock = g_key_file_has_key(keys, GROUP, "wall_lead", NULL);
-    origin->wall_lead = g_key_file_get_int64(keys, GROUP, "wall_lead", NULL);
+    origin->wall_offset = g_key_file_get_int64(keys, GROUP, "wall_lead", NULL);
     return true;
 }
 
@@ -66,20 +66,21 @@ static bool read_blob(struct origin *origin, struct fxt_bytes payload)
  * noise and by steps. Their mean is a constant shift, which leaves every duration as it was. */
 static void read_run(struct origin *origin, const struct profile_run *run)
 {
-    int64_t leads[G_N_ELEMENTS(run->wall_clock)];
+    int64_t offsets[G_N_ELEMENTS(run->wall_clock)];
     size_t count = 0;
 
     set_name(origin->clock, ORIGIN_MONOTONIC);
     set_name(origin->host, run->host);
     set_name(origin->rank, run->rank);
-    for (size_t i = 0; i < G_N_ELEMENTS(leads); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
         if (run->wall_clock[i].realtime_ns != 0)
-            leads[count++] =
+            offsets[count++] =
                 (int64_t)(run->wall_clock[i].realtime_ns - run->wall_clock[i].monotonic_ns);
     origin->has_wall_clock = count > 0;
     if (count > 0) {
-        origin->wall_step = distance(leads[0], leads[count - 1]);
-        origin->wall_lead = MIN(leads[0], leads[count - 1]) + (int64_t)(origin->wall_step / 2);
+        origin->wall_step = distance(offsets[0], offsets[count - 1]);
+        origin->wall_offset =
+            MIN(offsets[0], offsets[count - 1]) + (int64_t)(origin->wall_step / 2);
     }
 }
 

@@ -17,9 +17,9 @@ enum { ORIGIN_NAME_BYTES = 256 };
 struct origin {
     char clock[ORIGIN_NAME_BYTES], host[ORIGIN_NAME_BYTES], rank[ORIGIN_NAME_BYTES];
     bool has_wall_clock;
-    int64_t wall_lead;  /* the wall clock less the trace's clock */
-    uint64_t wall_step; /* by how much that changed during the run, as when the clock is set */
-    bool threads_only;  /* it does not know which threads make up a process: each pid is a tid */
+    int64_t wall_offset; /* the wall clock less the trace's clock */
+    uint64_t wall_step;  /* by how much that changed during the run, as when the clock is set */
+    bool threads_only;   /* it does not know which threads make up a process: each pid is a tid */
 };
 
 static inline bool origin_is_blob(const struct fxt_record *record)

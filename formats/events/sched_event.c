@@ -46,11 +46,12 @@ static int64_t weight_of(const struct fxt_record *record, const struct task_fiel
 
 /* Returns the id that it wrote. */
 static uint64_t add_task(struct flat_event *event, const struct task_fields *task, uint64_t tid,
-                         int64_t weight, const struct names *names, enum sched_dialect dialect)
+                         int64_t weight, const struct task_names *names, enum sched_dialect dialect)
 {
     bool idle = tid == 0 || weight == IDLE_WEIGHT;
 
-    flat_event_add_text(event, task->comm, fxt_string(idle ? "swapper" : names_thread(names, tid)));
+    flat_event_add_text(event, task->comm,
+                        fxt_string(idle ? "swapper" : task_names_thread(names, tid)));
     flat_event_add_number(event, task->id[dialect], FXT_ARGUMENT_INT32, idle ? 0 : tid);
     flat_event_add_number(event, task->priority, FXT_ARGUMENT_INT32,
                           idle ? DEFAULT_PRIORITY : (uint64_t)weight);
@@ -84,7 +85,7 @@ static enum fxt_thread_state fxt_state(uint64_t state)
     return state & TASK_STATES ? FXT_THREAD_BLOCKED : FXT_THREAD_RUNNING;
 }
 
-uint64_t scheduling_to_event(const struct fxt_record *record, const struct names *names,
+uint64_t sched_event_flatten(const struct fxt_record *record, const struct task_names *names,
                              enum sched_dialect dialect, struct flat_event *event)
 {
     if (!is_switch(record)) {
@@ -108,14 +109,14 @@ uint64_t scheduling_to_event(const struct fxt_record *record, const struct names
 }
 
 static uint64_t read_task(const struct flat_event *event, const struct task_fields *task,
-                          struct scheduling *scheduling)
+                          struct sched_event *sched)
 {
     bool is_ftrace = flat_event_field(event, task->id[SCHED_FTRACE]) != NULL;
     uint64_t tid = flat_event_number(event, task->id[is_ftrace ? SCHED_FTRACE : SCHED_LTTNG]);
 
-    scheduling->tasks[scheduling->task_count].tid = tid;
-    scheduling->tasks[scheduling->task_count++].name = flat_event_text(event, task->comm);
-    scheduling->arguments[scheduling->record.argument_count++] = (struct fxt_argument){
+    sched->tasks[sched->task_count].tid = tid;
+    sched->tasks[sched->task_count++].name = flat_event_text(event, task->comm);
+    sched->arguments[sched->record.argument_count++] = (struct fxt_argument){
         .type = FXT_ARGUMENT_INT32,
         .name = fxt_string(task->weight),
         .signed_value = tid ? (int32_t)flat_event_number(event, task->priority) : IDLE_WEIGHT,
@@ -123,31 +124,31 @@ static uint64_t read_task(const struct flat_event *event, const struct task_fiel
     return tid;
 }
 
-bool scheduling_from_event(const struct flat_event *event, unsigned cpu, uint64_t running,
-                           struct scheduling *scheduling)
+bool sched_event_parse(const struct flat_event *event, unsigned cpu, uint64_t running,
+                       struct sched_event *sched)
 {
-    struct fxt_record *record = &scheduling->record;
+    struct fxt_record *record = &sched->record;
 
     if (!g_str_has_prefix(event->name, "sched_"))
         return false;
-    *scheduling = (struct scheduling){.record.arguments = scheduling->arguments};
+    *sched = (struct sched_event){.record.arguments = sched->arguments};
     if (g_str_equal(event->name, "sched_switch")) {
         record->kind = FXT_SWITCH;
         record->context_switch.cpu = cpu;
         record->context_switch.outgoing_state = fxt_state(flat_event_number(event, "prev_state"));
-        record->context_switch.outgoing.tid = read_task(event, &outgoing, scheduling);
-        record->context_switch.incoming.tid = read_task(event, &incoming, scheduling);
+        record->context_switch.outgoing.tid = read_task(event, &outgoing, sched);
+        record->context_switch.incoming.tid = read_task(event, &incoming, sched);
         return true;
     }
     if (!g_str_equal(event->name, "sched_waking") && !g_str_has_prefix(event->name, "sched_wakeup"))
         return false;
     record->kind = FXT_WAKEUP;
     record->cpu = (uint16_t)flat_event_number(event, "target_cpu");
-    record->thread.tid = read_task(event, &woken, scheduling);
+    record->thread.tid = read_task(event, &woken, sched);
     if (flat_event_field(event, WAKER))
         running = flat_event_number(event, WAKER);
     if (running)
-        scheduling->arguments[record->argument_count++] = (struct fxt_argument){
+        sched->arguments[record->argument_count++] = (struct fxt_argument){
             .type = FXT_ARGUMENT_KOID, .name = fxt_string(WAKER), .unsigned_value = running};
     return true;
 }

@@ -26,11 +26,11 @@ static inline unsigned scheduling_cpu(const struct fxt_record *record)
 }
 
 /* Gives sched_switch or sched_waking. Returns the thread that was running, or 0. */
-uint64_t scheduling_to_event(const struct fxt_record *record, const struct names *names,
+uint64_t sched_event_flatten(const struct fxt_record *record, const struct task_names *names,
                              enum sched_dialect dialect, struct flat_event *event);
 
 /* A switch or a wake-up, with the names that the event gave its threads. */
-struct scheduling {
+struct sched_event {
     struct fxt_record record; /* points into this struct */
     struct fxt_argument arguments[2];
     unsigned task_count;
@@ -41,7 +41,7 @@ struct scheduling {
 };
 
 /* `running` is the thread in which the event happened. False for any other event. */
-bool scheduling_from_event(const struct flat_event *event, unsigned cpu, uint64_t running,
-                           struct scheduling *scheduling);
+bool sched_event_parse(const struct flat_event *event, unsigned cpu, uint64_t running,
+                       struct sched_event *sched);
 
 #endif

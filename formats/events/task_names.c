@@ -2,19 +2,19 @@
 
 #define PROCESS_ARGUMENT "process"
 
-void names_init(struct names *names)
+void task_names_init(struct task_names *names)
 {
     names->processes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     names->threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 }
 
-void names_clear(struct names *names)
+void task_names_clear(struct task_names *names)
 {
     g_hash_table_unref(names->processes);
     g_hash_table_unref(names->threads);
 }
 
-uint64_t named_thread_pid(const struct fxt_record *record)
+uint64_t thread_record_pid(const struct fxt_record *record)
 {
     for (unsigned i = 0; i < record->argument_count; i++)
         if (record->arguments[i].type == FXT_ARGUMENT_KOID &&
@@ -23,15 +23,15 @@ uint64_t named_thread_pid(const struct fxt_record *record)
     return 0;
 }
 
-bool names_feed(struct names *names, const struct fxt_record *record)
+bool task_names_feed(struct task_names *names, const struct fxt_record *record)
 {
     if (record->kind != FXT_KERNEL_OBJECT ||
         (record->object.type != FXT_OBJECT_PROCESS && record->object.type != FXT_OBJECT_THREAD))
         return false;
 
-    struct named *named = g_malloc0(sizeof *named + record->name.length + 1);
+    struct task_name *named = g_malloc0(sizeof *named + record->name.length + 1);
     named->id = record->object.koid;
-    named->pid = named_thread_pid(record);
+    named->pid = thread_record_pid(record);
     if (record->name.length > 0)
         memcpy(named->name, record->name.text, record->name.length);
     g_hash_table_add(record->object.type == FXT_OBJECT_THREAD ? names->threads : names->processes,
@@ -41,17 +41,17 @@ bool names_feed(struct names *names, const struct fxt_record *record)
 
 static const char *name_in(GHashTable *table, uint64_t id)
 {
-    const struct named *named = g_hash_table_lookup(table, &id);
+    const struct task_name *named = g_hash_table_lookup(table, &id);
 
     return named ? named->name : "";
 }
 
-const char *names_process(const struct names *names, uint64_t pid)
+const char *task_names_process(const struct task_names *names, uint64_t pid)
 {
     return name_in(names->processes, pid);
 }
 
-const char *names_thread(const struct names *names, uint64_t tid)
+const char *task_names_thread(const struct task_names *names, uint64_t tid)
 {
     return name_in(names->threads, tid);
 }

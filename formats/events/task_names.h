@@ -7,29 +7,29 @@
 
 #include "fxt/record.h"
 
-struct named {
+struct task_name {
     uint64_t id;
     uint64_t pid; /* of a thread; 0 if unknown */
     char name[];
 };
 
-/* Each table leads from an id to its struct named. */
-struct names {
+/* Each table leads from an id to its struct task_name. */
+struct task_names {
     GHashTable *processes, *threads;
 };
 
-void names_init(struct names *names);
-void names_clear(struct names *names);
+void task_names_init(struct task_names *names);
+void task_names_clear(struct task_names *names);
 
 /* False if the record names neither a process nor a thread. The last name given stays. */
-bool names_feed(struct names *names, const struct fxt_record *record);
+bool task_names_feed(struct task_names *names, const struct fxt_record *record);
 
 /* Empty if unknown. */
-const char *names_process(const struct names *names, uint64_t pid);
-const char *names_thread(const struct names *names, uint64_t tid);
+const char *task_names_process(const struct task_names *names, uint64_t pid);
+const char *task_names_thread(const struct task_names *names, uint64_t tid);
 
 /* The process that a thread's record puts it in, or 0. */
-uint64_t named_thread_pid(const struct fxt_record *record);
+uint64_t thread_record_pid(const struct fxt_record *record);
 
 struct fxt_record process_name_record(uint64_t pid, struct fxt_string name);
 

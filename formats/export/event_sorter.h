@@ -10,7 +10,7 @@
 #include "formats/util/note_list.h"
 
 /* A thread, or a CPU with its scheduling events. */
-struct track {
+struct export_track {
     struct fxt_thread thread; /* for a CPU, its number twice */
     bool is_cpu;
     uint32_t index;
@@ -19,58 +19,58 @@ struct track {
     GArray *unmatched; /* begin events that await their end */
 };
 
-enum step_kind { STEP_ENTER, STEP_EXIT, STEP_EVENT };
+enum sorted_event_kind { SORTED_ENTER, SORTED_EXIT, SORTED_OTHER };
 
-struct step {
-    enum step_kind kind;
+struct sorted_event {
+    enum sorted_event_kind kind;
     uint64_t time;
-    const struct track *track;
+    const struct export_track *track;
 
     /* Of a call. An outermost one has depth 0. */
-    const struct function *function;
+    const struct named_function *function;
     uint64_t start;
     unsigned depth;
 
     /* Of an event. */
-    const struct flat_event *event;
+    const struct flat_event *flat;
     uint64_t tid;  /* the thread it happened in; on a CPU's track, perhaps 0 */
     uint64_t lost; /* how many dropped events it reports */
 };
 
-enum timeline_order { TIMELINE_BY_TIME, TIMELINE_BY_TRACK };
+enum event_order { EVENTS_BY_TIME, EVENTS_BY_TRACK };
 
-struct timeline {
-    struct functions *functions;
-    struct names names;
+struct event_sorter {
+    struct function_table *functions;
+    struct task_names names;
     struct origin_reader origin;
     struct omissions omissions;
     uint64_t undated_losses; /* dropped events that no step reports */
     GPtrArray *tracks;       /* by index */
     GHashTable *track_table;
-    struct track *last_track;
-    struct time_sorter *sorter;
-    enum timeline_order order;
+    struct export_track *last_track;
+    struct time_sorter *items;
+    enum event_order order;
 };
 
 /* Tags of the sorter's items; a call's is TAG_CALL plus the index of its function. */
 enum { TAG_RECORD, TAG_THREAD, TAG_CALL };
 
-struct timeline *timeline_new(enum timeline_order order, GError **error);
-void timeline_free(struct timeline *timeline);
+struct event_sorter *event_sorter_new(enum event_order order, GError **error);
+void event_sorter_free(struct event_sorter *sorter);
 
-void timeline_add(struct timeline *timeline, const struct fxt_record *record);
+void event_sorter_add(struct event_sorter *sorter, const struct fxt_record *record);
 
 /* Faster, for a plain call whose function is one of the timeline's. */
-void timeline_add_call(struct timeline *timeline, const struct call *call);
+void event_sorter_add_call(struct event_sorter *sorter, const struct plain_call *call);
 
 /* Ends the adding, completes the origin and says what `format_name` will lack. */
-void timeline_close(struct timeline *timeline, const char *format_name, GPtrArray *notes);
+void event_sorter_close(struct event_sorter *sorter, const char *format_name, GPtrArray *notes);
 
 /* Returns false, with `error` set, to stop. */
-typedef bool step_handler(void *context, const struct step *step, GError **error);
+typedef bool sorted_event_handler(void *context, const struct sorted_event *event, GError **error);
 
 /* Once, after closing. */
-bool timeline_play(struct timeline *timeline, enum sched_dialect dialect, step_handler *handler,
-                   void *context, GError **error);
+bool event_sorter_replay(struct event_sorter *sorter, enum sched_dialect dialect,
+                         sorted_event_handler *handler, void *context, GError **error);
 
 #endif

@@ -28,7 +28,7 @@ void omissions_count(struct omissions *omissions, const struct fxt_record *recor
         omissions->records[record->kind]++;
 }
 
-void omissions_tell(const struct omissions *omissions, const char *format_name, GPtrArray *notes)
+void omissions_report(const struct omissions *omissions, const char *format_name, GPtrArray *notes)
 {
     g_autoptr(GString) list = g_string_new(NULL);
 
@@ -41,5 +41,5 @@ void omissions_tell(const struct omissions *omissions, const char *format_name, 
             g_string_append_printf(list, ", %s (%" PRIu64 ")", kind_names[kind],
                                    omissions->records[kind]);
     if (list->len > 0)
-        notes_add(notes, "left out, as %s cannot hold them:%s", format_name, list->str + 1);
+        note_list_add(notes, "left out, as %s cannot hold them:%s", format_name, list->str + 1);
 }

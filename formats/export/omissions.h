@@ -14,6 +14,6 @@ struct omissions {
 
 /* Ignores the records that are only FXT's own bookkeeping. */
 void omissions_count(struct omissions *omissions, const struct fxt_record *record);
-void omissions_tell(const struct omissions *omissions, const char *format_name, GPtrArray *notes);
+void omissions_report(const struct omissions *omissions, const char *format_name, GPtrArray *notes);
 
 #endif

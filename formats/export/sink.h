@@ -12,8 +12,8 @@ struct sink {
     /* The context of both is the sink. If it has `write_call`, plain calls must come that way, with
      * their functions from `functions`. */
     record_handler *write;
-    call_handler *write_call;
-    struct functions *functions;
+    plain_call_handler *write_call;
+    struct function_table *functions;
 
     /* Adds to `notes` what the format could not hold. Failed writes are reported here. */
     bool (*finish)(struct sink *sink, GPtrArray *notes, GError **error);

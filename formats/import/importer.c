@@ -26,7 +26,7 @@ void importer_init(struct importer *importer, struct fxt_writer *writer, GPtrArr
     *importer = (struct importer){.writer = writer,
                                   .notes = notes,
                                   .tasks = tasks_new(writer),
-                                  .functions = functions_new(),
+                                  .functions = function_table_new(),
                                   .running = g_hash_table_new(NULL, NULL)};
     fxt_writer_select_provider(writer, PROVIDER, fxt_string("import"));
 }
@@ -39,66 +39,66 @@ bool importer_finish(struct importer *importer, GError **error)
     struct fxt_record origin = origin_record(&importer->origin, &text);
     fxt_write(importer->writer, &origin);
     tasks_finish(importer->tasks);
-    functions_free(importer->functions);
+    function_table_free(importer->functions);
     g_hash_table_unref(importer->running);
     if (importer->stray_exits > 0)
-        notes_add(importer->notes,
-                  "left out exits whose entries are not in the trace (%" PRIu64 ")",
-                  importer->stray_exits);
+        note_list_add(importer->notes,
+                      "left out exits whose entries are not in the trace (%" PRIu64 ")",
+                      importer->stray_exits);
     if (importer->lost_events > 0)
-        notes_add(importer->notes,
-                  "the tracer lost %" PRIu64 " events or more; see \"%s\" in the timeline",
-                  importer->lost_events, LOSS_NAME);
+        note_list_add(importer->notes,
+                      "the tracer lost %" PRIu64 " events or more; see \"%s\" in the timeline",
+                      importer->lost_events, LOSS_NAME);
     return record_queue_drain(&importer->scheduling, write_to_fxt, importer->writer, error);
 }
 
-static uint64_t tid_at(const struct importer *importer, const struct place *place)
+static uint64_t tid_at(const struct importer *importer, const struct import_context *context)
 {
-    if (place->thread.tid != PLACE_UNKNOWN_TID)
-        return place->thread.tid;
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(importer->running, GSIZE_TO_POINTER(place->cpu)));
+    if (context->thread.tid != IMPORT_UNKNOWN_TID)
+        return context->thread.tid;
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(importer->running, GSIZE_TO_POINTER(context->cpu)));
 }
 
-static struct slice_stack *stack_at(struct importer *importer, const struct place *place)
+static struct slice_stack *stack_at(struct importer *importer, const struct import_context *context)
 {
-    struct fxt_thread thread = {place->thread.pid, tid_at(importer, place)};
+    struct fxt_thread thread = {context->thread.pid, tid_at(importer, context)};
 
     /* Only one of our own exports can have introduced a thread 0. */
     if (thread.tid == 0 && !tasks_has_thread(importer->tasks, 0))
-        return tasks_cpu(importer->tasks, place->cpu);
+        return tasks_cpu(importer->tasks, context->cpu);
     importer->knows_processes |= thread.pid != 0;
     return tasks_thread(importer->tasks, thread);
 }
 
-void importer_enter(struct importer *importer, const struct place *place, uint64_t address,
-                    const struct function *function)
+void importer_enter(struct importer *importer, const struct import_context *context,
+                    uint64_t address, const struct named_function *function)
 {
-    slice_stack_enter(stack_at(importer, place), place->time, address, function);
+    slice_stack_enter(stack_at(importer, context), context->time, address, function);
 }
 
-void importer_exit(struct importer *importer, const struct place *place, uint64_t address,
-                   const struct function *function, uint64_t duration)
+void importer_exit(struct importer *importer, const struct import_context *context,
+                   uint64_t address, const struct named_function *function, uint64_t duration)
 {
-    struct slice_stack *stack = stack_at(importer, place);
+    struct slice_stack *stack = stack_at(importer, context);
 
-    if (slice_stack_exit(stack, place->time, address))
+    if (slice_stack_exit(stack, context->time, address))
         return;
-    if (!function || duration > place->time) {
+    if (!function || duration > context->time) {
         importer->stray_exits++;
         return;
     }
-    slice_stack_enter(stack, place->time - duration, address, function);
-    slice_stack_exit(stack, place->time, address);
+    slice_stack_enter(stack, context->time - duration, address, function);
+    slice_stack_exit(stack, context->time, address);
 }
 
-static struct fxt_record instant_of(struct importer *importer, const struct place *place,
+static struct fxt_record instant_of(struct importer *importer, const struct import_context *context,
                                     const struct flat_event *event)
 {
     if (event->count > FXT_MAX_ARGUMENTS)
-        notes_add(importer->notes, "FXT holds only the first %d fields of %s", FXT_MAX_ARGUMENTS,
-                  event->name);
+        note_list_add(importer->notes, "FXT holds only the first %d fields of %s",
+                      FXT_MAX_ARGUMENTS, event->name);
     return (struct fxt_record){.kind = FXT_EVENT,
-                               .time = place->time,
+                               .time = context->time,
                                .category = fxt_string(event->system),
                                .name = fxt_string(event->name),
                                .arguments = event->fields,
@@ -106,53 +106,53 @@ static struct fxt_record instant_of(struct importer *importer, const struct plac
                                .event.type = FXT_EVENT_INSTANT};
 }
 
-static void write_instant(struct importer *importer, const struct place *place,
+static void write_instant(struct importer *importer, const struct import_context *context,
                           const struct flat_event *event)
 {
-    struct fxt_record record = instant_of(importer, place, event);
+    struct fxt_record record = instant_of(importer, context, event);
 
-    record.thread = stack_at(importer, place)->thread;
+    record.thread = stack_at(importer, context)->thread;
     fxt_write(importer->writer, &record);
 }
 
-void importer_lost(struct importer *importer, const struct place *place, uint64_t count)
+void importer_lost(struct importer *importer, const struct import_context *context, uint64_t count)
 {
     struct flat_event event;
 
     flat_event_start(&event, LOSS_CATEGORY, LOSS_NAME);
     if (count > 0)
         flat_event_add_number(&event, LOSS_ARGUMENT, FXT_ARGUMENT_UINT64, count);
-    write_instant(importer, place, &event);
+    write_instant(importer, context, &event);
     fxt_write(importer->writer, &(struct fxt_record){.kind = FXT_PROVIDER_EVENT,
                                                      .provider = PROVIDER,
                                                      .provider_event = FXT_PROVIDER_BUFFER_FILLED});
     importer->lost_events += MAX(count, 1);
 }
 
-static bool import_scheduling(struct importer *importer, const struct place *place,
+static bool import_scheduling(struct importer *importer, const struct import_context *context,
                               const struct flat_event *event)
 {
-    struct scheduling scheduling;
+    struct sched_event sched;
 
-    if (!scheduling_from_event(event, place->cpu, tid_at(importer, place), &scheduling))
+    if (!sched_event_parse(event, context->cpu, tid_at(importer, context), &sched))
         return false;
     /* A kernel that reports both tells of each wake-up twice. */
     importer->has_waking |= g_str_equal(event->name, "sched_waking");
     if (importer->has_waking && g_str_equal(event->name, "sched_wakeup"))
         return false;
 
-    scheduling.record.time = place->time;
-    record_queue_add(&importer->scheduling, &scheduling.record);
-    for (unsigned i = 0; i < scheduling.task_count; i++) {
-        uint64_t tid = scheduling.tasks[i].tid;
+    sched.record.time = context->time;
+    record_queue_add(&importer->scheduling, &sched.record);
+    for (unsigned i = 0; i < sched.task_count; i++) {
+        uint64_t tid = sched.tasks[i].tid;
 
         /* Our own threads are introduced by names that may be longer than the kernel's. */
         if (tid != 0 && !(importer->knows_processes && tasks_has_name(importer->tasks, tid)))
-            tasks_name_thread(importer->tasks, tid, scheduling.tasks[i].name);
+            tasks_name_thread(importer->tasks, tid, sched.tasks[i].name);
     }
-    if (is_switch(&scheduling.record))
-        g_hash_table_insert(importer->running, GSIZE_TO_POINTER(place->cpu),
-                            GSIZE_TO_POINTER(scheduling.record.context_switch.incoming.tid));
+    if (is_switch(&sched.record))
+        g_hash_table_insert(importer->running, GSIZE_TO_POINTER(context->cpu),
+                            GSIZE_TO_POINTER(sched.record.context_switch.incoming.tid));
     return true;
 }
 
@@ -168,11 +168,11 @@ static char *interrupt_name(unsigned key, const struct flat_event *event)
     return g_strdup_printf("softirq %" PRIu64, vector);
 }
 
-static void import_interrupt(struct importer *importer, const struct place *place,
+static void import_interrupt(struct importer *importer, const struct import_context *context,
                              const struct flat_event *event, const struct interrupt_event *kind)
 {
-    struct slice_stack *stack = tasks_cpu(importer->tasks, place->cpu);
-    struct fxt_record record = instant_of(importer, place, event);
+    struct slice_stack *stack = tasks_cpu(importer->tasks, context->cpu);
+    struct fxt_record record = instant_of(importer, context, event);
 
     if (kind->begins) {
         g_autofree char *name = interrupt_name(kind->key, event);
@@ -180,7 +180,7 @@ static void import_interrupt(struct importer *importer, const struct place *plac
         record.category = fxt_string("irq");
         record.name = fxt_string(name);
         /* Interrupts of a kind do not nest, so one that is still open has lost its exit. */
-        slice_stack_end(stack, kind->key, &(struct fxt_record){.time = place->time});
+        slice_stack_end(stack, kind->key, &(struct fxt_record){.time = context->time});
         slice_stack_begin(stack, kind->key, &record);
         return;
     }
@@ -201,7 +201,8 @@ static void import_own_record(struct importer *importer, struct slice_stack *sta
         fxt_write(importer->writer, record);
 }
 
-static void introduce(struct importer *importer, uint64_t tid, const struct flat_event *event)
+static void import_thread_info(struct importer *importer, uint64_t tid,
+                               const struct flat_event *event)
 {
     struct fxt_thread thread = {flat_event_number(event, "pid"), tid};
 
@@ -211,15 +212,15 @@ static void introduce(struct importer *importer, uint64_t tid, const struct flat
     tasks_name_thread(importer->tasks, tid, flat_event_text(event, "name"));
 }
 
-static bool import_own(struct importer *importer, const struct place *place,
+static bool import_own(struct importer *importer, const struct import_context *context,
                        const struct flat_event *event)
 {
     if (g_str_equal(event->name, FLAT_THREAD)) {
-        introduce(importer, tid_at(importer, place), event);
+        import_thread_info(importer, tid_at(importer, context), event);
         return true;
     }
-    struct slice_stack *stack = stack_at(importer, place);
-    struct fxt_record record = {.time = place->time, .thread = stack->thread};
+    struct slice_stack *stack = stack_at(importer, context);
+    struct fxt_record record = {.time = context->time, .thread = stack->thread};
 
     if (g_str_equal(event->name, FLAT_ARGUMENTS)) {
         slice_stack_annotate(stack, event->fields, event->count);
@@ -235,18 +236,18 @@ static bool import_own(struct importer *importer, const struct place *place,
     return true;
 }
 
-void importer_event(struct importer *importer, const struct place *place,
+void importer_event(struct importer *importer, const struct import_context *context,
                     const struct flat_event *event)
 {
-    if (g_str_equal(event->system, FLAT_SYSTEM) && import_own(importer, place, event))
+    if (g_str_equal(event->system, FLAT_SYSTEM) && import_own(importer, context, event))
         return;
-    if (g_str_equal(event->system, SCHED_SYSTEM) && import_scheduling(importer, place, event))
+    if (g_str_equal(event->system, SCHED_SYSTEM) && import_scheduling(importer, context, event))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(interrupt_events); i++) {
         if (g_str_equal(event->name, interrupt_events[i].name)) {
-            import_interrupt(importer, place, event, &interrupt_events[i]);
+            import_interrupt(importer, context, event, &interrupt_events[i]);
             return;
         }
     }
-    write_instant(importer, place, event);
+    write_instant(importer, context, event);
 }

@@ -9,10 +9,10 @@
 #include "formats/util/note_list.h"
 #include "formats/util/record_queue.h"
 
-#define PLACE_UNKNOWN_TID UINT64_MAX /* the thread that the last switch put on the CPU */
+#define IMPORT_UNKNOWN_TID UINT64_MAX /* the thread that the last switch put on the CPU */
 
 /* When and where something happened. The pid is 0 if unknown, the tid 0 for an idle CPU. */
-struct place {
+struct import_context {
     uint64_t time;
     unsigned cpu;
     struct fxt_thread thread;
@@ -23,7 +23,7 @@ struct importer {
     GPtrArray *notes;
     struct origin origin; /* for the reader to fill in */
     struct tasks *tasks;
-    struct functions *functions;
+    struct function_table *functions;
     struct record_queue scheduling;
     GHashTable *running; /* from CPU to tid */
     bool has_waking, knows_processes;
@@ -36,18 +36,18 @@ void importer_init(struct importer *importer, struct fxt_writer *writer, GPtrArr
 bool importer_finish(struct importer *importer, GError **error);
 
 /* The address pairs an exit with its entry; SLICE_INNERMOST stands for the latest. */
-void importer_enter(struct importer *importer, const struct place *place, uint64_t address,
-                    const struct function *function);
+void importer_enter(struct importer *importer, const struct import_context *context,
+                    uint64_t address, const struct named_function *function);
 
 /* If its entry is not in the trace, `function` and `duration` make up for it where known. */
-void importer_exit(struct importer *importer, const struct place *place, uint64_t address,
-                   const struct function *function, uint64_t duration);
+void importer_exit(struct importer *importer, const struct import_context *context,
+                   uint64_t address, const struct named_function *function, uint64_t duration);
 
 /* Any other event. Those of one thread come in time order. */
-void importer_event(struct importer *importer, const struct place *place,
+void importer_event(struct importer *importer, const struct import_context *context,
                     const struct flat_event *event);
 
 /* `count` is 0 if unknown. */
-void importer_lost(struct importer *importer, const struct place *place, uint64_t count);
+void importer_lost(struct importer *importer, const struct import_context *context, uint64_t count);
 
 #endif

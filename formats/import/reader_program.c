@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static void say(const char *prefix, char *text)
+static void print_message(const char *prefix, char *text)
 {
     fprintf(stderr, "\n%s%s\n", prefix, g_strdelimit(text, "\n", ' '));
 }
@@ -32,7 +32,7 @@ int reader_program_main(int argc, char **argv, trace_reader *read_trace)
     struct fxt_writer *writer = fxt_writer_new(dup(STDOUT_FILENO));
     dup2(STDERR_FILENO, STDOUT_FILENO);
 
-    g_autoptr(GPtrArray) notes = notes_new();
+    g_autoptr(GPtrArray) notes = note_list_new();
     g_autoptr(GError) error = NULL;
     struct importer importer;
     importer_init(&importer, writer, notes);
@@ -43,8 +43,8 @@ int reader_program_main(int argc, char **argv, trace_reader *read_trace)
     if (read && result < 0)
         formats_fail(&error, "cannot pass on the events: %s", g_strerror(-result));
     for (guint i = 0; i < notes->len; i++)
-        say(READER_NOTE_PREFIX, notes->pdata[i]);
+        print_message(READER_NOTE_PREFIX, notes->pdata[i]);
     if (error)
-        say(READER_ERROR_PREFIX, error->message);
+        print_message(READER_ERROR_PREFIX, error->message);
     return error != NULL;
 }

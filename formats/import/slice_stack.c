@@ -2,10 +2,10 @@
 
 #include "formats/util/packed_record.h"
 
-struct frame {
+struct slice_frame {
     uint64_t start, key;
-    const struct function *function; /* if it is a call */
-    struct fxt_record *record;       /* unless it is a call with no argument but its source */
+    const struct named_function *function; /* if it is a call */
+    struct fxt_record *record;             /* unless it is a call with no argument but its source */
 
     /* Ended slices that start when this one does, the last first. Perfetto nests such slices in
      * the order of the file, so they wait until this one is written. */
@@ -13,7 +13,7 @@ struct frame {
 };
 
 /* A frame as a begin event. */
-struct spelled_out {
+struct expanded_frame {
     struct fxt_record record;
     struct fxt_argument arguments[FXT_MAX_ARGUMENTS];
 };
@@ -21,24 +21,24 @@ struct spelled_out {
 void slice_stack_init(struct slice_stack *stack, struct fxt_writer *writer,
                       struct fxt_thread thread)
 {
-    *stack =
-        (struct slice_stack){writer, thread, g_array_new(false, false, sizeof(struct frame)), 0};
+    *stack = (struct slice_stack){writer, thread,
+                                  g_array_new(false, false, sizeof(struct slice_frame)), 0};
 }
 
-static struct frame *frame_at(const struct slice_stack *stack, guint index)
+static struct slice_frame *frame_at(const struct slice_stack *stack, guint index)
 {
-    return &g_array_index(stack->frames, struct frame, index);
+    return &g_array_index(stack->frames, struct slice_frame, index);
 }
 
-static void add_arguments(struct spelled_out *slice, const struct fxt_argument *arguments,
+static void add_arguments(struct expanded_frame *slice, const struct fxt_argument *arguments,
                           unsigned count)
 {
     for (unsigned i = 0; i < count && slice->record.argument_count < FXT_MAX_ARGUMENTS; i++)
         slice->arguments[slice->record.argument_count++] = arguments[i];
 }
 
-static void spell_out(const struct slice_stack *stack, const struct frame *frame,
-                      struct spelled_out *slice)
+static void expand_frame(const struct slice_stack *stack, const struct slice_frame *frame,
+                         struct expanded_frame *slice)
 {
     if (frame->record) {
         slice->record = *frame->record;
@@ -54,7 +54,7 @@ static void spell_out(const struct slice_stack *stack, const struct frame *frame
 }
 
 /* Frees what the frame holds. */
-static void write_frame(struct slice_stack *stack, struct frame *frame,
+static void write_frame(struct slice_stack *stack, struct slice_frame *frame,
                         const struct fxt_record *record)
 {
     GSList *held = g_slist_reverse(frame->held);
@@ -66,11 +66,11 @@ static void write_frame(struct slice_stack *stack, struct frame *frame,
     g_free(frame->record);
 }
 
-static void write_unfinished(struct slice_stack *stack, struct frame *frame)
+static void write_unfinished(struct slice_stack *stack, struct slice_frame *frame)
 {
-    struct spelled_out slice;
+    struct expanded_frame slice;
 
-    spell_out(stack, frame, &slice);
+    expand_frame(stack, frame, &slice);
     write_frame(stack, frame, &slice.record);
 }
 
@@ -84,10 +84,10 @@ void slice_stack_finish(struct slice_stack *stack)
 static void close_frame(struct slice_stack *stack, guint index, uint64_t time,
                         const struct fxt_record *end)
 {
-    struct frame *frame = frame_at(stack, index), *parent = index ? frame - 1 : NULL;
-    struct spelled_out slice;
+    struct slice_frame *frame = frame_at(stack, index), *parent = index ? frame - 1 : NULL;
+    struct expanded_frame slice;
 
-    spell_out(stack, frame, &slice);
+    expand_frame(stack, frame, &slice);
     slice.record.event.type = FXT_EVENT_COMPLETE;
     slice.record.event.end_time = MAX(time, frame->start);
     if (end)
@@ -102,7 +102,7 @@ static void close_frame(struct slice_stack *stack, guint index, uint64_t time,
     g_array_remove_index(stack->frames, index);
 }
 
-static void push(struct slice_stack *stack, struct frame frame)
+static void push(struct slice_stack *stack, struct slice_frame frame)
 {
     if (stack->frames->len < SLICE_STACK_MAX_DEPTH) {
         g_array_append_val(stack->frames, frame);
@@ -130,7 +130,7 @@ static guint find(const struct slice_stack *stack, bool is_call, uint64_t key)
     guint depth = stack->frames->len;
 
     for (; depth > 0; depth--) {
-        const struct frame *frame = frame_at(stack, depth - 1);
+        const struct slice_frame *frame = frame_at(stack, depth - 1);
 
         if ((frame->function != NULL) == is_call && (key == SLICE_INNERMOST || frame->key == key))
             break;
@@ -139,9 +139,9 @@ static guint find(const struct slice_stack *stack, bool is_call, uint64_t key)
 }
 
 void slice_stack_enter(struct slice_stack *stack, uint64_t time, uint64_t key,
-                       const struct function *function)
+                       const struct named_function *function)
 {
-    push(stack, (struct frame){.start = time, .key = key, .function = function});
+    push(stack, (struct slice_frame){.start = time, .key = key, .function = function});
 }
 
 bool slice_stack_exit(struct slice_stack *stack, uint64_t time, uint64_t key)
@@ -158,8 +158,8 @@ bool slice_stack_exit(struct slice_stack *stack, uint64_t time, uint64_t key)
 
 void slice_stack_begin(struct slice_stack *stack, uint64_t key, const struct fxt_record *begin)
 {
-    push(stack,
-         (struct frame){.start = begin->time, .key = key, .record = packed_record_copy(begin)});
+    push(stack, (struct slice_frame){
+                    .start = begin->time, .key = key, .record = packed_record_copy(begin)});
 }
 
 bool slice_stack_end(struct slice_stack *stack, uint64_t key, const struct fxt_record *end)
@@ -177,13 +177,13 @@ void slice_stack_annotate(struct slice_stack *stack, const struct fxt_argument *
                           unsigned count)
 {
     guint found = stack->too_deep ? 0 : find(stack, true, SLICE_INNERMOST);
-    struct spelled_out slice;
+    struct expanded_frame slice;
 
     if (found == 0)
         return;
-    struct frame *frame = frame_at(stack, found - 1);
+    struct slice_frame *frame = frame_at(stack, found - 1);
     struct fxt_record *old = frame->record;
-    spell_out(stack, frame, &slice);
+    expand_frame(stack, frame, &slice);
     add_arguments(&slice, arguments, count);
     frame->record = packed_record_copy(&slice.record);
     g_free(old);

@@ -26,7 +26,7 @@ void slice_stack_init(struct slice_stack *stack, struct fxt_writer *writer,
 void slice_stack_finish(struct slice_stack *stack);
 
 void slice_stack_enter(struct slice_stack *stack, uint64_t time, uint64_t key,
-                       const struct function *function);
+                       const struct named_function *function);
 
 /* Also ends the calls inside it, whose exits a jump has skipped. False if no call has the key. */
 bool slice_stack_exit(struct slice_stack *stack, uint64_t time, uint64_t key);

@@ -4,12 +4,12 @@ enum { NAME_INDEXES = 1 << 15 };
 
 struct known_label {
     uint64_t label, generation;
-    const struct function *function; /* NULL if it is not a plain call's */
+    const struct named_function *function; /* NULL if it is not a plain call's */
 };
 
 struct call_runs {
-    struct functions *functions;
-    call_handler *on_call;
+    struct function_table *functions;
+    plain_call_handler *on_call;
     record_handler *on_record;
     void *context;
     uint32_t provider;
@@ -17,7 +17,7 @@ struct call_runs {
     struct known_label by_name[NAME_INDEXES];
 };
 
-struct call_runs *call_runs_new(struct functions *functions, call_handler *on_call,
+struct call_runs *call_runs_new(struct function_table *functions, plain_call_handler *on_call,
                                 record_handler *on_record, void *context)
 {
     struct call_runs *runs = g_new0(struct call_runs, 1);
@@ -30,8 +30,8 @@ struct call_runs *call_runs_new(struct functions *functions, call_handler *on_ca
     return runs;
 }
 
-static const struct function *function_of(struct call_runs *runs, const struct fxt_slice_run *run,
-                                          size_t i)
+static const struct named_function *function_of(struct call_runs *runs,
+                                                const struct fxt_slice_run *run, size_t i)
 {
     struct known_label *known = &runs->by_name[fxt_run_name_index(run, i) % NAME_INDEXES];
 
@@ -41,14 +41,15 @@ static const struct function *function_of(struct call_runs *runs, const struct f
 
         *known = (struct known_label){fxt_run_label(run, i), runs->generation, NULL};
         if (is_plain_call(&record))
-            known->function = functions_find(runs->functions, record.name, call_source(&record));
+            known->function =
+                function_table_intern(runs->functions, record.name, call_source(&record));
     }
     return known->function;
 }
 
-void call_runs_take_run(struct call_runs *runs, const struct fxt_slice_run *run)
+void call_runs_feed_run(struct call_runs *runs, const struct fxt_slice_run *run)
 {
-    struct call call = {.thread = run->thread};
+    struct plain_call call = {.thread = run->thread};
 
     for (size_t i = 0; i < run->count; i++) {
         call.function = runs->on_call ? function_of(runs, run, i) : NULL;
@@ -66,16 +67,16 @@ void call_runs_take_run(struct call_runs *runs, const struct fxt_slice_run *run)
     }
 }
 
-void call_runs_take_record(struct call_runs *runs, const struct fxt_record *record)
+void call_runs_feed_record(struct call_runs *runs, const struct fxt_record *record)
 {
     runs->generation += !fxt_is_on_timeline(record);
     runs->provider = record->provider;
     if (runs->on_call && is_plain_call(record))
-        runs->on_call(
-            runs->context,
-            &(struct call){record->thread,
-                           functions_find(runs->functions, record->name, call_source(record)),
-                           record->time, MAX(record->event.end_time, record->time)});
+        runs->on_call(runs->context,
+                      &(struct plain_call){
+                          record->thread,
+                          function_table_intern(runs->functions, record->name, call_source(record)),
+                          record->time, MAX(record->event.end_time, record->time)});
     else
         runs->on_record(runs->context, record);
 }

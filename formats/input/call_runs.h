@@ -11,10 +11,10 @@ struct call_runs;
 
 /* Plain calls go to `on_call`, with their functions from `functions`, and the other events to
  * `on_record`. Without `on_call`, all do. Free it with g_free. */
-struct call_runs *call_runs_new(struct functions *functions, call_handler *on_call,
+struct call_runs *call_runs_new(struct function_table *functions, plain_call_handler *on_call,
                                 record_handler *on_record, void *context);
 
-void call_runs_take_run(struct call_runs *runs, const struct fxt_slice_run *run);
-void call_runs_take_record(struct call_runs *runs, const struct fxt_record *record);
+void call_runs_feed_run(struct call_runs *runs, const struct fxt_slice_run *run);
+void call_runs_feed_record(struct call_runs *runs, const struct fxt_record *record);
 
 #endif

@@ -18,7 +18,7 @@ enum { PIPE_BYTES = 1 << 20 };
 
 enum source_format { SOURCE_FXT, SOURCE_CTF, SOURCE_DAT };
 
-static const struct reader {
+static const struct reader_program {
     const char *program, *format, *packages;
 } readers[] = {
     [SOURCE_CTF] = {"fxtprof-read-ctf", "CTF", "libbabeltrace2-dev"},
@@ -61,7 +61,7 @@ static void on_problem(void *context, enum fxt_problem problem, uint64_t offset,
                      offset, description);
 }
 
-static bool read_fxt(const struct source *source, const char *path, struct call_runs *taker,
+static bool read_fxt(const struct trace_source *source, const char *path, struct call_runs *runs,
                      GError **error)
 {
     struct fxt_reader *reader = fxt_reader_open(path, error);
@@ -77,9 +77,9 @@ static bool read_fxt(const struct source *source, const char *path, struct call_
         const struct fxt_record *record;
 
         if (fxt_reader_next_run(reader, NULL, &run))
-            call_runs_take_run(taker, &run);
+            call_runs_feed_run(runs, &run);
         else if ((record = fxt_reader_next(reader, &failure)))
-            call_runs_take_record(taker, record);
+            call_runs_feed_record(runs, record);
         else
             break;
     }
@@ -94,7 +94,8 @@ static bool read_fxt(const struct source *source, const char *path, struct call_
 }
 
 /* Beside this program, as in a build tree, or where `make install` puts it. */
-static char *find_program(const struct source *source, const struct reader *reader, GError **error)
+static char *find_program(const struct trace_source *source, const struct reader_program *reader,
+                          GError **error)
 {
     static const char *const places[] = {".", READERS_FROM_BINDIR};
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
@@ -113,12 +114,12 @@ static char *find_program(const struct source *source, const struct reader *read
 }
 
 struct child {
-    const struct reader *reader;
+    const struct reader_program *reader;
     GPid pid;
     int messages;
 };
 
-static bool start_child(const struct source *source, int output, struct child *child,
+static bool start_child(const struct trace_source *source, int output, struct child *child,
                         GError **error)
 {
     child->reader = &readers[source_format_of(source->path)];
@@ -137,7 +138,8 @@ static bool start_child(const struct source *source, int output, struct child *c
 }
 
 /* Passes on the child's notes. Returns its error, or else its last words, or NULL. */
-static char *take_messages(const struct source *source, const struct child *child, bool *is_error)
+static char *take_messages(const struct trace_source *source, const struct child *child,
+                           bool *is_error)
 {
     g_autofree char *path = path_of_descriptor(child->messages), *text = NULL;
     const char *last = NULL;
@@ -146,7 +148,7 @@ static char *take_messages(const struct source *source, const struct child *chil
     close(child->messages);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         if (g_str_has_prefix(line, READER_NOTE_PREFIX)) {
-            notes_add(source->notes, "%s: %s", source->path, line + strlen(READER_NOTE_PREFIX));
+            note_list_add(source->notes, "%s: %s", source->path, line + strlen(READER_NOTE_PREFIX));
         } else if (g_str_has_prefix(line, READER_ERROR_PREFIX)) {
             last = line + strlen(READER_ERROR_PREFIX);
             *is_error = true;
@@ -157,7 +159,8 @@ static char *take_messages(const struct source *source, const struct child *chil
     return g_strdup(last);
 }
 
-static bool wait_for_child(const struct source *source, const struct child *child, GError **error)
+static bool wait_for_child(const struct trace_source *source, const struct child *child,
+                           GError **error)
 {
     int status = 0;
     bool is_error = false;
@@ -176,13 +179,13 @@ static bool wait_for_child(const struct source *source, const struct child *chil
                         message ? message : "no reason given");
 }
 
-static bool read_any(const struct source *source, struct call_runs *taker, GError **error)
+static bool read_any(const struct trace_source *source, struct call_runs *runs, GError **error)
 {
     struct child child;
     int ends[2];
 
     if (source_format_of(source->path) == SOURCE_FXT)
-        return read_fxt(source, source->path, taker, error);
+        return read_fxt(source, source->path, runs, error);
     if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
         return false;
     fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
@@ -191,7 +194,7 @@ static bool read_any(const struct source *source, struct call_runs *taker, GErro
     g_autoptr(GError) failure = NULL;
     bool started = start_child(source, ends[1], &child, error);
     close(ends[1]);
-    bool read = started && read_fxt(source, path, taker, &failure);
+    bool read = started && read_fxt(source, path, runs, &failure);
     close(ends[0]);
 
     /* If the child failed, that is why the stream did. */
@@ -202,23 +205,23 @@ static bool read_any(const struct source *source, struct call_runs *taker, GErro
     return read;
 }
 
-bool source_read(const struct source *source, record_handler *handler, void *context,
-                 GError **error)
+bool trace_source_read(const struct trace_source *source, record_handler *handler, void *context,
+                       GError **error)
 {
-    g_autofree struct call_runs *taker = call_runs_new(NULL, NULL, handler, context);
+    g_autofree struct call_runs *runs = call_runs_new(NULL, NULL, handler, context);
 
-    return read_any(source, taker, error);
+    return read_any(source, runs, error);
 }
 
-bool source_pour(const struct source *source, struct sink *sink, GError **error)
+bool trace_source_write_to(const struct trace_source *source, struct sink *sink, GError **error)
 {
-    g_autofree struct call_runs *taker =
+    g_autofree struct call_runs *runs =
         call_runs_new(sink->functions, sink->write_call, sink->write, sink);
 
-    return read_any(source, taker, error);
+    return read_any(source, runs, error);
 }
 
-static bool fill_file(const struct source *source, int fd, GError **error)
+static bool fill_file(const struct trace_source *source, int fd, GError **error)
 {
     struct child child;
 
@@ -226,13 +229,13 @@ static bool fill_file(const struct source *source, int fd, GError **error)
         return start_child(source, fd, &child, error) && wait_for_child(source, &child, error);
 
     struct fxt_writer *writer = fxt_writer_new(fd);
-    bool read = source_read(source, write_to_fxt, writer, error);
+    bool read = trace_source_read(source, write_to_fxt, writer, error);
     int result = fxt_writer_close(writer);
     return read && (result == 0 || formats_fail(error, "cannot keep %s in a scratch file: %s",
                                                 source->path, g_strerror(-result)));
 }
 
-char *source_as_file(const struct source *source, int *fd, GError **error)
+char *trace_source_as_file(const struct trace_source *source, int *fd, GError **error)
 {
     *fd = -1;
     if (source_format_of(source->path) == SOURCE_FXT && !g_str_equal(source->path, "-") &&

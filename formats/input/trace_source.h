@@ -6,20 +6,20 @@
 #include "formats/export/sink.h"
 #include "fxt/reader.h"
 
-struct source {
+struct trace_source {
     const char *path; /* "-" is standard input, for FXT only */
     GPtrArray *notes;
     void (*on_progress)(double share); /* may be NULL */
 };
 
-bool source_read(const struct source *source, record_handler *handler, void *context,
-                 GError **error);
+bool trace_source_read(const struct trace_source *source, record_handler *handler, void *context,
+                       GError **error);
 
 /* Does not finish the sink. */
-bool source_pour(const struct source *source, struct sink *sink, GError **error);
+bool trace_source_write_to(const struct trace_source *source, struct sink *sink, GError **error);
 
 /* A path from which the trace can be read as FXT more than once: its own, or that of a scratch
  * file that lasts until `*fd` is closed. `*fd` is -1 if there is none. NULL on failure. */
-char *source_as_file(const struct source *source, int *fd, GError **error);
+char *trace_source_as_file(const struct trace_source *source, int *fd, GError **error);
 
 #endif

@@ -40,7 +40,7 @@ struct json_sink {
     struct fxt_output *output;
     struct spool *file;
     struct record_queue scheduling;
-    struct names names;
+    struct task_names names;
     struct omissions omissions;
     bool has_events;
     uint64_t latest;
@@ -106,7 +106,8 @@ static GString *describe(GString *out, const struct fxt_record *record)
     return out;
 }
 
-static const GString *call_description(struct json_sink *json, const struct function *function)
+static const GString *call_description(struct json_sink *json,
+                                       const struct named_function *function)
 {
     GPtrArray *known = json->call_descriptions;
 
@@ -186,7 +187,7 @@ static void write_event(struct json_sink *json, const struct fxt_record *record)
                 record->event.type == FXT_EVENT_COMPLETE ? &record->event.end_time : NULL);
 }
 
-static void write_call(void *sink, const struct call *call)
+static void write_call(void *sink, const struct plain_call *call)
 {
     open_event(sink, call->thread, call_description(sink, call->function));
     close_event(sink, call->start, &call->end);
@@ -209,7 +210,7 @@ static void write_log(struct json_sink *json, const struct fxt_record *log)
 static void write_name(struct json_sink *json, const struct fxt_record *record)
 {
     bool is_thread = record->object.type == FXT_OBJECT_THREAD;
-    struct fxt_thread thread = {is_thread ? named_thread_pid(record) : record->object.koid,
+    struct fxt_thread thread = {is_thread ? thread_record_pid(record) : record->object.koid,
                                 record->object.koid};
     struct fxt_argument name = {
         .type = FXT_ARGUMENT_STRING, .name = fxt_string("name"), .string = record->name};
@@ -230,7 +231,7 @@ static void write_record(void *sink, const struct fxt_record *record)
         write_log(json, record);
     else if (is_scheduling(record))
         record_queue_add(&json->scheduling, record);
-    else if (names_feed(&json->names, record))
+    else if (task_names_feed(&json->names, record))
         write_name(json, record);
     else
         omissions_count(&json->omissions, record);
@@ -244,9 +245,9 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
     if (!systrace_write(&json->scheduling, &json->names, json->file, error))
         return false;
     write_text(json, "}\n");
-    omissions_tell(&json->omissions, "JSON", notes);
+    omissions_report(&json->omissions, "JSON", notes);
     if (json->latest > EXACT_TIME_LIMIT)
-        notes_add(notes, "times this large lose their last digits in most readers of JSON");
+        note_list_add(notes, "times this large lose their last digits in most readers of JSON");
     return spool_flush(json->file, error) &&
            fxt_output_commit(g_steal_pointer(&json->output), error);
 }
@@ -263,10 +264,10 @@ static void free_sink(struct sink *sink)
     g_clear_pointer(&json->output, fxt_output_discard);
     spool_free(json->file);
     record_queue_clear(&json->scheduling);
-    names_clear(&json->names);
+    task_names_clear(&json->names);
     g_string_free(json->thread_text, true);
     g_string_free(json->description, true);
-    functions_free(sink->functions);
+    function_table_free(sink->functions);
     g_ptr_array_unref(json->call_descriptions);
     g_free(json);
 }
@@ -278,14 +279,14 @@ struct sink *json_sink_new(const char *path, GError **error)
     if (!output)
         return NULL;
     struct json_sink *json = g_new(struct json_sink, 1);
-    *json =
-        (struct json_sink){.sink = {write_record, write_call, functions_new(), finish, free_sink},
-                           .output = output,
-                           .file = spool_new(fxt_output_fd(output)),
-                           .thread_text = g_string_new(NULL),
-                           .description = g_string_new(NULL),
-                           .call_descriptions = g_ptr_array_new_with_free_func(free_description)};
-    names_init(&json->names);
+    *json = (struct json_sink){
+        .sink = {write_record, write_call, function_table_new(), finish, free_sink},
+        .output = output,
+        .file = spool_new(fxt_output_fd(output)),
+        .thread_text = g_string_new(NULL),
+        .description = g_string_new(NULL),
+        .call_descriptions = g_ptr_array_new_with_free_func(free_description)};
+    task_names_init(&json->names);
     write_text(json, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     return &json->sink;
 }

@@ -7,7 +7,7 @@
 enum { NS_PER_SECOND = 1000000000 };
 
 struct systrace {
-    const struct names *names;
+    const struct task_names *names;
     struct spool *file;
     GString *line;
     bool started;
@@ -32,12 +32,13 @@ static const char *state_letter(enum fxt_thread_state state)
     return state < G_N_ELEMENTS(letters) ? letters[state] : "R";
 }
 
-static void append_line(GString *line, const struct fxt_record *record, const struct names *names)
+static void append_line(GString *line, const struct fxt_record *record,
+                        const struct task_names *names)
 {
     struct flat_event event;
-    uint64_t tid = scheduling_to_event(record, names, SCHED_FTRACE, &event);
+    uint64_t tid = sched_event_flatten(record, names, SCHED_FTRACE, &event);
 
-    append_name(line, fxt_string(tid ? names_thread(names, tid) : "<idle>"));
+    append_name(line, fxt_string(tid ? task_names_thread(names, tid) : "<idle>"));
     g_string_append_printf(line, "-%" PRIu64 " [%03u] .... %" PRIu64 ".%09" PRIu64 ": %s:", tid,
                            scheduling_cpu(record), record->time / NS_PER_SECOND,
                            record->time % NS_PER_SECOND, event.name);
@@ -65,8 +66,8 @@ static void write_line(void *context, const struct fxt_record *record)
     text->started = true;
 }
 
-bool systrace_write(struct record_queue *scheduling, const struct names *names, struct spool *file,
-                    GError **error)
+bool systrace_write(struct record_queue *scheduling, const struct task_names *names,
+                    struct spool *file, GError **error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     struct systrace text = {names, file, line, false};

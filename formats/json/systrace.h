@@ -8,7 +8,7 @@
 #include "formats/util/spool.h"
 
 /* Writes a comma and that member of the outermost object, unless the queue is empty. */
-bool systrace_write(struct record_queue *scheduling, const struct names *names, struct spool *file,
-                    GError **error);
+bool systrace_write(struct record_queue *scheduling, const struct task_names *names,
+                    struct spool *file, GError **error);
 
 #endif

@@ -4,35 +4,37 @@
 
 enum { NOTABLE_STEP_NS = 1000000 };
 
-static bool share_clock(const struct part *a, const struct part *b)
+static bool share_clock(const struct merge_part *a, const struct merge_part *b)
 {
     return a == b || origins_share_clock(&a->origin, &b->origin);
 }
 
 /* The first part that has read the wall clock beside this part's clock, or NULL. Using one
  * reading for all that share a clock keeps them exactly as they were among themselves. */
-static const struct part *wall_clock_witness(const struct merge *merge, const struct part *part)
+static const struct merge_part *wall_clock_source(const struct merge *merge,
+                                                  const struct merge_part *part)
 {
-    for (const struct part *other = merge->parts; other < merge->parts + merge->count; other++)
+    for (const struct merge_part *other = merge->parts; other < merge->parts + merge->count;
+         other++)
         if (other->origin.has_wall_clock && other->machine == part->machine &&
             share_clock(part, other))
             return other;
     return NULL;
 }
 
-static int fitness_as_reference(const struct merge *merge, const struct part *part)
+static int fitness_as_reference(const struct merge *merge, const struct merge_part *part)
 {
     bool is_monotonic = g_str_equal(part->origin.clock, ORIGIN_MONOTONIC);
 
-    return 2 * (wall_clock_witness(merge, part) != NULL) + is_monotonic;
+    return 2 * (wall_clock_source(merge, part) != NULL) + is_monotonic;
 }
 
-static const struct part *choose_reference(const struct merge *merge)
+static const struct merge_part *choose_reference(const struct merge *merge)
 {
-    const struct part *best = merge->parts;
+    const struct merge_part *best = merge->parts;
     int best_fitness = fitness_as_reference(merge, best);
 
-    for (const struct part *part = best + 1; part < merge->parts + merge->count; part++) {
+    for (const struct merge_part *part = best + 1; part < merge->parts + merge->count; part++) {
         int fitness = fitness_as_reference(merge, part);
 
         if (fitness > best_fitness) {
@@ -51,31 +53,32 @@ static char *clock_text(const struct origin *origin)
                            *origin->host ? origin->host : "an unknown host");
 }
 
-static void warn_unrelated(struct merge *merge, const struct part *part,
-                           const struct part *reference)
+static void warn_unrelated(struct merge *merge, const struct merge_part *part,
+                           const struct merge_part *reference)
 {
     g_autofree char *its = clock_text(&part->origin), *ours = clock_text(&reference->origin);
 
-    notes_add(merge->notes,
-              "the clock of %s (%s) cannot be related to that of %s (%s), so its times are left as "
-              "they are; correct them with --offset%s",
-              part->input->path, its, reference->input->path, ours,
-              part->origin.threads_only ? ", or record with `trace-cmd record -C mono`" : "");
+    note_list_add(
+        merge->notes,
+        "the clock of %s (%s) cannot be related to that of %s (%s), so its times are left as "
+        "they are; correct them with --offset%s",
+        part->input->path, its, reference->input->path, ours,
+        part->origin.threads_only ? ", or record with `trace-cmd record -C mono`" : "");
 }
 
-static __int128 automatic_shift(struct merge *merge, const struct part *part,
-                                const struct part *reference)
+static __int128 automatic_shift(struct merge *merge, const struct merge_part *part,
+                                const struct merge_part *reference)
 {
     if (part->machine == reference->machine && share_clock(part, reference)) {
         if (!part->origin.has_wall_clock && !part->input->has_offset && part->events > 0 &&
             (part->last_time < reference->first_time || part->first_time > reference->last_time))
-            notes_add(merge->notes,
-                      "%s and %s do not overlap in time; they may be from different boots",
-                      part->input->path, reference->input->path);
+            note_list_add(merge->notes,
+                          "%s and %s do not overlap in time; they may be from different boots",
+                          part->input->path, reference->input->path);
         return 0;
     }
-    const struct part *its = wall_clock_witness(merge, part);
-    const struct part *ours = wall_clock_witness(merge, reference);
+    const struct merge_part *its = wall_clock_source(merge, part);
+    const struct merge_part *ours = wall_clock_source(merge, reference);
     if (!its || !ours) {
         if (!part->input->has_offset && !reference->input->has_offset)
             warn_unrelated(merge, part, reference);
@@ -83,14 +86,15 @@ static __int128 automatic_shift(struct merge *merge, const struct part *part,
     }
     uint64_t step = MAX(its->origin.wall_step, ours->origin.wall_step);
     if (step > NOTABLE_STEP_NS)
-        notes_add(merge->notes, "a wall clock was set during the run, so %s may be off by %.1f ms",
-                  part->input->path, (double)step / 1e6);
-    return (__int128)its->origin.wall_lead - ours->origin.wall_lead;
+        note_list_add(merge->notes,
+                      "a wall clock was set during the run, so %s may be off by %.1f ms",
+                      part->input->path, (double)step / 1e6);
+    return (__int128)its->origin.wall_offset - ours->origin.wall_offset;
 }
 
-static void note_kernel_span(const struct part *part)
+static void extend_kernel_span(const struct merge_part *part)
 {
-    struct machine *machine = part->machine;
+    struct merge_machine *machine = part->machine;
 
     if (part->has_switches && !part->has_profile) {
         machine->kernel_start =
@@ -101,31 +105,31 @@ static void note_kernel_span(const struct part *part)
 
 bool merge_align_clocks(struct merge *merge, GError **error)
 {
-    const struct part *reference = choose_reference(merge);
-    const struct part *witness = wall_clock_witness(merge, reference);
-    __int128 lift = 0; /* no time may be negative */
+    const struct merge_part *reference = choose_reference(merge);
+    const struct merge_part *source = wall_clock_source(merge, reference);
+    __int128 correction = 0; /* no time may be negative */
 
-    merge->origin = (witness ? witness : reference)->origin;
+    merge->origin = (source ? source : reference)->origin;
     for (unsigned i = 0; i < merge->count; i++) {
-        struct part *part = &merge->parts[i];
+        struct merge_part *part = &merge->parts[i];
         __int128 shift = automatic_shift(merge, part, reference) + part->input->offset;
 
         part->shift = (int64_t)CLAMP(shift, INT64_MIN, INT64_MAX);
-        lift = MAX(lift, -(part->first_time + (__int128)part->shift));
+        correction = MAX(correction, -(part->first_time + (__int128)part->shift));
         merge->origin.threads_only &= part->origin.threads_only;
     }
     for (unsigned i = 0; i < merge->count; i++) {
-        struct part *part = &merge->parts[i];
+        struct merge_part *part = &merge->parts[i];
 
-        if (part->last_time + lift + part->shift > INT64_MAX)
+        if (part->last_time + correction + part->shift > INT64_MAX)
             return formats_fail(error, "the times of %s are out of range", part->input->path);
-        part->shift = (int64_t)(part->shift + lift);
-        note_kernel_span(part);
+        part->shift = (int64_t)(part->shift + correction);
+        extend_kernel_span(part);
     }
-    if (lift > 0) {
-        notes_add(merge->notes, "all times are %.9f s later, as some would have been negative",
-                  (double)lift / 1e9);
-        merge->origin.wall_lead = (int64_t)(merge->origin.wall_lead - lift);
+    if (correction > 0) {
+        note_list_add(merge->notes, "all times are %.9f s later, as some would have been negative",
+                      (double)correction / 1e9);
+        merge->origin.wall_offset = (int64_t)(merge->origin.wall_offset - correction);
         g_strlcpy(merge->origin.clock, "shifted", sizeof merge->origin.clock);
     }
     return true;

@@ -10,7 +10,7 @@ enum { LAST_CPU = UINT16_MAX };
 
 struct copy {
     struct merge *merge;
-    const struct part *part;
+    const struct merge_part *part;
     struct fxt_writer *writer;
     GHashTable *providers; /* from the part's ids to ours */
     uint32_t provider, merged_provider;
@@ -67,18 +67,18 @@ static void retire_provider(void *key, void *merged, void *writer)
 }
 
 /* False if the record is to be left out. */
-static bool move_scheduling(struct copy *copy, struct fxt_record *record)
+static bool remap_scheduling(struct copy *copy, struct fxt_record *record)
 {
-    const struct machine *machine = copy->part->machine;
+    const struct merge_machine *machine = copy->part->machine;
     unsigned cpu = machine->first_cpu + scheduling_cpu(record);
 
     if (copy->part->has_profile && record->time >= machine->kernel_start &&
         record->time <= machine->kernel_end)
         return false;
     if (cpu > (record->kind == FXT_LEGACY_SWITCH ? UINT8_MAX : LAST_CPU)) {
-        notes_add(copy->merge->notes,
-                  "left out the scheduling of %s: FXT has no numbers for so many CPUs",
-                  copy->part->input->path);
+        note_list_add(copy->merge->notes,
+                      "left out the scheduling of %s: FXT has no numbers for so many CPUs",
+                      copy->part->input->path);
         return false;
     }
     if (!is_switch(record)) {
@@ -91,7 +91,7 @@ static bool move_scheduling(struct copy *copy, struct fxt_record *record)
     return true;
 }
 
-static void move_event(const struct part *part, struct fxt_record *record)
+static void remap_event(const struct merge_part *part, struct fxt_record *record)
 {
     if (record->event.type == FXT_EVENT_COMPLETE)
         record->event.end_time += (uint64_t)part->shift;
@@ -120,8 +120,8 @@ static bool is_kept_blob(const struct copy *copy, const struct fxt_record *recor
         fxt_string_is(record->name, HEAP_GRAPH_BLOB_NAME))
         return false;
     if (record->blob.type == FXT_BLOB_PERFETTO && copy->part->index > 0)
-        notes_add(copy->merge->notes, "the Perfetto data in %s keeps its own times and ids",
-                  copy->part->input->path);
+        note_list_add(copy->merge->notes, "the Perfetto data in %s keeps its own times and ids",
+                      copy->part->input->path);
     return true;
 }
 
@@ -147,22 +147,22 @@ static void copy_record(void *context, const struct fxt_record *original)
     record.thread = thread_of(copy, record.thread);
     record.time += (uint64_t)copy->part->shift;
     if (record.kind == FXT_EVENT)
-        move_event(copy->part, &record);
+        remap_event(copy->part, &record);
     if (record.kind == FXT_KERNEL_OBJECT)
         write_object(copy, &record);
     else if (!is_scheduling(&record))
         fxt_write(copy->writer, &record);
-    else if (move_scheduling(copy, &record))
+    else if (remap_scheduling(copy, &record))
         record_queue_add(&copy->merge->scheduling, &record);
 }
 
-bool merge_copy(struct merge *merge, const struct part *part, struct fxt_writer *writer,
+bool merge_copy(struct merge *merge, const struct merge_part *part, struct fxt_writer *writer,
                 GError **error)
 {
     g_autoptr(GHashTable) providers = g_hash_table_new(NULL, NULL);
     struct copy copy = {.merge = merge, .part = part, .writer = writer, .providers = providers};
-    struct source source = {part->fxt_path, merge->notes, merge->on_progress};
-    bool read = source_read(&source, copy_record, &copy, error);
+    struct trace_source source = {part->fxt_path, merge->notes, merge->on_progress};
+    bool read = trace_source_read(&source, copy_record, &copy, error);
 
     g_hash_table_foreach(providers, retire_provider, writer);
     return read;

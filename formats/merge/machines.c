@@ -5,23 +5,23 @@
  * largest id that every viewer takes, spare ones are handed out from a range left free below. */
 enum { ID_STEP = 10000000, FIRST_SPARE_ID = 5000000, LAST_ID = INT32_MAX };
 
-void machine_free(void *pointer)
+void merge_machine_free(void *pointer)
 {
-    struct machine *machine = pointer;
+    struct merge_machine *machine = pointer;
 
     g_hash_table_unref(machine->ids);
     g_hash_table_unref(machine->pid_by_tid);
     g_free(machine);
 }
 
-static struct machine *add_machine(struct merge *merge)
+static struct merge_machine *add_machine(struct merge *merge)
 {
-    struct machine *machine = g_new(struct machine, 1);
+    struct merge_machine *machine = g_new(struct merge_machine, 1);
 
-    *machine = (struct machine){.index = merge->machines->len,
-                                .ids = g_hash_table_new(NULL, NULL),
-                                .pid_by_tid = g_hash_table_new(NULL, NULL),
-                                .kernel_start = UINT64_MAX};
+    *machine = (struct merge_machine){.index = merge->machines->len,
+                                      .ids = g_hash_table_new(NULL, NULL),
+                                      .pid_by_tid = g_hash_table_new(NULL, NULL),
+                                      .kernel_start = UINT64_MAX};
     g_ptr_array_add(merge->machines, machine);
     return machine;
 }
@@ -31,32 +31,34 @@ static void fill_in_hosts(struct merge *merge)
 {
     const char *host = NULL;
 
-    for (struct part *part = merge->parts; part < merge->parts + merge->count; part++) {
+    for (struct merge_part *part = merge->parts; part < merge->parts + merge->count; part++) {
         if (*part->origin.host && host && !g_str_equal(host, part->origin.host))
             return;
         host = *part->origin.host ? part->origin.host : host;
     }
-    for (struct part *part = merge->parts; host && part < merge->parts + merge->count; part++) {
+    for (struct merge_part *part = merge->parts; host && part < merge->parts + merge->count;
+         part++) {
         if (!*part->origin.host && *part->origin.clock) {
             g_strlcpy(part->origin.host, host, sizeof part->origin.host);
-            notes_add(merge->notes, "%s does not name its host: taken to be %s", part->input->path,
-                      host);
+            note_list_add(merge->notes, "%s does not name its host: taken to be %s",
+                          part->input->path, host);
         }
     }
 }
 
 /* A part fits a machine if it agrees with every part that is already there. */
-static bool fits(const struct merge *merge, const struct part *part, const struct machine *machine)
+static bool fits(const struct merge *merge, const struct merge_part *part,
+                 const struct merge_machine *machine)
 {
-    for (const struct part *other = merge->parts; other < part; other++)
+    for (const struct merge_part *other = merge->parts; other < part; other++)
         if (other->machine == machine && !origins_share_machine(&part->origin, &other->origin))
             return false;
     return true;
 }
 
-static struct machine *machine_for(struct merge *merge, const struct part *part)
+static struct merge_machine *machine_for(struct merge *merge, const struct merge_part *part)
 {
-    for (const struct part *other = merge->parts; other < part; other++)
+    for (const struct merge_part *other = merge->parts; other < part; other++)
         if (origins_share_machine(&part->origin, &other->origin) &&
             fits(merge, part, other->machine))
             return other->machine;
@@ -73,21 +75,21 @@ void merge_find_machines(struct merge *merge)
     unsigned cpus = 0;
 
     fill_in_hosts(merge);
-    for (struct part *part = merge->parts; part < merge->parts + merge->count; part++) {
+    for (struct merge_part *part = merge->parts; part < merge->parts + merge->count; part++) {
         part->machine = machine_for(merge, part);
         part->machine->cpu_count = MAX(part->machine->cpu_count, part->cpu_count);
         if (!part->origin.threads_only)
             g_hash_table_foreach(part->pid_by_tid, copy_entry, part->machine->pid_by_tid);
     }
     for (guint i = 0; i < merge->machines->len; i++) {
-        struct machine *machine = merge->machines->pdata[i];
+        struct merge_machine *machine = merge->machines->pdata[i];
 
         machine->first_cpu = cpus;
         cpus += machine->cpu_count;
     }
 }
 
-uint64_t merge_id(struct merge *merge, struct machine *machine, uint64_t id)
+uint64_t merge_id(struct merge *merge, struct merge_machine *machine, uint64_t id)
 {
     uint64_t merged = GPOINTER_TO_SIZE(g_hash_table_lookup(machine->ids, GSIZE_TO_POINTER(id)));
 
@@ -103,7 +105,8 @@ uint64_t merge_id(struct merge *merge, struct machine *machine, uint64_t id)
     return merged;
 }
 
-char *merge_process_name(const struct merge *merge, const struct part *part, struct fxt_string name)
+char *merge_process_name(const struct merge *merge, const struct merge_part *part,
+                         struct fxt_string name)
 {
     const struct origin *origin = &part->origin;
     GString *text = g_string_new_len(name.text, (gssize)name.length);

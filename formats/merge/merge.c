@@ -5,8 +5,8 @@
 #include "formats/events/function_table.h"
 #include "formats/events/sched_event.h"
 
-struct survey {
-    struct part *part;
+struct scan {
+    struct merge_part *part;
     struct origin_reader origin;
     struct fxt_thread last_thread;
 };
@@ -19,22 +19,22 @@ static bool is_timed(const struct fxt_record *record)
            (record->kind == FXT_LARGE_BLOB && record->blob.has_metadata);
 }
 
-static void note_thread(struct survey *survey, struct fxt_thread thread)
+static void note_thread(struct scan *scan, struct fxt_thread thread)
 {
-    if (thread.pid != 0 && thread.tid != survey->last_thread.tid)
-        g_hash_table_insert(survey->part->pid_by_tid, GSIZE_TO_POINTER(thread.tid),
+    if (thread.pid != 0 && thread.tid != scan->last_thread.tid)
+        g_hash_table_insert(scan->part->pid_by_tid, GSIZE_TO_POINTER(thread.tid),
                             GSIZE_TO_POINTER(thread.pid));
-    survey->last_thread = thread;
+    scan->last_thread = thread;
 }
 
-static void survey_record(void *context, const struct fxt_record *record)
+static void scan_record(void *context, const struct fxt_record *record)
 {
-    struct survey *survey = context;
-    struct part *part = survey->part;
+    struct scan *scan = context;
+    struct merge_part *part = scan->part;
     uint64_t end = record->time;
 
     if (record->kind == FXT_EVENT) {
-        note_thread(survey, record->thread);
+        note_thread(scan, record->thread);
         part->has_calls = part->has_calls || fxt_string_is(record->category, CALL_CATEGORY);
         if (record->event.type == FXT_EVENT_COMPLETE)
             end = MAX(end, record->event.end_time);
@@ -42,9 +42,9 @@ static void survey_record(void *context, const struct fxt_record *record)
         part->cpu_count = MAX(part->cpu_count, scheduling_cpu(record) + 1);
         part->has_switches |= is_switch(record);
     } else if (record->kind == FXT_KERNEL_OBJECT && record->object.type == FXT_OBJECT_THREAD) {
-        note_thread(survey, (struct fxt_thread){named_thread_pid(record), record->object.koid});
+        note_thread(scan, (struct fxt_thread){thread_record_pid(record), record->object.koid});
     } else {
-        origin_reader_feed(&survey->origin, record);
+        origin_reader_feed(&scan->origin, record);
     }
     if (is_timed(record)) {
         part->events++;
@@ -53,17 +53,17 @@ static void survey_record(void *context, const struct fxt_record *record)
     }
 }
 
-static bool survey_part(struct merge *merge, struct part *part, GError **error)
+static bool scan_part(struct merge *merge, struct merge_part *part, GError **error)
 {
-    struct source source = {part->input->path, merge->notes, merge->on_progress};
-    struct survey survey = {.part = part};
+    struct trace_source source = {part->input->path, merge->notes, merge->on_progress};
+    struct scan scan = {.part = part};
     g_autoptr(GError) damage = NULL;
 
-    source.path = part->fxt_path = source_as_file(&source, &part->scratch_fd, error);
-    bool read = source.path && source_read(&source, survey_record, &survey, error);
-    struct profile *profile = origin_reader_finish(&survey.origin, &damage);
+    source.path = part->fxt_path = trace_source_as_file(&source, &part->scratch_fd, error);
+    bool read = source.path && trace_source_read(&source, scan_record, &scan, error);
+    struct profile *profile = origin_reader_finish(&scan.origin, &damage);
 
-    part->origin = survey.origin.origin;
+    part->origin = scan.origin.origin;
     part->has_profile = profile != NULL;
     profile_free(profile);
     return read && (!damage || formats_fail(error, "%s: %s", part->input->path, damage->message));
@@ -75,18 +75,19 @@ struct merge *merge_new(const struct merge_input *inputs, unsigned count, GPtrAr
     struct merge *merge = g_new(struct merge, 1);
     bool ready = true;
 
-    *merge = (struct merge){.parts = g_new(struct part, count),
-                            .machines = g_ptr_array_new_with_free_func(machine_free),
+    *merge = (struct merge){.parts = g_new(struct merge_part, count),
+                            .machines = g_ptr_array_new_with_free_func(merge_machine_free),
                             .taken_ids = g_hash_table_new(NULL, NULL),
                             .notes = notes,
                             .on_progress = on_progress};
     for (; ready && merge->count < count; merge->count++) {
-        merge->parts[merge->count] = (struct part){.input = &inputs[merge->count],
-                                                   .index = merge->count,
-                                                   .scratch_fd = -1,
-                                                   .first_time = UINT64_MAX,
-                                                   .pid_by_tid = g_hash_table_new(NULL, NULL)};
-        ready = survey_part(merge, &merge->parts[merge->count], error);
+        merge->parts[merge->count] =
+            (struct merge_part){.input = &inputs[merge->count],
+                                .index = merge->count,
+                                .scratch_fd = -1,
+                                .first_time = UINT64_MAX,
+                                .pid_by_tid = g_hash_table_new(NULL, NULL)};
+        ready = scan_part(merge, &merge->parts[merge->count], error);
     }
     if (ready) {
         merge_find_machines(merge);
@@ -99,7 +100,7 @@ struct merge *merge_new(const struct merge_input *inputs, unsigned count, GPtrAr
 
 void merge_free(struct merge *merge)
 {
-    for (struct part *part = merge->parts; part < merge->parts + merge->count; part++) {
+    for (struct merge_part *part = merge->parts; part < merge->parts + merge->count; part++) {
         if (part->scratch_fd >= 0)
             close(part->scratch_fd);
         g_hash_table_unref(part->pid_by_tid);

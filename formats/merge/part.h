@@ -7,7 +7,7 @@
 #include "formats/util/note_list.h"
 
 /* One boot of one host: within it, equal pids are one process and equal CPUs one CPU. */
-struct machine {
+struct merge_machine {
     unsigned index;
     unsigned first_cpu, cpu_count;
     GHashTable *ids;        /* from its pids and tids to the merged trace's */
@@ -17,7 +17,7 @@ struct machine {
     uint64_t kernel_start, kernel_end;
 };
 
-struct part {
+struct merge_part {
     const struct merge_input *input;
     char *fxt_path;
     int scratch_fd;
@@ -29,12 +29,12 @@ struct part {
     GHashTable *pid_by_tid;
 
     unsigned index;
-    struct machine *machine;
+    struct merge_machine *machine;
     int64_t shift;
 };
 
 struct merge {
-    struct part *parts;
+    struct merge_part *parts;
     unsigned count;
     GPtrArray *machines;
     GHashTable *taken_ids;
@@ -48,20 +48,20 @@ struct merge {
 
 /* Puts each part on a machine. */
 void merge_find_machines(struct merge *merge);
-void machine_free(void *machine);
+void merge_machine_free(void *machine);
 
 /* A pid or tid in the merged trace: the same, unless another machine has taken it. */
-uint64_t merge_id(struct merge *merge, struct machine *machine, uint64_t id);
+uint64_t merge_id(struct merge *merge, struct merge_machine *machine, uint64_t id);
 
 /* Sets each part's shift, and the result's origin. */
 bool merge_align_clocks(struct merge *merge, GError **error);
 
 /* "name [rank 3 on host]", for g_free; just the name where there is nothing to tell apart. */
-char *merge_process_name(const struct merge *merge, const struct part *part,
+char *merge_process_name(const struct merge *merge, const struct merge_part *part,
                          struct fxt_string name);
 
 /* Copies all of a part but its profile. */
-bool merge_copy(struct merge *merge, const struct part *part, struct fxt_writer *writer,
+bool merge_copy(struct merge *merge, const struct merge_part *part, struct fxt_writer *writer,
                 GError **error);
 
 /* Writes the sum of the parts' profiles, if any of them stores one. */

@@ -3,7 +3,7 @@
 #include "analysis/slices/profile_load.h"
 #include "formats/merge/part.h"
 
-static const char *labelled(const struct merge *merge, const struct part *part,
+static const char *labelled(const struct merge *merge, const struct merge_part *part,
                             struct profile *profile, const char *process)
 {
     g_autofree char *name = process ? merge_process_name(merge, part, fxt_string(process)) : NULL;
@@ -11,46 +11,47 @@ static const char *labelled(const struct merge *merge, const struct part *part,
     return profile_intern(profile, name);
 }
 
-static void move_id(struct merge *merge, const struct part *part, uint64_t *id)
+static void remap_id(struct merge *merge, const struct merge_part *part, uint64_t *id)
 {
     *id = merge_id(merge, part->machine, *id);
 }
 
-static void move_time(const struct part *part, uint64_t *time)
+static void remap_time(const struct merge_part *part, uint64_t *time)
 {
     __int128 moved = (__int128)*time + part->shift;
 
     *time = (uint64_t)MAX(moved, 0);
 }
 
-static void move_profile(struct merge *merge, const struct part *part, struct profile *profile)
+static void remap_profile(struct merge *merge, const struct merge_part *part,
+                          struct profile *profile)
 {
     for (guint i = 0; i < profile->threads->len; i++) {
         struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
 
-        move_id(merge, part, &thread->pid);
-        move_id(merge, part, &thread->tid);
+        remap_id(merge, part, &thread->pid);
+        remap_id(merge, part, &thread->tid);
         thread->process = labelled(merge, part, profile, thread->process);
     }
     for (guint i = 0; i < profile->stuck->len; i++) {
         struct profile_stuck *stuck = PROFILE_ROW(profile->stuck, stuck, i);
 
-        move_id(merge, part, &stuck->pid);
-        move_id(merge, part, &stuck->tid);
-        move_id(merge, part, &stuck->owner_tid);
+        remap_id(merge, part, &stuck->pid);
+        remap_id(merge, part, &stuck->tid);
+        remap_id(merge, part, &stuck->owner_tid);
     }
     for (guint i = 0; i < profile->allocations->len; i++)
-        move_id(merge, part, &PROFILE_ROW(profile->allocations, allocation, i)->pid);
+        remap_id(merge, part, &PROFILE_ROW(profile->allocations, allocation, i)->pid);
     for (guint i = 0; i < profile->processes->len; i++) {
         struct profile_process *process = PROFILE_ROW(profile->processes, process, i);
 
-        move_id(merge, part, &process->pid);
-        move_time(part, &process->peak_ns);
-        move_time(part, &process->end_ns);
+        remap_id(merge, part, &process->pid);
+        remap_time(part, &process->peak_ns);
+        remap_time(part, &process->end_ns);
         process->name = labelled(merge, part, profile, process->name);
     }
-    move_time(part, &profile->run.start_ns);
-    move_time(part, &profile->run.end_ns);
+    remap_time(part, &profile->run.start_ns);
+    remap_time(part, &profile->run.end_ns);
 }
 
 /* The sum belongs to no one rank, and its clock is the merged trace's. */
@@ -65,12 +66,12 @@ static void describe_sum(const struct merge *merge, struct profile *sum)
         bool known = merge->origin.has_wall_clock;
 
         run->wall_clock[i].monotonic_ns = known ? times[i] : 0;
-        run->wall_clock[i].realtime_ns = known ? times[i] + (uint64_t)merge->origin.wall_lead : 0;
+        run->wall_clock[i].realtime_ns = known ? times[i] + (uint64_t)merge->origin.wall_offset : 0;
     }
 }
 
 /* A part that has calls but stores no profile gets one computed, or a report would pass it by. */
-static bool add_part(struct merge *merge, const struct part *part, struct profile *sum,
+static bool add_part(struct merge *merge, const struct merge_part *part, struct profile *sum,
                      GError **error)
 {
     if (!part->has_profile && !part->has_calls)
@@ -79,7 +80,7 @@ static bool add_part(struct merge *merge, const struct part *part, struct profil
     struct profile *profile = profile_load(part->fxt_path, NULL, error);
     if (!profile)
         return false;
-    move_profile(merge, part, profile);
+    remap_profile(merge, part, profile);
     profile_add(sum, profile);
     profile_free(profile);
     return true;

@@ -36,7 +36,7 @@ enum { THE_MAPPING = 1, FLUSH_BYTES = 64 * 1024 };
  * folded paths, or for a stack that is not known. */
 enum { OTHER_LOCATION = 1, FIRST_LOCATION = 2 };
 
-struct encoder {
+struct pprof_encoder {
     const struct profile *profile;
     gzFile file;
     GHashTable *strings, *functions;
@@ -44,20 +44,20 @@ struct encoder {
     bool cut_stack;
 };
 
-static void flush(struct encoder *encoder)
+static void flush(struct pprof_encoder *encoder)
 {
     gzwrite(encoder->file, encoder->top->data, encoder->top->len);
     g_byte_array_set_size(encoder->top, 0);
 }
 
-static void end_message(struct encoder *encoder, unsigned field)
+static void end_message(struct pprof_encoder *encoder, unsigned field)
 {
     protobuf_message(encoder->top, field, encoder->message);
     if (encoder->top->len >= FLUSH_BYTES)
         flush(encoder);
 }
 
-static uint64_t string_id(struct encoder *encoder, const char *text)
+static uint64_t string_id(struct pprof_encoder *encoder, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
     void *id;
@@ -70,7 +70,8 @@ static uint64_t string_id(struct encoder *encoder, const char *text)
     return GPOINTER_TO_SIZE(id);
 }
 
-static void add_type(struct encoder *encoder, const char *name, const char *unit, bool is_default)
+static void add_type(struct pprof_encoder *encoder, const char *name, const char *unit,
+                     bool is_default)
 {
     protobuf_uint(encoder->message, TYPE_NAME, string_id(encoder, name));
     protobuf_uint(encoder->message, TYPE_UNIT, string_id(encoder, unit));
@@ -84,7 +85,7 @@ static guint hash_pair(const void *pair)
     return (guint)((uintptr_t)pair >> 32) * 31 + (guint)(uintptr_t)pair;
 }
 
-static uint64_t function_id(struct encoder *encoder, const struct profile_symbol *symbol)
+static uint64_t function_id(struct pprof_encoder *encoder, const struct profile_symbol *symbol)
 {
     uint64_t name = string_id(encoder, profile_name(symbol->name));
     uint64_t file = string_id(encoder, symbol->file);
@@ -102,7 +103,8 @@ static uint64_t function_id(struct encoder *encoder, const struct profile_symbol
     return id;
 }
 
-static void add_location(struct encoder *encoder, uint64_t id, const struct profile_symbol *symbol)
+static void add_location(struct pprof_encoder *encoder, uint64_t id,
+                         const struct profile_symbol *symbol)
 {
     protobuf_uint(encoder->inner, LINE_FUNCTION, function_id(encoder, symbol));
     protobuf_uint(encoder->inner, LINE_NUMBER, symbol->line);
@@ -112,14 +114,14 @@ static void add_location(struct encoder *encoder, uint64_t id, const struct prof
     end_message(encoder, PROFILE_LOCATION);
 }
 
-static void add_label(struct encoder *encoder, const char *key, const char *text)
+static void add_label(struct pprof_encoder *encoder, const char *key, const char *text)
 {
     protobuf_uint(encoder->inner, LABEL_KEY, string_id(encoder, key));
     protobuf_uint(encoder->inner, LABEL_TEXT, string_id(encoder, profile_name(text)));
     protobuf_message(encoder->message, SAMPLE_LABEL, encoder->inner);
 }
 
-static void end_sample(struct encoder *encoder, const uint64_t *values, size_t count)
+static void end_sample(struct pprof_encoder *encoder, const uint64_t *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         protobuf_varint(encoder->inner, values[i]);
@@ -127,7 +129,7 @@ static void end_sample(struct encoder *encoder, const uint64_t *values, size_t c
     end_message(encoder, PROFILE_SAMPLE);
 }
 
-static void add_call_path(struct encoder *encoder, uint32_t index)
+static void add_call_path(struct pprof_encoder *encoder, uint32_t index)
 {
     for (unsigned depth = 0; index != PROFILE_NONE && depth < PPROF_MAX_DEPTH; depth++) {
         const struct profile_node *node = PROFILE_ROW(encoder->profile->nodes, node, index);
@@ -141,7 +143,7 @@ static void add_call_path(struct encoder *encoder, uint32_t index)
     protobuf_message(encoder->message, SAMPLE_LOCATIONS, encoder->inner);
 }
 
-static void add_time(struct encoder *encoder)
+static void add_time(struct pprof_encoder *encoder)
 {
     const struct profile *profile = encoder->profile;
     g_autofree struct corrected *corrected = corrected_nodes(profile);
@@ -162,7 +164,7 @@ static void add_time(struct encoder *encoder)
     }
 }
 
-static void add_frames(struct encoder *encoder)
+static void add_frames(struct pprof_encoder *encoder)
 {
     const GArray *frames = encoder->profile->frames;
 
@@ -171,7 +173,7 @@ static void add_frames(struct encoder *encoder)
         add_location(encoder, FIRST_LOCATION + i, &PROFILE_ROW(frames, frame, i)->symbol);
 }
 
-static void add_stack(struct encoder *encoder, uint32_t frame)
+static void add_stack(struct pprof_encoder *encoder, uint32_t frame)
 {
     if (frame == PROFILE_NONE)
         protobuf_varint(encoder->inner, OTHER_LOCATION);
@@ -183,7 +185,7 @@ static void add_stack(struct encoder *encoder, uint32_t frame)
     protobuf_message(encoder->message, SAMPLE_LOCATIONS, encoder->inner);
 }
 
-static void add_locks(struct encoder *encoder)
+static void add_locks(struct pprof_encoder *encoder)
 {
     const struct profile *profile = encoder->profile;
 
@@ -208,7 +210,7 @@ static void add_locks(struct encoder *encoder)
     }
 }
 
-static void add_heap(struct encoder *encoder)
+static void add_heap(struct pprof_encoder *encoder)
 {
     const GArray *allocations = encoder->profile->allocations;
 
@@ -230,7 +232,7 @@ static void add_heap(struct encoder *encoder)
 }
 
 /* One mapping, marked as having its names, keeps pprof from looking for binaries. */
-static void add_run(struct encoder *encoder)
+static void add_run(struct pprof_encoder *encoder)
 {
     const struct profile_run *run = &encoder->profile->run;
     g_autofree char *program =
@@ -248,7 +250,7 @@ static void add_run(struct encoder *encoder)
 static const struct {
     const char *name, *rows;
     size_t table;
-    void (*add)(struct encoder *encoder);
+    void (*add)(struct pprof_encoder *encoder);
 } kinds[] = {
     [PPROF_TIME] = {"time", "calls", offsetof(struct profile, nodes), add_time},
     [PPROF_LOCK] = {"lock", "waits", offsetof(struct profile, waits), add_locks},
@@ -263,13 +265,13 @@ static bool encode(const struct profile *profile, enum pprof_kind kind, gzFile f
     g_autoptr(GByteArray) top = g_byte_array_new();
     g_autoptr(GByteArray) message = g_byte_array_new();
     g_autoptr(GByteArray) inner = g_byte_array_new();
-    struct encoder encoder = {profile, file, strings, functions, top, message, inner, false};
+    struct pprof_encoder encoder = {profile, file, strings, functions, top, message, inner, false};
 
     add_run(&encoder);
     kinds[kind].add(&encoder);
     flush(&encoder);
     if (encoder.cut_stack)
-        notes_add(notes, "stacks were cut to their innermost %d frames", PPROF_MAX_DEPTH);
+        note_list_add(notes, "stacks were cut to their innermost %d frames", PPROF_MAX_DEPTH);
     return gzflush(file, Z_FINISH) == Z_OK;
 }
 
@@ -291,7 +293,8 @@ bool pprof_write(const struct profile *profile, enum pprof_kind kind, const char
         fxt_output_discard(output);
         return false;
     }
-    notes_add(notes, "pprof holds no timeline, and one profile to a file: this is the %s profile",
-              kinds[kind].name);
+    note_list_add(notes,
+                  "pprof holds no timeline, and one profile to a file: this is the %s profile",
+                  kinds[kind].name);
     return fxt_output_commit(output, error);
 }

@@ -17,12 +17,12 @@ bool formats_fail_to_write(GError **error, int errno_value)
     return false;
 }
 
-GPtrArray *notes_new(void)
+GPtrArray *note_list_new(void)
 {
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-void notes_add(GPtrArray *notes, const char *format, ...)
+void note_list_add(GPtrArray *notes, const char *format, ...)
 {
     va_list arguments;
 

@@ -12,7 +12,7 @@ bool formats_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool formats_fail_to_write(GError **error, int errno_value);
 
 /* Notes are a GPtrArray of strings that it owns. A repeated note is kept once. */
-GPtrArray *notes_new(void);
-void notes_add(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+GPtrArray *note_list_new(void);
+void note_list_add(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

@@ -137,7 +137,7 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
     const uint64_t size = fxt_writer_size(archive->writer);
     const int result = archive_close(archive);
 
-    const bool stops_short = is_live || fxt_is_lack_of_room(result);
+    const bool stops_short = is_live || fxt_is_out_of_space(result);
     if (result == 0 || stops_short)
         destination_commit(destination, &error);
     else

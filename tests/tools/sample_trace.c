@@ -158,7 +158,7 @@ static void write_scheduling(void)
 #define ADD(table, kind, ...)                                                                      \
     g_array_append_vals(profile->table, &(struct profile_##kind){__VA_ARGS__}, 1)
 
-static void write_profile(const char *host, const char *rank, uint64_t wall_lead)
+static void write_profile(const char *host, const char *rank, uint64_t wall_offset)
 {
     struct profile *profile = profile_new();
     struct profile_symbol outer = {"main", "app.c", 7, PROFILE_NONE, 0};
@@ -170,7 +170,7 @@ static void write_profile(const char *host, const char *rank, uint64_t wall_lead
                                         rank,
                                         base,
                                         end,
-                                        {{base, base + wall_lead}, {end, end + wall_lead}},
+                                        {{base, base + wall_offset}, {end, end + wall_offset}},
                                         .calls_seen = 1001,
                                         .calls_kept = 12};
     ADD(functions, function, outer, .calls = 1, .total_ns = 9000, .self_ns = 2000);

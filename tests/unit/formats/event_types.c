@@ -38,7 +38,7 @@ Test(event_types, refuses_past_the_limit)
     struct event_types types;
 
     event_types_init(&types);
-    for (unsigned i = 0; i <= EVENT_TYPES_MAX && !error; i++) {
+    for (unsigned i = 0; i <= MAX_EVENT_TYPES && !error; i++) {
         g_autofree char *name = g_strdup_printf("field%u", i);
         struct flat_event event;
 
@@ -47,6 +47,6 @@ Test(event_types, refuses_past_the_limit)
         event_types_find(&types, &event, &error);
     }
     cr_expect_not_null(error);
-    cr_expect_eq(types.all->len, EVENT_TYPES_MAX);
+    cr_expect_eq(types.all->len, MAX_EVENT_TYPES);
     event_types_clear(&types);
 }

@@ -11,7 +11,7 @@ Test(machines, one_pid_on_a_thousand_hosts_gets_a_thousand_ids)
 
     for (unsigned index = 0; index < 1000; index++) {
         g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
-        struct machine machine = {.index = index, .ids = ids};
+        struct merge_machine machine = {.index = index, .ids = ids};
         uint64_t id = merge_id(&merge, &machine, 7);
 
         cr_assert(id <= INT32_MAX && g_hash_table_add(seen, GSIZE_TO_POINTER(id)));
