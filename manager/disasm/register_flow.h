@@ -3,7 +3,7 @@
 #ifndef MANAGER_DISASM_REGISTER_FLOW_H
 #define MANAGER_DISASM_REGISTER_FLOW_H
 
-#include "manager/disasm/instructions.h"
+#include "manager/arch/x86_64/instructions.h"
 #include "symbolizer/machine_code.h"
 
 struct register_flow;

@@ -1,4 +1,4 @@
-#include "manager/disasm/instructions.h"
+#include "manager/arch/x86_64/instructions.h"
 
 #include "config.h"
 

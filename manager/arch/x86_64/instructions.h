@@ -1,6 +1,6 @@
 /* x86-64 instructions, reduced to what it takes to follow addresses through registers. */
-#ifndef MANAGER_DISASM_INSTRUCTIONS_H
-#define MANAGER_DISASM_INSTRUCTIONS_H
+#ifndef MANAGER_ARCH_X86_64_INSTRUCTIONS_H
+#define MANAGER_ARCH_X86_64_INSTRUCTIONS_H
 
 #include <glib.h>
 #include <stdbool.h>
