@@ -20,18 +20,14 @@ static ALWAYS_INLINE void record(struct buffer_writer *writer, enum event_kind k
         writer_write(writer, kind, function, NULL, 0);
 }
 
-static ALWAYS_INLINE bool is_hidden(const struct buffer_writer *writer, uint32_t frame)
-{
-    return action_of(writer->filter.table, shadow_function(writer->buffer, frame)) & ACTION_HIDDEN;
-}
-
 /* They may have returned long ago, so they end with the event before, not now. */
 NOINLINE void end_hidden_calls(struct buffer_writer *writer)
 {
     struct thread_buffer *buffer = writer->buffer;
 
-    for (uint32_t top;
-         (top = shadow_depth(buffer) - 1) < SHADOW_FRAMES && is_hidden(writer, top);) {
+    for (uint32_t depth;
+         innermost_is_hidden(writer->filter.table, buffer, depth = shadow_depth(buffer));) {
+        const uint32_t top = depth - 1;
         if (records_frame(writer, top) &&
             !writer_try_write(writer, buffer, 0, slot_word(EVENT_JUMP, top)))
             writer_write(writer, EVENT_JUMP, top, NULL, 0);
@@ -76,7 +72,7 @@ static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
 {
     struct thread_buffer *buffer = writer->buffer;
 
-    if (UNLIKELY(is_hidden(writer, shadow_depth(buffer) - 1)))
+    if (UNLIKELY(innermost_is_hidden(writer->filter.table, buffer, shadow_depth(buffer))))
         end_hidden_calls(writer);
     const uint32_t depth = shadow_depth(buffer);
     if (UNLIKELY(writer->filter.only) && depth <= writer->filter.outside_depth) {

@@ -32,16 +32,6 @@ static const struct action_table *table_at(uint64_t offset)
     return table;
 }
 
-static uint32_t depth_outside_only(const struct action_table *table, struct thread_buffer *buffer)
-{
-    const uint32_t depth = shadow_depth(buffer);
-
-    for (uint32_t frame = 0; frame < depth && frame < SHADOW_FRAMES; frame++)
-        if (action_of(table, buffer->shadow[frame].function) & ACTION_ONLY)
-            return frame;
-    return depth;
-}
-
 void filter_read(struct filter *filter, struct thread_buffer *buffer)
 {
     const uint64_t offset = atomic_load(&buffer->action_table);
@@ -54,5 +44,5 @@ void filter_read(struct filter *filter, struct thread_buffer *buffer)
     filter->depth_limit = table->policy.depth_limit;
     filter->only = table->policy.only;
     filter->times_only = table->policy.times_only;
-    filter->outside_depth = filter->only ? depth_outside_only(table, buffer) : 0;
+    filter->outside_depth = depth_outside_only(table, buffer, shadow_depth(buffer));
 }

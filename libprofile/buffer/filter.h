@@ -14,6 +14,7 @@
 #include "libprofile/sys/compiler.h"
 #include "protocol/actions.h"
 #include "protocol/layout.h"
+#include "protocol/shown_depth.h"
 
 /* Zeroed, it lets everything through. */
 struct filter {
@@ -32,9 +33,7 @@ void filter_read(struct filter *filter, struct thread_buffer *buffer);
 /* How many of so many calls on the shadow stack the manager knows of. */
 static ALWAYS_INLINE uint32_t filter_shown_depth(const struct filter *filter, uint32_t depth)
 {
-    const uint32_t limit = filter->outside_depth + filter->depth_limit;
-
-    return LIKELY(!filter->depth_limit) || depth < limit ? depth : limit;
+    return depth_within_limit(depth, filter->outside_depth, filter->depth_limit);
 }
 
 #endif

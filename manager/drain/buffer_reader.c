@@ -367,7 +367,7 @@ void buffer_reader_save_if_idle(struct buffer_reader *reader)
     if (reader->is_copy || !(config->categories & category_bit(CATEGORY_FUNCTION)) ||
         has_noticed_interval(reader))
         return;
-    struct idle_thread idle = {buffer->depth,
+    struct idle_thread idle = {actions_idle_depth(reader->provider->actions, buffer),
                                {buffer->writer.tid, buffer->writer.thread_serial,
                                 .interval = config->interval, .resumes = true}};
     memcpy(idle.context.name, buffer->writer.name, THREAD_NAME_BYTES);

@@ -1,6 +1,7 @@
 #include "manager/filter/actions.h"
 
 #include "manager/util/locked.h"
+#include "protocol/shown_depth.h"
 
 #define TABLE_BYTES block_size(sizeof(struct action_table))
 
@@ -212,4 +213,12 @@ void actions_show(const struct actions *actions, struct thread_buffer *buffer)
     const bool is_in_force = actions->table && is_needed(actions);
 
     buffer->action_table = is_in_force ? arena_offset(actions->arena, actions->table) : 0;
+}
+
+uint32_t actions_idle_depth(const struct actions *actions, const struct thread_buffer *buffer)
+{
+    const uint32_t depth = buffer->depth;
+
+    return actions->table && is_needed(actions) ? idle_shown_depth(actions->table, buffer, depth)
+                                                : depth;
 }

@@ -28,4 +28,7 @@ void actions_follow_muting(struct actions *actions);
 /* Tells a buffer where the table is, or that none is in force. */
 void actions_show(const struct actions *actions, struct thread_buffer *buffer);
 
+/* How many of an idle thread's open calls the filters show. For the main thread. */
+uint32_t actions_idle_depth(const struct actions *actions, const struct thread_buffer *buffer);
+
 #endif
