@@ -23,7 +23,7 @@ done
 expect 'box::wrap=1 descend=3 leaf=1 request=1' --only request
 expect 'descend=1 leaf=1 request=1' --only request --exclude 'box::*' --depth 2
 expect 'box::wrap=1 descend=1 leaf=1 main=1 request=1' --depth 3
-expect '' --exclude file:programs/filtered.cpp
+expect '' --exclude file:filters/filtered.cpp
 expect "$without_wrap" --only 'module:filt*' --exclude 'box::*'
 strip filtered -o stripped
 fxtprof record -o run.fxt --exclude module:stripped -- ./stripped 2>messages
