@@ -5,24 +5,12 @@
 
 #include <stdint.h>
 
+#include "support/log_scale.h"
+
 enum {
     HISTOGRAM_PRECISION_BITS = 3,
-    HISTOGRAM_BUCKETS = (65 - HISTOGRAM_PRECISION_BITS) << HISTOGRAM_PRECISION_BITS,
+    HISTOGRAM_BUCKETS = LOG_BUCKETS(HISTOGRAM_PRECISION_BITS),
 };
-
-/* The bucket of `value` on a scale with 2^bits buckets to each power of two. */
-static inline unsigned log_bucket(uint64_t value, unsigned bits)
-{
-    unsigned shift = (63U ^ (unsigned)__builtin_clzll(value | 1U << bits)) - bits;
-    return (shift << bits) + (unsigned)(value >> shift);
-}
-
-/* The smallest value in a bucket of that scale. */
-static inline uint64_t log_bucket_floor(unsigned bucket, unsigned bits)
-{
-    unsigned shift = bucket >> bits ? (bucket >> bits) - 1 : 0;
-    return (uint64_t)(bucket - (shift << bits)) << shift;
-}
 
 static inline unsigned histogram_bucket(uint64_t ns)
 {

@@ -1,6 +1,8 @@
 #include "cli/cut/budget.h"
 
-enum { ASSURED_SHARE = 10 };
+#include "support/hash.h"
+
+enum { ASSURED_PER_THOUSAND = 100 };
 
 enum budget_kind budget_kind_of(const struct fxt_record *record)
 {
@@ -16,37 +18,31 @@ enum budget_kind budget_kind_of(const struct fxt_record *record)
     return type == FXT_EVENT_COUNTER ? BUDGET_COUNTER : BUDGET_OTHER;
 }
 
-static uint64_t shortest_in_bucket(unsigned bucket)
-{
-    if (bucket == DURATION_BUCKETS)
-        return UINT64_MAX;
-    unsigned shift = MAX(bucket >> DURATION_BITS, 1) - 1;
-    return (uint64_t)(bucket - (shift << DURATION_BITS)) << shift;
-}
-
 static void set_threshold(struct budget *budget)
 {
-    uint64_t room = budget->quota[BUDGET_SLICE];
-    unsigned bucket = DURATION_BUCKETS;
-    while (bucket > 0 && budget->durations[bucket - 1] <= room)
-        room -= budget->durations[--bucket];
-    budget->threshold = shortest_in_bucket(bucket);
+    const uint64_t quota = budget->quota[BUDGET_SLICE];
+    struct duration_cutoff cutoff = {.kept = budget->demand[BUDGET_SLICE]};
+    duration_cutoff_raise(&cutoff, budget->durations, quota);
+    budget->threshold = duration_cutoff_ns(&cutoff, DURATION_BITS);
     /* Splitting a bucket may part a child from a parent of the same length, so it is done only
      * where a coarse clock has put so many in one that most of the room would go unused. */
-    bool split = bucket > 0 && room > budget->quota[BUDGET_SLICE] / 2;
-    budget->borderline = shortest_in_bucket(bucket - split);
-    budget->spare = split ? room : 0;
+    const uint64_t unused = quota - cutoff.kept;
+    const bool split = cutoff.bucket > 0 && unused > quota / 2;
+    budget->borderline =
+        split ? log_bucket_floor(cutoff.bucket - 1, DURATION_BITS) : budget->threshold;
+    budget->spare = split ? unused : 0;
 }
 
-static uint64_t grant(struct budget *budget, enum budget_kind kind, uint64_t wanted, uint64_t most)
+static uint64_t grant(struct budget *budget, enum budget_kind kind, uint64_t wanted, uint64_t limit)
 {
-    uint64_t amount = MIN(wanted - budget->quota[kind], most);
+    uint64_t amount = MIN(wanted - budget->quota[kind], limit);
     budget->quota[kind] += amount;
     return amount;
 }
 
 uint64_t budget_share_out(struct budget *budget, uint64_t total)
 {
+    const uint64_t assured = budget_share(total, ASSURED_PER_THOUSAND);
     uint64_t wanted[BUDGET_KINDS], counted = 0, left = total;
     for (unsigned bucket = 0; bucket < DURATION_BUCKETS; bucket++)
         budget->demand[BUDGET_SLICE] += budget->durations[bucket];
@@ -54,10 +50,10 @@ uint64_t budget_share_out(struct budget *budget, uint64_t total)
         counted += wanted[kind] = budget->demand[kind];
     /* Where slices are thinned, a flow also pays for the short ones around it. */
     if (counted > total && wanted[BUDGET_FLOW] > 0)
-        wanted[BUDGET_FLOW] = MAX(wanted[BUDGET_FLOW], total / ASSURED_SHARE);
+        wanted[BUDGET_FLOW] = MAX(wanted[BUDGET_FLOW], assured);
 
     for (enum budget_kind kind = 0; kind < BUDGET_SLICE; kind++)
-        left -= grant(budget, kind, wanted[kind], total / ASSURED_SHARE);
+        left -= grant(budget, kind, wanted[kind], assured);
     left -= grant(budget, BUDGET_SLICE, wanted[BUDGET_SLICE], left);
     for (enum budget_kind kind = 0; kind < BUDGET_SLICE; kind++)
         left -= grant(budget, kind, wanted[kind], left / (BUDGET_SLICE - kind));
@@ -78,7 +74,7 @@ static bool is_chosen(struct budget *budget, const struct fxt_record *record)
 {
     uint64_t quota = budget->quota[BUDGET_OTHER], demand = budget->demand[BUDGET_OTHER];
     if (record->kind == FXT_EVENT && fxt_event_has_id(record->event.type))
-        return scatter_id(record->event.id) < 0x1p32 * (double)quota / (double)demand;
+        return hash_32(record->event.id) < 0x1p32 * (double)quota / (double)demand;
     budget->credit += quota;
     if (budget->credit < demand)
         return false;

@@ -1,11 +1,12 @@
-/* Shares out a number of events. Among slices the longest stay, so what remains is still a tree.
- * Each other kind of event is sure of a tenth, so that calls cannot push it out. */
+/* Shares out a number of events among the kinds, by the policy of support/budget_policy.h. Each
+ * kind other than slices is sure of a tenth. */
 #ifndef CLI_CUT_BUDGET_H
 #define CLI_CUT_BUDGET_H
 
 #include <glib.h>
 
 #include "fxt/record.h"
+#include "support/budget_policy.h"
 
 enum budget_kind {
     BUDGET_FLOW,
@@ -17,10 +18,10 @@ enum budget_kind {
 };
 
 /* Durations are counted exactly up to 2 microseconds, and to a part in 1,024 above. */
-enum { DURATION_BITS = 10, DURATION_BUCKETS = (65 - DURATION_BITS) << DURATION_BITS };
+enum { DURATION_BITS = 10, DURATION_BUCKETS = LOG_BUCKETS(DURATION_BITS) };
 
 struct budget {
-    uint64_t demand[BUDGET_KINDS];
+    uint64_t demand[BUDGET_KINDS]; /* the selected events of each kind */
     uint64_t durations[DURATION_BUCKETS];
 
     uint64_t quota[BUDGET_KINDS], kept[BUDGET_KINDS];
@@ -33,27 +34,19 @@ enum budget_kind budget_kind_of(const struct fxt_record *record);
 
 static inline void budget_count_slice(struct budget *budget, uint64_t duration)
 {
-    if (G_LIKELY(duration < 2 << DURATION_BITS)) {
+    if (G_LIKELY(duration < 2 << DURATION_BITS))
         budget->durations[duration]++;
-        return;
-    }
-    unsigned shift = 63 - DURATION_BITS - (unsigned)__builtin_clzll(duration);
-    budget->durations[(shift << DURATION_BITS) + (duration >> shift)]++;
+    else
+        budget->durations[log_bucket(duration, DURATION_BITS)]++;
 }
 
-/* After counting: sets the quotas and the threshold. Returns the number of events counted. */
+/* Sets the quotas and the threshold, once all events have been counted. Returns their number. */
 uint64_t budget_share_out(struct budget *budget, uint64_t total);
 
 /* Lets slices have what flows turned out not to need. */
 void budget_settle_flows(struct budget *budget, uint64_t cost);
 
-/* Whether the next event of a kind other than slices and flows stays, which is then counted. */
+/* Decides whether the record stays, and counts it if so. It must be neither a slice nor a flow. */
 bool budget_admit(struct budget *budget, const struct fxt_record *record);
-
-/* Spreads ids evenly over 32 bits, to choose among them. */
-static inline uint32_t scatter_id(uint64_t id)
-{
-    return (uint32_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
 
 #endif

@@ -1,4 +1,4 @@
-/* Thins counters to the lowest and the highest of each so many samples, so that peaks survive. */
+/* Thins each counter to the extremes of every so many samples, to fit the counters' quota. */
 #ifndef CLI_CUT_COUNTER_THINNER_H
 #define CLI_CUT_COUNTER_THINNER_H
 
@@ -7,11 +7,11 @@
 
 struct counter_thinner;
 
-/* Writes as many as the budget admits. */
+/* It writes the samples that stay to `writer`. Both arguments must outlive it. */
 struct counter_thinner *counter_thinner_new(struct budget *budget, struct fxt_writer *writer);
-void counter_thinner_add(struct counter_thinner *counters, const struct fxt_record *sample);
+void counter_thinner_add(struct counter_thinner *thinner, const struct fxt_record *sample);
 
-/* Writes what is still held back, and frees it. */
-void counter_thinner_finish(struct counter_thinner *counters);
+/* Writes the samples that are still held back, and frees the thinner. */
+void counter_thinner_finish(struct counter_thinner *thinner);
 
 #endif

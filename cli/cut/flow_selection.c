@@ -1,11 +1,11 @@
 #include "cli/cut/flow_selection.h"
 
 #include "analysis/slices/event_stub.h"
-#include "cli/cut/budget.h"
+#include "support/hash.h"
 
 #define UNBOUND UINT64_MAX
 
-struct point {
+struct flow_event {
     struct span moment;
     uint64_t id, offset;
     uint64_t innermost; /* the length of the shortest slice around it */
@@ -19,15 +19,15 @@ struct flow {
     uint64_t weight, cost;
 };
 
-static struct point *point_at(const struct flow_selection *flows, unsigned index)
+static struct flow_event *point_at(const struct flow_selection *flows, unsigned index)
 {
-    return &g_array_index(flows->points.items, struct point, index);
+    return &g_array_index(flows->points.items, struct flow_event, index);
 }
 
 struct flow_selection flow_selection_new(void)
 {
-    return (struct flow_selection){spans_new(sizeof(struct point)), spans_new(sizeof(struct span)),
-                                   0, g_hash_table_new(NULL, NULL)};
+    return (struct flow_selection){spans_new(sizeof(struct flow_event)),
+                                   spans_new(sizeof(struct span)), 0, g_hash_table_new(NULL, NULL)};
 }
 
 void flow_selection_clear(struct flow_selection *flows)
@@ -37,7 +37,7 @@ void flow_selection_clear(struct flow_selection *flows)
     g_hash_table_destroy(flows->kept);
 }
 
-typedef bool point_test(const struct flow_selection *flows, const struct point *point,
+typedef bool point_test(const struct flow_selection *flows, const struct flow_event *point,
                         void *context);
 
 static void retain(struct flow_selection *flows, point_test *test, void *context)
@@ -49,21 +49,21 @@ static void retain(struct flow_selection *flows, point_test *test, void *context
     g_array_set_size(flows->points.items, kept);
 }
 
-static bool is_considered(const struct flow_selection *flows, const struct point *point,
+static bool is_considered(const struct flow_selection *flows, const struct flow_event *point,
                           void *unused G_GNUC_UNUSED)
 {
-    return scatter_id(point->id) < UINT64_C(1) << 32 >> flows->halvings;
+    return hash_32(point->id) < UINT64_C(1) << 32 >> flows->halvings;
 }
 
 void flow_selection_note(struct flow_selection *flows, const struct fxt_record *record,
                          uint64_t offset)
 {
-    struct point point = {{record->thread, record->time, record->time},
-                          record->event.id,
-                          offset,
-                          UNBOUND,
-                          1,
-                          record->event.type};
+    struct flow_event point = {{record->thread, record->time, record->time},
+                               record->event.id,
+                               offset,
+                               UNBOUND,
+                               1,
+                               record->event.type};
     if (is_considered(flows, &point, NULL))
         g_array_append_val(flows->points.items, point);
     while (flows->points.items->len > MAX_FLOW_EVENTS) {
@@ -72,8 +72,8 @@ void flow_selection_note(struct flow_selection *flows, const struct fxt_record *
     }
 }
 
-static bool is_selected(const struct flow_selection *flows G_GNUC_UNUSED, const struct point *point,
-                        void *selection)
+static bool is_selected(const struct flow_selection *flows G_GNUC_UNUSED,
+                        const struct flow_event *point, void *selection)
 {
     struct span moment = point->moment;
     return selection_has_thread(selection, moment.thread) &&
@@ -100,8 +100,9 @@ bool flow_selection_overlaps(struct flow_selection *flows, uint64_t earliest, ui
 
 void flow_selection_bind(struct flow_selection *flows, const struct span *slice, bool costs)
 {
-    struct point *point = (struct point *)spans_find(&flows->points, slice->thread, slice->start);
-    const struct point *end = point_at(flows, flows->points.items->len);
+    struct flow_event *point =
+        (struct flow_event *)spans_find(&flows->points, slice->thread, slice->start);
+    const struct flow_event *end = point_at(flows, flows->points.items->len);
     for (; point && point < end && span_holds(slice, &point->moment); point++) {
         point->innermost = MIN(point->innermost, MIN(span_length(slice), UNBOUND - 1));
         point->cost += costs;
@@ -110,7 +111,7 @@ void flow_selection_bind(struct flow_selection *flows, const struct span *slice,
 
 static int by_id(const void *left, const void *right)
 {
-    const struct point *a = left, *b = right;
+    const struct flow_event *a = left, *b = right;
     if (a->id != b->id)
         return COMPARE(a->id, b->id);
     return a->moment.start != b->moment.start ? COMPARE(a->moment.start, b->moment.start)
@@ -130,7 +131,7 @@ static GArray *whole_flows(struct flow_selection *flows)
     struct flow flow = {0};
     g_array_sort(flows->points.items, by_id);
     for (unsigned i = 0; i < flows->points.items->len; i++) {
-        const struct point *point = point_at(flows, i);
+        const struct flow_event *point = point_at(flows, i);
         if (point->type == FXT_EVENT_FLOW_BEGIN)
             flow = (struct flow){.first = i};
         else if (flow.count == 0 || point->id != point_at(flows, flow.first)->id)
@@ -147,7 +148,7 @@ static GArray *whole_flows(struct flow_selection *flows)
     return whole;
 }
 
-static bool is_kept(const struct flow_selection *flows, const struct point *point,
+static bool is_kept(const struct flow_selection *flows, const struct flow_event *point,
                     void *unused G_GNUC_UNUSED)
 {
     return flow_selection_keeps_event(flows, point->offset);

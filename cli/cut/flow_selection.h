@@ -7,25 +7,27 @@
 enum { MAX_FLOW_EVENTS = 1 << 19 };
 
 struct flow_selection {
-    struct spans points; /* the flow events still in the running */
-    struct spans times;  /* of those, as if all on one thread */
-    unsigned halvings;   /* of the ids considered, to stay within MAX_FLOW_EVENTS */
-    GHashTable *kept;    /* offsets of events */
+    struct spans points; /* the flow events that may still be kept */
+    struct spans times;  /* their times, as if all were on one thread */
+    unsigned halvings;   /* one id in 2^halvings is considered, to fit MAX_FLOW_EVENTS */
+    GHashTable *kept;    /* the offsets of the events that were chosen */
 };
 
 struct flow_selection flow_selection_new(void);
 void flow_selection_clear(struct flow_selection *flows);
 
-/* In the first pass, each flow event. */
+/* The first pass calls this for each flow event. */
 void flow_selection_note(struct flow_selection *flows, const struct fxt_record *record,
                          uint64_t offset);
 
-/* Leaves the events on selected threads and times. Returns whether there are any. */
+/* Drops the events outside the selected threads and times. Returns whether any remain. */
 bool flow_selection_restrict(struct flow_selection *flows, struct selection *selection);
 
-/* In another pass, each selected slice that holds a time of interest. `costs` if the slice would
- * stay only for the sake of a flow. */
+/* Returns whether any remaining event lies between these times. */
 bool flow_selection_overlaps(struct flow_selection *flows, uint64_t earliest, uint64_t latest);
+
+/* A later pass calls this for each selected slice around such an event. `costs` says that the slice
+ * would stay only for the sake of a flow. */
 void flow_selection_bind(struct flow_selection *flows, const struct span *slice, bool costs);
 
 /* Keeps the flows of the longest slices, for at most `quota` events. Returns how many it takes. */

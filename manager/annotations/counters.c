@@ -53,15 +53,15 @@ void counters_free(struct counters *counters)
 /* A series compares its values as unsigned; these two map the others to that order and back. */
 static uint64_t to_ordered(enum fxt_argument_type type, uint64_t bits)
 {
-    if (type == FXT_ARGUMENT_DOUBLE && bits & SIGN_BIT)
-        return ~bits;
+    if (type == FXT_ARGUMENT_DOUBLE)
+        return ordered_from_double_bits(bits);
     return type == FXT_ARGUMENT_UINT32 || type == FXT_ARGUMENT_UINT64 ? bits : bits ^ SIGN_BIT;
 }
 
 static uint64_t from_ordered(enum fxt_argument_type type, uint64_t value)
 {
-    if (type == FXT_ARGUMENT_DOUBLE && !(value & SIGN_BIT))
-        return ~value;
+    if (type == FXT_ARGUMENT_DOUBLE)
+        return ordered_to_double_bits(value);
     return type == FXT_ARGUMENT_UINT32 || type == FXT_ARGUMENT_UINT64 ? value : value ^ SIGN_BIT;
 }
 
@@ -167,7 +167,7 @@ void counters_add(struct decoder *decoder, const struct event *event,
 static void keep_points(struct recording *recording, const struct counter *counter)
 {
     g_autoptr(GArray) array = series_points(&counter->series);
-    const struct point *points = (const struct point *)array->data;
+    const struct counter_point *points = (const struct counter_point *)array->data;
     guint least = 0, greatest = 0;
 
     for (guint i = 0; i < array->len; i++) {

@@ -254,7 +254,7 @@ void archive_write_event(struct archive *archive, struct timeline_event *event)
 }
 
 void archive_write_points(struct archive *archive, const struct timeline_event *model,
-                          const struct point *points, size_t count)
+                          const struct counter_point *points, size_t count)
 {
     struct fxt_argument value = model->arguments[0];
     struct fxt_record record = model->record;

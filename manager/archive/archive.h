@@ -47,6 +47,6 @@ void archive_write_event(struct archive *archive, struct timeline_event *event);
 
 /* A counter's values, each in a copy of the model, whose one argument is unsigned. */
 void archive_write_points(struct archive *archive, const struct timeline_event *model,
-                          const struct point *points, size_t count);
+                          const struct counter_point *points, size_t count);
 
 #endif

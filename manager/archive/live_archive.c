@@ -52,7 +52,7 @@ static void write_item(struct archive *archive, const struct item *item)
         timeline_event_unref(item->subject);
         break;
     case ITEM_POINTS:
-        archive_write_points(archive, item->subject, (const struct point *)(item + 1),
+        archive_write_points(archive, item->subject, (const struct counter_point *)(item + 1),
                              item->number);
         timeline_event_unref(item->subject);
         break;
@@ -168,7 +168,7 @@ void live_archive_add_calls(struct live_archive *live, struct track *track,
 }
 
 void live_archive_add_points(struct live_archive *live, struct timeline_event *model,
-                             const struct point *points, size_t count)
+                             const struct counter_point *points, size_t count)
 {
     enum { MAX_IN_ITEM = 4096 };
 

@@ -27,7 +27,7 @@ void live_archive_add_event(struct live_archive *live, struct timeline_event *ev
 
 /* See archive_write_points. */
 void live_archive_add_points(struct live_archive *live, struct timeline_event *model,
-                             const struct point *points, size_t count);
+                             const struct counter_point *points, size_t count);
 
 void live_archive_end_track(struct live_archive *live, struct track *track);
 void live_archive_end_process(struct live_archive *live, struct process *process, uint64_t time);

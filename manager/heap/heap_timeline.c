@@ -114,7 +114,7 @@ void heap_timeline_add_leaks(struct provider *provider)
 }
 
 static struct timeline_event *mark_point(struct provider *provider, const char *name,
-                                         struct point point)
+                                         struct counter_point point)
 {
     const struct fxt_argument bytes = bytes_argument(point.value);
 
@@ -129,8 +129,8 @@ static struct timeline_event *mark_point(struct provider *provider, const char *
                               });
 }
 
-static void keep_by_weight(struct provider *provider, const char *name, const struct point *points,
-                           guint count)
+static void keep_by_weight(struct provider *provider, const char *name,
+                           const struct counter_point *points, guint count)
 {
     struct recording *recording = provider->recording;
     guint peak = 0;
@@ -153,14 +153,14 @@ void heap_timeline_add_counter(struct provider *provider, const char *name,
                                const struct series *series)
 {
     g_autoptr(GArray) array = series_points(series);
-    const struct point *points = (const struct point *)array->data;
+    const struct counter_point *points = (const struct counter_point *)array->data;
 
     if (!provider->recording->live) {
         keep_by_weight(provider, name, points, array->len);
         return;
     }
     /* The program is waiting to exit, and a event for each point would take half a second. */
-    struct timeline_event *model = mark_point(provider, name, (struct point){0});
+    struct timeline_event *model = mark_point(provider, name, (struct counter_point){0});
     live_archive_add_points(provider->recording->live, model, points, array->len);
     timeline_event_unref(model);
 }

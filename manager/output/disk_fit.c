@@ -67,7 +67,7 @@ void disk_fit(struct recording *recording, int fd, trace_writer *writer)
     const struct disk_space room = disk_space_for_file(fd);
     const uint64_t goal = room.bytes - MIN(room.bytes, MARGIN_BYTES);
     const uint64_t events = budget_taken(recording);
-    uint64_t calls = MIN(recording->timeline->kept, recording->budget - events), size;
+    uint64_t calls = MIN(recording->timeline->cutoff.kept, recording->budget - events), size;
 
     if (goal > AMPLE_BYTES + (calls + events) * AMPLE_BYTES_PER_EVENT ||
         (size = size_with_calls(recording, calls, writer)) <= goal)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "manager/util/locked.h"
+#include "support/budget_policy.h"
 
 /* A event with a cause brings that slice and both ends of the arrow. */
 enum { EVENTS_FOR_A_CAUSE = 3 };
@@ -32,8 +33,7 @@ struct quotas *quotas_new(uint64_t budget)
     struct quotas *quotas = g_new0(struct quotas, 1);
 
     for (int kind = 0; kind < QUOTA_KINDS; kind++) {
-        quotas->of[kind].room =
-            (uint64_t)((unsigned __int128)budget * SHARES[kind].per_thousand / 1000);
+        quotas->of[kind].room = budget_share(budget, SHARES[kind].per_thousand);
         quotas->of[kind].events = g_array_new(false, false, sizeof(struct weighted_event));
     }
     return quotas;

@@ -1,10 +1,10 @@
 #include "manager/timeline/series.h"
 
-void series_init(struct series *series, size_t most_spans)
+void series_init(struct series *series, size_t max_spans)
 {
     *series = (struct series){
-        .closed = g_array_new(false, false, sizeof(struct span)),
-        .most_spans = MAX(most_spans, 4),
+        .closed = g_array_new(false, false, sizeof(struct series_span)),
+        .max_spans = MAX(max_spans, 4),
     };
 }
 
@@ -13,18 +13,16 @@ void series_clear(struct series *series)
     g_clear_pointer(&series->closed, g_array_unref);
 }
 
-static void join(struct span *span, const struct span *later)
+static void join(struct series_span *span, const struct series_span *later)
 {
-    if (later->least.value < span->least.value)
-        span->least = later->least;
-    if (later->greatest.value > span->greatest.value)
-        span->greatest = later->greatest;
+    extremes_add(&span->extremes, later->extremes.least);
+    extremes_add(&span->extremes, later->extremes.greatest);
     span->last = later->last;
 }
 
 static void double_spans(struct series *series)
 {
-    struct span *spans = &g_array_index(series->closed, struct span, 0);
+    struct series_span *spans = &g_array_index(series->closed, struct series_span, 0);
     const unsigned bits = ++series->span_bits;
     guint last = 0;
 
@@ -43,20 +41,21 @@ void series_thin(struct series *series, size_t count)
         double_spans(series);
 }
 
-void series_start_span(struct series *series, struct point point)
+void series_start_span(struct series *series, struct counter_point point)
 {
     if (series->open_until > 0)
         g_array_append_val(series->closed, series->open);
-    series_thin(series, series->most_spans);
-    series->open = (struct span){point, point, point};
+    series_thin(series, series->max_spans);
+    series->open = (struct series_span){{point, point}, point};
     series->open_until = ((point.time >> series->span_bits) + 1) << series->span_bits;
 }
 
 /* Two values at one moment would be shown in either order. */
-static void add_point(GArray *points, struct point point)
+static void add_point(GArray *points, struct counter_point point)
 {
     if (points->len > 0) {
-        const struct point *last = &g_array_index(points, struct point, points->len - 1);
+        const struct counter_point *last =
+            &g_array_index(points, struct counter_point, points->len - 1);
         if (last->value == point.value)
             return;
         point.time = MAX(point.time, last->time + 1);
@@ -64,21 +63,22 @@ static void add_point(GArray *points, struct point point)
     g_array_append_val(points, point);
 }
 
-static void add_span(GArray *points, const struct span *span)
+static void add_span(GArray *points, const struct series_span *span)
 {
-    const bool rises = span->least.time <= span->greatest.time;
+    const struct counter_point least = span->extremes.least, greatest = span->extremes.greatest;
+    const bool rises = least.time <= greatest.time;
 
-    add_point(points, rises ? span->least : span->greatest);
-    add_point(points, rises ? span->greatest : span->least);
+    add_point(points, rises ? least : greatest);
+    add_point(points, rises ? greatest : least);
     add_point(points, span->last);
 }
 
 GArray *series_points(const struct series *series)
 {
-    GArray *points = g_array_new(false, false, sizeof(struct point));
+    GArray *points = g_array_new(false, false, sizeof(struct counter_point));
 
     for (guint i = 0; i < series->closed->len; i++)
-        add_span(points, &g_array_index(series->closed, struct span, i));
+        add_span(points, &g_array_index(series->closed, struct series_span, i));
     if (series->open_until > 0)
         add_span(points, &series->open);
     return points;

@@ -1,6 +1,5 @@
 #include "manager/timeline/timeline.h"
 
-#include "analysis/profile/histogram.h"
 #include "manager/util/locked.h"
 
 struct timeline *timeline_new(uint64_t budget)
@@ -22,10 +21,9 @@ void timeline_free(struct timeline *timeline)
 
 static void raise_threshold(struct timeline *timeline, uint64_t room)
 {
-    while (timeline->kept > room)
-        timeline->kept -= timeline->counts[timeline->threshold_step++];
-    const uint64_t step_ns = log_bucket_floor(timeline->threshold_step, THRESHOLD_PRECISION_BITS);
-    atomic_store_explicit(&timeline->threshold, step_ns, memory_order_relaxed);
+    duration_cutoff_raise(&timeline->cutoff, timeline->counts, room);
+    const uint64_t ns = duration_cutoff_ns(&timeline->cutoff, THRESHOLD_PRECISION_BITS);
+    atomic_store_explicit(&timeline->threshold, ns, memory_order_relaxed);
 }
 
 static void sweep_one_chunk(struct timeline *timeline)
@@ -48,26 +46,26 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
                   size_t count)
 {
     LOCKED(&timeline->lock);
-    const unsigned lowest_step = timeline->threshold_step;
+    const unsigned lowest_kept = timeline->cutoff.bucket;
     uint64_t kept = 0;
 
     if (!track->kept_calls)
         g_queue_push_tail_link(&timeline->lists, &call_list_new(track, &timeline->chunks)->link);
     call_list_append(track->kept_calls, calls, count);
     for (size_t i = 0; i < count; i++) {
-        unsigned step = log_bucket(call_duration(&calls[i]), THRESHOLD_PRECISION_BITS);
-        timeline->counts[step]++;
-        kept += step >= lowest_step;
+        unsigned bucket = log_bucket(call_duration(&calls[i]), THRESHOLD_PRECISION_BITS);
+        timeline->counts[bucket]++;
+        kept += bucket >= lowest_kept;
         if (G_UNLIKELY(calls[i].flags & CALL_INHERITED))
-            timeline->inherited_counts[step]++;
+            timeline->inherited_counts[bucket]++;
     }
-    timeline->kept += kept;
+    timeline->cutoff.kept += kept;
     timeline->stored += count;
     raise_threshold(timeline, timeline->budget);
 
-    /* Sub-buffer as much again: less slack would mean more sweeping for each call dropped. */
+    /* Up to 1.5 budgets are stored: less slack would mean more sweeping for each call dropped. */
     while (timeline->stored - timeline->stored / 3 > timeline->budget &&
-           timeline->stored > timeline->kept)
+           timeline->stored > timeline->cutoff.kept)
         sweep_one_chunk(timeline);
 }
 
@@ -79,9 +77,9 @@ void timeline_shrink(struct timeline *timeline, uint64_t room)
 
 uint64_t timeline_calls(const struct timeline *timeline)
 {
-    uint64_t calls = timeline->kept;
+    uint64_t calls = timeline->cutoff.kept;
 
-    for (unsigned step = timeline->threshold_step; step < THRESHOLD_STEPS; step++)
-        calls -= timeline->inherited_counts[step];
+    for (unsigned bucket = timeline->cutoff.bucket; bucket < THRESHOLD_BUCKETS; bucket++)
+        calls -= timeline->inherited_counts[bucket];
     return calls;
 }

@@ -114,7 +114,7 @@ Test(series, thinning_keeps_the_extremes_and_the_end)
     for (uint64_t time = 1; time <= 100000; time++)
         series_add(&series, time, time == 31415 ? 999 : time == 27182 ? 1 : 100 + time % 7);
     g_autoptr(GArray) array = series_points(&series);
-    const struct point *points = (const struct point *)array->data;
+    const struct counter_point *points = (const struct counter_point *)array->data;
 
     cr_expect_leq(array->len, 3 * 16);
     for (guint i = 1; i < array->len; i++) {
