@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Three significant digits, in the first unit in which they are enough. */
+/* Uses the smallest unit in which the value needs no more than three digits. */
 static struct number_text scaled(uint64_t value, unsigned step, const char *const *units)
 {
     double number = (double)value;
@@ -12,9 +12,9 @@ static struct number_text scaled(uint64_t value, unsigned step, const char *cons
     for (; number >= 999.5 && units[unit + 1]; unit++)
         number /= step;
     int decimals = unit == 0 || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2;
-    struct number_text figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, number, units[unit]);
-    return figure;
+    struct number_text result;
+    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, number, units[unit]);
+    return result;
 }
 
 struct number_text duration_text(uint64_t ns)
@@ -31,21 +31,21 @@ struct number_text count_text(uint64_t count)
 {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct number_text figure = {{0}};
+    struct number_text result = {{0}};
     for (int from = 0, to = 0; from < length; from++) {
         if (from > 0 && (length - from) % 3 == 0)
-            figure.text[to++] = ',';
-        figure.text[to++] = digits[from];
+            result.text[to++] = ',';
+        result.text[to++] = digits[from];
     }
-    return figure;
+    return result;
 }
 
 struct number_text counted(uint64_t count, const char *noun)
 {
     const char *ending = count == 1 ? "" : g_str_has_suffix(noun, "s") ? "es" : "s";
-    struct number_text figure;
-    g_snprintf(figure.text, sizeof figure.text, "%s %s%s", count_text(count).text, noun, ending);
-    return figure;
+    struct number_text result;
+    g_snprintf(result.text, sizeof result.text, "%s %s%s", count_text(count).text, noun, ending);
+    return result;
 }
 
 char *id_and_name(uint64_t id, const char *name)

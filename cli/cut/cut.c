@@ -8,6 +8,7 @@
 #include "cli/cut/rewrite.h"
 #include "fxt/scratch.h"
 #include "protocol/quantity.h"
+#include "support/format_number.h"
 
 struct request {
     struct selection selection;
@@ -25,15 +26,15 @@ static void say_what_was_kept(const struct request *request, const struct plan *
     g_string_printf(line, "%" PRIu64 " of %" PRIu64 "%s events", kept, plan->events,
                     selection_is_partial(plan->selection) ? " selected" : "");
     if (budget->kept[BUDGET_SLICE] < budget->demand[BUDGET_SLICE])
-        g_string_append_printf(line, "; slices under %" PRIu64 " ns gave way to the budget",
-                               budget->threshold);
+        g_string_append_printf(line, "; slices under %s gave way to the budget",
+                               duration_text(budget->threshold).text);
     if (budget->kept[BUDGET_SCHEDULING] < budget->demand[BUDGET_SCHEDULING])
         g_string_append(line, "; scheduling stops early");
     cli_note("wrote %s: %s", strcmp(request->output, "-") ? request->output : "standard output",
              line->str);
     if (plan->selection->shortest_call > budget->threshold)
-        cli_warn("so many calls match that those under %" PRIu64 " ns come without their callees",
-                 plan->selection->shortest_call);
+        cli_warn("so many calls match that those under %s come without their callees",
+                 duration_text(plan->selection->shortest_call).text);
 }
 
 static int write_plan(const struct request *request, struct plan *plan, int fd)

@@ -1,6 +1,7 @@
 /* Parts on one clock need no shift. Others are related through the wall clock, and so are only as
  * well aligned as their machines' wall clocks agree. */
 #include "formats/merge/part.h"
+#include "support/format_number.h"
 
 enum { NOTABLE_STEP_NS = 1000000 };
 
@@ -86,9 +87,8 @@ static __int128 automatic_shift(struct merge *merge, const struct merge_part *pa
     }
     uint64_t step = MAX(its->origin.wall_step, ours->origin.wall_step);
     if (step > NOTABLE_STEP_NS)
-        note_list_add(merge->notes,
-                      "a wall clock was set during the run, so %s may be off by %.1f ms",
-                      part->input->path, (double)step / 1e6);
+        note_list_add(merge->notes, "a wall clock was set during the run, so %s may be off by %s",
+                      part->input->path, duration_text(step).text);
     return (__int128)its->origin.wall_offset - ours->origin.wall_offset;
 }
 
@@ -127,6 +127,7 @@ bool merge_align_clocks(struct merge *merge, GError **error)
         extend_kernel_span(part);
     }
     if (correction > 0) {
+        /* The shift is not rounded, so that the reader can undo it. */
         note_list_add(merge->notes, "all times are %.9f s later, as some would have been negative",
                       (double)correction / 1e9);
         merge->origin.wall_offset = (int64_t)(merge->origin.wall_offset - correction);

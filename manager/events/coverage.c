@@ -3,14 +3,10 @@
 #include <inttypes.h>
 
 #include "manager/state/recording.h"
+#include "support/format_number.h"
 
 /* Beyond these, a thread's coverage is only on the timeline. */
 enum { MAX_THREADS_IN_NOTES = 8 };
-
-static double milliseconds(uint64_t ns)
-{
-    return (double)ns / NS_PER_MS;
-}
 
 static void mark_start(struct recording *recording, struct track *track, uint64_t from,
                        bool wrapped)
@@ -42,8 +38,8 @@ void coverage_add(struct recording *recording, struct track *track, uint64_t fro
     coverage->complete_from = MAX(coverage->complete_from, from);
     if (coverage->wrapped_threads++ < MAX_THREADS_IN_NOTES) {
         g_autofree char *note =
-            g_strdup_printf("thread %" PRIu64 " (%s) is covered for its last %.3f ms", track->tid,
-                            track->name, milliseconds(track->time - from));
+            g_strdup_printf("thread %" PRIu64 " (%s) is covered for its last %s", track->tid,
+                            track->name, duration_text(track->time - from).text);
         diagnostics_add(recording->diagnostics, note, 0);
     }
 }
@@ -55,8 +51,8 @@ void coverage_conclude(struct recording *recording, uint64_t end)
     if (coverage->wrapped_threads == 0)
         return;
     g_autofree char *note = g_strdup_printf(
-        "the rings of %u of the threads had wrapped; all threads are covered for the last %.3f ms",
-        coverage->wrapped_threads, milliseconds(end - MIN(end, coverage->complete_from)));
+        "the rings of %u of the threads had wrapped; all threads are covered for the last %s",
+        coverage->wrapped_threads, duration_text(end - MIN(end, coverage->complete_from)).text);
     diagnostics_add(recording->diagnostics, note, 0);
     recording->run.start_ns = MAX(recording->run.start_ns, coverage->earliest);
 }

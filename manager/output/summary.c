@@ -1,9 +1,11 @@
 #include "manager/output/summary.h"
 
-#include "manager/filter/muting.h"
-#include "manager/util/diagnostics.h"
 #include <inttypes.h>
 #include <string.h>
+
+#include "manager/filter/muting.h"
+#include "manager/util/diagnostics.h"
+#include "support/format_number.h"
 
 /* Those that do not fit in the exit message are in the trace. */
 enum { MAX_LOSS_LINES = 8 };
@@ -27,25 +29,15 @@ static char *describe_note(const struct profile_note *note)
                       : g_strdup(note->text);
 }
 
-static char *describe_threshold(uint64_t ns)
-{
-    if (ns < 1000)
-        return g_strdup_printf("%" PRIu64 " ns", ns);
-    if (ns < 999500)
-        return g_strdup_printf("%.3g us", (double)ns / 1e3);
-    return ns < 9999500000 ? g_strdup_printf("%.4g ms", (double)ns / 1e6)
-                           : g_strdup_printf("%.0f s", (double)ns / 1e9);
-}
-
 static char *describe_calls(const struct profile_run *run, bool keeps_slowest)
 {
-    g_autofree char *threshold = describe_threshold(run->shortest_kept_ns);
     GString *text = g_string_new(NULL);
 
     g_string_printf(text, "%" PRIu64 " calls seen, %" PRIu64 " kept", run->calls_seen,
                     run->calls_kept);
     if (run->shortest_kept_ns > 0)
-        g_string_append_printf(text, " (those of %s or more%s)", threshold,
+        g_string_append_printf(text, " (those of %s or more%s)",
+                               duration_text(run->shortest_kept_ns).text,
                                keeps_slowest ? ", and each function's slowest" : "");
     return g_string_free(text, false);
 }
@@ -102,11 +94,9 @@ char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const 
     g_autofree char *word = shell_word(path);
     g_autofree char *advice = advice_on_calls(profile);
     GString *lines = g_string_new(NULL);
-    const bool is_small = size < 1000000;
 
     add_line(lines,
-             summary_line("wrote %s (%.1f %s): %s%s", path, (double)size / (is_small ? 1e3 : 1e6),
-                          is_small ? "kB" : "MB", calls, advice));
+             summary_line("wrote %s (%s): %s%s", path, bytes_text(size).text, calls, advice));
     add_line(lines, summary_line("view it with `fxtprof open %s` or at https://ui.perfetto.dev; "
                                  "`fxtprof report` has the figures",
                                  word));

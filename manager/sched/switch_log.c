@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "support/format_number.h"
+
 /* By the first, FXT knows that nobody is on a CPU: here, nobody that we trace. Perfetto reads any
  * other as Linux's priority, and would draw a thread without one as real-time. */
 enum { IDLE_WEIGHT = INT32_MIN, USUAL_WEIGHT = 120 };
@@ -127,8 +129,8 @@ static void report_left_out(const struct switch_log *log, struct diagnostics *di
     const GArray *all = log->switches;
     const uint64_t span = switch_at(all, all->len - 1)->time - switch_at(all, 0)->time;
     g_autofree char *text = g_strdup_printf(
-        "the timeline has room for %u of the %" PRIu64 " context switches: those of the %s %.3g s",
-        all->len, log->offered, log->keeps_latest ? "last" : "first", (double)span / 1e9);
+        "the timeline has room for %u of the %" PRIu64 " context switches: those of the %s %s",
+        all->len, log->offered, log->keeps_latest ? "last" : "first", duration_text(span).text);
 
     diagnostics_add(diagnostics, text, 0);
 }

@@ -2,6 +2,7 @@
 
 #include "manager/annotations/labels.h"
 #include "manager/shm/ring_buffer.h"
+#include "support/format_number.h"
 
 /* UINT64_MAX for a number that no trigger has. */
 static uint64_t limit_of(const struct recording *recording, uint32_t trigger)
@@ -67,13 +68,6 @@ static uint64_t ticks_in(struct timebase *timebase, uint64_t ns)
     return (uint64_t)MIN(ticks, INT64_MAX / 2);
 }
 
-static char *describe(const char *name, uint64_t ns)
-{
-    if (ns < NS_PER_MS)
-        return g_strdup_printf("%.200s, which took %.1f us", name, (double)ns / 1e3);
-    return g_strdup_printf("%.200s, which took %.1f ms", name, (double)ns / 1e6);
-}
-
 /* Spares the program requests that are sure to be declined. The timeline events still tell of each
  * span. */
 static uint64_t quiet_ns(const struct session *session)
@@ -98,7 +92,8 @@ void serve_slow_span(struct session *session, struct provider *provider, struct 
     struct slow_span_answer answer = {MAX(ticks_in(timebase, limit - limit / SLACK_DIVISOR), 1)};
 
     if (took > limit) {
-        g_autofree char *reason = describe(name_of(provider, span, now), took);
+        g_autofree char *reason = g_strdup_printf(
+            "%.200s, which took %s", name_of(provider, span, now), duration_text(took).text);
         controller_snapshot(session, reason);
     } else {
         rings_thaw(arena_control(session->arena));
