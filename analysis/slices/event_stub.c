@@ -17,6 +17,19 @@ struct event_stub event_stub_of_record(const struct fxt_record *record, uint64_t
     };
 }
 
+struct event_stub event_stub_of_run(const struct fxt_slice_run *run, size_t i)
+{
+    return (struct event_stub){
+        .thread = run->thread,
+        .time = fxt_run_start(run, i),
+        .end = fxt_run_end(run, i),
+        .offset = fxt_run_offset(run, i),
+        .count = 1,
+        .height = 1,
+        .type = FXT_EVENT_COMPLETE,
+    };
+}
+
 static int by_offset(const void *left, const void *right)
 {
     const struct event_stub *a = left, *b = right;
@@ -54,11 +67,4 @@ struct disk_sort *event_stub_sorter_by_offset(void)
 struct disk_sort *event_stub_sorter_by_id(void)
 {
     return disk_sort_new(sizeof(struct event_stub), by_id, MEMORY);
-}
-
-void set_depth_error(GError **error)
-{
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-                "slices nest deeper than the limit of %d: are their end events missing?",
-                MAX_LEVELS);
 }

@@ -4,7 +4,9 @@
 
 #include "analysis/slices/sorter.h"
 #include "fxt/record.h"
+#include "fxt/slice_run.h"
 
+/* It has no padding, because sorters write it to a file. */
 struct event_stub {
     struct fxt_thread thread;
     uint64_t time;
@@ -12,25 +14,38 @@ struct event_stub {
         uint64_t end; /* of a complete event */
         uint64_t id;  /* of a flow */
     };
-    uint64_t offset;
-    uint32_t count;  /* above 1, it stands for that many complete events: see check/fold.h */
-    uint16_t height; /* the levels that those take */
+    /* How the stub's maker finds the rest of the event. The nesting walk reads neither. */
+    union {
+        uint64_t offset; /* of the record in the file */
+        struct {
+            uint32_t thread, label;
+        } index; /* into the arrays of a slice_set */
+    };
+    uint32_t count;  /* above 1, the stub stands for that many events: see cli/check/fold.h */
+    uint16_t height; /* the levels of nesting that those events take */
     uint16_t type;   /* enum fxt_event_type */
 };
 
+/* `record` is an event, and `offset` is its place in the file. */
 struct event_stub event_stub_of_record(const struct fxt_record *record, uint64_t offset);
 
-/* A sorter of stubs by thread and time. Like Perfetto, it leaves ties in the order of the file. */
+/* The stub of the run's event number `i`. */
+struct event_stub event_stub_of_run(const struct fxt_slice_run *run, size_t i);
+
+static inline bool event_stub_is_flow(const struct event_stub *stub)
+{
+    return stub->type >= FXT_EVENT_FLOW_BEGIN;
+}
+
+/* Each of these returns a new sorter for stubs that have offsets. The caller frees it. */
+
+/* Sorts by thread and time. Like Perfetto, it leaves ties in the order of the file. */
 struct disk_sort *event_stub_sorter_by_time(void);
 
 struct disk_sort *event_stub_sorter_by_offset(void);
 
-/* A sorter of the stubs of flows by id, then time. */
+/* Sorts the stubs of flow events by id, then by time. */
 struct disk_sort *event_stub_sorter_by_id(void);
-
-/* Whoever walks stubs with a stack gives up past this depth. */
-enum { MAX_LEVELS = 1 << 20 };
-void set_depth_error(GError **error);
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,121 +1,76 @@
-#include "analysis/profile/profile.h"
-#include "analysis/slices/slice_mark.h"
+/* Turns the nesting walk over a slice_set into slices with a start and an end, and counts those
+ * that do not nest. */
+#include "analysis/slices/nesting_walk.h"
 #include "analysis/slices/slices.h"
-#include "analysis/slices/sorter.h"
 
-enum { PROGRESS_INTERVAL = 1 << 16 };
-
-struct open_slice {
-    struct slice slice;
-    bool awaits_end; /* it came from a begin event */
-};
-
-struct walk {
+struct set_walk {
     struct slice_set *set;
     const struct slice_visitor *visitor;
-    GArray *stack;
     uint64_t entered;
-    unsigned awaiting; /* slices on the stack that await an end event */
 };
 
-static struct open_slice *innermost(const struct walk *walk)
+/* The walk's `value` is the slice's number. */
+static struct slice slice_of(const struct nested_slice *nested, uint64_t end)
 {
-    GArray *stack = walk->stack;
-    return stack->len ? &g_array_index(stack, struct open_slice, stack->len - 1) : NULL;
+    const struct event_stub *stub = &nested->stub;
+    return (struct slice){.thread = stub->index.thread,
+                          .label = stub->index.label,
+                          .depth = nested->depth,
+                          .number = nested->value,
+                          .start = stub->time,
+                          .end = end};
 }
 
-static void enter(struct walk *walk, const struct slice_mark *mark)
+static uint64_t end_of(const struct nested_slice *nested, uint64_t now)
 {
-    struct open_slice open = {
-        {mark->thread, mark->label, walk->stack->len, walk->entered++, mark->time, mark->end},
-        mark->type == FXT_EVENT_BEGIN,
-    };
-    walk->awaiting += open.awaits_end;
-    g_array_append_val(walk->stack, open);
+    return nested_slice_awaits_end(nested) ? now : nested->stub.end;
+}
+
+static bool enter(void *context, struct nested_slice *nested,
+                  const struct nested_slice *parent G_GNUC_UNUSED)
+{
+    struct set_walk *walk = context;
+    nested->value = walk->entered++;
+    struct slice slice = slice_of(nested, 0);
     if (walk->visitor->enter)
-        walk->visitor->enter(walk->visitor->context, &open.slice);
+        walk->visitor->enter(walk->visitor->context, &slice);
+    return true;
 }
 
-/* `now` is the end of a slice that did not bring its own. */
-static void leave(struct walk *walk, uint64_t now)
+static void leave(void *context, const struct nested_slice *nested,
+                  const struct nested_slice *parent, const struct event_stub *cause)
 {
-    struct open_slice open = *innermost(walk);
-    g_array_set_size(walk->stack, walk->stack->len - 1);
-    if (open.awaits_end) {
-        open.slice.end = now;
-        walk->awaiting--;
-    }
-    const struct open_slice *parent = innermost(walk);
-    if (parent && open.slice.end > (parent->awaits_end ? now : parent->slice.end))
-        walk->set->overlapping++;
+    struct set_walk *walk = context;
+    uint64_t now = cause ? cause->time : walk->set->end_ns;
+    struct slice slice = slice_of(nested, end_of(nested, now));
+    walk->set->unfinished += !cause && nested_slice_awaits_end(nested);
+    walk->set->overlapping += parent && slice.end > end_of(parent, now);
     if (walk->visitor->leave)
-        walk->visitor->leave(walk->visitor->context, &open.slice);
+        walk->visitor->leave(walk->visitor->context, &slice);
 }
 
-static void leave_thread(struct walk *walk)
+static void visit_flow(void *context, const struct event_stub *event,
+                       const struct nested_slice *parent)
 {
-    walk->set->unfinished += walk->awaiting;
-    while (innermost(walk))
-        leave(walk, walk->set->end_ns);
+    const struct slice_visitor *visitor = ((struct set_walk *)context)->visitor;
+    if (parent && visitor->flow)
+        visitor->flow(visitor->context, event->id, event->type == FXT_EVENT_FLOW_BEGIN);
 }
 
-/* A slice does not hold one that starts where it ends, but a flow there is still its own. */
-static void leave_those_over(struct walk *walk, uint64_t now, bool for_flow)
+static void count_stray_end(void *context, const struct event_stub *event G_GNUC_UNUSED)
 {
-    for (const struct open_slice *open; (open = innermost(walk)) && !open->awaits_end;) {
-        if (open->slice.end > now || (for_flow && open->slice.end == now))
-            return;
-        leave(walk, now);
-    }
-}
-
-static void end_innermost_begun(struct walk *walk, uint64_t now)
-{
-    if (walk->awaiting == 0) {
-        walk->set->stray_ends++;
-        return;
-    }
-    for (unsigned awaiting = walk->awaiting; walk->awaiting == awaiting;)
-        leave(walk, now);
-}
-
-static void visit(struct walk *walk, const struct slice_mark *mark)
-{
-    const struct open_slice *open = innermost(walk);
-    if (open && open->slice.thread != mark->thread)
-        leave_thread(walk);
-    bool is_flow = mark->type == FXT_EVENT_FLOW_BEGIN || mark->type == FXT_EVENT_FLOW_END;
-    leave_those_over(walk, mark->time, is_flow);
-    if (mark->type == FXT_EVENT_END)
-        end_innermost_begun(walk, mark->time);
-    else if (!is_flow)
-        enter(walk, mark);
-    else if (walk->visitor->flow && innermost(walk))
-        walk->visitor->flow(walk->visitor->context, mark->flow, mark->type == FXT_EVENT_FLOW_BEGIN);
-    if (mark->type == FXT_EVENT_ASYNC_BEGIN)
-        leave(walk, mark->time);
+    ((struct set_walk *)context)->set->stray_ends++;
 }
 
 bool slice_set_walk(struct slice_set *set, const struct slice_visitor *visitor,
                     progress_handler *on_progress, GError **error)
 {
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct open_slice));
-    struct walk walk = {.set = set, .visitor = visitor, .stack = stack};
-    GError *problem = NULL;
-    const struct slice_mark *mark;
-    for (uint64_t count = 1; !problem && (mark = disk_sort_next(set->marks, &problem)); count++) {
-        visit(&walk, mark);
-        if (on_progress && count % PROGRESS_INTERVAL == 0)
-            on_progress(disk_sort_progress(set->marks));
-        if (stack->len > SLICES_MAX_DEPTH)
-            g_set_error(&problem, PROFILE_ERROR, PROFILE_ERROR_LIMIT,
-                        "slices nest deeper than the limit of %d: are their end events missing?",
-                        SLICES_MAX_DEPTH);
-    }
-    if (problem) {
-        g_propagate_error(error, problem);
-        return false;
-    }
-    leave_thread(&walk);
-    return true;
+    struct set_walk walk = {.set = set, .visitor = visitor};
+    struct nesting_visitor nesting = {.enter = enter,
+                                      .leave = leave,
+                                      .flow = visit_flow,
+                                      .stray_end = count_stray_end,
+                                      .progress = on_progress,
+                                      .context = &walk};
+    return nesting_walk(set->stubs, &nesting, SLICES_MAX_DEPTH, error);
 }

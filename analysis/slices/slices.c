@@ -1,7 +1,6 @@
 #include "analysis/slices/slices.h"
 
-#include "analysis/slices/slice_mark.h"
-#include "analysis/slices/sorter.h"
+#include "analysis/slices/event_stub.h"
 
 enum { CATEGORY, NAME, SOURCE, OBJECT, LABEL_PARTS };
 
@@ -15,14 +14,14 @@ struct thread_key {
     uint32_t index;
 };
 
-/* One end of an asynchronous span, waiting for the other. */
-struct half_span {
+/* The begin or end event of an asynchronous span, kept until the other one is read. */
+struct async_event {
     uint64_t id;
-    struct slice_mark mark;
+    struct event_stub stub;
 };
 
 struct slice_index {
-    GHashTable *labels, *threads, *half_spans;
+    GHashTable *labels, *threads, *async_events;
     GHashTable *process_names, *thread_names; /* by id */
     GStringChunk *strings;
     const struct thread_key *last_thread;
@@ -30,7 +29,8 @@ struct slice_index {
 
 static guint label_hash(gconstpointer pointer)
 {
-    /* The rest seldom tells two labels apart. */
+    /* The category and the start of the source seldom tell two labels apart, so they are skipped.
+     */
     const struct label_key *key = pointer;
     guint hash = 0;
     for (size_t i = 0; i < key->parts[NAME].length; i++)
@@ -67,28 +67,30 @@ static gboolean thread_equal(gconstpointer left, gconstpointer right)
     return a->id.pid == b->id.pid && a->id.tid == b->id.tid;
 }
 
-static gboolean span_equal(gconstpointer left, gconstpointer right)
+static gboolean async_event_equal(gconstpointer left, gconstpointer right)
 {
-    const struct half_span *a = left, *b = right;
-    return a->id == b->id && a->mark.thread == b->mark.thread && a->mark.label == b->mark.label;
+    const struct async_event *a = left, *b = right;
+    return a->id == b->id && a->stub.index.thread == b->stub.index.thread &&
+           a->stub.index.label == b->stub.index.label;
 }
 
-/* At one instant: begins and ends as the file has them, then complete events from the longest to
- * the shortest, so that parents lead, then flows, which need their slice. */
-static int rank(const struct slice_mark *mark)
+/* Orders the events of one instant. Begin and end events come first, in the order of the file.
+ * Complete events follow, the longest first, so that parents come before their children. Flow
+ * events come last, because their slice must be open. */
+static int rank(const struct event_stub *stub)
 {
-    return mark->type < FXT_EVENT_COMPLETE ? 0 : mark->type == FXT_EVENT_COMPLETE ? 1 : 2;
+    return stub->type < FXT_EVENT_COMPLETE ? 0 : stub->type == FXT_EVENT_COMPLETE ? 1 : 2;
 }
 
-static int compare_marks(gconstpointer left, gconstpointer right)
+static int compare_stubs(gconstpointer left, gconstpointer right)
 {
-    const struct slice_mark *a = left, *b = right;
-    if (a->thread != b->thread)
-        return a->thread < b->thread ? -1 : 1;
+    const struct event_stub *a = left, *b = right;
+    if (a->index.thread != b->index.thread)
+        return COMPARE(a->index.thread, b->index.thread);
     if (a->time != b->time)
-        return a->time < b->time ? -1 : 1;
+        return COMPARE(a->time, b->time);
     if (a->type == FXT_EVENT_COMPLETE && b->type == FXT_EVENT_COMPLETE)
-        return (a->end < b->end) - (a->end > b->end);
+        return COMPARE(b->end, a->end);
     return rank(a) - rank(b);
 }
 
@@ -98,12 +100,12 @@ struct slice_set *slice_set_new(void)
     set->labels = g_array_new(FALSE, FALSE, sizeof(struct slice_label));
     set->threads = g_array_new(FALSE, FALSE, sizeof(struct slice_thread));
     set->start_ns = UINT64_MAX;
-    set->marks = disk_sort_new(sizeof(struct slice_mark), compare_marks, SORTER_MEMORY);
+    set->stubs = disk_sort_new(sizeof(struct event_stub), compare_stubs, SORTER_MEMORY);
     set->index = g_new(struct slice_index, 1);
     *set->index = (struct slice_index){
         .labels = g_hash_table_new_full(label_hash, label_equal, g_free, NULL),
         .threads = g_hash_table_new_full(thread_hash, thread_equal, g_free, NULL),
-        .half_spans = g_hash_table_new_full(g_int64_hash, span_equal, g_free, NULL),
+        .async_events = g_hash_table_new_full(g_int64_hash, async_event_equal, g_free, NULL),
         .process_names = g_hash_table_new(NULL, NULL),
         .thread_names = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(1 << 16),
@@ -117,12 +119,12 @@ void slice_set_free(struct slice_set *set)
         return;
     g_hash_table_unref(set->index->labels);
     g_hash_table_unref(set->index->threads);
-    g_hash_table_unref(set->index->half_spans);
+    g_hash_table_unref(set->index->async_events);
     g_hash_table_unref(set->index->process_names);
     g_hash_table_unref(set->index->thread_names);
     g_string_chunk_free(set->index->strings);
     g_free(set->index);
-    disk_sort_free(set->marks);
+    disk_sort_free(set->stubs);
     g_array_unref(set->labels);
     g_array_unref(set->threads);
     g_free(set);
@@ -187,72 +189,71 @@ static void see_heap_counter(struct slice_set *set, const struct fxt_record *rec
     }
 }
 
-static void add_span(struct slice_set *set, struct slice_mark begin, uint64_t end)
+static void add_span(struct slice_set *set, struct event_stub begin, uint64_t end)
 {
     begin.end = MAX(begin.time, end);
-    disk_sort_add(set->marks, &begin);
+    disk_sort_add(set->stubs, &begin);
 }
 
-static void give_up_on(struct slice_set *set, const struct half_span *half)
+static void count_unmatched(struct slice_set *set, const struct async_event *event)
 {
-    if (half->mark.type == FXT_EVENT_ASYNC_END) {
+    if (event->stub.type == FXT_EVENT_ASYNC_END) {
         set->stray_ends++;
     } else {
         set->unfinished++;
-        add_span(set, half->mark, set->end_ns);
+        add_span(set, event->stub, set->end_ns);
     }
 }
 
-/* Its two ends may come from different threads, and so in either order. */
+/* A span's two events may come from different threads, and so in either order. */
 static void feed_async(struct slice_set *set, const struct fxt_record *record,
-                       struct slice_mark mark)
+                       struct event_stub stub)
 {
-    mark.thread = thread_of(set, (struct fxt_thread){record->thread.pid, 0});
-    mark.label = label_of(set, record);
-    g_array_index(set->threads, struct slice_thread, mark.thread).name = "asynchronous spans";
-    struct half_span half = {record->event.id, mark};
-    const struct half_span *other = g_hash_table_lookup(set->index->half_spans, &half);
-    if (other && other->mark.type != mark.type) {
-        bool begins = mark.type == FXT_EVENT_ASYNC_BEGIN;
-        add_span(set, begins ? mark : other->mark, begins ? other->mark.time : mark.time);
-        g_hash_table_remove(set->index->half_spans, &half);
+    stub.thread.tid = 0;
+    stub.index.thread = thread_of(set, stub.thread);
+    stub.index.label = label_of(set, record);
+    g_array_index(set->threads, struct slice_thread, stub.index.thread).name = "asynchronous spans";
+    struct async_event event = {record->event.id, stub};
+    const struct async_event *other = g_hash_table_lookup(set->index->async_events, &event);
+    if (other && other->stub.type != stub.type) {
+        bool begins = stub.type == FXT_EVENT_ASYNC_BEGIN;
+        add_span(set, begins ? stub : other->stub, begins ? other->stub.time : stub.time);
+        g_hash_table_remove(set->index->async_events, &event);
         return;
     }
     if (other)
-        give_up_on(set, other);
-    g_hash_table_add(set->index->half_spans, g_memdup2(&half, sizeof half));
+        count_unmatched(set, other);
+    g_hash_table_add(set->index->async_events, g_memdup2(&event, sizeof event));
 }
 
 static void feed_event(struct slice_set *set, const struct fxt_record *record)
 {
-    struct slice_mark mark = {.time = record->time, .type = record->event.type};
+    struct event_stub stub = event_stub_of_record(record, 0);
     set->start_ns = MIN(set->start_ns, record->time);
     set->end_ns = MAX(set->end_ns, record->time);
-    switch (mark.type) {
+    switch (stub.type) {
     case FXT_EVENT_COMPLETE:
-        mark.end = MAX(record->event.end_time, record->time);
-        set->end_ns = MAX(set->end_ns, mark.end);
+        stub.end = MAX(record->event.end_time, record->time);
+        set->end_ns = MAX(set->end_ns, stub.end);
         G_GNUC_FALLTHROUGH;
     case FXT_EVENT_BEGIN:
-        mark.label = label_of(set, record);
+        stub.index.label = label_of(set, record);
         break;
     case FXT_EVENT_END:
-        break;
     case FXT_EVENT_FLOW_BEGIN:
     case FXT_EVENT_FLOW_END:
-        mark.flow = record->event.id;
         break;
     case FXT_EVENT_ASYNC_BEGIN:
     case FXT_EVENT_ASYNC_END:
-        feed_async(set, record, mark);
+        feed_async(set, record, stub);
         return;
     default:
-        if (mark.type == FXT_EVENT_COUNTER && fxt_string_is(record->name, "heap"))
+        if (stub.type == FXT_EVENT_COUNTER && fxt_string_is(record->name, "heap"))
             see_heap_counter(set, record);
         return;
     }
-    mark.thread = thread_of(set, record->thread);
-    disk_sort_add(set->marks, &mark);
+    stub.index.thread = thread_of(set, record->thread);
+    disk_sort_add(set->stubs, &stub);
 }
 
 void slice_set_feed(struct slice_set *set, const struct fxt_record *record)
@@ -273,10 +274,10 @@ void slice_set_feed(struct slice_set *set, const struct fxt_record *record)
 void slice_set_finish(struct slice_set *set)
 {
     set->start_ns = MIN(set->start_ns, set->end_ns);
-    GHashTableIter halves;
-    g_hash_table_iter_init(&halves, set->index->half_spans);
-    for (gpointer half; g_hash_table_iter_next(&halves, &half, NULL);)
-        give_up_on(set, half);
+    GHashTableIter unmatched;
+    g_hash_table_iter_init(&unmatched, set->index->async_events);
+    for (gpointer event; g_hash_table_iter_next(&unmatched, &event, NULL);)
+        count_unmatched(set, event);
 
     for (unsigned i = 0; i < set->threads->len; i++) {
         struct slice_thread *thread = &g_array_index(set->threads, struct slice_thread, i);

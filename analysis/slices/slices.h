@@ -42,7 +42,7 @@ struct slice_set {
     uint64_t overlapping; /* they outlast the slice in which they start */
 
     struct slice_index *index;
-    struct disk_sort *marks;
+    struct disk_sort *stubs;
 };
 
 /* Any of the handlers may be NULL. A flow's two ends belong to the innermost slice entered. */

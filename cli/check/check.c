@@ -61,7 +61,7 @@ static void check_event(struct check *check, const struct fxt_record *record, ui
     else if (stub.type == FXT_EVENT_COMPLETE && check->folder)
         folder_add(check->folder, &stub);
     else if ((stub.type >= FXT_EVENT_BEGIN && stub.type <= FXT_EVENT_COMPLETE) ||
-             stub.type >= FXT_EVENT_FLOW_BEGIN)
+             event_stub_is_flow(&stub))
         disk_sort_add(check->stubs, &stub);
 }
 

@@ -37,8 +37,13 @@ struct folder {
 
 static void pass_on(const struct thread_fold *fold, const struct tree *tree)
 {
-    struct event_stub stub = {fold->thread, tree->start,  {tree->end},       tree->offset,
-                              tree->count,  tree->height, FXT_EVENT_COMPLETE};
+    struct event_stub stub = {.thread = fold->thread,
+                              .time = tree->start,
+                              .end = tree->end,
+                              .offset = tree->offset,
+                              .count = tree->count,
+                              .height = tree->height,
+                              .type = FXT_EVENT_COMPLETE};
     fold->folder->blocks += tree->count > 1;
     disk_sort_add(fold->folder->stubs, &stub);
 }

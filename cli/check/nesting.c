@@ -2,134 +2,114 @@
 
 #include <inttypes.h>
 
+#include "analysis/slices/nesting_walk.h"
 #include "cli/term/progress.h"
 
 enum { PERFETTO_LEVELS = 255 };
 
 #define THREAD "thread %" PRIu64
 
-struct open_slice {
-    uint64_t start, offset;
-    uint64_t limit; /* its end, or, if it awaits an end event, that of the slice around it */
-    bool awaits_end;
-};
+#define NO_OFFSET UINT64_MAX
 
-struct walk {
+/* A slice's `value` in the walk is the time by which it has to end. That is its own end or, if it
+ * awaits an end event, the `value` of the slice around it. */
+struct nesting_check {
     struct findings *findings;
     struct disk_sort *flows;
-    struct fxt_thread thread;
-    GArray *stack;
-    unsigned awaiting;
-    bool too_deep;
     uint64_t levels;
+    uint64_t
+        cut_short; /* the offset of the outermost slice that the current end event interrupts */
+    bool any_too_deep;
+    struct fxt_thread too_deep; /* the last thread that was reported as too deep */
 };
 
-static const struct open_slice *innermost(const struct walk *walk)
+static void report_overlap(struct nesting_check *check, struct fxt_thread thread, uint64_t offset,
+                           uint64_t outer_offset)
 {
-    GArray *stack = walk->stack;
-    return stack->len ? &g_array_index(stack, struct open_slice, stack->len - 1) : NULL;
-}
-
-static void leave(struct walk *walk)
-{
-    walk->awaiting -= innermost(walk)->awaits_end;
-    g_array_set_size(walk->stack, walk->stack->len - 1);
-}
-
-static void leave_those_ended_before(struct walk *walk, uint64_t time)
-{
-    for (const struct open_slice *open;
-         (open = innermost(walk)) && !open->awaits_end && open->limit < time;)
-        leave(walk);
-}
-
-static void leave_thread(struct walk *walk)
-{
-    for (const struct open_slice *open; (open = innermost(walk)); leave(walk))
-        if (open->awaits_end)
-            findings_add(walk->findings, FINDING_UNFINISHED, open->offset,
-                         "this slice on " THREAD " begins but never ends", walk->thread.tid);
-    walk->too_deep = false;
-}
-
-static void report_overlap(struct walk *walk, uint64_t offset, uint64_t outer_offset)
-{
-    findings_add(walk->findings, FINDING_NESTING, offset,
+    findings_add(check->findings, FINDING_NESTING, offset,
                  "this slice on " THREAD " starts inside the one at offset %" PRIu64
                  " but ends after it",
-                 walk->thread.tid, outer_offset);
+                 thread.tid, outer_offset);
 }
 
-static void note_depth(struct walk *walk, const struct event_stub *stub)
+static void check_depth(struct nesting_check *check, const struct nested_slice *slice)
 {
-    uint64_t levels = walk->stack->len + stub->height;
-    walk->levels = MAX(walk->levels, levels);
-    if (levels > PERFETTO_LEVELS && !walk->too_deep)
-        findings_add(walk->findings, FINDING_DEPTH, stub->offset,
-                     "slices on " THREAD " nest deeper than the %d levels that Perfetto shows",
-                     walk->thread.tid, PERFETTO_LEVELS);
-    walk->too_deep |= levels > PERFETTO_LEVELS;
-}
-
-static void enter(struct walk *walk, const struct event_stub *stub)
-{
-    const struct open_slice *outer = innermost(walk);
-    /* A begun slice that has outlasted its own parent is reported when it ends. */
-    uint64_t limit = outer && outer->limit > stub->time ? outer->limit : UINT64_MAX;
-    bool awaits_end = stub->type == FXT_EVENT_BEGIN;
-    if (outer && !awaits_end && stub->end > limit) {
-        if (outer->start == stub->time && !outer->awaits_end)
-            findings_add(walk->findings, FINDING_NESTING, stub->offset,
-                         "this slice on " THREAD " starts with its child at offset %" PRIu64
-                         " but is written after it, so Perfetto takes the child for the parent",
-                         walk->thread.tid, outer->offset);
-        else
-            report_overlap(walk, stub->offset, outer->offset);
+    const struct event_stub *stub = &slice->stub;
+    uint64_t levels = slice->depth + stub->height;
+    check->levels = MAX(check->levels, levels);
+    if (levels <= PERFETTO_LEVELS ||
+        (check->any_too_deep && fxt_same_thread(check->too_deep, stub->thread)))
         return;
-    }
-    note_depth(walk, stub);
-    struct open_slice open = {stub->time, stub->offset, awaits_end ? limit : stub->end, awaits_end};
-    g_array_append_val(walk->stack, open);
-    walk->awaiting += awaits_end;
+    findings_add(check->findings, FINDING_DEPTH, stub->offset,
+                 "slices on " THREAD " nest deeper than the %d levels that Perfetto shows",
+                 stub->thread.tid, PERFETTO_LEVELS);
+    check->any_too_deep = true;
+    check->too_deep = stub->thread;
 }
 
-static void end_begun_slice(struct walk *walk, const struct event_stub *stub)
+/* A complete event that outlasts its parent is reported and then ignored. */
+static bool enter(void *context, struct nested_slice *slice, const struct nested_slice *parent)
 {
-    if (walk->awaiting == 0) {
-        findings_add(walk->findings, FINDING_NESTING, stub->offset,
-                     "this end event on " THREAD " has no begin event", walk->thread.tid);
-        return;
+    struct nesting_check *check = context;
+    const struct event_stub *stub = &slice->stub;
+    /* A parent that is past its own limit sets none. It is reported at its end event. */
+    uint64_t limit = parent && parent->value > stub->time ? parent->value : UINT64_MAX;
+    bool awaits_end = nested_slice_awaits_end(slice);
+    if (!parent || awaits_end || stub->end <= limit) {
+        slice->value = awaits_end ? limit : stub->end;
+        check_depth(check, slice);
+        return true;
     }
-    uint64_t outlasting = UINT64_MAX;
-    for (; !innermost(walk)->awaits_end; leave(walk))
-        outlasting = innermost(walk)->offset;
-    struct open_slice begun = *innermost(walk);
-    leave(walk);
-    if (outlasting != UINT64_MAX)
-        report_overlap(walk, outlasting, begun.offset);
-    else if (stub->time > begun.limit)
-        report_overlap(walk, begun.offset, innermost(walk)->offset);
+    if (parent->stub.time == stub->time && !nested_slice_awaits_end(parent))
+        findings_add(check->findings, FINDING_NESTING, stub->offset,
+                     "this slice on " THREAD " starts with its child at offset %" PRIu64
+                     " but is written after it, so Perfetto takes the child for the parent",
+                     stub->thread.tid, parent->stub.offset);
+    else
+        report_overlap(check, stub->thread, stub->offset, parent->stub.offset);
+    return false;
 }
 
-static void visit(struct walk *walk, const struct event_stub *stub)
+static void leave(void *context, const struct nested_slice *slice,
+                  const struct nested_slice *parent, const struct event_stub *cause)
 {
-    if (!fxt_same_thread(stub->thread, walk->thread))
-        leave_thread(walk);
-    walk->thread = stub->thread;
-    /* A slice does not hold one that starts where it ends, but a flow there is still its own. */
-    bool is_flow = stub->type >= FXT_EVENT_FLOW_BEGIN;
-    leave_those_ended_before(walk, stub->time + !is_flow);
-    if (stub->type == FXT_EVENT_END) {
-        end_begun_slice(walk, stub);
-    } else if (!is_flow) {
-        enter(walk, stub);
-    } else {
-        if (!innermost(walk))
-            findings_add(walk->findings, FINDING_FLOW, stub->offset,
-                         "this event of flow %" PRIu64 " is in no slice on " THREAD, stub->id,
-                         walk->thread.tid);
-        disk_sort_add(walk->flows, stub);
+    struct nesting_check *check = context;
+    const struct event_stub *stub = &slice->stub;
+    if (!nested_slice_awaits_end(slice)) {
+        if (cause && stub->end > cause->time)
+            check->cut_short = stub->offset;
+    } else if (!cause) {
+        findings_add(check->findings, FINDING_UNFINISHED, stub->offset,
+                     "this slice on " THREAD " begins but never ends", stub->thread.tid);
+    } else if (check->cut_short != NO_OFFSET) {
+        report_overlap(check, stub->thread, check->cut_short, stub->offset);
+        check->cut_short = NO_OFFSET;
+    } else if (parent && cause->time > slice->value) {
+        report_overlap(check, stub->thread, stub->offset, parent->stub.offset);
     }
+}
+
+static void visit_flow(void *context, const struct event_stub *event,
+                       const struct nested_slice *parent)
+{
+    struct nesting_check *check = context;
+    if (!parent)
+        findings_add(check->findings, FINDING_FLOW, event->offset,
+                     "this event of flow %" PRIu64 " is in no slice on " THREAD, event->id,
+                     event->thread.tid);
+    disk_sort_add(check->flows, event);
+}
+
+static void report_stray_end(void *context, const struct event_stub *event)
+{
+    const struct nesting_check *check = context;
+    findings_add(check->findings, FINDING_NESTING, event->offset,
+                 "this end event on " THREAD " has no begin event", event->thread.tid);
+}
+
+static void show_progress(double share)
+{
+    cli_progress("checking nesting", share);
 }
 
 static void check_flows(struct disk_sort *flows, struct findings *findings, GError **error)
@@ -161,23 +141,19 @@ static void check_flows(struct disk_sort *flows, struct findings *findings, GErr
 bool check_nesting(struct disk_sort *stubs, struct findings *findings, uint64_t *levels,
                    GError **error)
 {
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct open_slice));
-    struct walk walk = {.findings = findings, .flows = event_stub_sorter_by_id(), .stack = stack};
+    struct nesting_check check = {
+        .findings = findings, .flows = event_stub_sorter_by_id(), .cut_short = NO_OFFSET};
+    struct nesting_visitor visitor = {.enter = enter,
+                                      .leave = leave,
+                                      .flow = visit_flow,
+                                      .stray_end = report_stray_end,
+                                      .progress = show_progress,
+                                      .context = &check};
     GError *failure = NULL;
-    const struct event_stub *stub;
-    for (unsigned count = 1; !failure && (stub = disk_sort_next(stubs, &failure)); count++) {
-        visit(&walk, stub);
-        if (count % 4096 == 0)
-            cli_progress("checking nesting", disk_sort_progress(stubs));
-        if (stack->len > MAX_LEVELS)
-            set_depth_error(&failure);
-    }
-    if (!failure) {
-        leave_thread(&walk);
-        check_flows(walk.flows, findings, &failure);
-    }
-    disk_sort_free(walk.flows);
-    *levels = walk.levels;
+    if (nesting_walk(stubs, &visitor, NESTING_MAX_DEPTH, &failure))
+        check_flows(check.flows, findings, &failure);
+    disk_sort_free(check.flows);
+    *levels = check.levels;
     if (failure)
         g_propagate_error(error, failure);
     return !failure;

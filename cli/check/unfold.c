@@ -21,13 +21,6 @@ struct reading {
     GError *error;
 };
 
-struct event_stub event_stub_of_run(const struct fxt_slice_run *run, size_t i)
-{
-    return (struct event_stub){
-        run->thread, fxt_run_start(run, i), {fxt_run_end(run, i)}, fxt_run_offset(run, i), 1,
-        1,           FXT_EVENT_COMPLETE};
-}
-
 static int compare_ends(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
     return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
@@ -62,7 +55,7 @@ static void sweep_stub(struct sweep *sweep, const struct event_stub *stub)
         sweep->untracked = sweep->blocks_end = 0;
     }
     bool is_slice = stub->type == FXT_EVENT_COMPLETE;
-    release_block(sweep, stub->time < sweep->block.end + (stub->type >= FXT_EVENT_FLOW_BEGIN));
+    release_block(sweep, stub->time < sweep->block.end + event_stub_is_flow(stub));
     uint64_t first_end = next_end(sweep->ends, stub->time);
     if (stub->count > 1) {
         sweep->block = *stub;

@@ -17,6 +17,4 @@ static inline bool is_sound_slice(const struct fxt_record *record)
            record->time <= record->event.end_time && record->event.end_time <= INT64_MAX;
 }
 
-struct event_stub event_stub_of_run(const struct fxt_slice_run *run, size_t i);
-
 #endif

@@ -1,5 +1,7 @@
 #include "cli/cut/pairs.h"
 
+#include "analysis/slices/nesting_walk.h"
+
 enum { MEMORY = 16 << 20 };
 
 static int by_offset(const void *left, const void *right)
@@ -36,43 +38,37 @@ void pairs_note(struct pairs *pairs, const struct fxt_record *record, uint64_t o
     pairs->event_count++;
 }
 
-/* `end` is NULL for a slice that has none. */
-static struct pair close_innermost(struct pairs *pairs, GArray *stack, const struct event_stub *end)
+struct matching {
+    struct pairs *pairs;
+    void (*visit)(void *context, const struct pair *pair);
+    void *context;
+};
+
+/* Stores the pair under the offset of each of its events. `end` is NULL if the slice has none. */
+static void store_pair(void *context, const struct nested_slice *slice,
+                       const struct nested_slice *parent G_GNUC_UNUSED,
+                       const struct event_stub *end)
 {
-    struct pair pair = g_array_index(stack, struct pair, stack->len - 1);
-    g_array_set_size(stack, stack->len - 1);
-    pair.span.end = end ? end->time : UINT64_MAX;
-    disk_sort_add(pairs->behind, &pair);
+    const struct matching *matching = context;
+    const struct event_stub *begin = &slice->stub;
+    struct pair pair = {.offset = begin->offset,
+                        .begin_offset = begin->offset,
+                        .span = {begin->thread, begin->time, end ? end->time : UINT64_MAX},
+                        .tag = begin->id};
+    disk_sort_add(matching->pairs->behind, &pair);
     if (end) {
         pair.offset = end->offset;
-        disk_sort_add(pairs->behind, &pair);
+        disk_sort_add(matching->pairs->behind, &pair);
     }
-    return pair;
+    matching->visit(matching->context, &pair);
 }
 
 void pairs_match(struct pairs *pairs, void (*visit)(void *context, const struct pair *pair),
                  void *context)
 {
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct pair));
-    const struct event_stub *stub = disk_sort_next(pairs->events, &pairs->error);
-    while ((stub || stack->len > 0) && !pairs->error) {
-        bool same_thread =
-            stub &&
-            (stack->len == 0 ||
-             fxt_same_thread(stub->thread, g_array_index(stack, struct pair, 0).span.thread));
-        if (same_thread && stub->type == FXT_EVENT_BEGIN) {
-            struct pair begun = {
-                stub->offset, stub->offset, {stub->thread, stub->time, 0}, stub->id};
-            g_array_append_val(stack, begun);
-        } else if (stack->len > 0) {
-            struct pair pair = close_innermost(pairs, stack, same_thread ? stub : NULL);
-            visit(context, &pair);
-        }
-        if (stack->len > MAX_LEVELS)
-            set_depth_error(&pairs->error);
-        else if (same_thread)
-            stub = disk_sort_next(pairs->events, &pairs->error);
-    }
+    struct matching matching = {pairs, visit, context};
+    struct nesting_visitor visitor = {.leave = store_pair, .context = &matching};
+    nesting_walk(pairs->events, &visitor, NESTING_MAX_DEPTH, &pairs->error);
     g_clear_pointer(&pairs->events, disk_sort_free);
 }
 
