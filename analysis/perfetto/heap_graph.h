@@ -4,7 +4,7 @@
 #define ANALYSIS_PERFETTO_HEAP_GRAPH_H
 
 #include "analysis/profile/profile.h"
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 
 #define HEAP_GRAPH_BLOB_NAME "fxtprof.heap"
 

@@ -3,7 +3,7 @@
 #define ANALYSIS_PROFILE_PROFILE_STORE_H
 
 #include "analysis/profile/profile.h"
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 
 #define PROFILE_BLOB_NAME "fxtprof.profile"
 

@@ -3,8 +3,8 @@
 #define ANALYSIS_SLICES_EVENT_STUB_H
 
 #include "analysis/slices/sorter.h"
+#include "fxt/read/slice_run.h"
 #include "fxt/record.h"
-#include "fxt/slice_run.h"
 
 /* It has no padding, because sorters write it to a file. */
 struct event_stub {

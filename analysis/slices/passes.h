@@ -5,8 +5,8 @@
 #ifndef ANALYSIS_SLICES_PASSES_H
 #define ANALYSIS_SLICES_PASSES_H
 
-#include "fxt/reader.h"
-#include "fxt/slice_run.h"
+#include "fxt/read/reader.h"
+#include "fxt/read/slice_run.h"
 
 struct stretch {
     uint64_t offset, end_offset;

@@ -5,7 +5,7 @@
 
 #include "analysis/profile/profile.h"
 #include "analysis/slices/slices.h"
-#include "fxt/reader.h"
+#include "fxt/read/reader.h"
 
 /* The profile stored in the trace, reading no further than its end. Where there is none, one is
  * computed from the events and has run.from_events set; so too where it is damaged, which a note

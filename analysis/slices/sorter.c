@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 
 /* A sorted stretch of the file, and a window on it. */
 struct run {

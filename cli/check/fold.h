@@ -9,7 +9,7 @@
 #define CLI_CHECK_FOLD_H
 
 #include "analysis/slices/event_stub.h"
-#include "fxt/slice_run.h"
+#include "fxt/read/slice_run.h"
 
 struct folder;
 

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMON_INPUT_H
 #define CLI_COMMON_INPUT_H
 
-#include "fxt/reader.h"
+#include "fxt/read/reader.h"
 
 /* The path in argv[1], after the options are parsed, or else the newest .fxt file here; for
  * g_free. NULL, which is CLI_MISUSE, if there are more arguments or there is no such file. */

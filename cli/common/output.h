@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "fxt/output.h"
+#include "fxt/file/output.h"
 
 /* True, which is CLI_MISUSE, if writing `output` would destroy `input`, by whatever name or
  * link. "-" is standard input or output, as is an `output` of NULL. */

@@ -5,8 +5,8 @@
 #include "cli/cut/cut.h"
 #include "formats/merge/merge.h"
 #include "formats/util/note_list.h"
-#include "fxt/output.h"
-#include "fxt/scratch.h"
+#include "fxt/file/output.h"
+#include "fxt/file/scratch.h"
 #include "protocol/quantity.h"
 
 extern const struct cli_command merge_command;

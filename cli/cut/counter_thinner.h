@@ -3,7 +3,7 @@
 #define CLI_CUT_COUNTER_THINNER_H
 
 #include "cli/cut/budget.h"
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 
 struct counter_thinner;
 

@@ -6,7 +6,7 @@
 #include "cli/common/output.h"
 #include "cli/cut/cut.h"
 #include "cli/cut/rewrite.h"
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 #include "protocol/quantity.h"
 #include "support/format_number.h"
 

@@ -3,7 +3,7 @@
 #define CLI_CUT_LABELS_H
 
 #include "cli/cut/selection.h"
-#include "fxt/slice_run.h"
+#include "fxt/read/slice_run.h"
 
 enum { LABEL_SLOTS = 1 << 15 };
 

@@ -7,7 +7,7 @@
 #include "formats/dat/fields.h"
 #include "formats/dat/format.h"
 #include "formats/dat/outline.h"
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 
 enum { EVENTS_BETWEEN_RELEASES = 1 << 18, TEXT_CHUNK_BYTES = 4096 };
 

@@ -3,7 +3,7 @@
 #include "formats/dat/events.h"
 #include "formats/dat/file.h"
 #include "formats/import/tasks.h"
-#include "fxt/output.h"
+#include "fxt/file/output.h"
 
 struct dat_sink {
     struct sink sink;

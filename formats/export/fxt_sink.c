@@ -1,8 +1,8 @@
 #include "formats/export/fxt_sink.h"
 
 #include "formats/util/note_list.h"
-#include "fxt/output.h"
-#include "fxt/writer.h"
+#include "fxt/file/output.h"
+#include "fxt/write/writer.h"
 
 struct fxt_sink {
     struct sink sink;

@@ -3,7 +3,7 @@
 #define FORMATS_IMPORT_SLICE_STACK_H
 
 #include "formats/events/function_table.h"
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 
 /* Deeper slices are written as begin and end events, so that a recording that has entries but no
  * exits does not fill the memory. */

@@ -5,7 +5,7 @@
 
 #include "formats/events/function_table.h"
 #include "formats/util/record_queue.h"
-#include "fxt/slice_run.h"
+#include "fxt/read/slice_run.h"
 
 struct call_runs;
 

@@ -11,7 +11,7 @@
 #include "formats/dat/format.h"
 #include "formats/import/reader_program.h"
 #include "formats/input/call_runs.h"
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 #include "relative_paths.h"
 
 enum { PIPE_BYTES = 1 << 20 };

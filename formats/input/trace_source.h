@@ -4,7 +4,7 @@
 #define FORMATS_INPUT_TRACE_SOURCE_H
 
 #include "formats/export/sink.h"
-#include "fxt/reader.h"
+#include "fxt/read/reader.h"
 
 struct trace_source {
     const char *path; /* "-" is standard input, for FXT only */

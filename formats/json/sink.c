@@ -11,7 +11,7 @@
 #include "formats/json/text.h"
 #include "formats/util/note_list.h"
 #include "formats/util/spool.h"
-#include "fxt/output.h"
+#include "fxt/file/output.h"
 
 /* Up to here, a double holds microseconds to the nanosecond: about 50 days. */
 #define EXACT_TIME_LIMIT (1000 * (UINT64_C(1) << 42))

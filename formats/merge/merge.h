@@ -4,7 +4,7 @@
 #define FORMATS_MERGE_MERGE_H
 
 #include "formats/input/trace_source.h"
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 
 struct merge_input {
     const char *path;

@@ -8,7 +8,7 @@
 #include "analysis/views/call_tree.h"
 #include "analysis/views/corrected.h"
 #include "formats/util/note_list.h"
-#include "fxt/output.h"
+#include "fxt/file/output.h"
 
 /* Field numbers, from pprof's profile.proto. */
 enum {

@@ -2,7 +2,7 @@
 
 #include "formats/util/packed_record.h"
 #include "formats/util/time_sorter.h"
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 
 void record_queue_add(struct record_queue *queue, const struct fxt_record *record)
 {

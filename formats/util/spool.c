@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "formats/util/note_list.h"
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 
 struct spool *spool_new(int fd)
 {

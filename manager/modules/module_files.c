@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 #include "manager/util/procfs.h"
 
 #define DELETED " (deleted)"

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "analysis/profile/profile.h"
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 #include "protocol/settings.h"
 #include "symbolizer/symbolizer.h"
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 #include "manager/output/disk_fit.h"
 
 enum { LEAST_ROOM_BYTES = 4096 };

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "fxt/output.h"
+#include "fxt/file/output.h"
 
 /* The rank that mpirun or srun gave this process, or NULL. */
 const char *launcher_rank(void);

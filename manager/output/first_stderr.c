@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 #include "protocol/kernel.h"
 
 enum { HOLD_MS = 200 };

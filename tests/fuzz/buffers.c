@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fxt/reader.h"
+#include "fxt/read/reader.h"
 #include "manager/filter/actions.h"
 #include "manager/heap/heap_profile.h"
 #include "manager/output/trace_file.h"

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fxt/reader.h"
-#include "fxt/slice_run.h"
+#include "fxt/read/reader.h"
+#include "fxt/read/slice_run.h"
 
 /* A little gzip can hold a great many records. */
 enum { MAX_RECORDS = 20000 };

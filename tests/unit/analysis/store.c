@@ -4,7 +4,7 @@
 
 #include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profile_store.h"
-#include "fxt/reader.h"
+#include "fxt/read/reader.h"
 #include "tests/unit/analysis/example.h"
 
 /* The payloads of the profile's blob records, joined. */

@@ -1,5 +1,5 @@
 /* The expected words are worked out from the format's description, not from the code. */
-#include "fxt/encoder.h"
+#include "fxt/write/encoder.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "fxt/output.h"
+#include "fxt/file/output.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

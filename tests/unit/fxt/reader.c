@@ -1,8 +1,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "fxt/encoder.h"
-#include "fxt/slice_run.h"
+#include "fxt/read/slice_run.h"
+#include "fxt/write/encoder.h"
 #include "tests/unit/fxt/support.h"
 
 #define READ_WORDS(...) read_bytes((uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))

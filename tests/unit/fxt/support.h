@@ -5,8 +5,8 @@
 #include <criterion/criterion.h>
 
 #include "fxt/fields.h"
-#include "fxt/reader.h"
-#include "fxt/writer.h"
+#include "fxt/read/reader.h"
+#include "fxt/write/writer.h"
 
 struct random_record {
     struct fxt_record record;

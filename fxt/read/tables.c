@@ -1,4 +1,4 @@
-#include "fxt/tables.h"
+#include "fxt/read/tables.h"
 
 #include "fxt/fields.h"
 

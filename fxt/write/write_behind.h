@@ -1,8 +1,8 @@
 /* Takes buffers of whole records to a descriptor. The kernel's copy costs more than encoding, so a
  * long stretch of them is written on another thread. After a failed write it writes nothing more.
  */
-#ifndef FXT_WRITE_BEHIND_H
-#define FXT_WRITE_BEHIND_H
+#ifndef FXT_WRITE_WRITE_BEHIND_H
+#define FXT_WRITE_WRITE_BEHIND_H
 
 #include <stddef.h>
 #include <stdint.h>

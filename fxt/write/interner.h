@@ -2,8 +2,8 @@
  *
  * A full table is emptied and filled again from index 1. That costs each busy string one more
  * definition per 32,767 new ones, and lets a cached index be validated by one comparison. */
-#ifndef FXT_INTERNER_H
-#define FXT_INTERNER_H
+#ifndef FXT_WRITE_INTERNER_H
+#define FXT_WRITE_INTERNER_H
 
 #include <glib.h>
 

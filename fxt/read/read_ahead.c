@@ -1,4 +1,4 @@
-#include "fxt/read_ahead.h"
+#include "fxt/read/read_ahead.h"
 
 struct fxt_read_ahead {
     struct fxt_source *source;

@@ -1,11 +1,11 @@
-#include "fxt/reader.h"
+#include "fxt/read/reader.h"
 
 #include <inttypes.h>
 
-#include "fxt/decoder.h"
-#include "fxt/identify.h"
-#include "fxt/slice_run.h"
-#include "fxt/window.h"
+#include "fxt/read/decoder.h"
+#include "fxt/read/identify.h"
+#include "fxt/read/slice_run.h"
+#include "fxt/read/window.h"
 
 /* A run should stay in the processor's cache from being found to being used. */
 enum { MAX_RUN_BYTES = 128 << 10 };

@@ -1,6 +1,6 @@
 /* Tells from its first bytes whether a file is a trace, and what it seems to be if not. */
-#ifndef FXT_IDENTIFY_H
-#define FXT_IDENTIFY_H
+#ifndef FXT_READ_IDENTIFY_H
+#define FXT_READ_IDENTIFY_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "fxt/source.h"
+#include "fxt/read/source.h"
 
 #include <errno.h>
 #include <fcntl.h>

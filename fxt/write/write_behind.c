@@ -1,12 +1,12 @@
-#include "fxt/write_behind.h"
+#include "fxt/write/write_behind.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include "fxt/encoder.h"
 #include "fxt/fields.h"
-#include "fxt/writer.h"
+#include "fxt/write/encoder.h"
+#include "fxt/write/writer.h"
 
 enum { BUFFERS = 3, SWAPS_BEFORE_THREAD = 4 };
 

@@ -1,4 +1,4 @@
-#include "fxt/window.h"
+#include "fxt/read/window.h"
 
 #include "fxt/fields.h"
 

@@ -1,4 +1,4 @@
-#include "fxt/decoder.h"
+#include "fxt/read/decoder.h"
 
 /* Reading past the end yields zeros and marks the record, so no step needs a check of its own. */
 struct record_decoder {

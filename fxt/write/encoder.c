@@ -1,4 +1,4 @@
-#include "fxt/encoder.h"
+#include "fxt/write/encoder.h"
 
 #include "fxt/fields.h"
 

@@ -1,4 +1,4 @@
-#include "fxt/slice_run.h"
+#include "fxt/read/slice_run.h"
 
 enum { BARE_WORDS = 3, WORDS_WITH_ARGUMENT = 4 };
 

@@ -1,7 +1,7 @@
 /* Reads an FXT archive as a stream, in bounded memory: either byte order, plain or gzip, with or
  * without the magic record. Zero words are stepped over. A reader serves one thread at a time. */
-#ifndef FXT_READER_H
-#define FXT_READER_H
+#ifndef FXT_READ_READER_H
+#define FXT_READ_READER_H
 
 #include <glib.h>
 

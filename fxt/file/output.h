@@ -1,8 +1,8 @@
 /* An output file that is never seen half written: it takes its name only when committed, and
  * leaves nothing behind otherwise, even if the process is killed. A pipe, a device or "-"
  * (standard output) is written to directly and never replaced. */
-#ifndef FXT_OUTPUT_H
-#define FXT_OUTPUT_H
+#ifndef FXT_FILE_OUTPUT_H
+#define FXT_FILE_OUTPUT_H
 
 #include <glib.h>
 #include <stdbool.h>

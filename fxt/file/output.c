@@ -1,4 +1,4 @@
-#include "fxt/output.h"
+#include "fxt/file/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 
 enum { NEW_FILE_MODE = 0666, NAMING_ATTEMPTS = 100 };
 

@@ -1,8 +1,8 @@
 /* Writes an FXT archive, managing each provider's string and thread tables. Times are
  * nanoseconds. A writer serves one thread at a time. After the first failed write it writes
  * nothing more, and flush and close report that failure. */
-#ifndef FXT_WRITER_H
-#define FXT_WRITER_H
+#ifndef FXT_WRITE_WRITER_H
+#define FXT_WRITE_WRITER_H
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 /* What a reader remembers of each provider: its strings, its threads and its tick rate. */
-#ifndef FXT_TABLES_H
-#define FXT_TABLES_H
+#ifndef FXT_READ_TABLES_H
+#define FXT_READ_TABLES_H
 
 #include <glib.h>
 

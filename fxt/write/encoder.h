@@ -1,6 +1,6 @@
 /* Turns one record into words, exactly as given. It keeps no state: see writer.h for an archive. */
-#ifndef FXT_ENCODER_H
-#define FXT_ENCODER_H
+#ifndef FXT_WRITE_ENCODER_H
+#define FXT_WRITE_ENCODER_H
 
 #include "fxt/record.h"
 

@@ -1,9 +1,9 @@
 /* Turns the words of one record into plain data. It changes no table: see reader.h for a file. */
-#ifndef FXT_DECODER_H
-#define FXT_DECODER_H
+#ifndef FXT_READ_DECODER_H
+#define FXT_READ_DECODER_H
 
 #include "fxt/fields.h"
-#include "fxt/tables.h"
+#include "fxt/read/tables.h"
 
 struct fxt_decoded {
     struct fxt_record record; /* points into the words, the tables and the arguments below */

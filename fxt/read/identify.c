@@ -1,6 +1,6 @@
-#include "fxt/identify.h"
+#include "fxt/read/identify.h"
 
-#include "fxt/decoder.h"
+#include "fxt/read/decoder.h"
 
 #define SIGNATURE(bytes, phrase)                                                                   \
     {                                                                                              \

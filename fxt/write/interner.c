@@ -1,4 +1,4 @@
-#include "fxt/interner.h"
+#include "fxt/write/interner.h"
 
 #include <stdatomic.h>
 

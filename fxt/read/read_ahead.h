@@ -1,9 +1,9 @@
 /* Reads the next block of a source on another thread. For a file in the page cache the kernel's
  * copy costs as much as decoding, and this takes it off the decoder's time. */
-#ifndef FXT_READ_AHEAD_H
-#define FXT_READ_AHEAD_H
+#ifndef FXT_READ_READ_AHEAD_H
+#define FXT_READ_READ_AHEAD_H
 
-#include "fxt/source.h"
+#include "fxt/read/source.h"
 
 enum {
     FXT_BLOCK_HEADROOM = 32 << 10, /* for the start of a record that the last block cut off */

@@ -1,6 +1,6 @@
 /* The bytes of a file or pipe, inflated if they are gzip. */
-#ifndef FXT_SOURCE_H
-#define FXT_SOURCE_H
+#ifndef FXT_READ_SOURCE_H
+#define FXT_READ_SOURCE_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* Nameless files, for what is too large for memory or must be read twice. They vanish when closed,
  * even if the process is killed. */
-#ifndef FXT_SCRATCH_H
-#define FXT_SCRATCH_H
+#ifndef FXT_FILE_SCRATCH_H
+#define FXT_FILE_SCRATCH_H
 
 #include <glib.h>
 

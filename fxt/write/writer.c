@@ -1,11 +1,11 @@
-#include "fxt/writer.h"
+#include "fxt/write/writer.h"
 
 #include <errno.h>
 
-#include "fxt/encoder.h"
 #include "fxt/fields.h"
-#include "fxt/interner.h"
-#include "fxt/write_behind.h"
+#include "fxt/write/encoder.h"
+#include "fxt/write/interner.h"
+#include "fxt/write/write_behind.h"
 
 enum { BLOB_CHUNK_BYTES = FXT_MAX_RECORD_BYTES - FXT_WORD };
 

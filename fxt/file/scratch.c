@@ -1,4 +1,4 @@
-#include "fxt/scratch.h"
+#include "fxt/file/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
 /* Complete events in bulk, for tools that must keep up with the disk. A run is a stretch of the
  * events that fxt_write_slice writes: one thread, one size, nanosecond times, and only strings
  * that are defined. It points into the reader, and is valid until the reader moves on. */
-#ifndef FXT_SLICE_RUN_H
-#define FXT_SLICE_RUN_H
+#ifndef FXT_READ_SLICE_RUN_H
+#define FXT_READ_SLICE_RUN_H
 
 #include "fxt/fields.h"
-#include "fxt/tables.h"
-#include "fxt/writer.h"
+#include "fxt/read/tables.h"
+#include "fxt/write/writer.h"
 
 struct fxt_slice_run {
     const uint64_t *words;

@@ -1,8 +1,8 @@
 /* The part of a source that the reader is looking at, aligned for words. */
-#ifndef FXT_WINDOW_H
-#define FXT_WINDOW_H
+#ifndef FXT_READ_WINDOW_H
+#define FXT_READ_WINDOW_H
 
-#include "fxt/read_ahead.h"
+#include "fxt/read/read_ahead.h"
 
 struct fxt_window {
     struct fxt_source *source;
