@@ -70,8 +70,8 @@ static gboolean quit(void *loop)
 
 static void serve(struct session *session, int signal_fd)
 {
-    struct desk *desk = desk_new(session);
-    struct listener *listener = listener_new(MANAGER_LISTEN_FD, session, desk);
+    struct control_server *control = control_server_new(session);
+    struct listener *listener = listener_new(MANAGER_LISTEN_FD, session, control);
     struct request_server *server = NULL;
 
     g_unix_fd_add(signal_fd, G_IO_IN, on_signal, session);
@@ -88,7 +88,7 @@ static void serve(struct session *session, int signal_fd)
     listener_free(listener);
     g_clear_pointer(&server, request_server_free);
     /* Last, so that a client who hears of the end finds the name free. */
-    desk_free(desk);
+    control_server_free(control);
 }
 
 int main(int argc, char **argv)

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 /* The first line of a client's connection. */
-#define CONTROL_GREETING "control 1"
+#define CONTROL_HANDSHAKE "control 1"
 
 /* Room for the longest list of categories. */
 enum { MAX_CONTROL_MESSAGE_BYTES = 1 << 20 };

@@ -87,7 +87,7 @@ int control_connect(struct control_connection *connection, const char *socket_na
         socket_name ? rendezvous_connect_to_own(socket_name) : -ECONNREFUSED, g_string_new(NULL)};
     if (connection->fd < 0)
         return connection->fd;
-    send_text(connection, CONTROL_GREETING "\n");
+    send_text(connection, CONTROL_HANDSHAKE "\n");
     return 0;
 }
 

@@ -25,7 +25,7 @@ static bool flush(struct client *client)
     return client->output->len > 0;
 }
 
-static gboolean on_room(int fd, GIOCondition condition, void *pointer)
+static gboolean on_writable(int fd, GIOCondition condition, void *pointer)
 {
     struct client *client = pointer;
 
@@ -44,7 +44,7 @@ void client_send(struct client *client, struct control_message *message)
     if (client->output->len > MAX_UNREAD_BYTES)
         client_hang_up(client);
     else if (!client->writer && flush(client))
-        client->writer = g_unix_fd_add(client->fd, G_IO_OUT, on_room, client);
+        client->writer = g_unix_fd_add(client->fd, G_IO_OUT, on_writable, client);
 }
 
 void client_serve(struct client *client)
@@ -68,7 +68,7 @@ static gboolean on_input(int fd, GIOCondition condition, void *pointer)
         g_string_append_len(client->input, text, size);
         client_serve(client);
     } else if (size == 0 || errno != EAGAIN) {
-        client->handlers->on_gone(client->context, client);
+        client->handlers->on_disconnect(client->context, client);
     }
     return G_SOURCE_CONTINUE;
 }

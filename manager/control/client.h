@@ -13,7 +13,7 @@ struct client_handlers {
     /* The message is NULL for a malformed line. */
     void (*on_message)(void *context, struct client *client, const struct control_message *message);
     /* From the main loop; the handler is to free the client. */
-    void (*on_gone)(void *context, struct client *client);
+    void (*on_disconnect)(void *context, struct client *client);
 };
 
 struct client {
@@ -37,7 +37,7 @@ void client_serve(struct client *client);
 /* Takes over the message. */
 void client_send(struct client *client, struct control_message *message);
 
-/* No more is read or written, and `on_gone` follows. */
+/* No more is read or written, and `on_disconnect` follows. */
 void client_hang_up(struct client *client);
 
 #endif

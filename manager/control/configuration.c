@@ -8,9 +8,9 @@
 /* Of the trace format. */
 enum { FORMAT_MAJOR = 0, FORMAT_MINOR = 1 };
 
-enum { MAX_PROVIDER_SPECS = 100, LONGEST_START_TIMEOUT_MS = 3600000 };
+enum { MAX_PROVIDER_SPECS = 100, MAX_START_TIMEOUT_MS = 3600000 };
 
-struct draft {
+struct session_config {
     GStringChunk *texts;
     struct settings settings;
     GArray *specs;
@@ -43,68 +43,70 @@ static const char *check_version(const char *text)
     return major == FORMAT_MAJOR && minor < FORMAT_MINOR ? "0.1 or later" : NULL;
 }
 
-static const char *add_spec(struct draft *draft, const char *text)
+static const char *add_spec(struct session_config *config, const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, ":", 3);
     const guint count = g_strv_length(parts);
     struct settings trial = {0};
 
-    if (draft->specs->len == MAX_PROVIDER_SPECS)
+    if (config->specs->len == MAX_PROVIDER_SPECS)
         return "at most 100 overrides";
     if (count < 2 || !*parts[0] || strlen(parts[0]) > PROVIDER_NAME_BYTES ||
         (*parts[1] && !setting_apply(setting_find("BUFFER", strlen("BUFFER")), parts[1], &trial)) ||
         (parts[2] && !category_list_within_limits(parts[2])))
         return "NAME:[BUFFER][:CATEGORIES], with a name of at most 100 bytes";
     const struct provider_spec spec = {
-        g_string_chunk_insert(draft->texts, parts[0]), trial.buffer_bytes,
-        parts[2] && *parts[2] ? g_string_chunk_insert(draft->texts, parts[2]) : NULL};
-    g_array_append_val(draft->specs, spec);
+        g_string_chunk_insert(config->texts, parts[0]), trial.buffer_bytes,
+        parts[2] && *parts[2] ? g_string_chunk_insert(config->texts, parts[2]) : NULL};
+    g_array_append_val(config->specs, spec);
     return NULL;
 }
 
 /* Returns what would have been accepted, or NULL. */
-static const char *apply_field(struct draft *draft, const char *key, const char *value)
+static const char *apply_field(struct session_config *config, const char *key, const char *value)
 {
     g_autofree char *name = g_ascii_strup(key, -1);
     const struct setting *setting = setting_find(name, strlen(name));
 
     if (setting)
-        return setting_apply(setting, g_string_chunk_insert(draft->texts, value), &draft->settings)
+        return setting_apply(setting, g_string_chunk_insert(config->texts, value),
+                             &config->settings)
                    ? NULL
                    : setting->accepted;
     if (strcmp(key, "version") == 0)
         return check_version(value);
     if (strcmp(key, "provider") == 0)
-        return add_spec(draft, value);
+        return add_spec(config, value);
     if (strcmp(key, "start_timeout_ms") == 0)
-        return g_ascii_string_to_unsigned(value, 10, 0, LONGEST_START_TIMEOUT_MS,
-                                          &draft->start_timeout_ms, NULL)
+        return g_ascii_string_to_unsigned(value, 10, 0, MAX_START_TIMEOUT_MS,
+                                          &config->start_timeout_ms, NULL)
                    ? NULL
                    : "milliseconds, up to an hour";
     if (strcmp(key, "defer_transfer") == 0)
-        return configuration_parse_switch(value, &draft->defers_transfer) ? NULL : "on, off";
+        return configuration_parse_switch(value, &config->defers_transfer) ? NULL : "on, off";
     if (strcmp(key, "detach") == 0)
-        return configuration_parse_switch(value, &draft->is_detached) ? NULL : "on, off";
+        return configuration_parse_switch(value, &config->is_detached) ? NULL : "on, off";
     return strcmp(key, "id") == 0 ? NULL : "a setting, or a field that docs/sessions.md lists";
 }
 
 char *configuration_apply(struct session *session, const struct control_message *request)
 {
     g_autoptr(GArray) specs = g_array_new(false, false, sizeof(struct provider_spec));
-    struct draft draft = {session->texts, session->settings, specs, DEFAULT_START_TIMEOUT_MS};
+    struct session_config config = {session->texts, session->settings, specs,
+                                    DEFAULT_START_TIMEOUT_MS};
 
     for (guint i = 0; i < request->fields->len; i++) {
         const struct control_field *field = control_message_field(request, i);
-        const char *accepted = apply_field(&draft, field->key, field->value);
+        const char *accepted = apply_field(&config, field->key, field->value);
         if (accepted)
             return g_strdup_printf("%.100s=%.100s is not valid; accepted: %s", field->key,
                                    field->value, accepted);
     }
-    session->settings = draft.settings;
+    session->settings = config.settings;
     session->specs = g_steal_pointer(&specs);
-    session->defers_transfer = draft.defers_transfer;
-    session->is_detached = draft.is_detached;
-    session->controller.start_timeout_ms = (guint)draft.start_timeout_ms;
+    session->defers_transfer = config.defers_transfer;
+    session->is_detached = config.is_detached;
+    session->controller.start_timeout_ms = (guint)config.start_timeout_ms;
     return NULL;
 }
 

@@ -5,14 +5,15 @@
 
 #include "manager/session/session.h"
 
-struct desk;
+struct control_server;
 
-struct desk *desk_new(struct session *session);
+struct control_server *control_server_new(struct session *session);
 
 /* Tells the clients that the session is over, and hangs up. */
-void desk_free(struct desk *desk);
+void control_server_free(struct control_server *server);
 
 /* Takes over a connection of our own user's, with what followed its greeting. */
-void desk_admit(struct desk *desk, int fd, pid_t pid, const char *input, size_t size);
+void control_server_add_client(struct control_server *server, int fd, pid_t pid, const char *input,
+                               size_t size);
 
 #endif

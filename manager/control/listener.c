@@ -7,45 +7,45 @@
 
 #include "support/control_message.h"
 
-enum { MAX_LINE_BYTES = 256, PATIENCE_SECONDS = 10, MAX_STRANGERS = 16 };
+enum { MAX_LINE_BYTES = 256, FIRST_LINE_TIMEOUT_SECONDS = 10, MAX_FOREIGN_PEERS = 16 };
 
 struct listener {
     struct session *session;
-    struct desk *desk;
+    struct control_server *server;
     int fd;
     guint source;
-    GHashTable *callers;
-    guint strangers;
+    GHashTable *connections;
+    guint foreign_peers;
 };
 
 /* A connection that has yet to say what it wants. */
-struct caller {
+struct connection {
     struct listener *listener;
     int fd;
     struct ucred peer;
-    bool is_stranger; /* another user, who must show the key */
+    bool is_foreign; /* another user, who must show the key */
     guint source, timer;
     char line[MAX_LINE_BYTES + 1];
     size_t length;
 };
 
-static void caller_free(void *pointer)
+static void connection_free(void *pointer)
 {
-    struct caller *caller = pointer;
+    struct connection *connection = pointer;
 
-    caller->listener->strangers -= caller->is_stranger;
-    g_source_remove(caller->source);
-    g_source_remove(caller->timer);
-    if (caller->fd >= 0)
-        close(caller->fd);
-    g_free(caller);
+    connection->listener->foreign_peers -= connection->is_foreign;
+    g_source_remove(connection->source);
+    g_source_remove(connection->timer);
+    if (connection->fd >= 0)
+        close(connection->fd);
+    g_free(connection);
 }
 
 static gboolean hang_up(void *pointer)
 {
-    struct caller *caller = pointer;
+    struct connection *connection = pointer;
 
-    g_hash_table_remove(caller->listener->callers, caller);
+    g_hash_table_remove(connection->listener->connections, connection);
     return G_SOURCE_REMOVE;
 }
 
@@ -106,9 +106,9 @@ static void tell_waiter(void *context, const char *lines, bool session_ended)
     close(fd);
 }
 
-static void reply_to_join(struct caller *caller, const char *verb, const char *version)
+static void reply_to_join(struct connection *connection, const char *verb, const char *version)
 {
-    struct session *session = caller->listener->session;
+    struct session *session = connection->listener->session;
     struct join_reply reply = {.layout_version = LAYOUT_VERSION};
     const bool joins = strcmp(verb, "join") == 0, attends = strcmp(verb, "attend") == 0;
     const bool can_serve =
@@ -118,87 +118,91 @@ static void reply_to_join(struct caller *caller, const char *verb, const char *v
     g_strlcpy(reply.message, session->startup_messages->str, sizeof reply.message);
     g_string_truncate(session->startup_messages, 0);
     if (can_serve && joins)
-        reply.accepted = admit_provider(session, caller->peer.pid, &reply);
+        reply.accepted = admit_provider(session, connection->peer.pid, &reply);
     if (can_serve && attends && !session->name && !session->on_exit_message) {
         reply.accepted = true;
         session->on_exit_message = tell_waiter;
-        session->exit_message_context = GINT_TO_POINTER(caller->fd);
+        session->exit_message_context = GINT_TO_POINTER(connection->fd);
     }
-    send_join_reply(caller->fd, &reply, joins && reply.accepted ? session->arena->fd : -1);
+    send_join_reply(connection->fd, &reply, joins && reply.accepted ? session->arena->fd : -1);
     if (attends && reply.accepted)
-        caller->fd = -1;
+        connection->fd = -1;
     if (!session->providers && !session->name)
         g_main_loop_quit(session->loop);
 }
 
 static gboolean on_text(int fd, GIOCondition condition, void *pointer)
 {
-    struct caller *caller = pointer;
-    const ssize_t size = read(fd, caller->line + caller->length, MAX_LINE_BYTES - caller->length);
+    struct connection *connection = pointer;
+    const ssize_t size =
+        read(fd, connection->line + connection->length, MAX_LINE_BYTES - connection->length);
 
     (void)condition;
     if (size < 0 && errno == EAGAIN)
         return G_SOURCE_CONTINUE;
     if (size <= 0)
-        return hang_up(caller);
-    caller->length += (size_t)size;
-    if (!strchr(caller->line, '\n'))
+        return hang_up(connection);
+    connection->length += (size_t)size;
+    if (!strchr(connection->line, '\n'))
         return G_SOURCE_CONTINUE;
-    if (!caller->is_stranger && g_str_has_prefix(caller->line, CONTROL_GREETING "\n")) {
-        caller->fd = -1;
-        desk_admit(caller->listener->desk, fd, caller->peer.pid,
-                   caller->line + sizeof CONTROL_GREETING,
-                   caller->length - sizeof CONTROL_GREETING);
-        return hang_up(caller);
+    if (!connection->is_foreign && g_str_has_prefix(connection->line, CONTROL_HANDSHAKE "\n")) {
+        connection->fd = -1;
+        control_server_add_client(connection->listener->server, fd, connection->peer.pid,
+                                  connection->line + sizeof CONTROL_HANDSHAKE,
+                                  connection->length - sizeof CONTROL_HANDSHAKE);
+        return hang_up(connection);
     }
-    g_auto(GStrv) words = g_strsplit(g_strchomp(caller->line), " ", 3);
-    if (g_strv_length(words) == 3 && is_key(words[1], caller->listener->session->link.key))
-        reply_to_join(caller, words[0], words[2]);
-    return hang_up(caller);
+    g_auto(GStrv) words = g_strsplit(g_strchomp(connection->line), " ", 3);
+    if (g_strv_length(words) == 3 && is_key(words[1], connection->listener->session->link.key))
+        reply_to_join(connection, words[0], words[2]);
+    return hang_up(connection);
 }
 
 static gboolean on_connection(int fd, GIOCondition condition, void *pointer)
 {
     struct listener *listener = pointer;
-    struct caller caller = {listener, accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)};
-    socklen_t size = sizeof caller.peer;
+    struct connection connection = {listener,
+                                    accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)};
+    socklen_t size = sizeof connection.peer;
 
     (void)condition;
-    if (caller.fd < 0)
+    if (connection.fd < 0)
         return G_SOURCE_CONTINUE;
-    const bool is_known = getsockopt(caller.fd, SOL_SOCKET, SO_PEERCRED, &caller.peer, &size) == 0;
-    caller.is_stranger = caller.peer.uid != geteuid();
-    if (!is_known || caller.peer.pid <= 0 ||
-        (caller.is_stranger && (listener->session->name || listener->strangers >= MAX_STRANGERS))) {
-        close(caller.fd);
+    const bool is_known =
+        getsockopt(connection.fd, SOL_SOCKET, SO_PEERCRED, &connection.peer, &size) == 0;
+    connection.is_foreign = connection.peer.uid != geteuid();
+    if (!is_known || connection.peer.pid <= 0 ||
+        (connection.is_foreign &&
+         (listener->session->name || listener->foreign_peers >= MAX_FOREIGN_PEERS))) {
+        close(connection.fd);
         return G_SOURCE_CONTINUE;
     }
-    struct caller *kept = g_memdup2(&caller, sizeof caller);
-    listener->strangers += kept->is_stranger;
+    struct connection *kept = g_memdup2(&connection, sizeof connection);
+    listener->foreign_peers += kept->is_foreign;
     kept->source = g_unix_fd_add(kept->fd, G_IO_IN | G_IO_HUP, on_text, kept);
-    kept->timer = g_timeout_add_seconds(PATIENCE_SECONDS, hang_up, kept);
-    g_hash_table_add(listener->callers, kept);
+    kept->timer = g_timeout_add_seconds(FIRST_LINE_TIMEOUT_SECONDS, hang_up, kept);
+    g_hash_table_add(listener->connections, kept);
     return G_SOURCE_CONTINUE;
 }
 
-struct listener *listener_new(int fd, struct session *session, struct desk *desk)
+struct listener *listener_new(int fd, struct session *session, struct control_server *server)
 {
     struct listener *listener = g_new(struct listener, 1);
 
     g_unix_set_fd_nonblocking(fd, true, NULL);
     *listener = (struct listener){
         .session = session,
-        .desk = desk,
+        .server = server,
         .fd = fd,
         .source = g_unix_fd_add(fd, G_IO_IN, on_connection, listener),
-        .callers = g_hash_table_new_full(NULL, NULL, caller_free, NULL),
+        .connections = g_hash_table_new_full(NULL, NULL, connection_free, NULL),
     };
     return listener;
 }
 
 void listener_free(struct listener *listener)
 {
-    g_hash_table_unref(listener->callers);
+    g_hash_table_unref(listener->connections);
     g_source_remove(listener->source);
     close(listener->fd);
     g_free(listener);

@@ -9,7 +9,7 @@
 struct listener;
 
 /* Takes over the descriptor. */
-struct listener *listener_new(int fd, struct session *session, struct desk *desk);
+struct listener *listener_new(int fd, struct session *session, struct control_server *server);
 void listener_free(struct listener *listener);
 
 #endif
