@@ -6,49 +6,48 @@
 #include "cli/term/text.h"
 #include "formats/json/text.h"
 
-static GPtrArray *new_items(void)
+struct answer {
+    struct control_message *result;
+    GPtrArray *items;
+};
+
+GPtrArray *answer_new_items(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)control_message_free);
 }
 
-struct answer answer_error(const char *name, unsigned code, const char *format, ...)
+struct answer *answer_new(struct control_message *result, GPtrArray *items)
 {
+    struct answer *answer = g_new(struct answer, 1);
+
+    *answer = (struct answer){result, items};
+    return answer;
+}
+
+struct answer *answer_new_error(const char *name, unsigned code, const char *format, ...)
+{
+    struct control_message *result = control_message_new("error");
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    struct control_message *result =
-        control_message_add_text(control_message_new("error"), "error", name);
-    return (struct answer){
-        new_items(), control_message_add_text(control_message_add_number(result, "code", code),
-                                              "message", text)};
+    control_message_add_text(result, "error", name);
+    control_message_add_number(result, "code", code);
+    control_message_add_text(result, "message", text);
+    return answer_new(result, answer_new_items());
 }
 
-struct answer answer_await(struct control_connection *connection, struct control_message *request)
-{
-    /* The manager greets at once, but may take any time over what is asked. */
-    enum { GREETING_SECONDS = 30 };
-    g_autoptr(GPtrArray) items = new_items();
-    int seconds = GREETING_SECONDS;
-
-    control_send(connection, request);
-    for (struct control_message *message; (message = control_receive(connection, seconds));
-         seconds = 0) {
-        if (g_str_equal(message->word, "ok") || g_str_equal(message->word, "error"))
-            return (struct answer){g_steal_pointer(&items), message};
-        if (g_str_equal(message->word, "event"))
-            control_message_free(message);
-        else
-            g_ptr_array_add(items, message);
-    }
-    return answer_error("DISCONNECTED", 0, "the manager has stopped or died");
-}
-
-void answer_clear(struct answer *answer)
+void answer_free(struct answer *answer)
 {
     g_ptr_array_unref(answer->items);
     control_message_free(answer->result);
+    g_free(answer);
+}
+
+const char *answer_error_name(const struct answer *answer)
+{
+    return control_message_get(answer->result, "error");
 }
 
 static bool answer_is_ok(const struct answer *answer)
@@ -79,7 +78,7 @@ static void open_object(GString *json, const struct control_message *message)
     }
 }
 
-void control_message_print_json(const struct control_message *message, FILE *stream)
+void answer_print_message_json(const struct control_message *message, FILE *stream)
 {
     g_autoptr(GString) json = g_string_new(NULL);
 
@@ -87,13 +86,13 @@ void control_message_print_json(const struct control_message *message, FILE *str
     fprintf(stream, "%s}\n", json->str);
 }
 
-static void print_json(const struct answer *answer, const struct display *display)
+static void print_json(const struct answer *answer, const struct answer_format *format)
 {
     g_autoptr(GString) json = g_string_new(NULL);
 
     open_object(json, answer->result);
-    if (display->items_key && answer_is_ok(answer)) {
-        append_key(json, display->items_key);
+    if (format->items_key && answer_is_ok(answer)) {
+        append_key(json, format->items_key);
         g_string_append_c(json, '[');
         for (guint i = 0; i < answer->items->len; i++) {
             g_string_append(json, i > 0 ? ", " : "");
@@ -102,7 +101,7 @@ static void print_json(const struct answer *answer, const struct display *displa
         }
         g_string_append_c(json, ']');
     }
-    fprintf(display->stream, "%s}\n", json->str);
+    fprintf(format->stream, "%s}\n", json->str);
 }
 
 static void append_padded(GString *line, const char *text, unsigned width)
@@ -112,33 +111,33 @@ static void append_padded(GString *line, const char *text, unsigned width)
     g_string_append_printf(line, "%*s", (int)(width - MIN(used, width) + 2), "");
 }
 
-/* With no item, the headings. */
-static void print_row(const struct display *display, const struct control_message *item,
+/* Prints the headings if `item` is NULL. */
+static void print_row(const struct answer_format *format, const struct control_message *item,
                       const unsigned *widths)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    for (size_t i = 0; display->columns[i]; i++)
+    for (size_t i = 0; format->columns[i]; i++)
         append_padded(line,
-                      item ? control_message_get(item, display->columns[i]) : display->columns[i],
+                      item ? control_message_get(item, format->columns[i]) : format->columns[i],
                       widths[i]);
-    fprintf(display->stream, "%s\n", g_strchomp(line->str));
+    fprintf(format->stream, "%s\n", g_strchomp(line->str));
 }
 
-static void print_items(const GPtrArray *items, const struct display *display)
+static void print_items(const GPtrArray *items, const struct answer_format *format)
 {
-    g_autofree unsigned *widths = g_new(unsigned, g_strv_length((char **)display->columns));
+    g_autofree unsigned *widths = g_new(unsigned, g_strv_length((char **)format->columns));
 
-    for (size_t i = 0; display->columns[i]; i++) {
-        widths[i] = text_width(display->columns[i]);
+    for (size_t i = 0; format->columns[i]; i++) {
+        widths[i] = text_width(format->columns[i]);
         for (guint row = 0; row < items->len; row++) {
-            const char *cell = control_message_get(items->pdata[row], display->columns[i]);
+            const char *cell = control_message_get(items->pdata[row], format->columns[i]);
             widths[i] = MAX(widths[i], cell ? text_width(cell) : 0);
         }
     }
-    print_row(display, NULL, widths);
+    print_row(format, NULL, widths);
     for (guint row = 0; row < items->len; row++)
-        print_row(display, items->pdata[row], widths);
+        print_row(format, items->pdata[row], widths);
 }
 
 static void print_fields(const struct control_message *message, FILE *stream)
@@ -156,34 +155,34 @@ static void print_fields(const struct control_message *message, FILE *stream)
     }
 }
 
-static void print_text(const struct answer *answer, const struct display *display)
+static void print_text(const struct answer *answer, const struct answer_format *format)
 {
     const char *lines = control_message_get(answer->result, "message");
     const char *late = control_message_get(answer->result, "providers_late");
 
-    if (display->shows_fields)
-        print_fields(answer->result, display->stream);
-    if (display->columns && answer->items->len > 0)
-        print_items(answer->items, display);
+    if (format->shows_fields)
+        print_fields(answer->result, format->stream);
+    if (format->columns && answer->items->len > 0)
+        print_items(answer->items, format);
     if (late && !g_str_equal(late, "0"))
         cli_warn("%s of the processes did not report within the start time-out", late);
     if (lines)
         fputs(lines, stderr);
 }
 
-int answer_show(const struct answer *answer, const struct display *display)
+int answer_show(const struct answer *answer, const struct answer_format *format)
 {
     static const char PREFIX[] = "fxtprof: ";
 
-    if (display->is_json) {
-        print_json(answer, display);
+    if (format->is_json) {
+        print_json(answer, format);
     } else if (answer_is_ok(answer)) {
-        print_text(answer, display);
+        print_text(answer, format);
     } else {
         g_autofree char *text =
             g_strchomp(g_strdup(control_message_get(answer->result, "message")));
         cli_fail("%s (%s)", text + (g_str_has_prefix(text, PREFIX) ? strlen(PREFIX) : 0),
-                 control_message_get(answer->result, "error"));
+                 answer_error_name(answer));
     }
     return answer_is_ok(answer) ? CLI_SUCCESS : CLI_FAILURE;
 }

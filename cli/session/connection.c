@@ -8,70 +8,10 @@
 
 #include "protocol/rendezvous.h"
 
-GPtrArray *session_sockets(void)
-{
-    enum { FLAGS_COLUMN = 3, PATH_COLUMN = 7, LISTENING = 0x10000 };
-    g_autofree char *prefix = g_strdup_printf("@" SOCKET_PREFIX "%u/", geteuid());
-    g_autofree char *table = NULL;
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    char *rest = NULL;
-
-    if (!g_file_get_contents("/proc/net/unix", &table, NULL, NULL))
-        return names;
-    for (char *row = strtok_r(table, "\n", &rest); row; row = strtok_r(NULL, "\n", &rest)) {
-        const char *columns[PATH_COLUMN + 1];
-        char *rest_of_row = NULL;
-        for (int i = 0; i <= PATH_COLUMN; i++)
-            columns[i] = strtok_r(i == 0 ? row : NULL, " ", &rest_of_row);
-        if (columns[PATH_COLUMN] && g_str_has_prefix(columns[PATH_COLUMN], prefix) &&
-            g_ascii_strtoull(columns[FLAGS_COLUMN], NULL, 16) & LISTENING)
-            g_ptr_array_add(names, g_strdup(columns[PATH_COLUMN] + 1));
-    }
-    return names;
-}
-
-/* 0 if there is none. */
-static guint64 parent_of(guint64 pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/status", pid);
-    g_autofree char *status = NULL;
-    const char *field =
-        g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, "\nPPid:") : NULL;
-
-    return field ? g_ascii_strtoull(field + strlen("\nPPid:"), NULL, 10) : 0;
-}
-
-/* Another user may have put up a socket that looks like ours. */
-static bool is_ours(const char *socket_name)
-{
-    const int fd = rendezvous_connect_to_own(socket_name);
-
-    return fd >= 0 && close(fd) == 0;
-}
-
-/* A private session is named after its first process, from which the others descend. */
-static char *private_socket_of(guint64 pid)
-{
-    g_autoptr(GPtrArray) sockets = session_sockets();
-
-    for (; pid > 0; pid = parent_of(pid)) {
-        g_autofree char *part = g_strdup_printf("/pid/%" G_GUINT64_FORMAT "/", pid);
-        for (guint i = 0; i < sockets->len; i++)
-            if (strstr(sockets->pdata[i], part) && is_ours(sockets->pdata[i]))
-                return g_strdup(sockets->pdata[i]);
-    }
-    return NULL;
-}
-
-char *session_socket_of(const char *name_or_pid)
-{
-    struct session_link link;
-    guint64 pid;
-
-    if (g_ascii_string_to_unsigned(name_or_pid, 10, 1, G_MAXINT, &pid, NULL))
-        return private_socket_of(pid);
-    return session_link_named(&link, name_or_pid) ? g_strdup(link.socket_name) : NULL;
-}
+struct control_connection {
+    int fd;
+    GString *input; /* read, but not yet parsed */
+};
 
 static void send_text(const struct control_connection *connection, const char *text)
 {
@@ -81,21 +21,25 @@ static void send_text(const struct control_connection *connection, const char *t
         text += size;
 }
 
-int control_connect(struct control_connection *connection, const char *socket_name)
+struct control_connection *control_connect(const char *socket_name, int *failure)
 {
-    *connection = (struct control_connection){
-        socket_name ? rendezvous_connect_to_own(socket_name) : -ECONNREFUSED, g_string_new(NULL)};
-    if (connection->fd < 0)
-        return connection->fd;
+    const int fd = socket_name ? rendezvous_connect_to_own(socket_name) : -ECONNREFUSED;
+
+    if (fd < 0) {
+        *failure = -fd;
+        return NULL;
+    }
+    struct control_connection *connection = g_new(struct control_connection, 1);
+    *connection = (struct control_connection){fd, g_string_new(NULL)};
     send_text(connection, CONTROL_HANDSHAKE "\n");
-    return 0;
+    return connection;
 }
 
 void control_disconnect(struct control_connection *connection)
 {
-    if (connection->fd >= 0)
-        close(connection->fd);
+    close(connection->fd);
     g_string_free(connection->input, true);
+    g_free(connection);
 }
 
 void control_send(struct control_connection *connection, struct control_message *request)
@@ -121,4 +65,36 @@ struct control_message *control_receive(struct control_connection *connection, i
         g_string_append_len(connection->input, text, size);
     }
     return message;
+}
+
+struct answer *control_ask(struct control_connection *connection, struct control_message *request)
+{
+    /* The manager announces its state at once, but a request may take any time. */
+    enum { FIRST_MESSAGE_TIMEOUT_SECONDS = 30 };
+    g_autoptr(GPtrArray) items = answer_new_items();
+    int seconds = FIRST_MESSAGE_TIMEOUT_SECONDS;
+
+    control_send(connection, request);
+    for (struct control_message *message; (message = control_receive(connection, seconds));
+         seconds = 0) {
+        if (g_str_equal(message->word, "ok") || g_str_equal(message->word, "error"))
+            return answer_new(message, g_steal_pointer(&items));
+        if (g_str_equal(message->word, "event"))
+            control_message_free(message);
+        else
+            g_ptr_array_add(items, message);
+    }
+    return answer_new_error("DISCONNECTED", 0, "the manager has stopped or died");
+}
+
+bool control_discard_until(struct control_connection *connection, int fd)
+{
+    struct pollfd sources[] = {{connection->fd, POLLIN}, {fd, POLLIN}};
+    char text[1024];
+
+    while (poll(sources, G_N_ELEMENTS(sources), -1) > 0 && !sources[1].revents)
+        if (read(connection->fd, text, sizeof text) <= 0)
+            return false;
+    g_string_truncate(connection->input, 0);
+    return true;
 }

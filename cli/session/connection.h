@@ -1,29 +1,33 @@
-/* The command's end of the control protocol. */
+/* The client's end of the control protocol (docs/sessions.md). */
 #ifndef CLI_SESSION_CONNECTION_H
 #define CLI_SESSION_CONNECTION_H
 
-#include "support/control_message.h"
+#include "cli/session/answer.h"
 
-struct control_connection {
-    int fd;
-    GString *input;
-};
+struct control_connection;
 
-/* The socket names of this user's sessions. */
-GPtrArray *session_sockets(void);
-
-/* The socket of the session with that name, or of the private one that the process with that pid is
- * in; NULL if it is in none. */
-char *session_socket_of(const char *name_or_pid);
-
-/* Returns 0 or a negative errno. Close it either way. */
-int control_connect(struct control_connection *connection, const char *socket_name);
+/* Connects and sends the handshake line. On failure it returns NULL, and stores an errno value in
+ * `*failure`: EACCES if the socket is another user's, ECONNREFUSED if there is no such socket or
+ * `socket_name` is NULL. */
+struct control_connection *control_connect(const char *socket_name, int *failure);
 void control_disconnect(struct control_connection *connection);
 
-/* Takes over the message. A failure shows in the next control_receive. */
+typedef struct control_connection ControlConnection;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ControlConnection, control_disconnect)
+
+/* Sends `request` and frees it. If sending fails, the next control_receive returns NULL. */
 void control_send(struct control_connection *connection, struct control_message *request);
 
-/* NULL at the end of the connection, and after `seconds`, unless that is 0. */
+/* Returns the next message, which the caller frees. Returns NULL if the connection has ended, the
+ * line is malformed, or nothing has arrived for `seconds`. With 0 seconds there is no time-out. */
 struct control_message *control_receive(struct control_connection *connection, int seconds);
+
+/* Sends `request`, frees it and waits for the answer, which the caller frees. If the connection
+ * ends first, the answer is the error DISCONNECTED. */
+struct answer *control_ask(struct control_connection *connection, struct control_message *request);
+
+/* Discards what the manager sends until `fd` is readable. Returns false if the connection ends
+ * first. */
+bool control_discard_until(struct control_connection *connection, int fd);
 
 #endif

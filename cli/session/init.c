@@ -2,13 +2,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
-#include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
 #include "cli/common/installation.h"
 #include "cli/common/setting_options.h"
 #include "cli/session/actions.h"
+#include "cli/session/discovery.h"
 #include "protocol/launch.h"
 #include "protocol/quantity.h"
 #include "protocol/ticks.h"
@@ -19,7 +19,8 @@ struct options {
     char **providers;
 };
 
-/* A manager that has the name already is no error: it may be READY, or else will say so. */
+/* It is no error if a manager of that name is running. Either it is READY and can be used, or it
+ * will refuse the request and say why. */
 static bool launch(const char *name)
 {
     g_autofree char *manager = cli_find_manager();
@@ -34,21 +35,23 @@ static bool launch(const char *name)
     return result >= 0 || result == -EADDRINUSE;
 }
 
-static struct answer connect_and_ask(struct control_connection *connection, const char *name,
-                                     struct control_message *request)
+/* Frees `request`. Stores the connection, or NULL, in `*connection`. */
+static struct answer *connect_and_ask(struct control_connection **connection, const char *name,
+                                      struct control_message *request)
 {
     g_autofree char *socket_name = session_socket_of(name);
-    const int result = control_connect(connection, socket_name);
+    int failure = 0;
 
-    if (result == 0)
-        return answer_await(connection, request);
+    *connection = control_connect(socket_name, &failure);
+    if (*connection)
+        return control_ask(*connection, request);
     control_message_free(request);
-    return answer_error("DISCONNECTED", 0, "cannot reach the manager of %s: %s", name,
-                        result == -EACCES ? "another user has taken its name"
-                                          : g_strerror(-result));
+    return answer_new_error("DISCONNECTED", 0, "cannot reach the manager of %s: %s", name,
+                            failure == EACCES ? "another user has taken its name"
+                                              : g_strerror(failure));
 }
 
-/* NULL after saying what is wrong. */
+/* Prints a message and returns NULL if an option is invalid. */
 static struct control_message *make_request(const struct options *options)
 {
     struct control_message *request = control_message_new("initialize");
@@ -77,7 +80,8 @@ static struct control_message *make_request(const struct options *options)
     return request;
 }
 
-/* Here, and not in the manager, is the place to wait for the reader of a named pipe. */
+/* Waits until a named pipe has a reader, so that the manager does not block on opening it. Returns
+ * the descriptor, or -1 if the path is no named pipe. */
 static int await_reader(const char *path)
 {
     struct stat status;
@@ -86,24 +90,17 @@ static int await_reader(const char *path)
                                                                 : -1;
 }
 
-/* Until the session is terminated, or we are interrupted and terminate it. */
+/* Waits until the session has ended. SIGINT or SIGTERM makes this command terminate it. */
 static int stay_attached(struct control_connection *connection, int signal_fd,
-                         const struct display *display)
+                         const struct answer_format *format)
 {
-    struct pollfd sources[] = {{connection->fd, POLLIN}, {signal_fd, POLLIN}};
-    char events[1024];
-
-    while (poll(sources, G_N_ELEMENTS(sources), -1) > 0 && !sources[1].revents) {
-        const ssize_t size = read(connection->fd, events, sizeof events);
-        if (size <= 0)
-            return CLI_SUCCESS;
-    }
-    g_string_truncate(connection->input, 0);
-    g_auto(Answer) answer = answer_await(connection, control_message_new("terminate"));
-    return answer_show(&answer, display);
+    if (!control_discard_until(connection, signal_fd))
+        return CLI_SUCCESS;
+    g_autoptr(Answer) answer = control_ask(connection, control_message_new("terminate"));
+    return answer_show(answer, format);
 }
 
-static int take_signals(void)
+static int open_signal_fd(void)
 {
     sigset_t endings;
 
@@ -117,26 +114,25 @@ static int take_signals(void)
 static int initialize(const char *name, const struct options *options, const char *output)
 {
     const bool is_piped = g_str_equal(output, "-") || g_str_equal(output, "/dev/stdout");
-    const struct display display = {options->is_json, is_piped ? stderr : stdout};
+    const struct answer_format format = {options->is_json, is_piped ? stderr : stdout};
     g_autoptr(ControlMessage) request = make_request(options);
-    struct control_connection connection;
+    g_autoptr(ControlConnection) connection = NULL;
 
     if (!request)
         return CLI_MISUSE;
     const int pipe_fd = await_reader(output);
     if (!launch(name))
         return CLI_FAILURE;
-    const int signal_fd = options->attaches ? take_signals() : -1;
-    g_auto(Answer) answer = connect_and_ask(&connection, name, g_steal_pointer(&request));
-    int status = answer_show(&answer, &display);
+    const int signal_fd = options->attaches ? open_signal_fd() : -1;
+    g_autoptr(Answer) answer = connect_and_ask(&connection, name, g_steal_pointer(&request));
+    int status = answer_show(answer, &format);
     if (pipe_fd >= 0)
         close(pipe_fd);
-    if (!g_strcmp0(control_message_get(answer.result, "error"), "BAD_REQUEST"))
+    if (!g_strcmp0(answer_error_name(answer), "BAD_REQUEST"))
         status = CLI_MISUSE;
     fflush(stdout);
     if (status == CLI_SUCCESS && options->attaches)
-        status = stay_attached(&connection, signal_fd, &display);
-    control_disconnect(&connection);
+        status = stay_attached(connection, signal_fd, &format);
     return status;
 }
 
@@ -174,7 +170,7 @@ static int run_init(int argc, char **argv)
 static int run_listen(int argc, char **argv)
 {
     gboolean is_json = false;
-    struct control_connection connection;
+    g_autoptr(ControlConnection) connection = NULL;
 
     if (!cli_parse_options(&session_listen_command, (GOptionEntry[]){JSON_OPTION(is_json), {NULL}},
                            &argc, argv) ||
@@ -182,9 +178,8 @@ static int run_listen(int argc, char **argv)
         return CLI_MISUSE;
     if (!launch(argv[1]))
         return CLI_FAILURE;
-    g_auto(Answer) answer = connect_and_ask(&connection, argv[1], control_message_new("status"));
-    control_disconnect(&connection);
-    return answer_show(&answer, &(struct display){is_json, stdout});
+    g_autoptr(Answer) answer = connect_and_ask(&connection, argv[1], control_message_new("status"));
+    return answer_show(answer, &(struct answer_format){is_json, stdout});
 }
 
 const struct cli_command session_init_command = {

@@ -6,13 +6,35 @@
 
 enum { READ_BYTES = 16 << 10, MAX_UNREAD_BYTES = 4 << 20 };
 
+struct client {
+    int fd;
+    pid_t pid;
+    const struct client_handlers *handlers;
+    void *context;
+    GString *input, *output;
+    guint read_source, write_source;
+    int pending_requests;
+    bool is_hung_up;
+};
+
+pid_t client_pid(const struct client *client)
+{
+    return client->pid;
+}
+
+int client_count_pending(struct client *client, int change)
+{
+    return client->pending_requests += change;
+}
+
 void client_hang_up(struct client *client)
 {
     client->is_hung_up = true;
     shutdown(client->fd, SHUT_RDWR);
 }
 
-/* True if there is more to send. */
+/* Returns whether output remains. A failed send only discards the output, since requests that the
+ * client made before it left must still be served. */
 static bool flush(struct client *client)
 {
     const ssize_t size =
@@ -21,7 +43,7 @@ static bool flush(struct client *client)
     if (size >= 0)
         g_string_erase(client->output, 0, size);
     else if (errno != EAGAIN)
-        g_string_truncate(client->output, 0); /* what it asked for before it left still counts */
+        g_string_truncate(client->output, 0);
     return client->output->len > 0;
 }
 
@@ -32,7 +54,7 @@ static gboolean on_writable(int fd, GIOCondition condition, void *pointer)
     (void)fd, (void)condition;
     if (flush(client))
         return G_SOURCE_CONTINUE;
-    client->writer = 0;
+    client->write_source = 0;
     return G_SOURCE_REMOVE;
 }
 
@@ -43,8 +65,8 @@ void client_send(struct client *client, struct control_message *message)
     control_message_free(message);
     if (client->output->len > MAX_UNREAD_BYTES)
         client_hang_up(client);
-    else if (!client->writer && flush(client))
-        client->writer = g_unix_fd_add(client->fd, G_IO_OUT, on_writable, client);
+    else if (!client->write_source && flush(client))
+        client->write_source = g_unix_fd_add(client->fd, G_IO_OUT, on_writable, client);
 }
 
 void client_serve(struct client *client)
@@ -80,16 +102,16 @@ struct client *client_new(int fd, pid_t pid, const char *input, size_t size,
 
     *client = (struct client){
         fd, pid, handlers, context, g_string_new_len(input, (gssize)size), g_string_new(NULL)};
-    client->reader = g_unix_fd_add(fd, G_IO_IN | G_IO_HUP, on_input, client);
+    client->read_source = g_unix_fd_add(fd, G_IO_IN | G_IO_HUP, on_input, client);
     return client;
 }
 
 void client_free(struct client *client)
 {
-    g_source_remove(client->reader);
-    g_clear_handle_id(&client->writer, g_source_remove);
+    g_source_remove(client->read_source);
+    g_clear_handle_id(&client->write_source, g_source_remove);
     flush(client);
-    /* The writer of a snapshot may have the descriptor too. */
+    /* Closing is not enough: a forked snapshot writer may have inherited the descriptor. */
     shutdown(client->fd, SHUT_RDWR);
     close(client->fd);
     g_string_free(client->input, true);

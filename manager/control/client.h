@@ -1,5 +1,6 @@
-/* A connection that speaks the control protocol. Nothing that the other end does or fails to do
- * can block the main loop: one that lets too much pile up unread is hung up on. */
+/* A connection that speaks the control protocol. The other end cannot block the main loop: a client
+ * that leaves too much output unread is disconnected. Only the main thread may call these
+ * functions. */
 #ifndef MANAGER_CONTROL_CLIENT_H
 #define MANAGER_CONTROL_CLIENT_H
 
@@ -10,34 +11,33 @@
 struct client;
 
 struct client_handlers {
-    /* The message is NULL for a malformed line. */
+    /* Handles one line. `message` is NULL if the line is malformed, and is freed afterwards. */
     void (*on_message)(void *context, struct client *client, const struct control_message *message);
-    /* From the main loop; the handler is to free the client. */
+    /* Must free the client. It is called from the main loop, never from a function below. */
     void (*on_disconnect)(void *context, struct client *client);
 };
 
-struct client {
-    int fd;
-    pid_t pid;
-    const struct client_handlers *handlers;
-    void *context;
-    GString *input, *output;
-    guint reader, writer;
-    bool is_hung_up;
-};
-
-/* Takes over `fd`, which must not block. `input` is what has been read from it already. */
+/* The client owns `fd`, which must be non-blocking. `input` has the `size` bytes that were already
+ * read from it, and is copied. `handlers` must outlive the client. */
 struct client *client_new(int fd, pid_t pid, const char *input, size_t size,
                           const struct client_handlers *handlers, void *context);
+
+/* Sends as much of the remaining output as it can without blocking, and closes the connection. */
 void client_free(struct client *client);
 
-/* Handles the requests that have been read. */
+/* Returns the process id of the other end. */
+pid_t client_pid(const struct client *client);
+
+/* Calls `on_message` for each whole line that has been read. */
 void client_serve(struct client *client);
 
-/* Takes over the message. */
+/* Queues `message` for sending, and frees it. */
 void client_send(struct client *client, struct control_message *message);
 
-/* No more is read or written, and `on_disconnect` follows. */
+/* Stops reading and writing. The main loop then calls `on_disconnect`. */
 void client_hang_up(struct client *client);
+
+/* Adds `change` to the number of requests that await a reply, and returns the new number. */
+int client_count_pending(struct client *client, int change);
 
 #endif

@@ -5,11 +5,12 @@
 #include "manager/processes/provider_control.h"
 #include "protocol/categories.h"
 
-/* Of the trace format. */
+/* The version of FXT that the manager writes. */
 enum { FORMAT_MAJOR = 0, FORMAT_MINOR = 1 };
 
 enum { MAX_PROVIDER_SPECS = 100, MAX_START_TIMEOUT_MS = 3600000 };
 
+/* Holds the fields until all have proved valid. */
 struct session_config {
     GStringChunk *texts;
     struct settings settings;
@@ -30,7 +31,7 @@ bool configuration_parse_switch(const char *value, bool *is_on)
     return true;
 }
 
-/* The client names the latest version that it can read. */
+/* The client names the latest version that it can read. Returns as apply_field does. */
 static const char *check_version(const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, ".", 2);
@@ -43,6 +44,7 @@ static const char *check_version(const char *text)
     return major == FORMAT_MAJOR && minor < FORMAT_MINOR ? "0.1 or later" : NULL;
 }
 
+/* Returns as apply_field does. */
 static const char *add_spec(struct session_config *config, const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, ":", 3);
@@ -62,7 +64,7 @@ static const char *add_spec(struct session_config *config, const char *text)
     return NULL;
 }
 
-/* Returns what would have been accepted, or NULL. */
+/* Returns NULL if the field is valid, and otherwise a description of the values that are. */
 static const char *apply_field(struct session_config *config, const char *key, const char *value)
 {
     g_autofree char *name = g_ascii_strup(key, -1);

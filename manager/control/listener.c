@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "manager/control/join_handshake.h"
 #include "support/control_message.h"
 
 enum { MAX_LINE_BYTES = 256, FIRST_LINE_TIMEOUT_SECONDS = 10, MAX_FOREIGN_PEERS = 16 };
@@ -15,15 +16,15 @@ struct listener {
     int fd;
     guint source;
     GHashTable *connections;
-    guint foreign_peers;
+    guint foreign_peers; /* how many of the connections are from other users */
 };
 
-/* A connection that has yet to say what it wants. */
+/* A connection whose first line has not been read yet. */
 struct connection {
     struct listener *listener;
-    int fd;
+    int fd; /* -1 once it has been handed on */
     struct ucred peer;
-    bool is_foreign; /* another user, who must show the key */
+    bool is_foreign; /* the peer is another user, who can only join, and only with the key */
     guint source, timer;
     char line[MAX_LINE_BYTES + 1];
     size_t length;
@@ -41,7 +42,7 @@ static void connection_free(void *pointer)
     g_free(connection);
 }
 
-static gboolean hang_up(void *pointer)
+static gboolean drop_connection(void *pointer)
 {
     struct connection *connection = pointer;
 
@@ -49,89 +50,7 @@ static gboolean hang_up(void *pointer)
     return G_SOURCE_REMOVE;
 }
 
-/* In a time that does not depend on where they differ. */
-static bool is_key(const char *shown, const char *key)
-{
-    unsigned difference = 0;
-
-    if (strlen(shown) != SECRET_BYTES)
-        return false;
-    for (size_t i = 0; i < SECRET_BYTES; i++)
-        difference |= (unsigned char)(shown[i] ^ key[i]);
-    return difference == 0;
-}
-
-static void send_join_reply(int fd, const struct join_reply *reply, int memory_fd)
-{
-    alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof(int))] = {0};
-    struct iovec part = {(void *)reply, sizeof *reply};
-    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
-
-    if (memory_fd >= 0) {
-        message.msg_control = rights;
-        message.msg_controllen = sizeof rights;
-        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-        *header = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-        memcpy(CMSG_DATA(header), &memory_fd, sizeof memory_fd);
-    }
-    sendmsg(fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
-static bool admit_provider(struct session *session, pid_t pid, struct join_reply *reply)
-{
-    process_watch_catch_up(session->providers->watch);
-    struct provider *provider =
-        session->is_ending || session->has_ended
-            ? NULL
-            : provider_table_admit(session->providers, pid, &reply->provider);
-
-    if (!provider)
-        return false;
-    provider_table_assign_pid(session->providers, provider, pid);
-    session->root.has_joined |= pid == session->root.pid;
-    reply->arena_size = session->arena->size;
-    reply->shm_id = session->arena->shm_id;
-    reply->tick_source = timebase_source(session->recording->timebase);
-    return true;
-}
-
-static void tell_waiter(void *context, const char *lines, bool session_ended)
-{
-    const int fd = GPOINTER_TO_INT(context);
-    const char ended = session_ended ? ATTEND_SESSION_ENDED : ATTEND_SESSION_GOES_ON;
-
-    send(fd, &ended, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    send(fd, lines, strlen(lines), MSG_NOSIGNAL | MSG_DONTWAIT);
-    shutdown(fd, SHUT_RDWR);
-    close(fd);
-}
-
-static void reply_to_join(struct connection *connection, const char *verb, const char *version)
-{
-    struct session *session = connection->listener->session;
-    struct join_reply reply = {.layout_version = LAYOUT_VERSION};
-    const bool joins = strcmp(verb, "join") == 0, attends = strcmp(verb, "attend") == 0;
-    const bool can_serve =
-        session->providers && g_ascii_strtoll(version, NULL, 10) == LAYOUT_VERSION;
-
-    memcpy(reply.proof, session->link.proof, SECRET_BYTES);
-    g_strlcpy(reply.message, session->startup_messages->str, sizeof reply.message);
-    g_string_truncate(session->startup_messages, 0);
-    if (can_serve && joins)
-        reply.accepted = admit_provider(session, connection->peer.pid, &reply);
-    if (can_serve && attends && !session->name && !session->on_exit_message) {
-        reply.accepted = true;
-        session->on_exit_message = tell_waiter;
-        session->exit_message_context = GINT_TO_POINTER(connection->fd);
-    }
-    send_join_reply(connection->fd, &reply, joins && reply.accepted ? session->arena->fd : -1);
-    if (attends && reply.accepted)
-        connection->fd = -1;
-    if (!session->providers && !session->name)
-        g_main_loop_quit(session->loop);
-}
-
-static gboolean on_text(int fd, GIOCondition condition, void *pointer)
+static gboolean on_input(int fd, GIOCondition condition, void *pointer)
 {
     struct connection *connection = pointer;
     const ssize_t size =
@@ -141,7 +60,7 @@ static gboolean on_text(int fd, GIOCondition condition, void *pointer)
     if (size < 0 && errno == EAGAIN)
         return G_SOURCE_CONTINUE;
     if (size <= 0)
-        return hang_up(connection);
+        return drop_connection(connection);
     connection->length += (size_t)size;
     if (!strchr(connection->line, '\n'))
         return G_SOURCE_CONTINUE;
@@ -150,12 +69,12 @@ static gboolean on_text(int fd, GIOCondition condition, void *pointer)
         control_server_add_client(connection->listener->server, fd, connection->peer.pid,
                                   connection->line + sizeof CONTROL_HANDSHAKE,
                                   connection->length - sizeof CONTROL_HANDSHAKE);
-        return hang_up(connection);
+        return drop_connection(connection);
     }
-    g_auto(GStrv) words = g_strsplit(g_strchomp(connection->line), " ", 3);
-    if (g_strv_length(words) == 3 && is_key(words[1], connection->listener->session->link.key))
-        reply_to_join(connection, words[0], words[2]);
-    return hang_up(connection);
+    if (join_handshake_serve(connection->listener->session, fd, connection->peer.pid,
+                             g_strchomp(connection->line)))
+        connection->fd = -1;
+    return drop_connection(connection);
 }
 
 static gboolean on_connection(int fd, GIOCondition condition, void *pointer)
@@ -179,8 +98,8 @@ static gboolean on_connection(int fd, GIOCondition condition, void *pointer)
     }
     struct connection *kept = g_memdup2(&connection, sizeof connection);
     listener->foreign_peers += kept->is_foreign;
-    kept->source = g_unix_fd_add(kept->fd, G_IO_IN | G_IO_HUP, on_text, kept);
-    kept->timer = g_timeout_add_seconds(FIRST_LINE_TIMEOUT_SECONDS, hang_up, kept);
+    kept->source = g_unix_fd_add(kept->fd, G_IO_IN | G_IO_HUP, on_input, kept);
+    kept->timer = g_timeout_add_seconds(FIRST_LINE_TIMEOUT_SECONDS, drop_connection, kept);
     g_hash_table_add(listener->connections, kept);
     return G_SOURCE_CONTINUE;
 }

@@ -1,0 +1,15 @@
+/* Finds the sockets of this user's sessions. */
+#ifndef CLI_SESSION_DISCOVERY_H
+#define CLI_SESSION_DISCOVERY_H
+
+#include <glib.h>
+
+/* Returns a new array of socket names, which it owns. Another user can create a socket with such a
+ * name, so control_connect checks the owner. */
+GPtrArray *session_sockets(void);
+
+/* Returns the socket name of a named session, or of the private session that a process belongs to.
+ * Returns NULL if the name is invalid or the process is in no session. The caller frees it. */
+char *session_socket_of(const char *name_or_pid);
+
+#endif
