@@ -20,7 +20,7 @@ struct profile_builder {
     struct row_key *probe;
 };
 
-static guint key_hash(gconstpointer pointer)
+static guint row_key_hash(gconstpointer pointer)
 {
     const struct row_key *key = pointer;
     uint64_t hash = 0;
@@ -29,7 +29,7 @@ static guint key_hash(gconstpointer pointer)
     return (guint)(hash >> 32);
 }
 
-static gboolean key_equal(gconstpointer left, gconstpointer right)
+static gboolean row_key_equal(gconstpointer left, gconstpointer right)
 {
     const struct row_key *a = left, *b = right;
     return memcmp(a->values, b->values, a->length * sizeof *a->values) == 0;
@@ -46,7 +46,7 @@ struct profile_builder *profile_builder_new(struct profile *profile)
     builder->profile = profile;
     builder->probe = g_malloc(key_size(MAX_KEY_FIELDS));
     for (unsigned id = 0; id < SCHEMA_TABLES; id++)
-        builder->tables[id].keys = g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
+        builder->tables[id].keys = g_hash_table_new_full(row_key_hash, row_key_equal, g_free, NULL);
     return builder;
 }
 

@@ -54,7 +54,7 @@ static bool is_ours(const struct slice_set *set)
     return has_functions && only_functions_and_io; /* a program without debug information */
 }
 
-static bool name_matches(const struct slice_label *label, const char *pattern)
+static bool label_matches(const struct slice_label *label, const char *pattern)
 {
     return label->name && g_regex_match_simple(pattern, label->name, 0, 0);
 }
@@ -79,7 +79,7 @@ static bool assign_roles(struct tally *tally)
         const struct slice_label *label = &g_array_index(tally->set->labels, struct slice_label, i);
         if (!ours || g_strcmp0(label->category, "function") == 0)
             tally->uses[i] = (struct label_use){ROLE_CALL, add_function(tally, label)};
-        else if (label->object && name_matches(label, "(?<!un)lock|wait|join|once"))
+        else if (label->object && label_matches(label, "(?<!un)lock|wait|join|once"))
             tally->uses[i].role = ROLE_WAIT;
         has_waits |= tally->uses[i].role == ROLE_WAIT;
     }

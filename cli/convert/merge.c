@@ -11,7 +11,7 @@
 
 extern const struct cli_command merge_command;
 
-struct request {
+struct merge_request {
     struct merge_input *inputs;
     unsigned count;
     char *output, *budget_text;
@@ -37,7 +37,7 @@ static void write_whole(struct merge *merge, const char *path, GError **error)
         fxt_output_discard(output);
 }
 
-static int cut_to_budget(const struct request *request, int fd)
+static int cut_to_budget(const struct merge_request *request, int fd)
 {
     g_autofree char *path = path_of_descriptor(fd);
     char *argv[] = {(char[]){"cut"},
@@ -51,7 +51,7 @@ static int cut_to_budget(const struct request *request, int fd)
     return cut_command.run((int)G_N_ELEMENTS(argv) - 1, argv);
 }
 
-static int merge_traces(const struct request *request)
+static int merge_traces(const struct merge_request *request)
 {
     g_autoptr(GPtrArray) notes = note_list_new();
     g_autoptr(GError) error = NULL;
@@ -84,7 +84,7 @@ static bool parse_signed_duration(const char *text, int64_t *value)
     return true;
 }
 
-static bool names_input(const struct request *request, const char *name, unsigned index)
+static bool names_input(const struct merge_request *request, const char *name, unsigned index)
 {
     g_autofree char *given = g_canonicalize_filename(name, NULL);
     g_autofree char *path = g_canonicalize_filename(request->inputs[index].path, NULL);
@@ -92,7 +92,7 @@ static bool names_input(const struct request *request, const char *name, unsigne
     return g_str_equal(given, path);
 }
 
-static bool apply_offset(struct request *request, const char *option)
+static bool apply_offset(struct merge_request *request, const char *option)
 {
     const char *equals = strrchr(option, '=');
     g_autofree char *name = equals ? g_strndup(option, (size_t)(equals - option)) : NULL;
@@ -114,7 +114,7 @@ static bool apply_offset(struct request *request, const char *option)
     return applied;
 }
 
-static bool parse_request(struct request *request, char **paths, char **offsets)
+static bool parse_request(struct merge_request *request, char **paths, char **offsets)
 {
     if (request->count == 0 || !request->output) {
         cli_misuse("merge needs traces and an output: fxtprof merge A B -o OUT");
@@ -153,8 +153,8 @@ static int run_merge(int argc, char **argv)
         return CLI_MISUSE;
 
     struct merge_input *inputs = g_new0(struct merge_input, (size_t)argc);
-    struct request request = {inputs, (unsigned)argc - 1, output,
-                              budget ? budget : (char[]){DEFAULT_BUDGET}, 0};
+    struct merge_request request = {inputs, (unsigned)argc - 1, output,
+                                    budget ? budget : (char[]){DEFAULT_BUDGET}, 0};
     int status = parse_request(&request, argv + 1, offsets) ? merge_traces(&request) : CLI_MISUSE;
     g_free(inputs);
     return status;

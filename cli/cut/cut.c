@@ -10,13 +10,13 @@
 #include "protocol/quantity.h"
 #include "support/format_number.h"
 
-struct request {
+struct cut_request {
     struct selection selection;
     uint64_t budget;
     const char *output;
 };
 
-static void say_what_was_kept(const struct request *request, const struct plan *plan)
+static void say_what_was_kept(const struct cut_request *request, const struct plan *plan)
 {
     const struct budget *budget = &plan->budget;
     uint64_t kept = 0;
@@ -37,7 +37,7 @@ static void say_what_was_kept(const struct request *request, const struct plan *
                  duration_text(plan->selection->shortest_call).text);
 }
 
-static int write_plan(const struct request *request, struct plan *plan, int fd)
+static int write_plan(const struct cut_request *request, struct plan *plan, int fd)
 {
     g_autoptr(GError) error = NULL;
     struct fxt_writer *writer = fxt_writer_new(fd);
@@ -48,7 +48,7 @@ static int write_plan(const struct request *request, struct plan *plan, int fd)
     return written < 0 ? cli_fail_to_write(request->output, -written) : CLI_SUCCESS;
 }
 
-static int cut_file(struct request *request, const char *path)
+static int cut_file(struct cut_request *request, const char *path)
 {
     g_autoptr(GError) error = NULL;
     struct fxt_reader *reader = cli_open_trace(path);
@@ -93,7 +93,7 @@ static int copy_trace(const char *path, int fd)
 }
 
 /* A pipe can be read only once, so it goes by way of a nameless file. */
-static int cut_pipe(struct request *request, const char *path)
+static int cut_pipe(struct cut_request *request, const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *name = NULL;
@@ -120,7 +120,7 @@ static char *default_output(const char *input)
     return g_strconcat(name, "-cut.fxt", NULL);
 }
 
-static int cut_trace(struct request *request, int argc, char **argv)
+static int cut_trace(struct cut_request *request, int argc, char **argv)
 {
     g_autofree char *path = cli_trace_argument(argc, argv);
     if (!path)
@@ -130,7 +130,7 @@ static int cut_trace(struct request *request, int argc, char **argv)
         return CLI_MISUSE;
     if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
         return cli_misuse("a trace is not for a terminal; name a file with -o");
-    struct request settled = *request;
+    struct cut_request settled = *request;
     settled.output = output;
     selection_init(&settled.selection);
     int status = can_be_reread(path) ? cut_file(&settled, path) : cut_pipe(&settled, path);
@@ -178,12 +178,12 @@ static int run_cut(int argc, char **argv)
     };
     if (!cli_parse_options(&cut_command, options, &argc, argv))
         return CLI_MISUSE;
-    struct request request = {.selection = {.to = UINT64_MAX,
-                                            .absolute = absolute,
-                                            .threads = threads,
-                                            .processes = processes,
-                                            .functions = functions},
-                              .output = output};
+    struct cut_request request = {.selection = {.to = UINT64_MAX,
+                                                .absolute = absolute,
+                                                .threads = threads,
+                                                .processes = processes,
+                                                .functions = functions},
+                                  .output = output};
     if (!parse_time("--from", from, &request.selection.from) ||
         !parse_time("--to", to, &request.selection.to) ||
         !parse_budget(budget ? budget : DEFAULT_BUDGET, &request.budget))

@@ -14,7 +14,7 @@ struct flow_event {
 };
 
 /* Consecutive points, once they are in order of id. */
-struct flow {
+struct whole_flow {
     unsigned first, count;
     uint64_t weight, cost;
 };
@@ -120,20 +120,20 @@ static int by_id(const void *left, const void *right)
 
 static int heaviest_first(const void *left, const void *right)
 {
-    const struct flow *a = left, *b = right;
+    const struct whole_flow *a = left, *b = right;
     return COMPARE(b->weight, a->weight);
 }
 
 /* Those that have a beginning, an end, and a slice around each event. */
 static GArray *whole_flows(struct flow_selection *flows)
 {
-    GArray *whole = g_array_new(FALSE, FALSE, sizeof(struct flow));
-    struct flow flow = {0};
+    GArray *whole = g_array_new(FALSE, FALSE, sizeof(struct whole_flow));
+    struct whole_flow flow = {0};
     g_array_sort(flows->points.items, by_id);
     for (unsigned i = 0; i < flows->points.items->len; i++) {
         const struct flow_event *point = point_at(flows, i);
         if (point->type == FXT_EVENT_FLOW_BEGIN)
-            flow = (struct flow){.first = i};
+            flow = (struct whole_flow){.first = i};
         else if (flow.count == 0 || point->id != point_at(flows, flow.first)->id)
             continue;
         flow.count++;
@@ -160,7 +160,7 @@ uint64_t flow_selection_choose(struct flow_selection *flows, uint64_t quota)
     uint64_t cost = 0;
     g_array_sort(whole, heaviest_first);
     for (unsigned i = 0; i < whole->len; i++) {
-        const struct flow *flow = &g_array_index(whole, struct flow, i);
+        const struct whole_flow *flow = &g_array_index(whole, struct whole_flow, i);
         if (flow->cost > quota - cost)
             continue;
         cost += flow->cost;

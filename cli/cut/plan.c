@@ -105,7 +105,7 @@ static void count_record(void *context, const struct fxt_record *record, uint64_
 {
     struct plan *plan = context;
     struct met_slice slice;
-    labels_see_record(&plan->labels, record);
+    label_cache_see_record(&plan->labels, record);
     if (!fxt_is_on_timeline(record))
         return;
     enum budget_kind kind = budget_kind_of(record);
@@ -188,7 +188,7 @@ static void learn_record(void *context, const struct fxt_record *record, uint64_
 {
     struct plan *plan = context;
     struct pair found;
-    labels_see_record(&plan->labels, record);
+    label_cache_see_record(&plan->labels, record);
     selection_learn_record(plan->selection, record);
     if (!selection_is_partial(plan->selection))
         count_record(plan, record, offset);
@@ -210,7 +210,7 @@ static void learn_run(void *context, const struct fxt_slice_run *run)
     if (!selection_is_partial(plan->selection))
         count_run(plan, run);
     for (size_t i = 0; plan->selection->functions && i < run->count; i++)
-        if (labels_find(&plan->labels, run, i)->named)
+        if (label_cache_find(&plan->labels, run, i)->named)
             selection_learn_call(plan->selection, &(struct span){run->thread, fxt_run_start(run, i),
                                                                  fxt_run_end(run, i)});
 }
@@ -226,7 +226,7 @@ static void bind_record(void *context, const struct fxt_record *record, uint64_t
 {
     struct plan *plan = context;
     struct met_slice slice;
-    labels_see_record(&plan->labels, record);
+    label_cache_see_record(&plan->labels, record);
     if (record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
         record->event.type != FXT_EVENT_END && plan_meet_event(plan, record, offset, &slice))
         bind_slice(plan, &slice.span);

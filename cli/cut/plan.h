@@ -5,7 +5,7 @@
 #include "analysis/slices/passes.h"
 #include "cli/cut/budget.h"
 #include "cli/cut/flow_selection.h"
-#include "cli/cut/labels.h"
+#include "cli/cut/label_cache.h"
 #include "cli/cut/pairs.h"
 
 /* A slice as a pass meets it. */
@@ -27,7 +27,7 @@ struct plan {
     struct selection *selection;
     struct passes passes;
     struct pairs pairs;
-    struct labels labels;
+    struct label_cache labels;
     struct budget budget;
     struct flow_selection flows;
     struct spans early_slices;
@@ -59,7 +59,7 @@ static inline bool plan_meet_in_run(struct plan *plan, const struct fxt_slice_ru
                                 fxt_run_start(run, i) < selection->from,
                                 0};
     /* Names matter only for the calls that the selection had no room to note. */
-    bool named = selection->shortest_call > 0 && labels_find(&plan->labels, run, i)->named;
+    bool named = selection->shortest_call > 0 && label_cache_find(&plan->labels, run, i)->named;
     return selection_clip(selection, &slice->span, named);
 }
 

@@ -106,7 +106,7 @@ static void rewrite_record(void *context, const struct fxt_record *record, uint6
 {
     struct rewrite *rewrite = context;
     struct met_slice slice;
-    labels_see_record(&rewrite->plan->labels, record);
+    label_cache_see_record(&rewrite->plan->labels, record);
     if (!fxt_is_on_timeline(record)) {
         rewrite_description(rewrite, record);
         return;
@@ -140,7 +140,7 @@ static void rewrite_slice_of_run(struct rewrite *rewrite, const struct fxt_slice
     if (!plan_meet_in_run(plan, run, i, &slice) || slice.starts_early ||
         !keeps(rewrite, &slice, false))
         return;
-    fxt_write_slice(rewrite->writer, run->thread, &labels_find(&plan->labels, run, i)->slice,
+    fxt_write_slice(rewrite->writer, run->thread, &label_cache_find(&plan->labels, run, i)->slice,
                     slice.span.start, slice.span.end);
     plan->budget.kept[BUDGET_SLICE]++;
 }

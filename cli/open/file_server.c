@@ -15,7 +15,7 @@
 /* Browsers open connections that they never use, so no client may be waited for. */
 enum { MAX_CLIENTS = 32, MAX_REQUEST_BYTES = 32 * 1024 };
 
-struct client {
+struct http_client {
     int fd;
     GString *request;
     bool answered, gets_file;
@@ -57,7 +57,7 @@ void file_server_stop(struct file_server *server)
     g_free(server->target);
 }
 
-static bool answer(const struct file_server *server, struct client *client)
+static bool answer(const struct file_server *server, struct http_client *client)
 {
     g_auto(GStrv) words = g_strsplit(client->request->str, " ", 3);
     const char *status = "200 OK";
@@ -88,7 +88,7 @@ static bool answer(const struct file_server *server, struct client *client)
 
 /* These two return whether there is more to do for the client. */
 
-static bool receive(const struct file_server *server, struct client *client)
+static bool receive(const struct file_server *server, struct http_client *client)
 {
     char bytes[4096];
     ssize_t count = read(client->fd, bytes, sizeof bytes);
@@ -100,7 +100,7 @@ static bool receive(const struct file_server *server, struct client *client)
     return client->request->len < MAX_REQUEST_BYTES;
 }
 
-static bool send_more(const struct file_server *server, struct client *client)
+static bool send_more(const struct file_server *server, struct http_client *client)
 {
     ssize_t count =
         sendfile(client->fd, server->file, &client->sent, (size_t)(client->size - client->sent));
@@ -109,7 +109,7 @@ static bool send_more(const struct file_server *server, struct client *client)
 
 static void dismiss(void *pointer)
 {
-    struct client *client = pointer;
+    struct http_client *client = pointer;
     close(client->fd);
     g_string_free(client->request, TRUE);
 }
@@ -120,28 +120,28 @@ static void admit(const struct file_server *server, GArray *clients)
     int fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0)
         return;
-    struct client client = {.fd = fd, .request = g_string_new(NULL)};
+    struct http_client client = {.fd = fd, .request = g_string_new(NULL)};
     g_array_append_val(clients, client);
     for (unsigned i = 0; clients->len > MAX_CLIENTS; i++)
-        if (!g_array_index(clients, struct client, i).answered)
+        if (!g_array_index(clients, struct http_client, i).answered)
             g_array_remove_index(clients, i);
 }
 
 int file_server_run(struct file_server *server, bool forever)
 {
-    g_autoptr(GArray) clients = g_array_new(FALSE, FALSE, sizeof(struct client));
+    g_autoptr(GArray) clients = g_array_new(FALSE, FALSE, sizeof(struct http_client));
     g_array_set_clear_func(clients, dismiss);
     signal(SIGPIPE, SIG_IGN);
     for (bool delivered = false; forever || !delivered;) {
         struct pollfd waits[MAX_CLIENTS + 1] = {{.fd = server->listener, .events = POLLIN}};
         for (unsigned i = 0; i < clients->len; i++) {
-            const struct client *client = &g_array_index(clients, struct client, i);
+            const struct http_client *client = &g_array_index(clients, struct http_client, i);
             waits[i + 1] = (struct pollfd){client->fd, client->answered ? POLLOUT : POLLIN, 0};
         }
         if (poll(waits, clients->len + 1, -1) < 0 && errno != EINTR)
             return errno;
         for (unsigned i = clients->len; i-- > 0;) {
-            struct client *client = &g_array_index(clients, struct client, i);
+            struct http_client *client = &g_array_index(clients, struct http_client, i);
             if (!waits[i + 1].revents || (client->answered ? send_more : receive)(server, client))
                 continue;
             delivered |= client->gets_file && client->sent == client->size;

@@ -20,7 +20,7 @@ enum {
 
 extern const struct cli_command open_command;
 
-struct request {
+struct open_request {
     char *ui;
     int port;
     gboolean no_browser, keep_serving;
@@ -93,7 +93,7 @@ static bool start_browser(const char *url)
     return false;
 }
 
-static void announce(const struct request *request, const struct file_server *server)
+static void announce(const struct open_request *request, const struct file_server *server)
 {
     g_autofree char *base = g_strndup(request->ui, strcspn(request->ui, "#"));
     bool has_path = strpbrk(strstr(base, "//") + 2, "/?") != NULL;
@@ -111,7 +111,7 @@ static void announce(const struct request *request, const struct file_server *se
                                    : "waiting for the browser to fetch the trace; Ctrl-C stops");
 }
 
-static int serve(const struct request *request, const char *origin, const char *path, int file)
+static int serve(const struct open_request *request, const char *origin, const char *path, int file)
 {
     struct file_server server;
     int failure = file_server_start(&server, (unsigned)request->port, origin, path, file);
@@ -126,7 +126,7 @@ static int serve(const struct request *request, const char *origin, const char *
     return failure ? cli_fail("cannot serve %s: %s", path, g_strerror(failure)) : CLI_SUCCESS;
 }
 
-static int open_trace(const struct request *request, const char *path)
+static int open_trace(const struct open_request *request, const char *path)
 {
     g_autofree char *origin = origin_of(request->ui);
     if (!origin)
@@ -154,7 +154,7 @@ static int open_trace(const struct request *request, const char *path)
 static int run_open(int argc, char **argv)
 {
     g_autofree char *ui = NULL;
-    struct request request = {.port = HOSTED_UI_PORT};
+    struct open_request request = {.port = HOSTED_UI_PORT};
     const GOptionEntry options[] = {
         {"ui", 0, 0, G_OPTION_ARG_STRING, &ui, "The Perfetto UI to use (" HOSTED_UI ")", "URL"},
         {"port", 'p', 0, G_OPTION_ARG_INT, &request.port,

@@ -41,7 +41,7 @@ static const struct measure {
      {"bytes_before", "bytes_after", "bytes_change_percent"}},
 };
 
-struct request {
+struct diff_request {
     char *fail_above, *on, *format, *output;
     int top;
     gboolean raw;
@@ -212,7 +212,7 @@ static unsigned judge(const struct diff *diff, enum measure_id measure, double l
     return findings;
 }
 
-static int show_and_judge(struct diff *diff, const struct request *request,
+static int show_and_judge(struct diff *diff, const struct diff_request *request,
                           enum table_format format)
 {
     g_autoptr(GPtrArray) all = compare_profiles(diff->profiles[BEFORE], diff->profiles[AFTER]);
@@ -239,7 +239,7 @@ static int show_and_judge(struct diff *diff, const struct request *request,
     return status;
 }
 
-static bool parse_limit(struct request *request)
+static bool parse_limit(struct diff_request *request)
 {
     if (!request->fail_above) {
         if (request->on)
@@ -264,7 +264,7 @@ static bool parse_limit(struct request *request)
     return true;
 }
 
-static int carry_out(struct request *request, int argc, char **argv)
+static int carry_out(struct diff_request *request, int argc, char **argv)
 {
     int format = table_parse_format(request->format);
     if (format < 0 || !count_option_is_valid("--top", request->top) || !parse_limit(request))
@@ -287,7 +287,7 @@ static int carry_out(struct request *request, int argc, char **argv)
 
 static int run_diff(int argc, char **argv)
 {
-    struct request request = {.top = COUNT_NOT_GIVEN};
+    struct diff_request request = {.top = COUNT_NOT_GIVEN};
     const GOptionEntry options[] = {
         {"fail-above", 0, 0, G_OPTION_ARG_STRING, &request.fail_above,
          "Exit with 1 if the run or a function grew by more than this, such as 10%", "PERCENT"},

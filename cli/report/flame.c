@@ -34,7 +34,7 @@ static const struct measure {
 },
   *const TIME = &MEASURES[0];
 
-struct request {
+struct flame_request {
     char *by, *function, *format, *output;
     gboolean raw;
 };
@@ -71,7 +71,7 @@ static void write_svg(const GArray *tree, const struct profile *profile,
     flame_write_svg(tree, &look, stream);
 }
 
-static int draw(const struct profile *profile, const struct request *request,
+static int draw(const struct profile *profile, const struct flame_request *request,
                 const struct measure *measure, int format, const char *path)
 {
     g_autofree bool *chosen =
@@ -105,7 +105,7 @@ static const struct measure *parse_measure(const char *name)
     return choice < 0 ? NULL : &MEASURES[choice];
 }
 
-static int parse_format(const struct request *request)
+static int parse_format(const struct flame_request *request)
 {
     if (request->format)
         return cli_parse_choice("--format", request->format,
@@ -123,7 +123,7 @@ static char *picture_name(const char *path, const struct measure *measure)
     return g_strdup_printf("%s-%s.svg", stem, measure->name);
 }
 
-static int carry_out(struct request *request, int argc, char **argv)
+static int carry_out(struct flame_request *request, int argc, char **argv)
 {
     const struct measure *measure = parse_measure(request->by);
     int format = parse_format(request);
@@ -150,7 +150,7 @@ static int carry_out(struct request *request, int argc, char **argv)
 
 static int run_flame(int argc, char **argv)
 {
-    struct request request = {0};
+    struct flame_request request = {0};
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "What width stands for: time (default); lock or condition waits; heap (bytes allocated), "

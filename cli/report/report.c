@@ -18,7 +18,7 @@ static const struct report_view *const VIEWS[] = {
     &lock_view,     &lock_stack_view, &heap_view,    &heap_stack_view,
 };
 
-struct request {
+struct report_request {
     char *by, *sort, *format, *output;
     int top;
     gboolean raw;
@@ -72,7 +72,7 @@ static void print_report(const struct report *report, const struct report_view *
                             : view->when_empty);
 }
 
-static int report_on(const struct profile *profile, const struct request *request,
+static int report_on(const struct profile *profile, const struct report_request *request,
                      const struct report_view *view, enum table_format format, const char *path)
 {
     struct table *table = view->tabulate(profile);
@@ -91,7 +91,7 @@ static int report_on(const struct profile *profile, const struct request *reques
     return status;
 }
 
-static int carry_out(const struct request *request, int argc, char **argv)
+static int carry_out(const struct report_request *request, int argc, char **argv)
 {
     const struct report_view *view = parse_view(request->by);
     int format = table_parse_format(request->format);
@@ -109,7 +109,7 @@ static int carry_out(const struct request *request, int argc, char **argv)
 
 static int run_report(int argc, char **argv)
 {
-    struct request request = {.top = COUNT_NOT_GIVEN};
+    struct report_request request = {.top = COUNT_NOT_GIVEN};
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "A row for each: function (default), thread, process, module, file, lock, lock-stack, "

@@ -91,7 +91,7 @@ static struct table *tabulate_functions(const struct profile *profile)
             {times[i].total_ns},
             {times[i].self_ns},
             {.real = 0},
-            {.text = source_of(table, &function->symbol)},
+            {.text = symbol_source_text(table, &function->symbol)},
             {.text = module_of(profile, &function->symbol)},
             {function->muted},
         };

@@ -10,7 +10,7 @@ static const struct profile_frame *frame_at(const struct profile *profile, uint3
     return index == PROFILE_NONE ? NULL : PROFILE_ROW(profile->frames, frame, index);
 }
 
-const char *source_of(struct table *table, const struct profile_symbol *symbol)
+const char *symbol_source_text(struct table *table, const struct profile_symbol *symbol)
 {
     if (!symbol || !symbol->file)
         return NULL;

@@ -8,7 +8,7 @@
 #include "cli/table/table.h"
 
 /* "file:line", kept by the table; NULL if unknown. */
-const char *source_of(struct table *table, const struct profile_symbol *symbol);
+const char *symbol_source_text(struct table *table, const struct profile_symbol *symbol);
 
 /* The innermost frame's symbol; NULL for an empty stack. */
 const struct profile_symbol *stack_top(const struct profile *profile, uint32_t stack);

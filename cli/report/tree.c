@@ -18,7 +18,7 @@ extern const struct cli_command tree_command;
 
 enum { TEXT_ROWS = 100, CALLER_LEVELS = 12, DRAWN_LEVELS = 24 };
 
-struct request {
+struct tree_request {
     char *callers, *function, *min_duration, *format, *output;
     int top, depth;
     gboolean raw, replay;
@@ -127,7 +127,7 @@ static struct table *tabulate(const GArray *tree, const struct call_limits *limi
             {node->total},
             {node->self},
             {.real = percent_of(node->total, call_tree_node(tree, 0)->total)},
-            {.text = node->function ? source_of(table, &node->function->symbol) : NULL},
+            {.text = node->function ? symbol_source_text(table, &node->function->symbol) : NULL},
             {muted},
             {.text = outline(table, node, !has_later_sibling(tree, shown, node), continues)},
         };
@@ -137,7 +137,7 @@ static struct table *tabulate(const GArray *tree, const struct call_limits *limi
     return table;
 }
 
-static void print_text(const struct profile *profile, const struct request *request,
+static void print_text(const struct profile *profile, const struct tree_request *request,
                        struct table *table, FILE *stream)
 {
     story_print_caveats(profile, stream);
@@ -155,7 +155,7 @@ static void print_text(const struct profile *profile, const struct request *requ
                        request->callers);
 }
 
-static int print_tree(const struct profile *profile, const struct request *request,
+static int print_tree(const struct profile *profile, const struct tree_request *request,
                       enum table_format format, const char *path, FILE *stream)
 {
     const char *pattern = request->callers ? request->callers : request->function;
@@ -175,7 +175,7 @@ static int print_tree(const struct profile *profile, const struct request *reque
     return CLI_SUCCESS;
 }
 
-static int check_request(struct request *request, int format)
+static int check_request(struct tree_request *request, int format)
 {
     if (format < 0 || !count_option_is_valid("--top", request->top) ||
         !count_option_is_valid("--depth", request->depth))
@@ -192,7 +192,7 @@ static int check_request(struct request *request, int format)
     return CLI_SUCCESS;
 }
 
-static int carry_out(struct request *request, int argc, char **argv)
+static int carry_out(struct tree_request *request, int argc, char **argv)
 {
     int format = table_parse_format(request->format);
     if (check_request(request, format) != CLI_SUCCESS)
@@ -217,7 +217,7 @@ static int carry_out(struct request *request, int argc, char **argv)
 
 static int run_tree(int argc, char **argv)
 {
-    struct request request = {.top = COUNT_NOT_GIVEN, .depth = COUNT_NOT_GIVEN};
+    struct tree_request request = {.top = COUNT_NOT_GIVEN, .depth = COUNT_NOT_GIVEN};
     const GOptionEntry options[] = {
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
          "Start at this function, wherever it was called", "PATTERN"},

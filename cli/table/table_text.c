@@ -10,12 +10,12 @@ enum {
     PADDED_TEXT_WIDTH = 48, /* without a terminal nothing is cut, but no wider is lined up */
 };
 
-struct slot {
+struct column_slot {
     const struct column *column;
     unsigned index, width;
 };
 
-static unsigned mark_width(const struct slot *slot, const struct table_row *row)
+static unsigned mark_width(const struct column_slot *slot, const struct table_row *row)
 {
     bool names_row = slot->index == 0 || !slot->column->key;
     return names_row && row->mark ? (unsigned)strlen(row->mark) + 3 : 0;
@@ -23,17 +23,17 @@ static unsigned mark_width(const struct slot *slot, const struct table_row *row)
 
 static int leftmost_first(gconstpointer a, gconstpointer b)
 {
-    return (int)((const struct slot *)a)->column->place -
-           (int)((const struct slot *)b)->column->place;
+    return (int)((const struct column_slot *)a)->column->place -
+           (int)((const struct column_slot *)b)->column->place;
 }
 
 /* A column with nothing in it gets no slot. */
 static GArray *measure(const struct table *table)
 {
-    GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct slot));
+    GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct column_slot));
     g_autoptr(GString) cell = g_string_new(NULL);
     for (unsigned i = 0; i < table->column_count; i++) {
-        struct slot slot = {&table->columns[i], i, 0};
+        struct column_slot slot = {&table->columns[i], i, 0};
         for (unsigned r = 0; slot.column->place && r < table->rows->len; r++) {
             table_cell_text(cell, table, table_row(table, r), i, true);
             unsigned width = text_width(cell->str) + mark_width(&slot, table_row(table, r));
@@ -48,12 +48,12 @@ static GArray *measure(const struct table *table)
     return slots;
 }
 
-static struct slot *slot_at(const GArray *slots, unsigned index)
+static struct column_slot *slot_at(const GArray *slots, unsigned index)
 {
-    return &g_array_index(slots, struct slot, index);
+    return &g_array_index(slots, struct column_slot, index);
 }
 
-static unsigned limited(const struct slot *slot, unsigned text_limit)
+static unsigned limited(const struct column_slot *slot, unsigned text_limit)
 {
     return column_is_text(slot->column) ? MIN(slot->width, text_limit) : slot->width;
 }
@@ -88,7 +88,7 @@ static void fit(GArray *slots, unsigned terminal_width)
         slot_at(slots, i)->width = limited(slot_at(slots, i), text_limit);
 }
 
-static enum cli_style style_of(const struct slot *slot, const struct table_row *row)
+static enum cli_style style_of(const struct column_slot *slot, const struct table_row *row)
 {
     if (!row)
         return CLI_BOLD;
@@ -110,7 +110,7 @@ static char *path_tail(const char *path, unsigned room)
 }
 
 /* Returns the padding owed to what follows. A NULL row is the heading. */
-static unsigned append_cell(GString *line, const char *text, const struct slot *slot,
+static unsigned append_cell(GString *line, const char *text, const struct column_slot *slot,
                             const struct table_row *row, FILE *stream, bool may_cut)
 {
     unsigned marked = row ? mark_width(slot, row) : 0;
@@ -133,7 +133,7 @@ static void print_row(const struct table *table, const struct table_row *row, co
     g_autoptr(GString) line = g_string_new(NULL), cell = g_string_new(NULL);
     unsigned padding = 0;
     for (unsigned i = 0; i < slots->len; i++, padding += GAP) {
-        const struct slot *slot = slot_at(slots, i);
+        const struct column_slot *slot = slot_at(slots, i);
         if (row)
             table_cell_text(cell, table, row, slot->index, true);
         const char *text = row ? cell->str : slot->column->heading;

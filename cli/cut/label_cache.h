@@ -1,0 +1,42 @@
+/* Remembers what the strings of a run's events amount to, so that each is looked at only once. */
+#ifndef CLI_CUT_LABEL_CACHE_H
+#define CLI_CUT_LABEL_CACHE_H
+
+#include "cli/cut/selection.h"
+#include "fxt/read/slice_run.h"
+
+enum { LABEL_SLOTS = 1 << 15 };
+
+struct cached_label {
+    uint64_t key, generation;
+    struct fxt_slice_template slice;
+    bool named; /* by the selection */
+};
+
+/* Starts zeroed, but for the selection. */
+struct label_cache {
+    const struct selection *selection;
+    uint64_t generation;
+    struct cached_label slots[LABEL_SLOTS];
+};
+
+/* Show it each record that is not part of a run. Every pass starts with one that it minds. */
+static inline void label_cache_see_record(struct label_cache *cache,
+                                          const struct fxt_record *record)
+{
+    cache->generation += record->kind <= FXT_THREAD;
+}
+
+static inline struct cached_label *label_cache_find(struct label_cache *cache,
+                                                    const struct fxt_slice_run *run, size_t i)
+{
+    uint64_t key = fxt_run_label(run, i);
+    struct cached_label *label = &cache->slots[fxt_run_name_index(run, i) % LABEL_SLOTS];
+    if (G_UNLIKELY(label->key != key || label->generation != cache->generation)) {
+        *label = (struct cached_label){key, cache->generation, fxt_run_template(run, i), false};
+        label->named = selection_names_function(cache->selection, label->slice.name);
+    }
+    return label;
+}
+
+#endif
