@@ -87,21 +87,21 @@ static int start_session(const char *manager, char **command, struct session_lin
     return reply.accepted ? fd : -1;
 }
 
-static void pass_on(int signal_number)
+static void forward_signal(int signal_number)
 {
     kill(program_pid, signal_number);
 }
 
 /* A terminal sends its signals to the program too; those meant for us alone are passed on. */
-static void stand_aside_from_signals(void)
+static void forward_signals(void)
 {
-    static const int PASSED_ON[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    static const int FORWARDED[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
 
     signal(SIGINT, SIG_IGN);
     signal(SIGQUIT, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    for (size_t i = 0; i < G_N_ELEMENTS(PASSED_ON); i++)
-        signal(PASSED_ON[i], pass_on);
+    for (size_t i = 0; i < G_N_ELEMENTS(FORWARDED); i++)
+        signal(FORWARDED[i], forward_signal);
 }
 
 /* Returns whether the manager is about to exit. */
@@ -146,7 +146,7 @@ static int record(const char *manager, const char *library, char **command)
     close(ends[program_pid == 0]);
     if (program_pid == 0)
         become_program(ends[0], library, command);
-    stand_aside_from_signals();
+    forward_signals();
 
     const int session_fd = start_session(manager, command, &link, &supervisor);
     const bool started = session_fd >= 0 && write(ends[1], &link, sizeof link) == sizeof link;

@@ -96,7 +96,7 @@ static void index_new_rows(struct profile_builder *builder, enum schema_table_id
     builder->tables[id].indexed = count;
 }
 
-static bool has_figures(const struct schema_table *table, const void *row)
+static bool has_values(const struct schema_table *table, const void *row)
 {
     return G_STRUCT_MEMBER(uint64_t, row, table->presence_offset) != 0;
 }
@@ -117,7 +117,7 @@ static uint64_t combined(enum schema_rule rule, uint64_t kept, uint64_t added)
 
 static void join(const struct schema_table *table, void *into, const void *from)
 {
-    bool into_is_set = has_figures(table, into), from_is_set = has_figures(table, from);
+    bool into_is_set = has_values(table, into), from_is_set = has_values(table, from);
     for (unsigned i = 0; i < table->field_count; i++) {
         const struct schema_field *field = &table->fields[i];
         if (field->type == SCHEMA_HISTOGRAM) {

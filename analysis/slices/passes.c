@@ -1,9 +1,9 @@
 #include "analysis/slices/passes.h"
 
 enum {
-    SHORTEST_STRETCH = 32 << 10,
-    LONGEST_STRETCH = 1 << 20,
-    SHORTEST_NOTED_RUN = 64,
+    MIN_RANGE_BYTES = 32 << 10,
+    MAX_RANGE_BYTES = 1 << 20,
+    MIN_NOTED_RUN = 64,
     MAX_NOTED_RUNS = 1 << 19,
 };
 
@@ -12,38 +12,39 @@ bool can_be_reread(const char *path)
     return strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-static void start_stretch(struct passes *passes, struct stretch *stretch, uint64_t offset)
+static void start_range(struct passes *passes, struct record_range *range, uint64_t offset)
 {
-    if (stretch->end_offset - stretch->offset >= SHORTEST_STRETCH)
-        g_array_append_val(passes->stretches, *stretch);
-    *stretch = (struct stretch){offset, offset, UINT64_MAX, 0};
+    if (range->end_offset - range->offset >= MIN_RANGE_BYTES)
+        g_array_append_val(passes->ranges, *range);
+    *range = (struct record_range){offset, offset, UINT64_MAX, 0};
 }
 
-static void extend_stretch(struct passes *passes, struct stretch *stretch, struct stretch piece)
+static void extend_range(struct passes *passes, struct record_range *range,
+                         struct record_range piece)
 {
-    if (piece.offset != stretch->end_offset || piece.offset - stretch->offset >= LONGEST_STRETCH)
-        start_stretch(passes, stretch, piece.offset);
-    stretch->end_offset = piece.end_offset;
-    stretch->earliest = MIN(stretch->earliest, piece.earliest);
-    stretch->latest = MAX(stretch->latest, piece.latest);
+    if (piece.offset != range->end_offset || piece.offset - range->offset >= MAX_RANGE_BYTES)
+        start_range(passes, range, piece.offset);
+    range->end_offset = piece.end_offset;
+    range->earliest = MIN(range->earliest, piece.earliest);
+    range->latest = MAX(range->latest, piece.latest);
     passes->earliest = MIN(passes->earliest, piece.earliest);
 }
 
-static void note_run(struct passes *passes, struct stretch *stretch,
+static void note_run(struct passes *passes, struct record_range *range,
                      const struct fxt_slice_run *run)
 {
-    struct stretch piece = {run->offset, fxt_run_offset(run, run->count), run->earliest,
-                            run->latest};
-    extend_stretch(passes, stretch, piece);
-    if (run->count >= SHORTEST_NOTED_RUN && passes->runs->len < MAX_NOTED_RUNS)
+    struct record_range piece = {run->offset, fxt_run_offset(run, run->count), run->earliest,
+                                 run->latest};
+    extend_range(passes, range, piece);
+    if (run->count >= MIN_NOTED_RUN && passes->runs->len < MAX_NOTED_RUNS)
         g_array_append_val(passes->runs, piece);
 }
 
-static void note_record(struct passes *passes, struct stretch *stretch,
+static void note_record(struct passes *passes, struct record_range *range,
                         const struct fxt_record *record, const struct fxt_reader *reader)
 {
-    struct stretch piece = {fxt_reader_offset(reader), fxt_reader_position(reader), record->time,
-                            record->time};
+    struct record_range piece = {fxt_reader_offset(reader), fxt_reader_position(reader),
+                                 record->time, record->time};
     enum fxt_event_type type = record->kind == FXT_EVENT ? record->event.type : FXT_EVENT_INSTANT;
     if (type == FXT_EVENT_COMPLETE)
         piece.latest = MAX(record->time, record->event.end_time);
@@ -51,7 +52,7 @@ static void note_record(struct passes *passes, struct stretch *stretch,
     if (type == FXT_EVENT_BEGIN)
         piece.latest = UINT64_MAX;
     if (fxt_is_on_timeline(record) && type != FXT_EVENT_END)
-        extend_stretch(passes, stretch, piece);
+        extend_range(passes, range, piece);
 }
 
 static bool succeeded(GError *failure, GError **error)
@@ -64,35 +65,35 @@ static bool succeeded(GError *failure, GError **error)
 bool passes_read_first(struct passes *passes, struct fxt_reader *reader, const struct pass *pass,
                        GError **error)
 {
-    passes->stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
-    passes->runs = g_array_new(FALSE, FALSE, sizeof(struct stretch));
+    passes->ranges = g_array_new(FALSE, FALSE, sizeof(struct record_range));
+    passes->runs = g_array_new(FALSE, FALSE, sizeof(struct record_range));
     passes->earliest = UINT64_MAX;
-    struct stretch stretch = {.earliest = UINT64_MAX};
+    struct record_range range = {.earliest = UINT64_MAX};
     GError *failure = NULL;
     for (;; passes->size = fxt_reader_position(reader)) {
         struct fxt_slice_run run;
         const struct fxt_record *record;
         if (fxt_reader_next_run(reader, NULL, &run)) {
-            note_run(passes, &stretch, &run);
+            note_run(passes, &range, &run);
             pass->run(pass->context, &run);
         } else if ((record = fxt_reader_next(reader, &failure))) {
-            note_record(passes, &stretch, record, reader);
+            note_record(passes, &range, record, reader);
             pass->record(pass->context, record, fxt_reader_offset(reader));
         } else {
             break;
         }
     }
-    start_stretch(passes, &stretch, 0);
+    start_range(passes, &range, 0);
     return succeeded(failure, error);
 }
 
 /* The one that covers `offset`, or NULL. `next` only moves forward. */
-static const struct stretch *covering(const GArray *stretches, unsigned *next, uint64_t offset)
+static const struct record_range *covering(const GArray *ranges, unsigned *next, uint64_t offset)
 {
-    for (; *next < stretches->len; ++*next) {
-        const struct stretch *stretch = &g_array_index(stretches, struct stretch, *next);
-        if (stretch->end_offset > offset)
-            return stretch->offset <= offset ? stretch : NULL;
+    for (; *next < ranges->len; ++*next) {
+        const struct record_range *range = &g_array_index(ranges, struct record_range, *next);
+        if (range->end_offset > offset)
+            return range->offset <= offset ? range : NULL;
     }
     return NULL;
 }
@@ -100,15 +101,15 @@ static const struct stretch *covering(const GArray *stretches, unsigned *next, u
 static void skip_unneeded(const struct passes *passes, unsigned *next, struct fxt_reader *reader,
                           const struct pass *pass)
 {
-    for (const struct stretch *stretch;
-         (stretch = covering(passes->stretches, next, fxt_reader_position(reader))); ++*next)
+    for (const struct record_range *range;
+         (range = covering(passes->ranges, next, fxt_reader_position(reader))); ++*next)
         fxt_reader_skip_to(reader,
-                           MIN(pass->first_needed(pass->context, stretch), stretch->end_offset));
+                           MIN(pass->first_needed(pass->context, range), range->end_offset));
 }
 
 /* Visits a run or a record. Returns false at the end. */
-static bool revisit(struct fxt_reader *reader, const struct stretch *noted, const struct pass *pass,
-                    GError **error)
+static bool revisit(struct fxt_reader *reader, const struct record_range *noted,
+                    const struct pass *pass, GError **error)
 {
     struct fxt_known_run known;
     struct fxt_slice_run run;
@@ -132,9 +133,9 @@ bool passes_read_again(const struct passes *passes, const char *activity, const 
         return false;
     GError *failure = NULL;
     uint64_t position;
-    unsigned next_stretch = 0, next_run = 0, steps = 0;
+    unsigned next_range = 0, next_run = 0, steps = 0;
     do {
-        skip_unneeded(passes, &next_stretch, reader, pass);
+        skip_unneeded(passes, &next_range, reader, pass);
         position = fxt_reader_position(reader);
         if (++steps % 256 == 0 && passes->on_progress)
             passes->on_progress(activity, fxt_reader_progress(reader));
@@ -149,6 +150,6 @@ bool passes_read_again(const struct passes *passes, const char *activity, const 
 
 void passes_clear(struct passes *passes)
 {
-    g_clear_pointer(&passes->stretches, g_array_unref);
+    g_clear_pointer(&passes->ranges, g_array_unref);
     g_clear_pointer(&passes->runs, g_array_unref);
 }

@@ -8,7 +8,7 @@
 #include "fxt/read/reader.h"
 #include "fxt/read/slice_run.h"
 
-struct stretch {
+struct record_range {
     uint64_t offset, end_offset;
     uint64_t earliest, latest; /* the times in it */
 };
@@ -18,7 +18,7 @@ struct pass {
     void (*run)(void *context, const struct fxt_slice_run *run);
 
     /* The offset of the first record that is needed in the stretch, or any past its end. */
-    uint64_t (*first_needed)(void *context, const struct stretch *stretch);
+    uint64_t (*first_needed)(void *context, const struct record_range *range);
     void *context;
 };
 
@@ -27,7 +27,7 @@ struct passes {
     const char *path;
     void (*on_progress)(const char *activity, double share); /* for later passes; may be NULL */
 
-    GArray *stretches; /* NULL before the first pass */
+    GArray *ranges;    /* NULL before the first pass */
     GArray *runs;      /* the long ones, which need not be examined again */
     uint64_t earliest; /* the time of the first timeline record, after that pass */
     uint64_t size;     /* as far as that pass got, and so where the others end */

@@ -27,7 +27,7 @@ struct pending_wait {
     bool has_flow;
 };
 
-struct tally {
+struct slice_profiler {
     const struct slice_set *set;
     struct profile *profile;
     struct profile_builder *builder;
@@ -59,7 +59,7 @@ static bool label_matches(const struct slice_label *label, const char *pattern)
     return label->name && g_regex_match_simple(pattern, label->name, 0, 0);
 }
 
-static uint32_t add_function(struct tally *tally, const struct slice_label *label)
+static uint32_t add_function(struct slice_profiler *profiler, const struct slice_label *label)
 {
     g_autofree char *file = g_strdup(label->source);
     char *colon = file ? strrchr(file, ':') : NULL;
@@ -68,161 +68,166 @@ static uint32_t add_function(struct tally *tally, const struct slice_label *labe
         *colon = '\0';
     struct profile_function function = {
         .symbol = {label->name, file, (uint32_t)line, .module = PROFILE_NONE}};
-    return profile_builder_add(tally->builder, SCHEMA_FUNCTIONS, &function);
+    return profile_builder_add(profiler->builder, SCHEMA_FUNCTIONS, &function);
 }
 
 /* True if there are waits. */
-static bool assign_roles(struct tally *tally)
+static bool assign_roles(struct slice_profiler *profiler)
 {
-    bool ours = is_ours(tally->set), has_waits = false;
-    for (unsigned i = 0; i < tally->set->labels->len; i++) {
-        const struct slice_label *label = &g_array_index(tally->set->labels, struct slice_label, i);
+    bool ours = is_ours(profiler->set), has_waits = false;
+    for (unsigned i = 0; i < profiler->set->labels->len; i++) {
+        const struct slice_label *label =
+            &g_array_index(profiler->set->labels, struct slice_label, i);
         if (!ours || g_strcmp0(label->category, "function") == 0)
-            tally->uses[i] = (struct label_use){ROLE_CALL, add_function(tally, label)};
+            profiler->uses[i] = (struct label_use){ROLE_CALL, add_function(profiler, label)};
         else if (label->object && label_matches(label, "(?<!un)lock|wait|join|once"))
-            tally->uses[i].role = ROLE_WAIT;
-        has_waits |= tally->uses[i].role == ROLE_WAIT;
+            profiler->uses[i].role = ROLE_WAIT;
+        has_waits |= profiler->uses[i].role == ROLE_WAIT;
     }
     return has_waits;
 }
 
-static struct open_call *open_call(const struct tally *tally, unsigned depth)
+static struct open_call *open_call(const struct slice_profiler *profiler, unsigned depth)
 {
-    return &g_array_index(tally->calls, struct open_call, depth);
+    return &g_array_index(profiler->calls, struct open_call, depth);
 }
 
-static struct open_call *innermost(const struct tally *tally)
+static struct open_call *innermost(const struct slice_profiler *profiler)
 {
-    return tally->calls->len ? open_call(tally, tally->calls->len - 1) : NULL;
+    return profiler->calls->len ? open_call(profiler, profiler->calls->len - 1) : NULL;
 }
 
-static uint32_t node_below(struct tally *tally, const struct open_call *caller, uint32_t function)
+static uint32_t node_below(struct slice_profiler *profiler, const struct open_call *caller,
+                           uint32_t function)
 {
-    GArray *nodes = tally->profile->nodes;
+    GArray *nodes = profiler->profile->nodes;
     uint32_t parent = caller ? caller->node : PROFILE_NONE;
     if (caller &&
         (parent == PROFILE_NONE || PROFILE_ROW(nodes, node, parent)->function == PROFILE_FOLDED))
         return PROFILE_NONE;
     struct profile_node row = {.parent = parent, .function = function};
     bool has_room = nodes->len < PROFILE_EVENTS_MAX_NODES;
-    uint32_t node = pair_index_row(tally->nodes, nodes, parent, function, has_room ? &row : NULL);
+    uint32_t node =
+        pair_index_row(profiler->nodes, nodes, parent, function, has_room ? &row : NULL);
     if (node != PROFILE_NONE)
         return node;
     row.function = PROFILE_FOLDED;
-    return pair_index_row(tally->nodes, nodes, parent, PROFILE_FOLDED, &row);
+    return pair_index_row(profiler->nodes, nodes, parent, PROFILE_FOLDED, &row);
 }
 
-static uint32_t current_stack(struct tally *tally)
+static uint32_t current_stack(struct slice_profiler *profiler)
 {
-    unsigned depth = tally->calls->len;
-    while (depth > 0 && open_call(tally, depth - 1)->frame == PROFILE_NONE)
+    unsigned depth = profiler->calls->len;
+    while (depth > 0 && open_call(profiler, depth - 1)->frame == PROFILE_NONE)
         depth--;
-    uint32_t stack = depth ? open_call(tally, depth - 1)->frame : PROFILE_NONE;
-    for (; depth < tally->calls->len; depth++) {
-        struct open_call *call = open_call(tally, depth);
+    uint32_t stack = depth ? open_call(profiler, depth - 1)->frame : PROFILE_NONE;
+    for (; depth < profiler->calls->len; depth++) {
+        struct open_call *call = open_call(profiler, depth);
         struct profile_frame frame = {
             .caller = stack,
-            .symbol = PROFILE_ROW(tally->profile->functions, function, call->function)->symbol};
-        stack = call->frame = profile_builder_frame(tally->builder, &frame);
+            .symbol = PROFILE_ROW(profiler->profile->functions, function, call->function)->symbol};
+        stack = call->frame = profile_builder_frame(profiler->builder, &frame);
     }
     return stack;
 }
 
 static void enter(void *context, const struct slice *slice)
 {
-    struct tally *tally = context;
-    const struct label_use *use = &tally->uses[slice->label];
+    struct slice_profiler *profiler = context;
+    const struct label_use *use = &profiler->uses[slice->label];
     if (use->role == ROLE_CALL) {
-        struct open_call call = {use->function, node_below(tally, innermost(tally), use->function),
-                                 PROFILE_NONE, ++tally->profile->run.calls_seen, 0};
-        g_array_append_val(tally->calls, call);
-        tally->activations[use->function]++;
+        struct open_call call = {use->function,
+                                 node_below(profiler, innermost(profiler), use->function),
+                                 PROFILE_NONE, ++profiler->profile->run.calls_seen, 0};
+        g_array_append_val(profiler->calls, call);
+        profiler->activations[use->function]++;
     } else if (use->role == ROLE_WAIT) {
-        tally->wait.has_flow = false;
+        profiler->wait.has_flow = false;
     }
 }
 
-static void count_function(struct tally *tally, const struct open_call *call, uint64_t duration,
-                           uint64_t self_ns)
+static void count_function(struct slice_profiler *profiler, const struct open_call *call,
+                           uint64_t duration, uint64_t self_ns)
 {
     struct profile_function *function =
-        PROFILE_ROW(tally->profile->functions, function, call->function);
+        PROFILE_ROW(profiler->profile->functions, function, call->function);
     function->min_ns = function->calls++ ? MIN(function->min_ns, duration) : duration;
     function->max_ns = MAX(function->max_ns, duration);
     function->self_ns += self_ns;
     histogram_add(&function->durations, histogram_bucket(duration), 1);
-    if (--tally->activations[call->function] == 0) {
+    if (--profiler->activations[call->function] == 0) {
         function->total_ns += duration;
         function->outermost_calls++;
-        function->nested_calls += tally->profile->run.calls_seen - call->calls_before;
+        function->nested_calls += profiler->profile->run.calls_seen - call->calls_before;
     }
 }
 
-static void count_edge(struct tally *tally, uint32_t caller, uint32_t callee, uint64_t duration)
+static void count_edge(struct slice_profiler *profiler, uint32_t caller, uint32_t callee,
+                       uint64_t duration)
 {
-    GArray *edges = tally->profile->edges;
-    uint32_t index = pair_index_row(tally->edges, edges, caller, callee,
+    GArray *edges = profiler->profile->edges;
+    uint32_t index = pair_index_row(profiler->edges, edges, caller, callee,
                                     &(struct profile_edge){.caller = caller, .callee = callee});
     PROFILE_ROW(edges, edge, index)->calls++;
     PROFILE_ROW(edges, edge, index)->total_ns += duration;
 }
 
-static void leave_call(struct tally *tally, const struct slice *slice)
+static void leave_call(struct slice_profiler *profiler, const struct slice *slice)
 {
-    struct open_call call = *innermost(tally);
-    g_array_set_size(tally->calls, tally->calls->len - 1);
-    struct open_call *caller = innermost(tally);
+    struct open_call call = *innermost(profiler);
+    g_array_set_size(profiler->calls, profiler->calls->len - 1);
+    struct open_call *caller = innermost(profiler);
     uint64_t duration = slice->end - slice->start;
     uint64_t self_ns = duration - MIN(duration, call.children_ns);
 
-    count_function(tally, &call, duration, self_ns);
-    count_edge(tally, caller ? caller->function : PROFILE_NONE, call.function, duration);
+    count_function(profiler, &call, duration, self_ns);
+    count_edge(profiler, caller ? caller->function : PROFILE_NONE, call.function, duration);
     if (call.node != PROFILE_NONE) {
-        struct profile_node *node = PROFILE_ROW(tally->profile->nodes, node, call.node);
+        struct profile_node *node = PROFILE_ROW(profiler->profile->nodes, node, call.node);
         bool folded = node->function == PROFILE_FOLDED;
         node->calls += !folded;
         node->total_ns += duration;
         node->self_ns += folded ? duration : self_ns;
     }
-    struct profile_thread *thread = PROFILE_ROW(tally->profile->threads, thread, slice->thread);
+    struct profile_thread *thread = PROFILE_ROW(profiler->profile->threads, thread, slice->thread);
     thread->calls++;
     *(caller ? &caller->children_ns : &thread->total_ns) += duration;
 }
 
 static void leave(void *context, const struct slice *slice)
 {
-    struct tally *tally = context;
-    enum role role = tally->uses[slice->label].role;
+    struct slice_profiler *profiler = context;
+    enum role role = profiler->uses[slice->label].role;
     if (role == ROLE_CALL) {
-        leave_call(tally, slice);
+        leave_call(profiler, slice);
     } else if (role == ROLE_WAIT) {
-        tally->wait.label = slice->label;
-        tally->wait.waiter = current_stack(tally);
-        tally->wait.wait_ns = slice->end - slice->start;
-        g_array_append_val(tally->waits, tally->wait);
+        profiler->wait.label = slice->label;
+        profiler->wait.waiter = current_stack(profiler);
+        profiler->wait.wait_ns = slice->end - slice->start;
+        g_array_append_val(profiler->waits, profiler->wait);
     }
 }
 
 static void flow(void *context, uint64_t id, bool begins)
 {
-    struct tally *tally = context;
+    struct slice_profiler *profiler = context;
     if (begins)
-        g_hash_table_insert(tally->flow_stacks, GSIZE_TO_POINTER(id),
-                            GUINT_TO_POINTER(current_stack(tally) + 1));
+        g_hash_table_insert(profiler->flow_stacks, GSIZE_TO_POINTER(id),
+                            GUINT_TO_POINTER(current_stack(profiler) + 1));
     else
-        tally->wait = (struct pending_wait){.flow = id, .has_flow = true};
+        profiler->wait = (struct pending_wait){.flow = id, .has_flow = true};
 }
 
-static void add_waits(struct tally *tally)
+static void add_waits(struct slice_profiler *profiler)
 {
     g_autoptr(GRegex) contention = g_regex_new("(mutex|mtx|rwlock|spin)_|once", 0, 0, NULL);
-    for (unsigned i = 0; i < tally->waits->len; i++) {
-        const struct pending_wait *wait = &g_array_index(tally->waits, struct pending_wait, i);
+    for (unsigned i = 0; i < profiler->waits->len; i++) {
+        const struct pending_wait *wait = &g_array_index(profiler->waits, struct pending_wait, i);
         const struct slice_label *label =
-            &g_array_index(tally->set->labels, struct slice_label, wait->label);
-        gpointer holder =
-            wait->has_flow ? g_hash_table_lookup(tally->flow_stacks, GSIZE_TO_POINTER(wait->flow))
-                           : NULL;
+            &g_array_index(profiler->set->labels, struct slice_label, wait->label);
+        gpointer holder = wait->has_flow ? g_hash_table_lookup(profiler->flow_stacks,
+                                                               GSIZE_TO_POINTER(wait->flow))
+                                         : NULL;
         struct profile_wait row = {
             .object = label->object,
             .function = label->name,
@@ -233,7 +238,7 @@ static void add_waits(struct tally *tally)
             .wait_ns = wait->wait_ns,
             .max_ns = wait->wait_ns,
         };
-        profile_builder_add(tally->builder, SCHEMA_WAITS, &row);
+        profile_builder_add(profiler->builder, SCHEMA_WAITS, &row);
     }
 }
 
@@ -273,7 +278,7 @@ struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_
                                     GError **error)
 {
     struct profile *profile = profile_new();
-    struct tally tally = {
+    struct slice_profiler profiler = {
         .set = set,
         .profile = profile,
         .builder = profile_builder_new(profile),
@@ -286,21 +291,21 @@ struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_
         .flow_stacks = pair_index_new(),
     };
     add_threads(profile, set);
-    struct slice_visitor visitor = {enter, leave, assign_roles(&tally) ? flow : NULL, &tally};
+    struct slice_visitor visitor = {enter, leave, assign_roles(&profiler) ? flow : NULL, &profiler};
     if (slice_set_walk(set, &visitor, on_progress, error)) {
-        add_waits(&tally);
+        add_waits(&profiler);
         describe_run(profile, set);
     } else {
         g_clear_pointer(&profile, profile_free);
     }
 
-    profile_builder_free(tally.builder);
-    g_free(tally.uses);
-    g_free(tally.activations);
-    g_array_unref(tally.calls);
-    g_array_unref(tally.waits);
-    g_hash_table_unref(tally.nodes);
-    g_hash_table_unref(tally.edges);
-    g_hash_table_unref(tally.flow_stacks);
+    profile_builder_free(profiler.builder);
+    g_free(profiler.uses);
+    g_free(profiler.activations);
+    g_array_unref(profiler.calls);
+    g_array_unref(profiler.waits);
+    g_hash_table_unref(profiler.nodes);
+    g_hash_table_unref(profiler.edges);
+    g_hash_table_unref(profiler.flow_stacks);
     return profile;
 }

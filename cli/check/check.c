@@ -21,14 +21,14 @@ struct check {
     struct fxt_reader *reader;
     struct passes passes;
     struct disk_sort *stubs;
-    struct folder *folder; /* NULL if blocks could not be read again */
+    struct block_builder *builder; /* NULL if blocks could not be read again */
     struct profile_decoder *profile;
     uint64_t profile_offset;
     uint64_t records, slices, flows, levels;
 };
 
-static void hear_problem(void *context, enum fxt_problem problem, uint64_t offset,
-                         const char *description)
+static void report_problem(void *context, enum fxt_problem problem, uint64_t offset,
+                           const char *description)
 {
     bool refused = problem == FXT_PROBLEM_NO_MAGIC || problem == FXT_PROBLEM_ZERO_WORDS;
     findings_add(context, problem == FXT_PROBLEM_REFERENCE ? FINDING_REFERENCE : FINDING_FRAMING,
@@ -54,12 +54,12 @@ static void check_event(struct check *check, const struct fxt_record *record, ui
     check->flows += stub.type == FXT_EVENT_FLOW_BEGIN;
     if (stub.type == FXT_EVENT_COUNTER)
         check_counter(check, record, offset);
-    else if (stub.type == FXT_EVENT_COMPLETE && !is_sound_slice(record))
+    else if (stub.type == FXT_EVENT_COMPLETE && !is_valid_slice(record))
         findings_add(&check->findings, FINDING_VALUE, offset, "the slice '%.*s' ends %s",
                      (int)record->name.length, record->name.text,
                      stub.end < stub.time ? "before it starts" : "past 2^63 nanoseconds");
-    else if (stub.type == FXT_EVENT_COMPLETE && check->folder)
-        folder_add(check->folder, &stub);
+    else if (stub.type == FXT_EVENT_COMPLETE && check->builder)
+        block_builder_add(check->builder, &stub);
     else if ((stub.type >= FXT_EVENT_BEGIN && stub.type <= FXT_EVENT_COMPLETE) ||
              event_stub_is_flow(&stub))
         disk_sort_add(check->stubs, &stub);
@@ -92,8 +92,8 @@ static void check_run(void *context, const struct fxt_slice_run *run)
     struct check *check = context;
     check->records += run->count;
     check->slices += run->count;
-    if (check->folder) {
-        folder_add_run(check->folder, run);
+    if (check->builder) {
+        block_builder_add_run(check->builder, run);
         return;
     }
     for (size_t i = 0; i < run->count; i++) {
@@ -138,7 +138,7 @@ static void check_records(struct check *check)
 {
     g_autoptr(GError) damage = NULL;
     struct pass pass = {.record = check_record, .run = check_run, .context = check};
-    fxt_reader_on_problem(check->reader, hear_problem, &check->findings);
+    fxt_reader_on_problem(check->reader, report_problem, &check->findings);
     fxt_reader_on_progress(check->reader, show_progress);
     if (!passes_read_first(&check->passes, check->reader, &pass, &damage))
         findings_add(&check->findings, FINDING_FRAMING, fxt_reader_offset(check->reader), "%s",
@@ -149,7 +149,7 @@ static void check_records(struct check *check)
 
 static bool check_stubs(struct check *check, GError **error)
 {
-    if (check->folder && folder_finish(check->folder) > 0) {
+    if (check->builder && block_builder_finish(check->builder) > 0) {
         struct disk_sort *folded = check->stubs;
         check->stubs = event_stub_sorter_by_time();
         bool unfolded = unfold_blocks(&check->passes, folded, check->stubs, error);
@@ -190,7 +190,7 @@ static bool check_trace(struct findings findings, uint64_t *problems)
                           .profile_offset = UINT64_MAX};
     if (check.reader) {
         check.stubs = event_stub_sorter_by_time();
-        check.folder = can_be_reread(findings.path) ? folder_new(check.stubs) : NULL;
+        check.builder = can_be_reread(findings.path) ? block_builder_new(check.stubs) : NULL;
         check.profile = profile_decoder_new();
         check_records(&check);
         fxt_reader_close(check.reader);

@@ -4,11 +4,11 @@
 
 enum {
     BLOCK_SLICES = 2048, /* larger blocks are fewer to sort, but dearer to open */
-    SHORT_CUT_SLICES = 16,
+    MIN_FAST_PATH_SLICES = 16,
     MAX_TREES = 2048,
     MAX_PARENTS = 256,
     MAX_THREADS = 400,
-    PASSED_ON = BLOCK_SLICES + 1, /* as a count: no parent can then be folded */
+    EMITTED = BLOCK_SLICES + 1, /* as a count: no parent can then be folded */
 };
 
 /* A slice with all that it holds. They are consecutive among the thread's complete events. */
@@ -21,21 +21,21 @@ struct tree {
 
 struct thread_fold {
     struct fxt_thread thread;
-    struct folder *folder;
+    struct block_builder *builder;
     uint32_t next_number;
     size_t tree_count, parent_count;
     struct tree parents[MAX_PARENTS]; /* slices whose children may still follow */
     struct tree trees[MAX_TREES];     /* whose parent may; disjoint and in order of time */
 };
 
-struct folder {
+struct block_builder {
     struct disk_sort *stubs;
     GHashTable *threads;
     struct thread_fold *current;
     uint64_t blocks;
 };
 
-static void pass_on(const struct thread_fold *fold, const struct tree *tree)
+static void emit(const struct thread_fold *fold, const struct tree *tree)
 {
     struct event_stub stub = {.thread = fold->thread,
                               .time = tree->start,
@@ -44,8 +44,8 @@ static void pass_on(const struct thread_fold *fold, const struct tree *tree)
                               .count = tree->count,
                               .height = tree->height,
                               .type = FXT_EVENT_COMPLETE};
-    fold->folder->blocks += tree->count > 1;
-    disk_sort_add(fold->folder->stubs, &stub);
+    fold->builder->blocks += tree->count > 1;
+    disk_sort_add(fold->builder->stubs, &stub);
 }
 
 static bool follows(const struct tree *tree, const struct tree *earlier)
@@ -53,11 +53,11 @@ static bool follows(const struct tree *tree, const struct tree *earlier)
     return tree->first == earlier->first + earlier->count;
 }
 
-static void pass_on_trees(const struct thread_fold *fold, size_t from, size_t to)
+static void emit_trees(const struct thread_fold *fold, size_t from, size_t to)
 {
     while (from < to) {
         struct tree block = fold->trees[from++];
-        if (block.count == PASSED_ON)
+        if (block.count == EMITTED)
             continue;
         for (; from < to && follows(&fold->trees[from], &block) &&
                block.count + fold->trees[from].count <= BLOCK_SLICES;
@@ -66,14 +66,14 @@ static void pass_on_trees(const struct thread_fold *fold, size_t from, size_t to
             block.count += fold->trees[from].count;
             block.height = MAX(block.height, fold->trees[from].height);
         }
-        pass_on(fold, &block);
+        emit(fold, &block);
     }
 }
 
 static void make_room(struct thread_fold *fold)
 {
     enum { HALF = MAX_TREES / 2 };
-    pass_on_trees(fold, 0, HALF);
+    emit_trees(fold, 0, HALF);
     memcpy(fold->trees, fold->trees + HALF, HALF * sizeof *fold->trees);
     fold->tree_count = HALF;
 }
@@ -94,13 +94,13 @@ static bool holds(const struct tree *parent, const struct tree *child)
 G_GNUC_NO_INLINE
 static void settle_singly(struct thread_fold *fold, struct tree slice, size_t keep)
 {
-    pass_on_trees(fold, keep, fold->tree_count);
+    emit_trees(fold, keep, fold->tree_count);
     if (keep > 0 && !comes_after(&slice, &fold->trees[keep - 1])) {
-        pass_on_trees(fold, 0, keep);
+        emit_trees(fold, 0, keep);
         keep = 0;
     }
-    pass_on(fold, &slice);
-    slice.count = PASSED_ON;
+    emit(fold, &slice);
+    slice.count = EMITTED;
     fold->trees[keep] = slice;
     fold->tree_count = keep + 1;
 }
@@ -156,37 +156,38 @@ static void finish_thread(void *thread_fold)
     struct thread_fold *fold = thread_fold;
     while (fold->parent_count > 0)
         settle(fold, fold->parents[--fold->parent_count]);
-    pass_on_trees(fold, 0, fold->tree_count);
+    emit_trees(fold, 0, fold->tree_count);
     g_free(fold);
 }
 
-static struct thread_fold *fold_of(struct folder *folder, struct fxt_thread thread)
+static struct thread_fold *fold_of(struct block_builder *builder, struct fxt_thread thread)
 {
-    if (!folder->current || !fxt_same_thread(folder->current->thread, thread))
-        folder->current = g_hash_table_lookup(folder->threads, &thread);
-    if (folder->current)
-        return folder->current;
-    if (g_hash_table_size(folder->threads) == MAX_THREADS)
-        g_hash_table_remove_all(folder->threads);
+    if (!builder->current || !fxt_same_thread(builder->current->thread, thread))
+        builder->current = g_hash_table_lookup(builder->threads, &thread);
+    if (builder->current)
+        return builder->current;
+    if (g_hash_table_size(builder->threads) == MAX_THREADS)
+        g_hash_table_remove_all(builder->threads);
     struct thread_fold *fold = g_new(struct thread_fold, 1);
     memset(fold, 0, offsetof(struct thread_fold, parents));
     fold->thread = thread;
-    fold->folder = folder;
-    g_hash_table_insert(folder->threads, &fold->thread, fold);
-    return folder->current = fold;
+    fold->builder = builder;
+    g_hash_table_insert(builder->threads, &fold->thread, fold);
+    return builder->current = fold;
 }
 
-struct folder *folder_new(struct disk_sort *stubs)
+struct block_builder *block_builder_new(struct disk_sort *stubs)
 {
-    struct folder *folder = g_new0(struct folder, 1);
-    folder->stubs = stubs;
-    folder->threads = g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, NULL, finish_thread);
-    return folder;
+    struct block_builder *builder = g_new0(struct block_builder, 1);
+    builder->stubs = stubs;
+    builder->threads =
+        g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, NULL, finish_thread);
+    return builder;
 }
 
-void folder_add(struct folder *folder, const struct event_stub *slice)
+void block_builder_add(struct block_builder *builder, const struct event_stub *slice)
 {
-    add(fold_of(folder, slice->thread),
+    add(fold_of(builder, slice->thread),
         (struct tree){slice->time, slice->end, slice->offset, 0, 1, 1});
 }
 
@@ -244,13 +245,13 @@ static void add_by_depths(struct thread_fold *fold, const struct fxt_slice_run *
     }
 }
 
-void folder_add_run(struct folder *folder, const struct fxt_slice_run *run)
+void block_builder_add_run(struct block_builder *builder, const struct fxt_slice_run *run)
 {
-    struct thread_fold *fold = fold_of(folder, run->thread);
+    struct thread_fold *fold = fold_of(builder, run->thread);
     uint8_t depths[BLOCK_SLICES];
     for (size_t from = 0, to; from < run->count; from = to) {
         to = MIN(from + BLOCK_SLICES, run->count);
-        if (to - from >= SHORT_CUT_SLICES && find_depths(run, from, to, depths))
+        if (to - from >= MIN_FAST_PATH_SLICES && find_depths(run, from, to, depths))
             add_by_depths(fold, run, from, to - from, depths);
         else
             for (size_t i = from; i < to; i++)
@@ -258,10 +259,10 @@ void folder_add_run(struct folder *folder, const struct fxt_slice_run *run)
     }
 }
 
-uint64_t folder_finish(struct folder *folder)
+uint64_t block_builder_finish(struct block_builder *builder)
 {
-    g_hash_table_destroy(folder->threads);
-    uint64_t blocks = folder->blocks;
-    g_free(folder);
+    g_hash_table_destroy(builder->threads);
+    uint64_t blocks = builder->blocks;
+    g_free(builder);
     return blocks;
 }

@@ -11,16 +11,16 @@
 #include "analysis/slices/event_stub.h"
 #include "fxt/read/slice_run.h"
 
-struct folder;
+struct block_builder;
 
 /* Stubs go to `stubs`. */
-struct folder *folder_new(struct disk_sort *stubs);
+struct block_builder *block_builder_new(struct disk_sort *stubs);
 
 /* Every complete event that ends no earlier than it starts, in the order of the file. */
-void folder_add(struct folder *folder, const struct event_stub *slice);
-void folder_add_run(struct folder *folder, const struct fxt_slice_run *run);
+void block_builder_add(struct block_builder *builder, const struct event_stub *slice);
+void block_builder_add_run(struct block_builder *builder, const struct fxt_slice_run *run);
 
 /* Passes on what it still holds and frees the folder. Returns the number of blocks made. */
-uint64_t folder_finish(struct folder *folder);
+uint64_t block_builder_finish(struct block_builder *builder);
 
 #endif

@@ -6,7 +6,7 @@ enum { MAX_OPEN_SLICES = 1 << 16 };
 
 /* Goes through one thread's stubs in order of time. */
 struct sweep {
-    struct disk_sort *unfolded, *disturbed;
+    struct disk_sort *unfolded, *overlapped;
     struct fxt_thread thread;
     GSequence *ends;    /* of the slices and blocks begun so far that are still to end */
     uint64_t untracked; /* the latest end for which there was no room among those */
@@ -15,9 +15,9 @@ struct sweep {
 };
 
 struct reading {
-    struct disk_sort *unfolded, *disturbed;
+    struct disk_sort *unfolded, *overlapped;
     const struct event_stub *next;
-    GHashTable *owed; /* by thread, a stub with the count of events still to be read */
+    GHashTable *unread; /* by thread, a stub with the count of events still to be read */
     GError *error;
 };
 
@@ -39,10 +39,10 @@ static uint64_t next_end(GSequence *ends, uint64_t time)
     return UINT64_MAX;
 }
 
-static void release_block(struct sweep *sweep, bool disturbed)
+static void release_block(struct sweep *sweep, bool overlapped)
 {
     if (sweep->block.count)
-        disk_sort_add(disturbed ? sweep->disturbed : sweep->unfolded, &sweep->block);
+        disk_sort_add(overlapped ? sweep->overlapped : sweep->unfolded, &sweep->block);
     sweep->block.count = 0;
 }
 
@@ -74,32 +74,32 @@ static void sweep_stub(struct sweep *sweep, const struct event_stub *stub)
 static void read_slice(struct reading *reading, const struct event_stub *slice)
 {
     if (reading->next && reading->next->offset == slice->offset) {
-        g_hash_table_add(reading->owed, g_memdup2(reading->next, sizeof *slice));
-        reading->next = disk_sort_next(reading->disturbed, &reading->error);
+        g_hash_table_add(reading->unread, g_memdup2(reading->next, sizeof *slice));
+        reading->next = disk_sort_next(reading->overlapped, &reading->error);
     }
-    struct event_stub *block = g_hash_table_lookup(reading->owed, &slice->thread);
+    struct event_stub *block = g_hash_table_lookup(reading->unread, &slice->thread);
     if (!block)
         return;
     disk_sort_add(reading->unfolded, slice);
     if (--block->count == 0)
-        g_hash_table_remove(reading->owed, &slice->thread);
+        g_hash_table_remove(reading->unread, &slice->thread);
 }
 
 static uint64_t next_needed(const struct reading *reading)
 {
-    if (g_hash_table_size(reading->owed) > 0)
+    if (g_hash_table_size(reading->unread) > 0)
         return 0;
     return reading->next ? reading->next->offset : UINT64_MAX;
 }
 
-static uint64_t first_needed(void *context, const struct stretch *stretch G_GNUC_UNUSED)
+static uint64_t first_needed(void *context, const struct record_range *range G_GNUC_UNUSED)
 {
     return next_needed(context);
 }
 
 static void read_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
-    if (is_sound_slice(record)) {
+    if (is_valid_slice(record)) {
         struct event_stub slice = event_stub_of_record(record, offset);
         read_slice(context, &slice);
     }
@@ -117,10 +117,10 @@ static void read_run(void *context, const struct fxt_slice_run *run)
 static bool read_blocks(const struct passes *passes, const struct sweep *sweep, GError **error)
 {
     G_STATIC_ASSERT(offsetof(struct event_stub, thread) == 0);
-    g_autoptr(GHashTable) owed =
+    g_autoptr(GHashTable) unread =
         g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, g_free, NULL);
-    struct reading reading = {sweep->unfolded, sweep->disturbed, NULL, owed, NULL};
-    reading.next = disk_sort_next(sweep->disturbed, &reading.error);
+    struct reading reading = {sweep->unfolded, sweep->overlapped, NULL, unread, NULL};
+    reading.next = disk_sort_next(sweep->overlapped, &reading.error);
     struct pass pass = {read_record, read_run, first_needed, &reading};
     if (reading.next && !passes_read_again(passes, "checking nesting", &pass, error))
         return false;
@@ -133,7 +133,7 @@ bool unfold_blocks(const struct passes *passes, struct disk_sort *folded,
                    struct disk_sort *unfolded, GError **error)
 {
     struct sweep sweep = {.unfolded = unfolded,
-                          .disturbed = event_stub_sorter_by_offset(),
+                          .overlapped = event_stub_sorter_by_offset(),
                           .ends = g_sequence_new(NULL)};
     GError *failure = NULL;
     for (const struct event_stub *stub; (stub = disk_sort_next(folded, &failure));)
@@ -143,6 +143,6 @@ bool unfold_blocks(const struct passes *passes, struct disk_sort *folded,
         g_propagate_error(error, failure);
     bool done = !failure && read_blocks(passes, &sweep, error);
     g_sequence_free(sweep.ends);
-    disk_sort_free(sweep.disturbed);
+    disk_sort_free(sweep.overlapped);
     return done;
 }

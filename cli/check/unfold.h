@@ -11,7 +11,7 @@ bool unfold_blocks(const struct passes *passes, struct disk_sort *folded,
                    struct disk_sort *unfolded, GError **error);
 
 /* Whether the record is a complete event that belongs in a folder. */
-static inline bool is_sound_slice(const struct fxt_record *record)
+static inline bool is_valid_slice(const struct fxt_record *record)
 {
     return record->kind == FXT_EVENT && record->event.type == FXT_EVENT_COMPLETE &&
            record->time <= record->event.end_time && record->event.end_time <= INT64_MAX;

@@ -4,7 +4,7 @@
 #include "cli/term/messages.h"
 #include "cli/term/progress.h"
 
-bool conversion_harms_input(const char *output, const char *input)
+bool conversion_overwrites_input(const char *output, const char *input)
 {
     g_autofree char *whole = g_canonicalize_filename(output, NULL);
     g_autofree char *parent = g_path_get_dirname(whole);

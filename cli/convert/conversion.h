@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* As cli_overwrites_input, but also for an output inside a CTF trace's folder. */
-bool conversion_harms_input(const char *output, const char *input);
+bool conversion_overwrites_input(const char *output, const char *input);
 
 void conversion_progress(double share);
 

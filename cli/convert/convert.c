@@ -140,7 +140,7 @@ static int run_convert(int argc, char **argv)
     if (!choose(&conversion, to, profile, compression))
         return CLI_MISUSE;
     g_autofree char *input = cli_trace_argument(argc, argv);
-    if (!input || conversion_harms_input(output, input))
+    if (!input || conversion_overwrites_input(output, input))
         return CLI_MISUSE;
 
     g_autoptr(GPtrArray) notes = note_list_new();

@@ -126,7 +126,7 @@ static bool parse_request(struct merge_request *request, char **paths, char **of
     }
     for (unsigned i = 0; i < request->count; i++) {
         request->inputs[i].path = paths[i];
-        if (conversion_harms_input(request->output, paths[i]))
+        if (conversion_overwrites_input(request->output, paths[i]))
             return false;
     }
     for (; offsets && *offsets; offsets++)

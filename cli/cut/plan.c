@@ -46,9 +46,9 @@ bool plan_read_again(struct plan *plan, const char *activity, const struct pass 
     return passes_read_again(&plan->passes, activity, pass, error) && pairs_are_sound(plan, error);
 }
 
-bool plan_selects_stretch(const struct plan *plan, const struct stretch *stretch)
+bool plan_selects_range(const struct plan *plan, const struct record_range *range)
 {
-    return stretch->earliest <= plan->selection->to && stretch->latest >= plan->selection->from;
+    return range->earliest <= plan->selection->to && range->latest >= plan->selection->from;
 }
 
 bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run)
@@ -58,8 +58,8 @@ bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run)
     if (selection->functions && selection->shortest_call == 0 &&
         !spans_touch(&selection->calls, &whole))
         return false;
-    return plan_selects_stretch(
-               plan, &(struct stretch){.earliest = run->earliest, .latest = run->latest}) &&
+    return plan_selects_range(
+               plan, &(struct record_range){.earliest = run->earliest, .latest = run->latest}) &&
            selection_has_thread(selection, run->thread);
 }
 
@@ -78,21 +78,22 @@ static bool find_span(struct plan *plan, const struct fxt_record *event, uint64_
     return pair != NULL;
 }
 
-bool plan_meet_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
-                     struct met_slice *slice)
+bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
+                        struct selected_slice *slice)
 {
     struct pair found;
     if (!selection_has_thread(plan->selection, event->thread) ||
         !find_span(plan, event, offset, &found))
         return false;
-    *slice = (struct met_slice){found.span, found.span.start < plan->selection->from,
-                                found.begin_offset};
+    *slice = (struct selected_slice){found.span, found.span.start < plan->selection->from,
+                                     found.begin_offset};
     return selection_clip(plan->selection, &slice->span, found.tag);
 }
 
 /* Counting what is selected. */
 
-static void set_aside(struct plan *plan, const struct met_slice *slice, struct fxt_record *event)
+static void set_aside(struct plan *plan, const struct selected_slice *slice,
+                      struct fxt_record *event)
 {
     struct early_slice early = {{event->thread, event->time, slice->span.end}, *slice, event};
     if (plan->early_slices.items->len <= MAX_EARLY_SLICES)
@@ -104,7 +105,7 @@ static void set_aside(struct plan *plan, const struct met_slice *slice, struct f
 static void count_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
     struct plan *plan = context;
-    struct met_slice slice;
+    struct selected_slice slice;
     label_cache_see_record(&plan->labels, record);
     if (!fxt_is_on_timeline(record))
         return;
@@ -112,7 +113,7 @@ static void count_record(void *context, const struct fxt_record *record, uint64_
     if (kind != BUDGET_SLICE) {
         plan->budget.demand[kind] += selection_has_record(plan->selection, record);
     } else if (record->event.type != FXT_EVENT_END &&
-               plan_meet_event(plan, record, offset, &slice)) {
+               plan_selects_event(plan, record, offset, &slice)) {
         budget_count_slice(&plan->budget, span_length(&slice.span));
         if (slice.starts_early)
             set_aside(plan, &slice, packed_record_copy(record));
@@ -148,8 +149,8 @@ static void count_run(void *context, const struct fxt_slice_run *run)
         return;
     }
     for (size_t i = 0; i < run->count; i++) {
-        struct met_slice slice;
-        if (!plan_meet_in_run(plan, run, i, &slice))
+        struct selected_slice slice;
+        if (!plan_selects_event_of_run(plan, run, i, &slice))
             continue;
         budget_count_slice(&plan->budget, span_length(&slice.span));
         if (slice.starts_early)
@@ -157,9 +158,9 @@ static void count_run(void *context, const struct fxt_slice_run *run)
     }
 }
 
-static uint64_t first_to_count(void *plan, const struct stretch *stretch)
+static uint64_t first_to_count(void *plan, const struct record_range *range)
 {
-    return plan_selects_stretch(plan, stretch) ? 0 : UINT64_MAX;
+    return plan_selects_range(plan, range) ? 0 : UINT64_MAX;
 }
 
 static bool count_again(struct plan *plan, GError **error)
@@ -225,10 +226,10 @@ static void bind_slice(struct plan *plan, const struct span *slice)
 static void bind_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
     struct plan *plan = context;
-    struct met_slice slice;
+    struct selected_slice slice;
     label_cache_see_record(&plan->labels, record);
     if (record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
-        record->event.type != FXT_EVENT_END && plan_meet_event(plan, record, offset, &slice))
+        record->event.type != FXT_EVENT_END && plan_selects_event(plan, record, offset, &slice))
         bind_slice(plan, &slice.span);
 }
 
@@ -239,18 +240,17 @@ static void bind_run(void *context, const struct fxt_slice_run *run)
                                     &(struct span){run->thread, run->earliest, run->latest}))
         return;
     for (size_t i = 0; i < run->count; i++) {
-        struct met_slice slice;
-        if (plan_meet_in_run(plan, run, i, &slice) &&
+        struct selected_slice slice;
+        if (plan_selects_event_of_run(plan, run, i, &slice) &&
             flow_selection_needs_slice(&plan->flows, &slice.span))
             bind_slice(plan, &slice.span);
     }
 }
 
-static uint64_t first_to_bind(void *context, const struct stretch *stretch)
+static uint64_t first_to_bind(void *context, const struct record_range *range)
 {
     struct plan *plan = context;
-    return flow_selection_overlaps(&plan->flows, stretch->earliest, stretch->latest) ? 0
-                                                                                     : UINT64_MAX;
+    return flow_selection_overlaps(&plan->flows, range->earliest, range->latest) ? 0 : UINT64_MAX;
 }
 
 static bool choose_flows(struct plan *plan, GError **error)
@@ -274,7 +274,7 @@ bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GE
     if (!passes_read_first(&plan->passes, reader, &pass, &damage))
         cli_warn("%s; keeping what comes before", damage->message);
     pairs_match(&plan->pairs, learn_pair, plan->selection);
-    selection_settle(plan->selection, plan->passes.earliest);
+    selection_resolve(plan->selection, plan->passes.earliest);
     bool partial = selection_is_partial(plan->selection);
     if (!pairs_are_sound(plan, error) ||
         ((partial || plan->pairs.event_count > 0) && !count_again(plan, error)))

@@ -9,7 +9,7 @@
 #include "cli/cut/pairs.h"
 
 /* A slice as a pass meets it. */
-struct met_slice {
+struct selected_slice {
     struct span span;      /* clipped */
     bool starts_early;     /* before the selected time */
     uint64_t begin_offset; /* if it is a begin or end event: shared by the two */
@@ -19,7 +19,7 @@ struct met_slice {
  * of the file. So they are set aside, to be written first and outermost first. */
 struct early_slice {
     struct span original;
-    struct met_slice slice;
+    struct selected_slice slice;
     struct fxt_record *event;
 };
 
@@ -46,18 +46,18 @@ bool plan_read_again(struct plan *plan, const char *activity, const struct pass 
                      GError **error);
 
 /* These say whether something is selected; the last is for a run that is. */
-bool plan_selects_stretch(const struct plan *plan, const struct stretch *stretch);
+bool plan_selects_range(const struct plan *plan, const struct record_range *range);
 bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run);
-bool plan_meet_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
-                     struct met_slice *slice);
+bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
+                        struct selected_slice *slice);
 
-static inline bool plan_meet_in_run(struct plan *plan, const struct fxt_slice_run *run, size_t i,
-                                    struct met_slice *slice)
+static inline bool plan_selects_event_of_run(struct plan *plan, const struct fxt_slice_run *run,
+                                             size_t i, struct selected_slice *slice)
 {
     struct selection *selection = plan->selection;
-    *slice = (struct met_slice){{run->thread, fxt_run_start(run, i), fxt_run_end(run, i)},
-                                fxt_run_start(run, i) < selection->from,
-                                0};
+    *slice = (struct selected_slice){{run->thread, fxt_run_start(run, i), fxt_run_end(run, i)},
+                                     fxt_run_start(run, i) < selection->from,
+                                     0};
     /* Names matter only for the calls that the selection had no room to note. */
     bool named = selection->shortest_call > 0 && label_cache_find(&plan->labels, run, i)->named;
     return selection_clip(selection, &slice->span, named);

@@ -13,7 +13,7 @@ struct rewrite {
     struct plan *plan;
     struct fxt_writer *writer;
     struct counter_thinner *counters;
-    GHashTable *half_written; /* begin offsets of borderline slices with one event to come */
+    GHashTable *open_pairs; /* begin offsets of borderline slices with one event to come */
     bool began_timeline;
     uint64_t unknown_records;
 };
@@ -22,17 +22,17 @@ struct rewrite {
 static bool takes_spare_room(struct rewrite *rewrite, uint64_t begin_offset, bool is_pair)
 {
     struct budget *budget = &rewrite->plan->budget;
-    if (is_pair && g_hash_table_remove(rewrite->half_written, GSIZE_TO_POINTER(begin_offset)))
+    if (is_pair && g_hash_table_remove(rewrite->open_pairs, GSIZE_TO_POINTER(begin_offset)))
         return true;
     if (budget->spare == 0)
         return false;
     budget->spare--;
     if (is_pair)
-        g_hash_table_add(rewrite->half_written, GSIZE_TO_POINTER(begin_offset));
+        g_hash_table_add(rewrite->open_pairs, GSIZE_TO_POINTER(begin_offset));
     return true;
 }
 
-static inline bool keeps(struct rewrite *rewrite, const struct met_slice *slice, bool is_pair)
+static inline bool keeps(struct rewrite *rewrite, const struct selected_slice *slice, bool is_pair)
 {
     struct plan *plan = rewrite->plan;
     uint64_t length = span_length(&slice->span);
@@ -43,7 +43,7 @@ static inline bool keeps(struct rewrite *rewrite, const struct met_slice *slice,
 }
 
 static void write_slice_event(struct rewrite *rewrite, struct fxt_record event,
-                              const struct met_slice *slice)
+                              const struct selected_slice *slice)
 {
     bool is_end = event.event.type == FXT_EVENT_END;
     if (!keeps(rewrite, slice, event.event.type != FXT_EVENT_COMPLETE))
@@ -105,7 +105,7 @@ static void rewrite_other_event(struct rewrite *rewrite, const struct fxt_record
 static void rewrite_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
     struct rewrite *rewrite = context;
-    struct met_slice slice;
+    struct selected_slice slice;
     label_cache_see_record(&rewrite->plan->labels, record);
     if (!fxt_is_on_timeline(record)) {
         rewrite_description(rewrite, record);
@@ -114,7 +114,7 @@ static void rewrite_record(void *context, const struct fxt_record *record, uint6
     begin_timeline(rewrite);
     if (budget_kind_of(record) != BUDGET_SLICE)
         rewrite_other_event(rewrite, record, offset);
-    else if (plan_meet_event(rewrite->plan, record, offset, &slice) &&
+    else if (plan_selects_event(rewrite->plan, record, offset, &slice) &&
              (!slice.starts_early || record->event.type == FXT_EVENT_END))
         write_slice_event(rewrite, *record, &slice);
 }
@@ -136,8 +136,8 @@ static size_t find_long_enough(const struct fxt_slice_run *run, size_t from, uin
 static void rewrite_slice_of_run(struct rewrite *rewrite, const struct fxt_slice_run *run, size_t i)
 {
     struct plan *plan = rewrite->plan;
-    struct met_slice slice;
-    if (!plan_meet_in_run(plan, run, i, &slice) || slice.starts_early ||
+    struct selected_slice slice;
+    if (!plan_selects_event_of_run(plan, run, i, &slice) || slice.starts_early ||
         !keeps(rewrite, &slice, false))
         return;
     fxt_write_slice(rewrite->writer, run->thread, &label_cache_find(&plan->labels, run, i)->slice,
@@ -163,17 +163,17 @@ static void rewrite_run(void *context, const struct fxt_slice_run *run)
     }
 }
 
-static uint64_t first_to_rewrite(void *context, const struct stretch *stretch)
+static uint64_t first_to_rewrite(void *context, const struct record_range *range)
 {
     const struct rewrite *rewrite = context;
-    return plan_selects_stretch(rewrite->plan, stretch) ? 0 : UINT64_MAX;
+    return plan_selects_range(rewrite->plan, range) ? 0 : UINT64_MAX;
 }
 
 bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error)
 {
-    g_autoptr(GHashTable) half_written = g_hash_table_new(NULL, NULL);
-    struct rewrite rewrite = {plan,         writer, counter_thinner_new(&plan->budget, writer),
-                              half_written, false,  0};
+    g_autoptr(GHashTable) open_pairs = g_hash_table_new(NULL, NULL);
+    struct rewrite rewrite = {plan,       writer, counter_thinner_new(&plan->budget, writer),
+                              open_pairs, false,  0};
     struct pass pass = {rewrite_record, rewrite_run, first_to_rewrite, &rewrite};
     bool done = plan_read_again(plan, "writing", &pass, error);
     counter_thinner_finish(rewrite.counters);

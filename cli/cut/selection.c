@@ -10,7 +10,8 @@ void selection_init(struct selection *selection)
     selection->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     selection->process_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     selection->owners = g_hash_table_new(NULL, NULL);
-    selection->verdicts = g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, g_free, NULL);
+    selection->selected_threads =
+        g_hash_table_new_full(fxt_thread_hash, fxt_thread_equal, g_free, NULL);
     selection->calls = spans_new(sizeof(struct span));
 }
 
@@ -19,7 +20,7 @@ void selection_clear(struct selection *selection)
     g_hash_table_destroy(selection->thread_names);
     g_hash_table_destroy(selection->process_names);
     g_hash_table_destroy(selection->owners);
-    g_hash_table_destroy(selection->verdicts);
+    g_hash_table_destroy(selection->selected_threads);
     spans_clear(&selection->calls);
 }
 
@@ -133,7 +134,7 @@ static uint64_t add_saturating(uint64_t a, uint64_t b)
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
-void selection_settle(struct selection *selection, uint64_t first_time)
+void selection_resolve(struct selection *selection, uint64_t first_time)
 {
     compact_calls(selection);
     if (selection->absolute)
@@ -164,14 +165,15 @@ bool selection_has_thread(struct selection *selection, struct fxt_thread thread)
 {
     if (!selection->threads && !selection->processes)
         return true;
-    void *verdict;
-    if (!g_hash_table_lookup_extended(selection->verdicts, &thread, NULL, &verdict)) {
-        verdict =
+    void *selected;
+    if (!g_hash_table_lookup_extended(selection->selected_threads, &thread, NULL, &selected)) {
+        selected =
             GINT_TO_POINTER(has_process(selection, thread.pid) &&
                             is_listed(selection->threads, selection->thread_names, thread.tid));
-        g_hash_table_insert(selection->verdicts, g_memdup2(&thread, sizeof thread), verdict);
+        g_hash_table_insert(selection->selected_threads, g_memdup2(&thread, sizeof thread),
+                            selected);
     }
-    return verdict != NULL;
+    return selected != NULL;
 }
 
 /* Some records name a thread without its process. */

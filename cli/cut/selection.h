@@ -12,7 +12,7 @@ struct selection {
     char **threads, **processes, **functions;
 
     GHashTable *thread_names, *process_names, *owners; /* by id; an owner is a thread's process */
-    GHashTable *verdicts;                              /* on threads */
+    GHashTable *selected_threads;                      /* on threads */
     struct spans calls;                                /* the outermost, of those functions */
     uint64_t shortest_call; /* shorter ones had no room there, so what they hold is left out */
 };
@@ -30,7 +30,7 @@ void selection_learn_record(struct selection *selection, const struct fxt_record
 void selection_learn_call(struct selection *selection, const struct span *call);
 
 /* After that pass, and before the questions below. */
-void selection_settle(struct selection *selection, uint64_t first_time);
+void selection_resolve(struct selection *selection, uint64_t first_time);
 
 bool selection_has_thread(struct selection *selection, struct fxt_thread thread);
 

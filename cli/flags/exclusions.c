@@ -6,10 +6,10 @@
 #include "symbolizer/symbolizer.h"
 
 /* gcc hands all its options on in one variable, and Linux allows that 128 KiB. */
-enum { LONGEST_LIST = 64 * 1024 };
+enum { MAX_LIST_BYTES = 64 * 1024 };
 
 /* The functions that must stay instrumented. */
-struct bystanders {
+struct kept_functions {
     GString *names; /* without parameters, one a line */
     GHashTable *hot_names;
     const GPtrArray *system_folders;
@@ -94,27 +94,27 @@ static char *pattern_for(const char *name)
     return g_strdup(plain_tail(bare));
 }
 
-static void add_bystander(struct bystanders *bystanders, const struct profile_symbol *symbol)
+static void add_kept_name(struct kept_functions *kept, const struct profile_symbol *symbol)
 {
-    if (!symbol->name || is_inside(symbol->file, bystanders->system_folders))
+    if (!symbol->name || is_inside(symbol->file, kept->system_folders))
         return;
     g_autofree char *bare = without_parameters(symbol->name);
-    g_string_append_printf(bystanders->names, "%s\n", bare);
+    g_string_append_printf(kept->names, "%s\n", bare);
 }
 
 static void visit_function(void *context, uint64_t address, uint64_t size, const char *name)
 {
-    struct bystanders *bystanders = context;
+    struct kept_functions *kept = context;
     /* What has no size is start-up code or a PLT entry, which the flags do not reach. */
-    if (size == 0 || g_hash_table_contains(bystanders->hot_names, name))
+    if (size == 0 || g_hash_table_contains(kept->hot_names, name))
         return;
-    const char *file = symbol_file_function(bystanders->module, address)->file;
-    add_bystander(bystanders, &(struct profile_symbol){.name = name, .file = file});
+    const char *file = symbol_file_function(kept->module, address)->file;
+    add_kept_name(kept, &(struct profile_symbol){.name = name, .file = file});
 }
 
 /* Functions that this run did not call may matter in the next, so the binaries are asked too. */
-static char *bystander_names(const struct profile *profile, const GPtrArray *hot,
-                             const GPtrArray *system_folders)
+static char *kept_function_names(const struct profile *profile, const GPtrArray *hot,
+                                 const GPtrArray *system_folders)
 {
     g_autoptr(GHashTable) hot_rows = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) hot_names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -124,13 +124,13 @@ static char *bystander_names(const struct profile *profile, const GPtrArray *hot
         g_hash_table_add(hot_names, (void *)function->symbol.name);
     }
 
-    struct bystanders bystanders = {g_string_new(NULL), hot_names, system_folders, NULL};
+    struct kept_functions kept = {g_string_new(NULL), hot_names, system_folders, NULL};
     bool *visited = g_new0(bool, profile->modules->len);
     struct symbolizer *symbolizer = symbolizer_new(NULL);
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
         if (!g_hash_table_contains(hot_rows, function))
-            add_bystander(&bystanders, &function->symbol);
+            add_kept_name(&kept, &function->symbol);
 
         uint32_t index = function->symbol.module;
         if (index == PROFILE_NONE || visited[index])
@@ -138,18 +138,18 @@ static char *bystander_names(const struct profile *profile, const GPtrArray *hot
         visited[index] = true;
         const struct profile_module *module = PROFILE_ROW(profile->modules, module, index);
         /* A later build of the program is as good a witness, so the build id is not given. */
-        bystanders.module = symbolizer_add(symbolizer, module->path, NULL, -1);
-        symbol_file_each_function(bystanders.module, visit_function, &bystanders);
+        kept.module = symbolizer_add(symbolizer, module->path, NULL, -1);
+        symbol_file_each_function(kept.module, visit_function, &kept);
     }
     symbolizer_free(symbolizer);
     g_free(visited);
-    return g_string_free(bystanders.names, false);
+    return g_string_free(kept.names, false);
 }
 
 char *exclusion_list(const struct profile *profile, const GPtrArray *hot,
                      const GPtrArray *system_folders, GPtrArray *unlisted)
 {
-    g_autofree char *bystanders = bystander_names(profile, hot, system_folders);
+    g_autofree char *kept = kept_function_names(profile, hot, system_folders);
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GString *list = g_string_new(NULL);
     for (unsigned i = 0; i < hot->len; i++) {
@@ -157,8 +157,8 @@ char *exclusion_list(const struct profile *profile, const GPtrArray *hot,
         g_autofree char *pattern = pattern_for(function->symbol.name);
         if (g_hash_table_contains(listed, pattern))
             continue;
-        if (strstr(pattern, "+0x") || list->len + strlen(pattern) >= LONGEST_LIST ||
-            strstr(bystanders, pattern)) {
+        if (strstr(pattern, "+0x") || list->len + strlen(pattern) >= MAX_LIST_BYTES ||
+            strstr(kept, pattern)) {
             g_ptr_array_add(unlisted, hot->pdata[i]);
             continue;
         }

@@ -66,7 +66,7 @@ static uint64_t total_calls(const GPtrArray *functions)
     return calls;
 }
 
-static void suggest_marking(const GPtrArray *functions)
+static void suggest_attribute(const GPtrArray *functions)
 {
     cli_note("mark them __attribute__((no_instrument_function)), or run with FXTPROF_MUTE=auto:");
     for (unsigned i = 0; i < MIN(functions->len, FUNCTIONS_SHOWN); i++) {
@@ -93,7 +93,7 @@ static void exclude_hot_functions(GString *flags, char **compiler, const struct 
     if (*list && !add_if_accepted(flags, compiler, EXCLUDE_FUNCTIONS, list)) {
         cli_note("%s has no flag to leave functions out by name; hot and tiny ones: %u",
                  compiler[0], hot->len);
-        suggest_marking(hot);
+        suggest_attribute(hot);
         return;
     }
     cli_note("leaving out %u of %u hot and tiny functions, which made %" PRIu64 " of %" PRIu64
@@ -102,7 +102,7 @@ static void exclude_hot_functions(GString *flags, char **compiler, const struct 
              profile->run.calls_seen);
     if (unlisted->len) {
         cli_note("the rest have no name that matches them alone, as gcc looks for substrings");
-        suggest_marking(unlisted);
+        suggest_attribute(unlisted);
     }
 }
 

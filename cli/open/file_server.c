@@ -107,7 +107,7 @@ static bool send_more(const struct file_server *server, struct http_client *clie
     return count < 0 ? errno == EAGAIN : count > 0 && client->sent < client->size;
 }
 
-static void dismiss(void *pointer)
+static void close_client(void *pointer)
 {
     struct http_client *client = pointer;
     close(client->fd);
@@ -115,7 +115,7 @@ static void dismiss(void *pointer)
 }
 
 /* When all places are taken, the oldest client that is not being served gives way. */
-static void admit(const struct file_server *server, GArray *clients)
+static void accept_client(const struct file_server *server, GArray *clients)
 {
     int fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0)
@@ -130,7 +130,7 @@ static void admit(const struct file_server *server, GArray *clients)
 int file_server_run(struct file_server *server, bool forever)
 {
     g_autoptr(GArray) clients = g_array_new(FALSE, FALSE, sizeof(struct http_client));
-    g_array_set_clear_func(clients, dismiss);
+    g_array_set_clear_func(clients, close_client);
     signal(SIGPIPE, SIG_IGN);
     for (bool delivered = false; forever || !delivered;) {
         struct pollfd waits[MAX_CLIENTS + 1] = {{.fd = server->listener, .events = POLLIN}};
@@ -148,7 +148,7 @@ int file_server_run(struct file_server *server, bool forever)
             g_array_remove_index(clients, i);
         }
         if (waits[0].revents)
-            admit(server, clients);
+            accept_client(server, clients);
     }
     return 0;
 }

@@ -102,7 +102,7 @@ static bool print_changes(const struct diff *diff, enum measure_id measure, bool
                               {values[AFTER]},
                               {compared_distance(function, measure)},
                               {.real = compared_change(function, measure)}};
-        table_add(table, cells)->mark = function->muted ? "muted" : NULL;
+        table_add(table, cells)->tag = function->muted ? "muted" : NULL;
     }
     bool any = table->rows->len > 0;
     if (any)
@@ -122,7 +122,7 @@ static void print_text(const struct diff *diff, unsigned top, FILE *stream)
                        diff->paths[side], run->command ? ": " : "",
                        run->command ? run->command : "",
                        run->heap_sample_bytes ? " (heap figures are estimates)" : "");
-        story_print_caveats(diff->profiles[side], stream);
+        report_header_print_caveats(diff->profiles[side], stream);
     }
     for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++) {
         g_autofree char *change = change_text(&diff->total, measure);
@@ -170,11 +170,11 @@ static void print_data(const struct diff *diff, enum table_format format, unsign
     table_keep_first(table, top);
     for (enum side side = BEFORE; side <= AFTER; side++) {
         if (format == TABLE_CSV) {
-            story_warn(diff->profiles[side], diff->paths[side]);
+            report_header_warn(diff->profiles[side], diff->paths[side]);
             continue;
         }
         fputs(side == BEFORE ? "{\"before\": " : ",\n\"after\": ", stream);
-        story_print_json(diff->profiles[side], stream);
+        report_header_print_json(diff->profiles[side], stream);
     }
     if (format == TABLE_CSV)
         table_print_csv(table, stream);
@@ -264,7 +264,7 @@ static bool parse_limit(struct diff_request *request)
     return true;
 }
 
-static int carry_out(struct diff_request *request, int argc, char **argv)
+static int run_request(struct diff_request *request, int argc, char **argv)
 {
     int format = table_parse_format(request->format);
     if (format < 0 || !count_option_is_valid("--top", request->top) || !parse_limit(request))
@@ -300,7 +300,7 @@ static int run_diff(int argc, char **argv)
         {0},
     };
     int status = cli_parse_options(&diff_command, options, &argc, argv)
-                     ? carry_out(&request, argc, argv)
+                     ? run_request(&request, argc, argv)
                      : CLI_MISUSE;
     g_free(request.fail_above);
     g_free(request.on);

@@ -66,9 +66,9 @@ static void write_svg(const GArray *tree, const struct profile *profile,
         g_string_append(subtitle, " · estimates from sampling");
     if (profile->run.window_only)
         g_string_append(subtitle, " · only a window of the run");
-    struct flame_look look = {measure->title, subtitle->str, measure->counted, measure->weight_text,
-                              measure->hue};
-    flame_write_svg(tree, &look, stream);
+    struct flame_style style = {measure->title, subtitle->str, measure->counted,
+                                measure->weight_text, measure->hue};
+    flame_write_svg(tree, &style, stream);
 }
 
 static int draw(const struct profile *profile, const struct flame_request *request,
@@ -85,7 +85,7 @@ static int draw(const struct profile *profile, const struct flame_request *reque
         return cli_fail("%s has nothing to draw for --by %s%s", path, measure->name,
                         measure == TIME && profile->nodes->len ? "; try --raw" : "");
 
-    story_warn(profile, path);
+    report_header_warn(profile, path);
     struct cli_text_output output;
     if (!cli_open_text_output(&output, request->output))
         return CLI_FAILURE;
@@ -123,7 +123,7 @@ static char *picture_name(const char *path, const struct measure *measure)
     return g_strdup_printf("%s-%s.svg", stem, measure->name);
 }
 
-static int carry_out(struct flame_request *request, int argc, char **argv)
+static int run_request(struct flame_request *request, int argc, char **argv)
 {
     const struct measure *measure = parse_measure(request->by);
     int format = parse_format(request);
@@ -165,7 +165,7 @@ static int run_flame(int argc, char **argv)
         {0},
     };
     int status = cli_parse_options(&flame_command, options, &argc, argv)
-                     ? carry_out(&request, argc, argv)
+                     ? run_request(&request, argc, argv)
                      : CLI_MISUSE;
     g_free(request.by);
     g_free(request.function);

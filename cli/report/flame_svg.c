@@ -10,7 +10,7 @@ enum {
     MAX_FRAMES = 20000,
 };
 
-static const char STYLE[] =
+static const char STYLE_SHEET[] =
     "text, input, button { font: 12px system-ui, sans-serif; }\n"
     "#title { font-size: 17px; font-weight: 600; }\n"
     "#subtitle { fill: #666; }\n"
@@ -34,21 +34,21 @@ static void write_text(const char *text, FILE *stream)
     fputs(escaped, stream);
 }
 
-static void write_head(const struct flame_look *look, unsigned rows, FILE *stream)
+static void write_head(const struct flame_style *style, unsigned rows, FILE *stream)
 {
     fprintf(stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n<title>",
             GRAPH_TOP + (rows + 1) * ROW_HEIGHT);
-    write_text(look->title, stream);
+    write_text(style->title, stream);
     fprintf(
         stream,
         "</title>\n<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
         "<text id=\"title\" x=\"10\" y=\"24\">",
-        STYLE);
-    write_text(look->title, stream);
+        STYLE_SHEET);
+    write_text(style->title, stream);
     fputs("</text>\n<text id=\"subtitle\" x=\"10\" y=\"46\">", stream);
-    write_text(look->subtitle, stream);
+    write_text(style->subtitle, stream);
     fputs("</text>\n<text id=\"details\" x=\"10\" y=\"72\"/>\n"
           "<foreignObject y=\"6\" width=\"100%\" height=\"28\">\n"
           "<div xmlns=\"http://www.w3.org/1999/xhtml\" id=\"controls\"><span id=\"matched\"/>"
@@ -58,7 +58,7 @@ static void write_head(const struct flame_look *look, unsigned rows, FILE *strea
 }
 
 static void write_frame(const struct call_tree_node *node, uint64_t left, uint64_t whole,
-                        const struct flame_look *look, FILE *stream)
+                        const struct flame_style *style, FILE *stream)
 {
     double share = percent_of(node->total, whole);
     fprintf(stream, "<svg x=\"%.8f%%\" width=\"%.8f%%\" y=\"%u\" height=\"%d\"%s><title>",
@@ -66,16 +66,16 @@ static void write_frame(const struct call_tree_node *node, uint64_t left, uint64
             share < 2 ? " class=\"narrow\"" : "");
     write_text(node->name, stream);
     fprintf(stream, "%s: %s, %.2f%%", node->function && node->function->muted ? " [muted]" : "",
-            look->weight_text(node->total).text, share);
-    if (node->count && look->counted)
-        fprintf(stream, ", %s", counted(node->count, look->counted).text);
+            style->weight_text(node->total).text, share);
+    if (node->count && style->counted)
+        fprintf(stream, ", %s", counted(node->count, style->counted).text);
 
     /* A function has the same colour wherever it appears. */
     uint32_t hash = g_str_hash(node->name) * 0x9e3779b1U;
     fprintf(stream,
             "</title><rect width=\"100%%\" height=\"%d\" fill=\"hsl(%u,%u%%,%u%%)\"/>"
             "<text x=\"4\" y=\"13\">",
-            ROW_HEIGHT - 1, look->hue - 22 + (hash >> 24) % 44, node->depth ? 80 : 0,
+            ROW_HEIGHT - 1, style->hue - 22 + (hash >> 24) % 44, node->depth ? 80 : 0,
             66 + (hash >> 16) % 14);
     write_text(node->name, stream);
     fputs("</text></svg>\n", stream);
@@ -105,7 +105,7 @@ static bool is_drawn(const struct call_tree_node *node, uint64_t too_small)
     return node->total > too_small && node->depth < MAX_ROWS;
 }
 
-void flame_write_svg(const GArray *tree, const struct flame_look *look, FILE *stream)
+void flame_write_svg(const GArray *tree, const struct flame_style *style, FILE *stream)
 {
     uint64_t too_small = cut_off(tree);
     unsigned rows = 1, left_out = 0;
@@ -116,7 +116,7 @@ void flame_write_svg(const GArray *tree, const struct flame_look *look, FILE *st
         else
             left_out += node->total > 0;
     }
-    write_head(look, rows, stream);
+    write_head(style, rows, stream);
 
     fprintf(stream, "<svg id=\"frames\" x=\"0.6%%\" y=\"%d\" width=\"98.8%%\">\n", GRAPH_TOP);
     uint64_t next_left[MAX_ROWS + 1] = {0};
@@ -125,7 +125,8 @@ void flame_write_svg(const GArray *tree, const struct flame_look *look, FILE *st
         const struct call_tree_node *node = call_tree_node(tree, index);
         bool drawn = is_drawn(node, too_small);
         if (drawn) {
-            write_frame(node, next_left[node->depth], call_tree_node(tree, 0)->total, look, stream);
+            write_frame(node, next_left[node->depth], call_tree_node(tree, 0)->total, style,
+                        stream);
             next_left[node->depth + 1] = next_left[node->depth];
             next_left[node->depth] += node->total;
         }

@@ -8,7 +8,7 @@
 #include "analysis/views/call_tree.h"
 #include "support/format_number.h"
 
-struct flame_look {
+struct flame_style {
     const char *title, *subtitle;
     const char *counted; /* what a node's count is of: "call" */
     struct number_text (*weight_text)(uint64_t weight);
@@ -16,7 +16,7 @@ struct flame_look {
 };
 
 /* Each node's total must hold its children's: see call_tree_add_up. */
-void flame_write_svg(const GArray *tree, const struct flame_look *look, FILE *stream);
+void flame_write_svg(const GArray *tree, const struct flame_style *style, FILE *stream);
 
 /* The script, which expects the elements that flame_write_svg writes. */
 extern const char FLAME_SCRIPT[];

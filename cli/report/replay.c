@@ -49,7 +49,7 @@ static void leave(void *context, const struct slice *slice)
         return;
     struct slice shown = *slice;
     shown.depth -= (uint32_t)replay->depth;
-    if (shown.depth < replay->limits->depth && shown.end - shown.start >= replay->limits->least_ns)
+    if (shown.depth < replay->limits->depth && shown.end - shown.start >= replay->limits->min_ns)
         disk_sort_add(replay->shown, &shown);
     if (shown.depth == 0)
         replay->depth = OUTSIDE;
@@ -109,7 +109,7 @@ static bool print_slices(struct replay *replay, unsigned top, FILE *stream, GErr
 
 static void print_caveats(const struct profile *stored, FILE *stream)
 {
-    story_print_caveats(stored, stream);
+    report_header_print_caveats(stored, stream);
     if (stored->run.calls_kept < stored->run.calls_seen)
         text_paragraph(stream, CLI_YELLOW, "Note",
                        "the timeline keeps %s of %s, the longest; FXTPROF_BUDGET=all keeps all",

@@ -7,7 +7,7 @@
 
 struct call_limits {
     unsigned depth; /* levels to show */
-    uint64_t least_ns;
+    uint64_t min_ns;
 };
 
 /* With a `pattern`, only the calls that match and those inside them. A `top` above 0 stops after

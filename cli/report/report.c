@@ -58,10 +58,10 @@ static void print_report(const struct report *report, const struct report_view *
     report_filter(report, table);
     if (format != TABLE_TEXT) {
         table_keep_first(table, report->top);
-        story_print_data(report->profile, path, table, format, report->stream);
+        report_header_print_with_rows(report->profile, path, table, format, report->stream);
         return;
     }
-    story_print(report->profile, path, report->stream);
+    report_header_print(report->profile, path, report->stream);
     if (table->rows->len > 0) {
         view->print_text(report, table);
         return;
@@ -91,7 +91,7 @@ static int report_on(const struct profile *profile, const struct report_request 
     return status;
 }
 
-static int carry_out(const struct report_request *request, int argc, char **argv)
+static int run_request(const struct report_request *request, int argc, char **argv)
 {
     const struct report_view *view = parse_view(request->by);
     int format = table_parse_format(request->format);
@@ -124,7 +124,7 @@ static int run_report(int argc, char **argv)
         {0},
     };
     int status = cli_parse_options(&report_command, options, &argc, argv)
-                     ? carry_out(&request, argc, argv)
+                     ? run_request(&request, argc, argv)
                      : CLI_MISUSE;
     g_free(request.by);
     g_free(request.sort);

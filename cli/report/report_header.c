@@ -139,7 +139,7 @@ static void print_waits(const struct profile *profile, const struct totals *tota
                        deadlocks->len ? ", with a deadlock" : "");
 }
 
-void story_print_caveats(const struct profile *profile, FILE *stream)
+void report_header_print_caveats(const struct profile *profile, FILE *stream)
 {
     if (profile->run.window_only)
         text_paragraph(stream, CLI_YELLOW, "Window", WINDOW_CAVEAT);
@@ -153,7 +153,7 @@ void story_print_caveats(const struct profile *profile, FILE *stream)
     }
 }
 
-void story_print(const struct profile *profile, const char *path, FILE *stream)
+void report_header_print(const struct profile *profile, const char *path, FILE *stream)
 {
     struct totals totals = add_up(profile);
     text_paragraph(stream, CLI_BOLD, profile->run.command ? "Run" : "Trace", "%s",
@@ -166,10 +166,10 @@ void story_print(const struct profile *profile, const char *path, FILE *stream)
         text_paragraph(stream, CLI_YELLOW, "Muted",
                        "%s, counted only until muted; later time is in the callers",
                        counted(totals.muted_functions, "function").text);
-    story_print_caveats(profile, stream);
+    report_header_print_caveats(profile, stream);
 }
 
-void story_warn(const struct profile *profile, const char *path)
+void report_header_warn(const struct profile *profile, const char *path)
 {
     if (profile->run.window_only)
         cli_warn("%s: " WINDOW_CAVEAT, path);
@@ -190,7 +190,7 @@ static void append_text(GString *json, const char *key, const char *text)
     g_string_append(json, ", ");
 }
 
-void story_print_json(const struct profile *profile, FILE *stream)
+void report_header_print_json(const struct profile *profile, FILE *stream)
 {
     const struct profile_run *run = &profile->run;
     struct totals totals = add_up(profile);
@@ -223,15 +223,16 @@ void story_print_json(const struct profile *profile, FILE *stream)
     fprintf(stream, "{%s]}", json->str);
 }
 
-void story_print_data(const struct profile *profile, const char *path, const struct table *table,
-                      enum table_format format, FILE *stream)
+void report_header_print_with_rows(const struct profile *profile, const char *path,
+                                   const struct table *table, enum table_format format,
+                                   FILE *stream)
 {
     if (format == TABLE_CSV) {
-        story_warn(profile, path);
+        report_header_warn(profile, path);
         table_print_csv(table, stream);
         return;
     }
     fputs("{\"run\": ", stream);
-    story_print_json(profile, stream);
+    report_header_print_json(profile, stream);
     table_end_json(table, stream);
 }

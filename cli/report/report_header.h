@@ -13,19 +13,20 @@
     "heap`."
 
 /* The head of a report. `path` stands in for a command that is not known. */
-void story_print(const struct profile *profile, const char *path, FILE *stream);
+void report_header_print(const struct profile *profile, const char *path, FILE *stream);
 
 /* Only what limits the figures: a window, losses and notes. */
-void story_print_caveats(const struct profile *profile, FILE *stream);
+void report_header_print_caveats(const struct profile *profile, FILE *stream);
 
 /* Where the output has no room for those: a window and losses, on standard error. */
-void story_warn(const struct profile *profile, const char *path);
+void report_header_warn(const struct profile *profile, const char *path);
 
 /* An object, with no last newline. */
-void story_print_json(const struct profile *profile, FILE *stream);
+void report_header_print_json(const struct profile *profile, FILE *stream);
 
 /* A whole CSV or JSON document of rows from the profile. */
-void story_print_data(const struct profile *profile, const char *path, const struct table *table,
-                      enum table_format format, FILE *stream);
+void report_header_print_with_rows(const struct profile *profile, const char *path,
+                                   const struct table *table, enum table_format format,
+                                   FILE *stream);
 
 #endif

@@ -8,18 +8,18 @@
 
 /* A table is sorted by its share unless the user says otherwise. */
 static struct table *finish(struct table *table, const struct profile *profile, unsigned share,
-                            unsigned figure, unsigned raw_figure)
+                            unsigned time, unsigned raw_time)
 {
     uint64_t whole = 0;
     for (unsigned i = 0; i < table->rows->len; i++)
-        whole += table_row(table, i)->cells[figure].number;
+        whole += table_row(table, i)->cells[time].number;
     for (unsigned i = 0; i < table->rows->len; i++) {
         union cell *cells = table_row(table, i)->cells;
-        cells[share].real = percent_of(cells[figure].number, whole);
+        cells[share].real = percent_of(cells[time].number, whole);
     }
     table_sort(table, 0);
-    table_sort(table, raw_figure);
-    table_sort(table, figure);
+    table_sort(table, raw_time);
+    table_sort(table, time);
     if (!profile_has_corrections(profile))
         table_hide_raw(table);
     return table;
@@ -95,7 +95,7 @@ static struct table *tabulate_functions(const struct profile *profile)
             {.text = module_of(profile, &function->symbol)},
             {function->muted},
         };
-        table_add(table, cells)->mark = function->muted ? "muted" : NULL;
+        table_add(table, cells)->tag = function->muted ? "muted" : NULL;
     }
     g_free(sums);
     return finish(table, profile, FUNCTION_SHARE, FUNCTION_SELF, FUNCTION_RAW_SELF);

@@ -3,7 +3,7 @@
 #include "cli/term/text.h"
 #include "support/format_number.h"
 
-enum { MARGIN = 16, PRINTED_FRAMES = 32, PADDED_NAME_WIDTH = 48, LEAST_NAME_WIDTH = 20 };
+enum { MARGIN = 16, PRINTED_FRAMES = 32, PADDED_NAME_WIDTH = 48, MIN_NAME_WIDTH = 20 };
 
 static const struct profile_frame *frame_at(const struct profile *profile, uint32_t index)
 {
@@ -83,7 +83,7 @@ static void print_frame(const struct profile *profile, const struct profile_fram
     unsigned terminal_width = cli_terminal_width(stream), room = G_MAXUINT;
     if (terminal_width) {
         unsigned taken = MARGIN + 2 + text_width(place);
-        room = MAX(terminal_width - MIN(taken, terminal_width), LEAST_NAME_WIDTH);
+        room = MAX(terminal_width - MIN(taken, terminal_width), MIN_NAME_WIDTH);
     }
     g_autoptr(GString) line = g_string_new(NULL);
     unsigned used = text_append_fitted(line, profile_name(frame->symbol.name), room);

@@ -76,7 +76,7 @@ static bool *choose_nodes(const GArray *tree, const struct call_limits *limits, 
     unsigned count = 0;
     for (uint32_t i = 1; i < ranking->len; i++) {
         const struct candidate *candidate = &g_array_index(ranking, struct candidate, i);
-        if (candidate->total >= limits->least_ns &&
+        if (candidate->total >= limits->min_ns &&
             call_tree_node(tree, candidate->node)->depth <= limits->depth)
             shown[candidate->node] = ++count <= top || top == 0;
     }
@@ -131,7 +131,7 @@ static struct table *tabulate(const GArray *tree, const struct call_limits *limi
             {muted},
             {.text = outline(table, node, !has_later_sibling(tree, shown, node), continues)},
         };
-        table_add(table, cells)->mark = muted ? "muted" : NULL;
+        table_add(table, cells)->tag = muted ? "muted" : NULL;
     }
     g_free(shown);
     return table;
@@ -140,7 +140,7 @@ static struct table *tabulate(const GArray *tree, const struct call_limits *limi
 static void print_text(const struct profile *profile, const struct tree_request *request,
                        struct table *table, FILE *stream)
 {
-    story_print_caveats(profile, stream);
+    report_header_print_caveats(profile, stream);
     if (!profile_has_corrections(profile))
         table_hide_raw(table);
     if (request->callers)
@@ -170,7 +170,7 @@ static int print_tree(const struct profile *profile, const struct tree_request *
     if (format == TABLE_TEXT)
         print_text(profile, request, table, stream);
     else
-        story_print_data(profile, path, table, format, stream);
+        report_header_print_with_rows(profile, path, table, format, stream);
     table_free(table);
     return CLI_SUCCESS;
 }
@@ -185,14 +185,14 @@ static int check_request(struct tree_request *request, int format)
     if (request->replay && format != TABLE_TEXT)
         return cli_misuse("--replay prints only text; `fxtprof convert --to json` has every call");
     if (request->min_duration &&
-        !quantity_parse_duration(request->min_duration, &request->limits.least_ns))
+        !quantity_parse_duration(request->min_duration, &request->limits.min_ns))
         return cli_misuse("--min-duration accepts a time such as 10us or 1.5ms, not '%s'",
                           request->min_duration);
     request->limits.depth = request->depth > 0 ? (unsigned)request->depth : G_MAXUINT;
     return CLI_SUCCESS;
 }
 
-static int carry_out(struct tree_request *request, int argc, char **argv)
+static int run_request(struct tree_request *request, int argc, char **argv)
 {
     int format = table_parse_format(request->format);
     if (check_request(request, format) != CLI_SUCCESS)
@@ -235,7 +235,7 @@ static int run_tree(int argc, char **argv)
         {0},
     };
     int status = cli_parse_options(&tree_command, options, &argc, argv)
-                     ? carry_out(&request, argc, argv)
+                     ? run_request(&request, argc, argv)
                      : CLI_MISUSE;
     g_free(request.callers);
     g_free(request.function);

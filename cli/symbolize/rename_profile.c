@@ -17,7 +17,7 @@ static bool locate(struct renamer *renamer, const struct profile *profile,
 
 static bool lacks_name(const struct profile_symbol *symbol)
 {
-    return !symbol->name || strstr(symbol->name, OFFSET_MARK);
+    return !symbol->name || strstr(symbol->name, OFFSET_SEPARATOR);
 }
 
 static void improve(struct profile *profile, struct profile_symbol *symbol,

@@ -4,7 +4,7 @@
 
 #include "symbolizer/elf_image.h"
 
-enum { LONGEST_FILE_NAME = 255 };
+enum { MAX_FILE_NAME = 255 };
 
 static void module_free(void *data)
 {
@@ -46,15 +46,15 @@ struct traced_module *renamer_module(struct renamer *renamer, const char *path,
     if (!path)
         path = "";
     g_autofree char *name = g_path_get_basename(path);
-    GPtrArray *namesakes = g_hash_table_lookup(renamer->modules_by_name, name);
-    if (!namesakes) {
-        namesakes = g_ptr_array_new();
-        g_hash_table_insert(renamer->modules_by_name, g_steal_pointer(&name), namesakes);
+    GPtrArray *same_name = g_hash_table_lookup(renamer->modules_by_name, name);
+    if (!same_name) {
+        same_name = g_ptr_array_new();
+        g_hash_table_insert(renamer->modules_by_name, g_steal_pointer(&name), same_name);
     }
     if (build_id && !*build_id)
         build_id = NULL;
-    for (unsigned i = 0; i < namesakes->len; i++) {
-        struct traced_module *known = namesakes->pdata[i];
+    for (unsigned i = 0; i < same_name->len; i++) {
+        struct traced_module *known = same_name->pdata[i];
         if (g_strcmp0(known->build_id, build_id) == 0 &&
             (build_id || strcmp(known->path, path) == 0))
             return known;
@@ -69,7 +69,7 @@ struct traced_module *renamer_module(struct renamer *renamer, const char *path,
         .named = g_hash_table_new(NULL, NULL),
         .unnamed = g_hash_table_new(NULL, NULL),
     };
-    g_ptr_array_add(namesakes, module);
+    g_ptr_array_add(same_name, module);
     g_ptr_array_add(renamer->modules, module);
     return module;
 }
@@ -110,16 +110,16 @@ static const struct location *choose(const GArray *locations, uint64_t pid)
 
 /* Reads the "module+0xoffset" whose mark is at `mark`, and sets `start` and `end` around it.
  * Returns where it may be; nowhere if the text before the mark names no module. */
-static GArray *parse_offset(struct renamer *renamer, const char *text, const char *mark,
+static GArray *parse_offset(struct renamer *renamer, const char *text, const char *separator,
                             const char **start, const char **end)
 {
     GArray *locations = g_array_new(false, false, sizeof(struct location));
-    uint64_t address = g_ascii_strtoull(mark + 1, (char **)end, 16);
+    uint64_t address = g_ascii_strtoull(separator + 1, (char **)end, 16);
     GPtrArray *modules = NULL;
-    for (*start = mark - MIN(mark - text, LONGEST_FILE_NAME); *start < mark; ++*start) {
+    for (*start = separator - MIN(separator - text, MAX_FILE_NAME); *start < separator; ++*start) {
         if (*start > text && (g_ascii_isalnum((*start)[-1]) || strchr("_:.", (*start)[-1])))
             continue;
-        g_autofree char *name = g_strndup(*start, (size_t)(mark - *start));
+        g_autofree char *name = g_strndup(*start, (size_t)(separator - *start));
         modules = g_hash_table_lookup(renamer->modules_by_name, name);
         if (modules)
             break;
@@ -132,10 +132,10 @@ static GArray *parse_offset(struct renamer *renamer, const char *text, const cha
 const struct symbol *renamer_function(struct renamer *renamer, const char *name, uint64_t pid)
 {
     GArray *locations = g_hash_table_lookup(renamer->functions, name);
-    const char *mark = locations ? NULL : g_strrstr(name, OFFSET_MARK);
-    if (mark) { /* the trace has no profile, or the profile lacks this function */
+    const char *separator = locations ? NULL : g_strrstr(name, OFFSET_SEPARATOR);
+    if (separator) { /* the trace has no profile, or the profile lacks this function */
         const char *start, *end;
-        locations = parse_offset(renamer, name, mark, &start, &end);
+        locations = parse_offset(renamer, name, separator, &start, &end);
         if (start != name || *end)
             g_array_set_size(locations, 0);
         g_hash_table_insert(renamer->functions, g_strdup(name), locations);
@@ -144,7 +144,7 @@ const struct symbol *renamer_function(struct renamer *renamer, const char *name,
     if (!at)
         return NULL;
     const struct symbol *symbol = symbol_file_function(at->module->file, at->address);
-    if (mark) {
+    if (separator) {
         at->module->instrumented = true;
         renamer_count(*at, symbol->named);
     }
@@ -177,10 +177,10 @@ char *renamer_text(struct renamer *renamer, const char *text, uint64_t pid)
 {
     g_autoptr(GString) result = g_string_new(NULL);
     const char *rest = text, *end = text;
-    for (const char *mark; (mark = strstr(end, OFFSET_MARK));) {
+    for (const char *separator; (separator = strstr(end, OFFSET_SEPARATOR));) {
         const char *start;
-        g_autoptr(GArray) locations = parse_offset(renamer, rest, mark, &start, &end);
-        end = MAX(end, mark + 1);
+        g_autoptr(GArray) locations = parse_offset(renamer, rest, separator, &start, &end);
+        end = MAX(end, separator + 1);
         const struct location *at = choose(locations, pid);
         g_autofree char *name = at ? name_at(*at) : NULL;
         if (name) {

@@ -6,7 +6,7 @@
 #include "fxt/record.h"
 #include "symbolizer/symbolizer.h"
 
-#define OFFSET_MARK "+0x" /* as in "module+0xoffset" */
+#define OFFSET_SEPARATOR "+0x" /* as in "module+0xoffset" */
 
 struct traced_module {
     char *path, *build_id; /* the build id is NULL if it has none */

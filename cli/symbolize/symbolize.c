@@ -23,7 +23,7 @@ struct job {
 };
 
 /* A record being changed, and the strings made for it. */
-struct draft {
+struct edited_record {
     struct fxt_record record;
     struct fxt_argument arguments[FXT_MAX_ARGUMENTS];
     char *strings[FXT_MAX_ARGUMENTS + 1];
@@ -36,13 +36,13 @@ static const char *terminated(struct job *job, struct fxt_string string)
     return g_string_append_len(job->scratch, string.text, (gssize)string.length)->str;
 }
 
-static void rename_text(struct job *job, struct draft *draft, struct fxt_string *text)
+static void rename_text(struct job *job, struct edited_record *edited, struct fxt_string *text)
 {
-    if (!memmem(text->text, text->length, OFFSET_MARK, strlen(OFFSET_MARK)))
+    if (!memmem(text->text, text->length, OFFSET_SEPARATOR, strlen(OFFSET_SEPARATOR)))
         return;
-    char *renamed = renamer_text(job->renamer, terminated(job, *text), draft->record.thread.pid);
+    char *renamed = renamer_text(job->renamer, terminated(job, *text), edited->record.thread.pid);
     if (renamed) {
-        draft->strings[draft->string_count++] = renamed;
+        edited->strings[edited->string_count++] = renamed;
         *text = fxt_string(renamed);
     }
 }
@@ -80,13 +80,13 @@ static struct fxt_slice_template *renamed_call(struct job *job, const struct fxt
     return symbol ? slice_for(job, symbol) : NULL;
 }
 
-static void apply_call(struct draft *draft, const struct fxt_slice_template *call)
+static void apply_call(struct edited_record *edited, const struct fxt_slice_template *call)
 {
-    struct fxt_record *record = &draft->record;
+    struct fxt_record *record = &edited->record;
     record->name = call->name;
     if (call->argument_value.length && record->event.type != FXT_EVENT_END &&
         record->argument_count < FXT_MAX_ARGUMENTS)
-        draft->arguments[record->argument_count++] = (struct fxt_argument){
+        edited->arguments[record->argument_count++] = (struct fxt_argument){
             .type = FXT_ARGUMENT_STRING,
             .name = call->argument_name,
             .string = call->argument_value,
@@ -112,23 +112,23 @@ static void write_renamed(struct job *job, struct fxt_writer *writer,
         return;
     }
 
-    struct draft draft;
-    draft.record = *record;
-    draft.record.arguments = draft.arguments;
-    draft.string_count = 0;
+    struct edited_record edited;
+    edited.record = *record;
+    edited.record.arguments = edited.arguments;
+    edited.string_count = 0;
     for (unsigned i = 0; i < record->argument_count; i++) {
-        draft.arguments[i] = record->arguments[i];
-        if (draft.arguments[i].type == FXT_ARGUMENT_STRING)
-            rename_text(job, &draft, &draft.arguments[i].string);
+        edited.arguments[i] = record->arguments[i];
+        if (edited.arguments[i].type == FXT_ARGUMENT_STRING)
+            rename_text(job, &edited, &edited.arguments[i].string);
     }
     if (call)
-        apply_call(&draft, call);
+        apply_call(&edited, call);
     else
-        rename_text(job, &draft, &draft.record.name);
+        rename_text(job, &edited, &edited.record.name);
 
-    fxt_write(writer, &draft.record);
-    for (unsigned i = 0; i < draft.string_count; i++)
-        g_free(draft.strings[i]);
+    fxt_write(writer, &edited.record);
+    for (unsigned i = 0; i < edited.string_count; i++)
+        g_free(edited.strings[i]);
 }
 
 static bool is_made_from_profile(const struct fxt_record *record)
@@ -160,7 +160,7 @@ static int copy_records(struct job *job, struct fxt_writer *writer)
 }
 
 /* The first reading. It leaves warnings about the file to the second. */
-static int survey(struct job *job)
+static int read_modules_and_profile(struct job *job)
 {
     g_autoptr(GError) error = NULL, damage = NULL;
     struct fxt_reader *reader = fxt_reader_open(job->input, &error);
@@ -187,7 +187,7 @@ static int survey(struct job *job)
 }
 
 /* Says why a module got no names. Returns false if that should stop us. */
-static bool explain(const struct job *job, const struct traced_module *module)
+static bool explain_unnamed(const struct job *job, const struct traced_module *module)
 {
     const char *mismatch = symbol_file_mismatch(module->file);
     if (mismatch && !job->partial) {
@@ -201,7 +201,7 @@ static bool explain(const struct job *job, const struct traced_module *module)
     return true;
 }
 
-static int judge(const struct job *job)
+static int report_outcome(const struct job *job)
 {
     unsigned named = 0, unnamed = 0;
     bool refused = false, calls_named = false, calls_unnamed = false;
@@ -210,7 +210,7 @@ static int judge(const struct job *job)
         unsigned gained = g_hash_table_size(module->named);
         unsigned left = g_hash_table_size(module->unnamed);
         if (left && !gained)
-            refused |= !explain(job, module);
+            refused |= !explain_unnamed(job, module);
         if (gained && !module->build_id)
             cli_warn("%s has no build id, so its symbols may be from another build", module->path);
         named += gained;
@@ -237,7 +237,7 @@ static int rewrite(struct job *job)
     int status = copy_records(job, writer);
     int written = fxt_writer_close(writer);
     if (status == CLI_SUCCESS)
-        status = written < 0 ? cli_fail_to_write(job->output, -written) : judge(job);
+        status = written < 0 ? cli_fail_to_write(job->output, -written) : report_outcome(job);
 
     if (status != CLI_SUCCESS)
         fxt_output_discard(output);
@@ -291,7 +291,7 @@ static int run_symbolize(int argc, char **argv)
         .debuginfod = debuginfod,
         .system_lines = true,
     });
-    int status = survey(&job);
+    int status = read_modules_and_profile(&job);
     if (status == CLI_SUCCESS)
         status = rewrite(&job);
     profile_free(job.profile);

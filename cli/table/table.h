@@ -28,8 +28,8 @@ struct column {
     const char *key;     /* in CSV and JSON, which keep the columns' order; NULL: not in them */
     const char *heading; /* in text, and for --sort */
     enum column_type type;
-    unsigned place; /* in text, from 1 at the left; 0: not shown */
-    unsigned spare; /* on a narrow terminal the highest goes first; 0: never */
+    unsigned place;      /* in text, from 1 at the left; 0: not shown */
+    unsigned drop_order; /* on a narrow terminal the highest goes first; 0: never */
 };
 
 static inline bool column_is_text(const struct column *column)
@@ -50,7 +50,7 @@ union cell {
 
 struct table_row {
     const void *subject; /* the caller's */
-    const char *mark;    /* in text, follows the first column: "muted" */
+    const char *tag;     /* in text, follows the first column: "muted" */
     union cell cells[];
 };
 

@@ -6,7 +6,7 @@
 enum {
     GAP = 2,
     COMFORTABLE_TEXT_WIDTH = 30, /* texts are cut to this before any column is dropped */
-    LEAST_TEXT_WIDTH = 8,
+    MIN_TEXT_WIDTH = 8,
     PADDED_TEXT_WIDTH = 48, /* without a terminal nothing is cut, but no wider is lined up */
 };
 
@@ -15,10 +15,10 @@ struct column_slot {
     unsigned index, width;
 };
 
-static unsigned mark_width(const struct column_slot *slot, const struct table_row *row)
+static unsigned tag_width(const struct column_slot *slot, const struct table_row *row)
 {
     bool names_row = slot->index == 0 || !slot->column->key;
-    return names_row && row->mark ? (unsigned)strlen(row->mark) + 3 : 0;
+    return names_row && row->tag ? (unsigned)strlen(row->tag) + 3 : 0;
 }
 
 static int leftmost_first(gconstpointer a, gconstpointer b)
@@ -36,7 +36,7 @@ static GArray *measure(const struct table *table)
         struct column_slot slot = {&table->columns[i], i, 0};
         for (unsigned r = 0; slot.column->place && r < table->rows->len; r++) {
             table_cell_text(cell, table, table_row(table, r), i, true);
-            unsigned width = text_width(cell->str) + mark_width(&slot, table_row(table, r));
+            unsigned width = text_width(cell->str) + tag_width(&slot, table_row(table, r));
             slot.width = MAX(slot.width, width);
         }
         if (slot.width > 0) {
@@ -66,22 +66,24 @@ static unsigned line_width(const GArray *slots, unsigned text_limit)
     return width;
 }
 
-static bool drop_sparest(GArray *slots)
+static bool drop_column(GArray *slots)
 {
-    unsigned sparest = 0;
+    unsigned first_to_drop = 0;
     for (unsigned i = 1; i < slots->len; i++)
-        if (slot_at(slots, i)->column->spare > slot_at(slots, sparest)->column->spare)
-            sparest = i;
-    return slot_at(slots, sparest)->column->spare && g_array_remove_index(slots, sparest);
+        if (slot_at(slots, i)->column->drop_order >
+            slot_at(slots, first_to_drop)->column->drop_order)
+            first_to_drop = i;
+    return slot_at(slots, first_to_drop)->column->drop_order &&
+           g_array_remove_index(slots, first_to_drop);
 }
 
 static void fit(GArray *slots, unsigned terminal_width)
 {
     unsigned text_limit = terminal_width ? terminal_width : PADDED_TEXT_WIDTH;
     if (terminal_width) {
-        while (line_width(slots, COMFORTABLE_TEXT_WIDTH) > terminal_width && drop_sparest(slots))
+        while (line_width(slots, COMFORTABLE_TEXT_WIDTH) > terminal_width && drop_column(slots))
             ;
-        while (line_width(slots, text_limit) > terminal_width && text_limit > LEAST_TEXT_WIDTH)
+        while (line_width(slots, text_limit) > terminal_width && text_limit > MIN_TEXT_WIDTH)
             text_limit--;
     }
     for (unsigned i = 0; i < slots->len; i++)
@@ -113,16 +115,16 @@ static char *path_tail(const char *path, unsigned room)
 static unsigned append_cell(GString *line, const char *text, const struct column_slot *slot,
                             const struct table_row *row, FILE *stream, bool may_cut)
 {
-    unsigned marked = row ? mark_width(slot, row) : 0;
-    unsigned room = may_cut ? slot->width - MIN(marked, slot->width - 1) : G_MAXUINT;
+    unsigned tag_columns = row ? tag_width(slot, row) : 0;
+    unsigned room = may_cut ? slot->width - MIN(tag_columns, slot->width - 1) : G_MAXUINT;
     enum cli_style style = style_of(slot, row);
     if (style != CLI_PLAIN)
         g_string_append(line, cli_style(stream, style));
     g_autofree char *tail = slot->column->type == COLUMN_FULL_PATH ? path_tail(text, room) : NULL;
-    unsigned used = text_append_fitted(line, tail ? tail : text, room) + marked;
-    if (marked)
-        g_string_append_printf(line, " %s[%s]", cli_style(stream, CLI_YELLOW), row->mark);
-    if (style != CLI_PLAIN || marked)
+    unsigned used = text_append_fitted(line, tail ? tail : text, room) + tag_columns;
+    if (tag_columns)
+        g_string_append_printf(line, " %s[%s]", cli_style(stream, CLI_YELLOW), row->tag);
+    if (style != CLI_PLAIN || tag_columns)
         g_string_append(line, cli_style(stream, CLI_PLAIN));
     return slot->width - MIN(used, slot->width);
 }

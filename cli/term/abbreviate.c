@@ -17,24 +17,24 @@ static size_t operator_length(const char *at)
 }
 
 /* Empties the outermost pairs of these brackets. A name in which they do not pair up is kept. */
-static void hollow_out(GString *name, char opening, char closing)
+static void elide_brackets(GString *name, char opening, char closing)
 {
-    g_autoptr(GString) hollow = g_string_new(NULL);
+    g_autoptr(GString) elided = g_string_new(NULL);
     const char *opened = NULL;
     size_t depth = 0;
 
     for (const char *at = name->str; *at;) {
         const size_t step = MAX(operator_length(at), 1);
         if (*at == closing && depth > 0 && --depth == 0 && at > opened + 1)
-            g_string_append(hollow, ELLIPSIS);
+            g_string_append(elided, ELLIPSIS);
         if (depth == 0)
-            g_string_append_len(hollow, at, (gssize)step);
+            g_string_append_len(elided, at, (gssize)step);
         if (*at == opening && depth++ == 0)
             opened = at;
         at += step;
     }
     if (depth == 0)
-        g_string_assign(name, hollow->str);
+        g_string_assign(name, elided->str);
 }
 
 static bool is_longer(const char *text, size_t length)
@@ -51,9 +51,9 @@ char *abbreviate_name(const char *name, size_t length)
     g_autoptr(GString) shorter = g_string_new(name);
 
     if (is_longer(shorter->str, length))
-        hollow_out(shorter, '<', '>');
+        elide_brackets(shorter, '<', '>');
     if (is_longer(shorter->str, length))
-        hollow_out(shorter, '(', ')');
+        elide_brackets(shorter, '(', ')');
     const char *rest = shorter->str;
     for (const char *scope;
          is_longer(rest, length - (rest != shorter->str)) && (scope = strstr(rest, "::"));)

@@ -3,12 +3,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { LONGEST_WORD = 40 };
+enum { MAX_WORD_LENGTH = 40 };
 
 /* Insertions, deletions, replacements and swaps of neighbours. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {0};
+    size_t cost[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1] = {0};
     for (size_t i = 0; i <= a_length; i++) {
         for (size_t j = 0; j <= b_length; j++) {
             if (i == 0 || j == 0) {
@@ -28,7 +28,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 void cli_consider(struct cli_suggestion *suggestion, const char *candidate)
 {
     size_t typed_length = strlen(suggestion->typed), length = strlen(candidate);
-    if (typed_length < 2 || length == 0 || typed_length > LONGEST_WORD || length > LONGEST_WORD)
+    if (typed_length < 2 || length == 0 || typed_length > MAX_WORD_LENGTH ||
+        length > MAX_WORD_LENGTH)
         return;
     size_t distance = edit_distance(suggestion->typed, typed_length, candidate, length);
     bool near = distance <= (typed_length + 1) / 3 ||

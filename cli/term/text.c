@@ -2,7 +2,7 @@
 
 #include "cli/term/abbreviate.h"
 
-enum { LABEL_WIDTH = 8, UNFITTED_WIDTH = 100, LONGEST_READABLE_NAME = 160 };
+enum { LABEL_WIDTH = 8, UNFITTED_WIDTH = 100, MAX_READABLE_NAME = 160 };
 
 static unsigned character_width(const char *at)
 {
@@ -28,7 +28,7 @@ unsigned text_width(const char *text)
 
 unsigned text_append_fitted(GString *line, const char *text, unsigned width)
 {
-    g_autofree char *abbreviated = abbreviate_name(text, MIN(width, LONGEST_READABLE_NAME));
+    g_autofree char *abbreviated = abbreviate_name(text, MIN(width, MAX_READABLE_NAME));
     g_autofree char *printable = cli_printable(abbreviated);
     unsigned used = printable_width(printable);
     if (used <= width) {
