@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "support/hash.h"
+
 enum { MAX_KEY_FIELDS = 12 };
 
 /* Stored with only `length` values. */
@@ -25,8 +27,8 @@ static guint row_key_hash(gconstpointer pointer)
     const struct row_key *key = pointer;
     uint64_t hash = 0;
     for (unsigned i = 0; i < key->length; i++)
-        hash = (hash ^ hash >> 29 ^ key->values[i]) * 0x9e3779b97f4a7c15;
-    return (guint)(hash >> 32);
+        hash = hash_combine(hash, key->values[i]);
+    return (guint)hash;
 }
 
 static gboolean row_key_equal(gconstpointer left, gconstpointer right)

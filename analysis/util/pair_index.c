@@ -1,8 +1,10 @@
 #include "analysis/util/pair_index.h"
 
+#include "support/hash.h"
+
 static guint pair_hash(gconstpointer pair)
 {
-    return (guint)(GPOINTER_TO_SIZE(pair) * 0x9e3779b97f4a7c15 >> 32);
+    return hash_32(GPOINTER_TO_SIZE(pair));
 }
 
 GHashTable *pair_index_new(void)

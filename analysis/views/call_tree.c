@@ -1,6 +1,7 @@
 #include "analysis/views/call_tree.h"
 
 #include "analysis/views/corrected.h"
+#include "support/hash.h"
 
 struct child_key {
     const void *identity; /* a function, or an interned name */
@@ -15,7 +16,7 @@ struct tree_builder {
 static guint child_hash(gconstpointer pointer)
 {
     const struct child_key *key = pointer;
-    return (guint)(((uintptr_t)key->identity * 31 + key->parent) * 0x9e3779b97f4a7c15 >> 32);
+    return hash_32((uintptr_t)key->identity * 31 + key->parent);
 }
 
 static gboolean child_equal(gconstpointer left, gconstpointer right)
