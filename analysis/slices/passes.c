@@ -7,6 +7,42 @@ enum {
     MAX_NOTED_RUNS = 1 << 19,
 };
 
+struct passes {
+    const char *path;
+    void (*on_progress)(const char *activity, double share);
+
+    /* The first pass fills in the rest. */
+    GArray *ranges;
+    GArray *runs; /* the ranges of the long runs, which need not be examined again */
+    uint64_t earliest;
+    uint64_t size; /* the offset that it reached, where the later passes end */
+};
+
+struct passes *passes_new(const char *path, void (*on_progress)(const char *activity, double share))
+{
+    struct passes *passes = g_new(struct passes, 1);
+    *passes = (struct passes){
+        .path = path,
+        .on_progress = on_progress,
+        .ranges = g_array_new(FALSE, FALSE, sizeof(struct record_range)),
+        .runs = g_array_new(FALSE, FALSE, sizeof(struct record_range)),
+        .earliest = UINT64_MAX,
+    };
+    return passes;
+}
+
+void passes_free(struct passes *passes)
+{
+    g_array_unref(passes->ranges);
+    g_array_unref(passes->runs);
+    g_free(passes);
+}
+
+uint64_t passes_earliest_time(const struct passes *passes)
+{
+    return passes->earliest;
+}
+
 bool can_be_reread(const char *path)
 {
     return strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
@@ -65,9 +101,6 @@ static bool succeeded(GError *failure, GError **error)
 bool passes_read_first(struct passes *passes, struct fxt_reader *reader, const struct pass *pass,
                        GError **error)
 {
-    passes->ranges = g_array_new(FALSE, FALSE, sizeof(struct record_range));
-    passes->runs = g_array_new(FALSE, FALSE, sizeof(struct record_range));
-    passes->earliest = UINT64_MAX;
     struct record_range range = {.earliest = UINT64_MAX};
     GError *failure = NULL;
     for (;; passes->size = fxt_reader_position(reader)) {
@@ -146,10 +179,4 @@ bool passes_read_again(const struct passes *passes, const char *activity, const 
                     "%s changed while it was being read", passes->path);
     fxt_reader_close(reader);
     return succeeded(failure, error);
-}
-
-void passes_clear(struct passes *passes)
-{
-    g_clear_pointer(&passes->ranges, g_array_unref);
-    g_clear_pointer(&passes->runs, g_array_unref);
 }

@@ -17,9 +17,9 @@ enum { SHOWN_PER_KIND = 10 };
 extern const struct cli_command check_command;
 
 struct check {
-    struct findings findings;
+    struct findings *findings;
     struct fxt_reader *reader;
-    struct passes passes;
+    struct passes *passes;
     struct disk_sort *stubs;
     struct block_builder *builder; /* NULL if blocks could not be read again */
     struct profile_decoder *profile;
@@ -41,7 +41,7 @@ static void check_counter(struct check *check, const struct fxt_record *record, 
     for (unsigned i = 0; i < record->argument_count; i++) {
         const struct fxt_argument *argument = &record->arguments[i];
         if (argument->type < FXT_ARGUMENT_INT32 || argument->type > FXT_ARGUMENT_DOUBLE)
-            findings_add(&check->findings, FINDING_VALUE, offset,
+            findings_add(check->findings, FINDING_VALUE, offset,
                          "the value '%.*s' of this counter is not a number",
                          (int)argument->name.length, argument->name.text);
     }
@@ -55,7 +55,7 @@ static void check_event(struct check *check, const struct fxt_record *record, ui
     if (stub.type == FXT_EVENT_COUNTER)
         check_counter(check, record, offset);
     else if (stub.type == FXT_EVENT_COMPLETE && !is_valid_slice(record))
-        findings_add(&check->findings, FINDING_VALUE, offset, "the slice '%.*s' ends %s",
+        findings_add(check->findings, FINDING_VALUE, offset, "the slice '%.*s' ends %s",
                      (int)record->name.length, record->name.text,
                      stub.end < stub.time ? "before it starts" : "past 2^63 nanoseconds");
     else if (stub.type == FXT_EVENT_COMPLETE && check->builder)
@@ -70,15 +70,15 @@ static void check_record(void *context, const struct fxt_record *record, uint64_
     struct check *check = context;
     check->records++;
     if (fxt_reader_position(check->reader) - offset > FXT_MAX_RECORD_BYTES)
-        findings_add(&check->findings, FINDING_FRAMING, offset,
+        findings_add(check->findings, FINDING_FRAMING, offset,
                      "Perfetto loses what follows a record of 32 KiB or more" REPAIRABLE);
     if (record->time > INT64_MAX)
-        findings_add(&check->findings, FINDING_VALUE, offset, "the time is past 2^63 nanoseconds");
+        findings_add(check->findings, FINDING_VALUE, offset, "the time is past 2^63 nanoseconds");
     else if (record->kind == FXT_EVENT)
         check_event(check, record, offset);
     else if (record->kind == FXT_PROVIDER_EVENT &&
              record->provider_event == FXT_PROVIDER_BUFFER_FILLED)
-        findings_add(&check->findings, FINDING_LOSS, offset,
+        findings_add(check->findings, FINDING_LOSS, offset,
                      "a buffer of provider %" PRIu32 " filled up, and records were dropped",
                      record->provider);
     if (profile_is_blob(record)) {
@@ -107,11 +107,11 @@ static void check_profile(struct check *check)
     g_autoptr(GError) error = NULL;
     struct profile *profile = profile_decoder_finish(check->profile, &error);
     if (error)
-        findings_add(&check->findings, FINDING_VALUE, check->profile_offset, "%s", error->message);
+        findings_add(check->findings, FINDING_VALUE, check->profile_offset, "%s", error->message);
     for (unsigned i = 0; profile && i < profile->notes->len; i++) {
         const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
         if (note->lost > 0)
-            findings_add(&check->findings, FINDING_LOSS, check->profile_offset,
+            findings_add(check->findings, FINDING_LOSS, check->profile_offset,
                          "%s (%" PRIu64 " lost)", note->text ? note->text : "", note->lost);
     }
     profile_free(profile);
@@ -121,10 +121,10 @@ static void check_storage(struct check *check)
 {
     struct fxt_storage storage = fxt_reader_storage(check->reader);
     if (storage.swapped)
-        findings_add(&check->findings, FINDING_FRAMING, 0,
+        findings_add(check->findings, FINDING_FRAMING, 0,
                      "the file is big-endian, which Perfetto does not read" REPAIRABLE);
     if (storage.gzip_members > 1)
-        findings_add(&check->findings, FINDING_FRAMING, 0,
+        findings_add(check->findings, FINDING_FRAMING, 0,
                      "Perfetto reads only the first of %" PRIu64 " gzip members" REPAIRABLE,
                      storage.gzip_members);
 }
@@ -138,10 +138,10 @@ static void check_records(struct check *check)
 {
     g_autoptr(GError) damage = NULL;
     struct pass pass = {.record = check_record, .run = check_run, .context = check};
-    fxt_reader_on_problem(check->reader, report_problem, &check->findings);
+    fxt_reader_on_problem(check->reader, report_problem, check->findings);
     fxt_reader_on_progress(check->reader, show_progress);
-    if (!passes_read_first(&check->passes, check->reader, &pass, &damage))
-        findings_add(&check->findings, FINDING_FRAMING, fxt_reader_offset(check->reader), "%s",
+    if (!passes_read_first(check->passes, check->reader, &pass, &damage))
+        findings_add(check->findings, FINDING_FRAMING, fxt_reader_offset(check->reader), "%s",
                      damage->message);
     check_storage(check);
     check_profile(check);
@@ -152,12 +152,12 @@ static bool check_stubs(struct check *check, GError **error)
     if (check->builder && block_builder_finish(check->builder) > 0) {
         struct disk_sort *folded = check->stubs;
         check->stubs = event_stub_sorter_by_time();
-        bool unfolded = unfold_blocks(&check->passes, folded, check->stubs, error);
+        bool unfolded = unfold_blocks(check->passes, folded, check->stubs, error);
         disk_sort_free(folded);
         if (!unfolded)
             return false;
     }
-    return check_nesting(check->stubs, &check->findings, &check->levels, error);
+    return check_nesting(check->stubs, check->findings, &check->levels, error);
 }
 
 static const char *plural(uint64_t count)
@@ -168,12 +168,12 @@ static const char *plural(uint64_t count)
 /* Returns the number of problems. */
 static uint64_t summarize(const struct check *check)
 {
-    uint64_t problems = findings_finish(&check->findings);
+    uint64_t problems = findings_finish(check->findings);
     g_autofree char *verdict =
         problems ? g_strdup_printf("%" PRIu64 " problem%s", problems, plural(problems))
                  : g_strdup("ok");
     findings_print(
-        &check->findings,
+        check->findings,
         "%s: %" PRIu64 " record%s, %" PRIu64 " slice%s in %" PRIu64 " level%s, %" PRIu64 " flow%s",
         verdict, check->records, plural(check->records), check->slices, plural(check->slices),
         check->levels, plural(check->levels), check->flows, plural(check->flows));
@@ -181,23 +181,23 @@ static uint64_t summarize(const struct check *check)
 }
 
 /* Returns whether the check could be carried out. */
-static bool check_trace(struct findings findings, uint64_t *problems)
+static bool check_trace(const char *path, struct findings *findings, uint64_t *problems)
 {
     g_autoptr(GError) error = NULL;
     struct check check = {.findings = findings,
-                          .reader = fxt_reader_open(findings.path, &error),
-                          .passes = {.path = findings.path, .on_progress = cli_progress},
+                          .reader = fxt_reader_open(path, &error),
                           .profile_offset = UINT64_MAX};
     if (check.reader) {
         check.stubs = event_stub_sorter_by_time();
-        check.builder = can_be_reread(findings.path) ? block_builder_new(check.stubs) : NULL;
+        check.builder = can_be_reread(path) ? block_builder_new(check.stubs) : NULL;
+        check.passes = passes_new(path, cli_progress);
         check.profile = profile_decoder_new();
         check_records(&check);
         fxt_reader_close(check.reader);
         if (check_stubs(&check, &error))
             *problems = summarize(&check);
         disk_sort_free(check.stubs);
-        passes_clear(&check.passes);
+        passes_free(check.passes);
     }
     if (error)
         cli_fail_with(error);
@@ -224,8 +224,10 @@ static int run_check(int argc, char **argv)
         return CLI_FAILURE;
 
     uint64_t problems = 0;
-    struct findings findings = {output.stream, path, show_all ? UINT64_MAX : SHOWN_PER_KIND, {0}};
-    bool checked = check_trace(findings, &problems);
+    struct findings *findings =
+        findings_new(output.stream, path, show_all ? UINT64_MAX : SHOWN_PER_KIND);
+    bool checked = check_trace(path, findings, &problems);
+    findings_free(findings);
     int status = cli_close_text_output(&output, checked ? CLI_SUCCESS : CLI_FAILURE);
     return problems > 0 ? CLI_FAILURE : status;
 }

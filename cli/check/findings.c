@@ -9,6 +9,25 @@ static const char *const NAMES[FINDING_KINDS] = {
     "framing", "reference", "value", "nesting", "depth", "flow", "loss", "warning",
 };
 
+struct findings {
+    FILE *stream;
+    const char *path;
+    uint64_t shown_per_kind;
+    uint64_t counts[FINDING_KINDS];
+};
+
+struct findings *findings_new(FILE *stream, const char *path, uint64_t shown_per_kind)
+{
+    struct findings *findings = g_new(struct findings, 1);
+    *findings = (struct findings){.stream = stream, .path = path, .shown_per_kind = shown_per_kind};
+    return findings;
+}
+
+void findings_free(struct findings *findings)
+{
+    g_free(findings);
+}
+
 void findings_print(const struct findings *findings, const char *format, ...)
 {
     va_list values;

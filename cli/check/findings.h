@@ -18,13 +18,14 @@ enum finding_kind {
     FINDING_KINDS,
 };
 
-struct findings {
-    FILE *stream;
-    const char *path;
-    uint64_t shown_per_kind;
-    uint64_t counts[FINDING_KINDS];
-};
+struct findings;
 
+/* The findings about the trace at `path` go to `stream`. Both must outlive the result. */
+struct findings *findings_new(FILE *stream, const char *path, uint64_t shown_per_kind);
+void findings_free(struct findings *findings);
+
+/* Counts a finding about the record at `offset`, and prints it unless enough of its kind have been
+ * shown. */
 G_GNUC_PRINTF(4, 5)
 void findings_add(struct findings *findings, enum finding_kind kind, uint64_t offset,
                   const char *format, ...);
@@ -32,7 +33,7 @@ void findings_add(struct findings *findings, enum finding_kind kind, uint64_t of
 /* Prints a line of untrusted text after the trace's path. */
 G_GNUC_PRINTF(2, 3) void findings_print(const struct findings *findings, const char *format, ...);
 
-/* Says how many were not shown. Returns the number of problems, warnings aside. */
+/* Prints how many findings were not shown. Returns the number of findings that are not warnings. */
 uint64_t findings_finish(const struct findings *findings);
 
 #endif

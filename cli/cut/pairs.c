@@ -4,6 +4,14 @@
 
 enum { MEMORY = 16 << 20 };
 
+struct pairs {
+    uint64_t event_count;
+    struct disk_sort *events;
+    struct disk_sort *ahead, *behind; /* the pairs, which move from one to the other in a pass */
+    const struct pair *next;
+    GError *error; /* the first failure */
+};
+
 static int by_offset(const void *left, const void *right)
 {
     const struct pair *a = left, *b = right;
@@ -15,19 +23,34 @@ static struct disk_sort *new_pair_sorter(void)
     return disk_sort_new(sizeof(struct pair), by_offset, MEMORY);
 }
 
-struct pairs pairs_new(void)
+struct pairs *pairs_new(void)
 {
-    return (struct pairs){.events = event_stub_sorter_by_time(),
-                          .ahead = new_pair_sorter(),
-                          .behind = new_pair_sorter()};
+    struct pairs *pairs = g_new(struct pairs, 1);
+    *pairs = (struct pairs){.events = event_stub_sorter_by_time(),
+                            .ahead = new_pair_sorter(),
+                            .behind = new_pair_sorter()};
+    return pairs;
 }
 
-void pairs_clear(struct pairs *pairs)
+void pairs_free(struct pairs *pairs)
 {
     g_clear_pointer(&pairs->events, disk_sort_free);
     disk_sort_free(pairs->ahead);
     disk_sort_free(pairs->behind);
     g_clear_error(&pairs->error);
+    g_free(pairs);
+}
+
+uint64_t pairs_event_count(const struct pairs *pairs)
+{
+    return pairs->event_count;
+}
+
+bool pairs_check(const struct pairs *pairs, GError **error)
+{
+    if (pairs->error)
+        g_propagate_error(error, g_error_copy(pairs->error));
+    return !pairs->error;
 }
 
 void pairs_note(struct pairs *pairs, const struct fxt_record *record, uint64_t offset, bool tag)

@@ -15,7 +15,7 @@ struct plan *plan_new(struct selection *selection, const char *path)
 {
     struct plan *plan = g_new0(struct plan, 1);
     plan->labels.selection = plan->selection = selection;
-    plan->passes = (struct passes){.path = path, .on_progress = cli_progress};
+    plan->passes = passes_new(path, cli_progress);
     plan->pairs = pairs_new();
     plan->flows = flow_selection_new();
     plan->early_slices = spans_new(sizeof(struct early_slice));
@@ -25,25 +25,19 @@ struct plan *plan_new(struct selection *selection, const char *path)
 
 void plan_free(struct plan *plan)
 {
-    passes_clear(&plan->passes);
-    pairs_clear(&plan->pairs);
+    passes_free(plan->passes);
+    pairs_free(plan->pairs);
     flow_selection_clear(&plan->flows);
     spans_clear(&plan->early_slices);
     g_free(plan);
 }
 
-static bool pairs_are_sound(struct plan *plan, GError **error)
-{
-    if (plan->pairs.error)
-        g_propagate_error(error, g_error_copy(plan->pairs.error));
-    return !plan->pairs.error;
-}
-
 bool plan_read_again(struct plan *plan, const char *activity, const struct pass *pass,
                      GError **error)
 {
-    pairs_rewind(&plan->pairs);
-    return passes_read_again(&plan->passes, activity, pass, error) && pairs_are_sound(plan, error);
+    pairs_rewind(plan->pairs);
+    return passes_read_again(plan->passes, activity, pass, error) &&
+           pairs_check(plan->pairs, error);
 }
 
 bool plan_selects_range(const struct plan *plan, const struct record_range *range)
@@ -72,7 +66,7 @@ static bool find_span(struct plan *plan, const struct fxt_record *event, uint64_
                                .tag = selection_names_function(plan->selection, event->name)};
         return event->time <= event->event.end_time;
     }
-    const struct pair *pair = pairs_find(&plan->pairs, offset);
+    const struct pair *pair = pairs_find(plan->pairs, offset);
     if (pair)
         *found = *pair;
     return pair != NULL;
@@ -199,7 +193,7 @@ static void learn_record(void *context, const struct fxt_record *record, uint64_
     if (type >= FXT_EVENT_FLOW_BEGIN)
         flow_selection_note(&plan->flows, record, offset);
     else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END)
-        pairs_note(&plan->pairs, record, offset,
+        pairs_note(plan->pairs, record, offset,
                    selection_names_function(plan->selection, record->name));
     else if (type == FXT_EVENT_COMPLETE && find_span(plan, record, offset, &found))
         learn_pair(plan->selection, &found);
@@ -271,13 +265,13 @@ bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GE
 {
     g_autoptr(GError) damage = NULL;
     struct pass pass = {.record = learn_record, .run = learn_run, .context = plan};
-    if (!passes_read_first(&plan->passes, reader, &pass, &damage))
+    if (!passes_read_first(plan->passes, reader, &pass, &damage))
         cli_warn("%s; keeping what comes before", damage->message);
-    pairs_match(&plan->pairs, learn_pair, plan->selection);
-    selection_resolve(plan->selection, plan->passes.earliest);
+    pairs_match(plan->pairs, learn_pair, plan->selection);
+    selection_resolve(plan->selection, passes_earliest_time(plan->passes));
     bool partial = selection_is_partial(plan->selection);
-    if (!pairs_are_sound(plan, error) ||
-        ((partial || plan->pairs.event_count > 0) && !count_again(plan, error)))
+    if (!pairs_check(plan->pairs, error) ||
+        ((partial || pairs_event_count(plan->pairs) > 0) && !count_again(plan, error)))
         return false;
     plan->events = budget_share_out(&plan->budget, budget);
     plan->keeps_flows = !partial && plan->events <= budget;

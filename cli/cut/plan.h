@@ -25,8 +25,8 @@ struct early_slice {
 
 struct plan {
     struct selection *selection;
-    struct passes passes;
-    struct pairs pairs;
+    struct passes *passes;
+    struct pairs *pairs;
     struct label_cache labels;
     struct budget budget;
     struct flow_selection flows;

@@ -15,6 +15,13 @@
 /* Browsers open connections that they never use, so no client may be waited for. */
 enum { MAX_CLIENTS = 32, MAX_REQUEST_BYTES = 32 * 1024 };
 
+struct file_server {
+    int listener, file;
+    unsigned port;
+    const char *origin;
+    char *target;
+};
+
 struct http_client {
     int fd;
     GString *request;
@@ -22,7 +29,7 @@ struct http_client {
     off_t sent, size;
 };
 
-int file_server_start(struct file_server *server, unsigned port, const char *origin,
+int file_server_start(struct file_server **server, unsigned port, const char *origin,
                       const char *path, int file)
 {
     struct sockaddr_in address = {.sin_family = AF_INET,
@@ -45,16 +52,28 @@ int file_server_start(struct file_server *server, unsigned port, const char *ori
     /* The UI shows this name. Made of these characters, it needs no escaping at any step. */
     g_autofree char *name = g_path_get_basename(path);
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
-    *server = (struct file_server){
+    *server = g_new(struct file_server, 1);
+    **server = (struct file_server){
         listener, file, ntohs(address.sin_port), origin,
         g_strdup_printf("/%016" PRIx64 "%016" PRIx64 "/%s", secret[0], secret[1], name)};
     return 0;
+}
+
+unsigned file_server_port(const struct file_server *server)
+{
+    return server->port;
+}
+
+const char *file_server_target(const struct file_server *server)
+{
+    return server->target;
 }
 
 void file_server_stop(struct file_server *server)
 {
     close(server->listener);
     g_free(server->target);
+    g_free(server);
 }
 
 static bool answer(const struct file_server *server, struct http_client *client)

@@ -5,21 +5,24 @@
 
 #include <stdbool.h>
 
-struct file_server {
-    int listener, file;
-    unsigned port;
-    const char *origin;
-    char *target; /* the path part of the file's address */
-};
+struct file_server;
 
-/* Port 0 is any free one. `origin` and `file` stay the caller's; `path` only names the file.
- * This and file_server_run return 0 or an errno. */
-int file_server_start(struct file_server *server, unsigned port, const char *origin,
+/* Listens on `port`, or on any free port for 0, to serve the descriptor `file`. `origin` and `file`
+ * stay the caller's and must outlive the server. `path` only gives the file its name in the
+ * address. Returns 0 and sets `*server`, or returns an errno value. */
+int file_server_start(struct file_server **server, unsigned port, const char *origin,
                       const char *path, int file);
 
-/* Returns once the whole file has been sent, unless told to go on forever. */
+unsigned file_server_port(const struct file_server *server);
+
+/* The path part of the file's address. It belongs to the server. */
+const char *file_server_target(const struct file_server *server);
+
+/* Serves until the whole file has been sent once, or without end if `forever` is set. Returns 0 or
+ * an errno value. */
 int file_server_run(struct file_server *server, bool forever);
 
+/* Closes the socket and frees the server. */
 void file_server_stop(struct file_server *server);
 
 #endif

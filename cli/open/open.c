@@ -95,16 +95,17 @@ static bool start_browser(const char *url)
 
 static void announce(const struct open_request *request, const struct file_server *server)
 {
+    unsigned port = file_server_port(server);
     g_autofree char *base = g_strndup(request->ui, strcspn(request->ui, "#"));
     bool has_path = strpbrk(strstr(base, "//") + 2, "/?") != NULL;
     g_autofree char *url = g_strdup_printf("%s%s#!/?url=http://127.0.0.1:%u%s", base,
-                                           has_path ? "" : "/", server->port, server->target);
+                                           has_path ? "" : "/", port, file_server_target(server));
     g_autofree char *printable = cli_printable(url);
     puts(printable);
     fflush(stdout);
     if (request->no_browser || !start_browser(url)) {
         cli_note("open that address in a browser; if it is on another machine, first run there:");
-        cli_note("  ssh -N -L %u:127.0.0.1:%u %s@%s", server->port, server->port, g_get_user_name(),
+        cli_note("  ssh -N -L %u:127.0.0.1:%u %s@%s", port, port, g_get_user_name(),
                  g_get_host_name());
     }
     cli_note(request->keep_serving ? "serving the trace; Ctrl-C stops"
@@ -113,16 +114,16 @@ static void announce(const struct open_request *request, const struct file_serve
 
 static int serve(const struct open_request *request, const char *origin, const char *path, int file)
 {
-    struct file_server server;
+    struct file_server *server;
     int failure = file_server_start(&server, (unsigned)request->port, origin, path, file);
     if (failure)
         return cli_fail("cannot listen on 127.0.0.1:%d: %s%s", request->port, g_strerror(failure),
                         failure == EADDRINUSE ? "; is another `fxtprof open` or a trace_processor "
                                                 "running? With --ui, --port may help"
                                               : "");
-    announce(request, &server);
-    failure = file_server_run(&server, request->keep_serving);
-    file_server_stop(&server);
+    announce(request, server);
+    failure = file_server_run(server, request->keep_serving);
+    file_server_stop(server);
     return failure ? cli_fail("cannot serve %s: %s", path, g_strerror(failure)) : CLI_SUCCESS;
 }
 

@@ -35,13 +35,7 @@ static void rename_function(struct renamer *renamer, struct profile *profile,
     struct location at;
     if (!symbol->name || !locate(renamer, profile, symbol, &at))
         return;
-    GArray *locations = g_hash_table_lookup(renamer->functions, symbol->name);
-    if (!locations) {
-        locations = g_array_new(false, false, sizeof at);
-        g_hash_table_insert(renamer->functions, g_strdup(symbol->name), locations);
-    }
-    g_array_append_val(locations, at);
-
+    renamer_add_function(renamer, symbol->name, at);
     const struct symbol *found = symbol_file_function(at.module->file, at.address);
     if (lacks_name(symbol)) {
         at.module->instrumented = true;

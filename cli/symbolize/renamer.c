@@ -6,6 +6,13 @@
 
 enum { MAX_FILE_NAME = 255 };
 
+struct renamer {
+    struct symbolizer *symbolizer;
+    GPtrArray *modules;          /* of struct traced_module */
+    GHashTable *modules_by_name; /* arrays of them, by the file's name */
+    GHashTable *functions;       /* arrays of locations, by the name in the trace */
+};
+
 static void module_free(void *data)
 {
     struct traced_module *module = data;
@@ -81,6 +88,21 @@ void renamer_add_module(struct renamer *renamer, const struct fxt_record *record
     g_autofree char *build_id = build_id_to_hex(bytes.data, bytes.size);
     g_hash_table_add(renamer_module(renamer, path, build_id)->pids,
                      GSIZE_TO_POINTER(record->thread.pid));
+}
+
+const GPtrArray *renamer_modules(const struct renamer *renamer)
+{
+    return renamer->modules;
+}
+
+void renamer_add_function(struct renamer *renamer, const char *name, struct location at)
+{
+    GArray *locations = g_hash_table_lookup(renamer->functions, name);
+    if (!locations) {
+        locations = g_array_new(false, false, sizeof at);
+        g_hash_table_insert(renamer->functions, g_strdup(name), locations);
+    }
+    g_array_append_val(locations, at);
 }
 
 void renamer_count(struct location at, bool named)

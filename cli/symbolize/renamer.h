@@ -23,35 +23,38 @@ struct location {
     uint64_t address;
 };
 
-struct renamer {
-    struct symbolizer *symbolizer;
-    GPtrArray *modules;          /* of struct traced_module */
-    GHashTable *modules_by_name; /* arrays of them, by the file's name */
-    GHashTable *functions;       /* arrays of locations, by the name in the trace */
-};
+struct renamer;
 
+/* `options` may be NULL for the symbolizer's defaults. */
 struct renamer *renamer_new(const struct symbolizer_options *options);
 void renamer_free(struct renamer *renamer);
 
-/* Adds the module if it is new. */
+/* Returns the module, after adding it if it is new. It belongs to the renamer. */
 struct traced_module *renamer_module(struct renamer *renamer, const char *path,
                                      const char *build_id);
 
-/* Notes what became of an address that the trace had no name for. */
+/* Every struct traced_module so far. The array belongs to the renamer. */
+const GPtrArray *renamer_modules(const struct renamer *renamer);
+
+/* Records that the trace calls the function at this location `name`, for renamer_function. */
+void renamer_add_function(struct renamer *renamer, const char *name, struct location at);
+
+/* Records whether a name was found for an address that had none in the trace. */
 void renamer_count(struct location at, bool named);
 
-/* Learns of a module from an FXT_MODULE record. */
+/* Adds the module of an FXT_MODULE record, and notes that the record's process loaded it. */
 void renamer_add_module(struct renamer *renamer, const struct fxt_record *record);
 
-/* Frees `profile` and returns it renamed, with inlined calls added to its stacks. Call it before
- * the two below. */
+/* Frees `profile` and returns a new one with the names filled in and with inlined calls added to
+ * its stacks. Call it before renamer_function and renamer_text. */
 struct profile *renamer_rename_profile(struct renamer *renamer, struct profile *profile);
 
-/* The function that a slice of this name stands for in a process; NULL if it cannot be told. */
+/* Returns the function that a slice of this name stands for in the process, or NULL if that is
+ * unknown or ambiguous. */
 const struct symbol *renamer_function(struct renamer *renamer, const char *name, uint64_t pid);
 
-/* The text with each "module+0xoffset" replaced by a variable's or function's name, for g_free;
- * NULL if nothing changes. `pid` is 0 if unknown. */
+/* Returns a copy of the text in which each "module+0xoffset" is replaced by the name of a variable
+ * or function, or NULL if nothing changes. The caller frees it. `pid` is 0 if unknown. */
 char *renamer_text(struct renamer *renamer, const char *text, uint64_t pid);
 
 #endif

@@ -181,7 +181,7 @@ static int read_modules_and_profile(struct job *job)
         cli_warn("only the timeline gets names: %s", damage->message);
     if (error)
         return cli_fail_with(error);
-    if (job->renamer->modules->len == 0)
+    if (renamer_modules(job->renamer)->len == 0)
         return cli_fail("%s lists no modules, so there is nothing to look names up in", job->input);
     return CLI_SUCCESS;
 }
@@ -205,8 +205,9 @@ static int report_outcome(const struct job *job)
 {
     unsigned named = 0, unnamed = 0;
     bool refused = false, calls_named = false, calls_unnamed = false;
-    for (unsigned i = 0; i < job->renamer->modules->len; i++) {
-        const struct traced_module *module = job->renamer->modules->pdata[i];
+    const GPtrArray *modules = renamer_modules(job->renamer);
+    for (unsigned i = 0; i < modules->len; i++) {
+        const struct traced_module *module = modules->pdata[i];
         unsigned gained = g_hash_table_size(module->named);
         unsigned left = g_hash_table_size(module->unnamed);
         if (left && !gained)
