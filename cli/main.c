@@ -6,7 +6,7 @@
 #include "cli/common/command.h"
 #include "cli/term/suggest.h"
 
-/* In the order of the help. Each is NAME_command, in cli/NAME.c. */
+/* The subcommands, in the order of the help. Each is defined as NAME_command. */
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
     COMMAND(record) \

@@ -1,4 +1,4 @@
-/* fxtprof record: runs a program under the preload, and outlives it. */
+/* fxtprof record: runs a program under the preload, and waits for its trace. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -14,7 +14,7 @@
 
 extern const struct cli_command record_command;
 
-/* As a shell has them. */
+/* The exit statuses that a shell uses. */
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
 enum { MAX_TIMEOUTS = 3 };
@@ -44,8 +44,8 @@ static void set_up_preload(const char *library, const struct session_link *link)
     g_setenv(LINK_VARIABLE, entry + sizeof LINK_VARIABLE, true);
 }
 
-/* The program's pid goes into the session's name and the file's, so it is forked first, and waits
- * here for its link. */
+/* Runs in the child. The program's pid goes into the names of the session and the file, so the
+ * child is forked before the session exists, and waits here for its session_link. */
 static _Noreturn void become_program(int link_fd, const char *library, char **command)
 {
     struct session_link link;
@@ -92,7 +92,8 @@ static void forward_signal(int signal_number)
     kill(program_pid, signal_number);
 }
 
-/* A terminal sends its signals to the program too; those meant for us alone are passed on. */
+/* A terminal sends its signals to the program too, so we ignore them. Others are forwarded to
+ * it. */
 static void forward_signals(void)
 {
     static const int FORWARDED[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
@@ -151,7 +152,7 @@ static int record(const char *manager, const char *library, char **command)
     const int session_fd = start_session(manager, command, &link, &supervisor);
     const bool started = session_fd >= 0 && write(ends[1], &link, sizeof link) == sizeof link;
     close(ends[1]);
-    /* It is left unreaped for now, so that the manager can see what it died of. */
+    /* The program is not reaped yet, so that the manager can see how it ended. */
     while (waitid(P_PID, (id_t)program_pid, &death, WEXITED | WNOWAIT) < 0 && errno == EINTR)
         continue;
     if (started && show_exit_message(session_fd))
@@ -160,7 +161,7 @@ static int record(const char *manager, const char *library, char **command)
     return started ? end_as_program_did(status) : CLI_FAILURE;
 }
 
-/* A named session has its own manager, settings and end, so there is nothing to outlive. */
+/* A named session has its own manager, settings and end, so there is no trace to wait for. */
 static int run_in_session(const char *name, const char *library, char **command)
 {
     struct session_link link;

@@ -97,7 +97,8 @@ static void intern_mapping(struct heap_graph *graph, uint32_t index,
 {
     const char *path = module->path ? module->path : "unknown";
     intern_build_id(graph, id_of(index), module->build_id);
-    intern_string(graph, INTERNED_PATHS, id_of(index), path + (path[0] == '/')); /* it adds one */
+    intern_string(graph, INTERNED_PATHS, id_of(index),
+                  path + (path[0] == '/')); /* Perfetto adds the / */
     protobuf_uint(graph->entry, ENTRY_ID, id_of(index));
     protobuf_uint(graph->entry, MAPPING_BUILD_ID, id_of(index));
     protobuf_uint(graph->entry, MAPPING_PATH, id_of(index));
@@ -115,7 +116,7 @@ static void intern_frame(struct heap_graph *graph, uint32_t index,
     protobuf_message(graph->part, INTERNED_FRAMES, graph->entry);
 }
 
-/* `has_frame` is by id. */
+/* `has_frame` says, for each id, whether that frame has been interned. */
 static void intern_stack(struct heap_graph *graph, uint32_t stack, bool *has_frame)
 {
     static const struct profile_frame unknown = {PROFILE_NONE, .symbol.module = PROFILE_NONE};
@@ -159,8 +160,8 @@ static void add_interned(struct heap_graph *graph)
     g_free(has_stack);
 }
 
-/* A sample counts from the start of the run, and may never shrink. Only the live figures are known
- * for the peak, so there it says that they were all that had been allocated. */
+/* Perfetto expects a sample to count from the start of the run and never to shrink. For the peak we
+ * know only what was live, so that sample claims that nothing else had been allocated. */
 static void add_sample(struct heap_graph *graph, const struct profile_allocation *site,
                        bool at_peak)
 {
@@ -196,8 +197,8 @@ static void add_dump(struct heap_graph *graph, uint64_t pid, const GPtrArray *si
     finish_packet(graph, PACKET_PROFILE);
 }
 
-/* For each frame, the one that stands for it in `joined`. Perfetto knows no lines. A very deep
- * stack keeps its outer frames and its innermost. */
+/* Returns, for each frame, the frame that stands for it in `joined`. Lines are dropped, because
+ * Perfetto does not show them. A very deep stack keeps its outer frames and its innermost. */
 static GArray *join_frames(const struct profile *profile, const struct profile *joined,
                            struct profile_builder *builder)
 {
@@ -220,8 +221,8 @@ static GArray *join_frames(const struct profile *profile, const struct profile *
     return joined_frames;
 }
 
-/* A profile of the heap alone, with one row in a process for each stack that Perfetto can tell
- * apart: it would take a second for a later reading of the first. */
+/* Returns a profile of the heap alone, in which a process has one row for each stack that Perfetto
+ * can tell apart. Perfetto would take a second row for a later sample of the first. */
 static struct profile *join_sites(const struct profile *profile)
 {
     struct profile *joined = profile_new();

@@ -8,9 +8,10 @@
 
 #define HEAP_GRAPH_BLOB_NAME "fxtprof.heap"
 
-/* Two snapshots for each row of profile->processes that has allocations: one at peak_ns and one at
- * end_ns. Perfetto adds snapshots up, so what it shows as unreleased is peak_bytes at the first
- * and leaked_bytes at the second. Writes nothing if there are none. Once to a trace. */
+/* Writes two snapshots for each row of profile->processes that has allocations: one at peak_ns and
+ * one at end_ns. Perfetto adds snapshots up, so it shows peak_bytes as unreleased at the first and
+ * leaked_bytes at the second. Writes nothing without allocations. Call it at most once for a
+ * trace. */
 void heap_graph_write(const struct profile *profile, struct fxt_writer *writer);
 
 #endif

@@ -38,7 +38,7 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 {
     if (from->length == 0)
         return;
-    /* The far end first, so that `into` is widened at most twice. */
+    /* The last bucket goes first, so that `into` is widened at most twice. */
     unsigned last = from->length - 1;
     histogram_add(into, from->first + last, from->counts[last]);
     for (unsigned i = 0; i < last; i++)

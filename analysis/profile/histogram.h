@@ -17,15 +17,19 @@ static inline unsigned histogram_bucket(uint64_t ns)
     return log_bucket(ns, HISTOGRAM_PRECISION_BITS);
 }
 
-/* The occupied stretch of the buckets. */
+/* Stores only the buckets from the first that is used to the last. A zeroed histogram is empty. */
 struct histogram {
     unsigned first, length;
     uint64_t *counts;
 };
 
-/* A zeroed histogram is empty. */
+/* Adds `count` values to a bucket. */
 void histogram_add(struct histogram *histogram, unsigned bucket, uint64_t count);
+
+/* Frees the counts and leaves the histogram empty. */
 void histogram_clear(struct histogram *histogram);
+
+/* Adds the counts of `from` to `into`. */
 void histogram_merge(struct histogram *into, const struct histogram *from);
 
 /* The middle of the bucket that holds the given percentile, by nearest rank; 0 if it is empty. */

@@ -1,6 +1,6 @@
-/* The profile: the exact figures of a run, whatever its timeline had to leave out. The manager
- * fills one and stores it in the trace; the commands read it back, or compute one from the events
- * of a trace that has none.
+/* The profile: the exact statistics of a run, whatever its timeline had to leave out. The manager
+ * fills one and stores it in the trace. The commands read it back, or compute one from the events
+ * of a trace that has none. A profile has no lock, so only one thread may change it at a time.
  *
  * Rows refer to each other by index. Strings belong to the profile (see profile_intern) and are
  * NULL where unknown. Times are nanoseconds. */
@@ -36,10 +36,10 @@ struct profile_function {
     uint64_t total_ns; /* recursion counted once */
     uint64_t self_ns, min_ns, max_ns;
     struct histogram durations;
-    bool muted; /* it stopped being timed, so its figures are partial */
+    bool muted; /* it stopped being timed, so its statistics are partial */
 
-    /* What correcting for the probes needs. */
-    uint64_t outermost_calls; /* those that make up total_ns */
+    /* analysis/views/corrected.h needs these to subtract the cost of the hooks. */
+    uint64_t outermost_calls; /* the calls that make up total_ns */
     uint64_t nested_calls;    /* of any function, at any depth inside those */
     uint64_t stall_total_ns;  /* the parts of total_ns and self_ns spent waiting for the manager */
     uint64_t stall_self_ns;
@@ -76,7 +76,7 @@ struct profile_frame {
     bool inlined;                 /* into its caller */
 };
 
-/* The waits on one object by one stack, ended by one stack. */
+/* The waits on one object that have the same waiting stack and the same releasing stack. */
 struct profile_wait {
     const char *object;   /* its variable, or where it was allocated */
     const char *function; /* "pthread_mutex_lock" */
@@ -126,12 +126,12 @@ struct profile_run {
         uint64_t monotonic_ns, realtime_ns;
     } wall_clock[2]; /* read together, at the start and at the end; zero if unknown */
     uint64_t calls_seen, calls_kept;
-    uint64_t shortest_kept_ns;  /* the timeline's threshold */
+    uint64_t shortest_kept_ns;  /* shorter calls are not on the timeline */
     uint64_t probe_inside_ps;   /* what the hooks add to the call they time */
-    uint64_t probe_outside_ps;  /* and to its caller, besides that */
+    uint64_t probe_outside_ps;  /* what they add to its caller besides */
     uint64_t peak_heap_bytes;   /* of the process with the highest peak */
     uint64_t heap_sample_bytes; /* above 0, heap figures are estimates */
-    bool window_only;           /* the figures cover only part of the run */
+    bool window_only;           /* the profile covers only part of the run */
     bool from_events;           /* computed from a timeline, not stored by the manager */
     bool continues;             /* the trace may hold the profile of a later part of the run */
 };
@@ -139,7 +139,7 @@ struct profile_run {
 struct profile {
     struct profile_run run;
     GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
-        *notes, *processes; /* each of the struct of its name */
+        *notes, *processes; /* `modules` holds struct profile_module, and so on */
     GStringChunk *strings;
 };
 
@@ -147,17 +147,20 @@ struct profile {
 #define PROFILE_ROW(table, kind, index) (&g_array_index(table, struct profile_##kind, index))
 
 struct profile *profile_new(void);
-void profile_free(struct profile *profile); /* with its histograms; NULL is fine */
 
-/* A copy that lives as long as the profile. Equal strings share one; NULL stays NULL. */
+/* Frees the profile with its strings and histograms. Accepts NULL. */
+void profile_free(struct profile *profile);
+
+/* Returns a copy that lives as long as the profile. Equal strings share one. NULL stays NULL. */
 const char *profile_intern(struct profile *profile, const char *text);
 
-/* A name fit to show. */
+/* Returns the name, or a placeholder for NULL. */
 static inline const char *profile_name(const char *name)
 {
     return name ? name : "(unknown)";
 }
 
+/* Adds a struct profile_note with the formatted text. */
 G_GNUC_PRINTF(3, 4)
 void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...);
 

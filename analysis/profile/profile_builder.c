@@ -6,7 +6,7 @@
 
 enum { MAX_KEY_FIELDS = 12 };
 
-/* Stored with only `length` values. */
+/* The values of a row's key fields, and the index of the row. */
 struct row_key {
     uint32_t length;
     uint32_t row;
@@ -158,7 +158,8 @@ uint32_t profile_builder_add(struct profile_builder *builder, enum schema_table_
     return index;
 }
 
-/* So that correcting the sum takes off as much as correcting each part would. */
+/* Weighs the hooks' costs by calls, so that correcting the sum subtracts as much as correcting each
+ * part would. */
 static uint64_t mean_by_calls(uint64_t a, uint64_t a_calls, uint64_t b, uint64_t b_calls)
 {
     if (a_calls + b_calls == 0)

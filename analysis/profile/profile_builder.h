@@ -1,4 +1,4 @@
-/* Adds rows to a profile, joining those that are about the same thing. */
+/* Adds rows to a profile, and merges the rows that have the same key. */
 #ifndef ANALYSIS_PROFILE_PROFILE_BUILDER_H
 #define ANALYSIS_PROFILE_PROFILE_BUILDER_H
 
@@ -12,13 +12,13 @@ struct profile_builder;
 struct profile_builder *profile_builder_new(struct profile *profile);
 void profile_builder_free(struct profile_builder *builder);
 
-/* Adds a row, a struct of the table's kind, and returns its index. If the table has a row with the
- * same key (see schema.c), the figures go to that one instead. Strings and histograms are copied.
- * Pointers into the table do not survive the call. */
+/* Adds a row, which is a struct of the table's kind, and returns its index. If the table has a row
+ * with the same key (see schema.c), the values are merged into that one instead. Strings and
+ * histograms are copied. Pointers into the table do not survive the call. */
 uint32_t profile_builder_add(struct profile_builder *builder, enum schema_table_id table,
                              const void *row);
 
-/* The stack made of `frame->caller` and this frame. Build a stack from its outermost frame in. */
+/* Returns the stack made of `frame->caller` and this frame. Add the outermost frame first. */
 static inline uint32_t profile_builder_frame(struct profile_builder *builder,
                                              const struct profile_frame *frame)
 {

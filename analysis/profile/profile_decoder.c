@@ -122,7 +122,7 @@ static bool check_references(struct profile *profile, enum schema_table_id id,
     return true;
 }
 
-/* Columns past those we know are a later release's, and those missing an earlier one's. */
+/* Skips the extra columns of a later release, and leaves unset those that an earlier one lacks. */
 static bool decode_table(struct decoding *decoding, struct blob_cursor bytes,
                          enum schema_table_id id)
 {
@@ -147,7 +147,7 @@ static bool decode_table(struct decoding *decoding, struct blob_cursor bytes,
     return true;
 }
 
-/* The name of the part that is damaged, or NULL. */
+/* Returns the name of the part that is damaged, or NULL. */
 static const char *decode_body(struct profile *profile, struct blob_cursor body)
 {
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
@@ -160,7 +160,7 @@ static const char *decode_body(struct profile *profile, struct blob_cursor body)
     return NULL;
 }
 
-/* Finds the body. False without an error while more of the blob is needed. */
+/* Finds the body. Returns false without an error while more of the blob is needed. */
 static bool open_blob(const GByteArray *blob, struct blob_cursor *body, GError **error)
 {
     struct blob_cursor cursor = {blob->data, blob->len, false};

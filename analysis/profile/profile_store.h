@@ -13,6 +13,7 @@ enum {
     PROFILE_MAX_ROWS = 1 << 24, /* in one table */
 };
 
+/* Writes the profile as blob records. Closing the writer reports any failure. */
 void profile_write(const struct profile *profile, struct fxt_writer *writer);
 
 /* Whether the record is a piece of a stored profile. */
@@ -21,17 +22,18 @@ static inline bool profile_is_blob(const struct fxt_record *record)
     return record->kind == FXT_BLOB && fxt_string_is(record->name, PROFILE_BLOB_NAME);
 }
 
-/* Gathers a profile from a trace's records as they stream by. It trusts nothing in them: what it
- * returns has every reference in range, and parents and callers before their children. */
+/* Gathers a profile from a trace's records as they are read. It validates them, so the profile has
+ * every reference in range, and parents and callers before their children. */
 struct profile_decoder;
 
 struct profile_decoder *profile_decoder_new(void);
 
-/* Takes any record. True once it needs no more, because the profile is whole or beyond reading. */
+/* Takes any record. Returns true once it needs no more, because the profile is complete or cannot
+ * be read. */
 bool profile_decoder_feed(struct profile_decoder *decoder, const struct fxt_record *record);
 
-/* Frees the decoder. NULL if the trace held no profile, and, with `error` set, if the profile is
- * cut short, damaged or of a later version. */
+/* Frees the decoder and returns the profile, which the caller frees. Returns NULL if the trace held
+ * none. Returns NULL with `error` set if it is cut short, damaged or of a later version. */
 struct profile *profile_decoder_finish(struct profile_decoder *decoder, GError **error);
 
 #endif

@@ -63,17 +63,20 @@ struct schema_table {
 
 extern const struct schema_table schema_tables[SCHEMA_TABLES];
 
-/* Room for a row of any table. */
+/* Is large enough for a row of any table. */
 union schema_row {
     struct profile_run run;
     struct profile_function function;
 };
 
+/* Returns the profile's member that holds the table. SCHEMA_RUN has none. */
 GArray **schema_array(struct profile *profile, enum schema_table_id table);
+
+/* These two accept any table. SCHEMA_RUN has one row. */
 unsigned schema_row_count(const struct profile *profile, enum schema_table_id table);
 void *schema_row(const struct profile *profile, enum schema_table_id table, unsigned index);
 
-/* Any field but a histogram, as a number. That of a string is its address. */
+/* These read and write any field but a histogram, as a number. A string's number is its address. */
 uint64_t schema_get(const struct schema_field *field, const void *row);
 void schema_set(const struct schema_field *field, void *row, uint64_t value);
 

@@ -84,7 +84,7 @@ static void note_record(struct passes *passes, struct record_range *range,
     enum fxt_event_type type = record->kind == FXT_EVENT ? record->event.type : FXT_EVENT_INSTANT;
     if (type == FXT_EVENT_COMPLETE)
         piece.latest = MAX(record->time, record->event.end_time);
-    /* The other half of these slices may be anywhere. */
+    /* The end event of this slice may be anywhere in the file. */
     if (type == FXT_EVENT_BEGIN)
         piece.latest = UINT64_MAX;
     if (fxt_is_on_timeline(record) && type != FXT_EVENT_END)
@@ -120,7 +120,7 @@ bool passes_read_first(struct passes *passes, struct fxt_reader *reader, const s
     return succeeded(failure, error);
 }
 
-/* The one that covers `offset`, or NULL. `next` only moves forward. */
+/* Returns the range that covers `offset`, or NULL. `next` only moves forward. */
 static const struct record_range *covering(const GArray *ranges, unsigned *next, uint64_t offset)
 {
     for (; *next < ranges->len; ++*next) {

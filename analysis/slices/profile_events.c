@@ -14,12 +14,13 @@ struct label_use {
 
 struct open_call {
     uint32_t function;
-    uint32_t node;  /* PROFILE_NONE below a folded one */
+    uint32_t node;  /* PROFILE_NONE below a folded node */
     uint32_t frame; /* PROFILE_NONE until a wait needs the stack */
     uint64_t calls_before, children_ns;
 };
 
-/* It waits for the walk to end, as the arrow's start may be on a thread yet to come. */
+/* A wait is added to the profile only after the walk, because its flow may begin on a thread that
+ * has not been visited yet. */
 struct pending_wait {
     uint32_t label, waiter;
     uint64_t wait_ns;
@@ -32,11 +33,11 @@ struct slice_profiler {
     struct profile *profile;
     struct profile_builder *builder;
     struct label_use *uses;
-    uint32_t *activations; /* of each function, on the stack now */
+    uint32_t *activations; /* how often each function is on the stack now */
     GArray *calls, *waits;
     GHashTable *nodes, *edges; /* by their two indexes */
     GHashTable *flow_stacks;   /* by flow id */
-    struct pending_wait wait;  /* has the last arrow to arrive since a wait was entered */
+    struct pending_wait wait;  /* holds the last flow that ended in the current wait */
 };
 
 static bool is_ours(const struct slice_set *set)
@@ -71,7 +72,7 @@ static uint32_t add_function(struct slice_profiler *profiler, const struct slice
     return profile_builder_add(profiler->builder, SCHEMA_FUNCTIONS, &function);
 }
 
-/* True if there are waits. */
+/* Decides which labels are calls and which are waits. Returns whether any is a wait. */
 static bool assign_roles(struct slice_profiler *profiler)
 {
     bool ours = is_ours(profiler->set), has_waits = false;

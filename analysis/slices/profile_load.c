@@ -6,7 +6,7 @@
 
 struct reading {
     bool wants_all;           /* go on after the stored profile */
-    struct slice_set *slices; /* fed unless NULL */
+    struct slice_set *slices; /* gets every record, unless it is NULL */
     struct profile *stored;
     GError *damage; /* why a stored profile could not be used */
 };

@@ -29,8 +29,7 @@ struct slice_index {
 
 static guint label_hash(gconstpointer pointer)
 {
-    /* The category and the start of the source seldom tell two labels apart, so they are skipped.
-     */
+    /* The category and the start of the source seldom tell labels apart, so they are skipped. */
     const struct label_key *key = pointer;
     guint hash = 0;
     for (size_t i = 0; i < key->parts[NAME].length; i++)

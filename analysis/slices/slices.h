@@ -10,11 +10,12 @@
 
 enum { SLICES_MAX_DEPTH = 1 << 22 };
 
-/* What slices have in common. Strings live as long as the set, and are NULL where absent. */
+/* The strings that slices of one kind share. They live as long as the set, and are NULL if
+ * absent. */
 struct slice_label {
     const char *category, *name;
     const char *source; /* "file:line" */
-    const char *object; /* of a wait */
+    const char *object; /* what a wait was for */
 };
 
 struct slice_thread {
@@ -34,18 +35,20 @@ struct slice_set {
     GArray *labels, *threads;
     uint64_t start_ns, end_ns; /* of the events of every type */
     uint64_t peak_heap_bytes;
-    uint64_t overflows; /* the times that a producer said its buffer was full */
+    uint64_t overflows; /* how often a producer said that its buffer was full */
 
-    /* Complete after the walk. */
-    uint64_t unfinished;  /* they are taken to end with the trace */
-    uint64_t stray_ends;  /* ignored */
-    uint64_t overlapping; /* they outlast the slice in which they start */
+    /* These count the slices that do not nest, and are final only after the walk. */
+    uint64_t unfinished;  /* without an end; taken to end with the trace */
+    uint64_t stray_ends;  /* end events without a begin; ignored */
+    uint64_t overlapping; /* slices that outlast the one in which they start */
 
+    /* These are private to slices.c and slice_walk.c. */
     struct slice_index *index;
     struct disk_sort *stubs;
 };
 
-/* Any of the handlers may be NULL. A flow's two ends belong to the innermost slice entered. */
+/* Any of the handlers may be NULL. `flow` is called for the begin and the end of a flow, which
+ * belong to the innermost open slice. */
 struct slice_visitor {
     void (*enter)(void *context, const struct slice *slice);
     void (*leave)(void *context, const struct slice *slice);
@@ -53,17 +56,23 @@ struct slice_visitor {
     void *context;
 };
 
-/* Told, now and then, what share of the work is done. Wherever one is taken, it may be NULL. */
+/* Is called now and then with the share of the work that is done, from 0 to 1. Every function that
+ * takes one also accepts NULL. */
 typedef void progress_handler(double share);
 
 struct slice_set *slice_set_new(void);
+
+/* Accepts NULL. */
 void slice_set_free(struct slice_set *set);
 
-/* Takes any record. After the last one, finishing gives the threads their names. */
+/* Takes any record, and copies what it needs. */
 void slice_set_feed(struct slice_set *set, const struct fxt_record *record);
+
+/* Call it after the last record. It gives the threads their names. */
 void slice_set_finish(struct slice_set *set);
 
-/* Visits every slice, a thread at a time and in order of time. Once, on a finished set. */
+/* Visits every slice, a thread at a time and in order of time. Call it once, on a finished set.
+ * Returns false, with `error` set, if sorting fails or slices nest deeper than SLICES_MAX_DEPTH. */
 bool slice_set_walk(struct slice_set *set, const struct slice_visitor *visitor,
                     progress_handler *on_progress, GError **error);
 

@@ -6,11 +6,11 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* Its keys are 64-bit numbers. */
+/* Returns an empty hash table with 64-bit numbers as keys. Free it with g_hash_table_unref. */
 GHashTable *pair_index_new(void);
 
-/* The number of the pair's row. If it has none, `row` is appended; if that is NULL, the answer is
- * PROFILE_NONE. */
+/* Returns the index of the pair's row in `table`. If there is no such row, it appends `row`, or
+ * returns PROFILE_NONE if `row` is NULL. */
 uint32_t pair_index_row(GHashTable *index, GArray *table, uint32_t first, uint32_t second,
                         const void *row);
 

@@ -6,13 +6,14 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* A bare number: an element of a packed field, which is then added as a message. */
+/* Appends a number without a field. To make a packed field, collect these and append them with
+ * protobuf_message. */
 void protobuf_varint(GByteArray *bytes, uint64_t value);
 
 void protobuf_uint(GByteArray *message, unsigned field, uint64_t value);
 void protobuf_string(GByteArray *message, unsigned field, const char *text); /* NULL is empty */
 
-/* Also empties `inner`, ready for the next one. */
+/* Appends `inner` as a nested message, and empties it for reuse. */
 void protobuf_message(GByteArray *message, unsigned field, GByteArray *inner);
 
 #endif

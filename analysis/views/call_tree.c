@@ -133,7 +133,8 @@ static bool is_recursive(const struct profile *profile, const uint32_t *chosen_a
     return false;
 }
 
-/* Paths may have been folded away, but the figures of each function and each caller are exact. */
+/* Paths may have been folded away, but the statistics of each function and of each direct caller
+ * are exact, so the top two levels are taken from those. */
 static void restore_folded(struct tree_builder *builder, const struct profile *profile,
                            const bool *chosen, unsigned depth)
 {

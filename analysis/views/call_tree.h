@@ -6,11 +6,11 @@
 
 #define CALL_TREE_FOLDED_NAME "(folded paths)"
 
-/* Parents come before their children. The root is node 0 and holds the sums; as it is nobody's
- * child or sibling, 0 also stands for none. Names and functions are borrowed from the profile. */
+/* Parents come before their children. The root is node 0 and holds the sums. It is no node's child
+ * or sibling, so 0 also means none. Names and functions are borrowed from the profile. */
 struct call_tree_node {
     const char *name;
-    const struct profile_function *function; /* NULL if the node is not about one */
+    const struct profile_function *function; /* NULL if the node is not a function's */
     uint32_t parent, depth;
     uint32_t first_child, next_sibling; /* from the largest total down */
     uint64_t count;                     /* calls, waits or blocks */
@@ -27,16 +27,20 @@ enum call_tree_weight {
     WEIGHT_BYTES_LEAKED,
 };
 
-/* Each of these returns an array of nodes. `chosen` has a flag for each function. */
+/* The next three return an array of nodes, which the caller frees before the profile. `chosen` has
+ * a flag for each function of the profile. */
 
-/* From the threads' outermost calls down or, with `chosen`, from those functions down. */
+/* Builds the tree from the threads' outermost calls down or, unless `chosen` is NULL, from the
+ * chosen functions down. */
 GArray *call_tree_of_calls(const struct profile *profile, const bool *chosen);
 
-/* Upside down: the chosen functions, their callers as their children, and so on, `depth` levels
- * at most. Every node has the chosen function's calls and time that came by that path. */
+/* Builds the inverted tree, of at most `depth` levels: the chosen functions, their callers as their
+ * children, and so on. Each node has the calls and time of the chosen function that came by its
+ * path. */
 GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, unsigned depth);
 
-/* The stacks that waited or allocated. Those that waited end in the object waited for. */
+/* Builds the tree of the stacks that waited or allocated. A stack that waited ends in the object
+ * that it waited for. */
 GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight);
 
 static inline struct call_tree_node *call_tree_node(const GArray *tree, uint32_t index)
@@ -47,7 +51,7 @@ static inline struct call_tree_node *call_tree_node(const GArray *tree, uint32_t
 /* The next node in depth-first order, or 0 after the last. */
 uint32_t call_tree_next(const GArray *tree, uint32_t index, bool skip_children);
 
-/* Makes each total the sum of the `self` figures at and below its node. */
+/* Makes each total the sum of the `self` values at and below its node. */
 void call_tree_add_up(GArray *tree);
 
 #endif

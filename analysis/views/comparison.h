@@ -1,5 +1,5 @@
-/* Two profiles side by side. Functions are paired by name, as a rebuild moves addresses and lines.
- */
+/* Compares two profiles. Functions are paired by name, because a rebuild moves addresses and
+ * lines. */
 #ifndef ANALYSIS_VIEWS_COMPARISON_H
 #define ANALYSIS_VIEWS_COMPARISON_H
 
@@ -14,23 +14,23 @@ struct compared_function {
     bool in_baseline;
     bool muted; /* in either run */
     uint64_t values[MEASURE_COUNT][2];
-    uint64_t correction_ns; /* taken off its time, both runs together */
+    uint64_t correction_ns; /* subtracted from its time, in both runs together */
 };
 
-/* An array of compared_function. */
+/* Returns an array of struct compared_function, which the caller frees before the profiles. */
 GPtrArray *compare_profiles(const struct profile *before, const struct profile *after);
 
-/* Their sum, which has no name. */
+/* Returns the sum of the functions, with a NULL name. */
 struct compared_function compared_total(const GPtrArray *functions);
 
-/* How far it moved, in either direction. */
+/* Returns the absolute difference between before and after. */
 uint64_t compared_distance(const struct compared_function *function, enum measure_id measure);
 
-/* In percent; infinite from zero to more. */
+/* Returns the change in percent. It is infinite if the value grew from zero. */
 double compared_change(const struct compared_function *function, enum measure_id measure);
 
-/* Whether the change is too small to tell from chance. Counts are exact, but times differ from run
- * to run, and more so where much was taken off them. */
+/* Returns whether the change is too small to tell from chance. Counts are exact, but times differ
+ * from run to run, and more so where the correction is large. */
 bool change_is_noise(const struct compared_function *function,
                      const struct compared_function *total, enum measure_id measure);
 

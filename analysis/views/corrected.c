@@ -1,6 +1,7 @@
 #include "analysis/views/corrected.h"
 
-/* `insides` and `outsides` count the halves of hooks that ran within the time. */
+/* `insides` and `outsides` count the inside and outside parts of hooks (see corrected.h) that ran
+ * within the time. */
 static uint64_t correct(const struct profile *profile, uint64_t ns, uint64_t insides,
                         uint64_t outsides, uint64_t stall_ns)
 {
@@ -81,6 +82,7 @@ struct corrected *corrected_nodes(const struct profile *profile)
 
 uint64_t corrected_thread_ns(const struct profile *profile, const struct profile_thread *thread)
 {
-    /* The outside of an outermost call is not in total_ns, but one hook is too little to count. */
+    /* This also subtracts the outside part of each outermost call's hooks, which total_ns does not
+     * include. The error is too small to matter. */
     return correct(profile, thread->total_ns, thread->calls, thread->calls, thread->stall_ns);
 }

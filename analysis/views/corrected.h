@@ -17,10 +17,11 @@ bool profile_has_corrections(const struct profile *profile);
 /* Forgets the costs, so that corrected times are the raw ones. */
 void profile_drop_corrections(struct profile *profile);
 
-/* One for each row of the table, in its order. Free with g_free. */
+/* These return an element for each row of the table, in its order. Free the array with g_free. */
 struct corrected *corrected_functions(const struct profile *profile);
 struct corrected *corrected_nodes(const struct profile *profile);
 
+/* Returns the thread's corrected total_ns. */
 uint64_t corrected_thread_ns(const struct profile *profile, const struct profile_thread *thread);
 
 #endif

@@ -2,7 +2,8 @@
 
 GPtrArray *find_deadlocks(const struct profile *profile)
 {
-    /* By thread id alone: a mutex in shared memory may be held in another process. */
+    /* The key is the thread id alone, because a mutex in shared memory may be held in another
+     * process. */
     g_autoptr(GHashTable) waiting = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (unsigned i = 0; i < profile->stuck->len; i++) {
         struct profile_stuck *stuck = PROFILE_ROW(profile->stuck, stuck, i);
@@ -19,7 +20,7 @@ GPtrArray *find_deadlocks(const struct profile *profile)
             tid = &((const struct profile_stuck *)next)->owner_tid;
         }
 
-        /* The chain is a cycle from the thread that it led back to, if it did. */
+        /* If the chain led back to one of its threads, the part from that thread on is a cycle. */
         unsigned first = 0;
         while (first < chain->len && ((struct profile_stuck *)chain->pdata[first])->tid != *tid)
             first++;

@@ -4,8 +4,9 @@
 
 #include "analysis/profile/profile.h"
 
-/* An array of cycles. Each is a GPtrArray of rows of profile->stuck, in which every thread waits
- * for an object that the next one holds, and the last for one that the first holds. */
+/* Returns an array of cycles, which the caller frees. Each is a GPtrArray of rows of
+ * profile->stuck, in which every thread waits for an object that the next one holds, and the last
+ * for one that the first holds. */
 GPtrArray *find_deadlocks(const struct profile *profile);
 
 #endif

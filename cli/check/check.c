@@ -21,7 +21,7 @@ struct check {
     struct fxt_reader *reader;
     struct passes *passes;
     struct disk_sort *stubs;
-    struct block_builder *builder; /* NULL if blocks could not be read again */
+    struct block_builder *builder; /* NULL if the input cannot be read again */
     struct profile_decoder *profile;
     uint64_t profile_offset;
     uint64_t records, slices, flows, levels;

@@ -14,7 +14,7 @@ enum finding_kind {
     FINDING_DEPTH,
     FINDING_FLOW,
     FINDING_LOSS,
-    FINDING_UNFINISHED, /* only a warning: Perfetto shows such a slice for what it is */
+    FINDING_UNFINISHED, /* only a warning: Perfetto shows such a slice as unfinished */
     FINDING_KINDS,
 };
 

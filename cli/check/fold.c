@@ -3,19 +3,19 @@
 #include "fxt/keys.h"
 
 enum {
-    BLOCK_SLICES = 2048, /* larger blocks are fewer to sort, but dearer to open */
+    BLOCK_SLICES = 2048, /* larger blocks are fewer to sort, but cost more to reopen */
     MIN_FAST_PATH_SLICES = 16,
     MAX_TREES = 2048,
     MAX_PARENTS = 256,
     MAX_THREADS = 400,
-    EMITTED = BLOCK_SLICES + 1, /* as a count: no parent can then be folded */
+    EMITTED = BLOCK_SLICES + 1, /* the count of a tree already emitted; no parent can be folded */
 };
 
-/* A slice with all that it holds. They are consecutive among the thread's complete events. */
+/* A slice with all that it holds. These are consecutive among the thread's complete events. */
 struct tree {
     uint64_t start, end;
-    uint64_t offset; /* of the first in the file */
-    uint32_t first;  /* its number in the thread, which may wrap */
+    uint64_t offset; /* of its first event in the file */
+    uint32_t first;  /* that event's number in the thread, which may wrap */
     uint16_t count, height;
 };
 
@@ -25,7 +25,7 @@ struct thread_fold {
     uint32_t next_number;
     size_t tree_count, parent_count;
     struct tree parents[MAX_PARENTS]; /* slices whose children may still follow */
-    struct tree trees[MAX_TREES];     /* whose parent may; disjoint and in order of time */
+    struct tree trees[MAX_TREES]; /* trees whose parent may follow; disjoint, in order of time */
 };
 
 struct block_builder {
@@ -89,8 +89,8 @@ static bool holds(const struct tree *parent, const struct tree *child)
     return child->start > parent->start && child->start < parent->end && child->end <= parent->end;
 }
 
-/* The trees from `keep` up would be the slice's children, but it is too large to fold or they do
- * not nest. */
+/* Emits a slice on its own. The trees from `keep` up would be its children, but it is too large to
+ * fold or they do not nest. */
 G_GNUC_NO_INLINE
 static void settle_singly(struct thread_fold *fold, struct tree slice, size_t keep)
 {
@@ -105,7 +105,7 @@ static void settle_singly(struct thread_fold *fold, struct tree slice, size_t ke
     fold->tree_count = keep + 1;
 }
 
-/* Takes a slice whose children have all been settled. */
+/* Joins a slice with its children, which are already in `trees`, into one tree. */
 static inline void settle(struct thread_fold *fold, struct tree slice)
 {
     if (fold->tree_count == MAX_TREES)
@@ -138,8 +138,8 @@ static inline void settle(struct thread_fold *fold, struct tree slice)
     fold->tree_count = keep + 1;
 }
 
-/* A slice waits until one comes that it does not hold, which turns either order into children
- * first. */
+/* A slice stays in `parents` until one comes that it does not hold. So slices are settled children
+ * first, whichever order the file has. */
 static inline void add(struct thread_fold *fold, struct tree slice)
 {
     slice.first = fold->next_number;
@@ -191,7 +191,7 @@ void block_builder_add(struct block_builder *builder, const struct event_stub *s
         (struct tree){slice->time, slice->end, slice->offset, 0, 1, 1});
 }
 
-/* The events of the run from `first` to `root`. */
+/* Adds the run's events from `first` to `root` as one tree. */
 static inline void add_of_run(struct thread_fold *fold, const struct fxt_slice_run *run,
                               size_t first, size_t root, unsigned height)
 {
@@ -200,12 +200,12 @@ static inline void add_of_run(struct thread_fold *fold, const struct fxt_slice_r
                       0, (uint16_t)(root - first + 1), (uint16_t)height});
 }
 
-/* The short cut for the bulk of a large trace. Read backwards, events that were written children
- * first need only a stack of starts, and hardly a branch. Returns false unless they are in that
- * order and nest without ties. */
+/* The fast path, for the bulk of a large trace. Events that were written children first are read
+ * backwards, which needs only a stack of starts and hardly a branch. Returns false unless they are
+ * in that order and nest without ties. */
 static bool find_depths(const struct fxt_slice_run *run, size_t from, size_t to, uint8_t *depths)
 {
-    enum { FLOOR = 3 }; /* the zeros below the stack, which no end is as early as */
+    enum { FLOOR = 3 }; /* zeros below the stack, which are earlier than any end */
     uint64_t starts[FLOOR + UINT8_MAX + 1] = {0}, later_end = UINT64_MAX;
     const size_t stride = run->stride;
     const uint64_t *times = run->words + to * stride + 1;

@@ -4,14 +4,14 @@
 
 enum { MAX_OPEN_SLICES = 1 << 16 };
 
-/* Goes through one thread's stubs in order of time. */
+/* Finds the overlapped blocks, by going through each thread's stubs in order of time. */
 struct sweep {
     struct disk_sort *unfolded, *overlapped;
     struct fxt_thread thread;
     GSequence *ends;    /* of the slices and blocks begun so far that are still to end */
-    uint64_t untracked; /* the latest end for which there was no room among those */
+    uint64_t untracked; /* the latest end that did not fit in `ends` */
     uint64_t blocks_end;
-    struct event_stub block; /* undisturbed so far, unless its count is 0 */
+    struct event_stub block; /* not overlapped so far; there is none if its count is 0 */
 };
 
 struct reading {
@@ -26,7 +26,7 @@ static int compare_ends(const void *a, const void *b, void *unused G_GNUC_UNUSED
     return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
 }
 
-/* The first end after `time`. Those up to it are forgotten. */
+/* Returns the first end after `time`, and drops the earlier ones. */
 static uint64_t next_end(GSequence *ends, uint64_t time)
 {
     while (!g_sequence_is_empty(ends)) {

@@ -1,6 +1,6 @@
 /* What a subcommand is, and how it parses its options.
  *
- * To add one: define `const struct cli_command NAME_command` in cli/NAME.c, and list it in
+ * To add one: define `const struct cli_command NAME_command` in a folder of cli/, and list it in
  * cli/main.c and cli/Makemodule.am. */
 #ifndef CLI_COMMON_COMMAND_H
 #define CLI_COMMON_COMMAND_H

@@ -1,17 +1,20 @@
-/* The trace that a command reads. Whatever fails here has been explained on standard error. */
+/* The trace that a command reads. These functions print their own errors. */
 #ifndef CLI_COMMON_INPUT_H
 #define CLI_COMMON_INPUT_H
 
 #include "fxt/read/reader.h"
 
-/* The path in argv[1], after the options are parsed, or else the newest .fxt file here; for
- * g_free. NULL, which is CLI_MISUSE, if there are more arguments or there is no such file. */
+/* Call it after parsing the options. Returns a copy of argv[1], or else the name of the newest .fxt
+ * file in the current folder. The caller frees it. Returns NULL if there are more arguments or
+ * there is no such file, and the command should then return CLI_MISUSE. */
 char *cli_trace_argument(int argc, char **argv);
 
-/* A reader that warns on standard error, a few times for each kind of problem, and shows its
- * progress, whoever drives it. NULL is CLI_FAILURE. `path` must outlive it. Close it with
- * cli_close_trace, which counts the warnings held back and accepts NULL. */
+/* Returns a reader that shows its progress and warns on standard error, a few times for each kind
+ * of problem. `path` must outlive it. After NULL, the command should return CLI_FAILURE. */
 struct fxt_reader *cli_open_trace(const char *path);
+
+/* Closes a reader from cli_open_trace, and prints how many warnings were not shown. Accepts
+ * NULL. */
 void cli_close_trace(struct fxt_reader *reader);
 
 #endif

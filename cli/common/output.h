@@ -1,4 +1,4 @@
-/* Where a command writes. Whatever fails here has been explained on standard error. */
+/* The file that a command writes. These functions print their own errors. */
 #ifndef CLI_COMMON_OUTPUT_H
 #define CLI_COMMON_OUTPUT_H
 
@@ -6,8 +6,8 @@
 
 #include "fxt/file/output.h"
 
-/* True, which is CLI_MISUSE, if writing `output` would destroy `input`, by whatever name or
- * link. "-" is standard input or output, as is an `output` of NULL. */
+/* Returns true if writing `output` would destroy `input`, by whatever name or link. The command
+ * should then return CLI_MISUSE. "-" is standard input or output, as is an `output` of NULL. */
 bool cli_overwrites_input(const char *output, const char *input);
 
 /* Text for the file of an -o option, which appears whole or not at all. */
@@ -17,7 +17,8 @@ struct cli_text_output {
     const char *path;
 };
 
-/* NULL and "-" are standard output. `path` must outlive the output. False is CLI_FAILURE. */
+/* Opens `path`, which must outlive the output. NULL and "-" are standard output. After false, the
+ * command should return CLI_FAILURE. */
 bool cli_open_text_output(struct cli_text_output *output, const char *path);
 
 /* Keeps the file if `status` is CLI_SUCCESS. Returns `status`, or CLI_FAILURE if writing failed. */

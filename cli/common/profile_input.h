@@ -10,10 +10,11 @@
             NULL                                                                                   \
     }
 
-/* With `raw`, its corrected times are the measured ones. NULL, explained on standard error, is
- * CLI_FAILURE. */
+/* Loads the profile as profile_load does. With `raw`, its corrected times equal the measured ones.
+ * Returns NULL after printing the error, and the command should then return CLI_FAILURE. */
 struct profile *cli_load_profile(const char *path, bool raw);
 
+/* A progress_handler for walking the slices of a trace. */
 void cli_show_sorting_progress(double share);
 
 #endif

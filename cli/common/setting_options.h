@@ -6,8 +6,8 @@
 #include "cli/common/command.h"
 #include "protocol/settings.h"
 
-/* As cli_parse_options, with an option for each setting after the command's own. Also checks the
- * variables, and fills in `settings`. */
+/* Like cli_parse_options, but adds an option for each setting after the command's own. It also
+ * checks the FXTPROF_ variables, and fills in `settings`. */
 bool cli_parse_options_and_settings(const struct cli_command *command, const GOptionEntry *entries,
                                     int *argc, char **argv, struct settings *settings);
 

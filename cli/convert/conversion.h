@@ -5,12 +5,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* As cli_overwrites_input, but also for an output inside a CTF trace's folder. */
+/* Like cli_overwrites_input, but also true of an output inside a CTF trace's folder. */
 bool conversion_overwrites_input(const char *output, const char *input);
 
+/* Shows the progress of reading the input. */
 void conversion_progress(double share);
 
-/* Tells of the error if there is one, and else of the notes. Returns the exit status. */
+/* Prints the error or, if it is NULL, the notes. Returns the exit status. */
 int conversion_end(const GPtrArray *notes, const GError *error);
 
 #endif

@@ -65,7 +65,8 @@ static void convert_profile(const struct conversion *conversion, GError **error)
     int scratch;
     g_autofree char *path = trace_source_as_file(&source, &scratch, error);
 
-    /* Loading a profile would get past damage that a conversion must report. */
+    /* The trace is read through first, because loading a profile tolerates damage that a conversion
+     * must report. */
     if (path && (scratch >= 0 || trace_source_read(&source, ignore_record, NULL, error))) {
         struct profile *profile = profile_load(path, NULL, error);
 
@@ -92,7 +93,7 @@ static int format_by_suffix(const char *output)
     return -1;
 }
 
-/* The choice of an option that belongs to one format; -1 on misuse. */
+/* Parses an option that applies only to one format. Returns -1 on misuse. */
 static int choice_for(const struct conversion *conversion, enum format format, const char *flag,
                       const char *value, const char *const *choices)
 {

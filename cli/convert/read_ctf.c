@@ -1,4 +1,4 @@
-/* fxtprof-read-ctf: see formats/import/reader_program.h. It lends the reader our symbolizer. */
+/* fxtprof-read-ctf: see formats/import/reader_program.h. It gives the CTF reader our symbolizer. */
 #include "formats/ctf/reader.h"
 #include "formats/import/reader_program.h"
 #include "symbolizer/symbolizer.h"

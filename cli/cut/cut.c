@@ -1,4 +1,4 @@
-/* fxtprof cut: writes part of a trace, small enough and sound enough for Perfetto to open. */
+/* fxtprof cut: writes part of a trace, thinned and repaired so that Perfetto can open it. */
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -92,7 +92,7 @@ static int copy_trace(const char *path, int fd)
     return written < 0 ? cli_fail_to_write(g_get_tmp_dir(), -written) : CLI_SUCCESS;
 }
 
-/* A pipe can be read only once, so it goes by way of a nameless file. */
+/* A pipe can be read only once, so it is first copied to an unlinked temporary file. */
 static int cut_pipe(struct cut_request *request, const char *path)
 {
     g_autoptr(GError) error = NULL;

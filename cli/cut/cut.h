@@ -1,4 +1,4 @@
-/* What merge borrows from cut, to hold a budget. */
+/* The parts of cut that merge uses to apply its budget. */
 #ifndef CLI_CUT_CUT_H
 #define CLI_CUT_CUT_H
 
@@ -10,7 +10,7 @@
 
 extern const struct cli_command cut_command;
 
-/* The value of --budget. Explains a bad one. */
+/* Parses the value of --budget; "all" is UINT64_MAX. Returns false after printing what is wrong. */
 bool parse_budget(const char *text, uint64_t *budget);
 
 #endif

@@ -13,7 +13,7 @@ struct flow_event {
     enum fxt_event_type type;
 };
 
-/* Consecutive points, once they are in order of id. */
+/* The events of one flow, which are consecutive once they are sorted by id. */
 struct whole_flow {
     unsigned first, count;
     uint64_t weight, cost;
@@ -124,7 +124,7 @@ static int heaviest_first(const void *left, const void *right)
     return COMPARE(b->weight, a->weight);
 }
 
-/* Those that have a beginning, an end, and a slice around each event. */
+/* Returns the flows that have a beginning, an end, and a slice around each event. */
 static GArray *whole_flows(struct flow_selection *flows)
 {
     GArray *whole = g_array_new(FALSE, FALSE, sizeof(struct whole_flow));

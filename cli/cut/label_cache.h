@@ -1,4 +1,5 @@
-/* Remembers what the strings of a run's events amount to, so that each is looked at only once. */
+/* Caches the strings of the events in runs, and whether --function matches them, so that each name
+ * is resolved and matched only once. */
 #ifndef CLI_CUT_LABEL_CACHE_H
 #define CLI_CUT_LABEL_CACHE_H
 
@@ -10,23 +11,25 @@ enum { LABEL_SLOTS = 1 << 15 };
 struct cached_label {
     uint64_t key, generation;
     struct fxt_slice_template slice;
-    bool named; /* by the selection */
+    bool named; /* selection_names_function is true of it */
 };
 
-/* Starts zeroed, but for the selection. */
+/* To initialize it, zero it and set `selection`. */
 struct label_cache {
     const struct selection *selection;
     uint64_t generation;
     struct cached_label slots[LABEL_SLOTS];
 };
 
-/* Show it each record that is not part of a run. Every pass starts with one that it minds. */
+/* Call it for each record that is not part of a run. A record that may change the reader's tables
+ * invalidates the cache, and every pass starts with such a record. */
 static inline void label_cache_see_record(struct label_cache *cache,
                                           const struct fxt_record *record)
 {
     cache->generation += record->kind <= FXT_THREAD;
 }
 
+/* Returns the label of the run's event number `i`. It is valid until the next call. */
 static inline struct cached_label *label_cache_find(struct label_cache *cache,
                                                     const struct fxt_slice_run *run, size_t i)
 {

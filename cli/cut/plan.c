@@ -171,7 +171,8 @@ static bool count_again(struct plan *plan, GError **error)
     return false;
 }
 
-/* The first pass learns what the selection refers to. If there is none, it can count as well. */
+/* The first pass finds the threads and calls that the selection names. If everything is selected,
+ * it counts the events as well. */
 
 static void learn_pair(void *selection, const struct pair *pair)
 {

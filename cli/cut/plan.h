@@ -1,4 +1,4 @@
-/* Everything that cut must know of a trace before it writes: found in one to three passes. */
+/* What cut must know of a trace before it writes. Finding it out takes one to three passes. */
 #ifndef CLI_CUT_PLAN_H
 #define CLI_CUT_PLAN_H
 
@@ -8,9 +8,9 @@
 #include "cli/cut/label_cache.h"
 #include "cli/cut/pairs.h"
 
-/* A slice as a pass meets it. */
+/* A slice that the selection includes. */
 struct selected_slice {
-    struct span span;      /* clipped */
+    struct span span;      /* clipped to the selected time */
     bool starts_early;     /* before the selected time */
     uint64_t begin_offset; /* if it is a begin or end event: shared by the two */
 };
@@ -31,26 +31,35 @@ struct plan {
     struct budget budget;
     struct flow_selection flows;
     struct spans early_slices;
-    uint64_t events;  /* selected */
-    bool keeps_flows; /* all of them, because nothing else is left out */
+    uint64_t events;  /* the number of selected events */
+    bool keeps_flows; /* every flow stays, because nothing else is left out */
 };
 
-/* The first pass uses `reader`, which must be at the start of `path`. Damage there is a warning:
- * the trace then ends at it. The selection must outlive the plan. */
+/* `selection` and `path` must outlive the plan. */
 struct plan *plan_new(struct selection *selection, const char *path);
+
+/* Reads the trace and decides what stays within `budget` events. The first pass uses `reader`,
+ * which must be at the start of the file. Damage gives a warning, and the trace is taken to end
+ * there. */
 bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GError **error);
+
+/* Does not free the selection. */
 void plan_free(struct plan *plan);
 
-/* A later pass, whose context is the caller's. */
+/* Makes another pass over the trace, during which plan_selects_event may be called. */
 bool plan_read_again(struct plan *plan, const char *activity, const struct pass *pass,
                      GError **error);
 
-/* These say whether something is selected; the last is for a run that is. */
+/* These two return false if nothing in the range or the run is selected. */
 bool plan_selects_range(const struct plan *plan, const struct record_range *range);
 bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run);
+
+/* Returns whether the slice of a begin, end or complete event is selected, and if so fills in
+ * `slice`. */
 bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
                         struct selected_slice *slice);
 
+/* The same for event number `i` of a run that plan_selects_run has accepted. */
 static inline bool plan_selects_event_of_run(struct plan *plan, const struct fxt_slice_run *run,
                                              size_t i, struct selected_slice *slice)
 {
@@ -58,7 +67,7 @@ static inline bool plan_selects_event_of_run(struct plan *plan, const struct fxt
     *slice = (struct selected_slice){{run->thread, fxt_run_start(run, i), fxt_run_end(run, i)},
                                      fxt_run_start(run, i) < selection->from,
                                      0};
-    /* Names matter only for the calls that the selection had no room to note. */
+    /* The name matters only for the calls that were too short for the selection to remember. */
     bool named = selection->shortest_call > 0 && label_cache_find(&plan->labels, run, i)->named;
     return selection_clip(selection, &slice->span, named);
 }

@@ -75,7 +75,7 @@ static bool describes_whole_run(const struct fxt_record *record)
 static void rewrite_description(struct rewrite *rewrite, const struct fxt_record *record)
 {
     struct selection *selection = rewrite->plan->selection;
-    /* It may refer to table entries, which are numbered anew. */
+    /* An unknown record is dropped, because it may refer to table entries, which are renumbered. */
     if (record->kind == FXT_UNKNOWN)
         rewrite->unknown_records++;
     else if (selection_has_record(selection, record) &&
@@ -119,7 +119,8 @@ static void rewrite_record(void *context, const struct fxt_record *record, uint6
         write_slice_event(rewrite, *record, &slice);
 }
 
-/* Without a branch, since lengths are as good as random. Returns how many it found. */
+/* Finds the slices of a batch that last at least `shortest`, and returns their number. It has no
+ * branch, because durations are unpredictable. */
 static size_t find_long_enough(const struct fxt_slice_run *run, size_t from, uint64_t shortest,
                                uint8_t found[BATCH])
 {

@@ -4,6 +4,8 @@
 
 #include "cli/cut/plan.h"
 
+/* Returns false, with `error` set, if reading fails. Closing the writer reports a failure to
+ * write. */
 bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error);
 
 #endif

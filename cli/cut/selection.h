@@ -5,39 +5,44 @@
 #include "cli/cut/spans.h"
 
 struct selection {
-    /* Set by the caller. Each list is NULL for "any", or holds patterns and, for the first two,
-     * numeric ids. */
+    /* The caller sets these before selection_init. Each list is NULL for "any", or holds patterns.
+     * `threads` and `processes` may also hold numeric ids. */
     uint64_t from, to;
     bool absolute; /* otherwise the times count from the trace's first event */
     char **threads, **processes, **functions;
 
     GHashTable *thread_names, *process_names, *owners; /* by id; an owner is a thread's process */
-    GHashTable *selected_threads;                      /* on threads */
-    struct spans calls;                                /* the outermost, of those functions */
-    uint64_t shortest_call; /* shorter ones had no room there, so what they hold is left out */
+    GHashTable *selected_threads;                      /* caches selection_has_thread */
+    struct spans calls;                                /* the outermost calls of `functions` */
+    uint64_t
+        shortest_call; /* shorter calls did not fit in `calls`, so their callees are left out */
 };
 
+/* These create and free the members that the caller does not set. */
 void selection_init(struct selection *selection);
 void selection_clear(struct selection *selection);
 
 /* Whether it leaves anything out. */
 bool selection_is_partial(const struct selection *selection);
 
+/* Whether the name matches one of `functions`. It is false if there are none. */
 bool selection_names_function(const struct selection *selection, struct fxt_string name);
 
-/* The first pass shows it each record, and each slice that it names. */
+/* The first pass calls these for each record, and for each slice whose name matches `functions`. */
 void selection_learn_record(struct selection *selection, const struct fxt_record *record);
 void selection_learn_call(struct selection *selection, const struct span *call);
 
-/* After that pass, and before the questions below. */
+/* Call it after the first pass and before the functions below. It turns relative times into
+ * absolute ones, given the time of the trace's first event. */
 void selection_resolve(struct selection *selection, uint64_t first_time);
 
 bool selection_has_thread(struct selection *selection, struct fxt_thread thread);
 
-/* For any record but a slice. */
+/* Whether a record that is not a slice's event is selected. */
 bool selection_has_record(struct selection *selection, const struct fxt_record *record);
 
-/* For a slice on a selected thread; `named` as selection_names_function says. Clips the slice. */
+/* Returns whether a slice on a selected thread is selected, and clips it to the selected time.
+ * `named` is what selection_names_function says of its name. */
 static inline bool selection_clip(struct selection *selection, struct span *slice, bool named)
 {
     if (slice->start > selection->to || slice->end < selection->from)

@@ -13,14 +13,15 @@ struct span {
 
 struct spans {
     GArray *items;     /* each begins with a struct span */
-    struct span asked; /* any question in here has this answer */
+    struct span asked; /* a look-up in this range gives `answer`, which is cached */
     struct span *answer;
 };
 
 struct spans spans_new(unsigned item_size);
 void spans_clear(struct spans *spans);
 
-/* By thread and start, the longer first. Look-ups need this, and no span inside another. */
+/* Sorts by thread and start, the longer span first. Look-ups need this order, and they need that no
+ * span lies inside another. */
 void spans_sort(struct spans *spans);
 
 static inline struct span *spans_at(const struct spans *spans, unsigned index)
@@ -28,6 +29,7 @@ static inline struct span *spans_at(const struct spans *spans, unsigned index)
     return (void *)(spans->items->data + (size_t)index * g_array_get_element_size(spans->items));
 }
 
+/* The part of spans_find that runs when the cached answer does not apply. */
 struct span *spans_search(struct spans *spans, struct fxt_thread thread, uint64_t time);
 
 /* The thread's first span that ends at `time` or later, or NULL. */
@@ -39,6 +41,7 @@ static inline struct span *spans_find(struct spans *spans, struct fxt_thread thr
     return spans_search(spans, thread, time);
 }
 
+/* Whether any of the spans overlaps `other` or meets it at an end. */
 static inline bool spans_touch(struct spans *spans, const struct span *other)
 {
     const struct span *found = spans_find(spans, other->thread, other->start);

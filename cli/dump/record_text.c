@@ -65,7 +65,7 @@ static void add_key(GString *line, const char *key)
     g_string_append_c(line, '=');
 }
 
-/* Without g_string_append_printf, which allocates and would take most of a dump's time. */
+/* Avoids g_string_append_printf, which allocates and would take most of a dump's time. */
 static void append_number(GString *line, uint64_t value)
 {
     char digits[20], *end = digits + sizeof digits, *first = end;

@@ -31,7 +31,7 @@ static bool compile_probe(char **command, const char *flags, char **output, char
     g_ptr_array_add(argv, NULL);
 
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", true);
-    /* Likewise. */
+    /* These variables would also add the user's folders to the list. */
     environment = g_environ_unsetenv(environment, "CPATH");
     environment = g_environ_unsetenv(environment, "C_INCLUDE_PATH");
     environment = g_environ_unsetenv(environment, "CPLUS_INCLUDE_PATH");

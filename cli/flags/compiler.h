@@ -1,14 +1,17 @@
-/* Questions put to the user's C or C++ compiler. `command` is how to run it: {"ccache", "gcc"}. */
+/* Probes the user's C or C++ compiler. `command` is how to run it, such as {"ccache", "gcc",
+ * NULL}. */
 #ifndef CLI_FLAGS_COMPILER_H
 #define CLI_FLAGS_COMPILER_H
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Whether, given these flags (separated by spaces), it calls the hooks and has no complaint. */
+/* Returns whether these flags, separated by spaces, make the compiler emit calls to the hooks
+ * without a warning. If not, `error` says why. */
 bool compiler_instruments_with(char **command, const char *flags, GError **error);
 
-/* The folders of the system's headers, each ending in a slash and none inside another. */
+/* Returns the folders of the system's headers, each ending in a slash and none inside another. The
+ * caller frees the array. */
 GPtrArray *compiler_system_folders(char **command);
 
 #endif

@@ -5,7 +5,7 @@
 #include "analysis/views/corrected.h"
 #include "symbolizer/symbolizer.h"
 
-/* gcc hands all its options on in one variable, and Linux allows that 128 KiB. */
+/* gcc passes all its options on in one environment variable, which Linux limits to 128 KiB. */
 enum { MAX_LIST_BYTES = 64 * 1024 };
 
 /* The functions that must stay instrumented. */
@@ -112,7 +112,8 @@ static void visit_function(void *context, uint64_t address, uint64_t size, const
     add_kept_name(kept, &(struct profile_symbol){.name = name, .file = file});
 }
 
-/* Functions that this run did not call may matter in the next, so the binaries are asked too. */
+/* Functions that this run did not call may matter in the next, so the binaries' symbols are read
+ * too. */
 static char *kept_function_names(const struct profile *profile, const GPtrArray *hot,
                                  const GPtrArray *system_folders)
 {
@@ -137,7 +138,7 @@ static char *kept_function_names(const struct profile *profile, const GPtrArray 
             continue;
         visited[index] = true;
         const struct profile_module *module = PROFILE_ROW(profile->modules, module, index);
-        /* A later build of the program is as good a witness, so the build id is not given. */
+        /* A later build of the program serves as well, so the build id is not given. */
         kept.module = symbolizer_add(symbolizer, module->path, NULL, -1);
         symbol_file_each_function(kept.module, visit_function, &kept);
     }

@@ -8,18 +8,21 @@ struct hot_limits {
     uint64_t min_calls, max_mean_ns;
 };
 
-/* The functions that were muted or are hot and tiny, most called first, but for those defined in
- * `system_folders`. The elements point into the profile. */
+/* Returns the functions that were muted or are hot and tiny, most called first, except those
+ * defined in `system_folders`. The caller frees the array, whose elements point into the
+ * profile. */
 GPtrArray *hot_functions(const struct profile *profile, struct hot_limits limits,
                          const GPtrArray *system_folders);
 
-/* The value for -finstrument-functions-exclude-function-list; may be empty. gcc leaves out every
- * function whose name contains an entry, so a function is not listed if that would take one along
- * that is not hot. Those that are left out this way are added to `unlisted`. */
+/* Returns the value for -finstrument-functions-exclude-function-list, which may be empty. The
+ * caller frees it. gcc excludes every function whose name contains an entry, so a hot function is
+ * not listed if its entry would also match one that is not hot. It is added to `unlisted`
+ * instead. */
 char *exclusion_list(const struct profile *profile, const GPtrArray *hot,
                      const GPtrArray *system_folders, GPtrArray *unlisted);
 
-/* The longest end of `text` that no shell, make or list of gcc's would take apart. */
+/* Returns the longest suffix of `text` that has no character special to a shell, to make or to
+ * gcc's lists. */
 const char *plain_tail(const char *text);
 
 #endif

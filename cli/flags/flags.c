@@ -16,7 +16,7 @@ enum { FUNCTIONS_SHOWN = 10 };
 
 extern const struct cli_command flags_command;
 
-/* NULL, which is CLI_MISUSE, if it cannot be split into words. */
+/* Returns the compiler's command as words, or NULL after printing that it cannot be split. */
 static GStrv compiler_command(int argc, char **argv)
 {
     if (argc > 2)
@@ -48,7 +48,8 @@ static GPtrArray *exclude_system_headers(GString *flags, char **compiler)
     GPtrArray *folders = compiler_system_folders(compiler);
     g_autoptr(GString) list = g_string_new(NULL);
     for (unsigned i = 0; i < folders->len; i++) {
-        /* gcc looks for substrings, so the end of an awkward path will do, if it says enough. */
+        /* gcc matches substrings, so for a path with special characters its end will do, if that is
+         * long enough to be specific. */
         const char *tail = plain_tail(folders->pdata[i]);
         if (tail == folders->pdata[i] || strlen(tail) > strlen("/usr/include/"))
             g_string_append_printf(list, "%s%s", list->len ? "," : "", tail);

@@ -133,7 +133,7 @@ static void close_client(void *pointer)
     g_string_free(client->request, TRUE);
 }
 
-/* When all places are taken, the oldest client that is not being served gives way. */
+/* Beyond MAX_CLIENTS, the oldest client that is not being served is dropped. */
 static void accept_client(const struct file_server *server, GArray *clients)
 {
     int fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);

@@ -26,7 +26,8 @@ struct open_request {
     gboolean no_browser, keep_serving;
 };
 
-/* As a browser states it: scheme, host, and port unless that is the scheme's own. */
+/* Returns the origin as a browser writes it: scheme, host, and port unless that is the default.
+ * Returns NULL unless the URL is http or https. */
 static char *origin_of(const char *url)
 {
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);

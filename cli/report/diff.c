@@ -80,7 +80,7 @@ static char *change_text(const struct compared_function *function, enum measure_
                            MEASURES[measure].text(function->values[measure][AFTER]).text, percent);
 }
 
-/* Returns whether there were any. */
+/* Prints the functions that grew, or those that shrank. Returns whether there were any. */
 static bool print_changes(const struct diff *diff, enum measure_id measure, bool shrank,
                           unsigned top, FILE *stream)
 {
@@ -183,8 +183,9 @@ static void print_data(const struct diff *diff, enum table_format format, unsign
     table_free(table);
 }
 
-/* A new function may be an old one renamed, and a muted one's figures are partial: those count
- * only towards the total. */
+/* Reports what grew by more than the limit, and returns the number of findings. A new function may
+ * be an old one renamed, and a muted one's statistics are partial, so those count only in the
+ * total. */
 static unsigned judge(const struct diff *diff, enum measure_id measure, double limit_percent)
 {
     unsigned findings = 0;

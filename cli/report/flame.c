@@ -21,7 +21,7 @@ static const struct measure {
     const char *name, *title, *counted;
     struct number_text (*weight_text)(uint64_t weight);
     unsigned hue;
-    enum call_tree_weight weight; /* of all but time */
+    enum call_tree_weight weight; /* not used for time */
 } MEASURES[] =
     {
         {"time", "Time", "call", duration_text, WARM, 0},

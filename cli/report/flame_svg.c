@@ -6,7 +6,7 @@ enum {
     ROW_HEIGHT = 18,
     GRAPH_TOP = 84,
     MAX_ROWS = 512,
-    /* Browsers grow slow beyond this, so the narrowest frames give way. */
+    /* Browsers grow slow beyond this, so the narrowest frames are left out. */
     MAX_FRAMES = 20000,
 };
 

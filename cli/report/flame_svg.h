@@ -15,7 +15,8 @@ struct flame_style {
     unsigned hue; /* the middle of the palette, in degrees */
 };
 
-/* Each node's total must hold its children's: see call_tree_add_up. */
+/* Writes a call tree as SVG. Each node's total must include its children's: see
+ * call_tree_add_up. */
 void flame_write_svg(const GArray *tree, const struct flame_style *style, FILE *stream);
 
 /* The script, which expects the elements that flame_write_svg writes. */

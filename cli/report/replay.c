@@ -15,7 +15,8 @@
 
 enum { INDENTED_LEVELS = 40, DURATION_WIDTH = 8, OUTSIDE = -1 };
 
-/* A duration is known only on leaving a slice, so they are gathered then and put back in order. */
+/* A duration is known only on leaving a slice, so slices are collected then, and sorted back into
+ * the order in which they were entered. */
 struct replay {
     const struct slice_set *set;
     const struct call_limits *limits;

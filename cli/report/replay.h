@@ -10,8 +10,8 @@ struct call_limits {
     uint64_t min_ns;
 };
 
-/* With a `pattern`, only the calls that match and those inside them. A `top` above 0 stops after
- * that many. Returns the exit status. */
+/* Prints the calls of the trace at `path`. Unless `pattern` is NULL, it prints only the calls that
+ * match and those inside them. A `top` above 0 stops after that many. Returns the exit status. */
 int replay_calls(const char *path, const char *pattern, const struct call_limits *limits,
                  unsigned top, FILE *stream);
 

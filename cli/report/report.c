@@ -1,4 +1,4 @@
-/* fxtprof report: the exact figures of a run, by function, thread, lock and more. */
+/* fxtprof report: the exact statistics of a run, by function, thread, lock and more. */
 #include "cli/report/report.h"
 
 #include "cli/common/command.h"

@@ -17,10 +17,10 @@ struct report_view {
     const char *name;
     const char *when_empty;
 
-    /* Every row, in the order that holds unless the user asks for another. */
+    /* Returns a new table with every row, in the view's default order. */
     struct table *(*tabulate)(const struct profile *profile);
 
-    /* Given those rows that the filter keeps, sorted. The limit is still to be applied. */
+    /* Prints the table, which is already filtered and sorted. It must apply `top` itself. */
     void (*print_text)(const struct report *report, struct table *table);
 };
 
@@ -30,7 +30,7 @@ extern const struct report_view lock_view, lock_stack_view, heap_view, heap_stac
 /* Drops the rows whose names the filter does not keep. */
 void report_filter(const struct report *report, struct table *table);
 
-/* The top rows. This is all that the simplest views print. */
+/* Prints the first `top` rows. The simplest views use this as their print_text. */
 void report_print_table(const struct report *report, struct table *table);
 
 #endif

@@ -1,4 +1,4 @@
-/* The short story of a run: what a reader should know before its figures. */
+/* The header of a report: a summary of the run, and the limits of its profile. */
 #ifndef CLI_REPORT_REPORT_HEADER_H
 #define CLI_REPORT_REPORT_HEADER_H
 
@@ -12,19 +12,21 @@
     "flags` prints. Waits and allocations need none: try `fxtprof report --by lock` or `--by "     \
     "heap`."
 
-/* The head of a report. `path` stands in for a command that is not known. */
+/* Prints the header as text. It shows `path` if the command is not known. */
 void report_header_print(const struct profile *profile, const char *path, FILE *stream);
 
-/* Only what limits the figures: a window, losses and notes. */
+/* Prints only the caveats: that the profile covers a window of the run, its losses and its
+ * notes. */
 void report_header_print_caveats(const struct profile *profile, FILE *stream);
 
-/* Where the output has no room for those: a window and losses, on standard error. */
+/* Warns of a window and of losses on standard error, for formats that have no place for them. */
 void report_header_warn(const struct profile *profile, const char *path);
 
-/* An object, with no last newline. */
+/* Prints the header as a JSON object, without a final newline. */
 void report_header_print_json(const struct profile *profile, FILE *stream);
 
-/* A whole CSV or JSON document of rows from the profile. */
+/* Prints a whole CSV or JSON document with the table's rows. CSV has no place for the header, so
+ * its caveats go to standard error. */
 void report_header_print_with_rows(const struct profile *profile, const char *path,
                                    const struct table *table, enum table_format format,
                                    FILE *stream);

@@ -6,7 +6,8 @@
 #include "cli/term/text.h"
 #include "support/format_number.h"
 
-/* A table is sorted by its share unless the user says otherwise. */
+/* Fills in the `share` column from the `time` column, and sorts by it. --sort may reorder it
+ * later. */
 static struct table *finish(struct table *table, const struct profile *profile, unsigned share,
                             unsigned time, unsigned raw_time)
 {

@@ -46,7 +46,8 @@ static GPtrArray *frames_of(const struct profile *profile, uint32_t stack)
     return frames;
 }
 
-/* The file and line, or else the module, by their last parts. Empty if neither is known. */
+/* Returns the file's base name and the line, or else the module's base name, or else "". The caller
+ * frees it. */
 static char *place_of(const struct profile *profile, const struct profile_frame *frame)
 {
     const struct profile_symbol *symbol = &frame->symbol;

@@ -7,19 +7,21 @@
 #include "analysis/profile/profile.h"
 #include "cli/table/table.h"
 
-/* "file:line", kept by the table; NULL if unknown. */
+/* Returns "file:line", which lives as long as the table, or NULL if the source is unknown. */
 const char *symbol_source_text(struct table *table, const struct profile_symbol *symbol);
 
-/* The innermost frame's symbol; NULL for an empty stack. */
+/* Returns the innermost frame's symbol, or NULL for an empty stack. */
 const struct profile_symbol *stack_top(const struct profile *profile, uint32_t stack);
 
-/* The innermost function that is not the C++ library's wrapper of a lock; NULL if unknown. */
+/* Returns the innermost function that is not a lock wrapper of the C++ library, or NULL if it is
+ * unknown. */
 const char *stack_locker(const struct profile *profile, uint32_t stack);
 
-/* One line, the outermost frame first: a table's `expand`, with the profile as its context. */
+/* Appends the stack as one line, the outermost frame first. It serves as a table's `expand`, with
+ * the profile as the context. */
 void stack_expand(GString *text, const void *profile, uint64_t stack);
 
-/* A frame a line, the innermost first, with `label` in the margin. */
+/* Prints each frame on a line of its own, the innermost first, with `label` in the margin. */
 void stack_print(const struct profile *profile, uint32_t stack, const char *label, FILE *stream);
 
 #endif

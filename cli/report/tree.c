@@ -54,7 +54,8 @@ static int largest_first(gconstpointer left, gconstpointer right)
     return (a->raw_total < b->raw_total) - (a->raw_total > b->raw_total);
 }
 
-/* A flag for each node: within the limits, and among the `top` largest of those. */
+/* Returns a flag for each node that says whether it is within the limits and among the `top`
+ * largest such nodes. */
 static bool *choose_nodes(const GArray *tree, const struct call_limits *limits, unsigned top,
                           unsigned *left_out)
 {

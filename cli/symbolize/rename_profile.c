@@ -3,7 +3,8 @@
 #include "analysis/profile/profile_builder.h"
 #include "cli/symbolize/renamer.h"
 
-/* False if the symbol lacks nothing, or lacks a module. */
+/* Finds the symbol's module and address. Returns false if it has its source already, or has no
+ * module. */
 static bool locate(struct renamer *renamer, const struct profile *profile,
                    const struct profile_symbol *symbol, struct location *at)
 {

@@ -130,8 +130,8 @@ static const struct location *choose(const GArray *locations, uint64_t pid)
     return chosen;
 }
 
-/* Reads the "module+0xoffset" whose mark is at `mark`, and sets `start` and `end` around it.
- * Returns where it may be; nowhere if the text before the mark names no module. */
+/* Parses the "module+0xoffset" whose "+0x" is at `separator`, and sets `start` and `end` around it.
+ * Returns a location for each module of that name, so none if the name is unknown. */
 static GArray *parse_offset(struct renamer *renamer, const char *text, const char *separator,
                             const char **start, const char **end)
 {
@@ -173,8 +173,9 @@ const struct symbol *renamer_function(struct renamer *renamer, const char *name,
     return symbol->named ? symbol : NULL;
 }
 
-/* The address may be a variable's, a function's or a return address, which gets its line as it
- * would have in the manager. For g_free. */
+/* Returns a name for a variable's address, a function's address or a return address. The last gets
+ * its line, as it would have in the manager. The caller frees the name. NULL means none was
+ * found. */
 static char *name_at(struct location at)
 {
     struct symbol_file *file = at.module->file;

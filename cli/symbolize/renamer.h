@@ -13,9 +13,9 @@ struct traced_module {
     struct symbol_file *file;
     GHashTable *pids; /* of the processes known to have loaded it */
 
-    /* Addresses that the trace had no name for, by what became of them. */
+    /* The addresses that had no name in the trace: those that now have one, and the rest. */
     GHashTable *named, *unnamed;
-    bool instrumented; /* one of them is a traced function's */
+    bool instrumented; /* one of those addresses is a traced function's */
 };
 
 struct location {

@@ -93,7 +93,8 @@ static void apply_call(struct edited_record *edited, const struct fxt_slice_temp
         };
 }
 
-/* Logs and the program's own categories are its own words, whatever they look like. */
+/* The text of logs and of the program's own categories is never changed, even if it looks like an
+ * address. */
 static bool may_hold_names(const struct fxt_record *record)
 {
     static const char *const categories[] = {"function", "lock", "thread", "heap"};
@@ -159,7 +160,7 @@ static int copy_records(struct job *job, struct fxt_writer *writer)
     return error ? cli_fail_with(error) : CLI_SUCCESS;
 }
 
-/* The first reading. It leaves warnings about the file to the second. */
+/* This is the first pass. It leaves warnings about the file to the second. */
 static int read_modules_and_profile(struct job *job)
 {
     g_autoptr(GError) error = NULL, damage = NULL;

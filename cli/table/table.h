@@ -1,5 +1,5 @@
-/* Rows of figures, printed as text that fits the terminal, as CSV or as JSON. Whatever a cell
- * holds stays text in each of them. */
+/* Tables, printed as text that fits the terminal, as CSV or as JSON. Cells are escaped for each
+ * format, so they may hold untrusted text. */
 #ifndef CLI_TABLE_TABLE_H
 #define CLI_TABLE_TABLE_H
 
@@ -11,9 +11,9 @@
 enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
 
 enum column_type {
-    COLUMN_TEXT,      /* loses its end where there is no room */
+    COLUMN_TEXT,      /* cut at the end if it does not fit */
     COLUMN_PATH,      /* only its last part is shown in text */
-    COLUMN_FULL_PATH, /* loses its start */
+    COLUMN_FULL_PATH, /* cut at the start if it does not fit */
     COLUMN_LAZY,      /* text too bulky to keep, made from a number by the table's `expand` */
     COLUMN_COUNT,
     COLUMN_ID,
@@ -29,7 +29,7 @@ struct column {
     const char *heading; /* in text, and for --sort */
     enum column_type type;
     unsigned place;      /* in text, from 1 at the left; 0: not shown */
-    unsigned drop_order; /* on a narrow terminal the highest goes first; 0: never */
+    unsigned drop_order; /* on a narrow terminal the highest is dropped first; 0: never */
 };
 
 static inline bool column_is_text(const struct column *column)
@@ -49,8 +49,8 @@ union cell {
 };
 
 struct table_row {
-    const void *subject; /* the caller's */
-    const char *tag;     /* in text, follows the first column: "muted" */
+    const void *subject; /* what the row is about, for the caller's use */
+    const char *tag;     /* in text, follows the row's name, as "[muted]"; may be NULL */
     union cell cells[];
 };
 
@@ -69,12 +69,12 @@ struct table {
 struct table *table_new(const struct column *columns, unsigned count);
 void table_free(struct table *table);
 
-/* `cells` has one for each column, or is NULL for zeros. Its texts are borrowed: see table_printf.
- */
+/* Appends a row. `cells` has one element for each column, or is NULL for zeros. The cells' texts
+ * are not copied: see table_printf. */
 struct table_row *table_add(struct table *table, const union cell *cells);
 
-/* The row for a key, such as an interned string. A new one is zero, but for its name. Only until
- * rows are dropped. */
+/* Returns the row for a key, which is compared by address. If there is none, it adds one that is
+ * zero but for its name. Do not call it after rows have been dropped. */
 struct table_row *table_group(struct table *table, const void *key, const char *name);
 
 static inline struct table_row *table_row(const struct table *table, unsigned index)
@@ -82,35 +82,44 @@ static inline struct table_row *table_row(const struct table *table, unsigned in
     return table->rows->pdata[index];
 }
 
-/* Text that lives as long as the table. */
+/* Returns formatted text that lives as long as the table. */
 const char *table_printf(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The column with that key, or that heading with dashes for spaces. Otherwise says what `flag`
- * accepts and returns -1. */
+/* Returns the index of the column with that key, or with that heading with dashes for spaces.
+ * Otherwise it prints what `flag` accepts and returns -1. */
 int table_parse_column(const struct table *table, const char *flag, const char *name);
 
-/* Takes the raw times out of the text, for when they equal the corrected ones. */
+/* Hides the raw times in text output. Use it when they equal the corrected ones. */
 void table_hide_raw(struct table *table);
 
-/* Stable. Texts and ids go up, figures down. */
+/* Sorts the rows stably. Texts and ids go in rising order, other numbers in falling order. */
 void table_sort(struct table *table, unsigned column);
 
+/* Drops the rows for which `keeps` is false. */
 void table_keep_if(struct table *table,
                    bool (*keeps)(const struct table_row *, const void *context),
                    const void *context);
-void table_keep_first(struct table *table, unsigned count); /* 0 keeps all */
 
-/* NULL is text. Returns -1 after saying what --format accepts. */
+/* Drops all but the first `count` rows. A count of 0 keeps all. */
+void table_keep_first(struct table *table, unsigned count);
+
+/* Returns the enum table_format of that name, or TABLE_TEXT for NULL. Otherwise it prints what
+ * --format accepts and returns -1. */
 int table_parse_format(const char *name);
 
 void table_print_text(const struct table *table, FILE *stream);
-void table_print_left_out(const struct table *table, FILE *stream); /* which ends the text */
+
+/* Prints how many rows were left out, if any. table_print_text ends with this. */
+void table_print_left_out(const struct table *table, FILE *stream);
+
+/* Prints a line with the columns' keys, and then the rows. */
 void table_print_csv(const struct table *table, FILE *stream);
 
-/* Adds the rows to an object that has a member already, and closes it. */
+/* Prints the member "rows" of a JSON object that has a member already, and closes the object. */
 void table_end_json(const struct table *table, FILE *stream);
 
-/* What a cell says, unescaped: in full for CSV and JSON, or for people. */
+/* Sets `text` to the cell's unescaped text: exact for CSV and JSON, or rounded and with units if
+ * `for_people` is set. */
 void table_cell_text(GString *text, const struct table *table, const struct table_row *row,
                      unsigned column, bool for_people);
 

@@ -20,7 +20,7 @@ enum { COUNT_NOT_GIVEN = G_MININT };
         "output", 'o', 0, G_OPTION_ARG_FILENAME, &(output), "Write to this file", "FILE"           \
     }
 
-/* False, which is CLI_MISUSE, after saying why. */
+/* Returns false after printing what is wrong. The command should then return CLI_MISUSE. */
 static inline bool count_option_is_valid(const char *flag, int count)
 {
     if (count >= 0 || count == COUNT_NOT_GIVEN)
@@ -29,7 +29,7 @@ static inline bool count_option_is_valid(const char *flag, int count)
     return false;
 }
 
-/* 0 is all. */
+/* Returns the number of rows to show, given --top. 0 means all. */
 static inline unsigned rows_wanted(int top, enum table_format format, unsigned text_rows)
 {
     return top != COUNT_NOT_GIVEN ? (unsigned)top : format == TABLE_TEXT ? text_rows : 0;

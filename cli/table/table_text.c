@@ -1,4 +1,5 @@
-/* A table for people. On a narrow terminal the spare columns go first, then texts are shortened. */
+/* Prints a table as text. On a narrow terminal, columns are dropped first, and then texts are
+ * shortened. */
 #include "cli/table/table.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
@@ -7,7 +8,7 @@ enum {
     GAP = 2,
     COMFORTABLE_TEXT_WIDTH = 30, /* texts are cut to this before any column is dropped */
     MIN_TEXT_WIDTH = 8,
-    PADDED_TEXT_WIDTH = 48, /* without a terminal nothing is cut, but no wider is lined up */
+    PADDED_TEXT_WIDTH = 48, /* without a terminal, longer texts are whole but not aligned */
 };
 
 struct column_slot {
@@ -101,7 +102,7 @@ static enum cli_style style_of(const struct column_slot *slot, const struct tabl
     return slot->index == 0 ? CLI_CYAN : CLI_PLAIN;
 }
 
-/* The path without as many of its first folders as keep it from fitting. */
+/* Drops leading folders from the path until it fits. The caller frees the result. */
 static char *path_tail(const char *path, unsigned room)
 {
     if (text_width(path) <= room)
@@ -111,7 +112,7 @@ static char *path_tail(const char *path, unsigned room)
     return g_strconcat(*path == '/' ? "…" : "", path, NULL);
 }
 
-/* Returns the padding owed to what follows. A NULL row is the heading. */
+/* Returns the padding needed to fill the column. A NULL row is the heading. */
 static unsigned append_cell(GString *line, const char *text, const struct column_slot *slot,
                             const struct table_row *row, FILE *stream, bool may_cut)
 {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Leaves out template arguments, then parameters, then the outer scopes, until the name has at most
- * `length` characters or only the function's own name is left. For g_free. */
+ * `length` characters or only the function's own name is left. The caller frees the result. */
 char *abbreviate_name(const char *name, size_t length);
 
 #endif

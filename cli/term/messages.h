@@ -13,9 +13,9 @@ void cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Returns CLI_MISUSE. */
 int cli_misuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* These return CLI_FAILURE. The last two say nothing of a closed pipe. */
+/* These return CLI_FAILURE. The last two print nothing if the cause is a closed pipe. */
 int cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
-int cli_fail_with(const GError *error); /* which stays the caller's */
+int cli_fail_with(const GError *error); /* does not free `error` */
 int cli_fail_to_write(const char *path, int errno_value);
 
 /* Flushes standard output. Returns `status`, or CLI_FAILURE if the output was not written. */

@@ -2,10 +2,11 @@
 #ifndef CLI_TERM_PROGRESS_H
 #define CLI_TERM_PROGRESS_H
 
-/* `share` runs from 0 to 1, or is negative if unknown. Costs a reading of the clock. */
+/* Updates the line. `share` runs from 0 to 1, or is negative if unknown. Each call reads the
+ * clock. */
 void cli_progress(const char *activity, double share);
 
-/* Wipes the line. Messages do this themselves. */
+/* Erases the line. The functions of messages.h do this themselves. */
 void cli_progress_clear(void);
 
 #endif

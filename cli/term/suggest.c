@@ -5,7 +5,7 @@
 
 enum { MAX_WORD_LENGTH = 40 };
 
-/* Insertions, deletions, replacements and swaps of neighbours. */
+/* Counts insertions, deletions, replacements and swaps of neighbours. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     size_t cost[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1] = {0};

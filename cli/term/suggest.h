@@ -4,13 +4,14 @@
 
 #include <stddef.h>
 
-/* Set `typed`, zero the rest, and show it each candidate. */
+/* Set `typed` and zero the rest, then call cli_consider for each candidate. */
 struct cli_suggestion {
     const char *typed;
     const char *best; /* NULL while no candidate is near enough */
     size_t distance;
 };
 
+/* Makes `candidate` the best if it is the nearest so far. It is not copied. */
 void cli_consider(struct cli_suggestion *suggestion, const char *candidate);
 
 #endif

@@ -1,4 +1,4 @@
-/* Colour, width, and text that cannot take over a terminal. */
+/* Colour, the terminal's width, and escaping of untrusted text. */
 #ifndef CLI_TERM_TERMINAL_H
 #define CLI_TERM_TERMINAL_H
 
@@ -17,9 +17,11 @@ const char *cli_style(FILE *stream, enum cli_style style);
 /* Columns of the terminal, which COLUMNS overrides; 0 if the stream is not a terminal. */
 unsigned cli_terminal_width(FILE *stream);
 
-/* Text with its control characters, direction overrides and invalid bytes spelled out, as \x1b
- * or \u202e. The result is valid UTF-8 on one line. */
+/* Appends the text with its control characters, direction overrides and invalid bytes escaped, as
+ * \x1b or \u202e. The result is valid UTF-8 on one line. */
 void cli_append_printable(GString *out, const char *text, size_t length);
-char *cli_printable(const char *text); /* for g_free */
+
+/* Returns a copy that is escaped in the same way. The caller frees it. */
+char *cli_printable(const char *text);
 
 #endif

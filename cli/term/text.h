@@ -9,15 +9,16 @@
 /* The columns that the text takes once it is made printable. */
 unsigned text_width(const char *text);
 
-/* Appends it printable. If it needs more than `width` columns, it is abbreviated, and then cut
- * short with an ellipsis. Returns the columns used. */
+/* Appends the text, made printable. If it needs more than `width` columns, it is abbreviated, and
+ * then cut short with an ellipsis. Returns the columns used. */
 unsigned text_append_fitted(GString *line, const char *text, unsigned width);
 
-/* A paragraph, broken at spaces to fit the terminal. A label, unless NULL, stands in its margin. */
+/* Prints a paragraph, broken at spaces to fit the terminal. `label`, unless NULL, goes in the left
+ * margin. */
 G_GNUC_PRINTF(4, 5)
 void text_paragraph(FILE *stream, enum cli_style style, const char *label, const char *format, ...);
 
-/* After an empty line. */
+/* Prints an empty line and then the heading, in bold. */
 void text_heading(FILE *stream, const char *heading);
 
 #endif

@@ -21,9 +21,9 @@ static void tear_down(void)
     profile_free(sum);
 }
 
-TestSuite(figures, .init = set_up, .fini = tear_down);
+TestSuite(views, .init = set_up, .fini = tear_down);
 
-Test(figures, a_percentile_is_within_a_sixteenth)
+Test(views, a_percentile_is_within_a_sixteenth)
 {
     for (uint64_t value = 0; value < UINT64_MAX / 12 * 11; value += value / 11 + 1) {
         struct histogram histogram = {0};
@@ -34,7 +34,7 @@ Test(figures, a_percentile_is_within_a_sixteenth)
     }
 }
 
-Test(figures, percentiles_go_by_nearest_rank)
+Test(views, percentiles_go_by_nearest_rank)
 {
     struct histogram histogram = {0};
     cr_expect_eq(histogram_percentile(&histogram, 50), 0);
@@ -47,7 +47,7 @@ Test(figures, percentiles_go_by_nearest_rank)
     histogram_clear(&histogram);
 }
 
-Test(figures, adding_profiles_joins_equal_rows)
+Test(views, adding_profiles_joins_equal_rows)
 {
     struct profile *other = example_profile("render", 3);
     other->run.probe_inside_ps = 30000;
@@ -66,7 +66,7 @@ Test(figures, adding_profiles_joins_equal_rows)
     cr_expect_eq(sum->run.probe_inside_ps, 20000);
 }
 
-Test(figures, functions_that_gain_one_name_become_one)
+Test(views, functions_that_gain_one_name_become_one)
 {
     struct profile_symbol *render =
         &PROFILE_ROW(example->functions, function, EXAMPLE_RENDER)->symbol;
@@ -78,7 +78,7 @@ Test(figures, functions_that_gain_one_name_become_one)
     cr_expect_eq(PROFILE_ROW(sum->nodes, node, 2)->calls, 1001000);
 }
 
-Test(figures, without_a_source_file_the_address_tells_functions_apart)
+Test(views, without_a_source_file_the_address_tells_functions_apart)
 {
     struct profile_builder *builder = profile_builder_new(sum);
     struct profile_frame frame = {PROFILE_NONE, {"helper", NULL, 0, PROFILE_NONE, 0x10}};
@@ -89,7 +89,7 @@ Test(figures, without_a_source_file_the_address_tells_functions_apart)
     profile_builder_free(builder);
 }
 
-Test(figures, corrections_take_off_hooks_and_stalls)
+Test(views, corrections_take_off_hooks_and_stalls)
 {
     g_autofree struct corrected *functions = corrected_functions(example);
     cr_expect_eq(functions[EXAMPLE_PARSE].self_ns, 32000000 - 100 * 10 - 1000000 * 20 - 2000000);
@@ -108,7 +108,7 @@ Test(figures, corrections_take_off_hooks_and_stalls)
     cr_expect_eq(overdone[EXAMPLE_PEEK].self_ns, 0);
 }
 
-Test(figures, callers_stay_exact_where_paths_were_folded)
+Test(views, callers_stay_exact_where_paths_were_folded)
 {
     *PROFILE_ROW(example->nodes, node, 4) =
         (struct profile_node){3, PROFILE_FOLDED, 0, 1000000, 1000000, 0};
@@ -122,7 +122,7 @@ Test(figures, callers_stay_exact_where_paths_were_folded)
                                 "2 render 1000,3 (folded paths) 1000,");
 }
 
-Test(figures, a_deadlock_is_the_cycle_without_those_who_wait_on_it)
+Test(views, a_deadlock_is_the_cycle_without_those_who_wait_on_it)
 {
     g_array_append_val(example->stuck, ((struct profile_stuck){.tid = 7, .owner_tid = 8}));
     g_array_append_val(example->stuck, ((struct profile_stuck){.tid = 9, .owner_tid = 9}));
