@@ -97,8 +97,8 @@ static void intern_mapping(struct heap_graph *graph, uint32_t index,
 {
     const char *path = module->path ? module->path : "unknown";
     intern_build_id(graph, id_of(index), module->build_id);
-    intern_string(graph, INTERNED_PATHS, id_of(index),
-                  path + (path[0] == '/')); /* Perfetto adds the / */
+    /* Perfetto adds the leading slash itself. */
+    intern_string(graph, INTERNED_PATHS, id_of(index), path + (path[0] == '/'));
     protobuf_uint(graph->entry, ENTRY_ID, id_of(index));
     protobuf_uint(graph->entry, MAPPING_BUILD_ID, id_of(index));
     protobuf_uint(graph->entry, MAPPING_PATH, id_of(index));

@@ -130,7 +130,7 @@ struct profile_run {
     uint64_t probe_inside_ps;   /* what the hooks add to the call they time */
     uint64_t probe_outside_ps;  /* what they add to its caller besides */
     uint64_t peak_heap_bytes;   /* of the process with the highest peak */
-    uint64_t heap_sample_bytes; /* above 0, heap figures are estimates */
+    uint64_t heap_sample_bytes; /* above 0, the heap statistics are estimates */
     bool window_only;           /* the profile covers only part of the run */
     bool from_events;           /* computed from a timeline, not stored by the manager */
     bool continues;             /* the trace may hold the profile of a later part of the run */

@@ -145,7 +145,7 @@ static int run_merge(int argc, char **argv)
         {"offset", 0, 0, G_OPTION_ARG_STRING_ARRAY, &offsets,
          "Add TIME, which may be negative, to this trace, or to all but the first", "[TRACE=]TIME"},
         {"budget", 'b', 0, G_OPTION_ARG_STRING, &budget,
-         "Keep at most this many events, or all; the shortest slices give way (" DEFAULT_BUDGET ")",
+         "Keep at most this many events, or all; the shortest slices go first (" DEFAULT_BUDGET ")",
          "N"},
         {0},
     };

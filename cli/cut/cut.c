@@ -172,7 +172,7 @@ static int run_cut(int argc, char **argv)
         {"function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &functions,
          "Keep the calls of this function, with all that happens inside them", "NAME"},
         {"budget", 'b', 0, G_OPTION_ARG_STRING, &budget,
-         "Keep at most this many events, or all; the shortest slices give way (" DEFAULT_BUDGET ")",
+         "Keep at most this many events, or all; the shortest slices go first (" DEFAULT_BUDGET ")",
          "N"},
         {0},
     };

@@ -24,7 +24,7 @@ static bool is_inside(const char *file, const GPtrArray *folders)
     return false;
 }
 
-static int most_called_first(const void *left, const void *right)
+static int by_calls_descending(const void *left, const void *right)
 {
     const struct profile_function *const *a = left, *const *b = right;
     return ((*a)->calls < (*b)->calls) - ((*a)->calls > (*b)->calls);
@@ -43,7 +43,7 @@ GPtrArray *hot_functions(const struct profile *profile, struct hot_limits limits
             !is_inside(function->symbol.file, system_folders))
             g_ptr_array_add(hot, function);
     }
-    g_ptr_array_sort(hot, most_called_first);
+    g_ptr_array_sort(hot, by_calls_descending);
     return hot;
 }
 

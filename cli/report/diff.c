@@ -57,7 +57,7 @@ struct diff {
     struct compared_function total;
 };
 
-static int most_changed_first(gconstpointer left, gconstpointer right, gpointer measure)
+static int by_largest_change(gconstpointer left, gconstpointer right, gpointer measure)
 {
     const struct compared_function *a = *(void *const *)left, *b = *(void *const *)right;
     uint64_t of_a = compared_distance(a, GPOINTER_TO_UINT(measure));
@@ -67,10 +67,10 @@ static int most_changed_first(gconstpointer left, gconstpointer right, gpointer 
 
 static void sort_by_change(const struct diff *diff, enum measure_id measure)
 {
-    g_ptr_array_sort_with_data(diff->functions, most_changed_first, GUINT_TO_POINTER(measure));
+    g_ptr_array_sort_with_data(diff->functions, by_largest_change, GUINT_TO_POINTER(measure));
 }
 
-/* "1.00 ms → 2.00 ms (+100.0%)", for g_free. */
+/* Returns a text such as "1.00 ms → 2.00 ms (+100.0%)". The caller frees it. */
 static char *change_text(const struct compared_function *function, enum measure_id measure)
 {
     double change = compared_change(function, measure);

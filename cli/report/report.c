@@ -139,7 +139,7 @@ const struct cli_command report_command = {
     .arguments = "[TRACE]",
     .summary = "Show where the time, the waits and the memory went",
     .details =
-        "The figures come from the profile stored in the trace, so they cover every call,\n"
+        "The numbers come from the profile stored in the trace, so they cover every call,\n"
         "even those that the timeline left out. Other traces are counted from their events.\n"
         "\n"
         "Examples:\n"

@@ -206,7 +206,7 @@ static void print_finished(const struct report *report, const struct table *all,
     table_free(table);
 }
 
-/* "12 (worker)", for g_free. */
+/* Returns a text such as "12 (worker)". The caller frees it. */
 static char *thread_text(const struct profile *profile, uint64_t tid)
 {
     for (unsigned i = profile->threads->len; i-- > 0;) {
