@@ -75,7 +75,8 @@ Test(renamer, stacks_and_locks)
     wait = *PROFILE_ROW(profile->waits, wait, 0);
     allocation = *PROFILE_ROW(profile->allocations, allocation, 0);
     g_autofree char *expected = g_strdup_printf(
-        "table+0x8, inner (profile.c:*) in outer; not my_exe+0x%zx or exe+0x", offset_of(outer));
+        "table+0x8, inner (rename_profile.c:*) in outer; not my_exe+0x%zx or exe+0x",
+        offset_of(outer));
     cr_expect(g_pattern_match_simple(expected, wait.object), "%s", wait.object);
     expect_stack(profile, wait.waiter, "[inner] outer");
     expect_stack(profile, wait.holder, "note_caller [inner] outer");
