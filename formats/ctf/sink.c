@@ -146,11 +146,10 @@ static void free_sink(struct sink *sink)
 
 struct sink *ctf_sink_new(const char *path, GError **error)
 {
-    struct event_sorter *sorter =
-        ctf_folder_check(path, error) ? event_sorter_new(EVENTS_BY_TRACK, error) : NULL;
-
-    if (!sorter)
+    if (!ctf_folder_check(path, error))
         return NULL;
+
+    struct event_sorter *sorter = event_sorter_new(EVENTS_BY_TRACK);
     struct ctf_sink *ctf = g_new(struct ctf_sink, 1);
     *ctf =
         (struct ctf_sink){.sink = {write_record, write_call, sorter->functions, finish, free_sink},

@@ -91,7 +91,7 @@ static void free_sink(struct sink *sink)
     struct dat_sink *dat = (struct dat_sink *)sink;
 
     g_clear_pointer(&dat->output, fxt_output_discard);
-    g_clear_pointer(&dat->sorter, event_sorter_free);
+    event_sorter_free(dat->sorter);
     g_clear_pointer(&dat->pages, dat_pages_free);
     event_types_clear(&dat->types);
     g_hash_table_unref(dat->cpu_by_tid);
@@ -103,11 +103,12 @@ struct sink *dat_sink_new(const char *path, bool compress, GError **error)
     struct dat_sink *dat = g_new(struct dat_sink, 1);
 
     *dat = (struct dat_sink){.sink = {write_record, write_call, NULL, finish, free_sink},
+                             .sorter = event_sorter_new(EVENTS_BY_TIME),
                              .compress = compress,
                              .cpu_by_tid = g_hash_table_new(NULL, NULL)};
     event_types_init(&dat->types);
     if ((dat->output = fxt_output_open(path, error)) &&
-        (dat->sorter = event_sorter_new(EVENTS_BY_TIME, error)) &&
+
         (dat->pages = dat_pages_new(compress, error))) {
         dat->sink.functions = dat->sorter->functions;
         return &dat->sink;

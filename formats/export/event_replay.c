@@ -4,7 +4,7 @@
 #include "formats/events/loss.h"
 #include "formats/export/event_sorter.h"
 #include "formats/util/packed_record.h"
-#include "formats/util/time_sorter.h"
+#include "formats/util/timed_item.h"
 
 struct pending_slice {
     uint64_t end, start;
@@ -201,7 +201,7 @@ static struct pending_slice *place_unmatched(struct export_track *track)
 
 /* `record` is NULL for a plain call. */
 static void open_slice(struct replay *replay, struct export_track *track,
-                       const struct sort_item *item, const struct fxt_record *record)
+                       const struct timed_item *item, const struct fxt_record *record)
 {
     bool is_complete = !record || record->event.type == FXT_EVENT_COMPLETE;
     struct pending_slice *slice =
@@ -219,7 +219,7 @@ static void open_slice(struct replay *replay, struct export_track *track,
         emit_arguments(replay, track, record, slice->function->source.length > 0);
 }
 
-static void play_record(struct replay *replay, struct export_track *track, struct sort_item *item)
+static void play_record(struct replay *replay, struct export_track *track, struct timed_item *item)
 {
     const struct fxt_record *record = packed_record_open(item + 1);
     enum fxt_event_type type = record->kind == FXT_EVENT ? record->event.type : FXT_EVENT_INSTANT;
@@ -258,9 +258,9 @@ bool event_sorter_replay(struct event_sorter *sorter, enum sched_dialect dialect
                             .handler = handler,
                             .context = context,
                             .error = &failure};
-    uint32_t previous = 0;
+    uint64_t previous = 0;
 
-    for (struct sort_item *item; !failure && (item = time_sorter_next(sorter->items, &failure));) {
+    for (struct timed_item *item; !failure && (item = disk_sort_next(sorter->items, &failure));) {
         struct export_track *track = sorter->tracks->pdata[item->track];
         bool track_ended = sorter->order == EVENTS_BY_TRACK && item->track != previous;
 

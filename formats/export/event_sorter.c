@@ -3,7 +3,7 @@
 
 #include "formats/events/loss.h"
 #include "formats/util/packed_record.h"
-#include "formats/util/time_sorter.h"
+#include "formats/util/timed_item.h"
 
 /* Of the items at one time, the later end comes first. These two keep a thread's introduction
  * ahead of all else, and begin and end events in their given order, ahead of complete ones. */
@@ -24,18 +24,15 @@ static gboolean same_track(const void *a, const void *b)
     return fxt_same_thread(x->thread, y->thread) && x->is_cpu == y->is_cpu;
 }
 
-struct event_sorter *event_sorter_new(enum event_order order, GError **error)
+struct event_sorter *event_sorter_new(enum event_order order)
 {
-    struct time_sorter *items = time_sorter_new(order == EVENTS_BY_TRACK, error);
-
-    if (!items)
-        return NULL;
     struct event_sorter *sorter = g_new(struct event_sorter, 1);
+
     *sorter = (struct event_sorter){
         .functions = function_table_new(),
         .tracks = g_ptr_array_new_with_free_func(g_free),
         .track_table = g_hash_table_new(hash_track, same_track),
-        .items = items,
+        .items = timed_item_sorter_new(order == EVENTS_BY_TRACK),
         .order = order,
     };
     task_names_init(&sorter->names);
@@ -49,7 +46,7 @@ void event_sorter_free(struct event_sorter *sorter)
     task_names_clear(&sorter->names);
     g_hash_table_unref(sorter->track_table);
     g_ptr_array_unref(sorter->tracks);
-    time_sorter_free(sorter->items);
+    disk_sort_free(sorter->items);
     g_free(sorter);
 }
 
@@ -68,14 +65,14 @@ static struct export_track *find_track(struct event_sorter *sorter, struct fxt_t
     return sorter->last_track = track;
 }
 
-static void add_item(struct event_sorter *sorter, struct export_track *track, struct sort_item item,
-                     const struct fxt_record *payload)
+static void add_item(struct event_sorter *sorter, struct export_track *track,
+                     struct timed_item item, const struct fxt_record *payload)
 {
     item.track = track->index;
     item.size = payload ? (uint32_t)packed_record_size(payload) : 0;
     track->first_time = MIN(track->first_time, item.time);
 
-    void *room = time_sorter_add(sorter->items, &item);
+    void *room = disk_sort_add(sorter->items, &item);
     if (payload)
         packed_record_store(room, payload);
 }
@@ -83,7 +80,7 @@ static void add_item(struct event_sorter *sorter, struct export_track *track, st
 static void add_event(struct event_sorter *sorter, const struct fxt_record *record)
 {
     struct export_track *track = find_track(sorter, record->thread, false);
-    struct sort_item item = {.time = record->time, .end = record->time, .tag = TAG_RECORD};
+    struct timed_item item = {.time = record->time, .end = record->time, .tag = TAG_RECORD};
     enum fxt_event_type type = record->event.type;
 
     if (type == FXT_EVENT_COMPLETE)
@@ -106,15 +103,15 @@ void event_sorter_add_call(struct event_sorter *sorter, const struct plain_call 
     if (!track || track->is_cpu || !fxt_same_thread(track->thread, call->thread))
         track = find_track(sorter, call->thread, false);
     track->first_time = MIN(track->first_time, call->start);
-    time_sorter_add(sorter->items, &(struct sort_item){.time = call->start,
-                                                       .end = call->end,
-                                                       .track = track->index,
-                                                       .tag = TAG_CALL + call->function->index});
+    disk_sort_add(sorter->items, &(struct timed_item){.time = call->start,
+                                                      .end = call->end,
+                                                      .track = track->index,
+                                                      .tag = TAG_CALL + call->function->index});
 }
 
 void event_sorter_add(struct event_sorter *sorter, const struct fxt_record *record)
 {
-    struct sort_item point = {.time = record->time, .end = record->time, .tag = TAG_RECORD};
+    struct timed_item point = {.time = record->time, .end = record->time, .tag = TAG_RECORD};
 
     if (record->kind == FXT_EVENT) {
         add_event(sorter, record);
@@ -164,7 +161,7 @@ void event_sorter_close(struct event_sorter *sorter, const char *format_name, GP
             note_list_add(notes, "%s holds only the low 32 bits of process and thread ids",
                           format_name);
         add_item(sorter, track,
-                 (struct sort_item){.time = time, .end = END_OF_THREAD_INFO, .tag = TAG_THREAD},
+                 (struct timed_item){.time = time, .end = END_OF_THREAD_INFO, .tag = TAG_THREAD},
                  NULL);
     }
 

@@ -48,14 +48,14 @@ struct event_sorter {
     GPtrArray *tracks;       /* by index */
     GHashTable *track_table;
     struct export_track *last_track;
-    struct time_sorter *items;
+    struct disk_sort *items;
     enum event_order order;
 };
 
 /* Tags of the sorter's items; a call's is TAG_CALL plus the index of its function. */
 enum { TAG_RECORD, TAG_THREAD, TAG_CALL };
 
-struct event_sorter *event_sorter_new(enum event_order order, GError **error);
+struct event_sorter *event_sorter_new(enum event_order order);
 void event_sorter_free(struct event_sorter *sorter);
 
 void event_sorter_add(struct event_sorter *sorter, const struct fxt_record *record);

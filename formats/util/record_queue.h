@@ -11,8 +11,7 @@ typedef void record_handler(void *context, const struct fxt_record *record);
 
 /* Start with zeros. */
 struct record_queue {
-    struct time_sorter *sorter; /* from the first record on */
-    GError *error;
+    struct disk_sort *sorter; /* NULL until a record is added */
 };
 
 /* For the records that packed_record.h can hold. */

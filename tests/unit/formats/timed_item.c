@@ -1,11 +1,11 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "formats/util/time_sorter.h"
+#include "formats/util/timed_item.h"
 
 enum { ITEMS = 150000 }; /* three runs */
 
-static bool is_in_order(const struct sort_item *a, const struct sort_item *b, bool by_track)
+static bool is_in_order(const struct timed_item *a, const struct timed_item *b, bool by_track)
 {
     if (by_track && a->track != b->track)
         return a->track < b->track;
@@ -15,30 +15,30 @@ static bool is_in_order(const struct sort_item *a, const struct sort_item *b, bo
 }
 
 /* Most times tie, some use all 64 bits, and some payloads are larger than a run's buffer. */
-static void add_items(struct time_sorter *sorter)
+static void add_items(struct disk_sort *sorter)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
 
     for (uint32_t i = 0; i < ITEMS; i++) {
         uint64_t dice = g_rand_int(random);
-        struct sort_item item = {.time = i % 3 ? dice % 5000 : dice << 32,
-                                 .end = dice / 5000 % 3,
-                                 .track = g_rand_int(random) % 4,
-                                 .tag = i,
-                                 .size = i % 20000 == 0 ? 200000 : 8 * (i % 3)};
+        struct timed_item item = {.time = i % 3 ? dice % 5000 : dice << 32,
+                                  .end = dice / 5000 % 3,
+                                  .track = g_rand_int(random) % 4,
+                                  .tag = i,
+                                  .size = i % 20000 == 0 ? 200000 : 8 * (i % 3)};
 
-        memset(time_sorter_add(sorter, &item), (uint8_t)i, item.size);
+        memset(disk_sort_add(sorter, &item), (uint8_t)i, item.size);
     }
 }
 
 static void expect_sorted(bool by_track)
 {
-    struct time_sorter *sorter = time_sorter_new(by_track, NULL);
-    struct sort_item previous = {0};
+    struct disk_sort *sorter = timed_item_sorter_new(by_track);
+    struct timed_item previous = {0};
     unsigned count = 0, faults = 0;
 
     add_items(sorter);
-    for (struct sort_item *item; (item = time_sorter_next(sorter, NULL)); previous = *item) {
+    for (struct timed_item *item; (item = disk_sort_next(sorter, NULL)); previous = *item) {
         const uint8_t *payload = (const uint8_t *)(item + 1);
 
         faults += count++ > 0 && !is_in_order(&previous, item, by_track);
@@ -47,15 +47,15 @@ static void expect_sorted(bool by_track)
     }
     cr_expect_eq(count, ITEMS);
     cr_expect_eq(faults, 0);
-    time_sorter_free(sorter);
+    disk_sort_free(sorter);
 }
 
-Test(time_sorter, by_time)
+Test(timed_item, by_time)
 {
     expect_sorted(false);
 }
 
-Test(time_sorter, by_track)
+Test(timed_item, by_track)
 {
     expect_sorted(true);
 }
