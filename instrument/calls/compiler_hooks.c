@@ -2,11 +2,11 @@
  * counter and not recording, and leaves by a tail call for everything else. */
 #include "instrument/calls/compiler_hooks.h"
 
+#include "instrument/calls/entry_checks.h"
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/calls/timed_calls.h"
-#include "instrument/stacks/exceptions.h"
-#include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/process/thread_writer.h"
 
 static void record_call_event(struct buffer_writer *writer, enum event_kind kind, uint64_t function)
 {
@@ -21,7 +21,7 @@ static NOINLINE void enter_slow(uint64_t function, uint64_t stack_pointer)
     if (!writer)
         return;
     if (UNLIKELY(writer->entries_to_check > 0))
-        exceptions_check_entry(writer, function, stack_pointer);
+        entry_checks_run(writer, function, stack_pointer);
     if (writer->filter.is_in_force) {
         enter_filtered(function, stack_pointer, writer);
         return;

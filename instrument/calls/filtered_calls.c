@@ -1,8 +1,10 @@
 #include "instrument/calls/filtered_calls.h"
 
+#include "libprofile/annotate/triggers.h"
 #include "libprofile/buffer/filter.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/patch/patching.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 
 static ALWAYS_INLINE bool records_frame(const struct buffer_writer *writer, uint32_t frame)

@@ -3,6 +3,7 @@
 #include "instrument/calls/compiler_hooks.h"
 #include "libprofile/buffer/pending_event.h"
 #include "libprofile/buffer/subbuffers.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 
 /* The best round counts: the others met a cold cache or an interrupt. */

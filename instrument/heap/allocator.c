@@ -7,8 +7,8 @@
 #include <sys/auxv.h>
 
 #include "instrument/heap/heap_sampler.h"
-#include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/unwind/unwinder.h"
 
 enum { OWN_HEAP_BYTES = 64 << 10 };

@@ -10,6 +10,7 @@
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/heap_sampler.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/real.h"

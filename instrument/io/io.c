@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "instrument/waits/blocking.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/real.h"
 
 /* Returns the call's level, or BLOCKING_LEVELS if it is not recorded. */

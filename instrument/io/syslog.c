@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <syslog.h>
 
-#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/real.h"
 

@@ -10,10 +10,11 @@
 #include "instrument/calls/probe_cost.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/new_delete.h"
-#include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/patch/patching.h"
+#include "libprofile/process/detached.h"
 #include "libprofile/process/modules.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/unwind/unwind_rules.h"
@@ -21,6 +22,12 @@
 EXPORT void __gmon_start__(void);
 
 DECLARE_REAL(dlclose);
+
+static void start_unwinder(void)
+{
+    if ((process_is_traced() || process_is_detached()) && !unwind_rules_start())
+        process_note("stacks outside instrumented code have one frame: libunwind did not load", 0);
+}
 
 /* Whatever libc allocates for this stays out of the program's heap. */
 static void start_once(void)
@@ -35,7 +42,7 @@ static void start_once(void)
     /* If the program has a malloc of its own, the loader would call that behind its back. */
     if (allocator_check_place() != ALLOCATOR_IN_PROGRAM) {
         new_delete_start();
-        unwind_rules_start();
+        start_unwinder();
     }
     own_heap_is_in_use = false;
     errno = saved_errno;

@@ -6,8 +6,8 @@
 
 #include "instrument/process/system_calls.h"
 #include "instrument/stacks/cancellation.h"
-#include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/thread_id.h"

@@ -5,6 +5,8 @@
 #include "instrument/stacks/cancellation.h"
 
 #include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/process/thread_writer.h"
+#include "libprofile/stacks/skipped_calls.h"
 #include "libprofile/sys/real.h"
 
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),

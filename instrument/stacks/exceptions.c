@@ -4,13 +4,14 @@
  * Wherever unwinding lands, to run destructors or to catch, the calls with a lower stack pointer
  * are over. Those with the same one were inlined there, and how many of them are alive is a
  * constant of the site: the manager reads it from the debug information, or else it is learned. */
-#include "instrument/stacks/exceptions.h"
-
 #include <dlfcn.h>
 #include <unwind.h>
 
+#include "instrument/calls/entry_checks.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
+#include "libprofile/stacks/skipped_calls.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
 
@@ -71,18 +72,6 @@ static uint32_t live_calls(uint64_t site, const struct shadow_frame *calls, uint
     return live < count ? live : count;
 }
 
-/* The depth without the calls whose stack pointer is under `limit`. */
-static uint32_t depth_above(struct thread_buffer *buffer, uint64_t limit)
-{
-    uint32_t depth = shadow_depth(buffer);
-
-    if (depth > SHADOW_FRAMES && buffer->shadow[SHADOW_FRAMES - 1].stack_pointer < limit)
-        depth = SHADOW_FRAMES;
-    while (depth > 0 && depth <= SHADOW_FRAMES && buffer->shadow[depth - 1].stack_pointer < limit)
-        depth--;
-    return depth;
-}
-
 static void land(uint64_t site, uint64_t stack_pointer)
 {
     struct buffer_writer *writer = writer_prepare();
@@ -90,8 +79,8 @@ static void land(uint64_t site, uint64_t stack_pointer)
     if (!writer)
         return;
     const struct shadow_frame *shadow = writer->buffer->shadow;
-    uint32_t depth = depth_above(writer->buffer, stack_pointer);
-    const uint32_t outside = depth_above(writer->buffer, stack_pointer + 1);
+    uint32_t depth = shadow_depth_above(writer->buffer, stack_pointer);
+    const uint32_t outside = shadow_depth_above(writer->buffer, stack_pointer + 1);
 
     if (outside < depth && depth <= SHADOW_FRAMES)
         depth = outside + live_calls(site, &shadow[outside], depth - outside);
@@ -115,46 +104,8 @@ void *__cxa_begin_catch(void *exception)
     return LATE(__cxa_begin_catch, caller)(exception);
 }
 
-/* With the unwinder linked in statically, the hooks above are passed by, and all that shows of an
- * exception is its search for unwind tables. For a while after that, each entry is checked. */
-enum { ENTRIES_TO_CHECK = 1 << 16, MAX_PROLOGUE_BYTES = 64 };
-
-static void set_entries_to_check(struct buffer_writer *writer, uint32_t count)
-{
-    const bool hook_mode_changes = !writer->entries_to_check != !count;
-
-    writer->entries_to_check = count;
-    if (hook_mode_changes)
-        atomic_store(&writer->buffer->hook_mode, HOOK_MODE_STALE);
-}
-
-/* Whether the entry hook was called from the start of the function, and not from an inlined copy.
- */
-static bool has_own_frame(uint64_t function, uint64_t stack_pointer)
-{
-#if defined(__x86_64__)
-    return ((const uint64_t *)stack_pointer)[-1] - function <= MAX_PROLOGUE_BYTES;
-#else
-    (void)function, (void)stack_pointer;
-    return false;
-#endif
-}
-
-void exceptions_check_entry(struct buffer_writer *writer, uint64_t function, uint64_t stack_pointer)
-{
-    struct thread_buffer *buffer = writer->buffer;
-    uint32_t depth = depth_above(buffer, stack_pointer + has_own_frame(function, stack_pointer));
-    const uint32_t outside = depth_above(buffer, stack_pointer + 1);
-
-    for (uint32_t frame = outside; frame < depth && frame < SHADOW_FRAMES; frame++)
-        if (buffer->shadow[frame].function == function)
-            depth = frame;
-    /* If nothing would be left, this is more likely another stack, such as a signal handler's. */
-    if (depth > 0)
-        shadow_unwind_to(writer, depth);
-    set_entries_to_check(writer, writer->entries_to_check - 1);
-}
-
+/* With the unwinder linked in statically, the hooks above are bypassed. The only sign of an
+ * exception is then its search for unwind tables, which starts the checks of entry_checks.h. */
 #if __GLIBC_PREREQ(2, 35)
 DECLARE_REAL(_dl_find_object);
 
@@ -174,7 +125,7 @@ EXPORT int _dl_find_object(void *address, struct dl_find_object *result)
 
     if (writer->buffer && writer->entries_to_check < ENTRIES_TO_CHECK &&
         is_in_innermost_module(writer->buffer, __builtin_return_address(0)))
-        set_entries_to_check(writer, ENTRIES_TO_CHECK);
+        entry_checks_set_count(writer, ENTRIES_TO_CHECK);
     return REAL(_dl_find_object)(address, result);
 }
 #endif

@@ -4,6 +4,7 @@
 
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/waits/waiters.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
 
 static _Thread_local struct {

@@ -1,5 +1,6 @@
 #include "instrument/waits/waits.h"
 
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
 
 struct object_event {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 
 static NOINLINE void add_in_parts(struct annotation_body *body, const char *bytes, size_t size)
 {

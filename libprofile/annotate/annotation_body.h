@@ -3,8 +3,8 @@
 #ifndef LIBPROFILE_ANNOTATE_ANNOTATION_BODY_H
 #define LIBPROFILE_ANNOTATE_ANNOTATION_BODY_H
 
-#include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/fxtprof.h"
+#include "libprofile/process/thread_writer.h"
 
 struct annotation_body {
     struct buffer_writer *writer;

@@ -9,6 +9,7 @@
 #include "libprofile/annotate/site_state.h"
 #include "libprofile/ipc/link.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
 
 _Static_assert((int)FXTPROF_KIND_OBJECT_ == ANNOTATION_OBJECT &&

@@ -1,10 +1,12 @@
 #include "libprofile/annotate/durations.h"
 
+#include <string.h>
+
 #include "libprofile/annotate/annotation_body.h"
 #include "libprofile/annotate/site_state.h"
 #include "libprofile/annotate/triggers.h"
-#include "libprofile/buffer/pending_event.h"
 #include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 
 /* Returns the event's ticks, or ticks from just after them. */
@@ -159,17 +161,4 @@ void durations_unwind_to(struct buffer_writer *writer, uint32_t count, uint32_t 
                      sizeof call_depth);
     while (spans->duration_count > count)
         forget_innermost(spans);
-}
-
-bool spans_try_write(struct buffer_writer *writer)
-{
-    const struct open_spans *spans = &writer->spans;
-    const size_t listed =
-        spans->duration_count < MAX_OPEN_DURATIONS ? spans->duration_count : MAX_OPEN_DURATIONS;
-    const struct pending_event event = {0, slot_word(EVENT_OPEN_SPANS, 0), (const char *)spans,
-                                        offsetof(struct open_spans, durations) +
-                                            listed * sizeof *spans->durations};
-
-    return (!spans->has_durations && spans->call_count == 0) ||
-           pending_event_try_write(writer, &event);
 }

@@ -14,14 +14,4 @@ uint64_t duration_end(uint64_t state, const struct annotation_fields *annotation
 /* Before a jump to `call_depth`: all but the outermost `count` are over, without having ended. */
 void durations_unwind_to(struct buffer_writer *writer, uint32_t count, uint32_t call_depth);
 
-/* For a switch of stacks, after which the list would be another fiber's. */
-static inline void spans_forget(struct buffer_writer *writer)
-{
-    writer->spans.is_partial = true;
-    writer->spans.duration_count = writer->spans.call_count = writer->timed_depth = 0;
-}
-
-/* After a context. False if the sub-buffer is full. */
-bool spans_try_write(struct buffer_writer *writer);
-
 #endif

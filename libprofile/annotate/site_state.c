@@ -1,7 +1,7 @@
 #include "libprofile/annotate/site_state.h"
 
-#include "libprofile/buffer/buffer_writer.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "protocol/line.h"
 
 #define INTERVAL_FIELD ((UINT64_C(1) << SITE_KEY_SHIFT) - (1 << SITE_INTERVAL_SHIFT))

@@ -3,6 +3,7 @@
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/ipc/link.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 
 /* Only the manager knows how long a tick is. A limit starts at 0, so that the first span to end
@@ -62,7 +63,8 @@ bool trigger_ends_timed_calls(struct buffer_writer *writer, uint32_t depth)
     }
     if (slow.trigger) {
         writer->timed_depth = 0;
-        shadow_unwind_to(writer, depth);
+        if (depth < shadow_depth(writer->buffer))
+            writer_write_jump(writer, depth);
     }
     set_call_count(writer, count);
     if (slow.trigger)

@@ -5,13 +5,7 @@
  * committed. A handler that comes in between writes after the reserved slot; if it has to hand the
  * sub-buffer over, it first finishes the interrupted event itself, from `in_flight` (see halves.c).
  *
- * A hook other than the function hooks looks like this:
- *
- *     struct buffer_writer *writer = writer_for(CATEGORY_IO);
- *     if (writer)
- *         writer_write(writer, EVENT_..., value, &payload, sizeof payload);
- *
- * Ask again after any call that may block or fork. Nothing here touches errno. */
+ * Hooks get their writer from libprofile/process/thread_writer.h. Nothing here touches errno. */
 #ifndef LIBPROFILE_BUFFER_BUFFER_WRITER_H
 #define LIBPROFILE_BUFFER_BUFFER_WRITER_H
 
@@ -27,6 +21,8 @@
 #include "protocol/categories.h"
 #include "protocol/layout.h"
 #include "protocol/ticks.h"
+
+struct traced_process;
 
 /* The cursor holds all that a reservation needs, so that one addition makes it:
  *
@@ -46,7 +42,7 @@ struct buffer_writer {
     struct thread_config config; /* our copy */
     bool needs_context;
     struct filter filter;
-    uint32_t entries_to_check; /* see instrument/stacks/exceptions.c */
+    uint32_t entries_to_check; /* see instrument/calls/entry_checks.h */
     uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
     uint32_t suspensions;      /* of fibers, ever */
 
@@ -63,6 +59,7 @@ struct buffer_writer {
         uint32_t busy; /* the sub-buffer that an interrupted hook may still store into */
     } subbuffer;
 
+    const struct traced_process *process;
     uint32_t buffer_id;
     uint32_t link_number;       /* of the session that the buffer is in; 0 on standby */
     struct buffer_writer *next; /* in the pool */
@@ -72,41 +69,20 @@ struct buffer_writer {
     struct unwind_cache unwind_cache;
 };
 
-/* Never NULL: a thread without a writer has one without a buffer. */
-extern INTERNAL _Thread_local struct buffer_writer *this_writer;
-
-/* The calling thread's writer, with a buffer and the latest configuration; NULL if it is not
- * traced. */
-struct buffer_writer *writer_prepare(void);
-
 static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)
 {
     return atomic_load_explicit(&buffer->hook_mode, memory_order_relaxed);
 }
 
-/* Whether writer_prepare would have nothing to do. */
+/* Whether the writer has a buffer, and has applied the latest configuration. */
 static ALWAYS_INLINE bool writer_is_ready(const struct buffer_writer *writer)
 {
     return writer->buffer && hook_mode_of(writer->buffer) == writer->hook_mode;
 }
 
-/* As writer_prepare, but NULL also unless the category is being recorded. */
-static inline struct buffer_writer *writer_for(enum category category)
-{
-    struct buffer_writer *writer = this_writer;
-
-    if (UNLIKELY(!writer_is_ready(writer)) && !(writer = writer_prepare()))
-        return NULL;
-    return writer->config.categories & category_bit(category) ? writer : NULL;
-}
-
-/* Writes an event stamped now, with at most MAX_PAYLOAD_BYTES of payload. When the buffer is full
- * it waits for the manager, or drops the event and counts it, as the configuration say. */
-void writer_write(struct buffer_writer *writer, enum event_kind kind, uint64_t value,
-                  const void *payload, size_t size);
-
-/* For a jump or an exit from a signal handler: the hook that it interrupted will never resume. */
-void writer_abandon_interrupted_event(void);
+/* Reads the configuration that the manager has left in the buffer, and starts or stops recording
+ * as that says. */
+void writer_apply_config(struct buffer_writer *writer);
 
 static ALWAYS_INLINE uint64_t writer_reserve(struct buffer_writer *writer, uint64_t slots)
 {

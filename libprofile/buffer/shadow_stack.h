@@ -6,7 +6,6 @@
 #ifndef LIBPROFILE_BUFFER_SHADOW_STACK_H
 #define LIBPROFILE_BUFFER_SHADOW_STACK_H
 
-#include "libprofile/annotate/triggers.h"
 #include "libprofile/buffer/buffer_writer.h"
 
 static ALWAYS_INLINE uint32_t shadow_depth(struct thread_buffer *buffer)
@@ -54,28 +53,16 @@ static inline uint32_t shadow_depth_after_exit(struct thread_buffer *buffer, uin
     return depth;
 }
 
-/* The calls above `depth` are over, without having returned. If a signal came between a hook's
- * event and its change to the stack, the manager's stack is a call deeper or shallower than ours.
- * So the event is written even if no call of ours ends, and names the function that goes on. */
-static inline void shadow_jump_to(struct buffer_writer *writer, uint32_t depth)
+/* The depth without the innermost calls whose stack pointer is below `limit`. */
+static inline uint32_t shadow_depth_above(struct thread_buffer *buffer, uint64_t limit)
 {
-    struct thread_buffer *buffer = writer->buffer;
-    const uint32_t shown = filter_shown_depth(&writer->filter, depth);
-    const bool is_known = shown - 1 < SHADOW_FRAMES;
+    uint32_t depth = shadow_depth(buffer);
 
-    if (depth > shadow_depth(buffer) || trigger_ends_calls(writer, depth))
-        return;
-    if (writer->config.categories & category_bit(CATEGORY_FUNCTION))
-        writer_write(writer, EVENT_JUMP, shown,
-                     is_known ? &buffer->shadow[shown - 1].function : NULL,
-                     is_known ? sizeof(uint64_t) : 0);
-    shadow_set_depth(buffer, depth);
-}
-
-static inline void shadow_unwind_to(struct buffer_writer *writer, uint32_t depth)
-{
-    if (depth < shadow_depth(writer->buffer))
-        shadow_jump_to(writer, depth);
+    if (depth > SHADOW_FRAMES && buffer->shadow[SHADOW_FRAMES - 1].stack_pointer < limit)
+        depth = SHADOW_FRAMES;
+    while (depth > 0 && depth <= SHADOW_FRAMES && buffer->shadow[depth - 1].stack_pointer < limit)
+        depth--;
+    return depth;
 }
 
 #endif

@@ -7,10 +7,10 @@
 
 #include <sys/prctl.h>
 
-#include "libprofile/annotate/durations.h"
+#include "libprofile/buffer/open_spans.h"
 #include "libprofile/buffer/pending_event.h"
 #include "libprofile/ipc/link.h"
-#include "libprofile/process/process.h"
+#include "libprofile/ipc/traced_process.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/signals.h"
 #include "protocol/settings.h"
@@ -107,7 +107,7 @@ static bool await_save(struct buffer_writer *writer)
     struct wait_deadline deadline = {0};
 
     for (struct fifo_packet reply; !answers_request(writer, reply = fifo_latest(replies));) {
-        if (!process_is_traced() || writer->link_number != link_number() ||
+        if (!traced_process_is_live(writer->process) || writer->link_number != link_number() ||
             !link_wait(&deadline, fifo_doorbell(replies), reply.data32))
             return false;
         /* A beat has passed. Ask again, in case a wild store took the request or its reply. */

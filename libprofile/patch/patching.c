@@ -2,15 +2,15 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "libprofile/process/process.h"
 #include "libprofile/sys/clock.h"
+#include "libprofile/sys/code_protection.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/signals.h"
 #include "protocol/hook_sites.h"
 
-enum { PAGE_BYTES = 4096, TRIED_BITS = 15, TRIED_ENTRIES = 1 << TRIED_BITS };
+enum { TRIED_BITS = 15, TRIED_ENTRIES = 1 << TRIED_BITS };
 
 /* A fork wipes it, so that a child does not inherit the lock from a thread that it lacks. */
 struct patcher {
@@ -27,9 +27,6 @@ struct patcher {
 };
 
 static _Atomic uint32_t unloads;
-
-/* Set for as long as we may have a page writable. It survives a fork, as that protection does. */
-static _Atomic uint64_t unprotected_page;
 
 static struct patcher *get_patcher(void)
 {
@@ -64,7 +61,7 @@ static bool is_first_try(struct patcher *patcher, uint64_t function, uint64_t re
 
 static uint64_t page_of(uint64_t address)
 {
-    return address & -(uint64_t)PAGE_BYTES;
+    return address & -(uint64_t)CODE_PAGE_BYTES;
 }
 
 /* A futex has the kernel touch a word for us, and report a fault where we would get a signal. */
@@ -87,26 +84,9 @@ static bool is_writable(uint64_t page)
                   FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
-static bool unprotect(uint64_t page)
-{
-    unprotected_page = page;
-    if (KERNEL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC) == 0)
-        return true;
-    unprotected_page = 0;
-    return false;
-}
-
-void patching_restore_protection(void)
-{
-    if (!unprotected_page)
-        return;
-    KERNEL(mprotect, unprotected_page, PAGE_BYTES, PROT_READ | PROT_EXEC);
-    unprotected_page = 0;
-}
-
 static void close_page(struct patcher *patcher)
 {
-    patching_restore_protection();
+    code_restore_protection();
     memset(&patcher->open, 0, sizeof patcher->open);
 }
 
@@ -117,7 +97,7 @@ static bool open_page(struct patcher *patcher, uint64_t page)
         return patcher->open.is_writable;
     close_page(patcher);
     patcher->open.page = page;
-    patcher->open.is_writable = is_writable(page) || unprotect(page);
+    patcher->open.is_writable = is_writable(page) || code_unprotect(page);
     if (!patcher->open.is_writable)
         process_note("hooks were not patched out: the program's code may not be changed", 0);
     return patcher->open.is_writable;

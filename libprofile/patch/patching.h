@@ -14,9 +14,6 @@
  * thread is at work. */
 uint64_t patching_try(const struct action_table *table, uint64_t function, uint64_t return_address);
 
-/* For a child, which may have been forked while another thread had a page of code writable. */
-void patching_restore_protection(void);
-
 /* After an unload: new code may come to old addresses. */
 void patching_forget(void);
 

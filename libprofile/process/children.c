@@ -3,6 +3,7 @@
 #include "libprofile/ipc/link.h"
 #include "libprofile/process/modules.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
 

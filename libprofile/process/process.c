@@ -7,15 +7,17 @@
 #include <unistd.h>
 
 #include "libprofile/ipc/link.h"
-#include "libprofile/patch/patching.h"
+#include "libprofile/ipc/traced_process.h"
 #include "libprofile/process/children.h"
 #include "libprofile/process/detached.h"
 #include "libprofile/process/environment.h"
 #include "libprofile/process/join.h"
 #include "libprofile/process/modules.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
+#include "libprofile/sys/code_protection.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/messages.h"
 #include "libprofile/sys/real.h"
@@ -35,7 +37,7 @@ static uint32_t latest_provider;
 static int quick_exit_status;
 static struct join_reply reply;
 
-static struct traced_process *this_process(void)
+struct traced_process *this_process(void)
 {
     struct vm_child *child = this_vm_child();
 
@@ -146,7 +148,7 @@ static void become_provider_after_fork(void)
     struct provider_grant grant;
 
     if (atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED)) {
-        patching_restore_protection();
+        code_restore_protection();
         if (child_claim_grant(latest_provider, &grant))
             start_providing(&grant);
     }
@@ -166,7 +168,7 @@ bool process_is_traced(void)
 
     if (UNLIKELY(atomic_load(&self->state) == PROCESS_JUST_FORKED))
         become_provider_after_fork();
-    return atomic_load(&self->state) == PROCESS_TRACED && link_is_up();
+    return traced_process_is_live(self);
 }
 
 uint32_t process_provider(void)

@@ -8,16 +8,7 @@
 
 #include "protocol/requests.h"
 
-enum tracing_state { PROCESS_JUST_FORKED, PROCESS_UNTRACED, PROCESS_TRACED };
-
-/* Lives in memory that a fork wipes, which is how a child learns that it is one. */
-struct traced_process {
-    _Atomic enum tracing_state state;
-    uint32_t provider;
-    uint32_t pid, public_pid; /* they differ inside a pid namespace that the manager is not in */
-    bool is_late;             /* it has joined from standby */
-    int supervisor;           /* our child, or 0 */
-};
+struct traced_process;
 
 /* Joins a session. The first call that finds libc ready does the work; the rest return at once. */
 void process_start(void);
@@ -32,6 +23,9 @@ int process_request(enum request_kind kind, const void *body, size_t size, void 
 
 /* Has the trace and the exit message say something; `lost` counts what they will be missing. */
 void process_note(const char *text, uint64_t lost);
+
+/* The process that the caller runs in, which may be a VM child (see vm_child.h). */
+struct traced_process *this_process(void);
 
 uint32_t process_provider(void);
 

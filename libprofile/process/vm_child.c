@@ -1,5 +1,6 @@
 #include "libprofile/process/vm_child.h"
 
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/process/writer_memory.h"
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/memory.h"

@@ -7,6 +7,7 @@
 #define LIBPROFILE_PROCESS_VM_CHILD_H
 
 #include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/ipc/traced_process.h"
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
 

@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 
 #include "libprofile/process/process.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/process/writer_memory.h"
 #include "libprofile/sys/signals.h"
@@ -77,6 +78,7 @@ static struct buffer_writer *take_over_from_ended_thread(uint32_t tid)
 
 void writer_assign_thread(struct buffer_writer *writer, uint32_t tid)
 {
+    writer->process = this_process();
     writer->context.on_fiber = writer->entries_to_check = 0;
     memset(&writer->spans, 0, offsetof(struct open_spans, calls));
     writer->timed_depth = 0;

@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "libprofile/annotate/durations.h"
+#include "libprofile/buffer/open_spans.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/buffer/subbuffers.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/stacks/parked_stacks.h"
+#include "libprofile/stacks/skipped_calls.h"
 #include "protocol/settings.h"
 
 /* Any other value is the key of a fiber's stack. */

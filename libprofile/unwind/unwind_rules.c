@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "libprofile/process/detached.h"
-#include "libprofile/process/process.h"
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/signals.h"
 #include "protocol/kernel.h"
@@ -51,14 +49,12 @@ static void after_fork(void)
     locked_for_fork = false;
 }
 
-void unwind_rules_start(void)
+bool unwind_rules_start(void)
 {
-    if (!process_is_traced() && !process_is_detached())
-        return;
-    if (unwinder_load() && pthread_atfork(before_fork, after_fork, after_fork) == 0)
-        atomic_store(&has_unwinder, true);
-    else
-        process_note("stacks outside instrumented code have one frame: libunwind did not load", 0);
+    if (!unwinder_load() || pthread_atfork(before_fork, after_fork, after_fork) != 0)
+        return false;
+    atomic_store(&has_unwinder, true);
+    return true;
 }
 
 /* The address's entry, or else one that it could have, or else NULL. */

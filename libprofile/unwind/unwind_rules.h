@@ -43,8 +43,9 @@ static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
 /* False if its rule only stands in for one that could not be found just then. */
 bool unwind_rule_is_known(uint64_t return_address);
 
-/* Loads the unwinder. Until then, stacks end at their first frame. */
-void unwind_rules_start(void);
+/* Loads the unwinder, and returns false if that fails. Without it, stacks end at their first frame.
+ * Call it once, at start-up. */
+bool unwind_rules_start(void);
 
 /* For a module that has been unloaded. */
 void unwind_rules_forget(uint64_t start, uint64_t end);
