@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libprofile/arch/aarch64/pointer_auth.h"
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/real.h"
-#include "libprofile/unwind/signing_steps.h"
 #include "protocol/kernel.h"
 
 #if defined(__x86_64__)

@@ -1,8 +1,8 @@
 /* A function that signs its return address (aarch64's -mbranch-protection) says so in its unwind
  * table, with a step that libunwind 1.6 refuses. We strip signatures anyway, so it can be hidden.
  */
-#ifndef LIBPROFILE_UNWIND_SIGNING_STEPS_H
-#define LIBPROFILE_UNWIND_SIGNING_STEPS_H
+#ifndef LIBPROFILE_ARCH_AARCH64_POINTER_AUTH_H
+#define LIBPROFILE_ARCH_AARCH64_POINTER_AUTH_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "libprofile/unwind/signing_steps.h"
+#include "libprofile/arch/aarch64/pointer_auth.h"
 
 #include <stddef.h>
 #include <string.h>
