@@ -18,6 +18,7 @@ PKG_PROG_PKG_CONFIG
 
 AS_CASE([$host], [x86_64-*linux*|aarch64-*linux*], [],
         [AC_MSG_ERROR([fxtprof runs on x86-64 and aarch64 Linux, not on $host])])
+AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 
 dnl FXTPROF_REQUIRE(VARIABLE, pkg-config module, Debian package)
 AC_DEFUN([FXTPROF_REQUIRE],

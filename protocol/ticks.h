@@ -6,31 +6,10 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "protocol/arch/cycles.h"
 #include "protocol/kernel.h"
 
 enum tick_source { TICKS_CYCLES, TICKS_MONOTONIC };
-
-static inline uint64_t cycles_now(void)
-{
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t cycles;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
-    return cycles;
-#endif
-}
-
-/* Keeps the processor from reading the counter ahead of the instructions before it. Stamps that
- * are compared across threads need that; those of calls do not. */
-static inline void ticks_fence(void)
-{
-#if defined(__x86_64__)
-    __asm__ volatile("lfence" ::: "memory");
-#else
-    __asm__ volatile("isb" ::: "memory");
-#endif
-}
 
 static inline uint64_t timespec_ns(struct timespec time)
 {

@@ -1,5 +1,6 @@
 #include "instrument/calls/entry_checks.h"
 
+#include "instrument/arch/frames.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/stacks/skipped_calls.h"
 
@@ -18,12 +19,9 @@ void entry_checks_set_count(struct buffer_writer *writer, uint32_t count)
  */
 static bool has_own_frame(uint64_t function, uint64_t stack_pointer)
 {
-#if defined(__x86_64__)
-    return ((const uint64_t *)stack_pointer)[-1] - function <= MAX_PROLOGUE_BYTES;
-#else
-    (void)function, (void)stack_pointer;
-    return false;
-#endif
+    const uint64_t return_address = hook_return_address(stack_pointer);
+
+    return return_address && return_address - function <= MAX_PROLOGUE_BYTES;
 }
 
 void entry_checks_run(struct buffer_writer *writer, uint64_t function, uint64_t stack_pointer)

@@ -1,5 +1,6 @@
 #include "instrument/calls/filtered_calls.h"
 
+#include "instrument/arch/frames.h"
 #include "libprofile/annotate/triggers.h"
 #include "libprofile/buffer/filter.h"
 #include "libprofile/buffer/shadow_stack.h"
@@ -37,7 +38,6 @@ NOINLINE void end_hidden_calls(struct buffer_writer *writer)
     }
 }
 
-#if defined(__x86_64__)
 /* The time is ours, not that of the function that happens to be running. */
 static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint64_t return_address)
 {
@@ -48,7 +48,6 @@ static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint
     end_hidden_calls(writer);
     writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
 }
-#endif
 
 /* Patching costs as much as thousands of idle hooks, so it goes to a sample of them, which finds
  * the busy sites first. Only entries count: an exit may have been a tail jump, and then returns to
@@ -56,17 +55,13 @@ static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint
 static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
                                     struct buffer_writer *writer, unsigned action)
 {
-#if defined(__x86_64__)
     enum { PATCH_INTERVAL = 2039 };
 
-    if (LIKELY(++writer->filter.idle_hooks < PATCH_INTERVAL))
+    if (!CAN_PATCH_HOOKS || LIKELY(++writer->filter.idle_hooks < PATCH_INTERVAL))
         return;
     writer->filter.idle_hooks = 0;
     if (action & ACTION_PERMANENT)
-        patch(writer, function, ((const uint64_t *)stack_pointer)[-1]);
-#else
-    (void)function, (void)stack_pointer, (void)writer, (void)action;
-#endif
+        patch(writer, function, hook_return_address(stack_pointer));
 }
 
 static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,

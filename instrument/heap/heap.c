@@ -38,10 +38,8 @@ static ALWAYS_INLINE struct buffer_writer *heap_writer(void)
  * counter may stand still for longer than it takes to pass a block on, and they must not tie. */
 static ALWAYS_INLINE void await_own_tick(void)
 {
-#if defined(__aarch64__)
-    if (!__libc_single_threaded)
+    if (CYCLES_MAY_TIE && !__libc_single_threaded)
         ticks_after_now();
-#endif
 }
 
 void heap_record_allocation(const void *block, size_t size, const struct caller *caller)

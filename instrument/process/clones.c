@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdarg.h>
 
+#include "instrument/arch/assembly.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/signals.h"
@@ -66,48 +67,8 @@ static __attribute__((used)) pid_t after_vfork(long result, struct vm_child *chi
     return result < 0 ? -1 : (pid_t)result;
 }
 
-#define TEXT_OF(number) #number
-#define NUMBER(macro) TEXT_OF(macro)
-
-/* The child returns first and overwrites the stack, so all that the parent needs afterwards is held
- * in registers across the system call. */
+/* The child returns first and overwrites the stack, so vfork cannot be written in C. */
 /* clang-format off */
-#if defined(__x86_64__)
-#define VFORK_CODE                                                                                 \
-    "endbr64\n"                                                                                    \
-    "push %rax\n .cfi_adjust_cfa_offset 8\n"                                                       \
-    "call before_vfork\n"                                                                          \
-    "pop %rsi\n .cfi_adjust_cfa_offset -8\n"                                                       \
-    "pop %rdx\n .cfi_adjust_cfa_offset -8\n .cfi_register %rip, %rdx\n"                            \
-    "mov %rax, %rsi\n"                                                                             \
-    "mov $" NUMBER(SYS_vfork) ", %eax\n"                                                           \
-    "syscall\n"                                                                                    \
-    "push %rdx\n .cfi_adjust_cfa_offset 8\n .cfi_restore %rip\n"                                   \
-    "push %rax\n .cfi_adjust_cfa_offset 8\n"                                                       \
-    "mov %rax, %rdi\n"                                                                             \
-    "call after_vfork\n"                                                                           \
-    "pop %rdi\n .cfi_adjust_cfa_offset -8\n"                                                       \
-    "test %eax, %eax\n"                                                                            \
-    "jz 1f\n"                                                                                      \
-    "ret\n"                                                                                        \
-    /* The child leaves the entry on a hardware shadow stack for the parent's return. */           \
-    "1: pop %rdx\n .cfi_adjust_cfa_offset -8\n .cfi_register %rip, %rdx\n"                         \
-    "jmp *%rdx\n"
-#else
-#define VFORK_CODE                                                                                 \
-    "hint #34\n" /* bti c */                                                                       \
-    "str x30, [sp, #-16]!\n .cfi_adjust_cfa_offset 16\n .cfi_rel_offset x30, 0\n"                  \
-    "bl before_vfork\n"                                                                            \
-    "ldr x30, [sp], #16\n .cfi_adjust_cfa_offset -16\n .cfi_restore x30\n"                         \
-    "mov x9, x0\n"                                                                                 \
-    "mov x0, #0x4111\n" /* CLONE_VM | CLONE_VFORK | SIGCHLD */                                     \
-    "mov x1, sp\n"                                                                                 \
-    "mov x8, #" NUMBER(SYS_clone) "\n"                                                             \
-    "svc 0\n"                                                                                      \
-    "mov x1, x9\n"                                                                                 \
-    "b after_vfork\n"
-#endif
-
 __asm__(".pushsection .text\n"
         ".globl vfork\n"
         ".type vfork, %function\n"

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "instrument/arch/frames.h"
 #include "instrument/stacks/trampoline.h"
 #include "libprofile/stacks/jump_target.h"
 #include "libprofile/sys/late_binding.h"
@@ -37,15 +38,6 @@ static uint64_t seal_for(uint64_t address)
     return address ^ UINT64_C(0xb00c3a2cf1be25ed);
 }
 
-static uint64_t stack_pointer_in(const ucontext_t *context)
-{
-#if defined(__x86_64__)
-    return (uint64_t)context->uc_mcontext.gregs[REG_RSP];
-#else
-    return context->uc_mcontext.sp;
-#endif
-}
-
 /* Sealed with the stack pointer, which makecontext and swapcontext change. */
 TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
 {
@@ -62,7 +54,7 @@ static void before_switch_to(const ucontext_t *context, uint64_t stack_pointer)
     struct sealed_jump_target note;
 
     memcpy(&note, (const char *)context + NOTE_OFFSET, sizeof note);
-    if (note.seal == seal_for(stack_pointer_in(context)))
+    if (note.seal == seal_for(context_stack_pointer(context)))
         jump_to_target(note.target, stack_pointer);
     else
         jump_to_unknown(stack_pointer);

@@ -7,41 +7,13 @@
 #ifndef INSTRUMENT_STACKS_TRAMPOLINE_H
 #define INSTRUMENT_STACKS_TRAMPOLINE_H
 
+#include "instrument/arch/assembly.h"
 #include "libprofile/sys/compiler.h"
 
 /* In `before`: the stack pointer of the program's frame. */
-#define TRAMPOLINE_STACK_POINTER() (CALLER_STACK_POINTER() + 32)
+#define TRAMPOLINE_STACK_POINTER() (CALLER_STACK_POINTER() + TRAMPOLINE_FRAME_BYTES)
 
 /* clang-format off */
-#if defined(__x86_64__)
-#define TRAMPOLINE_CODE(before)                                                                    \
-    "endbr64\n"                                                                                    \
-    "sub $24, %rsp\n"                                                                              \
-    ".cfi_adjust_cfa_offset 24\n"                                                                  \
-    "mov %rdi, (%rsp)\n"                                                                           \
-    "mov %rsi, 8(%rsp)\n"                                                                          \
-    "call " #before "\n"                                                                           \
-    "mov (%rsp), %rdi\n"                                                                           \
-    "mov 8(%rsp), %rsi\n"                                                                          \
-    "add $24, %rsp\n"                                                                              \
-    ".cfi_adjust_cfa_offset -24\n"                                                                 \
-    "jmp *%rax\n"
-#else
-#define TRAMPOLINE_CODE(before)                                                                    \
-    "hint #34\n" /* bti c */                                                                       \
-    "stp x0, x1, [sp, #-32]!\n"                                                                    \
-    ".cfi_adjust_cfa_offset 32\n"                                                                  \
-    "str x30, [sp, #16]\n"                                                                         \
-    ".cfi_rel_offset x30, 16\n"                                                                    \
-    "bl " #before "\n"                                                                             \
-    "mov x16, x0\n"                                                                                \
-    "ldr x30, [sp, #16]\n"                                                                         \
-    ".cfi_restore x30\n"                                                                           \
-    "ldp x0, x1, [sp], #32\n"                                                                      \
-    ".cfi_adjust_cfa_offset -32\n"                                                                 \
-    "br x16\n"
-#endif
-
 #define TRAMPOLINE(name, before)                                                                   \
     __asm__(".pushsection .text\n"                                                                 \
             ".globl " #name "\n"                                                                   \

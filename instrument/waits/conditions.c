@@ -1,4 +1,5 @@
 /* Condition variables, POSIX and C11. */
+#include "instrument/arch/condition_abis.h"
 #include "instrument/waits/mutexes.h"
 #include "instrument/waits/waits.h"
 
@@ -32,54 +33,7 @@ DECLARE_REAL(cnd_timedwait);
     HOOK_WAKING(hook(broadcast), real(broadcast), RELEASE_BY_COND_BROADCAST)
 #define HOOK_WAKING(hook, real, call) HOOK_RELEASE_AS(hook, real, real, call, pthread_cond_t)
 
-#if defined(__x86_64__)
-
-/* glibc has two ABIs here, whose objects differ inside, and each program is bound to one. So each
- * has hooks of its own, exported under its version (see exports.map). */
-#define DECLARE_BOTH_ABIS(name)                                                                    \
-    DECLARE_REAL_VERSION(any_##name, pthread_cond_##name, NULL);                                   \
-    DECLARE_REAL_VERSION(old_##name, pthread_cond_##name, "GLIBC_2.2.5");                          \
-    DECLARE_REAL_VERSION(new_##name, pthread_cond_##name, "GLIBC_2.3.2");                          \
-    EXPORT __typeof__(pthread_cond_##name) OLD_HOOK(name), NEW_HOOK(name);                         \
-    __asm__(".symver versioned_old_" #name ", pthread_cond_" #name "@GLIBC_2.2.5\n"                \
-            ".symver versioned_new_" #name ", pthread_cond_" #name "@@GLIBC_2.3.2")
-#define OLD_HOOK(name) versioned_old_##name
-#define NEW_HOOK(name) versioned_new_##name
-#define OLD_REAL(name) REAL_OF_ABI(name, old, new)
-#define NEW_REAL(name) REAL_OF_ABI(name, new, old)
-#define REAL_OF_ABI(name, wanted, other)                                                           \
-    ((__typeof__(&pthread_cond_##name))choose(&real_any_##name, &real_##wanted##_##name,           \
-                                              &real_##other##_##name))
-
-/* dlsym may give either of libc's, depending on its age. But dlvsym passes over a library that
- * stands in for both without a version, as a sanitizer does. */
-static void *choose(struct real_function *any, struct real_function *wanted,
-                    struct real_function *other)
-{
-    return real_address(any) == real_address(other) ? real_address(wanted) : real_address(any);
-}
-
-DECLARE_BOTH_ABIS(wait);
-DECLARE_BOTH_ABIS(timedwait);
-DECLARE_BOTH_ABIS(signal);
-DECLARE_BOTH_ABIS(broadcast);
-
-HOOK_CONDITIONS(OLD_HOOK, OLD_REAL)
-HOOK_CONDITIONS(NEW_HOOK, NEW_REAL)
-
-#else
-
-#define ONLY_HOOK(name) pthread_cond_##name
-#define ONLY_REAL(name) REAL(pthread_cond_##name)
-
-DECLARE_REAL(pthread_cond_wait);
-DECLARE_REAL(pthread_cond_timedwait);
-DECLARE_REAL(pthread_cond_signal);
-DECLARE_REAL(pthread_cond_broadcast);
-
-HOOK_CONDITIONS(ONLY_HOOK, ONLY_REAL)
-
-#endif
+FOR_EACH_CONDITION_ABI(HOOK_CONDITIONS)
 
 EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   clockid_t clock, const struct timespec *deadline)

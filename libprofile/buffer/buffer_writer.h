@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "libprofile/arch/hot_path.h"
 #include "libprofile/buffer/filter.h"
 #include "libprofile/buffer/unwind_cache.h"
 #include "libprofile/sys/compiler.h"
@@ -86,14 +87,7 @@ void writer_apply_config(struct buffer_writer *writer);
 
 static ALWAYS_INLINE uint64_t writer_reserve(struct buffer_writer *writer, uint64_t slots)
 {
-#if defined(__x86_64__)
-    uint64_t cursor = slots * CURSOR_STEP;
-    __asm__ volatile("xadd %0, %1" : "+r"(cursor), "+m"(writer->cursor) : : "memory");
-    return cursor;
-#else
-    atomic_signal_fence(memory_order_seq_cst);
-    return __atomic_fetch_add(&writer->cursor, slots * CURSOR_STEP, __ATOMIC_RELAXED);
-#endif
+    return local_fetch_add(&writer->cursor, slots * CURSOR_STEP);
 }
 
 static ALWAYS_INLINE bool cursor_has_room(uint64_t cursor)
@@ -118,16 +112,6 @@ static ALWAYS_INLINE void slot_commit(struct slot *slot, uint64_t data, uint64_t
     atomic_store_explicit(&slot->word, word, memory_order_release);
 }
 
-/* The lines ahead were last read by the manager, on another core, and take long to get back. */
-static ALWAYS_INLINE void prefetch_slots_after(const struct slot *slot)
-{
-#if defined(__x86_64__)
-    __asm__("prefetchw 512(%0)" : : "r"(slot));
-#else
-    __builtin_prefetch((const char *)slot + 512, 1);
-#endif
-}
-
 /* Writes an event without a payload; false if the sub-buffer is full. */
 static ALWAYS_INLINE bool writer_try_write(struct buffer_writer *writer,
                                            struct thread_buffer *buffer, uint64_t ticks,
@@ -138,7 +122,8 @@ static ALWAYS_INLINE bool writer_try_write(struct buffer_writer *writer,
     writer->in_flight = word;
     uint64_t cursor = writer_reserve(writer, 1);
     if (LIKELY(cursor_has_room(cursor))) {
-        prefetch_slots_after(cursor_slot(buffer, cursor));
+        /* The lines ahead were last read by the manager, on another core, and are slow to get. */
+        prefetch_ahead_for_write(cursor_slot(buffer, cursor));
         slot_commit(cursor_slot(buffer, cursor), ticks, word | cursor_generation(cursor));
     }
     atomic_signal_fence(memory_order_seq_cst);

@@ -2,11 +2,7 @@
 
 #include <dlfcn.h>
 
-#if defined(__x86_64__)
-#define LIBC_CLOCK_VERSION "GLIBC_2.2.5"
-#else
-#define LIBC_CLOCK_VERSION "GLIBC_2.17"
-#endif
+#include "libprofile/arch/libc.h"
 
 enum tick_source tick_source;
 
@@ -16,7 +12,7 @@ void clock_start(enum tick_source source)
 {
     tick_source = source;
     /* By version, to pass over a program's own or a preloaded fake, which may be instrumented. */
-    libc_clock_gettime = dlvsym(RTLD_NEXT, "clock_gettime", LIBC_CLOCK_VERSION);
+    libc_clock_gettime = dlvsym(RTLD_NEXT, "clock_gettime", LIBC_FIRST_VERSION);
 }
 
 static uint64_t read_clock(clockid_t clock)

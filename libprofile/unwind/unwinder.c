@@ -4,27 +4,12 @@
 #include <errno.h>
 #include <libunwind.h>
 #include <link.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "libprofile/arch/aarch64/pointer_auth.h"
+#include "libprofile/arch/unwinding.h"
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/real.h"
-#include "protocol/kernel.h"
-
-#if defined(__x86_64__)
-#define LIBRARY "libunwind-x86_64.so.8"
-enum { PROGRAM_COUNTER = UNW_X86_64_RIP, FRAME_POINTER = UNW_X86_64_RBP, LINK_REGISTER = -1 };
-#else
-#define LIBRARY "libunwind-aarch64.so.8"
-/* UNW_REG_IP names the link register here. */
-enum {
-    PROGRAM_COUNTER = UNW_AARCH64_PC,
-    FRAME_POINTER = UNW_AARCH64_X29,
-    LINK_REGISTER = UNW_AARCH64_X30
-};
-#endif
 
 #define QUOTED(name) #name
 #define LOOK_UP(handle, function) ((__typeof__(&(function)))dlsym(handle, QUOTED(function)))
@@ -53,12 +38,17 @@ enum unknown {
     FIRST_LOADED
 };
 
+/* A run of DWARF call frame instructions. */
+struct cfi_range {
+    const uint8_t *start, *end;
+};
+
 struct rule_query {
     const struct unwind_tables *tables;
     uint64_t address;
     uint64_t loaded_from[MAX_LOADS];
     unsigned loads;
-    struct frame_steps steps; /* once libunwind has found them */
+    struct cfi_range instructions; /* once libunwind has found them */
 };
 
 static uint64_t symbolic(uint64_t unknown)
@@ -91,7 +81,8 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
 
     if (unknown_of(address) < OUR_STACK_POINTER) {
         memcpy(value, (const void *)address, sizeof *value);
-        *value = without_signing_steps(query->steps, address, *value);
+        *value = cfi_word_for_libunwind(query->instructions.start, query->instructions.end, address,
+                                        *value);
         return 0;
     }
     if (query->loads == MAX_LOADS)
@@ -110,8 +101,8 @@ struct eh_frame_header {
 enum { UDATA4 = 0x03, SDATA4 = 0x0b, PC_RELATIVE = 0x10, DATA_RELATIVE = 0x30 };
 
 /* How libunwind's own record of a table's entry begins. */
-struct entry_steps {
-    struct frame_steps common, own;
+struct entry_instructions {
+    struct cfi_range common, own;
 };
 
 /* Never -UNW_ENOINFO, which would have libunwind guess. */
@@ -136,7 +127,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
         libunwind.search_table(space, address, &table, info, need_unwind_info, context) < 0)
         return -UNW_EINVAL;
     if (need_unwind_info && info->unwind_info)
-        query->steps = ((const struct entry_steps *)info->unwind_info)->own;
+        query->instructions = ((const struct entry_instructions *)info->unwind_info)->own;
     return 0;
 }
 
@@ -220,52 +211,21 @@ struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables, uint
                       : (struct unwind_rule){UNWIND_NO_FURTHER};
 }
 
-#if defined(__x86_64__)
-
 bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule)
 {
-    (void)return_address, (void)rule;
-    return false;
-}
+    struct signal_frame_offsets saved;
 
-uint64_t unwinder_link_register(uint64_t signal_frame)
-{
-    (void)signal_frame;
-    return 0;
-}
-
-#else
-
-struct signal_frame {
-    siginfo_t info;
-    ucontext_t context;
-};
-
-/* A futex has the kernel compare the word, and report a fault where we would get a signal. */
-static bool holds(uint64_t address, uint32_t word)
-{
-    return KERNEL(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, word) == 0;
-}
-
-bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule)
-{
-    const uint32_t move_to_x8 = 0xd2800008 | SYS_rt_sigreturn << 5, system_call = 0xd4000001;
-
-    if (!holds(return_address, move_to_x8) || !holds(return_address + 4, system_call))
+    if (!find_signal_frame(return_address, &saved))
         return false;
-    *rule = (struct unwind_rule){UNWIND_SIGNAL_FRAME,
-                                 offsetof(struct signal_frame, context.uc_mcontext.sp),
-                                 offsetof(struct signal_frame, context.uc_mcontext.pc),
-                                 offsetof(struct signal_frame, context.uc_mcontext.regs[29])};
+    *rule = (struct unwind_rule){UNWIND_SIGNAL_FRAME, saved.stack_pointer, saved.program_counter,
+                                 saved.frame_pointer};
     return true;
 }
 
 uint64_t unwinder_link_register(uint64_t signal_frame)
 {
-    return ((const struct signal_frame *)signal_frame)->context.uc_mcontext.regs[30];
+    return saved_link_register(signal_frame);
 }
-
-#endif
 
 /* The pipe is for testing addresses, which we never have it do, and all descriptors are the
  * program's to close or count on. */
@@ -325,7 +285,7 @@ static bool open_library(void)
 {
     static unw_accessors_t accessors = {find_procedure, release_procedure, find_generated_code,
                                         read_memory, read_register};
-    void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlopen(LIBUNWIND_NAME, RTLD_NOW | RTLD_LOCAL);
 
     if (!handle)
         return false;

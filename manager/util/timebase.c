@@ -1,11 +1,5 @@
 #include "manager/util/timebase.h"
 
-#include <string.h>
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 #include "manager/util/locked.h"
 
 enum {
@@ -35,22 +29,24 @@ uint64_t clock_ns(clockid_t clock)
     return timespec_ns(now);
 }
 
+/* True also if the kernel does not say. */
+static bool kernel_offers_clocksource(const char *name)
+{
+    g_autofree char *sources = NULL;
+
+    if (!g_file_get_contents("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                             &sources, NULL, NULL))
+        return true;
+    g_auto(GStrv) names = g_strsplit_set(sources, " \n", -1);
+    return g_strv_contains((const char *const *)names, name);
+}
+
+/* The kernel stops offering the counter once it has seen it drift between cores. */
 static bool cycles_are_trusted(void)
 {
-#if defined(__x86_64__)
-    enum { POWER_LEAF = 0x80000007, INVARIANT_TSC = 1 << 8 };
-    g_autofree char *sources = NULL;
-    unsigned a, b, c, d;
+    const char *clocksource = cycles_clocksource();
 
-    /* The kernel stops offering the counter once it has seen it drift between cores. */
-    if (g_file_get_contents("/sys/devices/system/clocksource/clocksource0/available_clocksource",
-                            &sources, NULL, NULL) &&
-        !g_str_has_prefix(sources, "tsc ") && !strstr(sources, " tsc "))
-        return false;
-    return __get_cpuid(POWER_LEAF, &a, &b, &c, &d) && (d & INVARIANT_TSC);
-#else
-    return true; /* the architecture promises one steady counter for all cores */
-#endif
+    return cycles_are_steady() && (!clocksource || kernel_offers_clocksource(clocksource));
 }
 
 uint64_t timebase_ticks_now(const struct timebase *timebase)

@@ -5,7 +5,12 @@
 
 enum { NEGATE_RA_STATE = 0x2d, PACKED_MASK = 0xc0, PACKED_OFFSET = 0x80 };
 
-/* By DWARF's opcode: so many bytes, a number of any length, or a block after its length. */
+struct cfi_reader {
+    const uint8_t *start, *end;
+};
+
+/* The operands of each DWARF opcode. A digit is a size in bytes, n is a LEB128 number, and b is a
+ * block that starts with its length. */
 static const char *const OPERANDS[] = {
     [0x00] = "",  [0x02] = "1",  [0x03] = "2",  [0x04] = "4",  [0x05] = "nn", [0x06] = "n",
     [0x07] = "n", [0x08] = "n",  [0x09] = "nn", [0x0a] = "",   [0x0b] = "",   [0x0c] = "nn",
@@ -21,7 +26,7 @@ static const char *operands_of(uint8_t opcode)
     return opcode < sizeof OPERANDS / sizeof *OPERANDS ? OPERANDS[opcode] : NULL;
 }
 
-static uint64_t take_number(struct frame_steps *rest)
+static uint64_t take_number(struct cfi_reader *rest)
 {
     uint64_t number = 0;
 
@@ -33,7 +38,7 @@ static uint64_t take_number(struct frame_steps *rest)
     return number;
 }
 
-static void skip_operand(struct frame_steps *rest, char form)
+static void skip_operand(struct cfi_reader *rest, char form)
 {
     const uint64_t number = form == 'n' || form == 'b' ? take_number(rest) : (uint64_t)(form - '0');
 
@@ -42,20 +47,23 @@ static void skip_operand(struct frame_steps *rest, char form)
             number < (uint64_t)(rest->end - rest->start) ? rest->start + number : rest->end;
 }
 
-uint64_t without_signing_steps(struct frame_steps steps, uint64_t address, uint64_t word)
+uint64_t pointer_auth_hide(const uint8_t *start, const uint8_t *end, uint64_t address,
+                           uint64_t word)
 {
+    struct cfi_reader rest = {start, end};
+
     if (!memchr(&word, NEGATE_RA_STATE, sizeof word))
         return word;
-    while (steps.start < steps.end && (uint64_t)steps.start < address + sizeof word) {
-        const uint64_t offset = (uint64_t)steps.start - address;
-        const uint8_t opcode = *steps.start++;
+    while (rest.start < rest.end && (uint64_t)rest.start < address + sizeof word) {
+        const uint64_t offset = (uint64_t)rest.start - address;
+        const uint8_t opcode = *rest.start++;
         const char *forms = operands_of(opcode);
         if (!forms)
             break;
         if (opcode == NEGATE_RA_STATE && offset < sizeof word)
             word &= ~(UINT64_C(0xff) << 8 * offset);
         while (*forms)
-            skip_operand(&steps, *forms++);
+            skip_operand(&rest, *forms++);
     }
     return word;
 }

@@ -1,0 +1,39 @@
+/* The aarch64 side of instrument/arch/assembly.h. Include that header, not this one. */
+#ifndef INSTRUMENT_ARCH_AARCH64_ASSEMBLY_H
+#define INSTRUMENT_ARCH_AARCH64_ASSEMBLY_H
+
+#include <sys/syscall.h>
+
+/* Two arguments, the link register and padding. */
+enum { TRAMPOLINE_FRAME_BYTES = 32 };
+
+/* clang-format off */
+#define TRAMPOLINE_CODE(before)                                                                    \
+    "hint #34\n" /* bti c */                                                                       \
+    "stp x0, x1, [sp, #-32]!\n"                                                                    \
+    ".cfi_adjust_cfa_offset 32\n"                                                                  \
+    "str x30, [sp, #16]\n"                                                                         \
+    ".cfi_rel_offset x30, 16\n"                                                                    \
+    "bl " #before "\n"                                                                             \
+    "mov x16, x0\n"                                                                                \
+    "ldr x30, [sp, #16]\n"                                                                         \
+    ".cfi_restore x30\n"                                                                           \
+    "ldp x0, x1, [sp], #32\n"                                                                      \
+    ".cfi_adjust_cfa_offset -32\n"                                                                 \
+    "br x16\n"
+
+#define VFORK_CODE                                                                                 \
+    "hint #34\n" /* bti c */                                                                       \
+    "str x30, [sp, #-16]!\n .cfi_adjust_cfa_offset 16\n .cfi_rel_offset x30, 0\n"                  \
+    "bl before_vfork\n"                                                                            \
+    "ldr x30, [sp], #16\n .cfi_adjust_cfa_offset -16\n .cfi_restore x30\n"                         \
+    "mov x9, x0\n"                                                                                 \
+    "mov x0, #0x4111\n" /* CLONE_VM | CLONE_VFORK | SIGCHLD */                                     \
+    "mov x1, sp\n"                                                                                 \
+    "mov x8, #" NUMBER(SYS_clone) "\n"                                                             \
+    "svc 0\n"                                                                                      \
+    "mov x1, x9\n"                                                                                 \
+    "b after_vfork\n"
+/* clang-format on */
+
+#endif

@@ -1,0 +1,24 @@
+/* The hooks that must be written in assembly. Each architecture defines:
+ *
+ *     TRAMPOLINE_CODE(before)
+ *         Calls `before` with the first two arguments, restores them, and jumps to the address that
+ *         it returned (see instrument/stacks/trampoline.h).
+ *     TRAMPOLINE_FRAME_BYTES
+ *         How far the stack pointer is below the program's when `before` is called.
+ *     VFORK_CODE
+ *         Calls before_vfork, makes the system call, and passes both results to after_vfork (see
+ *         instrument/process/clones.c). All that the parent needs afterwards stays in registers,
+ *         since the child overwrites the stack. */
+#ifndef INSTRUMENT_ARCH_ASSEMBLY_H
+#define INSTRUMENT_ARCH_ASSEMBLY_H
+
+#define TEXT_OF(number) #number
+#define NUMBER(macro) TEXT_OF(macro)
+
+#if defined(__x86_64__)
+#include "instrument/arch/x86_64/assembly.h"
+#else
+#include "instrument/arch/aarch64/assembly.h"
+#endif
+
+#endif

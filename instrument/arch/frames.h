@@ -1,0 +1,19 @@
+/* What the hooks read from the program's frames and contexts. Each architecture defines:
+ *
+ *     uint64_t hook_return_address(uint64_t stack_pointer)
+ *         Where a running hook will return to, given its caller's stack pointer. It is 0 where
+ *         calls do not leave that on the stack.
+ *     uint64_t context_stack_pointer(const ucontext_t *context)
+ *         The stack pointer that the context resumes with.
+ *     CAN_PATCH_HOOKS
+ *         Whether calls of the compiler's hooks can be patched out (libprofile/patch/). */
+#ifndef INSTRUMENT_ARCH_FRAMES_H
+#define INSTRUMENT_ARCH_FRAMES_H
+
+#if defined(__x86_64__)
+#include "instrument/arch/x86_64/frames.h"
+#else
+#include "instrument/arch/aarch64/frames.h"
+#endif
+
+#endif

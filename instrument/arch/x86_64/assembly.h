@@ -1,0 +1,46 @@
+/* The x86-64 side of instrument/arch/assembly.h. Include that header, not this one. */
+#ifndef INSTRUMENT_ARCH_X86_64_ASSEMBLY_H
+#define INSTRUMENT_ARCH_X86_64_ASSEMBLY_H
+
+#include <sys/syscall.h>
+
+/* The return address, two arguments and padding. */
+enum { TRAMPOLINE_FRAME_BYTES = 32 };
+
+/* clang-format off */
+#define TRAMPOLINE_CODE(before)                                                                    \
+    "endbr64\n"                                                                                    \
+    "sub $24, %rsp\n"                                                                              \
+    ".cfi_adjust_cfa_offset 24\n"                                                                  \
+    "mov %rdi, (%rsp)\n"                                                                           \
+    "mov %rsi, 8(%rsp)\n"                                                                          \
+    "call " #before "\n"                                                                           \
+    "mov (%rsp), %rdi\n"                                                                           \
+    "mov 8(%rsp), %rsi\n"                                                                          \
+    "add $24, %rsp\n"                                                                              \
+    ".cfi_adjust_cfa_offset -24\n"                                                                 \
+    "jmp *%rax\n"
+
+#define VFORK_CODE                                                                                 \
+    "endbr64\n"                                                                                    \
+    "push %rax\n .cfi_adjust_cfa_offset 8\n"                                                       \
+    "call before_vfork\n"                                                                          \
+    "pop %rsi\n .cfi_adjust_cfa_offset -8\n"                                                       \
+    "pop %rdx\n .cfi_adjust_cfa_offset -8\n .cfi_register %rip, %rdx\n"                            \
+    "mov %rax, %rsi\n"                                                                             \
+    "mov $" NUMBER(SYS_vfork) ", %eax\n"                                                           \
+    "syscall\n"                                                                                    \
+    "push %rdx\n .cfi_adjust_cfa_offset 8\n .cfi_restore %rip\n"                                   \
+    "push %rax\n .cfi_adjust_cfa_offset 8\n"                                                       \
+    "mov %rax, %rdi\n"                                                                             \
+    "call after_vfork\n"                                                                           \
+    "pop %rdi\n .cfi_adjust_cfa_offset -8\n"                                                       \
+    "test %eax, %eax\n"                                                                            \
+    "jz 1f\n"                                                                                      \
+    "ret\n"                                                                                        \
+    /* The child leaves the entry on a hardware shadow stack for the parent's return. */           \
+    "1: pop %rdx\n .cfi_adjust_cfa_offset -8\n .cfi_register %rip, %rdx\n"                         \
+    "jmp *%rdx\n"
+/* clang-format on */
+
+#endif
