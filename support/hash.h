@@ -19,6 +19,12 @@ static inline uint32_t hash_index(uint64_t key, unsigned bits)
     return (uint32_t)(hash_mix(key) >> (64 - bits));
 }
 
+/* The same for a 32-bit key. Its multiplier fits in the instruction, which saves one. */
+static inline uint32_t hash_index_32(uint32_t key, unsigned bits)
+{
+    return key * 0x9e3779b1U >> (32 - bits);
+}
+
 /* A result for a GHashFunc. */
 static inline uint32_t hash_32(uint64_t key)
 {

@@ -1,6 +1,7 @@
 #include "instrument/heap/heap_sampler.h"
 
 #include "libprofile/sys/clock.h"
+#include "support/hash.h"
 
 /* A bucket that has once overflowed has all its frees recorded; the manager ignores the extra. */
 enum { BUCKET_SLOTS = 4, OVERFLOWED = 0x80 };
@@ -17,7 +18,7 @@ static uint64_t random_bits(void)
 
     if (!state)
         state = ticks_now() ^ (uintptr_t)&state << 16;
-    uint64_t bits = state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t bits = state += HASH_MULTIPLIER;
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return bits ^ bits >> 31;

@@ -9,8 +9,9 @@
 #include <stdint.h>
 
 #include "libprofile/sys/compiler.h"
+#include "support/hash.h"
 
-enum { SAMPLE_BUCKETS = 1 << 16 };
+enum { SAMPLE_BUCKET_BITS = 16, SAMPLE_BUCKETS = 1 << SAMPLE_BUCKET_BITS };
 
 struct sample_filter {
     atomic_bool is_on;
@@ -31,7 +32,7 @@ static ALWAYS_INLINE bool heap_sampler_skips(size_t size)
 
 static ALWAYS_INLINE uint32_t sample_bucket(const void *block)
 {
-    return (uint32_t)((uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> 48);
+    return hash_index((uintptr_t)block, SAMPLE_BUCKET_BITS);
 }
 
 /* Likewise for a block that is being freed, and heap_sampler_forget. */

@@ -14,6 +14,7 @@
 #include "libprofile/stacks/skipped_calls.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
+#include "support/hash.h"
 
 EXPORT void *__cxa_begin_catch(void *exception);
 
@@ -24,7 +25,7 @@ static _Atomic uint64_t sites[1 << SITE_BITS];
 
 static _Atomic uint64_t *entry_for(uint64_t site)
 {
-    const size_t home = site * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_BITS);
+    const size_t home = hash_index(site, SITE_BITS);
 
     for (size_t i = 0; i < SITE_PROBES; i++) {
         _Atomic uint64_t *entry = &sites[(home + i) % (1 << SITE_BITS)];

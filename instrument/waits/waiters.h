@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "libprofile/sys/compiler.h"
+#include "support/hash.h"
 
 enum { WAITER_ENTRY_BITS = 13, WAITER_COUNT_BITS = 16 };
 
@@ -23,7 +24,7 @@ void waiters_remove(const volatile void *object);
 
 static ALWAYS_INLINE _Atomic uint64_t *waiter_entry(const volatile void *object)
 {
-    return &waiter_entries[(uint32_t)(uintptr_t)object * 0x9e3779b1U >> (32 - WAITER_ENTRY_BITS)];
+    return &waiter_entries[hash_index_32((uint32_t)(uintptr_t)object, WAITER_ENTRY_BITS)];
 }
 
 /* Quicker than the next, and more often wrong. */

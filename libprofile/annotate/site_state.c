@@ -3,6 +3,7 @@
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "protocol/line.h"
+#include "support/hash.h"
 
 #define INTERVAL_FIELD ((UINT64_C(1) << SITE_KEY_SHIFT) - (1 << SITE_INTERVAL_SHIFT))
 
@@ -20,7 +21,7 @@ static uint64_t hash_of(const char *text)
     uint64_t hash = 0;
 
     for (size_t i = 0; text && text[i] && i < MAX_NAME_BYTES; i++)
-        hash = (hash ^ hash >> 32 ^ (uint8_t)text[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = hash_mix(hash ^ hash >> 32 ^ (uint8_t)text[i]);
     return hash;
 }
 

@@ -9,6 +9,7 @@
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/signals.h"
 #include "protocol/hook_sites.h"
+#include "support/hash.h"
 
 enum { TRIED_BITS = 15, TRIED_ENTRIES = 1 << TRIED_BITS };
 
@@ -42,7 +43,7 @@ static struct patcher *get_patcher(void)
 
 static bool is_first_try(struct patcher *patcher, uint64_t function, uint64_t return_address)
 {
-    const uint64_t hash = (function << 20 ^ return_address) * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t hash = hash_mix(function << 20 ^ return_address);
     const uint32_t mark = (uint32_t)(hash >> 16) | 1;
     size_t index = hash >> (64 - TRIED_BITS);
 

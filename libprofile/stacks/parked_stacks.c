@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "libprofile/sys/memory.h"
+#include "support/hash.h"
 
 enum { BUCKET_BITS = 15, BUCKET_ENTRIES = 16, ENTRIES = BUCKET_ENTRIES << BUCKET_BITS };
 enum { LEAST_ROOM = 16, CHUNK_BYTES = 4096 };
@@ -32,7 +33,7 @@ static bool make_table(void)
 
 static size_t bucket_of(uint64_t key)
 {
-    return (key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)) * BUCKET_ENTRIES;
+    return (size_t)hash_index(key, BUCKET_BITS) * BUCKET_ENTRIES;
 }
 
 /* Takes an entry of the bucket whose key lies from `least` to `most`. */

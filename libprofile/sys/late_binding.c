@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "support/hash.h"
+
 enum { CACHE_BITS = 8 };
 
 /* `check` is the key mixed with the address, so that a torn entry is only a miss. */
@@ -173,8 +175,7 @@ static uint64_t look_up(const char *name, const char *sibling, const void *calle
 
 void *late_binding(const char *name, const char *sibling, const void *caller)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    const uint64_t key = (((uint64_t)name * odd + (uint64_t)caller) * odd + generation) * odd;
+    const uint64_t key = hash_mix(hash_mix(hash_mix((uint64_t)name) + (uint64_t)caller) + generation);
     __typeof__(&cache[0]) entry = &cache[key >> (64 - CACHE_BITS)];
     uint64_t address = entry->address;
 

@@ -2,6 +2,7 @@
 
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/unwind/unwind_rules.h"
+#include "support/hash.h"
 
 /* A larger step up the stack means that the unwind tables are wrong. */
 #define MAX_FRAME_BYTES (UINT64_C(1) << 28)
@@ -176,8 +177,7 @@ static ALWAYS_INLINE size_t unwind_with_cache(struct unwind_cache *cache,
     const uint64_t extent = open_call - caller->stack_pointer;
     const uint32_t epoch = atomic_load_explicit(&unwind_rules_epoch, memory_order_acquire);
     struct cached_stack *cached =
-        &cache->stacks[(first ^ extent << 20) * UINT64_C(0x9e3779b97f4a7c15) >>
-                       (64 - UNWIND_CACHE_BITS)];
+        &cache->stacks[hash_index(first ^ extent << 20, UNWIND_CACHE_BITS)];
     size_t count;
 
     if (cached->return_address == first && cached->extent == extent &&
