@@ -1,10 +1,7 @@
 #include "instrument/calls/entry_checks.h"
 
-#include "instrument/arch/frames.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/stacks/skipped_calls.h"
-
-enum { MAX_PROLOGUE_BYTES = 64 };
 
 void entry_checks_set_count(struct buffer_writer *writer, uint32_t count)
 {
@@ -15,20 +12,11 @@ void entry_checks_set_count(struct buffer_writer *writer, uint32_t count)
         atomic_store(&writer->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
-/* Whether the entry hook was called from the start of the function, and not from an inlined copy.
- */
-static bool has_own_frame(uint64_t function, uint64_t stack_pointer)
-{
-    const uint64_t return_address = hook_return_address(stack_pointer);
-
-    return return_address && return_address - function <= MAX_PROLOGUE_BYTES;
-}
-
-void entry_checks_run(struct buffer_writer *writer, uint64_t function, uint64_t stack_pointer)
+void entry_checks_run(struct buffer_writer *writer, uint64_t function, uint64_t stack_pointer,
+                      bool has_own_frame)
 {
     struct thread_buffer *buffer = writer->buffer;
-    uint32_t depth =
-        shadow_depth_above(buffer, stack_pointer + has_own_frame(function, stack_pointer));
+    uint32_t depth = shadow_depth_above(buffer, stack_pointer + has_own_frame);
     const uint32_t outside = shadow_depth_above(buffer, stack_pointer + 1);
 
     for (uint32_t frame = outside; frame < depth && frame < SHADOW_FRAMES; frame++)

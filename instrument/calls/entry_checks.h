@@ -12,7 +12,8 @@ enum { ENTRIES_TO_CHECK = 1 << 16 };
 void entry_checks_set_count(struct buffer_writer *writer, uint32_t count);
 
 /* Ends the calls that this entry shows to be over. Call it before the entry is recorded, while the
- * writer's `entries_to_check` is not 0. */
-void entry_checks_run(struct buffer_writer *writer, uint64_t function, uint64_t stack_pointer);
+ * writer's `entries_to_check` is not 0. `has_own_frame` is false if the function may be inlined. */
+void entry_checks_run(struct buffer_writer *writer, uint64_t function, uint64_t stack_pointer,
+                      bool has_own_frame);
 
 #endif

@@ -64,8 +64,8 @@ static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
         patch(writer, function, hook_return_address(stack_pointer));
 }
 
-static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
-                                 struct buffer_writer *writer, unsigned action)
+NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer,
+                          unsigned action)
 {
     struct thread_buffer *buffer = writer->buffer;
 

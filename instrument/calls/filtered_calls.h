@@ -4,9 +4,14 @@
 
 #include "libprofile/buffer/shadow_stack.h"
 
-/* `stack_pointer` is as it was before the hook was called. */
+/* These follow the table of actions. The first is only for a compiler's hook: it may patch out the
+ * call of the hook, which it finds from `stack_pointer`. */
 void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer);
 void exit_filtered(uint64_t function, struct buffer_writer *writer);
+
+/* An entry from any source, of a function whose action does not hide it. */
+void enter_shown(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer,
+                 unsigned action);
 
 /* Ends the innermost calls whose functions were hidden while they were open: they may have returned
  * unseen. */

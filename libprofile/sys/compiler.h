@@ -5,7 +5,7 @@
 /* Everything else in the library is hidden. */
 #define EXPORT __attribute__((visibility("default")))
 
-/* On a declaration, so that the variable is reached without the GOT. */
+/* On a declaration, so that the variable or function is reached without the GOT. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))

@@ -1,0 +1,103 @@
+/* The one interface for a function's entry and exit, whatever reports them. Everything behind it
+ * (the shadow stack, filters, triggers, jumps and fibers) serves every source.
+ *
+ * This is the hot path. Both functions are inlined into their source, with `source` a constant.
+ * They handle the two common cases in a straight line: recording on the cycle counter, and not
+ * recording. Every other case leaves by a tail call.
+ *
+ * They run on the thread that makes the call, are safe in a signal handler, and keep errno. They
+ * follow the C calling convention, so a stub must save the registers that this allows them to
+ * change, vector registers included. */
+#ifndef INSTRUMENT_CALLS_CALL_EVENTS_H
+#define INSTRUMENT_CALLS_CALL_EVENTS_H
+
+#include "instrument/calls/filtered_calls.h"
+#include "instrument/calls/slow_calls.h"
+#include "instrument/calls/timed_calls.h"
+#include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/process/thread_writer.h"
+
+/* The source decides what `stack_pointer` is. It always lies within the function's frame. */
+enum call_source {
+    /* A hook of -finstrument-functions. The stack pointer is the function's at the call of the
+     * hook. Inlined functions share their caller's, and it may differ between entry and exit. */
+    CALL_FROM_HOOK,
+    /* A stub that a patched function jumps to. The stack pointer is the same at the entry and the
+     * exit, and no other open call has it. Nothing is read from the stack. */
+    CALL_FROM_STUB,
+};
+
+/* Keeps the compiler from ending one case with a jump into the other. */
+#define KEEP_OWN_ENDING() __asm__ volatile("")
+
+/* The writer's private copy of the hook mode is tested too. The program could overwrite the shared
+ * one, and only the private one proves that the table of actions is mapped. */
+static ALWAYS_INLINE bool has_hook_mode(const struct buffer_writer *writer,
+                                        struct thread_buffer *buffer, enum hook_mode hook_mode)
+{
+    return buffer && writer->hook_mode == hook_mode && hook_mode_of(buffer) == hook_mode;
+}
+
+/* Returns `stack_pointer`. A hook's is computed again where it is used, or gcc would spend an
+ * instruction on keeping it in a register. So call_enter must be inlined into the hook itself. */
+static ALWAYS_INLINE uint64_t at_use(enum call_source source, uint64_t stack_pointer)
+{
+    return source == CALL_FROM_HOOK ? CALLER_STACK_POINTER() : stack_pointer;
+}
+
+/* `function` is the address at which the function starts. */
+static ALWAYS_INLINE void call_enter(enum call_source source, uint64_t function,
+                                     uint64_t stack_pointer)
+{
+    struct buffer_writer *writer = this_writer;
+    struct thread_buffer *buffer = writer->buffer;
+    const uint32_t hook_mode = LIKELY(buffer) ? hook_mode_of(buffer) : HOOK_MODE_STALE;
+
+    if (LIKELY(hook_mode == HOOK_MODE_SHADOW)) {
+        shadow_push(buffer, function, at_use(source, stack_pointer));
+    } else if (LIKELY(hook_mode == HOOK_MODE_FAST) &&
+               writer_try_stamp(writer, buffer, EVENT_ENTER, function)) {
+        shadow_push(buffer, function, at_use(source, stack_pointer));
+        KEEP_OWN_ENDING();
+    } else if (source == CALL_FROM_STUB) {
+        enter_slow_from_stub(function, stack_pointer);
+    } else if (has_hook_mode(writer, buffer, HOOK_MODE_TIMED)) {
+        enter_timed(function, at_use(source, stack_pointer), writer);
+    } else if (has_hook_mode(writer, buffer, HOOK_MODE_FILTERED)) {
+        enter_filtered(function, at_use(source, stack_pointer), writer);
+    } else {
+        enter_slow(function, at_use(source, stack_pointer));
+    }
+}
+
+/* Ends the innermost open call of `function`, and any calls above it that lost their exits. From a
+ * stub, the call must have that stack pointer too. An exit that has no entry ends nothing. */
+static ALWAYS_INLINE void call_exit(enum call_source source, uint64_t function,
+                                    uint64_t stack_pointer)
+{
+    struct buffer_writer *writer = this_writer;
+    struct thread_buffer *buffer = writer->buffer;
+    const uint32_t top = LIKELY(buffer) ? shadow_depth(buffer) - 1 : SHADOW_FRAMES;
+    const bool is_innermost =
+        LIKELY(top < SHADOW_FRAMES) && LIKELY(buffer->shadow[top].function == function) &&
+        (source == CALL_FROM_HOOK || LIKELY(buffer->shadow[top].stack_pointer == stack_pointer));
+    const uint32_t hook_mode = is_innermost ? hook_mode_of(buffer) : HOOK_MODE_STALE;
+
+    if (LIKELY(hook_mode == HOOK_MODE_SHADOW)) {
+        shadow_set_depth(buffer, top);
+    } else if (LIKELY(hook_mode == HOOK_MODE_FAST) &&
+               writer_try_stamp(writer, buffer, EVENT_EXIT, function)) {
+        shadow_set_depth(buffer, top);
+        KEEP_OWN_ENDING();
+    } else if (source == CALL_FROM_STUB && !is_innermost) {
+        exit_by_stack_pointer(function, stack_pointer);
+    } else if (has_hook_mode(writer, buffer, HOOK_MODE_TIMED)) {
+        exit_timed(function, writer);
+    } else if (has_hook_mode(writer, buffer, HOOK_MODE_FILTERED)) {
+        exit_filtered(function, writer);
+    } else {
+        exit_slow(function);
+    }
+}
+
+#endif
