@@ -5,8 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/units.h"
+
 #define FXT_MAGIC_WORD UINT64_C(0x0016547846040010)
-#define FXT_NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 
 enum {
     FXT_WORD = 8,

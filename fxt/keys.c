@@ -1,10 +1,6 @@
 #include "fxt/keys.h"
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
+#include "support/hash.h"
 
 guint fxt_string_hash(const void *key)
 {
@@ -13,11 +9,11 @@ guint fxt_string_hash(const void *key)
     size_t done = 0;
     for (; done + sizeof word <= string->length; done += sizeof word) {
         memcpy(&word, string->text + done, sizeof word);
-        hash = mix(hash, word);
+        hash = hash_combine(hash, word);
     }
     for (word = 0; done < string->length; done++)
         word = word << 8 | (unsigned char)string->text[done];
-    return (guint)mix(hash, word);
+    return (guint)hash_combine(hash, word);
 }
 
 gboolean fxt_string_equal(const void *a, const void *b)
@@ -41,7 +37,7 @@ struct fxt_string *fxt_string_copy(struct fxt_string string)
 guint fxt_thread_hash(const void *key)
 {
     const struct fxt_thread *thread = key;
-    return (guint)mix(mix(0, thread->pid), thread->tid);
+    return (guint)hash_combine(hash_combine(0, thread->pid), thread->tid);
 }
 
 gboolean fxt_thread_equal(const void *a, const void *b)

@@ -101,6 +101,11 @@ enum fxt_thread_state {
     FXT_THREAD_DEAD = 5,
 };
 
+/* Weights, which are arguments of the scheduling records. The idle weight says that no thread is on
+ * the CPU, or none that is traced. Perfetto reads any other as a Linux priority, and would draw a
+ * thread that has none as real-time. */
+enum { FXT_IDLE_WEIGHT = INT32_MIN, FXT_DEFAULT_WEIGHT = 120 };
+
 enum { FXT_BLOB_DATA = 1, FXT_BLOB_LAST_BRANCH = 2, FXT_BLOB_PERFETTO = 3 };
 enum { FXT_OBJECT_PROCESS = 1, FXT_OBJECT_THREAD = 2 };
 enum { FXT_PROVIDER_BUFFER_FILLED = 0 };

@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "protocol/layout.h"
+
 /* An action is 16 bits: these, and above them the number of the limit that ACTION_TIMED is to use.
  */
 enum {
@@ -38,6 +40,9 @@ struct action_table {
     /* The address above the action. An entry whose action is 0 is free, but ends no search. */
     _Atomic uint64_t entries[ACTION_ENTRIES + ACTION_PROBES];
 };
+
+/* The size of the block of shared memory that holds a table. */
+#define ACTION_TABLE_BYTES block_size(sizeof(struct action_table))
 
 /* Neighbours in the code are neighbours here, so a program touches few pages of the table. */
 static inline uint32_t action_home(uint64_t function)

@@ -12,9 +12,7 @@
 #include <time.h>
 
 #include "protocol/arch/system_call.h"
-
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_SECOND UINT64_C(1000000000)
+#include "support/units.h"
 
 /* Once a program has confined itself with seccomp, any call of ours may be its death. */
 extern __attribute__((visibility("hidden"))) struct kernel_gate {

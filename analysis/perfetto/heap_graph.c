@@ -34,7 +34,7 @@ enum {
     SAMPLE_FREES = 6,
 };
 
-enum { SEQUENCE = 1, FLAG_STATE_CLEARED = 1, MAX_STACK_FRAMES = 250 };
+enum { SEQUENCE = 1, FLAG_STATE_CLEARED = 1, MAX_GRAPH_FRAMES = 250 };
 
 /* Frames, their names, stacks and mappings are known to Perfetto by their index plus two, which
  * makes PROFILE_NONE the id 1: the unknown one. */
@@ -120,7 +120,7 @@ static void intern_frame(struct heap_graph *graph, uint32_t index,
 static void intern_stack(struct heap_graph *graph, uint32_t stack, bool *has_frame)
 {
     static const struct profile_frame unknown = {PROFILE_NONE, .symbol.module = PROFILE_NONE};
-    uint32_t ids[MAX_STACK_FRAMES], index = stack;
+    uint32_t ids[MAX_GRAPH_FRAMES], index = stack;
     unsigned depth = 0;
     do {
         const struct profile_frame *frame =
@@ -208,7 +208,7 @@ static GArray *join_frames(const struct profile *profile, const struct profile *
         struct joined_frame joined_frame = {PROFILE_NONE, 0};
         if (frame->caller != PROFILE_NONE)
             joined_frame = g_array_index(joined_frames, struct joined_frame, frame->caller);
-        if (joined_frame.depth == MAX_STACK_FRAMES)
+        if (joined_frame.depth == MAX_GRAPH_FRAMES)
             joined_frame.frame = PROFILE_ROW(joined->frames, frame, joined_frame.frame)->caller;
         else
             joined_frame.depth++;

@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "analysis/views/corrected.h"
+#include "support/units.h"
 
-enum { NOISE_NS = 1000 * 1000, NOISE_PARTS_OF_RUN = 100, NOISE_PARTS_OF_CORRECTION = 10 };
+enum { NOISE_NS = NS_PER_MS, NOISE_PARTS_OF_RUN = 100, NOISE_PARTS_OF_CORRECTION = 10 };
 
 struct pairing {
     GPtrArray *functions;

@@ -12,6 +12,7 @@
 #include "cli/term/progress.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
+#include "support/units.h"
 
 enum { INDENTED_LEVELS = 40, DURATION_WIDTH = 8, OUTSIDE = -1 };
 
@@ -67,7 +68,7 @@ static void print_thread(const struct slice_thread *thread, FILE *stream)
 
 static void append_slice(GString *line, const struct slice_set *set, const struct slice *slice)
 {
-    const uint64_t second = 1000 * 1000 * 1000;
+    const uint64_t second = NS_PER_SECOND;
     const struct slice_label *label = label_at(set, slice->label);
     uint64_t start = slice->start - set->start_ns;
     struct number_text duration = duration_text(slice->end - slice->start);

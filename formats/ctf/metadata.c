@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/events/sched_event.h"
-
-enum { NS_PER_SECOND = 1000000000 };
+#include "support/units.h"
 
 #define BYTE_ORDER_NAME (G_BYTE_ORDER == G_LITTLE_ENDIAN ? "le" : "be")
 
@@ -91,14 +90,16 @@ static void append_trace(GString *out, const char *uuid, const struct origin *or
 /* As in LTTng, the values are the trace's own times and the offset leads to the wall clock. */
 static void append_clock(GString *out, const struct origin *origin)
 {
+    const int64_t second = NS_PER_SECOND;
     int64_t offset = origin->has_wall_clock ? origin->wall_offset : 0;
-    int64_t fraction = (offset % NS_PER_SECOND + NS_PER_SECOND) % NS_PER_SECOND;
+    int64_t fraction = (offset % second + second) % second;
 
     g_string_append_printf(out,
-                           "clock {\n\tname = monotonic;\n\tfreq = %d;\n\toffset_s = %" PRId64
-                           ";\n\toffset = %" PRId64 ";\n\tabsolute = %s;\n};\n\n",
-                           NS_PER_SECOND, offset / NS_PER_SECOND - (offset % NS_PER_SECOND < 0),
-                           fraction, origin->has_wall_clock ? "TRUE" : "FALSE");
+                           "clock {\n\tname = monotonic;\n\tfreq = %" PRId64
+                           ";\n\toffset_s = %" PRId64 ";\n\toffset = %" PRId64
+                           ";\n\tabsolute = %s;\n};\n\n",
+                           second, offset / second - (offset % second < 0), fraction,
+                           origin->has_wall_clock ? "TRUE" : "FALSE");
     g_string_append(out, "typealias integer { size = 27; align = 1; signed = false; "
                          "map = clock.monotonic.value; } := uint27_clock_t;\n"
                          "typealias integer { size = 64; align = 8; signed = false; "

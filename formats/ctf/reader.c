@@ -4,10 +4,7 @@
 #include "formats/ctf/graph.h"
 #include "formats/ctf/metadata.h"
 #include "formats/events/sched_event.h"
-
-enum { TEXT_CHUNK_BYTES = 4096 };
-
-#define NS_PER_SECOND 1000000000
+#include "support/units.h"
 
 enum event_role { ROLE_OTHER, ROLE_ENTRY, ROLE_EXIT };
 
@@ -278,7 +275,7 @@ bool ctf_read(const char *path, const struct ctf_symbols *symbols, struct import
         .modules = ctf_modules_new(symbols, importer->functions, importer->notes),
         .classes = g_hash_table_new_full(NULL, NULL, release_class, free_class),
         .traces = g_hash_table_new_full(NULL, NULL, release_trace, g_free),
-        .texts = g_string_chunk_new(TEXT_CHUNK_BYTES),
+        .texts = g_string_chunk_new(FLAT_TEXT_CHUNK_BYTES),
     };
     bool read = ctf_graph_run(path, read_message, &reader, error);
 

@@ -5,7 +5,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-enum { MAX_NAME_BYTES = 4096 };
+enum { MAX_DAT_NAME_BYTES = 4096 };
 
 struct dat_cursor dat_cursor_at(const struct dat_outline *file, uint64_t offset)
 {
@@ -68,7 +68,7 @@ char *dat_name(struct dat_cursor *cursor)
 
     for (char byte; (byte = (char)dat_number(cursor, 1));) {
         g_string_append_c(name, byte);
-        cursor->overrun |= name->len > MAX_NAME_BYTES;
+        cursor->overrun |= name->len > MAX_DAT_NAME_BYTES;
     }
     return g_string_free(name, false);
 }

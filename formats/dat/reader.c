@@ -9,7 +9,7 @@
 #include "formats/dat/outline.h"
 #include "fxt/file/scratch.h"
 
-enum { EVENTS_BETWEEN_RELEASES = 1 << 18, TEXT_CHUNK_BYTES = 4096 };
+enum { EVENTS_BETWEEN_RELEASES = 1 << 18 };
 
 /* A function-graph event's format, and the fields that we use. Newer kernels lack the times. */
 struct graph_event {
@@ -283,7 +283,7 @@ bool dat_read(const char *path, struct importer *importer, GError **error)
 {
     struct dat_reader reader = {.importer = importer,
                                 .functions = g_hash_table_new(NULL, NULL),
-                                .texts = g_string_chunk_new(TEXT_CHUNK_BYTES)};
+                                .texts = g_string_chunk_new(FLAT_TEXT_CHUNK_BYTES)};
     bool read = dat_outline_read(&reader.outline, path, error) &&
                 check_support(&reader.outline, error) && dat_outline_expand(&reader.outline, error);
 

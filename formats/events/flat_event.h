@@ -11,7 +11,10 @@
 #define FLAT_THREAD "thread"       /* pid, process, name: opens each thread */
 #define FLAT_ARGUMENTS "arguments" /* those of the call just entered, other than its source */
 
-enum { FLAT_MAX_FIELDS = 32 };
+enum {
+    FLAT_MAX_FIELDS = 32,
+    FLAT_TEXT_CHUNK_BYTES = 4096, /* for the GStringChunk in which a reader keeps an event's text */
+};
 
 struct flat_event {
     const char *system, *name;

@@ -1,9 +1,11 @@
 #include "formats/events/origin.h"
 
+#include "support/units.h"
+
 #define GROUP "origin"
 
 /* Clocks of one name whose leads differ by more than this did not start together. */
-enum { SAME_BOOT_NS = 1000000000 };
+enum { SAME_BOOT_NS = NS_PER_SECOND };
 
 static uint64_t distance(int64_t a, int64_t b)
 {

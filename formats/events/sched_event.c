@@ -2,9 +2,6 @@
 
 #define WAKER "waker"
 
-/* A weight is the kernel's priority, but for the one that FXT gives to an idle CPU. */
-enum { IDLE_WEIGHT = INT32_MIN, DEFAULT_PRIORITY = 120 };
-
 enum {
     TASK_RUNNING = 0,
     TASK_SLEEPING = 0x1,
@@ -37,24 +34,24 @@ static int64_t argument_or(const struct fxt_record *record, const char *name,
 static int64_t weight_of(const struct fxt_record *record, const struct task_fields *task)
 {
     if (record->kind != FXT_LEGACY_SWITCH)
-        return argument_or(record, task->weight, FXT_ARGUMENT_INT32, DEFAULT_PRIORITY);
+        return argument_or(record, task->weight, FXT_ARGUMENT_INT32, FXT_DEFAULT_WEIGHT);
 
     unsigned priority = task == &incoming ? record->context_switch.incoming_priority
                                           : record->context_switch.outgoing_priority;
-    return priority == 0 ? IDLE_WEIGHT : (int64_t)priority;
+    return priority == 0 ? FXT_IDLE_WEIGHT : (int64_t)priority;
 }
 
 /* Returns the id that it wrote. */
 static uint64_t add_task(struct flat_event *event, const struct task_fields *task, uint64_t tid,
                          int64_t weight, const struct task_names *names, enum sched_dialect dialect)
 {
-    bool idle = tid == 0 || weight == IDLE_WEIGHT;
+    bool idle = tid == 0 || weight == FXT_IDLE_WEIGHT;
 
     flat_event_add_text(event, task->comm,
                         fxt_string(idle ? "swapper" : task_names_thread(names, tid)));
     flat_event_add_number(event, task->id[dialect], FXT_ARGUMENT_INT32, idle ? 0 : tid);
     flat_event_add_number(event, task->priority, FXT_ARGUMENT_INT32,
-                          idle ? DEFAULT_PRIORITY : (uint64_t)weight);
+                          idle ? FXT_DEFAULT_WEIGHT : (uint64_t)weight);
     return idle ? 0 : tid;
 }
 
@@ -119,7 +116,7 @@ static uint64_t read_task(const struct flat_event *event, const struct task_fiel
     sched->arguments[sched->record.argument_count++] = (struct fxt_argument){
         .type = FXT_ARGUMENT_INT32,
         .name = fxt_string(task->weight),
-        .signed_value = tid ? (int32_t)flat_event_number(event, task->priority) : IDLE_WEIGHT,
+        .signed_value = tid ? (int32_t)flat_event_number(event, task->priority) : FXT_IDLE_WEIGHT,
     };
     return tid;
 }

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/events/sched_event.h"
-
-enum { NS_PER_SECOND = 1000000000 };
+#include "support/units.h"
 
 struct systrace {
     const struct task_names *names;

@@ -2,8 +2,9 @@
  * well aligned as their machines' wall clocks agree. */
 #include "formats/merge/part.h"
 #include "support/format_number.h"
+#include "support/units.h"
 
-enum { NOTABLE_STEP_NS = 1000000 };
+enum { NOTABLE_STEP_NS = NS_PER_MS };
 
 static bool share_clock(const struct merge_part *a, const struct merge_part *b)
 {
@@ -129,7 +130,7 @@ bool merge_align_clocks(struct merge *merge, GError **error)
     if (correction > 0) {
         /* The shift is not rounded, so that the reader can undo it. */
         note_list_add(merge->notes, "all times are %.9f s later, as some would have been negative",
-                      (double)correction / 1e9);
+                      (double)correction / NS_PER_SECOND);
         merge->origin.wall_offset = (int64_t)(merge->origin.wall_offset - correction);
         g_strlcpy(merge->origin.clock, "shifted", sizeof merge->origin.clock);
     }

@@ -2,9 +2,7 @@
 #include "analysis/perfetto/heap_graph.h"
 #include "formats/events/sched_event.h"
 #include "formats/merge/part.h"
-
-/* Spaces the parts' flow and async ids as far apart as any number of parts allows. */
-#define ID_SPACING 0x9e3779b97f4a7c15u
+#include "support/hash.h"
 
 enum { LAST_CPU = UINT16_MAX };
 
@@ -91,12 +89,14 @@ static bool remap_scheduling(struct copy *copy, struct fxt_record *record)
     return true;
 }
 
+/* Each part's flow and async ids get an offset. Multiples of the golden ratio keep those offsets
+ * far apart for any number of parts. */
 static void remap_event(const struct merge_part *part, struct fxt_record *record)
 {
     if (record->event.type == FXT_EVENT_COMPLETE)
         record->event.end_time += (uint64_t)part->shift;
     else if (record->event.type >= FXT_EVENT_ASYNC_BEGIN)
-        record->event.id += part->index * ID_SPACING;
+        record->event.id += hash_mix(part->index);
 }
 
 static void write_object(struct copy *copy, struct fxt_record *record)

@@ -9,6 +9,7 @@
 #include "analysis/views/corrected.h"
 #include "formats/util/note_list.h"
 #include "fxt/file/output.h"
+#include "support/hash.h"
 
 /* Field numbers, from pprof's profile.proto. */
 enum {
@@ -82,7 +83,7 @@ static void add_type(struct pprof_encoder *encoder, const char *name, const char
 
 static guint hash_pair(const void *pair)
 {
-    return (guint)((uintptr_t)pair >> 32) * 31 + (guint)(uintptr_t)pair;
+    return hash_32((uintptr_t)pair);
 }
 
 static uint64_t function_id(struct pprof_encoder *encoder, const struct profile_symbol *symbol)

@@ -55,7 +55,7 @@ static struct fxt_bytes take_bytes(struct record_decoder *decoder, size_t size)
 static uint64_t take_time(struct record_decoder *decoder)
 {
     uint64_t ticks = take_word(decoder), rate = decoder->tables->ticks_per_second;
-    return rate == FXT_NANOSECONDS_PER_SECOND ? ticks : fxt_ticks_to_nanoseconds(ticks, rate);
+    return rate == NS_PER_SECOND ? ticks : fxt_ticks_to_nanoseconds(ticks, rate);
 }
 
 static inline struct fxt_string take_string(struct record_decoder *decoder, unsigned reference)

@@ -70,7 +70,7 @@ static bool starts_with_record(const uint64_t *words, size_t count, bool swapped
     if (size == 0 || size > count)
         return false;
     g_autofree uint64_t *copy = g_memdup2(words, size * FXT_WORD);
-    struct fxt_provider_tables empty = {.ticks_per_second = FXT_NANOSECONDS_PER_SECOND};
+    struct fxt_provider_tables empty = {.ticks_per_second = NS_PER_SECOND};
     struct fxt_decoded first;
     fxt_decode(copy, size, swapped, &empty, &first);
     return first.record.kind != FXT_UNKNOWN && !first.malformed && !first.undefined_string &&

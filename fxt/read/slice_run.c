@@ -22,7 +22,7 @@ static bool can_start_run(const uint64_t *words, size_t count,
     if (fxt_get(header, FXT_RECORD_TYPE) != FXT_TYPE_EVENT ||
         fxt_get(header, FXT_EVENT_TYPE) != FXT_EVENT_COMPLETE ||
         size != BARE_WORDS + fxt_get(header, FXT_EVENT_ARGUMENTS) || size > count ||
-        tables->ticks_per_second != FXT_NANOSECONDS_PER_SECOND || thread == FXT_INLINE_THREAD ||
+        tables->ticks_per_second != NS_PER_SECOND || thread == FXT_INLINE_THREAD ||
         thread >= tables->thread_count || !tables->threads[thread].defined ||
         !is_defined(tables, fxt_get(header, FXT_EVENT_CATEGORY)))
         return false;

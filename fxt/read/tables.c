@@ -20,8 +20,7 @@ static void empty_provider(struct fxt_tables *tables, struct fxt_provider_tables
                      provider->thread_count * sizeof *provider->threads;
     g_free(provider->strings);
     g_free(provider->threads);
-    *provider = (struct fxt_provider_tables){.id = provider->id,
-                                             .ticks_per_second = FXT_NANOSECONDS_PER_SECOND};
+    *provider = (struct fxt_provider_tables){.id = provider->id, .ticks_per_second = NS_PER_SECOND};
 }
 
 /* Returns whether the provider was known. */
@@ -32,7 +31,7 @@ static bool select_provider(struct fxt_tables *tables, uint32_t id)
         return true;
     tables->current = g_new0(struct fxt_provider_tables, 1);
     tables->current->id = id;
-    tables->current->ticks_per_second = FXT_NANOSECONDS_PER_SECOND;
+    tables->current->ticks_per_second = NS_PER_SECOND;
     tables->bytes += sizeof *tables->current + 2 * BLOCK_OVERHEAD;
     g_hash_table_insert(tables->providers, GUINT_TO_POINTER(id), tables->current);
     return false;
@@ -120,8 +119,8 @@ bool fxt_tables_update(struct fxt_tables *tables, const struct fxt_record *recor
  * of durations agree with its SQL to the nanosecond. */
 uint64_t fxt_ticks_to_nanoseconds(uint64_t ticks, uint64_t ticks_per_second)
 {
-    uint64_t per_high_tick = (FXT_NANOSECONDS_PER_SECOND << 32) / ticks_per_second;
-    uint64_t low = (ticks & UINT32_MAX) * FXT_NANOSECONDS_PER_SECOND / ticks_per_second;
+    uint64_t per_high_tick = (NS_PER_SECOND << 32) / ticks_per_second;
+    uint64_t low = (ticks & UINT32_MAX) * NS_PER_SECOND / ticks_per_second;
     uint64_t time;
     if (__builtin_mul_overflow(ticks >> 32, per_high_tick, &time) ||
         __builtin_add_overflow(time, low, &time))

@@ -151,8 +151,8 @@ void fxt_writer_select_provider(struct fxt_writer *writer, uint32_t id, struct f
         append_named(writer,
                      &(struct fxt_record){.kind = FXT_PROVIDER_INFO, .provider = id, .name = name},
                      fxt_field_max(FXT_PROVIDER_NAME_LENGTH));
-        append(writer, &(struct fxt_record){.kind = FXT_INITIALIZATION,
-                                            .ticks_per_second = FXT_NANOSECONDS_PER_SECOND});
+        append(writer,
+               &(struct fxt_record){.kind = FXT_INITIALIZATION, .ticks_per_second = NS_PER_SECOND});
     }
     if (!interner) {
         interner = fxt_interner_new();

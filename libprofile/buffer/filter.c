@@ -6,8 +6,6 @@
 #include "libprofile/ipc/link.h"
 #include "libprofile/sys/memory.h"
 
-#define TABLE_BYTES block_size(sizeof(struct action_table))
-
 /* Threads share one mapping. None is ever given up, since a hook may be in the middle of a search.
  * A forked child's table is at another offset, so it maps its own. */
 static const struct action_table *table_at(uint64_t offset)
@@ -22,10 +20,10 @@ static const struct action_table *table_at(uint64_t offset)
 
     if (known && known->offset == offset && known->link_number == link_number())
         return known->table;
-    const struct action_table *table = shared_memory_map(offset, TABLE_BYTES);
+    const struct action_table *table = shared_memory_map(offset, ACTION_TABLE_BYTES);
     struct view *view = table ? private_memory(sizeof *view) : NULL;
     if (view) {
-        KERNEL(mprotect, table, TABLE_BYTES, PROT_READ);
+        KERNEL(mprotect, table, ACTION_TABLE_BYTES, PROT_READ);
         *view = (struct view){offset, link_number(), table};
         atomic_store(&latest, view);
     }

@@ -3,8 +3,6 @@
 #include "manager/util/locked.h"
 #include "protocol/shown_depth.h"
 
-#define TABLE_BYTES block_size(sizeof(struct action_table))
-
 struct actions {
     GMutex lock;
     struct recording *recording;
@@ -87,7 +85,7 @@ static void publish_policy(struct actions *actions)
     const struct rules *rules = actions->recording->rules;
 
     if (!actions->table && is_needed(actions) &&
-        !(actions->table = arena_allocate(actions->arena, TABLE_BYTES)))
+        !(actions->table = arena_allocate(actions->arena, ACTION_TABLE_BYTES)))
         diagnostics_add(
             actions->recording->diagnostics,
             DIAGNOSTIC_WARNING "filters were not applied: there was no room for their table", 0);
@@ -156,7 +154,7 @@ struct actions *actions_new(struct recording *recording, struct arena *arena,
 void actions_free(struct actions *actions)
 {
     if (actions->table)
-        arena_release(actions->arena, actions->table, TABLE_BYTES);
+        arena_release(actions->arena, actions->table, ACTION_TABLE_BYTES);
     g_hash_table_unref(actions->published);
     g_array_unref(actions->loaded);
     g_free(actions);

@@ -4,10 +4,6 @@
 
 #include "support/format_number.h"
 
-/* By the first, FXT knows that nobody is on a CPU: here, nobody that we trace. Perfetto reads any
- * other as Linux's priority, and would draw a thread without one as real-time. */
-enum { IDLE_WEIGHT = INT32_MIN, USUAL_WEIGHT = 120 };
-
 void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest)
 {
     *log = (struct switch_log){.switches = g_array_new(false, false, sizeof(struct thread_switch)),
@@ -171,9 +167,9 @@ static void write_switch(struct archive *archive, const struct thread_switch *en
     const bool is_in = entry->kind == SWITCH_IN;
     const struct fxt_argument weights[] = {
         {FXT_ARGUMENT_INT32, fxt_string("incoming_weight"),
-         .signed_value = is_in ? USUAL_WEIGHT : IDLE_WEIGHT},
+         .signed_value = is_in ? FXT_DEFAULT_WEIGHT : FXT_IDLE_WEIGHT},
         {FXT_ARGUMENT_INT32, fxt_string("outgoing_weight"),
-         .signed_value = is_in ? IDLE_WEIGHT : USUAL_WEIGHT},
+         .signed_value = is_in ? FXT_IDLE_WEIGHT : FXT_DEFAULT_WEIGHT},
     };
     struct fxt_record record = {.kind = FXT_SWITCH,
                                 .time = entry->time,

@@ -263,7 +263,7 @@ Test(reader, a_run_ends_before_anything_that_needs_the_decoder)
 {
     struct fxt_string strings[] = {{0}, {"a", 1}, {"b", 1}};
     struct fxt_thread_entry threads[] = {{{0}}, {{1, 2}, true}};
-    struct fxt_provider_tables tables = {0, FXT_NANOSECONDS_PER_SECOND, strings, threads, 3, 2, 2};
+    struct fxt_provider_tables tables = {0, NS_PER_SECOND, strings, threads, 3, 2, 2};
     const uint64_t header = 0x0002000101140044, argument = 0x0000000200010016;
     const uint64_t endings[][4] = {
         {0x0003000101140044, 1, argument, 2}, /* an undefined name */
