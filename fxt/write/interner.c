@@ -11,6 +11,14 @@ enum {
     MAX_STRING_BYTES = 16 << 20,
 };
 
+struct fxt_interner {
+    uint64_t epoch;
+    GHashTable *strings;
+    size_t string_bytes;
+    GHashTable *threads;
+};
+
+/* The counter only makes epochs unique and publishes nothing, so relaxed order is enough. */
 static uint64_t new_epoch(void)
 {
     static _Atomic uint64_t last;
@@ -33,6 +41,11 @@ void fxt_interner_free(struct fxt_interner *interner)
     g_hash_table_destroy(interner->strings);
     g_hash_table_destroy(interner->threads);
     g_free(interner);
+}
+
+uint64_t fxt_interner_epoch(const struct fxt_interner *interner)
+{
+    return interner->epoch;
 }
 
 void fxt_interner_make_room(struct fxt_interner *interner)

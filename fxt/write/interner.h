@@ -9,16 +9,14 @@
 
 #include "fxt/record.h"
 
-struct fxt_interner {
-    /* String indexes hold while this does. It is never 0, nor shared with another interner. */
-    uint64_t epoch;
-    GHashTable *strings;
-    size_t string_bytes;
-    GHashTable *threads;
-};
+struct fxt_interner;
 
 struct fxt_interner *fxt_interner_new(void);
 void fxt_interner_free(struct fxt_interner *interner);
+
+/* String indexes stay valid while the epoch stays the same. It is never 0, and no other interner
+ * ever has the same one. */
+uint64_t fxt_interner_epoch(const struct fxt_interner *interner);
 
 /* Call before each record, so that none of its indexes displaces another. */
 void fxt_interner_make_room(struct fxt_interner *interner);

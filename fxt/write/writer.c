@@ -273,7 +273,7 @@ static void cache_indexes(struct fxt_writer *writer, struct fxt_slice_template *
         argument |= fxt_put(FXT_ARGUMENT_NAME, index_string(writer, slice->argument_name));
         argument |= fxt_put(FXT_ARGUMENT_TEXT, index_string(writer, slice->argument_value));
     }
-    slice->cache.epoch = writer->interner->epoch;
+    slice->cache.epoch = fxt_interner_epoch(writer->interner);
     slice->cache.header = header;
     slice->cache.argument = argument;
 }
@@ -283,9 +283,9 @@ static void write_slice_slowly(struct fxt_writer *writer, struct fxt_thread thre
                                struct fxt_slice_template *slice, uint64_t start, uint64_t end)
 {
     fxt_interner_make_room(writer->interner);
-    if (slice->cache.epoch != writer->interner->epoch)
+    writer->cursor.epoch = fxt_interner_epoch(writer->interner);
+    if (slice->cache.epoch != writer->cursor.epoch)
         cache_indexes(writer, slice);
-    writer->cursor.epoch = writer->interner->epoch;
     writer->slice_thread = thread;
     writer->cursor.thread_field = fxt_put(FXT_EVENT_THREAD, index_thread(writer, thread));
     reserve(writer, FXT_SLICE_WORDS);
