@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "instrument/arch/assembly.h"
+#include "libprofile/process/process.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/signals.h"
@@ -27,26 +28,24 @@ static struct vm_child *prepare_vm_child(enum child_kind kind, bool is_process)
         child_creation_end(&creation, CHILD_FAILED);
         return NULL;
     }
-    child->creation = creation;
-    child->signal_mask = mask;
-    child->has_own_tid_address = false;
+    *vm_child_launch(child) = (struct vm_child_launch){creation, mask};
     return child;
 }
 
 static void start_as_vm_child(struct vm_child *child)
 {
     vm_child_start(child);
-    signals_restore_in_child(child->signal_mask);
+    signals_restore_in_child(vm_child_launch(child)->signal_mask);
 }
 
-/* `child` is a copy: the entry may go to another as soon as the child has left it. */
-static void resume_as_vm_parent(const struct vm_child *child, struct vm_child *entry, long pid,
-                                bool has_left)
+/* `launch` is a copy, since another child may get the entry as soon as this one has left. */
+static void resume_as_vm_parent(const struct vm_child_launch *launch, struct vm_child *child,
+                                long pid, bool has_left)
 {
     if (has_left || pid < 0)
-        vm_child_release(entry);
-    child_creation_end(&child->creation, pid);
-    signals_restore(child->signal_mask);
+        vm_child_release(child);
+    child_creation_end(&launch->creation, pid);
+    signals_restore(launch->signal_mask);
 }
 
 static __attribute__((used)) struct vm_child *before_vfork(void)
@@ -59,7 +58,7 @@ static __attribute__((used)) pid_t after_vfork(long result, struct vm_child *chi
     if (child && result == 0) {
         start_as_vm_child(child);
     } else if (child) {
-        const struct vm_child copy = *child;
+        const struct vm_child_launch copy = *vm_child_launch(child);
         resume_as_vm_parent(&copy, child, result, true);
     }
     if (result < 0)
@@ -99,12 +98,12 @@ static int clone_to_run(const struct clone_call *call, int (*routine)(void *), v
 static int run_as_vm_child(void *argument)
 {
     struct vm_child *child = argument;
+    const struct vm_child_launch *launch = vm_child_launch(child);
 
     start_as_vm_child(child);
-    const int status = child->routine(child->argument);
+    const int status = launch->routine(launch->argument);
     process_exit(status);
-    if (child->has_own_tid_address)
-        atomic_store(&child->tid, 0);
+    vm_child_finish(child);
     return status;
 }
 
@@ -117,10 +116,11 @@ static int clone_vm_child(const struct clone_call *call)
         return clone_to_run(call, call->routine, call->argument);
     if (!is_process)
         process_note("threads were not traced: clone gave them no thread-local storage", 1);
-    child->routine = call->routine;
-    child->argument = call->argument;
-    child->has_own_tid_address = (call->flags & CLONE_CHILD_CLEARTID) != 0;
-    const struct vm_child copy = *child;
+    struct vm_child_launch *launch = vm_child_launch(child);
+    launch->routine = call->routine;
+    launch->argument = call->argument;
+    launch->has_own_tid_address = (call->flags & CLONE_CHILD_CLEARTID) != 0;
+    const struct vm_child_launch copy = *launch;
     const int pid = clone_to_run(call, run_as_vm_child, child);
     resume_as_vm_parent(&copy, child, pid, (call->flags & CLONE_VFORK) != 0);
     return pid;

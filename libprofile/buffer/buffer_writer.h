@@ -33,41 +33,56 @@ struct traced_process;
 enum { CURSOR_GENERATION_SHIFT = 32, CURSOR_USED_SHIFT = 40 };
 #define CURSOR_STEP ((UINT64_C(1) << CURSOR_USED_SHIFT) + sizeof(struct slot))
 
-/* In memory that a fork wipes, so that a child never writes into its parent's buffer. */
+/* The position in the two sub-buffers. Only subbuffers.c changes it, once `slots` is set. */
+struct subbuffer_rotation {
+    uint32_t wrap_count;
+    uint32_t first_wrap_count; /* the first since the session was last cleared */
+    uint32_t slots;            /* the largest capacity that a sub-buffer can have */
+    uint32_t capacity;         /* of the sub-buffer in use; 0 before the first is opened */
+    uint8_t generations[2];
+    uint64_t opened_at;
+    bool awaits_save;
+    uint32_t awaited_wrap_count;
+    bool has_busy;
+    uint32_t busy; /* the sub-buffer that an interrupted hook may still store into */
+};
+
+/* A writer's place in the pool (libprofile/process/writer_pool.c). Any thread may read it. */
+struct writer_pool_entry {
+    struct buffer_writer *next; /* constant once the writer is in the pool */
+    _Atomic uint32_t owner;     /* a thread id, and a flag once that thread is ending */
+};
+
+/* It lies in memory that a fork zeroes, so that a child never writes into its parent's buffer. It
+ * cannot be opaque, since the hooks inline their accesses to it. */
 struct buffer_writer {
-    struct thread_buffer *buffer; /* NULL: this thread has none, or not yet */
+    /* Set when the writer is created. It is NULL if the thread has no buffer, or after a fork. It
+     * comes first because every hook reads it. */
+    struct thread_buffer *buffer;
+
+    /* Only the owning thread and its signal handlers use these. */
     uint64_t cursor;
-    /* The event being written: its word, or, with a payload, the address of its draft. */
+    /* The event being written: its word, or the address of its struct pending_event. */
     volatile uint64_t in_flight;
     uint32_t hook_mode;          /* what we last set the buffer's hook mode to */
-    struct thread_config config; /* our copy */
+    struct thread_config config; /* a private copy of the buffer's */
     bool needs_context;
     struct filter filter;
     uint32_t entries_to_check; /* see instrument/calls/entry_checks.h */
     uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
-    uint32_t suspensions;      /* of fibers, ever */
-
-    struct {
-        uint32_t wrap_count;
-        uint32_t first_wrap_count; /* since the session last forgot what it had */
-        uint32_t slots;            /* of each sub-buffer, at most */
-        uint32_t capacity;         /* of this one; 0 before the first */
-        uint8_t generations[2];
-        uint64_t opened_at;
-        bool awaits_save;
-        uint32_t awaited_wrap_count;
-        bool has_busy;
-        uint32_t busy; /* the sub-buffer that an interrupted hook may still store into */
-    } subbuffer;
-
-    const struct traced_process *process;
-    uint32_t buffer_id;
-    uint32_t link_number;       /* of the session that the buffer is in; 0 on standby */
-    struct buffer_writer *next; /* in the pool */
-    _Atomic uint32_t owner;     /* see recorder_pool.c */
+    uint32_t suspensions;      /* how often a fiber has been suspended through this writer */
+    struct subbuffer_rotation subbuffer;
     struct context_payload context;
     struct open_spans spans;
     struct unwind_cache unwind_cache;
+
+    /* Set before the owning thread writes its first event, and read-only from then on. */
+    const struct traced_process *process;
+    uint32_t buffer_id;
+    uint32_t link_number; /* of the session that the buffer is in; 0 for a detached writer */
+
+    /* The only part that another thread may change. */
+    struct writer_pool_entry pool;
 };
 
 static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)

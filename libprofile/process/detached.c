@@ -7,6 +7,7 @@
 
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/ipc/link.h"
+#include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/process/writer_pool.h"

@@ -39,9 +39,9 @@ static struct join_reply reply;
 
 struct traced_process *this_process(void)
 {
-    struct vm_child *child = this_vm_child();
+    struct traced_process *child = vm_child_process();
 
-    return child ? &child->process : process;
+    return child ? child : process;
 }
 
 bool process_register(struct traced_process *self, const struct provider_grant *grant)

@@ -1,5 +1,7 @@
 #include "libprofile/process/vm_child.h"
 
+#include "libprofile/ipc/traced_process.h"
+#include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/process/writer_memory.h"
 #include "libprofile/process/writer_pool.h"
@@ -7,6 +9,18 @@
 #include "libprofile/sys/signals.h"
 
 enum { MAX_VM_CHILDREN = 256, TID_RESERVED = -1 };
+
+struct vm_child {
+    /* 0 once the child has left this memory, by exit or exec. The store of 0 (by the kernel,
+     * vm_child_finish or vm_child_release) hands the entry to reserve_entry or all_have_left. */
+    _Atomic int32_t tid;
+
+    /* The child's own, from vm_child_start until it has left. */
+    struct traced_process process;
+    struct buffer_writer *writer; /* NULL if it is not traced */
+
+    struct vm_child_launch launch;
+};
 
 /* A thread and its guests. It is wiped by a fork, whose child is neither. */
 struct vm_group {
@@ -43,6 +57,20 @@ static bool has_group(void)
     if (UNLIKELY(group) && !group->parent_tid)
         free_group();
     return group;
+}
+
+/* NULL unless the caller is a VM child. */
+static struct vm_child *this_vm_child(void)
+{
+    if (LIKELY(!has_group()))
+        return NULL;
+    const long tid = KERNEL(gettid);
+    if (tid == group->parent_tid)
+        return NULL;
+    for (uint32_t i = 0; i < group->entries_used; i++)
+        if (atomic_load(&group->children[i].tid) == tid)
+            return &group->children[i];
+    return &unlisted_child;
 }
 
 static bool all_have_left(void)
@@ -106,20 +134,32 @@ struct vm_child *vm_child_reserve(void)
     return child;
 }
 
+struct vm_child_launch *vm_child_launch(struct vm_child *child)
+{
+    return &child->launch;
+}
+
 void vm_child_start(struct vm_child *child)
 {
     /* The kernel clears this word when the child exits, is killed or execs. */
     const long tid =
-        child->has_own_tid_address ? KERNEL(gettid) : KERNEL(set_tid_address, &child->tid);
+        child->launch.has_own_tid_address ? KERNEL(gettid) : KERNEL(set_tid_address, &child->tid);
 
     atomic_store(&child->tid, (int32_t)tid);
-    if (!child->creation.grant.id || !process_register(&child->process, &child->creation.grant))
+    if (!child->launch.creation.grant.id ||
+        !process_register(&child->process, &child->launch.creation.grant))
         return;
     atomic_store(&child->process.state, PROCESS_TRACED);
-    child->writer = writer_memory_new(&child->creation.grant.first_buffer);
+    child->writer = writer_memory_new(&child->launch.creation.grant.first_buffer);
     if (child->writer)
         writer_assign_thread(child->writer, (uint32_t)tid);
     child_record_start();
+}
+
+void vm_child_finish(struct vm_child *child)
+{
+    if (child->launch.has_own_tid_address)
+        atomic_store(&child->tid, 0);
 }
 
 void vm_child_release(struct vm_child *child)
@@ -129,17 +169,11 @@ void vm_child_release(struct vm_child *child)
         free_group_if_empty();
 }
 
-struct vm_child *this_vm_child(void)
+struct traced_process *vm_child_process(void)
 {
-    if (LIKELY(!has_group()))
-        return NULL;
-    const long tid = KERNEL(gettid);
-    if (tid == group->parent_tid)
-        return NULL;
-    for (uint32_t i = 0; i < group->entries_used; i++)
-        if (atomic_load(&group->children[i].tid) == tid)
-            return &group->children[i];
-    return &unlisted_child;
+    struct vm_child *child = this_vm_child();
+
+    return child ? &child->process : NULL;
 }
 
 bool vm_group_find_writer(struct buffer_writer **writer)

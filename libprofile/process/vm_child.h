@@ -7,16 +7,14 @@
 #define LIBPROFILE_PROCESS_VM_CHILD_H
 
 #include "libprofile/buffer/buffer_writer.h"
-#include "libprofile/ipc/traced_process.h"
 #include "libprofile/process/children.h"
-#include "libprofile/process/process.h"
 
-struct vm_child {
-    _Atomic int32_t tid; /* 0 once it has left this memory, by exit or exec */
-    struct traced_process process;
-    struct buffer_writer *writer; /* NULL if it is not traced */
+struct traced_process;
+struct vm_child;
 
-    /* For the hook that makes it, whose stack the guest may overwrite or outlive. */
+/* The part of a VM child that belongs to the hook that creates it. It cannot be on the hook's
+ * stack, which the child may overwrite or outlive. The parent fills it in before the clone. */
+struct vm_child_launch {
     struct child_creation creation;
     uint64_t signal_mask;
     int (*routine)(void *);
@@ -28,14 +26,20 @@ struct vm_child {
  * with a note of the loss. */
 struct vm_child *vm_child_reserve(void);
 
-/* In the child, before it takes any signal. */
+/* The result is valid until the child has left, after which another child may get the entry. */
+struct vm_child_launch *vm_child_launch(struct vm_child *child);
+
+/* Makes the child a provider. The child calls this, before it unblocks signals. */
 void vm_child_start(struct vm_child *child);
+
+/* The child calls this last, if its routine returns. */
+void vm_child_finish(struct vm_child *child);
 
 /* For one that is known to have left, or never came. The kernel tells us of the others. */
 void vm_child_release(struct vm_child *child);
 
-/* The caller, if it is a guest. */
-struct vm_child *this_vm_child(void);
+/* The state of the caller if it is a VM child, and otherwise NULL. */
+struct traced_process *vm_child_process(void);
 
 /* Whether the calling thread is a guest or has any. If so, `*writer` is its own, or NULL. */
 bool vm_group_find_writer(struct buffer_writer **writer);

@@ -45,7 +45,7 @@ static void at_thread_end(void *unused)
     }
     if ((writer = this_writer)->buffer) {
         atomic_store_explicit(&writer->buffer->depth, 0, memory_order_relaxed);
-        atomic_fetch_or(&writer->owner, RETIRING);
+        atomic_fetch_or(&writer->pool.owner, RETIRING);
     }
 }
 
@@ -53,9 +53,9 @@ static struct buffer_writer *add_to_pool(struct buffer_writer *writer, uint32_t 
 {
     if (!writer)
         return NULL;
-    writer->owner = tid;
-    writer->next = atomic_load(&pool);
-    while (!atomic_compare_exchange_weak(&pool, &writer->next, writer))
+    writer->pool.owner = tid;
+    writer->pool.next = atomic_load(&pool);
+    while (!atomic_compare_exchange_weak(&pool, &writer->pool.next, writer))
         continue;
     return writer;
 }
@@ -64,11 +64,11 @@ static struct buffer_writer *take_over_from_ended_thread(uint32_t tid)
 {
     const long pid = KERNEL(getpid);
 
-    for (struct buffer_writer *writer = atomic_load(&pool); writer; writer = writer->next) {
-        uint32_t owner = atomic_load(&writer->owner);
+    for (struct buffer_writer *writer = atomic_load(&pool); writer; writer = writer->pool.next) {
+        uint32_t owner = atomic_load(&writer->pool.owner);
         if (owner & RETIRING &&
             (owner == (tid | RETIRING) || KERNEL(tgkill, pid, owner & ~RETIRING, 0) == -ESRCH) &&
-            atomic_compare_exchange_strong(&writer->owner, &owner, tid)) {
+            atomic_compare_exchange_strong(&writer->pool.owner, &owner, tid)) {
             atomic_store_explicit(&writer->buffer->depth, 0, memory_order_relaxed);
             return writer;
         }
