@@ -127,7 +127,7 @@ struct slow_span {
 };
 
 struct slow_span_answer {
-    uint64_t least_ticks; /* the trigger's limit, or a little less */
+    uint64_t min_ticks;   /* the trigger's limit, or a little less */
     uint64_t quiet_until; /* no snapshot can be had before these ticks */
 };
 

@@ -29,7 +29,7 @@ enum request_kind {
     REQUEST_LABEL,          /* struct label_request; struct label_answer (see annotations.h) */
     REQUEST_CONTROL,        /* struct control_request */
     REQUEST_SLOW_SPAN,      /* struct slow_span; struct slow_span_answer */
-    REQUEST_NOTE,           /* struct note_request */
+    REQUEST_DIAGNOSTIC,     /* struct diagnostic_request */
     REQUEST_HOOK_SITES,     /* struct hook_sites_request; struct hook_sites_answer */
     REQUEST_EXIT, /* struct exit_request; struct exit_answer, for the root once it is written */
     REQUEST_KINDS,
@@ -95,7 +95,7 @@ struct thread_name_request {
 };
 
 /* Something for the trace and the exit message to say; with `lost`, what is missing from them. */
-struct note_request {
+struct diagnostic_request {
     uint64_t lost;
     char text[200];
 };

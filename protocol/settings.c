@@ -26,7 +26,7 @@ const struct setting SETTINGS[] = {
      .is_valid = category_list_within_limits},
     {"BUDGET", SETTING_COUNT, FIELD(budget), .default_value = "2M",
      .meaning = "Timeline events kept; the profile counts every call regardless",
-     .accepted = "a count from 1 to 1G, such as 500k or 2M, or all", .least = 1, .most = 1000000000,
+     .accepted = "a count from 1 to 1G, such as 500k or 2M, or all", .min = 1, .max = 1000000000,
      .unlimited = "all"},
     {"MODE", SETTING_CHOICE, FIELD(mode), .default_value = "streaming",
      .meaning = "Keep the whole run, its last moments (circular) or its first (oneshot)",
@@ -34,21 +34,21 @@ const struct setting SETTINGS[] = {
     {"BUFFER", SETTING_BYTES, FIELD(buffer_bytes), .default_value = "auto",
      .meaning = "The most that each thread buffers; a call takes 32 bytes. With auto that is 4MiB, "
                 "and 8MiB for a streaming thread that fills it quickly",
-     .accepted = "a size from 4KiB to 256MiB, or auto", .unlimited = "auto", .least = 4000,
-     .most = MAX_BUFFER_BYTES},
+     .accepted = "a size from 4KiB to 256MiB, or auto", .unlimited = "auto", .min = 4000,
+     .max = MAX_BUFFER_BYTES},
     {"OVERFLOW", SETTING_CHOICE, FIELD(overflow), .default_value = "wait",
      .meaning = "When the manager falls behind: wait for it, or drop events and count them",
      .accepted = "wait, drop"},
     {"HEAP_SAMPLE", SETTING_BYTES, FIELD(heap_sample), .default_value = "0",
      .meaning = "The mean number of bytes between sampled allocations; 0 records them all",
-     .accepted = "a size up to 1GiB, such as 512KiB", .most = 1 << 30},
+     .accepted = "a size up to 1GiB, such as 512KiB", .max = 1 << 30},
     {"ONLY", SETTING_TEXT, FIELD(only), .meaning = "Record only these functions and what they call",
      .accepted = PATTERNS, .is_valid = pattern_list_is_readable},
     {"EXCLUDE", SETTING_TEXT, FIELD(exclude),
      .meaning = "Hide these functions, but not what they call", .accepted = PATTERNS,
      .is_valid = pattern_list_is_readable},
     {"DEPTH", SETTING_COUNT, FIELD(depth), .meaning = "Record only so many levels of calls",
-     .accepted = "a count from 1 to 1M", .least = 1, .most = 1000000},
+     .accepted = "a count from 1 to 1M", .min = 1, .max = 1000000},
     {"MIN_DURATION", SETTING_DURATION, FIELD(min_duration_ns),
      .meaning = "Leave shorter calls off the timeline; the profile counts them regardless",
      .accepted = "a time, such as 10us or 1.5ms"},
@@ -57,10 +57,10 @@ const struct setting SETTINGS[] = {
      .accepted = "off, auto"},
     {"MUTE_CALLS", SETTING_COUNT, FIELD(mute_calls), .default_value = "2000",
      .meaning = "The calls of a function that are timed before it may be muted",
-     .accepted = "a count from 1 to 1G", .least = 1, .most = 1000000000},
+     .accepted = "a count from 1 to 1G", .min = 1, .max = 1000000000},
     {"MUTE_BELOW", SETTING_DURATION, FIELD(mute_below_ns), .default_value = "2us",
      .meaning = "The mean time of a call under which a function is tiny",
-     .accepted = "a time from 1ns to 1s", .least = 1, .most = 1000000000},
+     .accepted = "a time from 1ns to 1s", .min = 1, .max = 1000000000},
     {"SESSION", SETTING_TEXT, FIELD(session),
      .meaning = "Join this session of `fxtprof session init`, now or when it appears",
      .accepted = SESSION_NAMES_ACCEPTED, .is_valid = session_name_is_valid},
@@ -76,7 +76,7 @@ const struct setting SETTINGS[] = {
      .accepted = "a time, such as 0, 500ms or 10s"},
     {"MAX_SNAPSHOTS", SETTING_COUNT, FIELD(max_snapshots), .default_value = "20",
      .meaning = "The most numbered snapshots that a session writes", .accepted = "a count up to 1M",
-     .most = 1000000},
+     .max = 1000000},
     {"CLOCK", SETTING_CHOICE, FIELD(clock), .default_value = "auto",
      .meaning = "What the hooks read; auto takes the cycle counter where it can be trusted",
      .accepted = "auto, cycles, monotonic"},
@@ -141,8 +141,8 @@ bool setting_apply(const struct setting *setting, const char *text, struct setti
     }
     if (text && setting->unlimited && word_is(word_of(text), setting->unlimited))
         value = UINT64_MAX;
-    else if (text && (!parse_number(setting, text, &value) || value < setting->least ||
-                      (setting->most && value > setting->most)))
+    else if (text && (!parse_number(setting, text, &value) || value < setting->min ||
+                      (setting->max && value > setting->max)))
         return false;
     memcpy(field, &value, sizeof value);
     return true;

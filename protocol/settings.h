@@ -57,7 +57,7 @@ struct setting {
     const char *default_value; /* NULL: none */
     const char *meaning;
     const char *accepted;  /* for a choice, its words */
-    uint64_t least, most;  /* a `most` of 0 sets no limit */
+    uint64_t min, max;     /* a `most` of 0 sets no limit */
     const char *unlimited; /* a word that stands for UINT64_MAX */
     char letter;           /* of its short flag, if it has one */
     bool (*is_valid)(const char *text);

@@ -52,8 +52,8 @@ static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint
 /* Patching costs as much as thousands of idle hooks, so it goes to a sample of them, which finds
  * the busy sites first. Only entries count: an exit may have been a tail jump, and then returns to
  * another function's code. The interval is prime, so as not to keep step with a loop. */
-static ALWAYS_INLINE void pass_over(uint64_t function, uint64_t stack_pointer,
-                                    struct buffer_writer *writer, unsigned action)
+static ALWAYS_INLINE void skip_hidden_entry(uint64_t function, uint64_t stack_pointer,
+                                            struct buffer_writer *writer, unsigned action)
 {
     enum { PATCH_INTERVAL = 2039 };
 
@@ -90,8 +90,8 @@ void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_wri
     struct thread_buffer *buffer = writer->buffer;
 
     if (action & ACTION_HIDDEN)
-        pass_over(function, stack_pointer, writer, action);
-    else if (LIKELY(action == 0 && writer->filter.records_the_rest) &&
+        skip_hidden_entry(function, stack_pointer, writer, action);
+    else if (LIKELY(action == 0 && writer->filter.records_plain_calls) &&
              LIKELY(!innermost_may_be_hidden(writer)) &&
              writer_try_stamp(writer, buffer, EVENT_ENTER, function))
         shadow_push(buffer, function, stack_pointer);
@@ -125,7 +125,7 @@ void exit_filtered(uint64_t function, struct buffer_writer *writer)
     if (shadow_function(writer->buffer, top) != function) {
         if (!(action_of(writer->filter.table, function) & ACTION_HIDDEN))
             exit_from_below(function, writer);
-    } else if (LIKELY(writer->filter.records_the_rest && top >= writer->timed_depth) &&
+    } else if (LIKELY(writer->filter.records_plain_calls && top >= writer->timed_depth) &&
                writer_try_stamp(writer, writer->buffer, EVENT_EXIT, function)) {
         shadow_set_depth(writer->buffer, top);
     } else {

@@ -86,13 +86,14 @@ enum allocator_place allocator_check_place(void)
     if (!allocator_is_displaced || !writer_for(CATEGORY_HEAP))
         return place;
     if (place == ALLOCATOR_IN_PROGRAM)
-        process_note("a program with a malloc of its own has no heap profile, nor stacks outside "
-                     "instrumented code; to have both, link the allocator as a shared library",
-                     0);
+        process_add_diagnostic(
+            "a program with a malloc of its own has no heap profile, nor stacks outside "
+            "instrumented code; to have both, link the allocator as a shared library",
+            0);
     else
-        process_note("heap was not followed: another allocator was preloaded first; put "
-                     "libfxtprof.so before it in LD_PRELOAD",
-                     1);
+        process_add_diagnostic("heap was not followed: another allocator was preloaded first; put "
+                               "libfxtprof.so before it in LD_PRELOAD",
+                               1);
     return place;
 }
 

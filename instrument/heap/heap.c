@@ -174,12 +174,12 @@ static void *move_own_block(void *old, size_t size)
 }
 
 /* The old block is given up before the real call, and taken back if that fails. True if it was. */
-static bool begin_move(bool entered, const void *old)
+static bool begin_realloc(bool entered, const void *old)
 {
     return entered && old && heap_sampler_forget(old) && record_block(EVENT_MOVE, old);
 }
 
-static void undo_failed_move(const void *old, const void *block, size_t size)
+static void undo_failed_realloc(const void *old, const void *block, size_t size)
 {
     if (block)
         return;
@@ -194,11 +194,11 @@ EXPORT void *realloc(void *old, size_t size)
 {
     if (UNLIKELY(old ? own_heap_holds(old) : own_heap_is_in_use))
         return move_own_block(old, size);
-    const bool entered = guard_enter(), was_known = begin_move(entered, old);
+    const bool entered = guard_enter(), was_known = begin_realloc(entered, old);
     void *block = REAL(realloc)(old, size);
 
     if (was_known)
-        undo_failed_move(old, block, size);
+        undo_failed_realloc(old, block, size);
     return finish(entered, block, size, THIS_CALLER());
 }
 
@@ -206,11 +206,11 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
     if (UNLIKELY(own_heap_holds(old)))
         return move_own_block(old, product(count, size));
-    const bool entered = guard_enter(), was_known = begin_move(entered, old);
+    const bool entered = guard_enter(), was_known = begin_realloc(entered, old);
     void *block = REAL(reallocarray)(old, count, size);
 
     if (was_known)
-        undo_failed_move(old, block, product(count, size));
+        undo_failed_realloc(old, block, product(count, size));
     return finish(entered, block, count * size, THIS_CALLER());
 }
 

@@ -115,7 +115,8 @@ static int clone_vm_child(const struct clone_call *call)
     if (!child)
         return clone_to_run(call, call->routine, call->argument);
     if (!is_process)
-        process_note("threads were not traced: clone gave them no thread-local storage", 1);
+        process_add_diagnostic("threads were not traced: clone gave them no thread-local storage",
+                               1);
     struct vm_child_launch *launch = vm_child_launch(child);
     launch->routine = call->routine;
     launch->argument = call->argument;

@@ -23,8 +23,8 @@ DECLARE_REAL(popen);
 
 /* The room is on the stack, since what a child of vfork maps stays behind in its parent. */
 #define KEEP_LINK_IN(environment)                                                                  \
-    char *room[environment_room(environment)];                                                     \
-    (environment) = environment_for_image(environment, room)
+    char *copy[environment_copy_length(environment)];                                              \
+    (environment) = environment_for_image(environment, copy)
 
 static void before_exec(const char *path, char *const *environment)
 {

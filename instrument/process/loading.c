@@ -26,7 +26,8 @@ DECLARE_REAL(dlclose);
 static void start_unwinder(void)
 {
     if ((process_is_traced() || process_is_detached()) && !unwind_rules_start())
-        process_note("stacks outside instrumented code have one frame: libunwind did not load", 0);
+        process_add_diagnostic(
+            "stacks outside instrumented code have one frame: libunwind did not load", 0);
 }
 
 /* Whatever libc allocates for this stays out of the program's heap. */

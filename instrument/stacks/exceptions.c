@@ -73,7 +73,7 @@ static uint32_t live_calls(uint64_t site, const struct shadow_frame *calls, uint
     return live < count ? live : count;
 }
 
-static void land(uint64_t site, uint64_t stack_pointer)
+static void end_unwound_calls(uint64_t site, uint64_t stack_pointer)
 {
     struct buffer_writer *writer = writer_prepare();
 
@@ -93,7 +93,8 @@ EXPORT void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr landing_p
 {
     const void *caller = __builtin_return_address(0);
 
-    land(landing_pad + 1, LATE_BESIDE(_Unwind_GetCFA, "_Unwind_SetGR", caller)(context));
+    end_unwound_calls(landing_pad + 1,
+                      LATE_BESIDE(_Unwind_GetCFA, "_Unwind_SetGR", caller)(context));
     LATE_BESIDE(_Unwind_SetIP, "_Unwind_SetGR", caller)(context, landing_pad);
 }
 
@@ -101,7 +102,7 @@ void *__cxa_begin_catch(void *exception)
 {
     const void *caller = __builtin_return_address(0);
 
-    land((uint64_t)caller, CALLER_STACK_POINTER());
+    end_unwound_calls((uint64_t)caller, CALLER_STACK_POINTER());
     return LATE(__cxa_begin_catch, caller)(exception);
 }
 

@@ -22,18 +22,18 @@ DECLARE_REAL(setcontext);
 DECLARE_REAL(swapcontext);
 
 /* A bookmark in memory that may hold anything. It is good while `seal` matches an address. */
-struct sealed_jump_target {
-    uint64_t seal;
+struct tagged_jump_target {
+    uint64_t tag;
     struct jump_target target;
 };
 
 /* The kernel has 64 signals, so the rest of a context's mask is free. */
-enum { NOTE_OFFSET = offsetof(ucontext_t, uc_sigmask) + 32 };
+enum { TARGET_OFFSET = offsetof(ucontext_t, uc_sigmask) + 32 };
 
 /* A suspended fcontext points to its saved registers, just under the frame of its hook. */
 enum { TARGET_SEARCH_WORDS = 48 };
 
-static uint64_t seal_for(uint64_t address)
+static uint64_t tag_for(uint64_t address)
 {
     return address ^ UINT64_C(0xb00c3a2cf1be25ed);
 }
@@ -42,20 +42,20 @@ static uint64_t seal_for(uint64_t address)
 TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
 {
     const uint64_t stack_pointer = TRAMPOLINE_STACK_POINTER();
-    const struct sealed_jump_target note = {seal_for(stack_pointer),
-                                            jump_target_here(stack_pointer)};
+    const struct tagged_jump_target saved = {tag_for(stack_pointer),
+                                             jump_target_here(stack_pointer)};
 
-    memcpy((char *)context + NOTE_OFFSET, &note, sizeof note);
+    memcpy((char *)context + TARGET_OFFSET, &saved, sizeof saved);
     return real_address(&real_getcontext);
 }
 
 static void before_switch_to(const ucontext_t *context, uint64_t stack_pointer)
 {
-    struct sealed_jump_target note;
+    struct tagged_jump_target saved;
 
-    memcpy(&note, (const char *)context + NOTE_OFFSET, sizeof note);
-    if (note.seal == seal_for(context_stack_pointer(context)))
-        jump_to_target(note.target, stack_pointer);
+    memcpy(&saved, (const char *)context + TARGET_OFFSET, sizeof saved);
+    if (saved.tag == tag_for(context_stack_pointer(context)))
+        jump_to_target(saved.target, stack_pointer);
     else
         jump_to_unknown(stack_pointer);
 }
@@ -76,22 +76,22 @@ EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
     return result;
 }
 
-static void leave_from(volatile struct sealed_jump_target *here, uint64_t stack_pointer)
+static void leave_from(volatile struct tagged_jump_target *here, uint64_t stack_pointer)
 {
     here->target = jump_target_here(stack_pointer);
-    here->seal = seal_for((uint64_t)here);
+    here->tag = tag_for((uint64_t)here);
     jump_to_unknown(stack_pointer);
 }
 
-static void arrive_at(volatile struct sealed_jump_target *here)
+static void arrive_at(volatile struct tagged_jump_target *here)
 {
-    here->seal = 0;
+    here->tag = 0;
     jump_arrived_at(here->target);
 }
 
 struct transfer jump_fcontext(void *to, void *data)
 {
-    volatile struct sealed_jump_target here;
+    volatile struct tagged_jump_target here;
 
     leave_from(&here, CALLER_STACK_POINTER());
     const struct transfer from = LATE(jump_fcontext, __builtin_return_address(0))(to, data);
@@ -102,12 +102,12 @@ struct transfer jump_fcontext(void *to, void *data)
 /* The function runs on the other stack before the hook there returns; if it throws, instead. */
 struct transfer ontop_fcontext(void *to, void *data, struct transfer (*function)(struct transfer))
 {
-    volatile struct sealed_jump_target here;
+    volatile struct tagged_jump_target here;
 
     leave_from(&here, CALLER_STACK_POINTER());
     for (uint64_t *word = to; word < (uint64_t *)to + TARGET_SEARCH_WORDS; word++) {
-        if (*word == seal_for((uint64_t)word)) {
-            arrive_at((struct sealed_jump_target *)word);
+        if (*word == tag_for((uint64_t)word)) {
+            arrive_at((struct tagged_jump_target *)word);
             break;
         }
     }

@@ -22,27 +22,27 @@ DECLARE_REAL(__longjmp_chk);
 /* The note takes the padding after __mask_was_saved, and the fourth word of the mask, of which the
  * kernel uses one. The shorter buffer of pthread_cleanup_push has both to spare as well. */
 enum {
-    PLACE_OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int),
+    DEPTH_OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int),
     STACK_OFFSET = offsetof(struct __jmp_buf_tag, __saved_mask) + 3 * sizeof(uint64_t),
-    PLACE_MARK = 0x5b,
+    DEPTH_MAGIC = 0x5b,
     ADDRESS_BITS = 48, /* above the key of the stack is the number of open durations */
 };
 
 struct packed_depth {
-    uint32_t mark : 7, inside_hook : 1, depth : 24;
+    uint32_t magic : 7, inside_hook : 1, depth : 24;
 };
 
-_Static_assert(PLACE_OFFSET + sizeof(struct packed_depth) <=
+_Static_assert(DEPTH_OFFSET + sizeof(struct packed_depth) <=
                    offsetof(struct __jmp_buf_tag, __saved_mask),
                "the jump buffer has no padding for the note");
 
 static void *before_setjmp(char *buffer, struct real_function *real, uint64_t stack_pointer)
 {
     const struct jump_target here = jump_target_here(stack_pointer);
-    const struct packed_depth place = {PLACE_MARK, here.inside_hook, here.depth & 0xffffff};
+    const struct packed_depth packed = {DEPTH_MAGIC, here.inside_hook, here.depth & 0xffffff};
     const uint64_t stack = (uint64_t)here.durations << ADDRESS_BITS | here.stack;
 
-    memcpy(buffer + PLACE_OFFSET, &place, sizeof place);
+    memcpy(buffer + DEPTH_OFFSET, &packed, sizeof packed);
     memcpy(buffer + STACK_OFFSET, &stack, sizeof stack);
     return real_address(real);
 }
@@ -59,15 +59,15 @@ HOOK_SETJMP(__sigsetjmp)
 
 static void before_longjmp(const char *buffer, uint64_t stack_pointer)
 {
-    struct packed_depth place;
+    struct packed_depth packed;
     uint64_t stack;
 
     blocking_abandon_all();
-    memcpy(&place, buffer + PLACE_OFFSET, sizeof place);
+    memcpy(&packed, buffer + DEPTH_OFFSET, sizeof packed);
     memcpy(&stack, buffer + STACK_OFFSET, sizeof stack);
-    jump_to_target(place.mark == PLACE_MARK
-                       ? (struct jump_target){stack % (UINT64_C(1) << ADDRESS_BITS), place.depth,
-                                              place.inside_hook, (uint16_t)(stack >> ADDRESS_BITS)}
+    jump_to_target(packed.magic == DEPTH_MAGIC
+                       ? (struct jump_target){stack % (UINT64_C(1) << ADDRESS_BITS), packed.depth,
+                                              packed.inside_hook, (uint16_t)(stack >> ADDRESS_BITS)}
                        : (struct jump_target){0},
                    stack_pointer);
 }

@@ -13,7 +13,7 @@ DECLARE_REAL(cnd_timedwait);
         if (has_waiters(mutex))                                                                    \
             record_release(mutex_release(mutex, RELEASE_BY_MUTEX_TO_WAIT), mutex, THIS_CALLER());  \
         const int result = WAIT(call, condition, NULL, error_of, real_call);                       \
-        note_acquired(mutex);                                                                      \
+        record_if_contended(mutex);                                                                \
         result;                                                                                    \
     })
 

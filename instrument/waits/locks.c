@@ -19,7 +19,7 @@ static bool try_writing(pthread_rwlock_t *lock)
 {
     if (REAL(pthread_rwlock_trywrlock)(lock) != 0)
         return false;
-    note_acquired(lock);
+    record_if_contended(lock);
     return true;
 }
 
@@ -57,7 +57,7 @@ EXPORT int pthread_spin_lock(pthread_spinlock_t *lock)
 {
     if (UNLIKELY(REAL(pthread_spin_trylock)(lock) != 0))
         return spin(lock);
-    note_acquired(lock);
+    record_if_contended(lock);
     return 0;
 }
 

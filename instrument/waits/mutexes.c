@@ -27,11 +27,11 @@ static const int *owner_of(const void *mutex)
 static int try_lock(pthread_mutex_t *mutex)
 {
     const int error = mutex->__data.__kind & KIND_ROBUST
-                          ? REAL(pthread_mutex_timedlock)(mutex, LONG_AGO)
+                          ? REAL(pthread_mutex_timedlock)(mutex, PAST_DEADLINE)
                           : REAL(pthread_mutex_trylock)(mutex);
 
     if (error == 0 || error == EOWNERDEAD)
-        note_acquired(mutex);
+        record_if_contended(mutex);
     return error == ETIMEDOUT ? EBUSY : error;
 }
 
@@ -49,7 +49,7 @@ static NOINLINE int lock_among_threads(pthread_mutex_t *mutex)
 {
     if (UNLIKELY(REAL(pthread_mutex_trylock)(mutex) != 0))
         return lock_slow(mutex);
-    note_acquired(mutex);
+    record_if_contended(mutex);
     return 0;
 }
 
@@ -70,7 +70,7 @@ EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
     const int error = REAL(pthread_mutex_trylock)(mutex);
 
     if (error == 0)
-        note_acquired(mutex);
+        record_if_contended(mutex);
     return error;
 }
 
@@ -102,7 +102,7 @@ static ALWAYS_INLINE int try_c11_lock(mtx_t *mutex)
     const int result = REAL(mtx_trylock)(mutex);
 
     if (result == thrd_success)
-        note_acquired(mutex);
+        record_if_contended(mutex);
     return result;
 }
 

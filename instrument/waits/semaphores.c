@@ -15,13 +15,13 @@ DECLARE_REAL(sem_clockwait);
         const bool got_it = attempt;                                                               \
         errno = saved_errno;                                                                       \
         if (got_it)                                                                                \
-            note_acquired(semaphore);                                                              \
+            record_if_contended(semaphore);                                                        \
         got_it ? 0 : WAIT(call, semaphore, NULL, semaphore_error, real_call);                      \
     })
 
 EXPORT int sem_wait(sem_t *semaphore)
 {
-    return WAIT_FOR_POST(sem_wait, REAL(sem_timedwait)(semaphore, LONG_AGO) == 0,
+    return WAIT_FOR_POST(sem_wait, REAL(sem_timedwait)(semaphore, PAST_DEADLINE) == 0,
                          REAL(sem_wait)(semaphore));
 }
 
@@ -29,7 +29,7 @@ EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *deadline)
 {
     return WAIT_FOR_POST(sem_timedwait,
                          is_valid_deadline(CLOCK_REALTIME, deadline) &&
-                             REAL(sem_timedwait)(semaphore, LONG_AGO) == 0,
+                             REAL(sem_timedwait)(semaphore, PAST_DEADLINE) == 0,
                          REAL(sem_timedwait)(semaphore, deadline));
 }
 
@@ -37,7 +37,7 @@ EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespe
 {
     return WAIT_FOR_POST(sem_clockwait,
                          is_valid_deadline(clock, deadline) &&
-                             REAL(sem_clockwait)(semaphore, clock, LONG_AGO) == 0,
+                             REAL(sem_clockwait)(semaphore, clock, PAST_DEADLINE) == 0,
                          REAL(sem_clockwait)(semaphore, clock, deadline));
 }
 

@@ -26,7 +26,7 @@ void record_release(enum release_call call, const volatile void *object,
 void record_acquired(const volatile void *object);
 
 /* The caller has got the object past whoever is waiting for it, who now waits for the caller. */
-static ALWAYS_INLINE void note_acquired(const volatile void *object)
+static ALWAYS_INLINE void record_if_contended(const volatile void *object)
 {
     if (has_waiters(object))
         record_acquired(object);
@@ -88,6 +88,6 @@ static inline bool is_valid_deadline(clockid_t clock, const struct timespec *dea
 }
 
 /* With this, glibc gives up without a system call. */
-#define LONG_AGO (&(const struct timespec){.tv_sec = -1})
+#define PAST_DEADLINE (&(const struct timespec){.tv_sec = -1})
 
 #endif

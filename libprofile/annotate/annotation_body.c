@@ -35,14 +35,15 @@ static void add_item(struct annotation_body *body, uint64_t type, const char *na
     add(body, &value, sizeof value);
 }
 
-static void note_cut(void)
+static void report_truncation(void)
 {
     static atomic_bool was_said;
 
     if (!atomic_exchange(&was_said, true))
-        process_note("some annotations were cut: the strings and blobs of one may take 30,000 "
-                     "bytes, and an attached blob 1 MiB",
-                     0);
+        process_add_diagnostic(
+            "some annotations were cut: the strings and blobs of one may take 30,000 "
+            "bytes, and an attached blob 1 MiB",
+            0);
 }
 
 /* Returns the room that is left. */
@@ -59,7 +60,7 @@ static size_t add_argument(struct annotation_body *body, const struct fxtprof_ar
     if (arg->data && arg->type == ITEM_STRING && size == FXTPROF_TERMINATED_)
         size = strnlen(arg->data, room + 1);
     if (size > room) {
-        note_cut();
+        report_truncation();
         size = room;
     }
     add_item(body, arg->type, arg->name, size);

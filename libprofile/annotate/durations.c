@@ -23,8 +23,8 @@ static ALWAYS_INLINE uint64_t write_bare(struct buffer_writer *writer, enum even
 }
 
 /* As on the shadow stack, the event comes first and the entry is claimed before it is filled. */
-static ALWAYS_INLINE void remember(struct buffer_writer *writer, uint64_t state, uint64_t ticks,
-                                   const char *body, size_t size)
+static ALWAYS_INLINE void push_duration(struct buffer_writer *writer, uint64_t state,
+                                        uint64_t ticks, const char *body, size_t size)
 {
     const uint32_t index = writer->spans.duration_count++;
 
@@ -55,8 +55,8 @@ static NOINLINE uint64_t begin_slow(uint64_t state, const struct annotation_fiel
     annotation_body_write(&body, ANNOTATION_BEGIN, site_state_key(state));
     const bool fits = body.parts == 0 && body.size <= sizeof writer->spans.durations->body;
     /* Only a trigger is worth a second look at the clock. */
-    remember(writer, state, site_state_trigger(state) ? ticks_now() : 0, body.bytes,
-             fits ? body.size : 0);
+    push_duration(writer, state, site_state_trigger(state) ? ticks_now() : 0, body.bytes,
+                  fits ? body.size : 0);
     return state;
 }
 
@@ -66,8 +66,8 @@ uint64_t duration_begin(uint64_t state, const struct annotation_fields *annotati
 
     if (UNLIKELY(annotation || !writer_is_ready(writer) || !writer->config.categories))
         return begin_slow(state, annotation);
-    remember(writer, state, write_bare(writer, EVENT_DURATION_BEGIN, site_state_key(state)), NULL,
-             0);
+    push_duration(writer, state, write_bare(writer, EVENT_DURATION_BEGIN, site_state_key(state)),
+                  NULL, 0);
     return state;
 }
 
@@ -85,7 +85,7 @@ static struct duration_start *find(struct open_spans *spans, uint64_t state)
     return NULL;
 }
 
-static ALWAYS_INLINE void forget_innermost(struct open_spans *spans)
+static ALWAYS_INLINE void pop_duration(struct open_spans *spans)
 {
     if (LIKELY(spans->duration_count <= MAX_OPEN_DURATIONS))
         spans->durations[spans->duration_count - 1].key = 0;
@@ -93,13 +93,13 @@ static ALWAYS_INLINE void forget_innermost(struct open_spans *spans)
     spans->duration_count--;
 }
 
-static void forget(struct open_spans *spans, struct duration_start *start)
+static void remove_duration(struct open_spans *spans, struct duration_start *start)
 {
     const struct duration_start *innermost = &spans->durations[spans->duration_count - 1];
 
     if (start < innermost)
         memmove(start, start + 1, (size_t)(innermost - start) * sizeof *start);
-    forget_innermost(spans);
+    pop_duration(spans);
 }
 
 static void write_end(struct buffer_writer *writer, uint64_t key,
@@ -122,14 +122,14 @@ static NOINLINE uint64_t end_slow(uint64_t state, const struct annotation_fields
     struct open_spans *spans = &writer->spans;
     const bool is_unlisted = spans->duration_count > MAX_OPEN_DURATIONS;
     struct duration_start *start = is_unlisted ? NULL : find(spans, state);
-    const bool is_slow = start && start->trigger && trigger_mark_duration(writer, start, &span);
+    const bool is_slow = start && start->trigger && trigger_check_duration(writer, start, &span);
 
     if (writer->config.categories && (start || state & SITE_ON))
         write_end(writer, start ? start->key : site_state_key(state), annotation);
     if (start)
-        forget(spans, start);
+        remove_duration(spans, start);
     else if (is_unlisted && state & SITE_ON)
-        forget_innermost(spans);
+        pop_duration(spans);
     if (is_slow)
         trigger_fire(&span);
     return state;
@@ -146,7 +146,7 @@ uint64_t duration_end(uint64_t state, const struct annotation_fields *annotation
                  !writer_is_ready(writer) || !writer->config.categories))
         return end_slow(state, annotation);
     write_bare(writer, EVENT_DURATION_END, site_state_key(state));
-    forget_innermost(&writer->spans);
+    pop_duration(&writer->spans);
     return state;
 }
 
@@ -160,5 +160,5 @@ void durations_unwind_to(struct buffer_writer *writer, uint32_t count, uint32_t 
         writer_write(writer, EVENT_DURATIONS_CUT, spans->duration_count - count, &call_depth,
                      sizeof call_depth);
     while (spans->duration_count > count)
-        forget_innermost(spans);
+        pop_duration(spans);
 }

@@ -8,7 +8,7 @@
 
 /* Only the manager knows how long a tick is. A limit starts at 0, so that the first span to end
  * asks, and the answer sets it. */
-static _Atomic uint64_t least_ticks[MAX_TRIGGERS + 1];
+static _Atomic uint64_t min_ticks[MAX_TRIGGERS + 1];
 static _Atomic uint64_t quiet_until;
 
 static void set_call_count(struct buffer_writer *writer, uint32_t count)
@@ -38,9 +38,9 @@ void trigger_time_call(struct buffer_writer *writer, uint64_t function, uint32_t
     set_call_count(writer, count + 1);
 }
 
-static bool mark_if_slow(struct buffer_writer *writer, const struct slow_span *span)
+static bool record_if_slow(struct buffer_writer *writer, const struct slow_span *span)
 {
-    if (LIKELY((int64_t)span->ticks < (int64_t)least_ticks[span->trigger]) ||
+    if (LIKELY((int64_t)span->ticks < (int64_t)min_ticks[span->trigger]) ||
         !writer->config.categories)
         return false;
     writer_write(writer, EVENT_SLOW_SPAN, 0, span, sizeof *span);
@@ -58,7 +58,7 @@ bool trigger_ends_timed_calls(struct buffer_writer *writer, uint32_t depth)
         const struct timed_call_start *call = &writer->spans.calls[count - 1];
         const struct slow_span span = {now - call->ticks, call->function, 0, call->trigger};
         if (writer->config.categories & category_bit(CATEGORY_FUNCTION) &&
-            mark_if_slow(writer, &span))
+            record_if_slow(writer, &span))
             slow = span;
     }
     if (slow.trigger) {
@@ -72,22 +72,22 @@ bool trigger_ends_timed_calls(struct buffer_writer *writer, uint32_t depth)
     return slow.trigger;
 }
 
-bool trigger_mark_duration(struct buffer_writer *writer, const struct duration_start *start,
-                           struct slow_span *span)
+bool trigger_check_duration(struct buffer_writer *writer, const struct duration_start *start,
+                            struct slow_span *span)
 {
     *span =
         (struct slow_span){ticks_now() - start->ticks, 0, key_label(start->key), start->trigger};
-    return mark_if_slow(writer, span);
+    return record_if_slow(writer, span);
 }
 
 void trigger_fire(const struct slow_span *span)
 {
     struct slow_span_answer answer = {INT64_MAX, quiet_until};
 
-    if (least_ticks[span->trigger] > 0 && ticks_now() < quiet_until)
+    if (min_ticks[span->trigger] > 0 && ticks_now() < quiet_until)
         return;
     link_freeze_rings();
     process_request(REQUEST_SLOW_SPAN, span, sizeof *span, &answer, sizeof answer);
-    least_ticks[span->trigger] = answer.least_ticks;
+    min_ticks[span->trigger] = answer.min_ticks;
     quiet_until = answer.quiet_until;
 }

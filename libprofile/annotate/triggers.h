@@ -18,8 +18,8 @@ static ALWAYS_INLINE bool trigger_ends_calls(struct buffer_writer *writer, uint3
 }
 
 /* Just before a timed duration ends. If true, pass `span` to trigger_fire once it has. */
-bool trigger_mark_duration(struct buffer_writer *writer, const struct duration_start *start,
-                           struct slow_span *span);
+bool trigger_check_duration(struct buffer_writer *writer, const struct duration_start *start,
+                            struct slow_span *span);
 void trigger_fire(const struct slow_span *span);
 
 #endif

@@ -32,7 +32,7 @@ static void read_config(struct buffer_writer *writer)
         writer->config =
             traced_process_is_live(writer->process) ? buffer->config : (struct thread_config){0};
         filter_read(&writer->filter, buffer);
-        writer->filter.records_the_rest =
+        writer->filter.records_plain_calls =
             writer->config.categories & category_bit(CATEGORY_FUNCTION) &&
             tick_source == TICKS_CYCLES && !writer->filter.only && !writer->filter.depth_limit;
         writer->hook_mode = hook_mode_for(writer);

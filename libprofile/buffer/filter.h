@@ -24,7 +24,7 @@ struct filter {
     uint32_t outside_depth;
     uint32_t idle_hooks; /* of hidden functions, since the last try at patching */
     bool is_in_force, only, times_only;
-    bool records_the_rest; /* every call without an action, on the cycle counter */
+    bool records_plain_calls; /* every call without an action, on the cycle counter */
 };
 
 /* Part of reading the configuration. */

@@ -129,7 +129,7 @@ static int take_answer(const struct mailbox *mailbox, void *answer, size_t room)
 }
 
 int link_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
-                 void *answer, size_t answer_room)
+                 void *answer, size_t answer_capacity)
 {
     const uint32_t tid = (uint32_t)KERNEL(gettid);
     const uint32_t posted = tid << MAILBOX_PHASE_BITS | MAILBOX_POSTED;
@@ -153,7 +153,7 @@ int link_request(uint32_t provider, enum request_kind kind, const void *body, si
                 return -1;
         if (state != mailbox_in_phase(posted, MAILBOX_ANSWERED))
             continue;
-        int result = take_answer(mailbox, answer, answer_room);
+        int result = take_answer(mailbox, answer, answer_capacity);
         atomic_compare_exchange_strong(&mailbox->state, &state, MAILBOX_FREE);
         futex_wake(&mailbox->state, 1);
         return result;

@@ -22,7 +22,7 @@ void link_close(void);
 /* Makes a request and waits for the answer. Returns its size, or -1 for a refusal or a lost link.
  */
 int link_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
-                 void *answer, size_t answer_room);
+                 void *answer, size_t answer_capacity);
 
 void link_announce_buffer(uint32_t buffer_id);
 

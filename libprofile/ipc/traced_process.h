@@ -13,7 +13,7 @@ enum tracing_state { PROCESS_JUST_FORKED, PROCESS_UNTRACED, PROCESS_TRACED };
 
 /* It lies in memory that a fork zeroes, which is how a child learns that it is one. */
 struct traced_process {
-    /* Any thread may change this. The store of PROCESS_TRACED, in start_providing (process.c) or
+    /* Any thread may change this. The store of PROCESS_TRACED, in become_provider (process.c) or
      * vm_child_start, publishes the other members to traced_process_is_live. */
     _Atomic enum tracing_state state;
 

@@ -44,7 +44,7 @@ static struct patcher *get_patcher(void)
 static bool is_first_try(struct patcher *patcher, uint64_t function, uint64_t return_address)
 {
     const uint64_t hash = hash_mix(function << 20 ^ return_address);
-    const uint32_t mark = (uint32_t)(hash >> 16) | 1;
+    const uint32_t fingerprint = (uint32_t)(hash >> 16) | 1;
     size_t index = hash >> (64 - TRIED_BITS);
 
     if (patcher->unloads_seen != unloads || patcher->tried_count > TRIED_ENTRIES / 2) {
@@ -53,9 +53,9 @@ static bool is_first_try(struct patcher *patcher, uint64_t function, uint64_t re
         memset(patcher->tried, 0, sizeof patcher->tried);
     }
     for (; patcher->tried[index]; index = (index + 1) % TRIED_ENTRIES)
-        if (patcher->tried[index] == mark)
+        if (patcher->tried[index] == fingerprint)
             return false;
-    patcher->tried[index] = mark;
+    patcher->tried[index] = fingerprint;
     patcher->tried_count++;
     return true;
 }
@@ -100,7 +100,8 @@ static bool open_page(struct patcher *patcher, uint64_t page)
     patcher->open.page = page;
     patcher->open.is_writable = is_writable(page) || code_unprotect(page);
     if (!patcher->open.is_writable)
-        process_note("hooks were not patched out: the program's code may not be changed", 0);
+        process_add_diagnostic("hooks were not patched out: the program's code may not be changed",
+                               0);
     return patcher->open.is_writable;
 }
 

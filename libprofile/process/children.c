@@ -9,7 +9,7 @@
 
 /* A child finds its grant here: the program's fork handlers may meet a hook before the fork
  * returns. */
-static _Thread_local struct provider_grant childs_grant;
+static _Thread_local struct provider_grant pending_grant;
 
 static bool request_grant(uint32_t parent, uint32_t buffer_id, const struct image_request *image,
                           struct provider_grant *grant)
@@ -56,17 +56,17 @@ void child_creation_begin_fork(struct child_creation *creation, enum child_kind 
 {
     modules_before_fork();
     child_creation_begin(creation, kind, NULL);
-    creation->outer_grant = childs_grant;
-    childs_grant = creation->grant;
+    creation->outer_grant = pending_grant;
+    pending_grant = creation->grant;
 }
 
 void child_creation_end_fork(const struct child_creation *creation, long pid)
 {
     modules_after_fork(pid == 0);
     if (pid != 0) {
-        childs_grant = creation->outer_grant;
+        pending_grant = creation->outer_grant;
         child_creation_end(creation, pid);
-    } else if (childs_grant.id) {
+    } else if (pending_grant.id) {
         process_restart_in_child();
     }
 }
@@ -81,7 +81,7 @@ void child_record_start(void)
 
 bool child_claim_grant(uint32_t parent, struct provider_grant *grant)
 {
-    *grant = childs_grant;
-    childs_grant.id = 0;
+    *grant = pending_grant;
+    pending_grant.id = 0;
     return grant->id || request_grant(parent, writer_buffer_id(), NULL, grant);
 }

@@ -31,11 +31,11 @@ struct detached_writer {
     alignas(struct thread_buffer) char buffer[sizeof(struct thread_buffer)];
 };
 
-static void (*_Atomic join_session)(void);
+static void (*_Atomic join_callback)(void);
 static struct session_poll *session_poll;
 static pthread_key_t thread_end_key;
 
-static _Thread_local struct buffer_writer *own;
+static _Thread_local struct buffer_writer *detached_writer;
 static _Thread_local bool has_ended;
 
 static void at_thread_end(void *writer)
@@ -43,7 +43,7 @@ static void at_thread_end(void *writer)
     has_ended = true;
     if (this_writer == writer)
         writer_pool_unbind();
-    own = NULL;
+    detached_writer = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     KERNEL(munmap, writer, sizeof(struct detached_writer));
 }
@@ -54,17 +54,17 @@ void detached_start(void (*join)(void))
     if (!session_poll || pthread_key_create(&thread_end_key, at_thread_end) != 0)
         return;
     session_poll->pid = KERNEL(getpid);
-    join_session = join;
+    join_callback = join;
 }
 
 void detached_cancel(void)
 {
-    join_session = NULL;
+    join_callback = NULL;
 }
 
 bool process_is_detached(void)
 {
-    return join_session && !link_is_up();
+    return join_callback && !link_is_up();
 }
 
 static void move_stack(struct buffer_writer *to, const struct buffer_writer *from)
@@ -99,10 +99,11 @@ static void detach_thread(void)
     const uint64_t mask = signals_block();
     const struct buffer_writer *former = this_writer;
 
-    if ((own || (own = new_detached_writer())) && former != own) {
+    if ((detached_writer || (detached_writer = new_detached_writer())) &&
+        former != detached_writer) {
         if (former->buffer)
-            move_stack(own, former);
-        this_writer = own;
+            move_stack(detached_writer, former);
+        this_writer = detached_writer;
     }
     signals_restore(mask);
 }
@@ -111,10 +112,10 @@ static void take_real_buffer(void)
 {
     const uint64_t mask = signals_block();
 
-    if (this_writer == own) {
+    if (this_writer == detached_writer) {
         writer_pool_unbind();
         if (writer_pool_take())
-            move_stack(this_writer, own);
+            move_stack(this_writer, detached_writer);
     }
     signals_restore(mask);
 }
@@ -137,13 +138,13 @@ static void poll_if_due(void)
         return;
     const uint64_t mask = signals_block();
     const int saved_errno = errno;
-    void (*join)(void) = join_session;
+    void (*join)(void) = join_callback;
     if (atomic_compare_exchange_strong(&session_poll->next_poll, &due, IS_POLLING)) {
         if (join && !link_is_up() && may_join())
             join();
         /* Joining gives this thread the first buffer. */
-        if (this_writer != own && this_writer->buffer)
-            move_stack(this_writer, own);
+        if (this_writer != detached_writer && this_writer->buffer)
+            move_stack(this_writer, detached_writer);
         atomic_store(&session_poll->next_poll, coarse_now() + POLL_INTERVAL_MS * NS_PER_MS);
     }
     errno = saved_errno;
@@ -159,15 +160,15 @@ struct buffer_writer *detached_update(struct buffer_writer *writer)
 {
     struct buffer_writer *in_vm_group;
 
-    if (!own || writer != own) {
-        if (!join_session || is_of_present_session(writer) || vm_group_find_writer(&in_vm_group))
+    if (!detached_writer || writer != detached_writer) {
+        if (!join_callback || is_of_present_session(writer) || vm_group_find_writer(&in_vm_group))
             return writer;
         detach_thread();
-        if (!own)
+        if (!detached_writer)
             return writer;
     }
     if (!link_is_up()) {
-        if (join_session)
+        if (join_callback)
             poll_if_due();
     } else if (atomic_load(&session_poll->next_poll) != IS_POLLING && process_is_traced()) {
         take_real_buffer();

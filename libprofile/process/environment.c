@@ -37,7 +37,7 @@ static bool has_preload(char *const *environment)
     return entry && strstr(entry, LIBRARY_NAME);
 }
 
-size_t environment_room(char *const *environment)
+size_t environment_copy_length(char *const *environment)
 {
     size_t count = 0;
 
@@ -46,22 +46,22 @@ size_t environment_room(char *const *environment)
     return count + 2;
 }
 
-static char **copy_with_link(char *const *environment, char *entry, char **room)
+static char **copy_with_link(char *const *environment, char *entry, char **copy)
 {
-    const size_t count = environment_room(environment) - 2;
+    const size_t count = environment_copy_length(environment) - 2;
 
-    memcpy(room, environment, count * sizeof *room);
-    room[count] = room[count + 1] = NULL;
-    room[index_of(environment, LINK_PREFIX)] = entry;
-    return room;
+    memcpy(copy, environment, count * sizeof *copy);
+    copy[count] = copy[count + 1] = NULL;
+    copy[index_of(environment, LINK_PREFIX)] = entry;
+    return copy;
 }
 
 static void put_in_own_environment(char *entry)
 {
-    char **room = private_memory(environment_room(environ) * sizeof *room);
+    char **copy = private_memory(environment_copy_length(environ) * sizeof *copy);
 
-    if (room)
-        environ = copy_with_link(environ, entry, room);
+    if (copy)
+        environ = copy_with_link(environ, entry, copy);
 }
 
 const char *environment_value(const char *prefix)
@@ -107,11 +107,11 @@ void environment_restore_link(void)
         put_in_own_environment(entry);
 }
 
-char *const *environment_for_image(char *const *environment, char **room)
+char *const *environment_for_image(char *const *environment, char **copy)
 {
     char *entry = missing_link(environment);
 
-    return entry ? copy_with_link(environment, entry, room) : environment;
+    return entry ? copy_with_link(environment, entry, copy) : environment;
 }
 
 void environment_describe_image(struct image_request *image, const char *path,

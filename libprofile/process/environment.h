@@ -20,11 +20,11 @@ void environment_set_link(const struct session_link *link);
 void environment_restore_link(void);
 
 /* The number of pointers that environment_for_image may need. */
-size_t environment_room(char *const *environment);
+size_t environment_copy_length(char *const *environment);
 
 /* The environment to start an image with: the program's choice, with the link put back if it keeps
  * the preload, or switched off if this process is no longer traced. It is built in `room`. */
-char *const *environment_for_image(char *const *environment, char **room);
+char *const *environment_for_image(char *const *environment, char **copy);
 
 /* Describes the image that `path` and that environment will make. */
 void environment_describe_image(struct image_request *image, const char *path,

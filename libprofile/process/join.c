@@ -51,7 +51,7 @@ static bool start_private_session(struct session_link *link, int *supervisor)
     return true;
 }
 
-static void complain_of_manager(int error)
+static void report_connection_error(int error)
 {
     if (!join_is_by_name() || error != ECONNREFUSED)
         message_untraced(MANAGER_NAME " does not answer", strerrordesc_np(error));
@@ -92,7 +92,8 @@ struct control *join_session(struct join_reply *reply, int *supervisor)
     const bool has_link = name && session_name_is_valid(name) ? session_link_named(&session, name)
                           : inherited ? session_link_parse(&session, inherited)
                                       : start_private_session(&session, supervisor);
-    struct control *control = has_link ? connect_to(&session, reply, complain_of_manager) : NULL;
+    struct control *control =
+        has_link ? connect_to(&session, reply, report_connection_error) : NULL;
 
     environment_set_link(control || join_is_by_name() || (inherited && has_link) ? &session : NULL);
     return control;

@@ -63,7 +63,7 @@ bool process_register(struct traced_process *self, const struct provider_grant *
     return true;
 }
 
-static bool start_providing(const struct provider_grant *grant)
+static bool become_provider(const struct provider_grant *grant)
 {
     if (!process_register(process, grant))
         return false;
@@ -95,7 +95,7 @@ static void join_late(void)
     tick_source = (enum tick_source)reply.tick_source;
     *process = (struct traced_process){.state = PROCESS_UNTRACED, .is_late = true};
     link_open(control);
-    if (start_providing(&reply.provider))
+    if (become_provider(&reply.provider))
         modules_publish_all();
 }
 
@@ -111,7 +111,7 @@ static void join(void)
     process = wiped;
     if (control) {
         link_open(control);
-        if (start_providing(&reply.provider))
+        if (become_provider(&reply.provider))
             modules_publish_changes();
     }
     if (join_is_by_name())
@@ -150,7 +150,7 @@ static void become_provider_after_fork(void)
     if (atomic_compare_exchange_strong(&process->state, &state, PROCESS_UNTRACED)) {
         code_restore_protection();
         if (child_claim_grant(latest_provider, &grant))
-            start_providing(&grant);
+            become_provider(&grant);
     }
     signals_restore(mask);
 }
@@ -187,22 +187,22 @@ uint32_t process_public_tid(uint32_t tid)
 }
 
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
-                    size_t answer_room)
+                    size_t answer_capacity)
 {
     if (!process_is_traced())
         return -1;
-    return link_request(process_provider(), kind, body, size, answer, answer_room);
+    return link_request(process_provider(), kind, body, size, answer, answer_capacity);
 }
 
-void process_note(const char *text, uint64_t lost)
+void process_add_diagnostic(const char *text, uint64_t lost)
 {
-    struct note_request request = {.lost = lost};
+    struct diagnostic_request request = {.lost = lost};
     struct line line = line_in(request.text, sizeof request.text);
 
     line_add(&line, text);
     /* Not process_request: there may be something to say before the process counts as traced. */
     if (process_is_traced() || process_provider())
-        link_request(process_provider(), REQUEST_NOTE, &request, sizeof request, NULL, 0);
+        link_request(process_provider(), REQUEST_DIAGNOSTIC, &request, sizeof request, NULL, 0);
 }
 
 void process_resume_after_exec(void)

@@ -19,10 +19,10 @@ bool process_is_traced(void);
 
 /* link_request on this process's behalf; -1 if it is not traced. */
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
-                    size_t answer_room);
+                    size_t answer_capacity);
 
 /* Has the trace and the exit message say something; `lost` counts what they will be missing. */
-void process_note(const char *text, uint64_t lost);
+void process_add_diagnostic(const char *text, uint64_t lost);
 
 /* The process that the caller runs in, which may be a VM child (see vm_child.h). */
 struct traced_process *this_process(void);

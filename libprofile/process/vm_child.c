@@ -130,7 +130,8 @@ struct vm_child *vm_child_reserve(void)
     struct vm_child *child = has_group() || create_group() ? reserve_entry() : NULL;
 
     if (!child)
-        process_note("processes were not traced: there was no room for more that share memory", 1);
+        process_add_diagnostic(
+            "processes were not traced: there was no room for more that share memory", 1);
     return child;
 }
 

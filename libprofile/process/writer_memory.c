@@ -60,7 +60,8 @@ static struct buffer_writer *create(const struct buffer_grant *grant, struct ent
                                      : private_memory_wiped_on_fork(sizeof *entry.writer);
     if (!entry.writer) {
         release(entry);
-        process_note("threads were not traced: no memory could be mapped for their buffers", 1);
+        process_add_diagnostic(
+            "threads were not traced: no memory could be mapped for their buffers", 1);
         return NULL;
     }
     entry.writer->buffer = entry.buffer;

@@ -67,7 +67,7 @@ static void suspend(struct buffer_writer *writer, uint64_t key)
             writer_write(writer, EVENT_DISCARD, displaced, NULL, 0);
     }
     if (stack) {
-        *stack = (struct parked_stack){token, writer, stack->frames, depth, stack->room};
+        *stack = (struct parked_stack){token, writer, stack->frames, depth, stack->capacity};
         if (depth > 0)
             memcpy(stack->frames, writer->buffer->shadow, frames_at(depth) * sizeof *stack->frames);
         parked_stack_publish(stack, key);

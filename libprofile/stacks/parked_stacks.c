@@ -6,7 +6,7 @@
 #include "support/hash.h"
 
 enum { BUCKET_BITS = 15, BUCKET_ENTRIES = 16, ENTRIES = BUCKET_ENTRIES << BUCKET_BITS };
-enum { LEAST_ROOM = 16, CHUNK_BYTES = 4096 };
+enum { MIN_CAPACITY = 16, CHUNK_BYTES = 4096 };
 
 /* Any other key is a stack's. */
 enum { KEY_FREE, KEY_BUSY };
@@ -37,13 +37,13 @@ static size_t bucket_of(uint64_t key)
 }
 
 /* Takes an entry of the bucket whose key lies from `least` to `most`. */
-static struct parked_stack *claim(size_t bucket, uint64_t least, uint64_t most)
+static struct parked_stack *claim(size_t bucket, uint64_t min_key, uint64_t max_key)
 {
     struct parked_table *entries = table;
 
     for (size_t i = bucket; entries && i < bucket + BUCKET_ENTRIES; i++) {
         uint64_t key = atomic_load_explicit(&entries->keys[i], memory_order_relaxed);
-        if (key >= least && key <= most &&
+        if (key >= min_key && key <= max_key &&
             atomic_compare_exchange_strong(&entries->keys[i], &key, KEY_BUSY))
             return &entries->stacks[i];
     }
@@ -66,18 +66,18 @@ static void *allocate(size_t size)
     return chunk;
 }
 
-static bool make_room(struct parked_stack *stack, uint32_t frames)
+static bool ensure_capacity(struct parked_stack *stack, uint32_t frames)
 {
-    uint32_t room = LEAST_ROOM;
+    uint32_t capacity = MIN_CAPACITY;
 
-    if (frames <= stack->room)
+    if (frames <= stack->capacity)
         return true;
-    while (room < frames)
-        room *= 2;
-    struct shadow_frame *block = allocate(room * sizeof *block);
+    while (capacity < frames)
+        capacity *= 2;
+    struct shadow_frame *block = allocate(capacity * sizeof *block);
     if (block) {
         stack->frames = block;
-        stack->room = room;
+        stack->capacity = capacity;
     }
     return block != NULL;
 }
@@ -92,7 +92,7 @@ struct parked_stack *parked_stack_reserve(uint64_t key, uint32_t frames)
     if (!(stack = claim(bucket, key, key)) && !(stack = claim(bucket, KEY_FREE, KEY_FREE)) &&
         !(stack = claim(bucket, KEY_BUSY + 1, UINT64_MAX)))
         return NULL;
-    if (make_room(stack, frames))
+    if (ensure_capacity(stack, frames))
         return stack;
     parked_stack_release(stack);
     return NULL;

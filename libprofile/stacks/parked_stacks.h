@@ -12,7 +12,7 @@ struct parked_stack {
     uint64_t token; /* under which the manager has its track; 0 if it has none */
     const struct buffer_writer *writer; /* of that token */
     struct shadow_frame *frames;
-    uint32_t depth, room;
+    uint32_t depth, capacity;
 };
 
 /* An entry with room for the frames, for the caller to fill in and pass to parked_stack_publish;

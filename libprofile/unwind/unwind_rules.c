@@ -76,7 +76,7 @@ static struct unwind_entry *find_entry(uint64_t return_address)
     return vacant;
 }
 
-static struct unwind_rule learn(uint64_t return_address)
+static struct unwind_rule derive_and_store(uint64_t return_address)
 {
     struct unwind_rule rule = {UNWIND_NO_FURTHER};
     struct unwind_tables tables;
@@ -107,7 +107,7 @@ struct unwind_rule unwind_rule_search(uint64_t return_address)
     const int saved_errno = errno;
     const uint64_t mask = signals_block();
     const bool entered = guard_enter();
-    const struct unwind_rule rule = learn(return_address);
+    const struct unwind_rule rule = derive_and_store(return_address);
     if (entered)
         guard_leave();
     signals_restore(mask);

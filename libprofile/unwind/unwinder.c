@@ -255,7 +255,7 @@ bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables)
 
 #else
 
-static int take_if_holds(struct dl_phdr_info *module, size_t size, void *context)
+static int take_if_contains(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
     struct unwind_tables *tables = context, found = {0};
@@ -276,7 +276,7 @@ static int take_if_holds(struct dl_phdr_info *module, size_t size, void *context
 bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables)
 {
     *tables = (struct unwind_tables){return_address - 1};
-    return dl_iterate_phdr(take_if_holds, tables) && tables->header;
+    return dl_iterate_phdr(take_if_contains, tables) && tables->header;
 }
 
 #endif

@@ -146,7 +146,7 @@ static void serve_live_calls(struct session *session, struct provider *provider,
 
 static void serve_note(struct session *session, struct provider *provider, struct request *request)
 {
-    const struct note_request *note = (const void *)request->body;
+    const struct diagnostic_request *note = (const void *)request->body;
 
     (void)provider;
     diagnostics_add(session->recording->diagnostics, note->text, note->lost);
@@ -220,7 +220,7 @@ static const struct {
     [REQUEST_LABEL] = {serve_label, sizeof(struct label_request)},
     [REQUEST_CONTROL] = {serve_control, sizeof(struct control_request)},
     [REQUEST_SLOW_SPAN] = {serve_slow_span, sizeof(struct slow_span)},
-    [REQUEST_NOTE] = {serve_note, sizeof(struct note_request)},
+    [REQUEST_DIAGNOSTIC] = {serve_note, sizeof(struct diagnostic_request)},
     [REQUEST_HOOK_SITES] = {serve_hook_sites, sizeof(struct hook_sites_request)},
     [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
 };
