@@ -1,6 +1,7 @@
 #include "manager/heap/resident.h"
 
 #include "manager/processes/provider.h"
+#include "manager/util/procfs.h"
 #include "protocol/categories.h"
 
 /* Readings grow rarer as a process ages, and as there are more processes to read. */
@@ -11,23 +12,21 @@ static guint watched;
 /* 0 if the field is missing, as all are in a process that has died. */
 static uint64_t field_bytes(const char *status, const char *name)
 {
-    const char *field = strstr(status, name);
+    const int64_t kibibytes = procfs_status_number(status, name);
 
-    return field ? g_ascii_strtoull(field + strlen(name), NULL, 10) << 10 : 0;
+    return (uint64_t)MAX(kibibytes, 0) << 10;
 }
 
 void resident_read(struct resident *resident)
 {
     const struct provider *provider = resident->provider;
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", provider->pid);
-    g_autofree char *status = NULL;
 
-    if (!(provider->config.categories & category_bit(CATEGORY_HEAP)) ||
-        !g_file_get_contents(path, &status, NULL, NULL))
+    if (!(provider->config.categories & category_bit(CATEGORY_HEAP)))
         return;
+    g_autofree char *status = procfs_read(provider->pid, "status");
     const uint64_t now = timebase_now(provider->recording->timebase);
-    const uint64_t size = field_bytes(status, "\nVmRSS:"), peak = field_bytes(status, "\nVmHWM:");
-    const uint64_t shared = field_bytes(status, "\nRssShmem:");
+    const uint64_t size = field_bytes(status, "VmRSS"), peak = field_bytes(status, "VmHWM");
+    const uint64_t shared = field_bytes(status, "RssShmem");
 
     if (size <= shared)
         return;

@@ -9,6 +9,7 @@
 
 #include "fxt/file/scratch.h"
 #include "manager/output/disk_fit.h"
+#include "manager/util/procfs.h"
 
 enum { LEAST_ROOM_BYTES = 4096 };
 
@@ -79,7 +80,8 @@ static char *descriptor_path(const char *path, pid_t pid)
     for (size_t i = 0; i < G_N_ELEMENTS(FOLDERS); i++)
         if (g_str_has_prefix(path, FOLDERS[i]))
             number = path + strlen(FOLDERS[i]);
-    return number ? g_strdup_printf("/proc/%d/fd/%s", pid, number) : NULL;
+    g_autofree char *own = number ? g_strconcat("/proc/self/fd/", number, NULL) : NULL;
+    return own ? procfs_path(pid, own) : NULL;
 }
 
 static bool fail_with_errno(const char *path, GError **error)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "fxt/file/scratch.h"
+#include "manager/util/procfs.h"
 #include "protocol/kernel.h"
 
 enum { HOLD_MS = 200 };
@@ -22,7 +23,7 @@ struct first_stderr {
 struct first_stderr *first_stderr_new(pid_t pid)
 {
     struct first_stderr *first = g_new0(struct first_stderr, 1);
-    g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", pid, STDERR_FILENO);
+    g_autofree char *link = procfs_path(pid, "/proc/self/fd/2");
 
     first->pipe_handle = first->held_fd = -1;
     if (stat(link, &first->status) < 0)

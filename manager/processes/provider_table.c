@@ -10,6 +10,7 @@
 #include "manager/processes/provider_control.h"
 #include "manager/processes/statistics.h"
 #include "manager/shm/ring_buffer.h"
+#include "manager/util/procfs.h"
 
 enum {
     /* In an arena that a limit on address space has made small, a buffer takes at most this share.
@@ -182,12 +183,11 @@ struct provider *provider_table_grant(struct provider_table *providers,
 /* Its first buffer is granted before it can give its name, which is that of its first argument. */
 static const struct provider_spec *find_spec(const GArray *specs, pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
-    g_autofree char *command = NULL;
+    g_auto(GStrv) command = specs && specs->len > 0 ? procfs_command(pid) : NULL;
 
-    if (!specs || specs->len == 0 || !g_file_get_contents(path, &command, NULL, NULL))
+    if (!command || !*command)
         return NULL;
-    g_autofree char *name = g_path_get_basename(command);
+    g_autofree char *name = g_path_get_basename(*command);
     for (guint i = 0; i < specs->len; i++)
         if (strcmp(g_array_index(specs, struct provider_spec, i).name, name) == 0)
             return &g_array_index(specs, struct provider_spec, i);

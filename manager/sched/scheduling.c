@@ -8,6 +8,7 @@
 
 #include "manager/sched/perf_events.h"
 #include "manager/util/locked.h"
+#include "manager/util/procfs.h"
 #include "manager/util/timebase.h"
 
 enum {
@@ -121,17 +122,9 @@ static void explain_refusal(struct scheduling *scheduling, const char *whose, in
 /* The CPU that the thread is running on or waiting for; -1 if it is asleep. */
 static int cpu_if_ready(struct fxt_thread thread)
 {
-    enum { FIELDS_FROM_STATE_TO_CPU = 36 };
-    g_autofree char *path =
-        g_strdup_printf("/proc/%d/task/%d/stat", (int)thread.pid, (int)thread.tid);
-    g_autofree char *text = NULL;
-    const char *field = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    g_auto(GStrv) fields = procfs_stat((pid_t)thread.pid, (pid_t)thread.tid);
 
-    if (!field || !g_str_has_prefix(field, ") R"))
-        return -1;
-    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_CPU; i++)
-        field = strchr(field + 1, ' ');
-    return field ? (int)strtol(field, NULL, 10) : -1;
+    return fields && *fields[STAT_STATE] == 'R' ? (int)strtol(fields[STAT_CPU], NULL, 10) : -1;
 }
 
 static bool claim_thread(struct scheduling *scheduling, pid_t tid)
@@ -161,12 +154,11 @@ static void attach_thread(struct scheduling *scheduling, struct fxt_thread threa
 /* Returns whether it found any that were not followed yet. */
 static bool attach_threads(struct scheduling *scheduling, pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    g_autoptr(GArray) tids = procfs_threads(pid);
     bool found = false;
 
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        const struct fxt_thread thread = {(uint64_t)pid, strtoull(name, NULL, 10)};
+    for (guint i = 0; i < tids->len; i++) {
+        const struct fxt_thread thread = {(uint64_t)pid, (uint64_t)g_array_index(tids, pid_t, i)};
         if (claim_thread(scheduling, (pid_t)thread.tid)) {
             attach_thread(scheduling, thread);
             found = true;

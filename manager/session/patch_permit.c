@@ -2,34 +2,25 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "manager/util/procfs.h"
 #include "protocol/kernel.h"
 
 enum { UNKNOWN_FILTERS = -1 };
 
-static long field_of(const char *status, const char *name)
-{
-    const char *line = strstr(status, name);
-
-    return line ? strtol(line + strlen(name), NULL, 10) : UNKNOWN_FILTERS;
-}
-
 static long count_filters(pid_t pid, pid_t tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/status", pid, tid);
-    g_autofree char *status = NULL;
+    g_autofree char *status = procfs_read_thread(pid, tid, "status");
 
-    if (!g_file_get_contents(path, &status, NULL, NULL))
+    if (!status)
         return UNKNOWN_FILTERS;
-    if (field_of(status, "\nSeccomp:") <= 0)
+    if (procfs_status_number(status, "Seccomp") <= 0)
         return 0;
-    const long count = field_of(status, "\nSeccomp_filters:");
+    const long count = procfs_status_number(status, "Seccomp_filters");
     return count > 0 ? count : UNKNOWN_FILTERS;
 }
 

@@ -10,6 +10,7 @@
 #include "manager/output/trace_file.h"
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
+#include "manager/util/procfs.h"
 
 enum { MAX_COMMAND_BYTES = 4096 };
 
@@ -23,20 +24,6 @@ static void greet_with(struct session *session, const char *text, const char *co
 static void complain_of_setting(void *session, const char *line)
 {
     greet_with(session, line, "it is ignored");
-}
-
-static char **read_command(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
-    g_autofree char *text = NULL;
-    GPtrArray *words = g_ptr_array_new();
-    gsize size = 0;
-
-    g_file_get_contents(path, &text, &size, NULL);
-    for (gsize at = 0; at < size; at += strlen(text + at) + 1)
-        g_ptr_array_add(words, g_strdup(text + at));
-    g_ptr_array_add(words, NULL);
-    return (char **)g_ptr_array_free(words, false);
 }
 
 /* The trace is written only when the session ends, by when the crash may be out of the window. */
@@ -136,7 +123,7 @@ bool session_initialize(struct session *session, pid_t client, GError **error)
 struct session *session_new(const struct session_link *link, pid_t root, char *const *command)
 {
     struct session *session = make_session(link);
-    g_auto(GStrv) words = *command ? g_strdupv((char **)command) : read_command(root);
+    g_auto(GStrv) words = *command ? g_strdupv((char **)command) : procfs_command(root);
     g_autofree char *program = g_path_get_basename(*words && **words ? *words : "program");
     g_autofree char *whole = g_strjoinv(" ", words);
     g_autoptr(GError) error = NULL;

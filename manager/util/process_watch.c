@@ -4,13 +4,13 @@
 #include <glib-unix.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 
+#include "manager/util/procfs.h"
 #include "protocol/kernel.h"
 
-enum { POLL_MS = 20, STAT_STATE = 0, STAT_THREADS = 17, STAT_EXIT_CODE = 49 };
+enum { POLL_MS = 20 };
 
 /* PIDFD_GET_INFO, from Linux 6.15 on, which knows the status even after the parent has taken it. */
 struct pidfd_exit_info {
@@ -33,14 +33,9 @@ struct process_watch {
 /* The status of a process that is dead but not yet waited for. */
 static bool read_zombie_status(pid_t pid, int *status)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-    g_autofree char *text = NULL;
-    const char *after_name;
+    g_auto(GStrv) fields = procfs_stat(pid, pid);
 
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !(after_name = strrchr(text, ')')))
-        return false;
-    g_auto(GStrv) fields = g_strsplit(after_name + 2, " ", 0);
-    if (g_strv_length(fields) <= STAT_EXIT_CODE || *fields[STAT_STATE] != 'Z' ||
+    if (!fields || *fields[STAT_STATE] != 'Z' ||
         g_ascii_strtoll(fields[STAT_THREADS], NULL, 10) > 1)
         return false;
     *status = (int)g_ascii_strtoll(fields[STAT_EXIT_CODE], NULL, 10);

@@ -2,13 +2,64 @@
 
 #include <string.h>
 
-char *procfs_read(pid_t pid, const char *name)
+static char *read_file(pid_t pid, const char *name, gsize *size)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     char *text = NULL;
 
-    g_file_get_contents(path, &text, NULL, NULL);
+    g_file_get_contents(path, &text, size, NULL);
     return text;
+}
+
+char *procfs_read(pid_t pid, const char *name)
+{
+    return read_file(pid, name, NULL);
+}
+
+char *procfs_read_thread(pid_t pid, pid_t tid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("task/%d/%s", tid, name);
+
+    return procfs_read(pid, path);
+}
+
+static const char *status_value(const char *status, const char *field)
+{
+    const size_t length = strlen(field);
+
+    for (const char *line = status; line && (line = strchr(line, '\n'));)
+        if (strncmp(++line, field, length) == 0 && line[length] == ':')
+            return line + length + 1;
+    return NULL;
+}
+
+int64_t procfs_status_number(const char *status, const char *field)
+{
+    const char *value = status_value(status, field);
+
+    return value ? g_ascii_strtoll(value, NULL, 10) : -1;
+}
+
+GStrv procfs_stat(pid_t pid, pid_t tid)
+{
+    g_autofree char *text = procfs_read_thread(pid, tid, "stat");
+    /* The name may itself hold spaces and parentheses. */
+    const char *after_name = text ? g_strrstr(text, ") ") : NULL;
+    g_auto(GStrv) fields = after_name ? g_strsplit(after_name + 2, " ", 0) : NULL;
+
+    return fields && g_strv_length(fields) >= STAT_FIELDS ? g_steal_pointer(&fields) : NULL;
+}
+
+GStrv procfs_command(pid_t pid)
+{
+    gsize size = 0;
+    g_autofree char *text = read_file(pid, "cmdline", &size);
+    GPtrArray *words = g_ptr_array_new();
+
+    for (gsize at = 0; text && at < size; at += strlen(text + at) + 1)
+        g_ptr_array_add(words, g_strdup(text + at));
+    g_ptr_array_add(words, NULL);
+    return (GStrv)g_ptr_array_free(words, false);
 }
 
 char *procfs_path(pid_t pid, const char *path)
@@ -30,27 +81,28 @@ static void append_pids(GArray *pids, const char *text)
         g_array_append_val(pids, pid);
 }
 
-static GArray *pids_in_status(pid_t pid, const char *label)
-{
-    g_autofree char *status = procfs_read(pid, "status");
-    const char *line = status ? strstr(status, label) : NULL;
-    GArray *pids = g_array_new(true, false, sizeof(pid_t));
-
-    append_pids(pids, line ? line + strlen(label) : NULL);
-    return pids;
-}
-
 pid_t procfs_parent(pid_t pid)
 {
-    g_autoptr(GArray) pids = pids_in_status(pid, "\nPPid:");
+    g_autofree char *status = procfs_read(pid, "status");
+    const int64_t parent = procfs_status_number(status, "PPid");
 
-    return pids->len > 0 ? g_array_index(pids, pid_t, 0) : 0;
+    return (pid_t)MAX(parent, 0);
+}
+
+GArray *procfs_threads(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    GArray *threads = g_array_new(false, false, sizeof(pid_t));
+
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));)
+        append_pids(threads, name);
+    return threads;
 }
 
 static void append_children(GArray *children, pid_t pid, pid_t tid)
 {
-    g_autofree char *name = g_strdup_printf("task/%d/children", tid);
-    g_autofree char *text = procfs_read(pid, name);
+    g_autofree char *text = procfs_read_thread(pid, tid, "children");
 
     append_pids(children, text);
 }
@@ -58,20 +110,23 @@ static void append_children(GArray *children, pid_t pid, pid_t tid)
 GArray *procfs_children(pid_t pid, pid_t tid)
 {
     GArray *children = g_array_new(false, false, sizeof(pid_t));
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) tasks = tid ? NULL : g_dir_open(path, 0, NULL);
+    g_autoptr(GArray) threads = tid ? NULL : procfs_threads(pid);
 
     if (tid)
         append_children(children, pid, tid);
-    for (const char *name; tasks && (name = g_dir_read_name(tasks));)
-        append_children(children, pid, (pid_t)g_ascii_strtoll(name, NULL, 10));
+    for (guint i = 0; threads && i < threads->len; i++)
+        append_children(children, pid, g_array_index(threads, pid_t, i));
     return children;
 }
 
-/* Its pid in each namespace that it is in, from the manager's inwards. */
+/* The process's pid in each of its namespaces, from the manager's inwards. */
 static GArray *pids_by_namespace(pid_t pid)
 {
-    return pids_in_status(pid, "\nNSpid:");
+    g_autofree char *status = procfs_read(pid, "status");
+    GArray *pids = g_array_new(false, false, sizeof(pid_t));
+
+    append_pids(pids, status_value(status, "NSpid"));
+    return pids;
 }
 
 pid_t procfs_find_child(pid_t parent, pid_t inner_pid, bool in_its_own)

@@ -1,28 +1,46 @@
-/* What /proc knows of other processes. Pids are as the manager sees them, unless it says otherwise.
- * Each answer is 0, false or empty where /proc cannot tell. */
+/* Reads what /proc knows of a process. Pids are in the manager's namespace unless stated otherwise.
+ * Where /proc has no answer, the result is 0, NULL or empty. The caller frees every string and
+ * array. Safe on any thread. */
 #ifndef MANAGER_UTIL_PROCFS_H
 #define MANAGER_UTIL_PROCFS_H
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
-/* The text of /proc/PID/NAME, or NULL. */
+/* The text of /proc/PID/NAME. */
 char *procfs_read(pid_t pid, const char *name);
 
-/* A path that leads the manager to what `path` means to that process, which may have its own root
- * and its own folder. An empty one means its executable. */
+/* The text of /proc/PID/task/TID/NAME. */
+char *procfs_read_thread(pid_t pid, pid_t tid, const char *name);
+
+/* The number in a field such as "VmRSS" of a status file's text, or -1 if there is no such field. */
+int64_t procfs_status_number(const char *status, const char *field);
+
+/* Indexes into the result of procfs_stat. */
+enum { STAT_STATE = 0, STAT_THREADS = 17, STAT_CPU = 36, STAT_EXIT_CODE = 49, STAT_FIELDS };
+
+/* The fields of a thread's stat file that follow its name: at least STAT_FIELDS, or NULL. */
+GStrv procfs_stat(pid_t pid, pid_t tid);
+
+/* The process's arguments. */
+GStrv procfs_command(pid_t pid);
+
+/* A path by which the manager reaches the file that the process calls `path`. The process may have
+ * another root or working directory. An empty `path` means its executable. */
 char *procfs_path(pid_t pid, const char *path);
 
 pid_t procfs_parent(pid_t pid);
 
-/* A new array of the pid_t of one thread's children, oldest first; of all threads' for a `tid` of
- * 0.
- */
+/* An array of pid_t: the ids of the process's threads. */
+GArray *procfs_threads(pid_t pid);
+
+/* An array of pid_t: one thread's children, oldest first. A `tid` of 0 means all threads. */
 GArray *procfs_children(pid_t pid, pid_t tid);
 
-/* The child of `parent` that goes by `inner_pid` in the pid namespace of the parent or, with
- * `in_its_own`, in its own. */
+/* The child of `parent` whose pid is `inner_pid` in the parent's pid namespace or, with
+ * `in_its_own`, in the child's own namespace. */
 pid_t procfs_find_child(pid_t parent, pid_t inner_pid, bool in_its_own);
 
 #endif
