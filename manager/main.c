@@ -19,7 +19,7 @@
 enum { EXIT_MISUSE = 2, FAILED_SESSION_SECONDS = 10 };
 
 /* The program's limits and signal handling came with the fork, and are not meant for us. */
-static int shed_inheritance(void)
+static int reset_inherited_state(void)
 {
     static const int LIMITS[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU};
     sigset_t endings;
@@ -56,7 +56,7 @@ static void on_beat(void *context)
 {
     struct session *session = context;
 
-    timebase_now(session->recording->timebase);
+    timebase_now(recording_timebase(session->recording));
     rings_thaw_if_forgotten(arena_control(session->arena), &session->rings_were_frozen);
     process_tree_update(session->providers);
     session_update(session);
@@ -105,7 +105,7 @@ int main(int argc, char **argv)
               stderr);
         return EXIT_MISUSE;
     }
-    const int signal_fd = shed_inheritance();
+    const int signal_fd = reset_inherited_state();
     struct session *session =
         is_named ? session_new_named(&link, argv[2]) : session_new(&link, (pid_t)root, argv + 3);
     serve(session, signal_fd);

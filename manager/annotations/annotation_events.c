@@ -4,36 +4,38 @@
 #include "manager/annotations/counters.h"
 #include "manager/annotations/durations.h"
 #include "manager/annotations/flows.h"
+#include "support/hash.h"
 
 enum { MAX_PART_BYTES = 4 * MAX_BLOB_BYTES, PREVIEW_BYTES = 64 };
 
 /* Parts pile up as on a stack, since a signal handler's event may come between those of another. */
-void on_annotation_part(struct decoder *decoder, const struct event *event)
+static void on_annotation_part(struct decoder *decoder, const struct event *event)
 {
-    struct track *track = decoder->stack.track;
+    void **slot = &decoder->stack.track->families[FAMILY_ANNOTATIONS];
 
     if (event->size != PART_BYTES) {
         decoder->damaged_slots++;
         return;
     }
-    if (!track->parts)
-        track->parts = g_byte_array_new();
-    if (track->parts->len > MAX_PART_BYTES && event->value == 0)
-        g_byte_array_set_size(track->parts, 0);
-    if (track->parts->len < 2 * MAX_PART_BYTES)
-        g_byte_array_append(track->parts, event->payload, PART_BYTES);
+    if (!*slot)
+        *slot = g_byte_array_new();
+    GByteArray *parts = *slot;
+    if (parts->len > MAX_PART_BYTES && event->value == 0)
+        g_byte_array_set_size(parts, 0);
+    if (parts->len < 2 * MAX_PART_BYTES)
+        g_byte_array_append(parts, event->payload, PART_BYTES);
 }
 
 /* Multiples of the golden ratio, so whatever share is kept is spread evenly through the run. */
-static uint64_t weight_of_moment(struct label *label)
+static uint64_t weight_of_instant(struct label *label)
 {
     const uint64_t weight = label_weight(label, 0);
 
-    return weight ? weight : label->uses++ * UINT64_C(0x9e3779b97f4a7c15) >> 2;
+    return weight ? weight : hash_mix(label->uses++) >> 2;
 }
 
 /* Perfetto skips a blob record, so the instant tells of its size and its first bytes. */
-static struct timeline_event *mark_blob(struct annotation *annotation, struct track *track)
+static struct timeline_event *new_blob_event(struct annotation *annotation, struct track *track)
 {
     const struct fxt_argument *data = annotation->arguments;
     const struct fxt_bytes bytes = annotation->count > 0 && data->type == FXT_ARGUMENT_BLOB
@@ -53,18 +55,18 @@ static struct timeline_event *mark_blob(struct annotation *annotation, struct tr
                                                      .unsigned_value = bytes.size});
     annotation_add(annotation, (struct fxt_argument){FXT_ARGUMENT_STRING, fxt_string("preview"),
                                                      .string = fxt_string(preview->str)});
-    struct timeline_event *mark = annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    struct timeline_event *instant = annotation_event(annotation, FXT_EVENT_INSTANT, track);
     timeline_event_add_dependent(
-        mark,
+        instant,
         timeline_event_new_copy(track, NULL,
                                 &(struct fxt_record){.kind = FXT_BLOB,
                                                      .name = annotation->name,
                                                      .blob = {FXT_BLOB_DATA, .payload = bytes}}));
-    return mark;
+    return instant;
 }
 
 /* It skips an object's record too, so the instant repeats that. */
-static struct timeline_event *mark_object(struct annotation *annotation, struct track *track)
+static struct timeline_event *new_object_event(struct annotation *annotation, struct track *track)
 {
     struct fxt_record record = annotation_record(annotation, FXT_EVENT_INSTANT, track->time);
 
@@ -73,42 +75,42 @@ static struct timeline_event *mark_object(struct annotation *annotation, struct 
     struct timeline_event *object = timeline_event_new_copy(track, NULL, &record);
     annotation_add(annotation, (struct fxt_argument){FXT_ARGUMENT_POINTER, fxt_string("object"),
                                                      .unsigned_value = annotation->id});
-    struct timeline_event *mark = annotation_event(annotation, FXT_EVENT_INSTANT, track);
-    timeline_event_add_dependent(mark, object);
-    return mark;
+    struct timeline_event *instant = annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    timeline_event_add_dependent(instant, object);
+    return instant;
 }
 
-static struct timeline_event *mark_message(struct annotation *annotation, struct track *track)
+static struct timeline_event *new_log_event(struct annotation *annotation, struct track *track)
 {
     while (annotation->name.length > 0 &&
            annotation->name.text[annotation->name.length - 1] == '\n')
         annotation->name.length--;
-    struct timeline_event *mark = annotation_event(annotation, FXT_EVENT_INSTANT, track);
-    mark->extra_record = EXTRA_RECORD_LOG;
-    return mark;
+    struct timeline_event *instant = annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    instant->extra_record = EXTRA_RECORD_LOG;
+    return instant;
 }
 
-static void keep_moment(struct decoder *decoder, enum annotation_kind kind,
-                        struct annotation *annotation)
+static void keep_instant(struct decoder *decoder, enum annotation_kind kind,
+                         struct annotation *annotation)
 {
     struct track *track = decoder->stack.track;
-    const uint64_t weight = weight_of_moment(annotation->label);
+    const uint64_t weight = weight_of_instant(annotation->label);
 
-    if (!quotas_admit(decoder->recording->quotas, QUOTA_MOMENTS, weight))
+    if (!quotas_admit(decoder->quotas, QUOTA_INSTANTS, weight))
         return;
-    struct timeline_event *mark = kind == ANNOTATION_BLOB     ? mark_blob(annotation, track)
-                                  : kind == ANNOTATION_OBJECT ? mark_object(annotation, track)
-                                  : kind == ANNOTATION_LOG
-                                      ? mark_message(annotation, track)
-                                      : annotation_event(annotation, FXT_EVENT_INSTANT, track);
-    recording_keep_event(decoder->recording, QUOTA_MOMENTS, mark, weight);
+    struct timeline_event *instant =
+        kind == ANNOTATION_BLOB     ? new_blob_event(annotation, track)
+        : kind == ANNOTATION_OBJECT ? new_object_event(annotation, track)
+        : kind == ANNOTATION_LOG    ? new_log_event(annotation, track)
+                                    : annotation_event(annotation, FXT_EVENT_INSTANT, track);
+    recording_keep_event(decoder->recording, QUOTA_INSTANTS, instant, weight);
 }
 
 /* False if the event makes no sense. */
 static bool handle(struct decoder *decoder, uint64_t key, enum annotation_kind kind,
                    const struct event *event, struct fxt_bytes body)
 {
-    struct label *label = labels_find(decoder->recording->labels, key_label(key));
+    struct label *label = labels_find(labels_of(decoder->recording), key_label(key));
     struct annotation annotation;
 
     if (!label || kind > ANNOTATION_LOG)
@@ -127,16 +129,16 @@ static bool handle(struct decoder *decoder, uint64_t key, enum annotation_kind k
     else if (kind >= ANNOTATION_FLOW_BEGIN && kind <= ANNOTATION_FLOW_END)
         flows_add(decoder, event, kind, &annotation);
     else
-        keep_moment(decoder, kind, &annotation);
+        keep_instant(decoder, kind, &annotation);
     return true;
 }
 
-void on_annotation(struct decoder *decoder, const struct event *event)
+static void on_annotation(struct decoder *decoder, const struct event *event)
 {
     const enum annotation_kind kind = (event->value >> KEY_BITS) % (1 << ANNOTATION_KIND_BITS);
     const guint in_parts = (guint)(event->value >> PARTS_SHIFT) * PART_BYTES;
     const uint64_t key = event->value & KEY_MASK;
-    GByteArray *parts = decoder->stack.track->parts;
+    GByteArray *parts = decoder->stack.track->families[FAMILY_ANNOTATIONS];
     struct fxt_bytes body = {event->payload, event->size};
 
     if (in_parts == 0) {
@@ -156,3 +158,26 @@ void on_annotation(struct decoder *decoder, const struct event *event)
     if (parts)
         g_byte_array_set_size(parts, before);
 }
+
+static void parts_free(void *parts)
+{
+    g_byte_array_unref(parts);
+}
+
+/* A process announces each label only once, so labels outlast a reset. */
+static void keep_labels(void *labels)
+{
+    (void)labels;
+}
+
+const struct event_family ANNOTATION_FAMILY = {
+    .handlers =
+        {
+            [EVENT_ANNOTATION] = on_annotation,
+            [EVENT_ANNOTATION_PART] = on_annotation_part,
+        },
+    .create = labels_new,
+    .destroy = labels_free,
+    .reset = keep_labels,
+    .track_destroy = parts_free,
+};

@@ -1,10 +1,9 @@
-/* The decoder's handlers for annotations other than bare durations. */
+/* Decodes the annotations of fxtprof.h that have a body, and passes each on by its kind. */
 #ifndef MANAGER_ANNOTATIONS_ANNOTATION_EVENTS_H
 #define MANAGER_ANNOTATIONS_ANNOTATION_EVENTS_H
 
-#include "manager/drain/decoder.h"
+#include "manager/state/event_family.h"
 
-void on_annotation(struct decoder *decoder, const struct event *event);
-void on_annotation_part(struct decoder *decoder, const struct event *event);
+extern const struct event_family ANNOTATION_FAMILY;
 
 #endif

@@ -15,8 +15,14 @@ struct operation {
     GPtrArray *events; /* the beginning, then the instants */
 };
 
-struct async *async_new(void)
+static struct async *async_of(const struct recording *recording)
 {
+    return recording_family(recording, FAMILY_ASYNC);
+}
+
+static void *async_new(struct recording *recording)
+{
+    (void)recording;
     struct async *async = g_new0(struct async, 1);
 
     pending_init(&async->open);
@@ -29,8 +35,10 @@ static void operation_free(struct operation *operation)
     g_free(operation);
 }
 
-void async_free(struct async *async)
+static void async_free(void *state)
 {
+    struct async *async = state;
+
     for (struct operation *operation; (operation = pending_pop_oldest(&async->open));)
         operation_free(operation);
     pending_clear(&async->open);
@@ -43,12 +51,12 @@ static const struct timeline_event *beginning_of(const struct operation *operati
 }
 
 /* Each thread's times are nudged to keep them increasing, so two threads' may cross. */
-static void add_later(struct operation *operation, struct timeline_event *mark)
+static void add_later(struct operation *operation, struct timeline_event *event)
 {
     const struct timeline_event *last = operation->events->pdata[operation->events->len - 1];
 
-    mark->record.time = next_time(last->record.time, mark->record.time);
-    g_ptr_array_add(operation->events, mark);
+    event->record.time = next_time(last->record.time, event->record.time);
+    g_ptr_array_add(operation->events, event);
 }
 
 /* Perfetto goes by the name too, so the end takes that of the beginning, which it keeps alive. */
@@ -78,35 +86,35 @@ static void give_up(struct recording *recording, struct operation *operation, ui
     conclude(recording, operation, timeline_event_new_copy(first->track, NULL, &record));
 }
 
-static void begin(struct recording *recording, struct label *label, struct timeline_event *mark)
+static void begin(struct recording *recording, struct label *label, struct timeline_event *event)
 {
     struct operation *operation = g_new(struct operation, 1);
 
     *operation = (struct operation){label, g_ptr_array_new_with_free_func(timeline_event_unref)};
-    g_ptr_array_add(operation->events, mark);
-    if ((operation = pending_push(&recording->async->open, mark, operation)))
-        give_up(recording, operation, mark->record.time);
+    g_ptr_array_add(operation->events, event);
+    if ((operation = pending_push(&async_of(recording)->open, event, operation)))
+        give_up(recording, operation, event->record.time);
 }
 
-static void apply(struct provider *provider, const struct ordered_event *ordered)
+static void apply(struct process_state *process, const struct ordered_event *ordered)
 {
-    struct recording *recording = provider->recording;
-    struct label *label = labels_find(recording->labels, (uint32_t)ordered->words[0]);
-    struct timeline_event *mark = ordered->pointer;
-    struct pending_annotations *open = &recording->async->open;
-    LOCKED(&recording->async->lock);
-    struct operation *operation = pending_peek(open, mark);
+    struct recording *recording = process->recording;
+    struct label *label = labels_find(labels_of(recording), (uint32_t)ordered->words[0]);
+    struct timeline_event *event = ordered->pointer;
+    struct pending_annotations *open = &async_of(recording)->open;
+    LOCKED(&async_of(recording)->lock);
+    struct operation *operation = pending_peek(open, event);
 
-    if (mark->record.event.type == FXT_EVENT_ASYNC_BEGIN) {
-        begin(recording, label, mark);
-    } else if (operation && mark->record.event.type == FXT_EVENT_ASYNC_END) {
-        conclude(recording, pending_pop(open, mark), mark);
+    if (event->record.event.type == FXT_EVENT_ASYNC_BEGIN) {
+        begin(recording, label, event);
+    } else if (operation && event->record.event.type == FXT_EVENT_ASYNC_END) {
+        conclude(recording, pending_pop(open, event), event);
     } else if (operation && operation->events->len <= MAX_INSTANTS) {
-        add_later(operation, mark);
+        add_later(operation, event);
     } else {
         /* An end whose beginning was never seen is shown as the moment that it is. */
-        mark->record.event.type = FXT_EVENT_ASYNC_INSTANT;
-        recording_keep_event(recording, QUOTA_ASYNC, mark, label_weight(label, 0));
+        event->record.event.type = FXT_EVENT_ASYNC_INSTANT;
+        recording_keep_event(recording, QUOTA_ASYNC, event, label_weight(label, 0));
     }
 }
 
@@ -122,11 +130,18 @@ void async_add(struct decoder *decoder, const struct event *event, enum annotati
     ordered->pointer = timeline_event_new_copy(decoder->stack.track, NULL, &record);
 }
 
-void async_flush(struct recording *recording)
+/* Ends the operations that are still open, as unfinished. */
+static void async_flush(struct recording *recording)
 {
     const uint64_t now = recording_end_time(recording);
-    LOCKED(&recording->async->lock);
+    LOCKED(&async_of(recording)->lock);
 
-    for (struct operation *operation; (operation = pending_pop_oldest(&recording->async->open));)
+    for (struct operation *operation; (operation = pending_pop_oldest(&async_of(recording)->open));)
         give_up(recording, operation, now);
 }
+
+const struct event_family ASYNC_FAMILY = {
+    .create = async_new,
+    .destroy = async_free,
+    .flush = async_flush,
+};

@@ -2,6 +2,7 @@
 
 #include "manager/timeline/series.h"
 #include "manager/util/locked.h"
+#include "support/hash.h"
 
 enum { MAX_SERIES = 10000, POINTS_IN_A_SPAN = 3 };
 
@@ -33,8 +34,14 @@ static void identity_free(void *identity)
     g_string_free(identity, true);
 }
 
-struct counters *counters_new(void)
+static struct counters *counters_of(const struct recording *recording)
 {
+    return recording_family(recording, FAMILY_COUNTERS);
+}
+
+static void *counters_new(struct recording *recording)
+{
+    (void)recording;
     struct counters *counters = g_new0(struct counters, 1);
 
     counters->all = g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
@@ -43,8 +50,10 @@ struct counters *counters_new(void)
     return counters;
 }
 
-void counters_free(struct counters *counters)
+static void counters_free(void *state)
 {
+    struct counters *counters = state;
+
     g_hash_table_unref(counters->all);
     identity_free(counters->identity);
     g_free(counters);
@@ -86,10 +95,11 @@ static bool thin_longest(struct counters *counters)
 }
 
 /* Each series may keep a few spans, or thinning would take up all the time. */
-static void apply(struct provider *provider, const struct ordered_event *ordered)
+static void apply(struct process_state *process, const struct ordered_event *ordered)
 {
-    struct counters *counters = provider->recording->counters;
-    const uint64_t room = provider->recording->quotas->of[QUOTA_COUNTERS].room / POINTS_IN_A_SPAN;
+    struct counters *counters = counters_of(process->recording);
+    const uint64_t room =
+        recording_quotas(process->recording)->of[QUOTA_COUNTERS].room / POINTS_IN_A_SPAN;
     struct series *series = &((struct counter *)ordered->pointer)->series;
     LOCKED(&counters->lock);
     const guint before = series->closed->len, count = g_hash_table_size(counters->all);
@@ -128,16 +138,15 @@ static void add_sample(struct decoder *decoder, const struct event *event,
 {
     struct recording *recording = decoder->recording;
 
-    if (recording->live) {
+    if (recording_live(recording)) {
         recording_keep_event(recording, QUOTA_COUNTERS,
                              timeline_event_new_copy(decoder->stack.track, NULL, sample), 0);
         return;
     }
-    LOCKED(&recording->counters->lock);
-    struct counter *counter = find_counter(recording->counters, decoder->stack.track, sample);
+    LOCKED(&counters_of(recording)->lock);
+    struct counter *counter = find_counter(counters_of(recording), decoder->stack.track, sample);
     if (!counter) {
-        diagnostics_add(recording->diagnostics,
-                        "samples were left out: there are more than 10000 counters", 1);
+        recording_note(recording, "samples were left out: there are more than 10000 counters", 1);
         return;
     }
     struct ordered_event *ordered = decoder_add_ordered(decoder, event);
@@ -175,20 +184,20 @@ static void keep_points(struct recording *recording, const struct counter *count
         greatest = points[i].value > points[greatest].value ? i : greatest;
     }
     for (guint i = 0; i < array->len; i++) {
-        struct timeline_event *mark =
+        struct timeline_event *event =
             timeline_event_new_copy(counter->model->track, NULL, &counter->model->record);
-        mark->record.time = points[i].time;
-        mark->arguments->unsigned_value = from_ordered(mark->arguments->type, points[i].value);
-        recording_keep_event(recording, QUOTA_COUNTERS, mark,
+        event->record.time = points[i].time;
+        event->arguments->unsigned_value = from_ordered(event->arguments->type, points[i].value);
+        recording_keep_event(recording, QUOTA_COUNTERS, event,
                              i == least || i == greatest || i + 1 == array->len
                                  ? INT64_MAX
-                                 : (uint32_t)(points[i].time * 0x9e3779b1U));
+                                 : hash_32(points[i].time));
     }
 }
 
-void counters_flush(struct recording *recording)
+static void counters_flush(struct recording *recording)
 {
-    struct counters *counters = recording->counters;
+    struct counters *counters = counters_of(recording);
     LOCKED(&counters->lock);
     bool was_thinned = false;
     GHashTableIter all;
@@ -200,6 +209,12 @@ void counters_flush(struct recording *recording)
         keep_points(recording, counter);
     }
     if (was_thinned)
-        diagnostics_add(recording->diagnostics,
-                        "the program's counters are thinned to their minima and maxima", 0);
+        recording_note(recording, "the program's counters are thinned to their minima and maxima",
+                       0);
 }
+
+const struct event_family COUNTER_FAMILY = {
+    .create = counters_new,
+    .destroy = counters_free,
+    .flush = counters_flush,
+};

@@ -1,27 +1,44 @@
 #include "manager/annotations/durations.h"
 
 #include "manager/annotations/annotation.h"
+#include "manager/annotations/open_spans.h"
 
 /* Perfetto loses the nesting past 255, and a wait or an instant may lie below the durations. */
 enum { MAX_SLICE_DEPTH = 252, MAX_DURATIONS = 4096, FIRST_ROOM = 8 };
+
+static struct durations *durations_new(void)
+{
+    struct durations *durations = g_new0(struct durations, 1);
+
+    durations->bodies = g_byte_array_new();
+    return durations;
+}
+
+/* None may be open. */
+static void durations_free(void *state)
+{
+    struct durations *durations = state;
+
+    g_byte_array_unref(durations->bodies);
+    g_free(durations->open);
+    g_free(durations);
+}
 
 static G_GNUC_NO_INLINE bool make_room(struct decoder *decoder)
 {
     struct track *track = decoder->stack.track;
 
-    if (!track->durations) {
-        track->durations = g_new0(struct durations, 1);
-        track->durations->bodies = g_byte_array_new();
-    }
-    struct durations *durations = track->durations;
+    if (!durations_of(track))
+        track->families[FAMILY_DURATIONS] = durations_new();
+    struct durations *durations = durations_of(track);
     if (durations->room < MAX_DURATIONS) {
         durations->room = MAX(2 * durations->room, FIRST_ROOM);
         durations->open = g_renew(struct duration, durations->open, durations->room);
         return true;
     }
     if (durations->past_limit++ == 0)
-        diagnostics_add(decoder->recording->diagnostics,
-                        "some annotated durations are missing: a thread had 4096 open at once", 0);
+        recording_note(decoder->recording,
+                       "some annotated durations are missing: a thread had 4096 open at once", 0);
     return false;
 }
 
@@ -29,10 +46,11 @@ static inline void begin(struct decoder *decoder, uint64_t key, struct fxt_bytes
 {
     struct track *track = decoder->stack.track;
 
-    if (G_UNLIKELY(!track->durations || track->durations->count == track->durations->room) &&
+    if (G_UNLIKELY(!durations_of(track) ||
+                   durations_of(track)->count == durations_of(track)->room) &&
         !make_room(decoder))
         return;
-    struct durations *durations = track->durations;
+    struct durations *durations = durations_of(track);
     durations->open[durations->count++] = (struct duration){
         key,
         track->time,
@@ -50,7 +68,7 @@ void durations_begin(struct decoder *decoder, uint64_t key, struct fxt_bytes bod
     begin(decoder, key, body);
 }
 
-void on_duration_begin(struct decoder *decoder, const struct event *event)
+static void on_duration_begin(struct decoder *decoder, const struct event *event)
 {
     begin(decoder, event->value & KEY_MASK, (struct fxt_bytes){0});
 }
@@ -75,12 +93,12 @@ static bool is_too_deep(const struct track *track, uint32_t index)
     if (depth + index < MAX_SLICE_DEPTH)
         return false;
     for (uint32_t i = 0; i < index && depth < MAX_SLICE_DEPTH; i++)
-        depth += may_still_nest(track, &track->durations->open[i]);
+        depth += may_still_nest(track, &durations_of(track)->open[i]);
     return depth >= MAX_SLICE_DEPTH;
 }
 
-static struct timeline_event *mark_slice(const struct annotation *annotation, struct track *track,
-                                         struct call_ref *inside, uint64_t start, uint64_t end)
+static struct timeline_event *new_slice(const struct annotation *annotation, struct track *track,
+                                        struct call_ref *inside, uint64_t start, uint64_t end)
 {
     struct fxt_record record = annotation_record(annotation, FXT_EVENT_COMPLETE, start);
 
@@ -89,8 +107,8 @@ static struct timeline_event *mark_slice(const struct annotation *annotation, st
 }
 
 /* The ids are out of the way of the program's own. */
-static struct timeline_event *mark_async_pair(struct annotation *annotation, struct track *track,
-                                              uint64_t start)
+static struct timeline_event *new_async_pair(struct annotation *annotation, struct track *track,
+                                             uint64_t start)
 {
     static _Atomic uint64_t last_id = UINT64_C(0xfd) << 56;
 
@@ -109,14 +127,14 @@ static G_GNUC_NO_INLINE void keep(struct decoder *decoder, uint32_t index, struc
                                   const struct fxt_bytes *last_body, uint64_t weight)
 {
     struct track *track = decoder->stack.track;
-    const struct duration *duration = &track->durations->open[index];
+    const struct duration *duration = &durations_of(track)->open[index];
     struct annotation annotation;
     struct timeline_event *slice = NULL;
 
     annotation_init(&annotation, label);
     if (duration->body_size > 0)
         annotation_read(&annotation,
-                        (struct fxt_bytes){track->durations->bodies->data + duration->body_at,
+                        (struct fxt_bytes){durations_of(track)->bodies->data + duration->body_at,
                                            duration->body_size});
     if (last_body)
         annotation_read(&annotation, *last_body);
@@ -127,14 +145,14 @@ static G_GNUC_NO_INLINE void keep(struct decoder *decoder, uint32_t index, struc
 
     if (nests_here(track, duration) && !is_too_deep(track, index)) {
         slice =
-            mark_slice(&annotation, track, call_ref_innermost(track), duration->start, track->time);
+            new_slice(&annotation, track, call_ref_innermost(track), duration->start, track->time);
     } else {
         if (duration->placeholder)
-            slice = mark_slice(&annotation, track, NULL, duration->start, duration->start + 1);
+            slice = new_slice(&annotation, track, NULL, duration->start, duration->start + 1);
         recording_keep_event(decoder->recording, QUOTA_DURATIONS,
-                             mark_async_pair(&annotation, track, duration->start), weight);
+                             new_async_pair(&annotation, track, duration->start), weight);
     }
-    if (duration->placeholder && !decoder->recording->live)
+    if (duration->placeholder && !recording_live(decoder->recording))
         timeline_event_fill_placeholder(duration->placeholder, timeline_event_ref(slice));
     if (slice)
         recording_keep_event(decoder->recording, QUOTA_DURATIONS, slice, weight);
@@ -158,13 +176,13 @@ static void finish(struct decoder *decoder, uint32_t index, const struct fxt_byt
 {
     struct recording *recording = decoder->recording;
     struct track *track = decoder->stack.track;
-    struct durations *durations = track->durations;
+    struct durations *durations = durations_of(track);
     const struct duration *duration = &durations->open[index];
-    struct label *label = labels_find(recording->labels, key_label(duration->key));
+    struct label *label = labels_find(labels_of(recording), key_label(duration->key));
 
     if (G_LIKELY(label)) {
         const uint64_t weight = label_weight(label, track->time - duration->start);
-        if (duration->placeholder || quotas_admit(recording->quotas, QUOTA_DURATIONS, weight))
+        if (duration->placeholder || quotas_admit(decoder->quotas, QUOTA_DURATIONS, weight))
             keep(decoder, index, label, last_body, weight);
     }
     if (G_UNLIKELY(index + 1 < durations->count) && nests_here(track, duration))
@@ -176,7 +194,7 @@ static void finish(struct decoder *decoder, uint32_t index, const struct fxt_byt
 
 void durations_end(struct decoder *decoder, uint64_t key, struct fxt_bytes body)
 {
-    struct durations *durations = decoder->stack.track->durations;
+    struct durations *durations = durations_of(decoder->stack.track);
 
     if (G_UNLIKELY(!durations))
         return;
@@ -192,22 +210,24 @@ void durations_end(struct decoder *decoder, uint64_t key, struct fxt_bytes body)
     }
 }
 
-void on_duration_end(struct decoder *decoder, const struct event *event)
+static void on_duration_end(struct decoder *decoder, const struct event *event)
 {
     durations_end(decoder, event->value, (struct fxt_bytes){0});
 }
 
 /* Whether the innermost duration may simply be forgotten, as nearly all of a long run's are. */
-static inline bool ends_unkept(struct recording *recording, const struct track *track, uint64_t key)
+static inline bool ends_unkept(const struct decoder *decoder, struct labels *labels,
+                               const struct track *track, uint64_t key)
 {
-    const struct durations *durations = track->durations;
+    const struct durations *durations = durations_of(track);
 
     if (G_UNLIKELY(!durations || durations->count == 0 || durations->past_limit > 0))
         return false;
     const struct duration *innermost = &durations->open[durations->count - 1];
-    const struct label *label = labels_find(recording->labels, key_label(key));
-    return innermost->key == key && !innermost->placeholder && label && !label_is_favoured(label) &&
-           quotas_would_refuse(recording->quotas, QUOTA_DURATIONS, track->time - innermost->start);
+    const struct label *label = labels_find(labels, key_label(key));
+    return innermost->key == key && !innermost->placeholder && label &&
+           !label_has_priority(label) &&
+           quotas_would_refuse(decoder->quotas, QUOTA_DURATIONS, track->time - innermost->start);
 }
 
 const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
@@ -218,6 +238,7 @@ const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
     const uint64_t is_end = slot_word(EVENT_DURATION_END - EVENT_DURATION_BEGIN, 0);
     const struct time_piece window = decoder->window;
     struct track *track = decoder->stack.track;
+    struct labels *labels = labels_of(decoder->recording);
     uint64_t left_out = 0;
 
     for (; slot < last; slot++) {
@@ -230,8 +251,8 @@ const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
         track->time = next_time(track->time, time_piece_at(&window, ticks));
         if (word < is_end) {
             begin(decoder, word, (struct fxt_bytes){0});
-        } else if (G_LIKELY(ends_unkept(decoder->recording, track, word - is_end))) {
-            struct durations *durations = track->durations;
+        } else if (G_LIKELY(ends_unkept(decoder, labels, track, word - is_end))) {
+            struct durations *durations = durations_of(track);
             const struct duration *ended = &durations->open[--durations->count];
             if (ended->body_size > 0)
                 g_byte_array_set_size(durations->bodies, ended->body_at);
@@ -240,7 +261,7 @@ const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
             durations_end(decoder, word - is_end, (struct fxt_bytes){0});
         }
     }
-    quotas_leave_out(decoder->recording->quotas, QUOTA_DURATIONS, left_out);
+    quotas_leave_out(decoder->quotas, QUOTA_DURATIONS, left_out);
     return slot;
 }
 
@@ -255,7 +276,7 @@ static void cut_innermost(struct decoder *decoder, uint64_t count, uint64_t dept
                           uint16_t call_flags)
 {
     struct track *track = decoder->stack.track;
-    struct durations *durations = track->durations;
+    struct durations *durations = durations_of(track);
 
     if (!durations)
         return;
@@ -269,7 +290,7 @@ static void cut_innermost(struct decoder *decoder, uint64_t count, uint64_t dept
     }
 }
 
-void on_durations_cut(struct decoder *decoder, const struct event *event)
+static void on_durations_cut(struct decoder *decoder, const struct event *event)
 {
     uint32_t depth;
 
@@ -283,11 +304,7 @@ void durations_and_calls_end(struct decoder *decoder, uint16_t call_flags)
 
     cut_innermost(decoder, UINT64_MAX, 0, call_flags);
     call_stack_unwind_to(&decoder->stack, 0, call_flags);
-    if (!track->durations)
-        return;
-    g_byte_array_unref(track->durations->bodies);
-    g_free(track->durations->open);
-    g_clear_pointer(&track->durations, g_free);
+    g_clear_pointer(&track->families[FAMILY_DURATIONS], durations_free);
 }
 
 struct enclosure durations_enclosure(struct decoder *decoder)
@@ -295,8 +312,8 @@ struct enclosure durations_enclosure(struct decoder *decoder)
     struct track *track = decoder->stack.track;
     const size_t depth = track_depth(track);
 
-    for (uint32_t index = track->durations ? track->durations->count : 0; index-- > 0;) {
-        struct duration *duration = &track->durations->open[index];
+    for (uint32_t index = durations_of(track) ? durations_of(track)->count : 0; index-- > 0;) {
+        struct duration *duration = &durations_of(track)->open[index];
         if (!nests_here(track, duration))
             continue;
         if (is_too_deep(track, index))
@@ -307,3 +324,14 @@ struct enclosure durations_enclosure(struct decoder *decoder)
     }
     return (struct enclosure){depth > 0 && depth <= MAX_TIMELINE_DEPTH ? track->top->start : 0};
 }
+
+const struct event_family DURATION_FAMILY = {
+    .handlers =
+        {
+            [EVENT_DURATION_BEGIN] = on_duration_begin,
+            [EVENT_DURATION_END] = on_duration_end,
+            [EVENT_DURATIONS_CUT] = on_durations_cut,
+            [EVENT_OPEN_SPANS] = on_open_spans,
+        },
+    .track_destroy = durations_free,
+};

@@ -6,7 +6,9 @@
 #ifndef MANAGER_ANNOTATIONS_DURATIONS_H
 #define MANAGER_ANNOTATIONS_DURATIONS_H
 
-#include "manager/drain/decoder.h"
+#include "manager/state/decode_context.h"
+
+extern const struct event_family DURATION_FAMILY;
 
 struct duration {
     uint64_t key, start;
@@ -24,6 +26,12 @@ struct durations {
     uint64_t past_limit;
     GByteArray *bodies; /* what they began with */
 };
+
+/* NULL if the track has had none since its calls last ended. */
+static inline struct durations *durations_of(const struct track *track)
+{
+    return track->families[FAMILY_DURATIONS];
+}
 
 /* These happen at the track's time. */
 void durations_begin(struct decoder *decoder, uint64_t key, struct fxt_bytes body);
@@ -46,9 +54,5 @@ struct enclosure {
         *placeholder; /* a new reference that keeps it, if it is a duration and needs keeping */
 };
 struct enclosure durations_enclosure(struct decoder *decoder);
-
-void on_duration_begin(struct decoder *decoder, const struct event *event);
-void on_duration_end(struct decoder *decoder, const struct event *event);
-void on_durations_cut(struct decoder *decoder, const struct event *event);
 
 #endif

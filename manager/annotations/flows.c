@@ -42,8 +42,14 @@ static void point_unref(void *point)
         g_atomic_rc_box_release_full(point, point_clear);
 }
 
-struct flows *flows_new(void)
+static struct flows *flows_of(const struct recording *recording)
 {
+    return recording_family(recording, FAMILY_FLOWS);
+}
+
+static void *flows_new(struct recording *recording)
+{
+    (void)recording;
     struct flows *flows = g_new0(struct flows, 1);
 
     pending_init(&flows->causes);
@@ -52,8 +58,10 @@ struct flows *flows_new(void)
     return flows;
 }
 
-void flows_free(struct flows *flows)
+static void flows_free(void *state)
 {
+    struct flows *flows = state;
+
     for (struct flow_point *point; (point = pending_pop_oldest(&flows->causes));)
         point_unref(point);
     pending_clear(&flows->causes);
@@ -67,8 +75,8 @@ static const struct fxt_record *record_of(const struct flow_point *point)
 }
 
 /* One end of an arrow, later than `after`. */
-static struct timeline_event *mark_arrow_end(const struct flow_point *point,
-                                             enum fxt_event_type type, uint64_t id, uint64_t after)
+static struct timeline_event *new_arrow_end(const struct flow_point *point,
+                                            enum fxt_event_type type, uint64_t id, uint64_t after)
 {
     struct timeline_event *own = point->own_slice;
     const uint64_t start = point->enclosure.start;
@@ -79,13 +87,13 @@ static struct timeline_event *mark_arrow_end(const struct flow_point *point,
     record.argument_count = 0;
     record.event.type = type;
     record.event.id = id;
-    struct timeline_event *mark =
+    struct timeline_event *end =
         timeline_event_new_copy(own->track, call_ref_acquire(own->inside), &record);
     if (point->enclosure.placeholder)
-        timeline_event_add_dependent(mark, timeline_event_ref(point->enclosure.placeholder));
+        timeline_event_add_dependent(end, timeline_event_ref(point->enclosure.placeholder));
     if (!is_enclosed)
-        timeline_event_add_dependent(mark, timeline_event_ref(own));
-    return mark;
+        timeline_event_add_dependent(end, timeline_event_ref(own));
+    return end;
 }
 
 static void join(struct recording *recording, struct flow_point *cause, struct flow_point *effect)
@@ -94,12 +102,12 @@ static void join(struct recording *recording, struct flow_point *cause, struct f
     const uint64_t weight = label_weight(cause->label, to - from);
 
     cause->wants_effect = effect->wants_cause = false;
-    if (!quotas_admit(recording->quotas, QUOTA_FLOWS, weight))
+    if (!quotas_admit(recording_quotas(recording), QUOTA_FLOWS, weight))
         return;
-    const uint64_t id = ++recording->flows->last_id;
-    struct timeline_event *tail = mark_arrow_end(cause, FXT_EVENT_FLOW_BEGIN, id, 0);
+    const uint64_t id = ++flows_of(recording)->last_id;
+    struct timeline_event *tail = new_arrow_end(cause, FXT_EVENT_FLOW_BEGIN, id, 0);
     struct timeline_event *head =
-        mark_arrow_end(effect, FXT_EVENT_FLOW_END, id, tail->record.time + 1);
+        new_arrow_end(effect, FXT_EVENT_FLOW_END, id, tail->record.time + 1);
     timeline_event_add_dependent(head, tail);
     recording_keep_event(recording, QUOTA_FLOWS, head, weight);
 }
@@ -128,7 +136,7 @@ static int by_flow_and_time(const void *left, const void *right)
 /* The causes that find no effect here go on waiting. */
 static void join_processes(struct recording *recording)
 {
-    struct flows *flows = recording->flows;
+    struct flows *flows = flows_of(recording);
     GPtrArray *points = flows->loose;
 
     for (const GList *link = flows->causes.by_age.head; link; link = link->next)
@@ -143,10 +151,10 @@ static void join_processes(struct recording *recording)
     g_ptr_array_set_size(points, 0);
 }
 
-static void apply(struct provider *provider, const struct ordered_event *ordered)
+static void apply(struct process_state *process, const struct ordered_event *ordered)
 {
-    struct recording *recording = provider->recording;
-    struct flows *flows = recording->flows;
+    struct recording *recording = process->recording;
+    struct flows *flows = flows_of(recording);
     struct flow_point *point = ordered->pointer;
     LOCKED(&flows->lock);
     struct flow_point *cause = pending_pop(&flows->causes, point->own_slice);
@@ -181,8 +189,14 @@ void flows_add(struct decoder *decoder, const struct event *event, enum annotati
     ordered->pointer = point;
 }
 
-void flows_flush(struct recording *recording)
+static void flows_flush(struct recording *recording)
 {
-    LOCKED(&recording->flows->lock);
+    LOCKED(&flows_of(recording)->lock);
     join_processes(recording);
 }
+
+const struct event_family FLOW_FAMILY = {
+    .create = flows_new,
+    .destroy = flows_free,
+    .flush = flows_flush,
+};

@@ -14,16 +14,19 @@ static gboolean label_equal(const void *left, const void *right)
     return a->category.text == b->category.text && g_str_equal(a->name.text, b->name.text);
 }
 
-struct labels *labels_new(void)
+void *labels_new(struct recording *recording)
 {
+    (void)recording;
     struct labels *labels = g_new0(struct labels, 1);
 
     labels->set = g_hash_table_new_full(label_hash, label_equal, g_free, NULL);
     return labels;
 }
 
-void labels_free(struct labels *labels)
+void labels_free(void *state)
 {
+    struct labels *labels = state;
+
     g_hash_table_unref(labels->set);
     g_free(labels);
 }

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "fxt/record.h"
+#include "manager/state/recording.h"
 #include "protocol/annotations.h"
 
 struct label {
@@ -20,8 +20,14 @@ struct labels {
     struct label *_Atomic by_id[MAX_LABELS];
 };
 
-struct labels *labels_new(void);
-void labels_free(struct labels *labels);
+/* The state of ANNOTATION_FAMILY. */
+void *labels_new(struct recording *recording);
+void labels_free(void *state);
+
+static inline struct labels *labels_of(const struct recording *recording)
+{
+    return recording_family(recording, FAMILY_ANNOTATIONS);
+}
 
 /* NULL if there is no room for another. */
 struct label *labels_add(struct labels *labels, const char *category, const char *name);
@@ -34,17 +40,17 @@ static inline struct label *labels_find(struct labels *labels, uint32_t id)
 
 /* The first few events of each label outweigh all others, so that a flood of one name cannot push
  * out a rare one. */
-static inline bool label_is_favoured(const struct label *label)
+static inline bool label_has_priority(const struct label *label)
 {
-    enum { FAVOURED_USES = 64 };
+    enum { PRIORITY_USES = 64 };
 
-    return atomic_load_explicit(&label->uses, memory_order_relaxed) < FAVOURED_USES;
+    return atomic_load_explicit(&label->uses, memory_order_relaxed) < PRIORITY_USES;
 }
 
 /* The weight for the label's next event. */
 static inline uint64_t label_weight(struct label *label, uint64_t weight)
 {
-    return label_is_favoured(label) ? INT64_MAX - label->uses++ : weight;
+    return label_has_priority(label) ? INT64_MAX - label->uses++ : weight;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "manager/annotations/open_spans.h"
 
 #include "manager/annotations/durations.h"
+#include "protocol/annotations.h"
 
 /* A call or a duration that has just been opened, and when it should start. */
 struct opening {
@@ -11,7 +12,7 @@ struct opening {
 
 static uint32_t open_count(const struct track *track)
 {
-    return track->durations ? track->durations->count : 0;
+    return durations_of(track) ? durations_of(track)->count : 0;
 }
 
 /* Ends the track's durations that are not on the list, if that is complete. Returns how many on the
@@ -23,7 +24,7 @@ static uint32_t reconcile(struct decoder *decoder, const struct open_spans *span
     uint32_t known = 0;
 
     for (uint32_t index = 0; index < open_count(track);) {
-        if (known < listed && track->durations->open[index].key == spans->durations[known].key)
+        if (known < listed && durations_of(track)->open[index].key == spans->durations[known].key)
             known++, index++;
         else if (is_complete)
             durations_cut(decoder, index);
@@ -37,7 +38,7 @@ static uint64_t time_of(struct decoder *decoder, uint64_t ticks)
 {
     struct time_piece piece;
 
-    if (!timebase_find(decoder->recording->timebase, ticks, &piece))
+    if (!timebase_find(recording_timebase(decoder->recording), ticks, &piece))
         return 0;
     return piece.first_ns + time_piece_scale(&piece, ticks - piece.first);
 }
@@ -75,7 +76,8 @@ static void place(struct decoder *decoder, const struct open_spans *spans,
                   const struct duration_start *const *starts, uint32_t count)
 {
     struct track *track = decoder->stack.track;
-    struct duration *added = count > 0 ? &track->durations->open[open_count(track) - count] : NULL;
+    struct duration *added =
+        count > 0 ? &durations_of(track)->open[open_count(track) - count] : NULL;
     const size_t deepest = track_depth(track), unbroken = MIN(track->gap.unbroken_depth, deepest);
     g_autofree struct opening *openings = g_new(struct opening, deepest - unbroken + count + 1);
     size_t used = 0;

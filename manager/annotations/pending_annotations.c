@@ -1,5 +1,7 @@
 #include "manager/annotations/pending_annotations.h"
 
+#include "support/hash.h"
+
 enum { MAX_PENDING = 1 << 16 };
 
 struct key {
@@ -18,9 +20,7 @@ static guint hash_of_key(const void *pointer)
 {
     const struct key *key = pointer;
 
-    return (guint)((key->id + (key->provider << 40) + (uintptr_t)key->category) *
-                       UINT64_C(0x9e3779b97f4a7c15) >>
-                   32);
+    return hash_32(key->id + (key->provider << 40) + (uintptr_t)key->category);
 }
 
 static gboolean keys_equal(const void *left, const void *right)

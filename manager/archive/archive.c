@@ -1,6 +1,7 @@
 #include "manager/archive/archive.h"
 
 #include "manager/modules/address_space.h"
+#include "support/hash.h"
 
 enum { MAPPING_READ_EXECUTE = 5, MAX_MODULE_IDS = 1 << 16, MAX_OBJECTS = 1 << 16 };
 
@@ -33,7 +34,7 @@ void archive_select_manager(struct archive *archive)
     fxt_writer_select_provider(archive->writer, MANAGER_PROVIDER_ID, fxt_string("fxtprof"));
 }
 
-static void select_process(struct archive *archive, struct process *process)
+static void select_process(struct archive *archive, struct process_info *process)
 {
     fxt_writer_select_provider(archive->writer, process->provider_id, fxt_string(process->name));
     if (process->introduced)
@@ -90,7 +91,7 @@ static void write_mapping(struct archive *archive, struct fxt_record record, uns
     fxt_write(archive->writer, &record);
 }
 
-void archive_describe_process(struct archive *archive, struct process *process, uint64_t time)
+void archive_describe_process(struct archive *archive, struct process_info *process, uint64_t time)
 {
     g_autoptr(GArray) mappings = g_steal_pointer(&process->mappings);
     const struct fxt_record common = {.time = time, .thread = {process->pid, process->pid}};
@@ -187,8 +188,7 @@ static void describe_object(struct archive *archive, const struct timeline_event
                                       .name = event->arguments[1].string,
                                       .pointer = event->arguments[0].unsigned_value};
     const uint64_t digest =
-        ((uintptr_t)record.name.text + (record.thread.pid << 42)) * 0x9e3779b97f4a7c15 +
-        record.pointer;
+        hash_mix((uintptr_t)record.name.text + (record.thread.pid << 42)) + record.pointer;
 
     if (g_hash_table_size(archive->objects) == MAX_OBJECTS)
         g_hash_table_remove_all(archive->objects);

@@ -37,7 +37,7 @@ void archive_name_track(struct archive *archive, struct track *track);
 void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name);
 
 /* The modules of a process that has ended, and whether it dropped events. */
-void archive_describe_process(struct archive *archive, struct process *process, uint64_t time);
+void archive_describe_process(struct archive *archive, struct process_info *process, uint64_t time);
 
 void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
                          size_t count);

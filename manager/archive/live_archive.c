@@ -62,7 +62,7 @@ static void write_item(struct archive *archive, const struct item *item)
         break;
     case ITEM_PROCESS_END:
         archive_describe_process(archive, item->subject, item->number);
-        process_unref(item->subject);
+        process_info_unref(item->subject);
         break;
     }
 }
@@ -190,8 +190,10 @@ void live_archive_end_track(struct live_archive *live, struct track *track)
     enqueue(live, (struct item){ITEM_TRACK_END, .subject = track_ref(track)}, NULL, 0);
 }
 
-void live_archive_end_process(struct live_archive *live, struct process *process, uint64_t time)
+void live_archive_end_process(struct live_archive *live, struct process_info *process,
+                              uint64_t time)
 {
-    enqueue(live, (struct item){ITEM_PROCESS_END, .subject = process_ref(process), .number = time},
+    enqueue(live,
+            (struct item){ITEM_PROCESS_END, .subject = process_info_ref(process), .number = time},
             NULL, 0);
 }

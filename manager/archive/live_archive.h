@@ -30,6 +30,7 @@ void live_archive_add_points(struct live_archive *live, struct timeline_event *m
                              const struct counter_point *points, size_t count);
 
 void live_archive_end_track(struct live_archive *live, struct track *track);
-void live_archive_end_process(struct live_archive *live, struct process *process, uint64_t time);
+void live_archive_end_process(struct live_archive *live, struct process_info *process,
+                              uint64_t time);
 
 #endif

@@ -18,9 +18,8 @@ static uint64_t origin_of(const struct node *node)
 static guint node_hash(const void *pointer)
 {
     const struct node *node = pointer;
-    const uint64_t both = origin_of(node) << 16 ^ (uint64_t)node->stats;
 
-    return (guint)(both * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    return hash_32(origin_of(node) << 16 ^ (uint64_t)node->stats);
 }
 
 static gboolean node_equal(const void *left, const void *right)
@@ -103,13 +102,13 @@ void shard_pool_return(struct profile_shard *shard)
  * repeat, and the caches are emptied. */
 void shard_set_map_generation(struct profile_shard *shard, uint64_t generation_id)
 {
-    if (shard->map_tag_base != generation_id >> MAP_TAG_BITS) {
-        shard->map_tag_base = generation_id >> MAP_TAG_BITS;
+    if (shard->generation_id >> MAP_TAG_BITS != generation_id >> MAP_TAG_BITS) {
         memset(shard->paths, 0, sizeof shard->paths);
         memset(shard->addresses, 0, sizeof shard->addresses);
         for (guint i = 0; i < shard->nodes->len; i++)
             ((struct node *)shard->nodes->pdata[i])->key = NO_KEY;
     }
+    shard->generation_id = generation_id;
     shard->map_tag = generation_id << SLOT_GENERATION_SHIFT;
 }
 

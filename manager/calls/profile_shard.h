@@ -14,6 +14,7 @@
 #include "manager/calls/call_ref.h"
 #include "manager/modules/symbol_registry.h"
 #include "protocol/events.h"
+#include "support/hash.h"
 
 enum {
     MAX_TREE_NODES = 250000, /* in all shards together */
@@ -76,7 +77,7 @@ struct profile_shard {
     struct path_entry paths[1 << PATH_CACHE_BITS];
     struct address_entry addresses[1 << ADDRESS_CACHE_BITS];
     struct call kept[KEPT_BATCH]; /* on their way to the timeline */
-    uint64_t map_tag, map_tag_base;
+    uint64_t generation_id, map_tag;
 
     struct node root;
     struct function_stats root_stats;
@@ -108,13 +109,12 @@ void shard_set_map_generation(struct profile_shard *shard, uint64_t generation_i
 static inline struct path_entry *shard_path_entry(struct profile_shard *shard,
                                                   const struct node *parent, uint64_t key)
 {
-    uint64_t hash = (key ^ (uint64_t)parent << 16) * UINT64_C(0x9e3779b97f4a7c15);
-    return &shard->paths[hash >> (64 - PATH_CACHE_BITS)];
+    return &shard->paths[hash_index(key ^ (uint64_t)parent << 16, PATH_CACHE_BITS)];
 }
 
 static inline struct address_entry *shard_address_entry(struct profile_shard *shard, uint64_t key)
 {
-    return &shard->addresses[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ADDRESS_CACHE_BITS)];
+    return &shard->addresses[hash_index(key, ADDRESS_CACHE_BITS)];
 }
 
 struct function_stats *shard_function_stats(struct profile_shard *shard, struct function *function);

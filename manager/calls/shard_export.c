@@ -102,7 +102,7 @@ static void add_folded_node(struct profile *profile, uint32_t parent, uint64_t n
 }
 
 /* What a node's children took, less what those in the tree took, went to folded paths. */
-static void mark_folded_time(struct profile *profile, uint64_t outermost_ns)
+static void add_folded_time(struct profile *profile, uint64_t outermost_ns)
 {
     const guint count = profile->nodes->len;
     g_autofree uint64_t *in_tree = g_new0(uint64_t, count + 1);
@@ -133,5 +133,5 @@ void shard_pool_export(struct shard_pool *shards, struct profile *profile)
         outermost_ns += shard->root.children_ns;
     }
     profile_builder_free(builder);
-    mark_folded_time(profile, outermost_ns);
+    add_folded_time(profile, outermost_ns);
 }

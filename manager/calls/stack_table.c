@@ -1,27 +1,23 @@
-/* Stacks form one tree for the session. In front of it are caches that need no lock: a node of the
- * call tree remembers its stack, a track those of its open calls for when the tree is full, and
- * each thread of ours what it last found under them. */
+/* The stacks form one tree, under one lock. Each thread of the manager has a cache in front of it,
+ * so that a stack that comes again takes no lock. */
 #include "manager/calls/stack_table.h"
 
-#include "manager/drain/decoder.h"
 #include "manager/util/locked.h"
 #include "protocol/backtrace.h"
+#include "protocol/events.h"
+#include "support/hash.h"
 
-enum { CACHE_BITS = 14, MAX_OPEN_CALLS = 1000 };
+enum { CACHE_BITS = 14 };
 
 struct stack_table {
     GMutex lock;
     GHashTable *frames;
-    uint64_t seed; /* keeps the caches of two sessions in one process apart */
+    uint64_t seed; /* keeps the cache entries of two tables apart */
+    const struct function *unknown;
+    struct diagnostics *diagnostics;
 };
 
-/* A frame's start is unique on its track, so it tells whether this is still that call's stack. */
-struct open_stack {
-    uint64_t start;
-    const struct stack *stack;
-};
-
-/* Keyed by a hash alone: at 64 bits, a false match will not be seen. */
+/* The hash is the whole key. At 64 bits, a false match is too rare to matter. */
 struct cache_entry {
     uint64_t hash;
     const struct stack *stack;
@@ -30,18 +26,12 @@ struct cache_entry {
 static const struct function MISSING_FRAMES = {
     .symbol = {.name = "[more frames]", .module = PROFILE_NONE}};
 
-static inline uint64_t mix(uint64_t hash, uint64_t value)
-{
-    const unsigned __int128 product = (unsigned __int128)(hash ^ value) * 0x9e3779b97f4a7c15;
-
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 static guint frame_hash(const void *pointer)
 {
     const struct stack *frame = pointer;
 
-    return (guint)mix(mix(0, (uint64_t)frame->caller), (uint64_t)frame->function + frame->address);
+    return (guint)hash_combine(hash_combine(0, (uint64_t)frame->caller),
+                               (uint64_t)frame->function + frame->address);
 }
 
 static gboolean frame_equal(const void *left, const void *right)
@@ -49,13 +39,15 @@ static gboolean frame_equal(const void *left, const void *right)
     return memcmp(left, right, offsetof(struct stack, id)) == 0;
 }
 
-struct stack_table *stack_table_new(void)
+struct stack_table *stack_table_new(const struct function *unknown, struct diagnostics *diagnostics)
 {
-    static _Atomic uint64_t sessions;
+    static _Atomic uint64_t tables_made;
     struct stack_table *stacks = g_new0(struct stack_table, 1);
 
     stacks->frames = g_hash_table_new_full(frame_hash, frame_equal, g_free, NULL);
-    stacks->seed = mix(0, ++sessions);
+    stacks->seed = hash_combine(0, ++tables_made);
+    stacks->unknown = unknown;
+    stacks->diagnostics = diagnostics;
     return stacks;
 }
 
@@ -83,25 +75,19 @@ static const struct stack *find_or_add(struct stack_table *stacks, struct stack 
     return frame;
 }
 
-static const struct stack *intern(struct recording *recording, struct stack model)
+static const struct stack *intern(struct stack_table *stacks, struct stack model)
 {
-    struct stack_table *stacks = recording->stacks;
     LOCKED(&stacks->lock);
     const struct stack *frame = find_or_add(stacks, model, MAX_STACK_FRAMES);
 
     if (frame)
         return frame;
-    diagnostics_add(recording->diagnostics,
+    diagnostics_add(stacks->diagnostics,
                     "stacks have more than a million frames in all; later ones lack their callers",
                     0);
     model.caller = find_or_add(stacks, (struct stack){.function = &MISSING_FRAMES}, G_MAXUINT);
     frame = find_or_add(stacks, model, MAX_STACK_FRAMES + MAX_SHORT_STACKS);
     return frame ? frame : model.caller;
-}
-
-static const struct stack *missing_frames(struct recording *recording, const struct stack *caller)
-{
-    return intern(recording, (struct stack){caller, &MISSING_FRAMES});
 }
 
 static struct cache_entry *cache_entry_for(uint64_t hash)
@@ -114,100 +100,67 @@ static struct cache_entry *cache_entry_for(uint64_t hash)
     return &cache[hash >> (64 - CACHE_BITS)];
 }
 
-static const struct stack *add_call(struct recording *recording, const struct stack *caller,
-                                    const struct function *function)
+const struct stack *stack_table_add_call(struct stack_table *stacks, const struct stack *caller,
+                                         const struct function *function)
 {
-    const uint64_t hash = mix(mix(recording->stacks->seed, (uint64_t)caller), (uint64_t)function);
+    const uint64_t hash =
+        hash_combine(hash_combine(stacks->seed, (uint64_t)caller), (uint64_t)function);
     struct cache_entry *entry = cache_entry_for(hash);
 
     if (entry->hash != hash)
-        *entry = (struct cache_entry){hash, intern(recording, (struct stack){caller, function})};
+        *entry = (struct cache_entry){hash, intern(stacks, (struct stack){caller, function})};
     return entry->stack;
 }
 
-static const struct stack *stack_of_path(struct recording *recording, struct node *node)
+const struct stack *stack_table_add_gap(struct stack_table *stacks, const struct stack *caller)
 {
-    if (!node->stack && node->parent)
-        node->stack =
-            add_call(recording, stack_of_path(recording, node->parent), node->stats->function);
-    return node->stack;
+    return stack_table_add_call(stacks, caller, &MISSING_FRAMES);
 }
 
-static const struct stack *stack_of_frames(struct recording *recording, struct track *track)
+static const struct stack *add_return_addresses(struct stack_table *stacks,
+                                                const struct stack *stack,
+                                                const struct backtrace *backtrace)
 {
-    const size_t depth = MIN(track_depth(track), MAX_OPEN_CALLS);
-    size_t known = depth;
-
-    if (!track->open_stacks)
-        track->open_stacks = g_array_new(false, true, sizeof(struct open_stack));
-    if (track->open_stacks->len <= depth)
-        g_array_set_size(track->open_stacks, (guint)depth + 1);
-    struct open_stack *open = &g_array_index(track->open_stacks, struct open_stack, 0);
-
-    while (known > 0 && open[known].start != track->frames[known].start)
-        known--;
-    for (size_t next = known + 1; next <= depth; next++) {
-        const struct frame *frame = &track->frames[next];
-        open[next] = (struct open_stack){
-            frame->start, add_call(recording, open[next - 1].stack, frame->node->stats->function)};
-    }
-    if (depth == track_depth(track))
-        return open[depth].stack;
-    return add_call(recording, add_call(recording, open[depth].stack, &MISSING_FRAMES),
-                    track->top->node->stats->function);
-}
-
-static const struct stack *open_calls(struct recording *recording, struct track *track)
-{
-    struct node *node = track->top->node;
-
-    return node->is_folded ? stack_of_frames(recording, track) : stack_of_path(recording, node);
-}
-
-static const struct stack *add_return_addresses(struct decoder *decoder, const struct stack *stack,
-                                                const uint64_t *addresses, size_t count)
-{
-    struct recording *recording = decoder->recording;
     struct mapping mapping;
 
-    if (addresses[count - 1] & BACKTRACE_CUT)
-        stack = missing_frames(recording, stack);
-    while (count-- > 0) {
-        const uint64_t address = addresses[count] & SLOT_VALUE_MASK;
-        if (address_space_find(decoder->provider->space, address, decoder->stack.ticks, &mapping))
-            stack = intern(recording,
-                           (struct stack){stack, NULL, mapping.module, address - mapping.bias});
+    if (backtrace->addresses[backtrace->count - 1] & BACKTRACE_CUT)
+        stack = stack_table_add_gap(stacks, stack);
+    for (size_t i = backtrace->count; i-- > 0;) {
+        const uint64_t address = backtrace->addresses[i] & SLOT_VALUE_MASK;
+        if (address_space_find(backtrace->space, address, backtrace->ticks, &mapping))
+            stack =
+                intern(stacks, (struct stack){stack, NULL, mapping.module, address - mapping.bias});
         else
-            stack = add_call(recording, stack, recording->symbols->unknown);
+            stack = stack_table_add_call(stacks, stack, stacks->unknown);
     }
     return stack;
 }
 
-const struct stack *stack_of_event(struct decoder *decoder, const void *backtrace, size_t size)
+/* A sum of products, so that no multiplication waits for the one before. */
+static uint64_t hash_addresses(const uint64_t *addresses, size_t count, uint64_t salt)
 {
-    const struct profile_shard *shard = decoder->stack.shard;
-    const uint64_t *addresses = backtrace;
-    const size_t count = size / sizeof *addresses;
-    const struct stack *calls = NULL;
-
-    if (count == 0 || addresses[count - 1] & BACKTRACE_JOINS_CALLS)
-        calls = open_calls(decoder->recording, decoder->stack.track);
-    if (count == 0)
-        return calls;
-
-    /* A sum, so that no multiplication waits for another. */
-    uint64_t salt = mix(decoder->recording->stacks->seed + shard->map_tag_base,
-                        shard->map_tag ^ (uint64_t)calls);
     uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++, salt += UINT64_C(0xbf58476d1ce4e5b9)) {
+
+    for (size_t i = 0; i < count; i++, salt += HASH_MULTIPLIER) {
         const unsigned __int128 product =
             (unsigned __int128)(addresses[i] ^ salt) * (addresses[i] ^ ~(salt << 29 | salt >> 35));
         hash += (uint64_t)product ^ (uint64_t)(product >> 64);
     }
-    const struct cache_entry *entry = cache_entry_for(hash);
-    if (G_LIKELY(entry->hash == hash))
-        return entry->stack;
-    const struct stack *stack = add_return_addresses(decoder, calls, addresses, count);
-    *cache_entry_for(hash) = (struct cache_entry){hash, stack};
-    return stack;
+    return hash;
+}
+
+const struct stack *stack_table_add_backtrace(struct stack_table *stacks,
+                                              const struct stack *caller,
+                                              const struct backtrace *backtrace)
+{
+    const uint64_t salt =
+        hash_combine(hash_combine(stacks->seed, backtrace->generation_id), (uint64_t)caller);
+    const uint64_t hash = hash_addresses(backtrace->addresses, backtrace->count, salt);
+    struct cache_entry *entry = cache_entry_for(hash);
+
+    if (G_UNLIKELY(entry->hash != hash)) {
+        const struct stack *stack = add_return_addresses(stacks, caller, backtrace);
+        *entry = (struct cache_entry){hash, stack};
+    }
+    return entry->stack;
 }

@@ -1,16 +1,17 @@
-/* The stacks of allocations and waits. Each is known once in a session, so two are equal if their
- * pointers are, and lives as long as the session. Nothing is symbolized here: see stack_export.h.
- * Safe on any thread. */
+/* Interns the stacks of allocations, waits and any other source. Equal stacks have equal pointers,
+ * and live as long as the table. NULL is the empty stack, and is valid wherever a stack is taken.
+ * Nothing is symbolized here: see stack_export.h. Safe on any thread. */
 #ifndef MANAGER_CALLS_STACK_TABLE_H
 #define MANAGER_CALLS_STACK_TABLE_H
 
-#include "manager/modules/symbol_registry.h"
+#include "manager/modules/address_space.h"
+#include "manager/util/diagnostics.h"
 
-/* Past the first, a new stack keeps only its innermost frame; past the second, not even that. */
+/* Once the table has MAX_STACK_FRAMES frames, a new stack keeps only its innermost frame. After
+ * MAX_SHORT_STACKS of those, all new stacks are counted as one. */
 enum { MAX_STACK_FRAMES = 1 << 20, MAX_SHORT_STACKS = 1 << 16 };
 
-struct decoder;
-
+/* A stack, given by its innermost frame. */
 struct stack {
     const struct stack *caller;      /* NULL for an outermost frame */
     const struct function *function; /* an open call, or a stand-in for frames that are missing */
@@ -19,15 +20,32 @@ struct stack {
     uint32_t id; /* counting from 0 */
 };
 
-struct stack_table *stack_table_new(void);
+/* Return addresses in one process at one moment, in the form of protocol/backtrace.h. */
+struct backtrace {
+    const uint64_t *addresses; /* innermost first */
+    size_t count;              /* at least 1 */
+    struct address_space *space;
+    uint64_t ticks;
+    uint64_t generation_id; /* of the address space at `ticks` */
+};
+
+struct stack_table;
+
+/* `unknown` stands for an address that is in no module. Both arguments must outlive the table. */
+struct stack_table *stack_table_new(const struct function *unknown,
+                                    struct diagnostics *diagnostics);
 void stack_table_free(struct stack_table *stacks);
 
-/* Whether its innermost frame is a return address in a file whose name begins so. */
-bool stack_is_in(const struct stack *frame, const char *file_prefix);
+/* Each returns the stack that is `caller` with more frames inside it. A gap is one frame that
+ * stands for several that are not known. */
+const struct stack *stack_table_add_call(struct stack_table *stacks, const struct stack *caller,
+                                         const struct function *function);
+const struct stack *stack_table_add_gap(struct stack_table *stacks, const struct stack *caller);
+const struct stack *stack_table_add_backtrace(struct stack_table *stacks,
+                                              const struct stack *caller,
+                                              const struct backtrace *backtrace);
 
-/* The stack of the event being handled, from the backtrace in its payload (see
- * protocol/backtrace.h); `size` is in bytes. Without one, it is the track's open calls. NULL, the
- * empty stack, is fine wherever a stack is taken. */
-const struct stack *stack_of_event(struct decoder *decoder, const void *backtrace, size_t size);
+/* Whether the innermost frame is a return address in a file whose name has that prefix. */
+bool stack_is_in(const struct stack *frame, const char *file_prefix);
 
 #endif

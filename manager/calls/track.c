@@ -2,36 +2,36 @@
 
 #include <string.h>
 
-struct process *process_new(uint32_t provider_id)
+struct process_info *process_info_new(uint32_t provider_id)
 {
-    struct process *process = g_atomic_rc_box_new0(struct process);
+    struct process_info *process = g_atomic_rc_box_new0(struct process_info);
 
     process->provider_id = provider_id;
     return process;
 }
 
-struct process *process_ref(struct process *process)
+struct process_info *process_info_ref(struct process_info *process)
 {
     return g_atomic_rc_box_acquire(process);
 }
 
-static void process_clear(void *pointer)
+static void process_info_clear(void *pointer)
 {
-    struct process *process = pointer;
+    struct process_info *process = pointer;
 
     g_clear_pointer(&process->mappings, g_array_unref);
 }
 
-void process_unref(struct process *process)
+void process_info_unref(struct process_info *process)
 {
-    g_atomic_rc_box_release_full(process, process_clear);
+    g_atomic_rc_box_release_full(process, process_info_clear);
 }
 
-struct track *track_new(struct process *process, uint64_t tid)
+struct track *track_new(struct process_info *process, uint64_t tid)
 {
     struct track *track = g_atomic_rc_box_new0(struct track);
 
-    track->process = process_ref(process);
+    track->process = process_info_ref(process);
     track->tid = tid;
     track->frames = track->top = track->last_frame = g_new0(struct frame, 1);
     return track;
@@ -46,16 +46,20 @@ static void track_clear(void *pointer)
 {
     struct track *track = pointer;
 
-    process_unref(track->process);
-    g_clear_pointer(&track->open_stacks, g_array_unref);
-    g_clear_pointer(&track->parts, g_byte_array_unref);
+    process_info_unref(track->process);
+    g_clear_pointer(&track->frame_stacks, g_array_unref);
     g_free(track->frames);
-    g_free(track->blocking_calls);
 }
 
 void track_unref(void *track)
 {
     g_atomic_rc_box_release_full(track, track_clear);
+}
+
+void track_free_frames(struct track *track)
+{
+    track->frames = track->top = track->last_frame = g_renew(struct frame, track->frames, 1);
+    g_clear_pointer(&track->frame_stacks, g_array_unref);
 }
 
 void track_set_name(struct track *track, const char name[THREAD_NAME_BYTES])

@@ -7,10 +7,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "manager/util/family_id.h"
 #include "protocol/requests.h"
 
 /* A provider, as the trace knows it. */
-struct process {
+struct process_info {
     uint32_t provider_id;
     uint64_t pid;
     char name[PROVIDER_NAME_BYTES + 1];
@@ -31,7 +32,7 @@ struct frame {
 };
 
 struct track {
-    struct process *process;
+    struct process_info *process;
     uint64_t tid;
     uint32_t thread_serial;
     char name[THREAD_NAME_BYTES];
@@ -45,11 +46,8 @@ struct track {
     struct profile_shard *shard; /* the one that the frames point into */
     uint64_t time;               /* of its latest event; each is at least a nanosecond later */
     uint64_t calls, total_ns, stall_ns;
-    GArray *open_stacks;                  /* see stacks.c */
-    uint64_t latest_block;                /* that it allocated */
-    struct blocking_call *blocking_calls; /* by level; NULL until it makes one */
-    struct durations *durations;          /* see durations.h; NULL before the first */
-    GByteArray *parts;                    /* of long annotations */
+    GArray *frame_stacks;         /* see open_calls.c; NULL until needed */
+    void *families[FAMILY_COUNT]; /* each NULL until that family needs it */
     struct {
         uint64_t start; /* what is opened after it cannot be moved before this */
         size_t unbroken_depth;
@@ -58,13 +56,16 @@ struct track {
     struct call_list *kept_calls; /* the timeline's, under its lock */
 };
 
-struct process *process_new(uint32_t provider_id);
-struct process *process_ref(struct process *process);
-void process_unref(struct process *process);
+struct process_info *process_info_new(uint32_t provider_id);
+struct process_info *process_info_ref(struct process_info *process);
+void process_info_unref(struct process_info *process);
 
-struct track *track_new(struct process *process, uint64_t tid);
+struct track *track_new(struct process_info *process, uint64_t tid);
 struct track *track_ref(struct track *track);
 void track_unref(void *track);
+
+/* Frees what only decoding needs, once the track has ended with no open calls. */
+void track_free_frames(struct track *track);
 
 /* `name` need not be terminated. */
 void track_set_name(struct track *track, const char name[THREAD_NAME_BYTES]);

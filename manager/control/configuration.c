@@ -132,8 +132,8 @@ char *configuration_change_filters(struct session *session, const struct control
     if (!has_any)
         return NULL;
     struct rules *rules = rules_new(&settings);
-    if (rules->problems->len > 0) {
-        char *problem = g_ptr_array_steal_index(rules->problems, 0);
+    if (rules_problems(rules)->len > 0) {
+        char *problem = g_strdup(rules_problems(rules)->pdata[0]);
         rules_free(rules);
         return problem;
     }

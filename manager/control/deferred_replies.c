@@ -118,7 +118,6 @@ static void on_snapshot_ended(void *context, bool written, const char *lines)
     else
         pending_request_fail_aborted(snapshot->pending, lines);
     g_free(snapshot);
-    session->snapshots--;
     session_update(session);
 }
 
@@ -137,15 +136,14 @@ void deferred_replies_add_snapshot(struct deferred_replies *deferred,
                                    struct pending_request *pending, const char *path)
 {
     struct session *session = deferred->session;
-    const struct snapshot_order order = {.path = path,
-                                         .client = client_pid(pending_request_client(pending)),
-                                         .so_far = session->destination,
-                                         .reason = "a client's request"};
+    const struct snapshot_options options = {.path = path,
+                                             .client = client_pid(pending_request_client(pending)),
+                                             .so_far = session->destination,
+                                             .reason = "a client's request"};
     struct snapshot_request *snapshot = g_new(struct snapshot_request, 1);
 
     *snapshot = (struct snapshot_request){deferred, pending};
-    session->snapshots++;
-    snapshot->writer = snapshot_take(session->providers, &order, on_snapshot_ended, snapshot);
+    snapshot->writer = snapshot_take(session->providers, &options, on_snapshot_ended, snapshot);
     snapshot->timer = g_timeout_add_seconds(SNAPSHOT_TIMEOUT_SECONDS, cancel_snapshot, snapshot);
     g_queue_push_tail(&deferred->snapshots, snapshot);
 }

@@ -55,8 +55,8 @@ struct control_message *describe_session(struct control_message *message,
     control_message_add_text(message, "categories", session->settings.categories);
     control_message_add_number(message, "processes", session->providers->unfinished);
     control_message_add_number(message, "starts",
-                               session->recording->intervals->latest -
-                                   session->recording->intervals->origin);
+                               recording_intervals(session->recording)->latest -
+                                   recording_intervals(session->recording)->origin);
     control_message_add_number(message, "snapshots", controller->numbered_snapshots);
     control_message_add_number(message, "snapshots_declined", controller->snapshots_declined);
     control_message_add_number(message, "alerts_queued", controller->alerts.length);

@@ -90,7 +90,7 @@ static void serve_snapshot(const struct client_request *request)
         pending_request_fail_uninitialized(request->pending);
     else if (session->controller.state == SESSION_TERMINATING)
         pending_request_fail_terminating(request->pending);
-    else if (session->snapshots >= MAX_SNAPSHOTS_AT_ONCE)
+    else if (snapshots_in_progress() >= MAX_SNAPSHOTS_AT_ONCE)
         pending_request_fail(request->pending, "BUSY", 0, "too many snapshots are being written");
     else
         deferred_replies_add_snapshot(request->deferred, request->pending, path);

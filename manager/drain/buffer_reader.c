@@ -1,5 +1,9 @@
 #include "manager/drain/buffer_reader.h"
 
+#include "manager/drain/decoder.h"
+#include "manager/drain/idle_thread.h"
+#include "manager/events/call_events.h"
+#include "manager/events/track_end.h"
 #include "manager/shm/ring_buffer.h"
 #include "manager/util/locked.h"
 #include "protocol/categories.h"
@@ -7,38 +11,70 @@
 /* Past this many ordered events held back, the buffers that are holding them back are drained. */
 enum { MAX_PENDING_EVENTS = 1 << 15 };
 
-/* The context that a thread would have written. */
-struct idle_thread {
-    uint32_t depth;
-    struct context_payload context;
+struct buffer_reader {
+    struct control *control;
+    uint32_t id;
+    atomic_bool wants_everything;   /* the next drain is to read the sub-buffer in use as well */
+    _Atomic uint64_t drained_until; /* ticks */
+
+    GMutex lock;                   /* guards the following */
+    struct process_state *process; /* NULL when there is nothing more to read */
+    struct thread_buffer *buffer;
+    uint32_t subbuffer_slots;
+    bool streaming;
+    struct subbuffer_view subbuffer; /* without slots, it is between sub-buffers */
+    uint32_t wrap_count;             /* of that sub-buffer, or of the next */
+    uint32_t first_wrap_count;       /* earlier sub-buffers were discarded by a reset */
+    bool has_saved;
+    uint32_t saved_wrap_count;
+    bool is_ending;           /* every drain now reads all that is left */
+    unsigned subbuffers_left; /* of those that an ending drain has to read */
+    struct decoder_checkpoint checkpoint;
+
+    /* The main thread's. */
+    struct idle_thread *idle;   /* see buffer_reader_save_if_idle */
+    struct thread_buffer *copy; /* for a snapshot */
+    bool is_copy;               /* set only in a snapshot's process, which has no workers */
 };
 
-void buffer_reader_send_config(struct buffer_reader *reader, const struct thread_config *config)
+struct buffer_reader *buffer_reader_new(struct control *control, uint32_t id)
 {
-    reader->buffer->config = *config;
-    atomic_store(&reader->buffer->hook_mode, HOOK_MODE_STALE);
+    struct buffer_reader *reader = g_new0(struct buffer_reader, 1);
+
+    reader->control = control;
+    reader->id = id;
+    return reader;
 }
 
-void buffer_reader_open(struct buffer_reader *reader, struct provider *provider,
-                        struct thread_buffer *buffer)
+void buffer_reader_free(struct buffer_reader *reader)
+{
+    g_free(reader);
+}
+
+uint32_t buffer_reader_id(const struct buffer_reader *reader)
+{
+    return reader->id;
+}
+
+void buffer_reader_open(struct buffer_reader *reader, struct process_state *process,
+                        struct thread_buffer *buffer, uint32_t subbuffer_slots)
 {
     LOCKED(&reader->lock);
 
-    reader->provider = provider;
+    reader->process = process;
     reader->buffer = buffer;
-    reader->subbuffer_slots = provider->subbuffer_slots;
-    reader->streaming = provider->config.mode == MODE_STREAMING;
-    reader->drained_until = timebase_ticks_now(provider->recording->timebase);
+    reader->subbuffer_slots = subbuffer_slots;
+    reader->streaming = recording_settings(process->recording)->mode == MODE_STREAMING;
+    reader->drained_until = timebase_ticks_now(recording_timebase(process->recording));
     reader->subbuffer = (struct subbuffer_view){0};
     reader->wrap_count = 0;
-    reader->first_wrap_count = reader->sampled_wrap_count = 0;
+    reader->first_wrap_count = 0;
     reader->has_saved = reader->is_ending = false;
-    reader->memory = (struct decoder_memory){0};
-    buffer_reader_send_config(reader, &provider->config);
+    reader->checkpoint = (struct decoder_checkpoint){0};
 
-    g_mutex_lock(&provider->sequencer.lock);
-    g_ptr_array_add(provider->readers, reader);
-    g_mutex_unlock(&provider->sequencer.lock);
+    g_mutex_lock(&process->sequencer.lock);
+    g_ptr_array_add(process->readers, reader);
+    g_mutex_unlock(&process->sequencer.lock);
 }
 
 /* Whether the sub-buffer begins as one should, and if so in which wrap. */
@@ -94,7 +130,7 @@ static bool open_subbuffer_in_use(struct buffer_reader *reader)
 
 static bool is_blocked(const struct buffer_reader *reader)
 {
-    return reader->memory.writer.awaited_token != 0;
+    return reader->checkpoint.thread.awaited_token != 0;
 }
 
 static void read_subbuffer(struct buffer_reader *reader, struct decoder *decoder,
@@ -141,27 +177,27 @@ void buffer_reader_request_drain(struct buffer_reader *reader)
 
 static void pass_to_sequencer(struct buffer_reader *reader, uint64_t drained_until)
 {
-    struct provider *provider = reader->provider;
-    LOCKED(&provider->sequencer.lock);
+    struct process_state *process = reader->process;
+    LOCKED(&process->sequencer.lock);
     uint64_t watermark = UINT64_MAX;
 
-    sequencer_add(&provider->sequencer, reader->memory.ordered_events);
-    g_array_set_size(reader->memory.ordered_events, 0);
+    sequencer_add(&process->sequencer, reader->checkpoint.ordered_events);
+    g_array_set_size(reader->checkpoint.ordered_events, 0);
     reader->drained_until = MAX(reader->drained_until, drained_until);
-    if (provider->sequencer.pending->len == 0)
+    if (process->sequencer.pending->len == 0)
         return;
-    for (guint i = 0; i < provider->readers->len; i++)
+    for (guint i = 0; i < process->readers->len; i++)
         watermark =
-            MIN(watermark, ((struct buffer_reader *)provider->readers->pdata[i])->drained_until);
-    sequencer_apply_until(&provider->sequencer, provider, watermark);
+            MIN(watermark, ((struct buffer_reader *)process->readers->pdata[i])->drained_until);
+    sequencer_apply_until(&process->sequencer, process, watermark);
 
-    const GArray *pending = provider->sequencer.pending;
+    const GArray *pending = process->sequencer.pending;
     if (pending->len < MAX_PENDING_EVENTS)
         return;
     const uint64_t goal = g_array_index(pending, struct ordered_event, pending->len / 2).ticks;
-    for (guint i = 0; i < provider->readers->len; i++)
-        if (((struct buffer_reader *)provider->readers->pdata[i])->drained_until < goal)
-            buffer_reader_request_drain(provider->readers->pdata[i]);
+    for (guint i = 0; i < process->readers->len; i++)
+        if (((struct buffer_reader *)process->readers->pdata[i])->drained_until < goal)
+            buffer_reader_request_drain(process->readers->pdata[i]);
 }
 
 /* True if it read up to where the provider is writing. */
@@ -244,19 +280,20 @@ struct drain {
 
 static bool has_gone_far_enough(const struct drain *drain)
 {
-    const struct decoder_memory *memory = &drain->reader->memory;
+    const struct decoder_checkpoint *checkpoint = &drain->reader->checkpoint;
 
     if (drain->goal)
-        return memory->writer.last_token && (int32_t)(memory->writer.last_token - drain->goal) >= 0;
-    return drain->reach != REACH_END && memory->latest_ticks > drain->began;
+        return checkpoint->thread.last_token &&
+               (int32_t)(checkpoint->thread.last_token - drain->goal) >= 0;
+    return drain->reach != REACH_END && checkpoint->latest_ticks > drain->began;
 }
 
-static struct buffer_reader *source_of(struct provider *provider, uint64_t token)
+static struct buffer_reader *source_of(struct process_state *process, uint64_t token)
 {
-    LOCKED(&provider->sequencer.lock);
+    LOCKED(&process->sequencer.lock);
 
-    for (guint i = 0; i < provider->readers->len; i++) {
-        struct buffer_reader *reader = provider->readers->pdata[i];
+    for (guint i = 0; i < process->readers->len; i++) {
+        struct buffer_reader *reader = process->readers->pdata[i];
         if (stack_token(reader->id, (uint32_t)token) == token)
             return reader;
     }
@@ -274,13 +311,13 @@ static bool drain_until_blocked(struct drain *drain)
 
     if (!drain->goal && atomic_exchange(&reader->wants_everything, false))
         drain->reach = MAX(drain->reach, REACH_WRITTEN);
-    if (!reader->provider || (reader->streaming ? reader->is_copy : !to_end) ||
+    if (!reader->process || (reader->streaming ? reader->is_copy : !to_end) ||
         (drain->goal && has_gone_far_enough(drain)))
         return false;
-    const uint64_t now = timebase_ticks_now(reader->provider->recording->timebase);
+    const uint64_t now = timebase_ticks_now(recording_timebase(reader->process->recording));
     drain->began = drain->began ? drain->began : now;
-    reader->memory.writer.due_token = drain->awaited;
-    decoder_begin(&decoder, reader->provider, &reader->memory);
+    reader->checkpoint.thread.due_token = drain->awaited;
+    decoder_begin(&decoder, reader->process, &reader->checkpoint);
     if (to_end) {
         read_the_rest(reader, &decoder);
     } else {
@@ -289,16 +326,16 @@ static bool drain_until_blocked(struct drain *drain)
     }
     /* A ring is read only when it is too late to mute, perhaps by a snapshot's copy of us. */
     if (reader->streaming)
-        muting_update(decoder.recording->muting, decoder.stack.shard,
-                      recording_probe_ns(decoder.recording), WHOLE_RUN);
-    decoder_end(&decoder, &reader->memory);
+        muting_update(recording_filters(decoder.recording)->muting, decoder.stack.shard,
+                      calls_probe_ns(decoder.recording), WHOLE_RUN);
+    decoder_end(&decoder, &reader->checkpoint);
     if (!to_end)
-        actions_follow_muting(reader->provider->actions);
-    pass_to_sequencer(reader, caught_up ? now : reader->memory.latest_ticks);
+        actions_follow_muting(reader->process->actions);
+    pass_to_sequencer(reader, caught_up ? now : reader->checkpoint.latest_ticks);
     if (!is_blocked(reader) || has_gone_far_enough(drain))
         return false;
-    drain->awaited = reader->memory.writer.awaited_token;
-    drain->source = source_of(reader->provider, drain->awaited);
+    drain->awaited = reader->checkpoint.thread.awaited_token;
+    drain->source = source_of(reader->process, drain->awaited);
     return true;
 }
 
@@ -320,26 +357,27 @@ void buffer_reader_drain(struct buffer_reader *reader, bool everything)
 
 static void count_dropped(struct buffer_reader *reader, struct decoder *decoder)
 {
-    const struct thread_config *config = &reader->provider->config;
+    const struct settings *settings = recording_settings(decoder->recording);
     const uint64_t events = reader->buffer->dropped_events, calls = reader->buffer->dropped_calls;
 
     if (events == 0)
         return;
-    if (calls > events || (config->mode != MODE_ONESHOT && config->overflow != OVERFLOW_DROP)) {
+    if (calls > events || (settings->mode != MODE_ONESHOT && settings->overflow != OVERFLOW_DROP)) {
         decoder->damaged_slots++;
         return;
     }
-    decoder->recording->dropped_calls += calls;
-    reader->provider->process->overflowed = true;
-    decoder->recording->run.window_only |= config->mode == MODE_ONESHOT;
-    diagnostics_add(decoder->recording->diagnostics,
-                    config->mode == MODE_ONESHOT
-                        ? "events were dropped: a oneshot buffer was full (raise BUFFER)"
-                        : "events were dropped: the manager fell behind (OVERFLOW=drop)",
-                    events);
+    calls_add_dropped(decoder->recording, calls);
+    reader->process->info->overflowed = true;
+    if (settings->mode == MODE_ONESHOT)
+        recording_mark_partial(decoder->recording);
+    recording_note(decoder->recording,
+                   settings->mode == MODE_ONESHOT
+                       ? "events were dropped: a oneshot buffer was full (raise BUFFER)"
+                       : "events were dropped: the manager fell behind (OVERFLOW=drop)",
+                   events);
 }
 
-static void send_exit_message(struct decoder *decoder, uint64_t time, const char *exit_reason)
+static void add_exit_reason(struct decoder *decoder, uint64_t time, const char *exit_reason)
 {
     struct track *track = decoder->stack.track;
 
@@ -354,51 +392,31 @@ static void send_exit_message(struct decoder *decoder, uint64_t time, const char
     recording_keep_event(decoder->recording, QUOTA_THREADS, event, INT64_MAX - event->record.time);
 }
 
-static bool has_noticed_interval(const struct buffer_reader *reader)
+void buffer_reader_save_if_idle(struct buffer_reader *reader, const struct thread_config *config)
 {
-    return fifo_latest(&reader->buffer->status).data64 == reader->provider->config.interval;
-}
+    struct idle_thread *idle =
+        reader->is_copy ? NULL
+                        : idle_thread_capture(reader->buffer, reader->process->actions, config);
 
-void buffer_reader_save_if_idle(struct buffer_reader *reader)
-{
-    const struct thread_config *config = &reader->provider->config;
-    const struct thread_buffer *buffer = reader->buffer;
-
-    if (reader->is_copy || !(config->categories & category_bit(CATEGORY_FUNCTION)) ||
-        has_noticed_interval(reader))
-        return;
-    struct idle_thread idle = {actions_idle_depth(reader->provider->actions, buffer),
-                               {buffer->writer.tid, buffer->writer.thread_serial,
-                                .interval = config->interval, .resumes = true}};
-    memcpy(idle.context.name, buffer->writer.name, THREAD_NAME_BYTES);
-    for (size_t i = 0; i < MIN(idle.depth, MAX_CONTEXT_FRAMES); i++)
-        idle.context.functions[i] = buffer->shadow[i].function;
-    /* A thread that has woken meanwhile speaks for itself. */
-    if (idle.depth == 0 || idle.context.tid == 0 || has_noticed_interval(reader))
+    if (!idle)
         return;
     g_free(reader->idle);
-    reader->idle = g_memdup2(&idle, sizeof idle);
+    reader->idle = idle;
 }
 
-static void speak_for_idle_thread(struct buffer_reader *reader, struct decoder *decoder)
+static void dispatch_idle_context(struct buffer_reader *reader, struct decoder *decoder)
 {
     g_autofree struct idle_thread *idle = g_steal_pointer(&reader->idle);
 
-    if (!idle || idle->context.interval <= decoder->interval.number)
-        return;
-    struct event event = {
-        EVENT_CONTEXT, idle->depth, timebase_ticks_now(decoder->recording->timebase),
-        .payload = &idle->context,
-        .size = offsetof(struct context_payload, functions) +
-                MIN(idle->depth, MAX_CONTEXT_FRAMES) * sizeof *idle->context.functions};
-    decoder_dispatch(decoder, &event);
+    if (idle)
+        idle_thread_dispatch(idle, decoder);
 }
 
 /* An event that was being written as the session stopped would lack its callers. */
 static void skip_until_next_interval(struct buffer_reader *reader)
 {
-    reader->memory.interval.least = reader->provider->recording->intervals->latest + 1;
-    reader->memory.interval.is_skipped = true;
+    reader->checkpoint.interval.least = recording_intervals(reader->process->recording)->latest + 1;
+    reader->checkpoint.interval.is_skipped = true;
 }
 
 void buffer_reader_end_interval(struct buffer_reader *reader)
@@ -409,12 +427,12 @@ void buffer_reader_end_interval(struct buffer_reader *reader)
 
     if (!reader->streaming)
         return;
-    decoder_begin(&decoder, reader->provider, &reader->memory);
-    speak_for_idle_thread(reader, &decoder);
+    decoder_begin(&decoder, reader->process, &reader->checkpoint);
+    dispatch_idle_context(reader, &decoder);
     if (decoder.stack.track)
-        decoder_end_open_calls(&decoder, INTERVAL_GOES_ON);
-    decoder_end(&decoder, &reader->memory);
-    pass_to_sequencer(reader, timebase_ticks_now(decoder.recording->timebase));
+        end_open_slices(&decoder, INTERVAL_GOES_ON);
+    decoder_end(&decoder, &reader->checkpoint);
+    pass_to_sequencer(reader, timebase_ticks_now(recording_timebase(decoder.recording)));
     skip_until_next_interval(reader);
 }
 
@@ -423,12 +441,12 @@ void buffer_reader_reset(struct buffer_reader *reader)
     LOCKED(&reader->lock);
     struct decoder decoder;
 
-    decoder_begin(&decoder, reader->provider, &reader->memory);
-    decoder_end_track(&decoder, 0);
-    decoder_end(&decoder, &reader->memory);
-    pass_to_sequencer(reader, timebase_ticks_now(decoder.recording->timebase));
-    g_array_unref(reader->memory.ordered_events);
-    reader->memory = (struct decoder_memory){0};
+    decoder_begin(&decoder, reader->process, &reader->checkpoint);
+    end_attached_track(&decoder, 0);
+    decoder_end(&decoder, &reader->checkpoint);
+    pass_to_sequencer(reader, timebase_ticks_now(recording_timebase(decoder.recording)));
+    g_array_unref(reader->checkpoint.ordered_events);
+    reader->checkpoint = (struct decoder_checkpoint){0};
     skip_until_next_interval(reader);
     g_clear_pointer(&reader->idle, g_free);
     reader->first_wrap_count = buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count;
@@ -440,12 +458,13 @@ void buffer_reader_abandon(struct buffer_reader *reader)
     LOCKED(&reader->lock);
 
     g_clear_pointer(&reader->idle, g_free);
-    reader->provider = NULL;
+    reader->process = NULL;
 }
 
 static bool was_recording_at(const struct decoder *decoder, uint64_t time)
 {
-    return time < intervals_find(decoder->recording->intervals, decoder->interval.number)->stop;
+    return time <
+           intervals_find(recording_intervals(decoder->recording), decoder->interval.number)->stop;
 }
 
 void buffer_reader_finish(struct buffer_reader *reader, uint64_t time, const char *exit_reason)
@@ -454,28 +473,26 @@ void buffer_reader_finish(struct buffer_reader *reader, uint64_t time, const cha
     LOCKED(&reader->lock);
     struct decoder decoder;
 
-    decoder_begin(&decoder, reader->provider, &reader->memory);
+    decoder_begin(&decoder, reader->process, &reader->checkpoint);
     count_dropped(reader, &decoder);
     /* What became of the calls that a full oneshot buffer left open is not known. */
-    if (reader->provider->config.mode == MODE_ONESHOT && reader->buffer->dropped_events > 0)
+    if (recording_settings(decoder.recording)->mode == MODE_ONESHOT &&
+        reader->buffer->dropped_events > 0)
         time = 0;
     else
-        speak_for_idle_thread(reader, &decoder);
+        dispatch_idle_context(reader, &decoder);
     g_clear_pointer(&reader->idle, g_free);
     if (exit_reason && decoder.stack.track && time > 0 && was_recording_at(&decoder, time))
-        send_exit_message(&decoder, time, exit_reason);
-    decoder_end_track(&decoder, time);
-    decoder_end(&decoder, &reader->memory);
+        add_exit_reason(&decoder, time, exit_reason);
+    end_attached_track(&decoder, time);
+    decoder_end(&decoder, &reader->checkpoint);
     pass_to_sequencer(reader, UINT64_MAX);
-    g_clear_pointer(&reader->memory.ordered_events, g_array_unref);
-    reader->provider = NULL;
+    g_clear_pointer(&reader->checkpoint.ordered_events, g_array_unref);
+    reader->process = NULL;
 }
 
 void buffer_reader_before_snapshot(struct buffer_reader *reader)
 {
-    buffer_reader_drain(reader, true);
-    if (reader->provider->state != PROVIDER_ENDED)
-        buffer_reader_save_if_idle(reader);
     reader->copy = reader->streaming
                        ? g_memdup2(reader->buffer, offsetof(struct thread_buffer, shadow))
                        : ring_copy(reader->buffer, reader->subbuffer_slots);

@@ -7,12 +7,13 @@ enum { MAX_WORKERS = 64 };
 
 struct workers {
     struct control *control;
-    struct buffer_reader
-        *readers[MAX_BUFFERS]; /* each is made once, before `reader_count` covers it */
+    /* Each is made once. The increment of `reader_count` in workers_take_reader publishes it, and
+     * pairs with the load in take_ready_reader. */
+    struct buffer_reader *readers[MAX_BUFFERS];
     _Atomic uint32_t reader_count;
     GQueue free_readers;
     GPtrArray *threads;
-    guint most_threads;
+    guint max_threads;
     pthread_rwlock_t running; /* held for reading during a drain */
     atomic_bool stopping;
 };
@@ -64,9 +65,9 @@ struct workers *workers_new(struct control *control)
 
     workers->control = control;
     workers->threads = g_ptr_array_new();
-    workers->most_threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                                ? (guint)MIN(CPU_COUNT(&allowed), MAX_WORKERS)
-                                : MAX_WORKERS;
+    workers->max_threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                               ? (guint)MIN(CPU_COUNT(&allowed), MAX_WORKERS)
+                               : MAX_WORKERS;
     workers->running = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     return workers;
 }
@@ -84,7 +85,7 @@ void workers_free(struct workers *workers)
 {
     workers_stop(workers);
     for (uint32_t id = 0; id < workers->reader_count; id++)
-        g_free(workers->readers[id]);
+        buffer_reader_free(workers->readers[id]);
     g_queue_clear(&workers->free_readers);
     g_ptr_array_unref(workers->threads);
     g_free(workers);
@@ -98,12 +99,10 @@ struct buffer_reader *workers_take_reader(struct workers *workers)
         return g_queue_pop_head(&workers->free_readers);
     if (id == MAX_BUFFERS)
         return NULL;
-    struct buffer_reader *reader = workers->readers[id] = g_new0(struct buffer_reader, 1);
-    reader->control = workers->control;
-    reader->id = id;
+    struct buffer_reader *reader = workers->readers[id] = buffer_reader_new(workers->control, id);
     workers->reader_count++;
     /* If the system has no more threads to give, those that we have will do. */
-    GThread *thread = workers->threads->len < workers->most_threads
+    GThread *thread = workers->threads->len < workers->max_threads
                           ? g_thread_try_new("worker", work, workers, NULL)
                           : NULL;
     if (thread)

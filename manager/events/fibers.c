@@ -1,6 +1,7 @@
 #include "manager/events/fibers.h"
 
 #include "manager/annotations/durations.h"
+#include "manager/events/track_end.h"
 #include "manager/util/locked.h"
 
 /* More than a provider can have parked, so only lost events can lead to it. */
@@ -9,46 +10,76 @@ enum { MAX_PARKED = 1 << 20 };
 /* Above any thread id that the kernel gives. */
 enum { FIRST_FIBER_TID = 1 << 30 };
 
-static struct track *unpark(struct provider *provider, uint64_t token)
+/* The fibers of one process. */
+struct fibers {
+    GMutex lock;
+    GHashTable *parked; /* from a token to a track */
+    GQueue idle;        /* of tracks, the longest idle first */
+    _Atomic uint32_t count;
+};
+
+static struct fibers *fibers_of(const struct process_state *process)
 {
-    LOCKED(&provider->fibers.lock);
+    return process->families[FAMILY_FIBERS];
+}
+
+static void *fibers_new(struct process_state *process, struct process_state *parent)
+{
+    (void)process, (void)parent;
+    struct fibers *fibers = g_new0(struct fibers, 1);
+
+    fibers->parked = g_hash_table_new(NULL, NULL);
+    return fibers;
+}
+
+static void fibers_free(void *state)
+{
+    struct fibers *fibers = state;
+
+    g_hash_table_unref(fibers->parked);
+    g_free(fibers);
+}
+
+static struct track *unpark(struct process_state *process, uint64_t token)
+{
+    LOCKED(&fibers_of(process)->lock);
     void *track = NULL;
 
-    g_hash_table_steal_extended(provider->fibers.parked, GSIZE_TO_POINTER(token), NULL, &track);
+    g_hash_table_steal_extended(fibers_of(process)->parked, GSIZE_TO_POINTER(token), NULL, &track);
     return track;
 }
 
 /* Ends the attached track's calls, and lets the next fiber have it. */
 static void retire(struct decoder *decoder, uint16_t call_flags)
 {
-    struct provider *provider = decoder->provider;
+    struct process_state *process = decoder->process;
     struct track *track = decoder->stack.track;
 
     track->time++;
     durations_and_calls_end(decoder, call_flags);
     call_stack_detach(&decoder->stack);
     if (track->tid < FIRST_FIBER_TID) {
-        provider_end_track(provider, track);
+        process_end_track(process, track);
         return;
     }
-    LOCKED(&provider->fibers.lock);
-    g_queue_push_tail(&provider->fibers.idle, track);
+    LOCKED(&fibers_of(process)->lock);
+    g_queue_push_tail(&fibers_of(process)->idle, track);
 }
 
 /* Once it is in the table, another worker may take it; so it is detached first. */
 static void park(struct decoder *decoder, uint64_t token)
 {
-    struct provider *provider = decoder->provider;
+    struct process_state *process = decoder->process;
     struct track *track = decoder->stack.track;
-    GHashTable *parked = provider->fibers.parked;
+    GHashTable *parked = fibers_of(process)->parked;
 
     call_stack_detach(&decoder->stack);
-    g_mutex_lock(&provider->fibers.lock);
+    g_mutex_lock(&fibers_of(process)->lock);
     const bool fits = token && g_hash_table_size(parked) < MAX_PARKED &&
                       !g_hash_table_contains(parked, GSIZE_TO_POINTER(token));
     if (fits)
         g_hash_table_insert(parked, GSIZE_TO_POINTER(token), track);
-    g_mutex_unlock(&provider->fibers.lock);
+    g_mutex_unlock(&fibers_of(process)->lock);
     if (!fits) {
         call_stack_attach(&decoder->stack, track);
         retire(decoder, CALL_UNFINISHED);
@@ -63,81 +94,81 @@ static void advance(struct track *track, uint64_t time)
 /* With no token, a fiber is over; the thread's own stack is parked under one that no event has. */
 static void leave_stack(struct decoder *decoder, uint64_t token, uint64_t time)
 {
-    struct thread_state *writer = decoder->writer;
+    struct thread_state *thread = decoder->thread;
     struct track *track = decoder->stack.track;
 
     if (track) {
         advance(track, time);
-        if (!writer->on_fiber)
-            token = writer->own_token = token ? token : ~(uint64_t)track;
+        if (!thread->on_fiber)
+            token = thread->own_token = token ? token : ~(uint64_t)track;
         if (token)
             park(decoder, token);
         else
             retire(decoder, 0);
     }
-    writer->on_fiber = true;
+    thread->on_fiber = true;
 }
 
 /* Buffers are decoded out of ordered event, so an idle track may still be in use at this buffer's
  * time. */
-static struct track *take_idle_track(struct provider *provider, uint64_t time)
+static struct track *take_idle_track(struct process_state *process, uint64_t time)
 {
-    LOCKED(&provider->fibers.lock);
-    const struct track *oldest = g_queue_peek_head(&provider->fibers.idle);
+    LOCKED(&fibers_of(process)->lock);
+    const struct track *oldest = g_queue_peek_head(&fibers_of(process)->idle);
 
-    return oldest && oldest->time < time ? g_queue_pop_head(&provider->fibers.idle) : NULL;
+    return oldest && oldest->time < time ? g_queue_pop_head(&fibers_of(process)->idle) : NULL;
 }
 
 void fibers_attach_new(struct decoder *decoder, uint64_t time)
 {
     static _Atomic uint32_t tracks_made;
-    struct provider *provider = decoder->provider;
-    struct track *track = take_idle_track(provider, time);
+    struct process_state *process = decoder->process;
+    struct track *track = take_idle_track(process, time);
 
     if (!track) {
-        track = track_new(provider->process, FIRST_FIBER_TID + tracks_made++ % FIRST_FIBER_TID);
+        track = track_new(process->info, FIRST_FIBER_TID + tracks_made++ % FIRST_FIBER_TID);
         track->thread_serial = UINT32_MAX;
-        g_snprintf(track->name, sizeof track->name, "fiber %u", ++provider->fibers.count);
+        g_snprintf(track->name, sizeof track->name, "fiber %u", ++fibers_of(process)->count);
     }
     call_stack_attach(&decoder->stack, track);
 }
 
-void on_suspend(struct decoder *decoder, const struct event *event)
+static void on_suspend(struct decoder *decoder, const struct event *event)
 {
     /* A fiber that has made no call yet needs a track all the same, or its token would be awaited.
      */
-    if (!decoder->stack.track && decoder->writer->on_fiber)
+    if (!decoder->stack.track && decoder->thread->on_fiber)
         fibers_attach_new(decoder, event->time);
     leave_stack(decoder, event->value, event->time);
     if (event->value)
-        decoder->writer->last_token = event->value;
+        decoder->thread->last_token = event->value;
 }
 
 static struct track *unpark_or_await(struct decoder *decoder, uint64_t token)
 {
-    struct track *track = unpark(decoder->provider, token);
+    struct track *track = unpark(decoder->process, token);
 
-    if (!track && token != decoder->writer->due_token)
-        decoder->writer->awaited_token = token;
+    if (!track && token != decoder->thread->due_token)
+        decoder->thread->awaited_token = token;
     return track;
 }
 
-void on_resume(struct decoder *decoder, const struct event *event)
+static void on_resume(struct decoder *decoder, const struct event *event)
 {
-    struct thread_state *writer = decoder->writer;
+    struct thread_state *thread = decoder->thread;
     struct track *track = unpark_or_await(decoder, event->value);
 
-    if (writer->awaited_token)
+    if (thread->awaited_token)
         return;
     leave_stack(decoder, 0, event->time);
     if (!track)
         return;
-    writer->on_fiber = event->value != writer->own_token;
+    thread->on_fiber = event->value != thread->own_token;
     advance(track, event->time);
     call_stack_attach(&decoder->stack, track);
 }
 
-void on_discard(struct decoder *decoder, const struct event *event)
+static void on_discard(struct decoder *decoder, const struct event *event)
 {
     struct track *running = decoder->stack.track, *dead = unpark_or_await(decoder, event->value);
 
@@ -151,16 +182,16 @@ void on_discard(struct decoder *decoder, const struct event *event)
         call_stack_attach(&decoder->stack, running);
 }
 
-void fibers_settle(struct decoder *decoder, bool on_fiber, uint64_t time)
+void fibers_reconcile(struct decoder *decoder, bool on_fiber, uint64_t time)
 {
-    struct thread_state *writer = decoder->writer;
+    struct thread_state *thread = decoder->thread;
 
-    if (on_fiber != writer->on_fiber)
+    if (on_fiber != thread->on_fiber)
         leave_stack(decoder, 0, time);
-    writer->on_fiber = on_fiber;
+    thread->on_fiber = on_fiber;
     if (decoder->stack.track)
         return;
-    struct track *own = on_fiber ? NULL : unpark(decoder->provider, writer->own_token);
+    struct track *own = on_fiber ? NULL : unpark(decoder->process, thread->own_token);
     if (own)
         call_stack_attach(&decoder->stack, own);
     else if (on_fiber)
@@ -168,22 +199,34 @@ void fibers_settle(struct decoder *decoder, bool on_fiber, uint64_t time)
 }
 
 /* A fiber's calls end where it last ran, since it may have been over long before its process. */
-void fibers_end_all(struct provider *provider, uint64_t time)
+static void fibers_end_all(struct process_state *process, uint64_t time)
 {
-    struct decoder_memory memory = {0};
+    struct decoder_checkpoint checkpoint = {0};
     struct decoder decoder;
     GHashTableIter parked;
     void *value;
 
-    decoder_begin(&decoder, provider, &memory);
-    g_hash_table_iter_init(&parked, provider->fibers.parked);
+    decoder_begin(&decoder, process, &checkpoint);
+    g_hash_table_iter_init(&parked, fibers_of(process)->parked);
     for (; g_hash_table_iter_next(&parked, NULL, &value); g_hash_table_iter_remove(&parked)) {
         struct track *track = value;
         call_stack_attach(&decoder.stack, track);
-        decoder_end_track(&decoder, track->tid < FIRST_FIBER_TID ? time : 0);
+        end_attached_track(&decoder, track->tid < FIRST_FIBER_TID ? time : 0);
     }
-    decoder_end(&decoder, &memory);
-    g_array_unref(memory.ordered_events);
-    while ((value = g_queue_pop_head(&provider->fibers.idle)))
-        provider_end_track(provider, value);
+    decoder_end(&decoder, &checkpoint);
+    g_array_unref(checkpoint.ordered_events);
+    while ((value = g_queue_pop_head(&fibers_of(process)->idle)))
+        process_end_track(process, value);
 }
+
+const struct event_family FIBER_FAMILY = {
+    .handlers =
+        {
+            [EVENT_SUSPEND] = on_suspend,
+            [EVENT_RESUME] = on_resume,
+            [EVENT_DISCARD] = on_discard,
+        },
+    .process_create = fibers_new,
+    .process_destroy = fibers_free,
+    .process_stop = fibers_end_all,
+};

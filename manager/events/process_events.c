@@ -1,5 +1,6 @@
 #include "manager/events/process_events.h"
 
+#include "manager/state/decode_context.h"
 #include "protocol/categories.h"
 
 static const char *const CHILD_CALL_NAMES[CHILD_KINDS] = {
@@ -9,27 +10,36 @@ static const char *const CHILD_CALL_NAMES[CHILD_KINDS] = {
     [CHILD_BY_SYSTEM] = "system", [CHILD_BY_POPEN] = "popen",
 };
 
-static void add_end(struct decoder *decoder, uint64_t birth, enum flow_end end, const char *name,
-                    uint64_t began)
+static void add_end(struct decoder *decoder, uint64_t granted_id, enum flow_end end,
+                    const char *name, uint64_t began)
 {
     struct track *track = decoder->stack.track;
 
-    thread_flows_add(decoder->recording->thread_flows, birth_arrow(birth), end,
+    thread_flows_add(decoder->recording, child_flow_id(granted_id), end,
                      timeline_event_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], name, began,
                                               track->time, NULL, 0));
 }
 
-void on_process_create(struct decoder *decoder, const struct event *event)
+static void on_process_create(struct decoder *decoder, const struct event *event)
 {
-    struct child_payload birth;
+    struct child_payload child;
 
-    if (event_payload(decoder, event, &birth, sizeof birth) && birth.kind < CHILD_KINDS)
-        add_end(decoder, event->value, FLOW_END_CAUSE, CHILD_CALL_NAMES[birth.kind],
-                event_began(decoder, event, birth.began));
+    if (event_payload(decoder, event, &child, sizeof child) && child.kind < CHILD_KINDS)
+        add_end(decoder, event->value, FLOW_END_CAUSE, CHILD_CALL_NAMES[child.kind],
+                event_began(decoder, event, child.began));
 }
 
-void on_process_start(struct decoder *decoder, const struct event *event)
+static void on_process_start(struct decoder *decoder, const struct event *event)
 {
-    if (decoder->provider->birth)
-        add_end(decoder, decoder->provider->birth, FLOW_END_EFFECT, "process start", event->time);
+    if (decoder->process->parent_flow)
+        add_end(decoder, decoder->process->parent_flow, FLOW_END_EFFECT, "process start",
+                event->time);
 }
+
+const struct event_family PROCESS_FAMILY = {
+    .handlers =
+        {
+            [EVENT_PROCESS_CREATE] = on_process_create,
+            [EVENT_PROCESS_START] = on_process_start,
+        },
+};

@@ -1,16 +1,16 @@
-/* The handlers for the two ends of the arrow from a parent to its child process. */
+/* The flow from the call that makes a child process to the start of that process. */
 #ifndef MANAGER_EVENTS_PROCESS_EVENTS_H
 #define MANAGER_EVENTS_PROCESS_EVENTS_H
 
-#include "manager/drain/decoder.h"
+#include "manager/events/thread_flows.h"
 
-/* A birth goes by the id of the provider that was granted for it. No provider has the scope 0. */
-static inline struct thread_flow_id birth_arrow(uint64_t birth)
+extern const struct event_family PROCESS_FAMILY;
+
+/* The flow is identified by the provider that was granted for the child. Its scope is 0, which is
+ * no provider's id. */
+static inline struct thread_flow_id child_flow_id(uint64_t granted_id)
 {
-    return (struct thread_flow_id){0, birth};
+    return (struct thread_flow_id){0, granted_id};
 }
-
-void on_process_create(struct decoder *decoder, const struct event *event);
-void on_process_start(struct decoder *decoder, const struct event *event);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <syslog.h>
 
+#include "manager/state/decode_context.h"
 #include "protocol/categories.h"
 
 static const char *const PRIORITIES[LOG_PRIMASK + 1] = {"emerg",   "alert",  "crit", "err",
@@ -16,19 +17,19 @@ static uint64_t weight_of(uint64_t priority, uint64_t time)
 }
 
 /* Perfetto skips log records, so each is also an instant named by its text. */
-void on_syslog(struct decoder *decoder, const struct event *event)
+static void on_syslog(struct decoder *decoder, const struct event *event)
 {
     struct track *track = decoder->stack.track;
     const uint64_t priority = LOG_PRI(event->value), weight = weight_of(priority, event->time);
 
-    if (!quotas_admit(decoder->recording->quotas, QUOTA_SYSLOG, weight))
+    if (!quotas_admit(decoder->quotas, QUOTA_SYSLOG, weight))
         return;
     g_autofree char *text = g_utf8_make_valid(event->payload, (gssize)event->size);
     const struct fxt_argument arguments[] = {
         {FXT_ARGUMENT_STRING, fxt_string("message"), .string = fxt_string(g_strchomp(text))},
         {FXT_ARGUMENT_STRING, fxt_string("priority"), .string = fxt_string(PRIORITIES[priority])},
     };
-    struct timeline_event *mark =
+    struct timeline_event *instant =
         timeline_event_new(track, &(struct fxt_record){
                                       .kind = FXT_EVENT,
                                       .time = event->time,
@@ -36,7 +37,9 @@ void on_syslog(struct decoder *decoder, const struct event *event)
                                       .arguments = arguments,
                                       .argument_count = G_N_ELEMENTS(arguments),
                                   });
-    mark->record.name = mark->arguments[0].string;
-    mark->extra_record = EXTRA_RECORD_LOG;
-    recording_keep_event(decoder->recording, QUOTA_SYSLOG, mark, weight);
+    instant->record.name = instant->arguments[0].string;
+    instant->extra_record = EXTRA_RECORD_LOG;
+    recording_keep_event(decoder->recording, QUOTA_SYSLOG, instant, weight);
 }
+
+const struct event_family SYSLOG_FAMILY = {.handlers = {[EVENT_SYSLOG] = on_syslog}};

@@ -1,8 +1,9 @@
+/* Messages to syslog. */
 #ifndef MANAGER_EVENTS_SYSLOG_EVENTS_H
 #define MANAGER_EVENTS_SYSLOG_EVENTS_H
 
-#include "manager/drain/decoder.h"
+#include "manager/state/event_family.h"
 
-void on_syslog(struct decoder *decoder, const struct event *event);
+extern const struct event_family SYSLOG_FAMILY;
 
 #endif

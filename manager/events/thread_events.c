@@ -2,6 +2,9 @@
 
 #include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
+#include "manager/events/thread_flows.h"
+#include "manager/events/track_end.h"
+#include "manager/sched/scheduling.h"
 #include "manager/waits/blocking_events.h"
 #include "protocol/categories.h"
 
@@ -10,7 +13,7 @@ enum { VISIBLE_STALL_NS = 1000000 };
 
 static void attach_thread(struct decoder *decoder, const struct context_payload *context)
 {
-    struct track *track = track_new(decoder->provider->process, context->tid);
+    struct track *track = track_new(decoder->process->info, context->tid);
 
     track->thread_serial = context->thread_serial;
     call_stack_attach(&decoder->stack, track);
@@ -20,18 +23,19 @@ static void attach_thread(struct decoder *decoder, const struct context_payload 
 static uint64_t time_of_context(const struct decoder *decoder, const struct event *event)
 {
     const struct context_payload *context = event->payload;
-    const uint64_t start = intervals_find(decoder->recording->intervals, context->interval)->start;
+    const uint64_t start =
+        intervals_find(recording_intervals(decoder->recording), context->interval)->start;
 
-    if (!context->resumes || event->value == 0 || start < decoder->provider->granted_ns)
+    if (!context->resumes || event->value == 0 || start < decoder->process->granted_ns)
         return event->time;
     return MIN(start, event->time);
 }
 
-void on_context(struct decoder *decoder, const struct event *event)
+static void on_context(struct decoder *decoder, const struct event *event)
 {
     const struct context_payload *context = event->payload;
     const size_t fixed_size = offsetof(struct context_payload, functions);
-    struct thread_state *writer = decoder->writer;
+    struct thread_state *thread = decoder->thread;
 
     if (event->size < fixed_size || event->size > sizeof *context) {
         decoder->damaged_slots++;
@@ -41,29 +45,29 @@ void on_context(struct decoder *decoder, const struct event *event)
     if (decoder->interval.is_skipped)
         return;
     const uint64_t time = time_of_context(decoder, event);
-    if (!writer->is_known || writer->tid != context->tid ||
-        writer->thread_serial != context->thread_serial) {
-        fibers_settle(decoder, false, 0);
-        decoder_end_track(decoder, 0);
-        writer->is_known = true;
-        writer->tid = context->tid;
-        writer->thread_serial = context->thread_serial;
+    if (!thread->is_known || thread->tid != context->tid ||
+        thread->thread_serial != context->thread_serial) {
+        fibers_reconcile(decoder, false, 0);
+        end_attached_track(decoder, 0);
+        thread->is_known = true;
+        thread->tid = context->tid;
+        thread->thread_serial = context->thread_serial;
         attach_thread(decoder, context);
         decoder->interval.track_began = time;
     } else if (decoder->stack.track && context->interval != decoder->interval.number) {
-        decoder_end_open_calls(decoder, time);
+        end_open_slices(decoder, time);
     }
     decoder->interval.number = context->interval;
     decoder->stack.min_duration_ns =
-        intervals_min_duration(decoder->recording->intervals, context->interval);
-    fibers_settle(decoder, context->on_fiber != 0, time);
+        intervals_min_duration(recording_intervals(decoder->recording), context->interval);
+    fibers_reconcile(decoder, context->on_fiber != 0, time);
     if (!decoder->stack.track)
         attach_thread(decoder, context);
     struct track *track = decoder->stack.track;
     if (!context->on_fiber)
         track_set_name(track, context->name);
     const uint64_t interval_start =
-        intervals_find(decoder->recording->intervals, context->interval)->start;
+        intervals_find(recording_intervals(decoder->recording), context->interval)->start;
     track->gap.start = track->time > 0 ? next_time(track->time, time) : MIN(interval_start, time);
     track->time = next_time(track->time, time);
     track->gap.unbroken_depth =
@@ -71,14 +75,14 @@ void on_context(struct decoder *decoder, const struct event *event)
                           (event->size - fixed_size) / sizeof(uint64_t), event->value);
 }
 
-void on_stall(struct decoder *decoder, const struct event *event)
+static void on_stall(struct decoder *decoder, const struct event *event)
 {
     const uint64_t began = event_began(decoder, event, event->ticks - event->value);
     const uint64_t length = event->time - began;
 
     call_stack_add_stall(&decoder->stack, length);
-    scheduling_add_stall(decoder->recording->scheduling,
-                         (struct fxt_thread){decoder->provider->process->pid, decoder->writer->tid},
+    scheduling_add_stall(scheduling_of(decoder->recording),
+                         (struct fxt_thread){decoder->process->info->pid, decoder->thread->tid},
                          began, event->time);
     if (length >= VISIBLE_STALL_NS)
         recording_keep_event(decoder->recording, QUOTA_STALLS,
@@ -88,51 +92,39 @@ void on_stall(struct decoder *decoder, const struct event *event)
                              length);
 }
 
-void on_probe_cost(struct decoder *decoder, const struct event *event)
+static void add_flow_end(struct decoder *decoder, const struct event *event, enum flow_end end,
+                         const char *name, uint64_t began)
 {
-    struct probe_cost *sum = &decoder->recording->probe_cost;
-    struct probe_cost_payload cost;
-
-    if (!event_payload(decoder, event, &cost, sizeof cost) || cost.inside_ticks > cost.total_ticks)
-        return;
-    sum->calls += event->value;
-    sum->inside_ns += time_piece_scale(&decoder->window, cost.inside_ticks);
-    sum->outside_ns += time_piece_scale(&decoder->window, cost.total_ticks - cost.inside_ticks);
-}
-
-static void add_arrow_end(struct decoder *decoder, const struct event *event, enum flow_end end,
-                          const char *name, uint64_t began)
-{
-    thread_flows_add(decoder->recording->thread_flows,
-                     (struct thread_flow_id){decoder->provider->process->provider_id, event->value},
+    thread_flows_add(decoder->recording,
+                     (struct thread_flow_id){decoder->process->info->provider_id, event->value},
                      end,
                      timeline_event_new_slice(decoder->stack.track, CATEGORY_NAMES[CATEGORY_THREAD],
                                               name, began, event->time, NULL, 0));
 }
 
-void on_thread_create(struct decoder *decoder, const struct event *event)
+static void on_thread_create(struct decoder *decoder, const struct event *event)
 {
     uint64_t ticks;
 
     if (event_payload(decoder, event, &ticks, sizeof ticks))
-        add_arrow_end(decoder, event, FLOW_END_CAUSE, "pthread_create",
-                      event_began(decoder, event, ticks));
+        add_flow_end(decoder, event, FLOW_END_CAUSE, "pthread_create",
+                     event_began(decoder, event, ticks));
 }
 
-void on_thread_start(struct decoder *decoder, const struct event *event)
+static void on_thread_start(struct decoder *decoder, const struct event *event)
 {
-    add_arrow_end(decoder, event, FLOW_END_EFFECT, "thread start", event->time);
+    add_flow_end(decoder, event, FLOW_END_EFFECT, "thread start", event->time);
 }
 
-void on_thread_end(struct decoder *decoder, const struct event *event)
+static void on_thread_end(struct decoder *decoder, const struct event *event)
 {
     struct track *track = decoder->stack.track;
     char name[THREAD_NAME_BYTES];
 
     if (!event_payload(decoder, event, name, sizeof name))
         return;
-    if (decoder->writer->on_fiber) {
-        provider_name_thread(decoder->provider, decoder->writer->tid, name);
+    if (decoder->thread->on_fiber) {
+        process_name_thread(decoder->process, decoder->thread->tid, name);
     } else {
         track_set_name(track, name);
         track->has_last_name = true;
@@ -141,3 +133,20 @@ void on_thread_end(struct decoder *decoder, const struct event *event)
     durations_and_calls_end(decoder, 0);
     release_joiner(decoder, event);
 }
+
+static void export_threads(struct recording *recording, struct profile *profile)
+{
+    thread_table_export(recording_threads(recording), profile);
+}
+
+const struct event_family THREAD_FAMILY = {
+    .handlers =
+        {
+            [EVENT_CONTEXT] = on_context,
+            [EVENT_STALL] = on_stall,
+            [EVENT_THREAD_CREATE] = on_thread_create,
+            [EVENT_THREAD_START] = on_thread_start,
+            [EVENT_THREAD_END] = on_thread_end,
+        },
+    .export = export_threads,
+};

@@ -1,14 +1,9 @@
-/* The events about threads themselves. */
+/* The events about threads themselves: their contexts, starts and ends, and their waits for us. */
 #ifndef MANAGER_EVENTS_THREAD_EVENTS_H
 #define MANAGER_EVENTS_THREAD_EVENTS_H
 
-#include "manager/drain/decoder.h"
+#include "manager/state/event_family.h"
 
-void on_context(struct decoder *decoder, const struct event *event);
-void on_stall(struct decoder *decoder, const struct event *event);
-void on_probe_cost(struct decoder *decoder, const struct event *event);
-void on_thread_create(struct decoder *decoder, const struct event *event);
-void on_thread_start(struct decoder *decoder, const struct event *event);
-void on_thread_end(struct decoder *decoder, const struct event *event);
+extern const struct event_family THREAD_FAMILY;
 
 #endif

@@ -5,11 +5,11 @@
 
 struct actions {
     GMutex lock;
-    struct recording *recording;
+    const struct filter_context *filters;
     struct arena *arena;
     struct action_table *table; /* NULL until the rules need one; then it stays */
     guint mutes_followed;
-    bool may_be_patched;
+    bool may_be_patched, is_closed;
     GArray *loaded;        /* of struct mapping */
     GHashTable *published; /* address to action: what the table holds, out of the program's reach */
 };
@@ -47,13 +47,13 @@ static unsigned published(const struct actions *actions, uint64_t function)
 
 static void publish(struct actions *actions, uint64_t function, unsigned action)
 {
-    if (published(actions, function) & ACTION_PERMANENT)
+    if (actions->is_closed || published(actions, function) & ACTION_PERMANENT)
         return;
     if (write_entry(actions, function, action))
         g_hash_table_insert(actions->published, GSIZE_TO_POINTER(function),
                             GUINT_TO_POINTER(action));
     else
-        diagnostics_add(actions->recording->diagnostics,
+        diagnostics_add(actions->filters->diagnostics,
                         DIAGNOSTIC_WARNING "the filters choose too many functions, and miss some",
                         0);
 }
@@ -77,20 +77,18 @@ static void withdraw(struct actions *actions, uint64_t start, uint64_t end, unsi
 /* Patched code needs the table for good, whatever the rules have become. */
 static bool is_needed(const struct actions *actions)
 {
-    return rules_are_in_force(actions->recording->rules) || actions->may_be_patched;
+    return rules_are_in_force(actions->filters->rules) || actions->may_be_patched;
 }
 
 static void publish_policy(struct actions *actions)
 {
-    const struct rules *rules = actions->recording->rules;
-
     if (!actions->table && is_needed(actions) &&
         !(actions->table = arena_allocate(actions->arena, ACTION_TABLE_BYTES)))
         diagnostics_add(
-            actions->recording->diagnostics,
+            actions->filters->diagnostics,
             DIAGNOSTIC_WARNING "filters were not applied: there was no room for their table", 0);
     if (actions->table) {
-        actions->table->policy = rules->policy;
+        actions->table->policy = rules_policy(actions->filters->rules);
         actions->table->policy.times_only &= !actions->may_be_patched;
     }
 }
@@ -101,24 +99,24 @@ static void mute(struct actions *actions, const struct mapping *mapping,
 {
     const uint64_t address = function->symbol.address + mapping->bias;
 
-    if (function->symbol.module != mapping->module->id ||
+    if (actions->is_closed || function->symbol.module != mapping->module->id ||
         published(actions, address) & (ACTION_ONLY | ACTION_TIMED))
         return;
     publish(actions, address, ACTION_MUTED | ACTION_PERMANENT);
-    muting_confirm(actions->recording->muting, function);
+    muting_confirm(actions->filters->muting, function);
 }
 
 static void publish_module(struct actions *actions, const struct mapping *mapping)
 {
-    const struct recording *recording = actions->recording;
-    const GArray *chosen = rules_resolve(recording->rules, recording->symbols, mapping->module);
+    const struct filter_context *filters = actions->filters;
+    g_autoptr(GArray) chosen = rules_resolve(filters->rules, filters->symbols, mapping->module);
 
     for (guint i = 0; i < chosen->len; i++) {
         const struct function_action *next = &g_array_index(chosen, struct function_action, i);
         publish(actions, next->address + mapping->bias, next->action);
     }
     for (guint i = 0; i < actions->mutes_followed; i++)
-        mute(actions, mapping, muting_chosen(recording->muting, i));
+        mute(actions, mapping, muting_chosen(filters->muting, i));
 }
 
 static void inherit(struct actions *actions, struct actions *parent)
@@ -133,12 +131,12 @@ static void inherit(struct actions *actions, struct actions *parent)
     actions->mutes_followed = parent->mutes_followed;
 }
 
-struct actions *actions_new(struct recording *recording, struct arena *arena,
+struct actions *actions_new(const struct filter_context *filters, struct arena *arena,
                             struct actions *parent)
 {
     struct actions *actions = g_new0(struct actions, 1);
 
-    actions->recording = recording;
+    actions->filters = filters;
     actions->arena = arena;
     actions->loaded =
         parent ? g_array_copy(parent->loaded) : g_array_new(false, false, sizeof(struct mapping));
@@ -158,6 +156,12 @@ void actions_free(struct actions *actions)
     g_hash_table_unref(actions->published);
     g_array_unref(actions->loaded);
     g_free(actions);
+}
+
+void actions_close(struct actions *actions)
+{
+    LOCKED(&actions->lock);
+    actions->is_closed = true;
 }
 
 void actions_load(struct actions *actions, const struct mapping *mapping)
@@ -197,7 +201,7 @@ void actions_follow_rules(struct actions *actions)
 void actions_follow_muting(struct actions *actions)
 {
     LOCKED(&actions->lock);
-    struct muting *muting = actions->recording->muting;
+    struct muting *muting = actions->filters->muting;
 
     for (const struct function *next;
          actions->table && (next = muting_chosen(muting, actions->mutes_followed));

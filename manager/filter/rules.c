@@ -1,6 +1,7 @@
 #include "manager/filter/rules.h"
 
 #include "manager/util/locked.h"
+#include "protocol/annotations.h"
 #include "protocol/trigger_list.h"
 #include "support/patterns.h"
 #include "symbolizer/machine_code.h"
@@ -13,72 +14,122 @@ struct rule {
     unsigned action;
 };
 
-static struct rule *rule_at(const struct rules *rules, guint index)
+struct rule_set {
+    struct action_policy policy;
+    bool mutes;
+    unsigned trigger_count;
+    uint64_t limits_ns[MAX_TRIGGERS];
+    GArray *list;         /* of struct rule */
+    GHashTable *resolved; /* from a module to its array of struct function_action */
+    GPtrArray *problems;
+};
+
+struct rules {
+    GMutex lock;
+    struct rule_set *set;
+};
+
+static struct rule *rule_at(const struct rule_set *set, guint index)
 {
-    return &g_array_index(rules->list, struct rule, index);
+    return &g_array_index(set->list, struct rule, index);
 }
 
-static void add_triggers(struct rules *rules, const char *list)
+/* Gives the action to the functions that the patterns match. `setting` is for messages, and must be
+ * static. Returns false if the list is NULL or cannot be used. */
+static bool add_rule(struct rule_set *set, const char *setting, const char *list, unsigned action)
+{
+    g_autoptr(GError) error = NULL;
+    struct rule rule = {setting, list ? patterns_new(list, &error) : NULL, action};
+
+    if (error)
+        g_ptr_array_add(set->problems,
+                        g_strdup_printf(SETTING_PREFIX "%s: %s", setting, error->message));
+    if (rule.patterns)
+        g_array_append_val(set->list, rule);
+    return rule.patterns;
+}
+
+static bool is_in_force(const struct rule_set *set)
+{
+    return set->list->len > 0 || set->policy.depth_limit || set->mutes;
+}
+
+static void add_triggers(struct rule_set *set, const char *list)
 {
     struct word pattern;
 
-    while (list && rules->trigger_count < MAX_TRIGGERS &&
-           trigger_list_next(&list, &pattern, &rules->limits_ns[rules->trigger_count])) {
+    while (list && set->trigger_count < MAX_TRIGGERS &&
+           trigger_list_next(&list, &pattern, &set->limits_ns[set->trigger_count])) {
         g_autofree char *text = g_strndup(pattern.text, pattern.length);
-        rules_add(rules, "TRIGGER", text,
-                  ACTION_TIMED | ++rules->trigger_count << ACTION_LIMIT_SHIFT);
+        add_rule(set, "TRIGGER", text, ACTION_TIMED | ++set->trigger_count << ACTION_LIMIT_SHIFT);
     }
 }
 
 struct rules *rules_new(const struct settings *settings)
 {
     struct rules *rules = g_new0(struct rules, 1);
+    struct rule_set *set = rules->set = g_new0(struct rule_set, 1);
 
-    rules->list = g_array_new(false, false, sizeof(struct rule));
-    rules->resolved = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    rules->problems = g_ptr_array_new_with_free_func(g_free);
-    rules->mutes = settings->mute == MUTE_AUTO;
-    rules->policy.depth_limit = (uint32_t)settings->depth;
-    rules->policy.only = rules_add(rules, "ONLY", settings->only, ACTION_ONLY);
-    /* Patching cannot be undone, and a session that is steered may want the functions back. */
-    const bool is_steered = settings->session || settings->start == START_PAUSED;
-    rules_add(rules, "EXCLUDE", settings->exclude,
-              ACTION_EXCLUDED | (is_steered ? 0 : ACTION_PERMANENT));
-    rules->policy.times_only = !rules_are_in_force(rules);
-    add_triggers(rules, settings->trigger);
+    set->list = g_array_new(false, false, sizeof(struct rule));
+    set->resolved = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    set->problems = g_ptr_array_new_with_free_func(g_free);
+    set->mutes = settings->mute == MUTE_AUTO;
+    set->policy.depth_limit = (uint32_t)settings->depth;
+    set->policy.only = add_rule(set, "ONLY", settings->only, ACTION_ONLY);
+    /* Patching cannot be undone, and whoever controls a session may want the functions back. */
+    const bool is_controlled = settings->session || settings->start == START_PAUSED;
+    add_rule(set, "EXCLUDE", settings->exclude,
+             ACTION_EXCLUDED | (is_controlled ? 0 : ACTION_PERMANENT));
+    set->policy.times_only = !is_in_force(set);
+    add_triggers(set, settings->trigger);
     return rules;
+}
+
+static void rule_set_free(struct rule_set *set)
+{
+    for (guint i = 0; i < set->list->len; i++)
+        patterns_free(rule_at(set, i)->patterns);
+    g_array_unref(set->list);
+    g_hash_table_unref(set->resolved);
+    g_ptr_array_unref(set->problems);
+    g_free(set);
 }
 
 void rules_free(struct rules *rules)
 {
-    for (guint i = 0; i < rules->list->len; i++)
-        patterns_free(rule_at(rules, i)->patterns);
-    g_array_unref(rules->list);
-    g_hash_table_unref(rules->resolved);
-    g_ptr_array_unref(rules->problems);
+    rule_set_free(rules->set);
     g_free(rules);
 }
 
-bool rules_add(struct rules *rules, const char *setting, const char *list, unsigned action)
+const GPtrArray *rules_problems(struct rules *rules)
 {
-    g_autoptr(GError) error = NULL;
-    struct rule rule = {setting, list ? patterns_new(list, &error) : NULL, action};
-
-    if (error)
-        g_ptr_array_add(rules->problems,
-                        g_strdup_printf(SETTING_PREFIX "%s: %s", setting, error->message));
-    if (rule.patterns)
-        g_array_append_val(rules->list, rule);
-    return rule.patterns;
+    LOCKED(&rules->lock);
+    return rules->set->problems;
 }
 
-bool rules_are_in_force(const struct rules *rules)
+void rules_replace(struct rules *rules, struct rules *newer)
 {
-    return rules->list->len > 0 || rules->policy.depth_limit || rules->mutes;
+    LOCKED(&rules->lock);
+
+    rule_set_free(rules->set);
+    rules->set = newer->set;
+    g_free(newer);
+}
+
+bool rules_are_in_force(struct rules *rules)
+{
+    LOCKED(&rules->lock);
+    return is_in_force(rules->set);
+}
+
+struct action_policy rules_policy(struct rules *rules)
+{
+    LOCKED(&rules->lock);
+    return rules->set->policy;
 }
 
 struct resolution {
-    const struct rules *rules;
+    const struct rule_set *set;
     struct symbol_file *file;
     unsigned of_module; /* what all of its functions get */
     GArray *found;
@@ -96,8 +147,8 @@ static void resolve_function(void *context, uint64_t address, uint64_t size, con
     struct function_action found = {address, resolution->of_module};
 
     (void)size;
-    for (guint i = 0; i < resolution->rules->list->len; i++) {
-        const struct rule *rule = rule_at(resolution->rules, i);
+    for (guint i = 0; i < resolution->set->list->len; i++) {
+        const struct rule *rule = rule_at(resolution->set, i);
         bool matches = patterns_match(rule->patterns, PATTERN_OF_NAME, name);
         if (patterns_concern(rule->patterns, PATTERN_OF_FILE))
             matches |= patterns_match(rule->patterns, PATTERN_OF_FILE,
@@ -112,15 +163,15 @@ static void resolve_function(void *context, uint64_t address, uint64_t size, con
 /* By its unwinding tables, which also know the functions that have lost their names. */
 static void resolve_whole_module(const struct resolution *resolution)
 {
-    struct machine_code *symbols = machine_code_open(resolution->file);
-    const GArray *parts = symbols ? machine_code_parts(symbols) : NULL;
+    struct machine_code *code = machine_code_open(resolution->file);
+    const GArray *parts = code ? machine_code_parts(code) : NULL;
 
     for (guint i = 0; parts && i < parts->len; i++) {
         const struct function_action found = {g_array_index(parts, struct range, i).start,
                                               resolution->of_module};
         g_array_append_val(resolution->found, found);
     }
-    g_clear_pointer(&symbols, machine_code_free);
+    g_clear_pointer(&code, machine_code_free);
 }
 
 /* A module without hooks is read too: it may own the address of a function that another inlined,
@@ -131,8 +182,8 @@ static void resolve(struct resolution *resolution, struct symbol_registry *symbo
     LOCKED(&symbols->lock);
     bool concerns_functions = false;
 
-    for (guint i = 0; i < resolution->rules->list->len; i++) {
-        const struct rule *rule = rule_at(resolution->rules, i);
+    for (guint i = 0; i < resolution->set->list->len; i++) {
+        const struct rule *rule = rule_at(resolution->set, i);
         if (patterns_match(rule->patterns, PATTERN_OF_MODULE, module->path))
             resolution->of_module = combine(resolution->of_module, rule->action);
         concerns_functions |= patterns_concern(rule->patterns, PATTERN_OF_NAME) ||
@@ -144,30 +195,39 @@ static void resolve(struct resolution *resolution, struct symbol_registry *symbo
         symbol_file_each_function(module->file, resolve_function, resolution);
 }
 
-const GArray *rules_resolve(struct rules *rules, struct symbol_registry *symbols,
-                            struct module *module)
+GArray *rules_resolve(struct rules *rules, struct symbol_registry *symbols, struct module *module)
 {
-    struct resolution resolution = {rules, module->file,
-                                    .found = g_hash_table_lookup(rules->resolved, module)};
+    LOCKED(&rules->lock);
+    struct rule_set *set = rules->set;
+    struct resolution resolution = {set, module->file,
+                                    .found = g_hash_table_lookup(set->resolved, module)};
 
     if (!resolution.found) {
         resolution.found = g_array_new(false, false, sizeof(struct function_action));
-        g_hash_table_insert(rules->resolved, module, resolution.found);
+        g_hash_table_insert(set->resolved, module, resolution.found);
         resolve(&resolution, symbols, module);
     }
-    return resolution.found;
+    return g_array_ref(resolution.found);
 }
 
 unsigned rules_trigger_for(struct rules *rules, const char *name)
 {
+    LOCKED(&rules->lock);
+    const struct rule_set *set = rules->set;
     unsigned action = 0;
 
-    for (guint i = 0; i < rules->list->len; i++) {
-        const struct rule *rule = rule_at(rules, i);
+    for (guint i = 0; i < set->list->len; i++) {
+        const struct rule *rule = rule_at(set, i);
         if (rule->action & ACTION_TIMED && patterns_match(rule->patterns, PATTERN_OF_NAME, name))
             action = combine(action, rule->action);
     }
     return action >> ACTION_LIMIT_SHIFT;
+}
+
+uint64_t rules_trigger_limit(struct rules *rules, unsigned number)
+{
+    LOCKED(&rules->lock);
+    return number - 1 < rules->set->trigger_count ? rules->set->limits_ns[number - 1] : UINT64_MAX;
 }
 
 static void report_rule(const struct rule *rule, struct diagnostics *diagnostics)
@@ -190,8 +250,11 @@ static void report_rule(const struct rule *rule, struct diagnostics *diagnostics
     diagnostics_add(diagnostics, text->str, 0);
 }
 
-void rules_report(const struct rules *rules, struct diagnostics *diagnostics)
+void rules_report(struct rules *rules, struct diagnostics *diagnostics)
 {
-    for (guint i = 0; i < rules->list->len; i++)
-        report_rule(rule_at(rules, i), diagnostics);
+    LOCKED(&rules->lock);
+    const struct rule_set *set = rules->set;
+
+    for (guint i = 0; i < set->list->len; i++)
+        report_rule(rule_at(set, i), diagnostics);
 }

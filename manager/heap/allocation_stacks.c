@@ -4,7 +4,7 @@
 
 /* Parts of the names of libc's functions that fill its buffers and caches. What it allocates under
  * any other, such as strdup or fopen, is the program's to free. */
-static const char *const KEEPERS[] = {
+static const char *const CACHING_FUNCTIONS[] = {
     "file_doallocate", "setlocale",       "_nl_",           "gettext",   "textdomain",
     "gconv",           "tzset",           "tzfile",         "__tz",      "nss_",
     "getpw",           "getgr",           "resolv_conf",    "res_vinit", "new_exitfn",
@@ -28,10 +28,10 @@ const struct stack *allocating_caller(struct symbol_registry *symbols, const str
     return stack;
 }
 
-static bool is_supervisor(const char *name)
+static bool fills_cache(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(KEEPERS); i++)
-        if (strstr(name, KEEPERS[i]))
+    for (size_t i = 0; i < G_N_ELEMENTS(CACHING_FUNCTIONS); i++)
+        if (strstr(name, CACHING_FUNCTIONS[i]))
             return true;
     return false;
 }
@@ -39,7 +39,7 @@ static bool is_supervisor(const char *name)
 bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack)
 {
     for (; stack_is_in(stack, "libc.so"); stack = stack->caller)
-        if (is_supervisor(function_name(symbols, stack)))
+        if (fills_cache(function_name(symbols, stack)))
             return true;
     /* The loader's tables, or the pool for exceptions that libstdc++'s constructor sets aside. */
     return stack_is_in(stack, "ld-linux") ||

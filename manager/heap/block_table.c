@@ -5,6 +5,8 @@
 
 #include <glib.h>
 
+#include "support/hash.h"
+
 enum { PAGE_BLOCKS = 256, LARGE_BITS = 12, ADDRESS_BITS = 48, LEAST_ALIGNMENT = 8 };
 enum { SPARSE_CAPACITY = 1 << 15 };
 
@@ -45,8 +47,7 @@ static inline struct block *slot_to_change(struct block_table *table, size_t ind
 
 static inline size_t home_of(const struct block_table *table, uint64_t key)
 {
-    return (size_t)((unsigned __int128)(key * UINT64_C(0x9e3779b97f4a7c15)) * table->capacity >>
-                    64);
+    return (size_t)((unsigned __int128)hash_mix(key) * table->capacity >> 64);
 }
 
 /* The key's slot, or the empty one where it would go. */
@@ -133,16 +134,16 @@ static inline struct block remove_key(struct block_table *table, uint64_t key)
     return removed;
 }
 
-static uint64_t signpost_key(unsigned size_bits, uint64_t cell)
+static uint64_t locator_key(unsigned size_bits, uint64_t cell)
 {
     return (uint64_t)size_bits << ADDRESS_BITS | cell;
 }
 
-static uint64_t signpost_to(const struct block *block)
+static uint64_t locator_of(const struct block *block)
 {
     const unsigned size_bits = g_bit_storage(block->size) - 1;
 
-    return signpost_key(size_bits, block->address >> size_bits);
+    return locator_key(size_bits, block->address >> size_bits);
 }
 
 static inline bool is_large(const struct block *block)
@@ -154,9 +155,9 @@ bool block_table_put(struct block_table *table, struct block block, struct block
 {
     *displaced = exchange(table, block);
     if (G_UNLIKELY(is_large(displaced)))
-        remove_key(table, signpost_to(displaced));
+        remove_key(table, locator_of(displaced));
     if (G_UNLIKELY(is_large(&block)))
-        exchange(table, (struct block){signpost_to(&block), .size = block.address});
+        exchange(table, (struct block){locator_of(&block), .size = block.address});
     return displaced->address;
 }
 
@@ -166,7 +167,7 @@ bool block_table_take(struct block_table *table, uint64_t address, struct block 
         return false;
     *block = remove_key(table, address);
     if (G_UNLIKELY(is_large(block)))
-        remove_key(table, signpost_to(block));
+        remove_key(table, locator_of(block));
     return block->address;
 }
 
@@ -187,9 +188,9 @@ bool block_table_find_around(const struct block_table *table, uint64_t address, 
             return true;
     for (unsigned bits = LARGE_BITS; bits < ADDRESS_BITS; bits++) {
         for (uint64_t back = 0; back <= MIN(2, address >> bits); back++) {
-            const struct block *signpost =
-                slot_at(table, index_of(table, signpost_key(bits, (address >> bits) - back)));
-            if (signpost->address && starts_around(table, signpost->size, address, block))
+            const struct block *locator =
+                slot_at(table, index_of(table, locator_key(bits, (address >> bits) - back)));
+            if (locator->address && starts_around(table, locator->size, address, block))
                 return true;
         }
     }

@@ -2,16 +2,18 @@
 
 #include <math.h>
 
+#include "support/hash.h"
+
 struct moving_block {
     struct block block;
     bool is_short_lived;
 };
 
-struct heap *heap_new(struct process *process, uint32_t sample_bytes, size_t counter_spans)
+struct heap *heap_new(struct process_info *process, uint32_t sample_bytes, size_t counter_spans)
 {
     struct heap *heap = g_atomic_rc_box_new0(struct heap);
 
-    heap->process = process_ref(process);
+    heap->process = process_info_ref(process);
     heap->sample_bytes = sample_bytes;
     heap->sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     heap->recent_sites = g_new0(struct site *, 1 << SITE_CACHE_BITS);
@@ -41,7 +43,7 @@ static void heap_clear(void *pointer)
 
     heap_end(heap, 0);
     g_hash_table_unref(heap->sites);
-    process_unref(heap->process);
+    process_info_unref(heap->process);
 }
 
 void heap_unref(void *heap)
@@ -77,7 +79,7 @@ void heap_inherit(struct heap *child, struct heap *parent, uint64_t time)
 static G_GNUC_NO_INLINE struct amount estimate(const struct block *block, uint32_t sample_bytes)
 {
     const double blocks = -1 / expm1(-(double)MAX(block->size, 1) / sample_bytes);
-    const uint64_t hash = (block->address ^ block->size << 32) * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t hash = hash_mix(block->address ^ block->size << 32);
 
     return (struct amount){(uint64_t)(blocks + (double)hash * 0x1p-64),
                            (uint64_t)(blocks * (double)block->size + 0.5)};
@@ -129,8 +131,7 @@ static struct site *find_site(struct heap *heap, const struct stack *stack)
 
 static inline struct site *recent_site(struct heap *heap, const struct stack *stack)
 {
-    struct site **recent =
-        &heap->recent_sites[(uint64_t)stack * 0x9e3779b97f4a7c15 >> (64 - SITE_CACHE_BITS)];
+    struct site **recent = &heap->recent_sites[hash_index((uint64_t)stack, SITE_CACHE_BITS)];
 
     if (!*recent || (*recent)->stack != stack)
         *recent = find_site(heap, stack);

@@ -29,7 +29,7 @@ struct site {
 enum { SITE_CACHE_BITS = 8 };
 
 struct heap {
-    struct process *process;
+    struct process_info *process;
     uint32_t sample_bytes;
     uint32_t interval; /* in which its live blocks were allocated */
 
@@ -46,7 +46,7 @@ struct heap {
     struct series counter;
 };
 
-struct heap *heap_new(struct process *process, uint32_t sample_bytes, size_t counter_spans);
+struct heap *heap_new(struct process_info *process, uint32_t sample_bytes, size_t counter_spans);
 struct heap *heap_ref(struct heap *heap);
 void heap_unref(void *heap);
 

@@ -1,55 +1,49 @@
 #include "manager/heap/heap_events.h"
 
-#include "manager/heap/allocation_stacks.h"
-#include "manager/heap/heap.h"
-#include "manager/heap/heap_timeline.h"
+#include "manager/heap/heap_profile.h"
+#include "manager/heap/process_memory.h"
+#include "manager/state/decode_context.h"
 #include "protocol/backtrace.h"
 
-/* Above the address, in a ordered event's first word. */
+/* A flag above the address, in an ordered event's first word. */
 #define SHORT_LIVED (UINT64_C(1) << 63)
 
-void heap_catch_up(struct provider *provider, uint64_t time)
+/* The track's slot is no pointer: it holds the address of the block that it allocated last. */
+static void **latest_block(const struct decoder *decoder)
 {
-    const struct intervals *intervals = provider->recording->intervals;
-    const uint32_t latest = intervals->latest;
-
-    if (G_LIKELY(provider->heap->interval == latest) ||
-        time < intervals_find(intervals, latest)->start)
-        return;
-    provider->heap->interval = latest;
-    heap_forget_blocks(provider->heap, intervals_find(intervals, latest)->start);
+    return &decoder->stack.track->families[FAMILY_HEAP];
 }
 
-static void apply_allocation(struct provider *provider, const struct ordered_event *ordered)
+static void apply_allocation(struct process_state *process, const struct ordered_event *ordered)
 {
-    heap_catch_up(provider, ordered->time);
-    heap_allocate(provider->heap, ordered->time, ordered->words[0], ordered->words[1],
+    const uint64_t address = ordered->words[0], size = ordered->words[1];
+
+    heap_allocate(process_heap_at(process, ordered->time), ordered->time, address, size,
                   ordered->pointer);
-    if (G_UNLIKELY(ordered->words[1] >= LARGE_BLOCK_BYTES))
-        heap_timeline_add_large_block(provider, ordered->words[0], ordered->words[1],
+    if (G_UNLIKELY(size >= LARGE_BLOCK_BYTES))
+        heap_timeline_add_large_block(&memory_of(process)->timeline, address, size,
                                       ordered->pointer);
 }
 
-static void apply_free(struct provider *provider, const struct ordered_event *ordered)
+static void apply_free(struct process_state *process, const struct ordered_event *ordered)
 {
-    heap_catch_up(provider, ordered->time);
-    heap_free(provider->heap, ordered->time, ordered->words[0] & SLOT_VALUE_MASK,
-              ordered->words[0] & SHORT_LIVED);
+    heap_free(process_heap_at(process, ordered->time), ordered->time,
+              ordered->words[0] & SLOT_VALUE_MASK, ordered->words[0] & SHORT_LIVED);
 }
 
-static void apply_move(struct provider *provider, const struct ordered_event *ordered)
+static void apply_move(struct process_state *process, const struct ordered_event *ordered)
 {
-    heap_begin_move(provider->heap, ordered->pointer, ordered->words[0] & SLOT_VALUE_MASK,
+    heap_begin_move(memory_of(process)->heap, ordered->pointer, ordered->words[0] & SLOT_VALUE_MASK,
                     ordered->words[0] & SHORT_LIVED);
 }
 
-static void apply_failed_move(struct provider *provider, const struct ordered_event *ordered)
+static void apply_failed_move(struct process_state *process, const struct ordered_event *ordered)
 {
-    heap_undo_move(provider->heap, ordered->time, ordered->pointer,
+    heap_undo_move(memory_of(process)->heap, ordered->time, ordered->pointer,
                    ordered->words[0] & SLOT_VALUE_MASK);
 }
 
-void on_allocate(struct decoder *decoder, const struct event *event)
+static void on_allocate(struct decoder *decoder, const struct event *event)
 {
     const struct allocation_payload *payload = event->payload;
 
@@ -58,39 +52,44 @@ void on_allocate(struct decoder *decoder, const struct event *event)
         return;
     }
     const struct stack *stack =
-        stack_of_event(decoder, payload->backtrace, event->size - sizeof payload->size);
+        event_stack(decoder, payload->backtrace, event->size - sizeof payload->size);
     struct ordered_event *ordered = decoder_add_ordered(decoder, event);
     ordered->apply = apply_allocation;
-    ordered->words[0] = decoder->stack.track->latest_block = event->value;
+    ordered->words[0] = event->value;
     ordered->words[1] = payload->size;
     ordered->pointer = (void *)stack;
+    *latest_block(decoder) = GSIZE_TO_POINTER(event->value);
 }
 
-void on_free(struct decoder *decoder, const struct event *event)
+static void on_free(struct decoder *decoder, const struct event *event)
 {
     if (!event->value) {
         decoder->damaged_slots++;
         return;
     }
-    /* Among samples, there is no telling whether the thread allocated in between. */
-    const bool is_short_lived = event->value == decoder->stack.track->latest_block &&
-                                !decoder->provider->config.heap_sample_bytes;
+    /* With sampling, the thread may have made allocations in between that were not recorded. */
+    const bool is_short_lived = event->value == GPOINTER_TO_SIZE(*latest_block(decoder)) &&
+                                !memory_of(decoder->process)->is_sampled;
     struct ordered_event *ordered = decoder_add_ordered(decoder, event);
     ordered->apply = event->kind == EVENT_FREE   ? apply_free
                      : event->kind == EVENT_MOVE ? apply_move
                                                  : apply_failed_move;
     ordered->words[0] = event->value | (is_short_lived ? SHORT_LIVED : 0);
-    ordered->pointer = decoder->ordered_events; /* which stands for the buffer */
+    ordered->pointer = decoder->ordered_events; /* it serves to identify the buffer */
 }
 
-bool heap_origin_of(struct provider *provider, uint64_t address, const struct stack **stack,
-                    uint64_t *offset)
-{
-    struct block block;
-
-    if (!block_table_find_around(&provider->heap->blocks, address, &block))
-        return false;
-    *stack = allocating_caller(provider->recording->symbols, block.site->stack);
-    *offset = address - block.address;
-    return true;
-}
+const struct event_family HEAP_FAMILY = {
+    .handlers =
+        {
+            [EVENT_ALLOCATE] = on_allocate,
+            [EVENT_FREE] = on_free,
+            [EVENT_MOVE] = on_free,
+            [EVENT_MOVE_FAILED] = on_free,
+        },
+    .create = heap_profile_new,
+    .destroy = heap_profile_free,
+    .export = heap_profile_export,
+    .process_create = process_memory_new,
+    .process_destroy = process_memory_free,
+    .process_end = process_memory_end,
+};

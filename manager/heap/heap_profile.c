@@ -1,13 +1,7 @@
 #include "manager/heap/heap_profile.h"
 
 #include "manager/calls/stack_export.h"
-#include "manager/drain/buffer_reader.h"
 #include "manager/heap/allocation_stacks.h"
-#include "manager/heap/heap_events.h"
-#include "manager/heap/heap_timeline.h"
-#include "manager/heap/resident.h"
-#include "manager/util/locked.h"
-#include "protocol/categories.h"
 
 /* Past this many, the process with the smallest peak is added to the rest. */
 enum { MAX_HEAPS = 500 };
@@ -17,8 +11,9 @@ struct heap_profile {
     GHashTable *rest; /* struct profile_allocation, by stack */
 };
 
-struct heap_profile *heap_profile_new(void)
+void *heap_profile_new(struct recording *recording)
 {
+    (void)recording;
     struct heap_profile *heaps = g_new(struct heap_profile, 1);
 
     heaps->ended = g_ptr_array_new_with_free_func(heap_unref);
@@ -26,38 +21,13 @@ struct heap_profile *heap_profile_new(void)
     return heaps;
 }
 
-void heap_profile_free(struct heap_profile *heaps)
+void heap_profile_free(void *state)
 {
+    struct heap_profile *heaps = state;
+
     g_ptr_array_unref(heaps->ended);
     g_hash_table_unref(heaps->rest);
     g_free(heaps);
-}
-
-static void inherit(struct provider *child, const struct provider *parent)
-{
-    for (guint i = 0; i < parent->readers->len; i++)
-        buffer_reader_drain(parent->readers->pdata[i], true);
-    LOCKED((GMutex *)&parent->sequencer.lock);
-    child->heap->interval = parent->heap->interval;
-    heap_inherit(child->heap, parent->heap, timebase_now(child->recording->timebase));
-}
-
-void heap_profile_start(struct provider *provider, const struct provider *parent)
-{
-    const size_t spans = heap_counter_spans(provider->recording);
-
-    provider->heap = heap_new(provider->process, provider->config.heap_sample_bytes, spans);
-    provider->heap->interval = provider->recording->intervals->latest;
-    provider->resident = resident_new(provider, spans);
-    if (parent && parent->config.categories & category_bit(CATEGORY_HEAP))
-        inherit(provider, parent);
-}
-
-void heap_profile_drop(struct provider *provider)
-{
-    g_clear_pointer(&provider->resident, resident_free);
-    g_clear_pointer(&provider->heap, heap_unref);
-    g_clear_pointer(&provider->memory_track, track_unref);
 }
 
 static void add_figures(struct profile_allocation *sum, const struct site *site, bool was_replaced)
@@ -86,8 +56,9 @@ static struct heap *heap_at(const struct heap_profile *heaps, guint index)
     return heaps->ended->pdata[index];
 }
 
-static void retire(struct heap_profile *heaps, struct heap *heap, struct diagnostics *diagnostics)
+void heap_profile_add(struct recording *recording, struct heap *heap)
 {
+    struct heap_profile *heaps = recording_family(recording, FAMILY_HEAP);
     guint smallest = 0;
 
     g_ptr_array_add(heaps->ended, heap_ref(heap));
@@ -98,43 +69,8 @@ static void retire(struct heap_profile *heaps, struct heap *heap, struct diagnos
             smallest = i;
     g_hash_table_foreach(heap_at(heaps, smallest)->sites, add_to_rest, heaps->rest);
     g_ptr_array_remove_index_fast(heaps->ended, smallest);
-    diagnostics_add(diagnostics,
-                    "only the 500 largest heaps have a peak and a flame graph; all are counted", 0);
-}
-
-static void classify(void *stack, void *pointer, void *symbols)
-{
-    struct site *site = pointer;
-
-    site->is_kept_by_runtime = site->live.blocks > 0 && is_kept_by_runtime(symbols, stack);
-}
-
-void heap_profile_record_exec(struct provider *provider)
-{
-    provider->heap->was_replaced |= provider->state != PROVIDER_ENDED;
-}
-
-void heap_profile_end(struct provider *provider, uint64_t time, bool is_exiting)
-{
-    struct recording *recording = provider->recording;
-    struct heap *heap = provider->heap;
-
-    heap_catch_up(provider, time);
-    if (is_exiting)
-        resident_read(provider->resident);
-    if (!heap->was_replaced) {
-        g_hash_table_foreach(heap->sites, classify, recording->symbols);
-        heap_timeline_add_leaks(provider);
-    }
-    /* One without a name was granted for a fork that never came. */
-    if (provider->process->name[0]) {
-        heap_timeline_add_counter(provider, "heap", &heap->counter);
-        heap_timeline_add_counter(provider, "resident", &provider->resident->counter);
-    }
-    g_clear_pointer(&provider->resident, resident_free);
-    heap_end(heap, time);
-    if (g_hash_table_size(heap->sites) > 0)
-        retire(recording->heaps, heap, recording->diagnostics);
+    recording_note(recording,
+                   "only the 500 largest heaps have a peak and a flame graph; all are counted", 0);
 }
 
 struct exporter {
@@ -187,9 +123,10 @@ static void export_heap(const struct heap_profile *heaps, struct heap *heap,
     g_hash_table_foreach(heap->sites, export_site, exporter);
 }
 
-void heap_profile_export(struct heap_profile *heaps, struct symbol_registry *symbols,
-                         struct profile *profile)
+void heap_profile_export(struct recording *recording, struct profile *profile)
 {
+    const struct heap_profile *heaps = recording_family(recording, FAMILY_HEAP);
+    struct symbol_registry *symbols = recording_symbols(recording);
     struct profile_builder *builder = profile_builder_new(profile);
     struct exporter exporter = {symbols, builder, stack_export_new(symbols, builder)};
     struct profile_run *run = &profile->run;

@@ -2,6 +2,7 @@
 
 #include "manager/calls/stack_export.h"
 #include "manager/heap/allocation_stacks.h"
+#include "manager/state/coverage.h"
 #include "protocol/categories.h"
 
 enum {
@@ -14,19 +15,25 @@ enum {
 #define WEIGHT_OF_PEAK (UINT64_MAX - 1)
 #define WEIGHT_OF_END (UINT64_MAX - 2)
 
+void heap_timeline_clear(struct heap_timeline *timeline)
+{
+    g_clear_pointer(&timeline->track, track_unref);
+}
+
 size_t heap_counter_spans(const struct recording *recording)
 {
-    return MIN(recording->budget / BUDGET_PER_SPAN, MAX_SPANS);
+    return MIN(recording_budget(recording) / BUDGET_PER_SPAN, MAX_SPANS);
 }
 
 /* These belong to the process, so they go on a track that has no calls and names no thread. */
-static struct timeline_event *new_mark(struct provider *provider, const struct fxt_record *record)
+static struct timeline_event *new_event(struct heap_timeline *timeline,
+                                        const struct fxt_record *record)
 {
-    if (!provider->memory_track) {
-        provider->memory_track = track_new(provider->process, provider->process->pid);
-        provider->memory_track->introduced = true;
+    if (!timeline->track) {
+        timeline->track = track_new(timeline->process, timeline->process->pid);
+        timeline->track->introduced = true;
     }
-    return timeline_event_new(provider->memory_track, record);
+    return timeline_event_new(timeline->track, record);
 }
 
 static struct fxt_argument bytes_argument(uint64_t bytes)
@@ -41,10 +48,10 @@ static const char *origin_name(struct symbol_registry *symbols, const struct sta
     return g_intern_string(name);
 }
 
-static void keep_object(struct provider *provider, uint64_t address, uint64_t size,
+static void keep_object(struct heap_timeline *timeline, uint64_t address, uint64_t size,
                         const struct stack *stack, bool is_leaked)
 {
-    if (!quotas_admit(provider->recording->quotas, QUOTA_BLOCKS, size))
+    if (!quotas_admit(recording_quotas(timeline->recording), QUOTA_BLOCKS, size))
         return;
     const struct fxt_argument arguments[] = {
         bytes_argument(size),
@@ -52,18 +59,18 @@ static void keep_object(struct provider *provider, uint64_t address, uint64_t si
     };
     const struct fxt_record record = {
         .kind = FXT_USERSPACE_OBJECT,
-        .name = fxt_string(origin_name(provider->recording->symbols, stack)),
+        .name = fxt_string(origin_name(recording_symbols(timeline->recording), stack)),
         .arguments = arguments,
         .argument_count = is_leaked ? 2 : 1,
         .pointer = address,
     };
-    recording_keep_event(provider->recording, QUOTA_BLOCKS, new_mark(provider, &record), size);
+    recording_keep_event(timeline->recording, QUOTA_BLOCKS, new_event(timeline, &record), size);
 }
 
-void heap_timeline_add_large_block(struct provider *provider, uint64_t address, uint64_t size,
+void heap_timeline_add_large_block(struct heap_timeline *timeline, uint64_t address, uint64_t size,
                                    const struct stack *stack)
 {
-    keep_object(provider, address, size, stack, false);
+    keep_object(timeline, address, size, stack, false);
 }
 
 struct leaks {
@@ -100,39 +107,39 @@ static void consider_leak(void *context, const struct block *block)
         drop_smallest(leaks);
 }
 
-void heap_timeline_add_leaks(struct provider *provider)
+void heap_timeline_add_leaks(struct heap_timeline *timeline, const struct heap *heap)
 {
     g_autoptr(GArray) largest = g_array_new(false, false, sizeof(struct block));
-    struct leaks leaks = {provider->heap, largest};
+    struct leaks leaks = {heap, largest};
 
-    block_table_visit(&provider->heap->blocks, consider_leak, &leaks);
+    block_table_visit(&heap->blocks, consider_leak, &leaks);
     drop_smallest(&leaks);
     for (guint i = 0; i < largest->len; i++) {
         const struct block *block = &g_array_index(largest, struct block, i);
-        keep_object(provider, block->address, block->size, block->site->stack, true);
+        keep_object(timeline, block->address, block->size, block->site->stack, true);
     }
 }
 
-static struct timeline_event *mark_point(struct provider *provider, const char *name,
-                                         struct counter_point point)
+static struct timeline_event *new_counter_event(struct heap_timeline *timeline, const char *name,
+                                                struct counter_point point)
 {
     const struct fxt_argument bytes = bytes_argument(point.value);
 
-    return new_mark(provider, &(struct fxt_record){
-                                  .kind = FXT_EVENT,
-                                  .time = point.time,
-                                  .category = fxt_string(CATEGORY_NAMES[CATEGORY_HEAP]),
-                                  .name = fxt_string(name),
-                                  .arguments = &bytes,
-                                  .argument_count = 1,
-                                  .event = {.type = FXT_EVENT_COUNTER},
-                              });
+    return new_event(timeline, &(struct fxt_record){
+                                   .kind = FXT_EVENT,
+                                   .time = point.time,
+                                   .category = fxt_string(CATEGORY_NAMES[CATEGORY_HEAP]),
+                                   .name = fxt_string(name),
+                                   .arguments = &bytes,
+                                   .argument_count = 1,
+                                   .event = {.type = FXT_EVENT_COUNTER},
+                               });
 }
 
-static void keep_by_weight(struct provider *provider, const char *name,
+static void keep_by_weight(struct heap_timeline *timeline, const char *name,
                            const struct counter_point *points, guint count)
 {
-    struct recording *recording = provider->recording;
+    struct recording *recording = timeline->recording;
     guint peak = 0;
 
     for (guint i = 0; i < count; i++)
@@ -142,25 +149,25 @@ static void keep_by_weight(struct provider *provider, const char *name,
         const uint64_t weight = i == peak        ? WEIGHT_OF_PEAK
                                 : i + 1 == count ? WEIGHT_OF_END
                                                  : MAX(value, before) - MIN(value, before);
-        if (points[i].time >= coverage_start(&recording->coverage) &&
-            quotas_admit(recording->quotas, QUOTA_MEMORY, weight))
-            recording_keep_event(recording, QUOTA_MEMORY, mark_point(provider, name, points[i]),
-                                 weight);
+        if (points[i].time >= coverage_start(recording) &&
+            quotas_admit(recording_quotas(recording), QUOTA_MEMORY, weight))
+            recording_keep_event(recording, QUOTA_MEMORY,
+                                 new_counter_event(timeline, name, points[i]), weight);
     }
 }
 
-void heap_timeline_add_counter(struct provider *provider, const char *name,
+void heap_timeline_add_counter(struct heap_timeline *timeline, const char *name,
                                const struct series *series)
 {
     g_autoptr(GArray) array = series_points(series);
     const struct counter_point *points = (const struct counter_point *)array->data;
 
-    if (!provider->recording->live) {
-        keep_by_weight(provider, name, points, array->len);
+    if (!recording_live(timeline->recording)) {
+        keep_by_weight(timeline, name, points, array->len);
         return;
     }
     /* The program is waiting to exit, and a event for each point would take half a second. */
-    struct timeline_event *model = mark_point(provider, name, (struct counter_point){0});
-    live_archive_add_points(provider->recording->live, model, points, array->len);
+    struct timeline_event *model = new_counter_event(timeline, name, (struct counter_point){0});
+    live_archive_add_points(recording_live(timeline->recording), model, points, array->len);
     timeline_event_unref(model);
 }

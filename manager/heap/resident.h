@@ -1,22 +1,19 @@
-/* The resident size of a process, read from /proc on the main loop's timer. Shared memory is left
- * out, because the session's buffers are in it. */
+/* The resident size of a process, read from /proc on a timer. Shared memory is left out, because
+ * the session's buffers are in it. For the main thread. */
 #ifndef MANAGER_HEAP_RESIDENT_H
 #define MANAGER_HEAP_RESIDENT_H
 
+#include "manager/state/process_state.h"
 #include "manager/timeline/series.h"
 
-struct provider;
+struct resident;
 
-struct resident {
-    struct provider *provider;
-    struct series counter;
-    uint64_t high_water; /* the kernel's, at the last reading */
-    guint timer;
-};
-
-struct resident *resident_new(struct provider *provider, size_t counter_spans);
+struct resident *resident_new(const struct process_state *process, size_t counter_spans);
 void resident_free(struct resident *resident);
 
+/* Takes a reading now, besides those of the timer. */
 void resident_read(struct resident *resident);
+
+const struct series *resident_series(const struct resident *resident);
 
 #endif

@@ -59,15 +59,15 @@ static struct unloaded *unloaded_at(const struct address_space *space, guint ind
     return &g_array_index(space->unloaded, struct unloaded, index);
 }
 
-void address_space_load(struct address_space *space, const struct mapping *mapping)
+bool address_space_load(struct address_space *space, const struct mapping *mapping)
 {
     LOCKED(&space->lock);
 
-    /* It may have been found before it was announced. */
     for (guint i = 0; i < space->loaded->len; i++)
         if (loaded_at(space, i)->start == mapping->start)
-            return;
+            return false;
     g_array_append_vals(space->loaded, mapping, 1);
+    return true;
 }
 
 void address_space_unload(struct address_space *space, uint64_t start, uint64_t ticks)

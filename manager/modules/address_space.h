@@ -28,7 +28,8 @@ struct map_generation {
 struct address_space *address_space_new(struct address_space *parent);
 void address_space_free(struct address_space *space);
 
-void address_space_load(struct address_space *space, const struct mapping *mapping);
+/* Returns false, and changes nothing, if a module is loaded at that address already. */
+bool address_space_load(struct address_space *space, const struct mapping *mapping);
 void address_space_unload(struct address_space *space, uint64_t start, uint64_t ticks);
 
 struct map_generation address_space_generation(struct address_space *space, uint64_t ticks);

@@ -1,5 +1,6 @@
 #include "manager/modules/module_files.h"
 
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 
 #include "fxt/file/scratch.h"
 #include "manager/util/procfs.h"
+#include "symbolizer/elf_image.h"
 
 #define DELETED " (deleted)"
 
@@ -41,4 +43,79 @@ struct module *module_of_process(struct symbol_registry *symbols, pid_t pid, con
                                   : *path ? path
                                           : "executable",
                                   build_id, fd);
+}
+
+/* A line of /proc/PID/maps. */
+struct code_region {
+    uint64_t start, offset;
+    const char *path;
+};
+
+static bool parse_code_region(const char *line, struct code_region *region)
+{
+    const char *permissions = strchr(line, ' ');
+
+    if (!permissions || !g_str_has_prefix(permissions, " r-x"))
+        return false;
+    *region = (struct code_region){g_ascii_strtoull(line, NULL, 16),
+                                   g_ascii_strtoull(permissions + strlen(" r-xp"), NULL, 16),
+                                   strchr(line, '/')};
+    return region->path;
+}
+
+/* Works out where the whole file is loaded, from where its code is. */
+static bool place_module(Elf *elf, const struct code_region *region, struct mapping *mapping)
+{
+    const uint64_t page_mask = ~((uint64_t)getpagesize() - 1);
+    uint64_t lowest = UINT64_MAX, end = 0;
+    bool is_placed = false;
+    GElf_Phdr part;
+
+    for (int i = 0; gelf_getphdr(elf, i, &part); i++) {
+        if (part.p_type != PT_LOAD)
+            continue;
+        lowest = MIN(lowest, part.p_vaddr);
+        end = MAX(end, part.p_vaddr + part.p_memsz);
+        if (part.p_flags & PF_X && (part.p_offset & page_mask) == region->offset) {
+            mapping->bias = region->start - (part.p_vaddr & page_mask);
+            is_placed = true;
+        }
+    }
+    mapping->start = mapping->bias + lowest;
+    mapping->end = mapping->bias + end;
+    return is_placed;
+}
+
+static void add_region(GArray *mappings, struct symbol_registry *symbols, pid_t pid,
+                       const struct code_region *region)
+{
+    g_autofree char *path = procfs_path(pid, region->path);
+    struct elf_image *image = elf_image_open(path);
+    struct mapping mapping = {0};
+
+    if (!image)
+        return;
+    if (place_module(image->elf, region, &mapping)) {
+        struct fxt_bytes build_id = {0};
+        const ssize_t size = dwelf_elf_gnu_build_id(image->elf, &build_id.data);
+        build_id.size = (size_t)MAX(size, 0);
+        mapping.module = module_of_process(symbols, pid, region->path, build_id);
+        g_array_append_val(mappings, mapping);
+    }
+    elf_image_free(image);
+}
+
+GArray *modules_missing_from(struct address_space *space, struct symbol_registry *symbols,
+                             pid_t pid)
+{
+    g_autofree char *maps = procfs_read(pid, "maps");
+    GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
+    struct code_region region;
+    struct mapping known;
+
+    for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
+        if (parse_code_region(line, &region) &&
+            !address_space_find(space, region.start, UINT64_MAX, &known))
+            add_region(mappings, symbols, pid, &region);
+    return mappings;
 }

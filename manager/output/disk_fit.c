@@ -8,8 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "manager/output/timeline_selection.h"
-
 /* With this much room nothing is measured. The margin is for the notes and the file system. */
 enum { AMPLE_BYTES = 256 << 20, AMPLE_BYTES_PER_EVENT = 128, MARGIN_BYTES = 8 << 10 };
 enum { MAX_TRIALS = 4 };
@@ -34,7 +32,7 @@ struct disk_space disk_space_for_file(int fd)
 
 static void keep_calls(struct recording *recording, uint64_t calls)
 {
-    recording->budget = budget_taken(recording) + calls;
+    recording_set_budget(recording, recording_count_records(recording) + calls);
 }
 
 /* Writing consumes the recording, so a forked copy does it, to nowhere. 0 if that fails. */
@@ -47,7 +45,8 @@ static uint64_t size_with_calls(struct recording *recording, uint64_t calls, tra
         return 0;
     const pid_t pid = fork();
     if (pid == 0) {
-        struct archive *archive = archive_new(open("/dev/null", O_WRONLY), recording->symbols);
+        struct archive *archive =
+            archive_new(open("/dev/null", O_WRONLY), recording_symbols(recording));
         keep_calls(recording, calls);
         writer(recording, archive);
         size = fxt_writer_size(archive->writer);
@@ -66,8 +65,10 @@ void disk_fit(struct recording *recording, int fd, trace_writer *writer)
 {
     const struct disk_space room = disk_space_for_file(fd);
     const uint64_t goal = room.bytes - MIN(room.bytes, MARGIN_BYTES);
-    const uint64_t events = budget_taken(recording);
-    uint64_t calls = MIN(recording->timeline->cutoff.kept, recording->budget - events), size;
+    const uint64_t events = recording_count_records(recording);
+    uint64_t calls = MIN(recording_timeline(recording)->cutoff.kept,
+                         recording_budget(recording) - events),
+             size;
 
     if (goal > AMPLE_BYTES + (calls + events) * AMPLE_BYTES_PER_EVENT ||
         (size = size_with_calls(recording, calls, writer)) <= goal)
@@ -80,9 +81,9 @@ void disk_fit(struct recording *recording, int fd, trace_writer *writer)
         size = size_with_calls(recording, calls, writer);
     }
     keep_calls(recording, calls);
-    diagnostics_add(recording->diagnostics,
-                    room.error == EFBIG
-                        ? "timeline was thinned to fit the limit on file size (ulimit -f)"
-                        : "timeline was thinned to fit the space left on the disk",
-                    1);
+    recording_note(recording,
+                   room.error == EFBIG
+                       ? "timeline was thinned to fit the limit on file size (ulimit -f)"
+                       : "timeline was thinned to fit the space left on the disk",
+                   1);
 }

@@ -7,6 +7,7 @@
 
 #include "manager/output/summary.h"
 #include "manager/output/trace_file.h"
+#include "manager/sched/scheduling.h"
 #include "manager/shm/ring_buffer.h"
 
 struct snapshot {
@@ -17,15 +18,26 @@ struct snapshot {
     void *context;
 };
 
-static void prepare_reader(void *reader, void *unused)
+static unsigned in_progress;
+
+unsigned snapshots_in_progress(void)
 {
-    (void)unused;
-    buffer_reader_before_snapshot(reader);
+    return in_progress;
 }
 
-static void settle_reader(void *reader, void *is_copy)
+static void prepare_provider(struct provider *provider, void *unused)
 {
-    buffer_reader_after_snapshot(reader, is_copy != NULL);
+    (void)unused;
+    provider_drain(provider);
+    provider_save_idle_threads(provider);
+    for (guint i = 0; i < provider->buffers->len; i++)
+        buffer_reader_before_snapshot(provider_buffer(provider, i)->reader);
+}
+
+static void resume_provider(struct provider *provider, void *is_copy)
+{
+    for (guint i = 0; i < provider->buffers->len; i++)
+        buffer_reader_after_snapshot(provider_buffer(provider, i)->reader, *(bool *)is_copy);
 }
 
 /* What the live archive has written is copied, and the archive goes on in the copy. Its thread did
@@ -41,22 +53,22 @@ static bool take_over_live_archive(struct recording *recording, const struct des
     if (!destination_copy(so_far, size, destination, error))
         return false;
     dup2(destination->fd, so_far->fd);
-    recording->live = live_archive_new(live_archive_of(recording->live));
+    recording_start_live(recording, live_archive_of(recording_live(recording)));
     return true;
 }
 
 static struct destination *open_destination(struct recording *recording,
-                                            const struct snapshot_order *order,
+                                            const struct snapshot_options *options,
                                             off_t written_so_far, GError **error)
 {
-    if (order->part_of) {
-        const struct destination part = {g_strdup(order->part_of->path), order->part_of->fd};
+    if (options->part_of) {
+        const struct destination part = {g_strdup(options->part_of->path), options->part_of->fd};
         return g_memdup2(&part, sizeof part);
     }
-    struct destination *destination =
-        destination_open(order->path, false, order->client ? order->client : getppid(), error);
-    if (destination && recording->live &&
-        !take_over_live_archive(recording, order->so_far, written_so_far, destination, error))
+    struct destination *destination = destination_open(
+        options->path, false, options->client ? options->client : getppid(), error);
+    if (destination && recording_live(recording) &&
+        !take_over_live_archive(recording, options->so_far, written_so_far, destination, error))
         g_clear_pointer(&destination, destination_discard);
     return destination;
 }
@@ -65,32 +77,34 @@ static void state_reason(struct recording *recording, const char *reason)
 {
     g_autofree char *note = g_strconcat("this is a snapshot, taken for ", reason, NULL);
 
-    diagnostics_add(recording->diagnostics, note, 0);
-    recording->run.window_only = true;
+    recording_note(recording, note, 0);
+    recording_mark_partial(recording);
 }
 
 static _Noreturn void write_copy(struct provider_table *providers,
-                                 const struct snapshot_order *order, off_t written_so_far,
+                                 const struct snapshot_options *options, off_t written_so_far,
                                  int lines_fd)
 {
     g_autoptr(GError) error = NULL;
     struct recording *recording = providers->recording;
-    struct destination *destination = open_destination(recording, order, written_so_far, &error);
+    struct destination *destination = open_destination(recording, options, written_so_far, &error);
     bool written = false;
 
-    if (order->reason)
-        state_reason(recording, order->reason);
-    recording->run.continues = order->part_of != NULL;
+    if (options->reason)
+        state_reason(recording, options->reason);
+    if (options->part_of)
+        recording_mark_continued(recording);
     if (destination)
         provider_table_end_all(providers);
     const char *lines =
-        destination ? trace_file_write(recording, destination, order->quiet, &written)
+        destination ? trace_file_write(recording, destination, options->quiet, &written)
                     : summary_line("%s", error ? error->message : "cannot write a snapshot");
     _exit(write(lines_fd, lines, strlen(lines)) < 0 || !written);
 }
 
 static void conclude(struct snapshot *snapshot)
 {
+    in_progress--;
     snapshot->on_written(snapshot->context, snapshot->written, snapshot->lines->str);
     g_string_free(snapshot->lines, true);
     g_free(snapshot);
@@ -130,34 +144,34 @@ static gboolean conclude_later(void *snapshot)
     return G_SOURCE_REMOVE;
 }
 
-static pid_t fork_at_rest(struct provider_table *providers, const struct snapshot_order *order,
-                          off_t *written_so_far)
+static pid_t fork_paused(struct provider_table *providers, const struct snapshot_options *options,
+                         off_t *written_so_far)
 {
     struct control *control = arena_control(providers->arena);
 
     rings_freeze(control);
     workers_pause(providers->workers);
-    provider_table_each_reader(providers, prepare_reader, NULL);
-    const uint64_t copied_ns = timebase_now(providers->recording->timebase);
+    provider_table_each_unread(providers, prepare_provider, NULL);
+    const uint64_t copied_ns = timebase_now(recording_timebase(providers->recording));
     rings_thaw(control);
-    if (providers->recording->live) {
-        live_archive_flush(providers->recording->live);
-        *written_so_far = lseek(order->so_far->fd, 0, SEEK_CUR);
+    if (recording_live(providers->recording)) {
+        live_archive_flush(recording_live(providers->recording));
+        *written_so_far = lseek(options->so_far->fd, 0, SEEK_CUR);
     }
-    scheduling_before_fork(providers->recording->scheduling);
+    scheduling_before_fork(scheduling_of(providers->recording));
     const pid_t pid = fork();
     const int fork_errno = errno;
-    scheduling_after_fork(providers->recording->scheduling, pid == 0);
-    provider_table_each_reader(providers, settle_reader, pid == 0 ? providers : NULL);
+    scheduling_after_fork(scheduling_of(providers->recording), pid == 0);
+    provider_table_each_unread(providers, resume_provider, &(bool){pid == 0});
     if (pid != 0)
         workers_resume(providers->workers);
-    if (pid == 0)
-        providers->recording->run.end_ns = copied_ns;
+    else
+        recording_stop_clock(providers->recording, copied_ns);
     errno = fork_errno;
     return pid;
 }
 
-pid_t snapshot_take(struct provider_table *providers, const struct snapshot_order *order,
+pid_t snapshot_take(struct provider_table *providers, const struct snapshot_options *options,
                     snapshot_handler *on_written, void *context)
 {
     struct snapshot *snapshot = g_new(struct snapshot, 1);
@@ -165,10 +179,11 @@ pid_t snapshot_take(struct provider_table *providers, const struct snapshot_orde
     off_t written_so_far = 0;
 
     *snapshot = (struct snapshot){-1, g_string_new(NULL), false, on_written, context};
+    in_progress++;
     if (pipe2(ends, O_CLOEXEC) == 0)
-        snapshot->writer = fork_at_rest(providers, order, &written_so_far);
+        snapshot->writer = fork_paused(providers, options, &written_so_far);
     if (snapshot->writer == 0)
-        write_copy(providers, order, written_so_far, ends[1]);
+        write_copy(providers, options, written_so_far, ends[1]);
     if (snapshot->writer > 0) {
         g_unix_fd_add(ends[0], G_IO_IN | G_IO_HUP, on_lines, snapshot);
     } else {

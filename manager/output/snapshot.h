@@ -1,4 +1,4 @@
-/* A trace of the session as it stands, while it goes on.
+/* A trace of the session as it stands, written while the session goes on. For the main thread.
  *
  * Writing a trace consumes the recording. So the manager forks, and the copy ends every provider
  * and writes the file in its own time. Rings are frozen only while they are copied, and streaming
@@ -11,8 +11,8 @@
 
 enum { MAX_SNAPSHOTS_AT_ONCE = 4 };
 
-struct snapshot_order {
-    /* Either a trace of its own, or the next part of the session's. */
+struct snapshot_options {
+    /* Set one: a path for a separate trace, or the session's output, to append a part to it. */
     const char *path;
     const struct destination *part_of;
 
@@ -22,11 +22,14 @@ struct snapshot_order {
     bool quiet;
 };
 
-/* Gets the lines for the user, from the main loop. */
+/* Called once for each snapshot, from the main loop, with the lines for the user. */
 typedef void snapshot_handler(void *context, bool written, const char *lines);
 
-/* Returns the pid of the writer, which may be killed until the handler is called; or -1. */
-pid_t snapshot_take(struct provider_table *providers, const struct snapshot_order *order,
+/* Returns the pid of the writer, or -1. The caller may kill it until the handler is called. */
+pid_t snapshot_take(struct provider_table *providers, const struct snapshot_options *options,
                     snapshot_handler *on_written, void *context);
+
+/* How many have been taken whose handlers have not yet been called. */
+unsigned snapshots_in_progress(void);
 
 #endif

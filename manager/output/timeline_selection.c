@@ -78,26 +78,21 @@ static GPtrArray *choose_referenced_calls(struct recording *recording, uint64_t 
 {
     struct chooser chooser = {g_ptr_array_new(), room};
 
-    choose_slowest(&chooser, recording->shards, 0);
-    quotas_visit(recording->quotas, choose_around_event, &chooser);
+    choose_slowest(&chooser, recording_shards(recording), 0);
+    quotas_visit(recording_quotas(recording), choose_around_event, &chooser);
     for (int rank = 1; rank < SLOWEST_CALLS; rank++)
-        choose_slowest(&chooser, recording->shards, rank);
+        choose_slowest(&chooser, recording_shards(recording), rank);
     return chooser.refs;
-}
-
-uint64_t budget_taken(struct recording *recording)
-{
-    return quotas_used(recording->quotas) + scheduling_finish(recording->scheduling);
 }
 
 struct timeline_selection timeline_select(struct recording *recording)
 {
-    struct timeline *timeline = recording->timeline;
-    const uint64_t room = recording->budget - budget_taken(recording);
+    struct timeline *timeline = recording_timeline(recording);
+    const uint64_t room = recording_budget(recording) - recording_count_records(recording);
     struct timeline_selection selection = {g_ptr_array_new()};
 
     timeline_shrink(timeline, room);
-    if (timeline_threshold(timeline) > 0 || recording->min_duration_ns > 0) {
+    if (timeline_threshold(timeline) > 0 || recording_min_duration(recording) > 0) {
         g_autoptr(GPtrArray) refs =
             choose_referenced_calls(recording, room / REFERENCED_SHARE_DIVISOR);
         timeline_shrink(timeline, room - refs->len);
@@ -160,17 +155,17 @@ void timeline_selection_write(struct recording *recording, struct timeline_selec
 {
     g_autoptr(GPtrArray) refs = g_steal_pointer(&selection->refs);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
-    const uint64_t threshold = timeline_threshold(recording->timeline);
+    const uint64_t threshold = timeline_threshold(recording_timeline(recording));
 
     for (guint next = 0; next < refs->len;) {
         struct track *track = ((struct call_ref *)refs->pdata[next])->track;
         g_hash_table_add(written, track);
         next = write_track(archive, track, threshold, refs, next);
     }
-    for (const GList *link = recording->timeline->lists.head; link; link = link->next) {
+    for (const GList *link = recording_timeline(recording)->lists.head; link; link = link->next) {
         const struct call_list *list = link->data;
         if (!g_hash_table_contains(written, list->track))
             write_track(archive, list->track, threshold, refs, refs->len);
     }
-    quotas_visit(recording->quotas, write_event, archive);
+    quotas_visit(recording_quotas(recording), write_event, archive);
 }

@@ -10,9 +10,6 @@ struct timeline_selection {
     uint64_t calls;  /* of both kinds, less those that were inherited */
 };
 
-/* The events of the budget that are not for calls. For when no more will come. */
-uint64_t budget_taken(struct recording *recording);
-
 /* Fits everything into the budget. The recording takes no more events after this. */
 struct timeline_selection timeline_select(struct recording *recording);
 

@@ -2,56 +2,23 @@
 
 #include "analysis/perfetto/heap_graph.h"
 #include "analysis/profile/profile_store.h"
-#include "manager/calls/shard_export.h"
 #include "manager/output/disk_fit.h"
 #include "manager/output/summary.h"
 #include "manager/output/timeline_selection.h"
 
-static void describe_run(struct recording *recording, struct profile *profile)
-{
-    struct profile_run *run = &profile->run;
-
-    coverage_conclude(recording, recording_end_time(recording));
-    *run = recording->run;
-    run->command = profile_intern(profile, run->command);
-    run->host = profile_intern(profile, g_get_host_name());
-    run->rank = profile_intern(profile, launcher_rank());
-    run->end_ns = recording_end_time(recording);
-    run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
-    run->wall_clock[1].realtime_ns = clock_ns(CLOCK_REALTIME);
-    run->shortest_kept_ns =
-        MAX(timeline_threshold(recording->timeline), recording->min_duration_ns);
-    run->calls_seen = recording->dropped_calls;
-
-    const struct probe_cost *cost = &recording->probe_cost;
-    run->probe_inside_ps = cost->inside_ns * 1000 / MAX(cost->calls, 1);
-    run->probe_outside_ps = cost->outside_ns * 1000 / MAX(cost->calls, 1);
-}
-
 static struct profile *build_profile(struct recording *recording)
 {
-    struct profile *profile = profile_new();
+    struct profile *profile = recording_export(recording);
 
-    describe_run(recording, profile);
-    symbol_registry_export(recording->symbols, profile);
-    shard_pool_export(recording->shards, profile);
-    muting_export(recording->muting, profile);
-    thread_table_export(recording->thread_table, profile);
-    wait_profile_export(recording->waits, recording->symbols, recording->intervals->latest,
-                        profile);
-    heap_profile_export(recording->heaps, recording->symbols, profile);
-    quotas_report(recording->quotas, recording->diagnostics);
-    rules_report(recording->rules, recording->diagnostics);
-    diagnostics_export(recording->diagnostics, profile);
-    for (guint i = 0; i < profile->functions->len; i++)
-        profile->run.calls_seen += PROFILE_ROW(profile->functions, function, i)->calls;
+    profile->run.host = profile_intern(profile, g_get_host_name());
+    profile->run.rank = profile_intern(profile, launcher_rank());
     return profile;
 }
 
 /* MIN_DURATION spares no function's slowest; the budget does. */
 static bool keeps_slowest(struct recording *recording)
 {
-    return timeline_threshold(recording->timeline) > recording->min_duration_ns;
+    return timeline_threshold(recording_timeline(recording)) > recording_min_duration(recording);
 }
 
 static void write_note(struct archive *archive, struct track *track, uint64_t time,
@@ -70,7 +37,7 @@ static void write_note(struct archive *archive, struct track *track, uint64_t ti
 static void write_notes(struct archive *archive, struct recording *recording,
                         const struct profile *profile)
 {
-    const GPtrArray *tracks = recording->thread_table->tracks;
+    const GPtrArray *tracks = recording_threads(recording)->tracks;
     struct track *first = NULL;
 
     for (guint i = 0; i < tracks->len; i++) {
@@ -96,7 +63,7 @@ static struct profile *write_budgeted(struct recording *recording, struct archiv
 {
     struct timeline_selection selection = timeline_select(recording);
     struct profile *profile = build_profile(recording);
-    const GPtrArray *tracks = recording->thread_table->tracks;
+    const GPtrArray *tracks = recording_threads(recording)->tracks;
 
     profile->run.calls_kept = selection.calls;
     write_profile(archive, profile);
@@ -123,16 +90,15 @@ char *trace_file_write(struct recording *recording, struct destination *destinat
 {
     g_autofree char *path = g_strdup(destination->path);
     g_autoptr(GError) error = NULL;
-    const bool is_live = recording->live;
+    const bool is_live = recording_live(recording);
 
     recording_flush(recording);
-    scheduling_finish(recording->scheduling);
     if (!is_live)
         disk_fit(recording, destination->fd, write_budgeted);
-    struct archive *archive = is_live ? live_archive_finish(g_steal_pointer(&recording->live))
-                                      : archive_new(destination->fd, recording->symbols);
+    struct archive *archive = is_live ? recording_finish_live(recording)
+                                      : archive_new(destination->fd, recording_symbols(recording));
     struct profile *profile = (is_live ? complete_live : write_budgeted)(recording, archive);
-    scheduling_write(recording->scheduling, recording->thread_table->tracks, archive);
+    recording_write_records(recording, archive);
     write_notes(archive, recording, profile);
     const uint64_t size = fxt_writer_size(archive->writer);
     const int result = archive_close(archive);

@@ -1,7 +1,5 @@
 #include "manager/processes/image.h"
 
-#include <fcntl.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +11,7 @@
 #include "manager/util/procfs.h"
 #include "protocol/categories.h"
 #include "protocol/launch.h"
+#include "symbolizer/elf_image.h"
 
 static char *resolve(const char *path, pid_t pid)
 {
@@ -44,17 +43,17 @@ void image_free(struct image *image)
 }
 
 struct linkage {
-    bool is_elf, is_other_class, is_static, needs_library;
+    bool is_other_class, is_static, needs_library;
 };
 
 static bool needs_library(Elf *elf, Elf_Scn *section)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
     GElf_Shdr header;
     GElf_Dyn entry;
 
     if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
         return false;
+    Elf_Data *data = elf_getdata(section, NULL);
     for (int i = 0; gelf_getdyn(data, i, &entry); i++)
         if (entry.d_tag == DT_NEEDED &&
             g_strcmp0(elf_strptr(elf, header.sh_link, entry.d_un.d_val), LIBRARY_NAME) == 0)
@@ -64,24 +63,18 @@ static bool needs_library(Elf *elf, Elf_Scn *section)
 
 static struct linkage linkage_of(const char *path)
 {
-    const int fd =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    struct linkage linkage = {0};
+    struct elf_image *file = elf_image_open(path);
     GElf_Phdr part;
 
-    if (fd < 0)
-        return linkage;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    if (elf_kind(elf) == ELF_K_ELF) {
-        linkage = (struct linkage){true, gelf_getclass(elf) != ELFCLASS64, true};
-        for (int i = 0; gelf_getphdr(elf, i, &part); i++)
-            linkage.is_static &= part.p_type != PT_INTERP;
-        for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-            linkage.needs_library |= needs_library(elf, section);
-    }
-    elf_end(elf);
-    close(fd);
+    if (!file)
+        return (struct linkage){0};
+    struct linkage linkage = {.is_other_class = gelf_getclass(file->elf) != ELFCLASS64,
+                              .is_static = true};
+    for (int i = 0; gelf_getphdr(file->elf, i, &part); i++)
+        linkage.is_static &= part.p_type != PT_INTERP;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        linkage.needs_library |= needs_library(file->elf, section);
+    elf_image_free(file);
     return linkage;
 }
 
@@ -118,7 +111,7 @@ const char *image_obstacle(const struct image *image)
 }
 
 static void record_as_process(const struct image *image, struct recording *recording,
-                              struct process *process, uint32_t birth, const char *cause)
+                              struct process_info *process, uint32_t parent_flow, const char *cause)
 {
     struct track *track = track_new(process, process->pid);
     const struct fxt_argument argument = {FXT_ARGUMENT_STRING, fxt_string("cause"),
@@ -126,8 +119,8 @@ static void record_as_process(const struct image *image, struct recording *recor
 
     g_strlcpy(process->name, image->name, sizeof process->name);
     g_strlcpy(track->name, image->name, sizeof track->name);
-    track->time = timebase_now(recording->timebase);
-    thread_flows_add(recording->thread_flows, birth_arrow(birth ? birth : process->provider_id),
+    track->time = timebase_now(recording_timebase(recording));
+    thread_flows_add(recording, child_flow_id(parent_flow ? parent_flow : process->provider_id),
                      FLOW_END_EFFECT,
                      timeline_event_new_slice(track, CATEGORY_NAMES[CATEGORY_THREAD], "untraced",
                                               track->time, track->time, &argument, 1));
@@ -136,14 +129,14 @@ static void record_as_process(const struct image *image, struct recording *recor
 }
 
 void image_record_untraced(const struct image *image, struct recording *recording,
-                           struct process *process, uint32_t birth)
+                           struct process_info *process, uint32_t parent_flow)
 {
     const char *obstacle = image_obstacle(image);
     const char *cause =
         obstacle ? obstacle : "it did not load the library, or could not reach the manager";
     g_autofree char *note = g_strdup_printf("runs of %s were not traced: %s", image->name, cause);
 
-    diagnostics_add(recording->diagnostics, note, 1);
+    recording_note(recording, note, 1);
     if (process->pid)
-        record_as_process(image, recording, process, birth, cause);
+        record_as_process(image, recording, process, parent_flow, cause);
 }

@@ -24,6 +24,6 @@ const char *image_obstacle(const struct image *image);
 
 /* Adds it to the trace and the notes. `birth` is the id of the arrow from its parent, or 0. */
 void image_record_untraced(const struct image *image, struct recording *recording,
-                           struct process *process, uint32_t birth);
+                           struct process_info *process, uint32_t birth);
 
 #endif

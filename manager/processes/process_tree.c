@@ -7,7 +7,7 @@
 #include "manager/util/procfs.h"
 #include "protocol/launch.h"
 
-enum { PATIENCE_SECONDS = 5 };
+enum { JOIN_TIMEOUT_SECONDS = 5 };
 
 static struct provider *provider_of(const struct provider_table *providers, pid_t pid)
 {
@@ -16,25 +16,21 @@ static struct provider *provider_of(const struct provider_table *providers, pid_
 
 static uint64_t now_ns(const struct provider_table *providers)
 {
-    return timebase_now(providers->recording->timebase);
-}
-
-static struct thread_buffer *buffer_of(const struct provider *provider, guint index)
-{
-    return ((struct buffer_reader *)provider->readers->pdata[index])->buffer;
+    return timebase_now(recording_timebase(providers->recording));
 }
 
 /* The child will return through the calls that its parent was in. */
 static void inherit_shadow_stack(const struct provider *child, const struct provider *parent,
                                  uint32_t buffer_id)
 {
-    struct thread_buffer *to = buffer_of(child, 0);
+    struct thread_buffer *to = provider_buffer(child, 0)->memory;
 
-    for (guint i = 0; i < parent->readers->len; i++) {
-        if (((const struct buffer_reader *)parent->readers->pdata[i])->id == buffer_id) {
-            const uint32_t depth = buffer_of(parent, i)->depth;
+    for (guint i = 0; i < parent->buffers->len; i++) {
+        const struct granted_buffer *from = provider_buffer(parent, i);
+        if (buffer_reader_id(from->reader) == buffer_id) {
+            const uint32_t depth = from->memory->depth;
             to->depth = depth;
-            memcpy(to->shadow, buffer_of(parent, i)->shadow,
+            memcpy(to->shadow, from->memory->shadow,
                    MIN(depth, SHADOW_FRAMES) * sizeof *to->shadow);
         }
     }
@@ -49,7 +45,7 @@ struct provider *process_tree_expect_child(struct provider_table *providers,
 
     if (!child)
         return NULL;
-    child->birth = grant->id;
+    child->process->parent_flow = grant->id;
     child->parent.pid = parent->pid;
     child->parent.is_nested = parent->is_nested;
     child->parent.tid = parent->is_nested ? 0 : (pid_t)request->tid;
@@ -61,23 +57,30 @@ struct provider *process_tree_expect_child(struct provider_table *providers,
 }
 
 static void record_untraced(struct provider_table *providers, const struct image *image, pid_t pid,
-                            uint32_t birth)
+                            uint32_t parent_flow)
 {
-    struct process *process = process_new(++providers->last_id);
+    struct process_info *process = process_info_new(++providers->last_id);
 
     process->pid = (uint64_t)pid;
-    image_record_untraced(image, providers->recording, process, birth);
-    process_unref(process);
+    image_record_untraced(image, providers->recording, process, parent_flow);
+    process_info_unref(process);
+}
+
+/* One that has called exit was not replaced, even if its pid is used again. */
+static void mark_replaced(struct provider *provider)
+{
+    provider->was_replaced |= provider->state != PROVIDER_ENDED;
 }
 
 static void give_up_on_image(struct provider_table *providers, struct provider *provider)
 {
-    const uint32_t birth = provider->state == PROVIDER_EXPECTED ? provider->birth : 0;
+    const uint32_t parent_flow =
+        provider->state == PROVIDER_EXPECTED ? provider->process->parent_flow : 0;
 
-    heap_profile_record_exec(provider);
+    mark_replaced(provider);
     /* Ended first: the name that a process keeps in the trace is its last. */
     provider_table_end(providers, provider, STATUS_UNKNOWN);
-    record_untraced(providers, provider->awaited, provider->pid, birth);
+    record_untraced(providers, provider->awaited, provider->pid, parent_flow);
 }
 
 /* For system and popen, which do not tell the pid. */
@@ -128,8 +131,8 @@ bool process_tree_identify(struct provider_table *providers, struct provider *pr
         if (provider->parent.is_nested || request->parent_pid == 0)
             pid = procfs_find_child(provider->parent.pid, pid, true);
         if (pid <= 0) {
-            diagnostics_add(
-                providers->recording->diagnostics,
+            recording_note(
+                providers->recording,
                 "processes were not traced: they could not be found in their pid namespace", 1);
             return false;
         }
@@ -180,13 +183,13 @@ void process_tree_take_over_pid(struct provider_table *providers, struct provide
 {
     struct provider *former = provider_of(providers, pid);
 
-    if (!former && !provider->birth)
+    if (!former && !provider->process->parent_flow)
         former = find_spawn(providers, pid);
     if (!former)
         return;
-    if (former->state == PROVIDER_EXPECTED && !provider->birth)
-        provider->birth = former->birth;
-    heap_profile_record_exec(former);
+    if (former->state == PROVIDER_EXPECTED && !provider->process->parent_flow)
+        provider->process->parent_flow = former->process->parent_flow;
+    mark_replaced(former);
     provider_table_remove(providers, former, STATUS_UNKNOWN);
 }
 
@@ -213,13 +216,13 @@ static bool is_certain_not_to_join(const struct provider *provider)
 
 static void update(struct provider_table *providers, struct provider *provider)
 {
-    const uint64_t patience = PATIENCE_SECONDS * NS_PER_SECOND;
+    const uint64_t timeout_ns = JOIN_TIMEOUT_SECONDS * NS_PER_SECOND;
 
     if (provider->awaited && provider->state != PROVIDER_ENDED &&
-        (now_ns(providers) - provider->awaited->since_ns > patience ||
+        (now_ns(providers) - provider->awaited->since_ns > timeout_ns ||
          is_certain_not_to_join(provider)))
         give_up_on_image(providers, provider);
-    if (!provider->pid && clock_ns(CLOCK_MONOTONIC) - provider->granted_ns > patience)
+    if (!provider->pid && clock_ns(CLOCK_MONOTONIC) - provider->process->granted_ns > timeout_ns)
         provider_table_remove(providers, provider, STATUS_UNKNOWN);
 }
 

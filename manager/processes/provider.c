@@ -1,26 +1,21 @@
 #include "manager/processes/provider.h"
 
-#include "manager/events/fibers.h"
 #include "manager/processes/image.h"
-#include "manager/util/locked.h"
-#include "manager/waits/wakeups.h"
+#include "protocol/categories.h"
 
-struct provider *provider_new(struct recording *recording, uint32_t id,
+struct provider *provider_new(struct recording *recording, struct arena *arena, uint32_t id,
                               const struct provider *parent)
 {
     struct provider *provider = g_new0(struct provider, 1);
 
-    provider->recording = recording;
-    provider->process = process_new(id);
-    provider->space = address_space_new(parent ? parent->space : NULL);
-    sequencer_init(&provider->sequencer);
-    provider->wakeups = wakeups_new();
-    provider->readers = g_ptr_array_new();
-    provider->fibers.parked = g_hash_table_new(NULL, NULL);
-    provider->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    provider->granted_ns = clock_ns(CLOCK_MONOTONIC);
+    /* The child inherits the parent's live blocks, so those must be up to date. */
+    if (parent && parent->config.categories & category_bit(CATEGORY_HEAP))
+        provider_drain(parent);
+    provider->process = process_state_new(recording, arena, id, parent ? parent->process : NULL);
+    provider->id = id;
+    provider->buffers = g_array_new(false, false, sizeof(struct granted_buffer));
     if (parent) {
-        provider->config = parent->config;
+        provider_set_config(provider, &parent->config);
         provider->subbuffer_slots = parent->subbuffer_slots;
         provider->spec = parent->spec;
     }
@@ -30,52 +25,48 @@ struct provider *provider_new(struct recording *recording, uint32_t id,
 void provider_free(struct provider *provider)
 {
     g_clear_pointer(&provider->awaited, image_free);
-    g_hash_table_unref(provider->thread_names);
-    g_hash_table_unref(provider->fibers.parked);
-    g_ptr_array_unref(provider->readers);
-    heap_profile_drop(provider);
-    sequencer_clear(&provider->sequencer);
-    wakeups_free(provider->wakeups);
-    actions_free(provider->actions);
-    address_space_free(provider->space);
-    process_unref(provider->process);
+    g_array_unref(provider->buffers);
+    process_state_free(provider->process);
     g_free(provider);
 }
 
-void provider_forget(struct provider *provider)
+static void send_config(struct thread_buffer *buffer, const struct thread_config *config)
 {
-    fibers_end_all(provider, 0);
-    wakeups_free(provider->wakeups);
-    provider->wakeups = wakeups_new();
-    heap_profile_drop(provider);
-    heap_profile_start(provider, NULL);
-    provider->process->overflowed = false;
+    buffer->config = *config;
+    atomic_store(&buffer->hook_mode, HOOK_MODE_STALE);
 }
 
-void provider_name_thread(struct provider *provider, uint32_t tid,
-                          const char name[THREAD_NAME_BYTES])
+void provider_add_buffer(struct provider *provider, struct thread_buffer *memory,
+                         struct buffer_reader *reader)
 {
-    LOCKED(&provider->names_lock);
-    g_hash_table_insert(provider->thread_names, GUINT_TO_POINTER(tid),
-                        g_memdup2(name, THREAD_NAME_BYTES));
+    const struct granted_buffer buffer = {memory, provider->subbuffer_slots, reader};
+
+    actions_show(provider->process->actions, memory);
+    send_config(memory, &provider->config);
+    buffer_reader_open(reader, provider->process, memory, buffer.subbuffer_slots);
+    g_array_append_val(provider->buffers, buffer);
 }
 
-static void apply_latest_name(struct provider *provider, struct track *track)
+void provider_set_config(struct provider *provider, const struct thread_config *config)
 {
-    LOCKED(&provider->names_lock);
-    void *tid = GSIZE_TO_POINTER(track->tid);
-    const char *name = g_hash_table_lookup(provider->thread_names, tid);
-
-    if (name && !track->has_last_name)
-        track_set_name(track, name);
-    if (track->has_last_name)
-        g_hash_table_remove(provider->thread_names, tid);
+    provider->config = *config;
+    provider->process->categories = config->categories;
 }
 
-void provider_end_track(struct provider *provider, struct track *track)
+void provider_send_config(const struct provider *provider)
 {
-    apply_latest_name(provider, track);
-    track->frames = track->top = track->last_frame = g_renew(struct frame, track->frames, 1);
-    recording_end_track(provider->recording, track);
-    track_unref(track);
+    for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->buffers->len; i++)
+        send_config(provider_buffer(provider, i)->memory, &provider->config);
+}
+
+void provider_drain(const struct provider *provider)
+{
+    for (guint i = 0; i < provider->buffers->len; i++)
+        buffer_reader_drain(provider_buffer(provider, i)->reader, true);
+}
+
+void provider_save_idle_threads(const struct provider *provider)
+{
+    for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->buffers->len; i++)
+        buffer_reader_save_if_idle(provider_buffer(provider, i)->reader, &provider->config);
 }

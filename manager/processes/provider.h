@@ -1,14 +1,11 @@
-/* One traced process image, from its fork or exec to its end. */
+/* A provider is one traced process image, from its fork or exec to its end. This is the main
+ * thread's part of it; the workers see only its struct process_state. */
 #ifndef MANAGER_PROCESSES_PROVIDER_H
 #define MANAGER_PROCESSES_PROVIDER_H
 
 #include <sys/types.h>
 
-#include "manager/filter/actions.h"
-#include "manager/modules/address_space.h"
-#include "manager/state/recording.h"
-#include "manager/state/sequencer.h"
-#include "protocol/layout.h"
+#include "manager/drain/buffer_reader.h"
 
 enum provider_state {
     PROVIDER_EXPECTED, /* it has its grant, but has yet to start */
@@ -23,61 +20,65 @@ struct provider_spec {
     const char *categories; /* or NULL */
 };
 
+struct granted_buffer {
+    struct thread_buffer *memory;
+    uint32_t subbuffer_slots;
+    struct buffer_reader *reader;
+    uint32_t sampled_wrap_count; /* see ring_sampler.h */
+};
+
 struct provider {
-    struct recording *recording;
-    struct process *process;
-    struct address_space *space;
-    struct actions *actions;
-    struct sequencer sequencer;
-    struct wakeups *wakeups;    /* the sequencer's */
-    struct heap *heap;          /* the sequencer's */
-    struct track *memory_track; /* likewise; see heap_marks.c */
-    GPtrArray *readers;         /* changed by the main thread, under the sequencer's lock */
+    struct process_state *process;
+    uint32_t id;
+    enum provider_state state;
 
-    struct {
-        GMutex lock;
-        GHashTable *parked; /* token to track */
-        GQueue idle;        /* of tracks, the longest idle first */
-        _Atomic uint32_t count;
-    } fibers;
-
-    GMutex names_lock;
-    GHashTable *thread_names; /* tid to the latest name that it was given */
-
-    uint32_t birth; /* the id of the arrow from its parent, or 0; set before it writes */
-
-    /* The main thread's. */
+    pid_t pid;      /* as the manager sees it; 0 until known */
+    bool is_nested; /* in a pid namespace below the manager's */
     struct {
         pid_t pid, tid;
         bool is_nested;
     } parent;
-    bool is_nested;        /* in a pid namespace below the manager's */
-    struct image *awaited; /* see lineage.h; NULL if none */
-    enum provider_state state;
-    pid_t pid; /* as the manager sees it; 0 until known */
-    uint64_t granted_ns;
-    struct resident *resident;
-    struct thread_config config;
-    uint32_t subbuffer_slots;
+    struct image *awaited; /* see process_tree.h; NULL if none */
+
+    GArray *buffers;                  /* of struct granted_buffer */
+    uint32_t subbuffer_slots;         /* for the next buffer */
+    struct thread_config config;      /* change it with provider_set_config */
     const struct provider_spec *spec; /* or NULL */
+
+    /* Once it has ended. */
     uint64_t ended_ns;
     int end_status;
-    bool is_recorded; /* it has ended, and its buffers have been read or given up */
+    bool was_replaced; /* by an exec */
+    bool is_recorded;  /* its buffers have been read or given up */
 };
 
-/* `parent` is NULL for a new image, and the provider that forked otherwise. */
-struct provider *provider_new(struct recording *recording, uint32_t id,
+/* `parent` is the provider that is about to fork this one, or NULL for a new image. */
+struct provider *provider_new(struct recording *recording, struct arena *arena, uint32_t id,
                               const struct provider *parent);
+
+/* The caller releases its buffers and their readers. */
 void provider_free(struct provider *provider);
 
-/* Drops whatever it holds of the recording, which is about to be forgotten. */
-void provider_forget(struct provider *provider);
+static inline struct granted_buffer *provider_buffer(const struct provider *provider, guint index)
+{
+    return &g_array_index(provider->buffers, struct granted_buffer, index);
+}
 
-/* `name` need not be terminated. */
-void provider_name_thread(struct provider *provider, uint32_t tid,
-                          const char name[THREAD_NAME_BYTES]);
+/* Configures a zeroed buffer of `provider->subbuffer_slots`, and has the reader start on it. */
+void provider_add_buffer(struct provider *provider, struct thread_buffer *memory,
+                         struct buffer_reader *reader);
 
-/* For a track with no open calls that will get no more events. Takes over the reference. */
-void provider_end_track(struct provider *provider, struct track *track);
+/* The buffers that it has already keep their configuration until provider_send_config. */
+void provider_set_config(struct provider *provider, const struct thread_config *config);
+
+/* Each thread reads the configuration at its next hook. Does nothing once the provider has ended.
+ */
+void provider_send_config(const struct provider *provider);
+
+/* Reads all that its threads have written so far. */
+void provider_drain(const struct provider *provider);
+
+/* Calls buffer_reader_save_if_idle for each thread. Does nothing once the provider has ended. */
+void provider_save_idle_threads(const struct provider *provider);
 
 #endif

@@ -1,6 +1,6 @@
 #include "manager/processes/provider_control.h"
 
-#include "manager/events/fibers.h"
+#include "manager/sched/scheduling.h"
 #include "protocol/categories.h"
 #include "protocol/words.h"
 
@@ -22,21 +22,22 @@ bool provider_control_allows(const struct provider_table *providers,
 
 void provider_control_set_config(const struct provider_table *providers, struct provider *provider)
 {
-    struct thread_config *config = &provider->config;
+    struct thread_config config = provider->config;
 
-    config->interval = providers->recording->intervals->latest;
-    config->clearings = providers->clearings;
-    config->categories = providers->is_recording ? category_bit(CATEGORY_ANY) : 0;
+    config.interval = recording_intervals(providers->recording)->latest;
+    config.clearings = providers->clearings;
+    config.categories = providers->is_recording ? category_bit(CATEGORY_ANY) : 0;
     for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
         if (provider_control_allows(providers, provider, CATEGORY_NAMES[category]))
-            config->categories |= category_bit(category);
+            config.categories |= category_bit(category);
+    provider_set_config(provider, &config);
 }
 
 void provider_control_follow_scheduling(const struct provider *provider)
 {
     if (provider->pid && provider->state != PROVIDER_ENDED &&
         provider->config.categories & category_bit(CATEGORY_SCHED))
-        scheduling_follow(provider->recording->scheduling, provider->pid);
+        scheduling_follow(scheduling_of(provider->process->recording), provider->pid);
 }
 
 static void send_config(void *id, void *value, void *providers)
@@ -45,8 +46,7 @@ static void send_config(void *id, void *value, void *providers)
 
     (void)id;
     provider_control_set_config(providers, provider);
-    for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->readers->len; i++)
-        buffer_reader_send_config(provider->readers->pdata[i], &provider->config);
+    provider_send_config(provider);
     provider_control_follow_scheduling(provider);
 }
 
@@ -56,17 +56,15 @@ static void follow_rules(void *id, void *value, void *providers)
 
     if (provider->state == PROVIDER_ENDED)
         return;
-    actions_follow_rules(provider->actions);
-    for (guint i = 0; i < provider->readers->len; i++)
-        actions_show(provider->actions,
-                     ((struct buffer_reader *)provider->readers->pdata[i])->buffer);
+    actions_follow_rules(provider->process->actions);
+    for (guint i = 0; i < provider->buffers->len; i++)
+        actions_show(provider->process->actions, provider_buffer(provider, i)->memory);
     send_config(id, provider, providers);
 }
 
 void provider_control_replace_rules(struct provider_table *providers, struct rules *rules)
 {
-    rules_free(providers->recording->rules);
-    providers->recording->rules = rules;
+    rules_replace(recording_filters(providers->recording)->rules, rules);
     g_hash_table_foreach(providers->by_id, follow_rules, providers);
 }
 
@@ -89,55 +87,41 @@ static char *additions_that_fit(const char *initial, const char *additions)
 
 void provider_control_start(struct provider_table *providers, const char *more_categories)
 {
-    struct recording *recording = providers->recording;
-    const uint64_t now = timebase_now(recording->timebase);
-
-    if (!recording->has_begun)
-        recording->run.start_ns = now;
-    recording->has_begun = true;
-    recording->run.window_only |= providers->unfinished > 0;
-    intervals_begin(recording->intervals, now, recording->settings->min_duration_ns);
-    recording->min_duration_ns =
-        MAX(recording->min_duration_ns, recording->settings->min_duration_ns);
+    if (providers->unfinished > 0)
+        recording_mark_partial(providers->recording);
+    recording_begin_interval(providers->recording);
     g_free(providers->more_categories);
     providers->more_categories = additions_that_fit(providers->categories, more_categories);
     providers->is_recording = true;
     g_hash_table_foreach(providers->by_id, send_config, providers);
 }
 
-static void save_if_idle(void *reader, void *unused)
+static void save_idle_threads(struct provider *provider, void *unused)
 {
     (void)unused;
-    if (((struct buffer_reader *)reader)->provider->state != PROVIDER_ENDED)
-        buffer_reader_save_if_idle(reader);
+    provider_save_idle_threads(provider);
 }
 
-static void end_interval(void *reader, void *unused)
-{
-    (void)unused;
-    buffer_reader_end_interval(reader);
-}
-
-/* No buffer speaks for a stack that is parked. */
-static void end_fibers(void *id, void *provider, void *unused)
+static void stop_process(void *id, void *provider, void *unused)
 {
     (void)id, (void)unused;
-    fibers_end_all(provider, INTERVAL_GOES_ON);
+    process_state_stop(((struct provider *)provider)->process, INTERVAL_GOES_ON);
 }
 
 void provider_control_stop(struct provider_table *providers)
 {
     struct recording *recording = providers->recording;
 
-    provider_table_each_reader(providers, save_if_idle, NULL);
+    provider_table_each_unread(providers, save_idle_threads, NULL);
     providers->is_recording = false;
     g_hash_table_foreach(providers->by_id, send_config, providers);
-    scheduling_stop(recording->scheduling);
-    intervals_end(recording->intervals, timebase_now(recording->timebase));
-    recording->run.window_only |= providers->unfinished > 0;
+    scheduling_stop(scheduling_of(recording));
+    recording_end_interval(recording);
+    if (providers->unfinished > 0)
+        recording_mark_partial(recording);
     workers_pause(providers->workers);
-    provider_table_each_reader(providers, end_interval, NULL);
-    g_hash_table_foreach(providers->by_id, end_fibers, NULL);
+    provider_table_each_reader(providers, buffer_reader_end_interval);
+    g_hash_table_foreach(providers->by_id, stop_process, NULL);
     workers_resume(providers->workers);
 }
 
@@ -147,28 +131,21 @@ void provider_control_close(struct provider_table *providers)
     g_hash_table_foreach(providers->by_id, send_config, providers);
 }
 
-static void forget_reader(void *reader, void *unused)
-{
-    (void)unused;
-    buffer_reader_reset(reader);
-}
-
-static void forget_provider(void *id, void *provider, void *unused)
+static void reset_process(void *id, void *provider, void *unused)
 {
     (void)id, (void)unused;
-    provider_forget(provider);
+    process_state_reset(((struct provider *)provider)->process);
 }
 
 void provider_control_clear(struct provider_table *providers)
 {
-    if (providers->recording->live)
+    if (recording_live(providers->recording))
         return;
     workers_pause(providers->workers);
     provider_table_drop_ended(providers);
-    provider_table_each_reader(providers, forget_reader, NULL);
-    g_hash_table_foreach(providers->by_id, forget_provider, NULL);
-    recording_forget(providers->recording);
-    providers->recording->run.window_only = providers->config.mode == MODE_CIRCULAR;
+    provider_table_each_reader(providers, buffer_reader_reset);
+    g_hash_table_foreach(providers->by_id, reset_process, NULL);
+    recording_reset(providers->recording);
     providers->clearings++;
     workers_resume(providers->workers);
 }

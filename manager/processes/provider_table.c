@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "manager/events/fibers.h"
 #include "manager/processes/image.h"
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
@@ -54,9 +53,9 @@ static uint32_t subbuffer_slots_for(const struct arena *arena, const struct sett
 }
 
 struct provider_table *provider_table_new(struct recording *recording, struct arena *arena,
-                                          const struct settings *settings, death_handler *on_death,
-                                          void *context)
+                                          death_handler *on_death, void *context)
 {
+    const struct settings *settings = recording_settings(recording);
     struct provider_table *providers = g_new(struct provider_table, 1);
 
     *providers = (struct provider_table){
@@ -81,9 +80,9 @@ static void release_rings(void *id, void *value, void *unused)
     const struct provider *provider = value;
 
     (void)id, (void)unused;
-    for (guint i = 0; i < provider->readers->len; i++) {
-        const struct buffer_reader *reader = provider->readers->pdata[i];
-        ring_release(reader->buffer, reader->subbuffer_slots);
+    for (guint i = 0; i < provider->buffers->len; i++) {
+        const struct granted_buffer *buffer = provider_buffer(provider, i);
+        ring_release(buffer->memory, buffer->subbuffer_slots);
     }
 }
 
@@ -115,7 +114,7 @@ static void fit_buffers_to_limit(struct provider *provider)
 
     if (!provider->pid || prlimit(provider->pid, RLIMIT_AS, NULL, &limit) < 0)
         return;
-    const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->readers->len + 1);
+    const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->buffers->len + 1);
     while (thread_buffer_size(provider->subbuffer_slots) > share &&
            provider->subbuffer_slots * sizeof(struct slot) >= MIN_BUFFER_BYTES)
         provider->subbuffer_slots /= 2;
@@ -133,13 +132,12 @@ bool provider_table_grant_buffer(struct provider_table *providers, struct provid
     if (!buffer) {
         if (reader)
             workers_return_reader(providers->workers, reader);
-        diagnostics_add(providers->recording->diagnostics,
-                        "threads were not traced: there was no room for more buffers", 1);
+        recording_note(providers->recording,
+                       "threads were not traced: there was no room for more buffers", 1);
         return false;
     }
-    actions_show(provider->actions, buffer);
-    buffer_reader_open(reader, provider, buffer);
-    *grant = (struct buffer_grant){reader->id, provider->subbuffer_slots,
+    provider_add_buffer(provider, buffer, reader);
+    *grant = (struct buffer_grant){buffer_reader_id(reader), provider->subbuffer_slots,
                                    arena_offset(providers->arena, buffer)};
     return true;
 }
@@ -149,26 +147,24 @@ static struct provider *make_provider(struct provider_table *providers,
                                       const struct provider_spec *spec,
                                       struct provider_grant *grant)
 {
-    struct provider *provider = provider_new(providers->recording, ++providers->last_id, parent);
+    struct provider *provider =
+        provider_new(providers->recording, providers->arena, ++providers->last_id, parent);
 
     if (!parent) {
         provider->config = providers->config;
         provider->spec = spec;
         provider->subbuffer_slots =
             spec && spec->buffer_bytes
-                ? subbuffer_slots_for(providers->arena, providers->recording->settings,
+                ? subbuffer_slots_for(providers->arena, recording_settings(providers->recording),
                                       spec->buffer_bytes)
                 : providers->subbuffer_slots;
         provider_control_set_config(providers, provider);
     }
-    provider->actions =
-        actions_new(providers->recording, providers->arena, parent ? parent->actions : NULL);
-    *grant = (struct provider_grant){.id = provider->process->provider_id};
+    *grant = (struct provider_grant){.id = provider->id};
     if (!provider_table_grant_buffer(providers, provider, &grant->first_buffer)) {
         provider_free(provider);
         return NULL;
     }
-    heap_profile_start(provider, parent);
     g_hash_table_insert(providers->by_id, GUINT_TO_POINTER(grant->id), provider);
     providers->unfinished++;
     return provider;
@@ -205,7 +201,7 @@ void provider_table_assign_pid(struct provider_table *providers, struct provider
 {
     process_tree_take_over_pid(providers, provider, pid);
     provider->pid = pid;
-    provider->process->pid = (uint64_t)pid;
+    provider->process->info->pid = (uint64_t)pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
     process_watch_add(providers->watch, pid);
     provider_control_follow_scheduling(provider);
@@ -234,29 +230,26 @@ static void record_provider(struct provider_table *providers, struct provider *p
 
     provider->is_recorded = true;
     if (status != STATUS_UNKNOWN && WIFSIGNALED(status)) {
-        g_autofree char *note = g_strdup_printf("%s was %s", provider->process->name, cause);
-        diagnostics_add(providers->recording->diagnostics, note, 0);
+        g_autofree char *note = g_strdup_printf("%s was %s", provider->process->info->name, cause);
+        recording_note(providers->recording, note, 0);
     }
-    for (guint i = 0; i < provider->readers->len; i++)
-        buffer_reader_finish(provider->readers->pdata[i], now, i == 0 ? cause : NULL);
-    fibers_end_all(provider, now);
-    heap_profile_end(provider, now, status != STATUS_UNKNOWN);
-    provider->process->mappings = address_space_mappings(provider->space);
-    if (provider->process->name[0])
-        recording_end_process(providers->recording, provider->process);
+    for (guint i = 0; i < provider->buffers->len; i++)
+        buffer_reader_finish(provider_buffer(provider, i)->reader, now, i == 0 ? cause : NULL);
+    process_state_end(provider->process,
+                      &(struct process_end){now, status != STATUS_UNKNOWN, provider->was_replaced});
 }
 
 void provider_table_end(struct provider_table *providers, struct provider *provider, int status)
 {
     if (provider->state == PROVIDER_ENDED)
         return;
+    provider_save_idle_threads(provider);
+    actions_close(provider->process->actions);
     provider->state = PROVIDER_ENDED;
     provider->ended_ns =
         provider->awaited ? provider->awaited->since_ns : recording_now(providers->recording);
     provider->end_status = status;
     providers->unfinished--;
-    for (guint i = 0; i < provider->readers->len; i++)
-        buffer_reader_save_if_idle(provider->readers->pdata[i]);
     if (provider->config.mode != MODE_CIRCULAR)
         record_provider(providers, provider);
 }
@@ -272,34 +265,32 @@ void provider_table_end_all(struct provider_table *providers)
     g_autoptr(GList) all = list_all(providers);
 
     if (atomic_load(&arena_control(providers->arena)->life) == MANAGER_ABANDONED)
-        diagnostics_add(providers->recording->diagnostics,
-                        "session was cut short: the manager was stopped, and the program went on",
-                        1);
+        recording_note(providers->recording,
+                       "session was cut short: the manager was stopped, and the program went on",
+                       1);
     for (const GList *next = all; next; next = next->next)
         provider_table_end(providers, next->data, STATUS_UNKNOWN);
     if (providers->config.mode == MODE_CIRCULAR)
-        providers->recording->run.end_ns = recording_end_time(providers->recording);
+        recording_stop_clock(providers->recording, recording_end_time(providers->recording));
     for (const GList *next = all; next; next = next->next)
         record_provider(providers, next->data);
-    scheduling_start_at(providers->recording->scheduling,
-                        coverage_start(&providers->recording->coverage));
 }
 
 static void give_up_buffers(struct provider *provider)
 {
-    for (guint i = 0; !provider->is_recorded && i < provider->readers->len; i++)
-        buffer_reader_abandon(provider->readers->pdata[i]);
+    for (guint i = 0; !provider->is_recorded && i < provider->buffers->len; i++)
+        buffer_reader_abandon(provider_buffer(provider, i)->reader);
     provider->is_recorded = true;
 }
 
 static void release(struct provider_table *providers, struct provider *provider)
 {
     give_up_buffers(provider);
-    for (guint i = 0; i < provider->readers->len; i++) {
-        struct buffer_reader *reader = provider->readers->pdata[i];
-        arena_release(providers->arena, reader->buffer,
-                      thread_buffer_size(reader->subbuffer_slots));
-        workers_return_reader(providers->workers, reader);
+    for (guint i = 0; i < provider->buffers->len; i++) {
+        const struct granted_buffer *buffer = provider_buffer(provider, i);
+        arena_release(providers->arena, buffer->memory,
+                      thread_buffer_size(buffer->subbuffer_slots));
+        workers_return_reader(providers->workers, buffer->reader);
     }
     provider_free(provider);
 }
@@ -309,7 +300,7 @@ static guint count_departed_buffers(const struct provider_table *providers)
     guint buffers = 0;
 
     for (const GList *next = providers->departed.head; next; next = next->next)
-        buffers += ((struct provider *)next->data)->readers->len;
+        buffers += ((struct provider *)next->data)->buffers->len;
     return buffers;
 }
 
@@ -319,8 +310,8 @@ static void keep_in_window(struct provider_table *providers, struct provider *pr
     while (providers->departed.length > 1 &&
            count_departed_buffers(providers) > MAX_DEPARTED_BUFFERS) {
         release(providers, g_queue_pop_head(&providers->departed));
-        diagnostics_add(providers->recording->diagnostics,
-                        "of the processes that have ended, only the latest are in the window", 0);
+        recording_note(providers->recording,
+                       "of the processes that have ended, only the latest are in the window", 0);
     }
 }
 
@@ -338,7 +329,7 @@ void provider_table_remove(struct provider_table *providers, struct provider *pr
     provider_table_end(providers, provider, status);
     keep_statistics(providers, provider);
     g_hash_table_remove(providers->by_pid, GINT_TO_POINTER(provider->pid));
-    g_hash_table_steal(providers->by_id, GUINT_TO_POINTER(provider->process->provider_id));
+    g_hash_table_steal(providers->by_id, GUINT_TO_POINTER(provider->id));
     if (provider->is_recorded)
         release(providers, provider);
     else
@@ -356,13 +347,24 @@ void provider_table_drop_ended(struct provider_table *providers)
             give_up_buffers(next->data);
 }
 
-void provider_table_each_reader(struct provider_table *providers, GFunc visit, void *context)
+void provider_table_each_unread(struct provider_table *providers, provider_visitor *visit,
+                                void *context)
+{
+    g_autoptr(GList) all = list_all(providers);
+
+    for (const GList *next = all; next; next = next->next)
+        if (!((struct provider *)next->data)->is_recorded)
+            visit(next->data, context);
+}
+
+void provider_table_each_reader(struct provider_table *providers,
+                                void (*visit)(struct buffer_reader *reader))
 {
     g_autoptr(GList) all = list_all(providers);
 
     for (const GList *next = all; next; next = next->next) {
-        struct provider *provider = next->data;
-        if (!provider->is_recorded)
-            g_ptr_array_foreach(provider->readers, visit, context);
+        const struct provider *provider = next->data;
+        for (guint i = 0; !provider->is_recorded && i < provider->buffers->len; i++)
+            visit(provider_buffer(provider, i)->reader);
     }
 }

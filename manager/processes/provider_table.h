@@ -4,6 +4,7 @@
 #define MANAGER_PROCESSES_PROVIDER_TABLE_H
 
 #include "manager/drain/workers.h"
+#include "manager/processes/provider.h"
 #include "manager/shm/arena.h"
 #include "manager/util/process_watch.h"
 
@@ -34,8 +35,7 @@ struct provider_table {
 };
 
 struct provider_table *provider_table_new(struct recording *recording, struct arena *arena,
-                                          const struct settings *settings, death_handler *on_death,
-                                          void *context);
+                                          death_handler *on_death, void *context);
 void provider_table_free(struct provider_table *providers);
 
 /* NULL if there is none such. */
@@ -65,7 +65,14 @@ void provider_table_remove(struct provider_table *providers, struct provider *pr
 /* Gives up the unread rings of those that have ended. */
 void provider_table_drop_ended(struct provider_table *providers);
 
-/* Those that have yet to be read to their end. */
-void provider_table_each_reader(struct provider_table *providers, GFunc visit, void *context);
+typedef void provider_visitor(struct provider *provider, void *context);
+
+/* Visits the providers whose buffers have yet to be read to their end. */
+void provider_table_each_unread(struct provider_table *providers, provider_visitor *visit,
+                                void *context);
+
+/* Calls `visit` for each reader of those providers. */
+void provider_table_each_reader(struct provider_table *providers,
+                                void (*visit)(struct buffer_reader *reader));
 
 #endif

@@ -1,6 +1,5 @@
 #include "manager/processes/ring_sampler.h"
 
-#include "manager/drain/buffer_reader.h"
 #include "manager/shm/ring_buffer.h"
 #include "manager/state/call_stack.h"
 
@@ -29,9 +28,9 @@ static void forget_open_calls(struct call_stack *stack)
  * shows them. */
 static void count_calls(struct call_stack *stack, const struct slot *subbuffer, uint32_t count)
 {
-    struct timebase *timebase = stack->recording->timebase;
+    struct timebase *timebase = recording_timebase(stack->process->recording);
     const struct map_generation map_generation =
-        address_space_generation(stack->space, stack->ticks);
+        address_space_generation(stack->process->space, stack->ticks);
     const uint8_t generation = slot_generation(subbuffer->word);
     uint64_t origin = 0;
     struct time_piece rate;
@@ -57,51 +56,57 @@ static void count_calls(struct call_stack *stack, const struct slot *subbuffer, 
     call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
 }
 
-static void sample(struct ring_sampler *sampler, struct buffer_reader *reader)
+struct ring {
+    struct process_state *process;
+    struct granted_buffer *buffer;
+};
+
+static void sample(struct ring_sampler *sampler, struct ring ring)
 {
-    struct provider *provider = reader->provider;
-    struct recording *recording = provider->recording;
-    struct track *track = track_new(provider->process, 0);
-    struct call_stack stack = {recording, provider->space, shard_pool_borrow(sampler->shards, NULL),
-                               timebase_ticks_now(recording->timebase),
+    struct granted_buffer *buffer = ring.buffer;
+    struct recording *recording = ring.process->recording;
+    struct track *track = track_new(ring.process->info, 0);
+    struct call_stack stack = {ring.process, shard_pool_borrow(sampler->shards, NULL),
+                               timebase_ticks_now(recording_timebase(recording)),
                                .min_duration_ns = UINT64_MAX};
 
-    reader->sampled_wrap_count =
-        buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count;
+    buffer->sampled_wrap_count =
+        buffer_progress(buffer->memory, buffer->subbuffer_slots).wrap_count;
     const uint32_t older_subbuffer =
-        subbuffer_start(reader->subbuffer_slots, reader->sampled_wrap_count - 1);
+        subbuffer_start(buffer->subbuffer_slots, buffer->sampled_wrap_count - 1);
     call_stack_attach(&stack, track);
-    count_calls(&stack, &reader->buffer->slots[older_subbuffer],
-                MIN(reader->subbuffer_slots, SAMPLE_SLOTS));
+    count_calls(&stack, &buffer->memory->slots[older_subbuffer],
+                MIN(buffer->subbuffer_slots, SAMPLE_SLOTS));
     stack.too_deep_to_show = 0;
     call_stack_detach(&stack);
     sampler->watched_ns += track->time;
-    muting_update(recording->muting, stack.shard, 0, sampler->watched_ns);
-    actions_follow_muting(provider->actions);
+    muting_update(recording_filters(recording)->muting, stack.shard, 0, sampler->watched_ns);
+    actions_follow_muting(ring.process->actions);
     shard_pool_return(stack.shard);
     track_unref(track);
 }
 
-static void add_if_moved_on(void *pointer, void *readers)
+static void add_rings_that_wrapped(struct provider *provider, void *rings)
 {
-    struct buffer_reader *reader = pointer;
-
-    if (reader->provider->state != PROVIDER_ENDED &&
-        buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count !=
-            reader->sampled_wrap_count)
-        g_ptr_array_add(readers, reader);
+    for (guint i = 0; provider->state != PROVIDER_ENDED && i < provider->buffers->len; i++) {
+        struct granted_buffer *buffer = provider_buffer(provider, i);
+        if (buffer_progress(buffer->memory, buffer->subbuffer_slots).wrap_count !=
+            buffer->sampled_wrap_count)
+            g_array_append_vals(rings, &(struct ring){provider->process, buffer}, 1);
+    }
 }
 
 static gboolean on_timer(void *pointer)
 {
     struct ring_sampler *sampler = pointer;
-    g_autoptr(GPtrArray) readers = g_ptr_array_new();
+    struct muting *muting = recording_filters(sampler->providers->recording)->muting;
+    g_autoptr(GArray) rings = g_array_new(false, false, sizeof(struct ring));
 
-    provider_table_each_reader(sampler->providers, add_if_moved_on, readers);
-    if (readers->len > 0)
-        sample(sampler, readers->pdata[sampler->turn++ % readers->len]);
+    provider_table_each_unread(sampler->providers, add_rings_that_wrapped, rings);
+    if (rings->len > 0)
+        sample(sampler, g_array_index(rings, struct ring, sampler->turn++ % rings->len));
     sampler->pause_ms = MIN(sampler->pause_ms + sampler->pause_ms / 2, LONGEST_PAUSE_MS);
-    for (; muting_chosen(sampler->providers->recording->muting, sampler->chosen); sampler->chosen++)
+    for (; muting_chosen(muting, sampler->chosen); sampler->chosen++)
         sampler->pause_ms = SHORTEST_PAUSE_MS;
     sampler->timer = g_timeout_add(sampler->pause_ms, on_timer, sampler);
     return G_SOURCE_REMOVE;

@@ -21,7 +21,7 @@ struct ring {
 struct perf_events {
     GArray *rings;
     GArray *attached; /* of struct pollfd */
-    rlim_t most_attached;
+    rlim_t max_attached;
 };
 
 static int open_event(pid_t tid, int cpu, int ring_fd)
@@ -106,7 +106,7 @@ void perf_events_close(struct perf_events *rings)
 
 int perf_events_attach(struct perf_events *rings, pid_t tid)
 {
-    if (rings->attached->len + rings->rings->len > rings->most_attached)
+    if (rings->attached->len + rings->rings->len > rings->max_attached)
         return EMFILE;
     for (guint i = 0; i < rings->rings->len; i++) {
         const struct pollfd event = {
@@ -182,7 +182,7 @@ static enum switch_kind kind_of_switch(const struct perf_event_header *header)
 static void deliver(const struct perf_record *record, int cpu, const struct perf_reader *reader)
 {
     if (record->header.type == PERF_RECORD_FORK)
-        reader->on_birth(reader->context, (pid_t)record->task.tid);
+        reader->on_new_thread(reader->context, (pid_t)record->task.tid);
     else if (record->header.type == PERF_RECORD_EXIT)
         reader->on_switch(reader->context,
                           thread_switch(record->task.time,

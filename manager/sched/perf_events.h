@@ -13,7 +13,7 @@ struct perf_events;
 
 struct perf_reader {
     void (*on_switch)(void *context, struct thread_switch entry);
-    void (*on_birth)(void *context, pid_t tid); /* of a thread that has inherited the events */
+    void (*on_new_thread)(void *context, pid_t tid); /* of a thread that has inherited the events */
     void *context;
 };
 

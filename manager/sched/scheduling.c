@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "manager/sched/perf_events.h"
+#include "manager/state/coverage.h"
 #include "manager/util/locked.h"
 #include "manager/util/procfs.h"
 #include "manager/util/timebase.h"
@@ -30,17 +31,18 @@ struct scheduling {
     GMutex lock;
     struct perf_events *rings; /* NULL until they are open */
     struct switch_log log;
-    GQueue newcomers;  /* pids */
-    GArray *exits;     /* the thread ids that ended in the records being read */
-    uint8_t *followed; /* a bit for each thread id */
+    GQueue pending_pids; /* pids */
+    GArray *exits;       /* the thread ids that ended in the records being read */
+    uint8_t *followed;   /* a bit for each thread id */
     bool wants_stop;
 };
 
-struct scheduling *scheduling_new(const struct settings *settings, struct diagnostics *diagnostics)
+static void *scheduling_new(struct recording *recording)
 {
+    const struct settings *settings = recording_settings(recording);
     struct scheduling *scheduling = g_new0(struct scheduling, 1);
 
-    scheduling->diagnostics = diagnostics;
+    scheduling->diagnostics = recording_diagnostics(recording);
     scheduling->exits = g_array_new(false, false, sizeof(pid_t));
     switch_log_init(&scheduling->log,
                     MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MAX_SWITCHES),
@@ -48,8 +50,10 @@ struct scheduling *scheduling_new(const struct settings *settings, struct diagno
     return scheduling;
 }
 
-void scheduling_free(struct scheduling *scheduling)
+static void scheduling_free(void *state)
 {
+    struct scheduling *scheduling = state;
+
     scheduling->is_over = true;
     if (scheduling->thread) {
         eventfd_write(scheduling->doorbell, 1);
@@ -58,7 +62,7 @@ void scheduling_free(struct scheduling *scheduling)
     }
     g_clear_pointer(&scheduling->rings, perf_events_close);
     switch_log_clear(&scheduling->log);
-    g_queue_clear(&scheduling->newcomers);
+    g_queue_clear(&scheduling->pending_pids);
     g_array_unref(scheduling->exits);
     g_free(scheduling->followed);
     g_free(scheduling);
@@ -75,7 +79,7 @@ static bool set_followed(struct scheduling *scheduling, pid_t tid, bool is_follo
     return was_followed;
 }
 
-static void on_birth(void *scheduling, pid_t tid)
+static void on_new_thread(void *scheduling, pid_t tid)
 {
     set_followed(scheduling, tid, true);
 }
@@ -94,8 +98,8 @@ static void read_rings(struct scheduling *scheduling)
 {
     if (!scheduling->rings || scheduling->is_over)
         return;
-    const uint64_t lost =
-        perf_events_read(scheduling->rings, &(struct perf_reader){on_switch, on_birth, scheduling});
+    const uint64_t lost = perf_events_read(
+        scheduling->rings, &(struct perf_reader){on_switch, on_new_thread, scheduling});
 
     for (guint i = 0; i < scheduling->exits->len; i++)
         set_followed(scheduling, g_array_index(scheduling->exits, pid_t, i), false);
@@ -187,7 +191,7 @@ static pid_t catch_up(struct scheduling *scheduling)
 
     read_rings(scheduling);
     detach_if_asked(scheduling);
-    return GPOINTER_TO_INT(g_queue_pop_head(&scheduling->newcomers));
+    return GPOINTER_TO_INT(g_queue_pop_head(&scheduling->pending_pids));
 }
 
 static bool open_rings(struct scheduling *scheduling)
@@ -240,7 +244,7 @@ void scheduling_follow(struct scheduling *scheduling, pid_t pid)
 
     if (was_refused || scheduling->log.room == 0)
         return;
-    g_queue_push_tail(&scheduling->newcomers, GINT_TO_POINTER(pid));
+    g_queue_push_tail(&scheduling->pending_pids, GINT_TO_POINTER(pid));
     if (scheduling->thread)
         eventfd_write(scheduling->doorbell, 1);
     else if ((scheduling->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
@@ -251,7 +255,7 @@ void scheduling_stop(struct scheduling *scheduling)
 {
     LOCKED(&scheduling->lock);
 
-    g_queue_clear(&scheduling->newcomers);
+    g_queue_clear(&scheduling->pending_pids);
     scheduling->wants_stop = scheduling->rings;
     if (scheduling->thread)
         eventfd_write(scheduling->doorbell, 1);
@@ -282,29 +286,38 @@ void scheduling_after_fork(struct scheduling *scheduling, bool is_copy)
     g_mutex_unlock(&scheduling->lock);
 }
 
-void scheduling_start_at(struct scheduling *scheduling, uint64_t time)
+static void scheduling_flush(struct recording *recording)
 {
-    LOCKED(&scheduling->lock);
-    scheduling->log.not_before = time;
-}
-
-uint64_t scheduling_finish(struct scheduling *scheduling)
-{
+    struct scheduling *scheduling = scheduling_of(recording);
     LOCKED(&scheduling->lock);
 
     read_rings(scheduling);
-    if (!atomic_exchange(&scheduling->is_over, true))
-        switch_log_settle(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);
-    return scheduling->log.switches->len;
+    scheduling->is_over = true;
+    scheduling->log.not_before = coverage_start(recording);
+    switch_log_finish(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);
 }
 
-void scheduling_write(struct scheduling *scheduling, const GPtrArray *tracks,
-                      struct archive *archive)
+/* After the flush, nothing changes the log. So these two need no lock, and can run in a fork. */
+
+static uint64_t count_switches(struct recording *recording)
 {
-    switch_log_write(&scheduling->log, tracks, archive);
+    return scheduling_of(recording)->log.switches->len;
+}
+
+static void write_switches(struct recording *recording, struct archive *archive)
+{
+    switch_log_write(&scheduling_of(recording)->log, recording_threads(recording)->tracks, archive);
 }
 
 bool scheduling_delays_exit(const struct scheduling *scheduling)
 {
     return scheduling->is_opening;
 }
+
+const struct event_family SCHEDULING_FAMILY = {
+    .create = scheduling_new,
+    .destroy = scheduling_free,
+    .flush = scheduling_flush,
+    .count_records = count_switches,
+    .write = write_switches,
+};

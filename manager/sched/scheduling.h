@@ -5,14 +5,16 @@
 
 #include <sys/types.h>
 
-#include "manager/archive/archive.h"
-#include "manager/util/diagnostics.h"
-#include "protocol/settings.h"
+#include "manager/state/recording.h"
 
 struct scheduling;
 
-struct scheduling *scheduling_new(const struct settings *settings, struct diagnostics *diagnostics);
-void scheduling_free(struct scheduling *scheduling);
+extern const struct event_family SCHEDULING_FAMILY;
+
+static inline struct scheduling *scheduling_of(const struct recording *recording)
+{
+    return recording_family(recording, FAMILY_SCHEDULING);
+}
 
 /* Follows the threads of the process, and whatever they start, from a moment later. */
 void scheduling_follow(struct scheduling *scheduling, pid_t pid);
@@ -27,14 +29,6 @@ void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread threa
 /* Around a fork of the manager. The copy has the records so far, and must not be freed. */
 void scheduling_before_fork(struct scheduling *scheduling);
 void scheduling_after_fork(struct scheduling *scheduling, bool is_copy);
-
-/* Leaves what came before that time out of the trace. */
-void scheduling_start_at(struct scheduling *scheduling, uint64_t time);
-
-/* Ends the recording, and returns the number of records that scheduling_write will write. */
-uint64_t scheduling_finish(struct scheduling *scheduling);
-void scheduling_write(struct scheduling *scheduling, const GPtrArray *tracks,
-                      struct archive *archive);
 
 /* Whether its thread is in the one slow system call, which the manager's exit would wait for. */
 bool scheduling_delays_exit(const struct scheduling *scheduling);

@@ -131,7 +131,7 @@ static void report_left_out(const struct switch_log *log, struct diagnostics *di
     diagnostics_add(diagnostics, text, 0);
 }
 
-void switch_log_settle(struct switch_log *log, uint64_t now, struct diagnostics *diagnostics)
+void switch_log_finish(struct switch_log *log, uint64_t now, struct diagnostics *diagnostics)
 {
     GArray *all = log->switches;
 

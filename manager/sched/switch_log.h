@@ -50,7 +50,7 @@ void switch_log_add(struct switch_log *log, struct thread_switch entry);
 
 /* When no more will come: puts them in order, so that each CPU has one thread at a time and every
  * run has both its ends, and says what was left out. */
-void switch_log_settle(struct switch_log *log, uint64_t now, struct diagnostics *diagnostics);
+void switch_log_finish(struct switch_log *log, uint64_t now, struct diagnostics *diagnostics);
 
 /* `tracks` are the threads that the archive has names for. */
 void switch_log_write(const struct switch_log *log, const GPtrArray *tracks,

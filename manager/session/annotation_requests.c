@@ -10,18 +10,17 @@ void serve_label(struct session *session, struct provider *provider, struct requ
     struct label_request *asked = (void *)request->body;
 
     asked->category[MAX_CATEGORY_BYTES] = asked->name[MAX_NAME_BYTES] = '\0';
-    const struct label *label = labels_add(recording->labels, asked->category, asked->name);
+    const struct label *label = labels_add(labels_of(recording), asked->category, asked->name);
     if (!label) {
-        diagnostics_add(recording->diagnostics,
-                        "some annotations are missing: there are more than 131070 literal names",
-                        0);
+        recording_note(recording,
+                       "some annotations are missing: there are more than 131070 literal names", 0);
         request_refuse(request);
         return;
     }
     controller_know_category(&session->controller, asked->category);
     const struct label_answer answer = {
         label->id,
-        *asked->name ? rules_trigger_for(recording->rules, asked->name) : 0,
+        *asked->name ? rules_trigger_for(recording_filters(recording)->rules, asked->name) : 0,
         provider_control_allows(session->providers, provider, asked->category),
     };
     request_answer(request, &answer, sizeof answer);

@@ -89,7 +89,6 @@ static void on_results(void *context, bool written, const char *lines)
     struct controller *controller = &session->controller;
     g_autoptr(GError) error = NULL;
 
-    session->snapshots--;
     g_free(controller->results);
     controller->results_failed = !written || !destination_publish(session->destination, &error);
     controller->results = g_strdup(error ? error->message : lines);
@@ -115,16 +114,15 @@ enum session_stop_error controller_stop(struct session *session, bool write_resu
     g_clear_pointer(&controller->results, g_free);
     controller->results_failed = false;
     controller_enter(controller, SESSION_STOPPING);
-    if (write_results && !session->recording->live) {
-        session->snapshots++;
+    if (write_results && !recording_live(session->recording)) {
         snapshot_take(session->providers,
-                      &(struct snapshot_order){.part_of = session->destination,
-                                               .quiet = session->settings.quiet},
+                      &(struct snapshot_options){.part_of = session->destination,
+                                                 .quiet = session->settings.quiet},
                       on_results, session);
         return STOP_OK;
     }
     if (write_results)
-        live_archive_flush(session->recording->live);
+        live_archive_flush(recording_live(session->recording));
     controller_enter(controller, SESSION_STOPPED);
     return STOP_OK;
 }
@@ -168,14 +166,13 @@ static void on_numbered_snapshot(void *context, bool written, const char *lines)
 {
     struct session *session = context;
 
-    session->snapshots--;
     if (!written)
-        diagnostics_add(session->recording->diagnostics, "snapshots could not be written", 1);
+        recording_note(session->recording, "snapshots could not be written", 1);
     first_stderr_print(session->first_stderr, lines);
     session_update(session);
 }
 
-static const char *objection_to_snapshot(const struct session *session, uint64_t now)
+static const char *reason_to_decline(const struct session *session, uint64_t now)
 {
     const struct controller *controller = &session->controller;
 
@@ -184,7 +181,7 @@ static const char *objection_to_snapshot(const struct session *session, uint64_t
     if (controller->numbered_snapshots > 0 &&
         now - controller->last_snapshot_ns < session->settings.snapshot_interval_ns)
         return "snapshots were not taken: they came within SNAPSHOT_INTERVAL of another";
-    if (session->snapshots >= MAX_SNAPSHOTS_AT_ONCE || session->is_ending)
+    if (snapshots_in_progress() >= MAX_SNAPSHOTS_AT_ONCE || session->is_ending)
         return "snapshots were not taken: the manager was busy writing";
     return NULL;
 }
@@ -193,22 +190,21 @@ bool controller_snapshot(struct session *session, const char *reason)
 {
     struct controller *controller = &session->controller;
     const uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    const char *objection = objection_to_snapshot(session, now);
+    const char *refusal = reason_to_decline(session, now);
 
-    if (objection) {
+    if (refusal) {
         rings_thaw(arena_control(session->arena));
         controller->snapshots_declined++;
-        diagnostics_add(session->recording->diagnostics, objection, 1);
+        recording_note(session->recording, refusal, 1);
         return false;
     }
     g_autofree char *path = numbered_path(session, ++controller->numbered_snapshots);
     controller->last_snapshot_ns = now;
-    session->snapshots++;
     snapshot_take(session->providers,
-                  &(struct snapshot_order){.path = path,
-                                           .reason = reason,
-                                           .quiet = session->settings.quiet,
-                                           .so_far = session->destination},
+                  &(struct snapshot_options){.path = path,
+                                             .reason = reason,
+                                             .quiet = session->settings.quiet,
+                                             .so_far = session->destination},
                   on_numbered_snapshot, session);
     return true;
 }

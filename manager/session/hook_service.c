@@ -26,8 +26,8 @@ static void list_sites(struct provider *provider, const struct hook_sites_reques
     struct hook_finder *finder;
     size_t count;
 
-    if (!address_space_find(provider->space, wanted->address, UINT64_MAX, &mapping) ||
-        !(finder = finder_for(provider->recording->symbols, mapping.module)))
+    if (!address_space_find(provider->process->space, wanted->address, UINT64_MAX, &mapping) ||
+        !(finder = finder_for(recording_symbols(provider->process->recording), mapping.module)))
         return;
     const struct hook_site *sites =
         hook_finder_near(finder, wanted->address - mapping.bias, &count);
@@ -44,8 +44,8 @@ void serve_hook_sites(struct session *session, struct provider *provider, struct
     struct hook_sites_answer answer = {0};
 
     if (wanted->first == 0 && !patch_is_permitted(provider->pid, (pid_t)wanted->tid)) {
-        diagnostics_add(session->recording->diagnostics,
-                        "hooks were not patched out: a seccomp filter might have forbidden it", 0);
+        recording_note(session->recording,
+                       "hooks were not patched out: a seccomp filter might have forbidden it", 0);
         request_refuse(request);
         return;
     }

@@ -11,6 +11,7 @@
 #include "manager/session/session.h"
 #include "manager/session/triggers.h"
 #include "manager/state/process_modules.h"
+#include "protocol/annotations.h"
 #include "protocol/hook_sites.h"
 
 static void acknowledge(struct request *request)
@@ -24,9 +25,9 @@ static void serve_start(struct session *session, struct provider *provider, stru
     const uint32_t id = request->provider;
 
     if (start->started.request != FIFO_STARTED || start->started.data32 != FIFO_PROTOCOL_VERSION) {
-        diagnostics_add(session->recording->diagnostics,
-                        "processes were not traced: their FIFO protocol is of an unknown version",
-                        1);
+        recording_note(session->recording,
+                       "processes were not traced: their FIFO protocol is of an unknown version",
+                       1);
         provider_table_end(session->providers, provider, STATUS_UNKNOWN);
         request_refuse(request);
         return;
@@ -39,11 +40,12 @@ static void serve_start(struct session *session, struct provider *provider, stru
         request_refuse(request);
     } else {
         if (provider->state == PROVIDER_EXPECTED)
-            memcpy(provider->process->name, start->name, PROVIDER_NAME_BYTES);
-        session->recording->run.window_only |= start->is_late != 0;
+            memcpy(provider->process->info->name, start->name, PROVIDER_NAME_BYTES);
+        if (start->is_late)
+            recording_mark_partial(session->recording);
         provider->state = PROVIDER_RUNNING;
         /* Its parent may have patched more since the grant. */
-        actions_follow_muting(provider->actions);
+        actions_follow_muting(provider->process->actions);
         request_answer(request, &provider->pid, sizeof provider->pid);
     }
 }
@@ -81,7 +83,7 @@ static void serve_exec(struct session *session, struct provider *provider, struc
     const bool has_failed = request->kind == REQUEST_EXEC_FAILED;
 
     if (!has_failed)
-        unseen_modules_add(provider->space, session->recording->symbols, provider->pid);
+        process_scan_modules(provider->process);
     process_tree_await_exec(session->providers, provider,
                             has_failed ? NULL : (const void *)request->body);
     acknowledge(request);
@@ -101,24 +103,22 @@ static void serve_module_load(struct session *session, struct provider *provider
     const struct module_request *load = (const void *)request->body;
     const struct fxt_bytes build_id = {load->build_id,
                                        MIN(load->build_id_size, MAX_BUILD_ID_BYTES)};
-    struct module *module =
-        module_of_process(session->recording->symbols, provider->pid, load->path, build_id);
-    const struct mapping mapping = {load->start, load->end, load->bias, module};
+    struct module *module = module_of_process(recording_symbols(session->recording), provider->pid,
+                                              load->path, build_id);
 
-    address_space_load(provider->space, &mapping);
-    actions_load(provider->actions, &mapping);
+    process_load_module(provider->process,
+                        &(struct mapping){load->start, load->end, load->bias, module});
     acknowledge(request);
 }
 
 static void serve_module_unload(struct session *session, struct provider *provider,
                                 struct request *request)
 {
-    actions_unload(provider->actions, *(const uint64_t *)request->body);
-    address_space_unload(provider->space, *(const uint64_t *)request->body,
-                         timebase_ticks_now(session->recording->timebase));
+    (void)session;
+    process_unload_module(provider->process, *(const uint64_t *)request->body);
     acknowledge(request);
-    for (guint i = 0; i < provider->readers->len; i++)
-        buffer_reader_request_drain(provider->readers->pdata[i]);
+    for (guint i = 0; i < provider->buffers->len; i++)
+        buffer_reader_request_drain(provider_buffer(provider, i)->reader);
 }
 
 static void serve_thread_name(struct session *session, struct provider *provider,
@@ -127,7 +127,7 @@ static void serve_thread_name(struct session *session, struct provider *provider
     const struct thread_name_request *naming = (const void *)request->body;
 
     (void)session;
-    provider_name_thread(provider, naming->tid, naming->name);
+    process_name_thread(provider->process, naming->tid, naming->name);
     acknowledge(request);
 }
 
@@ -138,8 +138,8 @@ static void serve_live_calls(struct session *session, struct provider *provider,
     struct mapping mapping;
     uint32_t count = 0;
 
-    if (address_space_find(provider->space, site, UINT64_MAX, &mapping))
-        count = symbol_registry_live_calls(session->recording->symbols, mapping.module,
+    if (address_space_find(provider->process->space, site, UINT64_MAX, &mapping))
+        count = symbol_registry_live_calls(recording_symbols(session->recording), mapping.module,
                                            site - mapping.bias);
     request_answer(request, &count, sizeof count);
 }
@@ -149,7 +149,7 @@ static void serve_note(struct session *session, struct provider *provider, struc
     const struct diagnostic_request *note = (const void *)request->body;
 
     (void)provider;
-    diagnostics_add(session->recording->diagnostics, note->text, note->lost);
+    recording_note(session->recording, note->text, note->lost);
     acknowledge(request);
 }
 
@@ -182,10 +182,10 @@ static void serve_exit(struct session *session, struct provider *provider, struc
     const struct exit_request exit = *(const struct exit_request *)request->body;
     const bool is_root = provider->pid == session->root.pid && !session->root.has_ended;
 
-    unseen_modules_add(provider->space, session->recording->symbols, provider->pid);
+    process_scan_modules(provider->process);
     if (exit.is_confined)
-        diagnostics_add(session->recording->diagnostics,
-                        "processes were traced only until they installed a seccomp filter", 1);
+        recording_note(session->recording,
+                       "processes were traced only until they installed a seccomp filter", 1);
     if (is_root && !session->on_exit_message) {
         struct exiting_root root = {session, request};
         session->on_exit_message = send_root_exit_message;

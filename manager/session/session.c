@@ -4,17 +4,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "manager/events/families.h"
 #include "manager/output/first_stderr.h"
 #include "manager/output/snapshot.h"
 #include "manager/output/summary.h"
 #include "manager/output/trace_file.h"
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
+#include "manager/sched/scheduling.h"
 #include "manager/util/procfs.h"
 
 enum { MAX_COMMAND_BYTES = 4096 };
 
-static void greet_with(struct session *session, const char *text, const char *consequence)
+static void add_startup_message(struct session *session, const char *text, const char *consequence)
 {
     g_autofree char *line = summary_line("%s; %s", text, consequence);
 
@@ -23,7 +25,7 @@ static void greet_with(struct session *session, const char *text, const char *co
 
 static void complain_of_setting(void *session, const char *line)
 {
-    greet_with(session, line, "it is ignored");
+    add_startup_message(session, line, "it is ignored");
 }
 
 /* The trace is written only when the session ends, by when the crash may be out of the window. */
@@ -68,15 +70,15 @@ static bool open_resources(struct session *session, const char *program, pid_t p
     if (is_live && session->defers_transfer && !session->destination->is_file &&
         !destination_defer(session->destination, error))
         return false;
-    struct recording *recording = session->recording = recording_new(settings);
-    for (guint i = 0; i < recording->rules->problems->len; i++)
-        complain_of_setting(session, recording->rules->problems->pdata[i]);
-    recording->run.command = session->root.command;
-    recording->run.window_only = settings->mode == MODE_CIRCULAR;
+    struct recording *recording = session->recording =
+        recording_new(settings, session->root.command, EVENT_FAMILIES);
+    const GPtrArray *problems = rules_problems(recording_filters(recording)->rules);
+    for (guint i = 0; i < problems->len; i++)
+        complain_of_setting(session, problems->pdata[i]);
     if (is_live)
-        recording->live =
-            live_archive_new(archive_new(session->destination->fd, recording->symbols));
-    session->providers = provider_table_new(recording, session->arena, settings, on_death, session);
+        recording_start_live(recording,
+                             archive_new(session->destination->fd, recording_symbols(recording)));
+    session->providers = provider_table_new(recording, session->arena, on_death, session);
     session->providers->specs = session->specs;
     if (settings->mode == MODE_CIRCULAR && settings->mute == MUTE_AUTO)
         session->ring_sampler = ring_sampler_new(session->providers);
@@ -115,8 +117,7 @@ bool session_initialize(struct session *session, pid_t client, GError **error)
     session->first_stderr = first_stderr_new(client);
     if (!open_resources(session, session->name, client, error))
         return false;
-    struct intervals *intervals = session->recording->intervals;
-    intervals->latest = intervals->origin = (uint32_t)g_random_int_range(1, G_MAXINT32);
+    recording_randomize_intervals(session->recording);
     return true;
 }
 
@@ -134,7 +135,7 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
     session->first_stderr = first_stderr_new(root);
     settings_read_environment(&session->settings, environ, complain_of_setting, session);
     if (!open_resources(session, program, root, &error))
-        greet_with(session, error->message, "nothing is traced");
+        add_startup_message(session, error->message, "nothing is traced");
     else if (session->settings.start == START_NOW)
         controller_start(session, DISPOSITION_RETAIN, NULL);
     return session;
@@ -177,14 +178,12 @@ static void on_interim_trace(void *context, bool written, const char *lines)
     g_autofree char *all = g_strconcat(lines, session->settings.quiet ? "" : more, NULL);
 
     (void)written;
-    session->snapshots--;
     send_exit_message(session, all, false);
     session_update(session);
 }
 
-static void drain_reader(void *reader, void *unused)
+static void drain_reader(struct buffer_reader *reader)
 {
-    (void)unused;
     buffer_reader_drain(reader, true);
 }
 
@@ -193,16 +192,16 @@ static void write_interim_trace(struct session *session)
 {
     const struct destination *destination = session->destination;
 
-    session->snapshots++;
-    if (session->recording->live) {
+    if (recording_live(session->recording)) {
         g_autofree char *line = summary_line("writing %s", destination->path);
-        provider_table_each_reader(session->providers, drain_reader, NULL);
-        live_archive_flush(session->recording->live);
+        provider_table_each_reader(session->providers, drain_reader);
+        live_archive_flush(recording_live(session->recording));
         on_interim_trace(session, true, session->settings.quiet ? "" : line);
     } else if (destination->is_file) {
-        snapshot_take(session->providers,
-                      &(struct snapshot_order){destination->path, .quiet = session->settings.quiet},
-                      on_interim_trace, session);
+        snapshot_take(
+            session->providers,
+            &(struct snapshot_options){destination->path, .quiet = session->settings.quiet},
+            on_interim_trace, session);
     } else {
         on_interim_trace(session, false, "");
     }
@@ -210,7 +209,7 @@ static void write_interim_trace(struct session *session)
 
 static void write_final_trace(struct session *session)
 {
-    const bool is_news = !session->root.has_trace;
+    const bool is_first_trace = !session->root.has_trace;
 
     session->has_ended = true;
     controller_enter(&session->controller, SESSION_TERMINATING);
@@ -225,18 +224,18 @@ static void write_final_trace(struct session *session)
         session->is_written
             ? g_strdup(session->controller.results)
             : trace_file_write(session->recording, g_steal_pointer(&session->destination),
-                               session->settings.quiet || !is_news, &written);
+                               session->settings.quiet || !is_first_trace, &written);
     session->controller.results_failed = !written;
     g_free(session->controller.results);
     session->controller.results = g_strdup(lines);
-    send_exit_message(session, lines, !scheduling_delays_exit(session->recording->scheduling));
+    send_exit_message(session, lines, !scheduling_delays_exit(scheduling_of(session->recording)));
     g_main_loop_quit(session->loop);
 }
 
 void session_update(struct session *session)
 {
     controller_update(session);
-    if (session->has_ended || session->snapshots > 0 || !session->providers)
+    if (session->has_ended || snapshots_in_progress() > 0 || !session->providers)
         return;
     if (session->is_ending || (session->root.has_ended && session->providers->unfinished == 0)) {
         write_final_trace(session);

@@ -38,8 +38,7 @@ struct session {
         char *program, *command;
         bool has_joined, has_ended, has_trace;
     } root;
-    guint snapshots; /* being written */
-    bool is_ending;  /* whatever still runs */
+    bool is_ending; /* whatever still runs */
     bool has_ended;
     bool is_asked_to_end;   /* by a client, who will show the exit message */
     bool is_written;        /* the output has all that was recorded */

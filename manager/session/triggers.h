@@ -3,11 +3,8 @@
 #ifndef MANAGER_SESSION_TRIGGERS_H
 #define MANAGER_SESSION_TRIGGERS_H
 
-#include "manager/drain/decoder.h"
 #include "manager/session/session.h"
 #include "manager/shm/request_server.h"
-
-void on_slow_span(struct decoder *decoder, const struct event *event);
 
 /* For REQUEST_SLOW_SPAN, which comes with the rings frozen. */
 void serve_slow_span(struct session *session, struct provider *provider, struct request *request);

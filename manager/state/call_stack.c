@@ -1,4 +1,5 @@
 #include "manager/state/call_stack.h"
+
 #include "manager/state/process_modules.h"
 
 enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17 };
@@ -8,14 +9,14 @@ static void flush_kept(struct call_stack *stack)
     struct call *batch = stack->shard->kept;
 
     if (stack->next_kept > batch)
-        recording_keep_calls(stack->recording, stack->track, batch,
+        recording_keep_calls(stack->process->recording, stack->track, batch,
                              (size_t)(stack->next_kept - batch));
     stack->next_kept = batch;
 }
 
 static uint64_t shortest_to_keep(const struct call_stack *stack)
 {
-    return MAX(timeline_threshold(stack->recording->timeline), stack->min_duration_ns);
+    return MAX(timeline_threshold(stack->timeline), stack->min_duration_ns);
 }
 
 void call_stack_attach(struct call_stack *stack, struct track *track)
@@ -30,6 +31,7 @@ void call_stack_attach(struct call_stack *stack, struct track *track)
         frame->node->stats->open_calls++;
     }
     track->shard = shard;
+    stack->timeline = recording_timeline(stack->process->recording);
     stack->track = track;
     stack->outermost_before = shard->root.children_ns;
     stack->guess = &track->top->node->first_callee;
@@ -39,7 +41,7 @@ void call_stack_attach(struct call_stack *stack, struct track *track)
 void call_stack_detach(struct call_stack *stack)
 {
     struct track *track = stack->track;
-    struct diagnostics *diagnostics = stack->recording->diagnostics;
+    struct diagnostics *diagnostics = recording_diagnostics(stack->process->recording);
 
     flush_kept(stack);
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++)
@@ -60,14 +62,13 @@ static struct function_stats *stats_at(struct call_stack *stack, uint64_t addres
 {
     const uint64_t key = address | stack->shard->map_tag;
     struct address_entry *entry = shard_address_entry(stack->shard, key);
-    struct symbol_registry *symbols = stack->recording->symbols;
+    struct symbol_registry *symbols = recording_symbols(stack->process->recording);
     struct mapping mapping;
 
     if (entry->key == key && entry->stats)
         return entry->stats;
     struct function *function =
-        unseen_modules_find(stack->space, symbols, (pid_t)stack->track->process->pid, address,
-                            stack->ticks, &mapping)
+        process_find_mapping(stack->process, address, stack->ticks, &mapping)
             ? symbol_registry_function(symbols, mapping.module, address - mapping.bias)
             : symbols->unknown;
     *entry = (struct address_entry){key, shard_function_stats(stack->shard, function)};

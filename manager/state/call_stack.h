@@ -6,19 +6,19 @@
 #ifndef MANAGER_STATE_CALL_STACK_H
 #define MANAGER_STATE_CALL_STACK_H
 
-#include "manager/modules/address_space.h"
-#include "manager/state/recording.h"
+#include "manager/state/process_state.h"
 
 /* Deeper calls are counted as lost. It takes a stack of at least 32 MiB to get there. */
 enum { MAX_STACK_DEPTH = 1 << 21 };
 
 struct call_stack {
-    struct recording *recording;
-    struct address_space *space;
+    /* The caller sets these. */
+    struct process_state *process;
     struct profile_shard *shard;
     uint64_t ticks; /* a moment in the shard's present map generation */
     uint64_t min_duration_ns;
 
+    struct timeline *timeline;
     struct track *track;       /* NULL while none is attached */
     uint64_t outermost_before; /* the shard's time in outermost calls when it was attached */
     struct node **guess;       /* where the node of the next call is expected */

@@ -1,17 +1,25 @@
-/* Modules that their process never announced: those linked without the C start-up files, and all
- * that are opened by a program with a __gmon_start__ of its own. Safe on any thread. */
+/* The one way in which a module enters or leaves a process, so that its names and its filters
+ * always come together. Safe on any thread.
+ *
+ * A process announces most modules as it loads them. It misses those that were linked without the
+ * C start-up files, and all of them if the program defines __gmon_start__. Those are found in
+ * /proc/PID/maps. */
 #ifndef MANAGER_STATE_PROCESS_MODULES_H
 #define MANAGER_STATE_PROCESS_MODULES_H
 
-#include <sys/types.h>
+#include "manager/state/process_state.h"
 
-#include "manager/modules/address_space.h"
+/* Does nothing if the module has been found already. */
+void process_load_module(struct process_state *process, const struct mapping *mapping);
 
-/* Adds those that the process has mapped now. */
-void unseen_modules_add(struct address_space *space, struct symbol_registry *symbols, pid_t pid);
+/* `start` is that of its mapping. */
+void process_unload_module(struct process_state *process, uint64_t start);
 
-/* As address_space_find, but it looks for such modules before it gives up. */
-bool unseen_modules_find(struct address_space *space, struct symbol_registry *symbols, pid_t pid,
-                         uint64_t address, uint64_t ticks, struct mapping *mapping);
+/* Loads each module that the process has mapped now and has not announced. */
+void process_scan_modules(struct process_state *process);
+
+/* As address_space_find, but it scans for modules before it gives up. */
+bool process_find_mapping(struct process_state *process, uint64_t address, uint64_t ticks,
+                          struct mapping *mapping);
 
 #endif

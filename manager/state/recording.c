@@ -1,66 +1,98 @@
 #include "manager/state/recording.h"
 
-#include "manager/annotations/async.h"
-#include "manager/annotations/counters.h"
-#include "manager/annotations/flows.h"
+struct recording {
+    /* These never change. What they point to has its own lock, or is atomic. */
+    const struct settings *settings;
+    const struct event_family *const *families;
+    event_handler *handlers[EVENT_KINDS];
+    struct timebase *timebase;
+    struct symbol_registry *symbols;
+    struct diagnostics *diagnostics;
+    struct filter_context filters;
 
-/* The earliest stay, so that the start of a long run is whole. */
-static void keep_thread_event(void *recording, struct timeline_event *event)
-{
-    recording_keep_event(recording, QUOTA_THREADS, event, INT64_MAX - event->record.time);
-}
+    /* The main thread replaces these, but only while no worker is in a drain. */
+    struct shard_pool *shards;
+    struct stack_table *stacks;
+    struct thread_table *threads;
+    struct timeline *timeline;
+    struct quotas *quotas;
+    struct live_archive *live;
+    void *family_states[FAMILY_COUNT];
 
-static void start_gathering(struct recording *recording)
+    /* The main thread writes these, and any thread reads them. */
+    _Atomic uint64_t start_ns;
+    struct intervals intervals;
+
+    /* The main thread's. */
+    struct profile_run run; /* what is known of it before the end, except its start */
+    bool has_begun;         /* an interval has begun since the last reset */
+    uint64_t min_duration_ns;
+    uint64_t budget;
+};
+
+static void create_tables(struct recording *recording)
 {
-    recording->diagnostics = diagnostics_new();
-    recording->thread_table = thread_table_new();
     recording->shards = shard_pool_new();
-    recording->stacks = stack_table_new();
-    recording->heaps = heap_profile_new();
-    recording->thread_flows = thread_flows_new(keep_thread_event, recording);
-    recording->async = async_new();
-    recording->flows = flows_new();
-    recording->counters = counters_new();
-    recording->waits = wait_profile_new();
-    recording->scheduling = scheduling_new(recording->settings, recording->diagnostics);
+    recording->stacks = stack_table_new(recording->symbols->unknown, recording->diagnostics);
+    recording->threads = thread_table_new();
     recording->timeline = timeline_new(recording->budget);
     recording->quotas = quotas_new(recording->budget);
-    recording->dropped_calls = recording->min_duration_ns = 0;
     recording->has_begun = false;
-    recording->coverage = (struct coverage){0};
+    recording->min_duration_ns = 0;
+    recording->run.window_only = recording->settings->mode == MODE_CIRCULAR;
 }
 
-static void free_gathered(struct recording *recording)
+static void free_tables(struct recording *recording)
 {
     quotas_free(recording->quotas);
     timeline_free(recording->timeline);
-    counters_free(recording->counters);
-    flows_free(recording->flows);
-    async_free(recording->async);
-    thread_flows_free(recording->thread_flows);
-    wait_profile_free(recording->waits);
-    scheduling_free(recording->scheduling);
-    heap_profile_free(recording->heaps);
+    thread_table_free(recording->threads);
     stack_table_free(recording->stacks);
     shard_pool_free(recording->shards);
-    thread_table_free(recording->thread_table);
-    diagnostics_free(recording->diagnostics);
 }
 
-struct recording *recording_new(const struct settings *settings)
+static void create_family(struct recording *recording, enum family_id id)
+{
+    if (recording->families[id]->create)
+        recording->family_states[id] = recording->families[id]->create(recording);
+}
+
+static void destroy_family(struct recording *recording, enum family_id id)
+{
+    if (recording->families[id]->destroy)
+        recording->families[id]->destroy(recording->family_states[id]);
+}
+
+static void add_handlers(struct recording *recording, const struct event_family *family)
+{
+    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
+        if (!family->handlers[kind])
+            continue;
+        g_assert(!recording->handlers[kind]);
+        recording->handlers[kind] = family->handlers[kind];
+    }
+}
+
+struct recording *recording_new(const struct settings *settings, const char *command,
+                                const struct event_family *const families[FAMILY_COUNT])
 {
     struct recording *recording = g_new0(struct recording, 1);
 
     recording->settings = settings;
+    recording->families = families;
     recording->budget = settings->budget;
     recording->timebase = timebase_new((enum clock_choice)settings->clock);
     recording->symbols = symbol_registry_new(settings);
-    recording->rules = rules_new(settings);
-    recording->muting = muting_new(settings);
-    recording->intervals = g_new0(struct intervals, 1);
-    recording->labels = labels_new();
-    start_gathering(recording);
-    recording->run.start_ns = clock_ns(CLOCK_MONOTONIC);
+    recording->diagnostics = diagnostics_new();
+    recording->filters = (struct filter_context){rules_new(settings), muting_new(settings),
+                                                 recording->symbols, recording->diagnostics};
+    create_tables(recording);
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++) {
+        add_handlers(recording, families[id]);
+        create_family(recording, id);
+    }
+    recording->start_ns = clock_ns(CLOCK_MONOTONIC);
+    recording->run.command = command;
     recording->run.wall_clock[0].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
     recording->run.wall_clock[0].realtime_ns = clock_ns(CLOCK_REALTIME);
     return recording;
@@ -69,41 +101,112 @@ struct recording *recording_new(const struct settings *settings)
 void recording_free(struct recording *recording)
 {
     if (recording->live)
-        archive_close(live_archive_finish(recording->live));
-    free_gathered(recording);
-    labels_free(recording->labels);
-    g_free(recording->intervals);
-    muting_free(recording->muting);
-    rules_free(recording->rules);
+        archive_close(recording_finish_live(recording));
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        destroy_family(recording, id);
+    free_tables(recording);
+    muting_free(recording->filters.muting);
+    rules_free(recording->filters.rules);
+    diagnostics_free(recording->diagnostics);
     symbol_registry_free(recording->symbols);
     timebase_free(recording->timebase);
     g_free(recording);
 }
 
-void recording_forget(struct recording *recording)
+void recording_reset(struct recording *recording)
 {
-    free_gathered(recording);
-    start_gathering(recording);
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++) {
+        if (recording->families[id]->reset)
+            recording->families[id]->reset(recording->family_states[id]);
+        else
+            destroy_family(recording, id);
+    }
+    free_tables(recording);
+    diagnostics_reset(recording->diagnostics);
+    create_tables(recording);
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (!recording->families[id]->reset)
+            create_family(recording, id);
 }
 
-uint64_t recording_now(const struct recording *recording)
+const struct settings *recording_settings(const struct recording *recording)
 {
-    return recording->run.end_ns ? recording->run.end_ns : timebase_now(recording->timebase);
+    return recording->settings;
 }
 
-uint64_t recording_end_time(const struct recording *recording)
+struct timebase *recording_timebase(const struct recording *recording)
 {
-    const uint64_t now = recording_now(recording);
-    const uint64_t stop = intervals_find(recording->intervals, recording->intervals->latest)->stop;
-
-    return MAX(MIN(now, stop), recording->run.start_ns);
+    return recording->timebase;
 }
 
-uint64_t recording_probe_ns(const struct recording *recording)
+const struct intervals *recording_intervals(const struct recording *recording)
 {
-    const struct probe_cost *cost = &recording->probe_cost;
+    return &recording->intervals;
+}
 
-    return (cost->inside_ns + cost->outside_ns) / MAX(cost->calls, 1);
+struct symbol_registry *recording_symbols(const struct recording *recording)
+{
+    return recording->symbols;
+}
+
+struct diagnostics *recording_diagnostics(const struct recording *recording)
+{
+    return recording->diagnostics;
+}
+
+const struct filter_context *recording_filters(const struct recording *recording)
+{
+    return &recording->filters;
+}
+
+const struct event_family *const *recording_families(const struct recording *recording)
+{
+    return recording->families;
+}
+
+event_handler *const *recording_handlers(const struct recording *recording)
+{
+    return recording->handlers;
+}
+
+struct shard_pool *recording_shards(const struct recording *recording)
+{
+    return recording->shards;
+}
+
+struct stack_table *recording_stacks(const struct recording *recording)
+{
+    return recording->stacks;
+}
+
+struct thread_table *recording_threads(const struct recording *recording)
+{
+    return recording->threads;
+}
+
+struct timeline *recording_timeline(const struct recording *recording)
+{
+    return recording->timeline;
+}
+
+struct quotas *recording_quotas(const struct recording *recording)
+{
+    return recording->quotas;
+}
+
+struct live_archive *recording_live(const struct recording *recording)
+{
+    return recording->live;
+}
+
+void *recording_family(const struct recording *recording, enum family_id id)
+{
+    return recording->family_states[id];
+}
+
+void recording_note(struct recording *recording, const char *text, uint64_t lost)
+{
+    diagnostics_add(recording->diagnostics, text, lost);
 }
 
 void recording_keep_calls(struct recording *recording, struct track *track,
@@ -124,23 +227,160 @@ void recording_keep_event(struct recording *recording, enum quota_kind kind,
         quotas_add(recording->quotas, kind, event, weight);
 }
 
-void recording_flush(struct recording *recording)
-{
-    thread_flows_flush(recording->thread_flows);
-    async_flush(recording);
-    flows_flush(recording);
-    counters_flush(recording);
-}
-
 void recording_end_track(struct recording *recording, struct track *track)
 {
-    thread_table_add(recording->thread_table, track);
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (track->families[id] && recording->families[id]->track_destroy)
+            recording->families[id]->track_destroy(g_steal_pointer(&track->families[id]));
+    track_free_frames(track);
+    thread_table_add(recording->threads, track);
     if (recording->live)
         live_archive_end_track(recording->live, track);
 }
 
-void recording_end_process(struct recording *recording, struct process *process)
+void recording_end_process(struct recording *recording, struct process_info *process)
 {
     if (recording->live)
         live_archive_end_process(recording->live, process, timebase_now(recording->timebase));
+}
+
+uint64_t recording_start_time(const struct recording *recording)
+{
+    return recording->start_ns;
+}
+
+void recording_randomize_intervals(struct recording *recording)
+{
+    struct intervals *intervals = &recording->intervals;
+
+    intervals->latest = intervals->origin = (uint32_t)g_random_int_range(1, G_MAXINT32);
+}
+
+void recording_begin_interval(struct recording *recording)
+{
+    const uint64_t now = timebase_now(recording->timebase);
+    const uint64_t min_duration_ns = recording->settings->min_duration_ns;
+
+    if (!recording->has_begun)
+        recording->start_ns = now;
+    recording->has_begun = true;
+    recording->min_duration_ns = MAX(recording->min_duration_ns, min_duration_ns);
+    intervals_begin(&recording->intervals, now, min_duration_ns);
+}
+
+void recording_end_interval(struct recording *recording)
+{
+    intervals_end(&recording->intervals, timebase_now(recording->timebase));
+}
+
+void recording_start_live(struct recording *recording, struct archive *archive)
+{
+    recording->live = live_archive_new(archive);
+}
+
+struct archive *recording_finish_live(struct recording *recording)
+{
+    return live_archive_finish(g_steal_pointer(&recording->live));
+}
+
+void recording_mark_partial(struct recording *recording)
+{
+    recording->run.window_only = true;
+}
+
+void recording_mark_continued(struct recording *recording)
+{
+    recording->run.continues = true;
+}
+
+void recording_start_no_earlier(struct recording *recording, uint64_t time)
+{
+    if (time > recording->start_ns)
+        recording->start_ns = time;
+}
+
+void recording_stop_clock(struct recording *recording, uint64_t time)
+{
+    recording->run.end_ns = time;
+}
+
+uint64_t recording_now(const struct recording *recording)
+{
+    return recording->run.end_ns ? recording->run.end_ns : timebase_now(recording->timebase);
+}
+
+uint64_t recording_end_time(const struct recording *recording)
+{
+    const uint64_t now = recording_now(recording), start = recording->start_ns;
+    const uint64_t stop = intervals_find(&recording->intervals, recording->intervals.latest)->stop;
+
+    return MAX(MIN(now, stop), start);
+}
+
+uint64_t recording_min_duration(const struct recording *recording)
+{
+    return recording->min_duration_ns;
+}
+
+uint64_t recording_budget(const struct recording *recording)
+{
+    return recording->budget;
+}
+
+void recording_set_budget(struct recording *recording, uint64_t budget)
+{
+    recording->budget = budget;
+}
+
+void recording_flush(struct recording *recording)
+{
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (recording->families[id]->flush)
+            recording->families[id]->flush(recording);
+}
+
+uint64_t recording_count_records(struct recording *recording)
+{
+    uint64_t count = quotas_used(recording->quotas);
+
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (recording->families[id]->count_records)
+            count += recording->families[id]->count_records(recording);
+    return count;
+}
+
+static void export_run(const struct recording *recording, struct profile *profile)
+{
+    struct profile_run *run = &profile->run;
+
+    *run = recording->run;
+    run->command = profile_intern(profile, run->command);
+    run->start_ns = recording->start_ns;
+    run->end_ns = recording_end_time(recording);
+    run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
+    run->wall_clock[1].realtime_ns = clock_ns(CLOCK_REALTIME);
+    run->shortest_kept_ns =
+        MAX(timeline_threshold(recording->timeline), recording->min_duration_ns);
+}
+
+struct profile *recording_export(struct recording *recording)
+{
+    struct profile *profile = profile_new();
+
+    export_run(recording, profile);
+    symbol_registry_export(recording->symbols, profile);
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (recording->families[id]->export)
+            recording->families[id]->export(recording, profile);
+    quotas_report(recording->quotas, recording->diagnostics);
+    rules_report(recording->filters.rules, recording->diagnostics);
+    diagnostics_export(recording->diagnostics, profile);
+    return profile;
+}
+
+void recording_write_records(struct recording *recording, struct archive *archive)
+{
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (recording->families[id]->write)
+            recording->families[id]->write(recording, archive);
 }

@@ -1,5 +1,6 @@
-/* All that a session has gathered so far: what the decoders fill and the archive is made from.
- * Safe on any thread. */
+/* Everything that a session has gathered so far. Decoders fill it, and the trace is written from
+ * it. It holds what several families of events share; each family keeps the rest in its own slot
+ * (see event_family.h). */
 #ifndef MANAGER_STATE_RECORDING_H
 #define MANAGER_STATE_RECORDING_H
 
@@ -7,89 +8,115 @@
 #include "manager/calls/profile_shard.h"
 #include "manager/calls/stack_table.h"
 #include "manager/calls/thread_table.h"
-#include "manager/events/coverage.h"
-#include "manager/events/thread_flows.h"
-#include "manager/filter/muting.h"
-#include "manager/filter/rules.h"
-#include "manager/heap/heap_profile.h"
-#include "manager/sched/scheduling.h"
+#include "manager/filter/filter_context.h"
+#include "manager/state/event_family.h"
 #include "manager/timeline/quotas.h"
 #include "manager/timeline/timeline.h"
-#include "manager/util/diagnostics.h"
 #include "manager/util/intervals.h"
 #include "manager/util/timebase.h"
-#include "manager/waits/wait_profile.h"
 
-/* The sum of the providers' samples. */
-struct probe_cost {
-    _Atomic uint64_t calls, inside_ns, outside_ns;
-};
+struct recording;
 
-struct recording {
-    const struct settings *settings;
-    uint64_t budget;
-    struct profile_run run; /* what is known of it before the end; the main thread's */
-    struct timebase *timebase;
-    struct symbol_registry *symbols;
-    struct rules *rules; /* the main thread's */
-    struct intervals *intervals;
-    struct labels *labels;
-
-    /* What recording_forget starts afresh. */
-    bool has_begun;           /* an interval has, since then */
-    uint64_t min_duration_ns; /* the longest that any of those intervals had */
-    struct coverage coverage;
-    struct muting *muting;
-    struct diagnostics *diagnostics;
-    struct thread_table *thread_table;
-    struct shard_pool *shards;
-    struct stack_table *stacks;
-    struct heap_profile *heaps;
-    struct thread_flows *thread_flows;
-    struct async *async;
-    struct flows *flows;
-    struct counters *counters;
-    struct wait_profile *waits;
-    struct scheduling *scheduling;
-    _Atomic uint64_t dropped_calls;
-    struct probe_cost probe_cost;
-
-    /* The timeline goes either to these two or, if there is one, straight to the live archive. */
-    struct timeline *timeline;
-    struct quotas *quotas;
-    struct live_archive *live;
-};
-
-/* The settings must outlive it. */
-struct recording *recording_new(const struct settings *settings);
+/* The arguments must outlive the recording. `command` is for the trace to state, and may be NULL.
+ */
+struct recording *recording_new(const struct settings *settings, const char *command,
+                                const struct event_family *const families[FAMILY_COUNT]);
 void recording_free(struct recording *recording);
 
-/* Empties it. No decoder may be at work, or have a track or a shard left over; and not for a
- * recording with a live archive. */
-void recording_forget(struct recording *recording);
+/* Its parts. Any thread may get them, and each says which threads may use it. */
 
-/* The present; but for a trace that is being written, the moment that it was taken. */
-uint64_t recording_now(const struct recording *recording);
+/* These live as long as the recording. */
+const struct settings *recording_settings(const struct recording *recording);
+struct timebase *recording_timebase(const struct recording *recording);
+const struct intervals *recording_intervals(const struct recording *recording);
+struct symbol_registry *recording_symbols(const struct recording *recording);
+struct diagnostics *recording_diagnostics(const struct recording *recording);
+const struct filter_context *recording_filters(const struct recording *recording);
+const struct event_family *const *recording_families(const struct recording *recording);
+event_handler *const *recording_handlers(const struct recording *recording); /* by event kind */
 
-/* The same, or the last stop if the session has not started again. */
-uint64_t recording_end_time(const struct recording *recording);
+/* recording_reset replaces these. */
+struct shard_pool *recording_shards(const struct recording *recording);
+struct stack_table *recording_stacks(const struct recording *recording);
+struct thread_table *recording_threads(const struct recording *recording);
+struct timeline *recording_timeline(const struct recording *recording);
+struct quotas *recording_quotas(const struct recording *recording);
+void *recording_family(const struct recording *recording, enum family_id id);
 
-/* What the hooks of a call have cost, on average. */
-uint64_t recording_probe_ns(const struct recording *recording);
+/* NULL unless the timeline is written as the run goes, in place of being kept within a budget. */
+struct live_archive *recording_live(const struct recording *recording);
 
-/* The next calls to have ended on the track; at least one. */
+/* Adding to it. Safe on any thread. */
+
+/* See diagnostics_add. */
+void recording_note(struct recording *recording, const char *text, uint64_t lost);
+
+/* Offers the timeline the next calls that have ended on a track. `count` is at least 1. */
 void recording_keep_calls(struct recording *recording, struct track *track,
                           const struct call *calls, size_t count);
 
-/* Takes over the reference; see quotas.h. */
+/* Offers the timeline an event, and consumes the caller's reference. See quotas_add. */
 void recording_keep_event(struct recording *recording, enum quota_kind kind,
                           struct timeline_event *event, uint64_t weight);
 
-/* For when no more events will come: makes timeline events of what was still waiting for some. */
+/* Each is called once, when no more events will come for the track or process. */
+void recording_end_track(struct recording *recording, struct track *track);
+void recording_end_process(struct recording *recording, struct process_info *process);
+
+/* When the first interval since the last reset began. */
+uint64_t recording_start_time(const struct recording *recording);
+
+/* The rest is for the main thread. */
+
+/* Numbers the intervals from a random origin; see intervals.h. Call it before the first. */
+void recording_randomize_intervals(struct recording *recording);
+
+void recording_begin_interval(struct recording *recording);
+void recording_end_interval(struct recording *recording);
+
+/* Discards all that was recorded. The workers must be paused, every process must have been reset,
+ * and there must be no live archive. */
+void recording_reset(struct recording *recording);
+
+/* From now on the timeline goes straight to `archive`, which the recording then owns. */
+void recording_start_live(struct recording *recording, struct archive *archive);
+
+/* Writes what is queued, and gives the archive back. */
+struct archive *recording_finish_live(struct recording *recording);
+
+/* Has the trace say that its figures cover only part of the run. */
+void recording_mark_partial(struct recording *recording);
+
+/* Has the trace say that a later part of the run may follow in the same file. */
+void recording_mark_continued(struct recording *recording);
+
+/* Moves the start of the run forward to `time`, if that is later. */
+void recording_start_no_earlier(struct recording *recording, uint64_t time);
+
+/* From now on, recording_now returns `time`. */
+void recording_stop_clock(struct recording *recording, uint64_t time);
+uint64_t recording_now(const struct recording *recording);
+
+/* As recording_now, but if the session is stopped, the time of the stop. */
+uint64_t recording_end_time(const struct recording *recording);
+
+/* The longest MIN_DURATION that any interval had. */
+uint64_t recording_min_duration(const struct recording *recording);
+
+/* How many events the timeline may hold. It is BUDGET, unless the disk has less room. */
+uint64_t recording_budget(const struct recording *recording);
+void recording_set_budget(struct recording *recording, uint64_t budget);
+
+/* The steps of writing a trace, in order, once every process has ended. Each calls the families. */
+
 void recording_flush(struct recording *recording);
 
-/* For those that will get no more events. */
-void recording_end_track(struct recording *recording, struct track *track);
-void recording_end_process(struct recording *recording, struct process *process);
+/* How much of the budget is taken by records other than calls. */
+uint64_t recording_count_records(struct recording *recording);
+
+/* The caller frees the profile. */
+struct profile *recording_export(struct recording *recording);
+
+void recording_write_records(struct recording *recording, struct archive *archive);
 
 #endif

@@ -10,7 +10,7 @@ void sequencer_clear(struct sequencer *sequencer)
     g_array_unref(sequencer->pending);
 }
 
-static struct ordered_event *steps_of(const GArray *array)
+static struct ordered_event *events_of(const GArray *array)
 {
     return (struct ordered_event *)(void *)array->data;
 }
@@ -23,8 +23,8 @@ void sequencer_add(struct sequencer *sequencer, const GArray *ordered_events)
     guint old = sequencer->pending->len, added = ordered_events->len;
 
     g_array_set_size(sequencer->pending, old + added);
-    for (struct ordered_event *all = steps_of(sequencer->pending); added > 0;) {
-        const struct ordered_event *newest = &steps_of(ordered_events)[added - 1];
+    for (struct ordered_event *all = events_of(sequencer->pending); added > 0;) {
+        const struct ordered_event *newest = &events_of(ordered_events)[added - 1];
         if (old > 0 && all[old - 1].ticks > newest->ticks) {
             all[old + added - 1] = all[old - 1];
             old--;
@@ -35,15 +35,16 @@ void sequencer_add(struct sequencer *sequencer, const GArray *ordered_events)
     }
 }
 
-void sequencer_apply_until(struct sequencer *sequencer, struct provider *provider, uint64_t ticks)
+void sequencer_apply_until(struct sequencer *sequencer, struct process_state *process,
+                           uint64_t ticks)
 {
     guint done = 0;
 
     for (; done < sequencer->pending->len; done++) {
-        const struct ordered_event *ordered = &steps_of(sequencer->pending)[done];
+        const struct ordered_event *ordered = &events_of(sequencer->pending)[done];
         if (ordered->ticks > ticks)
             break;
-        ordered->apply(provider, ordered);
+        ordered->apply(process, ordered);
     }
     if (done > 0)
         g_array_remove_range(sequencer->pending, 0, done);

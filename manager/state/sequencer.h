@@ -15,12 +15,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct provider;
+struct process_state;
 
 struct ordered_event {
     uint64_t ticks;
     uint64_t time;
-    void (*apply)(struct provider *provider, const struct ordered_event *ordered);
+    void (*apply)(struct process_state *process, const struct ordered_event *ordered);
     uint64_t words[2]; /* these two are `apply`'s own */
     void *pointer;
 };
@@ -36,6 +36,7 @@ void sequencer_clear(struct sequencer *sequencer);
 /* Both with the lock held. `ordered_events` are one buffer's, in the order in which it wrote them.
  */
 void sequencer_add(struct sequencer *sequencer, const GArray *ordered_events);
-void sequencer_apply_until(struct sequencer *sequencer, struct provider *provider, uint64_t ticks);
+void sequencer_apply_until(struct sequencer *sequencer, struct process_state *process,
+                           uint64_t ticks);
 
 #endif

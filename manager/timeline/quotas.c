@@ -24,7 +24,7 @@ static const struct {
     [QUOTA_DURATIONS] = {"annotated durations", 55},
     [QUOTA_ASYNC] = {"async operations", 15},
     [QUOTA_FLOWS] = {"arrows of flows", 20},
-    [QUOTA_MOMENTS] = {"instants, messages, blobs and named objects", 15},
+    [QUOTA_INSTANTS] = {"instants, messages, blobs and named objects", 15},
     [QUOTA_COUNTERS] = {"points of the program's counters", 15},
 };
 

@@ -22,7 +22,7 @@ enum quota_kind {
     QUOTA_DURATIONS, /* the rest are the program's own */
     QUOTA_ASYNC,
     QUOTA_FLOWS,
-    QUOTA_MOMENTS,
+    QUOTA_INSTANTS,
     QUOTA_COUNTERS,
     QUOTA_KINDS,
 };

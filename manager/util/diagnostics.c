@@ -28,6 +28,14 @@ void diagnostics_free(struct diagnostics *diagnostics)
     g_free(diagnostics);
 }
 
+void diagnostics_reset(struct diagnostics *diagnostics)
+{
+    LOCKED(&diagnostics->lock);
+
+    g_array_set_size(diagnostics->list, 0);
+    g_string_chunk_clear(diagnostics->texts);
+}
+
 static struct profile_note *find(struct diagnostics *diagnostics, const char *text)
 {
     for (guint i = 0; i < diagnostics->list->len; i++)

@@ -15,6 +15,9 @@ struct diagnostics;
 struct diagnostics *diagnostics_new(void);
 void diagnostics_free(struct diagnostics *diagnostics);
 
+/* Discards all notes. */
+void diagnostics_reset(struct diagnostics *diagnostics);
+
 /* Notes with the same text are one, and their losses add up. The text of a loss reads on from its
  * count: "events were dropped: ...". */
 void diagnostics_add(struct diagnostics *diagnostics, const char *text, uint64_t lost);

@@ -1,5 +1,6 @@
 #include "manager/waits/blocking_events.h"
 
+#include "manager/waits/wait_profile.h"
 #include "manager/waits/wakeups.h"
 #include "protocol/categories.h"
 
@@ -21,7 +22,7 @@ static const struct {
     const char *name, *subject, *amount;
 } IO[] = {IO_CALLS(IO_ROW)};
 
-/* A call that has not returned. */
+/* A call that has not returned. A track's slot holds an array of these, one for each level. */
 struct blocking_call {
     uint64_t start; /* 0 if there is none at this level */
     size_t depth;
@@ -105,9 +106,10 @@ static uint64_t end_of(const struct track *track, const struct blocking_call *ca
     return depth > call->depth ? track->frames[call->depth + 1].start - 1 : track->time;
 }
 
-static struct ordered_event *
-add_ordered(struct decoder *decoder, void (*apply)(struct provider *, const struct ordered_event *),
-            uint64_t object, void *pointer)
+static struct ordered_event *add_ordered(struct decoder *decoder,
+                                         void (*apply)(struct process_state *,
+                                                       const struct ordered_event *),
+                                         uint64_t object, void *pointer)
 {
     struct ordered_event *ordered =
         decoder_add_ordered(decoder, &(struct event){.time = decoder->stack.track->time});
@@ -127,8 +129,8 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
     const uint64_t weight = outcome.is_stuck ? INT64_MAX : ns;
     const bool is_shown =
         end && outcome.result != RESULT_NO_WAIT &&
-        quotas_admit(recording->quotas, wait ? quota_of_wait(wait->kind) : QUOTA_IO, weight);
-    struct timeline_event *mark = is_shown ? slice_of(track, call, end, outcome) : NULL;
+        quotas_admit(decoder->quotas, wait ? quota_of_wait(wait->kind) : QUOTA_IO, weight);
+    struct timeline_event *slice = is_shown ? slice_of(track, call, end, outcome) : NULL;
 
     call->start = 0;
     if (wait) {
@@ -136,22 +138,22 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
         wait->is_stuck = outcome.is_stuck;
         wait->interval = outcome.interval;
         wait->ns = ns;
-        wait->event = mark;
+        wait->event = slice;
         struct ordered_event *ordered = add_ordered(decoder, wait_ended, call->object, wait);
         /* After its beginning, even if a fiber has changed buffers since. If it is stuck for good,
          * after all ordered events of the other threads, any of which may have taken the lock. */
         ordered->ticks = MAX(ordered->ticks, call->ticks + 1);
         if (outcome.is_stuck &&
-            (!outcome.interval || outcome.interval == recording->intervals->latest))
-            ordered->ticks = MAX(ordered->ticks, timebase_ticks_now(recording->timebase));
-    } else if (mark) {
-        recording_keep_event(recording, QUOTA_IO, mark, weight);
+            (!outcome.interval || outcome.interval == recording_intervals(recording)->latest))
+            ordered->ticks = MAX(ordered->ticks, timebase_ticks_now(recording_timebase(recording)));
+    } else if (slice) {
+        recording_keep_event(recording, QUOTA_IO, slice, weight);
     }
 }
 
 static void end_calls_from(struct decoder *decoder, unsigned level, struct outcome outcome)
 {
-    struct blocking_call *calls = decoder->stack.track->blocking_calls;
+    struct blocking_call *calls = decoder->stack.track->families[FAMILY_WAITS];
 
     for (unsigned i = BLOCKING_LEVELS; calls && i-- > level;)
         if (calls[i].start)
@@ -173,13 +175,14 @@ static struct blocking_call *begin_call(struct decoder *decoder, unsigned level)
     struct track *track = decoder->stack.track;
 
     end_calls_from(decoder, level, (struct outcome){RESULT_NO_WAIT});
-    if (!track->blocking_calls)
-        track->blocking_calls = g_new0(struct blocking_call, BLOCKING_LEVELS);
-    track->blocking_calls[level] = (struct blocking_call){track->time, track_depth(track)};
-    return &track->blocking_calls[level];
+    if (!track->families[FAMILY_WAITS])
+        track->families[FAMILY_WAITS] = g_new0(struct blocking_call, BLOCKING_LEVELS);
+    struct blocking_call *calls = track->families[FAMILY_WAITS];
+    calls[level] = (struct blocking_call){track->time, track_depth(track)};
+    return &calls[level];
 }
 
-void on_io(struct decoder *decoder, const struct event *event)
+static void on_io(struct decoder *decoder, const struct event *event)
 {
     struct io_payload io;
 
@@ -191,7 +194,7 @@ void on_io(struct decoder *decoder, const struct event *event)
         decoder->damaged_slots++;
 }
 
-void on_unblock(struct decoder *decoder, const struct event *event)
+static void on_unblock(struct decoder *decoder, const struct event *event)
 {
     const unsigned level = unblock_level(event->value);
 
@@ -215,7 +218,7 @@ static const struct stack *stack_in(struct decoder *decoder, const struct event 
 {
     const struct object_payload *payload = event->payload;
 
-    return stack_of_event(decoder, payload + 1, event->size - sizeof *payload);
+    return event_stack(decoder, payload + 1, event->size - sizeof *payload);
 }
 
 /* A slice, if an empty one, since an arrow must start in one. */
@@ -228,7 +231,7 @@ static struct timeline_event *release_slice(struct track *track, const char *nam
                                     track->time, arguments.all, arguments.count);
 }
 
-void on_wait(struct decoder *decoder, const struct event *event)
+static void on_wait(struct decoder *decoder, const struct event *event)
 {
     const struct object_payload *payload = object_payload(decoder, event, WAIT_CALL_COUNT);
     struct track *track = decoder->stack.track;
@@ -240,7 +243,7 @@ void on_wait(struct decoder *decoder, const struct event *event)
     *wait = (struct wait){WAITS[payload->call].kind,
                           WAITS[payload->call].name,
                           stack_in(decoder, event),
-                          {track->process->pid, decoder->writer->tid},
+                          {track->process->pid, decoder->thread->tid},
                           payload->owner};
     if (wait->kind == WAIT_BARRIER)
         wait->arrival = release_new(RELEASE_ALL, wait->stack,
@@ -249,21 +252,21 @@ void on_wait(struct decoder *decoder, const struct event *event)
     call->ticks = add_ordered(decoder, wait_began, event->value, wait)->ticks;
 }
 
-void on_release(struct decoder *decoder, const struct event *event)
+static void on_release(struct decoder *decoder, const struct event *event)
 {
     const struct object_payload *payload = object_payload(decoder, event, RELEASE_CALL_COUNT);
 
     if (!payload)
         return;
-    struct timeline_event *mark =
+    struct timeline_event *slice =
         release_slice(decoder->stack.track, RELEASES[payload->call].name, event->value);
     add_ordered(decoder, object_released, event->value,
-                release_new(RELEASES[payload->call].kind, stack_in(decoder, event), mark));
+                release_new(RELEASES[payload->call].kind, stack_in(decoder, event), slice));
 }
 
-void on_take(struct decoder *decoder, const struct event *event)
+static void on_take(struct decoder *decoder, const struct event *event)
 {
-    add_ordered(decoder, object_taken, event->value, NULL)->words[1] = decoder->writer->tid;
+    add_ordered(decoder, object_taken, event->value, NULL)->words[1] = decoder->thread->tid;
 }
 
 void release_joiner(struct decoder *decoder, const struct event *event)
@@ -272,7 +275,24 @@ void release_joiner(struct decoder *decoder, const struct event *event)
 
     /* After the calls that the thread's end has just closed. */
     track->time++;
-    struct timeline_event *mark = timeline_event_new_slice(
+    struct timeline_event *slice = timeline_event_new_slice(
         track, CATEGORY_NAMES[CATEGORY_THREAD], "thread end", track->time, track->time, NULL, 0);
-    add_ordered(decoder, thread_ended, event->value, release_new(RELEASE_ALL, NULL, mark));
+    add_ordered(decoder, thread_ended, event->value, release_new(RELEASE_ALL, NULL, slice));
 }
+
+const struct event_family WAIT_FAMILY = {
+    .handlers =
+        {
+            [EVENT_WAIT] = on_wait,
+            [EVENT_IO] = on_io,
+            [EVENT_UNBLOCK] = on_unblock,
+            [EVENT_RELEASE] = on_release,
+            [EVENT_TAKE] = on_take,
+        },
+    .create = wait_profile_new,
+    .destroy = wait_profile_free,
+    .export = wait_profile_export,
+    .process_create = wakeups_new,
+    .process_destroy = wakeups_free,
+    .track_destroy = g_free,
+};

@@ -1,23 +1,19 @@
-/* Handlers for the events of protocol/blocking.h. */
+/* Waits and I/O: the events of protocol/blocking.h. */
 #ifndef MANAGER_WAITS_BLOCKING_EVENTS_H
 #define MANAGER_WAITS_BLOCKING_EVENTS_H
 
-#include "manager/drain/decoder.h"
+#include "manager/state/decode_context.h"
 
-void on_wait(struct decoder *decoder, const struct event *event);
-void on_io(struct decoder *decoder, const struct event *event);
-void on_unblock(struct decoder *decoder, const struct event *event);
-void on_release(struct decoder *decoder, const struct event *event);
-void on_take(struct decoder *decoder, const struct event *event);
+extern const struct event_family WAIT_FAMILY;
 
-/* For EVENT_THREAD_END, which is what a join waits for. */
+/* For EVENT_THREAD_END: a thread's end is the release that a join waits for. */
 void release_joiner(struct decoder *decoder, const struct event *event);
 
-/* The track's thread is stuck in the calls that it has not returned from. They end at its `time`,
- * with the thread or, if `interval` is not 0, with that interval. */
+/* Ends, as stuck, the blocking calls that the attached track has not returned from. They end at its
+ * `time`. `interval` is the interval whose end found them stuck, or 0 if the thread has ended. */
 void end_blocking_calls(struct decoder *decoder, uint32_t interval);
 
-/* What became of them is not known. */
+/* Drops them instead, for when it is not known how they ended. */
 void forget_blocking_calls(struct decoder *decoder);
 
 #endif

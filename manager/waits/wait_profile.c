@@ -2,6 +2,7 @@
 
 #include "manager/calls/stack_export.h"
 #include "manager/util/locked.h"
+#include "support/hash.h"
 
 enum { MAX_NAMES = 1 << 14, MAX_SITES = 1 << 17, MAX_STUCK = 1 << 16 };
 
@@ -31,7 +32,7 @@ static guint site_hash(const void *key)
     const uint64_t sum = (uintptr_t)site->object + 3 * (uintptr_t)site->function +
                          31 * (uintptr_t)site->waiter + 1021 * (uintptr_t)site->holder;
 
-    return (guint)(sum * 0x9e3779b97f4a7c15 >> 32);
+    return hash_32(sum);
 }
 
 static gboolean site_equal(const void *left, const void *right)
@@ -39,8 +40,9 @@ static gboolean site_equal(const void *left, const void *right)
     return memcmp(left, right, sizeof(struct wait_site)) == 0;
 }
 
-struct wait_profile *wait_profile_new(void)
+void *wait_profile_new(struct recording *recording)
 {
+    (void)recording;
     struct wait_profile *waits = g_new0(struct wait_profile, 1);
 
     waits->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -49,8 +51,10 @@ struct wait_profile *wait_profile_new(void)
     return waits;
 }
 
-void wait_profile_free(struct wait_profile *waits)
+void wait_profile_free(void *state)
 {
+    struct wait_profile *waits = state;
+
     g_hash_table_unref(waits->names);
     g_hash_table_unref(waits->sites);
     g_array_unref(waits->stuck);
@@ -108,12 +112,13 @@ void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *
     g_array_index(waits->stuck, struct stuck_wait, waits->stuck_count++ % MAX_STUCK) = entry;
 }
 
-void wait_profile_export(struct wait_profile *waits, struct symbol_registry *symbols,
-                         uint32_t latest_interval, struct profile *profile)
+void wait_profile_export(struct recording *recording, struct profile *profile)
 {
+    struct wait_profile *waits = wait_profile_of(recording);
+    const uint32_t latest_interval = recording_intervals(recording)->latest;
     LOCKED(&waits->lock);
     struct profile_builder *builder = profile_builder_new(profile);
-    struct stack_export *stacks = stack_export_new(symbols, builder);
+    struct stack_export *stacks = stack_export_new(recording_symbols(recording), builder);
     GHashTableIter sites;
     void *value;
 

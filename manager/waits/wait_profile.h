@@ -3,7 +3,7 @@
 #ifndef MANAGER_WAITS_WAIT_PROFILE_H
 #define MANAGER_WAITS_WAIT_PROFILE_H
 
-#include "manager/calls/stack_table.h"
+#include "manager/state/recording.h"
 
 /* The strings must last as long as the session. */
 struct wait_site {
@@ -11,8 +11,15 @@ struct wait_site {
     const struct stack *waiter, *holder;
 };
 
-struct wait_profile *wait_profile_new(void);
-void wait_profile_free(struct wait_profile *waits);
+/* The state and the export of WAIT_FAMILY. */
+void *wait_profile_new(struct recording *recording);
+void wait_profile_free(void *state);
+void wait_profile_export(struct recording *recording, struct profile *profile);
+
+static inline struct wait_profile *wait_profile_of(const struct recording *recording)
+{
+    return recording_family(recording, FAMILY_WAITS);
+}
 
 /* A copy that lasts as long as the session. */
 const char *wait_profile_name(struct wait_profile *waits, const char *name);
@@ -24,8 +31,5 @@ void wait_profile_add(struct wait_profile *waits, const struct wait_site *site, 
  * while stuck; else that interval did, and the wait only counts while no other has followed. */
 void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *site,
                             uint32_t interval, const struct profile_stuck *stuck);
-
-void wait_profile_export(struct wait_profile *waits, struct symbol_registry *symbols,
-                         uint32_t latest_interval, struct profile *profile);
 
 #endif

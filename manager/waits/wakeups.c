@@ -1,6 +1,7 @@
 #include "manager/waits/wakeups.h"
 
 #include "manager/waits/object_names.h"
+#include "manager/waits/wait_profile.h"
 
 enum {
     /* Detached threads are never joined, so this many ends are kept and then forgotten. */
@@ -70,8 +71,14 @@ static void object_free(void *pointer)
     g_free(object);
 }
 
-struct wakeups *wakeups_new(void)
+static struct wakeups *wakeups_of(const struct process_state *process)
 {
+    return process->families[FAMILY_WAITS];
+}
+
+void *wakeups_new(struct process_state *process, struct process_state *parent)
+{
+    (void)process, (void)parent;
     struct wakeups *wakeups = g_new(struct wakeups, 1);
 
     wakeups->objects = g_hash_table_new_full(NULL, NULL, NULL, object_free);
@@ -80,8 +87,10 @@ struct wakeups *wakeups_new(void)
     return wakeups;
 }
 
-void wakeups_free(struct wakeups *wakeups)
+void wakeups_free(void *state)
 {
+    struct wakeups *wakeups = state;
+
     g_hash_table_unref(wakeups->objects);
     g_hash_table_unref(wakeups->unjoined);
     g_hash_table_unref(wakeups->names);
@@ -93,34 +102,34 @@ static void *key_of(const struct ordered_event *ordered)
     return GSIZE_TO_POINTER(ordered->words[0]);
 }
 
-static struct object *object_of(const struct provider *provider,
+static struct object *object_of(const struct process_state *process,
                                 const struct ordered_event *ordered)
 {
-    return g_hash_table_lookup(provider->wakeups->objects, key_of(ordered));
+    return g_hash_table_lookup(wakeups_of(process)->objects, key_of(ordered));
 }
 
 /* A thread's name is only certain once it has ended. */
-static const char *name_thread(struct provider *provider, const struct wait *wait)
+static const char *name_thread(struct process_state *process, const struct wait *wait)
 {
     g_autofree char *name = wait->cause
                                 ? g_strconcat("end of ", wait->cause->event->track->name, NULL)
                                 : g_strdup("a thread's end");
 
-    return wait_profile_name(provider->recording->waits, name);
+    return wait_profile_name(wait_profile_of(process->recording), name);
 }
 
-void wait_began(struct provider *provider, const struct ordered_event *ordered)
+void wait_began(struct process_state *process, const struct ordered_event *ordered)
 {
     struct wait *wait = ordered->pointer;
-    struct object *object = object_of(provider, ordered);
+    struct object *object = object_of(process, ordered);
 
     if (!object) {
         object = g_new0(struct object, 1);
-        g_hash_table_insert(provider->wakeups->objects, key_of(ordered), object);
+        g_hash_table_insert(wakeups_of(process)->objects, key_of(ordered), object);
     }
     if (!object->name && wait->kind != WAIT_THREAD)
         object->name =
-            name_object(provider, provider->wakeups->names, ordered->words[0], ordered->ticks);
+            name_object(process, wakeups_of(process)->names, ordered->words[0], ordered->ticks);
     if (wait->owner)
         object->owner = wait->owner;
     wait->ticks = ordered->ticks;
@@ -142,10 +151,10 @@ static void set_object_name(struct timeline_event *event, const char *name)
     event->arguments[ARGUMENT_OBJECT_NAME].string = fxt_string(name);
 }
 
-void object_released(struct provider *provider, const struct ordered_event *ordered)
+void object_released(struct process_state *process, const struct ordered_event *ordered)
 {
     struct release *release = ordered->pointer;
-    struct object *object = object_of(provider, ordered);
+    struct object *object = object_of(process, ordered);
 
     release->ticks = ordered->ticks;
     if (object) {
@@ -162,9 +171,9 @@ void object_released(struct provider *provider, const struct ordered_event *orde
     release_unref(release);
 }
 
-void object_taken(struct provider *provider, const struct ordered_event *ordered)
+void object_taken(struct process_state *process, const struct ordered_event *ordered)
 {
-    struct object *object = object_of(provider, ordered);
+    struct object *object = object_of(process, ordered);
     const struct wait *first = object ? g_queue_peek_head(&object->waiting) : NULL;
 
     if (first && first->kind == WAIT_SIGNAL)
@@ -173,9 +182,9 @@ void object_taken(struct provider *provider, const struct ordered_event *ordered
         object->owner = ordered->words[1];
 }
 
-void thread_ended(struct provider *provider, const struct ordered_event *ordered)
+void thread_ended(struct process_state *process, const struct ordered_event *ordered)
 {
-    GHashTable *unjoined = provider->wakeups->unjoined;
+    GHashTable *unjoined = wakeups_of(process)->unjoined;
 
     ((struct release *)ordered->pointer)->ticks = ordered->ticks;
     if (g_hash_table_size(unjoined) == MAX_UNJOINED)
@@ -197,8 +206,8 @@ static struct release *take_signal(struct object *object, const struct wait *wai
 }
 
 /* For a wait that got what it waited for, and that no release has claimed. */
-static struct release *find_cause(struct provider *provider, const struct ordered_event *ordered,
-                                  struct object *object)
+static struct release *find_cause(struct process_state *process,
+                                  const struct ordered_event *ordered, struct object *object)
 {
     const struct wait *wait = ordered->pointer;
     struct release *latest = wait->kind == WAIT_SHARED_LOCK && object->latest_exclusive
@@ -210,7 +219,7 @@ static struct release *find_cause(struct provider *provider, const struct ordere
         return take_signal(object, wait);
     if (wait->kind != WAIT_THREAD)
         return latest && latest->ticks >= wait->ticks ? g_rc_box_acquire(latest) : NULL;
-    g_hash_table_steal_extended(provider->wakeups->unjoined, key_of(ordered), NULL, &end);
+    g_hash_table_steal_extended(wakeups_of(process)->unjoined, key_of(ordered), NULL, &end);
     return end;
 }
 
@@ -225,7 +234,7 @@ static void open_barrier(struct object *object)
     release_all(object, arrival);
 }
 
-static void leave_object(struct provider *provider, const struct ordered_event *ordered,
+static void leave_object(struct process_state *process, const struct ordered_event *ordered,
                          struct object *object)
 {
     struct wait *wait = ordered->pointer;
@@ -237,7 +246,7 @@ static void leave_object(struct provider *provider, const struct ordered_event *
     if (!got_it)
         g_clear_pointer(&wait->cause, release_unref);
     else if (!wait->cause)
-        wait->cause = find_cause(provider, ordered, object);
+        wait->cause = find_cause(process, ordered, object);
     if (got_it && wait->kind == WAIT_LOCK)
         object->owner = wait->thread.tid;
     if (object->signals.length > object->waiting.length)
@@ -280,19 +289,19 @@ static void show(struct recording *recording, struct wait *wait, const char *nam
                          wait->is_stuck ? INT64_MAX : wait->ns);
 }
 
-void wait_ended(struct provider *provider, const struct ordered_event *ordered)
+void wait_ended(struct process_state *process, const struct ordered_event *ordered)
 {
     struct wait *wait = ordered->pointer;
-    struct object *object = object_of(provider, ordered);
+    struct object *object = object_of(process, ordered);
 
-    leave_object(provider, ordered, object);
+    leave_object(process, ordered, object);
     if (!was_needless(wait)) {
-        const char *name = wait->kind == WAIT_THREAD ? name_thread(provider, wait) : object->name;
-        count(provider->recording->waits, wait, name, object->owner);
+        const char *name = wait->kind == WAIT_THREAD ? name_thread(process, wait) : object->name;
+        count(wait_profile_of(process->recording), wait, name, object->owner);
         if (wait->event)
-            show(provider->recording, wait, name);
+            show(process->recording, wait, name);
     }
     wait_free(wait);
     if (object->waiting.length + object->released.length == 0)
-        g_hash_table_remove(provider->wakeups->objects, key_of(ordered));
+        g_hash_table_remove(wakeups_of(process)->objects, key_of(ordered));
 }

@@ -54,20 +54,23 @@ static inline enum quota_kind quota_of_wait(enum wait_kind kind)
     return is_contention(kind) ? QUOTA_CONTENTION : QUOTA_CONDITIONS;
 }
 
-struct wakeups *wakeups_new(void);
-void wakeups_free(struct wakeups *wakeups);
+/* The state of WAIT_FAMILY for one process. It is guarded by the sequencer's lock. */
+void *wakeups_new(struct process_state *process, struct process_state *parent);
+void wakeups_free(void *state);
 
 /* Takes over the event. */
 struct release *release_new(enum release_kind kind, const struct stack *stack,
                             struct timeline_event *event);
 
-void wait_began(struct provider *provider, const struct ordered_event *ordered); /* a struct wait */
-void wait_ended(struct provider *provider, const struct ordered_event *ordered); /* the same one */
-void object_released(struct provider *provider,
-                     const struct ordered_event *ordered); /* a struct release */
-void thread_ended(struct provider *provider,
-                  const struct ordered_event *ordered); /* a struct release */
-void object_taken(struct provider *provider,
-                  const struct ordered_event *ordered); /* `words[1]` is by whom */
+/* `pointer` is a struct wait, the same one for both. */
+void wait_began(struct process_state *process, const struct ordered_event *ordered);
+void wait_ended(struct process_state *process, const struct ordered_event *ordered);
+
+/* `pointer` is a struct release. */
+void object_released(struct process_state *process, const struct ordered_event *ordered);
+void thread_ended(struct process_state *process, const struct ordered_event *ordered);
+
+/* `words[1]` is the id of the thread that took the object without waiting. */
+void object_taken(struct process_state *process, const struct ordered_event *ordered);
 
 #endif

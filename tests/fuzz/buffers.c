@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include "fxt/read/reader.h"
-#include "manager/filter/actions.h"
-#include "manager/heap/heap_profile.h"
+#include "manager/events/families.h"
 #include "manager/output/trace_file.h"
 #include "manager/processes/provider_table.h"
 
@@ -20,8 +19,9 @@ struct script {
     const uint8_t *next, *end;
 };
 
-struct pen {
-    struct buffer_reader reader;
+struct mock_thread {
+    struct thread_buffer *buffer;
+    struct buffer_reader *reader;
     struct slot *subbuffer;
     uint32_t wrap_count, position;
     uint64_t generation;
@@ -50,43 +50,43 @@ static uint64_t take_word(struct script *script)
     return take(script, choice % 8 + 1);
 }
 
-static void open_subbuffer(struct pen *pen, uint32_t wrap_count)
+static void open_subbuffer(struct mock_thread *thread, uint32_t wrap_count)
 {
-    pen->wrap_count = wrap_count;
-    pen->generation = (uint64_t)(uint8_t)(wrap_count / 2 + 1) << SLOT_GENERATION_SHIFT;
-    pen->subbuffer = &pen->reader.buffer->slots[subbuffer_start(SUBBUFFER_SLOTS, wrap_count)];
-    pen->subbuffer[0] =
-        (struct slot){wrap_count, slot_word(EVENT_SUBBUFFER, CAPACITY) | pen->generation};
-    pen->position = 1;
+    thread->wrap_count = wrap_count;
+    thread->generation = (uint64_t)(uint8_t)(wrap_count / 2 + 1) << SLOT_GENERATION_SHIFT;
+    thread->subbuffer = &thread->buffer->slots[subbuffer_start(SUBBUFFER_SLOTS, wrap_count)];
+    thread->subbuffer[0] =
+        (struct slot){wrap_count, slot_word(EVENT_SUBBUFFER, CAPACITY) | thread->generation};
+    thread->position = 1;
 }
 
-static void hand_over(struct pen *pen, bool skips)
+static void hand_over(struct mock_thread *thread, bool skips)
 {
-    fifo_send(&pen->reader.buffer->to_manager,
-              (struct fifo_packet){.request = FIFO_SAVE_BUFFER, .data32 = pen->wrap_count});
-    buffer_reader_drain(&pen->reader, false);
-    open_subbuffer(pen, pen->wrap_count + 1 + skips);
+    fifo_send(&thread->buffer->to_manager,
+              (struct fifo_packet){.request = FIFO_SAVE_BUFFER, .data32 = thread->wrap_count});
+    buffer_reader_drain(thread->reader, false);
+    open_subbuffer(thread, thread->wrap_count + 1 + skips);
 }
 
-static void write_event(struct pen *pen, unsigned kind, uint64_t value, const void *payload,
-                        size_t size)
+static void write_event(struct mock_thread *thread, unsigned kind, uint64_t value,
+                        const void *payload, size_t size)
 {
-    if (pen->position >= CAPACITY)
-        hand_over(pen, false);
-    pen->subbuffer[pen->position++] =
+    if (thread->position >= CAPACITY)
+        hand_over(thread, false);
+    thread->subbuffer[thread->position++] =
         (struct slot){clock_ns(CLOCK_MONOTONIC),
-                      slot_word(kind | (size ? EVENT_HAS_PAYLOAD : 0), value) | pen->generation};
+                      slot_word(kind | (size ? EVENT_HAS_PAYLOAD : 0), value) | thread->generation};
     for (size_t at = 0; at < size; at += SLOT_PAYLOAD_BYTES) {
         const bool is_last = size - at <= SLOT_PAYLOAD_BYTES;
         uint64_t words[2] = {0};
         memcpy(words, (const char *)payload + at, MIN(size - at, SLOT_PAYLOAD_BYTES));
         kind = is_last ? EVENT_PAYLOAD_END + (unsigned)(size - at) : EVENT_PAYLOAD;
-        pen->subbuffer[pen->position++] =
-            (struct slot){words[0], slot_word(kind, words[1]) | pen->generation};
+        thread->subbuffer[thread->position++] =
+            (struct slot){words[0], slot_word(kind, words[1]) | thread->generation};
     }
 }
 
-static void write_any_event(struct pen *pen, struct script *script)
+static void write_any_event(struct mock_thread *thread, struct script *script)
 {
     uint64_t payload[MAX_READABLE_PAYLOAD_SLOTS * SLOT_PAYLOAD_BYTES / 8];
     const unsigned kind = take(script, 1) % EVENT_KINDS;
@@ -95,75 +95,76 @@ static void write_any_event(struct pen *pen, struct script *script)
 
     for (size_t i = 0; i * 8 < size; i++)
         payload[i] = take_word(script);
-    write_event(pen, kind, value, payload, size);
+    write_event(thread, kind, value, payload, size);
 }
 
-static void scribble(struct pen *pen, struct script *script)
+static void scribble(struct mock_thread *thread, struct script *script)
 {
     const uint64_t place = take(script, 1);
-    uint64_t *words = place & 1 ? (uint64_t *)pen->reader.buffer : (uint64_t *)pen->subbuffer;
+    uint64_t *words = place & 1 ? (uint64_t *)thread->buffer : (uint64_t *)thread->subbuffer;
     const size_t count = place & 1 ? offsetof(struct thread_buffer, shadow) / 8 : 2 * CAPACITY;
 
     words[place / 2 % count] = take_word(script);
 }
 
-static void play(struct script *script, struct pen pens[BUFFERS])
+static void play(struct script *script, struct mock_thread threads[BUFFERS])
 {
     while (script->next < script->end) {
         const uint64_t step = take(script, 1);
-        struct pen *pen = &pens[step % BUFFERS];
+        struct mock_thread *thread = &threads[step % BUFFERS];
         const bool flag = step & 0x80;
 
         switch ((enum action)(step / BUFFERS % 64 % ACTIONS)) {
         case WRITE_CALL:
-            write_event(pen, flag ? EVENT_EXIT : EVENT_ENTER, take_word(script), NULL, 0);
+            write_event(thread, flag ? EVENT_EXIT : EVENT_ENTER, take_word(script), NULL, 0);
             break;
         case WRITE_EVENT:
-            write_any_event(pen, script);
+            write_any_event(thread, script);
             break;
         case HAND_OVER:
-            hand_over(pen, flag);
+            hand_over(thread, flag);
             break;
         case DRAIN:
-            buffer_reader_drain(&pen->reader, flag);
+            buffer_reader_drain(thread->reader, flag);
             break;
         default:
-            scribble(pen, script);
+            scribble(thread, script);
         }
     }
 }
 
-static void record(struct script *script, struct recording *recording, enum buffering_mode mode)
+static void record(struct script *script, struct recording *recording)
 {
     struct arena *arena = arena_new(NULL);
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     struct provider_table providers = {
         .recording = recording, .arena = arena, .by_id = by_id, .unfinished = 1};
-    struct provider *provider = provider_new(recording, 1, NULL);
-    struct pen pens[BUFFERS] = {0};
+    struct provider *provider = provider_new(recording, arena, 1, NULL);
+    const uint32_t mode = (uint32_t)recording_settings(recording)->mode;
+    struct mock_thread threads[BUFFERS] = {0};
 
-    provider->config = (struct thread_config){.categories = UINT32_MAX, .mode = mode};
+    provider_set_config(provider, &(struct thread_config){.categories = UINT32_MAX, .mode = mode});
     g_hash_table_insert(by_id, GUINT_TO_POINTER(1), provider);
-    provider->actions = actions_new(recording, arena, NULL);
-    heap_profile_start(provider, NULL);
     provider->subbuffer_slots = SUBBUFFER_SLOTS;
-    provider->process->pid = 1;
-    g_strlcpy(provider->process->name, "fuzz", sizeof provider->process->name);
+    provider->process->info->pid = 1;
+    g_strlcpy(provider->process->info->name, "fuzz", sizeof provider->process->info->name);
     for (uint32_t i = 0; i < BUFFERS; i++) {
         /* Exactly its size, so that a read past the margin is caught. */
         const size_t size = sizeof(struct thread_buffer) +
                             2 * sizeof(struct slot) * subbuffer_start(SUBBUFFER_SLOTS, 1);
-        pens[i].reader.control = arena_control(arena);
-        pens[i].reader.id = i;
-        buffer_reader_open(&pens[i].reader, provider, g_aligned_alloc0(1, size, CACHE_LINE));
-        open_subbuffer(&pens[i], 0);
+        threads[i].buffer = g_aligned_alloc0(1, size, CACHE_LINE);
+        threads[i].reader = buffer_reader_new(arena_control(arena), i);
+        provider_add_buffer(provider, threads[i].buffer, threads[i].reader);
+        open_subbuffer(&threads[i], 0);
     }
-    play(script, pens);
+    play(script, threads);
     provider_table_end_all(&providers);
     provider_free(provider);
     arena_free(arena);
-    for (uint32_t i = 0; i < BUFFERS; i++)
-        g_aligned_free(pens[i].reader.buffer);
+    for (uint32_t i = 0; i < BUFFERS; i++) {
+        buffer_reader_free(threads[i].reader);
+        g_aligned_free(threads[i].buffer);
+    }
 }
 
 static void forbid_problem(void *context G_GNUC_UNUSED, enum fxt_problem problem G_GNUC_UNUSED,
@@ -201,8 +202,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     settings_init(&settings);
     settings.clock = CLOCK_CHOICE_MONOTONIC;
     settings.budget = options & 4 ? 16 : 4096;
-    struct recording *recording = recording_new(&settings);
-    record(&script, recording, (enum buffering_mode)(options % 4 % 3));
+    settings.mode = options % 4 % 3;
+    struct recording *recording = recording_new(&settings, NULL, EVENT_FAMILIES);
+    record(&script, recording);
     write_and_read_back(recording);
     recording_free(recording);
     return 0;

@@ -1,13 +1,14 @@
 /* The fast way guesses at nodes, so it is held against the general way, which does not. */
 #include <criterion/criterion.h>
 
+#include "manager/events/families.h"
 #include "manager/state/call_stack.h"
 
 enum {
     FUNCTIONS = 6,
-    ERAS = 2,
-    ERA_SLOTS = 5000,
-    SLOTS = 40 * ERA_SLOTS,
+    MAP_GENERATIONS = 2,
+    SLOTS_PER_MAP = 5000,
+    SLOTS = 40 * SLOTS_PER_MAP,
     DEEPEST = 9,
     GENERATION = 7
 };
@@ -29,9 +30,9 @@ static void invent_calls(void)
     unsigned open[DEEPEST + 1] = {FUNCTIONS}, depth = 0;
 
     for (unsigned i = 0, ticks = 0; i < SLOTS; i++) {
-        const unsigned map_generation = i / ERA_SLOTS % ERAS;
+        const unsigned map_generation = i / SLOTS_PER_MAP % MAP_GENERATIONS;
         const bool enters = depth == 0 || (depth < DEEPEST && g_rand_boolean(random) &&
-                                           depth + 2 <= ERA_SLOTS - i % ERA_SLOTS);
+                                           depth + 2 <= SLOTS_PER_MAP - i % SLOTS_PER_MAP);
         if (enters) {
             const unsigned callee = g_rand_int_range(random, 0, 4)
                                         ? (open[depth] + 1) % FUNCTIONS
@@ -47,7 +48,7 @@ static void invent_calls(void)
     }
 }
 
-static void enter_era(struct profile_shard *shard, unsigned map_generation)
+static void enter_map_generation(struct profile_shard *shard, unsigned map_generation)
 {
     shard_set_map_generation(shard, map_generation + 1);
     for (unsigned i = 0; i < FUNCTIONS; i++) {
@@ -61,16 +62,17 @@ static void enter_era(struct profile_shard *shard, unsigned map_generation)
 static size_t count(struct recording *recording, unsigned room_in_tree, bool quickly)
 {
     const struct time_piece window = {0, UINT32_MAX, 1000, UINT64_C(1) << (TIME_SLOPE_BITS - 1)};
-    struct process *process = process_new(1);
-    struct track *track = track_new(process, 1);
-    struct call_stack stack = {recording, NULL, shard_pool_borrow(recording->shards, NULL)};
+    struct process_state *process = process_state_new(recording, NULL, 1, NULL);
+    struct track *track = track_new(process->info, 1);
+    struct call_stack stack = {process, shard_pool_borrow(recording_shards(recording), NULL)};
     size_t general = 0;
 
-    recording->shards->tree_nodes = MAX_TREE_NODES - room_in_tree;
+    recording_shards(recording)->tree_nodes = MAX_TREE_NODES - room_in_tree;
     call_stack_attach(&stack, track);
     for (const struct slot *slot = slots; slot < slots + SLOTS;) {
-        const struct slot *end = slot + ERA_SLOTS;
-        enter_era(stack.shard, (unsigned)(slot - slots) / ERA_SLOTS % ERAS);
+        const struct slot *end = slot + SLOTS_PER_MAP;
+        enter_map_generation(stack.shard,
+                             (unsigned)(slot - slots) / SLOTS_PER_MAP % MAP_GENERATIONS);
         for (;
              (slot = quickly ? call_stack_run(&stack, &window, GENERATION, slot, end) : slot) < end;
              slot++, general++) {
@@ -82,7 +84,7 @@ static size_t count(struct recording *recording, unsigned room_in_tree, bool qui
     cr_assert_eq(track_depth(track), 0);
     call_stack_detach(&stack);
     track_unref(track);
-    process_unref(process);
+    process_state_free(process);
     return SLOTS - general;
 }
 
@@ -107,12 +109,14 @@ static void compare(unsigned room_in_tree)
     invent_calls();
     settings_init(&settings);
     settings.budget = 1000;
-    struct recording *fast = recording_new(&settings), *general = recording_new(&settings);
+    struct recording *fast = recording_new(&settings, NULL, EVENT_FAMILIES),
+                     *general = recording_new(&settings, NULL, EVENT_FAMILIES);
     cr_assert_gt(count(fast, room_in_tree, true), SLOTS * 9 / 10);
     count(general, room_in_tree, false);
 
-    const GPtrArray *nodes = ((struct profile_shard *)fast->shards->all->pdata[0])->nodes;
-    const GPtrArray *expected = ((struct profile_shard *)general->shards->all->pdata[0])->nodes;
+    const GPtrArray *nodes = ((struct profile_shard *)recording_shards(fast)->all->pdata[0])->nodes;
+    const GPtrArray *expected =
+        ((struct profile_shard *)recording_shards(general)->all->pdata[0])->nodes;
     cr_assert_eq(nodes->len, expected->len);
     for (guint i = 0; i < nodes->len; i++) {
         const struct node *node = nodes->pdata[i];
@@ -121,7 +125,8 @@ static void compare(unsigned room_in_tree)
         counted[caller ? caller->id : FUNCTIONS][node->stats->function->id] += node->calls;
     }
     cr_assert_arr_eq(counted, calls_of_pair, sizeof counted);
-    cr_assert_eq(timeline_calls(fast->timeline), timeline_calls(general->timeline));
+    cr_assert_eq(timeline_calls(recording_timeline(fast)),
+                 timeline_calls(recording_timeline(general)));
     recording_free(fast);
     recording_free(general);
 }

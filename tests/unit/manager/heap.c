@@ -6,10 +6,10 @@ static const struct stack STACKS[2];
 
 static struct heap *new_heap(void)
 {
-    struct process *process = process_new(1);
+    struct process_info *process = process_info_new(1);
     struct heap *heap = heap_new(process, 0, 100);
 
-    process_unref(process);
+    process_info_unref(process);
     return heap;
 }
 

@@ -25,7 +25,7 @@ static char *settle(const struct entry *entries, uint64_t room, bool keeps_lates
     for (; entries->time; entries++)
         switch_log_add(&log, thread_switch(entries->time, (struct fxt_thread){1, entries->tid},
                                            entries->cpu, entries->kind));
-    switch_log_settle(&log, END, diagnostics);
+    switch_log_finish(&log, END, diagnostics);
     for (guint i = 0; i < log.switches->len; i++) {
         const struct thread_switch *entry = &g_array_index(log.switches, struct thread_switch, i);
         g_string_append_printf(text, "%" PRIu64 ":%d@%d %s, ", entry->time, (int)entry->tid,

@@ -59,9 +59,9 @@ Test(address_space, an_address_means_what_it_did_at_the_time)
     address_space_free(space);
 }
 
-static void spell(struct provider *provider, const struct ordered_event *ordered)
+static void spell(struct process_state *process, const struct ordered_event *ordered)
 {
-    (void)provider;
+    (void)process;
     g_string_append_printf(ordered->pointer, "%d ", (int)ordered->ticks);
 }
 

@@ -34,7 +34,7 @@ static void check_timeline(int duration_bits)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct timeline *timeline = timeline_new(BUDGET);
-    struct process *process = process_new(1);
+    struct process_info *process = process_info_new(1);
     struct track *tracks[TRACKS];
 
     for (int i = 0; i < TRACKS; i++)
@@ -63,7 +63,7 @@ static void check_timeline(int duration_bits)
     cr_expect_eq(timeline_calls(timeline), expected);
     cr_expect(kept <= BUDGET && kept > BUDGET * 9 / 10, "%d kept", (int)kept);
     timeline_free(timeline);
-    process_unref(process);
+    process_info_unref(process);
 }
 
 Test(timeline, keeps_exactly_the_calls_above_one_threshold_in_bounded_memory)
@@ -85,7 +85,7 @@ Test(quotas, the_lightest_marks_give_way)
 {
     enum { MARKS = 1009, STRIDE = 389 };
     struct quotas *quotas = quotas_new(BUDGET);
-    struct process *process = process_new(1);
+    struct process_info *process = process_info_new(1);
     struct track *track = track_new(process, 1);
     const uint64_t room = quotas->of[QUOTA_THREADS].room;
     uint64_t lightest = UINT64_MAX;
@@ -102,5 +102,5 @@ Test(quotas, the_lightest_marks_give_way)
     cr_expect_eq(quotas->of[QUOTA_THREADS].left_out, MARKS - room);
     quotas_free(quotas);
     track_unref(track);
-    process_unref(process);
+    process_info_unref(process);
 }

@@ -1,15 +1,31 @@
-#include "manager/events/coverage.h"
+#include "manager/state/coverage.h"
 
 #include <inttypes.h>
 
-#include "manager/state/recording.h"
 #include "support/format_number.h"
 
 /* Beyond these, a thread's coverage is only on the timeline. */
 enum { MAX_THREADS_IN_NOTES = 8 };
 
-static void mark_start(struct recording *recording, struct track *track, uint64_t from,
-                       bool wrapped)
+struct coverage {
+    uint64_t earliest;      /* of any thread; 0 if there is none */
+    uint64_t complete_from; /* the latest moment at which a wrapped ring begins */
+    unsigned wrapped_threads;
+};
+
+static struct coverage *coverage_of(const struct recording *recording)
+{
+    return recording_family(recording, FAMILY_COVERAGE);
+}
+
+static void *coverage_new(struct recording *recording)
+{
+    (void)recording;
+    return g_new0(struct coverage, 1);
+}
+
+static void add_start_event(struct recording *recording, struct track *track, uint64_t from,
+                            bool wrapped)
 {
     const struct fxt_argument arguments[] = {
         {FXT_ARGUMENT_UINT64, fxt_string("covered_ns"), .unsigned_value = track->time - from},
@@ -29,9 +45,9 @@ static void mark_start(struct recording *recording, struct track *track, uint64_
 
 void coverage_add(struct recording *recording, struct track *track, uint64_t from, bool wrapped)
 {
-    struct coverage *coverage = &recording->coverage;
+    struct coverage *coverage = coverage_of(recording);
 
-    mark_start(recording, track, from, wrapped);
+    add_start_event(recording, track, from, wrapped);
     coverage->earliest = coverage->earliest ? MIN(coverage->earliest, from) : from;
     if (!wrapped)
         return;
@@ -40,19 +56,34 @@ void coverage_add(struct recording *recording, struct track *track, uint64_t fro
         g_autofree char *note =
             g_strdup_printf("thread %" PRIu64 " (%s) is covered for its last %s", track->tid,
                             track->name, duration_text(track->time - from).text);
-        diagnostics_add(recording->diagnostics, note, 0);
+        recording_note(recording, note, 0);
     }
 }
 
-void coverage_conclude(struct recording *recording, uint64_t end)
+uint64_t coverage_start(const struct recording *recording)
 {
-    const struct coverage *coverage = &recording->coverage;
+    const struct coverage *coverage = coverage_of(recording);
+
+    return coverage->wrapped_threads > 0 ? coverage->earliest : 0;
+}
+
+/* Narrows the run to the window, and says how long that is. */
+static void coverage_flush(struct recording *recording)
+{
+    const uint64_t end = recording_end_time(recording);
+    const struct coverage *coverage = coverage_of(recording);
 
     if (coverage->wrapped_threads == 0)
         return;
     g_autofree char *note = g_strdup_printf(
         "the rings of %u of the threads had wrapped; all threads are covered for the last %s",
         coverage->wrapped_threads, duration_text(end - MIN(end, coverage->complete_from)).text);
-    diagnostics_add(recording->diagnostics, note, 0);
-    recording->run.start_ns = MAX(recording->run.start_ns, coverage->earliest);
+    recording_note(recording, note, 0);
+    recording_start_no_earlier(recording, coverage->earliest);
 }
+
+const struct event_family COVERAGE_FAMILY = {
+    .create = coverage_new,
+    .destroy = g_free,
+    .flush = coverage_flush,
+};

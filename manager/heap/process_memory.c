@@ -1,0 +1,103 @@
+#include "manager/heap/process_memory.h"
+
+#include "manager/heap/allocation_stacks.h"
+#include "manager/heap/heap_profile.h"
+#include "manager/util/locked.h"
+#include "protocol/categories.h"
+
+static void inherit(struct heap *heap, struct process_state *parent)
+{
+    LOCKED(&parent->sequencer.lock);
+    struct heap *parents = memory_of(parent)->heap;
+
+    heap->interval = parents->interval;
+    heap_inherit(heap, parents, timebase_now(recording_timebase(parent->recording)));
+}
+
+void *process_memory_new(struct process_state *process, struct process_state *parent)
+{
+    struct recording *recording = process->recording;
+    const uint32_t sample_bytes = (uint32_t)recording_settings(recording)->heap_sample;
+    const size_t spans = heap_counter_spans(recording);
+    struct process_memory *memory = g_new(struct process_memory, 1);
+
+    *memory = (struct process_memory){
+        .intervals = recording_intervals(recording),
+        .is_sampled = sample_bytes > 0,
+        .heap = heap_new(process->info, sample_bytes, spans),
+        .timeline = {recording, process->info},
+        .resident = resident_new(process, spans),
+    };
+    memory->heap->interval = memory->intervals->latest;
+    if (parent && parent->categories & category_bit(CATEGORY_HEAP))
+        inherit(memory->heap, parent);
+    return memory;
+}
+
+void process_memory_free(void *state)
+{
+    struct process_memory *memory = state;
+
+    g_clear_pointer(&memory->resident, resident_free);
+    heap_timeline_clear(&memory->timeline);
+    heap_unref(memory->heap);
+    g_free(memory);
+}
+
+struct heap *process_heap_at(struct process_state *process, uint64_t time)
+{
+    const struct process_memory *memory = memory_of(process);
+    const uint32_t latest = memory->intervals->latest;
+
+    if (G_LIKELY(memory->heap->interval == latest))
+        return memory->heap;
+    const uint64_t start = intervals_find(memory->intervals, latest)->start;
+    if (time >= start) {
+        memory->heap->interval = latest;
+        heap_forget_blocks(memory->heap, start);
+    }
+    return memory->heap;
+}
+
+static void classify(void *stack, void *pointer, void *symbols)
+{
+    struct site *site = pointer;
+
+    site->is_kept_by_runtime = site->live.blocks > 0 && is_kept_by_runtime(symbols, stack);
+}
+
+void process_memory_end(struct process_state *process, const struct process_end *end)
+{
+    struct process_memory *memory = memory_of(process);
+    struct heap *heap = process_heap_at(process, end->time);
+
+    if (end->is_exiting)
+        resident_read(memory->resident);
+    /* A process that goes on to another program leaks nothing. */
+    heap->was_replaced = end->was_replaced;
+    if (!heap->was_replaced) {
+        g_hash_table_foreach(heap->sites, classify, recording_symbols(process->recording));
+        heap_timeline_add_leaks(&memory->timeline, heap);
+    }
+    /* One without a name was granted for a fork that never came. */
+    if (process->info->name[0]) {
+        heap_timeline_add_counter(&memory->timeline, "heap", &heap->counter);
+        heap_timeline_add_counter(&memory->timeline, "resident", resident_series(memory->resident));
+    }
+    g_clear_pointer(&memory->resident, resident_free);
+    heap_end(heap, end->time);
+    if (g_hash_table_size(heap->sites) > 0)
+        heap_profile_add(process->recording, heap);
+}
+
+bool heap_origin_of(struct process_state *process, uint64_t address, const struct stack **stack,
+                    uint64_t *offset)
+{
+    struct block block;
+
+    if (!block_table_find_around(&memory_of(process)->heap->blocks, address, &block))
+        return false;
+    *stack = allocating_caller(recording_symbols(process->recording), block.site->stack);
+    *offset = address - block.address;
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "manager/state/decode_context.h"
+
+#include "manager/calls/open_calls.h"
+#include "protocol/backtrace.h"
+
+/* Appending to a GArray costs a division, so room is made in batches. */
+enum { ORDERED_AT_A_TIME = 32 };
+
+void decoder_begin(struct decoder *decoder, struct process_state *process,
+                   struct decoder_checkpoint *checkpoint)
+{
+    struct recording *recording = process->recording;
+
+    checkpoint->shard = shard_pool_borrow(recording_shards(recording), checkpoint->shard);
+    if (!checkpoint->ordered_events)
+        checkpoint->ordered_events = g_array_new(false, false, sizeof(struct ordered_event));
+    *decoder = (struct decoder){
+        .process = process,
+        .recording = recording,
+        .handlers = recording_handlers(recording),
+        .stacks = recording_stacks(recording),
+        .quotas = recording_quotas(recording),
+        .stack = {process, checkpoint->shard,
+                  .min_duration_ns = intervals_min_duration(recording_intervals(recording),
+                                                            checkpoint->interval.number)},
+        .thread = &checkpoint->thread,
+        .latest_ticks = checkpoint->latest_ticks,
+        .interval = checkpoint->interval,
+        .ordered_events = checkpoint->ordered_events,
+        .ordered_count = checkpoint->ordered_events->len,
+    };
+    checkpoint->thread.awaited_token = 0;
+    if (checkpoint->track)
+        call_stack_attach(&decoder->stack, checkpoint->track);
+}
+
+void decoder_end(struct decoder *decoder, struct decoder_checkpoint *checkpoint)
+{
+    checkpoint->track = decoder->stack.track;
+    checkpoint->latest_ticks = decoder->latest_ticks;
+    checkpoint->interval = decoder->interval;
+    g_array_set_size(decoder->ordered_events, decoder->ordered_count);
+    if (checkpoint->track)
+        call_stack_detach(&decoder->stack);
+    shard_pool_return(checkpoint->shard);
+    if (decoder->damaged_slots > 0)
+        recording_note(decoder->recording,
+                       "events were lost: the program overwrote the buffers that they were in",
+                       decoder->damaged_slots);
+}
+
+bool event_payload(struct decoder *decoder, const struct event *event, void *payload, size_t size)
+{
+    if (event->size != size) {
+        decoder->damaged_slots++;
+        return false;
+    }
+    memcpy(payload, event->payload, size);
+    return true;
+}
+
+uint64_t event_began(const struct decoder *decoder, const struct event *event, uint64_t ticks)
+{
+    const struct track *track = decoder->stack.track;
+    const uint64_t length =
+        ticks < event->ticks ? time_piece_scale(&decoder->window, event->ticks - ticks) : 0;
+    const uint64_t run_start = recording_start_time(decoder->recording);
+    const uint64_t earliest = MAX(track->top->start + 1, run_start);
+
+    return event->time - MIN(length, event->time - MIN(earliest, event->time));
+}
+
+const struct stack *event_stack(struct decoder *decoder, const void *backtrace, size_t size)
+{
+    const struct call_stack *stack = &decoder->stack;
+    const uint64_t *addresses = backtrace;
+    const size_t count = size / sizeof *addresses;
+    const struct stack *calls = NULL;
+
+    if (count == 0 || addresses[count - 1] & BACKTRACE_JOINS_CALLS)
+        calls = stack_of_open_calls(decoder->stacks, stack->track);
+    if (count == 0)
+        return calls;
+    return stack_table_add_backtrace(decoder->stacks, calls,
+                                     &(struct backtrace){addresses, count, decoder->process->space,
+                                                         stack->ticks,
+                                                         stack->shard->generation_id});
+}
+
+struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event)
+{
+    if (decoder->ordered_count == decoder->ordered_events->len)
+        g_array_set_size(decoder->ordered_events, decoder->ordered_count + ORDERED_AT_A_TIME);
+    struct ordered_event *ordered =
+        &g_array_index(decoder->ordered_events, struct ordered_event, decoder->ordered_count++);
+
+    /* The latest stamp, not the event's own, so that one buffer's never go backwards. */
+    *ordered = (struct ordered_event){decoder->latest_ticks, event->time};
+    return ordered;
+}

@@ -1,0 +1,119 @@
+#include "manager/state/process_state.h"
+
+#include "manager/util/locked.h"
+
+static void create_families(struct process_state *process, struct process_state *parent)
+{
+    const struct event_family *const *families = recording_families(process->recording);
+
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (families[id]->process_create)
+            process->families[id] = families[id]->process_create(process, parent);
+}
+
+static void destroy_families(struct process_state *process)
+{
+    const struct event_family *const *families = recording_families(process->recording);
+
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (families[id]->process_destroy)
+            families[id]->process_destroy(g_steal_pointer(&process->families[id]));
+}
+
+static void create_modules(struct process_state *process, struct arena *arena,
+                           struct process_state *parent)
+{
+    if (parent)
+        g_mutex_lock(&parent->modules_lock);
+    process->space = address_space_new(parent ? parent->space : NULL);
+    process->actions =
+        actions_new(recording_filters(process->recording), arena, parent ? parent->actions : NULL);
+    if (parent)
+        g_mutex_unlock(&parent->modules_lock);
+}
+
+struct process_state *process_state_new(struct recording *recording, struct arena *arena,
+                                        uint32_t provider_id, struct process_state *parent)
+{
+    struct process_state *process = g_new0(struct process_state, 1);
+
+    process->recording = recording;
+    process->info = process_info_new(provider_id);
+    process->granted_ns = clock_ns(CLOCK_MONOTONIC);
+    sequencer_init(&process->sequencer);
+    process->readers = g_ptr_array_new();
+    process->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    create_modules(process, arena, parent);
+    create_families(process, parent);
+    return process;
+}
+
+void process_state_free(struct process_state *process)
+{
+    destroy_families(process);
+    actions_free(process->actions);
+    address_space_free(process->space);
+    g_hash_table_unref(process->thread_names);
+    g_ptr_array_unref(process->readers);
+    sequencer_clear(&process->sequencer);
+    process_info_unref(process->info);
+    g_free(process);
+}
+
+void process_state_stop(struct process_state *process, uint64_t time)
+{
+    const struct event_family *const *families = recording_families(process->recording);
+
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (families[id]->process_stop)
+            families[id]->process_stop(process, time);
+}
+
+void process_state_end(struct process_state *process, const struct process_end *end)
+{
+    const struct event_family *const *families = recording_families(process->recording);
+
+    process_state_stop(process, end->time);
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (families[id]->process_end)
+            families[id]->process_end(process, end);
+    process->info->mappings = address_space_mappings(process->space);
+    /* One without a name was granted for a fork that never came. */
+    if (process->info->name[0])
+        recording_end_process(process->recording, process->info);
+}
+
+void process_state_reset(struct process_state *process)
+{
+    process_state_stop(process, 0);
+    destroy_families(process);
+    create_families(process, NULL);
+    process->info->overflowed = false;
+}
+
+void process_name_thread(struct process_state *process, uint32_t tid,
+                         const char name[THREAD_NAME_BYTES])
+{
+    LOCKED(&process->names_lock);
+    g_hash_table_insert(process->thread_names, GUINT_TO_POINTER(tid),
+                        g_memdup2(name, THREAD_NAME_BYTES));
+}
+
+static void apply_latest_name(struct process_state *process, struct track *track)
+{
+    LOCKED(&process->names_lock);
+    void *tid = GSIZE_TO_POINTER(track->tid);
+    const char *name = g_hash_table_lookup(process->thread_names, tid);
+
+    if (name && !track->has_last_name)
+        track_set_name(track, name);
+    if (track->has_last_name)
+        g_hash_table_remove(process->thread_names, tid);
+}
+
+void process_end_track(struct process_state *process, struct track *track)
+{
+    apply_latest_name(process, track);
+    recording_end_track(process->recording, track);
+    track_unref(track);
+}
