@@ -2,6 +2,9 @@
 
 #include "analysis/slices/event_stub.h"
 
+/* GLib sorts items as large as a stub through pointers, which is slow beyond the cache. */
+enum { SORT_BATCH_BYTES = 8 << 20 };
+
 enum { CATEGORY, NAME, SOURCE, OBJECT, LABEL_PARTS };
 
 struct label_key {
@@ -99,7 +102,7 @@ struct slice_set *slice_set_new(void)
     set->labels = g_array_new(FALSE, FALSE, sizeof(struct slice_label));
     set->threads = g_array_new(FALSE, FALSE, sizeof(struct slice_thread));
     set->start_ns = UINT64_MAX;
-    set->stubs = disk_sort_new(sizeof(struct event_stub), compare_stubs, SORTER_MEMORY);
+    set->stubs = disk_sort_new(sizeof(struct event_stub), compare_stubs, SORT_BATCH_BYTES);
     set->index = g_new(struct slice_index, 1);
     *set->index = (struct slice_index){
         .labels = g_hash_table_new_full(label_hash, label_equal, g_free, NULL),
