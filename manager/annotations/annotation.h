@@ -15,18 +15,19 @@ struct annotation {
 
 void annotation_init(struct annotation *annotation, struct label *label);
 
-/* Adds what the body holds; false if that is malformed. */
+/* Adds the arguments, id and name that the body holds. Returns false if it is malformed. */
 bool annotation_read(struct annotation *annotation, struct fxt_bytes body);
 
-/* Replaces an argument of the same name. One too many is left out. */
+/* An argument replaces any other of the same name. Past FXT_MAX_ARGUMENTS, new ones are left
+ * out. */
 void annotation_add(struct annotation *annotation, struct fxt_argument argument);
 void annotation_add_flag(struct annotation *annotation, const char *name);
 
-/* The annotation as an event; a complete one has no length yet. */
+/* The annotation as a record that borrows from it. A complete event gets a length of 0. */
 struct fxt_record annotation_record(const struct annotation *annotation, enum fxt_event_type type,
                                     uint64_t time);
 
-/* That event, at the track's time and inside its open call. */
+/* The same as a new timeline event, at the track's time and inside its open call. */
 struct timeline_event *annotation_event(const struct annotation *annotation,
                                         enum fxt_event_type type, struct track *track);
 

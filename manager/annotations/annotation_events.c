@@ -8,7 +8,8 @@
 
 enum { MAX_PART_BYTES = 4 * MAX_BLOB_BYTES, PREVIEW_BYTES = 64 };
 
-/* Parts pile up as on a stack, since a signal handler's event may come between those of another. */
+/* Parts are kept on a stack, since a signal handler's annotation may come between those of
+ * another. */
 static void on_annotation_part(struct decoder *decoder, const struct event *event)
 {
     void **slot = &decoder->stack.track->families[FAMILY_ANNOTATIONS];
@@ -65,7 +66,7 @@ static struct timeline_event *new_blob_event(struct annotation *annotation, stru
     return instant;
 }
 
-/* It skips an object's record too, so the instant repeats that. */
+/* Perfetto skips an object record too, so the instant repeats its contents. */
 static struct timeline_event *new_object_event(struct annotation *annotation, struct track *track)
 {
     struct fxt_record record = annotation_record(annotation, FXT_EVENT_INSTANT, track->time);

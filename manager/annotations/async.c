@@ -59,7 +59,7 @@ static void add_later(struct operation *operation, struct timeline_event *event)
     g_ptr_array_add(operation->events, event);
 }
 
-/* Perfetto goes by the name too, so the end takes that of the beginning, which it keeps alive. */
+/* Perfetto matches the two by name as well as id, so the end borrows the name of the beginning. */
 static void conclude(struct recording *recording, struct operation *operation,
                      struct timeline_event *end)
 {
@@ -112,7 +112,7 @@ static void apply(struct process_state *process, const struct ordered_event *ord
     } else if (operation && operation->events->len <= MAX_INSTANTS) {
         add_later(operation, event);
     } else {
-        /* An end whose beginning was never seen is shown as the moment that it is. */
+        /* An end whose beginning was never seen is shown as an instant. */
         event->record.event.type = FXT_EVENT_ASYNC_INSTANT;
         recording_keep_event(recording, QUOTA_ASYNC, event, label_weight(label, 0));
     }

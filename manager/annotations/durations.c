@@ -84,8 +84,8 @@ static bool nests_here(const struct track *track, const struct duration *duratio
     return duration->depth == track_depth(track) && may_still_nest(track, duration);
 }
 
-/* How deep the calls inside it went is not known, but the track has never had more than it has
- * room for. */
+/* The depth of the calls inside it is not known, so the number of frames that the track has
+ * allocated serves as a bound. */
 static bool is_too_deep(const struct track *track, uint32_t index)
 {
     size_t depth = MIN((size_t)(track->last_frame - track->frames), MAX_TIMELINE_DEPTH);
@@ -106,7 +106,7 @@ static struct timeline_event *new_slice(const struct annotation *annotation, str
     return timeline_event_new_copy(track, inside, &record);
 }
 
-/* The ids are out of the way of the program's own. */
+/* The ids start high, to stay clear of the program's own. */
 static struct timeline_event *new_async_pair(struct annotation *annotation, struct track *track,
                                              uint64_t start)
 {
@@ -122,7 +122,7 @@ static struct timeline_event *new_async_pair(struct annotation *annotation, stru
     return last;
 }
 
-/* A flow that was promised a slice gets one in any case, if only of a nanosecond. */
+/* A placeholder is always filled, if only with a slice of one nanosecond. */
 static G_GNUC_NO_INLINE void keep(struct decoder *decoder, uint32_t index, struct label *label,
                                   const struct fxt_bytes *last_body, uint64_t weight)
 {
@@ -171,7 +171,7 @@ static G_GNUC_NO_INLINE void close_gap(struct durations *durations, uint32_t ind
     }
 }
 
-/* Without a last body, it is unfinished. */
+/* If `last_body` is NULL, the duration is unfinished. */
 static void finish(struct decoder *decoder, uint32_t index, const struct fxt_bytes *last_body)
 {
     struct recording *recording = decoder->recording;
@@ -242,6 +242,7 @@ const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
     uint64_t left_out = 0;
 
     for (; slot < last; slot++) {
+        /* Pairs with the release in slot_commit. */
         const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire) - begin_tag;
         const uint64_t ticks =
             atomic_load_explicit(&slot->data, memory_order_relaxed) - window.first;
@@ -270,8 +271,8 @@ void durations_cut(struct decoder *decoder, uint32_t index)
     finish(decoder, index, NULL);
 }
 
-/* The calls above `depth` are over as well. Those inside each duration end first, so that it nests.
- */
+/* Ends the `count` innermost durations. The calls deeper than `depth` are over as well, and those
+ * inside each duration are ended first, so that it nests. */
 static void cut_innermost(struct decoder *decoder, uint64_t count, uint64_t depth,
                           uint16_t call_flags)
 {

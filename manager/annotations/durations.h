@@ -1,8 +1,9 @@
-/* Pairs the ends of a track's annotated durations.
+/* Pairs the beginnings and ends of a track's annotated durations.
  *
- * They are not on its stack of calls, so the profile is the same with them as without. One that
- * ends in the call where it began, and outlives no duration around it, is a slice on the thread.
- * Any other would break the nesting there, and is written as an async pair instead. */
+ * They are not on the track's stack of calls, so the profile is the same with them as without. A
+ * duration that ends in the call where it began, and outlives no duration around it, becomes a
+ * slice on the thread. Any other would break the nesting there, and is written as an async pair
+ * instead. */
 #ifndef MANAGER_ANNOTATIONS_DURATIONS_H
 #define MANAGER_ANNOTATIONS_DURATIONS_H
 
@@ -24,7 +25,7 @@ struct durations {
     struct duration *open; /* outermost first */
     uint32_t count, room;
     uint64_t past_limit;
-    GByteArray *bodies; /* what they began with */
+    GByteArray *bodies; /* the bodies of their begin events */
 };
 
 /* NULL if the track has had none since its calls last ended. */
@@ -41,17 +42,17 @@ void durations_end(struct decoder *decoder, uint64_t key, struct fxt_bytes body)
 const struct slot *durations_run(struct decoder *decoder, uint8_t generation,
                                  const struct slot *slot, const struct slot *last);
 
-/* Ends one as unfinished. */
+/* Ends the open duration at `index` as unfinished. */
 void durations_cut(struct decoder *decoder, uint32_t index);
 
-/* The same for all of them, and with `call_flags` for all the calls among them. */
+/* Ends all open durations as unfinished, and all open calls with `call_flags`. */
 void durations_and_calls_end(struct decoder *decoder, uint16_t call_flags);
 
 /* The innermost slice that is open on the track. */
 struct enclosure {
     uint64_t start; /* 0 if there is none */
-    struct timeline_event
-        *placeholder; /* a new reference that keeps it, if it is a duration and needs keeping */
+    /* If it is a duration, a new reference that keeps it on the timeline. Otherwise NULL. */
+    struct timeline_event *placeholder;
 };
 struct enclosure durations_enclosure(struct decoder *decoder);
 

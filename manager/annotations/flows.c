@@ -22,8 +22,7 @@ struct flow_point {
 
 struct flows {
     GMutex lock;
-    struct pending_annotations
-        causes;       /* of struct flow_point: the latest of each flow that has not ended */
+    struct pending_annotations causes; /* the latest struct flow_point of each open flow */
     GPtrArray *loose; /* of struct flow_point: those with no cause in their process */
     uint64_t last_id;
 };

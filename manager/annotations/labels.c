@@ -46,6 +46,7 @@ struct label *labels_add(struct labels *labels, const char *category, const char
     wanted.name.text = memcpy(label + 1, name, wanted.name.length);
     *label = wanted;
     g_hash_table_add(labels->set, label);
+    /* Pairs with the acquire in labels_find. */
     labels->by_id[id] = label;
     return label;
 }

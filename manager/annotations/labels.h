@@ -1,5 +1,5 @@
-/* The categories and names of the programs' annotations, each pair known once for the whole
- * session. The main thread adds them; any thread may read them. */
+/* A label is the category and name of an annotation. Each is stored once for the whole session. The
+ * main thread adds them, and any thread may read them. */
 #ifndef MANAGER_ANNOTATIONS_LABELS_H
 #define MANAGER_ANNOTATIONS_LABELS_H
 
@@ -29,12 +29,13 @@ static inline struct labels *labels_of(const struct recording *recording)
     return recording_family(recording, FAMILY_ANNOTATIONS);
 }
 
-/* NULL if there is no room for another. */
+/* Finds or adds a label. Returns NULL if there is no room for another. */
 struct label *labels_add(struct labels *labels, const char *category, const char *name);
 
-/* NULL if there is none such. */
+/* Returns NULL if no label has that id. */
 static inline struct label *labels_find(struct labels *labels, uint32_t id)
 {
+    /* Pairs with the store in labels_add. */
     return atomic_load_explicit(&labels->by_id[key_label(id)], memory_order_acquire);
 }
 

@@ -15,8 +15,8 @@ static uint32_t open_count(const struct track *track)
     return durations_of(track) ? durations_of(track)->count : 0;
 }
 
-/* Ends the track's durations that are not on the list, if that is complete. Returns how many on the
- * list it has open already. */
+/* If the list is complete, ends the track's durations that are not on it. Returns how many of the
+ * listed durations are open already. */
 static uint32_t reconcile(struct decoder *decoder, const struct open_spans *spans, uint32_t listed)
 {
     const struct track *track = decoder->stack.track;

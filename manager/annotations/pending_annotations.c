@@ -52,7 +52,7 @@ static struct entry *find(const struct pending_annotations *pending,
     return g_hash_table_lookup(pending->latest, &key);
 }
 
-/* It is the latest or the earliest of its key. */
+/* `entry` must be the latest or the earliest with its key. */
 static void *take(struct pending_annotations *pending, struct entry *entry)
 {
     if (!entry)

@@ -1,5 +1,5 @@
-/* Annotations that wait for another of the same process, category and id. Past a limit, the oldest
- * give up. Not safe across threads. */
+/* Holds annotations that wait for another with the same key: process, category and id. Past a
+ * limit, the oldest is evicted. It serves one thread at a time. */
 #ifndef MANAGER_ANNOTATIONS_PENDING_ANNOTATIONS_H
 #define MANAGER_ANNOTATIONS_PENDING_ANNOTATIONS_H
 
@@ -12,10 +12,10 @@ struct pending_annotations {
 
 void pending_init(struct pending_annotations *pending);
 
-/* It must be empty. */
+/* Frees the table, which must be empty. */
 void pending_clear(struct pending_annotations *pending);
 
-/* `like` is any event with the key. Returns the value that has had to make room, if any. */
+/* `like` is any event with the key. Returns the value that was evicted to make room, or NULL. */
 void *pending_push(struct pending_annotations *pending, const struct timeline_event *like,
                    void *value);
 
@@ -23,10 +23,10 @@ void *pending_push(struct pending_annotations *pending, const struct timeline_ev
 void *pending_peek(const struct pending_annotations *pending, const struct timeline_event *like);
 void *pending_pop(struct pending_annotations *pending, const struct timeline_event *like);
 
-/* Of a link in `by_age`. */
+/* The value of a link in `by_age`. */
 void *pending_value(const GList *link);
 
-/* NULL once it is empty. */
+/* Returns NULL if the table is empty. */
 void *pending_pop_oldest(struct pending_annotations *pending);
 
 #endif

@@ -234,8 +234,8 @@ static void write_arrow_end(struct archive *archive, const struct timeline_event
 }
 
 /* Perfetto ties each end of a flow to the slice that is open on its thread at that moment, and
- * wants the beginning first. So each end follows its slice in the file, as early in it as can be.
- */
+ * needs the beginning first. So each end follows its slice in the file, and is stamped as early in
+ * that slice as it can be. */
 void archive_write_event(struct archive *archive, struct timeline_event *event)
 {
     struct timeline_event *cause = event->cause;

@@ -1,6 +1,6 @@
-/* Puts calls, timeline events and the processes and threads that they belong to into FXT. Each
- * process is a provider. An archive serves one thread at a time, and a process writes only one in
- * its life. */
+/* Writes calls, timeline events, and their processes and threads as FXT. Each process is an FXT
+ * provider. An archive serves one thread at a time. What it has written is noted in the tracks and
+ * events, so a manager process can write only one archive. */
 #ifndef MANAGER_ARCHIVE_ARCHIVE_H
 #define MANAGER_ARCHIVE_ARCHIVE_H
 
@@ -11,13 +11,13 @@
 struct archive {
     struct fxt_writer *writer;
     struct symbol_registry *symbols;
-    GPtrArray *functions; /* those of `symbols` that have come up, by id, to save taking its lock */
+    GPtrArray *functions; /* a cache of the registry's, by id, to save taking its lock */
     uint64_t last_flow_id;
     uint64_t calls_written;
     GHashTable *objects; /* digests of those that were described lately */
 };
 
-/* The descriptor stays the caller's. */
+/* The caller still owns `fd`. */
 struct archive *archive_new(int fd, struct symbol_registry *symbols);
 
 /* Returns 0 or a negative errno, and frees the archive. */
@@ -36,16 +36,16 @@ void archive_name_track(struct archive *archive, struct track *track);
 /* For a thread that has no track. */
 void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name);
 
-/* The modules of a process that has ended, and whether it dropped events. */
+/* Writes the modules of a process that has ended, and whether it dropped events. */
 void archive_describe_process(struct archive *archive, struct process_info *process, uint64_t time);
 
 void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
                          size_t count);
 
-/* With its cause and the arrow from it. */
+/* Also writes the event's dependents, its cause and the arrow from that. */
 void archive_write_event(struct archive *archive, struct timeline_event *event);
 
-/* A counter's values, each in a copy of the model, whose one argument is unsigned. */
+/* Writes a counter's values, each as a copy of `model`, whose one argument must be unsigned. */
 void archive_write_points(struct archive *archive, const struct timeline_event *model,
                           const struct counter_point *points, size_t count);
 

@@ -19,7 +19,7 @@ struct item {
     enum item_kind kind;
     uint32_t size;
     void *subject;   /* a reference to the track, event or process */
-    uint64_t number; /* of those, or the time */
+    uint64_t number; /* of its calls or points, or else a time */
 };
 
 struct live_archive {
@@ -73,7 +73,8 @@ static void *write_queue(void *argument)
 
     g_mutex_lock(&live->lock);
     while (live->written < live->added || !live->finishing) {
-        /* Woken only for a good amount; when there is none, what there is goes out each second. */
+        /* The thread is woken only once WAKE_BYTES are queued. Less than that is written after a
+         * second. */
         bool idle = live->added - live->written < WAKE_BYTES && !live->finishing &&
                     !live->wants_flush &&
                     !g_cond_wait_until(&live->filled, &live->lock,

@@ -1,6 +1,6 @@
-/* With BUDGET=all, the archive is written as the run goes, by a thread of its own so that writing
- * overlaps decoding. Its queue is bounded: a slow disk holds up the workers, and they the program.
- * Safe on any thread. */
+/* With BUDGET=all, the archive is written as the run goes. A separate thread writes it, so that
+ * writing overlaps decoding. Its queue is bounded: a slow disk holds up the workers, and they hold
+ * up the program. Safe on any thread. */
 #ifndef MANAGER_ARCHIVE_LIVE_ARCHIVE_H
 #define MANAGER_ARCHIVE_LIVE_ARCHIVE_H
 
@@ -13,7 +13,8 @@ struct live_archive *live_archive_new(struct archive *archive);
 /* Writes what is queued, ends the thread and gives the archive back. */
 struct archive *live_archive_finish(struct live_archive *live);
 
-/* For a fork of the manager, made just after a flush: the thread is not there to finish. */
+/* Returns the archive without ending the thread. It is for a fork of the manager, made just after a
+ * flush, where the thread does not exist. */
 struct archive *live_archive_of(const struct live_archive *live);
 
 /* Returns once all that came before is in the file. */
@@ -22,7 +23,7 @@ void live_archive_flush(struct live_archive *live);
 void live_archive_add_calls(struct live_archive *live, struct track *track,
                             const struct call *calls, size_t count);
 
-/* Takes over the reference. */
+/* Consumes the reference to `event`. */
 void live_archive_add_event(struct live_archive *live, struct timeline_event *event);
 
 /* See archive_write_points. */

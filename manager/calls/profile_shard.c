@@ -9,7 +9,7 @@ enum { MAP_TAG_BITS = 64 - SLOT_GENERATION_SHIFT, NODES_IN_BLOCK = 256 };
 /* No code lies at the very end of the address space. */
 #define NO_KEY UINT64_MAX
 
-/* With its function, this tells a node from all others. */
+/* A node is identified by this and its function. */
 static uint64_t origin_of(const struct node *node)
 {
     return node->is_folded ? (uint64_t)node->parent->stats : (uint64_t)node->parent;
@@ -98,8 +98,8 @@ void shard_pool_return(struct profile_shard *shard)
     shard->borrowed = false;
 }
 
-/* The low bits of the id go into the keys, above the address; when the rest changes, they start to
- * repeat, and the caches are emptied. */
+/* Only the low bits of the id fit in a key. When the high bits change, keys could repeat, so the
+ * caches are emptied. */
 void shard_set_map_generation(struct profile_shard *shard, uint64_t generation_id)
 {
     if (shard->generation_id >> MAP_TAG_BITS != generation_id >> MAP_TAG_BITS) {
@@ -125,7 +125,8 @@ struct function_stats *shard_function_stats(struct profile_shard *shard, struct 
     return stats;
 }
 
-/* Nodes lie in the order of their first calls, which is mostly that of later ones too. */
+/* Nodes are stored in the order of their first calls. Later calls mostly come in that order too,
+ * which suits the cache. */
 static struct node *add_node(struct profile_shard *shard, const struct node *model)
 {
     const guint number = shard->nodes->len;

@@ -1,10 +1,10 @@
-/* A shard is one share of the profile of calls. A worker borrows one for each drain and so needs no
- * lock to update it; there are only as many as drains ever ran at once, and they are added up when
- * the trace is written.
+/* A shard is a partial profile of calls. A worker borrows one for each drain, and so updates it
+ * without a lock. There are only as many shards as drains ever ran at once, and they are summed
+ * when the trace is written.
  *
- * Each call is counted in one node. While the tree has room, that is the node of its whole path;
- * after that it is a folded node, which stands for a caller and callee. Both kinds know their
- * caller, so the figures for functions and for pairs are exact either way. */
+ * Each call is counted in one node. While the tree has room, that is the node of the call's whole
+ * path. After that it is a folded node, which stands for a caller and a callee. Both kinds know
+ * their caller, so the figures for functions and for pairs are exact either way. */
 #ifndef MANAGER_CALLS_PROFILE_SHARD_H
 #define MANAGER_CALLS_PROFILE_SHARD_H
 
@@ -24,10 +24,11 @@ enum {
     ADDRESS_CACHE_BITS = 12,
 };
 
-/* One function's figures. What an ordinary call touches comes first. */
+/* One function's figures. The members that an ordinary call touches come first, to share cache
+ * lines. */
 struct function_stats {
-    /* A call that lasts from `min_ns` to just under `min_ns + ordinary_span` sets no record, and
-     * the histogram has a bucket for it. */
+    /* A call that lasts from `min_ns` to just under `min_ns + ordinary_span` is ordinary: it is no
+     * new minimum, it is not among the slowest, and the histogram has a bucket for it. */
     uint64_t min_ns, ordinary_span;
     uint64_t open_calls; /* on the stack being decoded */
     uint64_t total_ns, outermost_calls, nested_calls;
@@ -39,12 +40,13 @@ struct function_stats {
         struct call_ref *ref;
     } slowest[SLOWEST_CALLS]; /* slowest first */
     uint64_t stall_total_ns;
-    uint64_t last_stall; /* the number of the last that was counted */
+    uint64_t last_stall; /* so that a recursive function counts each stall once */
 };
 
-/* A key is a function's address under the tag of an map generation. */
+/* A node of the call tree. A key is a function's address, with the shard's `map_tag` above it. */
 struct node {
-    /* How it was last entered. A folded node's parent is any node of its caller. */
+    /* The key and parent with which it was last entered. A folded node's parent may be any node of
+     * its caller. */
     uint64_t key;
     struct node *parent;
     /* Programs repeat themselves, so these guess the next call without a search: the node that was
@@ -53,13 +55,13 @@ struct node {
 
     struct function_stats *stats;
     uint64_t calls, total_ns, children_ns, stall_ns;
-    const struct stack *stack; /* the same path in stacks.h; NULL until needed */
+    const struct stack *stack; /* the same path, interned; NULL until needed */
     uint32_t row;              /* in the profile being exported */
     uint16_t depth;
     bool is_folded;
 };
 
-/* Where a call of `key` from `parent` is counted. */
+/* Caches the node in which a call of `key` from `parent` is counted. */
 struct path_entry {
     uint64_t key;
     const struct node *parent;
@@ -99,11 +101,12 @@ struct shard_pool {
 struct shard_pool *shard_pool_new(void);
 void shard_pool_free(struct shard_pool *shards);
 
-/* Gives `preferred`, which may be NULL, if that is free: its caches are warm. */
+/* Returns `preferred` if that is free, since its caches are warm. It may be NULL. Both are safe on
+ * any thread. */
 struct profile_shard *shard_pool_borrow(struct shard_pool *shards, struct profile_shard *preferred);
 void shard_pool_return(struct profile_shard *shard);
 
-/* Addresses are now those of this map generation. */
+/* From now on, addresses are looked up in this map generation. */
 void shard_set_map_generation(struct profile_shard *shard, uint64_t generation_id);
 
 static inline struct path_entry *shard_path_entry(struct profile_shard *shard,
@@ -121,7 +124,8 @@ struct function_stats *shard_function_stats(struct profile_shard *shard, struct 
 struct node *shard_node(struct profile_shard *shard, struct node *parent,
                         struct function_stats *stats);
 
-/* Counts the duration of the innermost call of `track`, which may set a record. */
+/* Counts the duration of the track's innermost call, which may be a new minimum or among the
+ * slowest. */
 void function_stats_add_duration(struct function_stats *stats, uint64_t duration,
                                  struct track *track);
 

@@ -48,7 +48,7 @@ static uint32_t row_of(const struct function_stats *stats, const uint32_t *funct
     return stats->function ? function_rows[stats->function->id] : PROFILE_NONE;
 }
 
-/* Rows are shared by shards, and by functions that the profile does not tell apart. */
+/* Several shards may add to one row, and so may functions that the profile does not tell apart. */
 struct tree_export {
     struct profile *profile;
     GHashTable *edges, *nodes;
@@ -101,7 +101,8 @@ static void add_folded_node(struct profile *profile, uint32_t parent, uint64_t n
         g_array_append_val(profile->nodes, folded);
 }
 
-/* What a node's children took, less what those in the tree took, went to folded paths. */
+/* The time of a node's children, less that of its children in the tree, was spent in folded
+ * paths. */
 static void add_folded_time(struct profile *profile, uint64_t outermost_ns)
 {
     const guint count = profile->nodes->len;

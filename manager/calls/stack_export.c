@@ -2,8 +2,7 @@
 
 #include "manager/util/locked.h"
 
-/* How many open calls may have been inlined into one function whose debug information is missing.
- */
+/* How many open calls may have been inlined into one function that has no debug information. */
 enum { MAX_UNSEEN_INLINING = 16 };
 
 struct stack_export {
@@ -65,8 +64,9 @@ static bool is_call_of(const struct stack *stack, const struct symbol *symbol)
     return stack && stack->function && strcmp(stack->function->symbol.name, symbol->name) == 0;
 }
 
-/* The first return address under the open calls lies in the innermost of them, and in those that it
- * was inlined into. It says the same with better lines, so this gives the calls outside those. */
+/* The first return address inside the open calls lies in the innermost of them, and in any that
+ * this was inlined into. The address names those same functions with better lines, so only the
+ * calls outside them are kept. */
 static const struct stack *calls_outside(const struct stack *calls, struct place place)
 {
     for (unsigned i = 0; i < place.count; i++)
@@ -75,7 +75,7 @@ static const struct stack *calls_outside(const struct stack *calls, struct place
     return calls;
 }
 
-/* Without debug information, the open calls know of inlining that the address does not. */
+/* Without debug information, the open calls show inlining that the address cannot. */
 static bool adds_nothing(const struct stack *calls, struct place place)
 {
     for (int i = 0; calls && calls->function && i < MAX_UNSEEN_INLINING; i++, calls = calls->caller)
@@ -84,7 +84,8 @@ static bool adds_nothing(const struct stack *calls, struct place place)
     return false;
 }
 
-/* How libc came to call main is the same for every stack, and open calls do not show it either. */
+/* The frames of libc outside main are the same in every stack, and open calls do not show them
+ * either. */
 static bool is_main(const struct stack *stack, struct place place)
 {
     return stack_is_in(stack->caller, "libc.so") &&

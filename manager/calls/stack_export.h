@@ -5,7 +5,8 @@
 #include "analysis/profile/profile_builder.h"
 #include "manager/calls/stack_table.h"
 
-/* Its innermost function, with the line that it had reached: "parse (config.c:41)". */
+/* Returns the stack's innermost function and its line, as in "parse (config.c:41)". The caller
+ * frees it. */
 char *stack_describe(struct symbol_registry *symbols, const struct stack *stack);
 
 /* Puts stacks into a profile's table of frames, with their inlined calls. */
@@ -13,7 +14,8 @@ struct stack_export *stack_export_new(struct symbol_registry *symbols,
                                       struct profile_builder *builder);
 void stack_export_free(struct stack_export *export);
 
-/* The stack's innermost frame in the profile, or PROFILE_NONE. */
+/* Returns the row of the stack's innermost frame, adding rows as needed; PROFILE_NONE for the empty
+ * stack. */
 uint32_t stack_export_row(struct stack_export *export, const struct stack *stack);
 
 #endif

@@ -1,4 +1,4 @@
-/* The threads that have come and gone, for their names and their rows in the profile. Past a limit
+/* The threads that have ended, kept for their names and their rows in the profile. Past a limit
  * they share one row, and only those with something on the timeline keep their names. Safe on any
  * thread. */
 #ifndef MANAGER_CALLS_THREAD_TABLE_H
@@ -16,7 +16,7 @@ struct thread_table {
 struct thread_table *thread_table_new(void);
 void thread_table_free(struct thread_table *thread_table);
 
-/* For a track that will get no more events. */
+/* Takes a reference to a track that will get no more events. */
 void thread_table_add(struct thread_table *thread_table, struct track *track);
 
 void thread_table_export(struct thread_table *thread_table, struct profile *profile);

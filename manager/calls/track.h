@@ -1,5 +1,6 @@
 /* A track is one stack of calls through time: a thread or a fiber, as the timeline shows it. Tracks
- * and their processes are counted references, and last as long as anything kept refers to them. */
+ * and their processes are reference-counted, and last as long as anything on the timeline refers to
+ * them. */
 #ifndef MANAGER_CALLS_TRACK_H
 #define MANAGER_CALLS_TRACK_H
 
@@ -10,14 +11,14 @@
 #include "manager/util/family_id.h"
 #include "protocol/requests.h"
 
-/* A provider, as the trace knows it. */
+/* What the trace says about a process. */
 struct process_info {
     uint32_t provider_id;
     uint64_t pid;
     char name[PROVIDER_NAME_BYTES + 1];
     bool overflowed;  /* it dropped events */
     GArray *mappings; /* of struct mapping; NULL until it has ended */
-    bool introduced;  /* to the archive */
+    bool introduced;  /* the archive has written its name */
 };
 
 /* An open call. */
@@ -36,11 +37,11 @@ struct track {
     uint64_t tid;
     uint32_t thread_serial;
     char name[THREAD_NAME_BYTES];
-    bool has_last_name; /* the thread gave it as it ended */
-    bool introduced;    /* to the archive */
+    bool has_last_name; /* the thread sent its name as it ended */
+    bool introduced;    /* the archive has written its name */
 
-    /* For whoever is decoding its events. */
-    struct frame *frames; /* the first is a base under the calls, and no call itself */
+    /* These belong to the thread that has the track attached; see state/call_stack.h. */
+    struct frame *frames; /* the first is a sentinel, and no call */
     struct frame *top, *last_frame;
     uint64_t calls_past_last_frame;
     struct profile_shard *shard; /* the one that the frames point into */
@@ -49,9 +50,9 @@ struct track {
     GArray *frame_stacks;         /* see open_calls.c; NULL until needed */
     void *families[FAMILY_COUNT]; /* each NULL until that family needs it */
     struct {
-        uint64_t start; /* what is opened after it cannot be moved before this */
-        size_t unbroken_depth;
-    } gap; /* that its latest context ended */
+        uint64_t start;        /* what is reopened after the gap cannot start before this */
+        size_t unbroken_depth; /* so many calls stayed open through the gap */
+    } gap;                     /* the gap in its events that the latest context ended */
 
     struct call_list *kept_calls; /* the timeline's, under its lock */
 };

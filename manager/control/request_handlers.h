@@ -17,8 +17,8 @@ struct client_request {
 
 typedef void control_handler(const struct client_request *request);
 
-/* Returns NULL if the message's word is unknown, or if it has a field that the word does not take.
- */
+/* Returns NULL if the message's word is unknown, or if it has a field that the word does not
+ * take. */
 control_handler *control_handler_for(const struct control_message *message);
 
 #endif

@@ -8,7 +8,7 @@
 #include "manager/util/locked.h"
 #include "protocol/categories.h"
 
-/* Past this many ordered events held back, the buffers that are holding them back are drained. */
+/* When this many ordered events are waiting, the buffers that hold them back are drained. */
 enum { MAX_PENDING_EVENTS = 1 << 15 };
 
 struct buffer_reader {
@@ -83,7 +83,8 @@ static bool read_subbuffer_header(const struct buffer_reader *reader, uint32_t w
 {
     const struct slot *first =
         &reader->buffer->slots[subbuffer_start(reader->subbuffer_slots, which)];
-    /* In this order: a header's wrap count is written last. */
+    /* The wrap count is read first because it is written last. Both loads pair with the release
+     * stores of a header in libprofile/buffer/subbuffers.c. */
     const uint64_t data = atomic_load_explicit(&first->data, memory_order_acquire);
     const uint64_t word = atomic_load_explicit(&first->word, memory_order_acquire);
 
@@ -116,10 +117,9 @@ static bool has_opened(const struct buffer_reader *reader, uint32_t wrap_count)
     return read_subbuffer_header(reader, wrap_count, &subbuffer, &found) && found == wrap_count;
 }
 
-/* The provider skips a wrap count while one of its sub-buffers is referenced. The later sub-buffer
- * is looked at first, or the provider could open both between our two looks and seem to have
- * skipped.
- */
+/* A thread skips a wrap count while one of its sub-buffers is busy. We look at the later sub-buffer
+ * first. Otherwise the thread could open both between our two looks, and seem to have skipped
+ * one. */
 static bool open_subbuffer_in_use(struct buffer_reader *reader)
 {
     const uint32_t next = reader->wrap_count + 1;
@@ -252,8 +252,7 @@ static void read_the_rest(struct buffer_reader *reader, struct decoder *decoder)
             reader->subbuffers_left = 0;
             return;
         }
-        /* A thread that outlives exit() may go on past what we read, and open the next sub-buffer.
-         */
+        /* A thread that outlives exit() may write on, and open the next sub-buffer. */
         const bool is_last = !has_opened(reader, reader->wrap_count + 1);
         read_subbuffer(reader, decoder, SUBBUFFER_ABANDONED);
         if (is_blocked(reader))
@@ -266,13 +265,13 @@ static void read_the_rest(struct buffer_reader *reader, struct decoder *decoder)
 
 enum reach { REACH_SAVED, REACH_WRITTEN, REACH_END };
 
-/* A drain stops at a fiber that is resumed from another buffer, until that buffer has been drained
- * as far as the suspension. The suspension was written first, so only damage can make a circle. */
+/* A drain stops at a fiber that comes from another buffer, until that buffer has been drained as
+ * far as the suspension. The suspension was written first, so only damage can make a cycle. */
 struct drain {
     struct buffer_reader *reader;
     enum reach reach;
-    uint64_t goal;             /* the token that it is for, or 0 */
-    const struct drain *outer; /* which awaits that */
+    uint64_t goal;             /* the token that it was started for, or 0 */
+    const struct drain *outer; /* the drain that awaits that token */
     uint64_t began;            /* ticks */
     uint64_t awaited;
     struct buffer_reader *source; /* of `awaited`; NULL if no buffer has it */

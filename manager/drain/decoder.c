@@ -3,11 +3,12 @@
 #include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
 
-/* More unwritten slots in a row than any event has: the writer never came this far. */
+/* This many unwritten slots in a row are more than any event has, so the thread never came this
+ * far. */
 enum { END_OF_WRITING_SLOTS = 4 * MAX_PAYLOAD_SLOTS };
 
-/* The window ends at the present, too: the map generation may end at any moment, and that is only
- * certain to be known for moments that have passed. */
+/* The window also ends at the present. The map generation may end at any moment, and we can be sure
+ * of that only for the past. */
 static bool move_window(struct decoder *decoder, uint64_t ticks)
 {
     struct timebase *timebase = recording_timebase(decoder->recording);
@@ -101,6 +102,7 @@ static size_t gather_payload(const struct slot *slots, uint8_t generation, char 
 static size_t read_event(struct decoder *decoder, const struct slot *head, uint8_t generation)
 {
     alignas(uint64_t) char payload[MAX_PAYLOAD_BYTES + sizeof(struct slot)];
+    /* Pairs with the release in slot_commit. */
     const uint64_t word = atomic_load_explicit(&head->word, memory_order_acquire);
     const unsigned kind = slot_kind(word) & ~(unsigned)EVENT_HAS_PAYLOAD;
     struct event event = {kind, word & SLOT_VALUE_MASK,
@@ -117,7 +119,7 @@ static size_t read_event(struct decoder *decoder, const struct slot *head, uint8
     return 1 + payload_slots;
 }
 
-/* Takes the events that have a fast way of their own, for as long as they come. */
+/* Takes the events that have a fast path, for as long as they come. */
 static const struct slot *run_quickly(struct decoder *decoder, uint8_t generation,
                                       const struct slot *slot, const struct slot *end)
 {
@@ -157,14 +159,15 @@ static bool is_leftover(uint64_t word, uint8_t generation)
 
 static bool is_head(const struct decoder *decoder, const struct slot *slot, uint8_t generation)
 {
+    /* Pairs with the release in slot_commit. */
     const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
     const unsigned kind = slot_kind(word) % EVENT_HAS_PAYLOAD;
 
     return slot_generation(word) == generation && kind < EVENT_KINDS && decoder->handlers[kind];
 }
 
-/* At a slot of an abandoned sub-buffer that held no event. Moves on to the next that does, if any.
- */
+/* Called at a slot of an abandoned sub-buffer that holds no event. Moves on to the next slot that
+ * does, and returns false if there is none. */
 static bool cross_gap(struct decoder *decoder, struct subbuffer_view *subbuffer, bool was_head)
 {
     const uint32_t first = subbuffer->position;

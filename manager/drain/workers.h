@@ -1,5 +1,5 @@
-/* The readers of a session and the threads that drain them: one for each buffer, up to the number
- * of processors. For the main thread only. */
+/* The buffer readers of a session, and the worker threads that drain them. There is one worker for
+ * each buffer, up to the number of processors. For the main thread. */
 #ifndef MANAGER_DRAIN_WORKERS_H
 #define MANAGER_DRAIN_WORKERS_H
 
@@ -13,7 +13,7 @@ struct workers *workers_new(struct control *control);
 void workers_stop(struct workers *workers);
 void workers_free(struct workers *workers);
 
-/* A reader to open; NULL if MAX_BUFFERS are in use. */
+/* Returns a reader that is not in use, or NULL if MAX_BUFFERS are. */
 struct buffer_reader *workers_take_reader(struct workers *workers);
 void workers_return_reader(struct workers *workers, struct buffer_reader *reader);
 

@@ -1,5 +1,5 @@
-/* Entries into functions, exits and jumps, whatever recorded them, and what recording them costs.
- */
+/* Entries into functions, exits and jumps, whatever recorded them, and what recording them
+ * costs. */
 #ifndef MANAGER_EVENTS_CALL_EVENTS_H
 #define MANAGER_EVENTS_CALL_EVENTS_H
 

@@ -91,7 +91,8 @@ static void advance(struct track *track, uint64_t time)
     track->time = next_time(track->time, time);
 }
 
-/* With no token, a fiber is over; the thread's own stack is parked under one that no event has. */
+/* A `token` of 0 means that the fiber is over. The thread's own stack is parked even then, under a
+ * token that no event can have. */
 static void leave_stack(struct decoder *decoder, uint64_t token, uint64_t time)
 {
     struct thread_state *thread = decoder->thread;
@@ -109,8 +110,7 @@ static void leave_stack(struct decoder *decoder, uint64_t token, uint64_t time)
     thread->on_fiber = true;
 }
 
-/* Buffers are decoded out of ordered event, so an idle track may still be in use at this buffer's
- * time. */
+/* Buffers are decoded in any order, so an idle track may still be in use at this buffer's time. */
 static struct track *take_idle_track(struct process_state *process, uint64_t time)
 {
     LOCKED(&fibers_of(process)->lock);
@@ -135,8 +135,7 @@ void fibers_attach_new(struct decoder *decoder, uint64_t time)
 
 static void on_suspend(struct decoder *decoder, const struct event *event)
 {
-    /* A fiber that has made no call yet needs a track all the same, or its token would be awaited.
-     */
+    /* A fiber that has made no call needs a track too, or its token would be awaited for ever. */
     if (!decoder->stack.track && decoder->thread->on_fiber)
         fibers_attach_new(decoder, event->time);
     leave_stack(decoder, event->value, event->time);
@@ -198,7 +197,8 @@ void fibers_reconcile(struct decoder *decoder, bool on_fiber, uint64_t time)
         fibers_attach_new(decoder, time);
 }
 
-/* A fiber's calls end where it last ran, since it may have been over long before its process. */
+/* Ends the parked and idle tracks, which belong to no buffer. A fiber's calls end where it last
+ * ran, since it may have been over long before its process. */
 static void fibers_end_all(struct process_state *process, uint64_t time)
 {
     struct decoder_checkpoint checkpoint = {0};

@@ -2,8 +2,8 @@
  * is reused by a later fiber once this one is over. A thread's own stack is parked in the same way.
  *
  * If a fiber moves to another thread, the old thread's events must be read first. So an event that
- * names a token which is not parked yet only sets the thread's `awaited_token`, and is read again.
- */
+ * names a token which is not parked yet only sets the thread's `awaited_token`, and is read
+ * again. */
 #ifndef MANAGER_EVENTS_FIBERS_H
 #define MANAGER_EVENTS_FIBERS_H
 

@@ -8,7 +8,7 @@
 static const char *const PRIORITIES[LOG_PRIMASK + 1] = {"emerg",   "alert",  "crit", "err",
                                                         "warning", "notice", "info", "debug"};
 
-/* The gravest stay, and of those the earliest. */
+/* The most severe messages are kept, and among equals the earliest. */
 static uint64_t weight_of(uint64_t priority, uint64_t time)
 {
     enum { TIME_BITS = 60 };

@@ -19,7 +19,8 @@ static void attach_thread(struct decoder *decoder, const struct context_payload 
     call_stack_attach(&decoder->stack, track);
 }
 
-/* Calls that a thread slept through the start in are open from the start, not from its waking. */
+/* If a thread slept through the start of an interval, its calls are open from that start, not from
+ * its waking. */
 static uint64_t time_of_context(const struct decoder *decoder, const struct event *event)
 {
     const struct context_payload *context = event->payload;

@@ -11,7 +11,7 @@ struct actions {
     guint mutes_followed;
     bool may_be_patched, is_closed;
     GArray *loaded;        /* of struct mapping */
-    GHashTable *published; /* address to action: what the table holds, out of the program's reach */
+    GHashTable *published; /* a private copy of the table: from an address to its action */
 };
 
 /* The function's entry, or else the first free one that a search for it would reach. */
@@ -58,7 +58,8 @@ static void publish(struct actions *actions, uint64_t function, unsigned action)
                         0);
 }
 
-/* From the functions in a range that have none of the actions `spared`. */
+/* Clears the actions of the functions in a range, except for those that have an action in
+ * `spared`. */
 static void withdraw(struct actions *actions, uint64_t start, uint64_t end, unsigned spared)
 {
     GHashTableIter all;

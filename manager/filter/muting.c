@@ -23,7 +23,7 @@ struct muting {
     struct thresholds thresholds;
     uint64_t began_ns, next_update_ns;
     GPtrArray *chosen;     /* of struct function */
-    GHashTable *confirmed; /* each of those, to whether it is */
+    GHashTable *confirmed; /* from each chosen function to whether it is confirmed */
 };
 
 struct muting *muting_new(const struct settings *settings)
@@ -68,8 +68,8 @@ static struct lengths lengths_of(const struct function_stats *stats, uint64_t sl
     return lengths;
 }
 
-/* The hooks of its callees are no part of its length: leaving them out mutes a nest of wrappers at
- * once, not a level at a time. */
+/* The hooks of a function's callees do not count towards its length. So nested wrappers are muted
+ * at once, and not one level at a time. */
 static bool is_hot_and_tiny(const struct function_stats *stats, struct lengths lengths,
                             struct thresholds thresholds, uint64_t probe_ns)
 {

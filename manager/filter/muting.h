@@ -12,20 +12,20 @@ void muting_free(struct muting *muting);
 
 #define WHOLE_RUN UINT64_MAX
 
-/* Chooses from what a borrowed shard has counted over `watched_ns`, where the hooks cost `probe_ns`
- * a call. It takes care not to look too often. */
+/* Chooses from what a borrowed shard has counted in `watched_ns`. `probe_ns` is the cost of one
+ * call's hooks. It limits its own rate, so it may be called after every drain. */
 void muting_update(struct muting *muting, const struct profile_shard *shard, uint64_t probe_ns,
                    uint64_t watched_ns);
 
-/* Those chosen are numbered in order from 0; NULL past the last. */
+/* The chosen functions are numbered from 0 in the order of their choice. Returns NULL past the
+ * last. */
 const struct function *muting_chosen(struct muting *muting, guint number);
 
-/* A chosen function has really been hidden in some process. */
+/* Records that a chosen function has really been hidden in some process. */
 void muting_confirm(struct muting *muting, const struct function *function);
 
-/* Timeline events the rows of those that were, and adds any whose calls have all been overwritten
- * or cleared.
- */
+/* Marks the confirmed functions as muted in the profile. It adds a row for any whose calls have all
+ * been overwritten or cleared. */
 void muting_export(struct muting *muting, struct profile *profile);
 
 /* Whether most calls of an unmuted run were tiny, and their hooks took time worth saving. */

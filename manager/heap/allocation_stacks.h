@@ -1,4 +1,4 @@
-/* What the stack of an allocation says about whose it is. */
+/* Tells from an allocation's stack whom to charge for it. Safe on any thread. */
 #ifndef MANAGER_HEAP_ALLOCATION_STACKS_H
 #define MANAGER_HEAP_ALLOCATION_STACKS_H
 
@@ -7,8 +7,8 @@
 /* The stack without any operator new at its top. */
 const struct stack *allocating_caller(struct symbol_registry *symbols, const struct stack *stack);
 
-/* Whether libc, the loader or the C++ runtime made the block for itself and keeps it to the end.
- * Those are what they would free if asked to, as valgrind asks them; it is not safe for us to. */
+/* Whether libc, the loader or the C++ runtime allocated the block for itself, and keeps it to the
+ * end. Valgrind has them free such blocks at exit, which is not safe for us to do. */
 bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack);
 
 #endif

@@ -1,6 +1,8 @@
-/* Open addressing with linear probing. To find a block from an address inside it, a small one is
- * searched for backwards. A large one has a second entry, a signpost, under its class of size and
- * the cell of that size in which it starts; no two of a class can start in one cell. */
+/* Open addressing with linear probing.
+ *
+ * To find a small block from an address inside it, we try each possible start before that address.
+ * A large block has a second entry, a locator. For a block of at least 2^n bytes but less than
+ * twice that, its key is n and the start divided by 2^n, which no other block can share. */
 #include "manager/heap/block_table.h"
 
 #include <glib.h>
@@ -95,7 +97,7 @@ static G_GNUC_NO_INLINE void grow(struct block_table *table)
     block_table_clear(&old);
 }
 
-/* Collisions cost mispredicted branches, so while memory is no object they are kept rare. */
+/* Collisions cost mispredicted branches, so a small table is kept sparse. */
 static inline bool is_full(const struct block_table *table)
 {
     return table->count * (table->capacity < SPARSE_CAPACITY ? 6 : 2) >= table->capacity;

@@ -22,10 +22,11 @@ struct block_table {
 void block_table_copy(struct block_table *copy, const struct block_table *original);
 void block_table_clear(struct block_table *table);
 
-/* True if that displaced a block with the same address, which is then in `*displaced`. */
+/* Returns true if the block displaced one with the same address, which is then in `*displaced`. */
 bool block_table_put(struct block_table *table, struct block block, struct block *displaced);
 
-/* Both are false if there is no such block. */
+/* The first removes the block that starts at `address`. The second finds the block that holds it.
+ * Both return false if there is none. */
 bool block_table_take(struct block_table *table, uint64_t address, struct block *block);
 bool block_table_find_around(const struct block_table *table, uint64_t address,
                              struct block *block);

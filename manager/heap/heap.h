@@ -1,5 +1,5 @@
 /* The heap of one process: its live blocks, and the figures of each stack that allocated. It
- * changes only in the steps of the process's sequencer. Heaps are counted references. */
+ * changes only under the process's sequencer lock. Heaps are reference-counted. */
 #ifndef MANAGER_HEAP_HEAP_H
 #define MANAGER_HEAP_HEAP_H
 
@@ -12,7 +12,7 @@ struct amount {
     uint64_t blocks, bytes;
 };
 
-/* A stack that allocated. */
+/* The figures of one stack that allocated. */
 struct site {
     const struct stack *stack;
     const struct heap *heap; /* an ancestor's, for a block that came over a fork */
@@ -20,8 +20,9 @@ struct site {
     uint64_t short_lived;
     bool is_kept_by_runtime; /* known at the end; see allocation_stacks.h */
 
-    /* What was live at the heap's peak. It is only brought up to date before `live` changes, so a
-     * new peak costs nothing: if there has been one since, `live` is what was live at it. */
+    /* What was live at the heap's peak. It is updated only just before `live` changes, so a new
+     * peak costs nothing. If the heap has had a peak since `peak_number`, `live` is the right value
+     * instead. */
     struct amount at_peak;
     uint64_t peak_number;
 };
@@ -38,7 +39,7 @@ struct heap {
     bool was_replaced; /* by an exec */
     bool has_peak;     /* it is the largest that its process had */
 
-    /* Until the process ends. */
+    /* These are freed when the process ends. */
     struct block_table blocks;
     GPtrArray *ancestors; /* the heaps that own the sites of inherited blocks */
     struct site **recent_sites;
@@ -60,14 +61,15 @@ void heap_allocate(struct heap *heap, uint64_t time, uint64_t address, uint64_t 
                    const struct stack *stack);
 void heap_free(struct heap *heap, uint64_t time, uint64_t address, bool is_short_lived);
 
-/* The first half of a realloc by one thread, and its undoing if there is no second. */
+/* The freeing half of a realloc, and its undoing if the realloc fails. `buffer` identifies the
+ * thread. */
 void heap_begin_move(struct heap *heap, const void *buffer, uint64_t address, bool is_short_lived);
 void heap_undo_move(struct heap *heap, uint64_t time, const void *buffer, uint64_t address);
 
-/* After a gap in the recording, in which any of the live blocks may have been freed. */
+/* Call it after a gap in the recording, in which any live block may have been freed. */
 void heap_forget_blocks(struct heap *heap, uint64_t time);
 
-/* Lets go of all but the figures. */
+/* Frees everything but the figures. */
 void heap_end(struct heap *heap, uint64_t time);
 
 struct amount site_at_peak(const struct site *site);

@@ -3,7 +3,7 @@
 #include "manager/calls/stack_export.h"
 #include "manager/heap/allocation_stacks.h"
 
-/* Past this many, the process with the smallest peak is added to the rest. */
+/* Past this many heaps, the one with the smallest peak is merged into `rest`. */
 enum { MAX_HEAPS = 500 };
 
 struct heap_profile {

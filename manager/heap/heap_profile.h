@@ -1,5 +1,5 @@
-/* The heaps of the processes that have ended, and their rows in the profile. For the main thread.
- */
+/* The heaps of the processes that have ended, and their rows in the profile. For the main
+ * thread. */
 #ifndef MANAGER_HEAP_HEAP_PROFILE_H
 #define MANAGER_HEAP_HEAP_PROFILE_H
 

@@ -11,7 +11,8 @@ enum {
     MAX_LEAKED_OBJECTS = 10000, /* of one process; the profile has them all */
 };
 
-/* When the counters' share runs out, the smallest changes go first, and these last. */
+/* When the counters' share runs out, the smallest changes are dropped first, and these two points
+ * last. */
 #define WEIGHT_OF_PEAK (UINT64_MAX - 1)
 #define WEIGHT_OF_END (UINT64_MAX - 2)
 
@@ -166,7 +167,8 @@ void heap_timeline_add_counter(struct heap_timeline *timeline, const char *name,
         keep_by_weight(timeline, name, points, array->len);
         return;
     }
-    /* The program is waiting to exit, and a event for each point would take half a second. */
+    /* The program is waiting to exit, and making an event for each point would take half a
+     * second. */
     struct timeline_event *model = new_counter_event(timeline, name, (struct counter_point){0});
     live_archive_add_points(recording_live(timeline->recording), model, points, array->len);
     timeline_event_unref(model);

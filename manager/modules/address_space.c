@@ -4,8 +4,8 @@
 
 #include "manager/util/locked.h"
 
-/* Older ones are forgotten; no buffer holds events from so long ago unless its thread is idle, and
- * those are drained at each unload. */
+/* Older unloads are forgotten. Only an idle thread's buffer could hold events that old, and those
+ * buffers are drained at each unload. */
 enum { MAX_UNLOADED = 4096 };
 
 struct unloaded {
@@ -116,7 +116,8 @@ static bool take_if_holds(const struct mapping *candidate, uint64_t address, str
     return true;
 }
 
-/* Of the modules that were ever at the address, the first to be unloaded after that moment. */
+/* Of the modules that were ever at the address, the right one is the first to be unloaded after
+ * `ticks`. */
 bool address_space_find(struct address_space *space, uint64_t address, uint64_t ticks,
                         struct mapping *mapping)
 {

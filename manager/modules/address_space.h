@@ -1,9 +1,8 @@
-/* Which module lay at an address of one process, and when.
+/* Which module was at an address of one process, and when. Safe on any thread.
  *
- * An address can only change its meaning when a module is unloaded, so unloads divide the life of a
- * process into map generations. Within one map generation, whatever was learned about an address
- * may be cached under the map generation's id, which is unique in the session. Safe on any thread.
- */
+ * An address changes its meaning only when a module is unloaded, so unloads divide the life of a
+ * process into map generations. Whatever was learned about an address may be cached under the
+ * generation's id, which is unique in the session. */
 #ifndef MANAGER_MODULES_ADDRESS_SPACE_H
 #define MANAGER_MODULES_ADDRESS_SPACE_H
 
@@ -21,10 +20,10 @@ struct mapping {
 
 struct map_generation {
     uint64_t id;
-    uint64_t first, end; /* ticks; the present map generation has no end yet, so UINT64_MAX */
+    uint64_t first, end; /* ticks; `end` is UINT64_MAX for the present generation */
 };
 
-/* A forked child starts with what `parent` has loaded; NULL starts with nothing. */
+/* A forked child starts with the modules of `parent`. With NULL, it starts empty. */
 struct address_space *address_space_new(struct address_space *parent);
 void address_space_free(struct address_space *space);
 
@@ -36,7 +35,8 @@ struct map_generation address_space_generation(struct address_space *space, uint
 bool address_space_find(struct address_space *space, uint64_t address, uint64_t ticks,
                         struct mapping *mapping);
 
-/* A new array of every struct mapping that it remembers. */
+/* Returns a new array of struct mapping: those that are loaded, and the unloaded ones that it
+ * remembers. */
 GArray *address_space_mappings(struct address_space *space);
 
 #endif

@@ -1,5 +1,5 @@
-/* The modules and functions of a whole session, each known once however many processes map it.
- * They live as long as the session. Safe on any thread. */
+/* The modules and functions of a whole session. Each is registered once, however many processes map
+ * it, and lives as long as the session. Safe on any thread. */
 #ifndef MANAGER_MODULES_SYMBOL_REGISTRY_H
 #define MANAGER_MODULES_SYMBOL_REGISTRY_H
 
@@ -16,7 +16,7 @@ struct module {
     char *path;
     GBytes *build_id;
     char *build_id_hex;
-    struct symbol_file *file;        /* use it only under the code's lock */
+    struct symbol_file *file;        /* use it only under the registry's lock */
     GHashTable *functions;           /* by address */
     struct hook_finder *hook_finder; /* NULL until the main thread needs it */
 };
@@ -38,18 +38,17 @@ struct symbol_registry {
 struct symbol_registry *symbol_registry_new(const struct settings *settings);
 void symbol_registry_free(struct symbol_registry *symbols);
 
-/* Takes over `fd`, which may be -1. */
+/* Finds or adds a module. The registry closes `fd`, which may be -1. */
 struct module *symbol_registry_module(struct symbol_registry *symbols, const char *path,
                                       struct fxt_bytes build_id, int fd);
 
-/* By its address in the module's file. */
+/* Finds or adds a function, by its address in the module's file. */
 struct function *symbol_registry_function(struct symbol_registry *symbols, struct module *module,
                                           uint64_t address);
 
-/* How many calls, inlined ones included, are alive in the frame at a return address where an
- * exception has landed. 0 if that is not known, or if the others have been through their exit
- * hooks.
- */
+/* For a return address where an exception has landed: how many calls, inlined ones included, are
+ * still alive in its frame. Returns 0 if that is not known, or if the compiler runs the exit hooks
+ * of the dead ones. */
 unsigned symbol_registry_live_calls(struct symbol_registry *symbols, struct module *module,
                                     uint64_t return_address);
 

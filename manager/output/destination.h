@@ -1,6 +1,6 @@
-/* Where the trace goes. It is opened when the session starts, so that a folder that is missing or
- * not writable is known before the program runs, and so that it does not matter where the program
- * goes afterwards. */
+/* Where the trace goes. It is opened when the session starts, so that a missing or read-only folder
+ * is known before the program runs, and so that the program may change its directory. For the main
+ * thread. */
 #ifndef MANAGER_OUTPUT_DESTINATION_H
 #define MANAGER_OUTPUT_DESTINATION_H
 
@@ -31,7 +31,7 @@ struct destination {
  * such as /dev/stdout mean the descriptors of process `pid`. */
 struct destination *destination_open(const char *path, bool in_place, pid_t pid, GError **error);
 
-/* Has `fd` be a temporary file, which a pipe or a device gets only at the commit. */
+/* Makes `fd` a temporary file, which is copied to the pipe or device only at the commit. */
 bool destination_defer(struct destination *destination, GError **error);
 
 /* Gives a file its name now. What is written afterwards is added to it in place. */
@@ -44,7 +44,7 @@ void destination_retract(struct destination *destination);
 bool destination_copy(const struct destination *from, off_t size, struct destination *to,
                       GError **error);
 
-/* Each frees the destination. */
+/* Each of these frees the destination. */
 bool destination_commit(struct destination *destination, GError **error);
 void destination_discard(struct destination *destination);
 

@@ -35,7 +35,8 @@ static void keep_calls(struct recording *recording, uint64_t calls)
     recording_set_budget(recording, recording_count_records(recording) + calls);
 }
 
-/* Writing consumes the recording, so a forked copy does it, to nowhere. 0 if that fails. */
+/* Measures the trace. Writing consumes the recording, so a forked copy writes it to /dev/null.
+ * Returns 0 if that fails. */
 static uint64_t size_with_calls(struct recording *recording, uint64_t calls, trace_writer *writer)
 {
     uint64_t size = 0;

@@ -1,13 +1,13 @@
-/* The last word on what the timeline holds, and its writing. */
+/* Makes the final choice of what the timeline holds, and writes it. For the main thread. */
 #ifndef MANAGER_OUTPUT_TIMELINE_SELECTION_H
 #define MANAGER_OUTPUT_TIMELINE_SELECTION_H
 
 #include "manager/state/recording.h"
 
-/* What is kept, beside the timeline events and the calls at or above the timeline's threshold. */
+/* What is kept besides the timeline events and the calls that reach the timeline's threshold. */
 struct timeline_selection {
-    GPtrArray *refs; /* shorter calls, by track and then by start; borrowed */
-    uint64_t calls;  /* of both kinds, less those that were inherited */
+    GPtrArray *refs; /* borrowed references to shorter calls, by track and then by end */
+    uint64_t calls;  /* how many calls are kept in all, not counting inherited ones */
 };
 
 /* Fits everything into the budget. The recording takes no more events after this. */

@@ -15,7 +15,7 @@ static struct profile *build_profile(struct recording *recording)
     return profile;
 }
 
-/* MIN_DURATION spares no function's slowest; the budget does. */
+/* The budget keeps each function's slowest calls. MIN_DURATION does not. */
 static bool keeps_slowest(struct recording *recording)
 {
     return timeline_threshold(recording_timeline(recording)) > recording_min_duration(recording);
@@ -32,8 +32,7 @@ static void write_note(struct archive *archive, struct track *track, uint64_t ti
                                                     .name = fxt_string(text)});
 }
 
-/* Perfetto does not read the profile, so what people must know is repeated as instants at the end.
- */
+/* Perfetto does not read the profile, so the notes are repeated as instants at the end. */
 static void write_notes(struct archive *archive, struct recording *recording,
                         const struct profile *profile)
 {

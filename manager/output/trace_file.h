@@ -5,9 +5,9 @@
 #include "manager/output/destination.h"
 #include "manager/state/recording.h"
 
-/* Every provider must have ended, and the recording is of no more use afterwards. Takes over the
- * destination. Returns the lines for the user, on success or failure; with `quiet`, only those that
- * must not go unsaid. */
+/* Every provider must have ended. Afterwards the recording can only be freed. Frees the
+ * destination. Returns the lines for the user, which the caller frees; with `quiet`, only those
+ * about a failure. */
 char *trace_file_write(struct recording *recording, struct destination *destination, bool quiet,
                        bool *written);
 

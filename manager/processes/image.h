@@ -1,5 +1,5 @@
-/* A program that a process is about to run, and that is expected to join the session. If it never
- * does, the trace shows it as a process of its own, and says why. */
+/* An image is a program that a process is about to run, and that is expected to join the session.
+ * If it never does, the trace shows it as a separate process, and says why. For the main thread. */
 #ifndef MANAGER_PROCESSES_IMAGE_H
 #define MANAGER_PROCESSES_IMAGE_H
 
@@ -15,15 +15,16 @@ struct image {
     uint64_t since_ns; /* on the trace's clock */
 };
 
-/* `pid` is the process to whose folder and descriptors the request's path refers. */
+/* The request's path is relative to the working directory and descriptors of process `pid`. */
 struct image *image_new(const struct image_request *request, pid_t pid, uint64_t now_ns);
 void image_free(struct image *image);
 
-/* Why it is certain not to join, and what to change; NULL if it may. */
+/* Says why the image is certain not to join, and what to change. Returns NULL if it may join. */
 const char *image_obstacle(const struct image *image);
 
-/* Adds it to the trace and the notes. `birth` is the id of the arrow from its parent, or 0. */
+/* Adds an image that never joined to the trace and the notes. `parent_flow` is as in struct
+ * process_state. */
 void image_record_untraced(const struct image *image, struct recording *recording,
-                           struct process_info *process, uint32_t birth);
+                           struct process_info *process, uint32_t parent_flow);
 
 #endif

@@ -204,8 +204,7 @@ int process_tree_record_death(struct provider_table *providers, struct provider 
     return STATUS_UNKNOWN;
 }
 
-/* While the library is mapped, either the exec is still to come or the new image is about to join.
- */
+/* While the library is mapped, the exec is still to come or the new image is about to join. */
 static bool is_certain_not_to_join(const struct provider *provider)
 {
     if (!image_obstacle(provider->awaited))

@@ -1,25 +1,26 @@
-/* Which process a provider is, where it came from and what it turns into: the manager's side of
- * fork, spawn and exec. For the main thread.
+/* The manager's side of fork, spawn and exec: which process a provider is, where it came from and
+ * what it turns into. For the main thread.
  *
- * Every child has a provider before it exists. A forked child takes that over. For a spawned one it
- * only holds the place, until the new image joins through the socket; and so does the provider of
- * an image that has called exec. Such a provider is said to await an image. */
+ * Every child has a provider before it exists. A forked child uses that provider. For a spawned
+ * child it is only a placeholder, until the new image joins through the socket. So is the provider
+ * of an image that has called exec. Such a provider is said to await an image. */
 #ifndef MANAGER_PROCESSES_PROCESS_TREE_H
 #define MANAGER_PROCESSES_PROCESS_TREE_H
 
 #include "manager/processes/provider_table.h"
 
-/* NULL if there is no room. */
+/* Makes the provider for a child that is about to be created. Returns NULL if there is no room. */
 struct provider *process_tree_expect_child(struct provider_table *providers,
                                            const struct provider *parent,
                                            const struct fork_request *request,
                                            struct provider_grant *grant);
 
-/* The parent's word on how it went. */
+/* Handles the parent's report of the child's pid, or of a failure. */
 void process_tree_confirm_child(struct provider_table *providers,
                                 const struct forked_request *request);
 
-/* The process's own word on who it is. False, with a note of the loss, if it cannot be found. */
+/* Handles a process's own report of its pid. Returns false, and notes the loss, if the process
+ * cannot be found. */
 bool process_tree_identify(struct provider_table *providers, struct provider *provider,
                            const struct start_request *request);
 
@@ -27,11 +28,13 @@ bool process_tree_identify(struct provider_table *providers, struct provider *pr
 void process_tree_await_exec(struct provider_table *providers, struct provider *provider,
                              const struct image_request *request);
 
-/* For a provider that is about to be given the pid: ends whatever held its place. */
+/* Call it before giving a provider the pid. It ends the placeholder or earlier image that had the
+ * pid. */
 void process_tree_take_over_pid(struct provider_table *providers, struct provider *provider,
                                 pid_t pid);
 
-/* For a process that has died. Returns the status that is its provider's own. */
+/* Handles the death of a provider's process. Returns `status`, or STATUS_UNKNOWN if that belongs to
+ * an image that the provider was awaiting. */
 int process_tree_record_death(struct provider_table *providers, struct provider *provider,
                               int status);
 

@@ -33,6 +33,7 @@ void provider_free(struct provider *provider)
 static void send_config(struct thread_buffer *buffer, const struct thread_config *config)
 {
     buffer->config = *config;
+    /* Publishes the configuration. Pairs with the exchange in libprofile/buffer/buffer_writer.c. */
     atomic_store(&buffer->hook_mode, HOOK_MODE_STALE);
 }
 

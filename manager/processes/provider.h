@@ -71,8 +71,8 @@ void provider_add_buffer(struct provider *provider, struct thread_buffer *memory
 /* The buffers that it has already keep their configuration until provider_send_config. */
 void provider_set_config(struct provider *provider, const struct thread_config *config);
 
-/* Each thread reads the configuration at its next hook. Does nothing once the provider has ended.
- */
+/* Each thread reads the configuration at its next hook. Does nothing once the provider has
+ * ended. */
 void provider_send_config(const struct provider *provider);
 
 /* Reads all that its threads have written so far. */

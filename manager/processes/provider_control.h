@@ -10,17 +10,17 @@ void provider_control_start(struct provider_table *providers, const char *more_c
 /* Ends the interval, and with it the calls that are open. */
 void provider_control_stop(struct provider_table *providers);
 
-/* Forgets all that was recorded, but for what a live archive has written already. Only between
- * intervals. Modules and names stay: the processes will not tell them again. */
+/* Discards all that was recorded, unless a live archive has written it already. Call it only
+ * between intervals. Modules and names stay, since the processes will not send them again. */
 void provider_control_clear(struct provider_table *providers);
 
-/* For a session that is over before its processes are: tells them to go on without it. */
+/* Tells the processes to go on untraced, when the session is over before they are. */
 void provider_control_close(struct provider_table *providers);
 
-/* Gives a provider the configuration of the moment, for buffers that it has yet to get. */
+/* Brings a provider's configuration up to date, without sending it to its threads. */
 void provider_control_set_config(const struct provider_table *providers, struct provider *provider);
 
-/* Has its threads' states recorded, if its configuration ask for that and its pid is known. */
+/* Starts recording the provider's context switches, if it is configured to and its pid is known. */
 void provider_control_follow_scheduling(const struct provider *provider);
 
 /* Whether a category, built in or the program's own, is being recorded for the provider. */
@@ -30,7 +30,7 @@ bool provider_control_allows(const struct provider_table *providers,
 /* The providers that have their grant, but have not sent FIFO_STARTED. */
 unsigned provider_control_count_expected(const struct provider_table *providers);
 
-/* Takes over the rules, in place of the recording's. For a session that is stopped. */
+/* Replaces the recording's rules with `rules`, and frees that. The session must be stopped. */
 void provider_control_replace_rules(struct provider_table *providers, struct rules *rules);
 
 #endif

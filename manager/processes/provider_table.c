@@ -12,8 +12,8 @@
 #include "manager/util/procfs.h"
 
 enum {
-    /* In an arena that a limit on address space has made small, a buffer takes at most this share.
-     */
+    /* If a limit on address space has made the arena small, it must still hold this many
+     * buffers. */
     BUFFERS_IN_SMALL_ARENA = 256,
     SHARES_OF_ADDRESS_SPACE = 64,
     /* Dead processes leave the window, oldest first, once their rings number more than this. */
@@ -32,9 +32,9 @@ static void on_process_death(void *context, pid_t pid, int status)
     providers->on_death(providers->context, pid, status);
 }
 
-/* A busy thread fills sub-buffer of the usual buffer in under two milliseconds, and a worker is
- * often held up for longer. Only these buffers start small and grow, so only they can afford more.
- */
+/* A busy thread fills half of the usual buffer in under two milliseconds, and a worker is often
+ * held up for longer. Only streaming buffers that wait start small and grow, so only they can
+ * afford to be larger. */
 static uint64_t automatic_buffer_bytes(const struct arena *arena, const struct settings *settings)
 {
     const uint64_t usual = 4 << 20, ample = 8 << 20;
@@ -176,7 +176,8 @@ struct provider *provider_table_grant(struct provider_table *providers,
     return make_provider(providers, parent, NULL, grant);
 }
 
-/* Its first buffer is granted before it can give its name, which is that of its first argument. */
+/* A process gets its first buffer before it can send its name, so the name is read from its command
+ * line. */
 static const struct provider_spec *find_spec(const GArray *specs, pid_t pid)
 {
     g_auto(GStrv) command = specs && specs->len > 0 ? procfs_command(pid) : NULL;
@@ -207,7 +208,7 @@ void provider_table_assign_pid(struct provider_table *providers, struct provider
     provider_control_follow_scheduling(provider);
 }
 
-/* NULL for an end that is nothing to remark on. */
+/* Returns NULL for a normal or unknown end. */
 static char *describe_end(int status)
 {
     if (status == STATUS_UNKNOWN || status == 0)

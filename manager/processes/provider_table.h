@@ -1,5 +1,5 @@
-/* The providers of a session, from their grant to the death of their process. For the main thread.
- */
+/* The providers of a session, from their grant to the death of their process. For the main
+ * thread. */
 #ifndef MANAGER_PROCESSES_PROVIDER_TABLE_H
 #define MANAGER_PROCESSES_PROVIDER_TABLE_H
 
@@ -17,7 +17,7 @@ struct provider_table {
     uint32_t subbuffer_slots;
     const GArray *specs; /* of struct provider_spec; may be NULL */
 
-    /* The switchboard's. */
+    /* These belong to provider_control.c. */
     bool is_recording;
     const char *categories;
     char *more_categories;
@@ -29,7 +29,7 @@ struct provider_table {
     GQueue departed;        /* a flight recorder's latest dead processes, with their rings unread */
     GQueue past_statistics; /* of the latest dead processes, oldest first */
 
-    /* Told of the death of any watched process, after its provider has ended. */
+    /* Called when any watched process dies, after its provider has ended. */
     death_handler *on_death;
     void *context;
 };
@@ -38,10 +38,10 @@ struct provider_table *provider_table_new(struct recording *recording, struct ar
                                           death_handler *on_death, void *context);
 void provider_table_free(struct provider_table *providers);
 
-/* NULL if there is none such. */
+/* Returns NULL if no provider has that id. */
 struct provider *provider_table_find(const struct provider_table *providers, uint32_t id);
 
-/* Makes a provider and its first buffer; NULL, with a note of the loss, if there is no room. */
+/* Makes a provider and its first buffer. Returns NULL, and notes the loss, if there is no room. */
 struct provider *provider_table_grant(struct provider_table *providers,
                                       const struct provider *parent, struct provider_grant *grant);
 /* The same for a new image in process `pid`, with the overrides for its name. */
@@ -50,19 +50,20 @@ struct provider *provider_table_admit(struct provider_table *providers, pid_t pi
 bool provider_table_grant_buffer(struct provider_table *providers, struct provider *provider,
                                  struct buffer_grant *grant);
 
-/* The provider is this process from now on; whichever held the place before is over. */
+/* Gives the provider its pid, and ends any other provider that had it. */
 void provider_table_assign_pid(struct provider_table *providers, struct provider *provider,
                                pid_t pid);
 
-/* Records all that it has written; but a flight recorder leaves that to provider_table_end_all, by
- * when it may be out of the window. `status` is as wait() gives it, or STATUS_UNKNOWN. */
+/* Ends the provider and reads all that it has written. A flight recorder leaves the reading to
+ * provider_table_end_all, by when the process may be out of the window. `status` is as wait() gives
+ * it, or STATUS_UNKNOWN. */
 void provider_table_end(struct provider_table *providers, struct provider *provider, int status);
 void provider_table_end_all(struct provider_table *providers);
 
 /* Ends and frees a provider that no process can be writing for. */
 void provider_table_remove(struct provider_table *providers, struct provider *provider, int status);
 
-/* Gives up the unread rings of those that have ended. */
+/* Discards the unread rings of the providers that have ended. */
 void provider_table_drop_ended(struct provider_table *providers);
 
 typedef void provider_visitor(struct provider *provider, void *context);

@@ -8,14 +8,14 @@ enum { SAMPLE_SLOTS = 1 << 16, SHORTEST_PAUSE_MS = 4, LONGEST_PAUSE_MS = 256 };
 
 struct ring_sampler {
     struct provider_table *providers;
-    struct shard_pool *shards; /* no part of the profile */
+    struct shard_pool *shards; /* not part of the profile */
     uint64_t watched_ns;
     guint timer, pause_ms;
     guint turn;   /* among the rings that have moved on */
-    guint chosen; /* so many functions were, after the last sample */
+    guint chosen; /* how many functions were muted after the last sample */
 };
 
-/* How long they go on is not followed, so they must not count as short. */
+/* Their true lengths are not known, so they must not count as short. */
 static void forget_open_calls(struct call_stack *stack)
 {
     for (struct frame *frame = stack->track->top; frame > stack->track->frames; frame--)
@@ -23,9 +23,9 @@ static void forget_open_calls(struct call_stack *stack)
     call_stack_unwind_to(stack, 0, CALL_UNFINISHED);
 }
 
-/* The thread may be overwriting the sub-buffer as we read. The generation shows that, but for one
- * event's time, which cannot sway a choice. Calls that the sample cuts count for as long as it
- * shows them. */
+/* The thread may be overwriting the sub-buffer as we read. The generation reveals that, except in
+ * one event's time, which cannot sway a choice. A call that the sample cuts off counts for as long
+ * as the sample shows it. */
 static void count_calls(struct call_stack *stack, const struct slot *subbuffer, uint32_t count)
 {
     struct timebase *timebase = recording_timebase(stack->process->recording);

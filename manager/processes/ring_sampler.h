@@ -1,5 +1,5 @@
-/* MUTE=auto for a flight recorder. Nobody drains its rings, so now and then a stretch of one is
- * counted on the side, only to choose what to mute. For the main thread. */
+/* MUTE=auto for a flight recorder. Nobody drains its rings, so now and then part of one is counted
+ * in a separate shard, only to choose what to mute. For the main thread. */
 #ifndef MANAGER_PROCESSES_RING_SAMPLER_H
 #define MANAGER_PROCESSES_RING_SAMPLER_H
 

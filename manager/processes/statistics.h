@@ -10,10 +10,10 @@ struct statistics {
     char name[PROVIDER_NAME_BYTES + 1];
     enum buffering_mode mode;
     unsigned buffers;
-    unsigned buffers_recording; /* whose last word was FIFO_STARTED, not FIFO_STOPPED */
+    unsigned buffers_recording; /* whose latest status is FIFO_STARTED, not FIFO_STOPPED */
     uint64_t wrap_count, records_dropped, bytes_written; /* each summed over the buffers */
 
-    /* All that is durable in a buffer is its shadow stack; this is of the deepest. */
+    /* A buffer's only durable part is its shadow stack. This is how full the deepest one is. */
     double durable_percent;
 };
 

@@ -202,6 +202,7 @@ uint64_t perf_events_read(struct perf_events *rings, const struct perf_reader *r
 
     for (guint i = 0; i < rings->rings->len; i++) {
         const struct ring *ring = ring_at(rings, i);
+        /* Pairs with the kernel's barrier in perf_output_put_handle. */
         const uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
         for (uint64_t position = ring->header->data_tail; position < head;) {
             const struct perf_record record = record_at(ring->header, position);
@@ -210,6 +211,7 @@ uint64_t perf_events_read(struct perf_events *rings, const struct perf_reader *r
             deliver(&record, ring->cpu, reader);
             position += record.header.size;
         }
+        /* Pairs with the kernel's read of the tail in __perf_output_begin. */
         __atomic_store_n(&ring->header->data_tail, head, __ATOMIC_RELEASE);
     }
     return lost;

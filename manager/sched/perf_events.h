@@ -1,7 +1,7 @@
-/* Context switches from perf_event_open, which asks no privilege to watch one's own processes.
+/* Context switches from perf_event_open, which needs no privilege to watch one's own processes.
  *
  * An event that threads and children inherit must be bound to a CPU. So there is a ring for each
- * CPU, and each thread that is attached has an event for each ring. */
+ * CPU, and each attached thread has an event for each ring. */
 #ifndef MANAGER_SCHED_PERF_EVENTS_H
 #define MANAGER_SCHED_PERF_EVENTS_H
 
@@ -13,11 +13,12 @@ struct perf_events;
 
 struct perf_reader {
     void (*on_switch)(void *context, struct thread_switch entry);
-    void (*on_new_thread)(void *context, pid_t tid); /* of a thread that has inherited the events */
+    void (*on_new_thread)(void *context, pid_t tid); /* it has inherited the events */
     void *context;
 };
 
-/* Takes tens of milliseconds if nobody on the machine is using perf. NULL with errno set. */
+/* Takes tens of milliseconds if nobody on the machine is using perf. Returns NULL and sets errno on
+ * failure. */
 struct perf_events *perf_events_open(void);
 void perf_events_close(struct perf_events *rings);
 
@@ -28,10 +29,11 @@ uint64_t perf_events_read(struct perf_events *rings, const struct perf_reader *r
 /* Returns 0 or an errno. */
 int perf_events_attach(struct perf_events *rings, pid_t tid);
 
-/* Detaches from all threads, or only from those that have ended along with all their heirs. */
+/* With `all`, detaches from every thread. Otherwise only from those that have ended, along with
+ * every thread that inherited their events. */
 void perf_events_detach(struct perf_events *rings, bool all);
 
-/* Until a ring wants reading, `fd` is readable, or a second has passed. */
+/* Waits until a ring needs reading, `fd` is readable, or a second has passed. */
 void perf_events_wait(struct perf_events *rings, int fd);
 
 #endif

@@ -15,7 +15,7 @@
 enum {
     SHARE_PER_THOUSAND = 80,
     MAX_SWITCHES = 4 << 20,
-    /* A program that is over by then never has the kernel turn its machinery on. */
+    /* A program that has ended by then does not pay for the kernel's setting up of perf. */
     OPENING_DELAY_MS = 8,
     /* A thread that is yet to be attached may start another while we go through the list. */
     MAX_LISTINGS = 4,
@@ -93,7 +93,8 @@ static void on_switch(void *context, struct thread_switch entry)
     switch_log_add(&scheduling->log, entry);
 }
 
-/* With the lock held. Exits count last, since a birth may be in a ring that is read later. */
+/* The lock must be held. Exits are applied last, since a thread's start may be in a ring that is
+ * read later. */
 static void read_rings(struct scheduling *scheduling)
 {
     if (!scheduling->rings || scheduling->is_over)

@@ -1,5 +1,6 @@
-/* When each thread ran, and on which CPU. A thread of the manager's asks the kernel, so that
- * nothing else ever waits for that. For the main thread, but for scheduling_add_stall. */
+/* Records when each thread ran, and on which CPU. A separate thread of the manager talks to the
+ * kernel, so that nothing else ever waits for that. For the main thread, except
+ * scheduling_add_stall, which is safe on any. */
 #ifndef MANAGER_SCHED_SCHEDULING_H
 #define MANAGER_SCHED_SCHEDULING_H
 
@@ -16,21 +17,24 @@ static inline struct scheduling *scheduling_of(const struct recording *recording
     return recording_family(recording, FAMILY_SCHEDULING);
 }
 
-/* Follows the threads of the process, and whatever they start, from a moment later. */
+/* Follows the process's threads, and all that they start. It takes effect a moment later. */
 void scheduling_follow(struct scheduling *scheduling, pid_t pid);
 
-/* Follows nobody, until told to again. */
+/* Stops following all threads, until scheduling_follow is called again. */
 void scheduling_stop(struct scheduling *scheduling);
 
-/* If the thread blocked between these times, that was our doing: it shows as suspended. */
+/* The thread was waiting for the manager between these times. If it blocked, it shows as
+ * suspended. */
 void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread thread, uint64_t start,
                           uint64_t end);
 
-/* Around a fork of the manager. The copy has the records so far, and must not be freed. */
+/* These go around a fork of the manager. The copy keeps the records so far, and must not be
+ * destroyed. */
 void scheduling_before_fork(struct scheduling *scheduling);
 void scheduling_after_fork(struct scheduling *scheduling, bool is_copy);
 
-/* Whether its thread is in the one slow system call, which the manager's exit would wait for. */
+/* Whether its thread is inside the slow first perf_event_open, which the manager's exit must wait
+ * for. */
 bool scheduling_delays_exit(const struct scheduling *scheduling);
 
 #endif

@@ -62,7 +62,7 @@ static void resolve_found_threads(GArray *switches)
 }
 
 struct replay {
-    GArray *settled;
+    GArray *repaired;
     GHashTable *by_cpu, *by_thread; /* the SWITCH_IN of each run that has not ended */
     GHashTable *stalled;
 };
@@ -74,7 +74,7 @@ static void end_run(struct replay *replay, const struct thread_switch *run, uint
         return;
     const struct thread_switch end =
         thread_switch(time, (struct fxt_thread){run->pid, run->tid}, run->cpu, kind);
-    g_array_append_val(replay->settled, end);
+    g_array_append_val(replay->repaired, end);
     g_hash_table_remove(replay->by_cpu, GUINT_TO_POINTER((guint)run->cpu));
     g_hash_table_remove(replay->by_thread, key_of(run));
 }
@@ -89,7 +89,7 @@ static void begin_run(struct replay *replay, struct thread_switch *entry)
     end_run(replay, before, entry->time, SWITCH_PREEMPTED);
     end_run(replay, g_hash_table_lookup(replay->by_thread, key_of(entry)), entry->time,
             SWITCH_PREEMPTED);
-    g_array_append_vals(replay->settled, entry, 1);
+    g_array_append_vals(replay->repaired, entry, 1);
     g_hash_table_insert(replay->by_cpu, cpu, entry);
     g_hash_table_insert(replay->by_thread, key_of(entry), entry);
 }
@@ -153,7 +153,7 @@ void switch_log_finish(struct switch_log *log, uint64_t now, struct diagnostics 
         if (switch_at(all, i)->time >= log->not_before)
             replay_entry(&replay, switch_at(all, i));
     end_all_runs(&replay, MAX(now, switch_at(all, all->len - 1)->time));
-    log->switches = replay.settled;
+    log->switches = replay.repaired;
     g_array_unref(all);
 }
 

@@ -10,11 +10,11 @@ enum switch_kind {
     SWITCH_IN,
     SWITCH_PREEMPTED,
     SWITCH_BLOCKED,
-    SWITCH_STALLED, /* blocked on the manager; only settling makes these */
+    SWITCH_STALLED, /* blocked on the manager; made only by switch_log_finish */
     SWITCH_EXITED,
-    SWITCH_UNSEEN, /* it was still running when we stopped looking; only settling makes these */
+    SWITCH_UNSEEN, /* still running when we stopped looking; likewise */
 
-    /* These are not switches, and settling removes them. */
+    /* These are not switches, and switch_log_finish removes them. */
     SWITCH_FOUND_READY, /* running or runnable when we began to look */
     SWITCH_STALL_BEGAN,
     SWITCH_STALL_ENDED,
@@ -38,18 +38,18 @@ static inline struct thread_switch thread_switch(uint64_t time, struct fxt_threa
 struct switch_log {
     GArray *switches;
     uint64_t room, offered;
-    uint64_t not_before; /* settling drops what is earlier */
+    uint64_t not_before; /* switch_log_finish drops what is earlier */
     bool keeps_latest;   /* else the earliest */
 };
 
 void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest);
 void switch_log_clear(struct switch_log *log);
 
-/* In any order. They may repeat, and some may be missing. */
+/* Entries may come in any order. They may repeat, and some may be missing. */
 void switch_log_add(struct switch_log *log, struct thread_switch entry);
 
-/* When no more will come: puts them in order, so that each CPU has one thread at a time and every
- * run has both its ends, and says what was left out. */
+/* Call it when no more will come. It sorts the switches, and repairs them so that each CPU has one
+ * thread at a time and every run has both its ends. It notes what was left out. */
 void switch_log_finish(struct switch_log *log, uint64_t now, struct diagnostics *diagnostics);
 
 /* `tracks` are the threads that the archive has names for. */

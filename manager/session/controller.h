@@ -19,7 +19,7 @@ struct controller {
     enum session_state state;
     guint start_timeout_ms, start_timer;
 
-    /* Of the last stop that wrote its results, or of the end. */
+    /* The outcome of the last stop that wrote its results, or of the end of the session. */
     char *results; /* lines for the user */
     bool results_failed;
 
@@ -30,7 +30,7 @@ struct controller {
     unsigned numbered_snapshots, snapshots_declined;
     uint64_t last_snapshot_ns;
 
-    /* Told of each change of state and each alert; may be NULL. */
+    /* Called at each change of state and each alert; may be NULL. */
     void (*on_state)(void *context);
     void (*on_alert)(void *context);
     void *context;
@@ -59,9 +59,9 @@ void controller_update(struct session *session);
 /* Queues the alert of a FIFO_ALERT packet. The flight recorder also takes a numbered snapshot. */
 void controller_alert(struct session *session, const struct fifo_packet *packet);
 
-/* Writes the next numbered snapshot beside the output, and says `reason` in it. False if the rate
- * or the number of snapshots forbids that. Either way the rings have been thawed when it returns,
- * so answer the provider that froze them (link_freeze_rings) afterwards. */
+/* Writes the next numbered snapshot beside the output, and states `reason` in it. Returns false if
+ * the limits on the rate or number of snapshots forbid it. Either way it thaws the rings, so call
+ * it before answering the process that froze them. */
 bool controller_snapshot(struct session *session, const char *reason);
 
 /* Adds one of a program's own categories to those that clients are told of. */

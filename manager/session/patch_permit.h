@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* True if it has no filter, or only those that the manager inherited too and that prove harmless.
- * `tid` is as the thread knows it. */
+/* True if the thread has no filter, or only filters that the manager inherited too and has found
+ * harmless. `tid` is in the thread's own pid namespace. */
 bool patch_is_permitted(pid_t pid, pid_t tid);
 
 #endif

@@ -176,7 +176,8 @@ static void send_root_exit_message(void *context, const char *lines, bool sessio
     answer_exit(root->request, lines, session_ended);
 }
 
-/* Only the root is kept waiting, and not if a command is waiting in its place. */
+/* Only the root process waits for the trace to be written, and not if a command is waiting for it
+ * instead. */
 static void serve_exit(struct session *session, struct provider *provider, struct request *request)
 {
     const struct exit_request exit = *(const struct exit_request *)request->body;

@@ -1,6 +1,6 @@
-/* A session: one recording, its providers and its trace. A private one ends when its root process
- * and all the traced descendants of that have; a named one has no root, and ends when told to. For
- * the main thread. */
+/* A session: one recording, its providers and its trace. A private session ends when its root
+ * process and all traced descendants have ended. A named one has no root, and ends when told to.
+ * For the main thread. */
 #ifndef MANAGER_SESSION_SESSION_H
 #define MANAGER_SESSION_SESSION_H
 
@@ -20,13 +20,14 @@ struct session {
     GString *startup_messages; /* lines for the first to connect */
     struct controller controller;
 
-    /* A named session's. */
+    /* Only a named session has these. */
     const char *name;
     GStringChunk *texts; /* that its settings borrow */
     GArray *specs;       /* of struct provider_spec */
     bool is_detached, defers_transfer;
 
-    /* NULL while the session is READY, or if it could not start; then the greeting says why. */
+    /* NULL while the session is READY, or if it could not start; then `startup_messages` say
+     * why. */
     struct arena *arena;
     struct recording *recording;
     struct provider_table *providers;
@@ -38,7 +39,7 @@ struct session {
         char *program, *command;
         bool has_joined, has_ended, has_trace;
     } root;
-    bool is_ending; /* whatever still runs */
+    bool is_ending; /* it is to end even if processes still run */
     bool has_ended;
     bool is_asked_to_end;   /* by a client, who will show the exit message */
     bool is_written;        /* the output has all that was recorded */
@@ -54,7 +55,7 @@ struct session {
  * from the process. */
 struct session *session_new(const struct session_link *link, pid_t root, char *const *command);
 
-/* One that is READY. The name is borrowed. */
+/* Makes a named session in the state READY. `name` must outlive it. */
 struct session *session_new_named(const struct session_link *link, const char *name);
 
 /* Takes a named session, whose settings are in place, to INITIALIZED. */
@@ -62,8 +63,8 @@ bool session_initialize(struct session *session, pid_t client, GError **error);
 
 void session_free(struct session *session);
 
-/* Writes the trace and quits the loop if the time has come. Call it after whatever may bring that.
- */
+/* Writes the trace and quits the loop if the session is over. Call it after anything that may end
+ * the session. */
 void session_update(struct session *session);
 
 #endif

@@ -13,8 +13,8 @@ static uint64_t ticks_in(struct timebase *timebase, uint64_t ns)
     return (uint64_t)MIN(ticks, INT64_MAX / 2);
 }
 
-/* Spares the program requests that are sure to be declined. The timeline events still tell of each
- * span. */
+/* For how long any request for a snapshot is sure to be declined. The program sends none in that
+ * time, but still records each slow span. */
 static uint64_t quiet_ns(const struct session *session)
 {
     const struct controller *controller = &session->controller;

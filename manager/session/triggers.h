@@ -1,5 +1,5 @@
-/* The manager's side of TRIGGER: it judges the spans that providers have found slow, timeline
- * events them on the timeline and takes the snapshots. */
+/* Checks the spans that processes report as exceeding a TRIGGER, and takes the snapshots. For the
+ * main thread. */
 #ifndef MANAGER_SESSION_TRIGGERS_H
 #define MANAGER_SESSION_TRIGGERS_H
 

@@ -17,7 +17,7 @@ static bool map_file(struct arena *arena)
 
     if (fd < 0)
         return false;
-    /* Sealed, so that no provider can shrink it and have the rest of us meet SIGBUS. */
+    /* Sealed, so that no process can shrink it and cause SIGBUS in the others. */
     if (ftruncate(fd, (off_t)arena->size) == 0 &&
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
         (arena->start = mmap(NULL, arena->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) !=
@@ -29,8 +29,8 @@ static bool map_file(struct arena *arena)
     return false;
 }
 
-/* `ulimit -f` caps a memfd, but not this. Linux lets others attach to it after its removal, which
- * takes effect when the last of us is gone. */
+/* `ulimit -f` limits a memfd, but not System V memory. The segment is marked for removal at once:
+ * Linux still lets others attach to it, and frees it when the last process detaches. */
 static bool map_system_v(struct arena *arena)
 {
     int id = shmget(IPC_PRIVATE, arena->size, SHM_NORESERVE | 0600);

@@ -1,6 +1,6 @@
-/* The session's shared memory: one sparse file without a name, handed out in blocks. Only pages
- * that are touched take memory, and nothing is left behind however the session ends. For the main
- * thread only. */
+/* The session's shared memory: one sparse, unnamed file, handed out in blocks. Only the pages that
+ * are touched take memory, and nothing is left behind however the session ends. For the main
+ * thread. */
 #ifndef MANAGER_SHM_ARENA_H
 #define MANAGER_SHM_ARENA_H
 
@@ -27,10 +27,10 @@ static inline struct control *arena_control(const struct arena *arena)
     return (struct control *)arena->start;
 }
 
-/* A zeroed block; NULL when the arena is full. Sizes come from block_size. */
+/* Returns a zeroed block, or NULL if the arena is full. `size` must come from block_size. */
 void *arena_allocate(struct arena *arena, size_t size);
 
-/* Only once no live process can write to the block. */
+/* Call it only once no live process can write to the block. */
 void arena_release(struct arena *arena, void *block, size_t size);
 
 static inline uint64_t arena_offset(const struct arena *arena, const void *block)

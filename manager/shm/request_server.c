@@ -26,8 +26,8 @@ struct request_server {
     } boxes[MAILBOXES];
 };
 
-/* The kernel timeline events a robust futex when its owner dies, however that happens. The list is
- * our own, since that of a pthread mutex would lie in the shared memory. */
+/* The kernel marks a robust futex when its owner dies, however that happens. We register our own
+ * list, since a pthread mutex would put its links in the shared memory. */
 static void own_until_death(_Atomic uint32_t *futex)
 {
     static struct robust_list_head head;
@@ -99,6 +99,7 @@ static gboolean on_wake(int fd, GIOCondition condition, void *argument)
     (void)condition;
     eventfd_read(fd, &count);
     for (unsigned i = 0; i < MAILBOXES; i++) {
+        /* Pairs with the store of MAILBOX_POSTED in libprofile/ipc/link.c. */
         const uint32_t state = atomic_load(&server->control->mailboxes[i].state);
         if ((state & MAILBOX_PHASE_MASK) == MAILBOX_POSTED && !server->boxes[i].open)
             take_request(server, i, state);
@@ -120,7 +121,7 @@ struct request_server *request_server_new(struct control *control,
     *server = (struct request_server){control, handle, on_beat, context};
     server->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     server->source = g_unix_fd_add(server->wake_fd, G_IO_IN, on_wake, server);
-    server->thread = g_thread_new("mailroom", listen_for_doorbell, server);
+    server->thread = g_thread_new("requests", listen_for_doorbell, server);
     return server;
 }
 
@@ -147,6 +148,8 @@ static void reply(struct request *request, const void *answer, int32_t size)
         if (size > 0)
             memcpy(mailbox->body, answer, (size_t)size);
         mailbox->size = size;
+        /* Publishes the answer. Pairs with the wait for MAILBOX_ANSWERED in
+         * libprofile/ipc/link.c. */
         atomic_compare_exchange_strong(&mailbox->state, &state,
                                        mailbox_in_phase(state, MAILBOX_ANSWERED));
     }

@@ -40,11 +40,12 @@ static uint32_t slots_ever_written(const struct slot *subbuffer, uint32_t subbuf
     return count == 0 ? 0 : MIN(count + PAGE_SLOTS, subbuffer_slots + SUBBUFFER_MARGIN_SLOTS);
 }
 
-/* Backwards, towards the writer and past it, so that whatever is copied as written has nothing
- * unwritten before it. */
+/* Copies from the last slot to the first, so that any slot that is copied as written has only
+ * written slots before it. */
 static void copy_subbuffer(struct slot *to, const struct slot *from, uint32_t subbuffer_slots)
 {
     for (uint32_t i = slots_ever_written(from, subbuffer_slots); i-- > 0;) {
+        /* Pairs with the release in slot_commit. */
         atomic_init(&to[i].word, atomic_load_explicit(&from[i].word, memory_order_acquire));
         atomic_init(&to[i].data, atomic_load_explicit(&from[i].data, memory_order_relaxed));
     }
@@ -61,7 +62,8 @@ struct thread_buffer *ring_copy(struct thread_buffer *buffer, uint32_t subbuffer
         const uint64_t even_header = even->word, odd_header = odd->word;
         copy_subbuffer(subbuffer_of(copy, subbuffer_slots, 0), even, subbuffer_slots);
         copy_subbuffer(subbuffer_of(copy, subbuffer_slots, 1), odd, subbuffer_slots);
-        /* Or a load of the copy could be served after the headers have been found unchanged. */
+        /* Keeps the copy's loads before the check of the headers. Pairs with the fence that follows
+         * the writing of a header in libprofile/buffer/subbuffers.c. */
         atomic_thread_fence(memory_order_acquire);
         if (even->word == even_header && odd->word == odd_header)
             break;

@@ -1,4 +1,4 @@
-/* Looking at a buffer while its thread is writing in it. */
+/* Reads a ring while its thread may be writing in it. For the main thread. */
 #ifndef MANAGER_SHM_RING_BUFFER_H
 #define MANAGER_SHM_RING_BUFFER_H
 
@@ -6,12 +6,13 @@
 
 #include "protocol/layout.h"
 
-/* Between these two, a thread that has filled a sub-buffer of its ring does not start on the other.
- */
+/* While the rings are frozen, a thread that has filled one sub-buffer does not start to overwrite
+ * the other. */
 void rings_freeze(struct control *control);
 void rings_thaw(struct control *control);
 
-/* For each heartbeat: thaws rings whose freezer has died, or that a wild store froze. */
+/* Call it at each heartbeat. It thaws rings that stay frozen because the thread that froze them has
+ * died, or because of a wild store. */
 void rings_thaw_if_forgotten(struct control *control, bool *were_frozen);
 
 /* A private copy of the buffer, without its shadow stack, to be freed with g_free. */

@@ -75,7 +75,7 @@ static struct function_stats *stats_at(struct call_stack *stack, uint64_t addres
     return entry->stats;
 }
 
-/* For a call that was not guessed. */
+/* Finds the node of a call that was not guessed. */
 static inline struct node *find_node(struct call_stack *stack, struct node *parent, uint64_t key)
 {
     struct path_entry *path = shard_path_entry(stack->shard, parent, key);
@@ -275,6 +275,7 @@ const struct slot *call_stack_run(struct call_stack *stack, const struct time_pi
         return slot;
     for (; slot < end; slot++) {
         __builtin_prefetch(slot + PREFETCH_SLOTS, 0, 0);
+        /* Pairs with the release in slot_commit. */
         const uint64_t word = atomic_load_explicit(&slot->word, memory_order_acquire) - enter_tag;
         const uint64_t ticks =
             atomic_load_explicit(&slot->data, memory_order_relaxed) - piece.first;
@@ -307,7 +308,7 @@ const struct slot *call_stack_run(struct call_stack *stack, const struct time_pi
             else
                 stack->too_deep_to_show++;
         }
-        struct node *const parent = top[-1].node; /* only now is `top` known not to be the base */
+        struct node *const parent = top[-1].node; /* by now, `top` is not the sentinel */
         stats->durations.counts[histogram_bucket(duration) - stats->durations.first]++;
         count_time(stats, node, parent, duration, calls - top->calls_before);
         node->calls++;

@@ -1,6 +1,6 @@
 /* How far back a flight recording goes. A busy thread wraps its ring sooner than a quiet one, so
- * this differs from thread to thread. For the main thread, which is the only one to decode rings.
- */
+ * this differs from thread to thread. For the main thread, which is the only one to decode
+ * rings. */
 #ifndef MANAGER_STATE_COVERAGE_H
 #define MANAGER_STATE_COVERAGE_H
 

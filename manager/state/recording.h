@@ -17,8 +17,8 @@
 
 struct recording;
 
-/* The arguments must outlive the recording. `command` is for the trace to state, and may be NULL.
- */
+/* The arguments must outlive the recording. `command` is for the trace to state, and may be
+ * NULL. */
 struct recording *recording_new(const struct settings *settings, const char *command,
                                 const struct event_family *const families[FAMILY_COUNT]);
 void recording_free(struct recording *recording);

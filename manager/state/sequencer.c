@@ -15,9 +15,7 @@ static struct ordered_event *events_of(const GArray *array)
     return (struct ordered_event *)(void *)array->data;
 }
 
-/* A merge from the back, which costs nothing for the pending ordered events that are older than all
- * the new.
- */
+/* Merges from the back, so that pending events older than all the new ones are not touched. */
 void sequencer_add(struct sequencer *sequencer, const GArray *ordered_events)
 {
     guint old = sequencer->pending->len, added = ordered_events->len;

@@ -120,7 +120,7 @@ void call_list_append(struct call_list *list, const struct call *calls, size_t c
     }
 }
 
-/* Neither of these two branches on a duration: that would be mispredicted all the time. */
+/* The next two functions do not branch on a duration, which would often be mispredicted. */
 
 size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,
                        struct call calls[LARGEST_CHUNK])

@@ -8,8 +8,8 @@
 
 enum { LARGEST_CHUNK = 1024 };
 
-/* A call in two thirds of the room. One that lasts over four seconds, or whose function's id is too
- * large, is kept apart. */
+/* A call packed into 16 bytes. One that lasts over four seconds, or whose function id is too large,
+ * is allocated separately. */
 struct packed_call {
     union {
         uint64_t end;
@@ -30,10 +30,10 @@ struct call_list {
     struct track *track;
     struct chunk_pool *pool;
     struct call_chunk *first, *last;
-    bool has_calls_apart; /* or has had */
+    bool has_calls_apart; /* it has, or once had, a call that is allocated separately */
 };
 
-/* An empty pool for lists to share. */
+/* Returns an empty pool of the largest chunks, for lists to share. */
 struct chunk_pool call_chunk_pool(void);
 
 /* The list becomes the track's `kept_calls`, and holds a reference to it. */
@@ -46,8 +46,8 @@ void call_list_append(struct call_list *list, const struct call *calls, size_t c
 size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,
                        struct call calls[LARGEST_CHUNK]);
 
-/* Drops the shorter ones and moves the rest towards the front, which may free the chunk. Returns
- * how many it dropped. */
+/* Drops the chunk's calls that are shorter than `threshold`, and moves the rest towards the front,
+ * which may free the chunk. Returns how many it dropped. */
 size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold);
 
 #endif

@@ -1,12 +1,12 @@
-/* Blocks of one size for a large store that fills quickly. Faulting it in by small pages would take
- * longer than filling it, so all but the first few come from huge pages. For one thread at a time.
- */
+/* Allocates chunks of one size for a large store that fills quickly. Faulting that in by small
+ * pages would take longer than filling it, so all but the first few chunks come from huge pages. It
+ * serves one thread at a time. */
 #ifndef MANAGER_TIMELINE_CHUNK_POOL_H
 #define MANAGER_TIMELINE_CHUNK_POOL_H
 
 #include <glib.h>
 
-/* Zeroed but for the size, it is empty. */
+/* To make an empty pool, set `chunk_bytes` and zero the rest. */
 struct chunk_pool {
     size_t chunk_bytes;
     GSList *slabs;

@@ -5,7 +5,7 @@
 #include "manager/util/locked.h"
 #include "support/budget_policy.h"
 
-/* A event with a cause brings that slice and both ends of the arrow. */
+/* An event with a cause also costs that slice and both ends of the arrow. */
 enum { EVENTS_FOR_A_CAUSE = 3 };
 
 static const struct {
@@ -20,7 +20,7 @@ static const struct {
     [QUOTA_CONDITIONS] = {"waits for conditions, semaphores, barriers and threads", 20},
     [QUOTA_IO] = {"calls that read, write, poll or sleep", 50},
     [QUOTA_SYSLOG] = {"syslog messages", 10},
-    [QUOTA_TRIGGERS] = {"marks of a TRIGGER", 2},
+    [QUOTA_TRIGGERS] = {"spans that exceeded a TRIGGER", 2},
     [QUOTA_DURATIONS] = {"annotated durations", 55},
     [QUOTA_ASYNC] = {"async operations", 15},
     [QUOTA_FLOWS] = {"arrows of flows", 20},

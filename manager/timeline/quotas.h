@@ -1,6 +1,6 @@
-/* The timeline events on the timeline. Each kind has a share of the budget to itself, so that idle
- * polling cannot push out the requests; when a share is full, its lightest timeline events give
- * way. What the timeline events leave unused goes to the calls. Safe on any thread. */
+/* Keeps the timeline events within the budget. Each kind has its own share, so that idle polling
+ * cannot push out the requests. When a share is full, its events of least weight are dropped.
+ * Whatever the shares leave unused goes to the calls. Safe on any thread. */
 #ifndef MANAGER_TIMELINE_QUOTAS_H
 #define MANAGER_TIMELINE_QUOTAS_H
 
@@ -16,10 +16,10 @@ enum quota_kind {
     QUOTA_MEMORY, /* the counters of the heap and of resident size */
     QUOTA_BLOCKS,
     QUOTA_CONTENTION,
-    QUOTA_CONDITIONS, /* and the other waits that are meant */
+    QUOTA_CONDITIONS, /* and the other waits that are not contention */
     QUOTA_IO,
     QUOTA_SYSLOG,
-    QUOTA_DURATIONS, /* the rest are the program's own */
+    QUOTA_DURATIONS, /* from here on, the program's annotations */
     QUOTA_ASYNC,
     QUOTA_FLOWS,
     QUOTA_INSTANTS,
@@ -47,10 +47,11 @@ struct quotas {
 struct quotas *quotas_new(uint64_t budget);
 void quotas_free(struct quotas *quotas);
 
-/* Saves making a event that would be turned away at once; it is then counted as left out. */
+/* Returns false if an event of this weight would be dropped at once, and then counts it as left
+ * out. That saves the caller making it. */
 bool quotas_admit(struct quotas *quotas, enum quota_kind kind, uint64_t weight);
 
-/* The same in two steps, for counting many at once. */
+/* The two halves of quotas_admit, for counting many events at once. */
 static inline bool quotas_would_refuse(struct quotas *quotas, enum quota_kind kind, uint64_t weight)
 {
     return weight < atomic_load_explicit(&quotas->of[kind].least_weight, memory_order_relaxed);
@@ -62,19 +63,19 @@ static inline void quotas_leave_out(struct quotas *quotas, enum quota_kind kind,
         atomic_fetch_add_explicit(&quotas->of[kind].left_out, count, memory_order_relaxed);
 }
 
-/* Takes over the reference. The weight is usually the event's duration. */
+/* Consumes the reference to `event`. The weight is usually its duration. */
 void quotas_add(struct quotas *quotas, enum quota_kind kind, struct timeline_event *event,
                 uint64_t weight);
 
-/* The rest is for when no more timeline events will come. */
+/* The rest may be called only when no more events will come. */
 
 void quotas_visit(struct quotas *quotas, void (*visit)(void *context, struct timeline_event *event),
                   void *context);
 
-/* The events that the timeline events will take up. */
+/* How much of the budget the kept events take. */
 uint64_t quotas_used(struct quotas *quotas);
 
-/* Says what was left out. */
+/* Adds a note for each kind of which some were left out. */
 void quotas_report(struct quotas *quotas, struct diagnostics *diagnostics);
 
 #endif

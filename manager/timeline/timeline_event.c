@@ -1,6 +1,6 @@
 #include "manager/timeline/timeline_event.h"
 
-/* Long timeline events count as several events, so that the budget bounds memory too. */
+/* A long event counts as several, so that the budget bounds memory too. */
 enum { BYTES_FOR_AN_EVENT = 1024 };
 
 /* The bytes that a record or an argument points to, and that the event must own. */

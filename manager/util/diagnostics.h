@@ -1,5 +1,5 @@
-/* What the trace and the exit message must tell the user: losses, and things worth knowing.
- * Safe on any thread. */
+/* The notes that the trace and the exit message must give the user: losses, and things worth
+ * knowing. Safe on any thread. */
 #ifndef MANAGER_UTIL_DIAGNOSTICS_H
 #define MANAGER_UTIL_DIAGNOSTICS_H
 
@@ -9,7 +9,7 @@
 
 struct diagnostics;
 
-/* Begins the text of a note that is no loss, but that the exit message is to show. */
+/* Prefix for a note that is not a loss, but that the exit message should still show. */
 #define DIAGNOSTIC_WARNING "warning: "
 
 struct diagnostics *diagnostics_new(void);
@@ -18,8 +18,8 @@ void diagnostics_free(struct diagnostics *diagnostics);
 /* Discards all notes. */
 void diagnostics_reset(struct diagnostics *diagnostics);
 
-/* Notes with the same text are one, and their losses add up. The text of a loss reads on from its
- * count: "events were dropped: ...". */
+/* Copies the text. Notes with the same text are merged, and their `lost` counts add up. If `lost`
+ * is above 0, the text is shown after the count, as in "12 events were dropped: ...". */
 void diagnostics_add(struct diagnostics *diagnostics, const char *text, uint64_t lost);
 
 void diagnostics_export(struct diagnostics *diagnostics, struct profile *profile);

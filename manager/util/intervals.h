@@ -1,8 +1,9 @@
-/* An interval is the time from one start of a session to the next stop; they are numbered in turn.
+/* A recording interval is the time from one start of a session to the next stop. Intervals are
+ * numbered in order.
  *
  * A thread that sleeps through a stop writes nothing about it, and a ring may be decoded many stops
- * later. So each context names its interval, and the decoder looks up here when that began and
- * ended. Changed by the main thread, read by any. */
+ * later. So each context event names its interval, and the decoder looks up here when that began
+ * and ended. The main thread changes them, and any thread may read them. */
 #ifndef MANAGER_UTIL_INTERVALS_H
 #define MANAGER_UTIL_INTERVALS_H
 
@@ -14,10 +15,10 @@ enum { REMEMBERED_INTERVALS = 4096 };
 #define INTERVAL_GOES_ON UINT64_MAX
 
 struct intervals {
-    /* A program may outlive its session and join the next, with answers that it has kept by their
-     * interval's number. So named sessions do not all count from the same origin. */
+    /* A program may outlive its session and join the next one, with answers that it has cached by
+     * interval number. So each named session counts from a different origin. */
     uint32_t origin;
-    _Atomic uint32_t latest; /* the origin, before the first */
+    _Atomic uint32_t latest; /* equal to the origin until the first interval begins */
     struct recording_interval {
         _Atomic uint64_t start, stop; /* on the trace's clock */
         _Atomic uint64_t min_duration_ns;
@@ -33,6 +34,7 @@ static inline uint32_t intervals_begin(struct intervals *intervals, uint64_t tim
     interval->start = time;
     interval->stop = INTERVAL_GOES_ON;
     interval->min_duration_ns = min_duration_ns;
+    /* Publishes the entry. Pairs with the load of `latest` in intervals_find. */
     return ++intervals->latest;
 }
 
@@ -41,7 +43,7 @@ static inline void intervals_end(struct intervals *intervals, uint64_t time)
     intervals->recent[intervals->latest % REMEMBERED_INTERVALS].stop = time;
 }
 
-/* Both of its times are 0 if it is forgotten, or never was. */
+/* For an interval that never was, or is too old to be remembered, both times are 0. */
 static inline const struct recording_interval *intervals_find(const struct intervals *intervals,
                                                               uint32_t number)
 {
@@ -52,7 +54,7 @@ static inline const struct recording_interval *intervals_find(const struct inter
                : &UNKNOWN;
 }
 
-/* That of the latest stands in for an interval that is not known. */
+/* An interval that is not known gets the value of the latest one. */
 static inline uint64_t intervals_min_duration(const struct intervals *intervals, uint32_t number)
 {
     const struct recording_interval *interval = intervals_find(intervals, number);

@@ -12,7 +12,8 @@
 
 enum { POLL_MS = 20 };
 
-/* PIDFD_GET_INFO, from Linux 6.15 on, which knows the status even after the parent has taken it. */
+/* For PIDFD_GET_INFO. From Linux 6.15 on, it gives the status even after the parent has reaped
+ * it. */
 struct pidfd_exit_info {
     uint64_t mask, cgroup;
     uint32_t ids[11];

@@ -1,4 +1,5 @@
-/* Tells the main loop when processes die, and of what. They need not be the manager's children. */
+/* Tells the main loop when a process dies, and how. The process need not be a child of the manager.
+ * For the main thread. */
 #ifndef MANAGER_UTIL_PROCESS_WATCH_H
 #define MANAGER_UTIL_PROCESS_WATCH_H
 
@@ -14,12 +15,12 @@ typedef void death_handler(void *context, pid_t pid, int status);
 struct process_watch *process_watch_new(death_handler *handler, void *context);
 void process_watch_free(struct process_watch *watch);
 
-/* Nothing happens if it is already watched. If it is already dead, the handler hears of it later.
- */
+/* Does nothing if the process is watched already. If it is dead already, the handler is called
+ * later. */
 void process_watch_add(struct process_watch *watch, pid_t pid);
 
-/* Reports the deaths that are known by now, so that a pid that turns up next is not mistaken for
- * the process that had it before. */
+/* Calls the handler for each death that is known by now. Call it before trusting a pid, which may
+ * have been reused. */
 void process_watch_catch_up(struct process_watch *watch);
 
 #endif

@@ -134,7 +134,7 @@ pid_t procfs_find_child(pid_t parent, pid_t inner_pid, bool in_its_own)
     g_autoptr(GArray) parents_pids = pids_by_namespace(parent);
     g_autoptr(GArray) children = procfs_children(parent, 0);
 
-    /* Newest first, since the first of each new namespace is pid 1. */
+    /* Newest first, since every new namespace has a process with pid 1. */
     for (guint i = children->len; i-- > 0;) {
         g_autoptr(GArray) pids = pids_by_namespace(g_array_index(children, pid_t, i));
         const guint depth = in_its_own ? pids->len : parents_pids->len;

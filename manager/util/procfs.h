@@ -15,8 +15,8 @@ char *procfs_read(pid_t pid, const char *name);
 /* The text of /proc/PID/task/TID/NAME. */
 char *procfs_read_thread(pid_t pid, pid_t tid, const char *name);
 
-/* The number in a field such as "VmRSS" of a status file's text, or -1 if there is no such field.
- */
+/* The number in a field such as "VmRSS" of a status file's text, or -1 if there is no such
+ * field. */
 int64_t procfs_status_number(const char *status, const char *field);
 
 /* Indexes into the result of procfs_stat. */

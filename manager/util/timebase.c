@@ -57,7 +57,7 @@ uint64_t timebase_ticks_now(const struct timebase *timebase)
     return ticks;
 }
 
-/* The narrowest of a few tries, so that a preemption does not skew it. */
+/* Reads both clocks a few times and keeps the quickest reading, which no preemption has skewed. */
 static struct sample take_sample(const struct timebase *timebase)
 {
     struct sample best = {0};
@@ -136,8 +136,9 @@ static void thin_out(struct timebase *timebase)
     g_array_remove_range(timebase->pieces, pairs, pairs);
 }
 
-/* Lays a piece from the end of the last to a point ahead of the present: a quarter as far ahead as
- * the rate has been measured for, so that its error stays below that of a sample. */
+/* Adds a piece from the end of the last one to a point ahead of the present. It reaches a quarter
+ * as far ahead as the rate has been measured for, so that its error stays below that of a
+ * sample. */
 static void extend(struct timebase *timebase)
 {
     const guint count = timebase->pieces->len;

@@ -95,8 +95,9 @@ static struct timeline_event *slice_of(struct track *track, const struct blockin
                                     call->start, end, arguments.all, arguments.count);
 }
 
-/* A signal handler that never returned to the call ended it by starting. 0 if it has no place on
- * the timeline, since the function that made it is already over. */
+/* When the call ended. If a signal handler started inside it and never returned to it, it ended
+ * then. Returns 0 if it cannot go on the timeline, because the function that made it is already
+ * over. */
 static uint64_t end_of(const struct track *track, const struct blocking_call *call)
 {
     const size_t depth = track_depth(track);
@@ -140,8 +141,9 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
         wait->ns = ns;
         wait->event = slice;
         struct ordered_event *ordered = add_ordered(decoder, wait_ended, call->object, wait);
-        /* After its beginning, even if a fiber has changed buffers since. If it is stuck for good,
-         * after all ordered events of the other threads, any of which may have taken the lock. */
+        /* The end must be ordered after the beginning, even if a fiber has changed buffers since. A
+         * wait that is stuck for good is ordered after all events of the other threads, since any
+         * of them may have taken the lock. */
         ordered->ticks = MAX(ordered->ticks, call->ticks + 1);
         if (outcome.is_stuck &&
             (!outcome.interval || outcome.interval == recording_intervals(recording)->latest))
@@ -202,7 +204,7 @@ static void on_unblock(struct decoder *decoder, const struct event *event)
     end_calls_from(decoder, level, (struct outcome){unblock_result(event->value)});
 }
 
-/* NULL, counted as damage, if it makes no sense. */
+/* Returns NULL, and counts damage, if the payload makes no sense. */
 static const struct object_payload *object_payload(struct decoder *decoder,
                                                    const struct event *event, unsigned calls)
 {
@@ -221,7 +223,7 @@ static const struct stack *stack_in(struct decoder *decoder, const struct event 
     return event_stack(decoder, payload + 1, event->size - sizeof *payload);
 }
 
-/* A slice, if an empty one, since an arrow must start in one. */
+/* It is a slice of no length, since an arrow must start in a slice. */
 static struct timeline_event *release_slice(struct track *track, const char *name, uint64_t object)
 {
     struct arguments arguments = {0};

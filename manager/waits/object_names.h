@@ -3,10 +3,11 @@
 
 #include "manager/state/process_state.h"
 
-/* What to call the object at an address: its variable ("pool+0x40"), else where it was allocated
- * ("pool_new (pool.c:12)+0x40"), else the address. The name lasts as long as the session.
+/* Names the object at an address: by its variable ("pool+0x40"), else by where it was allocated
+ * ("pool_new (pool.c:12)+0x40"), else by the address. The name lasts until the recording is reset.
  *
- * Only in a step of the provider's sequencer. `cache` is a direct hash table for its own use. */
+ * The sequencer's lock must be held. `cache` is a direct hash table that only this function
+ * uses. */
 const char *name_object(struct process_state *process, GHashTable *cache, uint64_t address,
                         uint64_t ticks);
 

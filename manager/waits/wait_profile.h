@@ -1,11 +1,11 @@
-/* The figures of a session's waits, and the names of the objects that they were for. Both are
- * bounded: past that, waits are counted under a common name. Safe on any thread. */
+/* The figures of a session's waits, and the names of the objects that they waited for. Both are
+ * bounded. Past the bounds, waits are counted under one common name. Safe on any thread. */
 #ifndef MANAGER_WAITS_WAIT_PROFILE_H
 #define MANAGER_WAITS_WAIT_PROFILE_H
 
 #include "manager/state/recording.h"
 
-/* The strings must last as long as the session. */
+/* The strings are borrowed, and must last as long as the profile. */
 struct wait_site {
     const char *object, *function;
     const struct stack *waiter, *holder;
@@ -21,14 +21,15 @@ static inline struct wait_profile *wait_profile_of(const struct recording *recor
     return recording_family(recording, FAMILY_WAITS);
 }
 
-/* A copy that lasts as long as the session. */
+/* Returns a copy of the name that lasts as long as the profile. */
 const char *wait_profile_name(struct wait_profile *waits, const char *name);
 
 void wait_profile_add(struct wait_profile *waits, const struct wait_site *site, bool is_contention,
                       uint64_t ns);
 
-/* The site fills in the object, the function and the waiter. `interval` is 0 if the thread ended
- * while stuck; else that interval did, and the wait only counts while no other has followed. */
+/* Adds a wait that never ended. Its object, function and waiter are taken from `site`. `interval`
+ * is 0 if the thread ended while stuck. Otherwise it is the interval that ended, and the wait is
+ * reported only if that was the last one. */
 void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *site,
                             uint32_t interval, const struct profile_stuck *stuck);
 

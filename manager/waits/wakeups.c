@@ -192,7 +192,8 @@ void thread_ended(struct process_state *process, const struct ordered_event *ord
     g_hash_table_insert(unjoined, key_of(ordered), ordered->pointer);
 }
 
-/* libc does not say whom a signal woke; but each woke one who was waiting by then. */
+/* libc does not say which thread a signal woke, but it must have been one that was waiting by
+ * then. */
 static struct release *take_signal(struct object *object, const struct wait *wait)
 {
     for (GList *link = object->signals.head; link; link = link->next) {
@@ -223,7 +224,7 @@ static struct release *find_cause(struct process_state *process,
     return end;
 }
 
-/* When the first leaves a barrier, all have arrived and none has come round again. */
+/* When the first thread leaves a barrier, all have arrived and none has arrived a second time. */
 static void open_barrier(struct object *object)
 {
     struct release *arrival = ((struct wait *)g_queue_peek_tail(&object->waiting))->arrival;

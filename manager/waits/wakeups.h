@@ -1,8 +1,8 @@
-/* Pairs each wait with the release that ended it, then counts it and offers it to the timeline.
+/* Pairs each wait with the release that ended it, then counts it and offers it to the timeline. An
+ * object is tracked only while some thread waits for it.
  *
- * These are ordered events for a process's sequencer: `words[0]` is the object's address, and
- * `pointer` is what each says, which it takes over. An object is known only while someone waits for
- * it. */
+ * The functions below apply ordered events. In each, `words[0]` is the object's address, and the
+ * function becomes the owner of `pointer`. */
 #ifndef MANAGER_WAITS_WAKEUPS_H
 #define MANAGER_WAITS_WAKEUPS_H
 
@@ -11,10 +11,11 @@
 #include "manager/timeline/quotas.h"
 #include "protocol/blocking.h"
 
-/* Where the slices of waits and releases have the object's name, which is filled in here. */
+/* The argument in which the slices of waits and releases have the object's name. It is filled in
+ * here. */
 enum { ARGUMENT_OBJECT_NAME = 1 };
 
-/* A counted reference. */
+/* An unlock, a signal or the like. It is reference-counted. */
 struct release {
     enum release_kind kind;
     uint64_t ticks;
@@ -38,7 +39,7 @@ struct wait {
     uint64_t ns;
     struct timeline_event *event; /* NULL if the timeline has no room */
 
-    /* The sequencer's. */
+    /* Used while it is applied. */
     uint64_t ticks;
     struct release *cause;
     GList link;
@@ -58,7 +59,7 @@ static inline enum quota_kind quota_of_wait(enum wait_kind kind)
 void *wakeups_new(struct process_state *process, struct process_state *parent);
 void wakeups_free(void *state);
 
-/* Takes over the event. */
+/* Consumes the reference to `event`. */
 struct release *release_new(enum release_kind kind, const struct stack *stack,
                             struct timeline_event *event);
 
