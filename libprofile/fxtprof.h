@@ -177,14 +177,14 @@ struct fxtprof_arg {
 struct fxtprof_runtime {
     size_t size;
 
-    /* Gives a ticket, which has FXTPROF_ON_ set if the category is being recorded. `site` is the
-     * library's to use: a word, zero at first, that always comes with the same strings. Without
-     * one, `name` must be null. */
+    /* Gives the site's state, which has FXTPROF_ON_ set if the category is being recorded. `site`
+     * is the library's to use: a word, zero at first, that always comes with the same strings.
+     * Without one, `name` must be null. */
     uint64_t (*look_up)(uint64_t *site, const char *category, const char *name);
 
-    /* `name` is null if the ticket has one. For a beginning, gives the ticket for its end. An end
-     * is passed on even if its ticket is off. */
-    uint64_t (*record)(uint64_t ticket, unsigned kind, const char *name, uint64_t id,
+    /* `name` is null if it was looked up. For a beginning, gives the state for its end. An end
+     * is passed on even if the site is off. */
+    uint64_t (*record)(uint64_t site_state, unsigned kind, const char *name, uint64_t id,
                        const struct fxtprof_arg *args, size_t count);
 
     void (*print)(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -281,23 +281,23 @@ FXTPROF_INLINE_ struct fxtprof_arg fxtprof_string_(const char *name, const char 
 }
 
 /* `args` ends with one that only keeps the list from being empty. */
-FXTPROF_INLINE_ uint64_t fxtprof_record_(uint64_t ticket, unsigned kind, const char *name,
+FXTPROF_INLINE_ uint64_t fxtprof_record_(uint64_t site_state, unsigned kind, const char *name,
                                          uint64_t id, const struct fxtprof_arg *args, size_t count)
 {
-    return fxtprof_runtime_()->record(ticket, kind, name, id, count > 1 ? args : FXTPROF_NONE_,
+    return fxtprof_runtime_()->record(site_state, kind, name, id, count > 1 ? args : FXTPROF_NONE_,
                                       count - 1);
 }
 
-FXTPROF_INLINE_ void fxtprof_end_(uint64_t ticket)
+FXTPROF_INLINE_ void fxtprof_end_(uint64_t site_state)
 {
     if (FXTPROF_IS_LOADED_)
-        fxtprof_record_(ticket, FXTPROF_KIND_END_, FXTPROF_NONE_, 0, FXTPROF_NONE_, 1);
+        fxtprof_record_(site_state, FXTPROF_KIND_END_, FXTPROF_NONE_, 0, FXTPROF_NONE_, 1);
 }
 
-FXTPROF_INLINE_ void fxtprof_end_scope_(const uint64_t *ticket)
+FXTPROF_INLINE_ void fxtprof_end_scope_(const uint64_t *site_state)
 {
-    if (__builtin_expect(*ticket != 0, 0))
-        fxtprof_end_(*ticket);
+    if (__builtin_expect(*site_state != 0, 0))
+        fxtprof_end_(*site_state);
 }
 
 #define FXTPROF_CONTROL_(command, text)                                                            \
@@ -326,16 +326,16 @@ FXTPROF_INLINE_ int fxtprof_alert(const char *name)
 #ifdef __cplusplus
 /* One expression, so that a temporary such as `std::to_string(n).c_str()` lasts long enough. */
 #define FXTPROF_RECORD_(kind, name, id, ...)                                                       \
-    fxtprof_result_ = fxtprof_record_list_(fxtprof_ticket_, kind, name, id, {__VA_ARGS__})
+    fxtprof_result_ = fxtprof_record_list_(fxtprof_state_, kind, name, id, {__VA_ARGS__})
 #define FXTPROF_BY_TYPE_(value) fxtprof_any_
 
 extern "C++" {
 template <size_t Count>
-FXTPROF_INLINE_ uint64_t fxtprof_record_list_(uint64_t ticket, unsigned kind, const char *name,
+FXTPROF_INLINE_ uint64_t fxtprof_record_list_(uint64_t site_state, unsigned kind, const char *name,
                                               uint64_t id, const fxtprof_arg (&args)[Count])
 {
     static_assert(Count <= 16, "an event has at most 15 arguments");
-    return fxtprof_record_(ticket, kind, name, id, args, Count);
+    return fxtprof_record_(site_state, kind, name, id, args, Count);
 }
 
 #define FXTPROF_OVERLOAD_(type, maker)                                                             \
@@ -367,7 +367,7 @@ FXTPROF_INLINE_ auto fxtprof_any_(const char *name, const Text &text)
     const struct fxtprof_arg fxtprof_args_[] = {__VA_ARGS__};                                      \
     _Static_assert(sizeof fxtprof_args_ <= 16 * sizeof *fxtprof_args_,                             \
                    "an event has at most 15 arguments");                                           \
-    fxtprof_result_ = fxtprof_record_(fxtprof_ticket_, kind, name, id, fxtprof_args_,              \
+    fxtprof_result_ = fxtprof_record_(fxtprof_state_, kind, name, id, fxtprof_args_,               \
                                       sizeof fxtprof_args_ / sizeof *fxtprof_args_)
 /* clang-format off */
 #define FXTPROF_BY_TYPE_(value)                                                                    \
@@ -401,13 +401,13 @@ FXTPROF_INLINE_ auto fxtprof_any_(const char *name, const Text &text)
         if (FXTPROF_IS_LOADED_) {                                                                  \
             FXTPROF_STATIC_ uint64_t fxtprof_site_ = 0;                                            \
             const int fxtprof_literal_ = FXTPROF_ARE_LITERAL_(category, name);                     \
-            const uint64_t fxtprof_ticket_ =                                                       \
+            const uint64_t fxtprof_state_ =                                                        \
                 FXTPROF_LOOK_UP_(category, fxtprof_literal_ ? (name) : FXTPROF_NONE_);             \
-            if (fxtprof_ticket_ & FXTPROF_ON_) {                                                   \
+            if (fxtprof_state_ & FXTPROF_ON_) {                                                    \
                 FXTPROF_RECORD_(kind, fxtprof_literal_ ? FXTPROF_NONE_ : (name),                   \
                                 FXTPROF_CAST_(uint64_t, id), __VA_ARGS__);                         \
             } else if ((kind) == FXTPROF_KIND_END_) {                                              \
-                fxtprof_end_(fxtprof_ticket_);                                                     \
+                fxtprof_end_(fxtprof_state_);                                                      \
             }                                                                                      \
         }                                                                                          \
         fxtprof_result_;                                                                           \

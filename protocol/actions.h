@@ -1,7 +1,7 @@
-/* A provider's table from the address of a function to what its hooks are to do differently. The
- * manager writes it while threads read it, a word at a time; the provider maps it read-only.
+/* A provider's table from a function's address to its action: what its hooks are to do differently.
+ * The manager writes it, a word at a time, while threads read it. The provider maps it read-only.
  *
- * Whatever the table holds, a search stays within it and ends. */
+ * A search stays within the table and ends, whatever the table holds. */
 #ifndef PROTOCOL_ACTIONS_H
 #define PROTOCOL_ACTIONS_H
 
@@ -11,12 +11,11 @@
 
 #include "protocol/layout.h"
 
-/* An action is 16 bits: these, and above them the number of the limit that ACTION_TIMED is to use.
- */
+/* An action is 16 bits: these flags, and above them the number of the trigger for ACTION_TIMED. */
 enum {
     ACTION_EXCLUDED = 1 << 0,
     ACTION_MUTED = 1 << 1,
-    ACTION_ONLY = 1 << 2,      /* it is one of those that ONLY names */
+    ACTION_ONLY = 1 << 2,      /* ONLY names the function */
     ACTION_TIMED = 1 << 3,     /* each call is timed against a limit */
     ACTION_PERMANENT = 1 << 4, /* it will never be shown again, so its hooks may be patched out */
 
@@ -28,34 +27,38 @@ enum {
 
 enum { ACTION_ENTRIES = 1 << 20, ACTION_PROBES = 256 };
 
-/* What holds for every function. A thread reads it with its configuration. */
+/* The rules that apply to every function. A thread reads them with its configuration. */
 struct action_policy {
     uint32_t only;        /* record nothing outside the calls that have ACTION_ONLY */
     uint32_t depth_limit; /* 0 for none */
-    uint32_t times_only;  /* ACTION_TIMED is all there is */
+    uint32_t times_only;  /* no function has any action but ACTION_TIMED */
 };
 
 struct action_table {
     struct action_policy policy;
-    /* The address above the action. An entry whose action is 0 is free, but ends no search. */
+    /* Each is an address, shifted left by ACTION_BITS, and its action. An entry whose action is 0
+     * may be reused, but a search goes on past it. */
     _Atomic uint64_t entries[ACTION_ENTRIES + ACTION_PROBES];
 };
 
 /* The size of the block of shared memory that holds a table. */
 #define ACTION_TABLE_BYTES block_size(sizeof(struct action_table))
 
-/* Neighbours in the code are neighbours here, so a program touches few pages of the table. */
+/* Where a search starts. Functions that are close together get entries that are close together, so
+ * a program touches few pages of the table. */
 static inline uint32_t action_home(uint64_t function)
 {
     return (uint32_t)(function >> 4) % ACTION_ENTRIES;
 }
 
-/* True of nearly all that have none, and quicker to tell than action_of. */
+/* A quicker test than action_of. It is true for nearly every function that has no action, and never
+ * for one that has. */
 static inline bool action_is_surely_none(const struct action_table *table, uint64_t function)
 {
     return atomic_load_explicit(&table->entries[action_home(function)], memory_order_relaxed) == 0;
 }
 
+/* Returns the function's action, or 0 if it has none. */
 static inline unsigned action_of(const struct action_table *table, uint64_t function)
 {
     const _Atomic uint64_t *next = &table->entries[action_home(function)];

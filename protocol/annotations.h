@@ -12,9 +12,10 @@
  *
  *     parts : 11    kind : 4    hash : 16    label : 17
  *
- * The label is the manager's number for a category and a name; a name that is not a literal is in
- * the body instead. The hash covers both, wherever the name is, and pairs an end with its
- * beginning. Those two make the key. A long body starts in so many EVENT_ANNOTATION_PART. */
+ * The label is the manager's number for a category and a name. A name that is not a literal goes in
+ * the body instead. The hash covers the category and the name in either case, and pairs an end with
+ * its beginning. The hash and the label together are the key. `parts` counts the
+ * EVENT_ANNOTATION_PART events that came before, with the start of a long body. */
 enum {
     LABEL_BITS = 17,
     MAX_LABELS = 1 << LABEL_BITS,
@@ -42,7 +43,7 @@ static inline uint16_t key_hash(uint64_t key)
     return (uint16_t)(key >> LABEL_BITS);
 }
 
-/* As fxtprof.h numbers them, but for the last. */
+/* The numbers are those of fxtprof.h, which lacks only ANNOTATION_LOG. */
 enum annotation_kind {
     ANNOTATION_INSTANT,
     ANNOTATION_COUNTER,
@@ -59,9 +60,9 @@ enum annotation_kind {
     ANNOTATION_LOG,
 };
 
-/* A body is a row of items, unaligned. Each is a byte for its type, a byte for the length of its
- * name, the name and a 64-bit value. For text or a blob, that is the size of what follows. The
- * types are FXT's, and two more. */
+/* A body is a sequence of unaligned items. Each is a byte for its type, a byte for the length of
+ * its name, the name and a 64-bit value. For text or a blob, the value is the size of the bytes
+ * that follow. The types are FXT's argument types, plus ITEM_ID and ITEM_EVENT_NAME. */
 enum { ITEM_STRING = 6, ITEM_BLOB = 10, ITEM_ID = 0x80, ITEM_EVENT_NAME };
 
 static inline bool item_has_bytes(uint64_t type)
@@ -73,7 +74,7 @@ enum { MAX_TRIGGERS = 63, MAX_TIMED_CALLS = 16, MAX_OPEN_DURATIONS = 24 };
 
 struct timed_call_start {
     uint64_t ticks, function;
-    uint32_t depth;   /* of the calls outside it */
+    uint32_t depth;   /* the number of calls around it */
     uint32_t trigger; /* triggers are numbered from 1 */
 };
 
@@ -86,13 +87,13 @@ struct duration_start {
     char body[106];
 };
 
-/* What a thread is inside, besides plain calls; outermost first. It follows each context, and is
- * sent only as far as it is filled. */
+/* The timed calls and the durations that a thread has open, outermost first. It is written after
+ * each context, without its unused durations. */
 struct open_spans {
     uint32_t call_count;
     uint32_t duration_count; /* those past the last entry are only counted */
     uint32_t is_partial;     /* durations may be open that are not listed */
-    uint32_t has_durations;  /* now or ever before */
+    uint32_t has_durations;  /* the thread has begun a duration at some time */
     struct timed_call_start calls[MAX_TIMED_CALLS];
     struct duration_start durations[MAX_OPEN_DURATIONS];
 };
@@ -110,7 +111,7 @@ struct label_answer {
     uint32_t is_on;
 };
 
-/* As fxtprof.h numbers them. The last two come with the rings frozen. */
+/* The numbers are those of fxtprof.h. The provider freezes the rings before the last two. */
 enum control_command { CONTROL_START, CONTROL_STOP, CONTROL_SNAPSHOT, CONTROL_ALERT };
 
 struct control_request {
@@ -118,17 +119,17 @@ struct control_request {
     struct fifo_packet alert;
 };
 
-/* A call or a duration that may have been too slow. The manager is the judge. */
+/* A call or a duration that may have been too slow. The manager makes the exact comparison. */
 struct slow_span {
-    uint64_t ticks; /* that it took */
+    uint64_t ticks; /* how long it took */
     uint64_t function;
-    uint32_t label; /* if it has no function */
+    uint32_t label; /* of the duration, if `function` is 0 */
     uint32_t trigger;
 };
 
 struct slow_span_answer {
     uint64_t min_ticks;   /* the trigger's limit, or a little less */
-    uint64_t quiet_until; /* no snapshot can be had before these ticks */
+    uint64_t quiet_until; /* the manager takes no snapshot before these ticks */
 };
 
 #endif

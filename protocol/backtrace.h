@@ -9,7 +9,7 @@ enum { MAX_BACKTRACE = 128 };
 
 /* The thread's open calls, which the manager knows, are the rest of the stack. */
 #define BACKTRACE_JOINS_CALLS (UINT64_C(1) << 63)
-/* There were more frames than room. */
+/* The stack had more than MAX_BACKTRACE frames. */
 #define BACKTRACE_CUT (UINT64_C(1) << 62)
 
 struct allocation_payload {

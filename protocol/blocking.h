@@ -1,4 +1,4 @@
-/* The calls in which a thread may block, and the events that tell of them.
+/* The calls in which a thread may block, and the events that record them.
  *
  * Such a call is two events, so that a killed program shows who was stuck: EVENT_WAIT or EVENT_IO
  * before it, and EVENT_UNBLOCK after. A signal handler may block inside one, so each has a level.
@@ -15,8 +15,8 @@ enum wait_kind {
     WAIT_LOCK,        /* the latest release */
     WAIT_SHARED_LOCK, /* the latest release that was not a reader's */
     WAIT_SIGNAL,      /* a signal or post of its own */
-    WAIT_BARRIER,     /* the last to arrive */
-    WAIT_THREAD,      /* its end */
+    WAIT_BARRIER,     /* the arrival of the last thread */
+    WAIT_THREAD,      /* the end of the thread */
 };
 
 /* clang-format off */
@@ -56,7 +56,7 @@ enum release_kind {
     RELEASE_ALL,
 };
 
-/* Beside each, the name of its slice. */
+/* Each row also has the name of its slice. */
 #define RELEASE_CALLS(CALL)                                                                        \
     CALL(MUTEX, "pthread_mutex_unlock", RELEASE_LOCK)                                              \
     CALL(MUTEX_TO_WAIT, "unlock to wait", RELEASE_LOCK)                                            \
@@ -71,7 +71,7 @@ enum release_kind {
     CALL(CND_BROADCAST, "cnd_broadcast", RELEASE_ALL)                                              \
     CALL(SEM_POST, "sem_post", RELEASE_ONE)
 
-/* Beside each, what its subject and its amount are called, where it has them. */
+/* Each row also has the names of the call's subject and amount, or NULL where it has none. */
 #define IO_CALLS(CALL)                                                                             \
     CALL(read, "fd", "size")            CALL(write, "fd", "size")                                  \
     CALL(pread, "fd", "size")           CALL(pwrite, "fd", "size")                                 \
@@ -109,7 +109,7 @@ enum io_call { IO_CALLS(IO_CONSTANT) IO_CALL_COUNT };
 struct object_payload {
     uint16_t call;  /* enum wait_call or enum release_call */
     uint16_t level; /* of a wait */
-    uint32_t owner; /* the thread that a wait is for, or 0 if the object does not say */
+    uint32_t owner; /* the thread that is waited for, or 0 if the object does not say */
 };
 
 /* The payload of EVENT_IO, which fills one slot. */

@@ -16,7 +16,7 @@ enum category {
     CATEGORY_IO,
     CATEGORY_LOG,
     BUILT_IN_CATEGORIES,
-    /* Not a name but a bit: on whenever the provider records at all. */
+    /* This has no name. Its bit is set whenever the provider records at all. */
     CATEGORY_ANY = 31,
 };
 
@@ -31,6 +31,7 @@ extern const char *const CATEGORY_NAMES[BUILT_IN_CATEGORIES];
  * decides. NULL, an empty list and one that starts with a removal start from everything. */
 bool category_list_allows(const char *list, const char *name);
 
+/* Whether the list respects MAX_CATEGORIES and MAX_CATEGORY_BYTES. */
 bool category_list_within_limits(const char *list);
 
 #endif

@@ -26,7 +26,7 @@ enum {
 
 #define SLOT_VALUE_MASK ((UINT64_C(1) << SLOT_GENERATION_SHIFT) - 1)
 
-/* Beside each: its value; its payload. */
+/* Each comment gives the event's value and, after a semicolon, its payload. */
 enum event_kind {
     EVENT_NONE,
     EVENT_ENTER,      /* the function */
@@ -62,7 +62,7 @@ enum event_kind {
     EVENT_PROCESS_START,  /* nothing */
 
     EVENT_ANNOTATION,      /* see annotations.h; the rest of its body */
-    EVENT_ANNOTATION_PART, /* its number, from 0; so much of the body */
+    EVENT_ANNOTATION_PART, /* its number, from 0; PART_BYTES of the body */
     EVENT_DURATION_BEGIN,  /* the key. These two are annotations without a body. */
     EVENT_DURATION_END,    /* the key */
     EVENT_DURATIONS_CUT,   /* how many a jump ends; the depth of calls that it goes to */
@@ -80,26 +80,25 @@ enum event_kind {
 
 enum { THREAD_NAME_BYTES = 16, MAX_CONTEXT_FRAMES = 256 };
 
-/* Who is writing, and inside which calls. It comes first for each thread, and again wherever the
- * manager may not have seen what went before: after a stop, a drop or a wrap of a circular buffer.
- */
+/* Which thread is writing, and which calls it has open. It is each thread's first event. It is
+ * repeated wherever the manager may have missed earlier events: after a stop, a drop or a wrap of a
+ * circular buffer. */
 struct context_payload {
     uint32_t tid;
     uint32_t thread_serial; /* differs between two threads that had the same id */
     char name[THREAD_NAME_BYTES];
-    uint64_t on_fiber; /* rather than on the thread's own stack */
+    uint64_t on_fiber; /* the calls are a fiber's, not the thread's own */
     uint32_t interval; /* from the configuration */
-    uint32_t
-        resumes; /* the thread's first in that interval: it has been in these calls all along */
+    uint32_t resumes;  /* its first context in the interval, so these calls were open throughout */
     uint64_t functions[MAX_CONTEXT_FRAMES]; /* outermost first; only as many as there are */
 };
 
-/* The time that those calls took: between their two stamps, and altogether. */
+/* The time that the empty calls took: between their entry and exit stamps, and in total. */
 struct probe_cost_payload {
     uint32_t inside_ticks, total_ticks;
 };
 
-/* A token says in which buffer its suspension is, and how far along. */
+/* A token identifies the suspension of a fiber, by its buffer and its number within that buffer. */
 static inline uint64_t stack_token(uint32_t buffer_id, uint32_t suspension)
 {
     return (uint64_t)buffer_id << 32 | suspension;

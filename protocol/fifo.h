@@ -26,7 +26,7 @@ struct fifo_packet {
 
 enum { FIFO_ALERT_NAME_BYTES = sizeof(struct fifo_packet) - sizeof(uint16_t) };
 
-/* Terminated only if it is shorter than the room. */
+/* The name is terminated only if it is shorter than FIFO_ALERT_NAME_BYTES. */
 static inline const char *fifo_alert_name(const struct fifo_packet *packet)
 {
     return (const char *)packet + sizeof packet->request;
@@ -38,8 +38,10 @@ struct fifo_cell {
     _Atomic uint64_t data64;
 };
 
-/* Releases what the sender wrote, or read, before it; by either word, since a status is read from
- * data64 alone. The fence pairs with that of fifo_latest. */
+/* Each store is a release that pairs with the load of the same word in fifo_latest. Both need it,
+ * since a status is read from data64 alone. The fence keeps the sender's later stores after the
+ * packet, and pairs with the fence in fifo_latest. struct thread_buffer (layout.h) names the sender
+ * and the receiver of each cell. */
 static inline void fifo_send(struct fifo_cell *cell, struct fifo_packet packet)
 {
     atomic_store_explicit(&cell->data64, packet.data64, memory_order_release);
@@ -48,8 +50,9 @@ static inline void fifo_send(struct fifo_cell *cell, struct fifo_packet packet)
     atomic_thread_fence(memory_order_release);
 }
 
-/* Whoever has read what the sender wrote after a packet finds that packet, or a later one. So a
- * second look tells whether what was read since the first still holds. */
+/* The loads and the fence pair with those of fifo_send. A reader that has seen anything that the
+ * sender wrote after a packet gets that packet, or a later one. So calling this before and after
+ * other reads tells whether they are still valid. */
 static inline struct fifo_packet fifo_latest(struct fifo_cell *cell)
 {
     atomic_thread_fence(memory_order_acquire);

@@ -14,7 +14,9 @@
 #include "protocol/arch/system_call.h"
 #include "support/units.h"
 
-/* Once a program has confined itself with seccomp, any call of ours may be its death. */
+/* Switches off our system calls. Once a program has confined itself with seccomp, any of them could
+ * kill it. kernel_enter increments `users` and then reads `is_closed`, and kernel_close (kernel.c)
+ * sets `is_closed` and then reads `users`, so one always sees the other. */
 extern __attribute__((visibility("hidden"))) struct kernel_gate {
     atomic_bool is_closed;
     _Atomic int users;
@@ -25,7 +27,8 @@ static inline void kernel_leave(void)
     atomic_fetch_sub(&kernel_gate.users, 1);
 }
 
-/* If this is true, the hook mode's closing is not complete until kernel_leave. */
+/* Returns whether system calls are allowed. If so, kernel_close waits until kernel_leave is
+ * called. */
 static inline bool kernel_enter(void)
 {
     atomic_fetch_add(&kernel_gate.users, 1);
@@ -35,7 +38,7 @@ static inline bool kernel_enter(void)
     return false;
 }
 
-/* From its return on, KERNEL makes no call in any thread, and fails with -ENOSYS. */
+/* Once this has returned, KERNEL makes no call in any thread, and fails with -ENOSYS. */
 void kernel_close(void);
 
 static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
@@ -47,14 +50,14 @@ static inline long kernel_call(long number, long a, long b, long c, long d, long
     return result;
 }
 
-/* KERNEL(write, fd, text, size): missing arguments are zero. The second form ignores the hook mode.
- */
+/* KERNEL(write, fd, text, size) makes a system call; missing arguments are zero. KERNEL_REGARDLESS
+ * makes it even after kernel_close. */
 #define KERNEL(...) KERNEL_PADDED(kernel_call, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define KERNEL_REGARDLESS(...) KERNEL_PADDED(kernel_trap, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define KERNEL_PADDED(call, name, a, b, c, d, e, f, ...)                                           \
     call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
-/* The result of mmap and its kin, or NULL. */
+/* Turns the result of mmap, mremap or shmat into an address, or NULL for a failure. */
 static inline void *kernel_address(long result)
 {
     return result < 0 && result > -4096 ? NULL : (void *)result;

@@ -20,9 +20,10 @@
 /* The manager finds its listening socket here, and its link in LINK_VARIABLE. */
 enum { MANAGER_LISTEN_FD = 3 };
 
-/* Finds the manager from the file open at `fd`, the library or the command: beside it, as in a
- * build tree, or where `make install` puts it relative to it. `fallback` is that file's path as the
- * caller knows it, for when /proc cannot tell. On failure `path` is the last place tried. */
+/* Finds the manager's path, given the library or the command open at `fd`. It looks beside that
+ * file, as in a build tree, and then where `make install` would have put it. `fallback` is that
+ * file's path, for when /proc cannot tell. On failure it returns false, and `path` is the last
+ * place tried. */
 bool launch_find_manager(int fd, const char *fallback, char path[PATH_MAX]);
 
 /* The same for the library, from the command. */

@@ -30,18 +30,21 @@ enum {
     HEARTBEAT_MS = 100,
 };
 
-/* In `life`, from the first provider to give up on the manager. The others follow, silently. */
+/* The first provider to give up on the manager stores this in `life`. The others then give up too,
+ * without a message. */
 enum { MANAGER_ABANDONED = 0x3fabadd0 };
 
 /* In `closed`, once a session has been terminated and its providers may go on without it. */
 enum { SESSION_IS_CLOSED = 0x5e551040 };
 
 struct control {
-    _Atomic uint32_t heartbeat;
+    _Atomic uint32_t heartbeat; /* the manager increments it every HEARTBEAT_MS */
     _Atomic uint32_t closed;
-    _Atomic uint32_t
-        rings_frozen;      /* no ring starts on its older sub-buffer; also the futex for that */
-    _Atomic uint32_t life; /* a robust futex: FUTEX_OWNER_DIED as soon as the manager has */
+    /* While this futex is set, no circular buffer overwrites its older sub-buffer. rings_thaw
+     * (manager/shm/ring_buffer.c) clears it after the copies are made, and link_await_thaw
+     * (libprofile/ipc/link.c) acquires that. */
+    _Atomic uint32_t rings_frozen;
+    _Atomic uint32_t life; /* a robust futex: FUTEX_OWNER_DIED once the manager has died */
     alignas(CACHE_LINE) _Atomic uint32_t request_doorbell; /* rung for a posted mailbox */
     alignas(CACHE_LINE) _Atomic uint32_t drain_doorbell;   /* rung for a bit in buffers_ready */
     alignas(CACHE_LINE) _Atomic uint64_t buffers_ready[MAX_BUFFERS / 64];
@@ -49,44 +52,54 @@ struct control {
 };
 
 /* The one word that the function hooks test. The manager sets it to HOOK_MODE_STALE after changing
- * the configuration; the thread reads them and sets one of the others. */
+ * the configuration. The thread then reads the configuration and sets one of the other modes. */
 enum hook_mode {
     HOOK_MODE_STALE,
     HOOK_MODE_FAST,     /* record each call, on the cycle counter */
     HOOK_MODE_SHADOW,   /* calls are not recorded: only keep the shadow stack */
-    HOOK_MODE_GENERAL,  /* each call needs more thought */
+    HOOK_MODE_GENERAL,  /* every call takes the slow path */
     HOOK_MODE_FILTERED, /* each call is looked up in the table of actions */
     HOOK_MODE_TIMED,    /* as HOOK_MODE_FAST, but for the calls that the table says to time */
 };
 
-/* What the manager wants of a thread. */
+/* The settings that the manager sends to a thread. */
 struct thread_config {
     uint32_t categories; /* bits of enum category; 0 while stopped */
     uint32_t mode;       /* enum buffering_mode */
     uint32_t overflow;   /* enum overflow_policy */
     uint32_t heap_sample_bytes;
     uint32_t interval;  /* counts the session's starts */
-    uint32_t clearings; /* and how often it has forgotten what was recorded */
+    uint32_t clearings; /* counts the times that the recording was cleared */
 };
 
 struct shadow_frame {
     uint64_t function;
-    uint64_t stack_pointer; /* the function's own, when it called the entry hook */
+    uint64_t stack_pointer; /* the function's, when it reported its entry */
 };
 
-/* A buffer has one writer at a time; when its thread is gone, a new one carries on in it. */
+/* A buffer has one writer at a time. When its thread has ended, another thread may take it over. */
 struct thread_buffer {
+    /* Both sides write this. The store in buffer_reader_send_config (manager/drain/buffer_reader.c)
+     * releases `config` and `action_table` to the exchange in read_config
+     * (libprofile/buffer/buffer_writer.c). */
     _Atomic uint32_t hook_mode;
-    _Atomic uint32_t depth;
+    _Atomic uint32_t depth; /* of `shadow`; the thread writes it */
 
+    /* The manager writes these two. */
     alignas(CACHE_LINE) struct thread_config config;
-    _Atomic uint64_t
-        action_table; /* its offset, read with the configuration; 0 if none is in force */
+    _Atomic uint64_t action_table; /* the table's offset; 0 if none is in force */
+    /* request_save (libprofile/buffer/subbuffers.c) sends on the first, to serve_save_request
+     * (manager/drain/buffer_reader.c). That replies on the second, to await_save and
+     * last_subbuffer_is_saved. */
     struct fifo_cell to_manager, to_provider;
+    /* The thread writes the rest. The manager only resets the counts of drops, and fills in a
+     * forked child's shadow stack. */
     _Atomic uint64_t dropped_events, dropped_calls;
     _Atomic uint64_t slots_filled; /* in the sub-buffers before the one in use */
 
-    /* For the manager to speak for a thread that is idle, and so writes no context. */
+    /* With these the manager writes the context of an idle thread. send_status
+     * (libprofile/buffer/buffer_writer.c) sends the status to has_noticed_interval
+     * (manager/drain/buffer_reader.c). */
     struct fifo_cell status; /* FIFO_STARTED or FIFO_STOPPED; data64 is the interval */
     struct {
         uint32_t tid, thread_serial;
@@ -117,13 +130,16 @@ static inline size_t thread_buffer_size(uint32_t subbuffer_slots)
                       2 * sizeof(struct slot) * subbuffer_start(subbuffer_slots, 1));
 }
 
+/* The increment releases earlier stores to the manager's load of the doorbell, in
+ * listen_for_doorbell (manager/shm/request_server.c) or work (manager/drain/workers.c). */
 static inline void ring_doorbell(_Atomic uint32_t *doorbell)
 {
     atomic_fetch_add(doorbell, 1);
     futex_wake(doorbell, 1);
 }
 
-/* Asks for the buffer to be drained. */
+/* Asks the manager to drain the buffer. Setting the bit is a release that pairs with
+ * take_ready_reader (manager/drain/workers.c). */
 static inline void announce_buffer(struct control *control, uint32_t buffer_id)
 {
     atomic_fetch_or(&control->buffers_ready[buffer_id / 64], UINT64_C(1) << buffer_id % 64);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The signs of `operator<<`, `operator->` and `operator,(` are not brackets or dividers. */
+/* The symbols of `operator<<`, `operator->` and `operator,(` are not brackets or separators. */
 static size_t operator_length(const char *text)
 {
     static const char KEYWORD[] = "operator";

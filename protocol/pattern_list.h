@@ -4,7 +4,7 @@
 
 #include "protocol/words.h"
 
-/* Takes the next item, without the white space around it; false at the end. Items are divided by
+/* Takes the next item, without the white space around it; false at the end. Items are separated by
  * line ends, tabs and semicolons, and by commas outside brackets: `map<int, int>::*` is one. */
 bool pattern_list_next(const char **list, struct word *item);
 

@@ -22,7 +22,8 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-/* Only before exactly three digits, so that a decimal comma is refused rather than misread. */
+/* A separator counts only before exactly three digits, so that a decimal comma is refused rather
+ * than misread. */
 static bool is_group_separator(const char *at)
 {
     return (*at == ',' || *at == '_' || *at == ' ' || *at == '\'') && is_digit(at[1]) &&

@@ -14,7 +14,8 @@
 
 #include "protocol/requests.h"
 
-/* Holds a link, or LINK_OFF below a process that could not start a session and has said so. */
+/* Holds a link. In the descendants of a process that could not start a session, and has said so, it
+ * holds LINK_OFF. */
 #define LINK_VARIABLE "FXTPROF_LINK"
 #define LINK_OFF "off"
 
@@ -27,13 +28,14 @@ enum { SOCKET_NAME_BYTES = 104, SECRET_BYTES = 32, LINK_ENTRY_BYTES = 192 };
 
 struct session_link {
     char socket_name[SOCKET_NAME_BYTES];
-    char key[SECRET_BYTES + 1];   /* the provider shows this, */
-    char proof[SECRET_BYTES + 1]; /* and the manager this */
+    char key[SECRET_BYTES + 1];   /* the provider sends this to the manager */
+    char proof[SECRET_BYTES + 1]; /* the manager sends this in its reply */
 };
 
-/* A connection starts with one line: "join KEY VERSION" from a provider, "attend KEY VERSION" from
- * a command that started the program and will show the messages. Both are answered with a reply;
- * a provider's comes with the descriptor of the shared memory, unless that is System V's. */
+/* A connection starts with one line. A provider sends "join KEY VERSION". A waiter, which is a
+ * command that started the program and will show the messages, sends "attend KEY VERSION". Both get
+ * this reply. A provider's comes with the descriptor of the shared memory, unless that is System V
+ * memory. */
 struct join_reply {
     uint32_t layout_version;
     uint32_t accepted;
@@ -45,24 +47,24 @@ struct join_reply {
     char message[2048]; /* whole lines for the user; terminated */
 };
 
-/* When the trace is written, a waiter gets one of these, the exit message and the end of file.
- */
+/* When the trace is written, a waiter gets one of these bytes, the exit message and end of file. */
 enum { ATTEND_SESSION_ENDED = 'E', ATTEND_SESSION_GOES_ON = 'G' };
 
-/* A link for the private session of process `pid`, with fresh secrets. */
+/* Makes a link for the private session of process `pid`, with fresh secrets. Returns 0 or an
+ * error. */
 int session_link_create(struct session_link *link, unsigned pid);
 
 bool session_name_is_valid(const char *name);
 
-/* The link of the user's session of that name; false if it is not a valid one. It has no secrets,
- * so both ends go by the user id alone. */
+/* Makes the link of the user's session of that name, and returns false if the name is not valid.
+ * The link has no secrets, so both ends check only the user id. */
 bool session_link_named(struct session_link *link, const char *name);
 bool session_link_is_named(const struct session_link *link);
 
-/* From the variable's value. */
+/* Reads a link from the value of LINK_VARIABLE. Returns false if that is malformed. */
 bool session_link_parse(struct session_link *link, const char *value);
 
-/* Writes the whole environment entry, name and all. */
+/* Writes the link as a whole environment entry, "NAME=value". */
 void session_link_format(const struct session_link *link, char entry[LINK_ENTRY_BYTES]);
 
 /* Both return a close-on-exec descriptor above the standard three. */

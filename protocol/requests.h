@@ -2,7 +2,7 @@
  *
  * This is the durable side of the protocol. Whatever must outlive the wrapping of a buffer
  * (processes, modules, names) is handed over at once, and the provider waits for the answer, so the
- * manager knows of a thing before any event that refers to it. Requests are rare and may sleep. */
+ * manager knows of each before any event that refers to it. Requests are rare and may sleep. */
 #ifndef PROTOCOL_REQUESTS_H
 #define PROTOCOL_REQUESTS_H
 
@@ -13,7 +13,7 @@
 #include "protocol/events.h"
 #include "protocol/fifo.h"
 
-/* Beside each: its body; its answer, where it has one. */
+/* Each comment gives the request's body and, after a semicolon, its answer if it has one. */
 enum request_kind {
     REQUEST_START,          /* struct start_request; the pid as the manager sees it, a uint32_t */
     REQUEST_BUFFER,         /* none; struct buffer_grant */
@@ -25,13 +25,13 @@ enum request_kind {
     REQUEST_MODULE_LOAD,    /* struct module_request */
     REQUEST_MODULE_UNLOAD,  /* the module's start, a uint64_t */
     REQUEST_THREAD_NAME,    /* struct thread_name_request */
-    REQUEST_LIVE_CALLS,     /* a return address, a uint64_t; a uint32_t: see code_live_calls */
+    REQUEST_LIVE_CALLS,     /* a return address, a uint64_t; a uint32_t number of calls */
     REQUEST_LABEL,          /* struct label_request; struct label_answer (see annotations.h) */
     REQUEST_CONTROL,        /* struct control_request */
     REQUEST_SLOW_SPAN,      /* struct slow_span; struct slow_span_answer */
     REQUEST_DIAGNOSTIC,     /* struct diagnostic_request */
     REQUEST_HOOK_SITES,     /* struct hook_sites_request; struct hook_sites_answer */
-    REQUEST_EXIT, /* struct exit_request; struct exit_answer, for the root once it is written */
+    REQUEST_EXIT,           /* struct exit_request; struct exit_answer */
     REQUEST_KINDS,
 };
 
@@ -73,10 +73,10 @@ struct fork_request {
     struct image_request image;
 };
 
-/* In place of a pid that libc keeps to itself, or that there is not. */
+/* These stand in for the pid of a child that was not created, or whose pid libc does not reveal. */
 enum { CHILD_FAILED = -1, CHILD_HAS_ENDED = INT32_MAX, CHILD_IS_NEWEST = INT32_MAX - 1 };
 
-/* The parent's word on a child, which may never get to say anything. */
+/* The parent reports each child, since the child may die before it can report itself. */
 struct forked_request {
     uint32_t child_provider;
     int32_t pid; /* in the parent's pid namespace */
@@ -94,7 +94,8 @@ struct thread_name_request {
     char name[THREAD_NAME_BYTES];
 };
 
-/* Something for the trace and the exit message to say; with `lost`, what is missing from them. */
+/* A message for the trace and the exit message. `lost` counts the things that it says are
+ * missing. */
 struct diagnostic_request {
     uint64_t lost;
     char text[200];
@@ -106,12 +107,18 @@ struct exit_request {
     uint32_t is_confined; /* it is not exiting, but about to install a seccomp filter */
 };
 
+/* The session's root process gets this only once the trace is written. */
 struct exit_answer {
     uint32_t session_ended; /* the manager is about to exit */
     char message[4000];     /* whole lines for the user */
 };
 
-/* A mailbox's state is its holder's thread id, shifted left by two, and one of these. */
+/* A mailbox's state is its holder's thread id, shifted left by two, and one of these phases.
+ *
+ * link_request (libprofile/ipc/link.c) releases the request with MAILBOX_POSTED, and on_wake
+ * (manager/shm/request_server.c) acquires it. There, reply releases the answer with
+ * MAILBOX_ANSWERED, and link_request acquires it. Its MAILBOX_FREE pairs with the next
+ * claim_mailbox. */
 enum mailbox_phase { MAILBOX_FREE, MAILBOX_CLAIMED, MAILBOX_POSTED, MAILBOX_ANSWERED };
 enum { MAILBOX_PHASE_BITS = 2, MAILBOX_PHASE_MASK = 3, MAILBOX_BODY_BYTES = PATH_MAX + 512 };
 

@@ -162,7 +162,7 @@ void settings_init(struct settings *settings)
         setting_apply(setting, "", settings);
 }
 
-/* Leaves a complaint in `line` when it returns false. */
+/* If this returns false, `line` says what is wrong. */
 static bool read_variable(struct settings *settings, const char *entry, char *line, size_t size)
 {
     const char *name = entry + strlen(SETTING_PREFIX);

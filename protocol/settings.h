@@ -17,8 +17,8 @@ enum start_choice { START_NOW, START_PAUSED };
 enum mute_choice { MUTE_OFF, MUTE_AUTO };
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CYCLES, CLOCK_CHOICE_MONOTONIC };
 
-/* Text is borrowed from whoever supplied it, and NULL where a setting has none. A choice is the
- * position of its word in the table, which the enums above follow. */
+/* The strings belong to whoever supplied them, and are NULL where a setting has no value. A choice
+ * is the position of its word in the table, and the enums above follow that order. */
 struct settings {
     const char *output;
     const char *categories;
@@ -57,7 +57,7 @@ struct setting {
     const char *default_value; /* NULL: none */
     const char *meaning;
     const char *accepted;  /* for a choice, its words */
-    uint64_t min, max;     /* a `most` of 0 sets no limit */
+    uint64_t min, max;     /* a `max` of 0 sets no limit */
     const char *unlimited; /* a word that stands for UINT64_MAX */
     char letter;           /* of its short flag, if it has one */
     bool (*is_valid)(const char *text);
@@ -66,10 +66,11 @@ struct setting {
 /* Ends with an entry whose name is NULL. */
 extern const struct setting SETTINGS[];
 
-/* By the name after the prefix; NULL if there is none such. */
+/* Finds a setting by its name without the prefix. Returns NULL if there is none. */
 const struct setting *setting_find(const char *name, size_t length);
 
-/* False, changing nothing, if the setting does not accept the text. Empty text is the default. */
+/* Sets one setting from text; empty text means the default. Returns false, and changes nothing, if
+ * the text is not valid. `settings` may keep a pointer to the text. */
 bool setting_apply(const struct setting *setting, const char *text, struct settings *settings);
 
 void settings_init(struct settings *settings);

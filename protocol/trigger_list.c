@@ -6,7 +6,7 @@
 #include "protocol/pattern_list.h"
 #include "protocol/quantity.h"
 
-/* The last `>` is the sign: the pattern may have others, as in `vector<int>::*`. */
+/* The last `>` starts the limit. The pattern may contain others, as in `vector<int>::*`. */
 static bool parse(struct word item, struct word *pattern, uint64_t *limit_ns)
 {
     const char *sign = memrchr(item.text, '>', item.length);

@@ -23,7 +23,7 @@ static ALWAYS_INLINE void record(struct buffer_writer *writer, enum event_kind k
         writer_write(writer, kind, function, NULL, 0);
 }
 
-/* They may have returned long ago, so they end with the event before, not now. */
+/* The calls may have returned long ago, so they end at the time of the previous event, not now. */
 NOINLINE void end_hidden_calls(struct buffer_writer *writer)
 {
     struct thread_buffer *buffer = writer->buffer;
@@ -38,7 +38,8 @@ NOINLINE void end_hidden_calls(struct buffer_writer *writer)
     }
 }
 
-/* The time is ours, not that of the function that happens to be running. */
+/* The time that patching takes is recorded as a stall, so that the running function is not
+ * charged. */
 static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint64_t return_address)
 {
     const uint64_t began = patching_try(writer->filter.table, function, return_address);
@@ -49,9 +50,10 @@ static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint
     writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
 }
 
-/* Patching costs as much as thousands of idle hooks, so it goes to a sample of them, which finds
- * the busy sites first. Only entries count: an exit may have been a tail jump, and then returns to
- * another function's code. The interval is prime, so as not to keep step with a loop. */
+/* Patching costs as much as thousands of idle hooks, so only a sample of them tries it. That finds
+ * the busy sites first. Only entries count, since an exit hook may be reached by a tail jump, and
+ * then returns to another function's code. The interval is prime, so that it does not fall in step
+ * with a loop. */
 static ALWAYS_INLINE void skip_hidden_entry(uint64_t function, uint64_t stack_pointer,
                                             struct buffer_writer *writer, unsigned action)
 {

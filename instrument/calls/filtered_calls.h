@@ -1,4 +1,5 @@
-/* The function hooks of a thread for which actions are in force. */
+/* Entries and exits on a thread that has a table of actions in force. `writer` must be the calling
+ * thread's. */
 #ifndef INSTRUMENT_CALLS_FILTERED_CALLS_H
 #define INSTRUMENT_CALLS_FILTERED_CALLS_H
 
@@ -23,7 +24,7 @@ static ALWAYS_INLINE bool innermost_may_be_hidden(const struct buffer_writer *wr
         writer->filter.table, shadow_function(writer->buffer, shadow_depth(writer->buffer) - 1));
 }
 
-/* Before an event that is charged to the open call. */
+/* Call this before writing an event that is charged to the innermost open call. */
 static ALWAYS_INLINE void end_hidden_calls_if_any(struct buffer_writer *writer)
 {
     if (UNLIKELY(writer->filter.is_in_force) && UNLIKELY(innermost_may_be_hidden(writer)))

@@ -6,10 +6,11 @@
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 
-/* The best round counts: the others met a cold cache or an interrupt. */
+/* The fastest round counts, since the others met a cold cache or an interrupt. */
 enum { CALLS = 64, ROUNDS = 3, SLOTS = 2 * CALLS, SUBBUFFERS_BETWEEN_SAMPLES = 4 };
 
-/* One thread at a time; another that comes meanwhile goes without its sample. */
+/* One thread uses this at a time, and another that comes meanwhile skips its sample. Only `sample`
+ * takes and releases `in_use`. */
 static struct {
     atomic_flag in_use;
     struct buffer_writer writer;
@@ -56,8 +57,8 @@ static struct probe_cost_payload measure(void)
     return best;
 }
 
-/* A ring keeps only its last two sub-buffers, so each of those needs a sample. A thread that shares
- * `this_writer` with guests must leave it alone. */
+/* A circular buffer keeps only its last two sub-buffers, so each one needs a sample. A thread in a
+ * VM group takes none, since measuring changes `this_writer`, which the group shares. */
 static void sample(struct buffer_writer *writer)
 {
     if (writer != this_writer || !(writer->config.categories & category_bit(CATEGORY_FUNCTION)) ||

@@ -4,6 +4,7 @@
 #ifndef INSTRUMENT_CALLS_PROBE_COST_H
 #define INSTRUMENT_CALLS_PROBE_COST_H
 
+/* Has each thread take samples when it switches sub-buffers. */
 void probe_cost_start(void);
 
 #endif

@@ -49,7 +49,7 @@ size_t own_heap_size(const void *block)
     return ((const struct own_block *)block)[-1].size;
 }
 
-/* Something that tells modules apart; dladdr would search all their symbols. */
+/* Returns a value that identifies the address's module. dladdr would search all its symbols. */
 static const void *module_of(const void *address)
 {
     struct unwind_tables tables;

@@ -1,5 +1,5 @@
-/* The allocator that the heap hooks stand in front of, and the small one that serves the runtime's
- * own start-up in its place. */
+/* Where the program's allocator is, relative to our hooks. Also a small private heap, which serves
+ * what libc allocates for the runtime's start-up. */
 #ifndef INSTRUMENT_HEAP_ALLOCATOR_H
 #define INSTRUMENT_HEAP_ALLOCATOR_H
 
@@ -11,21 +11,23 @@
 /* Where the program's calls to malloc go first. */
 enum allocator_place { ALLOCATOR_BEHIND_US, ALLOCATOR_PRELOADED_BEFORE_US, ALLOCATOR_IN_PROGRAM };
 
-/* If the heap cannot be followed, this also has the trace say so, and stops the hooks trying. */
+/* Finds out where malloc is. If its calls bypass our hooks, this adds a diagnostic and sets
+ * allocator_is_displaced, which stops the heap hooks from recording. Call it once, at start-up. */
 enum allocator_place allocator_check_place(void);
 
 extern INTERNAL bool allocator_is_displaced;
 
-/* Whether the function is of the same library as the malloc behind us. */
+/* Whether the function is in the same library as the real malloc. */
 bool allocator_defines(const void *function);
 
 /* While this is set, what libc allocates on this thread is for the runtime, and comes from
  * own_heap_allocate. */
 extern INTERNAL _Thread_local volatile bool own_heap_is_in_use;
 
-/* Zeroed, and never reused; NULL once it has run out. */
+/* Returns a zeroed block, which is never reused, or NULL once the private heap has run out. */
 void *own_heap_allocate(size_t size);
 
+/* Whether a block came from own_heap_allocate, and the size that was asked for one that did. */
 bool own_heap_holds(const void *block);
 size_t own_heap_size(const void *block);
 

@@ -34,8 +34,8 @@ static ALWAYS_INLINE struct buffer_writer *heap_writer(void)
     return LIKELY(!allocator_is_displaced) ? writer_for(CATEGORY_HEAP) : NULL;
 }
 
-/* Stamps order an allocation with other threads' frees of its block, before and after it. aarch64's
- * counter may stand still for longer than it takes to pass a block on, and they must not tie. */
+/* Stamps order an allocation against other threads' frees of the same address, before and after it.
+ * They must not tie, so where the counter can stand still this waits for it to advance. */
 static ALWAYS_INLINE void await_own_tick(void)
 {
     if (CYCLES_MAY_TIE && !__libc_single_threaded)
@@ -76,7 +76,7 @@ void heap_record_free(const void *block)
         record_block(EVENT_FREE, block);
 }
 
-/* Ends a hook, given what guard_enter said at its start. */
+/* Records the block and ends a hook. `entered` is what guard_enter returned at its start. */
 static ALWAYS_INLINE void *finish(bool entered, void *block, size_t size,
                                   const struct caller *caller)
 {
@@ -95,7 +95,7 @@ static NOINLINE void find_allocator(void)
     own_heap_is_in_use = false;
 }
 
-/* NULL unless the runtime is what needs the block. */
+/* Returns a block of the private heap if the allocation is the runtime's, and otherwise NULL. */
 static ALWAYS_INLINE void *own_block(size_t size)
 {
     if (UNLIKELY(own_heap_is_in_use))
@@ -105,8 +105,8 @@ static ALWAYS_INLINE void *own_block(size_t size)
     return NULL;
 }
 
-/* Apart from its hook, so that the hook needs no frame; being reached by a jump, it has the same
- * caller. */
+/* This is a separate function so that the hook needs no frame. The hook jumps here, so both have
+ * the same caller. */
 static NOINLINE void *malloc_slow(size_t size)
 {
     void *block = own_block(size);
@@ -146,7 +146,8 @@ EXPORT void free(void *block)
         free_slow(block);
 }
 
-/* One that overflows is refused by the real function, as this one would be. */
+/* An overflow gives SIZE_MAX, which the real function refuses as it would the original
+ * arguments. */
 static size_t product(size_t count, size_t size)
 {
     size_t bytes;
@@ -173,7 +174,8 @@ static void *move_own_block(void *old, size_t size)
     return block;
 }
 
-/* The old block is given up before the real call, and taken back if that fails. True if it was. */
+/* Records that the old block is about to be freed, and returns whether it did. If the real call
+ * then fails, undo_failed_realloc takes that back. */
 static bool begin_realloc(bool entered, const void *old)
 {
     return entered && old && heap_sampler_forget(old) && record_block(EVENT_MOVE, old);

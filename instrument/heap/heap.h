@@ -4,13 +4,14 @@
 
 #include "libprofile/unwind/backtrace.h"
 
-/* The one that this thread last gave to heap_record_allocation. */
+/* The block that this thread last passed to heap_record_allocation. */
 extern INTERNAL _Thread_local const void *heap_latest_block;
 
-/* After the real call, so that it follows the free that made the room. NULL is fine. */
+/* Call this after the real allocator, so that the event follows any free of the same address. A
+ * NULL block records nothing. */
 void heap_record_allocation(const void *block, size_t size, const struct caller *caller);
 
-/* Before the real call, which lets another thread have the address. */
+/* Call this before the real free, after which another thread may get the address. */
 void heap_record_free(const void *block);
 
 #endif

@@ -21,7 +21,8 @@ struct sample_filter {
 extern INTERNAL struct sample_filter sample_filter;
 extern INTERNAL _Thread_local size_t bytes_until_sample; /* 0 unless sampling */
 
-/* True if the block is not to be recorded; if false, heap_sampler_picks has the last word. */
+/* The quick test for an allocation. If it is true the block is not recorded; otherwise
+ * heap_sampler_picks decides. */
 static ALWAYS_INLINE bool heap_sampler_skips(size_t size)
 {
     if (size >= bytes_until_sample)
@@ -35,7 +36,8 @@ static ALWAYS_INLINE uint32_t sample_bucket(const void *block)
     return hash_index((uintptr_t)block, SAMPLE_BUCKET_BITS);
 }
 
-/* Likewise for a block that is being freed, and heap_sampler_forget. */
+/* The quick test for a free. If it is true the free is not recorded; otherwise heap_sampler_forget
+ * decides. */
 static ALWAYS_INLINE bool heap_sampler_never_picked(const void *block)
 {
     return atomic_load_explicit(&sample_filter.is_on, memory_order_relaxed) &&
@@ -45,7 +47,7 @@ static ALWAYS_INLINE bool heap_sampler_never_picked(const void *block)
 /* Whether to record a block that has just been allocated. A `mean` of 0 picks them all. */
 bool heap_sampler_picks(const void *block, size_t size, uint32_t mean);
 
-/* Whether the block may have been picked. */
+/* Forgets a block that is being freed, and returns whether it may have been picked. */
 bool heap_sampler_forget(const void *block);
 
 /* Keeps heap_sampler_never_picked from ever being true of this address. */

@@ -39,8 +39,8 @@ static NOINLINE void io_end(unsigned level, enum io_call call, int64_t result)
     blocking_leave(level, result);
 }
 
-/* `name` is shown as `call`. The declaration is for those that libc's headers keep to themselves.
- */
+/* Defines the hook `name`, which the trace shows as `call`. It is declared first, since libc's
+ * headers do not declare them all. */
 #define HOOK_AS(call, type, name, parameters, arguments, subject, amount)                          \
     EXPORT type name parameters;                                                                   \
     DECLARE_REAL(name);                                                                            \

@@ -12,7 +12,8 @@
 
 DECLARE_REAL(clone);
 
-/* Signals stay blocked until each side knows who it is. NULL if there is nothing to do after. */
+/* Signals stay blocked until parent and child can each be told apart. Returns NULL, with signals as
+ * they were, if the child will not be traced. */
 static struct vm_child *prepare_vm_child(enum child_kind kind, bool is_process)
 {
     struct child_creation creation = {0};
@@ -148,7 +149,7 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
     call.child_tid = va_arg(rest, void *);
     va_end(rest);
 
-    /* Thread-local storage of the program's own making has none of our variables. */
+    /* Thread-local storage that the program set up itself has none of our variables. */
     if (!routine || flags & CLONE_SETTLS)
         return clone_to_run(&call, routine, argument);
     if (flags & CLONE_VM)

@@ -21,7 +21,8 @@ DECLARE_REAL(posix_spawnp);
 DECLARE_REAL(system);
 DECLARE_REAL(popen);
 
-/* The room is on the stack, since what a child of vfork maps stays behind in its parent. */
+/* The copy is on the stack, since memory that a child of vfork maps would stay behind in its
+ * parent. */
 #define KEEP_LINK_IN(environment)                                                                  \
     char *copy[environment_copy_length(environment)];                                              \
     (environment) = environment_for_image(environment, copy)

@@ -40,7 +40,7 @@ static void start_once(void)
     const int saved_errno = errno;
     own_heap_is_in_use = true;
     process_start();
-    /* If the program has a malloc of its own, the loader would call that behind its back. */
+    /* If the program has its own malloc, the loader would call that instead of the private heap. */
     if (allocator_check_place() != ALLOCATOR_IN_PROGRAM) {
         new_delete_start();
         start_unwinder();
@@ -54,7 +54,7 @@ static __attribute__((constructor)) void before_constructors(void)
     probe_cost_start();
     start_once();
     modules_publish_changes();
-    /* So that the first thread is in the trace even if it never meets a hook. */
+    /* This puts the first thread in the trace even if it never runs a hook. */
     writer_prepare();
 }
 
@@ -65,7 +65,8 @@ void __gmon_start__(void)
 
 EXPORT int dlclose(void *handle)
 {
-    /* It may have come unseen, and its calls may not have been decoded yet. */
+    /* The module may have been loaded without our seeing it, and its calls may not be decoded
+     * yet. */
     modules_publish_changes();
     int result = REAL(dlclose)(handle);
 

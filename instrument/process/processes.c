@@ -73,7 +73,7 @@ static int give_up_standard_streams(void)
     return 0;
 }
 
-/* libc's own ends the parent where no hook can see it, before the trace so far is written. */
+/* libc's daemon ends the parent where no hook can see it, before the trace so far is written. */
 EXPORT int daemon(int keeps_folder, int keeps_streams)
 {
     const pid_t pid = fork_by(REAL(fork), CHILD_BY_DAEMON);
@@ -106,7 +106,7 @@ EXPORT void quick_exit(int status)
     __builtin_unreachable();
 }
 
-/* Careful programs close standard error on their way out, before there is a message for it. */
+/* Some programs close standard error on their way out, before the exit message is printed. */
 EXPORT int fclose(FILE *stream)
 {
     if (stream == stderr)

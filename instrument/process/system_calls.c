@@ -13,8 +13,9 @@
 
 DECLARE_REAL(syscall);
 
-/* A filter may kill for any call of ours, and strict mode even for reading the cycle counter.
- * Libraries probe for support with arguments that cannot succeed, which change nothing. */
+/* A filter may kill the program for any system call of ours, and strict mode even for reading the
+ * cycle counter. Libraries probe for support with arguments that cannot succeed, and those are
+ * ignored. */
 void before_prctl(int option, unsigned long second, unsigned long third)
 {
     if (option == PR_SET_SECCOMP &&

@@ -2,7 +2,7 @@
 #ifndef INSTRUMENT_PROCESS_SYSTEM_CALLS_H
 #define INSTRUMENT_PROCESS_SYSTEM_CALLS_H
 
-/* For the hook on prctl, before the call. */
+/* Ends tracing if the prctl call that is about to be made installs a seccomp filter. */
 void before_prctl(int option, unsigned long second, unsigned long third);
 
 #endif

@@ -18,7 +18,7 @@ DECLARE_REAL(thrd_create);
 DECLARE_REAL(pthread_setname_np);
 DECLARE_REAL(prctl);
 
-/* Threads that have been created and have yet to run. Any more go without their arrow. */
+/* How many threads may be created but not yet running. Any more get no flow from their creator. */
 enum { MAX_STARTING_THREADS = 4096 };
 
 struct thread_start {
@@ -30,11 +30,12 @@ struct thread_start {
 };
 
 struct starting_thread {
-    _Atomic uint64_t id; /* 0 while the entry is free */
+    /* 0 while the entry is free. begin_thread or end_creation releases it to begin_creation. */
+    _Atomic uint64_t id;
     struct thread_start start;
 };
 
-/* The creator's side of it. */
+/* What the creating thread keeps across the real call. */
 struct thread_creation {
     struct starting_thread *entry; /* NULL if the creation is not recorded */
     uint64_t id, began;
@@ -108,7 +109,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                         REAL(pthread_create)(thread, attributes, run_thread, creation.entry));
 }
 
-/* Inside libc it calls pthread_create, which is what the trace shows, but not through our hook. */
+/* libc's thrd_create calls pthread_create without passing our hook. The trace shows it as that. */
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
     const struct thread_creation creation =
@@ -130,7 +131,7 @@ static void publish_name(uint32_t tid, const char *name)
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 {
-    /* Asked first: a thread may end as soon as it has its name. */
+    /* The id is read first, since the thread may end as soon as it has its name. */
     const uint32_t tid = thread_id_of(thread);
     int error = REAL(pthread_setname_np)(thread, name);
 

@@ -18,7 +18,7 @@ DECLARE_REAL(__pthread_register_cancel_defer);
 DECLARE_REAL(__pthread_unregister_cancel);
 DECLARE_REAL(__pthread_unregister_cancel_restore);
 
-/* Few, since thread-local memory comes out of each thread's stack. */
+/* The limit is low, since thread-local memory comes out of each thread's stack. */
 enum { MAX_MARKERS = 6 };
 
 struct cleanup_marker {

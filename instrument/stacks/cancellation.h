@@ -3,7 +3,8 @@
 
 #include <pthread.h>
 
-/* For a new thread: should it exit or be cancelled, its calls end before its destructors run. */
+/* Call this on a new thread. If the thread exits or is cancelled, its open calls then end before
+ * its destructors run. */
 void cancellation_watch_thread(void);
 
 #endif

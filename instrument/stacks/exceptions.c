@@ -20,7 +20,8 @@ EXPORT void *__cxa_begin_catch(void *exception);
 
 enum { SITE_BITS = 12, SITE_PROBES = 8, SITE_CALL_BITS = 16, SITE_CALL_MASK = 0xffff };
 
-/* Each is an address, shifted left, and the most calls that can be alive in the frame there. */
+/* Each is a landing site's address, shifted left, and the most calls that can be alive in its
+ * frame. */
 static _Atomic uint64_t sites[1 << SITE_BITS];
 
 static _Atomic uint64_t *entry_for(uint64_t site)
@@ -45,7 +46,8 @@ static uint32_t ask_manager(uint64_t site, uint32_t count)
     return answer > 0 && answer < count ? answer : count;
 }
 
-/* Where dead calls pile up, a function that is there twice was dead the first time. */
+/* Unwound calls pile up in a frame that catches repeatedly. If a function appears twice, its first
+ * call must be over. */
 static uint32_t calls_before_repeat(const struct shadow_frame *calls, uint32_t count)
 {
     for (uint32_t first = 1; first < count; first++)
@@ -55,7 +57,7 @@ static uint32_t calls_before_repeat(const struct shadow_frame *calls, uint32_t c
     return count;
 }
 
-/* Of the calls that share the frame at the site. */
+/* How many of the `count` calls that share the site's frame are still alive. */
 static uint32_t live_calls(uint64_t site, const struct shadow_frame *calls, uint32_t count)
 {
     _Atomic uint64_t *entry = entry_for(site);

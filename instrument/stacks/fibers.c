@@ -1,5 +1,6 @@
-/* Switches of stack: ucontext and Boost.Context. A switch that will return keeps its bookmark in
- * its own frame, and says that it has arrived when it does return, on whichever thread. */
+/* Switches of stack: ucontext and Boost.Context. A hook for a switch that will return keeps its
+ * jump target in its own frame. When it does return, on whichever thread, it reports its arrival
+ * there. */
 #include <string.h>
 #include <ucontext.h>
 
@@ -21,7 +22,7 @@ DECLARE_REAL(getcontext);
 DECLARE_REAL(setcontext);
 DECLARE_REAL(swapcontext);
 
-/* A bookmark in memory that may hold anything. It is good while `seal` matches an address. */
+/* A jump target in memory that may hold anything. It is valid only if `tag` matches an address. */
 struct tagged_jump_target {
     uint64_t tag;
     struct jump_target target;
@@ -38,7 +39,8 @@ static uint64_t tag_for(uint64_t address)
     return address ^ UINT64_C(0xb00c3a2cf1be25ed);
 }
 
-/* Sealed with the stack pointer, which makecontext and swapcontext change. */
+/* The tag comes from the stack pointer, so it stops matching if makecontext or swapcontext changes
+ * the context. */
 TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
 {
     const uint64_t stack_pointer = TRAMPOLINE_STACK_POINTER();
@@ -99,7 +101,8 @@ struct transfer jump_fcontext(void *to, void *data)
     return from;
 }
 
-/* The function runs on the other stack before the hook there returns; if it throws, instead. */
+/* `function` runs on the other stack before the hook that is suspended there returns, and if it
+ * throws, that hook never does. So this finds that hook's target and reports the arrival first. */
 struct transfer ontop_fcontext(void *to, void *data, struct transfer (*function)(struct transfer))
 {
     volatile struct tagged_jump_target here;

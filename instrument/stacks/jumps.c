@@ -1,5 +1,5 @@
 /* setjmp and longjmp. The stack pointer cannot say which calls a jump skips, since inlined calls
- * share their parent's. So setjmp notes a bookmark in the jump buffer itself, where it also
+ * share their parent's. So setjmp saves a jump target in the jump buffer itself, where it also
  * survives being copied. */
 #include <setjmp.h>
 #include <string.h>
@@ -19,8 +19,9 @@ DECLARE_REAL(_longjmp);
 DECLARE_REAL(siglongjmp);
 DECLARE_REAL(__longjmp_chk);
 
-/* The note takes the padding after __mask_was_saved, and the fourth word of the mask, of which the
- * kernel uses one. The shorter buffer of pthread_cleanup_push has both to spare as well. */
+/* The target goes in the padding after __mask_was_saved, and in the fourth word of the mask, of
+ * which the kernel uses only the first. Both are also unused in the shorter buffer of
+ * pthread_cleanup_push. */
 enum {
     DEPTH_OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int),
     STACK_OFFSET = offsetof(struct __jmp_buf_tag, __saved_mask) + 3 * sizeof(uint64_t),
@@ -34,7 +35,7 @@ struct packed_depth {
 
 _Static_assert(DEPTH_OFFSET + sizeof(struct packed_depth) <=
                    offsetof(struct __jmp_buf_tag, __saved_mask),
-               "the jump buffer has no padding for the note");
+               "the jump buffer has no padding for the depth");
 
 static void *before_setjmp(char *buffer, struct real_function *real, uint64_t stack_pointer)
 {

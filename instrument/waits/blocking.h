@@ -13,22 +13,23 @@
 #include "libprofile/buffer/buffer_writer.h"
 #include "protocol/blocking.h"
 
-/* The writer for a call of the category; NULL if it is not to be recorded. */
+/* Returns the writer for a blocking call of the category, or NULL if it is not to be recorded. */
 struct buffer_writer *blocking_writer(enum category category);
 
-/* Returns the call's level. Until it is left, the thread counts as waiting for `object`, unless
- * that is NULL. */
+/* Opens a blocking call and returns its level. Until blocking_leave, the thread counts as waiting
+ * for `object`, unless that is NULL. */
 unsigned blocking_enter(const volatile void *object);
 
 /* Writes EVENT_UNBLOCK, unless the call has been abandoned. Keeps errno. */
 void blocking_leave(unsigned level, int64_t result);
 
-/* For a jump, which can only come from a signal handler while a call is open. */
+/* Closes every open call as abandoned. Call it before a jump, which can only come from a signal
+ * handler while a call is open. */
 void blocking_abandon_all(void);
 
-/* Has a cancellation or an exception that unwinds the calling function abandon the innermost call.
- * It does so as the frame's personality routine: a cleanup would link every program with libgcc_s.
- * The encoding is a signed 32-bit offset. */
+/* Makes a cancellation or an exception that unwinds the current function abandon the innermost
+ * blocking call. It sets the frame's personality routine, since a cleanup attribute would link
+ * every program with libgcc_s. The encoding 0x1b is a signed 32-bit offset. */
 #define WATCH_FOR_UNWINDING() __asm__ volatile(".cfi_personality 0x1b, blocking_personality")
 
 #endif

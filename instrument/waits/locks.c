@@ -63,8 +63,8 @@ EXPORT int pthread_spin_lock(pthread_spinlock_t *lock)
 
 HOOK_RELEASE(pthread_spin_unlock, RELEASE_BY_SPIN, pthread_spinlock_t)
 
-/* Whether a thread will wait or initialize is only known once libc calls the routine. So it starts
- * as a wait, which a stand-in for the routine takes back. */
+/* Whether a thread will wait or initialize is only known once libc calls the routine. So the call
+ * is recorded as a wait, and our wrapper of the routine cancels that. */
 struct initialization {
     void *once;
     void (*routine)(void);

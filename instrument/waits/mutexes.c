@@ -22,8 +22,8 @@ static const int *owner_of(const void *mutex)
     return data->__kind & KIND_ROBUST ? &data->__lock : &data->__owner;
 }
 
-/* Anything but EBUSY is what a lock would have returned. trylock will not do for a robust mutex:
- * glibc's leaves one that cannot be recovered locked. */
+/* Any result but EBUSY is what a lock would have returned. A robust mutex uses timedlock, because
+ * glibc's trylock leaves an unrecoverable one locked. */
 static int try_lock(pthread_mutex_t *mutex)
 {
     const int error = mutex->__data.__kind & KIND_ROBUST
@@ -59,7 +59,8 @@ EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 
     if (UNLIKELY(mutex->__data.__kind & (KIND_ROBUST | KIND_SHARED)))
         return lock_slow(mutex);
-    /* Then glibc's lock needs no atomic instruction, while its trylock still has one. */
+    /* With one thread, glibc's lock needs no atomic instruction, while its trylock still has
+     * one. */
     if (__libc_single_threaded && mutex->__data.__lock == 0 && lock)
         return lock(mutex);
     return lock_among_threads(mutex);

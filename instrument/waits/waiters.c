@@ -9,7 +9,8 @@ enum { COUNT_MASK = (1 << WAITER_COUNT_BITS) - 1, SMALLEST_PAGE = 4096 };
 
 alignas(SMALLEST_PAGE) _Atomic uint64_t waiter_entries[1 << WAITER_ENTRY_BITS];
 
-/* A child has none of its parent's waiters. Where this fails, it only records releases in vain. */
+/* A forked child has none of its parent's waiters. If this fails, it only records needless
+ * releases. */
 static void wipe_on_fork(void)
 {
     static atomic_bool has_asked;

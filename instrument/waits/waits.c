@@ -26,7 +26,8 @@ unsigned wait_begin(enum wait_call call, const volatile void *object, const int 
         return BLOCKING_LEVELS;
     const size_t size = add_stack(&event, writer, caller);
     const unsigned level = blocking_enter(object);
-    /* The owner is read once we count as waiting: whoever takes over after that will say so. */
+    /* The owner is read after we count as a waiter, so any later owner will record an
+     * EVENT_TAKE. */
     event.head = (struct object_payload){
         (uint16_t)call, (uint16_t)level,
         owner ? (uint32_t)__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK : 0};

@@ -14,18 +14,22 @@
 #include "libprofile/sys/real.h"
 #include "libprofile/unwind/backtrace.h"
 
-/* Returns the level for wait_end. `owner` is where the object holds a thread id, or NULL. */
+/* Records the start of a wait, and returns the level for wait_end. `owner` points to where the
+ * object holds its owner's thread id, or is NULL. */
 unsigned wait_begin(enum wait_call call, const volatile void *object, const int *owner,
                     const struct caller *caller);
 
-/* `error` is an errno, or 0. */
+/* Records the end of the wait. `error` is an errno, or 0. */
 void wait_end(unsigned level, int error);
 
+/* Records a release, with its stack. A `call` of RELEASE_CALL_COUNT records nothing. */
 void record_release(enum release_call call, const volatile void *object,
                     const struct caller *caller);
+/* Records that this thread got the object without waiting. */
 void record_acquired(const volatile void *object);
 
-/* The caller has got the object past whoever is waiting for it, who now waits for the caller. */
+/* Call this after getting an object without a wait. If other threads are waiting for it, it records
+ * that they now wait for this one. */
 static ALWAYS_INLINE void record_if_contended(const volatile void *object)
 {
     if (has_waiters(object))
@@ -62,7 +66,7 @@ static inline int semaphore_error(int result)
 #define KNOWN_REAL(name)                                                                           \
     ((__typeof__(&name))atomic_load_explicit(&real_##name.address, memory_order_relaxed))
 
-/* A hook that only releases. Its usual way through is two tests and a jump. */
+/* Defines a hook that only releases. Its fast path is two tests and a jump. */
 #define HOOK_RELEASE_AS(hook, known_real, real, call, type)                                        \
     static NOINLINE int hook##_slow(type *object)                                                  \
     {                                                                                              \
@@ -80,14 +84,15 @@ static inline int semaphore_error(int result)
     DECLARE_REAL(name);                                                                            \
     HOOK_RELEASE_AS(name, KNOWN_REAL(name), REAL(name), call, type)
 
-/* For a call that refuses a bad clock or deadline even when it need not wait. */
+/* Some calls refuse a bad clock or deadline even when they need not wait, so their hooks check
+ * first. */
 static inline bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
 {
     return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && deadline &&
            deadline->tv_nsec >= 0 && deadline->tv_nsec < (long)NS_PER_SECOND;
 }
 
-/* With this, glibc gives up without a system call. */
+/* With this deadline, glibc times out without a system call. */
 #define PAST_DEADLINE (&(const struct timespec){.tv_sec = -1})
 
 #endif

@@ -46,7 +46,7 @@ static void report_truncation(void)
             0);
 }
 
-/* Returns the room that is left. */
+/* `room` is how many bytes of strings and blobs may still be added. Returns what is left of it. */
 static size_t add_argument(struct annotation_body *body, const struct fxtprof_arg *arg, size_t room)
 {
     size_t size = arg->data ? arg->bits : 0;

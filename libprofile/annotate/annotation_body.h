@@ -1,5 +1,6 @@
-/* Encodes what an annotation carries besides its key. It goes through a small buffer, since the
- * caller may be on a small stack; each time that fills, it is written as a part. */
+/* Encodes an annotation's body, which is all that it carries besides its key. The buffer is small,
+ * since the caller may be on a small stack. Each time it fills, it is written as an
+ * EVENT_ANNOTATION_PART. */
 #ifndef LIBPROFILE_ANNOTATE_ANNOTATION_BODY_H
 #define LIBPROFILE_ANNOTATE_ANNOTATION_BODY_H
 
@@ -21,6 +22,7 @@ struct annotation_fields {
     size_t count;
 };
 
+/* Initializes `body` and encodes the fields into it. `writer` must be the calling thread's. */
 void annotation_body_encode(struct annotation_body *body, struct buffer_writer *writer,
                             const struct annotation_fields *annotation);
 

@@ -54,7 +54,7 @@ static uint64_t record(uint64_t state, unsigned kind, const char *name, uint64_t
     return record_slow(state, kind, name, id, args, count);
 }
 
-/* What libc allocates to format the message is not the program's doing. */
+/* The guard keeps what libc allocates for formatting out of the program's heap profile. */
 static __attribute__((format(printf, 1, 2))) void print(const char *format, ...)
 {
     static uint64_t site;

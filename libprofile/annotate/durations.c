@@ -54,7 +54,7 @@ static NOINLINE uint64_t begin_slow(uint64_t state, const struct annotation_fiel
                            annotation ? annotation : &(struct annotation_fields){ANNOTATION_BEGIN});
     annotation_body_write(&body, ANNOTATION_BEGIN, site_state_key(state));
     const bool fits = body.parts == 0 && body.size <= sizeof writer->spans.durations->body;
-    /* Only a trigger is worth a second look at the clock. */
+    /* Only a trigger needs the start time, so the clock is not read again without one. */
     push_duration(writer, state, site_state_trigger(state) ? ticks_now() : 0, body.bytes,
                   fits ? body.size : 0);
     return state;
@@ -71,7 +71,8 @@ uint64_t duration_begin(uint64_t state, const struct annotation_fields *annotati
     return state;
 }
 
-/* The innermost of that name. If the ticket is off, a name that is not a literal is unknown. */
+/* Finds the innermost open duration of that name. While the site is off, a name that is not a
+ * literal is unknown, so the label alone must match. */
 static struct duration_start *find(struct open_spans *spans, uint64_t state)
 {
     const uint64_t key = site_state_key(state);

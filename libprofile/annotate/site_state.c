@@ -9,13 +9,13 @@
 
 enum { SHARED_SITES = 8192, SHARED_SITE_PROBES = 64 };
 
-/* Stand-ins for the places whose category is not a literal, by its hash. */
+/* Sites whose category is not a literal share these, by the hash of the category. */
 static struct {
     _Atomic uint64_t hash;
     uint64_t site;
 } shared_sites[SHARED_SITES];
 
-/* 0 for no text, so that a name's hash can be added later. */
+/* The hash of NULL is 0, so that a name's hash can be added later. */
 static uint64_t hash_of(const char *text)
 {
     uint64_t hash = 0;
@@ -25,7 +25,7 @@ static uint64_t hash_of(const char *text)
     return hash;
 }
 
-/* The hash is the top of the ticket, so the carry is lost as it should be. */
+/* The hash is in the top bits of the state, so a carry out of it is dropped. */
 static uint64_t add_hash(uint64_t state, uint64_t hash)
 {
     enum { SHIFT = SITE_KEY_SHIFT + LABEL_BITS };
@@ -58,7 +58,7 @@ static uint64_t interval_field(const struct buffer_writer *writer)
     return (uint64_t)writer->config.interval << SITE_INTERVAL_SHIFT & INTERVAL_FIELD;
 }
 
-/* A refusal gives a ticket that is off, so that the place does not ask each time. */
+/* A refusal gives a state that is off, so that the site does not ask again each time. */
 static uint64_t ask_manager(const struct buffer_writer *writer, const char *category,
                             const char *name)
 {

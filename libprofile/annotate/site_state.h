@@ -1,9 +1,10 @@
-/* A ticket is what the library knows of a place where the program writes an annotation:
+/* A site is a place where the program writes an annotation. Its state is one word:
  *
  *     key : 33    interval : 24    trigger : 6    on : 1
  *
- * The place keeps it in a word of its own, so nothing here points into a module that may be
- * unloaded. The manager is asked again in each interval, since the categories may have changed. */
+ * The site stores that word itself, so the library holds no pointer into a module that may be
+ * unloaded. The manager is asked again in each recording interval, since the categories may have
+ * changed. Any thread may call these functions. */
 #ifndef LIBPROFILE_ANNOTATE_SITE_STATE_H
 #define LIBPROFILE_ANNOTATE_SITE_STATE_H
 
@@ -21,10 +22,11 @@ static inline uint8_t site_state_trigger(uint64_t state)
     return state >> 1 & MAX_TRIGGERS;
 }
 
-/* fxtprof.h's look_up. 0 if this thread is not traced. */
+/* Returns a site's state, and caches it in `*site`. `site` is NULL if the category is not a
+ * literal. Returns 0 if this thread is not traced. This is fxtprof.h's look_up. */
 uint64_t site_state_look_up(uint64_t *site, const char *category, const char *name);
 
-/* For a ticket that was looked up without its name. */
+/* Adds the hash of `name` to a state that was looked up without one. NULL adds nothing. */
 uint64_t site_state_with_name(uint64_t state, const char *name);
 
 #endif

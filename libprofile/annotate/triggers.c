@@ -6,8 +6,8 @@
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 
-/* Only the manager knows how long a tick is. A limit starts at 0, so that the first span to end
- * asks, and the answer sets it. */
+/* Only the manager knows how long a tick is. So each limit starts at 0, the first span to end asks
+ * the manager, and the answer sets the limit. */
 static _Atomic uint64_t min_ticks[MAX_TRIGGERS + 1];
 static _Atomic uint64_t quiet_until;
 
@@ -17,7 +17,7 @@ static void set_call_count(struct buffer_writer *writer, uint32_t count)
     writer->timed_depth = count > 0 ? writer->spans.calls[count - 1].depth + 1 : 0;
 }
 
-/* Of calls nested past the limit, the outermost are timed: they are the slowest. */
+/* If more than MAX_TIMED_CALLS are nested, the outermost are timed, since they are the slowest. */
 void trigger_time_call(struct buffer_writer *writer, uint64_t function, uint32_t trigger)
 {
     struct open_spans *spans = &writer->spans;
@@ -29,7 +29,8 @@ void trigger_time_call(struct buffer_writer *writer, uint64_t function, uint32_t
     if (count == MAX_TIMED_CALLS)
         return;
     const struct timed_call_start start = {ticks_now(), function, depth, trigger & MAX_TRIGGERS};
-    /* Twice: a signal handler may take the entry before it is claimed, or read it just after. */
+    /* The entry is written twice. A signal handler may overwrite it before it is claimed, or read
+     * it just after. */
     spans->calls[count] = start;
     atomic_signal_fence(memory_order_seq_cst);
     spans->call_count = count + 1;

@@ -1,9 +1,9 @@
 /* A thread's writer of events.
  *
- * Only its own thread uses a writer, so the one rival is a signal handler on that thread. An
- * event is reserved with a single unlocked instruction, which a signal cannot split, and then
- * committed. A handler that comes in between writes after the reserved slot; if it has to hand the
- * sub-buffer over, it first finishes the interrupted event itself, from `in_flight` (see halves.c).
+ * Only its own thread writes through it, so the only race is with a signal handler on that thread.
+ * An event is reserved with one instruction, which a signal cannot split, and then committed. A
+ * handler that runs in between writes after the reserved slot. If it must hand the sub-buffer over,
+ * it first completes the interrupted event, from `in_flight` (see subbuffers.c).
  *
  * Hooks get their writer from libprofile/process/thread_writer.h. Nothing here touches errno. */
 #ifndef LIBPROFILE_BUFFER_BUFFER_WRITER_H
@@ -100,6 +100,7 @@ static ALWAYS_INLINE bool writer_is_ready(const struct buffer_writer *writer)
  * as that says. */
 void writer_apply_config(struct buffer_writer *writer);
 
+/* Returns the cursor of the first slot. The slots are reserved only if cursor_has_room says so. */
 static ALWAYS_INLINE uint64_t writer_reserve(struct buffer_writer *writer, uint64_t slots)
 {
     return local_fetch_add(&writer->cursor, slots * CURSOR_STEP);
@@ -115,12 +116,15 @@ static ALWAYS_INLINE struct slot *cursor_slot(struct thread_buffer *buffer, uint
     return (struct slot *)((char *)buffer + (uint32_t)cursor);
 }
 
-/* The generation, where a slot's word holds it. */
+/* The cursor's generation, shifted to its place in a slot's word. */
 static ALWAYS_INLINE uint64_t cursor_generation(uint64_t cursor)
 {
     return (uint64_t)(uint8_t)(cursor >> CURSOR_GENERATION_SHIFT) << SLOT_GENERATION_SHIFT;
 }
 
+/* The release pairs with the manager's loads of the word: read_event and is_head
+ * (manager/drain/decoder.c), call_stack_run (call_stack.c), durations_run (durations.c) and
+ * copy_subbuffer (ring_buffer.c). */
 static ALWAYS_INLINE void slot_commit(struct slot *slot, uint64_t data, uint64_t word)
 {
     atomic_store_explicit(&slot->data, data, memory_order_relaxed);
@@ -146,7 +150,7 @@ static ALWAYS_INLINE bool writer_try_write(struct buffer_writer *writer,
     return cursor_has_room(cursor);
 }
 
-/* The same for a function's entry or exit, now, in a session that is on the cycle counter. */
+/* The same for a function's entry or exit, stamped now. The session must use the cycle counter. */
 static ALWAYS_INLINE bool writer_try_stamp(struct buffer_writer *writer,
                                            struct thread_buffer *buffer, enum event_kind kind,
                                            uint64_t function)

@@ -6,8 +6,9 @@
 #include "libprofile/ipc/link.h"
 #include "libprofile/sys/memory.h"
 
-/* Threads share one mapping. None is ever given up, since a hook may be in the middle of a search.
- * A forked child's table is at another offset, so it maps its own. */
+/* Threads share one mapping, which the store of `latest` releases to the load in this function. No
+ * mapping is ever removed, since a hook may be in the middle of a search. A forked child's table is
+ * at another offset, so it maps its own. */
 static const struct action_table *table_at(uint64_t offset)
 {
     struct view {
@@ -35,7 +36,7 @@ void filter_read(struct filter *filter, struct thread_buffer *buffer)
     const uint64_t offset = atomic_load(&buffer->action_table);
     const struct action_table *table = offset ? table_at(offset) : NULL;
 
-    /* The old table stays, for a hook that this one has interrupted. */
+    /* The old table is kept, since a hook that this one interrupted may still use it. */
     *filter = (struct filter){table ? table : filter->table, .is_in_force = table};
     if (!table)
         return;

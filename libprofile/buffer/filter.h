@@ -16,21 +16,22 @@
 #include "protocol/layout.h"
 #include "protocol/shown_depth.h"
 
-/* Zeroed, it lets everything through. */
+/* A zeroed filter lets every call through. */
 struct filter {
     const struct action_table *table; /* always mapped if `is_in_force` has ever been set */
     uint32_t depth_limit;             /* 0 for none */
     /* Under ONLY, how many calls at the bottom were open before it came into force. */
     uint32_t outside_depth;
-    uint32_t idle_hooks; /* of hidden functions, since the last try at patching */
+    uint32_t idle_hooks; /* entries of hidden functions since the last try at patching */
     bool is_in_force, only, times_only;
-    bool records_plain_calls; /* every call without an action, on the cycle counter */
+    bool records_plain_calls; /* calls without an action are recorded, on the cycle counter */
 };
 
-/* Part of reading the configuration. */
+/* Maps the buffer's table of actions, and copies its policy. Call it when reading the
+ * configuration. */
 void filter_read(struct filter *filter, struct thread_buffer *buffer);
 
-/* How many of so many calls on the shadow stack the manager knows of. */
+/* How many of `depth` calls on the shadow stack are on the manager's stack too. */
 static ALWAYS_INLINE uint32_t filter_shown_depth(const struct filter *filter, uint32_t depth)
 {
     return depth_within_limit(depth, filter->outside_depth, filter->depth_limit);

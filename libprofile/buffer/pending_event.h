@@ -1,4 +1,4 @@
-/* An event before it is in the buffer. */
+/* An event that is yet to be committed to the buffer, and how one with a payload is written. */
 #ifndef LIBPROFILE_BUFFER_PENDING_EVENT_H
 #define LIBPROFILE_BUFFER_PENDING_EVENT_H
 
@@ -54,7 +54,7 @@ static inline void pending_event_commit(const struct pending_event *event, struc
                 event->word | generation | slot_word(left ? EVENT_HAS_PAYLOAD : 0, 0));
 }
 
-/* writer_try_write, for any event. */
+/* As writer_try_write, for an event that may have a payload. */
 static inline bool pending_event_try_write(struct buffer_writer *writer,
                                            const struct pending_event *event)
 {

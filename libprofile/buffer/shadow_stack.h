@@ -18,7 +18,7 @@ static ALWAYS_INLINE void shadow_set_depth(struct thread_buffer *buffer, uint32_
     atomic_store_explicit(&buffer->depth, depth, memory_order_relaxed);
 }
 
-/* 0 if the frame is too deep to be remembered, or is the one below the first. */
+/* Returns 0 if the frame is too deep to be remembered, or is -1, the top of an empty stack. */
 static ALWAYS_INLINE uint64_t shadow_function(const struct thread_buffer *buffer, uint32_t frame)
 {
     return LIKELY(frame < SHADOW_FRAMES) ? buffer->shadow[frame].function : 0;

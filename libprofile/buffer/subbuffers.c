@@ -1,7 +1,7 @@
 /* A signal handler may fill the sub-buffer in which the hook that it interrupted has reserved a
- * slot. It cannot wait for that hook, so it writes the hook's event for it and hands over a
- * sub-buffer without a hole. The hook will still make its own store when it resumes; until then the
- * sub-buffer is pinned, and the thread makes do with the other one, skipping a wrap count each
+ * slot. It cannot wait for that hook, so it writes the hook's event itself and hands over a
+ * sub-buffer without a hole. The hook will still make its own store when it resumes. Until then
+ * that sub-buffer is busy, and the thread uses only the other one, skipping a wrap count each
  * time. */
 #include "libprofile/buffer/subbuffers.h"
 
@@ -15,9 +15,8 @@
 #include "libprofile/sys/signals.h"
 #include "protocol/settings.h"
 
-/* A thread that fills a sub-buffer within FAST_FILL_MS gets a larger one, so that memory follows
- * use.
- */
+/* A thread that fills a sub-buffer within FAST_FILL_MS gets a larger one next, so that only busy
+ * threads use much memory. */
 enum { FIRST_CAPACITY = 2048, GROWTH = 4, FAST_FILL_MS = 20 };
 
 static void (*_Atomic on_buffer_switch)(struct buffer_writer *writer);
@@ -38,7 +37,8 @@ static struct slot *current_subbuffer(const struct buffer_writer *writer)
                 ->slots[subbuffer_start(writer->subbuffer.slots, writer->subbuffer.wrap_count)];
 }
 
-/* The last run of slots that belong to no committed event; false if there is none of that size. */
+/* Finds the last run of slots that belong to no committed event. Returns false if there is none
+ * that could hold `size` slots. */
 static bool find_hole(const struct buffer_writer *writer, size_t size, size_t *hole)
 {
     const struct slot *subbuffer = current_subbuffer(writer);
@@ -81,6 +81,8 @@ bool subbuffers_finish_interrupted_event(struct buffer_writer *writer)
     return true;
 }
 
+/* serve_save_request (manager/drain/buffer_reader.c) receives the request, and sends the reply that
+ * answers_request looks for. */
 static void request_save(struct buffer_writer *writer)
 {
     fifo_send(&writer->buffer->to_manager, (struct fifo_packet){
@@ -110,7 +112,8 @@ static bool await_save(struct buffer_writer *writer)
         if (!traced_process_is_live(writer->process) || writer->link_number != link_number() ||
             !link_wait(&deadline, fifo_doorbell(replies), reply.data32))
             return false;
-        /* A beat has passed. Ask again, in case a wild store took the request or its reply. */
+        /* A heartbeat has passed. Ask again, in case the program overwrote the request or its
+         * reply. */
         if (!deadline.next_beat) {
             uint64_t mask = signals_block();
             request_save(writer);
@@ -142,8 +145,10 @@ static void open_subbuffer(struct buffer_writer *writer, uint32_t wrap_count)
     writer->subbuffer.wrap_count = wrap_count;
     writer->subbuffer.opened_at = now;
     struct slot *first = current_subbuffer(writer);
-    /* The wrap count commits a header: with the old generation, it would pass stale events off as
-     * new. */
+    /* The wrap count is stored last, since with the old generation it would make stale events look
+     * new. Both releases pair with the loads in read_subbuffer_header
+     * (manager/drain/buffer_reader.c). The fence puts the header before the events that overwrite
+     * old ones, and pairs with the fence in ring_copy (manager/shm/ring_buffer.c). */
     atomic_store_explicit(
         &first->word, slot_word(EVENT_SUBBUFFER, capacity) | generation << SLOT_GENERATION_SHIFT,
         memory_order_release);
@@ -191,7 +196,8 @@ static void write_context(struct buffer_writer *writer)
         &writer->filter, atomic_load_explicit(&writer->buffer->depth, memory_order_relaxed));
     size_t frames = depth < MAX_CONTEXT_FRAMES ? depth : MAX_CONTEXT_FRAMES;
 
-    /* However the thread came by a new name, a ring that wraps must not lose it. */
+    /* The name is read each time, since a circular buffer may overwrite the last context that had
+     * it. */
     KERNEL(prctl, PR_GET_NAME, writer->context.name);
     for (size_t i = 0; i < frames; i++)
         writer->context.functions[i] = writer->buffer->shadow[i].function;
@@ -234,7 +240,7 @@ bool subbuffers_make_room(struct buffer_writer *writer)
         /* Each failed reservation moves the cursor on; left alone, it would wrap around. */
         __atomic_compare_exchange_n(&writer->cursor, &cursor, 0, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
-        /* The long wait, if there is one, comes before the program's signals are held back. */
+        /* Any long wait happens here, before the program's signals are blocked. */
         if (must_drop(writer) || !await_other_subbuffer(writer))
             return false;
     }

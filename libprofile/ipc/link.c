@@ -21,6 +21,7 @@ void link_open(struct control *session_control)
 
 bool link_is_up(void)
 {
+    /* Pairs with the store in link_open, which publishes `control`. */
     return atomic_load_explicit(&is_up, memory_order_acquire) &&
            atomic_load_explicit(&control->closed, memory_order_relaxed) != SESSION_IS_CLOSED;
 }
@@ -35,7 +36,7 @@ void link_close(void)
     atomic_store(&is_up, false);
 }
 
-/* One line for the whole session, from whichever process is first. */
+/* Only the first process to give up prints a message. */
 static void abandon_manager(const char *reason)
 {
     if (atomic_exchange(&is_up, false) &&
@@ -57,8 +58,8 @@ void link_announce_buffer(uint32_t buffer_id)
     announce_buffer(control, buffer_id);
 }
 
-/* It counts beats rather than seconds, so that freezing everything, as a debugger, a container
- * pause or a suspend does, is not taken for the manager's death. */
+/* It counts missed heartbeats rather than seconds. So a debugger, a container pause or a suspend,
+ * which stops both sides, is not taken for the manager's death. */
 bool link_wait(struct wait_deadline *deadline, const void *futex, uint32_t seen)
 {
     if (link_is_up() && manager_is_gone(futex, seen))
@@ -109,7 +110,7 @@ static struct mailbox *claim_mailbox(uint32_t tid, struct wait_deadline *deadlin
                                                tid << MAILBOX_PHASE_BITS | MAILBOX_CLAIMED))
                 return mailbox;
         }
-        /* All are taken. Queue at one of them; its holder wakes us when it lets go. */
+        /* All are taken, so wait on one. Its holder wakes us when it frees it. */
         _Atomic uint32_t *state = &control->mailboxes[tid % MAILBOXES].state;
         uint32_t seen = atomic_load(state);
         if (seen != MAILBOX_FREE && !link_wait(deadline, state, seen))
@@ -136,7 +137,8 @@ int link_request(uint32_t provider, enum request_kind kind, const void *body, si
     struct wait_deadline deadline = {0};
     struct mailbox *mailbox;
 
-    /* It goes round again if the mailbox was taken back or overwritten under us. */
+    /* The request is repeated if the manager reclaimed the mailbox or the program overwrote it.
+     * enum mailbox_phase (protocol/requests.h) names the partner of each change of state. */
     while (link_is_up() && (mailbox = claim_mailbox(tid, &deadline))) {
         mailbox->kind = kind;
         mailbox->provider = provider;

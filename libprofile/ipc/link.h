@@ -1,6 +1,7 @@
-/* The provider's line to the manager, through the control area. Every wait on the manager is
- * bounded by its heartbeat: once that stops the link is lost, the user is told, and all of this
- * fails at once from then on. Safe in a signal handler and after a fork. */
+/* The provider's channel to the manager, through the control area. Every wait on the manager is
+ * bounded by its heartbeat. If that stops, the link is lost, the user is told, and from then on
+ * these functions fail at once. They are safe on any thread, in a signal handler and after a
+ * fork. */
 #ifndef LIBPROFILE_IPC_LINK_H
 #define LIBPROFILE_IPC_LINK_H
 
@@ -10,29 +11,33 @@
 
 #include "protocol/layout.h"
 
+/* Starts using the control area of a session that was just joined. It must stay mapped for good. */
 void link_open(struct control *control);
+/* Whether a session was joined, has not been closed, and still has its manager. */
 bool link_is_up(void);
 
 /* Counts the sessions that the process has joined. */
 uint32_t link_number(void);
 
-/* For a process that has taken its leave, and may wait for nothing any more. */
+/* Takes the link down, for a process that has left the session and must never wait again. */
 void link_close(void);
 
-/* Makes a request and waits for the answer. Returns its size, or -1 for a refusal or a lost link.
- */
+/* Sends a request and waits for the answer. Returns the answer's size, or -1 if the manager refuses
+ * or the link is lost. */
 int link_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
                  void *answer, size_t answer_capacity);
 
+/* Asks the manager to drain the buffer, without waiting. */
 void link_announce_buffer(uint32_t buffer_id);
 
-/* Keeps every ring of the session from overwriting its older sub-buffer. Follow it at once with a
- * request that leads to controller_snapshot, which thaws them. A thread that needs room meanwhile
- * waits, or with OVERFLOW=drop drops. Only while the process is traced. */
+/* Keeps every circular buffer of the session from overwriting its older sub-buffer. Follow it at
+ * once with a request that leads to controller_snapshot, which thaws them. Meanwhile a thread that
+ * needs room waits, or with OVERFLOW=drop drops its events. Call it only while the process is
+ * traced. */
 void link_freeze_rings(void);
 bool link_rings_are_frozen(void);
 
-/* False once the link is lost. */
+/* Waits until the rings are not frozen. Returns false if the link is lost. */
 bool link_await_thaw(void);
 
 /* The state of one wait. Start it zeroed. */

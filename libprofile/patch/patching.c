@@ -15,7 +15,7 @@ enum { TRIED_BITS = 15, TRIED_ENTRIES = 1 << TRIED_BITS };
 
 /* A fork wipes it, so that a child does not inherit the lock from a thread that it lacks. */
 struct patcher {
-    atomic_bool is_busy; /* the lock for the rest */
+    atomic_bool is_busy; /* locks the rest; only patching_try takes and releases it */
     bool is_refused;
     uint32_t unloads_seen, tried_count;
     uint64_t readable_pages[2]; /* the last that were tested, of code and of pointers */
@@ -29,6 +29,7 @@ struct patcher {
 
 static _Atomic uint32_t unloads;
 
+/* Creates the patcher on first use. The exchange publishes it to the loads in this function. */
 static struct patcher *get_patcher(void)
 {
     static struct patcher *_Atomic only;
@@ -65,7 +66,7 @@ static uint64_t page_of(uint64_t address)
     return address & -(uint64_t)CODE_PAGE_BYTES;
 }
 
-/* A futex has the kernel touch a word for us, and report a fault where we would get a signal. */
+/* A futex call makes the kernel access the word, and report EFAULT where we would get a signal. */
 static bool is_readable(uint64_t *known_page, uint64_t address)
 {
     const uint64_t page = page_of(address);
@@ -91,7 +92,7 @@ static void close_page(struct patcher *patcher)
     memset(&patcher->open, 0, sizeof patcher->open);
 }
 
-/* It stays executable throughout. If the program has made it writable, it is left so. */
+/* The page stays executable throughout. If the program has made it writable, it is left so. */
 static bool open_page(struct patcher *patcher, uint64_t page)
 {
     if (page == patcher->open.page)
@@ -105,7 +106,7 @@ static bool open_page(struct patcher *patcher, uint64_t page)
     return patcher->open.is_writable;
 }
 
-/* 0 if it cannot be known. */
+/* The function that the site passes to its hook, or 0 if that cannot be read. */
 static uint64_t function_of(struct patcher *patcher, const struct hook_site *site)
 {
     const uint64_t address = patcher->answer.bias + site->function;
@@ -117,7 +118,7 @@ static uint64_t function_of(struct patcher *patcher, const struct hook_site *sit
                : 0;
 }
 
-/* It is not if we have changed it already, or a debugger or the program has. */
+/* False if the site has been changed, whether by us, a debugger or the program. */
 static bool is_as_in_file(struct patcher *patcher, const struct hook_site *site,
                           const uint8_t *code)
 {
@@ -141,7 +142,7 @@ static void patch_sites(struct patcher *patcher, const struct action_table *tabl
     close_page(patcher);
 }
 
-/* The manager refuses if it cannot vouch for our system calls. */
+/* The manager refuses if it cannot be sure that our system calls are allowed. */
 static void patch_function(struct patcher *patcher, const struct action_table *table,
                            uint64_t address)
 {

@@ -9,12 +9,12 @@
 
 #include "protocol/actions.h"
 
-/* A hook of `function` did nothing, and will return to `return_address`. Treats the function that
- * lies there, and returns the ticks at which it began to; 0 if that was tried before or another
- * thread is at work. */
+/* Call this from a hook of the hidden `function` that will return to `return_address`. It patches
+ * the sites in the function that contains that address, and returns the ticks at which it began. It
+ * returns 0 if this was tried before, or another thread is patching. */
 uint64_t patching_try(const struct action_table *table, uint64_t function, uint64_t return_address);
 
-/* After an unload: new code may come to old addresses. */
+/* Forgets which addresses were tried. Call it after an unload, since new code may reuse them. */
 void patching_forget(void);
 
 #endif

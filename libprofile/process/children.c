@@ -7,7 +7,7 @@
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
 
-/* A child finds its grant here: the program's fork handlers may meet a hook before the fork
+/* A forked child finds its grant here, since the program's fork handlers may run a hook before fork
  * returns. */
 static _Thread_local struct provider_grant pending_grant;
 

@@ -1,8 +1,8 @@
-/* The making of a child process, as its parent sees it.
+/* The creation of a child process.
  *
- * The manager hears of a child before it exists. So the session outlives a parent that exits at
- * once, and a child that dies or runs untraced is still accounted for. Nothing here touches errno.
- */
+ * The manager is told of a child before it exists. So the session outlives a parent that exits at
+ * once, and a child that dies or runs untraced is still accounted for. Any thread may call these
+ * functions, and none touches errno. */
 #ifndef LIBPROFILE_PROCESS_CHILDREN_H
 #define LIBPROFILE_PROCESS_CHILDREN_H
 
@@ -15,21 +15,23 @@ struct child_creation {
     struct provider_grant outer_grant; /* of a fork that this one is nested in */
 };
 
-/* Around a call whose child shares our memory or starts as a new image. `image` describes that
- * image, or is NULL. `pid` is the child's, negative for a failure, or a CHILD_ value. */
+/* Call these around a call whose child shares our memory or starts as a new image. `image`
+ * describes that image, or is NULL. `pid` is the child's, negative for a failure, or a CHILD_
+ * value. */
 void child_creation_begin(struct child_creation *creation, enum child_kind kind,
                           const struct image_request *image);
 void child_creation_end(const struct child_creation *creation, long pid);
 
-/* Around a call whose child gets a copy of our memory. `pid` is 0 in the child. */
+/* Call these around a call whose child gets a copy of our memory. `pid` is 0 in the child. */
 void child_creation_begin_fork(struct child_creation *creation, enum child_kind kind);
 void child_creation_end_fork(const struct child_creation *creation, long pid);
 
-/* In a new process or image, once it has a writer: the far end of the arrow from its parent. */
+/* Records the end of the flow from the parent. A new process or image calls it once it has a
+ * writer. */
 void child_record_start(void);
 
-/* In a new forked child: the grant that was made for it, or else one asked of the provider that it
- * was copied from. False if there is none to be had. */
+/* Gives a newly forked child the grant that its parent got for it. If no hook saw the fork, it asks
+ * for one in the name of the provider `parent`. Returns false if the manager refuses. */
 bool child_claim_grant(uint32_t parent, struct provider_grant *grant);
 
 #endif

@@ -19,13 +19,15 @@ enum { POLL_INTERVAL_MS = 100 };
 
 #define IS_POLLING UINT64_MAX
 
-/* A fork wipes it, and the child looks for itself. */
+/* A fork zeroes this, so the child polls for itself. */
 struct session_poll {
-    _Atomic uint64_t next_poll; /* on the coarse clock */
+    /* A time on the coarse clock, or IS_POLLING, which locks out other threads. The store that ends
+     * poll_if_due pairs with the next exchange there, and with the load in detached_update. */
+    _Atomic uint64_t next_poll;
     long pid;
 };
 
-/* Unlike a real one it survives a fork, and takes the open calls into the child. */
+/* Unlike a real writer this survives a fork, so the child keeps the open calls. */
 struct detached_writer {
     struct buffer_writer writer;
     alignas(struct thread_buffer) char buffer[sizeof(struct thread_buffer)];
@@ -92,8 +94,7 @@ static struct buffer_writer *new_detached_writer(void)
     return &memory->writer;
 }
 
-/* The buffer of the session that is over stays mapped: an interrupted hook may still be using it.
- */
+/* The ended session's buffer stays mapped, since an interrupted hook may still be using it. */
 static void detach_thread(void)
 {
     const uint64_t mask = signals_block();
@@ -120,8 +121,8 @@ static void take_real_buffer(void)
     signals_restore(mask);
 }
 
-/* A child of vfork is not to join in its parent's memory, and the loader's list of modules is not
- * to be read from the middle of a change to it. */
+/* A child of vfork must not join, since it runs in its parent's memory. Nor may the loader's list
+ * of modules be read while the loader is changing it. */
 static bool may_join(void)
 {
     if (KERNEL(getppid) == session_poll->pid)

@@ -1,26 +1,27 @@
-/* A program that names a session is on standby whenever that session does not exist: before it is
- * made, and between one of that name and the next.
+/* A program that names a session is detached whenever that session does not exist: before it is
+ * created, and between one session of that name and the next.
  *
- * Each thread then has a writer in private memory, which records nothing but keeps its shadow
- * stack. The hook mode of its buffer is always stale, so every hook comes here, where one thread in
- * a while looks for the session. Once the process has joined, each thread moves its stack to a real
- * buffer at its next hook. */
+ * Each thread then has a writer in private memory, which records nothing but keeps the shadow
+ * stack. Its hook mode is always stale, so every hook calls detached_update, where one thread now
+ * and then polls for the session. Once the process has joined, each thread moves its shadow stack
+ * to a real buffer at its next hook. */
 #ifndef LIBPROFILE_PROCESS_DETACHED_H
 #define LIBPROFILE_PROCESS_DETACHED_H
 
 #include "libprofile/buffer/buffer_writer.h"
 
-/* From now on `join` is called to look, with signals blocked, and by one thread at a time. */
+/* Starts polling. `join` tries to join the session. It is called with signals blocked, and by one
+ * thread at a time. */
 void detached_start(void (*join)(void));
 
-/* For a process that may make no more system calls. */
+/* Stops polling, for a process that may make no more system calls. */
 void detached_cancel(void);
 
 /* Whether the process has no session now, and will look for one. */
 bool process_is_detached(void);
 
-/* For a thread whose writer has no buffer, or a stale hook mode. Gives the one that it is to use
- * from now on, which may be the same, or NULL for none. */
+/* Call this when the thread's writer is NULL or has a stale hook mode. Returns the writer that the
+ * thread is to use from now on, which may be the same one, or NULL if it has none. */
 struct buffer_writer *detached_update(struct buffer_writer *writer);
 
 #endif

@@ -5,15 +5,16 @@
 #include "protocol/layout.h"
 #include "protocol/rendezvous.h"
 
-/* Joins the session that the environment names, or else starts one and names it there for our
- * descendants. `*supervisor` is the pid of the supervisor if one was started. On failure the user
- * has been told why, and the result is NULL. */
+/* Joins the session that the environment names. If there is none, it starts one, names it there for
+ * our descendants, and sets `*supervisor` to the pid of the manager's supervisor. Returns the
+ * control area, or NULL after telling the user why it failed. Call it once, at start-up. */
 struct control *join_session(struct join_reply *reply, int *supervisor);
 
 /* Whether that session is a named one, which need not exist yet, and may be joined again. */
 bool join_is_by_name(void);
 
-/* One more try at it. Safe in a hook, and silent. */
+/* Tries once more to join the named session, and returns NULL, silently, if it is not there. Safe
+ * in a hook. */
 struct control *join_again(struct join_reply *reply);
 
 #endif

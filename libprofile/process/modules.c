@@ -14,6 +14,8 @@
 
 enum { MAX_MODULES = 8192, WAIT_NS = 200000, MAX_WAITS = 1000 };
 
+/* modules_publish_changes and modules_before_fork each increment their own count and then read the
+ * other's, so at least one of them waits. */
 static _Atomic int publishers, forkers;
 
 struct known_module {

@@ -1,4 +1,4 @@
-/* Keeps the manager told of which files are mapped where. */
+/* Tells the manager which files are mapped where. */
 #ifndef LIBPROFILE_PROCESS_MODULES_H
 #define LIBPROFILE_PROCESS_MODULES_H
 
@@ -8,11 +8,11 @@
  * only where the program is taking that anyway. */
 void modules_publish_changes(void);
 
-/* The same for a session that has heard of none yet. */
+/* Reports every loaded module, to a session that has just been joined. */
 void modules_publish_all(void);
 
-/* Publishing holds a lock of the loader's while it waits for the manager, and a forked child would
- * find that locked for good. These keep the two apart. */
+/* Call these around a fork. Publishing holds the loader's lock while it waits for the manager, and
+ * a child forked then would find it locked for good. So each waits for the other. */
 void modules_before_fork(void);
 void modules_after_fork(bool in_child);
 

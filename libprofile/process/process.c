@@ -25,13 +25,13 @@
 #include "protocol/launch.h"
 #include "protocol/line.h"
 
-/* No real id reaches this bit. */
+/* No real thread id needs more than PID_BITS bits. */
 enum { PID_BITS = 22, SYNTHETIC_TID_RANGES = 511 };
 
 static struct traced_process before_start = {.state = PROCESS_UNTRACED};
 static struct traced_process *process = &before_start;
 
-/* This survives a fork: it is what a child knows of its parent. */
+/* This survives a fork, so it tells a child its parent's provider id. */
 static uint32_t latest_provider;
 
 static int quick_exit_status;
@@ -129,8 +129,8 @@ void process_start(void)
         return;
     int saved_errno = errno;
     real_look_up_all();
-    /* A set-user-id program takes no configuration from its caller's environment. A link that is
-     * switched off may mean a seccomp filter. */
+    /* A set-user-id program must take no configuration from its caller's environment. A link that
+     * is switched off may mean that a seccomp filter is in force. */
     const char *link = environment_link();
     if (getauxval(AT_SECURE) || (link && strcmp(link, LINK_OFF) == 0)) {
         kernel_close();
@@ -200,7 +200,8 @@ void process_add_diagnostic(const char *text, uint64_t lost)
     struct line line = line_in(request.text, sizeof request.text);
 
     line_add(&line, text);
-    /* Not process_request: there may be something to say before the process counts as traced. */
+    /* This bypasses process_request, since a message may come before the process counts as
+     * traced. */
     if (process_is_traced() || process_provider())
         link_request(process_provider(), REQUEST_DIAGNOSTIC, &request, sizeof request, NULL, 0);
 }
@@ -232,7 +233,7 @@ static void leave_session(struct traced_process *self, int status, bool is_confi
 
 void process_exit(int status)
 {
-    /* A child that came to share our memory behind our back has another pid. */
+    /* A child that shares our memory, from a clone that no hook saw, has another pid. */
     if (process_is_traced() && this_process()->pid == KERNEL(getpid))
         leave_session(this_process(), status, false);
 }
@@ -244,7 +245,7 @@ void process_expect_quick_exit(int status)
 
 void process_confine(void)
 {
-    /* A guest takes its host with it, since they share the hook mode to the kernel. */
+    /* A VM child ends its parent's tracing too, since kernel_close affects both. */
     if (process_is_traced()) {
         leave_session(this_process(), 0, true);
         leave_session(process, 0, true);

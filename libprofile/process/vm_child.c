@@ -22,12 +22,12 @@ struct vm_child {
     struct vm_child_launch launch;
 };
 
-/* A thread and its guests. It is wiped by a fork, whose child is neither. */
+/* A thread and its VM children. A fork zeroes it, since the forked child belongs to no group. */
 struct vm_group {
     long parent_tid;
     struct buffer_writer *parent_writer;
     _Atomic uint32_t entries_used;
-    bool has_unlisted_children; /* children without a room, whose leaving cannot be known */
+    bool has_unlisted_children; /* some got no entry, so we cannot know when they leave */
     struct vm_child children[MAX_VM_CHILDREN];
 };
 
@@ -81,7 +81,7 @@ static bool all_have_left(void)
     return !group->has_unlisted_children;
 }
 
-/* For the host. */
+/* Only the parent thread may call this. */
 static void free_group_if_empty(void)
 {
     if (!all_have_left())

@@ -1,8 +1,10 @@
-/* Guests are the children of vfork and of clone(CLONE_VM): processes that run in the memory of
- * their parent, the host, and see the thread-local variables of the thread that made them.
+/* A VM child is a child of vfork or of clone(CLONE_VM). It runs in its parent's memory, and sees
+ * the thread-local variables of the thread that created it. That thread and its VM children are a
+ * VM group.
  *
- * Each is a provider with a writer of its own. While a thread has guests its `this_writer` has
- * no buffer, which sends every hook the slow way, where the kernel's thread id tells them apart. */
+ * Each VM child is a provider with its own writer. While a group exists, its `this_writer` has no
+ * buffer. That sends every hook to the slow path, where the kernel's thread id tells the members
+ * apart. */
 #ifndef LIBPROFILE_PROCESS_VM_CHILD_H
 #define LIBPROFILE_PROCESS_VM_CHILD_H
 
@@ -22,8 +24,8 @@ struct vm_child_launch {
     bool has_own_tid_address; /* it asked for CLONE_CHILD_CLEARTID */
 };
 
-/* Before the clone, with signals blocked. NULL if there is no room: the child then goes untraced,
- * with a note of the loss. */
+/* Reserves an entry for a new child. The parent calls this before the clone, with signals blocked.
+ * If there is no room it adds a diagnostic and returns NULL, and the child runs untraced. */
 struct vm_child *vm_child_reserve(void);
 
 /* The result is valid until the child has left, after which another child may get the entry. */
@@ -35,13 +37,14 @@ void vm_child_start(struct vm_child *child);
 /* The child calls this last, if its routine returns. */
 void vm_child_finish(struct vm_child *child);
 
-/* For one that is known to have left, or never came. The kernel tells us of the others. */
+/* Frees the entry of a child that is known to have exited or execed, or was never created. For
+ * other children the kernel does that. */
 void vm_child_release(struct vm_child *child);
 
 /* The state of the caller if it is a VM child, and otherwise NULL. */
 struct traced_process *vm_child_process(void);
 
-/* Whether the calling thread is a guest or has any. If so, `*writer` is its own, or NULL. */
+/* Whether the caller is in a VM group. If so, `*writer` is set to the caller's writer, or NULL. */
 bool vm_group_find_writer(struct buffer_writer **writer);
 
 #endif

@@ -6,7 +6,7 @@
 #include "libprofile/process/process.h"
 #include "libprofile/sys/memory.h"
 
-/* A fork wipes the writers, so where they lie is also written down here, by buffer id. */
+/* A fork zeroes the writers, so their addresses are also kept here, by buffer id. */
 struct entry {
     struct buffer_writer *writer;
     struct thread_buffer *buffer;
@@ -17,6 +17,7 @@ enum { PAGE_ENTRIES = 128, DIRECTORY_PAGES = MAX_BUFFERS / PAGE_ENTRIES };
 
 static struct entry *_Atomic directory[DIRECTORY_PAGES];
 
+/* The exchange publishes a new page to the loads here and in writer_memory_first. */
 static struct entry *entry_for(uint32_t buffer_id)
 {
     struct entry *_Atomic *place = &directory[buffer_id / PAGE_ENTRIES];
@@ -45,7 +46,7 @@ static bool is_sane(const struct buffer_grant *grant)
            grant->subbuffer_slots <= MAX_BUFFER_BYTES / 2 / sizeof(struct slot);
 }
 
-/* At the addresses of `former`, if that is not empty. */
+/* Reuses the addresses of `former`, unless that is empty. */
 static struct buffer_writer *create(const struct buffer_grant *grant, struct entry former)
 {
     struct entry *place = is_sane(grant) ? entry_for(grant->id) : NULL;

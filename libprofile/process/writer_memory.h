@@ -4,14 +4,16 @@
 
 #include "libprofile/buffer/buffer_writer.h"
 
-/* A blank writer with the buffer that was granted; NULL, with a note of the loss, on failure. */
+/* Maps the granted buffer and returns a new writer for it. On failure it adds a diagnostic and
+ * returns NULL. */
 struct buffer_writer *writer_memory_new(const struct buffer_grant *grant);
+/* Unmaps the writer and its buffer. */
 void writer_memory_free(struct buffer_writer *writer);
 
-/* As writer_memory_new, for the first thread of a process. A forked child drops all that it
- * inherited, so that a chain of forks does not pile it up. Only the addresses of `own`, the forking
- * thread's, are used again: the fork may have come from a signal handler that interrupted a hook.
- */
+/* As writer_memory_new, for the first thread of a process. A forked child unmaps all the writers
+ * that it inherited, so that a chain of forks does not pile them up. The exception is `own`, the
+ * forking thread's, whose addresses are reused. The fork may have come from a signal handler, and
+ * the hook that it interrupted still holds them. */
 struct buffer_writer *writer_memory_first(const struct buffer_grant *grant,
                                           struct buffer_writer *own);
 

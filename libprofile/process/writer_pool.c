@@ -45,6 +45,7 @@ static void at_thread_end(void *unused)
     }
     if ((writer = this_writer)->buffer) {
         atomic_store_explicit(&writer->buffer->depth, 0, memory_order_relaxed);
+        /* Releases the writer to the exchange in take_over_from_ended_thread. */
         atomic_fetch_or(&writer->pool.owner, RETIRING);
     }
 }
@@ -55,6 +56,7 @@ static struct buffer_writer *add_to_pool(struct buffer_writer *writer, uint32_t 
         return NULL;
     writer->pool.owner = tid;
     writer->pool.next = atomic_load(&pool);
+    /* Publishes the writer to the load of `pool` in take_over_from_ended_thread. */
     while (!atomic_compare_exchange_weak(&pool, &writer->pool.next, writer))
         continue;
     return writer;
@@ -139,7 +141,7 @@ struct buffer_writer *writer_pool_take(void)
     if (!process_is_traced() || was_refused)
         return NULL;
     uint64_t mask = signals_block();
-    /* A handler, or the first hook in a forked child, may have seen to it by now. */
+    /* A signal handler, or the first hook in a forked child, may have taken a writer by now. */
     if (!this_writer->buffer) {
         const uint32_t tid = (uint32_t)KERNEL(gettid);
         struct buffer_writer *writer = take_over_from_ended_thread(tid);

@@ -17,12 +17,11 @@ void writer_pool_unbind(void);
 /* Gives the calling thread a writer; NULL if it is to stay untraced. */
 struct buffer_writer *writer_pool_take(void);
 
-/* Readies a writer to write as the calling thread. */
+/* Prepares a writer for the calling thread, whose kernel id is `tid`. */
 void writer_assign_thread(struct buffer_writer *writer, uint32_t tid);
 
-/* The buffer of the calling thread or, in a new child, of the thread that forked; MAX_BUFFERS if
- * none.
- */
+/* The buffer id of the calling thread or, in a new child, of the thread that forked. It is
+ * MAX_BUFFERS if there is none. */
 uint32_t writer_buffer_id(void);
 
 #endif

@@ -21,7 +21,8 @@ static uint64_t own_stack_key(void)
     return (uint64_t)&running_on;
 }
 
-/* A fiber goes by its outermost call, which the next fiber on the same memory will likely share. */
+/* A fiber's key is the stack pointer of its outermost call, which the next fiber on the same memory
+ * is likely to share. */
 static uint64_t present_key(struct thread_buffer *buffer, uint64_t stack_pointer)
 {
     if (running_on == NEW_FIBER)
@@ -76,7 +77,7 @@ static void suspend(struct buffer_writer *writer, uint64_t key)
     run_on(writer, NEW_FIBER, 0);
 }
 
-/* Takes over `stack`, which is NULL if the frames have been forgotten. */
+/* Restores the frames of `stack` and releases it. It is NULL if the frames have been forgotten. */
 static void resume(struct buffer_writer *writer, struct parked_stack *stack, uint64_t key)
 {
     const struct thread_config *config = &writer->config;
@@ -93,7 +94,7 @@ static void resume(struct buffer_writer *writer, struct parked_stack *stack, uin
                frames_at(stack->depth) * sizeof *stack->frames);
     if (stack)
         parked_stack_release(stack);
-    /* The manager may never see the suspension. */
+    /* The manager may have missed the suspension, so a context tells it the open calls. */
     if (config->categories &&
         (!token || config->mode != MODE_STREAMING || config->overflow != OVERFLOW_WAIT)) {
         writer->needs_context = true;

@@ -26,6 +26,7 @@ static bool make_table(void)
         return false;
     /* It is touched sparsely, so huge pages would make all of it resident. */
     KERNEL(madvise, made, sizeof *made, MADV_NOHUGEPAGE);
+    /* Publishes the table to the load in claim. */
     if (!atomic_compare_exchange_strong(&table, &none, made))
         KERNEL(munmap, made, sizeof *made);
     return true;
@@ -36,7 +37,8 @@ static size_t bucket_of(uint64_t key)
     return (size_t)hash_index(key, BUCKET_BITS) * BUCKET_ENTRIES;
 }
 
-/* Takes an entry of the bucket whose key lies from `least` to `most`. */
+/* Takes an entry of the bucket whose key lies from `min_key` to `max_key`. The exchange acquires it
+ * from the store in parked_stack_publish. */
 static struct parked_stack *claim(size_t bucket, uint64_t min_key, uint64_t max_key)
 {
     struct parked_table *entries = table;
@@ -50,7 +52,8 @@ static struct parked_stack *claim(size_t bucket, uint64_t min_key, uint64_t max_
     return NULL;
 }
 
-/* Never freed: an entry keeps its block for the next stack, and blocks only double. */
+/* Blocks are never freed. An entry keeps its block for the next stack, and a block that is outgrown
+ * is replaced by one at least twice as large. */
 static void *allocate(size_t size)
 {
     static _Atomic uint64_t next;
@@ -102,6 +105,7 @@ void parked_stack_publish(struct parked_stack *stack, uint64_t key)
 {
     struct parked_table *entries = table;
 
+    /* Releases the entry to the exchange in claim. */
     atomic_store_explicit(&entries->keys[stack - entries->stacks], key, memory_order_release);
 }
 

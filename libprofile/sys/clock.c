@@ -11,7 +11,7 @@ static int (*libc_clock_gettime)(clockid_t, struct timespec *);
 void clock_start(enum tick_source source)
 {
     tick_source = source;
-    /* By version, to pass over a program's own or a preloaded fake, which may be instrumented. */
+    /* Asking by version skips the program's own or a preloaded fake, which may be instrumented. */
     libc_clock_gettime = dlvsym(RTLD_NEXT, "clock_gettime", LIBC_FIRST_VERSION);
 }
 

@@ -13,7 +13,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* The stack pointer of the caller of the function that this stands in, as it was at the call. */
+/* The stack pointer that the current function's caller had at the call. */
 #define CALLER_STACK_POINTER() ((uint64_t)__builtin_dwarf_cfa())
 
 #endif

@@ -1,5 +1,5 @@
 /* The one guard against re-entry that all families of hooks share. An allocator takes mutexes, the
- * unwinder does too, and the loader allocates: none of that is the program's doing.
+ * unwinder does too, and the loader allocates: none of that should be recorded.
  *
  *     if (!guard_enter())
  *         return REAL(...)(...);

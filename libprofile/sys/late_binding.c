@@ -1,7 +1,8 @@
-/* Nearly always just one other module defines the name, and we read its symbol table ourselves:
+/* Nearly always just one other module defines the name, and we read its symbol table ourselves.
  * dlsym would allocate when it fails, clear a pending dlerror, and wait for any thread that is
- * running a library's constructors. Between several, the one to which the caller's sibling function
- * is bound is right; only if there is none is the choice left to the loader. */
+ * running a library's constructors. If several modules define it, the right one is that to which
+ * the caller's sibling function is bound. Only without a sibling is the choice left to the
+ * loader. */
 #include "libprofile/sys/late_binding.h"
 
 #include <dlfcn.h>
@@ -94,7 +95,7 @@ static uint32_t find_symbol(const struct dynamic_symbols *table, const char *nam
     return STN_UNDEF;
 }
 
-/* An empty table for ourselves, and for a module that the search is not about. */
+/* Returns an empty table for our own library, and for a module that does not contain `within`. */
 static struct dynamic_symbols table_to_search(const struct dl_phdr_info *module, uint64_t within)
 {
     const Elf64_Dyn *dynamic = NULL;
@@ -125,7 +126,7 @@ static int find_definitions(struct dl_phdr_info *module, size_t size, void *argu
     return 0;
 }
 
-/* Where the module's own calls of the function go. */
+/* Finds the address to which the module's own calls of the function are bound. */
 static int find_binding(struct dl_phdr_info *module, size_t size, void *argument)
 {
     (void)size;
@@ -175,7 +176,8 @@ static uint64_t look_up(const char *name, const char *sibling, const void *calle
 
 void *late_binding(const char *name, const char *sibling, const void *caller)
 {
-    const uint64_t key = hash_mix(hash_mix(hash_mix((uint64_t)name) + (uint64_t)caller) + generation);
+    const uint64_t key =
+        hash_mix(hash_mix(hash_mix((uint64_t)name) + (uint64_t)caller) + generation);
     __typeof__(&cache[0]) entry = &cache[key >> (64 - CACHE_BITS)];
     uint64_t address = entry->address;
 

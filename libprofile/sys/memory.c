@@ -31,8 +31,8 @@ static char *duplicate(const char *page, size_t size)
     return kernel_address(KERNEL(mremap, page, 0, size, MREMAP_MAYMOVE));
 }
 
-/* A duplicate can only start at a page that is mapped, so reach the offset by mapping everything up
- * to it and dropping the front; under a limit on address space, in several hops. */
+/* A duplicate can only start at a page that is mapped. So this maps everything up to the offset,
+ * and unmaps the front. Under a limit on address space, it does so in several hops. */
 static char *map_by_hops(uint64_t offset, size_t size)
 {
     /* After mlockall a duplicate would be locked too, and filled with pages at once. */

@@ -21,9 +21,10 @@ void shared_memory_unmap(void *block, size_t size);
 /* Moves a block over another of its size, if it can. Returns where it is now. */
 void *shared_memory_move(void *block, size_t size, void *other);
 
+/* Returns zeroed pages. Free them with munmap. */
 void *private_memory(size_t size);
 
-/* Zeroed again in a forked child, even one made behind libc's back. */
+/* A fork zeroes this memory in the child, even a fork that bypasses libc. */
 void *private_memory_wiped_on_fork(size_t size);
 
 #endif

@@ -8,6 +8,7 @@
 /* Notes which file standard error is. */
 void messages_start(void);
 
+/* Whether standard error is still that file. */
 bool messages_can_print(void);
 
 /* Prints the text as it is. */

@@ -12,7 +12,7 @@ void *real_look_up(struct real_function *function)
                                       : dlsym(RTLD_NEXT, function->name);
 
     if (!address)
-        (void)dlerror(); /* the failure is not the program's to find */
+        (void)dlerror(); /* so that the program's dlerror does not report it */
     atomic_store_explicit(&function->address, address, memory_order_relaxed);
     errno = saved_errno;
     return address;

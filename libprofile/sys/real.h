@@ -1,4 +1,4 @@
-/* The functions that the hooks stand in for.
+/* The real functions that the hooks interpose on.
  *
  *     DECLARE_REAL(fork);
  *     pid_t pid = REAL(fork)();
@@ -28,7 +28,7 @@ struct real_function {
 
 #define REAL(function) ((__typeof__(&function))real_address(&real_##function))
 
-/* NULL if no later library defines it. Keeps errno. */
+/* Looks the function up and caches it. Returns NULL if no later library defines it. Keeps errno. */
 void *real_look_up(struct real_function *function);
 
 void real_look_up_all(void);

@@ -11,13 +11,14 @@ enum { SLOW_PATH_STACK_BYTES = 768 };
 
 uint64_t signals_block(void)
 {
-    /* A stack overflow with SIGSEGV blocked would kill a program that handles it. If one is coming,
-     * have it now. */
+    /* A stack overflow with SIGSEGV blocked would kill a program that handles it. Touching the
+     * stack first makes any overflow happen before signals are blocked. */
     char headroom[SLOW_PATH_STACK_BYTES];
     *(volatile char *)headroom = 0;
     __asm__ volatile("" : : "r"(headroom) : "memory");
 
-    /* The hook mode is held open until they are restored, or they might stay blocked for good. */
+    /* kernel_close must wait until the signals are restored, or they might stay blocked for
+     * good. */
     if (!kernel_enter())
         return NOT_BLOCKED;
     const uint64_t all = UINT64_MAX;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Returns the mask to restore. The two nest. */
+/* Blocks all signals on this thread, and returns the mask for signals_restore. Pairs may nest. */
 uint64_t signals_block(void);
 void signals_restore(uint64_t mask);
 

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <stdint.h>
 
-/* 0 if it has ended. The kernel builds a thread's CPU clock from its id, which libc gives no other
- * way to learn. */
+/* Returns a thread's kernel id, or 0 if it has ended. libc has no function for that, but the id of
+ * a thread's CPU clock is built from it. */
 static inline uint32_t thread_id_of(pthread_t thread)
 {
     clockid_t clock;

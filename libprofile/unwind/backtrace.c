@@ -26,7 +26,8 @@ static ALWAYS_INLINE uint64_t plain_address(uint64_t address)
     return address & SLOT_VALUE_MASK;
 }
 
-/* The interrupted instruction has yet to run; one byte on, it reads like a return address. */
+/* The interrupted instruction has yet to run. Adding 1 to its address lets it be looked up as a
+ * return address is. */
 static ALWAYS_INLINE bool leave_signal_frame(struct caller *frame, struct unwind_rule rule,
                                              uint64_t *signal_frame)
 {
@@ -38,7 +39,8 @@ static ALWAYS_INLINE bool leave_signal_frame(struct caller *frame, struct unwind
     return true;
 }
 
-/* Only a frame that a signal interrupted can be one, and its odd address tells it from others. */
+/* Only a frame that a signal interrupted can be a leaf. leave_signal_frame has made its address
+ * odd, which no real return address is on aarch64. */
 static ALWAYS_INLINE bool leave_leaf(struct caller *frame, struct unwind_rule rule,
                                      uint64_t signal_frame)
 {
@@ -52,8 +54,8 @@ static ALWAYS_INLINE bool leave_leaf(struct caller *frame, struct unwind_rule ru
     return frame->return_address != 0;
 }
 
-/* Moves to the frame's caller; false if there is none that can be found. `signal_frame` is the last
- * that was passed. */
+/* Moves to the frame's caller, or returns false if none can be found. `signal_frame` is the last
+ * signal frame that was passed, or 0. */
 static ALWAYS_INLINE bool step_out(struct caller *frame, struct unwind_rule rule,
                                    uint64_t *signal_frame)
 {
@@ -97,7 +99,7 @@ static ALWAYS_INLINE size_t end_with(uint64_t *addresses, size_t count, uint64_t
     return count;
 }
 
-/* False if the step is not one that a trail can hold. `frame` is where it led. */
+/* Adds a step that led to `frame`. Returns false if the cache cannot hold such a step. */
 static ALWAYS_INLINE bool cache_step(struct cached_stack *cached, uint64_t first_stack_pointer,
                                      const struct caller *frame, struct unwind_rule rule)
 {
@@ -112,8 +114,8 @@ static ALWAYS_INLINE bool cache_step(struct cached_stack *cached, uint64_t first
     return true;
 }
 
-/* Stops at the frame that spans `open_call`, a stack pointer. Lays `cached`, unless that is NULL.
- */
+/* Stops at the frame that contains `open_call`, a stack pointer. Fills in `cached` unless it is
+ * NULL. */
 static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, uint64_t *addresses,
                               struct cached_stack *cached)
 {
@@ -152,8 +154,8 @@ static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, u
     return end_with(addresses, count, flags);
 }
 
-/* Each word is read only once those before it have matched, so it is one that unwinding would read.
- */
+/* A stack word is read only after those before it have matched, so unwinding would have read it
+ * too. */
 static ALWAYS_INLINE bool match_cached(const struct cached_stack *cached, const uint64_t *stack,
                                        uint64_t *addresses, size_t *count)
 {
@@ -175,6 +177,7 @@ static ALWAYS_INLINE size_t unwind_with_cache(struct unwind_cache *cache,
 {
     const uint64_t first = plain_address(caller->return_address);
     const uint64_t extent = open_call - caller->stack_pointer;
+    /* Pairs with the increment in unwind_rules_forget (unwind_rules.c). */
     const uint32_t epoch = atomic_load_explicit(&unwind_rules_epoch, memory_order_acquire);
     struct cached_stack *cached =
         &cache->stacks[hash_index(first ^ extent << 20, UNWIND_CACHE_BITS)];
@@ -190,7 +193,7 @@ static ALWAYS_INLINE size_t unwind_with_cache(struct unwind_cache *cache,
     return unwind(caller, open_call, addresses, cached);
 }
 
-/* 0 if the manager does not know of one. */
+/* The stack pointer of the innermost open call, or 0 if the manager knows of none. */
 static uint64_t innermost_open_call(const struct buffer_writer *writer)
 {
     const uint32_t top = shadow_depth(writer->buffer) - 1;

@@ -16,13 +16,14 @@ struct caller {
     uint64_t return_address, stack_pointer, frame_pointer;
 };
 
-/* The caller of the function that this stands in. Best taken in the hook itself; deeper in the
- * runtime it gives the same stack, but always has to unwind. */
+/* The caller of the current function. It is best taken in the hook itself. Deeper in the runtime it
+ * gives the same stack, but unwinding is then never skipped. */
 #define THIS_CALLER()                                                                              \
     (&(const struct caller){(uint64_t)__builtin_return_address(0), CALLER_STACK_POINTER(),         \
                             *(const uint64_t *)__builtin_frame_address(0)})
 
-/* Returns the number of addresses, which never include the runtime's own. */
+/* Fills in the return addresses, leaving out the runtime's own, and returns their number. `writer`
+ * must be the calling thread's. */
 size_t backtrace_capture(struct buffer_writer *writer, const struct caller *caller,
                          uint64_t addresses[MAX_BACKTRACE]);
 

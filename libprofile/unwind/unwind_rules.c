@@ -9,7 +9,7 @@
 
 enum { NEVER_USED, FORGOTTEN };
 
-/* The stride is odd, and leaves the crowd that a module's addresses make. */
+/* The stride is odd, and large enough to leave the cluster of entries that one module fills. */
 enum { MAX_PROBES = 32, PROBE_STRIDE = 4099, MAX_LOCK_ATTEMPTS = 2000, LOCK_RETRY_NS = 50000 };
 
 struct unwind_entry unwind_table[1 << UNWIND_TABLE_BITS];
@@ -17,8 +17,9 @@ _Atomic uint32_t unwind_rules_epoch;
 
 static atomic_bool has_unwinder;
 
-/* Guards libunwind and additions to the table. It holds a pid, because in a child that was forked
- * behind libc's back its holder may not exist. */
+/* Guards libunwind and additions to the table. take_lock acquires it from the stores of 0 in
+ * derive_and_store and after_fork. It holds a pid, because after a fork that bypassed libc its
+ * holder may not exist in this process. */
 static _Atomic long lock;
 static _Thread_local bool locked_for_fork;
 
@@ -53,11 +54,13 @@ bool unwind_rules_start(void)
 {
     if (!unwinder_load() || pthread_atfork(before_fork, after_fork, after_fork) != 0)
         return false;
+    /* Publishes libunwind's functions to the load in unwind_rule_search. */
     atomic_store(&has_unwinder, true);
     return true;
 }
 
-/* The address's entry, or else one that it could have, or else NULL. */
+/* Returns the address's entry, or else a free one for it, or else NULL. The acquire pairs with the
+ * release in derive_and_store. */
 static struct unwind_entry *find_entry(uint64_t return_address)
 {
     struct unwind_entry *vacant = NULL;
@@ -90,6 +93,7 @@ static struct unwind_rule derive_and_store(uint64_t return_address)
     struct unwind_entry *entry = find_entry(return_address);
     if (entry && entry->return_address != return_address) {
         entry->rule = rule;
+        /* Pairs with the loads in find_entry and unwind_rule_for (unwind_rules.h). */
         atomic_store_explicit(&entry->return_address, return_address, memory_order_release);
     }
     atomic_store(&lock, 0);
@@ -126,7 +130,8 @@ void unwind_rules_forget(uint64_t start, uint64_t end)
 {
     const uint64_t step = 4, span = step << UNWIND_TABLE_BITS;
 
-    /* Whatever an address in the range has probed for starts from one of these homes. */
+    /* Every entry for an address in the range lies on a probe sequence that starts at one of
+     * these. */
     for (uint64_t address = start; address < end + step && address < start + span;
          address += step) {
         uint32_t index = unwind_table_home(address);
@@ -139,5 +144,6 @@ void unwind_rules_forget(uint64_t start, uint64_t end)
                 entry->return_address = FORGOTTEN;
         }
     }
+    /* Pairs with the load in unwind_with_cache (backtrace.c). */
     unwind_rules_epoch++;
 }

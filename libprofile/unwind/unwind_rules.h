@@ -11,7 +11,7 @@
 
 enum { UNWIND_TABLE_BITS = 16 };
 
-/* The rule is written before the address, and stays while the address's module does. */
+/* The rule is written before the address, and is valid until the address's module is unloaded. */
 struct unwind_entry {
     alignas(32) _Atomic uint64_t return_address;
     struct unwind_rule rule;
@@ -22,14 +22,17 @@ extern INTERNAL struct unwind_entry unwind_table[1 << UNWIND_TABLE_BITS];
 /* Changes whenever rules are forgotten. */
 extern INTERNAL _Atomic uint32_t unwind_rules_epoch;
 
-/* Neighbours in the code are neighbours here, so a small program touches few pages. */
+/* Where a search starts. Addresses that are close together get entries that are close together, so
+ * a small program touches few pages. */
 static ALWAYS_INLINE uint32_t unwind_table_home(uint64_t return_address)
 {
     return (uint32_t)(return_address >> 2) % (1 << UNWIND_TABLE_BITS);
 }
 
+/* The slow path of unwind_rule_for. It derives the rule if the table does not have it. */
 struct unwind_rule unwind_rule_search(uint64_t return_address);
 
+/* Safe on any thread. The acquire pairs with the release in derive_and_store (unwind_rules.c). */
 static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
 {
     const struct unwind_entry *entry = &unwind_table[unwind_table_home(return_address)];
@@ -40,14 +43,14 @@ static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
     return unwind_rule_search(return_address);
 }
 
-/* False if its rule only stands in for one that could not be found just then. */
+/* Whether the table has the address. If not, unwind_rule_for may have given a temporary default. */
 bool unwind_rule_is_known(uint64_t return_address);
 
 /* Loads the unwinder, and returns false if that fails. Without it, stacks end at their first frame.
  * Call it once, at start-up. */
 bool unwind_rules_start(void);
 
-/* For a module that has been unloaded. */
+/* Drops the rules for the addresses of a module that has been unloaded. */
 void unwind_rules_forget(uint64_t start, uint64_t end);
 
 #endif

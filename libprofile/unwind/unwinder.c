@@ -105,7 +105,7 @@ struct entry_instructions {
     struct cfi_range common, own;
 };
 
-/* Never -UNW_ENOINFO, which would have libunwind guess. */
+/* This never returns -UNW_ENOINFO, which would make libunwind guess. */
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *context)
 {
@@ -143,7 +143,7 @@ static int find_generated_code(unw_addr_space_t space, unw_word_t *list, void *c
     return -UNW_ENOINFO;
 }
 
-/* False unless both are the same unknown. */
+/* Gives `value` less `base`. Returns false unless both are offsets from the same unknown. */
 static bool is_offset_from(uint64_t value, uint64_t base, int32_t *offset)
 {
     *offset = (int32_t)(value - base);
@@ -193,12 +193,12 @@ static _Thread_local bool is_deriving;
 
 struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables, uint64_t return_address)
 {
-    /* Too large for the smallest stacks. */
+    /* These are static, since they are too large for the smallest stacks. */
     static struct rule_query query;
     static unw_cursor_t cursor;
     unw_word_t top, caller, frame_pointer;
 
-    /* Within the call itself: it may be the last instruction of its function. */
+    /* The address before is within the call, which may be the last instruction of its function. */
     query = (struct rule_query){tables, return_address - 1};
     is_deriving = true;
     const bool has_caller = libunwind.init(&cursor, libunwind.space, &query) == 0 &&
@@ -227,8 +227,8 @@ uint64_t unwinder_link_register(uint64_t signal_frame)
     return saved_link_register(signal_frame);
 }
 
-/* The pipe is for testing addresses, which we never have it do, and all descriptors are the
- * program's to close or count on. */
+/* libunwind opens a pipe to test addresses, which we never ask it to do. It is refused, because the
+ * program may close any descriptor, or count on which are free. */
 DECLARE_REAL(pipe2);
 
 EXPORT int pipe2(int descriptors[2], int flags)
@@ -303,7 +303,7 @@ bool unwinder_load(void)
     const bool entered = guard_enter();
     const bool loaded = open_library();
 
-    (void)dlerror(); /* a failure is not the program's to find */
+    (void)dlerror(); /* so that the program's dlerror does not report a failure */
     if (entered)
         guard_leave();
     return loaded;

@@ -1,13 +1,15 @@
-/* libunwind, kept at arm's length. It is loaded outside the global scope, where its _Unwind_*
- * and backtrace would displace libgcc's and libc's, and it never sees a real stack: it is asked to
- * unwind one frame of symbolic registers, and what it does with them is the rule for that frame. */
+/* Derives unwind rules with libunwind. That is loaded with RTLD_LOCAL, since in the global scope
+ * its _Unwind_* and backtrace would displace libgcc's and libc's. It never sees a real stack. It is
+ * asked to unwind one frame of symbolic registers, and what it does with them gives the rule for
+ * that frame. */
 #ifndef LIBPROFILE_UNWIND_UNWINDER_H
 #define LIBPROFILE_UNWIND_UNWINDER_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Beside each: the caller's stack pointer; what its other two registers are saved relative to. */
+/* Each comment gives the caller's stack pointer and, after a semicolon, the base from which its
+ * return address and frame pointer are found. */
 enum unwind_kind {
     UNWIND_NO_FURTHER,
     UNWIND_BY_STACK_POINTER, /* ours plus the offset; the caller's stack pointer */
@@ -28,18 +30,21 @@ struct unwind_tables {
     const void *header;  /* its .eh_frame_hdr */
 };
 
-/* This takes the loader's lock, so it is for start-up, not for a hook. */
+/* Loads libunwind, or returns false. It takes the loader's lock, so call it at start-up, not in a
+ * hook. */
 bool unwinder_load(void);
 
-/* The rule for the code that a signal handler returns to, where that has no tables to say so. */
+/* Gives the rule for the code that a signal handler returns to, where that has no unwind tables.
+ * Returns false for any other address. */
 bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule);
 
 /* What x30 held in the frame that a signal interrupted. */
 uint64_t unwinder_link_register(uint64_t signal_frame);
 
+/* Finds the unwind tables of the module that contains the address. Returns false if it has none. */
 bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables);
 
-/* One thread at a time. */
+/* Only one thread at a time may call this. */
 struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables,
                                         uint64_t return_address);
 

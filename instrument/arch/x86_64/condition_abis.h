@@ -23,8 +23,9 @@
     ((__typeof__(&pthread_cond_##name))choose_abi(&real_any_##name, &real_##wanted##_##name,       \
                                                   &real_##other##_##name))
 
-/* dlsym may give either of libc's, depending on its age. But dlvsym passes over a library that
- * stands in for both without a version, as a sanitizer does. */
+/* dlsym may give either of libc's versions, depending on glibc's age. But dlvsym skips a library
+ * that interposes on both without a version, as a sanitizer does. So dlsym's answer is used unless
+ * it is the other ABI's function. */
 static inline void *choose_abi(struct real_function *any, struct real_function *wanted,
                                struct real_function *other)
 {
