@@ -39,7 +39,7 @@ enum { FXT_PROFILER_MODULE = 0, FXT_PROFILER_MAPPING = 1, FXT_PROFILER_BACKTRACE
 enum { FXT_LARGE_TYPE_BLOB = 0 };
 enum { FXT_LARGE_WITH_METADATA = 0, FXT_LARGE_WITHOUT_METADATA = 1 };
 
-/* From the lowest bit to the highest, inclusive. */
+/* A field that takes the bits from `low` to `high`, inclusive. */
 #define FXT_BITS(low, high) ((low) << 8 | ((high) - (low) + 1))
 
 enum fxt_field {
@@ -127,7 +127,8 @@ static inline uint32_t fxt_get(uint64_t word, enum fxt_field field)
     return (uint32_t)(word >> fxt_field_low(field)) & fxt_field_max(field);
 }
 
-/* The value in its place, to be or-ed into a word. Bits that do not fit are dropped. */
+/* Returns the value shifted to its field, to be or-ed into a word. Bits that do not fit are
+ * dropped. */
 static inline uint64_t fxt_put(enum fxt_field field, uint64_t value)
 {
     return (value & fxt_field_max(field)) << fxt_field_low(field);

@@ -10,7 +10,7 @@
 guint fxt_string_hash(const void *key);
 gboolean fxt_string_equal(const void *a, const void *b);
 
-/* The string and its text, terminated, in one block for g_free. */
+/* Copies the string and its text, terminated, into one block for g_free. */
 struct fxt_string *fxt_string_copy(struct fxt_string string);
 
 /* For keys that point to a struct fxt_thread. */

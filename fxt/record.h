@@ -1,4 +1,4 @@
-/* An FXT record as plain data: what the reader yields and the writer takes. String and thread
+/* An FXT record as plain data, which the reader returns and the writer takes. String and thread
  * references are already resolved here; only the reader and the writer know about the tables. */
 #ifndef FXT_RECORD_H
 #define FXT_RECORD_H
@@ -14,7 +14,7 @@ enum {
     FXT_MAX_RECORD_BYTES = 32760,
 };
 
-/* Borrowed bytes, not terminated. */
+/* Text that the struct does not own. It need not be terminated. */
 struct fxt_string {
     const char *text;
     size_t length;
@@ -124,7 +124,7 @@ enum fxt_record_kind {
     FXT_USERSPACE_OBJECT, /* thread.pid, name, arguments, pointer */
     FXT_KERNEL_OBJECT,    /* name, arguments, object */
     FXT_LEGACY_SWITCH,    /* time, context_switch */
-    FXT_SWITCH,           /* time, arguments, context_switch less its pids and priorities */
+    FXT_SWITCH,           /* time, arguments, context_switch without pids and priorities */
     FXT_WAKEUP,           /* time, thread.tid, arguments, cpu */
     FXT_LOG,              /* time, thread, message */
     FXT_MODULE,           /* time, thread, name, module */

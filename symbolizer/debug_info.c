@@ -11,7 +11,7 @@ struct compile_unit {
     Dwarf_Die die;            /* with split DWARF, the skeleton, which has the lines */
     struct line_table *lines; /* NULL if it has none */
     GArray *functions;        /* of struct function_range; NULL until first needed */
-    GHashTable *copies;       /* from an inline function's entry to the address of a whole copy */
+    GHashTable *copies;       /* from an inline function's DIE to an out-of-line copy's address */
     GHashTable *paths;        /* from libdw's file names to full ones */
 };
 
@@ -29,7 +29,7 @@ struct debug_info {
     struct elf_image *image, *shared_image;
     Dwarf *dwarf, *shared;
     GPtrArray *units;
-    GArray *unit_ranges; /* our own: clang writes no .debug_aranges */
+    GArray *unit_ranges; /* built here, as clang writes no .debug_aranges */
 };
 
 /* Appends `element`, which starts with a struct range, once for each range of the entry. */
@@ -72,8 +72,9 @@ static void index_units(struct debug_info *info)
 
 static Dwarf *read_dwarf(struct elf_image *image)
 {
-    /* libdw reads every section it knows at once. Without the link, it cannot go and map a shared
-     * file whose build id nobody has checked. */
+    /* libdw reads every section that it knows at once, so hide those that we do not need. Hiding
+     * .gnu_debugaltlink also keeps it from mapping a shared file whose build id has not been
+     * checked. */
     static const char *const unwanted[] = {
         ".debug_aranges", ".debug_frame", ".debug_loc",      ".debug_loclists",
         ".debug_macinfo", ".debug_macro", ".debug_pubnames", ".gnu_debugaltlink",
@@ -124,7 +125,8 @@ void debug_info_free(struct debug_info *info)
     g_free(info);
 }
 
-/* libdw opens and maps .dwo files by itself. A copy in the mapping's place outlasts a rebuild. */
+/* libdw opens and maps .dwo files by itself. Replace the mapping with a copy, which stays intact if
+ * the file is rebuilt. */
 static void detach_from_file(Dwarf_Die *split)
 {
     size_t size;
@@ -139,7 +141,7 @@ static void detach_from_file(Dwarf_Die *split)
         munmap(copy, size);
 }
 
-/* What identifies the function of which this entry is a copy, or NULL. */
+/* Returns a key for the function of which this entry is a copy (its abstract origin), or NULL. */
 static void *origin_of(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
@@ -226,7 +228,7 @@ static const char *file_path(struct compile_unit *unit, Dwarf_Die *owner, uint64
     return path;
 }
 
-/* Not dwarf_decl_file(), which refuses DWARF 5's file 0 and knows nothing of call sites. */
+/* dwarf_decl_file() would not do: it refuses DWARF 5's file 0, and cannot read a call site. */
 static struct source_place place_from_attributes(struct compile_unit *unit, Dwarf_Die *die,
                                                  unsigned file_name, unsigned line_name)
 {

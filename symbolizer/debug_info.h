@@ -1,4 +1,4 @@
-/* What DWARF says about an address. Units are indexed one by one, as addresses fall in them. */
+/* Looks up addresses in DWARF. A compilation unit is indexed when an address first falls in it. */
 #ifndef SYMBOLIZER_DEBUG_INFO_H
 #define SYMBOLIZER_DEBUG_INFO_H
 
@@ -11,23 +11,25 @@ struct debug_info;
 /* Strings live as long as the debug_info, and are NULL where unknown. */
 struct source_place {
     const char *symbol; /* the function's, mangled if DWARF has it so */
-    uint64_t address;   /* of an out-of-line copy, where `symbol` lacks scope and parameters */
+    uint64_t address;   /* of an out-of-line copy, whose ELF symbol has the full name; or 0 */
     const char *file;
     unsigned line;
 };
 
-/* Takes over both images; `shared` is dwz's common file, or NULL. Returns NULL if the DWARF cannot
- * be read. Keeps no descriptor. */
+/* Reads the DWARF of `image`. `shared` is the common file that dwz made, or NULL. The result owns
+ * both images and closes their descriptors. If the DWARF cannot be read, this frees them and
+ * returns NULL. */
 struct debug_info *debug_info_read(struct elf_image *image, struct elf_image *shared);
 void debug_info_free(struct debug_info *info);
 
-/* The function around `address`, and where it is defined. */
+/* Returns the function that contains `address`, and where it is defined. */
 struct source_place debug_info_function(struct debug_info *info, uint64_t address);
 
+/* Returns the name of the compiler of the code at `address`, or NULL. */
 const char *debug_info_producer(struct debug_info *info, uint64_t address);
 
-/* The calls active at `address`, innermost first; the last is not inlined. Returns their number,
- * which is at least 1. */
+/* Fills `frames` with the calls that are active at `address`, innermost first; the last is not
+ * inlined. Returns their number, which is at least 1. */
 unsigned debug_info_frames(struct debug_info *info, uint64_t address,
                            struct source_place frames[static MAX_INLINE_DEPTH]);
 

@@ -1,8 +1,8 @@
 /* An open ELF file.
  *
- * It is read with pread and never mapped: truncating it cannot raise SIGBUS, what has been read
- * cannot change, and a forked child may use the same descriptor. Whoever reads from an image asks
- * elf_image_changed() afterwards, and throws the result away if so. */
+ * It is read with pread and never mapped, so truncating it cannot raise SIGBUS, what has been read
+ * cannot change, and a forked child may use the same descriptor. After reading from an image, call
+ * elf_image_changed() and discard the result if it returns true. */
 #ifndef SYMBOLIZER_ELF_IMAGE_H
 #define SYMBOLIZER_ELF_IMAGE_H
 
@@ -20,20 +20,24 @@ struct elf_image {
     struct stat status;
 };
 
-/* Both return NULL and set errno on failure: ENOEXEC for anything but a regular ELF file.
- * The second duplicates `fd`. */
+/* Both return NULL and set errno on failure, to ENOEXEC for anything but a regular ELF file.
+ * elf_image_from_fd() duplicates `fd`, which stays the caller's. */
 struct elf_image *elf_image_open(const char *path);
 struct elf_image *elf_image_from_fd(int fd, const char *path);
 
 void elf_image_free(struct elf_image *image);
 
-/* Gives up the descriptor. The sections that have been read stay. */
+/* Closes the descriptor. The sections that have been read stay usable. */
 void elf_image_close(struct elf_image *image);
 
+/* Returns whether the file has been modified since it was opened. */
 bool elf_image_changed(const struct elf_image *image);
+
+/* Compares the device, inode, size and modification time. */
 bool same_file_version(const struct stat *a, const struct stat *b);
 
-/* NULL if there is no such section, or if it has no contents in this file. */
+/* Both return NULL if there is no such section. The first also does if the section has no contents
+ * in this file. */
 Elf_Scn *elf_image_section(const struct elf_image *image, const char *name);
 Elf_Scn *elf_image_section_of_type(const struct elf_image *image, uint32_t type);
 
@@ -43,9 +47,10 @@ void elf_image_hide_section(struct elf_image *image, const char *name);
 bool elf_image_has_dwarf(const struct elf_image *image);
 bool elf_image_dwarf_is_compressed(const struct elf_image *image);
 
-/* The checksum that .gnu_debuglink holds. */
+/* Computes the file's checksum, of the kind that .gnu_debuglink holds. */
 uint32_t elf_image_crc(const struct elf_image *image);
 
+/* Returns lower-case hex, for g_free. */
 char *build_id_to_hex(const void *bytes, size_t size);
 
 #endif

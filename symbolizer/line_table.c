@@ -16,7 +16,7 @@ struct line_table {
     GArray *rows; /* NULL until first needed */
 };
 
-/* DWARF's state machine, less the registers that do not bear on file and line. */
+/* The registers of DWARF's line state machine that affect the file and the line. */
 struct line_state {
     uint64_t address;
     unsigned file, line;

@@ -18,12 +18,13 @@ struct line_row {
     unsigned file, line;
 };
 
-/* Takes the table at `offset` in a private copy of .debug_line, which must outlive it. Shortens it
- * there to its header, so that libdw finds the files and no rows. A damaged table has no rows. */
+/* Parses the header of the table at `offset` in `section`, a writable copy of .debug_line that must
+ * outlive the result. It also changes the table's length in `section` to cover only the header, so
+ * that libdw finds the files and no rows. A damaged table has no rows. */
 struct line_table *line_table_take(uint8_t *section, size_t size, uint64_t offset);
 void line_table_free(struct line_table *table);
 
-/* The first call decodes the rows. NULL if none covers the address. */
+/* Returns the row that covers `address`, or NULL. The first call decodes the rows. */
 const struct line_row *line_table_find(struct line_table *table, uint64_t address);
 
 /* Linkers move the addresses of code that they discard to 0, 1, -1 or -2. */

@@ -14,7 +14,7 @@ struct locator {
     GHashTable *by_build_id, *by_name;
 };
 
-/* How much a file can tell. */
+/* How much a file says about its code, from least to most. */
 enum detail_level { NOTHING, EXPORTS_ONLY, SYMBOLS, DWARF };
 
 struct file_search {
@@ -89,7 +89,7 @@ static void add_path(GHashTable *index, const char *key, const char *path)
     g_ptr_array_add(paths, g_strdup(path));
 }
 
-/* "app" for "/usr/bin/app" and for "symbols/app.debug". */
+/* Returns "app" for "/usr/bin/app" and for "symbols/app.debug". */
 static char *module_name(const char *path)
 {
     char *name = g_path_get_basename(path);
@@ -166,7 +166,7 @@ static void try_build_id(struct locator *locator, struct file_search *search)
     try_build_id_tree(search, SYSTEM_DEBUG_DIR);
 }
 
-/* The folder of the file itself, not of a link to it. */
+/* Returns the folder of the file, after resolving symbolic links. */
 static char *real_folder(const char *path)
 {
     char *real = realpath(path, NULL);
@@ -189,7 +189,8 @@ static void try_debug_link(struct locator *locator, struct file_search *search, 
     try_format(search, SYSTEM_DEBUG_DIR "%s/%s", folder, link);
 }
 
-/* Loaded on demand: with its HTTP and TLS libraries it takes longer to start than we do. */
+/* libdebuginfod is loaded on demand, because with its HTTP and TLS libraries it takes longer to
+ * start than the rest of the program. */
 static void try_debuginfod(const struct locator *locator, struct file_search *search)
 {
     if (!locator->debuginfod || !search->build_id || search->detail == DWARF)

@@ -1,4 +1,5 @@
-/* Finds the files that hold a module's symbols and debug information. */
+/* Finds the files that hold a module's symbols and debug information. The caller frees each image
+ * that is returned. */
 #ifndef SYMBOLIZER_LOCATOR_H
 #define SYMBOLIZER_LOCATOR_H
 
@@ -8,18 +9,21 @@
 
 struct locator;
 
+/* `debug_dirs` is NULL or a NULL-terminated list, and is copied. The network is used only with
+ * `debuginfod`. */
 struct locator *locator_new(const char *const *debug_dirs, bool debuginfod);
 void locator_free(struct locator *locator);
 
-/* The richest file, other than `binary` itself, that belongs to the module; NULL if there is none.
- * `build_id` and `binary` may be NULL. With neither, all there is to go by is the file's name. */
+/* Returns the module's file that has the most debug information, other than `binary` itself, or
+ * NULL. `build_id` and `binary` may be NULL; if both are, files are matched by name only. */
 struct elf_image *locator_find(struct locator *locator, const char *path, const char *build_id,
                                const struct elf_image *binary);
 
-/* The file into which dwz moved what `debug_file` shares with others, or NULL. */
+/* Returns the file into which dwz moved the DWARF that `debug_file` shares with others, or NULL. */
 struct elf_image *locator_find_shared(struct locator *locator, const struct elf_image *debug_file);
 
-/* A file in the user's debug folders that has the module's name, whatever its build id, or NULL. */
+/* Returns a file in the user's debug folders that has the module's name, whatever its build id, or
+ * NULL. */
 struct elf_image *locator_find_by_name(struct locator *locator, const char *path);
 
 #endif

@@ -12,7 +12,8 @@ struct machine_code {
     GArray *parts;
 };
 
-/* .eh_frame_hdr, in the one form that linkers write. Entries count from the header's address. */
+/* The layout of .eh_frame_hdr, in the one encoding that linkers write. The entries are offsets from
+ * the header's address. */
 struct frame_index {
     uint8_t version, pointer_encoding, count_encoding, entry_encoding;
     int32_t frames;
@@ -45,7 +46,8 @@ size_t machine_code_read(const struct machine_code *code, uint64_t address, void
     return got < 0 || elf_image_changed(code->image) ? 0 : (size_t)got;
 }
 
-/* A description starts with its length, its parent and its first address; then comes its size. */
+/* The index gives no end for its last function, so read the size from its frame description entry
+ * (FDE). That has four words: its length, its CIE, the first address and the size. */
 static uint64_t size_of_last(const struct machine_code *code, uint64_t description)
 {
     uint32_t fields[4];
@@ -112,7 +114,7 @@ GArray *machine_code_parts(const struct machine_code *code)
     return code->parts;
 }
 
-/* 0 if the module does not refer to it. */
+/* Returns 0 if the module does not refer to the symbol. */
 static size_t index_of_symbol(Elf *elf, Elf_Scn *symbols, const char *wanted)
 {
     Elf_Data *data = elf_getdata(symbols, NULL);

@@ -1,5 +1,5 @@
-/* A module's code as it lies in its file. Needs no symbols: functions are found by their unwinding
- * tables, which stripping leaves. Addresses are the file's own. */
+/* Reads a module's machine code from its file. It needs no symbols: functions are found through the
+ * unwind tables, which a stripped file still has. Addresses are those in the file. */
 #ifndef SYMBOLIZER_MACHINE_CODE_H
 #define SYMBOLIZER_MACHINE_CODE_H
 
@@ -8,18 +8,21 @@
 
 struct machine_code;
 
-/* NULL if the module's file cannot be read. */
+/* Returns NULL if the module's file cannot be read. */
 struct machine_code *machine_code_open(struct symbol_file *file);
 void machine_code_free(struct machine_code *code);
 
-/* Returns how many bytes it read: fewer at the end of a segment. */
+/* Copies the code at `address` to `bytes`. Returns how many bytes it read, which is fewer than
+ * `size` at the end of a segment. */
 size_t machine_code_read(const struct machine_code *code, uint64_t address, void *bytes,
                          size_t size);
 
-/* Of struct range: each function, or separated part of one, with the padding after it. */
+/* Returns an array of struct range, which `code` owns. It has each function, or separate part of
+ * one such as its cold code, with the padding after it. */
 GArray *machine_code_parts(const struct machine_code *code);
 
-/* Appends the uint64_t address of each slot that the loader fills with the address of `symbol`. */
+/* Appends to `slots` the uint64_t address of each GOT slot that the loader fills with the address
+ * of `symbol`. Only the relocations of x86-64 are recognized. */
 void machine_code_find_slots(const struct machine_code *code, const char *symbol, GArray *slots);
 
 #endif

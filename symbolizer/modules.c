@@ -78,8 +78,7 @@ static const char *describe_mismatch(struct symbol_file *file, const struct elf_
                         other->build_id ? other->build_id : "missing", file->build_id));
 }
 
-/* The module's own file, if it still is what was loaded; otherwise NULL, and `*problem` says why.
- */
+/* Like module_open_binary(), but on failure `*problem` says why. */
 static struct elf_image *open_binary(struct symbol_file *file, const char **problem)
 {
     struct elf_image *image = file->fd >= 0 ? elf_image_from_fd(file->fd, file->path) : NULL;
@@ -114,7 +113,8 @@ static struct elf_image *open_debug_file(struct symbol_file *file, const struct 
     struct locator *locator = file->symbolizer->locator;
     struct elf_image *found =
         binary || file->build_id ? locator_find(locator, file->path, file->build_id, binary) : NULL;
-    /* A name alone is weak evidence: good enough only if the module was never seen. */
+    /* A file of the same name may be another build. Accept it only if we have neither a build id
+     * nor a file version to check it against. */
     if (!found && !file->build_id && !file->version.st_ino)
         found = locator_find(locator, file->path, NULL, NULL);
     return found;
@@ -158,7 +158,7 @@ struct debug_info *module_debug_info(struct symbol_file *file)
     if (file->debug_info_tried)
         return file->debug_info;
     file->debug_info_tried = true;
-    module_symbols(file); /* while there is a descriptor */
+    module_symbols(file); /* before the descriptor is closed below */
 
     struct elf_image *image = module_open_binary(file);
     struct elf_image *debug_file = open_debug_file(file, image);
@@ -207,7 +207,8 @@ static void take_descriptor(struct symbol_file *file, int fd)
         return;
     }
     file->fd = fd;
-    /* Short of descriptors, secure the names now and count on the path for the lines. */
+    /* When descriptors run short, read the names now and close this one. The lines are then read by
+     * path, if the file is still there. */
     if (--file->symbolizer->spare_descriptors < 0) {
         module_symbols(file);
         release_descriptor(file);

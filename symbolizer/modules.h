@@ -1,4 +1,5 @@
-/* The modules that a symbolizer knows, and how their symbols and DWARF come to be read. */
+/* The modules that a symbolizer knows. Their symbols and DWARF are read when first needed. This
+ * header is private to symbolizer/. */
 #ifndef SYMBOLIZER_MODULES_H
 #define SYMBOLIZER_MODULES_H
 
@@ -10,7 +11,7 @@
 struct symbolizer {
     struct locator *locator;
     bool system_lines;
-    GHashTable *files; /* by what identifies them */
+    GHashTable *files; /* by path, and build id or file version */
     GStringChunk *strings;
     int64_t spare_descriptors;
 };
@@ -19,24 +20,25 @@ struct symbol_file {
     struct symbolizer *symbolizer;
     const char *path, *build_id;
     int fd;
-    struct stat version; /* stands in for a build id; zero if there never was a descriptor */
+    struct stat version; /* identifies a file with no build id; zero if it had no descriptor */
     const char *problem;
     struct symbol_table *symbols; /* NULL until first needed */
     struct debug_info *debug_info;
     bool debug_info_tried;
-    GHashTable *functions, *frames; /* answers, by address */
+    GHashTable *functions, *frames; /* cached results, by address */
 };
 
-/* Takes over `text`, and returns an equal string that lives as long as the symbolizer. */
+/* Frees `text`, and returns an equal string that lives as long as the symbolizer. */
 const char *symbolizer_intern(struct symbolizer *symbolizer, char *text);
 
-/* The module's own file, if it still is what was loaded; otherwise NULL. The caller frees it. */
+/* Opens the module's own file, for the caller to free. Returns NULL if it cannot be opened or is no
+ * longer the file that was loaded. */
 struct elf_image *module_open_binary(struct symbol_file *file);
 
-/* Empty if the module cannot be read. */
+/* Returns the module's symbols. The table is empty if the module cannot be read. */
 struct symbol_table *module_symbols(struct symbol_file *file);
 
-/* NULL if the module has none. */
+/* Returns the module's debug information, or NULL if it has none. */
 struct debug_info *module_debug_info(struct symbol_file *file);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MAX_ON_CALLER_STACK = 1024, /* what libiberty accepts unless told that there is room */
+    MAX_ON_CALLER_STACK = 1024, /* libiberty's default limit, which protects the stack */
     MAX_MANGLED = 256 * 1024,   /* longer symbols stay as they are */
     MAX_DEMANGLED = 256 * 1024  /* back-references let a short symbol expand exponentially */
 };
@@ -32,7 +32,8 @@ static bool is_compiler_suffix(const char *text)
     return false;
 }
 
-/* Other dots stay: they are part of Rust's symbols, and tell OpenMP's regions apart. */
+/* Cuts off a symbol version or a compiler's suffix. Other dots stay: they are part of Rust's
+ * symbols, and tell OpenMP's regions apart. */
 static void cut_suffixes(char *symbol)
 {
     char *version = strchr(symbol, '@');
@@ -68,7 +69,7 @@ static void *demangle(void *context)
         job->succeeded = true;
         return NULL;
     }
-    /* Rust first: its legacy symbols are also valid C++ ones. */
+    /* Try Rust first, because its legacy symbols are also valid C++ ones. */
     job->succeeded = rust_demangle_callback(job->symbol, 0, append_piece, job);
     if (!job->succeeded) {
         int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
@@ -78,8 +79,9 @@ static void *demangle(void *context)
     return NULL;
 }
 
-/* libiberty keeps its whole parse on the stack, with one table that is quadratic in the length at
- * worst. Only the pages that it touches cost memory. */
+/* libiberty keeps its whole parse on the stack, including a table that can be quadratic in the
+ * symbol's length. So a long symbol gets a thread with a large stack, of which only the pages that
+ * are touched cost memory. */
 static void demangle_on_large_stack(struct demangling *job, size_t length)
 {
     const size_t mebibyte = 1 << 20;
@@ -108,7 +110,7 @@ static void remove_abi_tags(char *name)
     *to = '\0';
 }
 
-/* NULL if the symbol is not mangled. */
+/* Returns NULL if the symbol is not mangled. */
 static char *demangled(const char *symbol)
 {
     size_t length = strlen(symbol);

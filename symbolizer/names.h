@@ -1,4 +1,4 @@
-/* From a linker's symbol to the name that its author wrote. */
+/* Turns a linker's symbol into the name that is written in the source. */
 #ifndef SYMBOLIZER_NAMES_H
 #define SYMBOLIZER_NAMES_H
 

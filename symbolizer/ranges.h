@@ -9,9 +9,11 @@ struct range {
     uint64_t start, size;
 };
 
+/* Sorts the elements by their start. Those with the same start keep their order. */
 void ranges_sort(GArray *ranges);
 
-/* The element that starts at or contains `address`, or NULL. Ranges must not nest. */
+/* Returns the element of a sorted array that starts at or contains `address`, or NULL. Ranges must
+ * not nest. */
 void *ranges_find(GArray *ranges, uint64_t address);
 
 #endif

@@ -4,7 +4,7 @@
 
 enum symbol_selection { DEFINED = 1, IMPORTED = 2 };
 
-/* A copy that is sure to be terminated. */
+/* Returns a terminated copy of a string section, which the table owns, or NULL. */
 static const char *keep_strings(struct symbol_table *table, Elf_Scn *section, size_t *size)
 {
     Elf_Data *data = elf_getdata(section, NULL);
@@ -34,7 +34,7 @@ static void add_symbol(struct symbol_table *table, const GElf_Sym *entry, const 
         g_array_append_val(table->variables, symbol);
 }
 
-/* False if the image has no usable section of that type. */
+/* Returns false if the image has no usable section of that type. */
 static bool add_section(struct symbol_table *table, const struct elf_image *image, uint32_t type,
                         enum symbol_selection selection)
 {
@@ -83,7 +83,7 @@ static void add_needed(struct symbol_table *table, const struct elf_image *binar
     }
 }
 
-/* "cfree@GLIBC_2.2.5", as opposed to "free" or "free@@GLIBC_2.2.5". */
+/* An old version is written "cfree@GLIBC_2.2.5", the default one "free" or "free@@GLIBC_2.2.5". */
 static bool is_old_version(const char *name)
 {
     const char *at = strchr(name, '@');

@@ -1,4 +1,5 @@
-/* A module's ELF symbols by address, one for each: of aliases, the most public. */
+/* A module's ELF symbols, sorted by address. Of several symbols at one address, only the most
+ * public one is kept. */
 #ifndef SYMBOLIZER_SYMBOL_TABLE_H
 #define SYMBOLIZER_SYMBOL_TABLE_H
 
@@ -9,7 +10,7 @@ struct elf_symbol {
     struct range range;
     const char *name; /* as the linker has it */
     bool local;
-    bool imported; /* the PLT entry that a non-PIE program uses as another module's function */
+    bool imported; /* a non-PIE program's PLT entry, which stands for a library's function */
 };
 
 struct symbol_table {
@@ -19,12 +20,12 @@ struct symbol_table {
     GPtrArray *string_tables;
 };
 
-/* Either image may be NULL. The table does not refer to them afterwards. */
+/* Reads the symbols of a module. Either image may be NULL. The table keeps no pointer into them. */
 struct symbol_table *symbol_table_read(const struct elf_image *binary,
                                        const struct elf_image *debug_file);
 void symbol_table_free(struct symbol_table *table);
 
-/* The function that other modules reach by `name`, or NULL. */
+/* Returns the function that the module exports as `name`, or NULL. */
 const struct elf_symbol *symbol_table_export(struct symbol_table *table, const char *name);
 
 #endif

@@ -11,8 +11,8 @@ struct frame_list {
     struct symbol frames[];
 };
 
-/* Names the place after the ELF symbol at `code` if there is one, else as DWARF does, else by its
- * offset. */
+/* Takes the name from the ELF symbol at `code` if there is one, else from DWARF, else makes one
+ * from the module and `offset`. */
 static struct symbol describe(struct symbol_file *file, const struct source_place *place,
                               uint64_t code, uint64_t offset)
 {
@@ -35,7 +35,8 @@ static struct source_place definition_at(struct symbol_file *file, uint64_t addr
     return info ? debug_info_function(info, address) : (struct source_place){0};
 }
 
-/* The only module named like the library: "libz.so.1.3" answers to "libz.so.1". */
+/* Returns the module whose file name starts with `library`, as "libz.so.1.3" does with "libz.so.1".
+ * Returns NULL unless there is exactly one. */
 static struct symbol_file *only_module_named(struct symbolizer *symbolizer, const char *library)
 {
     struct symbol_file *found = NULL;

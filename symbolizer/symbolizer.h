@@ -1,8 +1,8 @@
-/* From an address in an ELF file to names, files and lines, with libdw.
+/* Finds the names, files and lines for addresses in ELF files, with libdw.
  *
- * Addresses are the file's own: the run-time address less the load bias. Symbols and debug
- * information are read on first need, and each address is resolved once. Results live as long as
- * their symbolizer. A symbolizer and its files serve one thread at a time. */
+ * Addresses are those in the file: the run-time address minus the load bias. Symbols and debug
+ * information are read when first needed, and each address is resolved once. Results belong to the
+ * symbolizer and live as long as it does. A symbolizer and its files serve one thread at a time. */
 #ifndef SYMBOLIZER_SYMBOLIZER_H
 #define SYMBOLIZER_SYMBOLIZER_H
 
@@ -32,33 +32,37 @@ struct symbol {
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* Adds the module that was loaded from `path`, reading nothing but its build id. Takes over `fd`,
- * which keeps the contents within reach if the file is replaced; with -1, the module is looked for
- * by path and by build id (hex; NULL or empty if it has none). A file with another build id is
- * never used. Never fails: a module that cannot be read gives unnamed symbols. Adding the same
- * module again gives the same symbol_file. */
+/* Adds the module that was loaded from `path`, and reads only its build id. The symbolizer closes
+ * `fd`, through which it can still read the module if the file is replaced. If `fd` is -1, it looks
+ * for the module by path and by `build_id` (hex; NULL or empty if there is none). It never uses a
+ * file with another build id.
+ *
+ * This never fails: a module that cannot be read gives unnamed symbols. Adding the same module
+ * again returns the same symbol_file. */
 struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *path,
                                    const char *build_id, int fd);
 
-/* Why the module cannot be read, or NULL. */
+/* Returns why the module cannot be read, or NULL if it can. */
 const char *symbol_file_problem(struct symbol_file *file);
 
-/* Describes a file in the debug folders that has the module's name but another build id, or NULL.
- */
+/* Returns a message about a file in the debug folders that has the module's name but another build
+ * id, or NULL if there is none. */
 const char *symbol_file_mismatch(struct symbol_file *file);
 
-/* The function that starts at or contains `address`, with the place of its definition. */
+/* Returns the function that starts at or contains `address`, with the place of its definition. It
+ * is never NULL. */
 const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t address);
 
-/* The calls active at a return address: inlined ones first, innermost first, then the real
- * function, each with the line it had reached. `*count` is at least 1. */
+/* Returns the calls that are active at a return address: the inlined ones, innermost first, and
+ * then the real function. Each has the line that it had reached. `*count` is at least 1. */
 const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t return_address,
                                         unsigned *count);
 
-/* What compiled the code at `address`, as it names itself; NULL without debug information. */
+/* Returns the compiler of the code at `address`, as DW_AT_producer names it, or NULL without debug
+ * information. */
 const char *symbol_file_compiler(struct symbol_file *file, uint64_t address);
 
-/* "hot_lock" or "pool+0x40" for an address inside a variable, else NULL. */
+/* Returns a name such as "hot_lock" or "pool+0x40" if `address` is inside a variable, else NULL. */
 const char *symbol_file_variable(struct symbol_file *file, uint64_t address);
 
 /* Visits each function in the symbol table once. */

@@ -57,7 +57,7 @@ static const char *member_name(const bt_field *structure, uint64_t index)
             bt_field_borrow_class_const(structure), index));
 }
 
-/* NULL unless the field is an enumeration and its value has just one. */
+/* Returns NULL unless the field is an enumeration whose value has exactly one label. */
 static const char *label_of(const bt_field *field)
 {
     bt_field_class_enumeration_mapping_label_array labels = NULL;

@@ -123,7 +123,8 @@ bool ctf_folder_commit(struct ctf_folder *folder, GError **error)
 {
     if (!ctf_folder_check(folder->path, error))
         return false;
-    /* An earlier export takes the hidden name, and goes at closing. NFS cannot exchange. */
+    /* The exchange gives an earlier export the hidden name, and closing then removes it. NFS cannot
+     * exchange names. */
     if (renameat2(AT_FDCWD, folder->hidden_path, AT_FDCWD, folder->path, RENAME_EXCHANGE) == 0)
         return true;
     remove_folder(folder->path);

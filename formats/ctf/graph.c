@@ -31,7 +31,7 @@ static void find_traces(const char *folder, unsigned depth, GPtrArray *found)
     }
 }
 
-/* The first cause is the deepest, and the most exact. */
+/* Reports libbabeltrace2's first cause, which is the deepest and most exact one. */
 static bool fail_with_cause(GError **error)
 {
     const bt_error *failure = bt_current_thread_take_error();
@@ -111,7 +111,7 @@ static bool add_source(struct ctf_graph *graph, const char *folder)
     return added;
 }
 
-/* The muxer grows another input whenever one is connected. */
+/* The muxer adds another input port whenever one is connected. */
 static bool add_muxer(struct ctf_graph *graph)
 {
     const bt_component_filter *muxer;

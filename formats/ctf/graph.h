@@ -10,8 +10,9 @@ enum { CTF_MAX_FOLDER_DEPTH = 16 };
 
 typedef void ctf_message_handler(void *context, const bt_message *message);
 
-/* Messages come in time order, except that our own exports are read a stream at a time: a thread
- * has but one there, and thousands of streams need then not be open together. */
+/* Passes each message to `handler`, in time order. Our own exports are read one stream at a time
+ * instead: each thread has a single stream there, and so thousands of files need not be open
+ * together. */
 bool ctf_graph_run(const char *path, ctf_message_handler *handler, void *context, GError **error);
 
 #endif

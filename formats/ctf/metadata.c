@@ -87,7 +87,8 @@ static void append_trace(GString *out, const char *uuid, const struct origin *or
     g_string_append(out, "};\n\n");
 }
 
-/* As in LTTng, the values are the trace's own times and the offset leads to the wall clock. */
+/* As in LTTng, the clock's values are the trace's own times, and adding its offset gives the wall
+ * clock. */
 static void append_clock(GString *out, const struct origin *origin)
 {
     const int64_t second = NS_PER_SECOND;

@@ -12,7 +12,7 @@ struct ctf_module {
 };
 
 struct ctf_process {
-    GPtrArray *modules; /* the latest last: it hides what was unloaded from its place */
+    GPtrArray *modules; /* oldest first; a later one hides one unloaded from its addresses */
     GHashTable *functions;
 };
 

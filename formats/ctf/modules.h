@@ -20,10 +20,11 @@ struct ctf_modules *ctf_modules_new(const struct ctf_symbols *symbols,
                                     struct function_table *functions, GPtrArray *notes);
 void ctf_modules_free(struct ctf_modules *modules);
 
-/* Takes any event. */
+/* Records a module if the event describes one, and ignores any other event. */
 void ctf_modules_feed(struct ctf_modules *modules, uint64_t pid, const struct flat_event *event);
 
-/* Never NULL: an address in no known module is its own name. */
+/* Returns the function at an address, never NULL. One in no known module is named by its
+ * address. */
 const struct named_function *ctf_modules_function(struct ctf_modules *modules, uint64_t pid,
                                                   uint64_t address);
 

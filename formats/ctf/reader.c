@@ -27,7 +27,7 @@ struct ctf_reader {
     GHashTable *classes, *traces; /* by libbabeltrace2's objects, of which they hold references */
     GStringChunk *texts;
     bool has_origin, warned_of_threads;
-    uint64_t time; /* the latest, for messages that have none */
+    uint64_t time; /* the latest time seen, for messages that have none */
 };
 
 static void free_class(void *pointer)
@@ -78,8 +78,8 @@ static uint64_t nanoseconds(const bt_clock_class *clock, uint64_t cycles)
     return (uint64_t)((unsigned __int128)cycles * NS_PER_SECOND / frequency);
 }
 
-/* The clock's values become the times, which for LTTng are those of CLOCK_MONOTONIC. Its offset
- * is then the wall clock's lead. */
+/* The clock's values are used as the times; for LTTng they are those of CLOCK_MONOTONIC. The
+ * clock's offset is then the wall clock minus those times. */
 static struct origin origin_of(const bt_stream *stream, bool is_ours)
 {
     const bt_trace *trace = bt_stream_borrow_trace_const(stream);

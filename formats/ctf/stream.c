@@ -91,7 +91,8 @@ void ctf_stream_close(struct ctf_stream *stream)
     g_free(stream);
 }
 
-/* The count of a stream's first packet is only the base for the others. */
+/* Readers take the count in a stream's first packet only as a baseline, so the loss goes in a
+ * further, empty packet. */
 void ctf_stream_discard(struct ctf_stream *stream, uint64_t count)
 {
     if (stream->used > 0)
@@ -169,7 +170,8 @@ void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct sorte
     for (unsigned i = 0; i < flat->count; i++)
         size += sizeof(uint64_t) + argument_extra_bytes(&flat->fields[i]);
 
-    /* Readers place a loss between the ends of two packets. */
+    /* Readers date a loss between the ends of two packets, so an event that reports one gets a
+     * packet to itself. */
     if (event->lost > 0 && stream->used > 0)
         write_packet(stream);
     stream->discarded += event->lost;

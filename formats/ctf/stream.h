@@ -19,7 +19,8 @@ void ctf_stream_close(struct ctf_stream *stream);
 /* Counts events as discarded at the stream's end. */
 void ctf_stream_discard(struct ctf_stream *stream, uint64_t count);
 
-/* Steps come in time order. */
+/* The first writes an entry or an exit, the second any other event. Events must come in time
+ * order. */
 void ctf_stream_call(struct ctf_stream *stream, const struct sorted_event *event);
 void ctf_stream_event(struct ctf_stream *stream, unsigned id, const struct sorted_event *event);
 

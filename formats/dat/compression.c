@@ -7,7 +7,8 @@
 
 enum { FAST_LEVEL = -1, SIZES_BYTES = 8 };
 
-/* Part of the library's stable interface. */
+/* These functions are part of libzstd's stable interface, so they can be declared without its
+ * header. */
 struct dat_compressor {
     void *(*create)(void);
     size_t (*destroy)(void *context);

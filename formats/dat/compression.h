@@ -1,4 +1,5 @@
-/* trace.dat's compressed blocks: their size, the size of their contents, and a zstd frame. */
+/* Makes trace.dat's compressed blocks. A block holds its compressed size, its original size and a
+ * zstd frame. */
 #ifndef FORMATS_DAT_COMPRESSION_H
 #define FORMATS_DAT_COMPRESSION_H
 
@@ -16,7 +17,7 @@ void dat_compressor_free(struct dat_compressor *compressor);
 
 const char *dat_compressor_version(const struct dat_compressor *compressor);
 
-/* The block, which lasts until the next call. NULL if memory ran out. */
+/* Returns the block, which is valid until the next call, or NULL if memory ran out. */
 const GString *dat_compress(struct dat_compressor *compressor, const void *data, size_t size);
 
 #endif

@@ -1,5 +1,5 @@
-/* Reads numbers and texts from a trace.dat, or from a block of it that was decompressed. Past the
- * end it gives zeros and sets `overrun`, so a parser need look only now and then. */
+/* Reads numbers and texts from a trace.dat, or from a decompressed block of it. A read past the end
+ * returns zeros and sets `overrun`, so a parser need not check after each one. */
 #ifndef FORMATS_DAT_CURSOR_H
 #define FORMATS_DAT_CURSOR_H
 
@@ -21,7 +21,8 @@ uint64_t dat_number(struct dat_cursor *cursor, unsigned width);
 /* Skips `size` bytes, and returns a cursor on them alone. */
 struct dat_cursor dat_part(struct dat_cursor *cursor, uint64_t size);
 
-/* Both are for g_free, and never NULL. The first reads to a terminator; the second takes all. */
+/* Both return text for g_free, never NULL. The first reads up to a terminator, the second to the
+ * cursor's end. */
 char *dat_name(struct dat_cursor *cursor);
 char *dat_rest(struct dat_cursor *cursor);
 

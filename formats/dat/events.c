@@ -35,7 +35,8 @@ static const struct field_layout layouts[] = {
                            "__print_hex(__get_dynamic_array(NAME), __get_dynamic_array_len(NAME))"},
 };
 
-/* The tools' own code for scheduling events expects names as the kernel holds them. */
+/* The tools decode scheduling events with special code, which expects names as the kernel stores
+ * them. */
 static const struct field_layout comm_layout = {"char", "[16]", COMM_BYTES,
                                                 false,  "%s",   "REC->NAME"};
 

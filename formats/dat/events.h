@@ -1,4 +1,4 @@
-/* Our events as ftrace's: their bytes, and the format texts that describe those bytes. */
+/* Encodes our events as ftrace events, and makes the format texts that describe them. */
 #ifndef FORMATS_DAT_EVENTS_H
 #define FORMATS_DAT_EVENTS_H
 
@@ -8,7 +8,7 @@
 
 void dat_add_call(struct dat_pages *pages, unsigned cpu, const struct sorted_event *event);
 
-/* False if a text had to be cut to fit in a page. */
+/* Returns false if a text had to be cut for the event to fit in a page. */
 bool dat_add_event(struct dat_pages *pages, unsigned cpu, const struct event_type *type,
                    const struct sorted_event *event);
 

@@ -1,4 +1,4 @@
-/* Lays out a trace.dat of version 7 around its pages, from first byte to last without seeking. */
+/* Writes a trace.dat of version 7 around its pages, from first byte to last without seeking. */
 #ifndef FORMATS_DAT_FILE_H
 #define FORMATS_DAT_FILE_H
 
@@ -9,7 +9,7 @@
 struct dat_contents {
     const struct event_sorter *sorter;
     const struct event_types *types;
-    struct dat_pages *pages; /* finished */
+    struct dat_pages *pages; /* after dat_pages_finish() */
     bool compress;
 };
 

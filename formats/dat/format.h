@@ -6,7 +6,7 @@
 
 /* Options, and the sections that they point to, share these ids. */
 enum dat_id {
-    DAT_OPTIONS = 0, /* as an option: the last */
+    DAT_OPTIONS = 0, /* as an option, it ends the list */
     DAT_DATE = 1,
     DAT_BUFFER = 3,
     DAT_TRACECLOCK = 4,
@@ -28,14 +28,14 @@ enum dat_id {
 enum { DAT_SECTION_FLAGS_AT = 2, DAT_SECTION_SIZE_AT = 8, DAT_SECTION_HEADER_BYTES = 16 };
 enum { DAT_SECTION_COMPRESSED = 1 };
 
-/* Our VERSION option starts with this. A symbol table cannot hold a name with spaces, so such a
- * file also has each function's exact name among its printk strings, at the function's address,
- * and its source at the next. Each is in parentheses, as libtraceevent reads outside a string
- * that is shorter than two bytes. */
+/* The VERSION option of our files starts with this. A symbol table cannot hold a name with spaces,
+ * so our files also have each function's exact name among the printk strings, at the function's
+ * address, and its source at the next address. Each is in parentheses, because libtraceevent reads
+ * out of bounds on a string that is shorter than two bytes. */
 #define DAT_WRITER "fxtprof"
 
-/* The types of fields that the kernel has no use for. A double is held as text, which is the
- * only way to have it printed. */
+/* Field types of our own, for values that the kernel never records. A double is stored as text,
+ * which is the only way to have the tools print it. */
 #define DAT_NULL_TYPE "null_t"
 #define DAT_KOID_TYPE "koid_t"
 #define DAT_DOUBLE_TYPE "__data_loc decimal_char[]"

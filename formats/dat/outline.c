@@ -31,7 +31,7 @@ static bool is_page_size(uint64_t size)
     return size >= 1024 && size <= DAT_MAX_PAGE_BYTES && (size & (size - 1)) == 0;
 }
 
-/* Takes the name. */
+/* Records the clock of an instance. It keeps or frees `clock`. */
 static void note_clock(struct dat_outline *outline, char *clock)
 {
     if (clock && *clock && !outline->clock)
@@ -41,7 +41,7 @@ static void note_clock(struct dat_outline *outline, char *clock)
     g_free(clock);
 }
 
-/* The one in brackets, among those that the kernel offered. */
+/* The kernel lists its clocks with the selected one in brackets. Returns that one, or NULL. */
 static char *selected_clock(struct dat_cursor cursor)
 {
     g_autofree char *list = dat_rest(&cursor);
@@ -151,7 +151,7 @@ static bool read_option(struct parser *parser, uint64_t id, struct dat_cursor op
     return true;
 }
 
-/* Stops after the id that ends them. */
+/* Reads options up to and including the id that ends them. */
 static bool read_options(struct parser *parser, struct dat_cursor *cursor)
 {
     for (uint64_t id; (id = dat_number(cursor, 2)) != DAT_OPTIONS;) {

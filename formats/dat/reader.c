@@ -35,7 +35,8 @@ static bool has_option(const struct dat_outline *outline, enum dat_id id)
     return outline->options & 1u << id;
 }
 
-/* libtracecmd applies TIME_SHIFT, TSC2NSEC, OFFSET and DATE. These are the cases it does not. */
+/* Refuses the files whose events or times we cannot get right. libtracecmd applies the options
+ * TIME_SHIFT, TSC2NSEC, OFFSET and DATE, except in these cases. */
 static bool check_support(const struct dat_outline *outline, GError **error)
 {
     static const char *const in_nanoseconds[] = {"local",    "global", "perf", "mono",
@@ -68,7 +69,7 @@ static void describe_origin(const struct dat_outline *outline, struct origin *or
     if (origin->has_wall_clock)
         clock = ORIGIN_WALL_CLOCK;
     else if (has_option(outline, DAT_TIME_SHIFT))
-        clock = "TIME_SHIFT"; /* the virtual machine's host's, whichever that is */
+        clock = "TIME_SHIFT"; /* some clock of the virtual machine's host */
     g_strlcpy(origin->clock, clock, sizeof origin->clock);
 }
 
@@ -204,7 +205,8 @@ static bool read_record(struct dat_reader *reader, struct tep_record *record)
     return read_other(reader, event, record, &context);
 }
 
-/* libtracecmd maps all of the file, so what has been read would stay resident. */
+/* libtracecmd maps the whole file, so without this the pages that have been read would stay
+ * resident. */
 static void release_mapped_pages(const struct dat_outline *outline)
 {
     g_autofree char *maps = NULL;

@@ -1,4 +1,4 @@
-/* The events of a trace.dat whose outline has been read: expanding them, and checking them. */
+/* Decompresses and checks the events of a trace.dat whose outline has been read. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -65,7 +65,7 @@ static bool expand_region(const struct dat_outline *outline, struct dat_region *
     return true;
 }
 
-/* The pages go in one more section after the file's last. */
+/* Copies the file, and appends the decompressed pages as one more section. */
 static bool write_copy(const struct dat_outline *outline, struct spool *copy, GError **error)
 {
     struct spool *original = spool_new(outline->fd);

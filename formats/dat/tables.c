@@ -78,7 +78,8 @@ void dat_event_formats(GString *out, const struct dat_contents *contents)
     }
 }
 
-/* The tables are lines of words, so what would end one is replaced. */
+/* Appends a name and a newline. The tables are split at spaces and newlines, so a space becomes
+ * `space` and a control character a question mark. */
 static void append_line_end(GString *out, const char *name, const char *space)
 {
     if (*name == '\0')

@@ -11,10 +11,10 @@ void dat_symbols(GString *out, const struct dat_contents *contents);
 void dat_printk_strings(GString *out, const struct dat_contents *contents);
 void dat_command_lines(GString *out, const struct dat_contents *contents);
 
-/* The low `width` bytes of a number. */
+/* Appends the low `width` bytes of a number. */
 void dat_append_number(GString *out, uint64_t value, size_t width);
 
-/* With its terminator. */
+/* Appends a name and its terminator. */
 void dat_append_name(GString *out, const char *name);
 
 #endif

@@ -42,7 +42,7 @@ static bool looks_escaped(const char *text, size_t length)
            (2 + digits == length || !g_ascii_isalnum(text[2 + digits]));
 }
 
-/* A leading underscore is escaped too, which leaves such names to the formats themselves. */
+/* A leading underscore is escaped too, since the formats use such names themselves. */
 static bool is_plain(struct fxt_string name, size_t at)
 {
     if (name.text[at] == '_')
@@ -130,8 +130,8 @@ const struct event_type *event_types_find(struct event_types *types, const struc
 
     for (unsigned i = 0; i < event->count; i++) {
         struct fxt_string name = event->fields[i].name;
-        /* babeltrace2 2.0 prints for an empty string what the field held before, so an empty one
-         * makes a type of its own. */
+        /* For an empty string, babeltrace2 2.0 prints the field's previous value. A separate type
+         * for events with an empty string avoids that. */
         bool is_empty =
             event->fields[i].type == FXT_ARGUMENT_STRING && event->fields[i].string.length == 0;
 

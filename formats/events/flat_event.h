@@ -1,14 +1,14 @@
-/* An event as CTF and trace.dat see it: a type, named "system:name", and typed fields. This is
- * the one description of how our records look in those formats, for writing and for reading. */
+/* An event as CTF and trace.dat see it: a type, named "system:name", and typed fields. Both the
+ * writers and the readers of those formats use this one mapping from our records. */
 #ifndef FORMATS_EVENTS_FLAT_EVENT_H
 #define FORMATS_EVENTS_FLAT_EVENT_H
 
 #include "fxt/record.h"
 
-/* Besides a type for each kind of FXT event, our system has these. */
+/* Our system has a type for each kind of FXT event, and also these. */
 #define FLAT_SYSTEM "fxtprof"
 #define FLAT_LOG "log"             /* message */
-#define FLAT_THREAD "thread"       /* pid, process, name: opens each thread */
+#define FLAT_THREAD "thread"       /* pid, process, name; a thread's first event */
 #define FLAT_ARGUMENTS "arguments" /* those of the call just entered, other than its source */
 
 enum {
@@ -24,7 +24,7 @@ struct flat_event {
 
 void flat_event_start(struct flat_event *event, const char *system, const char *name);
 
-/* Names and texts are borrowed. Fields past the limit are dropped. */
+/* Each adds a field, without copying its name or text. Fields past the limit are dropped. */
 void flat_event_add(struct flat_event *event, struct fxt_argument field);
 void flat_event_add_text(struct flat_event *event, const char *name, struct fxt_string text);
 void flat_event_add_number(struct flat_event *event, const char *name, enum fxt_argument_type type,
@@ -33,14 +33,15 @@ void flat_event_add_number(struct flat_event *event, const char *name, enum fxt_
 /* The first field of that name, or NULL. */
 const struct fxt_argument *flat_event_field(const struct flat_event *event, const char *name);
 
-/* 0 or empty where there is no such field of a fitting type. */
+/* These return 0 or an empty string if there is no such field of a suitable type. */
 uint64_t flat_event_number(const struct flat_event *event, const char *name);
 struct fxt_string flat_event_text(const struct flat_event *event, const char *name);
 
-/* Flattens an FXT event. A complete event gives its beginning. */
+/* Fills `event` from an FXT event. A complete event becomes a begin event. */
 void flat_event_from_record(struct flat_event *event, const struct fxt_record *record);
 
-/* The reverse, filling all but the time and the thread. False for any other type. */
+/* Fills all of `record` but its time and thread. Returns false if the type is not that of an FXT
+ * event. */
 bool flat_event_to_record(const struct flat_event *event, struct fxt_record *record);
 
 #endif

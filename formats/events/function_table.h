@@ -1,5 +1,5 @@
-/* The functions that a trace calls. FXT knows them by name; CTF and trace.dat want addresses, so
- * each gets a made-up one that stands for it in every process. */
+/* The functions that a trace calls. FXT identifies them by name, but CTF and trace.dat need
+ * addresses, so each gets a synthetic address that is the same in every process. */
 #ifndef FORMATS_EVENTS_FUNCTION_TABLE_H
 #define FORMATS_EVENTS_FUNCTION_TABLE_H
 
@@ -13,7 +13,7 @@
 enum { FUNCTION_FIRST_ADDRESS = 0x1000000, FUNCTION_SPACING = 16 };
 
 struct named_function {
-    struct fxt_string name, source; /* both terminated too */
+    struct fxt_string name, source; /* both are also terminated */
     uint32_t index;
 };
 
@@ -30,11 +30,12 @@ struct function_table {
 struct function_table *function_table_new(void);
 void function_table_free(struct function_table *functions);
 
-/* Adds it if it is new. */
+/* Returns the function with this name and source, adding it if it is new. The table owns it. */
 const struct named_function *function_table_intern(struct function_table *functions,
                                                    struct fxt_string name,
                                                    struct fxt_string source);
 
+/* Adds a string to the running hash `seed`. */
 guint hash_text(guint seed, struct fxt_string text);
 
 /* The source of a call, if that is its first argument; else empty. */
@@ -63,7 +64,8 @@ static inline bool is_plain_call(const struct fxt_record *record)
            fxt_string_is(record->category, CALL_CATEGORY);
 }
 
-/* A call of the function as a begin event, less its time and thread. It points to `source`. */
+/* Returns a call of the function as a begin event, with no time or thread set. It points to
+ * `source`. */
 struct fxt_record call_record(const struct named_function *function, struct fxt_argument *source);
 
 #endif

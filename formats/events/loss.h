@@ -10,7 +10,7 @@
 #define LOSS_NAME "events lost"
 #define LOSS_ARGUMENT "count"
 
-/* 0 for any other record. */
+/* Returns how many dropped events the record reports, or 0 if it is not such a record. */
 static inline uint64_t events_lost(const struct fxt_record *record)
 {
     if (record->kind != FXT_EVENT || record->event.type != FXT_EVENT_INSTANT ||
@@ -21,6 +21,8 @@ static inline uint64_t events_lost(const struct fxt_record *record)
     return 1;
 }
 
+/* Returns how many dropped events a profile reports. The manager starts the text of each such note
+ * with the same words. */
 static inline uint64_t profile_events_lost(const struct profile *profile)
 {
     uint64_t lost = 0;

@@ -4,7 +4,8 @@
 
 #define GROUP "origin"
 
-/* Clocks of one name whose leads differ by more than this did not start together. */
+/* If two clocks of the same name differ by more than this in their offset from the wall clock, they
+ * are from different boots. */
 enum { SAME_BOOT_NS = NS_PER_SECOND };
 
 static uint64_t distance(int64_t a, int64_t b)
@@ -64,8 +65,9 @@ static bool read_blob(struct origin *origin, struct fxt_bytes payload)
     return true;
 }
 
-/* NTP steers the monotonic clock as it does the wall clock, so the two readings differ only by
- * noise and by steps. Their mean is a constant shift, which leaves every duration as it was. */
+/* NTP adjusts the rate of the monotonic clock along with that of the wall clock. So the offsets at
+ * the start and the end of a run differ only by noise, or because the wall clock was set. Using
+ * their mean as a constant shift leaves every duration unchanged. */
 static void read_run(struct origin *origin, const struct profile_run *run)
 {
     int64_t offsets[G_N_ELEMENTS(run->wall_clock)];

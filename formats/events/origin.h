@@ -1,5 +1,6 @@
-/* Where a trace was recorded and by which clock: what it takes to lay it beside another. Our own
- * recordings say so in their profile. Imported and merged traces carry a small blob instead. */
+/* Where a trace was recorded and with which clock, which is needed to align it with another. Our
+ * own recordings have this in their profile. Imported and merged traces carry a small blob
+ * instead. */
 #ifndef FORMATS_EVENTS_ORIGIN_H
 #define FORMATS_EVENTS_ORIGIN_H
 
@@ -7,7 +8,7 @@
 
 #define ORIGIN_BLOB_NAME "fxtprof.origin"
 
-/* Clocks go by the names that ftrace gives them. The wall clock has none there. */
+/* Clocks have the names that ftrace gives them. It has no name for the wall clock. */
 #define ORIGIN_MONOTONIC "mono"
 #define ORIGIN_WALL_CLOCK "realtime"
 
@@ -17,9 +18,9 @@ enum { ORIGIN_NAME_BYTES = 256 };
 struct origin {
     char clock[ORIGIN_NAME_BYTES], host[ORIGIN_NAME_BYTES], rank[ORIGIN_NAME_BYTES];
     bool has_wall_clock;
-    int64_t wall_offset; /* the wall clock less the trace's clock */
+    int64_t wall_offset; /* the wall clock minus the trace's clock */
     uint64_t wall_step;  /* by how much that changed during the run, as when the clock is set */
-    bool threads_only;   /* it does not know which threads make up a process: each pid is a tid */
+    bool threads_only;   /* the trace does not group threads into processes: each pid is a tid */
 };
 
 static inline bool origin_is_blob(const struct fxt_record *record)
@@ -31,10 +32,10 @@ static inline bool origin_is_blob(const struct fxt_record *record)
 bool origins_share_machine(const struct origin *a, const struct origin *b);
 bool origins_share_clock(const struct origin *a, const struct origin *b);
 
-/* The blob record. Its payload is `*text`, which the caller frees. */
+/* Returns the origin as a blob record. Its payload is `*text`, which the caller frees. */
 struct fxt_record origin_record(const struct origin *origin, char **text);
 
-/* Learns the origin from a trace's records as they stream by. Start with zeros. */
+/* Collects the origin from a trace's records. A zeroed struct is ready for use. */
 struct origin_reader {
     struct origin origin;
     bool from_blob;
@@ -43,7 +44,8 @@ struct origin_reader {
 
 void origin_reader_feed(struct origin_reader *reader, const struct fxt_record *record);
 
-/* Completes `origin` and frees the rest. Returns the stored profile, as profile_decoder_finish. */
+/* Completes `origin` and frees the rest. Returns the stored profile, for the caller to free.
+ * Returns NULL if there is none and, with `error` set, if it is damaged. */
 struct profile *origin_reader_finish(struct origin_reader *reader, GError **error);
 
 #endif

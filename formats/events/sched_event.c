@@ -91,7 +91,7 @@ uint64_t sched_event_flatten(const struct fxt_record *record, const struct task_
         flat_event_add_number(event, "target_cpu", FXT_ARGUMENT_INT32, record->cpu);
 
         uint64_t waker = (uint64_t)argument_or(record, WAKER, FXT_ARGUMENT_KOID, 0);
-        if (dialect == SCHED_LTTNG) /* where an event does not say in which thread it happened */
+        if (dialect == SCHED_LTTNG) /* whose events do not say which thread was running */
             flat_event_add_number(event, WAKER, FXT_ARGUMENT_INT32, waker);
         return waker;
     }

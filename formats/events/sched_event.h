@@ -1,4 +1,4 @@
-/* Scheduling records as the kernel's tracepoints, and back. */
+/* Converts between FXT's scheduling records and the kernel's tracepoint events. */
 #ifndef FORMATS_EVENTS_SCHED_EVENT_H
 #define FORMATS_EVENTS_SCHED_EVENT_H
 
@@ -7,7 +7,8 @@
 
 #define SCHED_SYSTEM "sched"
 
-/* What a thread's id is called in the fields. Reading takes either. */
+/* ftrace calls a thread's id "pid" in its fields, and LTTng calls it "tid". Parsing accepts
+ * either. */
 enum sched_dialect { SCHED_FTRACE, SCHED_LTTNG };
 
 static inline bool is_switch(const struct fxt_record *record)
@@ -25,7 +26,8 @@ static inline unsigned scheduling_cpu(const struct fxt_record *record)
     return is_switch(record) ? record->context_switch.cpu : record->cpu;
 }
 
-/* Gives sched_switch or sched_waking. Returns the thread that was running, or 0. */
+/* Fills `event` with a sched_switch or a sched_waking. Returns the thread that was running, or
+ * 0. */
 uint64_t sched_event_flatten(const struct fxt_record *record, const struct task_names *names,
                              enum sched_dialect dialect, struct flat_event *event);
 
@@ -40,7 +42,8 @@ struct sched_event {
     } tasks[2];
 };
 
-/* `running` is the thread in which the event happened. False for any other event. */
+/* Fills `sched` from a switch or a wake-up, and returns false for any other event. `running` is the
+ * thread in which the event happened. */
 bool sched_event_parse(const struct flat_event *event, unsigned cpu, uint64_t running,
                        struct sched_event *sched);
 

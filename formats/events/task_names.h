@@ -13,7 +13,7 @@ struct task_name {
     char name[];
 };
 
-/* Each table leads from an id to its struct task_name. */
+/* Each table maps an id to its struct task_name. */
 struct task_names {
     GHashTable *processes, *threads;
 };
@@ -21,14 +21,15 @@ struct task_names {
 void task_names_init(struct task_names *names);
 void task_names_clear(struct task_names *names);
 
-/* False if the record names neither a process nor a thread. The last name given stays. */
+/* Stores the name in a record, replacing any earlier one. Returns false if the record names neither
+ * a process nor a thread. */
 bool task_names_feed(struct task_names *names, const struct fxt_record *record);
 
-/* Empty if unknown. */
+/* Both return "" if the name is unknown. */
 const char *task_names_process(const struct task_names *names, uint64_t pid);
 const char *task_names_thread(const struct task_names *names, uint64_t tid);
 
-/* The process that a thread's record puts it in, or 0. */
+/* Returns the pid in a thread's record, or 0 if it has none. */
 uint64_t thread_record_pid(const struct fxt_record *record);
 
 struct fxt_record process_name_record(uint64_t pid, struct fxt_string name);

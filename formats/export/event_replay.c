@@ -1,6 +1,6 @@
-/* The second half of a timeline: from sorted items to steps. The items give the entries, and each
- * leaves its exit to wait until that is due: on a stack while it nests in the slice on top, as
- * within one thread, and otherwise in a heap. */
+/* The output side of an event sorter: turns sorted items into events. Each slice's entry is emitted
+ * at once, and its exit is kept until its time comes. An exit is kept on a stack if the slice nests
+ * in the one on top, as it does within one thread, and otherwise in a heap. */
 #include "formats/events/loss.h"
 #include "formats/export/event_sorter.h"
 #include "formats/util/packed_record.h"
@@ -10,8 +10,8 @@ struct pending_slice {
     uint64_t end, start;
     uint64_t serial;
     struct export_track *track;
-    const struct named_function *function; /* if it is a call */
-    struct fxt_record *record;             /* if it is not */
+    const struct named_function *function; /* NULL unless it is a call */
+    struct fxt_record *record;             /* NULL for a call */
 };
 
 struct slice_array {
@@ -46,7 +46,7 @@ static struct pending_slice *add_room(struct slice_array *slices)
     return &slices->items[slices->count++];
 }
 
-/* The place for the latest slice to begin, which ends at `end`. */
+/* Returns the place, on the stack or in the heap, for a new slice that ends at `end`. */
 static struct pending_slice *place_for(struct replay *replay, uint64_t end)
 {
     struct slice_array *stack = &replay->stack, *heap = &replay->heap;
@@ -219,7 +219,8 @@ static void open_slice(struct replay *replay, struct export_track *track,
         emit_arguments(replay, track, record, slice->function->source.length > 0);
 }
 
-static void play_record(struct replay *replay, struct export_track *track, struct timed_item *item)
+static void replay_record(struct replay *replay, struct export_track *track,
+                          struct timed_item *item)
 {
     const struct fxt_record *record = packed_record_open(item + 1);
     enum fxt_event_type type = record->kind == FXT_EVENT ? record->event.type : FXT_EVENT_INSTANT;
@@ -267,7 +268,7 @@ bool event_sorter_replay(struct event_sorter *sorter, enum sched_dialect dialect
         close_until(&replay, track_ended ? UINT64_MAX : item->time);
         previous = item->track;
         if (item->size > 0)
-            play_record(&replay, track, item);
+            replay_record(&replay, track, item);
         else if (item->tag >= TAG_CALL)
             open_slice(&replay, track, item, NULL);
         else

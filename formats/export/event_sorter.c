@@ -1,12 +1,12 @@
-/* The first half of a timeline: from records to the sorter's items. */
+/* The input side of an event sorter: turns records into timed items. See also event_replay.c. */
 #include "formats/export/event_sorter.h"
 
 #include "formats/events/loss.h"
 #include "formats/util/packed_record.h"
 #include "formats/util/timed_item.h"
 
-/* Of the items at one time, the later end comes first. These two keep a thread's introduction
- * ahead of all else, and begin and end events in their given order, ahead of complete ones. */
+/* Among items with the same time, the later end comes first. These false ends put a thread's
+ * description first, then begin and end events in their original order, then complete events. */
 #define END_OF_THREAD_INFO UINT64_MAX
 #define END_OF_BEGIN_OR_END (UINT64_MAX - 1)
 

@@ -1,5 +1,6 @@
-/* FXT takes events in any order and a slice as one record. CTF and trace.dat want time order,
- * with an entry and an exit. A timeline takes the one and plays the other, sorting on disk. */
+/* FXT allows events in any order, and stores a slice as one record. CTF and trace.dat need time
+ * order, and a separate entry and exit. An event sorter takes FXT records, sorts them on disk and
+ * replays them in that form. */
 #ifndef FORMATS_EXPORT_EVENT_SORTER_H
 #define FORMATS_EXPORT_EVENT_SORTER_H
 
@@ -26,12 +27,12 @@ struct sorted_event {
     uint64_t time;
     const struct export_track *track;
 
-    /* Of a call. An outermost one has depth 0. */
+    /* These are set for an entry or exit. An outermost call has depth 0. */
     const struct named_function *function;
     uint64_t start;
     unsigned depth;
 
-    /* Of an event. */
+    /* These are set for other events, and `tid` for calls too. */
     const struct flat_event *flat;
     uint64_t tid;  /* the thread it happened in; on a CPU's track, perhaps 0 */
     uint64_t lost; /* how many dropped events it reports */
@@ -44,7 +45,7 @@ struct event_sorter {
     struct task_names names;
     struct origin_reader origin;
     struct omissions omissions;
-    uint64_t undated_losses; /* dropped events that no step reports */
+    uint64_t undated_losses; /* dropped events whose time is not known */
     GPtrArray *tracks;       /* by index */
     GHashTable *track_table;
     struct export_track *last_track;
@@ -52,7 +53,7 @@ struct event_sorter {
     enum event_order order;
 };
 
-/* Tags of the sorter's items; a call's is TAG_CALL plus the index of its function. */
+/* The tags of the timed items. A call's is TAG_CALL plus the index of its function. */
 enum { TAG_RECORD, TAG_THREAD, TAG_CALL };
 
 struct event_sorter *event_sorter_new(enum event_order order);
@@ -60,16 +61,17 @@ void event_sorter_free(struct event_sorter *sorter);
 
 void event_sorter_add(struct event_sorter *sorter, const struct fxt_record *record);
 
-/* Faster, for a plain call whose function is one of the timeline's. */
+/* A faster way to add a plain call. Its function must come from the sorter's `functions`. */
 void event_sorter_add_call(struct event_sorter *sorter, const struct plain_call *call);
 
-/* Ends the adding, completes the origin and says what `format_name` will lack. */
+/* Call it after the last record. It completes `origin`, and adds a note about what the format
+ * cannot hold. */
 void event_sorter_close(struct event_sorter *sorter, const char *format_name, GPtrArray *notes);
 
-/* Returns false, with `error` set, to stop. */
+/* A handler returns false, with `error` set, to stop the replay. */
 typedef bool sorted_event_handler(void *context, const struct sorted_event *event, GError **error);
 
-/* Once, after closing. */
+/* Passes each event to `handler`, in order. Call it once, after event_sorter_close(). */
 bool event_sorter_replay(struct event_sorter *sorter, enum sched_dialect dialect,
                          sorted_event_handler *handler, void *context, GError **error);
 

@@ -7,7 +7,7 @@
 #include "formats/util/note_list.h"
 
 static const char *const kind_names[FXT_UNKNOWN + 1] = {
-    [FXT_PROVIDER_EVENT] = "buffer-full marks",
+    [FXT_PROVIDER_EVENT] = "buffer-full events",
     [FXT_BLOB] = "blobs",
     [FXT_USERSPACE_OBJECT] = "object labels",
     [FXT_KERNEL_OBJECT] = "kernel objects",

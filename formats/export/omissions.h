@@ -12,8 +12,10 @@ struct omissions {
     bool profile, perfetto_data;
 };
 
-/* Ignores the records that are only FXT's own bookkeeping. */
+/* Counts a record that is left out. Those that only maintain FXT's tables are never reported. */
 void omissions_count(struct omissions *omissions, const struct fxt_record *record);
+
+/* Adds a note that lists what was left out, if anything was. */
 void omissions_report(const struct omissions *omissions, const char *format_name, GPtrArray *notes);
 
 #endif

@@ -9,8 +9,8 @@
 #include "formats/util/record_queue.h"
 
 struct sink {
-    /* The context of both is the sink. If it has `write_call`, plain calls must come that way, with
-     * their functions from `functions`. */
+    /* Both handlers take the sink as their context. `write_call` may be NULL. If it is not, plain
+     * calls must be passed to it, with their functions from `functions`. */
     record_handler *write;
     plain_call_handler *write_call;
     struct function_table *functions;

@@ -7,7 +7,7 @@
 
 enum { PROVIDER = 1, HARD_IRQ_KEY = 1, SOFT_IRQ_KEY = 2 };
 
-/* By ftrace's names, and then by LTTng's. */
+/* The interrupt events under ftrace's names, followed by those that LTTng names differently. */
 static const struct interrupt_event {
     const char *name;
     unsigned key;
@@ -63,7 +63,7 @@ static struct slice_stack *stack_at(struct importer *importer, const struct impo
 {
     struct fxt_thread thread = {context->thread.pid, tid_at(importer, context)};
 
-    /* Only one of our own exports can have introduced a thread 0. */
+    /* A tid of 0 means an idle CPU, unless one of our own exports has declared a thread 0. */
     if (thread.tid == 0 && !tasks_has_thread(importer->tasks, 0))
         return tasks_cpu(importer->tasks, context->cpu);
     importer->knows_processes |= thread.pid != 0;
@@ -136,7 +136,7 @@ static bool import_scheduling(struct importer *importer, const struct import_con
 
     if (!sched_event_parse(event, context->cpu, tid_at(importer, context), &sched))
         return false;
-    /* A kernel that reports both tells of each wake-up twice. */
+    /* A kernel that has both sched_waking and sched_wakeup reports each wake-up twice. */
     importer->has_waking |= g_str_equal(event->name, "sched_waking");
     if (importer->has_waking && g_str_equal(event->name, "sched_wakeup"))
         return false;
@@ -146,7 +146,8 @@ static bool import_scheduling(struct importer *importer, const struct import_con
     for (unsigned i = 0; i < sched.task_count; i++) {
         uint64_t tid = sched.tasks[i].tid;
 
-        /* Our own threads are introduced by names that may be longer than the kernel's. */
+        /* Keep a name from one of our own exports, which may be longer than the kernel's 15
+         * bytes. */
         if (tid != 0 && !(importer->knows_processes && tasks_has_name(importer->tasks, tid)))
             tasks_name_thread(importer->tasks, tid, sched.tasks[i].name);
     }

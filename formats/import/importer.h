@@ -1,5 +1,5 @@
-/* Gives meaning to the events of CTF and trace.dat, and writes them as FXT. The readers of those
- * formats only decode: what a switch, an interrupt or a call is, is known here. */
+/* Interprets the events of CTF and trace.dat, and writes them as FXT. The readers of those formats
+ * only decode; switches, interrupts and calls are recognized here. */
 #ifndef FORMATS_IMPORT_IMPORTER_H
 #define FORMATS_IMPORT_IMPORTER_H
 
@@ -32,22 +32,25 @@ struct importer {
 
 void importer_init(struct importer *importer, struct fxt_writer *writer, GPtrArray *notes);
 
-/* Writes what is left and frees the rest. The writer and the notes stay the caller's. */
+/* Writes what is still pending and frees the importer's memory. The writer and the notes stay the
+ * caller's. */
 bool importer_finish(struct importer *importer, GError **error);
 
-/* The address pairs an exit with its entry; SLICE_INNERMOST stands for the latest. */
+/* Starts a call. `address` pairs it with its exit; an exit with SLICE_INNERMOST matches the latest
+ * entry. */
 void importer_enter(struct importer *importer, const struct import_context *context,
                     uint64_t address, const struct named_function *function);
 
-/* If its entry is not in the trace, `function` and `duration` make up for it where known. */
+/* Ends a call. If its entry is not in the trace, the call is rebuilt from `function` and
+ * `duration`, or left out if `function` is NULL. */
 void importer_exit(struct importer *importer, const struct import_context *context,
                    uint64_t address, const struct named_function *function, uint64_t duration);
 
-/* Any other event. Those of one thread come in time order. */
+/* Imports any other event. The events of one thread must come in time order. */
 void importer_event(struct importer *importer, const struct import_context *context,
                     const struct flat_event *event);
 
-/* `count` is 0 if unknown. */
+/* Records that the tracer dropped events. `count` is 0 if their number is unknown. */
 void importer_lost(struct importer *importer, const struct import_context *context, uint64_t count);
 
 #endif

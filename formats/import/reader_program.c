@@ -9,8 +9,8 @@ static void print_message(const char *prefix, char *text)
     fprintf(stderr, "\n%s%s\n", prefix, g_strdelimit(text, "\n", ' '));
 }
 
-/* The libraries keep a file open for each stream or CPU. Their crashes are expected, and
- * reported, so they need leave no core. */
+/* Raises the limit on open files, since the libraries keep one open for each stream or CPU. Also
+ * disables core dumps: their crashes are expected, and fxtprof reports them. */
 static void set_limits(void)
 {
     struct rlimit files;

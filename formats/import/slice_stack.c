@@ -4,8 +4,8 @@
 
 struct slice_frame {
     uint64_t start, key;
-    const struct named_function *function; /* if it is a call */
-    struct fxt_record *record;             /* unless it is a call with no argument but its source */
+    const struct named_function *function; /* NULL unless it is a call */
+    struct fxt_record *record;             /* NULL for a call with no argument but its source */
 
     /* Ended slices that start when this one does, the last first. Perfetto nests such slices in
      * the order of the file, so they wait until this one is written. */
@@ -53,7 +53,7 @@ static void expand_frame(const struct slice_stack *stack, const struct slice_fra
     slice->record.thread = stack->thread;
 }
 
-/* Frees what the frame holds. */
+/* Writes `record` and the slices that waited for it, and frees what the frame holds. */
 static void write_frame(struct slice_stack *stack, struct slice_frame *frame,
                         const struct fxt_record *record)
 {
@@ -124,7 +124,7 @@ static bool end_too_deep(struct slice_stack *stack, uint64_t time)
     return true;
 }
 
-/* One more than the frame's index; 0 if there is none. */
+/* Returns the index of the innermost matching frame plus 1, or 0 if there is none. */
 static guint find(const struct slice_stack *stack, bool is_call, uint64_t key)
 {
     guint depth = stack->frames->len;

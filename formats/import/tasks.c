@@ -2,7 +2,7 @@
 
 #include "formats/events/task_names.h"
 
-/* All that is known by one id, which Linux uses for a thread and for the process that it leads. */
+/* What is known about one id. Linux uses the same id for a process and for its main thread. */
 struct task {
     uint64_t id;
     char *thread_name, *process_name;

@@ -1,5 +1,5 @@
-/* Nearly all of a large trace is calls, which the reader offers in runs. This finds the function
- * of each from its string indexes, without decoding it or looking at its name again. */
+/* Nearly all of a large trace is calls, which the reader returns in runs. This finds each call's
+ * function from its string indexes, without decoding the call or hashing its name again. */
 #ifndef FORMATS_INPUT_CALL_RUNS_H
 #define FORMATS_INPUT_CALL_RUNS_H
 
@@ -9,8 +9,8 @@
 
 struct call_runs;
 
-/* Plain calls go to `on_call`, with their functions from `functions`, and the other events to
- * `on_record`. Without `on_call`, all do. Free it with g_free. */
+/* Plain calls go to `on_call`, with their functions from `functions`, and the other records to
+ * `on_record`. If `on_call` is NULL, all go to `on_record`. Free the result with g_free. */
 struct call_runs *call_runs_new(struct function_table *functions, plain_call_handler *on_call,
                                 record_handler *on_record, void *context);
 

@@ -26,7 +26,8 @@ static const struct reader_program {
                     "libtracecmd-dev, libtraceevent-dev, libtracefs-dev and libzstd-dev"},
 };
 
-/* Anything that is neither of the others is left for the FXT reader to judge. */
+/* Anything that is not CTF or trace.dat goes to the FXT reader, which reports it if it is no
+ * trace. */
 static enum source_format source_format_of(const char *path)
 {
     char start[sizeof DAT_MAGIC] = "";
@@ -93,7 +94,8 @@ static bool read_fxt(const struct trace_source *source, const char *path, struct
     return !damage.error;
 }
 
-/* Beside this program, as in a build tree, or where `make install` puts it. */
+/* Looks for the reader beside this program, as in a build tree, and where `make install` puts
+ * it. */
 static char *find_program(const struct trace_source *source, const struct reader_program *reader,
                           GError **error)
 {
@@ -137,7 +139,8 @@ static bool start_child(const struct trace_source *source, int output, struct ch
     return false;
 }
 
-/* Passes on the child's notes. Returns its error, or else its last words, or NULL. */
+/* Passes on the child's notes. Returns its error message, or else the last other line that it
+ * printed, or NULL. */
 static char *take_messages(const struct trace_source *source, const struct child *child,
                            bool *is_error)
 {
@@ -197,7 +200,7 @@ static bool read_any(const struct trace_source *source, struct call_runs *runs, 
     bool read = started && read_fxt(source, path, runs, &failure);
     close(ends[0]);
 
-    /* If the child failed, that is why the stream did. */
+    /* If the child failed, its error explains the broken stream, so report that one. */
     if (!started || !wait_for_child(source, &child, error))
         return false;
     if (!read)

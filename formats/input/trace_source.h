@@ -1,5 +1,6 @@
-/* A trace in any format that we read, told by its content, as a stream of FXT records. Unlike a
- * plain FXT reader it gets past no damage: what comes out of a conversion is all of the trace. */
+/* Reads a trace in any supported format, which it detects from the content, as a stream of FXT
+ * records. Unlike the plain FXT reader it treats damage as an error, so that a conversion never
+ * drops part of a trace unnoticed. */
 #ifndef FORMATS_INPUT_TRACE_SOURCE_H
 #define FORMATS_INPUT_TRACE_SOURCE_H
 
@@ -12,14 +13,16 @@ struct trace_source {
     void (*on_progress)(double share); /* may be NULL */
 };
 
+/* Passes each record to `handler`. Returns false, with `error` set, on failure. */
 bool trace_source_read(const struct trace_source *source, record_handler *handler, void *context,
                        GError **error);
 
-/* Does not finish the sink. */
+/* Passes each record to `sink`, which the caller then finishes. */
 bool trace_source_write_to(const struct trace_source *source, struct sink *sink, GError **error);
 
-/* A path from which the trace can be read as FXT more than once: its own, or that of a scratch
- * file that lasts until `*fd` is closed. `*fd` is -1 if there is none. NULL on failure. */
+/* Returns a path, for g_free, from which the trace can be read as FXT more than once. It is the
+ * trace's own path, with `*fd` set to -1, or that of a scratch file, which lasts until the caller
+ * closes `*fd`. Returns NULL on failure, when `*fd` may be open too. */
 char *trace_source_as_file(const struct trace_source *source, int *fd, GError **error);
 
 #endif

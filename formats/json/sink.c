@@ -1,4 +1,4 @@
-/* Chrome's trace event format. It takes events in any order, so they go out as they come. */
+/* Chrome's format accepts events in any order, so they are written as they arrive. */
 #include "formats/json/sink.h"
 
 #include <inttypes.h>
@@ -45,7 +45,8 @@ struct json_sink {
     bool has_events;
     uint64_t latest;
 
-    /* An event is its thread, its description and its times. The first two seldom change. */
+    /* An event's text is made of its thread, its description and its times. The first two seldom
+     * change, so their text is cached. */
     struct fxt_thread thread;
     GString *thread_text, *description;
     GPtrArray *call_descriptions;
@@ -161,7 +162,7 @@ static void open_event(struct json_sink *json, struct fxt_thread thread, const G
         g_string_printf(json->thread_text, ",\n{\"pid\":%" PRIu64 ",\"tid\":%" PRIu64, thread.pid,
                         thread.tid);
     }
-    size_t first = !json->has_events; /* which needs no comma */
+    size_t first = !json->has_events; /* the first event needs no comma */
     spool_write(json->file, json->thread_text->str + first, json->thread_text->len - first);
     spool_write(json->file, description->str, description->len);
     json->has_events = true;

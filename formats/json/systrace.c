@@ -12,7 +12,8 @@ struct systrace {
     bool started;
 };
 
-/* The text has no quoting, so a name keeps only what means nothing there or in JSON. */
+/* ftrace's text has no quoting, so any byte that is special there or in JSON becomes an
+ * underscore. */
 static void append_name(GString *line, struct fxt_string name)
 {
     if (name.length == 0)

@@ -1,5 +1,5 @@
-/* Chrome's JSON has no events for scheduling. It takes ftrace's text instead, in time order, as
- * one string beside them. */
+/* Chrome's JSON has no events for scheduling. Instead it takes ftrace's text format, in time order,
+ * as one string called "systemTraceEvents". */
 #ifndef FORMATS_JSON_SYSTRACE_H
 #define FORMATS_JSON_SYSTRACE_H
 
@@ -7,7 +7,8 @@
 #include "formats/util/record_queue.h"
 #include "formats/util/spool.h"
 
-/* Writes a comma and that member of the outermost object, unless the queue is empty. */
+/* Writes a comma and that member of the top-level object, unless the queue is empty. It empties the
+ * queue. */
 bool systrace_write(struct record_queue *scheduling, const struct task_names *names,
                     struct spool *file, GError **error);
 

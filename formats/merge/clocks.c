@@ -1,5 +1,5 @@
-/* Parts on one clock need no shift. Others are related through the wall clock, and so are only as
- * well aligned as their machines' wall clocks agree. */
+/* Finds the shift of each part's times. Parts that share a clock need none. Others are aligned
+ * through the wall clock, and so only as well as their machines' wall clocks agree. */
 #include "formats/merge/part.h"
 #include "support/format_number.h"
 #include "support/units.h"
@@ -11,8 +11,8 @@ static bool share_clock(const struct merge_part *a, const struct merge_part *b)
     return a == b || origins_share_clock(&a->origin, &b->origin);
 }
 
-/* The first part that has read the wall clock beside this part's clock, or NULL. Using one
- * reading for all that share a clock keeps them exactly as they were among themselves. */
+/* Returns the first part that shares this part's clock and knows its offset from the wall clock, or
+ * NULL. Using one offset for all such parts keeps their relative times exact. */
 static const struct merge_part *wall_clock_source(const struct merge *merge,
                                                   const struct merge_part *part)
 {

@@ -1,4 +1,4 @@
-/* The second reading of a part: each record, moved to the merged trace's clock and ids. */
+/* The second pass over a part: copies each record, with the merged trace's clock and ids. */
 #include "analysis/perfetto/heap_graph.h"
 #include "formats/events/sched_event.h"
 #include "formats/merge/part.h"
@@ -12,7 +12,7 @@ struct copy {
     struct fxt_writer *writer;
     GHashTable *providers; /* from the part's ids to ours */
     uint32_t provider, merged_provider;
-    struct fxt_thread thread, merged_thread; /* the last met */
+    struct fxt_thread thread, merged_thread; /* a cache of the last thread seen */
 };
 
 static uint64_t id_of(const struct copy *copy, uint64_t id)
@@ -20,7 +20,8 @@ static uint64_t id_of(const struct copy *copy, uint64_t id)
     return merge_id(copy->merge, copy->part->machine, id);
 }
 
-/* The process that another part puts this thread in, where this part cannot know; else 0. */
+/* If this part does not know its processes, returns the pid that another part gives for the thread.
+ * Otherwise returns 0. */
 static uint64_t known_pid(const struct copy *copy, uint64_t tid)
 {
     if (!copy->part->origin.threads_only)
@@ -64,7 +65,7 @@ static void retire_provider(void *key, void *merged, void *writer)
     fxt_writer_retire_provider(writer, GPOINTER_TO_UINT(merged));
 }
 
-/* False if the record is to be left out. */
+/* Returns false if the record is to be left out. */
 static bool remap_scheduling(struct copy *copy, struct fxt_record *record)
 {
     const struct merge_machine *machine = copy->part->machine;
@@ -113,7 +114,7 @@ static void write_object(struct copy *copy, struct fxt_record *record)
     fxt_write(copy->writer, record);
 }
 
-/* The profile and what is made from it are written anew. */
+/* The profile, the origin and the heap graph are not copied, since the merge writes its own. */
 static bool is_kept_blob(const struct copy *copy, const struct fxt_record *record)
 {
     if (profile_is_blob(record) || origin_is_blob(record) ||

@@ -1,8 +1,9 @@
-/* Which parts come from one machine, and the ids that keep different machines apart. */
+/* Finds which parts come from the same machine, and assigns ids that keep machines apart. */
 #include "formats/merge/part.h"
 
-/* Linux's ids have at most seven digits, so 1234 on the third machine becomes 20001234. Past the
- * largest id that every viewer takes, spare ones are handed out from a range left free below. */
+/* Linux's ids have at most seven digits, so if 1234 clashes on the third machine it becomes
+ * 20001234. If that is taken or exceeds LAST_ID, the largest id that every viewer accepts, an id is
+ * taken from the unused range that starts at FIRST_SPARE_ID. */
 enum { ID_STEP = 10000000, FIRST_SPARE_ID = 5000000, LAST_ID = INT32_MAX };
 
 void merge_machine_free(void *pointer)

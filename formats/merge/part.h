@@ -1,4 +1,5 @@
-/* What the files of a merge share: the inputs as surveyed, and the machines they come from. */
+/* The state that the files in this folder share: the parts, which are the input traces with what
+ * the first pass learned about them, and the machines that they come from. */
 #ifndef FORMATS_MERGE_PART_H
 #define FORMATS_MERGE_PART_H
 
@@ -11,9 +12,10 @@ struct merge_machine {
     unsigned index;
     unsigned first_cpu, cpu_count;
     GHashTable *ids;        /* from its pids and tids to the merged trace's */
-    GHashTable *pid_by_tid; /* as told by the parts that know */
+    GHashTable *pid_by_tid; /* from the parts that know each thread's process */
 
-    /* While the kernel was traced, which saw every switch. */
+    /* The time that a kernel trace covers. It has every switch, so the other parts' switches in
+     * this time are left out. */
     uint64_t kernel_start, kernel_end;
 };
 
@@ -46,21 +48,23 @@ struct merge {
     void (*on_progress)(double share);
 };
 
-/* Puts each part on a machine. */
+/* Assigns each part to a machine. */
 void merge_find_machines(struct merge *merge);
 void merge_machine_free(void *machine);
 
-/* A pid or tid in the merged trace: the same, unless another machine has taken it. */
+/* Returns the merged trace's number for a pid or tid. It is unchanged, unless another machine
+ * already uses it. */
 uint64_t merge_id(struct merge *merge, struct merge_machine *machine, uint64_t id);
 
 /* Sets each part's shift, and the result's origin. */
 bool merge_align_clocks(struct merge *merge, GError **error);
 
-/* "name [rank 3 on host]", for g_free; just the name where there is nothing to tell apart. */
+/* Returns a name such as "name [rank 3 on host]", for g_free. It is only `name` if there are no
+ * ranks or hosts to tell apart. */
 char *merge_process_name(const struct merge *merge, const struct merge_part *part,
                          struct fxt_string name);
 
-/* Copies all of a part but its profile. */
+/* Copies all the records of a part except its profile. */
 bool merge_copy(struct merge *merge, const struct merge_part *part, struct fxt_writer *writer,
                 GError **error);
 

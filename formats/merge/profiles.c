@@ -54,7 +54,8 @@ static void remap_profile(struct merge *merge, const struct merge_part *part,
     remap_time(part, &profile->run.end_ns);
 }
 
-/* The sum belongs to no one rank, and its clock is the merged trace's. */
+/* Describes the run of the summed profile. It has no single rank, and uses the merged trace's
+ * clock. */
 static void describe_sum(const struct merge *merge, struct profile *sum)
 {
     struct profile_run *run = &sum->run;
@@ -70,7 +71,8 @@ static void describe_sum(const struct merge *merge, struct profile *sum)
     }
 }
 
-/* A part that has calls but stores no profile gets one computed, or a report would pass it by. */
+/* If a part has calls but stores no profile, one is computed, or reports would leave those calls
+ * out. */
 static bool add_part(struct merge *merge, const struct merge_part *part, struct profile *sum,
                      GError **error)
 {

@@ -33,15 +33,15 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 enum { THE_MAPPING = 1, FLUSH_BYTES = 64 * 1024 };
 
-/* A location's id is this plus the index of its function or frame. The one before it stands for
- * folded paths, or for a stack that is not known. */
+/* A location's id is FIRST_LOCATION plus the index of its function or frame. OTHER_LOCATION stands
+ * for folded paths, or for a stack that is not known. */
 enum { OTHER_LOCATION = 1, FIRST_LOCATION = 2 };
 
 struct pprof_encoder {
     const struct profile *profile;
     gzFile file;
     GHashTable *strings, *functions;
-    GByteArray *top, *message, *inner; /* the profile's fields, one of them, and one of its own */
+    GByteArray *top, *message, *inner; /* the messages being built, from the outermost in */
     bool cut_stack;
 };
 

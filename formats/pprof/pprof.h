@@ -4,12 +4,13 @@
 
 #include "analysis/profile/profile.h"
 
-/* pprof spells out each stack, so a deep recursion would grow as its square. */
+/* pprof stores each stack in full, so the size of a deep recursion would grow quadratically. */
 enum { PPROF_MAX_DEPTH = 1024 };
 
 enum pprof_kind { PPROF_TIME, PPROF_LOCK, PPROF_HEAP };
 
-/* Fails if the profile has nothing of that kind. */
+/* Writes one kind of profile to `path`. Returns false, with `error` set, if the write fails or the
+ * profile has nothing of that kind. */
 bool pprof_write(const struct profile *profile, enum pprof_kind kind, const char *path,
                  GPtrArray *notes, GError **error);
 

@@ -1,4 +1,5 @@
-/* What a conversion has to tell its user: what it left out, changed or could not be sure of. */
+/* The errors of a conversion, and its notes for the user: what it left out, changed or could not be
+ * sure of. */
 #ifndef FORMATS_UTIL_NOTE_LIST_H
 #define FORMATS_UTIL_NOTE_LIST_H
 
@@ -11,8 +12,10 @@
 bool formats_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool formats_fail_to_write(GError **error, int errno_value);
 
-/* Notes are a GPtrArray of strings that it owns. A repeated note is kept once. */
+/* Makes a list of notes, an array that owns its strings. */
 GPtrArray *note_list_new(void);
+
+/* Adds a note, unless the list already has the same one. */
 void note_list_add(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

@@ -20,7 +20,7 @@ size_t packed_record_size(const struct fxt_record *record)
     return (size + 7) & ~(size_t)7;
 }
 
-/* Gives the next `size` bytes of the block to a pointer, first filling them from it if asked. */
+/* Returns the next `size` bytes of the block. With `fill`, it first copies `data` there. */
 static const void *place(char **cursor, const void *data, size_t size, bool fill)
 {
     if (fill && size > 0)

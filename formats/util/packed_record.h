@@ -1,5 +1,5 @@
-/* A record with all that it points to in one block, which may be moved or put in a scratch file.
- * For events, logs and scheduling records. */
+/* Packs a record and all that it points to into one block, which may be moved or written to a
+ * scratch file. It works for events, logs and scheduling records. */
 #ifndef FORMATS_UTIL_PACKED_RECORD_H
 #define FORMATS_UTIL_PACKED_RECORD_H
 
@@ -13,16 +13,16 @@ static inline size_t argument_extra_bytes(const struct fxt_argument *argument)
     return argument->type == FXT_ARGUMENT_BLOB ? argument->blob.size : 0;
 }
 
-/* A multiple of 8. */
+/* Returns the size of the record's block, a multiple of 8. */
 size_t packed_record_size(const struct fxt_record *record);
 
-/* Blocks are aligned to 8 bytes. */
+/* Fills `block`, which must be aligned to 8 bytes. */
 void packed_record_store(void *block, const struct fxt_record *record);
 
-/* Mends the pointers of a block, wherever it now lies. */
+/* Corrects the pointers in a block that has been moved, and returns its record. */
 struct fxt_record *packed_record_open(void *block);
 
-/* A copy to be freed with g_free. */
+/* Returns a packed copy, for g_free. */
 struct fxt_record *packed_record_copy(const struct fxt_record *record);
 
 #endif

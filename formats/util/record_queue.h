@@ -1,5 +1,5 @@
-/* Holds records back, on disk, to give them out in time order. Scheduling records need this:
- * Perfetto 47 follows them in the order of the file. */
+/* Keeps records on disk and returns them in time order. Scheduling records need this, because
+ * Perfetto 47 applies them in the order of the file. */
 #ifndef FORMATS_UTIL_RECORD_QUEUE_H
 #define FORMATS_UTIL_RECORD_QUEUE_H
 
@@ -9,15 +9,16 @@
 
 typedef void record_handler(void *context, const struct fxt_record *record);
 
-/* Start with zeros. */
+/* A zeroed struct is an empty queue. */
 struct record_queue {
     struct disk_sort *sorter; /* NULL until a record is added */
 };
 
-/* For the records that packed_record.h can hold. */
+/* Copies a record, which must be of a kind that packed_record.h can hold. */
 void record_queue_add(struct record_queue *queue, const struct fxt_record *record);
 
-/* Also reports a failure in adding, and clears the queue. */
+/* Passes each record to `handler`, and empties the queue. Returns false, with `error` set, if the
+ * scratch file failed now or while adding. */
 bool record_queue_drain(struct record_queue *queue, record_handler *handler, void *context,
                         GError **error);
 void record_queue_clear(struct record_queue *queue);

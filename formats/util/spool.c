@@ -21,15 +21,15 @@ struct spool *spool_new_scratch(GError **error)
     if (fd < 0)
         return NULL;
     struct spool *spool = spool_new(fd);
-    spool->scratch_place = g_strdup(scratch_folder());
+    spool->scratch_folder = g_strdup(scratch_folder());
     return spool;
 }
 
 void spool_free(struct spool *spool)
 {
-    if (spool && spool->scratch_place) {
+    if (spool && spool->scratch_folder) {
         close(spool->fd);
-        g_free(spool->scratch_place);
+        g_free(spool->scratch_folder);
     }
     g_free(spool);
 }
@@ -60,10 +60,10 @@ bool spool_flush(struct spool *spool, GError **error)
     spool_drain(spool);
     if (!spool->failure)
         return true;
-    if (!spool->scratch_place)
+    if (!spool->scratch_folder)
         return formats_fail_to_write(error, spool->failure);
     return formats_fail(error, "cannot use a scratch file in %s: %s (TMPDIR chooses the folder)",
-                        spool->scratch_place, g_strerror(spool->failure));
+                        spool->scratch_folder, g_strerror(spool->failure));
 }
 
 void spool_write(struct spool *spool, const void *data, size_t size)

@@ -12,25 +12,31 @@ enum { SPOOL_BUFFER_BYTES = 256 * 1024 };
 
 struct spool {
     int fd;
-    int failure;         /* an errno */
-    char *scratch_place; /* the folder, if this is a scratch file */
+    int failure;          /* an errno */
+    char *scratch_folder; /* the folder, if this is a scratch file */
     uint64_t flushed;
     size_t used;
     char buffer[SPOOL_BUFFER_BYTES];
 };
 
-/* The descriptor stays the caller's. */
+/* Makes a spool that writes to `fd`, which stays the caller's. */
 struct spool *spool_new(int fd);
-struct spool *spool_new_scratch(GError **error);
-void spool_free(struct spool *spool); /* without flushing; takes NULL */
 
+/* Makes a spool with a scratch file of its own. Returns NULL, with `error` set, on failure. */
+struct spool *spool_new_scratch(GError **error);
+void spool_free(struct spool *spool); /* does not flush; accepts NULL */
+
+/* Both write out the buffer. The second also returns false, with `error` set, if any write has
+ * failed. */
 void spool_drain(struct spool *spool);
 bool spool_flush(struct spool *spool, GError **error);
 
 void spool_write(struct spool *spool, const void *data, size_t size);
 
-/* Reads back from a scratch file, flushed or not. A failure is kept as a write's is. */
+/* Reads back what was written to a scratch file. A failure is recorded like that of a write. */
 bool spool_read(struct spool *spool, uint64_t offset, void *data, size_t size);
+
+/* Appends a part of the file of `from` to `to`. */
 void spool_copy(struct spool *to, struct spool *from, uint64_t offset, uint64_t size);
 
 static inline uint64_t spool_size(const struct spool *spool)
@@ -38,7 +44,8 @@ static inline uint64_t spool_size(const struct spool *spool)
     return spool->flushed + spool->used;
 }
 
-/* Room for `size` bytes, at most a buffer. Fill some and say where they end with spool_commit. */
+/* Returns room for `size` bytes, at most SPOOL_BUFFER_BYTES. Fill some of it, and pass the end of
+ * that to spool_commit(). */
 static inline char *spool_reserve(struct spool *spool, size_t size)
 {
     if (size > SPOOL_BUFFER_BYTES - spool->used)

@@ -76,7 +76,7 @@ static bool stage(struct fxt_output *output, const char *destination)
            (create_unnamed(output) || take_temporary_name(output, create_named));
 }
 
-/* The name under which the open file can be replaced, or NULL if it has none. */
+/* Returns the name under which the open file can be replaced, or NULL if it has none. */
 static char *replaceable_name(const char *path, const struct stat *opened)
 {
     if (g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
@@ -91,8 +91,8 @@ static char *replaceable_name(const char *path, const struct stat *opened)
     return NULL;
 }
 
-/* The kernel opens the path first, so that its rules on permissions and on links in shared
- * folders decide, as they would for a shell. */
+/* Opens the path before replacing it, so that the kernel applies its rules on permissions and on
+ * links in shared folders, as it would for a shell. */
 static bool open_existing(struct fxt_output *output)
 {
     bool dangling = access(output->path, F_OK) < 0 && errno == ENOENT;

@@ -9,11 +9,12 @@
 
 struct fxt_output;
 
-/* Symbolic links and permissions count as they do for a shell's redirection. */
+/* Symbolic links and permissions have the same effect as in a shell's redirection. Returns NULL,
+ * with `error` set, on failure. */
 struct fxt_output *fxt_output_open(const char *path, GError **error);
 int fxt_output_fd(const struct fxt_output *output);
 
-/* Each of these ends the output and frees it. */
+/* Both close and free `output`. The first gives the file its name; the second deletes it. */
 bool fxt_output_commit(struct fxt_output *output, GError **error);
 void fxt_output_discard(struct fxt_output *output);
 

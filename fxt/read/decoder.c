@@ -1,6 +1,7 @@
 #include "fxt/read/decoder.h"
 
-/* Reading past the end yields zeros and marks the record, so no step needs a check of its own. */
+/* A read past the end returns zeros and marks the record as malformed, so callers need no checks of
+ * their own. */
 struct record_decoder {
     uint64_t *next, *end;
     bool swapped;

@@ -52,14 +52,14 @@ static const char *describe(const char *bytes, size_t size)
     return size == 0 ? "empty" : describe_text(bytes, size);
 }
 
-/* The magic record, or as much of it as a file cut short still has. */
+/* Returns whether the file starts with `word`, or with as much of it as the file has room for. */
 static bool starts_with(const uint64_t *start, size_t bytes, uint64_t word)
 {
     return bytes > 0 && memcmp(start, &word, MIN(bytes, sizeof word)) == 0;
 }
 
-/* Almost any word passes for a header, so a trace without the magic record must begin with a
- * known record that is whole, needs no table, and has just the size that its contents ask for. */
+/* Almost any word looks like a record header. So a trace without the magic record must begin with a
+ * known record that is whole, needs no table, and has exactly the size that its contents need. */
 static bool starts_with_record(const uint64_t *words, size_t count, bool swapped)
 {
     while (count > 0 && *words == 0) {

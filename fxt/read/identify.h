@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Enough for any ordinary record. */
+/* How much of a file to give to fxt_identify(). It holds any ordinary record. */
 enum { FXT_IDENTIFY_BYTES = 64 * 1024 };
 
 struct fxt_identity {

@@ -3,7 +3,7 @@
 struct fxt_read_ahead {
     struct fxt_source *source;
     GThread *thread;
-    GAsyncQueue *requests, *results; /* of the block; anything else ends the thread */
+    GAsyncQueue *requests, *results; /* of `block`; any other pointer ends the thread */
     struct fxt_block block;
     bool pending;
 };

@@ -1,5 +1,5 @@
-/* Reads the next block of a source on another thread. For a file in the page cache the kernel's
- * copy costs as much as decoding, and this takes it off the decoder's time. */
+/* Reads the next block of a source on another thread. For a file in the page cache, the kernel's
+ * copy costs as much as decoding does, and this lets the two overlap. */
 #ifndef FXT_READ_READ_AHEAD_H
 #define FXT_READ_READ_AHEAD_H
 
@@ -12,20 +12,23 @@ enum {
 };
 
 struct fxt_block {
-    void *memory; /* FXT_BLOCK_CAPACITY or more, from g_malloc; the taker may swap it for other */
+    void *memory; /* from g_malloc, at least FXT_BLOCK_CAPACITY; the caller may swap it */
     ssize_t size; /* as from fxt_source_read; the data follows the headroom */
     GError *error;
 };
 
 struct fxt_read_ahead;
 
-/* NULL if no thread can be had. */
+/* Returns NULL if no thread can be started. */
 struct fxt_read_ahead *fxt_read_ahead_new(struct fxt_source *source);
 void fxt_read_ahead_free(struct fxt_read_ahead *ahead);
 
-/* Between these two, the source is the other thread's. Taking gives NULL if nothing was asked
- * for, or if `ahead` is NULL. The block's error is the taker's. */
+/* Starts reading a block. The caller must not use the source until fxt_read_ahead_wait()
+ * returns. */
 void fxt_read_ahead_start(struct fxt_read_ahead *ahead);
+
+/* Waits for the block, whose error the caller must free. Returns NULL if no read was started, or if
+ * `ahead` is NULL. */
 struct fxt_block *fxt_read_ahead_wait(struct fxt_read_ahead *ahead);
 
 #endif

@@ -7,7 +7,7 @@
 #include "fxt/read/slice_run.h"
 #include "fxt/read/window.h"
 
-/* A run should stay in the processor's cache from being found to being used. */
+/* A run is kept short, so that it is still in the processor's cache when it is used. */
 enum { MAX_RUN_BYTES = 128 << 10 };
 
 struct fxt_reader {
@@ -125,8 +125,8 @@ static void skip_huge_record(struct fxt_reader *reader, size_t bytes)
                bytes, FXT_READER_MAX_RECORD_BYTES >> 20);
 }
 
-/* The size in words of the whole record that is next in the buffer, or 0 if something else was
- * there and has been dealt with. */
+/* Makes sure that the next record is whole in the buffer, and returns its size in words. Returns 0
+ * if it met padding, damage or the end instead, which it has then handled. */
 static size_t frame_record(struct fxt_reader *reader)
 {
     reader->record_offset = fxt_reader_position(reader);

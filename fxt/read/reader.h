@@ -27,30 +27,32 @@ enum fxt_problem {
 typedef void fxt_problem_handler(void *context, enum fxt_problem problem, uint64_t offset,
                                  const char *description);
 
-/* "-" is standard input. For a file that is not a trace, the error says what it seems to be. */
+/* Opens a file, or standard input for "-". Returns NULL, with `error` set, on failure. For a file
+ * that is not a trace, the error says what it seems to be. */
 struct fxt_reader *fxt_reader_open(const char *path, GError **error);
 void fxt_reader_close(struct fxt_reader *reader);
 
-/* The handler hears of what the reader gets past; without one it goes on in silence. */
+/* Sets the handler for problems that do not stop the reading. Without one they are ignored. */
 void fxt_reader_on_problem(struct fxt_reader *reader, fxt_problem_handler *handler, void *context);
 void *fxt_reader_problem_context(const struct fxt_reader *reader);
 
 /* The handler, unless NULL, is given fxt_reader_progress as each block of the file is read. */
 void fxt_reader_on_progress(struct fxt_reader *reader, void (*handler)(double share));
 
-/* The next record, valid until the next call. NULL at the end, and, with `error` set, where
- * reading cannot go on. */
+/* Returns the next record, which is valid until the next call. Returns NULL at the end and, with
+ * `error` set, if reading cannot go on. */
 const struct fxt_record *fxt_reader_next(struct fxt_reader *reader, GError **error);
 
-/* If a run of complete events comes next (see slice_run.h), takes it and returns true. Otherwise
- * nothing has moved: call fxt_reader_next. `known` is NULL on a first reading. */
+/* If a run of complete events comes next (see slice_run.h), reads it and returns true. Otherwise it
+ * reads nothing: call fxt_reader_next(). `known` is NULL on a first pass over the file. */
 bool fxt_reader_next_run(struct fxt_reader *reader, const struct fxt_known_run *known,
                          struct fxt_slice_run *run);
 
-/* Where the next record will be looked for. */
+/* Returns the offset of the next record in the uncompressed stream. */
 uint64_t fxt_reader_position(const struct fxt_reader *reader);
 
-/* Moves forward to a record that an earlier reading found, past records that maintain no table. */
+/* Moves forward to a record that an earlier pass found. The records that are skipped must not be
+ * ones that maintain the tables. */
 void fxt_reader_skip_to(struct fxt_reader *reader, uint64_t offset);
 
 /* How the file is stored, as far as it has been read. */
@@ -61,7 +63,7 @@ struct fxt_storage {
 
 struct fxt_storage fxt_reader_storage(const struct fxt_reader *reader);
 
-/* Where the last record began, in the uncompressed stream. */
+/* Returns the offset of the last record read, in the uncompressed stream. */
 uint64_t fxt_reader_offset(const struct fxt_reader *reader);
 
 /* The share of the file read so far, from 0 to 1; negative when its size is unknown. */

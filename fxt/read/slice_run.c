@@ -12,7 +12,7 @@ static bool is_defined(const struct fxt_provider_tables *tables, unsigned refere
     return reference <= tables->contiguous_strings;
 }
 
-/* Checks in full what the other events of a run need only share with the first. */
+/* Checks the first event of a run in full. The others need only be compared with it. */
 static bool can_start_run(const uint64_t *words, size_t count,
                           const struct fxt_provider_tables *tables)
 {
@@ -41,8 +41,9 @@ static inline uint64_t rotate_down(uint64_t word, enum fxt_field field)
     return word >> low | word << (64 - low);
 }
 
-/* Inlined for each stride. Only the name and the argument's text may differ from the first's, and
- * that text may not be empty, which a template cannot express. */
+/* Counts the events that belong to the run. It is inlined for each stride. Only the name and the
+ * argument's text may differ from the first event's. That text may not be empty, since to a
+ * template that means no argument. */
 static inline void extend_run(struct fxt_slice_run *run, size_t words, size_t stride)
 {
     const uint64_t *event = run->words, *last = event + words - stride;
@@ -91,7 +92,7 @@ static struct fxt_string look_up(const struct fxt_slice_run *run, uint64_t word,
                                  enum fxt_field field)
 {
     unsigned index = fxt_get(word, field);
-    /* A known run is taken on trust, and the file may have changed since. */
+    /* A known run is not checked again, and the file may have changed since, so check the index. */
     return index && is_defined(run->tables, index) ? run->tables->strings[index] : fxt_string(NULL);
 }
 

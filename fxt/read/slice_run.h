@@ -1,6 +1,7 @@
-/* Complete events in bulk, for tools that must keep up with the disk. A run is a stretch of the
- * events that fxt_write_slice writes: one thread, one size, nanosecond times, and only strings
- * that are defined. It points into the reader, and is valid until the reader moves on. */
+/* Reads complete events in bulk, for tools that must keep up with the disk. A run is a sequence of
+ * events as fxt_write_slice() writes them: all have the same thread and size, times in nanoseconds,
+ * and only strings that are defined. A run points into the reader's buffer, and is valid until the
+ * next read. */
 #ifndef FXT_READ_SLICE_RUN_H
 #define FXT_READ_SLICE_RUN_H
 
@@ -37,7 +38,8 @@ static inline unsigned fxt_run_name_index(const struct fxt_slice_run *run, size_
     return fxt_get(run->words[i * run->stride], FXT_EVENT_NAME);
 }
 
-/* While the tables stay as they are, equal labels mean equal strings. */
+/* Packs the string indexes of event `i` into one number. While the tables do not change, events
+ * with equal labels have equal strings. */
 static inline uint64_t fxt_run_label(const struct fxt_slice_run *run, size_t i)
 {
     const uint64_t *event = run->words + i * run->stride;
@@ -45,20 +47,22 @@ static inline uint64_t fxt_run_label(const struct fxt_slice_run *run, size_t i)
     return event[0] >> 32 | argument << 32;
 }
 
-/* The strings of one event, which live until the tables change. */
+/* Returns the strings of event `i`, which are valid until the tables change. */
 struct fxt_slice_template fxt_run_template(const struct fxt_slice_run *run, size_t i);
 
-/* One event as a record, less its provider. It points to `argument`, and to those strings. */
+/* Returns event `i` as a record, with no provider set. It points to `argument` and to the tables'
+ * strings. */
 struct fxt_record fxt_run_record(const struct fxt_slice_run *run, size_t i,
                                  struct fxt_argument *argument);
 
-/* What finding a run establishes, so that a second reading of the file need not. */
+/* What a first pass over the file learned about a run, so that a second pass need not check each
+ * event again. */
 struct fxt_known_run {
     uint64_t end_offset, earliest, latest;
 };
 
-/* The run at the start of `words`, which is at run->offset. False if there is none. `known` is
- * NULL, or says that a run covers that offset. */
+/* Finds the run at the start of `words`, whose file offset the caller has put in run->offset.
+ * Returns false if there is none. `known` is NULL, or describes a run that covers that offset. */
 bool fxt_find_slice_run(const uint64_t *words, size_t count,
                         const struct fxt_provider_tables *tables, const struct fxt_known_run *known,
                         struct fxt_slice_run *run);

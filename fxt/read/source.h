@@ -9,26 +9,27 @@
 
 struct fxt_source;
 
-/* "-" is standard input. */
+/* Opens a file, or standard input for "-". Returns NULL, with `error` set, on failure. */
 struct fxt_source *fxt_source_open(const char *path, GError **error);
 void fxt_source_close(struct fxt_source *source);
 
-/* At most `size` bytes; 0 at the end, -1 with `error` set. */
+/* Reads at most `size` bytes and returns their number: 0 at the end, -1 with `error` set. */
 ssize_t fxt_source_read(struct fxt_source *source, void *buffer, size_t size, GError **error);
 
-/* Moves forward without reading. False where that cannot be done, as in a pipe or gzip. */
+/* Moves forward without reading. Returns false where it cannot, as in a pipe or a gzip file. */
 bool fxt_source_seek(struct fxt_source *source, uint64_t bytes);
 
-/* For messages. */
+/* Returns the path, or "standard input", for use in messages. */
 const char *fxt_source_name(const struct fxt_source *source);
 
-/* How many have been begun; 0 for a plain file. */
+/* Returns how many gzip members have been started, or 0 for a plain file. */
 uint64_t fxt_source_gzip_members(const struct fxt_source *source);
 
-/* Whether the end came in the middle of a gzip stream. */
+/* Returns whether the file ended in the middle of a gzip member. */
 bool fxt_source_is_truncated(const struct fxt_source *source);
 
-/* From 0 to 1; negative when the size is unknown. */
+/* Returns the share of the file that has been read, from 0 to 1, or a negative number if its size
+ * is unknown. */
 double fxt_source_progress(const struct fxt_source *source);
 
 #endif

@@ -115,8 +115,8 @@ bool fxt_tables_update(struct fxt_tables *tables, const struct fxt_record *recor
     return true;
 }
 
-/* Scaling each half by itself needs no 128-bit division and rounds as Perfetto does, so that sums
- * of durations agree with its SQL to the nanosecond. */
+/* Scaling the high and low 32 bits separately needs no 128-bit division. It also rounds as Perfetto
+ * does, so that sums of durations agree with its SQL to the nanosecond. */
 uint64_t fxt_ticks_to_nanoseconds(uint64_t ticks, uint64_t ticks_per_second)
 {
     uint64_t per_high_tick = (NS_PER_SECOND << 32) / ticks_per_second;

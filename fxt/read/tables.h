@@ -30,10 +30,11 @@ struct fxt_tables {
 void fxt_tables_init(struct fxt_tables *tables);
 void fxt_tables_clear(struct fxt_tables *tables);
 
-/* Learns from a record, if it is of a kind that maintains the tables. Returns false for a
+/* Applies a record to the tables, if it is of a kind that maintains them. Returns false for a
  * switch to a provider that was never introduced, which gets empty tables. */
 bool fxt_tables_update(struct fxt_tables *tables, const struct fxt_record *record);
 
+/* Returns UINT64_MAX if the result does not fit. */
 uint64_t fxt_ticks_to_nanoseconds(uint64_t ticks, uint64_t ticks_per_second);
 
 #endif

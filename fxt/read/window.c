@@ -42,7 +42,8 @@ static void account_for(struct fxt_window *window, ssize_t count)
     window->end_offset += (size_t)MAX(count, 0);
 }
 
-/* Afterwards the source is this thread's again. */
+/* Adds the block that was read ahead to the window. Afterwards this thread may use the source
+ * again. */
 static void finish_read_ahead(struct fxt_window *window)
 {
     struct fxt_block *block = fxt_read_ahead_wait(window->ahead);
@@ -65,7 +66,7 @@ static void finish_read_ahead(struct fxt_window *window)
         g_propagate_error(&window->failure, block->error);
 }
 
-/* Only of plain files: a thread that waits on a pipe could not be stopped. */
+/* Only plain files are read ahead, since a thread that waits on a pipe could not be stopped. */
 static void start_read_ahead(struct fxt_window *window)
 {
     if (window->drained || window->end_offset - window->seek_offset < READ_AHEAD_AFTER_BYTES)

@@ -1,4 +1,4 @@
-/* The part of a source that the reader is looking at, aligned for words. */
+/* The reader's buffer: the part of a source that it is decoding, aligned for words. */
 #ifndef FXT_READ_WINDOW_H
 #define FXT_READ_WINDOW_H
 
@@ -12,12 +12,12 @@ struct fxt_window {
     uint64_t seek_offset;          /* where reading in sequence began */
     struct fxt_read_ahead *ahead;
     bool drained;
-    GError *failure; /* why, if not for the end of the file */
+    GError *failure; /* why it is drained; NULL at the end of the file */
     double progress;
     void (*progress_handler)(double share);
 };
 
-/* The window takes over the source. */
+/* fxt_window_clear() closes `source`. */
 void fxt_window_init(struct fxt_window *window, struct fxt_source *source);
 void fxt_window_clear(struct fxt_window *window);
 
@@ -36,15 +36,19 @@ static inline uint64_t fxt_window_offset(const struct fxt_window *window)
     return window->end_offset - fxt_window_size(window);
 }
 
+/* The slow path of fxt_window_has(). */
 bool fxt_window_refill(struct fxt_window *window, size_t bytes);
 
-/* Whether that many bytes are there, after reading more if need be, which moves them. */
+/* Returns whether the window holds that many unread bytes. It reads more if need be, which
+ * invalidates pointers into the window. */
 static inline bool fxt_window_has(struct fxt_window *window, size_t bytes)
 {
     return fxt_window_size(window) >= bytes || fxt_window_refill(window, bytes);
 }
 
-/* Both step over whole words, and fail at the end. Seeking may not notice the end until later. */
+/* Both skip `bytes`, a whole number of words, and return false at the end of the file. The first
+ * reads them. The second seeks where it can, and may then not notice the end until the next
+ * read. */
 bool fxt_window_discard(struct fxt_window *window, uint64_t bytes);
 bool fxt_window_seek(struct fxt_window *window, uint64_t bytes);
 

@@ -2,7 +2,7 @@
 
 #include "fxt/fields.h"
 
-/* Each encode_ function appends a record's body and returns its header, less the size. */
+/* Each encode_ function appends a record's body and returns its header, without the size field. */
 struct record_encoder {
     uint64_t *words;
     size_t used, capacity;
@@ -27,7 +27,8 @@ static void put_word(struct record_encoder *encoder, uint64_t word)
     put_bytes(encoder, &word, sizeof word);
 }
 
-/* A size or count, which unlike a mere value would break the framing if it lost bits. */
+/* Encodes a size or a count. One that does not fit would make the record unreadable, so unlike
+ * other values it is an overflow. */
 static uint64_t size_field(struct record_encoder *encoder, enum fxt_field field, size_t size)
 {
     encoder->overflowed |= size > fxt_field_max(field);

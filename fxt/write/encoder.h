@@ -4,7 +4,8 @@
 
 #include "fxt/record.h"
 
-/* Where the encoder asks for table indexes. An answer of 0 has the value written inline. */
+/* The callbacks that give the encoder table indexes. If one returns 0, the value is written
+ * inline. */
 struct fxt_indexer {
     unsigned (*string)(void *context, struct fxt_string string);
     unsigned (*thread)(void *context, struct fxt_thread thread);

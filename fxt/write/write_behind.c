@@ -12,16 +12,17 @@ enum { BUFFERS = 3, SWAPS_BEFORE_THREAD = 4 };
 
 struct fxt_write_behind {
     int fd;
-    int failure;    /* the thread's, while there is one */
+    int failure;    /* only the background thread uses it while that runs */
     unsigned swaps; /* since the last wait */
     GThread *thread;
-    GAsyncQueue *full, *empty; /* of buffers; anything else ends the thread */
+    GAsyncQueue *full, *empty; /* of buffers; any other pointer ends the thread */
     /* Never cleared: a small trace touches only the first page. */
     struct fxt_buffer buffers[BUFFERS];
 };
 
-/* Takes back the record that a full disk has torn, and ends the file with the format's own word for
- * dropped records. `written` bytes of the buffer are in the file. */
+/* Removes the record that a full disk has cut short, and ends the file with FXT's "buffer filled"
+ * event, which tells readers that records were dropped. `written` bytes of the buffer are in the
+ * file. */
 static void end_at_whole_record(int fd, const struct fxt_buffer *buffer, size_t written)
 {
     const struct fxt_record loss = {.kind = FXT_PROVIDER_EVENT,
@@ -89,7 +90,7 @@ void fxt_write_behind_free(struct fxt_write_behind *behind)
 
 struct fxt_buffer *fxt_write_behind_swap(struct fxt_write_behind *behind, struct fxt_buffer *full)
 {
-    /* If the system has no thread to give, we go on without. */
+    /* If no thread can be started, the caller's thread goes on writing. */
     if (!behind->thread && ++behind->swaps == SWAPS_BEFORE_THREAD)
         behind->thread = g_thread_try_new("write-behind", serve, behind, NULL);
     if (full && !behind->thread) {

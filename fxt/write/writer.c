@@ -9,17 +9,17 @@
 
 enum { BLOB_CHUNK_BYTES = FXT_MAX_RECORD_BYTES - FXT_WORD };
 
-/* No template has it, so it sends the next slice the slow way. */
+/* No template has this epoch, so it makes the next slice take the slow path. */
 #define NO_EPOCH UINT64_MAX
 
 struct fxt_writer {
-    struct fxt_slice_cursor cursor; /* for records of every kind */
+    struct fxt_slice_cursor cursor; /* the position for all records, not only slices */
     struct fxt_thread slice_thread; /* that of the last slice */
 
     struct fxt_write_behind *behind;
     struct fxt_buffer *buffer;
     uint64_t flushed_bytes;
-    GHashTable *providers; /* every id introduced, to its interner, or to NULL once retired */
+    GHashTable *providers; /* from each id written to its interner, or NULL once retired */
     struct fxt_interner *interner;
     struct fxt_interner *unnamed; /* for records written before any provider is selected */
     uint32_t provider;
@@ -61,14 +61,15 @@ static void reserve(struct fxt_writer *writer, size_t words)
         swap_buffer(writer);
 }
 
-/* For records that refer to no table. */
+/* Writes a record that refers to no table. */
 static void append(struct fxt_writer *writer, const struct fxt_record *record)
 {
     reserve(writer, FXT_MAX_RECORD_WORDS);
     writer->cursor.next += fxt_encode(record, NULL, writer->cursor.next, FXT_MAX_RECORD_WORDS);
 }
 
-/* Valid UTF-8 of at most `limit` bytes. If that takes a copy, the caller frees `*copy`. */
+/* Returns `string` as valid UTF-8 of at most `limit` bytes. If that takes a copy, the caller frees
+ * `*copy`. */
 static struct fxt_string fit_text(struct fxt_string string, size_t limit, char **copy)
 {
     enum { LONGEST_CHARACTER = 4 };
@@ -169,7 +170,7 @@ void fxt_writer_retire_provider(struct fxt_writer *writer, uint32_t id)
     if (!interner)
         return;
     if (interner == writer->interner) {
-        /* Should it write again after all, an empty table defines everything anew. */
+        /* If the provider does write again, an empty table makes it define every string again. */
         fxt_interner_free(writer->unnamed);
         writer->interner = writer->unnamed = fxt_interner_new();
         writer->cursor.epoch = NO_EPOCH;

@@ -1,6 +1,6 @@
-/* Writes an FXT archive, managing each provider's string and thread tables. Times are
- * nanoseconds. A writer serves one thread at a time. After the first failed write it writes
- * nothing more, and flush and close report that failure. */
+/* Writes an FXT archive, and manages each provider's string and thread tables. Times are in
+ * nanoseconds. A writer serves one thread at a time. After a write fails it writes nothing more,
+ * and fxt_writer_flush() and fxt_writer_close() report that failure. */
 #ifndef FXT_WRITE_WRITER_H
 #define FXT_WRITE_WRITER_H
 
@@ -13,27 +13,30 @@ struct fxt_writer;
 /* Starts an archive with the magic record. The descriptor stays the caller's. */
 struct fxt_writer *fxt_writer_new(int fd);
 
-/* Both return 0 or a negative errno. Close also frees the writer. */
+/* Writes all that is buffered. Returns 0 or a negative errno. */
 int fxt_writer_flush(struct fxt_writer *writer);
 
-/* After such a failure a file is still a valid trace, which stops short and says so. */
+/* Returns whether a negative errno means that the disk, a quota or the file size limit is used up.
+ * After such a failure the file is still a valid trace, which ends with a record of the loss. */
 bool fxt_is_out_of_space(int failure);
+
+/* Flushes and frees the writer. Returns 0 or a negative errno. */
 int fxt_writer_close(struct fxt_writer *writer);
 
-/* Bytes accepted so far, flushed or not. */
+/* Returns the size of the archive so far, including what is still buffered. */
 uint64_t fxt_writer_size(const struct fxt_writer *writer);
 
-/* Makes the following records this provider's. The first mention of an id introduces it by name;
- * later ones switch back, keeping its tables. Cheap when the provider is already current. */
+/* Assigns the records that follow to a provider. The first call with an id writes its name; later
+ * calls switch back to it and keep its tables. It is cheap if the provider is already selected. */
 void fxt_writer_select_provider(struct fxt_writer *writer, uint32_t id, struct fxt_string name);
 
 /* Frees the tables of a provider that will write no more. */
 void fxt_writer_retire_provider(struct fxt_writer *writer, uint32_t id);
 
-/* Writes any record, so what a reader yields can be passed straight on: the records that only
- * maintain tables (magic, initialization, string, thread) are dropped, and provider records
- * select the provider. Text is made valid UTF-8 and cut at a character where it does not fit.
- * A blob of any size is split over as many ordinary records as it needs. */
+/* Writes a record of any kind, so a reader's records can be passed straight on. Those that only
+ * maintain tables (magic, initialization, string, thread) are dropped, and provider records select
+ * the provider. Text is made valid UTF-8, and cut between characters if it is too long. A large
+ * blob is split over as many ordinary records as it needs. */
 void fxt_write(struct fxt_writer *writer, const struct fxt_record *record);
 
 /* What many complete events have in common. The caller fills in the strings, which must outlive
@@ -46,12 +49,12 @@ struct fxt_slice_template {
     } cache;
 };
 
-/* The fast way to write a complete event: no hashing, a few nanoseconds. */
+/* Writes a complete event in a few nanoseconds, as it needs no hashing. */
 void fxt_write_slice(struct fxt_writer *writer, struct fxt_thread thread,
                      struct fxt_slice_template *slice, uint64_t start, uint64_t end);
 
-/* Faster still, for many on one thread: the writer's place, to keep in registers. The writer may
- * not be used until it is back. */
+/* The writer's position in its buffer. A loop that writes many slices of one thread is faster if it
+ * keeps a copy in registers. */
 struct fxt_slice_cursor {
     uint64_t *next, *last;
     uint64_t epoch; /* of the string table */
@@ -60,10 +63,13 @@ struct fxt_slice_cursor {
 
 enum { FXT_SLICE_WORDS = 4 };
 
+/* Returns a copy of the cursor, for slices of `thread`. Do not use the writer again until the
+ * cursor has been given back with fxt_writer_return_cursor(). */
 struct fxt_slice_cursor fxt_writer_lend_cursor(struct fxt_writer *writer, struct fxt_thread thread);
 void fxt_writer_return_cursor(struct fxt_writer *writer, struct fxt_slice_cursor cursor);
 
-/* False if this one has to go through fxt_write_slice. */
+/* Writes a complete event at the cursor. Returns false, having written nothing, if the buffer is
+ * full or the tables lack its strings or thread; then use fxt_write_slice(). */
 static inline bool fxt_cursor_try_slice(struct fxt_slice_cursor *cursor,
                                         const struct fxt_slice_template *slice, uint64_t start,
                                         uint64_t end)
