@@ -25,7 +25,12 @@ enum {
     ACTION_BITS = 16,
 };
 
-enum { ACTION_ENTRIES = 1 << 20, ACTION_PROBES = 256 };
+enum {
+    ACTION_ENTRIES = 1 << 20,
+    ACTION_PROBES = 256,
+    ACTION_PAGE_BITS = 12,
+    ACTION_PAGES = 1 << 24
+};
 
 /* The rules that apply to every function. A thread reads them with its configuration. */
 struct action_policy {
@@ -39,6 +44,11 @@ struct action_table {
     /* Each is an address, shifted left by ACTION_BITS, and its action. An entry whose action is 0
      * may be reused, but a search goes on past it. */
     _Atomic uint64_t entries[ACTION_ENTRIES + ACTION_PROBES];
+    /* A bit for each page of code whose actions are in the table. A thread that enters a function
+     * in any other page sends REQUEST_MODULE_FIND, since its module was never announced. Pages that
+     * lie a multiple of 64 GiB apart share a bit; the manager then finds the module when it first
+     * decodes a call of it. */
+    _Atomic uint64_t known_pages[ACTION_PAGES / 64];
 };
 
 /* The size of the block of shared memory that holds a table. */
@@ -49,6 +59,21 @@ struct action_table {
 static inline uint32_t action_home(uint64_t function)
 {
     return (uint32_t)(function >> 4) % ACTION_ENTRIES;
+}
+
+static inline uint32_t action_page(uint64_t address)
+{
+    return (uint32_t)(address >> ACTION_PAGE_BITS) % ACTION_PAGES;
+}
+
+/* Ask this before asking for the function's action. The acquire pairs with the release in
+ * mark_pages (manager/filter/actions.c). */
+static inline bool action_is_known(const struct action_table *table, uint64_t function)
+{
+    const uint32_t page = action_page(function);
+
+    return atomic_load_explicit(&table->known_pages[page / 64], memory_order_acquire) >> page % 64 &
+           1;
 }
 
 /* A quicker test than action_of. It is true for nearly every function that has no action, and never

@@ -16,8 +16,9 @@
 #include "protocol/kernel.h"
 #include "protocol/requests.h"
 
-/* Covers this file, events.h and requests.h. A provider of another version is refused. */
-enum { LAYOUT_VERSION = 1 };
+/* Covers this file, actions.h, events.h and requests.h. A provider of another version is refused.
+ */
+enum { LAYOUT_VERSION = 2 };
 
 enum {
     CACHE_LINE = 64,

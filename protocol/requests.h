@@ -24,6 +24,7 @@ enum request_kind {
     REQUEST_STDERR_CLOSING, /* none */
     REQUEST_MODULE_LOAD,    /* struct module_request */
     REQUEST_MODULE_UNLOAD,  /* the module's start, a uint64_t */
+    REQUEST_MODULE_FIND,    /* an address in a page that the action table does not know */
     REQUEST_THREAD_NAME,    /* struct thread_name_request */
     REQUEST_LIVE_CALLS,     /* a return address, a uint64_t; a uint32_t number of calls */
     REQUEST_LABEL,          /* struct label_request; struct label_answer (see annotations.h) */

@@ -5,6 +5,7 @@
 #include "libprofile/buffer/filter.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/patch/patching.h"
+#include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 
@@ -86,8 +87,29 @@ NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer, struct buff
         trigger_time_call(writer, function, action >> ACTION_LIMIT_SHIFT);
 }
 
+/* The wait is recorded as a stall, as patching is. After a refusal the thread stops asking, or each
+ * call would make a request. */
+static NOINLINE void enter_unknown_module(uint64_t function, uint64_t stack_pointer,
+                                          struct buffer_writer *writer)
+{
+    if (!writer->filter.was_refused) {
+        const uint64_t began = ticks_now();
+        writer->filter.was_refused =
+            process_request(REQUEST_MODULE_FIND, &function, sizeof function, NULL, 0) < 0;
+        if (writer == writer_for(CATEGORY_FUNCTION))
+            writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
+    }
+    const unsigned action = action_of(writer->filter.table, function);
+    if (!(action & ACTION_HIDDEN))
+        enter_shown(function, stack_pointer, writer, action);
+}
+
 void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer)
 {
+    if (UNLIKELY(!action_is_known(writer->filter.table, function))) {
+        enter_unknown_module(function, stack_pointer, writer);
+        return;
+    }
     const unsigned action = action_of(writer->filter.table, function);
     struct thread_buffer *buffer = writer->buffer;
 

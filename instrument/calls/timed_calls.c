@@ -8,7 +8,8 @@ __attribute__((aligned(CACHE_LINE))) void enter_timed(uint64_t function, uint64_
 {
     struct thread_buffer *buffer = writer->buffer;
 
-    if (LIKELY(action_is_surely_none(writer->filter.table, function)) &&
+    if (LIKELY(action_is_known(writer->filter.table, function)) &&
+        LIKELY(action_is_surely_none(writer->filter.table, function)) &&
         writer_try_stamp(writer, buffer, EVENT_ENTER, function))
         shadow_push(buffer, function, stack_pointer);
     else

@@ -25,6 +25,7 @@ struct filter {
     uint32_t idle_hooks; /* entries of hidden functions since the last try at patching */
     bool is_in_force, only, times_only;
     bool records_plain_calls; /* calls without an action are recorded, on the cycle counter */
+    bool was_refused;         /* the manager did not answer a REQUEST_MODULE_FIND */
 };
 
 /* Maps the buffer's table of actions, and copies its policy. Call it when reading the

@@ -75,6 +75,22 @@ static void withdraw(struct actions *actions, uint64_t start, uint64_t end, unsi
     }
 }
 
+/* The release pairs with the acquire in action_is_known. */
+static void mark_pages(struct actions *actions, uint64_t start, uint64_t end, bool are_known)
+{
+    if (!actions->table || actions->is_closed || end <= start)
+        return;
+    const uint64_t count = ((end - 1) >> ACTION_PAGE_BITS) - (start >> ACTION_PAGE_BITS) + 1;
+
+    for (uint32_t i = 0; i < MIN(count, ACTION_PAGES); i++) {
+        const uint32_t page = (action_page(start) + i) % ACTION_PAGES;
+        _Atomic uint64_t *word = &actions->table->known_pages[page / 64];
+        const uint64_t bit = UINT64_C(1) << page % 64;
+        const uint64_t others = atomic_load_explicit(word, memory_order_relaxed) & ~bit;
+        atomic_store_explicit(word, are_known ? others | bit : others, memory_order_release);
+    }
+}
+
 /* Patched code needs the table for good, whatever the rules have become. */
 static bool is_needed(const struct actions *actions)
 {
@@ -118,6 +134,7 @@ static void publish_module(struct actions *actions, const struct mapping *mappin
     }
     for (guint i = 0; i < actions->mutes_followed; i++)
         mute(actions, mapping, muting_chosen(filters->muting, i));
+    mark_pages(actions, mapping->start, mapping->end, true);
 }
 
 static void inherit(struct actions *actions, struct actions *parent)
@@ -130,6 +147,10 @@ static void inherit(struct actions *actions, struct actions *parent)
          g_hash_table_iter_next(&all, &function, &action);)
         publish(actions, GPOINTER_TO_SIZE(function), GPOINTER_TO_UINT(action));
     actions->mutes_followed = parent->mutes_followed;
+    for (guint i = 0; i < actions->loaded->len; i++) {
+        const struct mapping *mapping = &g_array_index(actions->loaded, struct mapping, i);
+        mark_pages(actions, mapping->start, mapping->end, true);
+    }
 }
 
 struct actions *actions_new(const struct filter_context *filters, struct arena *arena,
@@ -181,11 +202,18 @@ void actions_unload(struct actions *actions, uint64_t start)
     for (guint i = 0; i < actions->loaded->len; i++) {
         const struct mapping *mapping = &g_array_index(actions->loaded, struct mapping, i);
         if (mapping->start == start) {
+            mark_pages(actions, start, mapping->end, false);
             withdraw(actions, start, mapping->end, 0);
             g_array_remove_index(actions->loaded, i);
             return;
         }
     }
+}
+
+void actions_mark_known(struct actions *actions, uint64_t address)
+{
+    LOCKED(&actions->lock);
+    mark_pages(actions, address, address + 1, true);
 }
 
 void actions_follow_rules(struct actions *actions)

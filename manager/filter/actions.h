@@ -37,6 +37,9 @@ uint32_t actions_idle_depth(const struct actions *actions, const struct thread_b
 void actions_load(struct actions *actions, const struct mapping *mapping);
 void actions_unload(struct actions *actions, uint64_t start);
 
+/* Tells the process that it need not ask about this address again, whatever is there. */
+void actions_mark_known(struct actions *actions, uint64_t address);
+
 /* Hides the functions that have been muted since the last call. */
 void actions_follow_muting(struct actions *actions);
 

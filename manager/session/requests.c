@@ -121,6 +121,15 @@ static void serve_module_unload(struct session *session, struct provider *provid
         buffer_reader_request_drain(provider_buffer(provider, i)->reader);
 }
 
+static void serve_module_find(struct session *session, struct provider *provider,
+                              struct request *request)
+{
+    (void)session;
+    process_scan_modules(provider->process);
+    actions_mark_known(provider->process->actions, *(const uint64_t *)request->body);
+    acknowledge(request);
+}
+
 static void serve_thread_name(struct session *session, struct provider *provider,
                               struct request *request)
 {
@@ -216,6 +225,7 @@ static const struct {
     [REQUEST_STDERR_CLOSING] = {serve_stderr_closing, 0},
     [REQUEST_MODULE_LOAD] = {serve_module_load, offsetof(struct module_request, path)},
     [REQUEST_MODULE_UNLOAD] = {serve_module_unload, sizeof(uint64_t)},
+    [REQUEST_MODULE_FIND] = {serve_module_find, sizeof(uint64_t)},
     [REQUEST_THREAD_NAME] = {serve_thread_name, sizeof(struct thread_name_request)},
     [REQUEST_LIVE_CALLS] = {serve_live_calls, sizeof(uint64_t)},
     [REQUEST_LABEL] = {serve_label, sizeof(struct label_request)},
