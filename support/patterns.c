@@ -1,26 +1,26 @@
 #include "support/patterns.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "protocol/pattern_list.h"
+#include "support/pattern_file.h"
 
-enum { MAX_FILE_MIB = 64, MAX_GLOBS = 10000 };
+enum { MAX_GLOBS = 10000 };
 
 static const char *const PREFIXES[PATTERN_SUBJECTS] = {"", "file:", "module:"};
 
 struct pattern {
-    GPatternSpec *glob; /* NULL for one without wildcards */
+    GPatternSpec *glob; /* NULL if the pattern has no wildcards */
     bool has_matched;
     char text[];
 };
 
 struct patterns {
     GPtrArray *all;
-    GHashTable *seen; /* their texts */
+    GHashTable *seen;       /* the texts of `all`, to skip duplicates */
+    GPatternSpec *verbatim; /* the whole list, as one glob for names */
     struct {
-        GHashTable *exact; /* so that a generated list of names may be as long as it likes */
+        GHashTable *exact; /* by text, so that a long generated list of names stays fast */
         GPtrArray *globs;
     } of[PATTERN_SUBJECTS];
 };
@@ -41,7 +41,7 @@ static struct word without_quotes(struct word word)
     return is_quoted ? (struct word){word.text + 1, word.length - 2} : word;
 }
 
-/* `file::open` has none: it is a function in a namespace. */
+/* `file::open` has no prefix: it is a function in a namespace. */
 static bool has_prefix(struct word item, const char *prefix)
 {
     const size_t length = strlen(prefix);
@@ -58,12 +58,12 @@ static void add_pattern(struct patterns *patterns, struct word item)
     while (subject != PATTERN_OF_NAME && !has_prefix(item, PREFIXES[subject]))
         subject--;
     const size_t prefix = strlen(PREFIXES[subject]);
-    g_autofree char *typed = g_strndup(item.text + prefix, item.length - prefix);
+    g_autofree char *typed = g_utf8_make_valid(item.text + prefix, (gssize)(item.length - prefix));
     const char *body = g_strstrip(typed);
     if (subject != PATTERN_OF_NAME && g_str_has_prefix(body, "./"))
         body += strlen("./");
 
-    struct pattern *pattern = g_malloc0(sizeof *pattern + item.length + 1);
+    struct pattern *pattern = g_malloc0(sizeof *pattern + prefix + strlen(body) + 1);
     g_stpcpy(g_stpcpy(pattern->text, PREFIXES[subject]), body);
     if (g_hash_table_contains(patterns->seen, pattern->text)) {
         pattern_free(pattern);
@@ -79,69 +79,14 @@ static void add_pattern(struct patterns *patterns, struct word item)
     }
 }
 
-static bool refuse(GError **error, const char *path, const char *cause)
-{
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot read %s: %s", path, cause);
-    return false;
-}
-
-/* Not g_file_get_contents, which would read an endless device to the end of memory. */
-static bool read_bytes(const char *path, GString *bytes, GError **error)
-{
-    FILE *file = fopen(path, "re");
-    char block[1 << 16];
-    size_t size = sizeof block;
-
-    if (!file)
-        return refuse(error, path, g_strerror(errno));
-    while (size == sizeof block && bytes->len <= MAX_FILE_MIB << 20)
-        g_string_append_len(bytes, block, (gssize)(size = fread(block, 1, sizeof block, file)));
-    const int failure = ferror(file) ? errno : 0;
-    fclose(file);
-    if (bytes->len > MAX_FILE_MIB << 20)
-        return refuse(error, path, "it is larger than 64 MiB");
-    return !failure || refuse(error, path, g_strerror(failure));
-}
-
-static char *read_text(const char *path, GError **error)
-{
-    static const char UTF8_MARK[] = "\xef\xbb\xbf";
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    char *text = NULL;
-
-    if (!read_bytes(path, bytes, error))
-        return NULL;
-    if (g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff"))
-        text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL);
-    else if (strlen(bytes->str) == bytes->len)
-        text = g_utf8_make_valid(
-            bytes->str + (g_str_has_prefix(bytes->str, UTF8_MARK) ? strlen(UTF8_MARK) : 0), -1);
-    if (!text)
-        refuse(error, path, "it is not text in UTF-8 or UTF-16");
-    return text;
-}
-
-/* A `#` within a word starts none: `{lambda()#1}`. */
-static void blank_comments(char *text)
-{
-    for (char *at = text; (at = strchr(at, '#'));) {
-        const bool is_comment = at == text || g_ascii_isspace(at[-1]);
-        const size_t length = is_comment ? strcspn(at, "\r\n") : 1;
-        if (is_comment)
-            memset(at, ' ', length);
-        at += length;
-    }
-}
-
 static bool add_file(struct patterns *patterns, struct word name, GError **error)
 {
     g_autofree char *path = g_strndup(name.text, name.length);
-    g_autofree char *text = read_text(path, error);
+    g_autofree char *text = pattern_file_read(path, error);
     const char *list = text;
 
     if (!text)
         return false;
-    blank_comments(text);
     for (struct word item; pattern_list_next(&list, &item);)
         add_pattern(patterns, item);
     return true;
@@ -167,16 +112,25 @@ static bool add_list(struct patterns *patterns, const char *list, GError **error
     return globs <= MAX_GLOBS && patterns->all->len > 0;
 }
 
-struct patterns *patterns_new(const char *list, GError **error)
+struct patterns *patterns_new_verbatim(const char *glob)
 {
     struct patterns *patterns = g_new(struct patterns, 1);
+    g_autofree char *valid = g_utf8_make_valid(glob, -1);
 
+    patterns->verbatim = g_pattern_spec_new(valid);
     patterns->all = g_ptr_array_new_with_free_func(pattern_free);
     patterns->seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (int subject = 0; subject < PATTERN_SUBJECTS; subject++) {
         patterns->of[subject].exact = g_hash_table_new(g_str_hash, g_str_equal);
         patterns->of[subject].globs = g_ptr_array_new();
     }
+    return patterns;
+}
+
+struct patterns *patterns_new(const char *list, GError **error)
+{
+    struct patterns *patterns = patterns_new_verbatim(list);
+
     if (!add_list(patterns, list, error))
         g_clear_pointer(&patterns, patterns_free);
     return patterns;
@@ -188,6 +142,7 @@ void patterns_free(struct patterns *patterns)
         g_hash_table_unref(patterns->of[subject].exact);
         g_ptr_array_unref(patterns->of[subject].globs);
     }
+    g_pattern_spec_free(patterns->verbatim);
     g_hash_table_unref(patterns->seen);
     g_ptr_array_unref(patterns->all);
     g_free(patterns);
@@ -198,7 +153,23 @@ bool patterns_concern(const struct patterns *patterns, enum pattern_subject subj
     return g_hash_table_size(patterns->of[subject].exact) + patterns->of[subject].globs->len > 0;
 }
 
-/* Every pattern is tried, so that none is later said to match nothing. */
+bool patterns_have_name(const struct patterns *patterns, const char *name)
+{
+    return g_hash_table_contains(patterns->of[PATTERN_OF_NAME].exact, name);
+}
+
+/* `file:*test*` is about files, although as a glob it would match `file::run_test`. */
+static bool match_verbatim(const struct patterns *patterns, const char *name)
+{
+    for (int subject = PATTERN_OF_FILE; subject < PATTERN_SUBJECTS; subject++)
+        if (g_str_has_prefix(name, PREFIXES[subject]) && name[strlen(PREFIXES[subject])] == ':' &&
+            patterns_concern(patterns, subject))
+            return false;
+    return g_pattern_spec_match_string(patterns->verbatim, name);
+}
+
+/* It goes on after the first match, so that patterns_unmatched does not list a pattern that would
+ * have matched too. */
 static bool match_whole(struct patterns *patterns, enum pattern_subject subject, const char *text)
 {
     const GPtrArray *globs = patterns->of[subject].globs;
@@ -214,7 +185,7 @@ static bool match_whole(struct patterns *patterns, enum pattern_subject subject,
             g_pattern_spec_match(pattern->glob, length, text, NULL))
             matches = pattern->has_matched = true;
     }
-    return matches;
+    return matches || (subject == PATTERN_OF_NAME && match_verbatim(patterns, text));
 }
 
 bool name_cut_parameters(char *name)
@@ -231,6 +202,8 @@ bool name_cut_parameters(char *name)
     return false;
 }
 
+/* Removes everything in angle brackets, but keeps the signs of `operator<` and `operator<<`.
+ * Returns false if the name has no `<`. */
 static bool cut_template_arguments(char *name)
 {
     char *kept = name;
@@ -254,11 +227,25 @@ static bool cut_template_arguments(char *name)
     return true;
 }
 
+/* Returns what follows the last slash, or NULL. A slash among template arguments does not count:
+ * `run<(lambda at src/main.cpp:3:9)>` is no path, and `main*` must not match it. */
+static const char *last_path_part(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+
+    if (!slash || (memchr(name, '<', (size_t)(slash - name)) && strchr(slash, '>')))
+        return NULL;
+    return slash + 1;
+}
+
 static bool match_name(struct patterns *patterns, const char *name)
 {
     g_autofree char *shorter = g_strdup(name);
+    const char *last_part = last_path_part(name);
     bool matches = match_whole(patterns, PATTERN_OF_NAME, name);
 
+    if (last_part)
+        matches |= match_whole(patterns, PATTERN_OF_NAME, last_part);
     if (name_cut_parameters(shorter))
         matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);
     if (cut_template_arguments(shorter))
@@ -268,8 +255,13 @@ static bool match_name(struct patterns *patterns, const char *name)
 
 bool patterns_match(struct patterns *patterns, enum pattern_subject subject, const char *text)
 {
-    if (!text || !patterns_concern(patterns, subject))
+    g_autofree char *repaired = NULL;
+
+    if (!text || (subject != PATTERN_OF_NAME && !patterns_concern(patterns, subject)))
         return false;
+    /* GLib's matching needs valid UTF-8, and a name may hold any bytes. */
+    if (!g_utf8_validate(text, -1, NULL))
+        text = repaired = g_utf8_make_valid(text, -1);
     if (subject == PATTERN_OF_NAME)
         return match_name(patterns, text);
     bool matches = match_whole(patterns, subject, text);

@@ -1,4 +1,7 @@
-/* Globs that choose functions: by name, or with `file:` or `module:` by where they are. */
+/* The pattern language of docs/filters.md, for recording and for every command. A pattern is a glob
+ * for a name or, after `file:` or `module:`, for a path.
+ *
+ * Matching notes which patterns have matched, so only one thread at a time may use a set. */
 #ifndef SUPPORT_PATTERNS_H
 #define SUPPORT_PATTERNS_H
 
@@ -9,22 +12,34 @@ enum pattern_subject { PATTERN_OF_NAME, PATTERN_OF_FILE, PATTERN_OF_MODULE, PATT
 
 struct patterns;
 
-/* From a list (see protocol/pattern_list.h), reading each @FILE in it. NULL if one cannot be used.
- */
+/* Parses a list (see protocol/pattern_list.h) and reads each @FILE in it. The whole list also
+ * counts as one glob, so that a name with a comma or a quote in it matches itself. Returns NULL and
+ * sets `error` if a file cannot be used, or if the list has no patterns or too many. */
 struct patterns *patterns_new(const char *list, GError **error);
+
+/* Makes a set of one glob for names, in which only * and ? are special. */
+struct patterns *patterns_new_verbatim(const char *glob);
+
 void patterns_free(struct patterns *patterns);
 
+/* Returns whether any item of the list is about `subject`. If none is, the caller need not look up
+ * that subject for its functions. */
 bool patterns_concern(const struct patterns *patterns, enum pattern_subject subject);
 
-/* A name matches with or without its parameters and template arguments; a path, from any folder on.
- * `text` may be NULL. */
+/* Returns whether an item of the list is exactly `name`, without wildcards. */
+bool patterns_have_name(const struct patterns *patterns, const char *name);
+
+/* A name matches as a whole, without its parameters, without its template arguments as well, or by
+ * what follows its last slash. A path matches as a whole or from any folder on. `text` may be NULL,
+ * which matches nothing, and need not be valid UTF-8. */
 bool patterns_match(struct patterns *patterns, enum pattern_subject subject, const char *text);
 
-/* A new array of the text of those that have never matched, in the order given. */
+/* Returns a new array of the patterns that have not matched so far, in the order of the list. Their
+ * texts belong to the set. */
 GPtrArray *patterns_unmatched(const struct patterns *patterns);
 
-/* Ends a readable name before its last pair of round brackets: "ns::f(int) const" becomes "ns::f".
- * False if it has none. */
+/* Cuts a demangled name off before its last pair of parentheses: "ns::f(int) const" becomes
+ * "ns::f". Returns false if it has no parameters. */
 bool name_cut_parameters(char *name);
 
 #endif

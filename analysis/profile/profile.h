@@ -160,6 +160,15 @@ static inline const char *profile_name(const char *name)
     return name ? name : "(unknown)";
 }
 
+/* Returns the path of the symbol's module, or NULL if that is unknown. */
+static inline const char *profile_module_path(const struct profile *profile,
+                                              const struct profile_symbol *symbol)
+{
+    if (symbol->module == PROFILE_NONE)
+        return NULL;
+    return PROFILE_ROW(profile->modules, module, symbol->module)->path;
+}
+
 /* Adds a struct profile_note with the formatted text. */
 G_GNUC_PRINTF(3, 4)
 void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...);

@@ -62,13 +62,10 @@ static bool label_matches(const struct slice_label *label, const char *pattern)
 
 static uint32_t add_function(struct slice_profiler *profiler, const struct slice_label *label)
 {
-    g_autofree char *file = g_strdup(label->source);
-    char *colon = file ? strrchr(file, ':') : NULL;
-    guint64 line = 0;
-    if (colon && g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT32_MAX, &line, NULL))
-        *colon = '\0';
+    uint32_t line;
+    g_autofree char *file = slice_source_split(label->source, &line);
     struct profile_function function = {
-        .symbol = {label->name, file, (uint32_t)line, .module = PROFILE_NONE}};
+        .symbol = {label->name, file, line, .module = PROFILE_NONE}};
     return profile_builder_add(profiler->builder, SCHEMA_FUNCTIONS, &function);
 }
 

@@ -139,6 +139,17 @@ static char *keep(struct slice_set *set, struct fxt_string string)
     return g_string_chunk_insert_len(set->index->strings, string.text, (gssize)string.length);
 }
 
+char *slice_source_split(const char *source, uint32_t *line)
+{
+    char *file = g_strdup(source);
+    char *colon = file ? strrchr(file, ':') : NULL;
+    guint64 number = 0;
+    if (colon && g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT32_MAX, &number, NULL))
+        *colon = '\0';
+    *line = (uint32_t)number;
+    return file;
+}
+
 static uint32_t label_of(struct slice_set *set, const struct fxt_record *record)
 {
     struct label_key key = {{[CATEGORY] = record->category, [NAME] = record->name}, 0};

@@ -18,6 +18,10 @@ struct slice_label {
     const char *object; /* what a wait was for */
 };
 
+/* Splits a label's `source`. Returns the file, which the caller frees, or NULL if `source` is NULL.
+ * Stores the line, or 0 if there is none. */
+char *slice_source_split(const char *source, uint32_t *line);
+
 struct slice_thread {
     struct fxt_thread id;
     const char *process, *name;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "analysis/slices/profile_load.h"
 #include "cli/common/input.h"
 #include "cli/common/output.h"
 #include "cli/cut/cut.h"
@@ -48,12 +49,29 @@ static int write_plan(const struct cut_request *request, struct plan *plan, int 
     return written < 0 ? cli_fail_to_write(request->output, -written) : CLI_SUCCESS;
 }
 
+/* A trace whose profile cannot be read can still be cut; pattern_option_check then warns. */
+static void learn_modules(struct pattern_option *functions, const char *path)
+{
+    if (!functions || !pattern_option_needs_profile(functions))
+        return;
+    struct profile *profile = profile_load(path, NULL, NULL);
+    pattern_option_learn_modules(functions, profile);
+    profile_free(profile);
+}
+
+static bool check_patterns(const struct selection *selection)
+{
+    return pattern_option_check(selection->threads) && pattern_option_check(selection->processes) &&
+           pattern_option_check(selection->functions);
+}
+
 static int cut_file(struct cut_request *request, const char *path)
 {
     g_autoptr(GError) error = NULL;
     struct fxt_reader *reader = cli_open_trace(path);
     if (!reader)
         return CLI_FAILURE;
+    learn_modules(request->selection.functions, path);
     struct fxt_output *output = fxt_output_open(request->output, &error);
     struct plan *plan = plan_new(&request->selection, path);
     bool planned = output && plan_make(plan, reader, request->budget, &error);
@@ -62,6 +80,8 @@ static int cut_file(struct cut_request *request, const char *path)
     int status;
     if (!planned)
         status = cli_fail_with(error);
+    else if (!check_patterns(&request->selection))
+        status = CLI_FAILURE;
     else if (plan->events == 0 && selection_is_partial(&request->selection))
         status = cli_fail("no event is selected, so nothing was written");
     else
@@ -158,7 +178,7 @@ bool parse_budget(const char *text, uint64_t *budget)
 static int run_cut(int argc, char **argv)
 {
     g_autofree char *output = NULL, *from = NULL, *to = NULL, *budget = NULL;
-    g_auto(GStrv) threads = NULL, processes = NULL, functions = NULL;
+    g_auto(GStrv) thread_values = NULL, process_values = NULL, function_values = NULL;
     gboolean absolute = FALSE;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
@@ -167,10 +187,12 @@ static int run_cut(int argc, char **argv)
         {"to", 0, 0, G_OPTION_ARG_STRING, &to, "End this long after the first event", "TIME"},
         {"absolute", 0, 0, G_OPTION_ARG_NONE, &absolute,
          "Read those times on the trace's own clock, as dump prints them", NULL},
-        {"thread", 't', 0, G_OPTION_ARG_STRING_ARRAY, &threads, "Keep this thread", "ID|NAME"},
-        {"process", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &processes, "Keep this process", "ID|NAME"},
-        {"function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &functions,
-         "Keep the calls of this function, with all that happens inside them", "NAME"},
+        {"thread", 't', 0, G_OPTION_ARG_STRING_ARRAY, &thread_values,
+         "Keep these threads, by id or name", "PATTERNS"},
+        {"process", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &process_values,
+         "Keep these processes, by id or name", "PATTERNS"},
+        {"function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &function_values,
+         "Keep the calls of these functions, with all that happens inside them", "PATTERNS"},
         {"budget", 'b', 0, G_OPTION_ARG_STRING, &budget,
          "Keep at most this many events, or all; the shortest slices go first (" DEFAULT_BUDGET ")",
          "N"},
@@ -178,6 +200,12 @@ static int run_cut(int argc, char **argv)
     };
     if (!cli_parse_options(&cut_command, options, &argc, argv))
         return CLI_MISUSE;
+    g_autoptr(PatternOption) threads =
+        pattern_option_new("--thread", (const char *const *)thread_values);
+    g_autoptr(PatternOption) processes =
+        pattern_option_new("--process", (const char *const *)process_values);
+    g_autoptr(PatternOption) functions =
+        pattern_option_new("--function", (const char *const *)function_values);
     struct cut_request request = {.selection = {.to = UINT64_MAX,
                                                 .absolute = absolute,
                                                 .threads = threads,
@@ -197,8 +225,8 @@ const struct cli_command cut_command = {
     .name = "cut",
     .arguments = "[TRACE]",
     .summary = "Write part of a trace, or repair one, so that Perfetto opens it",
-    .details =
-        "A NAME may hold * and ?, and its option may be repeated. Slices are clipped to the\n"
-        "time range. The exact profile stays only if nothing but the budget was applied.\n",
+    .details = "The options that take PATTERNS may be repeated. Slices are clipped to the\n"
+               "time range. The exact profile stays only if nothing but the budget was applied.\n"
+               "\n" PATTERNS_HELP,
     .run = run_cut,
 };

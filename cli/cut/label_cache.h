@@ -11,7 +11,7 @@ enum { LABEL_SLOTS = 1 << 15 };
 struct cached_label {
     uint64_t key, generation;
     struct fxt_slice_template slice;
-    bool named; /* selection_names_function is true of it */
+    bool named; /* it matches --function */
 };
 
 /* To initialize it, zero it and set `selection`. */
@@ -37,7 +37,7 @@ static inline struct cached_label *label_cache_find(struct label_cache *cache,
     struct cached_label *label = &cache->slots[fxt_run_name_index(run, i) % LABEL_SLOTS];
     if (G_UNLIKELY(label->key != key || label->generation != cache->generation)) {
         *label = (struct cached_label){key, cache->generation, fxt_run_template(run, i), false};
-        label->named = selection_names_function(cache->selection, label->slice.name);
+        label->named = selection_matches_template(cache->selection, &label->slice);
     }
     return label;
 }

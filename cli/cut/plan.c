@@ -63,7 +63,7 @@ static bool find_span(struct plan *plan, const struct fxt_record *event, uint64_
 {
     if (event->event.type == FXT_EVENT_COMPLETE) {
         *found = (struct pair){.span = {event->thread, event->time, event->event.end_time},
-                               .tag = selection_names_function(plan->selection, event->name)};
+                               .tag = selection_matches_event(plan->selection, event)};
         return event->time <= event->event.end_time;
     }
     const struct pair *pair = pairs_find(plan->pairs, offset);
@@ -194,8 +194,7 @@ static void learn_record(void *context, const struct fxt_record *record, uint64_
     if (type >= FXT_EVENT_FLOW_BEGIN)
         flow_selection_note(&plan->flows, record, offset);
     else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END)
-        pairs_note(plan->pairs, record, offset,
-                   selection_names_function(plan->selection, record->name));
+        pairs_note(plan->pairs, record, offset, selection_matches_event(plan->selection, record));
     else if (type == FXT_EVENT_COMPLETE && find_span(plan, record, offset, &found))
         learn_pair(plan->selection, &found);
 }

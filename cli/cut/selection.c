@@ -1,6 +1,6 @@
 #include "cli/cut/selection.h"
 
-#include "cli/common/patterns.h"
+#include "formats/events/function_table.h"
 #include "fxt/keys.h"
 
 enum { MAX_CALLS = 1 << 20 };
@@ -30,20 +30,40 @@ bool selection_is_partial(const struct selection *selection)
            selection->processes || selection->functions;
 }
 
-static bool matches_any(char *const *patterns, const char *text)
+static bool matches_function(const struct selection *selection, struct fxt_string name,
+                             struct fxt_string source)
 {
-    for (; text && *patterns; patterns++)
-        if (name_matches(text, *patterns))
-            return true;
-    return false;
+    g_autofree char *name_text = g_strndup(name.text, name.length);
+    g_autofree char *source_text = source.length > 0 ? g_strndup(source.text, source.length) : NULL;
+    return pattern_option_match_slice(selection->functions, name_text, source_text);
 }
 
-bool selection_names_function(const struct selection *selection, struct fxt_string name)
+static bool is_source(struct fxt_string category, struct fxt_string argument_name)
+{
+    return fxt_string_is(category, CALL_CATEGORY) && fxt_string_is(argument_name, CALL_SOURCE);
+}
+
+bool selection_matches_event(const struct selection *selection, const struct fxt_record *event)
 {
     if (!selection->functions)
         return false;
-    g_autofree char *text = g_utf8_make_valid(name.text, (gssize)name.length);
-    return matches_any(selection->functions, text);
+    struct fxt_string source = {0};
+    for (unsigned i = 0; i < event->argument_count; i++) {
+        const struct fxt_argument *argument = &event->arguments[i];
+        if (argument->type == FXT_ARGUMENT_STRING && is_source(event->category, argument->name))
+            source = argument->string;
+    }
+    return matches_function(selection, event->name, source);
+}
+
+bool selection_matches_template(const struct selection *selection,
+                                const struct fxt_slice_template *slice)
+{
+    if (!selection->functions)
+        return false;
+    const bool has_source = is_source(slice->category, slice->argument_name);
+    return matches_function(selection, slice->name,
+                            has_source ? slice->argument_value : (struct fxt_string){0});
 }
 
 static void learn_owner(struct selection *selection, struct fxt_thread thread)
@@ -144,16 +164,12 @@ void selection_resolve(struct selection *selection, uint64_t first_time)
     selection->to = add_saturating(selection->to, first_time);
 }
 
-static bool is_listed(char *const *patterns, GHashTable *names, uint64_t id)
+static bool is_listed(struct pattern_option *option, GHashTable *names, uint64_t id)
 {
-    if (!patterns)
+    if (!option)
         return true;
-    for (char *const *pattern = patterns; *pattern; pattern++) {
-        guint64 number;
-        if (g_ascii_string_to_unsigned(*pattern, 10, 0, UINT64_MAX, &number, NULL) && number == id)
-            return true;
-    }
-    return matches_any(patterns, g_hash_table_lookup(names, GSIZE_TO_POINTER(id)));
+    const char *name = g_hash_table_lookup(names, GSIZE_TO_POINTER(id));
+    return (name && pattern_option_match_name(option, name)) || pattern_option_match_id(option, id);
 }
 
 static bool has_process(const struct selection *selection, uint64_t pid)

@@ -2,14 +2,16 @@
 #ifndef CLI_CUT_SELECTION_H
 #define CLI_CUT_SELECTION_H
 
+#include "cli/common/patterns.h"
 #include "cli/cut/spans.h"
+#include "fxt/read/slice_run.h"
 
 struct selection {
-    /* The caller sets these before selection_init. Each list is NULL for "any", or holds patterns.
+    /* The caller sets these before selection_init. Each option is NULL for "any".
      * `threads` and `processes` may also hold numeric ids. */
     uint64_t from, to;
     bool absolute; /* otherwise the times count from the trace's first event */
-    char **threads, **processes, **functions;
+    struct pattern_option *threads, *processes, *functions;
 
     GHashTable *thread_names, *process_names, *owners; /* by id; an owner is a thread's process */
     GHashTable *selected_threads;                      /* caches selection_has_thread */
@@ -25,10 +27,12 @@ void selection_clear(struct selection *selection);
 /* Whether it leaves anything out. */
 bool selection_is_partial(const struct selection *selection);
 
-/* Whether the name matches one of `functions`. It is false if there are none. */
-bool selection_names_function(const struct selection *selection, struct fxt_string name);
+/* These return whether a slice matches `functions`. They return false if there are none. */
+bool selection_matches_event(const struct selection *selection, const struct fxt_record *event);
+bool selection_matches_template(const struct selection *selection,
+                                const struct fxt_slice_template *slice);
 
-/* The first pass calls these for each record, and for each slice whose name matches `functions`. */
+/* The first pass calls these for each record, and for each slice that matches `functions`. */
 void selection_learn_record(struct selection *selection, const struct fxt_record *record);
 void selection_learn_call(struct selection *selection, const struct span *call);
 
@@ -42,7 +46,7 @@ bool selection_has_thread(struct selection *selection, struct fxt_thread thread)
 bool selection_has_record(struct selection *selection, const struct fxt_record *record);
 
 /* Returns whether a slice on a selected thread is selected, and clips it to the selected time.
- * `named` is what selection_names_function says of its name. */
+ * `named` says whether it matches `functions`. */
 static inline bool selection_clip(struct selection *selection, struct span *slice, bool named)
 {
     if (slice->start > selection->to || slice->end < selection->from)

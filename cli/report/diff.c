@@ -4,9 +4,10 @@
 #include "analysis/views/comparison.h"
 #include "cli/common/command.h"
 #include "cli/common/output.h"
-#include "cli/common/patterns.h"
 #include "cli/common/profile_input.h"
 #include "cli/report/report_header.h"
+#include "cli/report/row_filter.h"
+#include "cli/report/stacks.h"
 #include "cli/table/table_options.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
@@ -45,7 +46,7 @@ struct diff_request {
     char *fail_above, *on, *format, *output;
     int top;
     gboolean raw;
-    struct name_filter filter;
+    struct row_filter filter;
     double limit_percent;
     bool judged[MEASURE_COUNT];
 };
@@ -213,14 +214,50 @@ static unsigned judge(const struct diff *diff, enum measure_id measure, double l
     return findings;
 }
 
+static void test_location(const struct row_filter *filter, const struct profile *profile,
+                          const struct profile_symbol *symbol, GHashTable *flags_by_name)
+{
+    const unsigned flags = symbol ? row_filter_test_location(filter, profile, symbol) : 0;
+    if (flags == 0)
+        return;
+    char *name = (char *)profile_name(symbol->name);
+    const unsigned earlier = GPOINTER_TO_UINT(g_hash_table_lookup(flags_by_name, name));
+    g_hash_table_insert(flags_by_name, name, GUINT_TO_POINTER(earlier | flags));
+}
+
+/* A function's location in either run counts for both, so that one that has moved to another file
+ * does not appear to have come or gone. The result borrows its elements from `all`. */
+static GPtrArray *filter_functions(const struct diff *diff, const struct row_filter *filter,
+                                   const GPtrArray *all)
+{
+    g_autoptr(GHashTable) flags_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t side = 0; side < G_N_ELEMENTS(diff->profiles); side++) {
+        const struct profile *profile = diff->profiles[side];
+        for (unsigned i = 0; i < profile->functions->len; i++)
+            test_location(filter, profile, &PROFILE_ROW(profile->functions, function, i)->symbol,
+                          flags_by_name);
+        for (unsigned i = 0; i < profile->allocations->len; i++) {
+            const uint32_t stack = PROFILE_ROW(profile->allocations, allocation, i)->stack;
+            test_location(filter, profile, stack_top(profile, stack), flags_by_name);
+        }
+    }
+    GPtrArray *kept = g_ptr_array_new();
+    for (unsigned i = 0; i < all->len; i++) {
+        const char *name = ((const struct compared_function *)all->pdata[i])->name;
+        const unsigned flags = GPOINTER_TO_UINT(g_hash_table_lookup(flags_by_name, name));
+        if (row_filter_keeps(filter, flags | row_filter_test_name(filter, name)))
+            g_ptr_array_add(kept, all->pdata[i]);
+    }
+    return kept;
+}
+
 static int show_and_judge(struct diff *diff, const struct diff_request *request,
                           enum table_format format)
 {
     g_autoptr(GPtrArray) all = compare_profiles(diff->profiles[BEFORE], diff->profiles[AFTER]);
-    g_autoptr(GPtrArray) kept = g_ptr_array_new();
-    for (unsigned i = 0; i < all->len; i++)
-        if (name_filter_keeps(&request->filter, ((struct compared_function *)all->pdata[i])->name))
-            g_ptr_array_add(kept, all->pdata[i]);
+    g_autoptr(GPtrArray) kept = filter_functions(diff, &request->filter, all);
+    if (!row_filter_check(&request->filter))
+        return CLI_FAILURE;
     diff->functions = kept;
     diff->total = compared_total(kept);
 
@@ -295,19 +332,21 @@ static int run_diff(int argc, char **argv)
         {"on", 0, 0, G_OPTION_ARG_STRING, &request.on,
          "What --fail-above judges: any of time (default), calls, allocations and bytes", "LIST"},
         TOP_OPTION(request.top, "10 of each kind"),
-        NAME_FILTER_OPTIONS(request.filter),
+        ROW_FILTER_OPTIONS(request.filter),
         RAW_OPTION(request.raw),
         TABLE_OUTPUT_OPTIONS(request.format, request.output),
         {0},
     };
-    int status = cli_parse_options(&diff_command, options, &argc, argv)
-                     ? run_request(&request, argc, argv)
-                     : CLI_MISUSE;
+    int status = CLI_MISUSE;
+    if (cli_parse_options(&diff_command, options, &argc, argv)) {
+        row_filter_parse(&request.filter);
+        status = run_request(&request, argc, argv);
+    }
     g_free(request.fail_above);
     g_free(request.on);
     g_free(request.format);
     g_free(request.output);
-    name_filter_clear(&request.filter);
+    row_filter_clear(&request.filter);
     return status;
 }
 
@@ -317,6 +356,7 @@ const struct cli_command diff_command = {
     .summary = "Show what got slower, faster, or was called more between two traces",
     .details = "A change of time is noise if it is under 1 ms, 1% of the run, or a tenth of the\n"
                "hooks' cost that was taken off it. Counts are exact, which suits CI best:\n"
-               "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on calls,allocations\n",
+               "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on calls,allocations\n"
+               "\n" PATTERNS_HELP,
     .run = run_diff,
 };

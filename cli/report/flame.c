@@ -75,7 +75,7 @@ static int draw(const struct profile *profile, const struct flame_request *reque
                 const struct measure *measure, int format, const char *path)
 {
     g_autofree bool *chosen =
-        request->function ? choose_functions(profile, request->function) : NULL;
+        request->function ? choose_functions(profile, "--function", request->function) : NULL;
     if (request->function && !chosen)
         return CLI_FAILURE;
     g_autoptr(GArray) tree = measure == TIME ? call_tree_of_calls(profile, chosen)
@@ -157,7 +157,7 @@ static int run_flame(int argc, char **argv)
          "allocations, peak or leaked",
          "MEASURE"},
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
-         "Start at this function, wherever it was called", "PATTERN"},
+         "Start at this function, wherever it was called", "PATTERNS"},
         RAW_OPTION(request.raw),
         {"format", 'f', 0, G_OPTION_ARG_STRING, &request.format,
          "svg, or folded stacks (default: svg, unless FILE ends in .folded)", "FORMAT"},
@@ -179,6 +179,7 @@ const struct cli_command flame_command = {
     .arguments = "[TRACE]",
     .summary = "Draw a flame graph of time, waits or memory",
     .details = "Without -o it goes to standard output, or, if that is a terminal, to a file named\n"
-               "after the trace. Folded stacks count nanoseconds, bytes or allocations.\n",
+               "after the trace. Folded stacks count nanoseconds, bytes or allocations.\n"
+               "\n" PATTERNS_HELP,
     .run = run_flame,
 };

@@ -119,6 +119,21 @@ static void print_caveats(const struct profile *stored, FILE *stream)
                        counted(stored->run.calls_seen, "call").text);
 }
 
+/* Sets a flag in `chosen` for each label. Returns as pattern_option_check does. */
+static bool choose_labels(const struct slice_set *set, const struct profile *stored,
+                          const char *pattern, bool *chosen)
+{
+    g_autoptr(PatternOption) option =
+        pattern_option_new("--function", (const char *[]){pattern, NULL});
+    if (option)
+        pattern_option_learn_modules(option, stored);
+    for (unsigned i = 0; i < set->labels->len; i++) {
+        const struct slice_label *label = label_at(set, i);
+        chosen[i] = !option || pattern_option_match_slice(option, label->name, label->source);
+    }
+    return pattern_option_check(option);
+}
+
 int replay_calls(const char *path, const char *pattern, const struct call_limits *limits,
                  unsigned top, FILE *stream)
 {
@@ -133,8 +148,11 @@ int replay_calls(const char *path, const char *pattern, const struct call_limits
         return cli_fail_with(error);
 
     g_autofree bool *starts = g_new(bool, set->labels->len);
-    for (unsigned i = 0; i < set->labels->len; i++)
-        starts[i] = !pattern || name_matches(label_at(set, i)->name, pattern);
+    if (!choose_labels(set, stored, pattern, starts)) {
+        profile_free(stored);
+        slice_set_free(set);
+        return CLI_FAILURE;
+    }
     struct replay replay = {set, limits, starts, OUTSIDE,
                             disk_sort_new(sizeof(struct slice), as_entered, SORTER_MEMORY)};
     struct slice_visitor visitor = {enter, leave, NULL, &replay};

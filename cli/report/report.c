@@ -22,17 +22,21 @@ struct report_request {
     char *by, *sort, *format, *output;
     int top;
     gboolean raw;
-    struct name_filter filter;
+    struct row_filter filter;
 };
 
-static bool is_kept(const struct table_row *row, const void *filter)
+static bool is_kept(const struct table_row *row, const void *context)
 {
-    return name_filter_keeps(filter, row->cells[0].text);
+    const struct report *report = context;
+    unsigned flags = row_filter_test_name(report->filter, row->cells[0].text);
+    for (const GSList *member = row->members; member; member = member->next)
+        flags |= row_filter_test_location(report->filter, report->profile, member->data);
+    return row_filter_keeps(report->filter, flags);
 }
 
 void report_filter(const struct report *report, struct table *table)
 {
-    table_keep_if(table, is_kept, &report->filter);
+    table_keep_if(table, is_kept, report);
 }
 
 void report_print_table(const struct report *report, struct table *table)
@@ -52,10 +56,9 @@ static const struct report_view *parse_view(const char *name)
 }
 
 static void print_report(const struct report *report, const struct report_view *view,
-                         struct table *table, enum table_format format, const char *path)
+                         struct table *table, bool had_rows, enum table_format format,
+                         const char *path)
 {
-    bool had_rows = table->rows->len > 0;
-    report_filter(report, table);
     if (format != TABLE_TEXT) {
         table_keep_first(table, report->top);
         report_header_print_with_rows(report->profile, path, table, format, report->stream);
@@ -79,12 +82,16 @@ static int report_on(const struct profile *profile, const struct report_request 
     int column = request->sort ? table_parse_column(table, "--sort", request->sort) : 0;
     int status = column < 0 ? CLI_MISUSE : CLI_FAILURE;
     struct cli_text_output output;
-    if (column >= 0 && cli_open_text_output(&output, request->output)) {
+    struct report report = {profile, NULL, &request->filter,
+                            rows_wanted(request->top, format, TEXT_ROWS)};
+    bool had_rows = table->rows->len > 0;
+    report_filter(&report, table);
+    if (column >= 0 && row_filter_check(&request->filter) &&
+        cli_open_text_output(&output, request->output)) {
         if (request->sort)
             table_sort(table, (unsigned)column);
-        struct report report = {profile, output.stream, request->filter,
-                                rows_wanted(request->top, format, TEXT_ROWS)};
-        print_report(&report, view, table, format, path);
+        report.stream = output.stream;
+        print_report(&report, view, table, had_rows, format, path);
         status = cli_close_text_output(&output, CLI_SUCCESS);
     }
     table_free(table);
@@ -118,19 +125,21 @@ static int run_report(int argc, char **argv)
         {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,
          "Sort by this column, such as self, total, calls, p99 or raw-self", "COLUMN"},
         TOP_OPTION(request.top, "25"),
-        NAME_FILTER_OPTIONS(request.filter),
+        ROW_FILTER_OPTIONS(request.filter),
         RAW_OPTION(request.raw),
         TABLE_OUTPUT_OPTIONS(request.format, request.output),
         {0},
     };
-    int status = cli_parse_options(&report_command, options, &argc, argv)
-                     ? run_request(&request, argc, argv)
-                     : CLI_MISUSE;
+    int status = CLI_MISUSE;
+    if (cli_parse_options(&report_command, options, &argc, argv)) {
+        row_filter_parse(&request.filter);
+        status = run_request(&request, argc, argv);
+    }
     g_free(request.by);
     g_free(request.sort);
     g_free(request.format);
     g_free(request.output);
-    name_filter_clear(&request.filter);
+    row_filter_clear(&request.filter);
     return status;
 }
 
@@ -141,7 +150,7 @@ const struct cli_command report_command = {
     .details =
         "The numbers come from the profile stored in the trace, so they cover every call,\n"
         "even those that the timeline left out. Other traces are counted from their events.\n"
-        "\n"
+        "\n" PATTERNS_HELP "\n"
         "Examples:\n"
         "  fxtprof report --sort calls --top 10\n"
         "  fxtprof report --by lock\n"

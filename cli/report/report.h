@@ -3,13 +3,13 @@
 #define CLI_REPORT_REPORT_H
 
 #include "analysis/profile/profile.h"
-#include "cli/common/patterns.h"
+#include "cli/report/row_filter.h"
 #include "cli/table/table.h"
 
 struct report {
     const struct profile *profile;
     FILE *stream;
-    struct name_filter filter;
+    const struct row_filter *filter;
     unsigned top; /* 0: no limit */
 };
 
@@ -17,7 +17,8 @@ struct report_view {
     const char *name;
     const char *when_empty;
 
-    /* Returns a new table with every row, in the view's default order. */
+    /* Returns a new table with every row, in the view's default order. A row's members are the
+     * struct profile_symbol of the functions in it, for the filter. */
     struct table *(*tabulate)(const struct profile *profile);
 
     /* Prints the table, which is already filtered and sorted. It must apply `top` itself. */
@@ -27,7 +28,7 @@ struct report_view {
 extern const struct report_view function_view, thread_view, process_view, module_view, file_view;
 extern const struct report_view lock_view, lock_stack_view, heap_view, heap_stack_view;
 
-/* Drops the rows whose names the filter does not keep. */
+/* Drops the rows that the filter does not keep. */
 void report_filter(const struct report *report, struct table *table);
 
 /* Prints the first `top` rows. The simplest views use this as their print_text. */

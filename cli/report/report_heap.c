@@ -65,7 +65,9 @@ static struct table *tabulate(const struct profile *profile, bool by_stack)
         const struct profile_allocation *site = PROFILE_ROW(profile->allocations, allocation, i);
         const struct profile_symbol *symbol = stack_top(profile, site->stack);
         const char *name = profile_name(symbol ? symbol->name : NULL);
-        add_site(table_group(table, by_stack ? (const void *)symbol : name, name), site);
+        struct table_row *row = table_group(table, by_stack ? (const void *)symbol : name, name);
+        table_row_add_member(row, symbol);
+        add_site(row, site);
         peak_bytes += site->peak_bytes;
     }
     for (unsigned i = 0; i < table->rows->len; i++) {

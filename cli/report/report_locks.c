@@ -43,18 +43,23 @@ static struct table *new_table(const struct profile *profile, bool with_stacks)
 static struct table_row *add_wait(struct table *table, const struct profile *profile,
                                   const struct profile_wait *wait, const char *kind)
 {
-    return table_add(table, (union cell[]){
-                                [LOCK] = {.text = profile_name(wait->object)},
-                                [WAITS] = {wait->waits},
-                                [WAIT_NS] = {wait->wait_ns},
-                                [WAITER] = {.text = stack_locker(profile, wait->waiter)},
-                                [HOLDER] = {.text = stack_locker(profile, wait->holder)},
-                                [MAX_NS] = {wait->max_ns},
-                                [KIND] = {.text = kind},
-                                [CALL] = {.text = wait->function},
-                                [WAITER_STACK] = {wait->waiter},
-                                [HOLDER_STACK] = {wait->holder},
-                            });
+    const struct profile_symbol *waiter = stack_locker(profile, wait->waiter);
+    const struct profile_symbol *holder = stack_locker(profile, wait->holder);
+    const union cell cells[] = {
+        [LOCK] = {.text = profile_name(wait->object)},
+        [WAITS] = {wait->waits},
+        [WAIT_NS] = {wait->wait_ns},
+        [WAITER] = {.text = waiter ? waiter->name : NULL},
+        [HOLDER] = {.text = holder ? holder->name : NULL},
+        [MAX_NS] = {wait->max_ns},
+        [KIND] = {.text = kind},
+        [CALL] = {.text = wait->function},
+        [WAITER_STACK] = {wait->waiter},
+        [HOLDER_STACK] = {wait->holder},
+    };
+    struct table_row *row = table_add(table, cells);
+    table_row_add_member(row, waiter);
+    return row;
 }
 
 static struct table *tabulate_finished(const struct profile *profile, bool with_stacks)
@@ -72,9 +77,11 @@ static struct table *tabulate_finished(const struct profile *profile, bool with_
 static bool starts_lock(const struct table_row *row, const void *firsts_by_kind)
 {
     GHashTable *firsts = ((GHashTable *const *)firsts_by_kind)[row->cells[KIND].text == CONTENTION];
-    union cell *sum = g_hash_table_lookup(firsts, row->cells[LOCK].text);
-    if (!sum)
-        return g_hash_table_insert(firsts, (gpointer)row->cells[LOCK].text, (gpointer)row->cells);
+    struct table_row *first = g_hash_table_lookup(firsts, row->cells[LOCK].text);
+    if (!first)
+        return g_hash_table_insert(firsts, (gpointer)row->cells[LOCK].text, (gpointer)row);
+    union cell *sum = first->cells;
+    table_row_add_member(first, g_slist_nth_data(row->members, 0));
     sum[WAITS].number += row->cells[WAITS].number;
     sum[WAIT_NS].number += row->cells[WAIT_NS].number;
     sum[MAX_NS].number = MAX(sum[MAX_NS].number, row->cells[MAX_NS].number);

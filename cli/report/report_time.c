@@ -26,13 +26,6 @@ static struct table *finish(struct table *table, const struct profile *profile, 
     return table;
 }
 
-static const char *module_of(const struct profile *profile, const struct profile_symbol *symbol)
-{
-    if (symbol->module == PROFILE_NONE)
-        return NULL;
-    return PROFILE_ROW(profile->modules, module, symbol->module)->path;
-}
-
 enum { FUNCTION_RAW_SELF = 3, FUNCTION_SELF = 10, FUNCTION_SHARE = 11 };
 
 static const struct column FUNCTION_COLUMNS[] = {
@@ -93,10 +86,12 @@ static struct table *tabulate_functions(const struct profile *profile)
             {times[i].self_ns},
             {.real = 0},
             {.text = symbol_source_text(table, &function->symbol)},
-            {.text = module_of(profile, &function->symbol)},
+            {.text = profile_module_path(profile, &function->symbol)},
             {function->muted},
         };
-        table_add(table, cells)->tag = function->muted ? "muted" : NULL;
+        struct table_row *row = table_add(table, cells);
+        row->tag = function->muted ? "muted" : NULL;
+        table_row_add_member(row, &function->symbol);
     }
     g_free(sums);
     return finish(table, profile, FUNCTION_SHARE, FUNCTION_SELF, FUNCTION_RAW_SELF);
@@ -144,9 +139,10 @@ static struct table *tabulate_code(const struct profile *profile, bool by_module
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
         const char *path =
-            by_module ? module_of(profile, &function->symbol) : function->symbol.file;
-        add_to_sum(table_group(table, path, profile_name(path))->cells, function->calls,
-                   function->self_ns, times[i].self_ns);
+            by_module ? profile_module_path(profile, &function->symbol) : function->symbol.file;
+        struct table_row *row = table_group(table, path, profile_name(path));
+        table_row_add_member(row, &function->symbol);
+        add_to_sum(row->cells, function->calls, function->self_ns, times[i].self_ns);
     }
     return finish(table, profile, SUM_SHARE, SUM_TIME, SUM_RAW);
 }

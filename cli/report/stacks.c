@@ -29,12 +29,12 @@ static bool is_library_wrapper(const struct profile_symbol *symbol)
            (symbol->file && strstr(symbol->file, "/include/c++/"));
 }
 
-const char *stack_locker(const struct profile *profile, uint32_t stack)
+const struct profile_symbol *stack_locker(const struct profile *profile, uint32_t stack)
 {
     const struct profile_frame *top = frame_at(profile, stack), *frame = top;
     while (frame && is_library_wrapper(&frame->symbol))
         frame = frame_at(profile, frame->caller);
-    return frame ? frame->symbol.name : top ? top->symbol.name : NULL;
+    return frame ? &frame->symbol : top ? &top->symbol : NULL;
 }
 
 static GPtrArray *frames_of(const struct profile *profile, uint32_t stack)

@@ -13,9 +13,9 @@ const char *symbol_source_text(struct table *table, const struct profile_symbol 
 /* Returns the innermost frame's symbol, or NULL for an empty stack. */
 const struct profile_symbol *stack_top(const struct profile *profile, uint32_t stack);
 
-/* Returns the innermost function that is not a lock wrapper of the C++ library, or NULL if it is
- * unknown. */
-const char *stack_locker(const struct profile *profile, uint32_t stack);
+/* Returns the innermost function that is not a lock wrapper of the C++ library, or NULL for an
+ * empty stack. */
+const struct profile_symbol *stack_locker(const struct profile *profile, uint32_t stack);
 
 /* Appends the stack as one line, the outermost frame first. It serves as a table's `expand`, with
  * the profile as the context. */

@@ -160,7 +160,8 @@ static int print_tree(const struct profile *profile, const struct tree_request *
                       enum table_format format, const char *path, FILE *stream)
 {
     const char *pattern = request->callers ? request->callers : request->function;
-    g_autofree bool *chosen = pattern ? choose_functions(profile, pattern) : NULL;
+    const char *flag = request->callers ? "--callers" : "--function";
+    g_autofree bool *chosen = pattern ? choose_functions(profile, flag, pattern) : NULL;
     if (pattern && !chosen)
         return CLI_FAILURE;
     unsigned levels = request->depth == COUNT_NOT_GIVEN ? CALLER_LEVELS : request->limits.depth;
@@ -221,9 +222,9 @@ static int run_tree(int argc, char **argv)
     struct tree_request request = {.top = COUNT_NOT_GIVEN, .depth = COUNT_NOT_GIVEN};
     const GOptionEntry options[] = {
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
-         "Start at this function, wherever it was called", "PATTERN"},
+         "Start at this function, wherever it was called", "PATTERNS"},
         {"callers", 'c', 0, G_OPTION_ARG_STRING, &request.callers,
-         "Show who called this function, and who called them", "PATTERN"},
+         "Show who called this function, and who called them", "PATTERNS"},
         {"replay", 'r', 0, G_OPTION_ARG_NONE, &request.replay,
          "List the timeline's calls in order, with their durations", NULL},
         {"depth", 'd', 0, G_OPTION_ARG_INT, &request.depth,
@@ -250,9 +251,11 @@ const struct cli_command tree_command = {
     .name = "tree",
     .arguments = "[TRACE]",
     .summary = "Show the call tree, a function's callers, or the calls in order",
-    .details = "Examples:\n"
-               "  fxtprof tree --depth 4\n"
-               "  fxtprof tree --callers 'hash_*'\n"
-               "  fxtprof tree --replay --function handle_request --min-duration 1ms\n",
+    .details =
+        PATTERNS_HELP "\n"
+                      "Examples:\n"
+                      "  fxtprof tree --depth 4\n"
+                      "  fxtprof tree --callers 'hash_*'\n"
+                      "  fxtprof tree --replay --function handle_request --min-duration 1ms\n",
     .run = run_tree,
 };

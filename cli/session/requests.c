@@ -1,4 +1,6 @@
 /* The actions of `fxtprof session` that send one request and print its answer. */
+#include <string.h>
+
 #include "cli/session/actions.h"
 #include "protocol/pattern_list.h"
 #include "support/session_state.h"
@@ -75,11 +77,18 @@ static void add_patterns(struct control_message *request, const char *key, const
 
     if (!list)
         return;
+    list += strspn(list, " \r\n\t;,"); /* so that a list without items removes the filter */
+    const char *copied = list;
     for (struct word item; pattern_list_next(&list, &item);) {
-        g_autofree char *pattern = g_strndup(item.text, item.length);
-        g_autofree char *path = *pattern == '@' ? g_canonicalize_filename(pattern + 1, NULL) : NULL;
-        g_string_append_printf(text, path ? "@%s;" : "%s;", path ? path : pattern);
+        if (*item.text != '@')
+            continue;
+        g_autofree char *name = g_strndup(item.text + 1, item.length - 1);
+        g_autofree char *path = g_canonicalize_filename(name, NULL);
+        g_string_append_len(text, copied, item.text - copied);
+        g_string_append_printf(text, "@%s", path);
+        copied = item.text + item.length;
     }
+    g_string_append(text, copied);
     control_message_add_text(request, key, text->str);
 }
 
@@ -97,9 +106,9 @@ static int run_start(int argc, char **argv)
         {"categories", 0, 0, G_OPTION_ARG_STRING, &categories,
          "Record these as well, until the next stop", "LIST"},
         {"only", 0, 0, G_OPTION_ARG_STRING, &only,
-         "From now on, record only these functions and what they call", "LIST"},
+         "From now on, record only these functions and what they call", "PATTERNS"},
         {"exclude", 0, 0, G_OPTION_ARG_STRING, &exclude, "From now on, hide these functions",
-         "LIST"},
+         "PATTERNS"},
         {"depth", 0, 0, G_OPTION_ARG_STRING, &depth,
          "From now on, record only so many levels of calls", "COUNT"},
         {"min-duration", 0, 0, G_OPTION_ARG_STRING, &min_duration,

@@ -6,13 +6,21 @@
 #include "cli/common/command.h"
 #include "support/format_number.h"
 
+static void row_free(void *pointer)
+{
+    struct table_row *row = pointer;
+    if (row)
+        g_slist_free(row->members);
+    g_free(row);
+}
+
 struct table *table_new(const struct column *columns, unsigned count)
 {
     struct table *table = g_new(struct table, 1);
     *table = (struct table){
         .columns = g_memdup2(columns, count * sizeof *columns),
         .column_count = count,
-        .rows = g_ptr_array_new_with_free_func(g_free),
+        .rows = g_ptr_array_new_with_free_func(row_free),
         .groups = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(4096),
     };
@@ -47,6 +55,12 @@ struct table_row *table_group(struct table *table, const void *key, const char *
         g_hash_table_insert(table->groups, (gpointer)key, row);
     }
     return row;
+}
+
+void table_row_add_member(struct table_row *row, const void *member)
+{
+    if (member)
+        row->members = g_slist_prepend(row->members, (gpointer)member);
 }
 
 const char *table_printf(struct table *table, const char *format, ...)
@@ -124,7 +138,7 @@ void table_keep_if(struct table *table,
         if (keeps(row, context))
             table->rows->pdata[kept++] = row;
         else
-            g_free(row);
+            row_free(row);
     }
     g_ptr_array_set_size(table->rows, (gint)kept);
 }

@@ -51,6 +51,7 @@ union cell {
 struct table_row {
     const void *subject; /* what the row is about, for the caller's use */
     const char *tag;     /* in text, follows the row's name, as "[muted]"; may be NULL */
+    GSList *members;     /* what the row sums up, for the caller's use; see table_row_add_member */
     union cell cells[];
 };
 
@@ -76,6 +77,9 @@ struct table_row *table_add(struct table *table, const union cell *cells);
 /* Returns the row for a key, which is compared by address. If there is none, it adds one that is
  * zero but for its name. Do not call it after rows have been dropped. */
 struct table_row *table_group(struct table *table, const void *key, const char *name);
+
+/* Adds a borrowed pointer to the row's members, unless it is NULL. */
+void table_row_add_member(struct table_row *row, const void *member);
 
 static inline struct table_row *table_row(const struct table *table, unsigned index)
 {
