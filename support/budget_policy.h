@@ -13,7 +13,8 @@
 
 #include "support/log_scale.h"
 
-/* Rounds down, and does not overflow for any budget. */
+/* Returns that many thousandths of the budget. It rounds down, and does not overflow for any
+ * budget. */
 static inline uint64_t budget_share(uint64_t budget, unsigned per_thousand)
 {
     return (uint64_t)((unsigned __int128)budget * per_thousand / 1000);
@@ -26,7 +27,7 @@ struct duration_cutoff {
     uint64_t kept;
 };
 
-/* Raises the cutoff as little as it must, to keep at most `room` calls. */
+/* Raises the cutoff just far enough that at most `room` calls are kept. */
 static inline void duration_cutoff_raise(struct duration_cutoff *cutoff, const uint64_t *histogram,
                                          uint64_t room)
 {

@@ -30,7 +30,7 @@ void control_message_free(struct control_message *message)
     g_free(message);
 }
 
-/* Takes over the value. */
+/* Takes ownership of `value`. */
 static struct control_message *add(struct control_message *message, const char *key, char *value,
                                    bool is_text)
 {

@@ -1,5 +1,5 @@
-/* The least and the greatest of a stretch of a counter's samples. They are what thinning keeps, so
- * that peaks and troughs survive. Of equal values the first one stands. */
+/* The least and the greatest of consecutive samples of a counter. Thinning keeps these two, so that
+ * peaks and troughs survive. If several samples have the same value, the first is kept. */
 #ifndef SUPPORT_EXTREMES_H
 #define SUPPORT_EXTREMES_H
 
@@ -32,8 +32,8 @@ static inline unsigned extremes_add(struct extremes *extremes, struct counter_po
     return replaced;
 }
 
-/* Values are compared as unsigned integers. These map the bits of a double to that order, and back.
- */
+/* Values are compared as unsigned integers. These functions map the bits of a double to an integer
+ * that sorts as the double does, and back. */
 static inline uint64_t ordered_from_double_bits(uint64_t bits)
 {
     return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;

@@ -8,6 +8,7 @@
 /* The number of buckets that cover all 64-bit values. */
 #define LOG_BUCKETS(bits) ((65U - (bits)) << (bits))
 
+/* Returns the bucket that holds `value`. */
 static inline unsigned log_bucket(uint64_t value, unsigned bits)
 {
     unsigned shift = (63U ^ (unsigned)__builtin_clzll(value | 1U << bits)) - bits;
