@@ -7,9 +7,9 @@ enum { MAX_FUNCTION_BYTES = 2 << 20, MAX_PARTS = 8, STUB_BYTES = 16 };
 struct hook_finder {
     struct machine_code *code;
     GArray *slots;        /* of uint64_t: where the loader puts the addresses of the hooks */
-    GHashTable *stubs;    /* for each address that was called, whether it leads to a hook */
-    GArray *sites;        /* of struct hook_site, a function after another */
-    GHashTable *searched; /* a part of the code to the struct range of its sites */
+    GHashTable *stubs;    /* maps each address that was called to whether it leads to a hook */
+    GArray *sites;        /* of struct hook_site, grouped by function */
+    GHashTable *searched; /* maps a part of the code to its struct range in `sites` */
 };
 
 struct hook_finder *hook_finder_new(struct machine_code *code)
@@ -54,7 +54,7 @@ static bool decode(const struct hook_finder *finder, struct range range, GArray 
         return false;
     g_autofree uint8_t *bytes = g_malloc(range.size);
     const size_t size = machine_code_read(finder->code, range.start, bytes, range.size);
-    return instructions_decode(bytes, size, range.start, instructions);
+    return size > 0 && instructions_decode(bytes, size, range.start, instructions);
 }
 
 static bool is_hook_slot(const struct hook_finder *finder, struct operand operand)
@@ -65,7 +65,9 @@ static bool is_hook_slot(const struct hook_finder *finder, struct operand operan
     return false;
 }
 
-/* A PLT entry jumps through its slot, after at most an endbr64 and, from mold, a move to r11. */
+/* A PLT entry jumps through its slot, after at most an endbr64 and, from mold, a move to r11.
+ * Code that does anything else first must still be called. What follows the jump need not decode.
+ */
 static bool is_hook_stub(const struct hook_finder *finder, uint64_t address)
 {
     g_autoptr(GArray) stub = new_instructions();
@@ -73,7 +75,7 @@ static bool is_hook_stub(const struct hook_finder *finder, uint64_t address)
     decode(finder, (struct range){address, STUB_BYTES}, stub);
     for (guint i = 0; i < stub->len; i++) {
         const struct instruction *next = instruction_at(stub, i);
-        if (next->flow != FLOW_ON || next->overwritten & ~(1U << REGISTER_R11))
+        if (!next->is_endbr && next->destination != REGISTER_R11)
             return next->flow == FLOW_JUMP && is_hook_slot(finder, next->source);
     }
     return false;
@@ -98,7 +100,8 @@ static int by_address(const void *left, const void *right)
     return (a->address > b->address) - (a->address < b->address);
 }
 
-/* The compiler moves unlikely blocks away, into parts of their own, and they may jump back. */
+/* Decodes `first` and every part that it jumps to. The compiler moves unlikely blocks into parts of
+ * their own, and those may jump back. Returns false unless all of them can be decoded. */
 static bool decode_function(struct hook_finder *finder, const struct range *first,
                             GArray *instructions)
 {
@@ -131,7 +134,8 @@ static void search(struct hook_finder *finder, const struct range *part)
 
     if (!decode_function(finder, part, instructions))
         return;
-    struct register_flow *flow = register_flow_new(finder->code, instructions, part->start);
+    struct register_flow *flow =
+        register_flow_new(finder->code, instructions, part->start, finder->slots);
     for (guint i = 0; i < instructions->len; i++) {
         const struct instruction *call = instruction_at(instructions, i);
         if (!call->site.idle_opcode || call->address >= UINT32_MAX)

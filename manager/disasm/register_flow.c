@@ -2,7 +2,8 @@
 
 enum { KIND_SHIFT = 32, MAX_TABLE_ENTRIES = 4096 };
 
-/* An operand's kind above its address; for a table of offsets, the address of the table. */
+/* What a register is known to hold: an operand's kind in the high half, and its address in the low
+ * half. For an entry from a table of offsets, that is the address of the table. */
 typedef uint64_t value;
 #define UNKNOWN ((value)0)
 
@@ -19,10 +20,12 @@ struct register_flow {
     const struct machine_code *code;
     const struct instruction *instructions;
     guint count;
+    const GArray *exit_slots;
     struct point *points;
-    GArray *queue;      /* of guint */
-    GHashTable *tables; /* of the address that each has to its entries, a GArray of guint */
-    bool has_wild_jump;
+    GArray *queue;      /* the guint index of each instruction whose state has changed */
+    GHashTable *tables; /* maps a jump table's value to its targets, a GArray of guint indexes */
+    bool has_unknown_jump;
+    bool has_hidden_code; /* a jump leads into the middle of an instruction */
 };
 
 static value value_of(enum operand_kind kind, uint64_t address)
@@ -72,21 +75,36 @@ static void execute(const struct instruction *instruction, struct state *state)
         state->registers[instruction->destination] = result;
 }
 
-/* `count` if none starts there. */
-static guint index_at(const struct register_flow *flow, uint64_t address)
+static uint64_t end_of(const struct instruction *instruction)
+{
+    return instruction->address + instruction->size;
+}
+
+/* Returns the index of the first instruction that ends after `address`, or `count`. */
+static guint index_around(const struct register_flow *flow, uint64_t address)
 {
     guint low = 0, high = flow->count;
 
     while (low < high) {
         const guint middle = (low + high) / 2;
-        if (flow->instructions[middle].address < address)
+        if (end_of(&flow->instructions[middle]) <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < flow->count && flow->instructions[low].address == address ? low : flow->count;
+    return low;
 }
 
+/* Returns the index of the instruction that starts at `address`, or `count`. */
+static guint index_at(const struct register_flow *flow, uint64_t address)
+{
+    const guint index = index_around(flow, address);
+
+    return index < flow->count && flow->instructions[index].address == address ? index
+                                                                               : flow->count;
+}
+
+/* Merges `state` into what is known before an instruction. An index of `count` is ignored. */
 static void reach(struct register_flow *flow, guint index, const struct state *state)
 {
     if (index >= flow->count)
@@ -110,7 +128,8 @@ static void reach(struct register_flow *flow, guint index, const struct state *s
     }
 }
 
-/* A case may lead out of sight: to the function's cold part or, if it cannot happen, its end. */
+/* A case of a switch may lead outside the decoded code: to the function's cold part or, if the case
+ * cannot happen, to the function's end. */
 static bool leads_to_start_of_part(const struct register_flow *flow, uint64_t address)
 {
     const struct range *part = ranges_find(machine_code_parts(flow->code), address);
@@ -118,7 +137,8 @@ static bool leads_to_start_of_part(const struct register_flow *flow, uint64_t ad
     return part && part->start == address;
 }
 
-/* A table is taken to go on for as long as it names instructions. Too many do no harm. */
+/* The code does not say how long a table is, so it is read for as long as its entries lead to
+ * instructions. Extra targets only make less known. Returns no targets if it finds no end. */
 static GArray *read_table(const struct register_flow *flow, value table)
 {
     const bool has_offsets = kind_of(table) == OPERAND_OFFSET_TABLE;
@@ -136,9 +156,9 @@ static GArray *read_table(const struct register_flow *flow, value table)
         if (target < flow->count)
             g_array_append_val(targets, target);
         else if (!leads_to_start_of_part(flow, address))
-            break;
+            return targets;
     }
-    return targets;
+    return count == MAX_TABLE_ENTRIES ? g_array_set_size(targets, 0) : targets;
 }
 
 static void follow_table(struct register_flow *flow, value table, const struct state *state)
@@ -148,22 +168,41 @@ static void follow_table(struct register_flow *flow, value table, const struct s
     if (!targets)
         g_hash_table_insert(flow->tables, GSIZE_TO_POINTER(table),
                             targets = read_table(flow, table));
-    flow->has_wild_jump |= targets->len == 0;
+    flow->has_unknown_jump |= targets->len == 0;
     for (guint i = 0; i < targets->len; i++)
         reach(flow, g_array_index(targets, guint, i), state);
+}
+
+static void follow_direct_jump(struct register_flow *flow, uint64_t address,
+                               const struct state *state)
+{
+    const guint index = index_around(flow, address);
+
+    if (index < flow->count && flow->instructions[index].address < address)
+        flow->has_hidden_code = true;
+    reach(flow, index_at(flow, address), state);
+}
+
+static bool is_exit(const struct register_flow *flow, value target)
+{
+    for (guint i = 0; i < flow->exit_slots->len; i++)
+        if (target == value_of(OPERAND_SLOT, g_array_index(flow->exit_slots, uint64_t, i)))
+            return true;
+    return false;
 }
 
 static void follow_jump(struct register_flow *flow, value target, const struct state *state)
 {
     if (kind_of(target) == OPERAND_CONSTANT)
-        reach(flow, index_at(flow, (uint32_t)target), state);
+        follow_direct_jump(flow, (uint32_t)target, state);
     else if (kind_of(target) == OPERAND_TABLE || kind_of(target) == OPERAND_OFFSET_TABLE)
         follow_table(flow, target, state);
-    else if (kind_of(target) != OPERAND_SLOT)
-        flow->has_wild_jump = true;
+    else if (target == UNKNOWN || !is_exit(flow, target))
+        flow->has_unknown_jump = true;
 }
 
-static void settle(struct register_flow *flow)
+/* Works through the queue until nothing changes. */
+static void propagate(struct register_flow *flow)
 {
     while (flow->queue->len > 0) {
         const guint index = g_array_index(flow->queue, guint, flow->queue->len - 1);
@@ -175,7 +214,9 @@ static void settle(struct register_flow *flow)
         execute(instruction, &state);
         if (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP)
             follow_jump(flow, evaluate(&state, instruction->source), &state);
-        if (instruction->flow != FLOW_JUMP && instruction->flow != FLOW_END)
+        /* A part may end in a call that never returns, and the next part lie elsewhere. */
+        if (instruction->flow != FLOW_JUMP && instruction->flow != FLOW_END &&
+            index + 1 < flow->count && instruction[1].address == end_of(instruction))
             reach(flow, index + 1, &state);
     }
 }
@@ -183,23 +224,24 @@ static void settle(struct register_flow *flow)
 static void enter_knowing_nothing(struct register_flow *flow, guint index)
 {
     reach(flow, index, &(struct state){0});
-    settle(flow);
+    propagate(flow);
 }
 
-/* A jump to nobody knows where may lead to any place where a block can start. */
-static void allow_for_wild_jump(struct register_flow *flow)
+/* A jump whose target is unknown may lead to the start of any block, and to any instruction whose
+ * address the function takes. */
+static void allow_for_unknown_jump(struct register_flow *flow)
 {
     for (guint i = 0; i < flow->count; i++) {
         const struct instruction *instruction = &flow->instructions[i];
         if (instruction->flow != FLOW_ON && instruction->flow != FLOW_PADDING)
             enter_knowing_nothing(flow, i + 1);
-        if (instruction->flow != FLOW_ON && instruction->source.kind == OPERAND_CONSTANT)
+        if (instruction->source.kind == OPERAND_CONSTANT)
             enter_knowing_nothing(flow, index_at(flow, instruction->source.address));
     }
 }
 
 struct register_flow *register_flow_new(const struct machine_code *code, GArray *instructions,
-                                        uint64_t entry)
+                                        uint64_t entry, const GArray *exit_slots)
 {
     struct register_flow *flow = g_new(struct register_flow, 1);
 
@@ -207,17 +249,20 @@ struct register_flow *register_flow_new(const struct machine_code *code, GArray 
         .code = code,
         .instructions = (const struct instruction *)instructions->data,
         .count = instructions->len,
+        .exit_slots = exit_slots,
         .points = g_new0(struct point, instructions->len),
         .queue = g_array_new(false, false, sizeof(guint)),
         .tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     enter_knowing_nothing(flow, index_at(flow, entry));
-    /* What no jump leads to is entered from outside, as the handlers of exceptions are. */
+    /* Code that has an endbr64, or that no jump leads to, is entered from outside. An exception's
+     * landing pad is an example. */
     for (guint i = 0; i < flow->count; i++)
-        if (!flow->points[i].is_reached && flow->instructions[i].flow != FLOW_PADDING)
+        if (flow->instructions[i].is_endbr ||
+            (!flow->points[i].is_reached && flow->instructions[i].flow != FLOW_PADDING))
             enter_knowing_nothing(flow, i);
-    if (flow->has_wild_jump)
-        allow_for_wild_jump(flow);
+    if (flow->has_unknown_jump)
+        allow_for_unknown_jump(flow);
     return flow;
 }
 
@@ -232,7 +277,8 @@ void register_flow_free(struct register_flow *flow)
 struct operand register_flow_value(const struct register_flow *flow, guint index,
                                    struct operand operand)
 {
-    const value known = evaluate(&flow->points[index].before, operand);
+    const value known =
+        flow->has_hidden_code ? UNKNOWN : evaluate(&flow->points[index].before, operand);
 
     return (struct operand){kind_of(known), .address = (uint32_t)known};
 }

@@ -89,7 +89,8 @@ static uint8_t idle_opcode(enum flow flow, uint8_t opcode)
     return opcode == OPCODE_JUMP || opcode == OPCODE_INDIRECT ? OPCODE_RETURN : 0;
 }
 
-/* Any prefix but REX might mean something else before another opcode. */
+/* An instruction with any prefix but REX is not patched: the prefix might mean something else
+ * before the new opcode. */
 static void describe_site(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
                           const uint8_t *bytes)
 {
@@ -105,7 +106,8 @@ static void describe_site(struct instruction *instruction, const ZydisDecodedIns
     memcpy(site->operand, bytes + prefixes + 1, site->operand_size);
 }
 
-/* A 32-bit register takes a constant whole; of anything else it would hold only a part. */
+/* A write to a 32-bit register counts as an assignment only if it is of a constant. Of a pointer
+ * from memory or from another register, it would keep only the low half. */
 static void describe_assignment(struct instruction *instruction, ZydisMnemonic mnemonic,
                                 const ZydisDecodedOperand *operands)
 {
@@ -127,6 +129,7 @@ static struct instruction reduce(const ZydisDecodedInstruction *decoded,
     struct instruction instruction = {.address = address,
                                       .flow = flow_of(decoded),
                                       .destination = NO_REGISTER,
+                                      .is_endbr = decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64,
                                       .size = decoded->length};
 
     for (unsigned i = 0; i < decoded->operand_count; i++)
