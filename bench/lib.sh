@@ -23,8 +23,8 @@ uftrace_record() {
 # build NAME SOURCE [FLAG...]: NAME with the hooks and NAME-native without, unless they are fresh.
 build() {
     local compiler=${CC:-cc} source=$SOURCE_DIR/bench/workloads/$2
-    [[ $2 == *.cpp ]] && compiler=${CXX:-c++}
-    [[ $1 -nt $source && $1-native -nt $source ]] && return
+    [[ $2 != *.cpp ]] || compiler=${CXX:-c++}
+    if [[ $1 -nt $source && $1-native -nt $source ]]; then return; fi
     "$compiler" -O2 -g -pthread -o "$1-native" "$source" "${@:3}"
     "$compiler" -O2 -g -pthread -finstrument-functions -o "$1" "$source" "${@:3}"
 }

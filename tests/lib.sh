@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # What every whole-program test starts with: a scratch folder to work in, the programs under test
 # and the assertions. To run one test alone: BUILD_DIR=build bash tests/system/AREA/NAME.sh
-set -euo pipefail
+
+# shellcheck source=tests/strict.sh
+source "$(dirname "${BASH_SOURCE[0]}")/strict.sh"
 
 SOURCE_DIR=$(realpath "${SOURCE_DIR:-$(dirname "${BASH_SOURCE[0]}")/..}")
 BUILD_DIR=$(realpath "${BUILD_DIR:-$SOURCE_DIR/build}")
@@ -13,61 +15,157 @@ unset "${!FXTPROF_@}"
 
 SCRATCH=$(mktemp -d)
 clean_up() {
-    local job
-    for job in $(jobs -p); do kill -9 "$job" 2>/dev/null || true; done
+    local job shell deadline=$((SECONDS + 5))
+    for job in $(jobs -p); do kill -9 "$job" 2>/dev/null; done
+    # Nothing else waits for a process substitution, which may fail after its output has been read.
+    read -r shell </proc/$$/comm
+    while ((SECONDS < deadline)) && pgrep -P $$ -x "$shell" >/dev/null; do sleep 0.02; done
+    [[ ! -e $STATE_DIR/skips ]] || awk '!seen[$0]++' "$STATE_DIR/skips" >&2
     if [[ -n ${KEEP_SCRATCH:-} ]]; then echo "kept $SCRATCH"; else rm -rf "$SCRATCH"; fi
 }
-trap clean_up EXIT
+at_exit clean_up
 cd "$SCRATCH"
 
-fail() {
-    echo "FAIL: $*" >&2
-    exit 1
+# skip_part KIND REASON: records that some checks are left out, for scripts/test to list. CI installs
+# every package, so there only what a machine may be unable to provide is allowed.
+skip_part() {
+    case $1 in
+    package) [[ -z ${CI:-} ]] || fail "CI may not skip for a package: $2" ;;
+    architecture) ;; # The check is for another processor.
+    checkout) ;;     # The source is a tarball, with no repository.
+    emulator) ;;     # qemu does not allow it; see scripts/test-aarch64.
+    kernel) ;;       # The kernel or the container refuses it, as a probe without fxtprof has shown.
+    root) ;;         # The test does not run as root.
+    samples) ;;      # Other producers' traces are not in the repository.
+    sanitizer) ;;    # A sanitizer changes what the check measures.
+    *) fail "'$1' is not a kind of skip" ;;
+    esac
+    echo "SKIP: [$1] $2" >>"$STATE_DIR/skips"
 }
 
-# CI installs everything, so there a skip is a failure.
+# skip KIND REASON: the same, and ends the test as skipped.
 skip() {
-    [[ -z ${CI:-} ]] || fail "would skip: $*"
-    echo "SKIP: $*" >&2
+    skip_part "$@"
     exit 77
+}
+
+# skip_rest KIND REASON: the same, and ends the test as passed, for the checks that it has made.
+skip_rest() {
+    skip_part "$@"
+    exit 0
 }
 
 need() {
     local tool
-    for tool; do command -v "$tool" >/dev/null || skip "$tool is not installed"; done
+    for tool; do command -v "$tool" >/dev/null || skip package "$tool is not installed"; done
 }
 
 need_perfetto() {
     need node
-    "$SOURCE_DIR/tests/perfetto/install" >/dev/null || skip "Perfetto could not be installed"
+    "$SOURCE_DIR/tests/perfetto/install" >/dev/null || skip package "Perfetto could not be installed"
 }
 
 is_emulated() {
     [[ -n ${EMULATED:-} ]]
 }
 
-# What follows needs this machine's own compilers and programs, so it is left out under an emulator.
-end_if_emulated() {
-    if is_emulated; then exit 0; fi
-}
-
-# Of the programs under test.
+# Whether the programs under test are built for x86-64.
 is_x86_64() {
-    ! is_emulated && [[ $(uname -m) == x86_64 ]]
+    ! is_emulated && [[ $HOSTTYPE == x86_64 ]]
 }
 
-# Whether this build patches hooks out, rather than only returning from them quickly.
+# Whether the manager and the command are built with a sanitizer.
+is_sanitized() {
+    grep -q '^SANITIZE = .' "$BUILD_DIR/Makefile"
+}
+
+# Each of the next functions guards the checks that WHAT describes. Where they cannot run, it records
+# the skip and is false:
+#
+#     if can_unshare "a full disk" --mount true; then ...; fi
+
+# runs_natively WHAT
+runs_natively() {
+    is_emulated || return 0
+    skip_part emulator "$1"
+    return 1
+}
+
+# runs_on_x86_64 WHAT
+runs_on_x86_64() {
+    if is_x86_64; then return 0; fi
+    skip_part architecture "$1: only on x86-64"
+    return 1
+}
+
+# runs_as_root WHAT
+runs_as_root() {
+    ((EUID != 0)) || return 0
+    skip_part root "$1: only as root"
+    return 1
+}
+
+# can_patch WHAT: this build patches hooks out, rather than only returning from them quickly.
 can_patch() {
-    is_x86_64 && grep -q '^#define HAVE_ZYDIS' "$BUILD_DIR/config.h"
+    runs_on_x86_64 "$1" || return 1
+    if grep -q '^#define HAVE_ZYDIS' "$BUILD_DIR/config.h"; then return 0; fi
+    skip_part package "$1: this build has no Zydis"
+    return 1
+}
+
+# can_unshare WHAT OPTION... COMMAND...: the command succeeds in a new user namespace.
+can_unshare() {
+    local refusal status=0
+    need unshare
+    refusal=$(unshare --map-root-user "${@:2}" 2>&1) || status=$?
+    ((status != 0)) || return 0
+    ((status < 126)) || fail "the probe for $1 did not run: $refusal"
+    skip_part kernel "$1: ${refusal%%$'\n'*}"
+    return 1
+}
+
+# can_set_user_id WHAT: a set-user-id program in the scratch folder runs as its owner.
+can_set_user_id() {
+    local options
+    runs_as_root "$1" || return 1
+    options=$(findmnt -no OPTIONS -T .) || fail "findmnt failed"
+    [[ $options == *nosuid* ]] || return 0
+    skip_part kernel "$1: the scratch folder is mounted nosuid"
+    return 1
+}
+
+# has_samples WHAT
+has_samples() {
+    if [[ -z ${TRACE_SAMPLES:-} ]]; then
+        skip_part samples "$1: TRACE_SAMPLES does not name a folder of sample traces"
+        return 1
+    fi
+    [[ -d $TRACE_SAMPLES ]] || fail "TRACE_SAMPLES names $TRACE_SAMPLES, which is not a folder"
 }
 
 need_samples() {
-    [[ -d ${TRACE_SAMPLES:-} ]] || skip "TRACE_SAMPLES does not name the folder of sample traces"
+    has_samples "the whole test" || exit 77
+}
+
+# end_if_emulated WHAT: for the last part of a test, if it needs this machine's own compilers and
+# programs.
+end_if_emulated() {
+    runs_natively "$1" || exit 0
+}
+
+# matching ARGUMENT...: grep, except that it is no failure if nothing matches.
+matching() {
+    grep "$@" || (($? == 1))
+}
+
+# until_closed COMMAND...: for the writer of a pipe whose reader may stop early. SIGPIPE may end it.
+until_closed() {
+    "$@" || (($? == 141))
 }
 
 # assert_equal WHAT EXPECTED ACTUAL
 assert_equal() {
-    [[ $2 == "$3" ]] && return
+    [[ $2 != "$3" ]] || return 0
     diff -u --label expected --label actual <(echo "$2") <(echo "$3") | head -n 60 >&2 || true
     fail "$1"
 }
@@ -80,6 +178,13 @@ assert_match() {
 # assert_between WHAT LOW HIGH VALUE
 assert_between() {
     if ! [[ $4 =~ ^-?[0-9]+$ ]] || (($4 < $2 || $4 > $3)); then fail "$1: '$4' is not in $2..$3"; fi
+}
+
+# assert_no_match WHAT REGEX TEXT
+assert_no_match() {
+    local status=0
+    [[ $3 =~ $2 ]] || status=$?
+    ((status == 1)) || fail "$1: /$2/ matches, or is not valid: $3"
 }
 
 # assert_status STATUS COMMAND...

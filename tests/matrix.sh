@@ -71,10 +71,10 @@ assert_unharmed() {
     plain_output=$(timeout -k 5 60 "${@:2}" 2>plain.err) || plain_status=$?
     STATUS=0
     OUTPUT=$(launch "$@" 2>traced.err) || STATUS=$?
-    MESSAGES=$(grep '^fxtprof: ' traced.err) || true
+    MESSAGES=$(matching '^fxtprof: ' traced.err)
     assert_equal "exit status of ${*:2} ($(<traced.err))" "$plain_status" "$STATUS"
     assert_equal "output of ${*:2}" "$plain_output" "$OUTPUT"
-    assert_equal "standard error of ${*:2}" "$(<plain.err)" "$(grep -v '^fxtprof: ' traced.err)"
+    assert_equal "standard error of ${*:2}" "$(<plain.err)" "$(matching -v '^fxtprof: ' traced.err)"
     wait_until test -s "$1" # after a crash, it follows a moment later
 }
 

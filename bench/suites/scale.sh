@@ -35,7 +35,7 @@ for work in 'calls 38' 'script 300'; do
     # shellcheck disable=SC2016 # for the inner shell
     worker_ns=$(traced sh -c "./$work"' >/dev/null
         for task in /proc/$(pgrep -P "$(pgrep -P $$ fxtprof-keeper)")/task/*; do
-            grep -q worker $task/comm && cat $task/schedstat
+            if grep -q worker $task/comm; then cat $task/schedstat; fi
         done' 2>run.log | awk '{ ns += $1 } END { printf "%.0f", ns }')
     calls=$(grep -o '[0-9]* calls seen' run.log | cut -d ' ' -f 1)
     figure "$work: one worker drains" "$(quotient $((2000 * calls)) "$worker_ns" 0)" 'M events/s'

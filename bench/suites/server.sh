@@ -25,7 +25,7 @@ time_on_core() {
 }
 
 # The manager's share of a core, over a second in the middle of a busy run. It is the child of the
-# keeper, which is the program's.
+# supervisor, which is the program's.
 measure_manager() {
     local program manager before
     FXTPROF_MODE=circular FXTPROF_OUTPUT=out/trace.fxt LD_PRELOAD=$LIBRARY ./calls 40 >run.log 2>&1 &

@@ -22,7 +22,7 @@ includes() {
 }
 
 for folder in "${!may_use[@]}"; do
-    [[ -n $(includes "$folder/" "$folder") ]] || fail "no includes found in $folder/"
+    assert_match "includes found in $folder/" . "$(includes "$folder/" "$folder")"
     forbidden='\.\./|tests/|bench/|examples/'
     for other in "${!may_use[@]}"; do
         [[ " $folder ${may_use[$folder]} " == *" $other "* ]] || forbidden+="|$other/"

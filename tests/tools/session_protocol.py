@@ -34,12 +34,12 @@ OUTCOMES = {  # for each of STATES
 
 
 class Client:
-    def __init__(self, greeting=b"control 1\n"):
+    def __init__(self, handshake=b"control 1\n"):
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.settimeout(30)
         self.socket.connect(f"\0fxtprof/{os.geteuid()}/name/{NAME}")
         self.lines = self.socket.makefile("rb")
-        self.socket.sendall(greeting)
+        self.socket.sendall(handshake)
         self.events, self.items, self.answers = [], [], []
 
     def close(self):
@@ -97,8 +97,8 @@ def rows(*command):
 
 
 class Protocol(unittest.TestCase):
-    def client(self, *greeting):
-        client = Client(*greeting)
+    def client(self, *handshake):
+        client = Client(*handshake)
         self.addCleanup(client.close)
         return client
 
@@ -219,8 +219,8 @@ class Protocol(unittest.TestCase):
                 client.read()
             self.assertEqual(error_of(client.answers[0]), BAD, text[:40])
             self.assertTrue(client.is_hung_up())
-        for greeting in b"control 2\n", b"join\n", noise:
-            self.assertTrue(self.client(greeting).is_hung_up())
+        for handshake in b"control 2\n", b"join\n", noise:
+            self.assertTrue(self.client(handshake).is_hung_up())
         self.assertEqual(owner.ask("status")["state"], "INITIALIZED")
 
     def test_stalled_clients(self):
@@ -254,9 +254,9 @@ class Protocol(unittest.TestCase):
             puppet.stdout.readline()
 
         def footprint(pid):
-            with open(f"/proc/{pid}/status") as status, open(f"/proc/{pid}/maps") as maps:
+            with open(f"/proc/{pid}/status") as status:
                 kib = next(int(line.split()[1]) for line in status if line.startswith("RssAnon"))
-                return len(os.listdir(f"/proc/{pid}/fd")), 0 if "asan" in maps.read() else kib
+                return len(os.listdir(f"/proc/{pid}/fd")), 0 if "SANITIZED" in os.environ else kib
 
         order(b"worker 3\n")
         for cycle in range(1000):

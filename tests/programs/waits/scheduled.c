@@ -1,14 +1,20 @@
 /* Threads whose states are known: on one CPU, two spinners preempt each other while the main
  * thread sleeps. One is there before the manager looks; the other and a child come after.
- * usage: scheduled, or scheduled refused COMMAND... to run that without perf_event_open */
+ * usage: scheduled
+ *        scheduled refused COMMAND...   runs the command without perf_event_open
+ *        scheduled probe                exits with 77 if the kernel refuses perf_event_open */
 #include <errno.h>
 #include <linux/filter.h>
+#include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -40,6 +46,25 @@ static int run_refused(char **command)
     return EXIT_FAILURE;
 }
 
+/* Asks for the least that any process may have: its own context switches. */
+static int probe(void)
+{
+    enum { EXIT_UNSUPPORTED = 77 };
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof attributes,
+        .config = PERF_COUNT_SW_DUMMY,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+        .context_switch = true,
+    };
+
+    if (syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0) >= 0)
+        return EXIT_SUCCESS;
+    puts(strerror(errno));
+    return EXIT_UNSUPPORTED;
+}
+
 static void nap_in_child(void)
 {
     if (fork() == 0) {
@@ -59,6 +84,8 @@ int main(int argc, char **argv)
 
     if (argc > 2)
         return run_refused(argv + 2);
+    if (argc == 2)
+        return probe();
     CPU_ZERO(&cpus);
     CPU_SET((size_t)sched_getcpu(), &cpus);
     sched_setaffinity(0, sizeof cpus, &cpus);

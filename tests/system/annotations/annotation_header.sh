@@ -20,7 +20,7 @@ while read -ra flags; do
     assert_equal "${flags[*]}: names that are not literals" "first first odd second second" \
         "$(fxtprof dump trace.fxt | grep -v string | grep -owE 'first|second|odd' | sort | xargs)"
     assert_equal "${flags[*]}: calls of the header's own" "" \
-        "$(profile_paths trace.fxt | grep fxtprof_ || true)"
+        "$(profile_paths trace.fxt | matching fxtprof_)"
 done <<'END'
 gcc -std=c99 -O0 -fno-pie -no-pie -finstrument-functions
 gcc -std=c11 -O3 -flto
@@ -42,7 +42,7 @@ for compiler in gcc "clang++ -x c++"; do
     # shellcheck disable=SC2086 # a command and its flags
     build $compiler -O0 -DNFXTPROF "$PROGRAMS/annotations/annotations.c"
     assert_equal "NFXTPROF, traced" "$OFF" "$(traced trace.fxt ./program)"
-    assert_equal "what NFXTPROF leaves" 0 "$(nm program | grep -c fxtprof || true)"
+    assert_equal "what NFXTPROF leaves" 0 "$(nm program | matching -c fxtprof)"
 done
 
 {
@@ -51,5 +51,5 @@ done
 } >sixteen.c
 for language in c c++; do
     assert_match "a sixteenth argument in $language" "at most 15 arguments" \
-        "$(gcc -x "$language" -fsyntax-only sixteen.c 2>&1 || true)"
+        "$(assert_status 1 gcc -x "$language" -fsyntax-only sixteen.c 2>&1)"
 done

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/lib.sh"
 need_perfetto
 CPP_COMPILERS=(g++)
-is_emulated || CPP_COMPILERS+=(clang++)
+if runs_natively "clang++"; then CPP_COMPILERS+=(clang++); fi
 need "${CPP_COMPILERS[@]}"
 export FXTPROF_QUIET=1
 

@@ -8,9 +8,11 @@ export FXTPROF_QUIET=1 FXTPROF_MODE=circular
 # A loaded machine can make any call slow, so the tests look for the snapshot that they mean.
 # snapshot_with STEM REGEX
 snapshot_with() {
-    local file
+    local file count
     for file in "$1".[0-9]*.fxt; do
-        if [[ -e $file ]] && (($(fxtprof dump "$file" | grep -cE "$2") > 0)); then
+        [[ -e $file ]] || continue
+        count=$(fxtprof dump "$file" | matching -cE "$2")
+        if ((count > 0)); then
             echo "$file"
             return
         fi
@@ -18,7 +20,7 @@ snapshot_with() {
     fail "no snapshot of $1 has /$2/"
 }
 
-# The path to the last span that met the trigger; its name is in the mark.
+# The path to the last span that met the trigger; its name is in the instant.
 PATH_OF_SLOW="select group_concat(name, '>') from (select name from ancestor_slice(
     (select id from slice where name = 'trigger' order by ts desc limit 1)) order by depth)"
 

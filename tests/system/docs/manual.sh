@@ -8,7 +8,7 @@
 #     <!-- not run: REASON -->
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../../lib.sh"
-need curl clang++ make
+need curl clang++ make babeltrace2 trace-cmd go
 
 commands_of() {
     awk '
@@ -58,7 +58,8 @@ for page in "${pages[@]}"; do
     commands_of "$page" >"$name.commands"
     (
         cd "$name"
-        trap 'for job in $(jobs -p); do kill "$job"; done' EXIT
+        clean_up_page() { :; }
+        trap 'clean_up_page; for job in $(jobs -p); do kill "$job"; done' EXIT
         # shellcheck source=/dev/null
         [[ ! -e $SOURCE_DIR/tests/system/docs/setup/$name.sh ]] || source "$SOURCE_DIR/tests/system/docs/setup/$name.sh"
         # As at a prompt, where `| head` is no failure.
@@ -68,6 +69,6 @@ for page in "${pages[@]}"; do
     ) >"$name.log" 2>&1 </dev/null &
     # Waited for rather than tested: a condition would switch off -e inside.
     wait $! || fail "$name.md: $(tail -n 15 "$name.log")"
-    echo "$name.md: $(grep -c . "$name.commands") lines"
+    echo "$name.md: $(matching -c . "$name.commands") lines"
 done
 assert_between "lines run" 1 10000 "$(cat ./*.commands | wc -l)"

@@ -13,7 +13,8 @@ for page in docs/*.md; do
 done
 
 for page in README.md docs/*.md; do
+    folder=$(dirname "$page")
     while read -r target; do
-        [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target, which is not there"
-    done < <(grep -oP '\]\(\K(?!https?:)[^)#]+' "$page")
+        [[ -e $folder/$target ]] || fail "$page links to $target, which is not there"
+    done < <(matching -oP '\]\(\K(?!https?:)[^)#]+' "$page")
 done

@@ -37,18 +37,26 @@ nest 256 | make_trace t.fxt
 refuses 1 'depth: ' check t.fxt
 
 magic=0016547846040010
-words "$magic" 0 >t.fxt && refuses 1 'offset 8: framing: 1 zero word' check t.fxt
-words 21 3b9aca00 >t.fxt && refuses 1 'offset 0: framing: the magic' check t.fxt
-words "$magic" 44 1 >t.fxt && refuses 1 'offset 8: framing: .* cut off' check t.fxt
-words "$magic" 4 1 >t.fxt && refuses 1 'offset 8: framing: .* size of zero' check t.fxt
-words "$magic" 0007000000000044 1 1 2 >t.fxt && refuses 1 'offset 8: reference: string 7' check t.fxt
-words 1000044678541600 >t.fxt && refuses 1 'big-endian' check t.fxt
-{ words "$magic" | gzip && words 21 1 | gzip; } >t.fxt && refuses 1 'first of 2 gzip' check t.fxt
-{ words "$magic" 1000001000f && head -c 32760 /dev/zero; } >t.fxt && refuses 1 '32 KiB' check t.fxt
+words "$magic" 0 >t.fxt
+refuses 1 'offset 8: framing: 1 zero word' check t.fxt
+words 21 3b9aca00 >t.fxt
+refuses 1 'offset 0: framing: the magic' check t.fxt
+words "$magic" 44 1 >t.fxt
+refuses 1 'offset 8: framing: .* cut off' check t.fxt
+words "$magic" 4 1 >t.fxt
+refuses 1 'offset 8: framing: .* size of zero' check t.fxt
+words "$magic" 0007000000000044 1 1 2 >t.fxt
+refuses 1 'offset 8: reference: string 7' check t.fxt
+words 1000044678541600 >t.fxt
+refuses 1 'big-endian' check t.fxt
+{ words "$magic" | gzip; words 21 1 | gzip; } >t.fxt
+refuses 1 'first of 2 gzip' check t.fxt
+{ words "$magic" 1000001000f; head -c 32760 /dev/zero; } >t.fxt
+refuses 1 '32 KiB' check t.fxt
 
 for i in {1..12}; do echo "end 101 $i"; done | make_trace t.fxt
 refuses 1 'nesting: 2 more.*12 problems' check t.fxt
-assert_equal "lines with --all" 13 "$(fxtprof check --all t.fxt | wc -l)"
+assert_equal "lines with --all" 13 "$(assert_status 1 fxtprof check --all t.fxt | wc -l)"
 
 # From a pipe, check sorts every event. From a file it takes short cuts, which must change nothing.
 strays() {
@@ -63,7 +71,7 @@ strays() {
         }
     }'
 }
-findings() { { fxtprof check --all "$1" || true; } | cut -d: -f2-; }
+findings() { { fxtprof check --all "$1" || (($? == 1)); } | cut -d: -f2-; }
 faulty=0
 for seed in {0..39}; do
     {
@@ -75,6 +83,6 @@ for seed in {0..39}; do
     } | make_trace t.fxt
     expected=$(findings - <t.fxt)
     assert_equal "findings with seed $seed" "$expected" "$(findings t.fxt)"
-    [[ $expected == *problem* ]] && faulty=$((faulty + 1))
+    [[ $expected != *problem* ]] || faulty=$((faulty + 1))
 done
 assert_between "faulty traces among the 40" 10 38 "$faulty"

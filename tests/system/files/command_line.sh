@@ -48,17 +48,21 @@ cmp before new.fxt
 
 make_trace long.fxt 'children-first 101 20000 1'
 for disposition in - ''; do
+    expected=1
+    [[ $disposition != - ]] || expected=141
     for command in dump 'cut -o -'; do
         # shellcheck disable=SC2064,SC2086 # both are meant to expand here
-        (trap "$disposition" PIPE; fxtprof $command long.fxt 2>said || true) | head -c 1 >/dev/null
+        (trap "$disposition" PIPE; fxtprof $command long.fxt 2>said || echo $? >status) | head -c 1 >/dev/null
+        assert_equal "the status of $command on a closed pipe" "$expected" "$(<status)"
+        rm status
         assert_equal "what $command says of a closed pipe" "" "$(<said)"
     done
 done
 
 need script
-on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null || true; }
+on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
 assert_match colour $'\e\\[2m' "$(NO_COLOR='' on_terminal 'fxtprof dump new.fxt')"
-[[ $(NO_COLOR=1 on_terminal 'fxtprof dump new.fxt') != *$'\e'* ]] || fail "colour despite NO_COLOR"
-assert_match "binary output" 'not for a terminal' "$(on_terminal 'fxtprof cut new.fxt -o -')"
+assert_no_match "colour despite NO_COLOR" $'\e' "$(NO_COLOR=1 on_terminal 'fxtprof dump new.fxt')"
+assert_match "binary output" 'not for a terminal' "$(assert_status 2 on_terminal 'fxtprof cut new.fxt -o -')"
 assert_match progress 'fxtprof: checking' \
     "$(on_terminal '(head -c 200000 long.fxt; sleep 1.5; tail -c +200001 long.fxt) | fxtprof check -')"

@@ -95,6 +95,6 @@ assert_equal "extremes" 2 "$(count_records out.fxt 'counter.*: \(9999\|1\)}')"
 assert_equal "instants" 100 "$(count_records out.fxt instant)"
 
 make_trace whole.fxt 'slice 101 1 2 before'
-{ cat whole.fxt && words 4 1 2; } >in.fxt
+{ cat whole.fxt; words 4 1 2; } >in.fxt
 keeps 'before:1+1'
 assert_match "damage" 'keeping what comes before' "$(<said)"

@@ -21,10 +21,10 @@ assert_equal "slices with their own name and thread" $'40000\t40\t0' "$(sql tabl
 make_trace sound.fxt 'children-first 101 3000 1'
 {
     words 21 3b9aca00 0 0 | gzip
-    { words 1000002000f 0 ffe8 && head -c 65512 /dev/zero && tail -c +9 sound.fxt; } | gzip
+    { words 1000002000f 0 ffe8; head -c 65512 /dev/zero; tail -c +9 sound.fxt; } | gzip
 } >broken.fxt
 fxtprof cut broken.fxt --from 20us --to 30us -o repaired.fxt
-[[ $(fxtprof check repaired.fxt) =~ ([0-9]+)\ slices\ in\ ([0-9]+)\ levels ]] || fail "check of the repair"
+assert_match "check of the repair" '([0-9]+) slices in ([0-9]+) levels' "$(fxtprof check repaired.fxt)"
 assert_equal "the repaired trace" "${BASH_REMATCH[1]}"$'\t'"${BASH_REMATCH[2]}"$'\tf0\t0\t0' "$(sql repaired.fxt "
     select count(*), max(depth) + 1, (select group_concat(name) from slice where depth = 0),
         (select count(*) from slice c join slice p on c.parent_id = p.id where c.ts + c.dur > p.ts + p.dur), ($problems)

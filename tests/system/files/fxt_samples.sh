@@ -17,7 +17,7 @@ refuses 1 'magic record is missing.* 1 problem' check "$benchmark"
 refuses 1 'trace-cmd' dump "$TRACE_SAMPLES/langraph-v7-zstd.dat"
 
 totals="select count(*), (select count(*) from sched), sum(dur), min(ts) from slice"
-{ words 0016547846040010 && cat "$benchmark"; } >original.fxt
+{ words 0016547846040010; cat "$benchmark"; } >original.fxt
 expected=$(sql original.fxt "$totals")
 assert_match "Perfetto on the benchmark" '^2999.7269' "$expected"
 fxtprof cut "$benchmark" -o repaired.fxt

@@ -28,5 +28,5 @@ refuses() {
 }
 
 count_records() {
-    fxtprof dump "$1" 2>/dev/null | grep -c "^ *[0-9]*  $2" || true
+    fxtprof dump "$1" 2>/dev/null | matching -c "^ *[0-9]*  $2"
 }

@@ -15,7 +15,8 @@ wait_until grep -q waiting said
 [[ $(<address) =~ ^$ui/#!/\?url=((http://127.0.0.1:([0-9]+))/[0-9a-f]{32}/a_trace_.fxt)$ ]] || fail "$(<address)"
 url=${BASH_REMATCH[1]} site=${BASH_REMATCH[2]} port=${BASH_REMATCH[3]}
 assert_match "the ssh line" "ssh -N -L $port:127.0.0.1:$port " "$(<said)"
-grep -q " 0100007F:$(printf %04X "$port") 00000000:0000 0A" /proc/net/tcp || fail "not on loopback alone"
+printf -v listening ' 0100007F:%04X 00000000:0000 0A' "$port"
+grep -q "$listening" /proc/net/tcp || fail "not on loopback alone"
 refuses 1 'Address already in use' open --ui "$ui" --port "$port"
 
 fetch() { curl --silent --noproxy '*' --path-as-is --max-time 20 "$@"; }
@@ -34,7 +35,7 @@ wait_until test -s opened
 assert_equal "what the browser was given" "$(<address)" "$(<opened)"
 url=$(sed 's/.*url=//' address)
 for _ in 1 2; do fetch "$url" | cmp - 'a trace&.fxt'; done
-! grep ssh said || fail "an ssh line beside a browser"
+assert_no_match "an ssh line beside a browser" ssh "$(<said)"
 kill $!
 
 refuses 2 'http or https' open --ui ftp://127.0.0.1 --port 0

@@ -19,7 +19,7 @@ check() {
     assert_equal "calls that are sometimes slow" 5000 "$(calls_of run.fxt sometimes_slow)"
     assert_match "a muted function's callee" $'\nwork>slow_callee 2\n' "$(profile_paths run.fxt)"
     # An entry and at least one exit of each of three functions.
-    ! can_patch || assert_between "bytes patched" 6 12 "$changed"
+    if can_patch "that hooks leave the code"; then assert_between "bytes patched" 6 12 "$changed"; fi
 }
 each_build check
 check -fno-plt -fPIC
@@ -44,7 +44,9 @@ assert_equal "calls of a muted function in the ring" 0 "$(calls_of ring.fxt tail
 assert_match "muted in a ring" "^inlined shared_hot (shared_rare )?tail_jumping tiny_parent$" \
     "$(muted_functions ring.fxt)"
 assert_match "the trace" '"muted earlier: tail_jumping"' "$(fxtprof dump ring.fxt)"
-! can_patch || assert_between "bytes patched for a ring" 2 12 "$(<patched)"
+if can_patch "that hooks leave the code"; then
+    assert_between "bytes patched for a ring" 2 12 "$(<patched)"
+fi
 
 need_perfetto
 assert_equal "functions that the trace names as muted" 4 \

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../../matrix.sh"
 
 SEED=${1:-1}
 SITES=0
-if can_patch; then SITES=2; fi
+if can_patch "that hooks leave the code"; then SITES=2; fi
 
 # With a small buffer the program cannot run far ahead of the manager, and with this threshold the
 # number of calls alone decides, however busy the machine is.
@@ -18,15 +18,11 @@ by_exclusion() {
     FXTPROF_EXCLUDE='hot*' "$@"
 }
 
-# run CASE: sets $OUTPUT. False if this kernel or processor lacks what the case needs.
+# run CASE: sets $OUTPUT.
 run() {
     local status=0
     echo "== $1 (${COMPILER:-gcc} ${OPTIMIZE:--O2}, ${FXTPROF_MUTE:+muted}${FXTPROF_EXCLUDE:+excluded})" >&2
     OUTPUT=$(launch run.fxt ./patching "$1" "$SITES" "$SEED" 2>messages) || status=$?
-    if ((status == 77)); then
-        echo "not supported here" >&2
-        return 1
-    fi
     assert_equal "exit status of $1 ($OUTPUT $(<messages))" 0 "$status"
     fxtprof check run.fxt >check.out 2>&1 || fail "$1: $(<check.out)"
 }
@@ -49,7 +45,9 @@ column_of() {
 check_plugins() {
     run plugins
     # qemu does not give an address out twice.
-    is_emulated || assert_equal "loads at the address of the one before" 4 "$OUTPUT"
+    if runs_natively "a library at the address of the one before"; then
+        assert_equal "loads at the address of the one before" 4 "$OUTPUT"
+    fi
     assert_shown "main 1" "main>new_function 2000"
     assert_equal "the newcomer is muted" false "$(column_of new_function muted)"
 }
@@ -82,7 +80,7 @@ check_in_flight() {
 
 # check_refusal CASE
 check_refusal() {
-    run "$1" || return 0
+    run "$1"
     assert_shown "main 1" "main>counted 1000"
     assert_between "calls that were timed" 0 90000 "$(calls_of run.fxt hot)"
     ((SITES == 0)) || assert_match "the report" "code may not be changed" "$(fxtprof report run.fxt)"
@@ -90,7 +88,7 @@ check_refusal() {
 
 # check_own_changes CASE
 check_own_changes() {
-    run "$1" || return 0
+    run "$1"
     assert_shown "main 1" "main>counted 1000"
 }
 
@@ -108,12 +106,20 @@ check() {
     by_muting check_in_flight
 }
 each_build check
-if can_patch; then check -fno-plt; fi
+if can_patch "calls through the GOT"; then check -fno-plt; fi
 
 by_exclusion check_forks_meanwhile
 by_exclusion check_own_changes writable
-by_exclusion check_own_changes altered
-for way in by_exclusion by_muting; do
-    $way check_refusal mdwe
-    $way check_refusal sealed
+if runs_on_x86_64 "calls that a debugger has altered"; then by_exclusion check_own_changes altered; fi
+for protection in mdwe sealed; do
+    # The program runs untraced first, so that no fault of fxtprof's can be taken for an old kernel.
+    status=0
+    ./patching $protection 0 "$SEED" || status=$?
+    if ((status == 77)); then
+        skip_part kernel "code that may not be changed ($protection): the system call is refused"
+        continue
+    fi
+    assert_equal "exit status of $protection, untraced" 0 "$status"
+    by_exclusion check_refusal $protection
+    by_muting check_refusal $protection
 done

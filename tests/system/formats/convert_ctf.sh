@@ -9,7 +9,7 @@ WITH_BLOB=1 sample_trace everything >all.fxt
 assert_match "what is left out" 'CTF cannot hold them: the profile.*heap flame graph, object labels \(1\)' \
     "$(fxtprof convert all.fxt --to ctf -o all 2>&1)"
 assert_equal "a stream for each thread and CPU" "cpu_1 metadata thread_100_100 thread_100_101 thread_200_200" \
-    "$(cd all && echo *)"
+    "$(find all -type f -printf '%P\n' | LC_ALL=C sort | xargs)"
 
 babeltrace2 --clock-cycles --no-delta all >all.txt 2>warnings.txt
 assert_match "the discarded count" "discarded 77 events" "$(<warnings.txt)"
@@ -58,7 +58,7 @@ fxtprof convert deep.ctf -o deep-back.fxt
 assert_equal "a deep recursion" "$(fxtprof report deep.fxt --format csv)" "$(fxtprof report deep-back.fxt --format csv)"
 
 sample_trace calls 3000 1500 >threads.fxt
-(ulimit -n 64 && fxtprof convert threads.fxt -o threads.ctf && fxtprof convert threads.ctf -o threads-back.fxt)
+(ulimit -n 64; fxtprof convert threads.fxt -o threads.ctf; fxtprof convert threads.ctf -o threads-back.fxt)
 assert_equal "more threads than descriptors" "$(call_edges threads.fxt)" "$(call_edges threads-back.fxt)"
 
 sample_trace calls 0 1 >empty.fxt
@@ -76,7 +76,7 @@ assert_status 2 fxtprof convert calls.ctf -o calls.ctf/inside.fxt
 
 # The scratch file fits under this limit, and a stream does not.
 sample_trace calls 20000 1 >one.fxt
-(trap '' XFSZ && ulimit -f 1000 && assert_refused "File too large" convert one.fxt -o one.ctf)
+(trap '' XFSZ; ulimit -f 1000; assert_refused "File too large" convert one.fxt -o one.ctf)
 
 cp -r calls.ctf cut.ctf
 truncate -s 300000 cut.ctf/thread_100_101

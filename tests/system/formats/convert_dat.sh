@@ -40,10 +40,11 @@ EOF
 done
 
 # An exit is printed without its name, or on the line of its entry.
+grep entry expected.txt >entries.txt
 trace-cmd report -t zstd.dat | awk '$4 == "funcgraph_entry:" {
     name = $NF == "{" ? $(NF - 1) : $NF; sub(/\(.*/, "", name); sub(/.*-/, "", $1); gsub(/[.:]/, "", $3)
     printf "%.0f %s %s entry\n", $3, $1, name
-}' | LC_ALL=C sort | cmp - <(grep entry expected.txt) || fail "trace-cmd prints other calls"
+}' | LC_ALL=C sort | cmp - entries.txt || fail "trace-cmd prints other calls"
 
 fxtprof convert calls.fxt --to dat -o - | cmp - zstd.dat || fail "a pipe gets another file"
 trace-cmd convert -i all.dat -o six.dat --file-version 6 >/dev/null 2>&1

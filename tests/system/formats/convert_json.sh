@@ -33,7 +33,7 @@ assert_equal "FXT to FXT" "$(records all.fxt)" "$(records copy)"
 
 head -c -12 all.fxt >cut.fxt
 cp all.fxt bad.fxt
-overwrite bad.fxt "$(fxtprof dump all.fxt | awk '$2 == "complete" { print $1 + 3; exit }')" 1
+overwrite bad.fxt "$(fxtprof dump all.fxt | awk '$2 == "complete" && !found++ { print $1 + 3 }')" 1
 echo "just words" >words.fxt
 for format in fxt ctf dat json pprof; do
     assert_refused "cut.fxt is truncated" convert cut.fxt -o out.$format
@@ -58,4 +58,4 @@ elsewhere/bin/fxtprof convert all.fxt -o all.dat
 PATH=$PWD/elsewhere/bin:$PATH assert_refused "cannot read trace.dat.*libtracecmd-dev" convert all.dat -o out.fxt
 PATH=$PWD/elsewhere/bin:$PATH assert_refused "cannot read CTF.*libbabeltrace2-dev" convert folder -o out.fxt
 assert_equal "optional libraries outside the readers" "" \
-    "$(ldd "$BUILD_DIR/fxtprof" "$BUILD_DIR/fxtprof-manager" "$LIBRARY" | grep -E 'babeltrace|libtrace' || true)"
+    "$(ldd "$BUILD_DIR/fxtprof" "$BUILD_DIR/fxtprof-manager" "$LIBRARY" | matching -E 'babeltrace|libtrace')"

@@ -31,7 +31,7 @@ OPTIMIZE=-O0 instrumented fixed "$PROGRAMS/formats/lttng_calls.c" -no-pie
 "${as_user[@]}" lttng-sessiond --no-kernel --quiet &
 daemon=$!
 # Told to end, it takes its consumers along.
-trap 'kill $daemon 2>/dev/null && wait $daemon; clean_up' EXIT
+at_exit "kill $daemon 2>/dev/null && wait $daemon"
 wait_until control list 2>/dev/null
 
 record full liblttng-ust-cyg-profile.so.1 ./movable -t vpid -t vtid -t procname

@@ -14,7 +14,7 @@ export PROBLEMS="(select count(*) from stats where value > 0 and (severity != 'i
 
 # need_reader ctf|dat
 need_reader() {
-    [[ -x $BUILD_DIR/fxtprof-read-$1 ]] || skip "this build cannot read $1"
+    [[ -x $BUILD_DIR/fxtprof-read-$1 ]] || skip package "this build cannot read $1"
 }
 
 # records TRACE: a line for each record, less the bookkeeping, in an order that is no file's own.

@@ -54,7 +54,7 @@ quietly alpha.ctf beta.dat beta.fxt -o three.fxt
 assert_equal "three formats" "1000000009200 10000100/10000101" "$(starts three.fxt ext4_read)"
 assert_equal "whose switches" "1000000006000 1000000014500" \
     "$(records three.fxt | sed -n 's/^switch time=\([0-9]*\) cpu=[23] .*/\1/p' | xargs)"
-assert_equal "no process for the kernel's view of a thread" "" "$(records three.fxt | grep 'type=1 koid=10000101' || true)"
+assert_equal "no process for the kernel's view of a thread" "" "$(records three.fxt | matching 'type=1 koid=10000101')"
 fxtprof check three.fxt
 
 make_dat.py --start $((7 * second)) --clock local --date $(((wall + 993 * second) / 1000)) >dated.dat

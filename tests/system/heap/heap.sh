@@ -73,6 +73,6 @@ assert_succeeds run.fxt ./leak
 assert_equal "the example" "copy_name 10000 4000000 800000 2000" "$(heap_of run.fxt copy_name)"
 assert_match "an object for its large block" "rebuild_index \(leak.c:[0-9]+\).*3145728" "$(fxtprof dump run.fxt)"
 
-end_if_emulated
+end_if_emulated "an exec by the shell"
 assert_succeeds run.fxt bash -c 'exec ./heap-plain 10'
 assert_match "an exec leaks nothing" " 100000 100$" "$(heap_totals run.fxt)"

@@ -29,7 +29,7 @@ preloading() {
 
 for name in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     allocator=$(gcc -print-file-name=$name)
-    [[ -f $allocator ]] || skip "$name is not installed"
+    [[ -f $allocator ]] || skip package "$name is not installed"
     # Debian's mimalloc is built as C, and aborts where it ought to throw.
     [[ $name != libmimalloc* ]] || export NO_REFUSAL=1
 

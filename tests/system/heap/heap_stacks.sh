@@ -35,7 +35,11 @@ check_open_calls() {
 }
 LAUNCHERS=(preload)
 across_matrix check_open_calls heap/odd_frames.c -w
-is_x86_64 || across_matrix check_open_calls heap/odd_frames.c -w -mbranch-protection=standard
+if is_x86_64; then
+    skip_part architecture "signed return addresses: only on aarch64"
+else
+    across_matrix check_open_calls heap/odd_frames.c -w -mbranch-protection=standard
+fi
 
 # An instrumented host, and two plain libraries that take turns at one address.
 instrumented host "$PROGRAMS/heap/plugin_host.c"

@@ -13,9 +13,11 @@ touch run.fxt run.log
 eval "$(from_manual Completion bash)"
 assert_match "what bash calls" ' -F _fxtprof fxtprof$' "$(complete -p fxtprof)"
 
-# offers WORD...: for the last word.
+# offers WORD...: for the last word. Call it in a subshell.
 offers() {
     COMP_WORDS=(fxtprof "$@") COMP_CWORD=$#
+    # Completion runs in the user's own shell, where a command that fails is no error.
+    trap - ERR
     _fxtprof fxtprof "${*: -1}" || fail "completion failed"
     echo "${COMPREPLY[*]}"
 }
@@ -43,14 +45,15 @@ assert_equal "an unknown command" "" "$(offers nonsense '')"
 
 session=completion-$$
 fxtprof session init "$session" --output ../session.fxt
-offered=$(offers session start "${session%?}") || true
-fxtprof session terminate "$session"
+at_exit "fxtprof session terminate $session"
+offered=$(offers session start "${session%?}")
 assert_match "a session's name" "\\b$session\\b" "$offered"
 
 echo "== choices that the help gives in prose are those that the command accepts"
 while read -r command flag others; do
-    accepted=$(fxtprof "$command" "$flag" '?' ${others:+"$others"} run.fxt -o out 2>&1 |
-        sed -n 's/.* accepts \(.*\), not .*/\1/p' | tr -d , | xargs -n 1 | sort) || true
+    accepted=$(assert_status 2 fxtprof "$command" "$flag" '?' ${others:+"$others"} run.fxt -o out 2>&1 |
+        sed -n 's/.* accepts \(.*\), not .*/\1/p' | tr -d , | xargs -n 1 | sort)
+    assert_match "the choices of $command $flag" '[a-z]' "$accepted"
     assert_equal "$command $flag" "$accepted" "$(offers "$command" "$flag" '' | xargs -n 1 | sort)"
 done <<'END'
 report --by

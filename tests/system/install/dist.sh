@@ -9,8 +9,7 @@ assert_equal "the libraries in debian/control" \
     "$(sed -n '/^\[\(build\|formats\)\]/,/^$/p' "$SOURCE_DIR/scripts/packages.txt" | grep -o '[^ ]*-dev' | sort)" \
     "$(grep -o '[^ ]*-dev' "$SOURCE_DIR/debian/control" | sort)"
 
-# A tarball has no repository to compare with.
-[[ -e $SOURCE_DIR/.git ]] || exit 0
+[[ -e $SOURCE_DIR/.git ]] || skip_rest checkout "the files of the tarball: there is no repository to compare with"
 need git
 in_build --silent distdir distdir="$SCRATCH/tree" top_distdir="$SCRATCH/tree" TESTS=
 git -C "$SOURCE_DIR" ls-files | grep -v '^\.' | sort >tracked

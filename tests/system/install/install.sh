@@ -17,7 +17,7 @@ install_staged
 umask 022
 assert_equal "files that others cannot read" "" "$(find stage -type f ! -perm -444)"
 assert_equal "text that names the source or the build" "" \
-    "$(grep -rIlP "(?<![a-z])(\\Q$SOURCE_DIR\\E|\\Q$BUILD_DIR\\E)/" stage || true)"
+    "$(matching -rIlP "(?<![a-z])(\\Q$SOURCE_DIR\\E|\\Q$BUILD_DIR\\E)/" stage)"
 for file in fxtprof.h fxtprof.1 libfxtprof.3 install.md; do
     assert_equal "copies of $file" 1 "$(find stage -name $file | wc -l)"
 done
@@ -43,7 +43,9 @@ echo "== moved, and as another user"
 find_installation "$SCRATCH/moved"
 PATH=$bindir:$PATH
 as_user=()
-((EUID != 0)) || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+if runs_as_root "an installation used by another user"; then
+    as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+fi
 chmod -R a+rX "$SCRATCH"
 mkdir -m 777 out
 ln -s "$bindir/fxtprof" "$libdir/libfxtprof.so" out
@@ -57,7 +59,10 @@ for trace in {full-path,bare,linked-library,recorded,linked-command}.fxt; do
     assert_equal "calls in $trace" 3 "$(calls_of "$trace" step)"
 done
 for format in ctf dat; do
-    [[ -f $BUILD_DIR/fxtprof-read-$format ]] || continue
+    if [[ ! -f $BUILD_DIR/fxtprof-read-$format ]]; then
+        skip_part package "the installed reader of $format: this build has none"
+        continue
+    fi
     fxtprof convert bare.fxt --to $format -o as-$format
     fxtprof convert as-$format -o back.fxt
     assert_equal "calls by way of $format" 3 "$(calls_of back.fxt step)"

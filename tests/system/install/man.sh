@@ -19,7 +19,7 @@ assert_between commands 13 1000 "$(wc -l <commands)"
 while read -ra words; do
     section=$(sed -n "/^   ${words[*]}\( [^a-z].*\)\?$/,/^   [a-z]/p" command.txt)
     [[ -n $section ]] || fail "fxtprof(1) has no section for ${words[*]}"
-    for flag in $(flags_of "${words[@]}" | grep -vx -- --help); do
+    for flag in $(flags_of "${words[@]}" | matching -vx -- --help); do
         assert_match "${words[*]}" $'\n'" +(-., )?${flag}[[:space:]]" "$section"
     done
 done <commands

@@ -22,7 +22,7 @@ follow() {
     assert_equal "$1: calls" $'main 1\nmain>step 3' "$(profile_paths app.fxt | grep -E '^main(>step)? ')"
     assert_equal "$1: annotations" 3 "$(fxtprof dump app.fxt | grep -c ' instant .*"stepped"')"
     (($# == 1)) || assert_equal "$1: links to the library" "" \
-        "$(find . -name app -type f -exec readelf -d {} + | grep libfxtprof || true)"
+        "$(find . -name app -type f -exec readelf -d {} + | matching libfxtprof)"
 }
 follow Make make Makefile
 follow CMake cmake CMakeLists.txt
@@ -57,7 +57,7 @@ END
 CC=clang CXX=g++ cmake -S . -B build -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 cmake --build build
 flags_for() {
-    grep "\"command\".*/$1\"" build/compile_commands.json | grep -oE -- '-finstrument[a-z-]*' | xargs
+    grep "\"command\".*/$1\"" build/compile_commands.json | matching -oE -- '-finstrument[a-z-]*' | xargs
 }
 assert_equal "clang's flags" -finstrument-functions-after-inlining "$(flags_for plain.c)"
 assert_equal "g++'s flags" "-finstrument-functions -finstrument-functions-exclude-file-list" \

@@ -30,7 +30,7 @@ check_untraced() {
     launch untraced.fxt ./forking untraced <gate 2>traced.err {gate}>&-
     assert_loss untraced.fxt "runs of cat were not traced: its environment drops LD_PRELOAD"
     assert_loss untraced.fxt "runs of forking were not traced"
-    grep -q "still being traced" traced.err && fail "an untraced child kept the session going"
+    assert_no_match "an untraced child kept the session going" "still being traced" "$(<traced.err)"
     exec {gate}>&-
     assert_profile untraced.fxt "main 1" "main>leave_untraced_child"{" 1",">in_parent 1"}
 }
@@ -60,16 +60,16 @@ check_emulated_ways() {
 }
 
 check() {
-    if is_emulated; then
-        check_emulated_ways
-    else
+    if runs_natively "children that share memory, are spawned or are not traced"; then
         check_ways
         check_untraced
+    else
+        check_emulated_ways
     fi
     check_daemon
     assert_succeeds threads.fxt ./forking threads
     assert_profile threads.fxt "main 1" "main>among_threads"{" 1",">in_child 10",">in_parent 10"}
-    is_emulated && return # its exec drops the variable by which qemu finds libc
+    runs_natively "an exec that drops the variable by which qemu finds libc" || return 0
     assert_unharmed exec.fxt ./forking exec
     assert_profile exec.fxt "main 2" "main>replace_self 1" "exec_from_thread 1" "main>as_image 1"
 }
@@ -84,7 +84,7 @@ check_namespaces() {
 
 mkfifo gate
 across_matrix check processes/forking.c
-end_if_emulated
+end_if_emulated "long chains and trees of processes, and pid namespaces"
 
 assert_succeeds chain.fxt ./forking chain
 assert_profile chain.fxt "main 1" "main>in_a_chain 1" "in_thread 40"
@@ -94,4 +94,4 @@ assert_profile tree.fxt "main 1" "main>in_a_tree"{" 1",">in_child 1980",">in_par
 assert_equal "processes and arrows of a tree" $'2001\t2000' "$(sql tree.fxt "select
     (select count(*) from process where name = 'forking'), count(*) from flow")"
 
-if has_user_namespaces; then check_namespaces; fi
+if can_unshare "processes in pid namespaces" --pid --mount --fork true; then check_namespaces; fi

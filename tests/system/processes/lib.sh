@@ -14,7 +14,7 @@ assert_profile() {
 assert_loss() {
     local findings
     wait_until grep -Eq "$2" traced.err
-    findings=$(fxtprof check "$1" 2>&1) && fail "fxtprof check finds no loss in $1"
+    findings=$(assert_status 1 fxtprof check "$1" 2>&1)
     assert_match "findings in $1" "$2" "$findings"
 }
 
@@ -55,8 +55,4 @@ start_waiting() {
 finish_waiting() {
     exec {WAITING_INPUT}>&-
     wait "$WAITING_JOB"
-}
-
-has_user_namespaces() {
-    unshare --user --map-root-user --pid --mount --fork true 2>/dev/null
 }

@@ -27,11 +27,11 @@ check_reuse() {
 
 check() {
     # qemu gives no address out twice, and its /proc shows no code in which to find a last library.
-    if is_emulated; then
+    if runs_natively "libraries at a reused address"; then
+        check_reuse
+    else
         assert_succeeds found.fxt ./loading bare_a.so first.so other.so
         visited found.fxt bare_a first other
-    else
-        check_reuse
     fi
 
     # The library is rebuilt and opened again, and the program itself is replaced.

@@ -25,7 +25,8 @@ across_matrix check processes/waiting.c
 
 start_waiting stopped.fxt $CALLS
 kill -STOP "$MANAGER"
-finish_waiting || true
+at_exit "kill -CONT $MANAGER 2>/dev/null"
+finish_waiting
 kill -CONT "$MANAGER"
 assert_ran_on "the manager has stopped"
 wait_until test -s stopped.fxt

@@ -48,21 +48,24 @@ across_matrix check processes/waiting.c
 need_perfetto
 assert_opens thinned.fxt
 assert_between "calls in a trace that stops short" 1000 10000 \
-    "$(sql cut.fxt "select count(*) from slice where name = 'work'" || true)"
+    "$(sql cut.fxt "select count(*) from slice where name = 'work'")"
 
-has_user_namespaces || exit 0
-mkdir disk
-# shellcheck disable=SC2016 # for the inner shell
-unshare --user --map-root-user --mount bash -ec '
-    mount -t tmpfs -o size=256k none disk
-    mount -t tmpfs -o size=4k none /dev/shm
-    fxtprof record -o disk/full.fxt ./waiting "$1" 2>traced.err
-    cp disk/full.fxt .
-    ! cat /dev/zero >disk/rest 2>/dev/null
-    ! fxtprof record -o disk/none.fxt ./waiting 2>full.err
-    mount -o remount,ro disk
-    ! fxtprof record -o disk/none.fxt ./waiting 2>read-only.err' bash $CALLS
-assert_loss full.fxt "thinned to fit the space left on the disk"
-assert_exact full.fxt
-assert_match "refusal of a full disk" "No space left on device" "$(<full.err)"
-assert_match "refusal of a folder that cannot be written" "Read-only" "$(<read-only.err)"
+check_full_disk() {
+    mkdir disk
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare --user --map-root-user --mount bash -ec '
+        mount -t tmpfs -o size=256k none disk
+        mount -t tmpfs -o size=4k none /dev/shm
+        fxtprof record -o disk/full.fxt ./waiting "$1" 2>traced.err
+        cp disk/full.fxt .
+        cat /dev/zero >disk/rest 2>/dev/null || echo "cat $?"
+        fxtprof record -o disk/none.fxt ./waiting 2>full.err || echo "full $?"
+        mount -o remount,ro disk
+        fxtprof record -o disk/none.fxt ./waiting 2>read-only.err || echo "read-only $?"' bash $CALLS >statuses
+    assert_equal "what ran and what was refused" $'done\ncat 1\nfull 1\nread-only 1' "$(<statuses)"
+    assert_loss full.fxt "thinned to fit the space left on the disk"
+    assert_exact full.fxt
+    assert_match "refusal of a full disk" "No space left on device" "$(<full.err)"
+    assert_match "refusal of a folder that cannot be written" "Read-only" "$(<read-only.err)"
+}
+if can_unshare "a full disk" --mount true; then check_full_disk; fi

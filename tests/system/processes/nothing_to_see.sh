@@ -28,8 +28,9 @@ assert_equal "what Perfetto shows" $'static\tit is statically linked; link it dy
         select process_name, extract_arg(arg_set_id, 'cause') from thread_slice
         where name = 'untraced'")"
 
-[[ $EUID == 0 && $(findmnt -no OPTIONS -T .) != *nosuid* ]] || exit 0
-chown nobody plain
-chmod u+s plain
-assert_unharmed setuid.fxt ./plain
-assert_loss setuid.fxt "runs of plain were not traced: it is set-user-id"
+if can_set_user_id "a set-user-id program"; then
+    chown nobody plain
+    chmod u+s plain
+    assert_unharmed setuid.fxt ./plain
+    assert_loss setuid.fxt "runs of plain were not traced: it is set-user-id"
+fi

@@ -51,7 +51,7 @@ carried_on pipeline
 # ls closes its standard error before it exits.
 assert_match "message through a pipe" "wrote ls.fxt" "$(traced ls.fxt ls / 2>&1)"
 
-if has_user_namespaces; then
+if can_unshare "a program that is pid 1" --pid --mount-proc --fork true; then
     timeout 20 unshare --user --map-root-user --pid --mount-proc --fork \
         env FXTPROF_OUTPUT=children.fxt LD_PRELOAD="$LIBRARY" ./surroundings children
     carried_on children

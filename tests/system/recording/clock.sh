@@ -31,7 +31,7 @@ check_times 20000
 # The kernel withdraws the counter when it has seen it drift. Stamps are then the clock's own.
 SOURCES=/sys/devices/system/clocksource/clocksource0/available_clocksource
 echo "hpet acpi_pm " >sources
-if unshare -Urm mount --bind sources "$SOURCES" 2>/dev/null; then
+if can_unshare "a kernel that has withdrawn the counter" --mount mount --bind sources "$SOURCES"; then
     unshare -Urm sh -c "mount --bind sources $SOURCES && fxtprof record -q -o run.fxt ./migrating"
 else
     FXTPROF_CLOCK=monotonic launch run.fxt ./migrating

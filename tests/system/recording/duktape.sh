@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../../lib.sh"
 need_perfetto
-[[ -f /usr/share/duktape/duktape.c ]] || skip "duktape-dev is not installed"
+[[ -f /usr/share/duktape/duktape.c ]] || skip package "duktape-dev is not installed"
 
 OPTIMIZE=-O0 instrumented script "$WORKLOADS/script.c" -I/usr/share/duktape \
     /usr/share/duktape/duktape.c -lm

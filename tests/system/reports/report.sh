@@ -58,7 +58,7 @@ assert_equal "tree" "\
 assert_equal "callers" $'peek,0,1001000\nparse,1,1000000\nrender,1,1000' \
     "$(columns 1-3 tree app.fxt --callers peek --depth 2 | tail -n +2)"
 assert_equal "long calls" $'function\nmain\nparse' "$(columns 1 tree app.fxt --min-duration 50ms)"
-assert_match "a mistyped function" 'did you mean parse' "$(fxtprof tree app.fxt -c pares 2>&1 || true)"
+assert_match "a mistyped function" 'did you mean parse' "$(assert_status 1 fxtprof tree app.fxt -c pares 2>&1)"
 
 assert_match "diff" $'Slower\n[^\n]*\n45.0 ms +90.0 ms +45.0 ms +\\+100.0% +render\n' \
     "$(fxtprof diff app.fxt slower.fxt)"
@@ -100,11 +100,11 @@ example "$(printf 'long_name_%.0s' {1..30})" 1 >long.fxt
 assert_match "colour on a terminal" $'\e\\[' "$(on_terminal 'fxtprof report long.fxt')"
 for width in 60 80 132; do
     NO_COLOR=1 COLUMNS=$width on_terminal 'fxtprof report long.fxt; fxtprof tree long.fxt' >screen.txt
-    ! grep -q $'\e' screen.txt || fail "colour in spite of NO_COLOR"
+    assert_no_match "colour in spite of NO_COLOR" $'\e' "$(<screen.txt)"
     assert_between "the widest line" $((width - 2)) "$width" "$(LC_ALL=C.UTF-8 wc -L <screen.txt)"
 done
 
-assert_match "a mistyped column" 'did you mean calls' "$(fxtprof report app.fxt --sort cals 2>&1 || true)"
+assert_match "a mistyped column" 'did you mean calls' "$(assert_status 2 fxtprof report app.fxt --sort cals 2>&1)"
 assert_status 2 fxtprof report app.fxt --by locks
 assert_status 2 fxtprof report app.fxt --top -1
 for command in report tree flame "diff slower.fxt"; do
@@ -114,4 +114,5 @@ done
 assert_equal "standard input" "$(columns 1- report app.fxt)" "$(gzip <app.fxt | columns 1- report -)"
 
 # Reading ends with the profile, so what follows it cannot matter.
-assert_equal "an endless trace" "$(columns 1- report app.fxt)" "$(cat app.fxt /dev/zero | columns 1- report -)"
+assert_equal "an endless trace" "$(columns 1- report app.fxt)" \
+    "$(until_closed cat app.fxt /dev/zero | columns 1- report -)"

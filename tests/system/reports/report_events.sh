@@ -59,14 +59,15 @@ assert_match "a profile that cannot be read" 'from the timeline.*version 9.* mai
 seq 20000 | sed 's/.*/complete 1 &0 &5 c f&/' | events >many.fxt
 for command in "report --top 0" "tree --replay" "flame"; do
     # shellcheck disable=SC2086 # a command and its options
-    assert_equal "$command into a closed pipe" "" "$({ fxtprof $command many.fxt | head -c 1 >/dev/null; } 2>&1)"
+    assert_equal "$command into a closed pipe" "" "$({ until_closed fxtprof $command many.fxt | head -c 1 >/dev/null; } 2>&1)"
 done
 
 need_perfetto
 assert_agrees_with_perfetto foreign.fxt
-need_samples
-for sample in "$TRACE_SAMPLES"/*.fxt; do
+samples=()
+if has_samples "reports of other producers' traces"; then samples=("$TRACE_SAMPLES"/*.fxt); fi
+for sample in "${samples[@]}"; do
     # Perfetto needs the magic record, which these lack. It makes instant events slices of no length.
-    { head -c 8 foreign.fxt && cat "$sample"; } >sample.fxt
+    { head -c 8 foreign.fxt; cat "$sample"; } >sample.fxt
     assert_agrees_with_perfetto sample.fxt "dur > 0"
 done

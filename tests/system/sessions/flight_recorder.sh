@@ -29,9 +29,9 @@ order worker 2
 # Rings that wrap as they are copied come out whole.
 for round in {1..10}; do
     session snapshot -o busy.fxt 2>messages
-    assert_equal "round $round loses nothing" "" "$(grep -E 'lost|dropped' messages || true)"
+    assert_equal "round $round loses nothing" "" "$(matching -E 'lost|dropped' messages)"
     assert_equal "round $round has the right parents" "" \
-        "$(profile_paths busy.fxt 2>/dev/null | grep leaf | grep -v '^worker>request>leaf ' || true)"
+        "$(profile_paths busy.fxt 2>/dev/null | matching leaf | matching -v '^worker>request>leaf ')"
 done
 assert_between "a window" 4000 8192 "$(calls_of busy.fxt early 2>/dev/null)"
 assert_match "the report owns up" "only a window.*is covered for its last" "$(fxtprof report busy.fxt)"
@@ -43,11 +43,13 @@ assert_equal "each thread has its name and states its coverage" \
         where s.name = 'coverage begins' and extract_arg(arg_set_id, 'covered_ns') > 0
         group by 1 order by 1")"
 
-end_if_emulated
+end_if_emulated "a server that forks or crashes"
 
 # A server that forks for ever.
 order fork 100
-if ! grep -q libasan "/proc/$manager/maps"; then
+if is_sanitized; then
+    skip_part sanitizer "that the manager's memory stays constant"
+else
     before=$(memory_kib)
     order fork 300
     assert_between "constant memory" 0 $((before + 1024)) "$(memory_kib)"

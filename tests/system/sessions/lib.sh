@@ -7,11 +7,7 @@ NAME=test-$$-$RANDOM
 export FXTPROF_QUIET=1
 instrumented puppet "$PROGRAMS/sessions/puppet.c"
 
-end_everything() {
-    timeout 10 fxtprof session terminate "$NAME" >/dev/null 2>&1 || true
-    clean_up
-}
-trap end_everything EXIT
+at_exit "timeout 10 fxtprof session terminate $NAME >/dev/null 2>&1"
 
 # session ACTION [OPTION...]
 session() {

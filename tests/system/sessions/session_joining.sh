@@ -9,12 +9,12 @@ has_joined() {
     [[ $(field .processes status) == 1 ]]
 }
 
-assert_equal "no session" NOT_INITIALIZED "$(field .error start || true)"
+assert_equal "no session" NOT_INITIALIZED "$(assert_status 1 field .error start)"
 assert_status 1 session status 2>/dev/null
 assert_status 2 fxtprof session init 'no/name' 2>/dev/null
 assert_status 2 session init --format-version 0.0 2>/dev/null
 assert_status 2 session init --provider 'puppet:lots' 2>/dev/null
-assert_match "a missing folder" "cannot write" "$(session init -o missing/out.fxt 2>&1 || true)"
+assert_match "a missing folder" "cannot write" "$(assert_status 2 session init -o missing/out.fxt 2>&1)"
 
 # A program that was there first joins, and then joins the next session of the name as well.
 start_puppet FXTPROF_SESSION="$NAME"
@@ -38,7 +38,7 @@ for round in first second; do
 done
 end_puppet
 assert_equal "the program is told nothing" "" "$(cat puppet.log)"
-assert_equal "nothing is left" "" "$(grep "/name/$NAME" /proc/net/unix || true)"
+assert_equal "nothing is left" "" "$(matching "/name/$NAME" /proc/net/unix)"
 
 # A run that lies wholly within the session is no window.
 session init -o whole.fxt

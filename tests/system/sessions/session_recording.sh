@@ -23,7 +23,7 @@ for mode in streaming circular oneshot; do
     session stop
     session snapshot -o stopped.fxt
     assert_calls "$mode: a snapshot" snapshot.fxt 20 4
-    assert_calls "$mode: two periods" stopped.fxt 20 54
+    assert_calls "$mode: two intervals" stopped.fxt 20 54
     assert_equal "$mode: parents" "main>serve>early 20" "$(profile_paths stopped.fxt | grep early)"
     span=$(fxtprof report stopped.fxt --format json | jq .run.elapsed_ns)
     assert_between "$mode: open calls end at a stop" 1 $((span - 500000000)) \
@@ -70,7 +70,7 @@ session terminate
 assert_calls "after the clearing" full.fxt 0 1500
 end_puppet
 
-# Categories: the session's, a provider's, and those added for one period.
+# Categories: the session's, a provider's, and those added for one recording interval.
 session init -o categories.fxt --categories thread --provider other::function --provider puppet:64KiB:heap
 start_puppet FXTPROF_SESSION="$NAME"
 session start --categories function
@@ -82,7 +82,7 @@ order allocate 2
 session terminate
 assert_calls "additional categories" categories.fxt 3000 0
 # A provider is known by its name in /proc, where an emulator has its own.
-if ! is_emulated; then
+if runs_natively "the settings of one provider"; then
     assert_between "its own buffer size" 2 9 "$wraps"
     assert_equal "a provider's categories" 2 "$(column_of categories.fxt allocate allocations --by heap)"
 fi

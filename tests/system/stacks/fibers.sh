@@ -22,9 +22,10 @@ check() {
     assert_between "tracks for 1,005 fibers" 4 12 "$(fiber_tracks run.fxt)"
 }
 across_matrix check stacks/fibers.c
-end_if_emulated
+end_if_emulated "other buffering modes, and Boost.Context"
 
-# The lanes wait for each other as they roll, and also when both are read only at the end.
+# If a fiber moves to another thread, the manager reads the old thread's events first. That must hold
+# when the buffers roll often, and when both are read only at the end.
 LAUNCHER=preload
 FXTPROF_BUFFER=32KiB check
 FXTPROF_MODE=oneshot check
@@ -33,7 +34,7 @@ FXTPROF_BUDGET=all check
 # A ring has lost the suspensions that its first resumptions refer to.
 FXTPROF_MODE=circular FXTPROF_BUFFER=32KiB assert_unharmed run.fxt ./fibers
 assert_equal "crossed paths in a ring" "" \
-    "$(profile_paths run.fxt | grep -E '>(migrant|hopper)|resume>yield|yield>resume' || true)"
+    "$(profile_paths run.fxt | matching -E '>(migrant|hopper)|resume>yield|yield>resume')"
 
 # The paths through the program's own functions, without the templates between them.
 own_paths() {
@@ -58,5 +59,5 @@ body>yield>step 300, main 1, main>resume 300, main>resume>step 300, resume 200, 
 }
 need python3
 echo '#include <boost/context/fiber_fcontext.hpp>' | g++ -E -x c++ - >/dev/null ||
-    skip "Boost.Context is not installed"
+    skip package "Boost.Context is not installed"
 across_matrix check_boost stacks/boost_fibers.cpp -lboost_context

@@ -13,7 +13,7 @@ check() {
         "thread>guarded>stop 20" "destroy 20"
 }
 across_matrix check stacks/jumping.c
-end_if_emulated
+end_if_emulated "cleanup handlers that the unwinder runs"
 
 # Cleanup handlers are then run by the unwinder, and not by a jump.
 COMPILER=gcc LAUNCHER=preload

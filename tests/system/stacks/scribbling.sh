@@ -17,7 +17,10 @@ check() {
     check_damage events $((++seed))
     assert_between "calls that survive" 70000 79999 "$(calls_of run.fxt leaf)"
     check_damage everything "$seed"
-    if is_last_cell; then need_perfetto && assert_opens run.fxt; fi
+    if is_last_cell; then
+        need_perfetto
+        assert_opens run.fxt
+    fi
 }
 seed=${SEED:-0}
 across_matrix check stacks/scribbling.c

@@ -29,10 +29,12 @@ check_timers() {
     check_timer altstack
     check_timer escape
     FXTPROF_BUFFER=32KiB check_timer flood
-    if is_last_cell; then need_perfetto && assert_opens run.fxt; fi
+    if is_last_cell; then
+        need_perfetto
+        assert_opens run.fxt
+    fi
 }
 across_matrix check_timers stacks/signals.c
-end_if_emulated
 
 check_steps() {
     FXTPROF_BUFFER=32KiB assert_succeeds run.fxt ./stepping
@@ -43,4 +45,4 @@ check_steps() {
         "$(paths_from run.fxt 'flood|jump_within' | grep -v '^main>victim [0-9]*$')"
 }
 LAUNCHERS=(preload) LEVELS=(-O2)
-if is_x86_64; then across_matrix check_steps stacks/stepping.c; fi
+if runs_on_x86_64 "a signal at each instruction of the hooks"; then across_matrix check_steps stacks/stepping.c; fi

@@ -6,6 +6,7 @@ mapfile -t GIVEN < <(env | grep '^FXTPROF_')
 # shellcheck source=tests/matrix.sh
 source "$(dirname "$0")/../../matrix.sh"
 
+if is_emulated; then skip_part emulator "forks among the random actions"; fi
 RUNS=${1:-24} KILLS=${2:-8} FIRST_SEED=${3:-1}
 BUILDS=()
 TRACE=run.fxt
@@ -22,8 +23,9 @@ done
 
 # run SEED [kill]
 run() {
-    local LAUNCHER=${LAUNCHERS[$1 / 4 % ${#LAUNCHERS[@]}]}
-    export FXTPROF_BUFFER=${BUFFERS[$1 % 3]} "${GIVEN[@]}"
+    local setting LAUNCHER=${LAUNCHERS[$1 / 4 % ${#LAUNCHERS[@]}]}
+    export FXTPROF_BUFFER=${BUFFERS[$1 % 3]}
+    for setting in "${GIVEN[@]}"; do export "${setting%%=*}=${setting#*=}"; done
     launch "$TRACE" "${BUILDS[$1 % ${#BUILDS[@]}]}" "$@"
 }
 
@@ -31,7 +33,7 @@ run() {
 # that was muted may have fewer.
 counts_agree() {
     [[ -s $TRACE ]] && fxtprof report "$TRACE" --format csv >report.csv 2>report.err || return 1
-    awk -F, -v slack="$2" '
+    echo -n "$1" | awk -F, -v slack="$2" '
         FILENAME != "report.csv" { made[$1] = $2; next }
         FNR == 1 { for (i = 1; i <= NF; i++) if ($i == "muted") muted_column = i; next }
         { seen[$1] += $2; made[$1] += 0; muted[$1] = muted_column && $muted_column ~ /^(1|yes|true)/ }
@@ -39,7 +41,7 @@ counts_agree() {
             for (name in made)
                 if (seen[name] > made[name] + slack || (seen[name] < made[name] && !muted[name]))
                     exit 1
-        }' <(echo -n "$1") report.csv && ! grep -qE 'lost|dropped' report.err
+        }' - report.csv && ! grep -qE 'lost|dropped' report.err
 }
 
 disagree() {

@@ -24,7 +24,7 @@ threads_with_calls() {
 run renamed 2
 assert_equal "names in Perfetto" $'first\nleader\nsecond' \
     "$(sql run.fxt "select name from thread where tid != 0 order by name")"
-end_if_emulated
+end_if_emulated "thousands of threads, and limits on memory"
 
 run in-turn 10000
 assert_between "peak KiB with 10,000 threads in turn" 1 12000 "$(<peak)"
@@ -47,7 +47,7 @@ need prlimit setpriv
 each_launcher check_limits
 
 # The manager must share the namespace, so the whole launch is inside it.
-if unshare -Urpf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid' 2>/dev/null; then
+if can_unshare "threads that reuse an id" -pf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid'; then
     unshare -Urpf --mount-proc fxtprof record -q -o run.fxt -- ./threads same-id 5
     assert_paths run.fxt "main 1" "work 5" "work>leaf 50"
 fi

@@ -15,14 +15,13 @@ check() {
         "thread 1" "thread>quit 1" "thread>release 1" "release 1"
 }
 across_matrix check stacks/throwing.cpp
-end_if_emulated
+end_if_emulated "clang, and static C++ runtimes"
 
 COMPILER=clang LAUNCHER=preload
 instrumented throwing.so "$PROGRAMS/stacks/throwing.cpp" -shared -fPIC
 instrumented host "$PROGRAMS/stacks/local_host.c"
 check ./host ./throwing.so
-[[ $(readelf -d "$LIBRARY") != *libstdc++* && $(readelf -d "$LIBRARY") != *libgcc_s* ]] ||
-    fail "the library links a C++ runtime"
+assert_no_match "the library links a C++ runtime" 'libstdc\+\+|libgcc_s' "$(readelf -d "$LIBRARY")"
 
 # With less to go by, a call may get a dead parent, but dead calls must not pile up.
 check_no_drift() {

@@ -4,8 +4,8 @@
 # shellcheck source=tests/system/waits/lib.sh
 source "$(dirname "$0")/lib.sh"
 need_perfetto
-# Under qemu the keeper is an ordinary child, and the program would wait for it.
-if is_emulated; then LAUNCHER=record; fi
+# Under qemu the supervisor is an ordinary child, and the program would wait for it.
+runs_natively "wait() under the preload alone" || LAUNCHER=record
 
 EXPECTED="write fd=20 result=7 size=7
 writev buffers=2 fd=20 result=7
@@ -58,7 +58,7 @@ check() {
         select name || ' ' || (select group_concat(key || '=' || display_value, ' ')
             from (select * from args where arg_set_id = slice.arg_set_id and key != 'message' order by key)) as line
         from slice where category in ('io', 'log') order by ts")"
-    assert_equal "copies of the data" 0 "$(grep -ac hunter2 run.fxt)"
+    assert_equal "copies of the data" 0 "$(matching -ac hunter2 run.fxt)"
     assert_equal "log records" 2 "$(fxtprof dump run.fxt | grep -cE '\blog +.*"(cannot open|long)')"
 }
 

@@ -14,4 +14,4 @@ check() {
 across_matrix check waits/condition_abis.c
 assert_equal "a clock in the new ABI" 0 "$OUTPUT"
 across_matrix check waits/condition_abis.c -DOLD_ABI
-if is_x86_64; then assert_equal "a clock in the old ABI" 22 "$OUTPUT"; fi
+if runs_on_x86_64 "the old ABI"; then assert_equal "a clock in the old ABI" 22 "$OUTPUT"; fi

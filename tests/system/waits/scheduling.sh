@@ -21,12 +21,14 @@ as_nobody() {
 
 cp "$LIBRARY" "$BUILD_DIR/fxtprof-manager" .
 chmod a+rwx .
+status=0
+refusal=$(as_nobody ./scheduled probe) || status=$?
+((status != 77)) || skip_rest kernel "the states of threads: perf_event_open: $refusal"
+assert_equal "exit status of the probe" 0 "$status"
+
 as_nobody timeout 60 env FXTPROF_OUTPUT=run.fxt LD_PRELOAD="$PWD/libfxtprof.so" ./scheduled
 fxtprof check run.fxt >&2 || fail "the trace is not sound"
-if fxtprof report run.fxt | grep perf_event_open; then
-    echo "SKIP: this kernel or container refuses perf_event_open" >&2
-    exit 77
-fi
+assert_no_match "a refusal, where the kernel allows it" perf_event_open "$(fxtprof report run.fxt)"
 
 read -r early_ran early_waited late_ran late_waited late_slept main_slept child_naps overlaps < <(
     sql run.fxt "
@@ -52,7 +54,7 @@ assert_between "the child's naps" 3 40 "$child_naps"
 assert_equal "runs that overlap on a CPU" 0 "$overlaps"
 
 switches_in() {
-    fxtprof dump "$1" | grep -cE '^ *[0-9]+ +\S*switch ' || true
+    fxtprof dump "$1" | matching -cE '^ *[0-9]+ +\S*switch '
 }
 
 # The root leaves a child behind, so the first trace is written by a copy of the manager.

@@ -36,6 +36,8 @@ EVERY_KIND=$(sorted \
     "c11_once call_once 1 wait_c11_once run_c11_once contention" \
     "spinlock pthread_spin_lock 1 spin release_spin contention")
 
+if is_emulated; then skip_part emulator "a robust mutex whose owner has died"; fi
+
 check_scenarios() {
     assert_succeeds kinds.fxt ./waits every-kind
     assert_equal "waits of every kind" "$EVERY_KIND" \
@@ -91,7 +93,7 @@ assert_equal "slices of hot_lock, with their arrows" "pthread_mutex_unlock pthre
             and cause.ts between wait.ts and wait.ts + wait.dur")"
 fxtprof dump locks.fxt >dump.txt
 assert_equal "records of the object" 1 "$(grep -c 'object.*hot_lock' <(grep -v pthread_ dump.txt | grep -v '^ *[0-9]* *string'))"
-assert_equal "mentions of quiet_lock" 0 "$(grep -c quiet_lock dump.txt)"
+assert_equal "mentions of quiet_lock" 0 "$(matching -c quiet_lock dump.txt)"
 
 instrumented standard "$PROGRAMS/waits/waits.cpp" -std=c++17
 assert_succeeds run.fxt ./standard

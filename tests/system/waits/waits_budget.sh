@@ -25,7 +25,7 @@ FXTPROF_CATEGORIES=-lock launch none.fxt ./contended 100 >/dev/null
 assert_equal "waits without their category" "" "$(lock_rows none.fxt lock 1 lock)"
 
 jemalloc=$(gcc -print-file-name=libjemalloc.so.2)
-[[ -f $jemalloc ]] || skip "jemalloc is not installed"
+[[ -f $jemalloc ]] || skip package "jemalloc is not installed"
 LIBRARY="$LIBRARY $jemalloc" check_count after.fxt
 LIBRARY="$jemalloc $LIBRARY" check_count before.fxt
 

@@ -5,4 +5,4 @@ fxtprof() {
     command fxtprof "${@/#web/$session}"
 }
 fxtprof session init web -o session.fxt
-trap 'fxtprof session terminate web' EXIT
+clean_up_page() { fxtprof session terminate web; }

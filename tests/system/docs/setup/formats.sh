@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-need babeltrace2 trace-cmd go
 # Stand-ins for recordings of the kernel and of LTTng, whose own tests have the real ones.
 fxtprof convert app.fxt -o trace.dat
 fxtprof convert app.fxt --to ctf -o calls
