@@ -14,6 +14,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE $(wildcard $(srcdir)/README.md) docs examples scripts
 TESTS =
 
+include base/Makemodule.am
 include support/Makemodule.am
 include fxt/Makemodule.am
 include symbolizer/Makemodule.am

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/units.h"
+#include "base/units.h"
 
 #define FXT_MAGIC_WORD UINT64_C(0x0016547846040010)
 

@@ -1,6 +1,6 @@
 #include "fxt/keys.h"
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 guint fxt_string_hash(const void *key)
 {

@@ -11,8 +11,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "base/units.h"
 #include "protocol/arch/system_call.h"
-#include "support/units.h"
 
 /* Switches off our system calls. Once a program has confined itself with seccomp, any of them could
  * kill it. kernel_enter increments `users` and then reads `is_closed`, and kernel_close (kernel.c)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 enum { MAX_KEY_FIELDS = 12 };
 

@@ -1,6 +1,6 @@
 #include "analysis/util/pair_index.h"
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 static guint pair_hash(gconstpointer pair)
 {

@@ -1,7 +1,7 @@
 #include "analysis/views/call_tree.h"
 
 #include "analysis/views/corrected.h"
-#include "support/hash.h"
+#include "base/hash.h"
 
 struct child_key {
     const void *identity; /* a function, or an interned name */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/views/corrected.h"
-#include "support/units.h"
+#include "base/units.h"
 
 enum { NOISE_NS = NS_PER_MS, NOISE_PARTS_OF_RUN = 100, NOISE_PARTS_OF_CORRECTION = 10 };
 

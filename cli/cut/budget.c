@@ -1,6 +1,6 @@
 #include "cli/cut/budget.h"
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 enum { ASSURED_PER_THOUSAND = 100 };
 

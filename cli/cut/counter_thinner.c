@@ -2,10 +2,10 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "formats/util/packed_record.h"
 #include "fxt/keys.h"
 #include "support/extremes.h"
-#include "support/hash.h"
 
 enum { MAX_SERIES = 1 << 14 };
 

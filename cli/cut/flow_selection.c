@@ -1,7 +1,7 @@
 #include "cli/cut/flow_selection.h"
 
 #include "analysis/slices/event_stub.h"
-#include "support/hash.h"
+#include "base/hash.h"
 
 #define UNBOUND UINT64_MAX
 

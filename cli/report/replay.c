@@ -4,6 +4,7 @@
 
 #include "analysis/slices/profile_load.h"
 #include "analysis/slices/sorter.h"
+#include "base/units.h"
 #include "cli/common/input.h"
 #include "cli/common/patterns.h"
 #include "cli/common/profile_input.h"
@@ -12,7 +13,6 @@
 #include "cli/term/progress.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
-#include "support/units.h"
 
 enum { INDENTED_LEVELS = 40, DURATION_WIDTH = 8, OUTSIDE = -1 };
 

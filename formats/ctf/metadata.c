@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/units.h"
 #include "formats/events/sched_event.h"
-#include "support/units.h"
 
 #define BYTE_ORDER_NAME (G_BYTE_ORDER == G_LITTLE_ENDIAN ? "le" : "be")
 

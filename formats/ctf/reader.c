@@ -1,10 +1,10 @@
 #include "formats/ctf/reader.h"
 
+#include "base/units.h"
 #include "formats/ctf/fields.h"
 #include "formats/ctf/graph.h"
 #include "formats/ctf/metadata.h"
 #include "formats/events/sched_event.h"
-#include "support/units.h"
 
 enum event_role { ROLE_OTHER, ROLE_ENTRY, ROLE_EXIT };
 

@@ -1,6 +1,6 @@
 #include "formats/events/origin.h"
 
-#include "support/units.h"
+#include "base/units.h"
 
 #define GROUP "origin"
 

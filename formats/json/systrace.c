@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/units.h"
 #include "formats/events/sched_event.h"
-#include "support/units.h"
 
 struct systrace {
     const struct task_names *names;

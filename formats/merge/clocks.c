@@ -1,8 +1,8 @@
 /* Finds the shift of each part's times. Parts that share a clock need none. Others are aligned
  * through the wall clock, and so only as well as their machines' wall clocks agree. */
+#include "base/units.h"
 #include "formats/merge/part.h"
 #include "support/format_number.h"
-#include "support/units.h"
 
 enum { NOTABLE_STEP_NS = NS_PER_MS };
 

@@ -1,8 +1,8 @@
 /* The second pass over a part: copies each record, with the merged trace's clock and ids. */
 #include "analysis/perfetto/heap_graph.h"
+#include "base/hash.h"
 #include "formats/events/sched_event.h"
 #include "formats/merge/part.h"
-#include "support/hash.h"
 
 enum { LAST_CPU = UINT16_MAX };
 

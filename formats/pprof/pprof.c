@@ -7,9 +7,9 @@
 #include "analysis/util/protobuf.h"
 #include "analysis/views/call_tree.h"
 #include "analysis/views/corrected.h"
+#include "base/hash.h"
 #include "formats/util/note_list.h"
 #include "fxt/file/output.h"
-#include "support/hash.h"
 
 /* Field numbers, from pprof's profile.proto. */
 enum {

@@ -1,7 +1,7 @@
 #include "instrument/heap/heap_sampler.h"
 
+#include "base/hash.h"
 #include "libprofile/sys/clock.h"
-#include "support/hash.h"
 
 /* A bucket that has once overflowed has all its frees recorded; the manager ignores the extra. */
 enum { BUCKET_SLOTS = 4, OVERFLOWED = 0x80 };

@@ -8,8 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/hash.h"
 #include "libprofile/sys/compiler.h"
-#include "support/hash.h"
 
 enum { SAMPLE_BUCKET_BITS = 16, SAMPLE_BUCKETS = 1 << SAMPLE_BUCKET_BITS };
 

@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <unwind.h>
 
+#include "base/hash.h"
 #include "instrument/calls/entry_checks.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/process/process.h"
@@ -14,7 +15,6 @@
 #include "libprofile/stacks/skipped_calls.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
-#include "support/hash.h"
 
 EXPORT void *__cxa_begin_catch(void *exception);
 

@@ -11,8 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/hash.h"
 #include "libprofile/sys/compiler.h"
-#include "support/hash.h"
 
 enum { WAITER_ENTRY_BITS = 13, WAITER_COUNT_BITS = 16 };
 

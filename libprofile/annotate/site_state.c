@@ -1,9 +1,9 @@
 #include "libprofile/annotate/site_state.h"
 
+#include "base/hash.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "protocol/line.h"
-#include "support/hash.h"
 
 #define INTERVAL_FIELD ((UINT64_C(1) << SITE_KEY_SHIFT) - (1 << SITE_INTERVAL_SHIFT))
 

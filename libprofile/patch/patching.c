@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/code_protection.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/signals.h"
 #include "protocol/hook_sites.h"
-#include "support/hash.h"
 
 enum { TRIED_BITS = 15, TRIED_ENTRIES = 1 << TRIED_BITS };
 

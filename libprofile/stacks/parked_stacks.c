@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "base/hash.h"
 #include "libprofile/sys/memory.h"
-#include "support/hash.h"
 
 enum { BUCKET_BITS = 15, BUCKET_ENTRIES = 16, ENTRIES = BUCKET_ENTRIES << BUCKET_BITS };
 enum { MIN_CAPACITY = 16, CHUNK_BYTES = 4096 };

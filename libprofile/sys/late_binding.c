@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 enum { CACHE_BITS = 8 };
 

@@ -1,8 +1,8 @@
 #include "libprofile/unwind/backtrace.h"
 
+#include "base/hash.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/unwind/unwind_rules.h"
-#include "support/hash.h"
 
 /* A larger step up the stack means that the unwind tables are wrong. */
 #define MAX_FRAME_BYTES (UINT64_C(1) << 28)

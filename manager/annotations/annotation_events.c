@@ -1,10 +1,10 @@
 #include "manager/annotations/annotation_events.h"
 
+#include "base/hash.h"
 #include "manager/annotations/async.h"
 #include "manager/annotations/counters.h"
 #include "manager/annotations/durations.h"
 #include "manager/annotations/flows.h"
-#include "support/hash.h"
 
 enum { MAX_PART_BYTES = 4 * MAX_BLOB_BYTES, PREVIEW_BYTES = 64 };
 

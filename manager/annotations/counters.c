@@ -1,8 +1,8 @@
 #include "manager/annotations/counters.h"
 
+#include "base/hash.h"
 #include "manager/timeline/series.h"
 #include "manager/util/locked.h"
-#include "support/hash.h"
 
 enum { MAX_SERIES = 10000, POINTS_IN_A_SPAN = 3 };
 

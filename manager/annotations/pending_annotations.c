@@ -1,6 +1,6 @@
 #include "manager/annotations/pending_annotations.h"
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 enum { MAX_PENDING = 1 << 16 };
 

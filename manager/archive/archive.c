@@ -1,7 +1,7 @@
 #include "manager/archive/archive.h"
 
+#include "base/hash.h"
 #include "manager/modules/address_space.h"
-#include "support/hash.h"
 
 enum { MAPPING_READ_EXECUTE = 5, MAX_MODULE_IDS = 1 << 16, MAX_OBJECTS = 1 << 16 };
 

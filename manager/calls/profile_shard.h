@@ -11,10 +11,10 @@
 #include <stdatomic.h>
 
 #include "analysis/profile/histogram.h"
+#include "base/hash.h"
 #include "manager/calls/call_ref.h"
 #include "manager/modules/symbol_registry.h"
 #include "protocol/events.h"
-#include "support/hash.h"
 
 enum {
     MAX_TREE_NODES = 250000, /* in all shards together */

@@ -2,10 +2,10 @@
  * so that a stack that comes again takes no lock. */
 #include "manager/calls/stack_table.h"
 
+#include "base/hash.h"
 #include "manager/util/locked.h"
 #include "protocol/backtrace.h"
 #include "protocol/events.h"
-#include "support/hash.h"
 
 enum { CACHE_BITS = 14 };
 

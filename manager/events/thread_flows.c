@@ -1,7 +1,7 @@
 #include "manager/events/thread_flows.h"
 
+#include "base/hash.h"
 #include "manager/util/locked.h"
-#include "support/hash.h"
 
 enum { MAX_LOOSE_ENDS = 1 << 16 };
 

@@ -7,7 +7,7 @@
 
 #include <glib.h>
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 enum { PAGE_BLOCKS = 256, LARGE_BITS = 12, ADDRESS_BITS = 48, LEAST_ALIGNMENT = 8 };
 enum { SPARSE_CAPACITY = 1 << 15 };

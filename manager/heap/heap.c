@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "support/hash.h"
+#include "base/hash.h"
 
 struct moving_block {
     struct block block;

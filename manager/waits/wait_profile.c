@@ -1,8 +1,8 @@
 #include "manager/waits/wait_profile.h"
 
+#include "base/hash.h"
 #include "manager/calls/stack_export.h"
 #include "manager/util/locked.h"
-#include "support/hash.h"
 
 enum { MAX_NAMES = 1 << 14, MAX_SITES = 1 << 17, MAX_STUCK = 1 << 16 };
 

@@ -1,6 +1,6 @@
 /* Units of time. This needs no library, so the hooks may use it too. */
-#ifndef SUPPORT_UNITS_H
-#define SUPPORT_UNITS_H
+#ifndef BASE_UNITS_H
+#define BASE_UNITS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Multiplicative (Fibonacci) hashing. It needs no library, so the hooks may use it too. */
-#ifndef SUPPORT_HASH_H
-#define SUPPORT_HASH_H
+#ifndef BASE_HASH_H
+#define BASE_HASH_H
 
 #include <stdint.h>
 
