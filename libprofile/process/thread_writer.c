@@ -38,12 +38,13 @@ void writer_write(struct buffer_writer *writer, enum event_kind kind, uint64_t v
     struct pending_event event = {ticks_now(), slot_word(kind, value), payload, size};
 
     while (UNLIKELY(!pending_event_try_write(writer, &event))) {
-        if (!process_is_traced()) {
-            atomic_store(&writer->buffer->hook_mode, HOOK_MODE_STALE);
-            return;
-        }
-        if (!subbuffers_make_room(writer)) {
-            count_dropped(writer, kind);
+        if (!process_is_traced() || !subbuffers_make_room(writer)) {
+            /* A wait for room also fails if the process leaves the session meanwhile, as at exit.
+             * The event then comes after the end of the trace, and is no loss. */
+            if (process_is_traced())
+                count_dropped(writer, kind);
+            else
+                atomic_store(&writer->buffer->hook_mode, HOOK_MODE_STALE);
             return;
         }
         event.ticks = ticks_now();
