@@ -80,8 +80,8 @@ struct shadow_frame {
 
 /* A buffer has one writer at a time. When its thread has ended, another thread may take it over. */
 struct thread_buffer {
-    /* Both sides write this. The store in buffer_reader_send_config (manager/drain/buffer_reader.c)
-     * releases `config` and `action_table` to the exchange in read_config
+    /* Both sides write this. The store in send_config (manager/processes/provider.c) releases
+     * `config` and `action_table` to the exchange in read_config
      * (libprofile/buffer/buffer_writer.c). */
     _Atomic uint32_t hook_mode;
     _Atomic uint32_t depth; /* of `shadow`; the thread writes it */
@@ -99,8 +99,8 @@ struct thread_buffer {
     _Atomic uint64_t slots_filled; /* in the sub-buffers before the one in use */
 
     /* With these the manager writes the context of an idle thread. send_status
-     * (libprofile/buffer/buffer_writer.c) sends the status to has_noticed_interval
-     * (manager/drain/buffer_reader.c). */
+     * (libprofile/buffer/buffer_writer.c) sends the status to has_seen
+     * (manager/drain/idle_thread.c). */
     struct fifo_cell status; /* FIFO_STARTED or FIFO_STOPPED; data64 is the interval */
     struct {
         uint32_t tid, thread_serial;

@@ -20,9 +20,9 @@ static uint32_t hook_mode_for(const struct buffer_writer *writer)
     return tick_source == TICKS_CYCLES ? HOOK_MODE_FAST : HOOK_MODE_GENERAL;
 }
 
-/* buffer_reader_send_config (manager/drain/buffer_reader.c) writes the configuration and then
- * stores HOOK_MODE_STALE, which the first exchange here acquires. If it does so while we read, the
- * second exchange fails and we read again. */
+/* send_config (manager/processes/provider.c) writes the configuration and then stores
+ * HOOK_MODE_STALE, which the first exchange here acquires. If it does so while we read, the second
+ * exchange fails and we read again. */
 static void read_config(struct buffer_writer *writer)
 {
     struct thread_buffer *buffer = writer->buffer;
@@ -40,7 +40,7 @@ static void read_config(struct buffer_writer *writer)
     } while (!atomic_compare_exchange_strong(&buffer->hook_mode, &reading, writer->hook_mode));
 }
 
-/* has_noticed_interval (manager/drain/buffer_reader.c) receives it. */
+/* has_seen (manager/drain/idle_thread.c) receives it. */
 static void send_status(struct buffer_writer *writer, enum fifo_request request, uint32_t data32)
 {
     fifo_send(&writer->buffer->status, (struct fifo_packet){(uint16_t)request, .data32 = data32,
