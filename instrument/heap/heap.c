@@ -42,6 +42,14 @@ static ALWAYS_INLINE void await_own_tick(void)
         ticks_after_now();
 }
 
+/* The block may have just come from another thread, and the processor may read the counter before
+ * the load that brought it. */
+static ALWAYS_INLINE void stamp_after_loads(void)
+{
+    if (!__libc_single_threaded)
+        ticks_fence();
+}
+
 void heap_record_allocation(const void *block, size_t size, const struct caller *caller)
 {
     struct buffer_writer *writer = block ? heap_writer() : NULL;
@@ -53,8 +61,7 @@ void heap_record_allocation(const void *block, size_t size, const struct caller 
     end_hidden_calls_if_any(writer);
     payload.size = size;
     const size_t frames = backtrace_capture(writer, caller, payload.backtrace);
-    if (!__libc_single_threaded)
-        ticks_fence();
+    stamp_after_loads();
     await_own_tick();
     writer_write(writer, EVENT_ALLOCATE, (uint64_t)block, &payload,
                  sizeof payload.size + frames * sizeof *payload.backtrace);
@@ -65,9 +72,11 @@ static bool record_block(enum event_kind kind, const void *block)
 {
     struct buffer_writer *writer = heap_writer();
 
-    if (writer)
-        writer_write(writer, kind, (uint64_t)block, NULL, 0);
-    return writer;
+    if (!writer)
+        return false;
+    stamp_after_loads();
+    writer_write(writer, kind, (uint64_t)block, NULL, 0);
+    return true;
 }
 
 void heap_record_free(const void *block)

@@ -39,6 +39,8 @@ void blocking_leave(unsigned level, int64_t result)
     if (level >= open_calls.count)
         return;
     struct buffer_writer *writer = writer_for(CATEGORY_ANY);
+    /* The stamp must come after that of the release which ended the wait. */
+    ticks_fence();
     if (writer)
         writer_write(writer, EVENT_UNBLOCK, unblock_value(level, result), NULL, 0);
 

@@ -67,6 +67,8 @@ void record_acquired(const volatile void *object)
 {
     struct buffer_writer *writer = writer_for_locks();
 
+    /* The stamp must come after that of the previous owner's release. */
+    ticks_fence();
     if (writer)
         writer_write(writer, EVENT_TAKE, (uintptr_t)object, NULL, 0);
 }

@@ -2,9 +2,9 @@
  * their process.
  *
  * Each buffer is decoded on its own. An ordered event is applied once every buffer of the process
- * has been drained past its stamp. That is the order of cause and effect, provided that a thread
- * writes an event before it does what others can see (a free, an unlock), and stamps one after what
- * it saw (an allocation, a wake-up).
+ * has been drained past its stamp. That is the order of cause and effect, on two conditions. A
+ * thread writes an event before it does what others can see, such as a free or an unlock. And it
+ * stamps an event after all that it has seen of other threads, with ticks_fence.
  *
  * A process's ordered events are applied one at a time under the sequencer's lock, so what they
  * share needs no other lock. */

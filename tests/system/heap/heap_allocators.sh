@@ -47,6 +47,15 @@ pass_around 80000 3200000 0 0" "$(heap_of run.fxt whole_family pass_around)"
     assert_equal "no false figures" "0 0 0 0" "$(heap_totals run.fxt)"
 done
 
+# The processor may read the cycle counter early, and so stamp a free before another thread's
+# allocation of that block. An address that is used again would hide the false leak.
+uninstrumented no_reuse.so "$PROGRAMS/heap/no_reuse.c" -shared -fPIC -fno-builtin
+uninstrumented handoff "$PROGRAMS/heap/handoff.c"
+for _ in 1 2 3; do
+    assert_equal "blocks that change threads" "" "$(preloading "$LIBRARY $PWD/no_reuse.so" ./handoff)"
+    assert_equal "their figures" "hand_off 1200000 48000000 0 0" "$(heap_of run.fxt hand_off)"
+done
+
 instrumented own_malloc "$PROGRAMS/heap/own_malloc.c" -fno-builtin
 assert_succeeds run.fxt ./own_malloc
 assert_equal "calls of the program's own malloc, with stdio's" 11 "$(calls_of run.fxt malloc)"
