@@ -87,17 +87,32 @@ NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer, struct buff
         trigger_time_call(writer, function, action >> ACTION_LIMIT_SHIFT);
 }
 
-/* The wait is recorded as a stall, as patching is. After a refusal the thread stops asking, or each
- * call would make a request. */
-static NOINLINE void enter_unknown_module(uint64_t function, uint64_t stack_pointer,
-                                          struct buffer_writer *writer)
+/* The wait is recorded as a stall, as patching is. Returns the thread's writer afterwards, or NULL,
+ * since the session may have ended meanwhile. */
+static struct buffer_writer *ask_for_module(struct buffer_writer *writer, uint64_t function)
 {
-    if (!writer->filter.was_refused) {
-        const uint64_t began = ticks_now();
-        writer->filter.was_refused =
-            process_request(REQUEST_MODULE_FIND, &function, sizeof function, NULL, 0) < 0;
-        if (writer == writer_for(CATEGORY_FUNCTION))
-            writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
+    const uint64_t began = ticks_now();
+
+    writer->filter.was_refused =
+        process_request(REQUEST_MODULE_FIND, &function, sizeof function, NULL, 0) < 0;
+    if ((writer = writer_prepare()) &&
+        writer->config.categories & category_bit(CATEGORY_FUNCTION)) {
+        end_hidden_calls_if_any(writer);
+        writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
+    }
+    return writer;
+}
+
+/* After a refusal the thread stops asking, or every call would make a request. */
+NOINLINE void enter_unknown_module(uint64_t function, uint64_t stack_pointer,
+                                   struct buffer_writer *writer)
+{
+    if (!writer->filter.was_refused && !(writer = ask_for_module(writer, function)))
+        return;
+    if (!writer->filter.is_in_force) {
+        record(writer, EVENT_ENTER, function, shadow_depth(writer->buffer));
+        shadow_push(writer->buffer, function, stack_pointer);
+        return;
     }
     const unsigned action = action_of(writer->filter.table, function);
     if (!(action & ACTION_HIDDEN))

@@ -14,6 +14,9 @@ void exit_filtered(uint64_t function, struct buffer_writer *writer);
 void enter_shown(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer,
                  unsigned action);
 
+/* An entry from any source, of a function for which action_is_known is false. */
+void enter_unknown_module(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer);
+
 /* Ends the innermost calls whose functions were hidden while they were open: they may have returned
  * unseen. */
 void end_hidden_calls(struct buffer_writer *writer);

@@ -57,6 +57,10 @@ void enter_slow_from_stub(uint64_t function, uint64_t stack_pointer)
         enter_unfiltered(function, stack_pointer, writer);
         return;
     }
+    if (!action_is_known(writer->filter.table, function)) {
+        enter_unknown_module(function, stack_pointer, writer);
+        return;
+    }
     const unsigned action = action_of(writer->filter.table, function);
     if (!(action & ACTION_HIDDEN))
         enter_shown(function, stack_pointer, writer, action);

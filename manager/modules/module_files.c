@@ -47,19 +47,19 @@ struct module *module_of_process(struct symbol_registry *symbols, pid_t pid, con
 
 /* A line of /proc/PID/maps. */
 struct code_region {
-    uint64_t start, offset;
+    uint64_t start, end, offset;
     const char *path;
 };
 
 static bool parse_code_region(const char *line, struct code_region *region)
 {
-    const char *permissions = strchr(line, ' ');
+    const char *dash = strchr(line, '-'), *permissions = strchr(line, ' ');
 
-    if (!permissions || !g_str_has_prefix(permissions, " r-x"))
+    if (!dash || !permissions || !g_str_has_prefix(permissions, " r-x"))
         return false;
-    *region = (struct code_region){g_ascii_strtoull(line, NULL, 16),
-                                   g_ascii_strtoull(permissions + strlen(" r-xp"), NULL, 16),
-                                   strchr(line, '/')};
+    *region = (struct code_region){
+        g_ascii_strtoull(line, NULL, 16), g_ascii_strtoull(dash + 1, NULL, 16),
+        g_ascii_strtoull(permissions + strlen(" r-xp"), NULL, 16), strchr(line, '/')};
     return region->path;
 }
 
@@ -106,7 +106,7 @@ static void add_region(GArray *mappings, struct symbol_registry *symbols, pid_t 
 }
 
 GArray *modules_missing_from(struct address_space *space, struct symbol_registry *symbols,
-                             pid_t pid)
+                             pid_t pid, uint64_t address)
 {
     g_autofree char *maps = procfs_read(pid, "maps");
     GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
@@ -115,6 +115,7 @@ GArray *modules_missing_from(struct address_space *space, struct symbol_registry
 
     for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
         if (parse_code_region(line, &region) &&
+            (address == ANY_ADDRESS || (address >= region.start && address < region.end)) &&
             !address_space_find(space, region.start, UINT64_MAX, &known))
             add_region(mappings, symbols, pid, &region);
     return mappings;

@@ -7,12 +7,15 @@
 
 #include "manager/modules/address_space.h"
 
+enum { ANY_ADDRESS = 0 };
+
 /* `path` is as the process's loader has it: perhaps relative, and empty for the executable. */
 struct module *module_of_process(struct symbol_registry *symbols, pid_t pid, const char *path,
                                  struct fxt_bytes build_id);
 
-/* A new array of struct mapping: the modules in /proc/PID/maps that `space` does not have. */
+/* Returns a new array of struct mapping: the modules in /proc/PID/maps that `space` does not have.
+ * Unless `address` is ANY_ADDRESS, only the one whose code holds it is wanted. */
 GArray *modules_missing_from(struct address_space *space, struct symbol_registry *symbols,
-                             pid_t pid);
+                             pid_t pid, uint64_t address);
 
 #endif

@@ -44,7 +44,7 @@ static uint64_t size_with_calls(struct recording *recording, uint64_t calls, tra
 
     if (pipe2(ends, O_CLOEXEC) < 0)
         return 0;
-    const pid_t pid = fork();
+    const pid_t pid = recording_fork(recording);
     if (pid == 0) {
         struct archive *archive =
             archive_new(open("/dev/null", O_WRONLY), recording_symbols(recording));

@@ -7,7 +7,6 @@
 
 #include "manager/output/summary.h"
 #include "manager/output/trace_file.h"
-#include "manager/sched/scheduling.h"
 #include "manager/shm/ring_buffer.h"
 
 struct snapshot {
@@ -158,10 +157,8 @@ static pid_t fork_paused(struct provider_table *providers, const struct snapshot
         live_archive_flush(recording_live(providers->recording));
         *written_so_far = lseek(options->so_far->fd, 0, SEEK_CUR);
     }
-    scheduling_before_fork(scheduling_of(providers->recording));
-    const pid_t pid = fork();
+    const pid_t pid = recording_fork(providers->recording);
     const int fork_errno = errno;
-    scheduling_after_fork(scheduling_of(providers->recording), pid == 0);
     provider_table_each_unread(providers, resume_provider, &(bool){pid == 0});
     if (pid != 0)
         workers_resume(providers->workers);

@@ -274,14 +274,18 @@ void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread threa
     switch_log_add(&scheduling->log, thread_switch(end, thread, 0, SWITCH_STALL_ENDED));
 }
 
-void scheduling_before_fork(struct scheduling *scheduling)
+static void scheduling_before_fork(void *state)
 {
+    struct scheduling *scheduling = state;
+
     g_mutex_lock(&scheduling->lock);
     read_rings(scheduling);
 }
 
-void scheduling_after_fork(struct scheduling *scheduling, bool is_copy)
+static void scheduling_after_fork(void *state, bool is_copy)
 {
+    struct scheduling *scheduling = state;
+
     if (is_copy)
         scheduling->rings = NULL; /* the kernel does not copy their memory */
     g_mutex_unlock(&scheduling->lock);
@@ -298,7 +302,7 @@ static void scheduling_flush(struct recording *recording)
     switch_log_finish(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);
 }
 
-/* After the flush, nothing changes the log. So these two need no lock, and can run in a fork. */
+/* After the flush nothing changes the log, so these two need no lock. */
 
 static uint64_t count_switches(struct recording *recording)
 {
@@ -318,6 +322,8 @@ bool scheduling_delays_exit(const struct scheduling *scheduling)
 const struct event_family SCHEDULING_FAMILY = {
     .create = scheduling_new,
     .destroy = scheduling_free,
+    .before_fork = scheduling_before_fork,
+    .after_fork = scheduling_after_fork,
     .flush = scheduling_flush,
     .count_records = count_switches,
     .write = write_switches,

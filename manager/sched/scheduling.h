@@ -28,11 +28,6 @@ void scheduling_stop(struct scheduling *scheduling);
 void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread thread, uint64_t start,
                           uint64_t end);
 
-/* These go around a fork of the manager. The copy keeps the records so far, and must not be
- * destroyed. */
-void scheduling_before_fork(struct scheduling *scheduling);
-void scheduling_after_fork(struct scheduling *scheduling, bool is_copy);
-
 /* Whether its thread is inside the slow first perf_event_open, which the manager's exit must wait
  * for. */
 bool scheduling_delays_exit(const struct scheduling *scheduling);

@@ -83,7 +83,7 @@ static void serve_exec(struct session *session, struct provider *provider, struc
     const bool has_failed = request->kind == REQUEST_EXEC_FAILED;
 
     if (!has_failed)
-        process_scan_modules(provider->process);
+        process_scan_modules(provider->process, ANY_ADDRESS);
     process_tree_await_exec(session->providers, provider,
                             has_failed ? NULL : (const void *)request->body);
     acknowledge(request);
@@ -125,8 +125,10 @@ static void serve_module_find(struct session *session, struct provider *provider
                               struct request *request)
 {
     (void)session;
-    process_scan_modules(provider->process);
-    actions_mark_known(provider->process->actions, *(const uint64_t *)request->body);
+    const uint64_t address = *(const uint64_t *)request->body;
+
+    process_scan_modules(provider->process, address);
+    actions_mark_known(provider->process->actions, address);
     acknowledge(request);
 }
 
@@ -192,7 +194,7 @@ static void serve_exit(struct session *session, struct provider *provider, struc
     const struct exit_request exit = *(const struct exit_request *)request->body;
     const bool is_root = provider->pid == session->root.pid && !session->root.has_ended;
 
-    process_scan_modules(provider->process);
+    process_scan_modules(provider->process, ANY_ADDRESS);
     if (exit.is_confined)
         recording_note(session->recording,
                        "processes were traced only until they installed a seccomp filter", 1);

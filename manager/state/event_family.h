@@ -1,6 +1,6 @@
 /* A family is one subject of the trace, such as calls, waits or the heap: its kinds of events, its
- * state, and its part of the output. The core reaches a family only through this struct, and
- * events/families.c lists them all. Any member may be NULL.
+ * state, and its part of the output. The recording and its processes run a family through this
+ * struct, and events/families.c lists them all. Any member may be NULL.
  *
  * Handlers run on whichever thread is draining a buffer. So does `track_destroy`. The rest run on
  * the main thread. */
@@ -37,6 +37,11 @@ struct event_family {
     void (*destroy)(void *state);
     /* Discards what was recorded. Without this, the state is destroyed and created again. */
     void (*reset)(void *state);
+
+    /* These go around the fork of a snapshot. The workers are paused by then, but a family that has
+     * its own thread must keep it out of every lock. That thread does not exist in the copy. */
+    void (*before_fork)(void *state);
+    void (*after_fork)(void *state, bool in_copy);
 
     /* The steps of writing a trace, in order. All processes have ended by then. */
 

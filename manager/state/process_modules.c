@@ -1,6 +1,5 @@
 #include "manager/state/process_modules.h"
 
-#include "manager/modules/module_files.h"
 #include "manager/util/locked.h"
 
 /* Generated code and damaged events have addresses that no scan will find. */
@@ -29,11 +28,11 @@ void process_unload_module(struct process_state *process, uint64_t start)
 
 /* The lock is held from the reading of the maps on. Otherwise a module could be unloaded in
  * between, and then be loaded here for good. */
-void process_scan_modules(struct process_state *process)
+void process_scan_modules(struct process_state *process, uint64_t address)
 {
     LOCKED(&process->modules_lock);
     g_autoptr(GArray) found = modules_missing_from(
-        process->space, recording_symbols(process->recording), (pid_t)process->info->pid);
+        process->space, recording_symbols(process->recording), (pid_t)process->info->pid, address);
 
     for (guint i = 0; i < found->len; i++)
         load_locked(process, &g_array_index(found, struct mapping, i));
@@ -48,7 +47,7 @@ bool process_find_mapping(struct process_state *process, uint64_t address, uint6
         return true;
     if (address == 0 || fruitless_scans >= MAX_FRUITLESS_SCANS)
         return false;
-    process_scan_modules(process);
+    process_scan_modules(process, address);
     if (address_space_find(process->space, address, ticks, mapping))
         return true;
     fruitless_scans++;

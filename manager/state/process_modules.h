@@ -7,6 +7,7 @@
 #ifndef MANAGER_STATE_PROCESS_MODULES_H
 #define MANAGER_STATE_PROCESS_MODULES_H
 
+#include "manager/modules/module_files.h"
 #include "manager/state/process_state.h"
 
 /* Does nothing if the module has been found already. */
@@ -15,8 +16,10 @@ void process_load_module(struct process_state *process, const struct mapping *ma
 /* `start` is that of its mapping. */
 void process_unload_module(struct process_state *process, uint64_t start);
 
-/* Loads each module that the process has mapped now and has not announced. */
-void process_scan_modules(struct process_state *process);
+/* Loads the unannounced module at `address`, or with ANY_ADDRESS all of them. Ask for all only when
+ * the process is ending: one that is about to be announced would lose the name that the loader has
+ * for it, since /proc gives paths with their links resolved. */
+void process_scan_modules(struct process_state *process, uint64_t address);
 
 /* As address_space_find, but it scans for modules before it gives up. */
 bool process_find_mapping(struct process_state *process, uint64_t address, uint64_t ticks,

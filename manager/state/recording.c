@@ -1,5 +1,8 @@
 #include "manager/state/recording.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 struct recording {
     /* These never change. What they point to has its own lock, or is atomic. */
     const struct settings *settings;
@@ -271,6 +274,20 @@ void recording_begin_interval(struct recording *recording)
 void recording_end_interval(struct recording *recording)
 {
     intervals_end(&recording->intervals, timebase_now(recording->timebase));
+}
+
+pid_t recording_fork(struct recording *recording)
+{
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (recording->families[id]->before_fork)
+            recording->families[id]->before_fork(recording->family_states[id]);
+    const pid_t pid = fork();
+    const int fork_errno = errno;
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+        if (recording->families[id]->after_fork)
+            recording->families[id]->after_fork(recording->family_states[id], pid == 0);
+    errno = fork_errno;
+    return pid;
 }
 
 void recording_start_live(struct recording *recording, struct archive *archive)

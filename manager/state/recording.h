@@ -4,6 +4,8 @@
 #ifndef MANAGER_STATE_RECORDING_H
 #define MANAGER_STATE_RECORDING_H
 
+#include <sys/types.h>
+
 #include "manager/archive/live_archive.h"
 #include "manager/calls/profile_shard.h"
 #include "manager/calls/stack_table.h"
@@ -77,6 +79,9 @@ void recording_end_interval(struct recording *recording);
 /* Discards all that was recorded. The workers must be paused, every process must have been reset,
  * and there must be no live archive. */
 void recording_reset(struct recording *recording);
+
+/* As fork(), but the copy gets a recording that it can write. The workers must be paused. */
+pid_t recording_fork(struct recording *recording);
 
 /* From now on the timeline goes straight to `archive`, which the recording then owns. */
 void recording_start_live(struct recording *recording, struct archive *archive);

@@ -34,6 +34,15 @@ expect "main 1 main>visit 2 main>visit>enter 2 main>visit>enter>first 1" 'EXCLUD
 expect "main 1 main>visit 2 main>visit>enter 1 main>visit>enter>second 1" 'EXCLUDE=module:first*'
 expect "second 1" 'ONLY=second*'
 
+# A bare library's constructor runs while the one that needs it is mapped but not yet announced.
+echo '__attribute__((constructor)) void early(void) {}' >early.c
+instrumented libearly.so early.c -shared -fPIC -nostartfiles
+plugin needy -Wl,--no-as-needed "$PWD/libearly.so"
+ln -s needy.so link.so
+FXTPROF_EXCLUDE=module:link.so traced link.fxt ./host ./link.so >/dev/null
+assert_equal "a module that is named by a link" "main 1 main>visit 1 main>visit>early 1" \
+    "$(profile_paths link.fxt | xargs)"
+
 FXTPROF_MODE=circular FXTPROF_TRIGGER='second_bare>1ns' \
     traced slow.fxt ./host ./first_bare.so ./second_bare.so >/dev/null
 wait_until test -f slow.1.fxt
