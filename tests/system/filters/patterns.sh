@@ -46,7 +46,7 @@ expect_everywhere 'sum<int>(int), oth?r' 'other sum' 'library_work main'
 expect_everywhere file:filters/patterns_library.c library_work 'main other sum'
 expect_everywhere 'module:libwork.so*;other' 'library_work other' 'main sum'
 printf '# hot ones\r\n  sum \r\n\r\nmodule:libwork.so # and its callees\r\n' >list
-{ printf '\xff\xfe' && iconv -f UTF-8 -t UTF-16LE list; } >list16
+{ printf '\xff\xfe'; iconv -f UTF-8 -t UTF-16LE list; } >list16
 expect_everywhere @list16 'library_work sum' 'main other'
 
 # Rows that are not functions.
