@@ -161,7 +161,7 @@ bool patterns_have_name(const struct patterns *patterns, const char *name)
 /* `file:*test*` is about files, although as a glob it would match `file::run_test`. */
 static bool match_verbatim(const struct patterns *patterns, const char *name)
 {
-    for (int subject = PATTERN_OF_FILE; subject < PATTERN_SUBJECTS; subject++)
+    for (enum pattern_subject subject = PATTERN_OF_FILE; subject < PATTERN_SUBJECTS; subject++)
         if (g_str_has_prefix(name, PREFIXES[subject]) && name[strlen(PREFIXES[subject])] == ':' &&
             patterns_concern(patterns, subject))
             return false;
