@@ -78,10 +78,17 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_ARG_ENABLE([sanitizers],
-              [AS_HELP_STRING([--enable-sanitizers],
-                              [build all but the preloaded library with ASan and UBSan])])
-AS_IF([test "$enable_sanitizers" = yes],
-      [AC_SUBST([SANITIZE], ['-fsanitize=address,undefined -fno-sanitize-recover=all'])])
+              [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+                              [build all but the preloaded library with ASan and UBSan, or with TSan])])
+AS_CASE([${enable_sanitizers:-no}],
+        [no], [],
+        [yes], [SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'],
+        [thread], [SANITIZE=-fsanitize=thread
+                   AC_DEFINE([THREAD_SANITIZER], [1], [Define in a build with ThreadSanitizer.])
+                   GLIB_LIBS="tests/tools/libtsan_glib.a $GLIB_LIBS"],
+        [AC_MSG_ERROR([--enable-sanitizers takes no value, or thread])])
+AC_SUBST([SANITIZE])
+AM_CONDITIONAL([THREAD_SANITIZER], [test "$enable_sanitizers" = thread])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -2,6 +2,7 @@
 
 #include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
+#include "manager/util/tsan.h"
 
 /* This many unwritten slots in a row are more than any event has, so the thread never came this
  * far. */
@@ -200,6 +201,7 @@ static bool cross_gap(struct decoder *decoder, struct subbuffer_view *subbuffer,
 void decoder_read(struct decoder *decoder, struct subbuffer_view *subbuffer,
                   enum subbuffer_state state)
 {
+    tsan_acquire_from_program();
     while (subbuffer->position < subbuffer->capacity) {
         if (decoder->stack.track && !decoder->interval.is_skipped)
             read_calls(decoder, subbuffer);

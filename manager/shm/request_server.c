@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "manager/util/timebase.h"
+#include "manager/util/tsan.h"
 
 /* A mailbox that stays as it is for so long has lost its holder, or was overwritten. */
 enum { BEATS_UNTIL_TAKEN_BACK = 20 };
@@ -148,6 +149,7 @@ static void reply(struct request *request, const void *answer, int32_t size)
         if (size > 0)
             memcpy(mailbox->body, answer, (size_t)size);
         mailbox->size = size;
+        tsan_release_to_program();
         /* Publishes the answer. Pairs with the wait for MAILBOX_ANSWERED in
          * libprofile/ipc/link.c. */
         atomic_compare_exchange_strong(&mailbox->state, &state,
