@@ -1,4 +1,4 @@
-/* Puts the symbolizer within reach of shell tests.
+/* A command-line interface to the symbolizer, for shell tests.
  * usage: resolve [--debuginfod] [--system-lines] [DEBUG_DIR...] < QUESTIONS
  * A question is "function", "frames" or "variable", a module's path and an address in it. */
 #include <fcntl.h>

@@ -92,7 +92,7 @@ int main(void)
         FXTPROF_COUNTER("app", "queue", 4, FXTPROF_INT32("length", i),
                         FXTPROF_DOUBLE("load", i / 2.0));
     FXTPROF_LOG("answer %d", 42);
-    FXTPROF_NAME_OBJECT("app", "tally", &evaluations, FXTPROF_INT32("size", sizeof evaluations));
+    FXTPROF_NAME_OBJECT("app", "total", &evaluations, FXTPROF_INT32("size", sizeof evaluations));
     large();
     FXTPROF_INSTANT("verbose", "detail", FXTPROF_INT32("n", evaluated()));
     const int kept_errno = errno == EDOM;

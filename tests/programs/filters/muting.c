@@ -1,4 +1,4 @@
-/* Hot and tiny functions, in the forms that muting must handle. It tells how many bytes of its
+/* Hot and tiny functions, in the forms that muting must handle. It prints how many bytes of its
  * code were changed. With `seccomp` it first has a filter kill it for any mprotect; with `until
  * FILE` it goes on until that exists. */
 #include <linux/filter.h>
@@ -114,7 +114,8 @@ static UNTRACED void forbid_mprotect(void)
     struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
 
     EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    /* Behind libc's back, as some sandboxes do it, so that the runtime does not see it happen. */
+    /* Installs the filter without libc, as some sandboxes do, so that the runtime does not see it.
+     */
     EXPECT(kernel_trap(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (long)&filter, 0, 0, 0) ==
            0);
 }

@@ -109,7 +109,7 @@ static UNTRACED void protect(int protection)
     EXPECT(mprotect(first_page(), (size_t)(__stop_watched - first_page()), protection) == 0);
 }
 
-/* Returns where its function was. */
+/* Returns the address that the plug-in's function had. */
 static UNTRACED uintptr_t visit(const char *path, unsigned calls, unsigned bytes)
 {
     void *library = dlopen(path, RTLD_NOW);
@@ -185,7 +185,7 @@ static UNTRACED void *call_crowd(void *is_done)
     return NULL;
 }
 
-/* Puts the hooks back, and has the runtime forget that it has been there. */
+/* Puts the hooks back, and makes the runtime forget which functions it has tried to patch. */
 static UNTRACED void unpatch(void)
 {
     protect(PROT_READ | PROT_WRITE | PROT_EXEC);
@@ -194,7 +194,8 @@ static UNTRACED void unpatch(void)
     dlclose(dlopen(NULL, RTLD_NOW));
 }
 
-/* A page is open for microseconds, so it takes many forks to meet one. It prints how many. */
+/* A page is writable only for microseconds while it is patched, so it takes many forks for one to
+ * fall in that time. Prints the number of forks. */
 static UNTRACED void forks_meanwhile(void)
 {
     unsigned count = 0;
@@ -235,7 +236,7 @@ static UNTRACED void threads(void)
     for (int i = 0; i < THREADS; i++)
         pthread_join(all[i], NULL);
     EXPECT(changed() >= CROWD_SIZE * sites / 2);
-    /* A thread does not wait its turn to patch, so a function may have been passed over. */
+    /* A thread skips patching while another is at it, so a function may still have its hooks. */
     for (int i = 0; i < CROWD_SIZE; i++)
         call(crowd[i], UNTIL_PATCHED);
     EXPECT(changed() == CROWD_SIZE * sites && is_protected());
@@ -319,7 +320,7 @@ static UNTRACED void run_unpatched(void)
     EXPECT(changed() == 0 && is_protected());
 }
 
-/* The numbers are newer than the headers. */
+/* The constants are spelled out, because the system headers may be too old to have them. */
 static UNTRACED void deny_write_execute(void)
 {
     enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
@@ -347,7 +348,7 @@ static UNTRACED void writable(void)
 }
 
 #if defined(__x86_64__)
-/* Four hook calls, two of them with names. */
+/* A function with four hook calls. Two have labels, so that altered() can change them. */
 __asm__(".pushsection watched, \"ax\", @progbits\n"
         ".type hot_altered, @function\n"
         "hot_altered: .cfi_startproc\n"

@@ -175,7 +175,7 @@ static void among_threads(void)
         pthread_join(threads[i], NULL);
 }
 
-/* With an environment of its own making, in which only the preload survives. */
+/* The new program gets an environment that holds only the preload. */
 static void *exec_from_thread(void *unused)
 {
     char preload[4096];

@@ -1,5 +1,5 @@
-/* Looks for a tracer among its children, and pulls away what one might lean on: descriptors, the
- * folder, the root, the user, the environment and the system calls. Its argument says which. */
+/* Looks for a tracer among its children, and takes away what a tracer might depend on: descriptors,
+ * the folder, the root, the user, the environment and the system calls. Its argument says which. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/filter.h>

@@ -1,11 +1,12 @@
 /* Makes as many calls as its first argument says and waits for the end of its standard input; then
- * it and a child each make as many again. Given a second, it prints its pid and link first. */
+ * it and a child each make as many again. Given a second argument, it prints its pid and link
+ * first. */
 #include <stdlib.h>
 
 #include "../expect_exit.h"
 
-/* Of many lengths: a clock may be too coarse to tell empty calls apart, and equal ones are thinned
- * out together. */
+/* The calls differ in length, because a clock may be too coarse to tell empty calls apart, and
+ * equal ones are thinned out together. */
 static void work(long number)
 {
     for (volatile long left = number % 512; left > 0; left--)

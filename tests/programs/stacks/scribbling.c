@@ -1,4 +1,4 @@
-/* Stores wildly into the memory that it shares with the manager, between calls.
+/* Makes stray stores into the memory that it shares with the manager, between calls.
  *
  *     scribbling events|everything SEED */
 #include <stdint.h>
@@ -47,7 +47,7 @@ static UNTRACED void scribble_on_events(struct region region)
             *word = wild_value();
 }
 
-/* Most of what matters is near the start. */
+/* Most of the control data is near the start of the mapping. */
 static UNTRACED void scribble_anywhere(struct region region)
 {
     for (int i = 0; i < STORES; i++) {

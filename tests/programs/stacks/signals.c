@@ -42,7 +42,8 @@ static void busy(void)
 
     if (!sigsetjmp(way_out, 1))
         setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
-    /* Not restarted, and never slow: it fails only if something makes it sleep. */
+    /* This call is not restarted after a signal and never blocks, so it fails only if something
+     * makes it sleep. */
     while (handled < SIGNALS) {
         for (int i = 0; i < 1000; i++)
             KEEPING_ERRNO(work());

@@ -37,7 +37,7 @@ static struct worker {
 } workers[MAX_THREADS];
 
 static long worker_count, planned[FUNCTIONS];
-static _Atomic long *made; /* in a file, shared with children, which outlasts any death */
+static _Atomic long *made; /* in a file that children share and that survives a kill */
 static pthread_barrier_t together;
 static bool runs_until_killed;
 static _Thread_local ucontext_t outside, inside;

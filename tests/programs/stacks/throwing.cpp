@@ -69,7 +69,7 @@ static INLINED void recover()
     handle();
 }
 
-// Its calls stay open throughout, so no exit of theirs can mend the stack.
+// Its calls stay open throughout, so none of their exits can correct a wrong stack.
 static OUT_OF_LINE void loop()
 {
     for (int i = 0; i < THROWS; i++) {

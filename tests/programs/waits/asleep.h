@@ -72,7 +72,7 @@ static inline void start_sleeper(struct sleeper *sleeper, void (*routine)(void))
         usleep(100);
 }
 
-/* For a thread that never blocks: returns once it has burnt some time. */
+/* For a thread that never blocks: returns once it has used some processor time. */
 static inline void start_spinner(struct sleeper *sleeper, void (*routine)(void))
 {
     struct timespec used = {0};

@@ -1,5 +1,6 @@
 /* Threads whose states are known: on one CPU, two spinners preempt each other while the main
- * thread sleeps. One is there before the manager looks; the other and a child come after.
+ * thread sleeps. One exists before the manager opens its perf events; the other and a child
+ * start later, and inherit them.
  * usage: scheduled
  *        scheduled refused COMMAND...   runs the command without perf_event_open
  *        scheduled probe                exits with 77 if the kernel refuses perf_event_open */

@@ -249,7 +249,7 @@ static void abandoned(void)
 
 STEP(take_both, hold_mutex(); hold_checked())
 
-/* The cycle closes through an owner that took over after the wait for it began. */
+/* A deadlock in which one mutex changes its owner after another thread has begun to wait for it. */
 static void deadlock(void)
 {
     struct sleeper first, second;

@@ -11,8 +11,8 @@ export FXTPROF_QUIET=1
 shown() {
     answers "$1" "$ANNOTATED_PATHS" "$(arguments_of typed)" "$(arguments_of 'item 1')" \
         "$(arguments_of download)" "$(arguments_of dump)" \
-        "select 'tally ' || extract_arg(arg_set_id, 'size') || ' ' ||
-            (extract_arg(arg_set_id, 'object') > 0) from slice where name = 'tally'" \
+        "select 'total ' || extract_arg(arg_set_id, 'size') || ' ' ||
+            (extract_arg(arg_set_id, 'object') > 0) from slice where name = 'total'" \
         "select 'long ' || length(extract_arg(arg_set_id, 'text')) from slice where name = 'long'" \
         "select a.name || ' -> ' || b.name from flow join slice a on slice_out = a.id
             join slice b on slice_in = b.id where a.category = 'app' order by a.ts" \
@@ -33,7 +33,7 @@ main>dynamic>item 0>even
 main>dynamic>item 1
 main>dynamic>item 1>odd
 main>answer 42
-main>tally
+main>total
 main>large>dump
 main>large>long
 async:download
@@ -63,7 +63,7 @@ download.path = /index
 download.status = 200
 dump.size = 99999
 dump.preview = xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
-tally 4 1
+total 4 1
 long 30000
 produce -> relay
 relay -> consume
@@ -83,7 +83,7 @@ fxtprof check all.fxt >/dev/null || fail "fxtprof check"
 # The records that Perfetto skips are there for other readers.
 dump=$(fxtprof dump all.fxt)
 assert_match "log record" $'log[^\n]*answer 42' "$dump"
-assert_match "object record" $'object[^\n]*tally' "$dump"
+assert_match "object record" $'object[^\n]*total' "$dump"
 assert_match "blob argument" '"blob": [^,]*010203' "$dump"
 assert_match "blob record" $'blob[^\n]*dump' "$dump"
 

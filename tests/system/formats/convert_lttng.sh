@@ -30,7 +30,7 @@ OPTIMIZE=-O0 instrumented movable "$PROGRAMS/formats/lttng_calls.c" -fPIE -pie
 OPTIMIZE=-O0 instrumented fixed "$PROGRAMS/formats/lttng_calls.c" -no-pie
 "${as_user[@]}" lttng-sessiond --no-kernel --quiet &
 daemon=$!
-# Told to end, it takes its consumers along.
+# It gets SIGTERM and not SIGKILL, so that it ends its consumer daemons too.
 at_exit "kill $daemon 2>/dev/null && wait $daemon"
 wait_until control list 2>/dev/null
 

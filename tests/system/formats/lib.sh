@@ -17,7 +17,7 @@ need_reader() {
     [[ -x $BUILD_DIR/fxtprof-read-$1 ]] || skip package "this build cannot read $1"
 }
 
-# records TRACE: a line for each record, less the bookkeeping, in an order that is no file's own.
+# records TRACE: a line for each record, sorted, without those that only maintain tables.
 records() {
     fxtprof dump "$1" | cut -c13- |
         grep -vE '^(magic|provider|initialization|string|thread|blob|userspace-object)\b' |

@@ -34,8 +34,8 @@ from_manual() {
         END { exit !in_block }' "$SOURCE_DIR/docs/install.md"
 }
 
-# Makes $prefix a prefix as the manual shows it, of links to the installation: this build's folders
-# may have other names.
+# Builds $prefix out of links to the installation, with the folder names that the manual shows. This
+# build may have been configured with others.
 link_usual_prefix() {
     export prefix=$SCRATCH/prefix
     mkdir -p "$prefix"/{libexec,share/zsh}

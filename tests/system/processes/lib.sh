@@ -10,7 +10,7 @@ assert_profile() {
         "$(profile_paths "$1" | without_parameters)"
 }
 
-# assert_loss TRACE REGEX: both the exit message in traced.err and `fxtprof check` own up to it.
+# assert_loss TRACE REGEX: both the exit message in traced.err and `fxtprof check` report the loss.
 assert_loss() {
     local findings
     wait_until grep -Eq "$2" traced.err

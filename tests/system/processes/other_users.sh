@@ -47,7 +47,7 @@ if can_set_user_id "secure-execution mode"; then
     assert_equal "files of a set-user-id program" ordinary.fxt "$(ls -A public)"
 fi
 
-# With folders and System V memory of our own, whatever is in them afterwards is the session's.
+# The folders and the System V memory are private here, so whatever is left in them is the session's.
 if ! refusal=$(unshare --mount --ipc true 2>&1); then
     skip_rest kernel "what a session leaves behind: $refusal"
 fi

@@ -28,7 +28,7 @@ check_times() {
 }
 check_times 20000
 
-# The kernel withdraws the counter when it has seen it drift. Stamps are then the clock's own.
+# The kernel withdraws the counter when it has seen it drift. The hooks then read the clock itself.
 SOURCES=/sys/devices/system/clocksource/clocksource0/available_clocksource
 echo "hpet acpi_pm " >sources
 if can_unshare "a kernel that has withdrawn the counter" --mount mount --bind sources "$SOURCES"; then

@@ -7,7 +7,7 @@ export FXTPROF_QUIET=1
 
 columns() { fxtprof "${@:2}" --format csv | tail -n +2 | cut -d, -f"$1"; }
 
-# Being preempted only ever adds time, so each function's best of several short runs is its own.
+# Being preempted only ever adds time, so the least of several short runs is nearest the truth.
 instrumented shares "$WORKLOADS/shares.c"
 for _ in {1..12}; do
     traced shares.fxt ./shares 60 >/dev/null

@@ -34,8 +34,8 @@ for round in {1..10}; do
         "$(profile_paths busy.fxt 2>/dev/null | matching leaf | matching -v '^worker>request>leaf ')"
 done
 assert_between "a window" 4000 8192 "$(calls_of busy.fxt early 2>/dev/null)"
-assert_match "the report owns up" "only a window.*is covered for its last" "$(fxtprof report busy.fxt)"
-assert_match "so does that of the heap" "only a window" "$(fxtprof report busy.fxt --by heap 2>&1)"
+assert_match "the report says so" "only a window.*is covered for its last" "$(fxtprof report busy.fxt)"
+assert_match "the report of the heap says so" "only a window" "$(fxtprof report busy.fxt --by heap 2>&1)"
 assert_equal "each thread has its name and states its coverage" \
     $'busy\t2\t2\ndormouse\t1\t0\nrenamed\t1\t1' \
     "$(sql busy.fxt "select t.name, count(*), sum(extract_arg(arg_set_id, 'wrapped'))

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For the tests of sessions: a name that is theirs alone, and a program to order about.
+# For the tests of sessions: a name that is theirs alone, and a program that takes commands.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
 

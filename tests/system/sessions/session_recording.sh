@@ -31,7 +31,7 @@ for mode in streaming circular oneshot; do
     assert_between "$mode: a thread that never wakes is in its call" 1 "$span" \
         "$(column_of stopped.fxt sleeper total_ns)"
     assert_equal "$mode: heap" 3 "$(column_of stopped.fxt allocate allocations --by heap)"
-    assert_match "$mode: the report owns up" "only a window" "$(fxtprof report stopped.fxt)"
+    assert_match "$mode: the report says that it is a window" "only a window" "$(fxtprof report stopped.fxt)"
 
     session start --disposition clear
     order early 5

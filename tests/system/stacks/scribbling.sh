@@ -1,5 +1,5 @@
 #!/bin/bash
-# Wild stores into the shared memory harm neither the program nor the manager, and are reported.
+# Stray stores into the shared memory harm neither the program nor the manager, and are reported.
 # shellcheck source=tests/matrix.sh
 source "$(dirname "$0")/../../matrix.sh"
 

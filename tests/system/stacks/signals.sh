@@ -3,7 +3,7 @@
 # shellcheck source=tests/matrix.sh
 source "$(dirname "$0")/../../matrix.sh"
 
-# Where a handler comes is chance, so its paths are taken from its own first function on.
+# A signal may interrupt any function, so the handler's paths are cut to start at the handler.
 paths_from() {
     profile_paths "$1" | sed -E "s/^main>(busy>)?(work>|victim>)?($2)/\3/" |
         awk '{ calls[$1] += $2 } END { for (path in calls) print path, calls[path] }' | LC_ALL=C sort

@@ -23,7 +23,8 @@ instrumented host "$PROGRAMS/stacks/local_host.c"
 check ./host ./throwing.so
 assert_no_match "the library links a C++ runtime" 'libstdc\+\+|libgcc_s' "$(readelf -d "$LIBRARY")"
 
-# With less to go by, a call may get a dead parent, but dead calls must not pile up.
+# Without debug information or a shared C++ runtime, a call may get a parent that an exception has
+# already left. Such calls must not pile up on the stack.
 check_no_drift() {
     echo "== $COMPILER $*" >&2
     instrumented throwing "$PROGRAMS/stacks/throwing.cpp" "$@"

@@ -83,23 +83,23 @@ static void find_earliest(void *earliest, struct timeline_event *event)
 
 Test(quotas, the_lightest_marks_give_way)
 {
-    enum { MARKS = 1009, STRIDE = 389 };
+    enum { EVENTS = 1009, STRIDE = 389 };
     struct quotas *quotas = quotas_new(BUDGET);
     struct process_info *process = process_info_new(1);
     struct track *track = track_new(process, 1);
     const uint64_t room = quotas->of[QUOTA_THREADS].room;
     uint64_t lightest = UINT64_MAX;
 
-    for (uint64_t i = 0; i < MARKS; i++) {
-        uint64_t weight = i * STRIDE % MARKS;
+    for (uint64_t i = 0; i < EVENTS; i++) {
+        uint64_t weight = i * STRIDE % EVENTS;
         if (quotas_admit(quotas, QUOTA_THREADS, weight))
             quotas_add(quotas, QUOTA_THREADS,
                        timeline_event_new_slice(track, "c", "n", weight, weight, NULL, 0), weight);
     }
     quotas_visit(quotas, find_earliest, &lightest);
     cr_expect_eq(quotas_used(quotas), room);
-    cr_expect_eq(lightest, MARKS - room);
-    cr_expect_eq(quotas->of[QUOTA_THREADS].left_out, MARKS - room);
+    cr_expect_eq(lightest, EVENTS - room);
+    cr_expect_eq(quotas->of[QUOTA_THREADS].left_out, EVENTS - room);
     quotas_free(quotas);
     track_unref(track);
     process_info_unref(process);
