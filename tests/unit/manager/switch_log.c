@@ -85,9 +85,9 @@ Test(switch_log, blames_the_manager_for_its_stalls)
 Test(switch_log, keeps_one_end_of_a_long_run_and_says_so)
 {
     ASSERT_SETTLES("10:7@0 in, 20:7@0 blocked, the timeline has room for 2 of the 4 context "
-                   "switches: those of the first 1e-08 s",
+                   "switches: those of the first 10 ns",
                    2, false, TWO_RUNS);
     ASSERT_SETTLES("30:7@0 in, 50:7@0 blocked, the timeline has room for 2 of the 4 context "
-                   "switches: those of the last 2e-08 s",
+                   "switches: those of the last 20 ns",
                    2, true, TWO_RUNS);
 }
