@@ -183,6 +183,7 @@ assert_between() {
 # assert_no_match WHAT REGEX TEXT
 assert_no_match() {
     local status=0
+    # shellcheck disable=SC2319 # it is 2 for a regex that is not valid
     [[ $3 =~ $2 ]] || status=$?
     ((status == 1)) || fail "$1: /$2/ matches, or is not valid: $3"
 }

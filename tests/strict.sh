@@ -13,6 +13,8 @@ shopt -s inherit_errexit
 
 STATE_DIR=$(mktemp -d)
 EXIT_COMMANDS=()
+# The script may end inside a function whose standard error is redirected.
+exec {FIRST_STDERR}>&2
 
 # fail MESSAGE: fails the whole script, from any subshell.
 fail() {
@@ -38,6 +40,7 @@ on_exit() {
     local status=$? command
     trap - ERR
     set +e
+    exec 2>&"$FIRST_STDERR"
     for command in "${EXIT_COMMANDS[@]}"; do eval "$command"; done
     if [[ -s $STATE_DIR/failures ]]; then
         cat "$STATE_DIR/failures" >&2

@@ -1,6 +1,6 @@
-/* Tells ThreadSanitizer about an order that passes through a traced process, where it cannot see it.
- * The main thread answers a request, the process then writes events, and a worker reads those. So
- * what the main thread did before the answer comes before what the worker does with the events.
+/* Tells ThreadSanitizer about an order that passes through a traced process, where it cannot see
+ * it. The main thread answers a request, the process then writes events, and a worker reads those.
+ * So what the main thread did before the answer comes before what the worker does with the events.
  *
  * In any other build these functions do nothing. */
 #ifndef MANAGER_UTIL_TSAN_H

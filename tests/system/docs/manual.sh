@@ -58,6 +58,7 @@ for page in "${pages[@]}"; do
     commands_of "$page" >"$name.commands"
     (
         cd "$name"
+        # shellcheck disable=SC2317 # the trap calls it, and a setup script may replace it
         clean_up_page() { :; }
         trap 'clean_up_page; for job in $(jobs -p); do kill "$job"; done' EXIT
         # shellcheck source=/dev/null

@@ -46,5 +46,5 @@ assert_equal "a module that is named by a link" "main 1 main>visit 1 main>visit>
 FXTPROF_MODE=circular FXTPROF_TRIGGER='second_bare>1ns' \
     traced slow.fxt ./host ./first_bare.so ./second_bare.so >/dev/null
 wait_until test -f slow.1.fxt
-fxtprof report slow.1.fxt >report
-grep -q 'taken for second_bare' report || fail "the snapshot does not name its trigger"
+fxtprof report slow.1.fxt >report.txt
+grep -q 'taken for second_bare' report.txt || fail "the snapshot does not name its trigger"

@@ -15,6 +15,7 @@ assert_equal paths "" "$(profile_paths missing.fxt)"
 : "$(false | cat)"
 : "$(echo "$(echo "$(false)")")"
 : "$(fail inside)" 2>/dev/null
+assert_status 1 true >/dev/null 2>&1
 : "$(no-such-tool 2>/dev/null)"
 : "$(matching x missing)"
 : "$(until_closed false)"
