@@ -39,7 +39,7 @@ echo '__attribute__((constructor)) void early(void) {}' >early.c
 instrumented libearly.so early.c -shared -fPIC -nostartfiles
 plugin needy -Wl,--no-as-needed "$PWD/libearly.so"
 ln -s needy.so link.so
-FXTPROF_EXCLUDE=module:link.so traced link.fxt ./host ./link.so >/dev/null
+FXTPROF_EXCLUDE=module:link.so traced link.fxt ./host "$PWD/link.so" >/dev/null
 assert_equal "a module that is named by a link" "main 1 main>visit 1 main>visit>early 1" \
     "$(profile_paths link.fxt | xargs)"
 
