@@ -1,8 +1,8 @@
 /* The calls in which a thread may block, and the events that record them.
  *
  * Such a call is two events, so that a killed program shows who was stuck: EVENT_WAIT or EVENT_IO
- * before it, and EVENT_UNBLOCK after. A signal handler may block inside one, so each has a level.
- */
+ * before it, and EVENT_UNBLOCK after. A signal handler may block inside one, so each has a
+ * level. */
 #ifndef PROTOCOL_BLOCKING_H
 #define PROTOCOL_BLOCKING_H
 

@@ -16,8 +16,8 @@
 #include "protocol/kernel.h"
 #include "protocol/requests.h"
 
-/* Covers this file, actions.h, events.h and requests.h. A provider of another version is refused.
- */
+/* Covers this file, actions.h, events.h and requests.h. A provider of another version is
+ * refused. */
 enum { LAYOUT_VERSION = 2 };
 
 enum {

@@ -31,8 +31,8 @@ bool can_be_reread(const char *path);
 
 struct passes;
 
-/* `path` must outlive the result. `on_progress` is called during the later passes, and may be NULL.
- */
+/* `path` must outlive the result. `on_progress` is called during the later passes, and may be
+ * NULL. */
 struct passes *passes_new(const char *path,
                           void (*on_progress)(const char *activity, double share));
 void passes_free(struct passes *passes);

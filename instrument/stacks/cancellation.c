@@ -1,7 +1,7 @@
 /* pthread_exit and cancellation, in C that was built without -fexceptions. libc reaches each
  * handler of pthread_cleanup_push by a longjmp of its own, which no hook sees. But just before that
- * it runs the handlers of its older interface, so we put one of those above each of the program's.
- */
+ * it runs the handlers of its older interface, so we put one of those above each of the
+ * program's. */
 #include "instrument/stacks/cancellation.h"
 
 #include "libprofile/buffer/shadow_stack.h"

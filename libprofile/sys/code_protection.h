@@ -1,5 +1,5 @@
-/* Makes one page of the program's code writable for a moment. Only one thread may do so at a time.
- */
+/* Makes one page of the program's code writable for a moment. Only one thread may do so at a
+ * time. */
 #ifndef LIBPROFILE_SYS_CODE_PROTECTION_H
 #define LIBPROFILE_SYS_CODE_PROTECTION_H
 

@@ -66,8 +66,8 @@ static bool is_hook_slot(const struct hook_finder *finder, struct operand operan
 }
 
 /* A PLT entry jumps through its slot, after at most an endbr64 and, from mold, a move to r11.
- * Code that does anything else first must still be called. What follows the jump need not decode.
- */
+ * Code that does anything else first must still be called. What follows the jump need not
+ * decode. */
 static bool is_hook_stub(const struct hook_finder *finder, uint64_t address)
 {
     g_autoptr(GArray) stub = new_instructions();

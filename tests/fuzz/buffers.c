@@ -1,7 +1,7 @@
 /* The libFuzzer target for the manager's reading of shared memory. The input is a script for a
  * provider with two buffers, which writes events, hands sub-buffers over and stores wildly.
- * Whatever it does, the manager must survive and write a trace that reads back without a problem.
- */
+ * Whatever it does, the manager must survive and write a trace that reads back without a
+ * problem. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>

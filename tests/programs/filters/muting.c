@@ -114,8 +114,8 @@ static UNTRACED void forbid_mprotect(void)
     struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
 
     EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    /* Installs the filter without libc, as some sandboxes do, so that the runtime does not see it.
-     */
+    /* Installs the filter without libc, as some sandboxes do, so that the runtime does not see
+     * it. */
     EXPECT(kernel_trap(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (long)&filter, 0, 0, 0) ==
            0);
 }

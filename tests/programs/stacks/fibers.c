@@ -1,5 +1,5 @@
-/* Fibers that are switched by swapcontext, setcontext and longjmp, and that move between threads.
- */
+/* Fibers that are switched by swapcontext, setcontext and longjmp, and that move between
+ * threads. */
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
@@ -54,8 +54,8 @@ static void migrant(void)
         yield(self);
 }
 
-/* The two threads take turns, so each fiber is always resumed on the one that did not suspend it.
- */
+/* The two threads take turns, so each fiber is always resumed on the one that did not suspend
+ * it. */
 static void *scheduler(void *second)
 {
     for (int round = 0; round < ROUNDS; round++) {

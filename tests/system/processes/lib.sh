@@ -13,6 +13,8 @@ assert_profile() {
 # assert_loss TRACE REGEX: both the exit message in traced.err and `fxtprof check` report the loss.
 assert_loss() {
     local findings
+    wait_until test -s traced.err
+    cat traced.err >&2
     wait_until grep -Eq "$2" traced.err
     findings=$(assert_status 1 fxtprof check "$1" 2>&1)
     assert_match "findings in $1" "$2" "$findings"
