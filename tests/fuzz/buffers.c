@@ -111,7 +111,7 @@ static void play(struct script *script, struct mock_thread threads[BUFFERS])
 {
     while (script->next < script->end) {
         const uint64_t step = take(script, 1);
-        struct mock_thread *thread = &threads[step % BUFFERS];
+        struct mock_thread *thread = step % BUFFERS ? &threads[1] : &threads[0];
         const bool flag = step & 0x80;
 
         switch ((enum action)(step / BUFFERS % 64 % ACTIONS)) {
@@ -141,7 +141,7 @@ static void record(struct script *script, struct recording *recording)
         .recording = recording, .arena = arena, .by_id = by_id, .unfinished = 1};
     struct provider *provider = provider_new(recording, arena, 1, NULL);
     const uint32_t mode = (uint32_t)recording_settings(recording)->mode;
-    g_autofree struct mock_thread *threads = g_new0(struct mock_thread, BUFFERS);
+    struct mock_thread threads[BUFFERS] = {0};
 
     provider_set_config(provider, &(struct thread_config){.categories = UINT32_MAX, .mode = mode});
     g_hash_table_insert(by_id, GUINT_TO_POINTER(1), provider);
