@@ -15,14 +15,14 @@
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/signals.h"
 
-enum { POLL_INTERVAL_MS = 100 };
+enum { POLL_INTERVAL_MS = 100, JOIN_WAIT_NS = 500000, MAX_JOIN_WAITS = 2000 };
 
 #define IS_POLLING UINT64_MAX
 
 /* A fork zeroes this, so the child polls for itself. */
 struct session_poll {
     /* A time on the coarse clock, or IS_POLLING, which locks out other threads. The store that ends
-     * poll_if_due pairs with the next exchange there, and with the load in detached_update. */
+     * poll_if_due pairs with the next exchange there, and with the loads in await_join. */
     _Atomic uint64_t next_poll;
     long pid;
 };
@@ -157,6 +157,21 @@ static bool is_of_present_session(const struct buffer_writer *writer)
     return link_is_up() && (!writer || writer->link_number == link_number());
 }
 
+/* Another thread may still be announcing the modules, while the session already counts on this one
+ * to record. The wait is bounded, and happens once for each session, because that thread needs the
+ * loader's lock and this one may hold it. Returns whether the join is complete. */
+static bool await_join(void)
+{
+    static _Thread_local uint32_t awaited_link;
+
+    if (awaited_link != link_number()) {
+        awaited_link = link_number();
+        for (int i = 0; i < MAX_JOIN_WAITS && session_poll->next_poll == IS_POLLING; i++)
+            KERNEL(nanosleep, &(struct timespec){.tv_nsec = JOIN_WAIT_NS});
+    }
+    return session_poll->next_poll != IS_POLLING;
+}
+
 struct buffer_writer *detached_update(struct buffer_writer *writer)
 {
     struct buffer_writer *in_vm_group;
@@ -171,7 +186,7 @@ struct buffer_writer *detached_update(struct buffer_writer *writer)
     if (!link_is_up()) {
         if (join_callback)
             poll_if_due();
-    } else if (atomic_load(&session_poll->next_poll) != IS_POLLING && process_is_traced()) {
+    } else if (await_join() && process_is_traced()) {
         take_real_buffer();
     }
     return this_writer->buffer ? this_writer : NULL;

@@ -1,16 +1,23 @@
 /* A server that does what each line of its input says, and answers with a line when it has. Between
  * lines it sleeps in main > serve > await_order, where no hook runs. */
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
+#define UNTRACED __attribute__((no_instrument_function))
 
 static void *volatile block;
+static atomic_int lines_read;
+static atomic_bool loader_is_locked;
 
 static NOINLINE void early(void)
 {
@@ -98,11 +105,42 @@ static void rename_self(void)
     pthread_setname_np(pthread_self(), "renamed");
 }
 
+/* Keeps the loader's lock until a moment after the next line has come. */
+static UNTRACED int keep_loader_locked(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    const int line = lines_read;
+
+    (void)module, (void)size, (void)unused;
+    loader_is_locked = true;
+    while (lines_read == line)
+        sched_yield();
+    for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 20;)
+        sched_yield();
+    return 1;
+}
+
+static UNTRACED void *loader_locker(void *unused)
+{
+    dl_iterate_phdr(keep_loader_locked, NULL);
+    return unused;
+}
+
+static void lock_loader(void)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, loader_locker, NULL);
+    while (!loader_is_locked)
+        sched_yield();
+}
+
 static NOINLINE int await_order(char *line, int size)
 {
     puts("done");
     fflush(stdout);
-    return fgets(line, size, stdin) != NULL;
+    const int has_line = fgets(line, size, stdin) != NULL;
+    lines_read++;
+    return has_line;
 }
 
 static NOINLINE void serve(void)
@@ -111,10 +149,15 @@ static NOINLINE void serve(void)
         const char *word;
         void (*action)(void);
     } ORDERS[] = {
-        {"early ", early},        {"late ", late},
-        {"allocate ", allocate},  {"fork ", fork_child},
-        {"crash ", crash},        {"worker ", start_worker},
-        {"rename ", rename_self}, {"sleeper ", start_sleeper},
+        {"early ", early},
+        {"late ", late},
+        {"allocate ", allocate},
+        {"fork ", fork_child},
+        {"crash ", crash},
+        {"worker ", start_worker},
+        {"rename ", rename_self},
+        {"sleeper ", start_sleeper},
+        {"lock_loader ", lock_loader},
     };
     char line[100];
 

@@ -40,6 +40,22 @@ end_puppet
 assert_equal "the program is told nothing" "" "$(cat puppet.log)"
 assert_equal "nothing is left" "" "$(matching "/name/$NAME" /proc/net/unix)"
 
+# The worker joins, and is held up before it has announced the modules. The main thread records all
+# the same, from the moment that the session has started.
+is_counted() {
+    [[ $(field .processes status) == 1 ]]
+}
+start_puppet FXTPROF_SESSION="$NAME"
+order worker 1
+order lock_loader 1
+session init -o slow_join.fxt
+wait_until is_counted
+session start
+order early 3
+session terminate
+end_puppet
+assert_equal "calls during a slow join" 3 "$(calls_of slow_join.fxt early 2>/dev/null)"
+
 # A run that lies wholly within the session is no window.
 session init -o whole.fxt
 session start
