@@ -53,7 +53,9 @@ static bool start_private_session(struct session_link *link, int *supervisor)
 
 static void report_connection_error(int error)
 {
-    if (!join_is_by_name() || error != ECONNREFUSED)
+    if (error == EPROTO)
+        message_untraced(MANAGER_NAME " and " LIBRARY_NAME " are of different releases", NULL);
+    else if (!join_is_by_name() || error != ECONNREFUSED)
         message_untraced(MANAGER_NAME " does not answer", strerrordesc_np(error));
     else if (!environment_link() && !environment_value(SETTING_PREFIX "QUIET="))
         message_print("fxtprof: the session does not exist yet; the program joins it when "

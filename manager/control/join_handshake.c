@@ -73,6 +73,9 @@ static bool reply_to_join(struct session *session, int fd, pid_t pid, const char
     memcpy(reply.proof, session->link.proof, SECRET_BYTES);
     g_strlcpy(reply.message, session->startup_messages->str, sizeof reply.message);
     g_string_truncate(session->startup_messages, 0);
+    if (joins && session->providers && !can_serve)
+        recording_note(session->recording,
+                       "attempts to join were refused: the library is of another release", 1);
     if (can_serve && joins)
         reply.accepted = admit_provider(session, pid, &reply);
     if (can_serve && waits && !session->name && !session->on_exit_message) {

@@ -40,3 +40,11 @@ LIBRARY=$PWD/alone/lib/libfxtprof.so launch none.fxt sh -c './waiting; ./waiting
 assert_equal "output without a manager" $'done\ndone' "$(<waiting.out)"
 assert_match "the one line" '^fxtprof: fxtprof-manager is not installed[^;]*; the program runs untraced$' \
     "$(<traced.err)"
+
+# A library and a manager of different releases each say so. The first release's layout was 1.
+need python3
+launch refused.fxt python3 "$SOURCE_DIR/tests/tools/other_release.py" library 2>traced.err
+assert_loss refused.fxt "attempts to join were refused: the library is of another release"
+python3 "$SOURCE_DIR/tests/tools/other_release.py" manager "$LIBRARY" ./waiting \
+    </dev/null >waiting.out 2>traced.err
+assert_ran_on "fxtprof-manager and libfxtprof.so are of different releases"
