@@ -6,18 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fxt/read/reader.h"
 #include "manager/events/families.h"
 #include "manager/output/trace_file.h"
 #include "manager/processes/provider_table.h"
+#include "tests/fuzz/script.h"
 
 enum { BUFFERS = 2, SUBBUFFER_SLOTS = 320, CAPACITY = 48, MAX_READABLE_PAYLOAD_SLOTS = 15 };
 
 enum action { WRITE_CALL, WRITE_EVENT, HAND_OVER, DRAIN, SCRIBBLE, ACTIONS };
-
-struct script {
-    const uint8_t *next, *end;
-};
 
 struct mock_thread {
     struct thread_buffer *buffer;
@@ -26,17 +22,6 @@ struct mock_thread {
     uint32_t wrap_count, position;
     uint64_t generation;
 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static uint64_t take(struct script *script, unsigned bytes)
-{
-    uint64_t value = 0;
-
-    while (bytes-- > 0 && script->next < script->end)
-        value = value << 8 | *script->next++;
-    return value;
-}
 
 /* Mostly what an honest provider has: small numbers, tokens, and times. */
 static uint64_t take_word(struct script *script)
@@ -167,29 +152,16 @@ static void record(struct script *script, struct recording *recording)
     }
 }
 
-static void forbid_problem(void *context G_GNUC_UNUSED, enum fxt_problem problem G_GNUC_UNUSED,
-                           uint64_t offset G_GNUC_UNUSED, const char *description)
-{
-    g_error("the trace has a problem: %s", description);
-}
-
 static void write_and_read_back(struct recording *recording)
 {
     const int fd = memfd_create("trace", 0);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autoptr(GError) error = NULL;
     bool written = false;
 
     g_free(
         trace_file_write(recording, destination_open(path, true, getpid(), NULL), false, &written));
     g_assert(written);
-    struct fxt_reader *reader = fxt_reader_open(path, &error);
-    g_assert_no_error(error);
-    fxt_reader_on_problem(reader, forbid_problem, NULL);
-    while (fxt_reader_next(reader, &error))
-        continue;
-    g_assert_no_error(error);
-    fxt_reader_close(reader);
+    assert_trace_is_whole(path);
     close(fd);
 }
 
