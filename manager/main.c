@@ -14,6 +14,7 @@
 #include "manager/processes/process_tree.h"
 #include "manager/session/requests.h"
 #include "manager/shm/ring_buffer.h"
+#include "manager/util/memory_room.h"
 #include "protocol/launch.h"
 
 enum { EXIT_MISUSE = 2, FAILED_SESSION_SECONDS = 10 };
@@ -30,6 +31,7 @@ static int reset_inherited_state(void)
             setrlimit((__rlimit_resource_t)LIMITS[i],
                       &(struct rlimit){limit.rlim_max, limit.rlim_max});
     }
+    memory_fit_limits();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);

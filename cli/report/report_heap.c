@@ -116,7 +116,7 @@ static void print_legend(const struct report *report)
     fputc('\n', report->stream);
     if (report->profile->run.heap_sample_bytes)
         text_paragraph(report->stream, CLI_YELLOW, NULL,
-                       "All of these figures are estimates: allocations were sampled.");
+                       "These figures are estimates: blocks were sampled.");
     text_paragraph(report->stream, CLI_DIM, NULL,
                    "A short-lived block was freed before its thread allocated again. A leaked one "
                    "was live at the end, reachable or not.");

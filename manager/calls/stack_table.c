@@ -4,15 +4,22 @@
 
 #include "base/hash.h"
 #include "manager/util/locked.h"
+#include "manager/util/memory_room.h"
 #include "protocol/backtrace.h"
 #include "protocol/events.h"
 
 enum { CACHE_BITS = 14 };
 
+/* A frame takes little here, but far more as an allocation's site and in the written profile. */
+enum { FRAMES_BETWEEN_CHECKS = 1 << 13, BYTES_TO_WRITE_A_FRAME = 700 };
+
 struct stack_table {
     GMutex lock;
     GHashTable *frames;
-    uint64_t seed; /* keeps the cache entries of two tables apart */
+    guint room, checked_at;             /* in frames */
+    const char *shortage;               /* the limit on memory that lowered `room`, or NULL */
+    uint64_t seed;                      /* keeps the cache entries of two tables apart */
+    const struct stack *missing_frames; /* NULL until a frame has found no room */
     const struct function *unknown;
     struct diagnostics *diagnostics;
 };
@@ -46,6 +53,7 @@ struct stack_table *stack_table_new(const struct function *unknown, struct diagn
 
     stacks->frames = g_hash_table_new_full(frame_hash, frame_equal, g_free, NULL);
     stacks->seed = hash_combine(0, ++tables_made);
+    stacks->room = MAX_STACK_FRAMES;
     stacks->unknown = unknown;
     stacks->diagnostics = diagnostics;
     return stacks;
@@ -75,18 +83,46 @@ static const struct stack *find_or_add(struct stack_table *stacks, struct stack 
     return frame;
 }
 
+static void check_memory(struct stack_table *stacks)
+{
+    const guint count = g_hash_table_size(stacks->frames);
+
+    if (count < stacks->checked_at + FRAMES_BETWEEN_CHECKS || count >= stacks->room)
+        return;
+    stacks->checked_at = count;
+    stacks->shortage = memory_shortage((uint64_t)count * BYTES_TO_WRITE_A_FRAME);
+    if (stacks->shortage)
+        stacks->room = count;
+}
+
+static void note_full(const struct stack_table *stacks)
+{
+    g_autofree char *text =
+        stacks->shortage
+            ? g_strdup_printf(DIAGNOSTIC_WARNING "memory ran short %s, so later stacks of "
+                                                 "allocations and waits lack their callers",
+                              stacks->shortage)
+            : g_strdup(
+                  "stacks have more than a million frames in all; later ones lack their callers");
+
+    diagnostics_add(stacks->diagnostics, text, 0);
+}
+
 static const struct stack *intern(struct stack_table *stacks, struct stack model)
 {
     LOCKED(&stacks->lock);
-    const struct stack *frame = find_or_add(stacks, model, MAX_STACK_FRAMES);
 
+    check_memory(stacks);
+    const struct stack *frame = find_or_add(stacks, model, stacks->room);
     if (frame)
         return frame;
-    diagnostics_add(stacks->diagnostics,
-                    "stacks have more than a million frames in all; later ones lack their callers",
-                    0);
-    model.caller = find_or_add(stacks, (struct stack){.function = &MISSING_FRAMES}, G_MAXUINT);
-    frame = find_or_add(stacks, model, MAX_STACK_FRAMES + MAX_SHORT_STACKS);
+    if (!stacks->missing_frames) {
+        note_full(stacks);
+        stacks->missing_frames =
+            find_or_add(stacks, (struct stack){.function = &MISSING_FRAMES}, G_MAXUINT);
+    }
+    model.caller = stacks->missing_frames;
+    frame = find_or_add(stacks, model, stacks->room + MAX_SHORT_STACKS);
     return frame ? frame : model.caller;
 }
 

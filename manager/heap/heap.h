@@ -5,12 +5,8 @@
 
 #include "manager/calls/stack_table.h"
 #include "manager/calls/track.h"
-#include "manager/heap/block_table.h"
+#include "manager/heap/sampling.h"
 #include "manager/timeline/series.h"
-
-struct amount {
-    uint64_t blocks, bytes;
-};
 
 /* The figures of one stack that allocated. */
 struct site {
@@ -29,10 +25,17 @@ struct site {
 
 enum { SITE_CACHE_BITS = 8 };
 
+/* A heap with fewer blocks is never reduced. One that is keeps up to this many. */
+enum { REDUCED_HEAP_BLOCKS = 1 << 15 };
+
 struct heap {
     struct process_info *process;
-    uint32_t sample_bytes;
-    uint32_t interval; /* in which its live blocks were allocated */
+    uint32_t interval;              /* in which its live blocks were allocated */
+    uint32_t provider_sample_bytes; /* of the allocations that are recorded */
+    uint64_t sample_bytes;          /* of the live blocks; it is larger once the heap is reduced */
+    const char *shortage;           /* the limit that made it reduce, or NULL */
+    size_t unchecked_blocks;        /* with fewer, an allocation needs no check of memory */
+    uint64_t random;
 
     uint64_t live_bytes, peak_bytes, peak_number, peak_ns, end_ns;
     GHashTable *sites; /* by stack */
@@ -68,6 +71,11 @@ void heap_undo_move(struct heap *heap, uint64_t time, const void *buffer, uint64
 
 /* Call it after a gap in the recording, in which any live block may have been freed. */
 void heap_forget_blocks(struct heap *heap, uint64_t time);
+
+/* From now on the heap follows only a sample of its blocks, so that what is live, the peak and the
+ * short-lived are estimates. Allocations are still counted as before. A growing heap does this by
+ * itself if memory is short. `shortage` names the limit. */
+void heap_reduce(struct heap *heap, uint64_t time, const char *shortage);
 
 /* Frees everything but the figures. */
 void heap_end(struct heap *heap, uint64_t time);

@@ -8,13 +8,14 @@ enum { MAX_HEAPS = 500 };
 
 struct heap_profile {
     GPtrArray *ended;
-    GHashTable *rest; /* struct profile_allocation, by stack */
+    GHashTable *rest;      /* struct profile_allocation, by stack */
+    uint64_t sample_bytes; /* the most of any heap */
 };
 
 void *heap_profile_new(struct recording *recording)
 {
     (void)recording;
-    struct heap_profile *heaps = g_new(struct heap_profile, 1);
+    struct heap_profile *heaps = g_new0(struct heap_profile, 1);
 
     heaps->ended = g_ptr_array_new_with_free_func(heap_unref);
     heaps->rest = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -34,7 +35,8 @@ static void add_figures(struct profile_allocation *sum, const struct site *site,
 {
     sum->allocations += site->allocated.blocks;
     sum->bytes += site->allocated.bytes;
-    sum->short_lived += site->short_lived;
+    /* In a reduced heap, the first may be an estimate while the second is exact. */
+    sum->short_lived += MIN(site->short_lived, site->allocated.blocks);
     if (!was_replaced && !site->is_kept_by_runtime) {
         sum->leaked_blocks += site->live.blocks;
         sum->leaked_bytes += site->live.bytes;
@@ -61,6 +63,7 @@ void heap_profile_add(struct recording *recording, struct heap *heap)
     struct heap_profile *heaps = recording_family(recording, FAMILY_HEAP);
     guint smallest = 0;
 
+    heaps->sample_bytes = MAX(heaps->sample_bytes, heap->sample_bytes);
     g_ptr_array_add(heaps->ended, heap_ref(heap));
     if (heaps->ended->len <= MAX_HEAPS)
         return;
@@ -135,8 +138,8 @@ void heap_profile_export(struct recording *recording, struct profile *profile)
         struct heap *heap = heap_at(heaps, i);
         export_heap(heaps, heap, &exporter);
         run->peak_heap_bytes = MAX(run->peak_heap_bytes, heap->peak_bytes);
-        run->heap_sample_bytes = MAX(run->heap_sample_bytes, heap->sample_bytes);
     }
+    run->heap_sample_bytes = heaps->sample_bytes;
     g_hash_table_foreach(heaps->rest, export_row, &exporter);
     stack_export_free(exporter.stacks);
     profile_builder_free(builder);

@@ -108,7 +108,7 @@ static void consider_leak(void *context, const struct block *block)
         drop_smallest(leaks);
 }
 
-void heap_timeline_add_leaks(struct heap_timeline *timeline, const struct heap *heap)
+void heap_timeline_add_leaks(struct heap_timeline *timeline, struct heap *heap)
 {
     g_autoptr(GArray) largest = g_array_new(false, false, sizeof(struct block));
     struct leaks leaks = {heap, largest};

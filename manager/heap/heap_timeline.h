@@ -23,7 +23,7 @@ void heap_timeline_add_large_block(struct heap_timeline *timeline, uint64_t addr
                                    const struct stack *stack);
 
 /* These two are for when the process has ended. */
-void heap_timeline_add_leaks(struct heap_timeline *timeline, const struct heap *heap);
+void heap_timeline_add_leaks(struct heap_timeline *timeline, struct heap *heap);
 void heap_timeline_add_counter(struct heap_timeline *timeline, const char *name,
                                const struct series *series);
 

@@ -3,7 +3,11 @@
 #include "manager/heap/allocation_stacks.h"
 #include "manager/heap/heap_profile.h"
 #include "manager/util/locked.h"
+#include "manager/util/memory_room.h"
 #include "protocol/categories.h"
+
+/* About what a heap takes once it is reduced. */
+enum { REDUCED_HEAP_BYTES = 48 * REDUCED_HEAP_BLOCKS, SHORTAGE_CHECK_NS = 50 * NS_PER_MS };
 
 static void inherit(struct heap *heap, struct process_state *parent)
 {
@@ -12,6 +16,33 @@ static void inherit(struct heap *heap, struct process_state *parent)
 
     heap->interval = parents->interval;
     heap_inherit(heap, parents, timebase_now(recording_timebase(parent->recording)));
+}
+
+/* For the main thread. All processes share one reading of the limits. */
+static const char *recent_shortage(void)
+{
+    static const char *shortage;
+    static uint64_t checked_ns;
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+    if (now - checked_ns >= SHORTAGE_CHECK_NS) {
+        shortage = memory_shortage(paged_tables_bytes());
+        checked_ns = now;
+    }
+    return shortage;
+}
+
+/* A heap checks the limits as it grows, but the program or the calls may take the memory later. */
+static void reduce_if_short(struct process_state *process)
+{
+    const char *shortage = paged_tables_bytes() > REDUCED_HEAP_BYTES ? recent_shortage() : NULL;
+
+    if (!shortage)
+        return;
+    LOCKED(&process->sequencer.lock);
+    struct heap *heap = memory_of(process)->heap;
+    if (!heap->shortage && block_table_bytes(&heap->blocks) > REDUCED_HEAP_BYTES)
+        heap_reduce(heap, heap->counter.open.last.time, shortage);
 }
 
 void *process_memory_new(struct process_state *process, struct process_state *parent)
@@ -26,7 +57,7 @@ void *process_memory_new(struct process_state *process, struct process_state *pa
         .is_sampled = sample_bytes > 0,
         .heap = heap_new(process->info, sample_bytes, spans),
         .timeline = {recording, process->info},
-        .resident = resident_new(process, spans),
+        .resident = resident_new(process, spans, reduce_if_short),
     };
     memory->heap->interval = memory->intervals->latest;
     if (parent && parent->categories & category_bit(CATEGORY_HEAP))
@@ -66,6 +97,16 @@ static void classify(void *stack, void *pointer, void *symbols)
     site->is_kept_by_runtime = site->live.blocks > 0 && is_kept_by_runtime(symbols, stack);
 }
 
+static void note_reduction(struct recording *recording, const char *shortage)
+{
+    g_autofree char *text = g_strdup_printf(
+        DIAGNOSTIC_WARNING "memory ran short %s, so only a sample of the live heap blocks was "
+                           "followed: peaks, leaks and short-lived blocks are estimates",
+        shortage);
+
+    recording_note(recording, text, 0);
+}
+
 void process_memory_end(struct process_state *process, const struct process_end *end)
 {
     struct process_memory *memory = memory_of(process);
@@ -73,6 +114,8 @@ void process_memory_end(struct process_state *process, const struct process_end 
 
     if (end->is_exiting)
         resident_read(memory->resident);
+    if (heap->shortage)
+        note_reduction(process->recording, heap->shortage);
     /* A process that goes on to another program leaks nothing. */
     heap->was_replaced = end->was_replaced;
     if (!heap->was_replaced) {

@@ -7,7 +7,8 @@
 enum { SHORTEST_MS = 5, LONGEST_MS = 200, READINGS_PER_AGE = 100, PROCESSES_AT_FULL_RATE = 8 };
 
 struct resident {
-    const struct process_state *process;
+    struct process_state *process;
+    void (*after_reading)(struct process_state *process);
     struct series counter;
     uint64_t high_water; /* the kernel's, at the last reading */
     guint timer;
@@ -61,16 +62,21 @@ static void set_timer(struct resident *resident)
 
 static gboolean on_timer(void *context)
 {
-    resident_read(context);
-    set_timer(context);
+    struct resident *resident = context;
+
+    resident_read(resident);
+    resident->after_reading(resident->process);
+    set_timer(resident);
     return G_SOURCE_REMOVE;
 }
 
-struct resident *resident_new(const struct process_state *process, size_t counter_spans)
+struct resident *resident_new(struct process_state *process, size_t counter_spans,
+                              void (*after_reading)(struct process_state *process))
 {
     struct resident *resident = g_new0(struct resident, 1);
 
     resident->process = process;
+    resident->after_reading = after_reading;
     series_init(&resident->counter, counter_spans);
     set_timer(resident);
     watched++;

@@ -8,7 +8,9 @@
 
 struct resident;
 
-struct resident *resident_new(const struct process_state *process, size_t counter_spans);
+/* `after_reading` is called each time that the timer has run. */
+struct resident *resident_new(struct process_state *process, size_t counter_spans,
+                              void (*after_reading)(struct process_state *process));
 void resident_free(struct resident *resident);
 
 /* Takes a reading now, besides those of the timer. */

@@ -1,4 +1,5 @@
 #include <criterion/criterion.h>
+#include <stdalign.h>
 
 #include "manager/heap/heap.h"
 
@@ -77,32 +78,132 @@ Test(heap, a_child_frees_only_its_own_copy)
     heap_unref(child);
 }
 
-Test(block_table, agrees_with_an_array)
+static void count_block(void *sums, const struct block *block)
 {
-    enum { PLACES = 3000, SPACING = 1 << 16 };
-    static uint64_t sizes[PLACES];
-    static struct site site;
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    struct block_table table = {0};
+    ((struct amount *)sums)->blocks++;
+    ((struct amount *)sums)->bytes += block->size;
+}
+
+/* Halfway, the table is replaced by a copy, whose pages the original goes on holding. */
+static void check_against_array(uint32_t places, unsigned size_bits)
+{
+    static alignas(16) struct site sites[2];
+    const uint64_t spacing = UINT64_C(1) << size_bits;
+    g_autofree uint64_t *sizes = g_new0(uint64_t, places);
+    g_autoptr(GRand) random = g_rand_new_with_seed(places);
+    struct block_table table = {0}, original = {0};
+    struct amount live = {0}, at_copy = {0}, visited = {0};
     struct block block;
     int mistakes = 0;
 
-    for (int i = 0; i < 30000; i++) {
-        const uint64_t place = g_rand_int(random) % PLACES, start = (place + 1) * SPACING - 48;
-        const uint64_t size = 1 + g_rand_int(random) % (1U << g_rand_int(random) % 17);
-        const uint64_t offset = g_rand_int(random) % MIN(2 * sizes[place] + 1, SPACING);
-        const bool found = block_table_find_around(&table, start + offset, &block);
-        mistakes += found != (offset < sizes[place]) || (found && block.address != start);
-
-        const bool puts = g_rand_boolean(random);
-        const bool was_there =
-            puts ? block_table_put(&table, (struct block){start, size, &site}, &block)
-                 : block_table_take(&table, start, &block);
-        mistakes += was_there != (sizes[place] > 0) || (was_there && block.size != sizes[place]);
-        sizes[place] = puts ? size : 0;
+    for (uint32_t i = 0; i < 10 * places; i++) {
+        const uint64_t place = g_rand_int(random) % places, start = (place + 1) * spacing - 48;
+        const uint64_t bits = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
+        const uint64_t size = 1 + bits % (spacing >> g_rand_int(random) % size_bits);
+        const uint64_t offset = bits % MIN(2 * sizes[place] + 1, spacing);
+        if (i % 8 == 0 && i > places / 4) {
+            const bool found = block_table_find_around(&table, start + offset, &block);
+            mistakes += found != (offset < sizes[place]) || (found && block.address != start);
+        }
+        if (g_rand_int(random) % 3 == 0) {
+            const bool was_there = block_table_take(&table, start, &block);
+            mistakes += was_there != (sizes[place] > 0) ||
+                        (was_there && (block.size != sizes[place] || block.site != sites));
+            live = (struct amount){live.blocks - was_there, live.bytes - sizes[place]};
+            sizes[place] = 0;
+        } else if (block_table_add(&table, start, size, sites)) {
+            mistakes += sizes[place] > 0;
+            live = (struct amount){live.blocks + 1, live.bytes + (sizes[place] = size)};
+        } else {
+            mistakes += sizes[place] == 0;
+        }
+        if (i == places / 2) {
+            original = table;
+            block_table_copy(&table, &original);
+            at_copy = live;
+        }
     }
     cr_expect_eq(mistakes, 0);
+    block_table_visit(&table, count_block, &visited);
+    block_table_visit(&original, count_block, &visited);
+    cr_expect_eq(visited.blocks, live.blocks + at_copy.blocks);
+    cr_expect_eq(visited.bytes, live.bytes + at_copy.bytes);
     block_table_clear(&table);
+    block_table_clear(&original);
+    cr_expect_eq(paged_tables_bytes(), 0);
+}
+
+Test(block_table, agrees_with_an_array)
+{
+    check_against_array(300, 38);
+    check_against_array(3000, 24);
+    check_against_array(30000, 16);
+}
+
+/* A search that fails starts the locators. In the end, each block is replaced by a large one. */
+static void check_bytes_for_each_block(uint64_t size, uint64_t first_search)
+{
+    enum { BLOCKS = 200000, ALLOWANCE = 300 << 10, SPACING = 8208 };
+    static alignas(16) struct site site;
+    struct block_table table = {0};
+    struct block block;
+    int excesses = 0;
+
+    for (uint64_t i = 1; i <= BLOCKS; i++) {
+        block_table_add(&table, i * SPACING, size, &site);
+        if (i == first_search)
+            cr_expect_not(block_table_find_around(&table, 8, &block));
+        excesses += paged_tables_bytes() > MAX(47 * i, ALLOWANCE);
+    }
+    for (uint64_t i = 1; i <= BLOCKS; i++) {
+        block_table_take(&table, i * SPACING, &block);
+        block_table_add(&table, i * SPACING, 8192, &site);
+        excesses += paged_tables_bytes() > 47 * BLOCKS;
+    }
+    cr_expect_eq(excesses, 0);
+    block_table_clear(&table);
+}
+
+Test(block_table, takes_under_48_bytes_for_each_block_at_every_count)
+{
+    check_bytes_for_each_block(16, 1);
+    check_bytes_for_each_block(8192, 1);
+    check_bytes_for_each_block(8192, 100000);
+}
+
+static void expect_near(uint64_t estimate, double truth)
+{
+    cr_expect_float_eq((double)estimate, truth, truth / 20);
+}
+
+Test(heap, a_reduced_heap_counts_allocations_and_estimates_what_is_live)
+{
+    enum { BLOCKS = 200000, BIG = 1 << 24 };
+    struct heap *heap = new_heap(), *child = new_heap();
+
+    heap_allocate(heap, 1, UINT64_C(1) << 40, BIG, &STACKS[1]);
+    for (uint64_t i = 1; i <= BLOCKS; i++) {
+        heap_allocate(heap, i, i * 64, 10 + i % 21, &STACKS[0]);
+        if (i == BLOCKS / 4)
+            heap_reduce(heap, i, "here");
+        cr_assert(!heap->shortage || block_table_count(&heap->blocks) <= REDUCED_HEAP_BLOCKS);
+    }
+    cr_expect_eq(site_of(heap, 0)->allocated.blocks, BLOCKS);
+    cr_expect_eq(site_of(heap, 1)->live.bytes, BIG);
+    expect_near(site_of(heap, 0)->live.blocks, BLOCKS);
+    expect_near(site_of(heap, 0)->live.bytes, 20 * BLOCKS);
+    expect_near(heap->peak_bytes - BIG, 20 * BLOCKS);
+
+    heap_inherit(child, heap, BLOCKS);
+    for (uint64_t i = 1; i <= BLOCKS; i++) {
+        heap_free(heap, BLOCKS + i, i * 64, false);
+        heap_free(child, BLOCKS + i, i * 64, false);
+    }
+    cr_expect_eq(site_of(heap, 0)->live.blocks, 0);
+    cr_expect_eq(heap->live_bytes, BIG);
+    cr_expect_eq(child->live_bytes, BIG);
+    heap_unref(child);
+    heap_unref(heap);
 }
 
 Test(series, thinning_keeps_the_extremes_and_the_end)
