@@ -4,6 +4,8 @@
  *   get whatever the shares leave unused.
  * - The longest calls stay, by one threshold. A parent is never shorter than its child, so what
  *   remains is still a tree.
+ * - Calls that tie just under the threshold fill the room that is left, each only with its parent.
+ *   Where the clock is coarse, they can be nearly all of the calls.
  * - A counter is thinned to its extremes (support/extremes.h).
  *
  * Each user has its own kinds and shares. The manager knows what caused an event but not how many
@@ -39,6 +41,12 @@ static inline void duration_cutoff_raise(struct duration_cutoff *cutoff, const u
 static inline uint64_t duration_cutoff_ns(const struct duration_cutoff *cutoff, unsigned bits)
 {
     return cutoff->bucket < LOG_BUCKETS(bits) ? log_bucket_floor(cutoff->bucket, bits) : UINT64_MAX;
+}
+
+/* Returns the shortest duration of a tie: a call in the highest bucket that is not kept whole. */
+static inline uint64_t duration_cutoff_ties_ns(const struct duration_cutoff *cutoff, unsigned bits)
+{
+    return cutoff->bucket > 0 ? log_bucket_floor(cutoff->bucket - 1, bits) : 0;
 }
 
 #endif

@@ -126,7 +126,7 @@ struct profile_run {
         uint64_t monotonic_ns, realtime_ns;
     } wall_clock[2]; /* read together, at the start and at the end; zero if unknown */
     uint64_t calls_seen, calls_kept;
-    uint64_t shortest_kept_ns;  /* shorter calls are not on the timeline */
+    uint64_t shortest_kept_ns;  /* shorter calls may be missing from the timeline */
     uint64_t probe_inside_ps;   /* what the hooks add to the call they time */
     uint64_t probe_outside_ps;  /* what they add to its caller besides */
     uint64_t peak_heap_bytes;   /* of the process with the highest peak */

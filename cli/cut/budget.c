@@ -24,13 +24,8 @@ static void set_threshold(struct budget *budget)
     struct duration_cutoff cutoff = {.kept = budget->demand[BUDGET_SLICE]};
     duration_cutoff_raise(&cutoff, budget->durations, quota);
     budget->threshold = duration_cutoff_ns(&cutoff, DURATION_BITS);
-    /* Splitting a bucket may part a child from a parent of the same length, so it is done only
-     * where a coarse clock has put so many in one that most of the room would go unused. */
-    const uint64_t unused = quota - cutoff.kept;
-    const bool split = cutoff.bucket > 0 && unused > quota / 2;
-    budget->borderline =
-        split ? log_bucket_floor(cutoff.bucket - 1, DURATION_BITS) : budget->threshold;
-    budget->spare = split ? unused : 0;
+    budget->borderline = duration_cutoff_ties_ns(&cutoff, DURATION_BITS);
+    budget->spare = cutoff.bucket > 0 ? quota - cutoff.kept : 0;
 }
 
 static uint64_t grant(struct budget *budget, enum budget_kind kind, uint64_t wanted, uint64_t limit)

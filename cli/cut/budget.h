@@ -25,9 +25,12 @@ struct budget {
     uint64_t durations[DURATION_BUCKETS];
 
     uint64_t quota[BUDGET_KINDS], kept[BUDGET_KINDS];
-    uint64_t threshold;         /* slices this long stay */
-    uint64_t borderline, spare; /* and so do `spare` of those from this length up */
-    uint64_t credit;            /* spreads the other events that stay evenly */
+    uint64_t threshold;  /* slices this long stay */
+    uint64_t borderline; /* shorter ones from this length up are ties; see ties.h */
+    uint64_t ties_from;  /* ties that start before this stay */
+    uint64_t ties_to;    /* those that start after this go */
+    uint64_t spare;      /* how many of those in between may stay */
+    uint64_t credit;     /* spreads the other events that stay evenly */
 };
 
 enum budget_kind budget_kind_of(const struct fxt_record *record);

@@ -1,5 +1,6 @@
 #include "cli/cut/plan.h"
 
+#include "cli/cut/ties.h"
 #include "cli/term/messages.h"
 #include "cli/term/progress.h"
 #include "formats/util/packed_record.h"
@@ -217,13 +218,20 @@ static void bind_slice(struct plan *plan, const struct span *slice)
     flow_selection_bind(&plan->flows, slice, span_length(slice) < plan->budget.threshold);
 }
 
+/* Takes every record of a pass. Of a begin and end pair, it selects only the begin. */
+static bool selects_slice_once(struct plan *plan, const struct fxt_record *record, uint64_t offset,
+                               struct selected_slice *slice)
+{
+    label_cache_see_record(&plan->labels, record);
+    return record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
+           record->event.type != FXT_EVENT_END && plan_selects_event(plan, record, offset, slice);
+}
+
 static void bind_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
     struct plan *plan = context;
     struct selected_slice slice;
-    label_cache_see_record(&plan->labels, record);
-    if (record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
-        record->event.type != FXT_EVENT_END && plan_selects_event(plan, record, offset, &slice))
+    if (selects_slice_once(plan, record, offset, &slice))
         bind_slice(plan, &slice.span);
 }
 
@@ -261,6 +269,50 @@ static bool choose_flows(struct plan *plan, GError **error)
     return true;
 }
 
+/* Choosing among the slices that tie at the threshold. */
+
+static void see_tie_in_record(void *context, const struct fxt_record *record, uint64_t offset)
+{
+    struct plan *plan = context;
+    struct selected_slice slice;
+    if (selects_slice_once(plan, record, offset, &slice))
+        tie_search_add(plan->ties, slice.span.start, span_length(&slice.span));
+}
+
+static void see_ties_in_run(void *context, const struct fxt_slice_run *run)
+{
+    struct plan *plan = context;
+    if (!plan_selects_run(plan, run) || !tie_search_needs(plan->ties, run->earliest, run->latest))
+        return;
+    for (size_t i = 0; i < run->count; i++) {
+        struct selected_slice slice;
+        if (plan_selects_event_of_run(plan, run, i, &slice))
+            tie_search_add(plan->ties, slice.span.start, span_length(&slice.span));
+    }
+}
+
+static uint64_t first_with_ties(void *context, const struct record_range *range)
+{
+    const struct plan *plan = context;
+    /* A begin event before the selected time is moved up to it. */
+    return tie_search_needs(plan->ties, range->earliest, MAX(range->latest, plan->selection->from))
+               ? 0
+               : UINT64_MAX;
+}
+
+static bool choose_ties(struct plan *plan, GError **error)
+{
+    struct pass pass = {see_tie_in_record, see_ties_in_run, first_with_ties, plan};
+    bool done = true;
+    plan->budget.ties_from = passes_earliest_time(plan->passes);
+    plan->budget.ties_to = UINT64_MAX;
+    while (done && (plan->ties = tie_search_new(&plan->budget))) {
+        done = plan_read_again(plan, "filling the budget", &pass, error);
+        tie_search_finish(plan->ties);
+    }
+    return done;
+}
+
 bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GError **error)
 {
     g_autoptr(GError) damage = NULL;
@@ -275,5 +327,5 @@ bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GE
         return false;
     plan->events = budget_share_out(&plan->budget, budget);
     plan->keeps_flows = !partial && plan->events <= budget;
-    return plan->keeps_flows || choose_flows(plan, error);
+    return plan->keeps_flows || (choose_flows(plan, error) && choose_ties(plan, error));
 }

@@ -1,4 +1,4 @@
-/* What cut must know of a trace before it writes. Finding it out takes one to three passes. */
+/* What cut must know of a trace before it writes. Finding it out takes a few passes. */
 #ifndef CLI_CUT_PLAN_H
 #define CLI_CUT_PLAN_H
 
@@ -31,8 +31,9 @@ struct plan {
     struct budget budget;
     struct flow_selection flows;
     struct spans early_slices;
-    uint64_t events;  /* the number of selected events */
-    bool keeps_flows; /* every flow stays, because nothing else is left out */
+    struct tie_search *ties; /* during a pass that needs it */
+    uint64_t events;         /* the number of selected events */
+    bool keeps_flows;        /* every flow stays, because nothing else is left out */
 };
 
 /* `selection` and `path` must outlive the plan. */

@@ -18,10 +18,14 @@ struct rewrite {
     uint64_t unknown_records;
 };
 
-/* Of a begin and end pair, the event that comes first decides for both. */
-static bool takes_spare_room(struct rewrite *rewrite, uint64_t begin_offset, bool is_pair)
+/* Ties that start together nest in the order of the file, so the first of them stay. Of a begin and
+ * end pair, the event that comes first decides for both. */
+static bool keeps_tie(struct rewrite *rewrite, const struct selected_slice *slice, bool is_pair)
 {
     struct budget *budget = &rewrite->plan->budget;
+    const uint64_t begin_offset = slice->begin_offset;
+    if (slice->span.start != budget->ties_from)
+        return slice->span.start < budget->ties_from;
     if (is_pair && g_hash_table_remove(rewrite->open_pairs, GSIZE_TO_POINTER(begin_offset)))
         return true;
     if (budget->spare == 0)
@@ -38,8 +42,7 @@ static inline bool keeps(struct rewrite *rewrite, const struct selected_slice *s
     uint64_t length = span_length(&slice->span);
     return length >= plan->budget.threshold ||
            flow_selection_needs_slice(&plan->flows, &slice->span) ||
-           (length >= plan->budget.borderline &&
-            takes_spare_room(rewrite, slice->begin_offset, is_pair));
+           (length >= plan->budget.borderline && keeps_tie(rewrite, slice, is_pair));
 }
 
 static void write_slice_event(struct rewrite *rewrite, struct fxt_record event,

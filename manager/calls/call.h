@@ -2,6 +2,7 @@
 #ifndef MANAGER_CALLS_CALL_H
 #define MANAGER_CALLS_CALL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Perfetto loses the nesting past 255, and waits and annotations need room below the calls. */
@@ -19,6 +20,12 @@ struct call {
 static inline uint64_t call_duration(const struct call *call)
 {
     return call->end - call->start;
+}
+
+/* Of calls that end together, the deepest ends first. */
+static inline bool call_ends_before(const struct call *a, const struct call *b)
+{
+    return a->end < b->end || (a->end == b->end && a->depth > b->depth);
 }
 
 #endif

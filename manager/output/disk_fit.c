@@ -50,6 +50,7 @@ static uint64_t size_with_calls(struct recording *recording, uint64_t calls, tra
             archive_new(open("/dev/null", O_WRONLY), recording_symbols(recording));
         keep_calls(recording, calls);
         writer(recording, archive);
+        recording_write_records(recording, archive);
         size = fxt_writer_size(archive->writer);
         _exit(write(ends[1], &size, sizeof size) < 0);
     }
@@ -67,7 +68,7 @@ void disk_fit(struct recording *recording, int fd, trace_writer *writer)
     const struct disk_space room = disk_space_for_file(fd);
     const uint64_t goal = room.bytes - MIN(room.bytes, MARGIN_BYTES);
     const uint64_t events = recording_count_records(recording);
-    uint64_t calls = MIN(recording_timeline(recording)->cutoff.kept,
+    uint64_t calls = MIN(timeline_most_calls(recording_timeline(recording)),
                          recording_budget(recording) - events),
              size;
 

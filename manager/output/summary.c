@@ -36,7 +36,8 @@ static char *describe_calls(const struct profile_run *run, bool keeps_slowest)
     g_string_printf(text, "%" PRIu64 " calls seen, %" PRIu64 " kept", run->calls_seen,
                     run->calls_kept);
     if (run->shortest_kept_ns > 0)
-        g_string_append_printf(text, " (those of %s or more%s)",
+        g_string_append_printf(text, " (%s of %s or more%s)",
+                               keeps_slowest ? "including all" : "those",
                                duration_text(run->shortest_kept_ns).text,
                                keeps_slowest ? ", and each function's slowest" : "");
     return g_string_free(text, false);

@@ -58,12 +58,6 @@ static void choose_around_event(void *chooser, struct timeline_event *event)
         choose_around_event(chooser, event->dependents->pdata[i]);
 }
 
-/* Of calls that end together, the deepest ends first. */
-static bool ends_before(const struct call *a, const struct call *b)
-{
-    return a->end < b->end || (a->end == b->end && a->depth > b->depth);
-}
-
 static int by_track_and_end(const void *left, const void *right)
 {
     const struct call_ref *a = *(struct call_ref *const *)left,
@@ -71,7 +65,7 @@ static int by_track_and_end(const void *left, const void *right)
 
     if (a->track != b->track)
         return (uintptr_t)a->track < (uintptr_t)b->track ? -1 : 1;
-    return ends_before(&b->call, &a->call) - ends_before(&a->call, &b->call);
+    return call_ends_before(&b->call, &a->call) - call_ends_before(&a->call, &b->call);
 }
 
 static GPtrArray *choose_referenced_calls(struct recording *recording, uint64_t room)
@@ -85,6 +79,40 @@ static GPtrArray *choose_referenced_calls(struct recording *recording, uint64_t 
     return chooser.refs;
 }
 
+/* Returns the references that the threshold does not keep, in the order of writing. */
+static GPtrArray *below_threshold(const GPtrArray *refs, uint64_t threshold)
+{
+    GPtrArray *below = g_ptr_array_new();
+
+    for (guint i = 0; i < refs->len; i++) {
+        struct call_ref *ref = refs->pdata[i];
+        if (ref->is_below_minimum || call_duration(&ref->call) < threshold)
+            g_ptr_array_add(below, ref);
+    }
+    g_ptr_array_sort(below, by_track_and_end);
+    return below;
+}
+
+/* Leaves out those that the timeline has kept among its ties. */
+static void add_references(struct timeline_selection *selection, const GPtrArray *refs,
+                           uint64_t shortest)
+{
+    const struct track *track = NULL;
+    struct call_cursor cursor = {0};
+
+    for (guint i = 0; i < refs->len; i++) {
+        struct call_ref *ref = refs->pdata[i];
+        if (ref->track != track) {
+            track = ref->track;
+            cursor = (struct call_cursor){track->kept_calls ? track->kept_calls->first : NULL};
+        }
+        if (call_duration(&ref->call) >= shortest && call_cursor_find(&cursor, &ref->call))
+            continue;
+        g_ptr_array_add(selection->refs, ref);
+        selection->calls += !(ref->call.flags & CALL_INHERITED);
+    }
+}
+
 struct timeline_selection timeline_select(struct recording *recording)
 {
     struct timeline *timeline = recording_timeline(recording);
@@ -96,14 +124,9 @@ struct timeline_selection timeline_select(struct recording *recording)
         g_autoptr(GPtrArray) refs =
             choose_referenced_calls(recording, room / REFERENCED_SHARE_DIVISOR);
         timeline_shrink(timeline, room - refs->len);
-        for (guint i = 0; i < refs->len; i++) {
-            struct call_ref *ref = refs->pdata[i];
-            if (ref->is_below_minimum || call_duration(&ref->call) < timeline_threshold(timeline)) {
-                g_ptr_array_add(selection.refs, ref);
-                selection.calls += !(ref->call.flags & CALL_INHERITED);
-            }
-        }
-        g_ptr_array_sort(selection.refs, by_track_and_end);
+        g_autoptr(GPtrArray) below = below_threshold(refs, timeline_threshold(timeline));
+        timeline_fill(timeline, room - below->len);
+        add_references(&selection, below, timeline_shortest(timeline));
     }
     selection.calls += timeline_calls(timeline);
     return selection;
@@ -117,10 +140,10 @@ static void write_merged(struct archive *archive, struct track *track, const str
 
     for (; *next < refs->len; ++*next) {
         const struct call_ref *ref = refs->pdata[*next];
-        if (ref->track != track || !ends_before(&ref->call, &calls[count - 1]))
+        if (ref->track != track || !call_ends_before(&ref->call, &calls[count - 1]))
             break;
         const size_t first = done;
-        while (ends_before(&calls[done], &ref->call))
+        while (call_ends_before(&calls[done], &ref->call))
             done++;
         archive_write_calls(archive, track, calls + first, done - first);
         archive_write_calls(archive, track, &ref->call, 1);
@@ -155,7 +178,7 @@ void timeline_selection_write(struct recording *recording, struct timeline_selec
 {
     g_autoptr(GPtrArray) refs = g_steal_pointer(&selection->refs);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
-    const uint64_t threshold = timeline_threshold(recording_timeline(recording));
+    const uint64_t threshold = timeline_shortest(recording_timeline(recording));
 
     for (guint next = 0; next < refs->len;) {
         struct track *track = ((struct call_ref *)refs->pdata[next])->track;

@@ -135,21 +135,31 @@ size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,
     return (size_t)(kept - calls);
 }
 
-static uint32_t drop_short_calls(struct call_chunk *chunk, uint64_t threshold)
+static inline uint64_t duration_of(struct packed_call call)
+{
+    return G_UNLIKELY(is_apart(call)) ? call_duration(call.apart) : call.duration;
+}
+
+static uint32_t drop_short_calls(struct call_chunk *chunk, struct ties *ties)
 {
     const uint32_t count = chunk->count;
+    const uint64_t shortest = ties->shortest, span = ties->threshold - shortest;
+    const uint64_t excess = ties->count - MIN(ties->count, ties->room);
+    uint64_t ties_dropped = 0;
     struct packed_call *kept = chunk->calls;
 
     for (uint32_t i = 0; i < count; i++) {
         const struct packed_call call = chunk->calls[i];
+        const uint64_t duration = duration_of(call);
+        const unsigned drops_tie = (unsigned)(duration - shortest < span) & (ties_dropped < excess);
+        const unsigned stays = (duration >= shortest) - drops_tie;
         *kept = call;
-        if (G_LIKELY(!is_apart(call)))
-            kept += call.duration >= threshold;
-        else if (call_duration(call.apart) >= threshold)
-            kept++;
-        else
+        kept += stays;
+        ties_dropped += drops_tie;
+        if (G_UNLIKELY(is_apart(call)) && !stays)
             g_free(call.apart);
     }
+    ties->count -= ties_dropped;
     chunk->count = (uint32_t)(kept - chunk->calls);
     return count - chunk->count;
 }
@@ -164,13 +174,64 @@ static void move_to_front(struct call_chunk *chunk, struct call_chunk *previous)
     memmove(chunk->calls, &chunk->calls[moved], chunk->count * sizeof *chunk->calls);
 }
 
-size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold)
+size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, struct ties *ties)
 {
-    const uint32_t dropped = drop_short_calls(chunk, threshold);
+    const uint32_t dropped = drop_short_calls(chunk, ties);
 
     if (chunk->previous)
         move_to_front(chunk, chunk->previous);
     if (chunk->count == 0)
         remove_chunk(list, chunk);
     return dropped;
+}
+
+/* A tie that goes for want of its parent passes its turn to the next. */
+static bool takes_turn(struct tie_choice *choice, const struct call *call, bool has_parent)
+{
+    choice->credit += choice->ties.room;
+    if (!has_parent || choice->credit < choice->ties.count)
+        return false;
+    choice->credit -= choice->ties.count;
+    choice->calls += !(call->flags & CALL_INHERITED);
+    return true;
+}
+
+/* It goes backwards, so that a parent comes before its children. */
+void call_list_choose_ties(struct call_list *list, struct tie_choice *choice)
+{
+    const uint64_t shortest = choice->ties.shortest, threshold = choice->ties.threshold;
+    /* For each depth, the start of the call last seen there, or UINT64_MAX unless it stays. */
+    uint64_t starts[MAX_TIMELINE_DEPTH + 1];
+
+    memset(starts, 0xff, sizeof starts);
+    starts[0] = 0;
+    for (struct call_chunk *chunk = list->last; chunk; chunk = chunk->previous) {
+        for (struct packed_call *packed = chunk->calls + chunk->count; packed > chunk->calls;) {
+            const struct call call = unpack(*--packed);
+            bool stays = call_duration(&call) >= shortest;
+            if (call_duration(&call) - shortest < threshold - shortest &&
+                !(stays = takes_turn(choice, &call, starts[call.depth - 1] <= call.start))) {
+                if (is_apart(*packed))
+                    packed->apart->start = call.end;
+                else
+                    packed->duration = 0;
+            }
+            starts[call.depth] = stays ? call.start : UINT64_MAX;
+        }
+    }
+}
+
+bool call_cursor_find(struct call_cursor *cursor, const struct call *call)
+{
+    for (const struct call_chunk *chunk; (chunk = cursor->chunk);
+         *cursor = (struct call_cursor){chunk->next}) {
+        if (chunk->count == 0 || unpack(chunk->calls[chunk->count - 1]).end < call->end)
+            continue;
+        for (; cursor->index < chunk->count; cursor->index++) {
+            const struct call held = unpack(chunk->calls[cursor->index]);
+            if (!call_ends_before(&held, call))
+                return held.start == call->start && !call_ends_before(call, &held);
+        }
+    }
+    return false;
 }

@@ -46,8 +46,33 @@ void call_list_append(struct call_list *list, const struct call *calls, size_t c
 size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,
                        struct call calls[LARGEST_CHUNK]);
 
-/* Drops the chunk's calls that are shorter than `threshold`, and moves the rest towards the front,
- * which may free the chunk. Returns how many it dropped. */
-size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, uint64_t threshold);
+/* The calls that last at least `shortest`, but less than `threshold`. */
+struct ties {
+    uint64_t shortest, threshold;
+    uint64_t count, room; /* in all lists together: how many there are, and how many may stay */
+};
+
+/* Drops the chunk's calls that are shorter than ties, and ties while there are too many. It moves
+ * the rest towards the front, which may free the chunk. Returns how many it dropped. */
+size_t call_list_sweep(struct call_list *list, struct call_chunk *chunk, struct ties *ties);
+
+struct tie_choice {
+    struct ties ties;
+    uint64_t credit; /* spreads the ties that stay evenly */
+    uint64_t calls;  /* those that stay and are not inherited */
+};
+
+/* Chooses the list's share of the ties, each only if its parent stays. It takes away the duration
+ * of the others, so `ties.shortest` must be above 0. */
+void call_list_choose_ties(struct call_list *list, struct tie_choice *choice);
+
+/* To make one, set `chunk` to a list's first. */
+struct call_cursor {
+    const struct call_chunk *chunk;
+    uint32_t index;
+};
+
+/* Whether the list has this call. Ask for calls in the order in which they ended. */
+bool call_cursor_find(struct call_cursor *cursor, const struct call *call);
 
 #endif

@@ -26,13 +26,25 @@ static void raise_threshold(struct timeline *timeline, uint64_t room)
     atomic_store_explicit(&timeline->threshold, ns, memory_order_relaxed);
 }
 
+static struct ties ties_within(const struct timeline *timeline, uint64_t room)
+{
+    const struct duration_cutoff *cutoff = &timeline->cutoff;
+
+    return (struct ties){duration_cutoff_ties_ns(cutoff, THRESHOLD_PRECISION_BITS),
+                         duration_cutoff_ns(cutoff, THRESHOLD_PRECISION_BITS),
+                         cutoff->bucket > 0 ? timeline->counts[cutoff->bucket - 1] : 0,
+                         room - MIN(room, cutoff->kept)};
+}
+
 static void sweep_one_chunk(struct timeline *timeline)
 {
     struct call_list *list = timeline->lists.head->data;
     struct call_chunk *chunk = timeline->next_to_sweep ? timeline->next_to_sweep : list->first;
+    struct ties ties = ties_within(timeline, timeline->budget);
 
     timeline->next_to_sweep = chunk->next;
-    timeline->stored -= call_list_sweep(list, chunk, timeline_threshold(timeline));
+    timeline->stored -= call_list_sweep(list, chunk, &ties);
+    timeline->counts[timeline->cutoff.bucket - 1] = ties.count;
     if (timeline->next_to_sweep)
         return;
     g_queue_unlink(&timeline->lists, &list->link);
@@ -64,8 +76,7 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
     raise_threshold(timeline, timeline->budget);
 
     /* Up to 1.5 budgets are stored: less slack would mean more sweeping for each call dropped. */
-    while (timeline->stored - timeline->stored / 3 > timeline->budget &&
-           timeline->stored > timeline->cutoff.kept)
+    while (timeline->stored - timeline->stored / 3 > timeline->budget)
         sweep_one_chunk(timeline);
 }
 
@@ -75,9 +86,32 @@ void timeline_shrink(struct timeline *timeline, uint64_t room)
     raise_threshold(timeline, room);
 }
 
+uint64_t timeline_most_calls(const struct timeline *timeline)
+{
+    return timeline->cutoff.kept + ties_within(timeline, 0).count;
+}
+
+void timeline_fill(struct timeline *timeline, uint64_t room)
+{
+    struct ties ties = ties_within(timeline, room);
+
+    ties.room = MIN(ties.room, ties.count);
+    if (ties.room == 0 || ties.shortest == 0)
+        return;
+    timeline->chosen.ties = ties;
+    for (GList *link = timeline->lists.head; link; link = link->next)
+        call_list_choose_ties(link->data, &timeline->chosen);
+}
+
+uint64_t timeline_shortest(struct timeline *timeline)
+{
+    return timeline->chosen.ties.room > 0 ? timeline->chosen.ties.shortest
+                                          : timeline_threshold(timeline);
+}
+
 uint64_t timeline_calls(const struct timeline *timeline)
 {
-    uint64_t calls = timeline->cutoff.kept;
+    uint64_t calls = timeline->cutoff.kept + timeline->chosen.calls;
 
     for (unsigned bucket = timeline->cutoff.bucket; bucket < THRESHOLD_BUCKETS; bucket++)
         calls -= timeline->inherited_counts[bucket];

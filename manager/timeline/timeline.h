@@ -2,8 +2,9 @@
  * (see support/budget_policy.h).
  *
  * A histogram of the durations lets the threshold rise at no cost. The calls that it passes are
- * swept out a chunk at a time, as room is needed, so no drain ever pauses for long. Any thread may
- * call these functions. */
+ * swept out a chunk at a time, as room is needed, so no drain ever pauses for long. The ties that
+ * were added before it passed them are held as far as there is room, to fill the budget in the end.
+ * Any thread may call these functions. */
 #ifndef MANAGER_TIMELINE_TIMELINE_H
 #define MANAGER_TIMELINE_TIMELINE_H
 
@@ -24,8 +25,9 @@ struct timeline {
     struct duration_cutoff cutoff;
     uint64_t counts[THRESHOLD_BUCKETS];
     uint64_t inherited_counts[THRESHOLD_BUCKETS];
-    uint64_t stored; /* the calls that are kept, and those not yet swept out */
-    GQueue lists;    /* of struct call_list; the first is being swept */
+    struct tie_choice chosen; /* zero until timeline_fill */
+    uint64_t stored;          /* the calls that are kept, and those not yet swept out */
+    GQueue lists;             /* of struct call_list; the first is being swept */
     struct call_chunk *next_to_sweep;
     struct chunk_pool chunks;
 };
@@ -46,7 +48,18 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
 /* Raises the threshold until at most `room` calls are kept. */
 void timeline_shrink(struct timeline *timeline, uint64_t room);
 
-/* Counts the kept calls whose start was recorded. Call it only after the last timeline_add. */
+/* The rest may be called only after the last timeline_add. */
+
+/* The most calls that the timeline could still show, ties included. */
+uint64_t timeline_most_calls(const struct timeline *timeline);
+
+/* Keeps ties too, up to `room` calls in all. Call it once, after the last timeline_shrink. */
+void timeline_fill(struct timeline *timeline, uint64_t room);
+
+/* The calls in the lists that last this long are those that are kept. */
+uint64_t timeline_shortest(struct timeline *timeline);
+
+/* Counts the kept calls whose start was recorded. */
 uint64_t timeline_calls(const struct timeline *timeline);
 
 #endif

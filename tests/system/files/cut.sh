@@ -79,6 +79,17 @@ for i in {1..500}; do echo "slice 101 ${i}0 ${i}5 same"; done | make_trace in.fx
 cut_it --budget 100
 assert_equal "slices of one length" 100 "$(count_records out.fxt complete)"
 
+# Each child ties with its parent, comes first in the file, and is on one of two threads.
+for i in {1..500}; do
+    thread=$((101 + i % 2)) start=$((10 ** 12 + i * 1000000))
+    echo "slice $thread $((start + 1)) $((start + 100001)) child"
+    echo "slice $thread $start $((start + 100002)) parent"
+    ((i > 200)) || echo "slice 103 $start $((start + 500000)) long"
+done | sed '1i slice 101 1 2 early' | make_trace in.fxt
+cut_it --budget 301
+assert_equal "ties fill the budget, each with its parent" "50 child 200 long 51 parent" \
+    "$(slices out.fxt | cut -d : -f 1 | sort | uniq -c | xargs)"
+
 # Calls cannot push out a flow between tiny slices, a counter's extremes or all of the instants.
 {
     echo 'children-first 101 20000 1'

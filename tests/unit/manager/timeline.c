@@ -76,6 +76,44 @@ Test(timeline, does_the_same_with_calls_of_hours)
     check_timeline(44);
 }
 
+/* Each chain is a call, its child and its grandchild, whose durations are all in one bucket. */
+Test(timeline, ties_fill_the_budget_and_keep_their_parents)
+{
+    enum { CHAIN = 3, LENGTH = 1030, ROOM = 4000 };
+    struct timeline *timeline = timeline_new(BUDGET);
+    struct process_info *process = process_info_new(1);
+    struct track *track = track_new(process, 1);
+    uint64_t kept = 0, orphans = 0;
+    unsigned awaited_depth = 0;
+
+    for (uint64_t i = 0; i < CALLS / 10; i++) {
+        const uint16_t depth = (uint16_t)(CHAIN - i % CHAIN);
+        const uint64_t start = i / CHAIN * 10000, length = i / CHAIN % 9 ? LENGTH : 5000;
+        const struct call call = {start + depth, start + length - depth + 2 * CHAIN, 0, depth};
+        if (call_duration(&call) >= timeline_threshold(timeline) || i % 7 == 0)
+            timeline_add(timeline, track, &call, 1);
+    }
+    timeline_shrink(timeline, ROOM);
+    timeline_fill(timeline, ROOM);
+    uint64_t chain = 0;
+    for (struct call_chunk *chunk = track->kept_calls->first; chunk; chunk = chunk->next) {
+        struct call calls[LARGEST_CHUNK];
+        const size_t count = call_chunk_read(chunk, timeline_shortest(timeline), calls);
+        for (size_t i = 0; i < count; i++, kept++) {
+            orphans += awaited_depth > 0 &&
+                       (calls[i].depth != awaited_depth || calls[i].start / 10000 != chain);
+            awaited_depth = calls[i].depth - 1U;
+            chain = calls[i].start / 10000;
+        }
+    }
+    cr_expect_eq(orphans, 0);
+    cr_expect_eq(timeline_calls(timeline), kept);
+    cr_expect(kept <= ROOM && kept > ROOM * 99 / 100, "%d kept", (int)kept);
+    timeline_free(timeline);
+    track_unref(track);
+    process_info_unref(process);
+}
+
 static void find_earliest(void *earliest, struct timeline_event *event)
 {
     *(uint64_t *)earliest = MIN(*(uint64_t *)earliest, event->record.time);
