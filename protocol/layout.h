@@ -14,9 +14,10 @@
 #include "protocol/events.h"
 #include "protocol/fifo.h"
 #include "protocol/kernel.h"
+#include "protocol/renames.h"
 #include "protocol/requests.h"
 
-/* Covers this file, actions.h, events.h and requests.h. A provider of another version is
+/* Covers this file, actions.h, events.h, renames.h and requests.h. A provider of another version is
  * refused. */
 enum { LAYOUT_VERSION = 2 };
 
@@ -106,6 +107,7 @@ struct thread_buffer {
         uint32_t tid, thread_serial;
         char name[THREAD_NAME_BYTES];
     } writer;
+    struct renames renames; /* any thread of the process writes these */
 
     alignas(CACHE_LINE) struct shadow_frame shadow[SHADOW_FRAMES];
     struct slot slots[]; /* the two sub-buffers */

@@ -90,8 +90,9 @@ struct module_request {
     char path[PATH_MAX]; /* empty for the executable; sent only as far as its terminator */
 };
 
+/* The last name of a thread that was renamed, and that could not record its end. */
 struct thread_name_request {
-    uint32_t tid;
+    uint32_t tid, thread_serial;
     char name[THREAD_NAME_BYTES];
 };
 

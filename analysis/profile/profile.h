@@ -65,7 +65,15 @@ struct profile_thread {
     uint64_t calls;
     uint64_t total_ns; /* inside its outermost calls */
     uint64_t stall_ns;
+    /* Above 0, the row is the sum of so many threads, and its tid is 0. If they are all the threads
+     * of some processes, its pid is 0 too. */
+    uint64_t folded_threads, folded_processes;
 };
+
+static inline uint64_t profile_threads_in_row(const struct profile_thread *row)
+{
+    return MAX(row->folded_threads, 1);
+}
 
 /* Stacks of waits and allocations form a tree of frames; a stack is its innermost frame, or
  * PROFILE_NONE. Callers come before their callees. */

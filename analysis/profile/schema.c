@@ -98,6 +98,8 @@ static const struct schema_field threads_fields[] = {
     FIELD(calls, SUM),
     FIELD(total_ns, SUM),
     FIELD(stall_ns, SUM),
+    FIELD(folded_threads, SUM),
+    FIELD(folded_processes, SUM),
 };
 #undef ROW
 

@@ -12,7 +12,7 @@
 #define WINDOW_CAVEAT "these figures cover only a window of the run, not all of it"
 
 struct totals {
-    unsigned processes;
+    uint64_t processes, threads;
     uint64_t elapsed_ns, stall_ns, muted_functions;
     uint64_t allocations, allocated_bytes, leaked_blocks, leaked_bytes;
     struct profile_wait worst_lock; /* all its waits together */
@@ -48,7 +48,10 @@ static struct totals add_up(const struct profile *profile)
     g_autoptr(GHashTable) pids = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (unsigned i = 0; i < profile->threads->len; i++) {
         struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
-        totals.processes += g_hash_table_add(pids, &thread->pid) != FALSE;
+        totals.threads += profile_threads_in_row(thread);
+        totals.processes += thread->folded_processes
+                                ? thread->folded_processes
+                                : g_hash_table_add(pids, &thread->pid) != FALSE;
         totals.stall_ns += thread->stall_ns;
     }
     for (unsigned i = 0; i < profile->functions->len; i++)
@@ -67,8 +70,8 @@ static void print_time(const struct profile *profile, const struct totals *total
 {
     const struct profile_run *run = &profile->run;
     g_autoptr(GString) text = g_string_new(duration_text(totals->elapsed_ns).text);
-    if (profile->threads->len)
-        g_string_append_printf(text, ", %s", counted(profile->threads->len, "thread").text);
+    if (totals->threads > 0)
+        g_string_append_printf(text, ", %s", counted(totals->threads, "thread").text);
     if (totals->processes > 1)
         g_string_append_printf(text, " in %s", counted(totals->processes, "process").text);
     if (run->host)
@@ -203,11 +206,16 @@ void report_header_print_json(const struct profile *profile, FILE *stream)
         const char *key;
         uint64_t value;
     } numbers[] = {
-        {"elapsed_ns", totals.elapsed_ns},          {"processes", totals.processes},
-        {"threads", profile->threads->len},         {"calls", run->calls_seen},
-        {"calls_in_timeline", run->calls_kept},     {"hook_inside_ps", run->probe_inside_ps},
-        {"hook_outside_ps", run->probe_outside_ps}, {"stall_ns", totals.stall_ns},
-        {"peak_heap_bytes", run->peak_heap_bytes},  {"heap_sample_bytes", run->heap_sample_bytes},
+        {"elapsed_ns", totals.elapsed_ns},
+        {"processes", totals.processes},
+        {"threads", totals.threads},
+        {"calls", run->calls_seen},
+        {"calls_in_timeline", run->calls_kept},
+        {"hook_inside_ps", run->probe_inside_ps},
+        {"hook_outside_ps", run->probe_outside_ps},
+        {"stall_ns", totals.stall_ns},
+        {"peak_heap_bytes", run->peak_heap_bytes},
+        {"heap_sample_bytes", run->heap_sample_bytes},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(numbers); i++)
         g_string_append_printf(json, "\"%s\": %" PRIu64 ", ", numbers[i].key, numbers[i].value);

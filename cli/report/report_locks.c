@@ -218,7 +218,7 @@ static char *thread_text(const struct profile *profile, uint64_t tid)
 {
     for (unsigned i = profile->threads->len; i-- > 0;) {
         const struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
-        if (thread->tid == tid && thread->name)
+        if (thread->tid == tid && thread->name && !thread->folded_threads)
             return id_and_name(tid, thread->name);
     }
     return id_and_name(tid, NULL);

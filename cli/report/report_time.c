@@ -186,6 +186,8 @@ static struct table *tabulate_tasks(const struct profile *profile, bool by_threa
         if (by_thread) {
             sum[SUM_MEMBERS].number = thread->tid;
             sum[SUM_COLUMNS].text = thread->process;
+        } else {
+            sum[SUM_MEMBERS].number += profile_threads_in_row(thread) - 1;
         }
     }
     return finish(table, profile, SUM_SHARE, SUM_TIME, SUM_RAW);

@@ -8,6 +8,7 @@
 #include "instrument/stacks/cancellation.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
+#include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/thread_id.h"
@@ -120,13 +121,23 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     return end_creation(&creation, REAL(thrd_create)(thread, run_c11_thread, creation.entry));
 }
 
-static void publish_name(uint32_t tid, const char *name)
+/* A thread that has no writer reads its name when it gets one. */
+static void publish_name(struct buffer_writer *writer, uint32_t public_tid, const char *name)
 {
-    struct thread_name_request request = {.tid = process_public_tid(tid)};
-    struct line line = line_in(request.name, sizeof request.name);
+    struct rename rename = {.tid = public_tid};
+    struct line line = line_in(rename.name, sizeof rename.name);
 
     line_add(&line, name);
-    process_request(REQUEST_THREAD_NAME, &request, sizeof request, NULL, 0);
+    if (writer)
+        renames_publish(&writer->buffer->renames, &rename);
+}
+
+static void publish_own_name(const char *name)
+{
+    struct buffer_writer *writer = process_is_traced() ? writer_prepare() : NULL;
+
+    if (writer)
+        publish_name(writer, writer->context.tid, name);
 }
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name)
@@ -135,8 +146,10 @@ EXPORT int pthread_setname_np(pthread_t thread, const char *name)
     const uint32_t tid = thread_id_of(thread);
     int error = REAL(pthread_setname_np)(thread, name);
 
-    if (!error && tid)
-        publish_name(tid, name);
+    if (!error && pthread_equal(thread, pthread_self()))
+        publish_own_name(name);
+    else if (!error && tid && process_is_traced())
+        publish_name(writer_pool_find(tid), process_public_tid(tid), name);
     return error;
 }
 
@@ -153,6 +166,6 @@ EXPORT int prctl(int option, ...)
     before_prctl(option, words[0], words[1]);
     int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0)
-        publish_name((uint32_t)KERNEL(gettid), (const char *)words[0]);
+        publish_own_name((const char *)words[0]);
     return result;
 }

@@ -32,18 +32,35 @@ uint32_t writer_buffer_id(void)
     return this_buffer_id;
 }
 
+/* Returns false if the event was dropped. */
+static bool record_thread_end(struct buffer_writer *writer)
+{
+    const uint64_t dropped = atomic_load(&writer->buffer->dropped_events);
+
+    KERNEL(prctl, PR_GET_NAME, writer->context.name);
+    writer_write(writer, EVENT_THREAD_END, pthread_self(), writer->context.name, THREAD_NAME_BYTES);
+    return atomic_load(&writer->buffer->dropped_events) == dropped;
+}
+
+/* The buffer's next thread will clear the name. */
+static void send_last_name(const struct buffer_writer *writer)
+{
+    struct thread_name_request request = {writer->context.tid, writer->context.thread_serial};
+
+    if (renames_read(&writer->buffer->renames, request.tid, request.name))
+        process_request(REQUEST_THREAD_NAME, &request, sizeof request, NULL, 0);
+}
+
 static void at_thread_end(void *unused)
 {
     (void)unused;
     struct buffer_writer *writer = writer_for(CATEGORY_ANY);
 
     writer_abandon_interrupted_event();
-    if (writer) {
-        KERNEL(prctl, PR_GET_NAME, writer->context.name);
-        writer_write(writer, EVENT_THREAD_END, pthread_self(), writer->context.name,
-                     THREAD_NAME_BYTES);
-    }
+    const bool is_recorded = writer && record_thread_end(writer);
     if ((writer = this_writer)->buffer) {
+        if (!is_recorded)
+            send_last_name(writer);
         atomic_store_explicit(&writer->buffer->depth, 0, memory_order_relaxed);
         /* Releases the writer to the exchange in take_over_from_ended_thread. */
         atomic_fetch_or(&writer->pool.owner, RETIRING);
@@ -78,6 +95,15 @@ static struct buffer_writer *take_over_from_ended_thread(uint32_t tid)
     return NULL;
 }
 
+struct buffer_writer *writer_pool_find(uint32_t tid)
+{
+    struct buffer_writer *writer = atomic_load(&pool);
+
+    while (writer && atomic_load(&writer->pool.owner) != tid)
+        writer = writer->pool.next;
+    return writer;
+}
+
 void writer_assign_thread(struct buffer_writer *writer, uint32_t tid)
 {
     writer->process = this_process();
@@ -86,6 +112,7 @@ void writer_assign_thread(struct buffer_writer *writer, uint32_t tid)
     writer->timed_depth = 0;
     writer->context.tid = process_public_tid(tid);
     writer->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
+    renames_clear(&writer->buffer->renames);
     KERNEL(prctl, PR_GET_NAME, writer->context.name);
     writer->buffer->writer.tid = writer->context.tid;
     writer->buffer->writer.thread_serial = writer->context.thread_serial;

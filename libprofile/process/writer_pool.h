@@ -17,6 +17,9 @@ void writer_pool_unbind(void);
 /* Gives the calling thread a writer; NULL if it is to stay untraced. */
 struct buffer_writer *writer_pool_take(void);
 
+/* The writer of the thread whose kernel id is `tid`; NULL if it has none, or is ending. */
+struct buffer_writer *writer_pool_find(uint32_t tid);
+
 /* Prepares a writer for the calling thread, whose kernel id is `tid`. */
 void writer_assign_thread(struct buffer_writer *writer, uint32_t tid);
 

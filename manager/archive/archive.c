@@ -29,49 +29,6 @@ int archive_close(struct archive *archive)
     return result;
 }
 
-void archive_select_manager(struct archive *archive)
-{
-    fxt_writer_select_provider(archive->writer, MANAGER_PROVIDER_ID, fxt_string("fxtprof"));
-}
-
-static void select_process(struct archive *archive, struct process_info *process)
-{
-    fxt_writer_select_provider(archive->writer, process->provider_id, fxt_string(process->name));
-    if (process->introduced)
-        return;
-    process->introduced = true;
-    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
-                                                    .name = fxt_string(process->name),
-                                                    .object = {FXT_OBJECT_PROCESS, process->pid}});
-}
-
-void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name)
-{
-    const struct fxt_argument process = {FXT_ARGUMENT_KOID, fxt_string("process"),
-                                         .unsigned_value = thread.pid};
-
-    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
-                                                    .name = fxt_string(name),
-                                                    .arguments = &process,
-                                                    .argument_count = 1,
-                                                    .object = {FXT_OBJECT_THREAD, thread.tid}});
-}
-
-void archive_name_track(struct archive *archive, struct track *track)
-{
-    select_process(archive, track->process);
-    track->introduced = true;
-    archive_name_thread(archive, (struct fxt_thread){track->process->pid, track->tid}, track->name);
-}
-
-void archive_select(struct archive *archive, struct track *track)
-{
-    if (track->introduced)
-        select_process(archive, track->process);
-    else
-        archive_name_track(archive, track);
-}
-
 static void write_mapping(struct archive *archive, struct fxt_record record, unsigned id,
                           const struct mapping *mapping)
 {
@@ -91,14 +48,13 @@ static void write_mapping(struct archive *archive, struct fxt_record record, uns
     fxt_write(archive->writer, &record);
 }
 
-void archive_describe_process(struct archive *archive, struct process_info *process, uint64_t time)
+static void describe_process(struct archive *archive, struct process_info *process, uint64_t time)
 {
     g_autoptr(GArray) mappings = g_steal_pointer(&process->mappings);
     const struct fxt_record common = {.time = time, .thread = {process->pid, process->pid}};
 
     if (!mappings)
         return;
-    select_process(archive, process);
     for (guint i = 0; i < MIN(mappings->len, MAX_MODULE_IDS); i++)
         write_mapping(archive, common, i, &g_array_index(mappings, struct mapping, i));
     if (process->overflowed)
@@ -106,6 +62,82 @@ void archive_describe_process(struct archive *archive, struct process_info *proc
                   &(struct fxt_record){.kind = FXT_PROVIDER_EVENT,
                                        .provider = process->provider_id,
                                        .provider_event = FXT_PROVIDER_BUFFER_FILLED});
+}
+
+void archive_select_manager(struct archive *archive)
+{
+    fxt_writer_select_provider(archive->writer, MANAGER_PROVIDER_ID, fxt_string("fxtprof"));
+}
+
+/* The last record decides a name in Perfetto, and a process goes by that of its last image. */
+static bool is_superseded(const struct process_info *process)
+{
+    return process->provider_id < process->history->named_by;
+}
+
+static void introduce_process(struct archive *archive, struct process_info *process)
+{
+    process->introduced = true;
+    if (!is_superseded(process)) {
+        process->history->named_by = process->provider_id;
+        fxt_write(archive->writer,
+                  &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
+                                       .name = fxt_string(process->name),
+                                       .object = {FXT_OBJECT_PROCESS, process->pid}});
+    }
+    if (archive->modules_time)
+        describe_process(archive, process, archive->modules_time);
+}
+
+static void select_process(struct archive *archive, struct process_info *process)
+{
+    fxt_writer_select_provider(archive->writer, process->provider_id, fxt_string(process->name));
+    if (archive->retired_provider && archive->retired_provider != process->provider_id)
+        fxt_writer_retire_provider(archive->writer, archive->retired_provider);
+    archive->retired_provider = process->is_retired ? process->provider_id : 0;
+    if (!process->introduced)
+        introduce_process(archive, process);
+}
+
+void archive_end_process(struct archive *archive, struct process_info *process, uint64_t time)
+{
+    process->is_retired = true;
+    select_process(archive, process);
+    describe_process(archive, process, time);
+}
+
+void archive_describe_processes(struct archive *archive, uint64_t time)
+{
+    archive->modules_time = time;
+}
+
+void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name)
+{
+    const struct fxt_argument process = {FXT_ARGUMENT_KOID, fxt_string("process"),
+                                         .unsigned_value = thread.pid};
+
+    fxt_write(archive->writer, &(struct fxt_record){.kind = FXT_KERNEL_OBJECT,
+                                                    .name = fxt_string(name),
+                                                    .arguments = &process,
+                                                    .argument_count = 1,
+                                                    .object = {FXT_OBJECT_THREAD, thread.tid}});
+}
+
+void archive_name_track(struct archive *archive, struct track *track)
+{
+    select_process(archive, track->process);
+    track->introduced = true;
+    if (!track_is_main_thread(track) || !is_superseded(track->process))
+        archive_name_thread(archive, (struct fxt_thread){track->process->pid, track->tid},
+                            track->name);
+}
+
+void archive_select(struct archive *archive, struct track *track)
+{
+    if (track->introduced)
+        select_process(archive, track->process);
+    else
+        archive_name_track(archive, track);
 }
 
 static struct fxt_slice_template *slice_of(struct archive *archive, uint32_t function_id)

@@ -14,7 +14,9 @@ struct archive {
     GPtrArray *functions; /* a cache of the registry's, by id, to save taking its lock */
     uint64_t last_flow_id;
     uint64_t calls_written;
-    GHashTable *objects; /* digests of those that were described lately */
+    uint64_t modules_time;     /* if set, a process is described when it is first selected */
+    uint32_t retired_provider; /* the one that is selected, if it has been retired; else 0 */
+    GHashTable *objects;       /* digests of those that were described lately */
 };
 
 /* The caller still owns `fd`. */
@@ -36,8 +38,13 @@ void archive_name_track(struct archive *archive, struct track *track);
 /* For a thread that has no track. */
 void archive_name_thread(struct archive *archive, struct fxt_thread thread, const char *name);
 
-/* Writes the modules of a process that has ended, and whether it dropped events. */
-void archive_describe_process(struct archive *archive, struct process_info *process, uint64_t time);
+/* For a live archive. Writes the modules of a process that has ended, and whether it dropped
+ * events. From then on its strings are kept only while it is selected. */
+void archive_end_process(struct archive *archive, struct process_info *process, uint64_t time);
+
+/* For an archive that is written after all processes have ended. Each gets the same records, at
+ * `time`, when it is first selected. */
+void archive_describe_processes(struct archive *archive, uint64_t time);
 
 void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
                          size_t count);

@@ -61,7 +61,7 @@ static void write_item(struct archive *archive, const struct item *item)
         track_unref(item->subject);
         break;
     case ITEM_PROCESS_END:
-        archive_describe_process(archive, item->subject, item->number);
+        archive_end_process(archive, item->subject, item->number);
         process_info_unref(item->subject);
         break;
     }

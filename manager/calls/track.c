@@ -7,6 +7,9 @@ struct process_info *process_info_new(uint32_t provider_id)
     struct process_info *process = g_atomic_rc_box_new0(struct process_info);
 
     process->provider_id = provider_id;
+    process->history = g_atomic_rc_box_new0(struct process_history);
+    process->history->first_provider = provider_id;
+    process_history_reset(process->history);
     return process;
 }
 
@@ -20,11 +23,27 @@ static void process_info_clear(void *pointer)
     struct process_info *process = pointer;
 
     g_clear_pointer(&process->mappings, g_array_unref);
+    g_atomic_rc_box_release(process->history);
 }
 
 void process_info_unref(struct process_info *process)
 {
     g_atomic_rc_box_release_full(process, process_info_clear);
+}
+
+void process_info_continue(struct process_info *process, const struct process_info *former)
+{
+    g_atomic_rc_box_release(process->history);
+    process->history = g_atomic_rc_box_acquire(former->history);
+    process->os_pid = former->os_pid;
+    process->pid = former->pid;
+}
+
+void process_history_reset(struct process_history *history)
+{
+    history->all = history->main = (struct thread_figures){0};
+    history->began = UINT64_MAX;
+    history->ended = 0;
 }
 
 struct track *track_new(struct process_info *process, uint64_t tid)

@@ -11,14 +11,33 @@
 #include "manager/util/family_id.h"
 #include "protocol/requests.h"
 
-/* What the trace says about a process. */
+struct thread_figures {
+    uint64_t threads, calls, total_ns, stall_ns;
+};
+
+/* What the images of one process share, from its fork through each exec. */
+struct process_history {
+    uint32_t first_provider;
+    uint32_t named_by; /* the archive's: the latest provider whose name it has written */
+
+    /* These are the thread table's, under its lock. */
+    struct thread_figures all, main;
+    uint64_t began, ended;
+    uint32_t main_name_provider;
+    char main_name[THREAD_NAME_BYTES];
+};
+
+/* What the trace says about one image of a process. */
 struct process_info {
     uint32_t provider_id;
-    uint64_t pid;
+    uint32_t os_pid; /* as the manager sees it */
+    uint64_t pid;    /* the trace's; see trace_ids.h */
+    struct process_history *history;
     char name[PROVIDER_NAME_BYTES + 1];
     bool overflowed;  /* it dropped events */
     GArray *mappings; /* of struct mapping; NULL until it has ended */
     bool introduced;  /* the archive has written its name */
+    bool is_retired;  /* the archive expects little more of it */
 };
 
 /* An open call. */
@@ -34,8 +53,11 @@ struct frame {
 
 struct track {
     struct process_info *process;
-    uint64_t tid;
+    uint64_t tid;    /* the trace's; see trace_ids.h */
+    uint32_t os_tid; /* 0 unless it is known to be a thread's */
     uint32_t thread_serial;
+    uint64_t began;       /* the time of a thread's first event, or 0 */
+    bool is_continuation; /* the thread has had a track before */
     char name[THREAD_NAME_BYTES];
     bool has_last_name; /* the thread sent its name as it ended */
     bool introduced;    /* the archive has written its name */
@@ -61,6 +83,12 @@ struct process_info *process_info_new(uint32_t provider_id);
 struct process_info *process_info_ref(struct process_info *process);
 void process_info_unref(struct process_info *process);
 
+/* Makes a new image part of the process that `former` was an image of. */
+void process_info_continue(struct process_info *process, const struct process_info *former);
+
+/* Zeroes the thread table's part, for a new table. */
+void process_history_reset(struct process_history *history);
+
 struct track *track_new(struct process_info *process, uint64_t tid);
 struct track *track_ref(struct track *track);
 void track_unref(void *track);
@@ -70,6 +98,17 @@ void track_free_frames(struct track *track);
 
 /* `name` need not be terminated. */
 void track_set_name(struct track *track, const char name[THREAD_NAME_BYTES]);
+
+/* A track, with its process, takes about as much memory and file as 25 calls. */
+static inline uint64_t tracks_within_budget(uint64_t budget)
+{
+    return MAX(budget / 25, 1024);
+}
+
+static inline bool track_is_main_thread(const struct track *track)
+{
+    return track->tid == track->process->pid;
+}
 
 static inline size_t track_depth(const struct track *track)
 {

@@ -411,6 +411,16 @@ static void dispatch_idle_context(struct buffer_reader *reader, struct decoder *
         idle_thread_dispatch(idle, decoder);
 }
 
+static void read_latest_name(const struct buffer_reader *reader)
+{
+    const struct thread_buffer *buffer = reader->buffer;
+    const uint32_t tid = buffer->writer.tid, serial = buffer->writer.thread_serial;
+    char name[THREAD_NAME_BYTES];
+
+    if (renames_read(&buffer->renames, tid, name))
+        process_threads_rename(reader->process->threads, tid, serial, name);
+}
+
 /* An event that was being written as the session stopped would lack its callers. */
 static void skip_until_next_interval(struct buffer_reader *reader)
 {
@@ -426,6 +436,7 @@ void buffer_reader_end_interval(struct buffer_reader *reader)
 
     if (!reader->streaming)
         return;
+    read_latest_name(reader);
     decoder_begin(&decoder, reader->process, &reader->checkpoint);
     dispatch_idle_context(reader, &decoder);
     if (decoder.stack.track)
@@ -473,6 +484,7 @@ void buffer_reader_finish(struct buffer_reader *reader, uint64_t time, const cha
     struct decoder decoder;
 
     decoder_begin(&decoder, reader->process, &reader->checkpoint);
+    read_latest_name(reader);
     count_dropped(reader, &decoder);
     /* What became of the calls that a full oneshot buffer left open is not known. */
     if (recording_settings(decoder.recording)->mode == MODE_ONESHOT &&

@@ -7,9 +7,6 @@
 /* More than a provider can have parked, so only lost events can lead to it. */
 enum { MAX_PARKED = 1 << 20 };
 
-/* Above any thread id that the kernel gives. */
-enum { FIRST_FIBER_TID = 1 << 30 };
-
 /* The fibers of one process. */
 struct fibers {
     GMutex lock;

@@ -13,10 +13,9 @@ enum { VISIBLE_STALL_NS = 1000000 };
 
 static void attach_thread(struct decoder *decoder, const struct context_payload *context)
 {
-    struct track *track = track_new(decoder->process->info, context->tid);
-
-    track->thread_serial = context->thread_serial;
-    call_stack_attach(&decoder->stack, track);
+    call_stack_attach(
+        &decoder->stack,
+        process_threads_new_track(decoder->process->threads, context->tid, context->thread_serial));
 }
 
 /* If a thread slept through the start of an interval, its calls are open from that start, not from
@@ -50,6 +49,8 @@ static void on_context(struct decoder *decoder, const struct event *event)
         thread->thread_serial != context->thread_serial) {
         fibers_reconcile(decoder, false, 0);
         end_attached_track(decoder, 0);
+        if (thread->is_known)
+            process_threads_forget(decoder->process->threads, thread->tid, thread->thread_serial);
         thread->is_known = true;
         thread->tid = context->tid;
         thread->thread_serial = context->thread_serial;
@@ -67,6 +68,8 @@ static void on_context(struct decoder *decoder, const struct event *event)
     struct track *track = decoder->stack.track;
     if (!context->on_fiber)
         track_set_name(track, context->name);
+    if (track->os_tid && !track->began)
+        track->began = time;
     const uint64_t interval_start =
         intervals_find(recording_intervals(decoder->recording), context->interval)->start;
     track->gap.start = track->time > 0 ? next_time(track->time, time) : MIN(interval_start, time);
@@ -83,7 +86,7 @@ static void on_stall(struct decoder *decoder, const struct event *event)
 
     call_stack_add_stall(&decoder->stack, length);
     scheduling_add_stall(scheduling_of(decoder->recording),
-                         (struct fxt_thread){decoder->process->info->pid, decoder->thread->tid},
+                         (struct fxt_thread){decoder->process->info->os_pid, decoder->thread->tid},
                          began, event->time);
     if (length >= VISIBLE_STALL_NS)
         recording_keep_event(decoder->recording, QUOTA_STALLS,
@@ -125,7 +128,8 @@ static void on_thread_end(struct decoder *decoder, const struct event *event)
     if (!event_payload(decoder, event, name, sizeof name))
         return;
     if (decoder->thread->on_fiber) {
-        process_name_thread(decoder->process, decoder->thread->tid, name);
+        process_threads_rename(decoder->process->threads, decoder->thread->tid,
+                               decoder->thread->thread_serial, name);
     } else {
         track_set_name(track, name);
         track->has_last_name = true;

@@ -17,6 +17,7 @@ struct flows {
     GHashTable *by_id;
     GQueue by_age;
     struct recording *recording;
+    guint max_loose_ends;
 };
 
 static guint id_hash(const void *key)
@@ -37,6 +38,8 @@ static void *thread_flows_new(struct recording *recording)
 
     flows->by_id = g_hash_table_new_full(id_hash, id_equal, g_free, NULL);
     flows->recording = recording;
+    flows->max_loose_ends =
+        (guint)MIN(recording_quotas(recording)->of[QUOTA_THREADS].room, MAX_LOOSE_ENDS);
     return flows;
 }
 
@@ -87,6 +90,12 @@ void thread_flows_add(struct recording *recording, struct thread_flow_id id, enu
     }
     if (loose)
         keep(flows, take(flows, loose));
+    /* The ends that are waiting would fill the quota, and are mostly earlier than this one. */
+    if (!recording_live(recording) && flows->by_age.length >= flows->max_loose_ends) {
+        quotas_leave_out(recording_quotas(recording), QUOTA_THREADS, end == FLOW_END_EFFECT);
+        timeline_event_unref(event);
+        return;
+    }
     loose = g_new(struct loose_end, 1);
     *loose = (struct loose_end){id, end, event, {.data = loose}};
     g_hash_table_add(flows->by_id, loose);

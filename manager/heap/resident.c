@@ -30,7 +30,7 @@ void resident_read(struct resident *resident)
 
     if (!(process->categories & category_bit(CATEGORY_HEAP)))
         return;
-    g_autofree char *status = procfs_read((pid_t)process->info->pid, "status");
+    g_autofree char *status = procfs_read((pid_t)process->info->os_pid, "status");
     const uint64_t now = timebase_now(recording_timebase(process->recording));
     const uint64_t size = field_bytes(status, "VmRSS"), peak = field_bytes(status, "VmHWM");
     const uint64_t shared = field_bytes(status, "RssShmem");

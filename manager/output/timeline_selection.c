@@ -86,7 +86,8 @@ static GPtrArray *below_threshold(const GPtrArray *refs, uint64_t threshold)
 
     for (guint i = 0; i < refs->len; i++) {
         struct call_ref *ref = refs->pdata[i];
-        if (ref->is_below_minimum || call_duration(&ref->call) < threshold)
+        if (ref->is_below_minimum || !ref->track->kept_calls ||
+            call_duration(&ref->call) < threshold)
             g_ptr_array_add(below, ref);
     }
     g_ptr_array_sort(below, by_track_and_end);
@@ -120,7 +121,7 @@ struct timeline_selection timeline_select(struct recording *recording)
     struct timeline_selection selection = {g_ptr_array_new()};
 
     timeline_shrink(timeline, room);
-    if (timeline_threshold(timeline) > 0 || recording_min_duration(recording) > 0) {
+    if (timeline_complete_from(timeline) > 0 || recording_min_duration(recording) > 0) {
         g_autoptr(GPtrArray) refs =
             choose_referenced_calls(recording, room / REFERENCED_SHARE_DIVISOR);
         timeline_shrink(timeline, room - refs->len);

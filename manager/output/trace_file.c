@@ -18,7 +18,8 @@ static struct profile *build_profile(struct recording *recording)
 /* The budget keeps each function's slowest calls. MIN_DURATION does not. */
 static bool keeps_slowest(struct recording *recording)
 {
-    return timeline_threshold(recording_timeline(recording)) > recording_min_duration(recording);
+    return timeline_complete_from(recording_timeline(recording)) >
+           recording_min_duration(recording);
 }
 
 static void write_note(struct archive *archive, struct track *track, uint64_t time,
@@ -36,13 +37,13 @@ static void write_note(struct archive *archive, struct track *track, uint64_t ti
 static void write_notes(struct archive *archive, struct recording *recording,
                         const struct profile *profile)
 {
-    const GPtrArray *tracks = recording_threads(recording)->tracks;
+    g_autoptr(GPtrArray) tracks = thread_table_tracks(recording_threads(recording));
     struct track *first = NULL;
 
     for (guint i = 0; i < tracks->len; i++) {
         struct track *track = tracks->pdata[i];
-        if (!first || track->process->provider_id < first->process->provider_id ||
-            (track->process == first->process && track->thread_serial < first->thread_serial))
+        if (!first ||
+            track->process->history->first_provider < first->process->history->first_provider)
             first = track;
     }
     g_auto(GStrv) lines = summary_of_timeline(profile, keeps_slowest(recording));
@@ -62,15 +63,13 @@ static struct profile *write_budgeted(struct recording *recording, struct archiv
 {
     struct timeline_selection selection = timeline_select(recording);
     struct profile *profile = build_profile(recording);
-    const GPtrArray *tracks = recording_threads(recording)->tracks;
+    g_autoptr(GPtrArray) tracks = thread_table_tracks(recording_threads(recording));
 
     profile->run.calls_kept = selection.calls;
     write_profile(archive, profile);
-    for (guint i = 0; i < tracks->len; i++) {
-        struct track *track = tracks->pdata[i];
-        archive_select(archive, track);
-        archive_describe_process(archive, track->process, profile->run.start_ns);
-    }
+    archive_describe_processes(archive, profile->run.start_ns);
+    for (guint i = 0; i < tracks->len; i++)
+        archive_select(archive, tracks->pdata[i]);
     timeline_selection_write(recording, &selection, archive);
     return profile;
 }

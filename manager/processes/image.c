@@ -119,6 +119,8 @@ static void record_as_process(const struct image *image, struct recording *recor
 
     g_strlcpy(process->name, image->name, sizeof process->name);
     g_strlcpy(track->name, image->name, sizeof track->name);
+    track->os_tid = process->os_pid;
+    track->began = MAX(image->since_ns, recording_start_time(recording));
     track->time = timebase_now(recording_timebase(recording));
     thread_flows_add(recording, child_flow_id(parent_flow ? parent_flow : process->provider_id),
                      FLOW_END_EFFECT,

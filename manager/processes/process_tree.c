@@ -56,12 +56,24 @@ struct provider *process_tree_expect_child(struct provider_table *providers,
     return child;
 }
 
+/* `former` is the image that the process had before, or NULL if it is new. */
+static void identify_in_trace(const struct provider_table *providers, struct process_info *process,
+                              pid_t pid, const struct provider *former)
+{
+    if (former && former->pid) {
+        process_info_continue(process, former->process->info);
+    } else if (pid) {
+        process->os_pid = (uint32_t)pid;
+        process->pid = trace_ids_take(recording_ids(providers->recording), process->os_pid);
+    }
+}
+
 static void record_untraced(struct provider_table *providers, const struct image *image, pid_t pid,
-                            uint32_t parent_flow)
+                            const struct provider *former, uint32_t parent_flow)
 {
     struct process_info *process = process_info_new(++providers->last_id);
 
-    process->pid = (uint64_t)pid;
+    identify_in_trace(providers, process, pid, former);
     image_record_untraced(image, providers->recording, process, parent_flow);
     process_info_unref(process);
 }
@@ -80,7 +92,7 @@ static void give_up_on_image(struct provider_table *providers, struct provider *
     mark_replaced(provider);
     /* Ended first: the name that a process keeps in the trace is its last. */
     provider_table_end(providers, provider, STATUS_UNKNOWN);
-    record_untraced(providers, provider->awaited, provider->pid, parent_flow);
+    record_untraced(providers, provider->awaited, provider->pid, provider, parent_flow);
 }
 
 /* For system and popen, which do not tell the pid. */
@@ -185,11 +197,16 @@ void process_tree_take_over_pid(struct provider_table *providers, struct provide
 
     if (!former && !provider->process->parent_flow)
         former = find_spawn(providers, pid);
+    /* A child that has only just been created can have had no earlier image. */
+    const bool is_new_child = provider->process->parent_flow != 0;
+    if (former && !is_new_child)
+        mark_replaced(former);
+    identify_in_trace(providers, provider->process->info, pid,
+                      former && !is_new_child && former->was_replaced ? former : NULL);
     if (!former)
         return;
-    if (former->state == PROVIDER_EXPECTED && !provider->process->parent_flow)
+    if (former->state == PROVIDER_EXPECTED && !is_new_child)
         provider->process->parent_flow = former->process->parent_flow;
-    mark_replaced(former);
     provider_table_remove(providers, former, STATUS_UNKNOWN);
 }
 
@@ -239,6 +256,6 @@ void process_tree_report_absent_root(struct provider_table *providers, pid_t pid
 
     g_strlcpy(request.path, path, sizeof request.path);
     struct image *image = image_new(&request, getpid(), 0);
-    record_untraced(providers, image, pid, 0);
+    record_untraced(providers, image, pid, NULL, 0);
     image_free(image);
 }

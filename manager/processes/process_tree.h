@@ -29,7 +29,7 @@ void process_tree_await_exec(struct provider_table *providers, struct provider *
                              const struct image_request *request);
 
 /* Call it before giving a provider the pid. It ends the placeholder or earlier image that had the
- * pid. */
+ * pid, and gives the provider its id in the trace: that one's after an exec, or else a new one. */
 void process_tree_take_over_pid(struct provider_table *providers, struct provider *provider,
                                 pid_t pid);
 

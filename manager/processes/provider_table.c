@@ -202,7 +202,6 @@ void provider_table_assign_pid(struct provider_table *providers, struct provider
 {
     process_tree_take_over_pid(providers, provider, pid);
     provider->pid = pid;
-    provider->process->info->pid = (uint64_t)pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
     process_watch_add(providers->watch, pid);
     provider_control_follow_scheduling(provider);

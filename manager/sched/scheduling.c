@@ -46,7 +46,7 @@ static void *scheduling_new(struct recording *recording)
     scheduling->exits = g_array_new(false, false, sizeof(pid_t));
     switch_log_init(&scheduling->log,
                     MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MAX_SWITCHES),
-                    settings->mode == MODE_CIRCULAR);
+                    settings->mode == MODE_CIRCULAR, recording_ids(recording));
     return scheduling;
 }
 
@@ -274,6 +274,17 @@ void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread threa
     switch_log_add(&scheduling->log, thread_switch(end, thread, 0, SWITCH_STALL_ENDED));
 }
 
+static void scheduling_end_track(struct recording *recording, const struct track *track)
+{
+    struct scheduling *scheduling = scheduling_of(recording);
+    LOCKED(&scheduling->lock);
+    const bool was_refused =
+        scheduling->followed && !scheduling->rings && scheduling->log.offered == 0;
+
+    if (track->began && scheduling->thread && !was_refused)
+        switch_log_add_track(&scheduling->log, track);
+}
+
 static void scheduling_before_fork(void *state)
 {
     struct scheduling *scheduling = state;
@@ -311,7 +322,7 @@ static uint64_t count_switches(struct recording *recording)
 
 static void write_switches(struct recording *recording, struct archive *archive)
 {
-    switch_log_write(&scheduling_of(recording)->log, recording_threads(recording)->tracks, archive);
+    switch_log_write(&scheduling_of(recording)->log, recording_threads(recording), archive);
 }
 
 bool scheduling_delays_exit(const struct scheduling *scheduling)
@@ -327,4 +338,5 @@ const struct event_family SCHEDULING_FAMILY = {
     .flush = scheduling_flush,
     .count_records = count_switches,
     .write = write_switches,
+    .track_end = scheduling_end_track,
 };

@@ -4,9 +4,13 @@
 
 #include "support/format_number.h"
 
-void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest)
+enum { FIRST_EVENT_DELAY_NS = 20000000, MIN_TRACKS = 1 << 16 };
+
+void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest,
+                     struct trace_ids *ids)
 {
     *log = (struct switch_log){.switches = g_array_new(false, false, sizeof(struct thread_switch)),
+                               .threads = switch_threads_new(ids),
                                .room = room,
                                .keeps_latest = keeps_latest};
 }
@@ -14,6 +18,7 @@ void switch_log_init(struct switch_log *log, uint64_t room, bool keeps_latest)
 void switch_log_clear(struct switch_log *log)
 {
     g_array_unref(log->switches);
+    switch_threads_free(log->threads);
 }
 
 static struct thread_switch *switch_at(const GArray *switches, uint64_t index)
@@ -23,11 +28,25 @@ static struct thread_switch *switch_at(const GArray *switches, uint64_t index)
 
 void switch_log_add(struct switch_log *log, struct thread_switch entry)
 {
-    if (log->offered < log->room)
+    if (log->offered < log->room) {
         g_array_append_val(log->switches, entry);
-    else if (log->keeps_latest && log->room > 0)
+        log->latest_time = MAX(log->latest_time, entry.time);
+    } else if (log->keeps_latest && log->room > 0) {
         *switch_at(log->switches, log->offered % log->room) = entry;
+    }
     log->offered++;
+}
+
+void switch_log_add_track(struct switch_log *log, const struct track *track)
+{
+    /* A thread's first switch comes a little before its first event. */
+    const bool is_too_late =
+        log->offered >= log->room && track->began > log->latest_time + FIRST_EVENT_DELAY_NS;
+
+    /* A ring limits its own number of tracks. */
+    if (log->keeps_latest ||
+        (!is_too_late && switch_threads_count(log->threads) < log->room + MIN_TRACKS))
+        switch_threads_add_track(log->threads, track);
 }
 
 static int by_time(const void *left, const void *right)
@@ -149,15 +168,20 @@ void switch_log_finish(struct switch_log *log, uint64_t now, struct diagnostics 
                           stalled = g_hash_table_new(NULL, NULL);
     struct replay replay = {g_array_sized_new(false, false, sizeof(struct thread_switch), all->len),
                             by_cpu, by_thread, stalled};
-    for (guint i = 0; i < all->len; i++)
-        if (switch_at(all, i)->time >= log->not_before)
-            replay_entry(&replay, switch_at(all, i));
+    for (guint i = 0; i < all->len; i++) {
+        struct thread_switch *entry = switch_at(all, i);
+        if (entry->kind == SWITCH_EXITED)
+            switch_threads_add_exit(log->threads, entry->tid, entry->time);
+        if (entry->time >= log->not_before)
+            replay_entry(&replay, entry);
+    }
     end_all_runs(&replay, MAX(now, switch_at(all, all->len - 1)->time));
     log->switches = replay.repaired;
     g_array_unref(all);
 }
 
-static void write_switch(struct archive *archive, const struct thread_switch *entry)
+static void write_switch(struct archive *archive, const struct thread_switch *entry,
+                         struct fxt_thread thread)
 {
     static const enum fxt_thread_state STATES[] = {
         [SWITCH_IN] = FXT_THREAD_RUNNING,      [SWITCH_PREEMPTED] = FXT_THREAD_RUNNING,
@@ -177,27 +201,21 @@ static void write_switch(struct archive *archive, const struct thread_switch *en
                                 .argument_count = G_N_ELEMENTS(weights),
                                 .context_switch = {entry->cpu, STATES[entry->kind]}};
 
-    *(is_in ? &record.context_switch.incoming : &record.context_switch.outgoing) =
-        (struct fxt_thread){entry->pid, entry->tid};
+    *(is_in ? &record.context_switch.incoming : &record.context_switch.outgoing) = thread;
     fxt_write(archive->writer, &record);
 }
 
-void switch_log_write(const struct switch_log *log, const GPtrArray *tracks,
+void switch_log_write(const struct switch_log *log, struct thread_table *table,
                       struct archive *archive)
 {
     if (log->switches->len == 0)
         return;
-    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
-
-    for (guint i = 0; i < tracks->len; i++)
-        g_hash_table_add(named, GSIZE_TO_POINTER(((struct track *)tracks->pdata[i])->tid));
+    switch_threads_finish(log->threads, table);
     archive_select_manager(archive);
     for (guint i = 0; i < log->switches->len; i++) {
         const struct thread_switch *entry = switch_at(log->switches, i);
-        /* Only a thread's own record says which process it is in. */
-        if (g_hash_table_add(named, key_of(entry)))
-            archive_name_thread(archive, (struct fxt_thread){entry->pid, entry->tid},
-                                "(not traced)");
-        write_switch(archive, entry);
+        const struct fxt_thread os_ids = {entry->pid, entry->tid};
+        write_switch(archive, entry,
+                     switch_threads_introduce(log->threads, os_ids, entry->time, archive));
     }
 }

@@ -138,7 +138,8 @@ static void serve_thread_name(struct session *session, struct provider *provider
     const struct thread_name_request *naming = (const void *)request->body;
 
     (void)session;
-    process_name_thread(provider->process, naming->tid, naming->name);
+    process_threads_rename(provider->process->threads, naming->tid, naming->thread_serial,
+                           naming->name);
     acknowledge(request);
 }
 

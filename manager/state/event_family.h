@@ -2,8 +2,8 @@
  * state, and its part of the output. The recording and its processes run a family through this
  * struct, and events/families.c lists them all. Any member may be NULL.
  *
- * Handlers run on whichever thread is draining a buffer. So does `track_destroy`. The rest run on
- * the main thread. */
+ * Handlers run on whichever thread is draining a buffer. So do `track_end` and `track_destroy`. The
+ * rest run on the main thread. */
 #ifndef MANAGER_STATE_EVENT_FAMILY_H
 #define MANAGER_STATE_EVENT_FAMILY_H
 
@@ -19,6 +19,7 @@ struct event;
 struct process_state;
 struct profile;
 struct recording;
+struct track;
 
 typedef void event_handler(struct decoder *decoder, const struct event *event);
 
@@ -64,6 +65,8 @@ struct event_family {
     /* The process has ended, and all its ordered events have been applied. */
     void (*process_end)(struct process_state *process, const struct process_end *end);
 
+    /* The track will get no more events, and has its last name. */
+    void (*track_end)(struct recording *recording, const struct track *track);
     /* Frees what a handler put in the family's slot of a track, once the track has ended. */
     void (*track_destroy)(void *state);
 };

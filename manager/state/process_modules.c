@@ -31,8 +31,9 @@ void process_unload_module(struct process_state *process, uint64_t start)
 void process_scan_modules(struct process_state *process, uint64_t address)
 {
     LOCKED(&process->modules_lock);
-    g_autoptr(GArray) found = modules_missing_from(
-        process->space, recording_symbols(process->recording), (pid_t)process->info->pid, address);
+    g_autoptr(GArray) found =
+        modules_missing_from(process->space, recording_symbols(process->recording),
+                             (pid_t)process->info->os_pid, address);
 
     for (guint i = 0; i < found->len; i++)
         load_locked(process, &g_array_index(found, struct mapping, i));

@@ -1,7 +1,5 @@
 #include "manager/state/process_state.h"
 
-#include "manager/util/locked.h"
-
 static void create_families(struct process_state *process, struct process_state *parent)
 {
     const struct event_family *const *families = recording_families(process->recording);
@@ -42,7 +40,7 @@ struct process_state *process_state_new(struct recording *recording, struct aren
     process->granted_ns = clock_ns(CLOCK_MONOTONIC);
     sequencer_init(&process->sequencer);
     process->readers = g_ptr_array_new();
-    process->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    process->threads = process_threads_new(process->info, recording_ids(recording));
     create_modules(process, arena, parent);
     create_families(process, parent);
     return process;
@@ -53,7 +51,7 @@ void process_state_free(struct process_state *process)
     destroy_families(process);
     actions_free(process->actions);
     address_space_free(process->space);
-    g_hash_table_unref(process->thread_names);
+    process_threads_free(process->threads);
     g_ptr_array_unref(process->readers);
     sequencer_clear(&process->sequencer);
     process_info_unref(process->info);
@@ -89,31 +87,13 @@ void process_state_reset(struct process_state *process)
     destroy_families(process);
     create_families(process, NULL);
     process->info->overflowed = false;
-}
-
-void process_name_thread(struct process_state *process, uint32_t tid,
-                         const char name[THREAD_NAME_BYTES])
-{
-    LOCKED(&process->names_lock);
-    g_hash_table_insert(process->thread_names, GUINT_TO_POINTER(tid),
-                        g_memdup2(name, THREAD_NAME_BYTES));
-}
-
-static void apply_latest_name(struct process_state *process, struct track *track)
-{
-    LOCKED(&process->names_lock);
-    void *tid = GSIZE_TO_POINTER(track->tid);
-    const char *name = g_hash_table_lookup(process->thread_names, tid);
-
-    if (name && !track->has_last_name)
-        track_set_name(track, name);
-    if (track->has_last_name)
-        g_hash_table_remove(process->thread_names, tid);
+    process_history_reset(process->info->history);
+    process_threads_reset(process->threads);
 }
 
 void process_end_track(struct process_state *process, struct track *track)
 {
-    apply_latest_name(process, track);
+    process_threads_name_track(process->threads, track);
     recording_end_track(process->recording, track);
     track_unref(track);
 }

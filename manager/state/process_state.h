@@ -5,6 +5,7 @@
 
 #include "manager/filter/actions.h"
 #include "manager/modules/address_space.h"
+#include "manager/state/process_threads.h"
 #include "manager/state/recording.h"
 #include "manager/state/sequencer.h"
 
@@ -12,6 +13,7 @@ struct process_state {
     /* These are set before the process writes its first event. */
     struct recording *recording;
     struct process_info *info;
+    struct process_threads *threads;
     uint64_t granted_ns;  /* when it got its first buffer */
     uint32_t parent_flow; /* identifies the flow from the call that made it; 0 if there is none */
 
@@ -27,9 +29,6 @@ struct process_state {
     GMutex modules_lock;
     struct address_space *space;
     struct actions *actions;
-
-    GMutex names_lock;
-    GHashTable *thread_names; /* from a tid to the latest name that it was given */
 };
 
 /* These are for the main thread. Those that call the families are described in event_family.h. */
@@ -45,13 +44,8 @@ void process_state_end(struct process_state *process, const struct process_end *
 /* Drops whatever refers to the recording's tables, before recording_reset replaces them. */
 void process_state_reset(struct process_state *process);
 
-/* These are safe on any thread. */
-
-/* `name` need not be terminated. */
-void process_name_thread(struct process_state *process, uint32_t tid,
-                         const char name[THREAD_NAME_BYTES]);
-
-/* For a track that has no open calls and will get no more events. Consumes the reference. */
+/* For a track that has no open calls and will get no more events. Consumes the reference. Safe on
+ * any thread. */
 void process_end_track(struct process_state *process, struct track *track);
 
 #endif

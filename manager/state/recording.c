@@ -10,6 +10,7 @@ struct recording {
     event_handler *handlers[EVENT_KINDS];
     struct timebase *timebase;
     struct symbol_registry *symbols;
+    struct trace_ids *ids;
     struct diagnostics *diagnostics;
     struct filter_context filters;
 
@@ -37,7 +38,7 @@ static void create_tables(struct recording *recording)
 {
     recording->shards = shard_pool_new();
     recording->stacks = stack_table_new(recording->symbols->unknown, recording->diagnostics);
-    recording->threads = thread_table_new();
+    recording->threads = thread_table_new(recording->budget);
     recording->timeline = timeline_new(recording->budget);
     recording->quotas = quotas_new(recording->budget);
     recording->has_begun = false;
@@ -86,6 +87,7 @@ struct recording *recording_new(const struct settings *settings, const char *com
     recording->budget = settings->budget;
     recording->timebase = timebase_new((enum clock_choice)settings->clock);
     recording->symbols = symbol_registry_new(settings);
+    recording->ids = trace_ids_new();
     recording->diagnostics = diagnostics_new();
     recording->filters = (struct filter_context){rules_new(settings), muting_new(settings),
                                                  recording->symbols, recording->diagnostics};
@@ -111,6 +113,7 @@ void recording_free(struct recording *recording)
     muting_free(recording->filters.muting);
     rules_free(recording->filters.rules);
     diagnostics_free(recording->diagnostics);
+    trace_ids_free(recording->ids);
     symbol_registry_free(recording->symbols);
     timebase_free(recording->timebase);
     g_free(recording);
@@ -150,6 +153,11 @@ const struct intervals *recording_intervals(const struct recording *recording)
 struct symbol_registry *recording_symbols(const struct recording *recording)
 {
     return recording->symbols;
+}
+
+struct trace_ids *recording_ids(const struct recording *recording)
+{
+    return recording->ids;
 }
 
 struct diagnostics *recording_diagnostics(const struct recording *recording)
@@ -232,13 +240,18 @@ void recording_keep_event(struct recording *recording, enum quota_kind kind,
 
 void recording_end_track(struct recording *recording, struct track *track)
 {
-    for (enum family_id id = 0; id < FAMILY_COUNT; id++)
+    for (enum family_id id = 0; id < FAMILY_COUNT; id++) {
+        if (recording->families[id]->track_end)
+            recording->families[id]->track_end(recording, track);
         if (track->families[id] && recording->families[id]->track_destroy)
             recording->families[id]->track_destroy(g_steal_pointer(&track->families[id]));
+    }
     track_free_frames(track);
     thread_table_add(recording->threads, track);
     if (recording->live)
         live_archive_end_track(recording->live, track);
+    else
+        timeline_end_track(recording->timeline, track);
 }
 
 void recording_end_process(struct recording *recording, struct process_info *process)
@@ -377,7 +390,7 @@ static void export_run(const struct recording *recording, struct profile *profil
     run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
     run->wall_clock[1].realtime_ns = clock_ns(CLOCK_REALTIME);
     run->shortest_kept_ns =
-        MAX(timeline_threshold(recording->timeline), recording->min_duration_ns);
+        MAX(timeline_complete_from(recording->timeline), recording->min_duration_ns);
 }
 
 struct profile *recording_export(struct recording *recording)
@@ -389,6 +402,7 @@ struct profile *recording_export(struct recording *recording)
     for (enum family_id id = 0; id < FAMILY_COUNT; id++)
         if (recording->families[id]->export)
             recording->families[id]->export(recording, profile);
+    timeline_report(recording->timeline, recording->diagnostics);
     quotas_report(recording->quotas, recording->diagnostics);
     rules_report(recording->filters.rules, recording->diagnostics);
     diagnostics_export(recording->diagnostics, profile);

@@ -10,6 +10,7 @@
 #include "manager/calls/profile_shard.h"
 #include "manager/calls/stack_table.h"
 #include "manager/calls/thread_table.h"
+#include "manager/calls/trace_ids.h"
 #include "manager/filter/filter_context.h"
 #include "manager/state/event_family.h"
 #include "manager/timeline/quotas.h"
@@ -32,6 +33,7 @@ const struct settings *recording_settings(const struct recording *recording);
 struct timebase *recording_timebase(const struct recording *recording);
 const struct intervals *recording_intervals(const struct recording *recording);
 struct symbol_registry *recording_symbols(const struct recording *recording);
+struct trace_ids *recording_ids(const struct recording *recording);
 struct diagnostics *recording_diagnostics(const struct recording *recording);
 const struct filter_context *recording_filters(const struct recording *recording);
 const struct event_family *const *recording_families(const struct recording *recording);

@@ -88,6 +88,7 @@ void call_list_free(struct call_list *list)
                 g_free(chunk->calls[i].apart);
         free_chunk(list, chunk);
     }
+    g_clear_pointer(&list->place, g_sequence_remove);
     list->track->kept_calls = NULL;
     track_unref(list->track);
     g_free(list);
@@ -117,6 +118,17 @@ void call_list_append(struct call_list *list, const struct call *calls, size_t c
         chunk->count += fitted;
         calls += fitted;
         count -= fitted;
+    }
+}
+
+void call_list_visit(const struct call_list *list,
+                     void (*visit)(void *context, const struct call *call), void *context)
+{
+    for (const struct call_chunk *chunk = list->first; chunk; chunk = chunk->next) {
+        for (uint32_t i = 0; i < chunk->count; i++) {
+            const struct call call = unpack(chunk->calls[i]);
+            visit(context, &call);
+        }
     }
 }
 

@@ -30,6 +30,8 @@ struct call_list {
     struct track *track;
     struct chunk_pool *pool;
     struct call_chunk *first, *last;
+    GSequenceIter *place; /* among the timeline's ended lists; NULL while the track goes on */
+    uint64_t longest_ns;  /* known once the track has ended */
     bool has_calls_apart; /* it has, or once had, a call that is allocated separately */
 };
 
@@ -41,6 +43,9 @@ struct call_list *call_list_new(struct track *track, struct chunk_pool *pool);
 void call_list_free(struct call_list *list);
 
 void call_list_append(struct call_list *list, const struct call *calls, size_t count);
+
+void call_list_visit(const struct call_list *list,
+                     void (*visit)(void *context, const struct call *call), void *context);
 
 /* Copies out the calls of at least `threshold`, and returns how many. */
 size_t call_chunk_read(const struct call_chunk *chunk, uint64_t threshold,

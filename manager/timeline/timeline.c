@@ -1,5 +1,7 @@
 #include "manager/timeline/timeline.h"
 
+#include <inttypes.h>
+
 #include "manager/util/locked.h"
 
 struct timeline *timeline_new(uint64_t budget)
@@ -8,6 +10,7 @@ struct timeline *timeline_new(uint64_t budget)
 
     timeline->budget = budget;
     timeline->chunks = call_chunk_pool();
+    timeline->ended_lists = g_sequence_new(NULL);
     return timeline;
 }
 
@@ -15,6 +18,7 @@ void timeline_free(struct timeline *timeline)
 {
     for (GList *link; (link = g_queue_pop_head_link(&timeline->lists));)
         call_list_free(link->data);
+    g_sequence_free(timeline->ended_lists);
     chunk_pool_clear(&timeline->chunks);
     g_free(timeline);
 }
@@ -78,6 +82,72 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
     /* Up to 1.5 budgets are stored: less slack would mean more sweeping for each call dropped. */
     while (timeline->stored - timeline->stored / 3 > timeline->budget)
         sweep_one_chunk(timeline);
+}
+
+static void find_longest(void *longest_ns, const struct call *call)
+{
+    *(uint64_t *)longest_ns = MAX(*(uint64_t *)longest_ns, call_duration(call));
+}
+
+static int by_longest_call(const void *left, const void *right, void *unused)
+{
+    const struct call_list *a = left, *b = right;
+
+    (void)unused;
+    return (a->longest_ns > b->longest_ns) - (a->longest_ns < b->longest_ns);
+}
+
+static void uncount_call(void *context, const struct call *call)
+{
+    struct timeline *timeline = context;
+    const unsigned bucket = log_bucket(call_duration(call), THRESHOLD_PRECISION_BITS);
+
+    timeline->counts[bucket]--;
+    timeline->inherited_counts[bucket] -= (call->flags & CALL_INHERITED) != 0;
+    timeline->cutoff.kept -= bucket >= timeline->cutoff.bucket;
+    timeline->stored--;
+}
+
+static void drop_track(struct timeline *timeline, struct call_list *list)
+{
+    timeline->dropped_tracks++;
+    timeline->longest_dropped_ns = MAX(timeline->longest_dropped_ns, list->longest_ns);
+    call_list_visit(list, uncount_call, timeline);
+    if (timeline->lists.head == &list->link)
+        timeline->next_to_sweep = NULL;
+    g_queue_unlink(&timeline->lists, &list->link);
+    call_list_free(list);
+}
+
+void timeline_end_track(struct timeline *timeline, struct track *track)
+{
+    LOCKED(&timeline->lock);
+    struct call_list *list = track->kept_calls;
+    GSequence *ended = timeline->ended_lists;
+
+    if (!list)
+        return;
+    call_list_visit(list, find_longest, &list->longest_ns);
+    list->place = g_sequence_insert_sorted(ended, list, by_longest_call, NULL);
+    if ((uint64_t)g_sequence_get_length(ended) > tracks_within_budget(timeline->budget))
+        drop_track(timeline, g_sequence_get(g_sequence_get_begin_iter(ended)));
+}
+
+uint64_t timeline_complete_from(struct timeline *timeline)
+{
+    return MAX(timeline_threshold(timeline),
+               timeline->dropped_tracks > 0 ? timeline->longest_dropped_ns + 1 : 0);
+}
+
+void timeline_report(const struct timeline *timeline, struct diagnostics *diagnostics)
+{
+    if (timeline->dropped_tracks == 0)
+        return;
+    g_autofree char *text =
+        g_strdup_printf("the timeline has room for the calls of %" PRIu64
+                        " threads: those with the longest, which keep shorter ones too",
+                        tracks_within_budget(timeline->budget));
+    diagnostics_add(diagnostics, text, 0);
 }
 
 void timeline_shrink(struct timeline *timeline, uint64_t room)

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "manager/timeline/call_list.h"
+#include "manager/util/diagnostics.h"
 #include "support/budget_policy.h"
 
 enum {
@@ -30,6 +31,9 @@ struct timeline {
     GQueue lists;             /* of struct call_list; the first is being swept */
     struct call_chunk *next_to_sweep;
     struct chunk_pool chunks;
+
+    GSequence *ended_lists; /* those of tracks that have ended, by their longest calls */
+    uint64_t dropped_tracks, longest_dropped_ns;
 };
 
 struct timeline *timeline_new(uint64_t budget);
@@ -44,6 +48,16 @@ static inline uint64_t timeline_threshold(struct timeline *timeline)
 /* Copies the calls, which must be the next ones that ended on the track. */
 void timeline_add(struct timeline *timeline, struct track *track, const struct call *calls,
                   size_t count);
+
+/* Call it after the track's last calls. Past the budget's limit on tracks, the one whose longest
+ * call is the shortest loses them all, and the others keep their detail. */
+void timeline_end_track(struct timeline *timeline, struct track *track);
+
+/* Every call that lasts this long is kept. It is 0 if all are. */
+uint64_t timeline_complete_from(struct timeline *timeline);
+
+/* Adds a note if tracks have lost their calls. */
+void timeline_report(const struct timeline *timeline, struct diagnostics *diagnostics);
 
 /* Raises the threshold until at most `room` calls are kept. */
 void timeline_shrink(struct timeline *timeline, uint64_t room);

@@ -262,20 +262,30 @@ static bool was_needless(const struct wait *wait)
            (wait->result == 0 && !wait->is_stuck && wait->ns < SHORTEST_UNEXPLAINED_NS);
 }
 
-static void count(struct wait_profile *waits, const struct wait *wait, const char *name,
+/* Until here, threads go by the kernel's ids, as the objects themselves have them. */
+static struct profile_stuck stuck_row(struct process_state *process, const struct wait *wait,
+                                      uint64_t owner)
+{
+    return (struct profile_stuck){
+        wait->thread.pid, process_threads_trace_id(process->threads, (uint32_t)wait->thread.tid),
+        process_threads_trace_id(process->threads, (uint32_t)owner), .wait_ns = wait->ns};
+}
+
+static void count(struct process_state *process, const struct wait *wait, const char *name,
                   uint64_t owner)
 {
+    struct wait_profile *waits = wait_profile_of(process->recording);
     const struct wait_site site = {name, wait->function, wait->stack,
                                    wait->cause ? wait->cause->stack : NULL};
     const bool had_ended_before =
         wait->kind == WAIT_THREAD && wait->cause && wait->cause->ticks < wait->ticks;
 
-    if (wait->is_stuck)
-        wait_profile_add_stuck(waits, &site, wait->interval,
-                               &(struct profile_stuck){wait->thread.pid, wait->thread.tid, owner,
-                                                       .wait_ns = wait->ns});
-    else if (!had_ended_before)
+    if (wait->is_stuck) {
+        const struct profile_stuck row = stuck_row(process, wait, owner);
+        wait_profile_add_stuck(waits, &site, wait->interval, &row);
+    } else if (!had_ended_before) {
         wait_profile_add(waits, &site, is_contention(wait->kind), wait->ns);
+    }
 }
 
 /* A wait that is stuck outweighs all others: it is what the user came to see. */
@@ -298,7 +308,7 @@ void wait_ended(struct process_state *process, const struct ordered_event *order
     leave_object(process, ordered, object);
     if (!was_needless(wait)) {
         const char *name = wait->kind == WAIT_THREAD ? name_thread(process, wait) : object->name;
-        count(wait_profile_of(process->recording), wait, name, object->owner);
+        count(process, wait, name, object->owner);
         if (wait->event)
             show(process->recording, wait, name);
     }

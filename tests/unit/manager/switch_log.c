@@ -21,7 +21,7 @@ static char *settle(const struct entry *entries, uint64_t room, bool keeps_lates
     GString *text = g_string_new(NULL);
     struct switch_log log;
 
-    switch_log_init(&log, room, keeps_latest);
+    switch_log_init(&log, room, keeps_latest, NULL);
     for (; entries->time; entries++)
         switch_log_add(&log, thread_switch(entries->time, (struct fxt_thread){1, entries->tid},
                                            entries->cpu, entries->kind));
