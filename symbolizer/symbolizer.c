@@ -19,6 +19,8 @@ static struct symbol describe(struct symbol_file *file, const struct source_plac
     const struct elf_symbol *found = ranges_find(module_symbols(file)->functions, code);
     const char *linker_name = found ? found->name : place->symbol;
     struct symbol symbol = {.file = place->file, .line = place->line, .named = linker_name};
+    if (found && !strchr(found->name, '.'))
+        symbol.start = found->range.start;
     if (linker_name) {
         symbol.name = symbolizer_intern(file->symbolizer, readable_name(linker_name));
     } else {

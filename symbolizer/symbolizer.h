@@ -25,7 +25,8 @@ struct symbol {
     const char *name; /* demangled; "module+0xoffset" where the file has no name for it */
     const char *file; /* NULL if unknown */
     unsigned line;
-    bool named; /* false for "module+0xoffset" */
+    bool named;     /* false for "module+0xoffset" */
+    uint64_t start; /* of its code; 0 if unknown, or for a clone or a cold part */
 };
 
 /* `options` may be NULL. */

@@ -2,6 +2,7 @@
 
 #include "analysis/profile/profile_builder.h"
 #include "analysis/util/protobuf.h"
+#include "analysis/views/function_names.h"
 
 /* Field numbers, by message. */
 enum { TRACE_PACKET = 1 };
@@ -35,6 +36,8 @@ enum {
 };
 
 enum { SEQUENCE = 1, FLAG_STATE_CLEARED = 1, MAX_GRAPH_FRAMES = 250 };
+
+#define PEAK_FRAME_NAME "[at the peak]"
 
 /* Frames, their names, stacks and mappings are known to Perfetto by their index plus two, which
  * makes PROFILE_NONE the id 1: the unknown one. */
@@ -160,16 +163,15 @@ static void add_interned(struct heap_graph *graph)
     g_free(has_stack);
 }
 
-/* Perfetto expects a sample to count from the start of the run and never to shrink. For the peak we
- * know only what was live, so that sample claims that nothing else had been allocated. */
+/* Perfetto expects a sample to count from the start of the run and never to shrink. A site is
+ * either one of the peak, which the end frees, or one that only the end has. */
 static void add_sample(struct heap_graph *graph, const struct profile_allocation *site,
                        bool at_peak)
 {
     uint64_t bytes = site->peak_bytes, blocks = site->peak_blocks, freed = 0, frees = 0;
     if (!at_peak) {
-        /* Blocks inherited over fork can be live without having been allocated here. */
-        bytes = MAX(MAX(site->bytes, bytes), site->leaked_bytes);
-        blocks = MAX(MAX(site->allocations, blocks), site->leaked_blocks);
+        bytes += MAX(site->bytes, site->leaked_bytes);
+        blocks += MAX(site->allocations, site->leaked_blocks);
         freed = bytes - site->leaked_bytes;
         frees = blocks - site->leaked_blocks;
     }
@@ -197,46 +199,77 @@ static void add_dump(struct heap_graph *graph, uint64_t pid, const GPtrArray *si
     finish_packet(graph, PACKET_PROFILE);
 }
 
-/* Returns, for each frame, the frame that stands for it in `joined`. Lines are dropped, because
- * Perfetto does not show them. A very deep stack keeps its outer frames and its innermost. */
-static GArray *join_frames(const struct profile *profile, const struct profile *joined,
-                           struct profile_builder *builder)
+/* The stacks of the peak, or those of the end. */
+struct stack_set {
+    const struct profile *profile, *joined;
+    struct profile_builder *builder;
+    const struct function_names *names;
+    struct joined_frame root;    /* what lies outside each stack */
+    struct joined_frame *frames; /* by the profile's frames; a depth of 0 if not yet joined */
+};
+
+/* Lines are dropped, because Perfetto does not show them. A very deep stack keeps its outer frames
+ * and its innermost. */
+static struct joined_frame join_frame(const struct stack_set *set, struct joined_frame caller,
+                                      uint32_t index)
 {
-    GArray *joined_frames = g_array_new(FALSE, FALSE, sizeof(struct joined_frame));
-    for (unsigned i = 0; i < profile->frames->len; i++) {
-        const struct profile_frame *frame = PROFILE_ROW(profile->frames, frame, i);
-        struct joined_frame joined_frame = {PROFILE_NONE, 0};
-        if (frame->caller != PROFILE_NONE)
-            joined_frame = g_array_index(joined_frames, struct joined_frame, frame->caller);
-        if (joined_frame.depth == MAX_GRAPH_FRAMES)
-            joined_frame.frame = PROFILE_ROW(joined->frames, frame, joined_frame.frame)->caller;
-        else
-            joined_frame.depth++;
-        struct profile_frame plain = {
-            .caller = joined_frame.frame,
-            .symbol = {frame->symbol.name, NULL, 0, frame->symbol.module, frame->symbol.address}};
-        joined_frame.frame = profile_builder_frame(builder, &plain);
-        g_array_append_val(joined_frames, joined_frame);
+    const struct profile_symbol *symbol = &PROFILE_ROW(set->profile->frames, frame, index)->symbol;
+    if (caller.depth == MAX_GRAPH_FRAMES)
+        caller.frame = PROFILE_ROW(set->joined->frames, frame, caller.frame)->caller;
+    const struct profile_frame plain = {
+        .caller = caller.frame,
+        .symbol = {set->names->of_frame[index]->label, NULL, 0, symbol->module, symbol->address}};
+    return (struct joined_frame){profile_builder_frame(set->builder, &plain),
+                                 MIN(caller.depth + 1, MAX_GRAPH_FRAMES)};
+}
+
+static uint32_t join_stack(const struct stack_set *set, uint32_t stack)
+{
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (; stack != PROFILE_NONE && set->frames[stack].depth == 0;
+         stack = PROFILE_ROW(set->profile->frames, frame, stack)->caller)
+        g_array_append_val(path, stack);
+    struct joined_frame joined = stack == PROFILE_NONE ? set->root : set->frames[stack];
+    for (unsigned i = path->len; i-- > 0;) {
+        const uint32_t index = g_array_index(path, uint32_t, i);
+        joined = set->frames[index] = join_frame(set, joined, index);
     }
-    return joined_frames;
+    return joined.frame;
+}
+
+static void add_sites(struct stack_set set, bool at_peak)
+{
+    set.frames = g_new0(struct joined_frame, set.profile->frames->len);
+    for (unsigned i = 0; i < set.profile->allocations->len; i++) {
+        struct profile_allocation site = *PROFILE_ROW(set.profile->allocations, allocation, i);
+        if (at_peak && site.peak_blocks == 0)
+            continue;
+        if (at_peak)
+            site.allocations = site.bytes = site.leaked_blocks = site.leaked_bytes = 0;
+        else
+            site.peak_blocks = site.peak_bytes = 0;
+        site.stack = join_stack(&set, site.stack);
+        profile_builder_add(set.builder, SCHEMA_ALLOCATIONS, &site);
+    }
+    g_free(set.frames);
 }
 
 /* Returns a profile of the heap alone, in which a process has one row for each stack that Perfetto
  * can tell apart. Perfetto would take a second row for a later sample of the first. */
 static struct profile *join_sites(const struct profile *profile)
 {
+    static const struct profile_frame peak = {PROFILE_NONE,
+                                              {PEAK_FRAME_NAME, .module = PROFILE_NONE}};
     struct profile *joined = profile_new();
     joined->run.start_ns = profile->run.start_ns;
     g_array_append_vals(joined->modules, profile->modules->data, profile->modules->len);
-    struct profile_builder *builder = profile_builder_new(joined);
-    g_autoptr(GArray) joined_frames = join_frames(profile, joined, builder);
-    for (unsigned i = 0; i < profile->allocations->len; i++) {
-        struct profile_allocation site = *PROFILE_ROW(profile->allocations, allocation, i);
-        if (site.stack != PROFILE_NONE)
-            site.stack = g_array_index(joined_frames, struct joined_frame, site.stack).frame;
-        profile_builder_add(builder, SCHEMA_ALLOCATIONS, &site);
-    }
-    profile_builder_free(builder);
+    struct function_names *names = function_names_new(profile);
+    struct stack_set set = {profile, joined, profile_builder_new(joined), names, {PROFILE_NONE, 0}};
+    add_sites(set, false);
+    set.root = (struct joined_frame){profile_builder_frame(set.builder, &peak), 1};
+    add_sites(set, true);
+    profile_builder_free(set.builder);
+    function_names_free(names);
     return joined;
 }
 

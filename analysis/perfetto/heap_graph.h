@@ -9,9 +9,12 @@
 #define HEAP_GRAPH_BLOB_NAME "fxtprof.heap"
 
 /* Writes two snapshots for each row of profile->processes that has allocations: one at peak_ns and
- * one at end_ns. Perfetto adds snapshots up, so it shows peak_bytes as unreleased at the first and
- * leaked_bytes at the second. Writes nothing without allocations. Call it at most once for a
- * trace. */
+ * one at end_ns. Writes nothing without allocations. Call it at most once for a trace.
+ *
+ * Perfetto stores each snapshot as its difference from the one before. Up to v53 it shows the sum
+ * of the differences; from v54 it shows one difference, without the stacks that shrank. So the peak
+ * has stacks of its own, under one more frame, and the second snapshot frees them. Both rules then
+ * show peak_bytes as unreleased at the first, and leaked_bytes at the second. */
 void heap_graph_write(const struct profile *profile, struct fxt_writer *writer);
 
 #endif

@@ -43,6 +43,10 @@ struct profile_function {
     uint64_t nested_calls;    /* of any function, at any depth inside those */
     uint64_t stall_total_ns;  /* the parts of total_ns and self_ns spent waiting for the manager */
     uint64_t stall_self_ns;
+
+    /* The durations of its inherited calls, which began before a fork or before the recording. They
+     * are in the totals, but not in calls, min_ns, max_ns or durations. */
+    uint64_t inherited_ns;
 };
 
 struct profile_edge {
@@ -82,6 +86,7 @@ struct profile_frame {
     struct profile_symbol symbol; /* with the line that the frame had reached */
     bool returns_here;            /* the address is a return address, not a function's start */
     bool inlined;                 /* into its caller */
+    uint64_t function_start;      /* in the module's file; 0 if unknown */
 };
 
 /* The waits on one object that have the same waiting stack and the same releasing stack. */

@@ -66,6 +66,7 @@ static const struct schema_field functions_fields[] = {
     FIELD(nested_calls, SUM),
     FIELD(stall_total_ns, SUM),
     FIELD(stall_self_ns, SUM),
+    FIELD(inherited_ns, SUM),
 };
 #undef ROW
 
@@ -109,6 +110,7 @@ static const struct schema_field frames_fields[] = {
     SYMBOL,
     FIELD(returns_here, KEY),
     FIELD(inlined, KEY),
+    FIELD(function_start, FIRST),
 };
 #undef ROW
 

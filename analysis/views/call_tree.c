@@ -1,16 +1,18 @@
 #include "analysis/views/call_tree.h"
 
 #include "analysis/views/corrected.h"
+#include "analysis/views/function_names.h"
 #include "base/hash.h"
 
 struct child_key {
-    const void *identity; /* a function, or an interned name */
+    const void *identity; /* a function, or an interned label */
     uint32_t parent, index;
 };
 
 struct tree_builder {
     GArray *tree;
     GHashTable *children;
+    struct function_names *names;
 };
 
 static guint child_hash(gconstpointer pointer)
@@ -25,24 +27,24 @@ static gboolean child_equal(gconstpointer left, gconstpointer right)
     return a->identity == b->identity && a->parent == b->parent;
 }
 
-static struct tree_builder start_tree(void)
+static struct tree_builder start_tree(const struct profile *profile)
 {
     GArray *tree = g_array_new(FALSE, TRUE, sizeof(struct call_tree_node));
     g_array_set_size(tree, 1);
-    call_tree_node(tree, 0)->name = "all";
-    return (struct tree_builder){tree,
-                                 g_hash_table_new_full(child_hash, child_equal, g_free, NULL)};
+    call_tree_node(tree, 0)->name = call_tree_node(tree, 0)->label = "all";
+    return (struct tree_builder){tree, g_hash_table_new_full(child_hash, child_equal, g_free, NULL),
+                                 function_names_new(profile)};
 }
 
 static uint32_t child_of(struct tree_builder *builder, uint32_t parent, const char *name,
-                         const struct profile_function *function)
+                         const char *label, const struct profile_function *function)
 {
-    struct child_key key = {function ? (const void *)function : name, parent, builder->tree->len};
+    struct child_key key = {function ? (const void *)function : label, parent, builder->tree->len};
     const struct child_key *known = g_hash_table_lookup(builder->children, &key);
     if (known)
         return known->index;
     g_hash_table_add(builder->children, g_memdup2(&key, sizeof key));
-    struct call_tree_node node = {profile_name(name), function, parent,
+    struct call_tree_node node = {profile_name(name), profile_name(label), function, parent,
                                   .depth = call_tree_node(builder->tree, parent)->depth + 1};
     g_array_append_val(builder->tree, node);
     return key.index;
@@ -53,9 +55,10 @@ static uint32_t function_child(struct tree_builder *builder, uint32_t parent,
 {
     static const char folded[] = CALL_TREE_FOLDED_NAME;
     if (index == PROFILE_FOLDED)
-        return child_of(builder, parent, folded, NULL);
+        return child_of(builder, parent, folded, folded, NULL);
     const struct profile_function *function = PROFILE_ROW(profile->functions, function, index);
-    return child_of(builder, parent, function->symbol.name, function);
+    return child_of(builder, parent, function->symbol.name,
+                    builder->names->of_function[index]->label, function);
 }
 
 static int smallest_first(gconstpointer left, gconstpointer right, gpointer tree)
@@ -73,6 +76,7 @@ static GArray *finish_tree(struct tree_builder *builder)
 {
     GArray *tree = builder->tree;
     g_hash_table_unref(builder->children);
+    function_names_free(builder->names);
     g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), tree->len);
     for (uint32_t i = 1; i < tree->len; i++)
         g_array_append_val(order, i);
@@ -103,7 +107,7 @@ static bool is_chosen(const bool *chosen, const struct profile_node *node)
 
 GArray *call_tree_of_calls(const struct profile *profile, const bool *chosen)
 {
-    struct tree_builder builder = start_tree();
+    struct tree_builder builder = start_tree(profile);
     g_autofree struct corrected *times = corrected_nodes(profile);
     uint32_t *tree_index_of = g_new0(uint32_t, profile->nodes->len);
     for (unsigned i = 0; i < profile->nodes->len; i++) {
@@ -167,7 +171,7 @@ static void restore_folded(struct tree_builder *builder, const struct profile *p
 
 GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, unsigned depth)
 {
-    struct tree_builder builder = start_tree();
+    struct tree_builder builder = start_tree(profile);
     g_autofree struct corrected *times = corrected_nodes(profile);
     uint32_t *chosen_above = g_new(uint32_t, profile->nodes->len);
     for (unsigned i = 0; i < profile->nodes->len; i++) {
@@ -214,16 +218,16 @@ static void weigh_allocation(struct tree_builder *builder, uint32_t at,
 
 GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight)
 {
-    struct tree_builder builder = start_tree();
+    struct tree_builder builder = start_tree(profile);
     uint32_t *tree_index_of = g_new(uint32_t, profile->frames->len);
     for (unsigned i = 0; i < profile->frames->len; i++) {
         const struct profile_frame *frame = PROFILE_ROW(profile->frames, frame, i);
         tree_index_of[i] =
             child_of(&builder, frame->caller == PROFILE_NONE ? 0 : tree_index_of[frame->caller],
-                     frame->symbol.name, NULL);
+                     frame->symbol.name, builder.names->of_frame[i]->label, NULL);
     }
 
-    uint32_t unknown = child_of(&builder, 0, NULL, NULL);
+    uint32_t unknown = child_of(&builder, 0, NULL, profile_name(NULL), NULL);
     for (unsigned i = 0; i < profile->allocations->len; i++) {
         const struct profile_allocation *site = PROFILE_ROW(profile->allocations, allocation, i);
         weigh_allocation(&builder,
@@ -235,9 +239,9 @@ GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight
         if (weight != (wait->contention ? WEIGHT_CONTENTION : WEIGHT_OTHER_WAITS))
             continue;
         uint32_t at = wait->waiter == PROFILE_NONE ? unknown : tree_index_of[wait->waiter];
-        at = child_of(&builder, at, wait->function, NULL);
+        at = child_of(&builder, at, wait->function, wait->function, NULL);
         if (wait->object)
-            at = child_of(&builder, at, wait->object, NULL);
+            at = child_of(&builder, at, wait->object, wait->object, NULL);
         add_weight(&builder, at, wait->waits, wait->wait_ns);
     }
 

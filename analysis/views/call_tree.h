@@ -10,6 +10,7 @@
  * or sibling, so 0 also means none. Names and functions are borrowed from the profile. */
 struct call_tree_node {
     const char *name;
+    const char *label; /* the name, and its file if another function has the same */
     const struct profile_function *function; /* NULL if the node is not a function's */
     uint32_t parent, depth;
     uint32_t first_child, next_sibling; /* from the largest total down */

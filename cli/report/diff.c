@@ -7,16 +7,17 @@
 #include "cli/common/profile_input.h"
 #include "cli/report/report_header.h"
 #include "cli/report/row_filter.h"
-#include "cli/report/stacks.h"
 #include "cli/table/table_options.h"
 #include "cli/term/text.h"
+#include "protocol/quantity.h"
 #include "support/format_number.h"
 
 extern const struct cli_command diff_command;
 
 enum { TEXT_ROWS = 10, FINDINGS_NAMED = 10 };
 
-static const char *const MEASURE_NAMES[] = {"time", "calls", "allocations", "bytes", NULL};
+static const char *const MEASURE_NAMES[] = {"time", "calls",  "allocations", "bytes",
+                                            "peak", "leaked", NULL};
 
 static const struct measure {
     const char *headings[2]; /* of those that grew, and those that shrank */
@@ -40,14 +41,23 @@ static const struct measure {
      COLUMN_BYTES,
      bytes_text,
      {"bytes_before", "bytes_after", "bytes_change_percent"}},
+    {{"Held more at the peak", "Held less at the peak"},
+     COLUMN_BYTES,
+     bytes_text,
+     {"peak_bytes_before", "peak_bytes_after", "peak_change_percent"}},
+    {{"Leaked more", "Leaked less"},
+     COLUMN_BYTES,
+     bytes_text,
+     {"leaked_bytes_before", "leaked_bytes_after", "leaked_change_percent"}},
 };
 
 struct diff_request {
-    char *fail_above, *on, *format, *output;
+    char *fail_above, *on, *ignore_below, *format, *output;
     int top;
     gboolean raw;
     struct row_filter filter;
     double limit_percent;
+    uint64_t least_count;
     bool judged[MEASURE_COUNT];
 };
 
@@ -56,14 +66,21 @@ struct diff {
     struct profile *profiles[2];
     GPtrArray *functions;
     struct compared_function total;
+    uint64_t least_count;
 };
+
+static bool is_noise(const struct diff *diff, const struct compared_function *function,
+                     enum measure_id measure)
+{
+    return change_is_noise(function, &diff->total, measure, diff->least_count);
+}
 
 static int by_largest_change(gconstpointer left, gconstpointer right, gpointer measure)
 {
     const struct compared_function *a = *(void *const *)left, *b = *(void *const *)right;
     uint64_t of_a = compared_distance(a, GPOINTER_TO_UINT(measure));
     uint64_t of_b = compared_distance(b, GPOINTER_TO_UINT(measure));
-    return of_a != of_b ? (of_a < of_b ? 1 : -1) : strcmp(a->name, b->name);
+    return of_a != of_b ? (of_a < of_b ? 1 : -1) : strcmp(a->label, b->label);
 }
 
 static void sort_by_change(const struct diff *diff, enum measure_id measure)
@@ -95,10 +112,9 @@ static bool print_changes(const struct diff *diff, enum measure_id measure, bool
     for (unsigned i = 0; i < diff->functions->len; i++) {
         const struct compared_function *function = diff->functions->pdata[i];
         const uint64_t *values = function->values[measure];
-        if ((values[AFTER] < values[BEFORE]) != shrank ||
-            change_is_noise(function, &diff->total, measure))
+        if ((values[AFTER] < values[BEFORE]) != shrank || is_noise(diff, function, measure))
             continue;
-        union cell cells[] = {{.text = function->name},
+        union cell cells[] = {{.text = function->label},
                               {values[BEFORE]},
                               {values[AFTER]},
                               {compared_distance(function, measure)},
@@ -116,7 +132,7 @@ static bool print_changes(const struct diff *diff, enum measure_id measure, bool
 
 static void print_text(const struct diff *diff, unsigned top, FILE *stream)
 {
-    static const char *const labels[] = {"Time", "Calls", "Allocs", "Bytes"};
+    static const char *const labels[] = {"Time", "Calls", "Allocs", "Bytes", "Peak", "Leaked"};
     for (enum side side = BEFORE; side <= AFTER; side++) {
         const struct profile_run *run = &diff->profiles[side]->run;
         text_paragraph(stream, CLI_BOLD, side == BEFORE ? "Before" : "After", "%s%s%s%s",
@@ -145,7 +161,9 @@ static void print_text(const struct diff *diff, unsigned top, FILE *stream)
 
 static struct table *tabulate(const struct diff *diff)
 {
-    struct column columns[1 + 3 * MEASURE_COUNT] = {{.key = "function", .type = COLUMN_TEXT}};
+    struct column columns[2 + 3 * MEASURE_COUNT] = {
+        {.key = "function", .type = COLUMN_TEXT},
+        [1 + 3 * MEASURE_COUNT] = {.key = "file", .type = COLUMN_TEXT}};
     for (unsigned i = 0; i < 3 * MEASURE_COUNT; i++)
         columns[1 + i] = (struct column){.key = MEASURES[i / 3].keys[i % 3],
                                          .type = i % 3 == 2 ? COLUMN_CHANGE : COLUMN_COUNT};
@@ -160,6 +178,7 @@ static struct table *tabulate(const struct diff *diff)
             cell++->number = function->values[measure][AFTER];
             cell++->real = compared_change(function, measure);
         }
+        cell->text = function->path;
     }
     return table;
 }
@@ -172,6 +191,7 @@ static void print_data(const struct diff *diff, enum table_format format, unsign
     for (enum side side = BEFORE; side <= AFTER; side++) {
         if (format == TABLE_CSV) {
             report_header_warn(diff->profiles[side], diff->paths[side]);
+            report_header_warn_of_estimates(diff->profiles[side], diff->paths[side]);
             continue;
         }
         fputs(side == BEFORE ? "{\"before\": " : ",\n\"after\": ", stream);
@@ -195,11 +215,11 @@ static unsigned judge(const struct diff *diff, enum measure_id measure, double l
         const struct compared_function *function = i ? diff->functions->pdata[i - 1] : &diff->total;
         if (!function->in_baseline || function->muted ||
             compared_change(function, measure) <= limit_percent ||
-            change_is_noise(function, &diff->total, measure) || ++findings > FINDINGS_NAMED)
+            is_noise(diff, function, measure) || ++findings > FINDINGS_NAMED)
             continue;
         g_autofree char *change = change_text(function, measure);
         cli_fail("%s of %s grew by more than %g%%: %s", MEASURE_NAMES[measure],
-                 i ? function->name : "the whole run", limit_percent, change);
+                 i ? function->label : "the whole run", limit_percent, change);
     }
     if (findings > FINDINGS_NAMED)
         cli_fail("and so did the %s of %s", MEASURE_NAMES[measure],
@@ -210,19 +230,12 @@ static unsigned judge(const struct diff *diff, enum measure_id measure, double l
         cli_fail("cannot judge %s: %s has no calls to compare", MEASURE_NAMES[measure],
                  diff->paths[AFTER]);
         findings++;
+    } else if (measure >= MEASURE_PEAK && diff->profiles[AFTER]->run.from_events) {
+        cli_fail("cannot judge %s: %s stores no profile, so it has no allocations to compare",
+                 MEASURE_NAMES[measure], diff->paths[AFTER]);
+        findings++;
     }
     return findings;
-}
-
-static void test_location(const struct row_filter *filter, const struct profile *profile,
-                          const struct profile_symbol *symbol, GHashTable *flags_by_name)
-{
-    const unsigned flags = symbol ? row_filter_test_location(filter, profile, symbol) : 0;
-    if (flags == 0)
-        return;
-    char *name = (char *)profile_name(symbol->name);
-    const unsigned earlier = GPOINTER_TO_UINT(g_hash_table_lookup(flags_by_name, name));
-    g_hash_table_insert(flags_by_name, name, GUINT_TO_POINTER(earlier | flags));
 }
 
 /* A function's location in either run counts for both, so that one that has moved to another file
@@ -230,22 +243,14 @@ static void test_location(const struct row_filter *filter, const struct profile 
 static GPtrArray *filter_functions(const struct diff *diff, const struct row_filter *filter,
                                    const GPtrArray *all)
 {
-    g_autoptr(GHashTable) flags_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t side = 0; side < G_N_ELEMENTS(diff->profiles); side++) {
-        const struct profile *profile = diff->profiles[side];
-        for (unsigned i = 0; i < profile->functions->len; i++)
-            test_location(filter, profile, &PROFILE_ROW(profile->functions, function, i)->symbol,
-                          flags_by_name);
-        for (unsigned i = 0; i < profile->allocations->len; i++) {
-            const uint32_t stack = PROFILE_ROW(profile->allocations, allocation, i)->stack;
-            test_location(filter, profile, stack_top(profile, stack), flags_by_name);
-        }
-    }
     GPtrArray *kept = g_ptr_array_new();
     for (unsigned i = 0; i < all->len; i++) {
-        const char *name = ((const struct compared_function *)all->pdata[i])->name;
-        const unsigned flags = GPOINTER_TO_UINT(g_hash_table_lookup(flags_by_name, name));
-        if (row_filter_keeps(filter, flags | row_filter_test_name(filter, name)))
+        const struct compared_function *function = all->pdata[i];
+        unsigned flags = row_filter_test_name(filter, function->name);
+        for (enum side side = BEFORE; side <= AFTER; side++)
+            for (const GSList *symbol = function->symbols[side]; symbol; symbol = symbol->next)
+                flags |= row_filter_test_location(filter, diff->profiles[side], symbol->data);
+        if (row_filter_keeps(filter, flags))
             g_ptr_array_add(kept, all->pdata[i]);
     }
     return kept;
@@ -302,10 +307,23 @@ static bool parse_limit(struct diff_request *request)
     return true;
 }
 
+/* "64k" is a count of 64,000. "64KiB" is accepted too, since some of the measures are bytes. */
+static bool parse_floor(struct diff_request *request)
+{
+    if (!request->ignore_below ||
+        quantity_parse_count(request->ignore_below, &request->least_count) ||
+        quantity_parse_bytes(request->ignore_below, &request->least_count))
+        return true;
+    cli_misuse("--ignore-below accepts a count or a size, such as 100 or 64KiB, not '%s'",
+               request->ignore_below);
+    return false;
+}
+
 static int run_request(struct diff_request *request, int argc, char **argv)
 {
     int format = table_parse_format(request->format);
-    if (format < 0 || !count_option_is_valid("--top", request->top) || !parse_limit(request))
+    if (format < 0 || !count_option_is_valid("--top", request->top) || !parse_limit(request) ||
+        !parse_floor(request))
         return CLI_MISUSE;
     if (argc != 3)
         return cli_misuse("diff takes two traces: fxtprof diff BEFORE AFTER");
@@ -313,7 +331,7 @@ static int run_request(struct diff_request *request, int argc, char **argv)
         cli_overwrites_input(request->output, argv[2]))
         return CLI_MISUSE;
 
-    struct diff diff = {.paths = {argv[1], argv[2]}};
+    struct diff diff = {.paths = {argv[1], argv[2]}, .least_count = request->least_count};
     int status = CLI_FAILURE;
     if ((diff.profiles[BEFORE] = cli_load_profile(argv[1], request->raw)) &&
         (diff.profiles[AFTER] = cli_load_profile(argv[2], request->raw)))
@@ -330,7 +348,12 @@ static int run_diff(int argc, char **argv)
         {"fail-above", 0, 0, G_OPTION_ARG_STRING, &request.fail_above,
          "Exit with 1 if the run or a function grew by more than this, such as 10%", "PERCENT"},
         {"on", 0, 0, G_OPTION_ARG_STRING, &request.on,
-         "What --fail-above judges: any of time (default), calls, allocations and bytes", "LIST"},
+         "What --fail-above judges: any of time (default), calls, allocations, bytes, peak and "
+         "leaked",
+         "LIST"},
+        {"ignore-below", 0, 0, G_OPTION_ARG_STRING, &request.ignore_below,
+         "Ignore a change of fewer calls, allocations or bytes than this, such as 100 or 64KiB",
+         "COUNT"},
         TOP_OPTION(request.top, "10 of each kind"),
         ROW_FILTER_OPTIONS(request.filter),
         RAW_OPTION(request.raw),
@@ -344,6 +367,7 @@ static int run_diff(int argc, char **argv)
     }
     g_free(request.fail_above);
     g_free(request.on);
+    g_free(request.ignore_below);
     g_free(request.format);
     g_free(request.output);
     row_filter_clear(&request.filter);
@@ -353,10 +377,12 @@ static int run_diff(int argc, char **argv)
 const struct cli_command diff_command = {
     .name = "diff",
     .arguments = "BEFORE AFTER",
-    .summary = "Show what got slower, faster, or was called more between two traces",
-    .details = "A change of time is noise if it is under 1 ms, 1% of the run, or a tenth of the\n"
-               "hooks' cost that was taken off it. Counts are exact, which suits CI best:\n"
-               "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on calls,allocations\n"
-               "\n" PATTERNS_HELP,
+    .summary = "Show what got slower, was called more, or leaked more between two traces",
+    .details =
+        "A change of time is noise if it is under 1 ms, 1% of the run, or a tenth of the\n"
+        "hooks' cost that was taken off it. Counts are exact, which suits CI best:\n"
+        "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on calls,allocations\n"
+        "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on peak,leaked --ignore-below 4KiB\n"
+        "\n" PATTERNS_HELP,
     .run = run_diff,
 };

@@ -46,7 +46,7 @@ static void write_folded(const GArray *tree, FILE *stream)
     size_t *path_lengths = g_new0(size_t, tree->len);
     for (uint32_t i = 0; (i = call_tree_next(tree, i, false)) && !ferror(stream);) {
         const struct call_tree_node *node = call_tree_node(tree, i);
-        g_autofree char *name = g_strdelimit(cli_printable(node->name), ";", ':');
+        g_autofree char *name = g_strdelimit(cli_printable(node->label), ";", ':');
         g_string_truncate(path, path_lengths[node->parent]);
         g_string_append_printf(path, "%s%s", node->parent ? ";" : "", name);
         path_lengths[i] = path->len;
@@ -86,6 +86,8 @@ static int draw(const struct profile *profile, const struct flame_request *reque
                         measure == TIME && profile->nodes->len ? "; try --raw" : "");
 
     report_header_warn(profile, path);
+    if (format == FOLDED && measure->weight >= WEIGHT_BYTES_ALLOCATED)
+        report_header_warn_of_estimates(profile, path);
     struct cli_text_output output;
     if (!cli_open_text_output(&output, request->output))
         return CLI_FAILURE;

@@ -64,20 +64,20 @@ static void write_frame(const struct call_tree_node *node, uint64_t left, uint64
     fprintf(stream, "<svg x=\"%.8f%%\" width=\"%.8f%%\" y=\"%u\" height=\"%d\"%s><title>",
             percent_of(left, whole), share, node->depth * ROW_HEIGHT, ROW_HEIGHT,
             share < 2 ? " class=\"narrow\"" : "");
-    write_text(node->name, stream);
+    write_text(node->label, stream);
     fprintf(stream, "%s: %s, %.2f%%", node->function && node->function->muted ? " [muted]" : "",
             style->weight_text(node->total).text, share);
     if (node->count && style->counted)
         fprintf(stream, ", %s", counted(node->count, style->counted).text);
 
     /* A function has the same colour wherever it appears. */
-    uint32_t hash = g_str_hash(node->name) * 0x9e3779b1U;
+    uint32_t hash = g_str_hash(node->label) * 0x9e3779b1U;
     fprintf(stream,
             "</title><rect width=\"100%%\" height=\"%d\" fill=\"hsl(%u,%u%%,%u%%)\"/>"
             "<text x=\"4\" y=\"13\">",
             ROW_HEIGHT - 1, style->hue - 22 + (hash >> 24) % 44, node->depth ? 80 : 0,
             66 + (hash >> 16) % 14);
-    write_text(node->name, stream);
+    write_text(node->label, stream);
     fputs("</text></svg>\n", stream);
 }
 

@@ -183,6 +183,12 @@ void report_header_warn(const struct profile *profile, const char *path)
     }
 }
 
+void report_header_warn_of_estimates(const struct profile *profile, const char *path)
+{
+    if (profile->run.heap_sample_bytes)
+        cli_warn("%s: the heap's figures are estimates, from a sample of its blocks", path);
+}
+
 static void append_text(GString *json, const char *key, const char *text)
 {
     g_string_append_printf(json, "\"%s\": ", key);

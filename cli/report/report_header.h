@@ -22,6 +22,9 @@ void report_header_print_caveats(const struct profile *profile, FILE *stream);
 /* Warns of a window and of losses on standard error, for formats that have no place for them. */
 void report_header_warn(const struct profile *profile, const char *path);
 
+/* Warns on standard error if the heap's figures are estimates. */
+void report_header_warn_of_estimates(const struct profile *profile, const char *path);
+
 /* Prints the header as a JSON object, without a final newline. */
 void report_header_print_json(const struct profile *profile, FILE *stream);
 

@@ -1,4 +1,5 @@
 /* Reports of memory: by the function that called the allocator, and by its full stack. */
+#include "analysis/views/function_names.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
 #include "cli/term/text.h"
@@ -60,12 +61,15 @@ static struct table *tabulate(const struct profile *profile, bool by_stack)
     if (!by_stack)
         table->columns[STACK].key = NULL;
 
+    struct function_names *names = function_names_new(profile);
     uint64_t peak_bytes = 0;
     for (unsigned i = 0; i < profile->allocations->len; i++) {
         const struct profile_allocation *site = PROFILE_ROW(profile->allocations, allocation, i);
         const struct profile_symbol *symbol = stack_top(profile, site->stack);
         const char *name = profile_name(symbol ? symbol->name : NULL);
-        struct table_row *row = table_group(table, by_stack ? (const void *)symbol : name, name);
+        const void *group =
+            symbol && !by_stack ? (const void *)names->of_frame[site->stack] : symbol;
+        struct table_row *row = table_group(table, group, name);
         table_row_add_member(row, symbol);
         add_site(row, site);
         peak_bytes += site->peak_bytes;
@@ -78,6 +82,7 @@ static struct table *tabulate(const struct profile *profile, bool by_stack)
         sum[ESTIMATED].number = profile->run.heap_sample_bytes > 0;
         sum[STACK].number = largest->stack;
     }
+    function_names_free(names);
     table_sort(table, BYTES);
     return table;
 }

@@ -63,6 +63,15 @@ static uint64_t *summed_durations(const struct profile *profile)
     return sums;
 }
 
+/* A trace of release 0.1 does not say how much time was inherited, so there the mean can only be
+ * kept within its bounds. */
+static uint64_t mean(const struct profile_function *function, uint64_t summed_ns)
+{
+    const uint64_t all_ns = MAX(summed_ns, function->total_ns);
+    const uint64_t ns = (all_ns - MIN(all_ns, function->inherited_ns)) / MAX(function->calls, 1);
+    return CLAMP(ns, function->min_ns, function->max_ns);
+}
+
 static struct table *tabulate_functions(const struct profile *profile)
 {
     struct table *table = table_new(FUNCTION_COLUMNS, G_N_ELEMENTS(FUNCTION_COLUMNS));
@@ -79,7 +88,7 @@ static struct table *tabulate_functions(const struct profile *profile)
             {function->self_ns},
             {function->min_ns},
             {function->max_ns},
-            {MAX(sums[i], function->total_ns) / MAX(function->calls, 1)},
+            {mean(function, sums[i])},
             {percentile(function, 50)},
             {percentile(function, 99)},
             {times[i].total_ns},

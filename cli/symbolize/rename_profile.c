@@ -67,6 +67,7 @@ static void append_frame(struct renamer *renamer, struct profile *profile,
         g_array_append_val(profile->frames, frame);
         frame.caller = profile->frames->len - 1;
         frame.inlined = true;
+        frame.function_start = 0;
     }
 }
 

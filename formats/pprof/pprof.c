@@ -7,6 +7,7 @@
 #include "analysis/util/protobuf.h"
 #include "analysis/views/call_tree.h"
 #include "analysis/views/corrected.h"
+#include "analysis/views/function_names.h"
 #include "base/hash.h"
 #include "formats/util/note_list.h"
 #include "fxt/file/output.h"
@@ -43,6 +44,7 @@ struct pprof_encoder {
     GHashTable *strings, *functions;
     GByteArray *top, *message, *inner; /* the messages being built, from the outermost in */
     bool cut_stack;
+    struct function_names *names;
 };
 
 static void flush(struct pprof_encoder *encoder)
@@ -115,6 +117,14 @@ static void add_location(struct pprof_encoder *encoder, uint64_t id,
     end_message(encoder, PROFILE_LOCATION);
 }
 
+/* pprof joins functions of one name, whatever their files. */
+static void add_named_location(struct pprof_encoder *encoder, uint32_t index,
+                               struct profile_symbol symbol, const struct named_symbol *function)
+{
+    symbol.name = function->label;
+    add_location(encoder, FIRST_LOCATION + (uint64_t)index, &symbol);
+}
+
 static void add_label(struct pprof_encoder *encoder, const char *key, const char *text)
 {
     protobuf_uint(encoder->inner, LABEL_KEY, string_id(encoder, key));
@@ -154,8 +164,8 @@ static void add_time(struct pprof_encoder *encoder)
     add_type(encoder, "time", "nanoseconds", true);
     add_location(encoder, OTHER_LOCATION, &(struct profile_symbol){.name = CALL_TREE_FOLDED_NAME});
     for (guint i = 0; i < profile->functions->len; i++)
-        add_location(encoder, FIRST_LOCATION + i,
-                     &PROFILE_ROW(profile->functions, function, i)->symbol);
+        add_named_location(encoder, i, PROFILE_ROW(profile->functions, function, i)->symbol,
+                           encoder->names->of_function[i]);
     for (guint i = 0; i < profile->nodes->len; i++) {
         const struct profile_node *node = PROFILE_ROW(profile->nodes, node, i);
         const uint64_t values[] = {node->calls, node->self_ns, corrected[i].self_ns};
@@ -171,7 +181,8 @@ static void add_frames(struct pprof_encoder *encoder)
 
     add_location(encoder, OTHER_LOCATION, &(struct profile_symbol){0});
     for (guint i = 0; i < frames->len; i++)
-        add_location(encoder, FIRST_LOCATION + i, &PROFILE_ROW(frames, frame, i)->symbol);
+        add_named_location(encoder, i, PROFILE_ROW(frames, frame, i)->symbol,
+                           encoder->names->of_frame[i]);
 }
 
 static void add_stack(struct pprof_encoder *encoder, uint32_t frame)
@@ -266,11 +277,15 @@ static bool encode(const struct profile *profile, enum pprof_kind kind, gzFile f
     g_autoptr(GByteArray) top = g_byte_array_new();
     g_autoptr(GByteArray) message = g_byte_array_new();
     g_autoptr(GByteArray) inner = g_byte_array_new();
-    struct pprof_encoder encoder = {profile, file, strings, functions, top, message, inner, false};
+    struct pprof_encoder encoder = {
+        profile, file, strings, functions, top, message, inner, false, function_names_new(profile)};
 
     add_run(&encoder);
     kinds[kind].add(&encoder);
     flush(&encoder);
+    function_names_free(encoder.names);
+    if (kind == PPROF_HEAP && profile->run.heap_sample_bytes)
+        note_list_add(notes, "the heap's figures are estimates, from a sample of its blocks");
     if (encoder.cut_stack)
         note_list_add(notes, "stacks were cut to their innermost %d frames", PPROF_MAX_DEPTH);
     return gzflush(file, Z_FINISH) == Z_OK;

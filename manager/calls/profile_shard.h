@@ -39,7 +39,7 @@ struct function_stats {
         uint64_t duration;
         struct call_ref *ref;
     } slowest[SLOWEST_CALLS]; /* slowest first */
-    uint64_t stall_total_ns;
+    uint64_t stall_total_ns, inherited_ns;
     uint64_t last_stall; /* so that a recursive function counts each stall once */
 };
 

@@ -38,6 +38,7 @@ static uint32_t *export_functions(const struct profile_shard *shard,
         sum->outermost_calls = stats->outermost_calls;
         sum->nested_calls = stats->nested_calls;
         sum->stall_total_ns = stats->stall_total_ns;
+        sum->inherited_ns = stats->inherited_ns;
         rows[id] = profile_builder_add(builder, SCHEMA_FUNCTIONS, sum);
     }
     return rows;

@@ -103,13 +103,15 @@ static uint32_t export_return_address(struct stack_export *export, const struct 
                        : stack_export_row(export, calls_outside(stack->caller, place));
     for (unsigned i = place.count; i-- > 0;) {
         const struct symbol *symbol = &place.symbols[i];
-        row = profile_builder_frame(export->builder, &(struct profile_frame){
-                                                         row,
-                                                         {symbol->name, symbol->file, symbol->line,
-                                                          stack->module->id, stack->address},
-                                                         .returns_here = true,
-                                                         .inlined = i + 1 < place.count,
-                                                     });
+        row = profile_builder_frame(
+            export->builder,
+            &(struct profile_frame){
+                row,
+                {symbol->name, symbol->file, symbol->line, stack->module->id, stack->address},
+                .returns_here = true,
+                .inlined = i + 1 < place.count,
+                .function_start = i + 1 < place.count ? 0 : symbol->start,
+            });
     }
     return row;
 }
@@ -124,9 +126,10 @@ uint32_t stack_export_row(struct stack_export *export, const struct stack *stack
     if (g_hash_table_lookup_extended(export->rows, stack, NULL, &known))
         return GPOINTER_TO_UINT(known);
     if (stack->function)
-        row = profile_builder_frame(export->builder,
-                                    &(struct profile_frame){stack_export_row(export, stack->caller),
-                                                            stack->function->symbol});
+        row = profile_builder_frame(
+            export->builder, &(struct profile_frame){
+                                 stack_export_row(export, stack->caller), stack->function->symbol,
+                                 .function_start = stack->function->symbol.address});
     else
         row = export_return_address(export, stack);
     g_hash_table_insert(export->rows, (void *)stack, GUINT_TO_POINTER(row));

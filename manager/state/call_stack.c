@@ -163,6 +163,7 @@ static void pop(struct call_stack *stack, uint16_t flags)
 
     if (frame->inherited) {
         flags |= CALL_INHERITED;
+        frame->node->stats->inherited_ns += duration;
     } else {
         frame->node->calls++;
         function_stats_add_duration(frame->node->stats, duration, track);

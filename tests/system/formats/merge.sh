@@ -27,7 +27,8 @@ app [rank 1 on beta]	10000100	0	1	3	4096" "$(sql hosts.fxt "
         (select count(*) from flow join $SLICES o on slice_out = o.id join $SLICES i on slice_in = i.id
          where o.upid = p.upid and i.upid = p.upid) as flows,
         (select max(cpu) from sched join thread t using (utid) where t.upid = p.upid),
-        (select sum(size) from heap_profile_allocation h where h.upid = p.upid and size > 0)
+        (select sum(size) from heap_profile_allocation h where h.upid = p.upid and size > 0
+         group by ts order by ts desc limit 1) as allocated
     from process p where p.name glob 'app*' order by pid")"
 assert_equal "providers" 5 "$(fxtprof dump hosts.fxt | grep -oP ' provider id=\K\d+' | sort -u | wc -l)"
 assert_match "the time profile" $'\nwork,2000,14000,' "$(fxtprof report hosts.fxt --format csv)"

@@ -31,12 +31,12 @@ assert_status 1 fxtprof flame empty.fxt -o empty.svg
 [[ ! -e empty.svg ]] || fail "a failure left a file behind"
 
 need_perfetto
-# Perfetto adds the snapshots up: the first is the peak, and the two together what was never freed.
+# The first snapshot is the peak. The second frees that, and has all that was allocated.
 assert_equal "Perfetto's heap profile" $'1060000000\tparse\t60000\t60000
 1060000000\tren;der\t20000\t20000
 1145000000\tparse\t100\t100000
 1145000000\tren;der\t25000\t30000' "$(sql app.fxt "
-    select snapshot.ts, f.name, sum(size), sum(max(size, 0))
+    select snapshot.ts, f.name, sum(size), sum(iif(a.ts = snapshot.ts, max(size, 0), 0))
     from (select distinct ts from heap_profile_allocation) snapshot
     join heap_profile_allocation a on a.ts <= snapshot.ts
     join stack_profile_callsite c on c.id = a.callsite_id

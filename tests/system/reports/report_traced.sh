@@ -5,8 +5,6 @@ source "$(dirname "$0")/lib.sh"
 need perl
 export FXTPROF_QUIET=1
 
-columns() { fxtprof "${@:2}" --format csv | tail -n +2 | cut -d, -f"$1"; }
-
 # Being preempted only ever adds time, so the least of several short runs is nearest the truth.
 instrumented shares "$WORKLOADS/shares.c"
 for _ in {1..12}; do
@@ -26,12 +24,7 @@ assert_equal "a replay has every call" "$(columns 2 report all.fxt --match fib)"
     "$(fxtprof tree --replay all.fxt | grep -c ' fib$')"
 assert_status 0 fxtprof diff all.fxt few.fxt --fail-above 0% --on calls -o diff.txt
 
-# Without its profile, the same trace gives the same figures from its events.
-perl -0777 -pe 's/fxtprof\.profile/another.profile/g' all.fxt >events.fxt
-assert_match "from events" 'counted from the timeline' "$(fxtprof report events.fxt)"
-assert_equal "functions from events" "$(columns 1-9,13 report all.fxt | sort)" \
-    "$(columns 1-9,13 report events.fxt | sort)"
-assert_equal "paths from events" "$(columns 1-5 tree all.fxt | sort)" "$(columns 1-5 tree events.fxt | sort)"
+assert_agrees_with_events all.fxt
 
 need_perfetto
 assert_agrees_with_perfetto all.fxt "category = 'function'"

@@ -28,6 +28,7 @@ for mode in streaming circular oneshot; do
     span=$(fxtprof report stopped.fxt --format json | jq .run.elapsed_ns)
     assert_between "$mode: open calls end at a stop" 1 $((span - 500000000)) \
         "$(column_of stopped.fxt main total_ns)"
+    assert_equal "$mode: a call from before the start is in no mean" 0 "$(column_of stopped.fxt main mean_ns)"
     assert_between "$mode: a thread that never wakes is in its call" 1 "$span" \
         "$(column_of stopped.fxt sleeper total_ns)"
     assert_equal "$mode: heap" 3 "$(column_of stopped.fxt allocate allocations --by heap)"
