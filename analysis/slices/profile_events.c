@@ -17,6 +17,7 @@ struct open_call {
     uint32_t node;  /* PROFILE_NONE below a folded node */
     uint32_t frame; /* PROFILE_NONE until a wait needs the stack */
     uint64_t calls_before, children_ns;
+    uint64_t calls; /* 0 if it is inherited, or else 1 */
 };
 
 /* A wait is added to the profile only after the walk, because its flow may begin on a thread that
@@ -134,9 +135,14 @@ static void enter(void *context, const struct slice *slice)
     struct slice_profiler *profiler = context;
     const struct label_use *use = &profiler->uses[slice->label];
     if (use->role == ROLE_CALL) {
+        const uint64_t calls =
+            !g_array_index(profiler->set->labels, struct slice_label, slice->label).inherited;
         struct open_call call = {use->function,
                                  node_below(profiler, innermost(profiler), use->function),
-                                 PROFILE_NONE, ++profiler->profile->run.calls_seen, 0};
+                                 PROFILE_NONE,
+                                 profiler->profile->run.calls_seen += calls,
+                                 0,
+                                 calls};
         g_array_append_val(profiler->calls, call);
         profiler->activations[use->function]++;
     } else if (use->role == ROLE_WAIT) {
@@ -149,10 +155,14 @@ static void count_function(struct slice_profiler *profiler, const struct open_ca
 {
     struct profile_function *function =
         PROFILE_ROW(profiler->profile->functions, function, call->function);
-    function->min_ns = function->calls++ ? MIN(function->min_ns, duration) : duration;
-    function->max_ns = MAX(function->max_ns, duration);
+    if (call->calls > 0) {
+        function->min_ns = function->calls++ ? MIN(function->min_ns, duration) : duration;
+        function->max_ns = MAX(function->max_ns, duration);
+        histogram_add(&function->durations, histogram_bucket(duration), 1);
+    } else {
+        function->inherited_ns += duration;
+    }
     function->self_ns += self_ns;
-    histogram_add(&function->durations, histogram_bucket(duration), 1);
     if (--profiler->activations[call->function] == 0) {
         function->total_ns += duration;
         function->outermost_calls++;
@@ -161,12 +171,12 @@ static void count_function(struct slice_profiler *profiler, const struct open_ca
 }
 
 static void count_edge(struct slice_profiler *profiler, uint32_t caller, uint32_t callee,
-                       uint64_t duration)
+                       uint64_t calls, uint64_t duration)
 {
     GArray *edges = profiler->profile->edges;
     uint32_t index = pair_index_row(profiler->edges, edges, caller, callee,
                                     &(struct profile_edge){.caller = caller, .callee = callee});
-    PROFILE_ROW(edges, edge, index)->calls++;
+    PROFILE_ROW(edges, edge, index)->calls += calls;
     PROFILE_ROW(edges, edge, index)->total_ns += duration;
 }
 
@@ -179,16 +189,17 @@ static void leave_call(struct slice_profiler *profiler, const struct slice *slic
     uint64_t self_ns = duration - MIN(duration, call.children_ns);
 
     count_function(profiler, &call, duration, self_ns);
-    count_edge(profiler, caller ? caller->function : PROFILE_NONE, call.function, duration);
+    count_edge(profiler, caller ? caller->function : PROFILE_NONE, call.function, call.calls,
+               duration);
     if (call.node != PROFILE_NONE) {
         struct profile_node *node = PROFILE_ROW(profiler->profile->nodes, node, call.node);
         bool folded = node->function == PROFILE_FOLDED;
-        node->calls += !folded;
+        node->calls += folded ? 0 : call.calls;
         node->total_ns += duration;
         node->self_ns += folded ? duration : self_ns;
     }
     struct profile_thread *thread = PROFILE_ROW(profiler->profile->threads, thread, slice->thread);
-    thread->calls++;
+    thread->calls += call.calls;
     *(caller ? &caller->children_ns : &thread->total_ns) += duration;
 }
 

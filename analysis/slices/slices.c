@@ -10,6 +10,7 @@ enum { CATEGORY, NAME, SOURCE, OBJECT, LABEL_PARTS };
 struct label_key {
     struct fxt_string parts[LABEL_PARTS];
     uint32_t index;
+    bool inherited;
 };
 
 struct thread_key {
@@ -48,6 +49,8 @@ static guint label_hash(gconstpointer pointer)
 static gboolean label_equal(gconstpointer left, gconstpointer right)
 {
     const struct label_key *a = left, *b = right;
+    if (a->inherited != b->inherited)
+        return FALSE;
     for (unsigned i = 0; i < LABEL_PARTS; i++) {
         size_t length = a->parts[i].length;
         if (length != b->parts[i].length ||
@@ -155,6 +158,8 @@ static uint32_t label_of(struct slice_set *set, const struct fxt_record *record)
     struct label_key key = {{[CATEGORY] = record->category, [NAME] = record->name}, 0};
     for (unsigned i = 0; i < record->argument_count; i++) {
         const struct fxt_argument *argument = &record->arguments[i];
+        if (argument->type == FXT_ARGUMENT_BOOL && fxt_string_is(argument->name, "inherited"))
+            key.inherited = argument->unsigned_value && fxt_string_is(record->category, "function");
         if (argument->type != FXT_ARGUMENT_STRING)
             continue;
         if (fxt_string_is(argument->name, "source") && fxt_string_is(record->category, "function"))
@@ -172,6 +177,7 @@ static uint32_t label_of(struct slice_set *set, const struct fxt_record *record)
     g_hash_table_add(set->index->labels, g_memdup2(&key, sizeof key));
     struct slice_label label = {key.parts[CATEGORY].text, key.parts[NAME].text,
                                 key.parts[SOURCE].text, key.parts[OBJECT].text};
+    label.inherited = key.inherited;
     g_array_append_val(set->labels, label);
     return key.index;
 }

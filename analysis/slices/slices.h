@@ -16,6 +16,7 @@ struct slice_label {
     const char *category, *name;
     const char *source; /* "file:line" */
     const char *object; /* what a wait was for */
+    bool inherited;     /* a call that began before a fork or before the recording */
 };
 
 /* Splits a label's `source`. Returns the file, which the caller frees, or NULL if `source` is NULL.
