@@ -284,6 +284,10 @@ static void see_ties_in_run(void *context, const struct fxt_slice_run *run)
     struct plan *plan = context;
     if (!plan_selects_run(plan, run) || !tie_search_needs(plan->ties, run->earliest, run->latest))
         return;
+    if (selects_whole_run(plan->selection, run)) {
+        tie_search_add_run(plan->ties, *run);
+        return;
+    }
     for (size_t i = 0; i < run->count; i++) {
         struct selected_slice slice;
         if (plan_selects_event_of_run(plan, run, i, &slice))

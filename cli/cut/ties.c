@@ -32,6 +32,17 @@ void tie_search_add(struct tie_search *search, uint64_t start, uint64_t length)
         search->counted -= search->counts[search->last_bucket--];
 }
 
+void tie_search_add_run(struct tie_search *search, struct fxt_slice_run run)
+{
+    const uint64_t shortest = search->budget->borderline;
+    const uint64_t span = search->budget->threshold - shortest;
+    for (size_t i = 0; i < run.count; i++) {
+        const uint64_t start = fxt_run_start(&run, i), length = fxt_run_end(&run, i) - start;
+        if (length - shortest < span)
+            tie_search_add(search, start, length);
+    }
+}
+
 static uint64_t last_start(const struct tie_search *search)
 {
     const struct budget *budget = search->budget;

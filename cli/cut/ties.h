@@ -8,6 +8,7 @@
 #define CLI_CUT_TIES_H
 
 #include "cli/cut/budget.h"
+#include "fxt/read/slice_run.h"
 
 struct tie_search {
     struct budget *budget;
@@ -19,8 +20,9 @@ struct tie_search {
 /* Returns NULL if the ties need no further pass. Otherwise, tie_search_finish frees the result. */
 struct tie_search *tie_search_new(struct budget *budget);
 
-/* Takes any selected slice. */
+/* These take any selected slice, and a run whose slices are all selected whole. */
 void tie_search_add(struct tie_search *search, uint64_t start, uint64_t length);
+void tie_search_add_run(struct tie_search *search, struct fxt_slice_run run);
 
 /* Whether slices between these times may still matter. */
 bool tie_search_needs(const struct tie_search *search, uint64_t earliest, uint64_t latest);

@@ -26,6 +26,12 @@ assert_status 0 fxtprof diff all.fxt few.fxt --fail-above 0% --on calls -o diff.
 
 assert_agrees_with_events all.fxt
 
+# Half of these calls are leaves of nearly one duration, and the threshold falls among them.
+FXTPROF_BUDGET=40k FXTPROF_CATEGORIES=function traced tied.fxt ./calls 22 >/dev/null
+assert_between "calls that tie fill the budget" 39800 40000 "$(fxtprof dump tied.fxt | grep -c 'name="fib"')"
+fxtprof cut tied.fxt --budget 30k -o cut.fxt 2>/dev/null
+assert_between "and that of cut" 29800 30000 "$(fxtprof dump cut.fxt | grep -c 'name="fib"')"
+
 need_perfetto
 assert_agrees_with_perfetto all.fxt "category = 'function'"
 
