@@ -114,6 +114,7 @@ enum child_kind {
     CHILD_BY_POSIX_SPAWN,
     CHILD_BY_SYSTEM,
     CHILD_BY_POPEN,
+    CHILD_BY_PIDFD_SPAWN,
     CHILD_KINDS,
 };
 

@@ -43,6 +43,7 @@ struct join_reply {
     uint64_t arena_size;
     int32_t shm_id;       /* or -1 */
     uint32_t tick_source; /* enum tick_source */
+    uint64_t children;    /* enum children_choice */
     struct provider_grant provider;
     char message[2048]; /* whole lines for the user; terminated */
 };

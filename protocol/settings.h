@@ -14,6 +14,7 @@
 enum buffering_mode { MODE_STREAMING, MODE_CIRCULAR, MODE_ONESHOT };
 enum overflow_policy { OVERFLOW_WAIT, OVERFLOW_DROP };
 enum start_choice { START_NOW, START_PAUSED };
+enum children_choice { CHILDREN_INHERIT, CHILDREN_FORCE, CHILDREN_OFF };
 enum mute_choice { MUTE_OFF, MUTE_AUTO };
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CYCLES, CLOCK_CHOICE_MONOTONIC };
 
@@ -28,6 +29,7 @@ struct settings {
     uint64_t overflow;
     const char *session;
     uint64_t start;
+    uint64_t children;
     const char *trigger;
     uint64_t snapshot_interval_ns;
     uint64_t max_snapshots;

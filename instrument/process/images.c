@@ -1,10 +1,15 @@
 /* The calls that start a new program: the exec family, and those that also make its process. The
  * manager hears of each image beforehand, so that it can say which never joined, and why. */
+#include "instrument/process/images.h"
+
+#include <errno.h>
+#include <fcntl.h>
 #include <paths.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "libprofile/process/children.h"
@@ -13,19 +18,30 @@
 #include "libprofile/sys/real.h"
 #include "protocol/line.h"
 
+/* These came with glibc 2.39, which may be the one that we run with even if we are built with an
+ * older one. */
+#if !__GLIBC_PREREQ(2, 39)
+__typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
+#endif
+pid_t pidfd_getpid(int pidfd);
+
 DECLARE_REAL(execve);
 DECLARE_REAL(execvpe);
 DECLARE_REAL(fexecve);
 DECLARE_REAL(posix_spawn);
 DECLARE_REAL(posix_spawnp);
+DECLARE_REAL(pidfd_spawn);
+DECLARE_REAL(pidfd_spawnp);
+DECLARE_REAL(pidfd_getpid);
+DECLARE_REAL(syscall);
 DECLARE_REAL(system);
 DECLARE_REAL(popen);
 
 /* The copy is on the stack, since memory that a child of vfork maps would stay behind in its
  * parent. */
-#define KEEP_LINK_IN(environment)                                                                  \
+#define PREPARE_ENVIRONMENT(environment, place)                                                    \
     char *copy[environment_copy_length(environment)];                                              \
-    (environment) = environment_for_image(environment, copy)
+    (environment) = environment_for_image(environment, place, copy)
 
 static void before_exec(const char *path, char *const *environment)
 {
@@ -43,14 +59,14 @@ static int after_failed_exec(int result)
 
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    KEEP_LINK_IN(environment);
+    PREPARE_ENVIRONMENT(environment, IMAGE_IN_THIS_PROCESS);
     before_exec(path, environment);
     return after_failed_exec(REAL(execve)(path, arguments, environment));
 }
 
 EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    KEEP_LINK_IN(environment);
+    PREPARE_ENVIRONMENT(environment, IMAGE_IN_THIS_PROCESS);
     before_exec(file, environment);
     return after_failed_exec(REAL(execvpe)(file, arguments, environment));
 }
@@ -71,7 +87,7 @@ static void before_exec_at(int fd, const char *path, char *const *environment)
 
 EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    KEEP_LINK_IN(environment);
+    PREPARE_ENVIRONMENT(environment, IMAGE_IN_THIS_PROCESS);
     before_exec_at(fd, "", environment);
     return after_failed_exec(REAL(fexecve)(fd, arguments, environment));
 }
@@ -82,11 +98,24 @@ DECLARE_REAL(execveat);
 EXPORT int execveat(int fd, const char *path, char *const arguments[], char *const environment[],
                     int flags)
 {
-    KEEP_LINK_IN(environment);
+    PREPARE_ENVIRONMENT(environment, IMAGE_IN_THIS_PROCESS);
     before_exec_at(fd, path, environment);
     return after_failed_exec(REAL(execveat)(fd, path, arguments, environment, flags));
 }
 #endif
+
+long exec_by_system_call(long number, const long *words)
+{
+    const bool is_at = number == SYS_execveat;
+    const char *path = (const char *)words[is_at];
+    char *const *environment = (char *const *)words[is_at + 2];
+
+    PREPARE_ENVIRONMENT(environment, IMAGE_IN_THIS_PROCESS);
+    before_exec_at(is_at ? (int)words[0] : AT_FDCWD, path ? path : "", environment);
+    return after_failed_exec(
+        (int)(is_at ? REAL(syscall)(number, words[0], path, words[2], environment, words[4])
+                    : REAL(syscall)(number, path, words[1], environment)));
+}
 
 EXPORT int execv(const char *path, char *const arguments[])
 {
@@ -147,7 +176,7 @@ static void before_spawn(struct child_creation *creation, enum child_kind kind, 
         struct child_creation creation;                                                            \
         pid_t unwanted;                                                                            \
         pid = pid ? pid : &unwanted;                                                               \
-        KEEP_LINK_IN(environment);                                                                 \
+        PREPARE_ENVIRONMENT(environment, IMAGE_IN_CHILD);                                          \
         before_spawn(&creation, CHILD_BY_POSIX_SPAWN, path, environment);                          \
         const int error = REAL(name)(pid, path, actions, attributes, arguments, environment);      \
         child_creation_end(&creation, error ? CHILD_FAILED : *pid);                                \
@@ -157,9 +186,39 @@ static void before_spawn(struct child_creation *creation, enum child_kind kind, 
 HOOK_SPAWN(posix_spawn)
 HOOK_SPAWN(posix_spawnp)
 
+static long pid_behind(const int *pidfd)
+{
+    const int saved_errno = errno;
+    const pid_t pid = pidfd && REAL(pidfd_getpid) ? REAL(pidfd_getpid)(*pidfd) : 0;
+
+    errno = saved_errno;
+    return pid > 0 ? pid : CHILD_IS_NEWEST;
+}
+
+/* A program may find these by name where libc has none. ENOSYS is what libc's own return on a
+ * kernel that is too old, so their callers have a fallback. */
+#define HOOK_PIDFD_SPAWN(name)                                                                     \
+    EXPORT int name(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,       \
+                    const posix_spawnattr_t *attributes, char *const arguments[],                  \
+                    char *const environment[])                                                     \
+    {                                                                                              \
+        struct child_creation creation;                                                            \
+        if (!REAL(name))                                                                           \
+            return ENOSYS;                                                                         \
+        PREPARE_ENVIRONMENT(environment, IMAGE_IN_CHILD);                                          \
+        before_spawn(&creation, CHILD_BY_PIDFD_SPAWN, path, environment);                          \
+        const int error = REAL(name)(pidfd, path, actions, attributes, arguments, environment);    \
+        child_creation_end(&creation,                                                              \
+                           error || !creation.grant.id ? CHILD_FAILED : pid_behind(pidfd));        \
+        return error;                                                                              \
+    }
+
+HOOK_PIDFD_SPAWN(pidfd_spawn)
+HOOK_PIDFD_SPAWN(pidfd_spawnp)
+
 static void before_shell(struct child_creation *creation, enum child_kind kind)
 {
-    environment_restore_link();
+    environment_prepare_for_shell();
     before_spawn(creation, kind, _PATH_BSHELL, environ);
 }
 

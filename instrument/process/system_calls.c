@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "instrument/process/images.h"
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
@@ -77,6 +78,8 @@ EXPORT long syscall(long number, ...)
 
     if (forks(number, words))
         return pass_on_fork(number, words);
+    if (number == SYS_execve || number == SYS_execveat)
+        return exec_by_system_call(number, words);
     if (number == SYS_exit_group)
         process_exit((int)words[0]);
     else if (number == SYS_prctl)

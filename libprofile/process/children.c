@@ -1,6 +1,8 @@
 #include "libprofile/process/children.h"
 
 #include "libprofile/ipc/link.h"
+#include "libprofile/process/detached.h"
+#include "libprofile/process/environment.h"
 #include "libprofile/process/modules.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
@@ -29,7 +31,7 @@ void child_creation_begin(struct child_creation *creation, enum child_kind kind,
                           const struct image_request *image)
 {
     *creation = (struct child_creation){kind};
-    if (!process_is_traced())
+    if (!process_is_traced() || !environment_traces_children())
         return;
     const struct buffer_writer *writer = writer_prepare();
     creation->began = ticks_after_now();
@@ -66,7 +68,7 @@ void child_creation_end_fork(const struct child_creation *creation, long pid)
     if (pid != 0) {
         pending_grant = creation->outer_grant;
         child_creation_end(creation, pid);
-    } else if (pending_grant.id) {
+    } else if (pending_grant.id || (!environment_traces_children() && link_is_up())) {
         process_restart_in_child();
     }
 }
@@ -81,6 +83,11 @@ void child_record_start(void)
 
 bool child_claim_grant(uint32_t parent, struct provider_grant *grant)
 {
+    if (!pending_grant.id && !environment_traces_children()) {
+        detached_cancel();
+        writer_pool_unbind();
+        return false;
+    }
     *grant = pending_grant;
     pending_grant.id = 0;
     return grant->id || request_grant(parent, writer_buffer_id(), NULL, grant);

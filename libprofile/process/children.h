@@ -31,7 +31,8 @@ void child_creation_end_fork(const struct child_creation *creation, long pid);
 void child_record_start(void);
 
 /* Gives a newly forked child the grant that its parent got for it. If no hook saw the fork, it asks
- * for one in the name of the provider `parent`. Returns false if the manager refuses. */
+ * for one in the name of the provider `parent`. Returns false if the manager refuses, or if
+ * children are not traced. */
 bool child_claim_grant(uint32_t parent, struct provider_grant *grant);
 
 #endif

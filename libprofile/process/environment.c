@@ -1,5 +1,6 @@
 #include "libprofile/process/environment.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,9 +11,25 @@
 #include "protocol/line.h"
 
 #define LINK_PREFIX LINK_VARIABLE "="
+#define PRELOAD_PREFIX "LD_PRELOAD="
+#define SEARCH_PATH_PREFIX "LD_LIBRARY_PATH="
 
 static char off_entry[] = LINK_PREFIX LINK_OFF;
 static char own_entry[LINK_ENTRY_BYTES]; /* empty in a process that takes no part */
+static _Atomic enum children_choice children;
+
+/* For CHILDREN_FORCE. The loader splits LD_PRELOAD at spaces, but not its search path. So if our
+ * path has one, `folder` goes on the search path, and `item` is only the file's name. */
+static struct {
+    char path[PATH_MAX], folder[PATH_MAX];
+    const char *item;
+} preload;
+
+/* What an environment lacks. Each is NULL if there is nothing to change. */
+struct changes {
+    char *link;
+    const char *preload_item, *search_folder;
+};
 
 /* The index of the first entry with that prefix, or of the terminator. */
 static size_t index_of(char *const *environment, const char *prefix)
@@ -30,38 +47,94 @@ static const char *find(char *const *environment, const char *prefix)
     return environment ? environment[index_of(environment, prefix)] : NULL;
 }
 
-static bool has_preload(char *const *environment)
+static bool mentions(char *const *environment, const char *prefix, const char *item)
 {
-    const char *entry = find(environment, "LD_PRELOAD=");
+    const char *entry = find(environment, prefix);
 
-    return entry && strstr(entry, LIBRARY_NAME);
+    return entry && strstr(entry, item);
 }
 
-size_t environment_copy_length(char *const *environment)
+static bool has_preload(char *const *environment)
+{
+    return mentions(environment, PRELOAD_PREFIX, LIBRARY_NAME);
+}
+
+static size_t count_entries(char *const *environment)
 {
     size_t count = 0;
 
     while (environment && environment[count])
         count++;
-    return count + 2;
+    return count;
 }
 
-static char **copy_with_link(char *const *environment, char *entry, char **copy)
+/* Each of the three variables may be new, and then comes the terminator. */
+static size_t pointers_in_copy(char *const *environment)
 {
-    const size_t count = environment_copy_length(environment) - 2;
+    return count_entries(environment) + 4;
+}
 
-    memcpy(copy, environment, count * sizeof *copy);
-    copy[count] = copy[count + 1] = NULL;
-    copy[index_of(environment, LINK_PREFIX)] = entry;
+/* The bytes of the variable's entry, once `item` and a colon are in it. */
+static size_t size_with_item(char *const *environment, const char *prefix, const char *item)
+{
+    const char *entry = find(environment, prefix);
+
+    return item && *item ? strlen(entry ? entry : prefix) + strlen(item) + sizeof ":" : 0;
+}
+
+size_t environment_copy_length(char *const *environment)
+{
+    const size_t text_bytes = size_with_item(environment, PRELOAD_PREFIX, preload.item) +
+                              size_with_item(environment, SEARCH_PATH_PREFIX, preload.folder);
+
+    return pointers_in_copy(environment) + (text_bytes + sizeof(char *) - 1) / sizeof(char *);
+}
+
+/* Builds the new entry in `text`, and returns what is left of that. */
+static char *prepend_item(char **copy, const char *prefix, const char *item, char *text)
+{
+    if (!item)
+        return text;
+    const size_t index = index_of(copy, prefix);
+    const char *rest = copy[index] ? copy[index] + strlen(prefix) : "";
+    struct line line = line_in(text, size_with_item(copy, prefix, item));
+
+    line_add(&line, prefix);
+    line_add(&line, item);
+    line_add(&line, *rest ? ":" : "");
+    line_add(&line, rest);
+    copy[index] = text;
+    return text + line.size;
+}
+
+static char **copy_with(char *const *environment, struct changes changes, char **copy)
+{
+    const size_t count = count_entries(environment), pointers = pointers_in_copy(environment);
+
+    for (size_t i = 0; i < pointers; i++)
+        copy[i] = i < count ? environment[i] : NULL;
+    if (changes.link)
+        copy[index_of(copy, LINK_PREFIX)] = changes.link;
+    char *text = prepend_item(copy, PRELOAD_PREFIX, changes.preload_item, (char *)&copy[pointers]);
+    prepend_item(copy, SEARCH_PATH_PREFIX, changes.search_folder, text);
     return copy;
 }
 
-static void put_in_own_environment(char *entry)
+static bool changes_preload(struct changes changes)
 {
-    char **copy = private_memory(environment_copy_length(environ) * sizeof *copy);
+    return changes.preload_item || changes.search_folder;
+}
 
+static void change_own_environment(struct changes changes)
+{
+    if (!changes_preload(changes) && (!changes.link || environment_link())) {
+        if (changes.link)
+            environ[index_of(environ, LINK_PREFIX)] = changes.link;
+        return;
+    }
+    char **copy = private_memory(environment_copy_length(environ) * sizeof *copy);
     if (copy)
-        environ = copy_with_link(environ, entry, copy);
+        environ = copy_with(environ, changes, copy);
 }
 
 const char *environment_value(const char *prefix)
@@ -83,35 +156,89 @@ void environment_set_link(const struct session_link *link)
     else
         memcpy(own_entry, off_entry, sizeof off_entry);
     if (!environment_link())
-        put_in_own_environment(own_entry);
+        change_own_environment((struct changes){own_entry});
 }
 
-/* The entry that the environment should be given; NULL to leave it as it is. */
-static char *missing_link(char *const *environment)
+/* The program may change its working directory before it starts another. */
+static void remember_library(const char *library)
 {
-    const char *present = find(environment, LINK_PREFIX);
-    char *wanted = process_is_traced() || process_is_detached() ? own_entry : off_entry;
+    struct line path = line_in(preload.path, sizeof preload.path);
 
-    if (!*own_entry || (present ? strcmp(present, own_entry) != 0 : !has_preload(environment)))
-        return NULL;
-    return present && strcmp(present, wanted) == 0 ? NULL : wanted;
+    if (*library != '/' && KERNEL(getcwd, preload.path, sizeof preload.path) > 0) {
+        path.length = strlen(preload.path);
+        line_add(&path, "/");
+    }
+    line_add(&path, library);
+    const char *slash = strrchr(preload.path, '/');
+    if (!slash || strchr(preload.path, ':'))
+        return;
+    if (strchr(preload.path, ' '))
+        memcpy(preload.folder, preload.path, (size_t)(slash - preload.path));
+    preload.item = *preload.folder ? slash + 1 : preload.path;
 }
 
-void environment_restore_link(void)
+/* While children are not traced, the link that is switched off stands for ours. */
+static bool is_our_link(const char *entry)
 {
-    char *entry = missing_link(environ);
-
-    if (entry && environment_link())
-        environ[index_of(environ, LINK_PREFIX)] = entry;
-    else if (entry)
-        put_in_own_environment(entry);
+    return strcmp(entry, own_entry) == 0 ||
+           (children == CHILDREN_OFF && strcmp(entry, off_entry) == 0);
 }
 
-char *const *environment_for_image(char *const *environment, char **copy)
+void environment_set_children(enum children_choice choice, const char *library)
 {
-    char *entry = missing_link(environment);
+    const char *link = find(environ, LINK_PREFIX);
 
-    return entry ? copy_with_link(environment, entry, copy) : environment;
+    if (choice == CHILDREN_FORCE && !preload.item)
+        remember_library(library);
+    if (link && is_our_link(link) && (choice == CHILDREN_OFF || children == CHILDREN_OFF))
+        change_own_environment((struct changes){choice == CHILDREN_OFF ? off_entry : own_entry});
+    children = choice;
+}
+
+bool environment_traces_children(void)
+{
+    return children != CHILDREN_OFF;
+}
+
+/* After a chroot the loader would complain of the library, on the program's standard error. */
+static bool can_force_preload(void)
+{
+    return children == CHILDREN_FORCE && preload.item &&
+           KERNEL(faccessat, AT_FDCWD, preload.path, R_OK) == 0;
+}
+
+static struct changes changes_for(char *const *environment, enum image_place place)
+{
+    const char *link = find(environment, LINK_PREFIX);
+    struct changes changes = {0};
+
+    if (!*own_entry || (link && !is_our_link(link)))
+        return changes;
+    const bool is_traced = (process_is_traced() || process_is_detached()) &&
+                           (place == IMAGE_IN_THIS_PROCESS || environment_traces_children());
+    char *wanted = is_traced ? own_entry : off_entry;
+    if (is_traced && can_force_preload()) {
+        if (!has_preload(environment))
+            changes.preload_item = preload.item;
+        if (*preload.folder && !mentions(environment, SEARCH_PATH_PREFIX, preload.folder))
+            changes.search_folder = preload.folder;
+    }
+    if (link ? strcmp(link, wanted) != 0 : changes.preload_item || has_preload(environment))
+        changes.link = wanted;
+    return changes;
+}
+
+void environment_prepare_for_shell(void)
+{
+    change_own_environment(changes_for(environ, IMAGE_IN_CHILD));
+}
+
+char *const *environment_for_image(char *const *environment, enum image_place place, char **copy)
+{
+    const struct changes changes = changes_for(environment, place);
+
+    return changes.link || changes_preload(changes) ? copy_with(environment, changes, copy)
+                                                    : environment;
 }
 
 void environment_describe_image(struct image_request *image, const char *path,

@@ -15,13 +15,20 @@
 
 static struct session_link session;
 
+/* It is looked up at the start, since a late join may not take the loader's lock for it. */
+static const char *library_path(void)
+{
+    static Dl_info library = {.dli_fname = ""};
+
+    if (!library.dli_fbase)
+        dladdr((void *)join_session, &library);
+    return library.dli_fname;
+}
+
 static bool find_manager(char path[PATH_MAX])
 {
-    Dl_info library = {.dli_fname = ""};
-
-    dladdr((void *)join_session, &library);
-    long fd = KERNEL(openat, AT_FDCWD, library.dli_fname, O_PATH | O_CLOEXEC);
-    bool found = launch_find_manager((int)fd, library.dli_fname, path);
+    long fd = KERNEL(openat, AT_FDCWD, library_path(), O_PATH | O_CLOEXEC);
+    bool found = launch_find_manager((int)fd, library_path(), path);
     if (fd >= 0)
         KERNEL(close, fd);
     return found;
@@ -98,6 +105,7 @@ struct control *join_session(struct join_reply *reply, int *supervisor)
         has_link ? connect_to(&session, reply, report_connection_error) : NULL;
 
     environment_set_link(control || join_is_by_name() || (inherited && has_link) ? &session : NULL);
+    environment_set_children(control ? reply->children : CHILDREN_INHERIT, library_path());
     return control;
 }
 
@@ -108,5 +116,9 @@ bool join_is_by_name(void)
 
 struct control *join_again(struct join_reply *reply)
 {
-    return connect_to(&session, reply, NULL);
+    struct control *control = connect_to(&session, reply, NULL);
+
+    if (control)
+        environment_set_children(reply->children, library_path());
+    return control;
 }

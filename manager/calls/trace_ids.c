@@ -36,7 +36,7 @@ uint32_t trace_ids_take(struct trace_ids *ids, uint32_t os_id)
     LOCKED(&ids->lock);
     struct id_uses *uses = &ids->uses[os_id % OS_IDS];
 
-    if (os_id < OS_IDS && !uses->is_taken) {
+    if (os_id > 0 && os_id < OS_IDS && !uses->is_taken) {
         uses->is_taken = true;
         return os_id;
     }

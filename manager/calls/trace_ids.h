@@ -17,7 +17,7 @@ void trace_ids_free(struct trace_ids *ids);
 
 /* Returns the id for a new holder of `os_id`. Processes and threads share one set of ids, as they
  * do in the kernel. A thread in another pid namespace comes with bits set above the kernel's limit,
- * and never keeps its id. */
+ * and never keeps its id. Nor does a process whose id is unknown, which comes as 0. */
 uint32_t trace_ids_take(struct trace_ids *ids, uint32_t os_id);
 
 #endif

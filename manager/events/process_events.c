@@ -4,10 +4,15 @@
 #include "protocol/categories.h"
 
 static const char *const CHILD_CALL_NAMES[CHILD_KINDS] = {
-    [CHILD_BY_FORK] = "fork",     [CHILD_BY_VFORK] = "vfork",
-    [CHILD_BY_CLONE] = "clone",   [CHILD_BY_FORKPTY] = "forkpty",
-    [CHILD_BY_DAEMON] = "daemon", [CHILD_BY_POSIX_SPAWN] = "posix_spawn",
-    [CHILD_BY_SYSTEM] = "system", [CHILD_BY_POPEN] = "popen",
+    [CHILD_BY_FORK] = "fork",
+    [CHILD_BY_VFORK] = "vfork",
+    [CHILD_BY_CLONE] = "clone",
+    [CHILD_BY_FORKPTY] = "forkpty",
+    [CHILD_BY_DAEMON] = "daemon",
+    [CHILD_BY_POSIX_SPAWN] = "posix_spawn",
+    [CHILD_BY_SYSTEM] = "system",
+    [CHILD_BY_POPEN] = "popen",
+    [CHILD_BY_PIDFD_SPAWN] = "pidfd_spawn",
 };
 
 static void add_end(struct decoder *decoder, uint64_t granted_id, enum flow_end end,

@@ -106,7 +106,7 @@ const char *image_obstacle(const struct image *image)
     if (linkage.is_other_class)
         return "it is a 32-bit program";
     if (image->link == IMAGE_HAS_NO_LINK || !(image->has_preload || linkage.needs_library))
-        return "its environment drops LD_PRELOAD";
+        return "its environment drops LD_PRELOAD; " SETTING_PREFIX "CHILDREN=force puts it back";
     return image->path ? privilege_obstacle(image->path) : NULL;
 }
 
@@ -139,6 +139,5 @@ void image_record_untraced(const struct image *image, struct recording *recordin
     g_autofree char *note = g_strdup_printf("runs of %s were not traced: %s", image->name, cause);
 
     recording_note(recording, note, 1);
-    if (process->pid)
-        record_as_process(image, recording, process, parent_flow, cause);
+    record_as_process(image, recording, process, parent_flow, cause);
 }

@@ -62,7 +62,7 @@ static void identify_in_trace(const struct provider_table *providers, struct pro
 {
     if (former && former->pid) {
         process_info_continue(process, former->process->info);
-    } else if (pid) {
+    } else {
         process->os_pid = (uint32_t)pid;
         process->pid = trace_ids_take(recording_ids(providers->recording), process->os_pid);
     }
