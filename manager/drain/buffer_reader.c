@@ -8,8 +8,9 @@
 #include "manager/util/locked.h"
 #include "protocol/categories.h"
 
-/* When this many ordered events are waiting, the buffers that hold them back are drained. */
-enum { MAX_PENDING_EVENTS = 1 << 15 };
+/* When this many ordered events are waiting, the buffers that hold them back are drained. So they
+ * are when this many tracks have ended, since an event that waits may keep a track in memory. */
+enum { MAX_PENDING_EVENTS = 1 << 15, MAX_ENDED_TRACKS = 1 << 10 };
 
 struct buffer_reader {
     struct control *control;
@@ -192,8 +193,10 @@ static void pass_to_sequencer(struct buffer_reader *reader, uint64_t drained_unt
     sequencer_apply_until(&process->sequencer, process, watermark);
 
     const GArray *pending = process->sequencer.pending;
-    if (pending->len < MAX_PENDING_EVENTS)
+    if (pending->len == 0 ||
+        (pending->len < MAX_PENDING_EVENTS && process->ended_tracks < MAX_ENDED_TRACKS))
         return;
+    process->ended_tracks = 0;
     const uint64_t goal = g_array_index(pending, struct ordered_event, pending->len / 2).ticks;
     for (guint i = 0; i < process->readers->len; i++)
         if (((struct buffer_reader *)process->readers->pdata[i])->drained_until < goal)

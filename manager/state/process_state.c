@@ -95,5 +95,6 @@ void process_end_track(struct process_state *process, struct track *track)
 {
     process_threads_name_track(process->threads, track);
     recording_end_track(process->recording, track);
+    process->ended_tracks++;
     track_unref(track);
 }

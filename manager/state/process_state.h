@@ -19,6 +19,8 @@ struct process_state {
 
     _Atomic uint32_t categories; /* the bits of those being recorded; the main thread sets them */
 
+    _Atomic uint32_t ended_tracks; /* see pass_to_sequencer in drain/buffer_reader.c */
+
     /* Each family says how its state is guarded. */
     void *families[FAMILY_COUNT];
 
