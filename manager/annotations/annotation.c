@@ -7,16 +7,23 @@ void annotation_init(struct annotation *annotation, struct label *label)
     annotation->id = annotation->count = 0;
 }
 
-void annotation_add(struct annotation *annotation, struct fxt_argument argument)
+/* Returns the count if no argument has that name. */
+static unsigned index_of(const struct annotation *annotation, struct fxt_string wanted)
 {
     unsigned at = 0;
 
     for (; at < annotation->count; at++) {
         const struct fxt_string name = annotation->arguments[at].name;
-        if (name.length == argument.name.length &&
-            memcmp(name.text, argument.name.text, name.length) == 0)
+        if (name.length == wanted.length && memcmp(name.text, wanted.text, name.length) == 0)
             break;
     }
+    return at;
+}
+
+void annotation_add(struct annotation *annotation, struct fxt_argument argument)
+{
+    const unsigned at = index_of(annotation, argument.name);
+
     if (at == FXT_MAX_ARGUMENTS)
         return;
     annotation->arguments[at] = argument;
@@ -27,6 +34,20 @@ void annotation_add_flag(struct annotation *annotation, const char *name)
 {
     annotation_add(annotation,
                    (struct fxt_argument){FXT_ARGUMENT_BOOL, fxt_string(name), .unsigned_value = 1});
+}
+
+struct fxt_argument annotation_id_argument(const char *name, uint64_t id)
+{
+    return (struct fxt_argument){FXT_ARGUMENT_UINT64, fxt_string(name), .unsigned_value = id};
+}
+
+bool annotation_add_id(struct annotation *annotation, const char *name)
+{
+    if (annotation->count == FXT_MAX_ARGUMENTS ||
+        index_of(annotation, fxt_string(name)) < annotation->count)
+        return false;
+    annotation_add(annotation, annotation_id_argument(name, annotation->id));
+    return true;
 }
 
 /* NULL if the body is shorter. */

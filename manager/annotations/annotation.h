@@ -23,6 +23,12 @@ bool annotation_read(struct annotation *annotation, struct fxt_bytes body);
 void annotation_add(struct annotation *annotation, struct fxt_argument argument);
 void annotation_add_flag(struct annotation *annotation, const char *name);
 
+/* The id that the program gave, as an argument. The records get other ids, which are unique. */
+struct fxt_argument annotation_id_argument(const char *name, uint64_t id);
+
+/* Adds that as the last argument. Returns false if there is no room, or the name is taken. */
+bool annotation_add_id(struct annotation *annotation, const char *name);
+
 /* The annotation as a record that borrows from it. A complete event gets a length of 0. */
 struct fxt_record annotation_record(const struct annotation *annotation, enum fxt_event_type type,
                                     uint64_t time);

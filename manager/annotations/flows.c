@@ -13,10 +13,13 @@
 
 enum { MAX_LOOSE_ENDS = 1 << 16 };
 
+static const char ID_ARGUMENT[] = "flow_id";
+
 struct flow_point {
     struct label *label;
     struct timeline_event *own_slice;
     struct enclosure enclosure;
+    bool has_arguments; /* of the program's own */
     bool wants_cause, wants_effect;
 };
 
@@ -79,11 +82,13 @@ static struct timeline_event *new_arrow_end(const struct flow_point *point,
 {
     struct timeline_event *own = point->own_slice;
     const uint64_t start = point->enclosure.start;
-    const bool is_enclosed = start > 0 && start >= after && own->record.argument_count == 0;
+    const bool is_enclosed = start > 0 && start >= after && !point->has_arguments;
+    const struct fxt_argument given_id = annotation_id_argument(ID_ARGUMENT, own->record.event.id);
     struct fxt_record record = own->record;
 
     record.time = is_enclosed ? start + 1 : MAX(record.time, after);
-    record.argument_count = 0;
+    record.arguments = &given_id;
+    record.argument_count = 1;
     record.event.type = type;
     record.event.id = id;
     struct timeline_event *end =
@@ -175,11 +180,14 @@ void flows_add(struct decoder *decoder, const struct event *event, enum annotati
                const struct annotation *annotation)
 {
     struct flow_point *point = g_atomic_rc_box_new(struct flow_point);
+    struct annotation with_id = *annotation;
 
+    annotation_add_id(&with_id, ID_ARGUMENT);
     *point = (struct flow_point){
         .label = annotation->label,
-        .own_slice = annotation_event(annotation, FXT_EVENT_COMPLETE, decoder->stack.track),
+        .own_slice = annotation_event(&with_id, FXT_EVENT_COMPLETE, decoder->stack.track),
         .enclosure = durations_enclosure(decoder),
+        .has_arguments = annotation->count > 0,
         .wants_cause = kind != ANNOTATION_FLOW_BEGIN,
         .wants_effect = kind != ANNOTATION_FLOW_END,
     };

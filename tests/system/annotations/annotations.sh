@@ -60,6 +60,7 @@ typed.any_real = 0.25
 item 1.before = 1
 item 1.after = 1
 download.path = /index
+download.async_id = 9
 download.status = 200
 dump.size = 99999
 dump.preview = xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx

@@ -9,7 +9,7 @@ export FXTPROF_QUIET=1 FXTPROF_OUTPUT=run.fxt FXTPROF_CATEGORIES=old,log
 events() {
     fxtprof dump run.fxt | cut -c 13- | grep -v '^string ' | grep -E '"old[ _"]' |
         sed -E 's/ (time|thread|duration|process|pointer)=[^ ]*//g; s/^((flow|async)[^ ]* .*) id=[0-9]+/\1/
-            s/0x[0-9a-f]{6,}/ADDRESS/g' | LC_ALL=C sort
+            s/ \{"(async|flow)_id": [^,}]*\}//; s/0x[0-9a-f]{6,}/ADDRESS/g' | LC_ALL=C sort
 }
 
 # check WHAT COMMAND...
