@@ -175,7 +175,7 @@ struct fxtprof_arg {
 };
 
 struct fxtprof_runtime {
-    size_t size;
+    size_t size; /* 0 until the loader has relocated the table, as an ifunc resolver may find it */
 
     /* Gives the site's state, which has FXTPROF_ON_ set if the category is being recorded. `site`
      * is the library's to use: a word, zero at first, that always comes with the same strings.
@@ -209,7 +209,8 @@ template <class To, class From> FXTPROF_INLINE_ To fxtprof_cast_(From value)
 
 #if !defined(NFXTPROF) && defined(__linux__) && defined(__LP64__) &&                               \
     (defined(__x86_64__) || defined(__aarch64__))
-#define FXTPROF_IS_LOADED_ __builtin_expect(fxtprof_runtime_() != FXTPROF_NONE_, 0)
+#define FXTPROF_IS_LOADED_                                                                         \
+    (__builtin_expect(fxtprof_runtime_() != FXTPROF_NONE_, 0) && fxtprof_runtime_()->size != 0)
 #define FXTPROF_STATIC_ static
 #define FXTPROF_SCOPED_ __attribute__((cleanup(fxtprof_end_scope_), unused))
 

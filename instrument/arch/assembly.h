@@ -5,6 +5,12 @@
  *         it returned (see instrument/stacks/trampoline.h).
  *     TRAMPOLINE_FRAME_BYTES
  *         How far the stack pointer is below the program's when `before` is called.
+ *     MAKECONTEXT_CODE
+ *         Calls before_makecontext with the first argument and the address of the second, and jumps
+ *         to the address that it returned, with all arguments in place.
+ *     FIBER_START_CODE
+ *         Calls the function that context_set_fiber_registers left, with the arguments that it was
+ *         started with. Then it passes the link to after_fiber, and returns.
  *     VFORK_CODE
  *         Calls before_vfork, makes the system call, and passes both results to after_vfork (see
  *         instrument/process/clones.c). All that the parent needs afterwards stays in registers,

@@ -5,6 +5,10 @@
  *         calls do not leave that on the stack.
  *     uint64_t context_stack_pointer(const ucontext_t *context)
  *         The stack pointer that the context resumes with.
+ *     void context_set_fiber_registers(ucontext_t *context, void (*function)(void))
+ *         Leaves the function and the context's uc_link where FIBER_START_CODE finds them.
+ *     JUMP_BUFFER_SPARE_WORD
+ *         The offset of a word that no glibc uses, in a jmp_buf or a __pthread_unwind_buf_t.
  *     CAN_PATCH_HOOKS
  *         Whether calls of the compiler's hooks can be patched out (libprofile/patch/). */
 #ifndef INSTRUMENT_ARCH_FRAMES_H

@@ -49,6 +49,7 @@ static ALWAYS_INLINE uint64_t at_use(enum call_source source, uint64_t stack_poi
 static ALWAYS_INLINE void call_enter(enum call_source source, uint64_t function,
                                      uint64_t stack_pointer)
 {
+    ensure_writer_is_readable();
     struct buffer_writer *writer = this_writer;
     struct thread_buffer *buffer = writer->buffer;
     const uint32_t hook_mode = LIKELY(buffer) ? hook_mode_of(buffer) : HOOK_MODE_STALE;
@@ -70,26 +71,38 @@ static ALWAYS_INLINE void call_enter(enum call_source source, uint64_t function,
     }
 }
 
+/* Whether the call is on top of the shadow stack. Sets `*top` to the index there. */
+static ALWAYS_INLINE bool is_innermost(enum call_source source, struct thread_buffer *buffer,
+                                       uint64_t function, uint64_t stack_pointer, uint32_t *top)
+{
+    *top = shadow_depth(buffer) - 1;
+    return LIKELY(*top < SHADOW_FRAMES) && LIKELY(buffer->shadow[*top].function == function) &&
+           (source == CALL_FROM_HOOK ||
+            LIKELY(buffer->shadow[*top].stack_pointer == stack_pointer));
+}
+
 /* Ends the innermost open call of `function`, and any calls above it that lost their exits. From a
  * stub, the call must have that stack pointer too. An exit that has no entry ends nothing. */
 static ALWAYS_INLINE void call_exit(enum call_source source, uint64_t function,
                                     uint64_t stack_pointer)
 {
+    ensure_writer_is_readable();
     struct buffer_writer *writer = this_writer;
     struct thread_buffer *buffer = writer->buffer;
-    const uint32_t top = LIKELY(buffer) ? shadow_depth(buffer) - 1 : SHADOW_FRAMES;
-    const bool is_innermost =
-        LIKELY(top < SHADOW_FRAMES) && LIKELY(buffer->shadow[top].function == function) &&
-        (source == CALL_FROM_HOOK || LIKELY(buffer->shadow[top].stack_pointer == stack_pointer));
-    const uint32_t hook_mode = is_innermost ? hook_mode_of(buffer) : HOOK_MODE_STALE;
+    /* The mode comes first, since before relocation nothing else in the buffer can be read. */
+    const uint32_t hook_mode = LIKELY(buffer) ? hook_mode_of(buffer) : HOOK_MODE_STALE;
+    uint32_t top;
 
-    if (LIKELY(hook_mode == HOOK_MODE_SHADOW)) {
+    if (LIKELY(hook_mode == HOOK_MODE_SHADOW) &&
+        is_innermost(source, buffer, function, stack_pointer, &top)) {
         shadow_set_depth(buffer, top);
     } else if (LIKELY(hook_mode == HOOK_MODE_FAST) &&
+               is_innermost(source, buffer, function, stack_pointer, &top) &&
                writer_try_stamp(writer, buffer, EVENT_EXIT, function)) {
         shadow_set_depth(buffer, top);
         KEEP_OWN_ENDING();
-    } else if (source == CALL_FROM_STUB && !is_innermost) {
+    } else if (source == CALL_FROM_STUB &&
+               !(buffer && is_innermost(source, buffer, function, stack_pointer, &top))) {
         exit_by_stack_pointer(function, stack_pointer);
     } else if (has_hook_mode(writer, buffer, HOOK_MODE_TIMED)) {
         exit_timed(function, writer);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/single_threaded.h>
 
+#include "instrument/calls/entry_checks.h"
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/heap_sampler.h"
@@ -26,6 +27,8 @@ DECLARE_REAL(aligned_alloc);
 DECLARE_REAL(memalign);
 DECLARE_REAL(valloc);
 DECLARE_REAL(pvalloc);
+
+_Static_assert(sizeof(struct allocation_payload) <= SCRATCH_BYTES, "it is built in scratch");
 
 _Thread_local const void *heap_latest_block;
 
@@ -53,18 +56,21 @@ static ALWAYS_INLINE void stamp_after_loads(void)
 void heap_record_allocation(const void *block, size_t size, const struct caller *caller)
 {
     struct buffer_writer *writer = block ? heap_writer() : NULL;
-    struct allocation_payload payload;
 
     heap_latest_block = block;
     if (!writer || !heap_sampler_picks(block, size, writer->config.heap_sample_bytes))
         return;
     end_hidden_calls_if_any(writer);
-    payload.size = size;
-    const size_t frames = backtrace_capture(writer, caller, payload.backtrace);
+    entry_checks_before_event(writer);
+    const struct scratch scratch = scratch_take(writer);
+    struct allocation_payload *payload = scratch.bytes;
+    payload->size = size;
+    const size_t frames = backtrace_capture(writer, caller, payload->backtrace);
     stamp_after_loads();
     await_own_tick();
-    writer_write(writer, EVENT_ALLOCATE, (uint64_t)block, &payload,
-                 sizeof payload.size + frames * sizeof *payload.backtrace);
+    writer_write(writer, EVENT_ALLOCATE, (uint64_t)block, payload,
+                 sizeof payload->size + frames * sizeof *payload->backtrace);
+    scratch_release(writer, scratch);
     await_own_tick();
 }
 
@@ -99,6 +105,9 @@ static ALWAYS_INLINE void *finish(bool entered, void *block, size_t size,
 /* Before glibc 2.34, dlsym allocates, even while it is finding the allocator. */
 static NOINLINE void find_allocator(void)
 {
+    ensure_relocated();
+    if (own_heap_is_in_use)
+        return;
     own_heap_is_in_use = true;
     (void)REAL(calloc), (void)REAL(free), (void)REAL(malloc);
     own_heap_is_in_use = false;
@@ -107,11 +116,9 @@ static NOINLINE void find_allocator(void)
 /* Returns a block of the private heap if the allocation is the runtime's, and otherwise NULL. */
 static ALWAYS_INLINE void *own_block(size_t size)
 {
-    if (UNLIKELY(own_heap_is_in_use))
-        return own_heap_allocate(size);
     if (UNLIKELY(!real_malloc.address))
         find_allocator();
-    return NULL;
+    return UNLIKELY(own_heap_is_in_use) ? own_heap_allocate(size) : NULL;
 }
 
 /* This is a separate function so that the hook needs no frame. The hook jumps here, so both have
@@ -130,17 +137,18 @@ EXPORT void *malloc(size_t size)
 {
     __typeof__(&malloc) real = atomic_load_explicit(&real_malloc.address, memory_order_relaxed);
 
-    return heap_sampler_skips(size) ? real(size) : malloc_slow(size);
+    return heap_sampler_skips(size, real) ? real(size) : malloc_slow(size);
 }
 
 static NOINLINE void free_slow(void *block)
 {
     if (!block || own_heap_holds(block))
         return;
+    __typeof__(&free) real = REAL(free);
     const bool entered = guard_enter();
     if (entered)
         heap_record_free(block);
-    REAL(free)(block);
+    real(block);
     if (entered)
         guard_leave();
 }
@@ -203,6 +211,7 @@ static void undo_failed_realloc(const void *old, const void *block, size_t size)
 
 EXPORT void *realloc(void *old, size_t size)
 {
+    ensure_relocated();
     if (UNLIKELY(old ? own_heap_holds(old) : own_heap_is_in_use))
         return move_own_block(old, size);
     const bool entered = guard_enter(), was_known = begin_realloc(entered, old);
@@ -215,6 +224,7 @@ EXPORT void *realloc(void *old, size_t size)
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
+    ensure_relocated();
     if (UNLIKELY(own_heap_holds(old)))
         return move_own_block(old, product(count, size));
     const bool entered = guard_enter(), was_known = begin_realloc(entered, old);
@@ -227,6 +237,7 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size)
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
+    ensure_relocated();
     const bool entered = guard_enter();
     const int error = REAL(posix_memalign)(block, alignment, size);
 
@@ -236,6 +247,7 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
+    ensure_relocated();
     const bool entered = guard_enter();
 
     return finish(entered, REAL(aligned_alloc)(alignment, size), size, THIS_CALLER());
@@ -243,6 +255,7 @@ EXPORT void *aligned_alloc(size_t alignment, size_t size)
 
 EXPORT void *memalign(size_t alignment, size_t size)
 {
+    ensure_relocated();
     const bool entered = guard_enter();
 
     return finish(entered, REAL(memalign)(alignment, size), size, THIS_CALLER());
@@ -250,6 +263,7 @@ EXPORT void *memalign(size_t alignment, size_t size)
 
 EXPORT void *valloc(size_t size)
 {
+    ensure_relocated();
     const bool entered = guard_enter();
 
     return finish(entered, REAL(valloc)(size), size, THIS_CALLER());
@@ -257,6 +271,7 @@ EXPORT void *valloc(size_t size)
 
 EXPORT void *pvalloc(size_t size)
 {
+    ensure_relocated();
     const bool entered = guard_enter();
 
     return finish(entered, REAL(pvalloc)(size), size, THIS_CALLER());

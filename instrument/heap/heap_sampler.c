@@ -69,7 +69,7 @@ bool heap_sampler_picks(const void *block, size_t size, uint32_t mean)
     }
     if (bytes_until_sample == 0)
         start_countdown(mean);
-    if (heap_sampler_skips(size))
+    if (heap_sampler_skips(size, true))
         return false;
     start_countdown(mean);
     if (replace_in_bucket(sample_bucket(block), NULL, block))

@@ -22,10 +22,11 @@ extern INTERNAL struct sample_filter sample_filter;
 extern INTERNAL _Thread_local size_t bytes_until_sample; /* 0 unless sampling */
 
 /* The quick test for an allocation. If it is true the block is not recorded; otherwise
- * heap_sampler_picks decides. */
-static ALWAYS_INLINE bool heap_sampler_skips(size_t size)
+ * heap_sampler_picks decides. `may_skip` is false before relocation, when the countdown is
+ * not yet there. */
+static ALWAYS_INLINE bool heap_sampler_skips(size_t size, bool may_skip)
 {
-    if (size >= bytes_until_sample)
+    if (size >= bytes_until_sample || UNLIKELY(!may_skip))
         return false;
     bytes_until_sample -= size;
     return true;

@@ -41,9 +41,11 @@ static NOINLINE void io_end(unsigned level, enum io_call call, int64_t result)
 
 /* Defines the hook `name`, which the trace shows as `call`. It is declared first, since libc's
  * headers do not declare them all. */
-#define HOOK_AS(call, type, name, parameters, arguments, subject, amount)                          \
-    EXPORT type name parameters;                                                                   \
+#define HOOK_AS(call, type, name, ...)                                                             \
     DECLARE_REAL(name);                                                                            \
+    HOOK_OF_DECLARED(call, type, name, __VA_ARGS__)
+#define HOOK_OF_DECLARED(call, type, name, parameters, arguments, subject, amount)                 \
+    EXPORT type name parameters;                                                                   \
     type name parameters                                                                           \
     {                                                                                              \
         const unsigned level = io_begin(IO_##call, (int)(subject), (uint64_t)(amount));            \
@@ -153,12 +155,6 @@ HOOK(int, epoll_wait, (int fd, struct epoll_event *events, int count, int timeou
 HOOK(int, epoll_pwait,
      (int fd, struct epoll_event *events, int count, int timeout, const sigset_t *mask),
      (fd, events, count, timeout, mask), fd, count)
-#if __GLIBC_PREREQ(2, 35)
-HOOK(int, epoll_pwait2,
-     (int fd, struct epoll_event *events, int count, const struct timespec *timeout,
-      const sigset_t *mask),
-     (fd, events, count, timeout, mask), fd, count)
-#endif
 
 HOOK(unsigned, sleep, (unsigned seconds), (seconds), 0, seconds)
 HOOK(int, usleep, (useconds_t microseconds), (microseconds), 0, microseconds)
@@ -177,3 +173,19 @@ HOOK(pid_t, wait4, (pid_t pid, int *status, int options, struct rusage *usage),
 HOOK(int, waitid, (idtype_t type, id_t id, siginfo_t *info, int options),
      (type, id, info, options), id, 0)
 /* clang-format on */
+
+#if __GLIBC_PREREQ(2, 35)
+static int epoll_pwait2_by_kernel(int fd, struct epoll_event *events, int count,
+                                  const struct timespec *timeout, const sigset_t *mask)
+{
+    return (int)syscall(SYS_epoll_pwait2, fd, events, count, timeout, mask, sizeof(uint64_t));
+}
+
+DECLARE_REAL_OR(epoll_pwait2, epoll_pwait2_by_kernel);
+/* clang-format off */
+HOOK_OF_DECLARED(epoll_pwait2, int, epoll_pwait2,
+                 (int fd, struct epoll_event *events, int count, const struct timespec *timeout,
+                  const sigset_t *mask),
+                 (fd, events, count, timeout, mask), fd, count)
+/* clang-format on */
+#endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <syslog.h>
 
+#include "libprofile/buffer/scratch.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/real.h"
@@ -19,19 +20,22 @@ DECLARE_REAL(__vsyslog_chk);
 
 enum { MESSAGE_BYTES = 1024 };
 
-/* Not inlined, so that the text is off the stack by the time libc wants it. */
-static NOINLINE __attribute__((format(printf, 3, 0))) void
+_Static_assert((int)MESSAGE_BYTES <= SCRATCH_BYTES, "a message is built in scratch");
+
+/* The formatting takes no more stack here than it then does in libc. */
+static __attribute__((format(printf, 3, 0))) void
 record_message(int priority, int level, const char *format, va_list arguments)
 {
-    char text[MESSAGE_BYTES];
+    struct buffer_writer *owner = writer_for(CATEGORY_LOG);
     va_list copy;
 
-    if (!writer_for(CATEGORY_LOG) || !(setlogmask(0) & LOG_MASK(LOG_PRI(priority))) ||
-        !guard_enter())
+    if (!owner || !(setlogmask(0) & LOG_MASK(LOG_PRI(priority))) || !guard_enter())
         return;
     const int saved_errno = errno;
+    const struct scratch scratch = scratch_take(owner);
+    char *text = scratch.bytes;
     va_copy(copy, arguments);
-    const int length = __vsnprintf_chk(text, sizeof text, level, sizeof text, format, copy);
+    const int length = __vsnprintf_chk(text, MESSAGE_BYTES, level, MESSAGE_BYTES, format, copy);
     va_end(copy);
     errno = saved_errno;
     guard_leave();
@@ -40,6 +44,7 @@ record_message(int priority, int level, const char *format, va_list arguments)
     if (writer && length >= 0)
         writer_write(writer, EVENT_SYSLOG, LOG_PRI(priority), text,
                      length < MESSAGE_BYTES ? (size_t)length : MESSAGE_BYTES - 1);
+    scratch_release(owner, scratch);
 }
 
 EXPORT void vsyslog(int priority, const char *format, va_list arguments)

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "instrument/arch/assembly.h"
+#include "libprofile/process/image_memory.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/sys/real.h"
@@ -62,24 +63,15 @@ static __attribute__((used)) pid_t after_vfork(long result, struct vm_child *chi
         const struct vm_child_launch copy = *vm_child_launch(child);
         resume_as_vm_parent(&copy, child, result, true);
     }
+    if (result > 0)
+        image_memory_collect(result);
     if (result < 0)
         errno = (int)-result;
     return result < 0 ? -1 : (pid_t)result;
 }
 
 /* The child returns first and overwrites the stack, so vfork cannot be written in C. */
-/* clang-format off */
-__asm__(".pushsection .text\n"
-        ".globl vfork\n"
-        ".type vfork, %function\n"
-        ".p2align 4\n"
-        "vfork:\n"
-        ".cfi_startproc\n"
-        VFORK_CODE
-        ".cfi_endproc\n"
-        ".size vfork, . - vfork\n"
-        ".popsection\n");
-/* clang-format on */
+__asm__(ASSEMBLY_FUNCTION(vfork, VFORK_CODE));
 
 struct clone_call {
     int (*routine)(void *);
@@ -125,6 +117,8 @@ static int clone_vm_child(const struct clone_call *call)
     const struct vm_child_launch copy = *launch;
     const int pid = clone_to_run(call, run_as_vm_child, child);
     resume_as_vm_parent(&copy, child, pid, (call->flags & CLONE_VFORK) != 0);
+    if (call->flags & CLONE_VFORK)
+        image_memory_collect(pid);
     return pid;
 }
 

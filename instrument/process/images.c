@@ -14,8 +14,11 @@
 
 #include "libprofile/process/children.h"
 #include "libprofile/process/environment.h"
+#include "libprofile/process/image_memory.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/relocation.h"
+#include "libprofile/sys/side_stack.h"
 #include "protocol/line.h"
 
 /* These came with glibc 2.39, which may be the one that we run with even if we are built with an
@@ -25,30 +28,72 @@ __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
 #endif
 pid_t pidfd_getpid(int pidfd);
 
+/* A program may find those by name where libc has none. ENOSYS is what libc's own return on a
+ * kernel that is too old, so their callers have a fallback. */
+static int spawn_is_missing(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,
+                            const posix_spawnattr_t *attributes, char *const arguments[],
+                            char *const environment[])
+{
+    (void)pidfd, (void)path, (void)actions, (void)attributes, (void)arguments, (void)environment;
+    return ENOSYS;
+}
+
 DECLARE_REAL(execve);
 DECLARE_REAL(execvpe);
 DECLARE_REAL(fexecve);
 DECLARE_REAL(posix_spawn);
 DECLARE_REAL(posix_spawnp);
-DECLARE_REAL(pidfd_spawn);
-DECLARE_REAL(pidfd_spawnp);
+DECLARE_REAL_OR(pidfd_spawn, spawn_is_missing);
+DECLARE_REAL_OR(pidfd_spawnp, spawn_is_missing);
 DECLARE_REAL(pidfd_getpid);
 DECLARE_REAL(syscall);
 DECLARE_REAL(system);
 DECLARE_REAL(popen);
 
-/* The copy is on the stack, since memory that a child of vfork maps would stay behind in its
- * parent. */
+/* A copy goes on the stack only if no memory can be mapped, as under a seccomp filter. */
 #define PREPARE_ENVIRONMENT(environment, place)                                                    \
-    char *copy[environment_copy_length(environment)];                                              \
-    (environment) = environment_for_image(environment, place, copy)
+    ensure_relocated();                                                                            \
+    const size_t length =                                                                          \
+        environment_needs_copy(environment, place) ? environment_copy_length(environment) : 0;     \
+    void *memory __attribute__((cleanup(image_memory_free))) =                                     \
+        length ? image_memory_new(length * sizeof(char *)) : NULL;                                 \
+    char *on_stack[length && !memory ? length : 1];                                                \
+    if (length)                                                                                    \
+    (environment) = environment_for_image(environment, place, memory ? memory : on_stack)
+
+struct exec_call {
+    int fd; /* the folder that `path` starts from, or negative */
+    const char *path;
+    char *const *environment;
+};
+
+static void announce_exec(void *argument)
+{
+    const struct exec_call *call = argument;
+    char whole[IMAGE_PATH_BYTES];
+    struct line line = line_in(whole, sizeof whole);
+    const char *path = call->path ? call->path : "";
+    struct image_request image;
+
+    if (call->fd >= 0 && *path != '/') {
+        line_add(&line, "/proc/self/fd/");
+        line_add_number(&line, (uint64_t)call->fd);
+        line_add(&line, *path ? "/" : "");
+    }
+    line_add(&line, path);
+    environment_describe_image(&image, whole, call->environment);
+    process_request(REQUEST_EXEC, &image, sizeof image, NULL, 0);
+}
+
+static void before_exec_at(int fd, const char *path, char *const *environment)
+{
+    if (process_is_traced())
+        side_stack_run(announce_exec, &(struct exec_call){fd, path, environment});
+}
 
 static void before_exec(const char *path, char *const *environment)
 {
-    struct image_request image;
-
-    environment_describe_image(&image, path, environment);
-    process_request(REQUEST_EXEC, &image, sizeof image, NULL, 0);
+    before_exec_at(-1, path, environment);
 }
 
 static int after_failed_exec(int result)
@@ -69,20 +114,6 @@ EXPORT int execvpe(const char *file, char *const arguments[], char *const enviro
     PREPARE_ENVIRONMENT(environment, IMAGE_IN_THIS_PROCESS);
     before_exec(file, environment);
     return after_failed_exec(REAL(execvpe)(file, arguments, environment));
-}
-
-static void before_exec_at(int fd, const char *path, char *const *environment)
-{
-    char whole[IMAGE_PATH_BYTES];
-    struct line line = line_in(whole, sizeof whole);
-
-    if (fd >= 0 && *path != '/') {
-        line_add(&line, "/proc/self/fd/");
-        line_add_number(&line, (uint64_t)fd);
-        line_add(&line, *path ? "/" : "");
-    }
-    line_add(&line, path);
-    before_exec(whole, environment);
 }
 
 EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
@@ -111,7 +142,7 @@ long exec_by_system_call(long number, const long *words)
     char *const *environment = (char *const *)words[is_at + 2];
 
     PREPARE_ENVIRONMENT(environment, IMAGE_IN_THIS_PROCESS);
-    before_exec_at(is_at ? (int)words[0] : AT_FDCWD, path ? path : "", environment);
+    before_exec_at(is_at ? (int)words[0] : AT_FDCWD, path, environment);
     return after_failed_exec(
         (int)(is_at ? REAL(syscall)(number, words[0], path, words[2], environment, words[4])
                     : REAL(syscall)(number, path, words[1], environment)));
@@ -119,11 +150,13 @@ long exec_by_system_call(long number, const long *words)
 
 EXPORT int execv(const char *path, char *const arguments[])
 {
+    ensure_relocated();
     return execve(path, arguments, environ);
 }
 
 EXPORT int execvp(const char *file, char *const arguments[])
 {
+    ensure_relocated();
     return execvpe(file, arguments, environ);
 }
 
@@ -133,6 +166,7 @@ static int exec_list(__typeof__(execve) *exec, const char *path, const char *fir
     size_t count = 1;
     va_list counting;
 
+    ensure_relocated();
     va_copy(counting, rest);
     while (va_arg(counting, char *))
         count++;
@@ -195,16 +229,12 @@ static long pid_behind(const int *pidfd)
     return pid > 0 ? pid : CHILD_IS_NEWEST;
 }
 
-/* A program may find these by name where libc has none. ENOSYS is what libc's own return on a
- * kernel that is too old, so their callers have a fallback. */
 #define HOOK_PIDFD_SPAWN(name)                                                                     \
     EXPORT int name(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,       \
                     const posix_spawnattr_t *attributes, char *const arguments[],                  \
                     char *const environment[])                                                     \
     {                                                                                              \
         struct child_creation creation;                                                            \
-        if (!REAL(name))                                                                           \
-            return ENOSYS;                                                                         \
         PREPARE_ENVIRONMENT(environment, IMAGE_IN_CHILD);                                          \
         before_spawn(&creation, CHILD_BY_PIDFD_SPAWN, path, environment);                          \
         const int error = REAL(name)(pidfd, path, actions, attributes, arguments, environment);    \
@@ -218,6 +248,7 @@ HOOK_PIDFD_SPAWN(pidfd_spawnp)
 
 static void before_shell(struct child_creation *creation, enum child_kind kind)
 {
+    ensure_relocated();
     environment_prepare_for_shell();
     before_spawn(creation, kind, _PATH_BSHELL, environ);
 }

@@ -10,11 +10,13 @@
 #include "instrument/calls/probe_cost.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/new_delete.h"
+#include "libprofile/annotate/annotations.h"
 #include "libprofile/patch/patching.h"
 #include "libprofile/process/detached.h"
 #include "libprofile/process/modules.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
+#include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/unwind/unwind_rules.h"
@@ -58,9 +60,21 @@ static __attribute__((constructor)) void before_constructors(void)
     writer_prepare();
 }
 
+/* The loader calls this as the last of the library's relocations. The resolvers of other modules
+ * may run hooks after that, but before the thread-local variables have their first values. */
+static __attribute__((used)) void (*after_relocation(void))(void)
+{
+    writer_pool_unbind();
+    annotations_enable();
+    runtime_is_relocated = true;
+    return before_constructors;
+}
+
+INTERNAL void module_is_starting(void) __attribute__((ifunc("after_relocation")));
+
 void __gmon_start__(void)
 {
-    before_constructors();
+    module_is_starting();
 }
 
 EXPORT int dlclose(void *handle)

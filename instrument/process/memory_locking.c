@@ -8,6 +8,7 @@
 
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/side_stack.h"
 #include "protocol/kernel.h"
 
 DECLARE_REAL(mlockall);
@@ -81,11 +82,24 @@ static bool lock_program(int flags)
     return locked;
 }
 
+struct lock_request {
+    int flags;
+    bool is_done;
+};
+
+static void lock_on_side_stack(void *argument)
+{
+    struct lock_request *request = argument;
+
+    request->is_done = lock_program(request->flags);
+}
+
 EXPORT int mlockall(int flags)
 {
     const bool is_valid = !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
+    struct lock_request request = {flags};
 
-    if (is_valid && flags & MCL_CURRENT && process_is_traced() && lock_program(flags))
-        return 0;
-    return REAL(mlockall)(flags);
+    if (is_valid && flags & MCL_CURRENT && process_is_traced())
+        side_stack_run(lock_on_side_stack, &request);
+    return request.is_done ? 0 : REAL(mlockall)(flags);
 }

@@ -12,6 +12,7 @@
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/relocation.h"
 #include "protocol/kernel.h"
 
 DECLARE_REAL(fork);
@@ -109,6 +110,7 @@ EXPORT void quick_exit(int status)
 /* Some programs close standard error on their way out, before the exit message is printed. */
 EXPORT int fclose(FILE *stream)
 {
+    ensure_relocated();
     if (stream == stderr)
         process_request(REQUEST_STDERR_CLOSING, NULL, 0, NULL, 0);
     return REAL(fclose)(stream);

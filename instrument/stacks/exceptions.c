@@ -2,78 +2,26 @@
  * neither does C without -fexceptions.
  *
  * Wherever unwinding lands, to run destructors or to catch, the calls with a lower stack pointer
- * are over. Those with the same one were inlined there, and how many of them are alive is a
- * constant of the site: the manager reads it from the debug information, or else it is learned. */
+ * are over. Those with the same one were inlined there (see inlined_calls.h).
+ *
+ * A C++ runtime that is linked in statically bypasses the hooks for the landing. But its unwinder
+ * must still ask libc for unwind tables, and that starts the checks of entry_checks.h. */
 #include <dlfcn.h>
 #include <unwind.h>
 
 #include "base/hash.h"
 #include "instrument/calls/entry_checks.h"
+#include "instrument/calls/inlined_calls.h"
 #include "libprofile/buffer/shadow_stack.h"
-#include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/stacks/skipped_calls.h"
+#include "libprofile/sys/dynamic_symbols.h"
+#include "libprofile/sys/find_object.h"
+#include "libprofile/sys/guard.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
 
 EXPORT void *__cxa_begin_catch(void *exception);
-
-enum { SITE_BITS = 12, SITE_PROBES = 8, SITE_CALL_BITS = 16, SITE_CALL_MASK = 0xffff };
-
-/* Each is a landing site's address, shifted left, and the most calls that can be alive in its
- * frame. */
-static _Atomic uint64_t sites[1 << SITE_BITS];
-
-static _Atomic uint64_t *entry_for(uint64_t site)
-{
-    const size_t home = hash_index(site, SITE_BITS);
-
-    for (size_t i = 0; i < SITE_PROBES; i++) {
-        _Atomic uint64_t *entry = &sites[(home + i) % (1 << SITE_BITS)];
-        const uint64_t value = *entry;
-        if (value == 0 || value >> SITE_CALL_BITS == site)
-            return entry;
-    }
-    return &sites[home];
-}
-
-static uint32_t ask_manager(uint64_t site, uint32_t count)
-{
-    uint32_t answer = 0;
-
-    if (count > 1)
-        process_request(REQUEST_LIVE_CALLS, &site, sizeof site, &answer, sizeof answer);
-    return answer > 0 && answer < count ? answer : count;
-}
-
-/* Unwound calls pile up in a frame that catches repeatedly. If a function appears twice, its first
- * call must be over. */
-static uint32_t calls_before_repeat(const struct shadow_frame *calls, uint32_t count)
-{
-    for (uint32_t first = 1; first < count; first++)
-        for (uint32_t again = first + 1; again < count; again++)
-            if (calls[first].function == calls[again].function)
-                return first;
-    return count;
-}
-
-/* How many of the `count` calls that share the site's frame are still alive. */
-static uint32_t live_calls(uint64_t site, const struct shadow_frame *calls, uint32_t count)
-{
-    _Atomic uint64_t *entry = entry_for(site);
-    const uint64_t known = *entry;
-    uint32_t live = known & SITE_CALL_MASK;
-
-    if (known >> SITE_CALL_BITS != site) {
-        live = ask_manager(site, count);
-    } else if (count > live) {
-        const uint32_t unrepeated = calls_before_repeat(calls, count);
-        live = unrepeated < live ? unrepeated : live;
-    }
-    if ((site << SITE_CALL_BITS | live) != known)
-        *entry = site << SITE_CALL_BITS | live;
-    return live < count ? live : count;
-}
 
 static void end_unwound_calls(uint64_t site, uint64_t stack_pointer)
 {
@@ -86,8 +34,68 @@ static void end_unwound_calls(uint64_t site, uint64_t stack_pointer)
     const uint32_t outside = shadow_depth_above(writer->buffer, stack_pointer + 1);
 
     if (outside < depth && depth <= SHADOW_FRAMES)
-        depth = outside + live_calls(site, &shadow[outside], depth - outside);
+        depth = outside + inlined_calls_alive(site, false, &shadow[outside], depth - outside);
     shadow_unwind_to(writer, depth);
+}
+
+/* Whether the module's calls of the function reach our hook. An executable's never do, even if it
+ * exports its copy. */
+static bool shares_its_copy(const struct link_map *module, const char *function)
+{
+    return module->l_prev &&
+           dynamic_symbol_find((struct dynamic_section){module->l_ld, module->l_addr}, function);
+}
+
+static bool has_private_catch(const struct link_map *module)
+{
+    return !shares_its_copy(module, "__cxa_begin_catch");
+}
+
+/* Such a module lands through its own unwinder, even if another one is searching. */
+static bool has_private_unwinder(const struct link_map *module)
+{
+    const struct dynamic_section section = {module->l_ld, module->l_addr};
+
+    return (dynamic_symbol_is_imported(section, "_dl_find_object") ||
+            dynamic_symbol_is_imported(section, "dl_iterate_phdr")) &&
+           !shares_its_copy(module, "_Unwind_SetIP");
+}
+
+enum { VERDICT_BITS = 8 };
+
+/* Each verdict is a hash of a module, and in its lowest bit what `test` said of it. */
+struct module_test {
+    bool (*test)(const struct link_map *module);
+    _Atomic uint64_t verdicts[1 << VERDICT_BITS];
+};
+
+static struct module_test private_catch = {has_private_catch},
+                          private_unwinder = {has_private_unwinder};
+
+static bool passes(struct module_test *test, const struct dl_find_object *module)
+{
+    const uint64_t hash =
+        hash_mix(hash_mix((uint64_t)module->dlfo_eh_frame) + (uint64_t)module->dlfo_map_end) << 1;
+    _Atomic uint64_t *entry = &test->verdicts[hash >> (64 - VERDICT_BITS)];
+    uint64_t verdict = *entry;
+
+    if ((verdict ^ hash) > 1)
+        *entry = verdict = hash | (module->dlfo_link_map && test->test(module->dlfo_link_map));
+    return verdict & 1;
+}
+
+/* Starts the checks if the module that contains the address passes the test. */
+static void start_checks_if(struct module_test *test, const void *address)
+{
+    struct buffer_writer *writer = this_writer;
+    struct dl_find_object module;
+
+    if (is_in_runtime((uint64_t)address) || !writer->buffer || shadow_depth(writer->buffer) == 0 ||
+        !guard_enter())
+        return;
+    if (find_object((uint64_t)address, &module) && passes(test, &module))
+        entry_checks_start(writer);
+    guard_leave();
 }
 
 /* Every language's personality routine calls this when it has chosen where to land. */
@@ -97,6 +105,7 @@ EXPORT void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr landing_p
 
     end_unwound_calls(landing_pad + 1,
                       LATE_BESIDE(_Unwind_GetCFA, "_Unwind_SetGR", caller)(context));
+    start_checks_if(&private_catch, caller);
     LATE_BESIDE(_Unwind_SetIP, "_Unwind_SetGR", caller)(context, landing_pad);
 }
 
@@ -108,28 +117,19 @@ void *__cxa_begin_catch(void *exception)
     return LATE(__cxa_begin_catch, caller)(exception);
 }
 
-/* With the unwinder linked in statically, the hooks above are bypassed. The only sign of an
- * exception is then its search for unwind tables, which starts the checks of entry_checks.h. */
-#if __GLIBC_PREREQ(2, 35)
-DECLARE_REAL(_dl_find_object);
-
-static bool is_in_innermost_module(struct thread_buffer *buffer, void *address)
+EXPORT int _dl_find_object(void *address, struct dl_find_object *found)
 {
-    const uint32_t top = shadow_depth(buffer) - 1;
-    struct dl_find_object module;
-
-    return top < SHADOW_FRAMES && REAL(_dl_find_object)(address, &module) == 0 &&
-           buffer->shadow[top].function >= (uint64_t)module.dlfo_map_start &&
-           buffer->shadow[top].function < (uint64_t)module.dlfo_map_end;
+    ensure_relocated();
+    start_checks_if(&private_unwinder, address);
+    return find_object((uint64_t)address, found) ? 0 : -1;
 }
 
-EXPORT int _dl_find_object(void *address, struct dl_find_object *result)
-{
-    struct buffer_writer *writer = this_writer;
+/* This is how LLVM's unwinder searches, and one of gcc's that was built before glibc 2.35. */
+DECLARE_REAL(dl_iterate_phdr);
 
-    if (writer->buffer && writer->entries_to_check < ENTRIES_TO_CHECK &&
-        is_in_innermost_module(writer->buffer, __builtin_return_address(0)))
-        entry_checks_set_count(writer, ENTRIES_TO_CHECK);
-    return REAL(_dl_find_object)(address, result);
+EXPORT int dl_iterate_phdr(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument)
+{
+    ensure_relocated();
+    start_checks_if(&private_unwinder, __builtin_return_address(0));
+    return REAL(dl_iterate_phdr)(callback, argument);
 }
-#endif

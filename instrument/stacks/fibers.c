@@ -1,14 +1,21 @@
-/* Switches of stack: ucontext and Boost.Context. A hook for a switch that will return keeps its
- * jump target in its own frame. When it does return, on whichever thread, it reports its arrival
- * there. */
+/* Switches of stack: ucontext and Boost.Context.
+ *
+ * A ucontext may be resumed any number of times, so its hooks leave no frame on the stack. The jump
+ * target is kept in the context, and whoever switches to that reports the arrival. A context of
+ * Boost is resumed once. Its hook keeps the target in its own frame, and reports the arrival when
+ * it returns, on whichever thread. */
 #include <string.h>
 #include <ucontext.h>
 
 #include "instrument/arch/frames.h"
+#include "instrument/calls/entry_checks.h"
 #include "instrument/stacks/trampoline.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/stacks/jump_target.h"
 #include "libprofile/sys/late_binding.h"
+#include "libprofile/sys/memory.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/unwind/stack_pages.h"
 
 struct transfer {
     void *context, *data;
@@ -19,6 +26,7 @@ EXPORT struct transfer ontop_fcontext(void *to, void *data,
                                       struct transfer (*function)(struct transfer));
 
 DECLARE_REAL(getcontext);
+DECLARE_REAL(makecontext);
 DECLARE_REAL(setcontext);
 DECLARE_REAL(swapcontext);
 
@@ -28,8 +36,18 @@ struct tagged_jump_target {
     struct jump_target target;
 };
 
-/* The kernel has 64 signals, so the rest of a context's mask is free. */
-enum { TARGET_OFFSET = offsetof(ucontext_t, uc_sigmask) + 32 };
+/* What a ucontext_t carries. The tag comes from the program's stack pointer, so it stops matching
+ * if the program changes that by hand. */
+struct saved_place {
+    struct tagged_jump_target tagged;
+    uint64_t is_suspended; /* swapcontext saved it */
+};
+
+/* The kernel has 64 signals, and glibc uses no more of a context's mask. */
+enum { PLACE_OFFSET = offsetof(ucontext_t, uc_sigmask) + 32 };
+
+/* How much stack a sanitizer's hook, between ours and libc, may add to a context. */
+enum { MAX_INTERPOSED_BYTES = 512 };
 
 /* A suspended fcontext points to its saved registers, just under the frame of its hook. */
 enum { TARGET_SEARCH_WORDS = 48 };
@@ -39,47 +57,94 @@ static uint64_t tag_for(uint64_t address)
     return address ^ UINT64_C(0xb00c3a2cf1be25ed);
 }
 
-/* The tag comes from the stack pointer, so it stops matching if makecontext or swapcontext changes
- * the context. */
-TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
+static void save_place(ucontext_t *context, uint64_t stack_pointer, bool is_suspended)
 {
-    const uint64_t stack_pointer = TRAMPOLINE_STACK_POINTER();
-    const struct tagged_jump_target saved = {tag_for(stack_pointer),
-                                             jump_target_here(stack_pointer)};
+    const struct saved_place place = {{tag_for(stack_pointer), jump_target_here(stack_pointer)},
+                                      is_suspended};
 
-    memcpy((char *)context + TARGET_OFFSET, &saved, sizeof saved);
-    return real_address(&real_getcontext);
+    memcpy((char *)context + PLACE_OFFSET, &place, sizeof place);
+}
+
+static bool find_place(const ucontext_t *context, struct saved_place *place)
+{
+    memcpy(place, (const char *)context + PLACE_OFFSET, sizeof *place);
+    return tag_for(place->tagged.tag) - context_stack_pointer(context) < MAX_INTERPOSED_BYTES;
+}
+
+/* Calls that an exception has left must not be parked with the others. */
+static void end_unwound_calls(void)
+{
+    struct buffer_writer *writer = writer_for(CATEGORY_FUNCTION);
+
+    if (writer)
+        entry_checks_before_event(writer);
 }
 
 static void before_switch_to(const ucontext_t *context, uint64_t stack_pointer)
 {
-    struct tagged_jump_target saved;
+    struct saved_place place;
 
-    memcpy(&saved, (const char *)context + TARGET_OFFSET, sizeof saved);
-    if (saved.tag == tag_for(context_stack_pointer(context)))
-        jump_to_target(saved.target, stack_pointer);
-    else
+    if (!find_place(context, &place))
         jump_to_unknown(stack_pointer);
+    else if (place.is_suspended)
+        jump_to_suspended(place.tagged.target, stack_pointer);
+    else
+        jump_to_target(place.tagged.target, stack_pointer);
+}
+
+TRAMPOLINE(getcontext, before_getcontext)(ucontext_t *context)
+{
+    save_place(context, TRAMPOLINE_STACK_POINTER(), false);
+    return real_address(&real_getcontext);
+}
+
+TRAMPOLINE(swapcontext, before_swapcontext)(ucontext_t *from, const ucontext_t *to)
+{
+    end_unwound_calls();
+    save_place(from, TRAMPOLINE_STACK_POINTER(), true);
+    before_switch_to(to, TRAMPOLINE_STACK_POINTER());
+    return real_address(&real_swapcontext);
 }
 
 EXPORT int setcontext(const ucontext_t *context)
 {
+    __typeof__(&setcontext) real = REAL(setcontext);
+
     before_switch_to(context, CALLER_STACK_POINTER());
-    return REAL(setcontext)(context);
+    return real(context);
 }
 
-EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
-{
-    const struct jump_target here = jump_target_here(CALLER_STACK_POINTER());
+/* When a fiber's function returns, libc goes to its uc_link without passing a hook. So such a fiber
+ * starts in fiber_start, which calls the function and then after_fiber. */
+INTERNAL void fiber_start(void);
+__asm__(".hidden fiber_start\n" ASSEMBLY_FUNCTION(fiber_start, FIBER_START_CODE));
+__asm__(ASSEMBLY_FUNCTION(makecontext, MAKECONTEXT_CODE));
 
-    before_switch_to(to, CALLER_STACK_POINTER());
-    const int result = REAL(swapcontext)(from, to);
-    jump_arrived_at(here);
-    return result;
+static __attribute__((used)) void *before_makecontext(ucontext_t *context, void (**function)(void))
+{
+    void *real = real_address(&real_makecontext);
+
+    memset((char *)context + PLACE_OFFSET, 0, sizeof(struct saved_place));
+    if (context->uc_link) {
+        context_set_fiber_registers(context, *function);
+        *function = fiber_start;
+    }
+    return real;
+}
+
+static __attribute__((used)) void after_fiber(const ucontext_t *link)
+{
+    struct saved_place place;
+
+    if (find_place(link, &place))
+        jump_arrived_at(place.tagged.target);
+    else
+        jump_to_unknown(CALLER_STACK_POINTER());
 }
 
 static void leave_from(volatile struct tagged_jump_target *here, uint64_t stack_pointer)
 {
+    end_unwound_calls();
     here->target = jump_target_here(stack_pointer);
     here->tag = tag_for((uint64_t)here);
     jump_to_unknown(stack_pointer);
@@ -109,6 +174,9 @@ struct transfer ontop_fcontext(void *to, void *data, struct transfer (*function)
 
     leave_from(&here, CALLER_STACK_POINTER());
     for (uint64_t *word = to; word < (uint64_t *)to + TARGET_SEARCH_WORDS; word++) {
+        /* A fiber that has not started has no hook's frame, and its stack may end here. */
+        if ((uint64_t)word % STACK_PAGE_BYTES == 0 && !memory_is_readable((uint64_t)word))
+            break;
         if (*word == tag_for((uint64_t)word)) {
             arrive_at((struct tagged_jump_target *)word);
             break;

@@ -4,10 +4,13 @@
 #include <setjmp.h>
 #include <string.h>
 
+#include "base/hash.h"
+#include "instrument/arch/frames.h"
 #include "instrument/stacks/trampoline.h"
 #include "instrument/waits/blocking.h"
 #include "libprofile/stacks/jump_target.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/relocation.h"
 
 EXPORT _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
 
@@ -19,29 +22,35 @@ DECLARE_REAL(_longjmp);
 DECLARE_REAL(siglongjmp);
 DECLARE_REAL(__longjmp_chk);
 
-/* The target goes in the padding after __mask_was_saved, and in the fourth word of the mask, of
- * which the kernel uses only the first. Both are also unused in the shorter buffer of
- * pthread_cleanup_push. */
+/* The target goes in the padding after __mask_was_saved, and in a word that glibc leaves alone.
+ * Both are also unused in the shorter buffer of pthread_cleanup_push. */
 enum {
     DEPTH_OFFSET = offsetof(struct __jmp_buf_tag, __mask_was_saved) + sizeof(int),
-    STACK_OFFSET = offsetof(struct __jmp_buf_tag, __saved_mask) + 3 * sizeof(uint64_t),
-    DEPTH_MAGIC = 0x5b,
+    STACK_OFFSET = JUMP_BUFFER_SPARE_WORD,
+    CHECK_BITS = 7,
     ADDRESS_BITS = 48, /* above the key of the stack is the number of open durations */
 };
 
 struct packed_depth {
-    uint32_t magic : 7, inside_hook : 1, depth : 24;
+    uint32_t check : CHECK_BITS, inside_hook : 1, depth : 24;
 };
 
 _Static_assert(DEPTH_OFFSET + sizeof(struct packed_depth) <=
                    offsetof(struct __jmp_buf_tag, __saved_mask),
                "the jump buffer has no padding for the depth");
 
+/* It is never 0. It stops matching if a later glibc puts the word to use. */
+static unsigned check_of(uint64_t stack)
+{
+    return hash_index(stack, CHECK_BITS) | 1;
+}
+
 static void *before_setjmp(char *buffer, struct real_function *real, uint64_t stack_pointer)
 {
     const struct jump_target here = jump_target_here(stack_pointer);
-    const struct packed_depth packed = {DEPTH_MAGIC, here.inside_hook, here.depth & 0xffffff};
     const uint64_t stack = (uint64_t)here.durations << ADDRESS_BITS | here.stack;
+    const struct packed_depth packed = {check_of(stack) % (1 << CHECK_BITS), here.inside_hook,
+                                        here.depth & 0xffffff};
 
     memcpy(buffer + DEPTH_OFFSET, &packed, sizeof packed);
     memcpy(buffer + STACK_OFFSET, &stack, sizeof stack);
@@ -63,10 +72,11 @@ static void before_longjmp(const char *buffer, uint64_t stack_pointer)
     struct packed_depth packed;
     uint64_t stack;
 
+    ensure_relocated();
     blocking_abandon_all();
     memcpy(&packed, buffer + DEPTH_OFFSET, sizeof packed);
     memcpy(&stack, buffer + STACK_OFFSET, sizeof stack);
-    jump_to_target(packed.magic == DEPTH_MAGIC
+    jump_to_target(packed.check == check_of(stack)
                        ? (struct jump_target){stack % (UINT64_C(1) << ADDRESS_BITS), packed.depth,
                                               packed.inside_hook, (uint16_t)(stack >> ADDRESS_BITS)}
                        : (struct jump_target){0},

@@ -13,19 +13,8 @@
 /* In `before`: the stack pointer of the program's frame. */
 #define TRAMPOLINE_STACK_POINTER() (CALLER_STACK_POINTER() + TRAMPOLINE_FRAME_BYTES)
 
-/* clang-format off */
 #define TRAMPOLINE(name, before)                                                                   \
-    __asm__(".pushsection .text\n"                                                                 \
-            ".globl " #name "\n"                                                                   \
-            ".type " #name ", %function\n"                                                         \
-            ".p2align 4\n"                                                                         \
-            #name ":\n"                                                                            \
-            ".cfi_startproc\n"                                                                     \
-            TRAMPOLINE_CODE(before)                                                                \
-            ".cfi_endproc\n"                                                                       \
-            ".size " #name ", . - " #name "\n"                                                     \
-            ".popsection\n");                                                                      \
+    __asm__(ASSEMBLY_FUNCTION(name, TRAMPOLINE_CODE(before)));                                     \
     static __attribute__((used)) void *before
-/* clang-format on */
 
 #endif

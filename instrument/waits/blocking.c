@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include "instrument/calls/entry_checks.h"
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/waits/waiters.h"
 #include "libprofile/process/thread_writer.h"
@@ -14,11 +15,14 @@ static _Thread_local struct {
 
 struct buffer_writer *blocking_writer(enum category category)
 {
+    ensure_relocated();
     struct buffer_writer *writer =
         guard_is_held || open_calls.count == BLOCKING_LEVELS ? NULL : writer_for(category);
 
-    if (writer && open_calls.count == 0)
+    if (writer && open_calls.count == 0) {
         end_hidden_calls_if_any(writer);
+        entry_checks_before_event(writer);
+    }
     return writer;
 }
 

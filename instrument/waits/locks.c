@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "instrument/waits/waits.h"
+#include "libprofile/sys/relocation.h"
 
 DECLARE_REAL(pthread_rwlock_tryrdlock);
 DECLARE_REAL(pthread_rwlock_trywrlock);
@@ -86,6 +87,7 @@ static void initialize(void)
 
 static NOINLINE int run_once(void *once, void (*routine)(void), enum wait_call call)
 {
+    ensure_relocated();
     const struct initialization *const interrupted = this_initialization;
     const struct caller *caller = THIS_CALLER();
     const struct initialization initialization = {once, routine, caller,

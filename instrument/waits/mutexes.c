@@ -61,7 +61,7 @@ EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
         return lock_slow(mutex);
     /* With one thread, glibc's lock needs no atomic instruction, while its trylock still has
      * one. */
-    if (__libc_single_threaded && mutex->__data.__lock == 0 && lock)
+    if (LIKELY(lock) && __libc_single_threaded && mutex->__data.__lock == 0)
         return lock(mutex);
     return lock_among_threads(mutex);
 }

@@ -2,6 +2,7 @@
 #include <semaphore.h>
 
 #include "instrument/waits/waits.h"
+#include "libprofile/sys/relocation.h"
 
 DECLARE_REAL(sem_wait);
 DECLARE_REAL(sem_timedwait);
@@ -11,6 +12,7 @@ DECLARE_REAL(sem_clockwait);
  * is acted on just where it would have been. */
 #define WAIT_FOR_POST(call, attempt, real_call)                                                    \
     ({                                                                                             \
+        ensure_relocated();                                                                        \
         const int saved_errno = errno;                                                             \
         const bool got_it = attempt;                                                               \
         errno = saved_errno;                                                                       \

@@ -8,6 +8,8 @@ struct object_event {
     uint64_t backtrace[MAX_BACKTRACE];
 };
 
+_Static_assert(sizeof(struct object_event) <= SCRATCH_BYTES, "it is built in scratch");
+
 /* Returns the size of the payload. */
 static size_t add_stack(struct object_event *event, struct buffer_writer *writer,
                         const struct caller *caller)
@@ -20,18 +22,20 @@ unsigned wait_begin(enum wait_call call, const volatile void *object, const int 
                     const struct caller *caller)
 {
     struct buffer_writer *writer = blocking_writer(CATEGORY_LOCK);
-    struct object_event event;
 
     if (!writer)
         return BLOCKING_LEVELS;
-    const size_t size = add_stack(&event, writer, caller);
+    const struct scratch scratch = scratch_take(writer);
+    struct object_event *event = scratch.bytes;
+    const size_t size = add_stack(event, writer, caller);
     const unsigned level = blocking_enter(object);
     /* The owner is read after we count as a waiter, so any later owner will record an
      * EVENT_TAKE. */
-    event.head = (struct object_payload){
+    event->head = (struct object_payload){
         (uint16_t)call, (uint16_t)level,
         owner ? (uint32_t)__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK : 0};
-    writer_write(writer, EVENT_WAIT, (uintptr_t)object, &event, size);
+    writer_write(writer, EVENT_WAIT, (uintptr_t)object, event, size);
+    scratch_release(writer, scratch);
     return level;
 }
 
@@ -54,13 +58,14 @@ void record_release(enum release_call call, const volatile void *object,
                     const struct caller *caller)
 {
     struct buffer_writer *writer = call < RELEASE_CALL_COUNT ? writer_for_locks() : NULL;
-    struct object_event event;
 
     if (!writer)
         return;
-    event.head = (struct object_payload){.call = (uint16_t)call};
-    writer_write(writer, EVENT_RELEASE, (uintptr_t)object, &event,
-                 add_stack(&event, writer, caller));
+    const struct scratch scratch = scratch_take(writer);
+    struct object_event *event = scratch.bytes;
+    event->head = (struct object_payload){.call = (uint16_t)call};
+    writer_write(writer, EVENT_RELEASE, (uintptr_t)object, event, add_stack(event, writer, caller));
+    scratch_release(writer, scratch);
 }
 
 void record_acquired(const volatile void *object)

@@ -5,14 +5,17 @@
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 
+_Static_assert((int)PART_BYTES <= SCRATCH_BYTES, "a part is built in a block of scratch");
+
 static NOINLINE void add_in_parts(struct annotation_body *body, const char *bytes, size_t size)
 {
     for (size_t room; size > (room = PART_BYTES - body->size); bytes += room, size -= room) {
-        memcpy(body->bytes + body->size, bytes, room);
-        writer_write(body->writer, EVENT_ANNOTATION_PART, body->parts++, body->bytes, PART_BYTES);
+        memcpy((char *)body->scratch.bytes + body->size, bytes, room);
+        writer_write(body->writer, EVENT_ANNOTATION_PART, body->parts++, body->scratch.bytes,
+                     PART_BYTES);
         body->size = 0;
     }
-    memcpy(body->bytes + body->size, bytes, size);
+    memcpy((char *)body->scratch.bytes + body->size, bytes, size);
     body->size += size;
 }
 
@@ -21,7 +24,7 @@ static ALWAYS_INLINE void add(struct annotation_body *body, const void *bytes, s
     if (UNLIKELY(size > PART_BYTES - body->size)) {
         add_in_parts(body, bytes, size);
     } else if (size > 0) {
-        memcpy(body->bytes + body->size, bytes, size);
+        memcpy((char *)body->scratch.bytes + body->size, bytes, size);
         body->size += size;
     }
 }
@@ -31,7 +34,8 @@ static void add_item(struct annotation_body *body, uint64_t type, const char *na
     const uint8_t head[] = {(uint8_t)type, (uint8_t)(name ? strnlen(name, MAX_NAME_BYTES) : 0)};
 
     add(body, head, sizeof head);
-    add(body, name, head[1]);
+    if (name)
+        add(body, name, head[1]);
     add(body, &value, sizeof value);
 }
 
@@ -64,7 +68,8 @@ static size_t add_argument(struct annotation_body *body, const struct fxtprof_ar
         size = room;
     }
     add_item(body, arg->type, arg->name, size);
-    add(body, arg->data, size);
+    if (arg->data)
+        add(body, arg->data, size);
     return room - size;
 }
 
@@ -74,6 +79,7 @@ void annotation_body_encode(struct annotation_body *body, struct buffer_writer *
     size_t room = annotation->kind == ANNOTATION_BLOB ? MAX_BLOB_BYTES : MAX_ARGUMENT_BYTES;
 
     body->writer = writer;
+    body->scratch = scratch_take(writer);
     body->parts = body->size = 0;
     if (annotation->id)
         add_item(body, ITEM_ID, NULL, annotation->id);

@@ -1,4 +1,6 @@
 /* The table behind fxtprof.h. Its layout and the numbers that go with it are fixed for good. */
+#include "libprofile/annotate/annotations.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,6 +13,7 @@
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
+#include "libprofile/sys/side_stack.h"
 
 _Static_assert((int)FXTPROF_KIND_OBJECT_ == ANNOTATION_OBJECT &&
                    (int)FXTPROF_TYPE_BLOB_ == ITEM_BLOB && (int)FXTPROF_ALERT_ == CONTROL_ALERT &&
@@ -26,6 +29,7 @@ static void write_annotation(uint64_t state, const struct annotation_fields *ann
         return;
     annotation_body_encode(&body, writer, annotation);
     annotation_body_write(&body, annotation->kind, site_state_key(state));
+    annotation_body_release(&body);
 }
 
 static NOINLINE uint64_t record_slow(uint64_t state, unsigned kind, const char *name, uint64_t id,
@@ -54,23 +58,48 @@ static uint64_t record(uint64_t state, unsigned kind, const char *name, uint64_t
     return record_slow(state, kind, name, id, args, count);
 }
 
+struct log_message {
+    const char *format;
+    va_list arguments;
+    char *text;
+    int length;
+};
+
+_Static_assert((int)MAX_MESSAGE_BYTES < SCRATCH_BYTES, "a message is built in a block of scratch");
+
 /* The guard keeps what libc allocates for formatting out of the program's heap profile. */
-static __attribute__((format(printf, 1, 2))) void print(const char *format, ...)
+static void format_message(void *argument)
 {
-    static uint64_t site;
+    struct log_message *message = argument;
     const int saved_errno = errno;
     const bool holds_guard = guard_enter();
-    char message[MAX_MESSAGE_BYTES + 1];
-    va_list arguments;
 
-    va_start(arguments, format);
-    const int length = vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* fxtprof.h has checked it */
+    message->length =
+        vsnprintf(message->text, MAX_MESSAGE_BYTES + 1, message->format, message->arguments);
+#pragma GCC diagnostic pop
     if (holds_guard)
         guard_leave();
     errno = saved_errno;
-    write_annotation(site_state_look_up(&site, CATEGORY_NAMES[CATEGORY_LOG], NULL),
-                     &(struct annotation_fields){ANNOTATION_LOG, length < 0 ? format : message});
+}
+
+static __attribute__((format(printf, 1, 2))) void print(const char *format, ...)
+{
+    static uint64_t site;
+    const uint64_t state = site_state_look_up(&site, CATEGORY_NAMES[CATEGORY_LOG], NULL);
+    struct buffer_writer *writer = writer_for(CATEGORY_ANY);
+
+    if (!writer)
+        return;
+    const struct scratch scratch = scratch_take(writer);
+    struct log_message message = {format, .text = scratch.bytes};
+    va_start(message.arguments, format);
+    side_stack_run_large(format_message, &message);
+    va_end(message.arguments);
+    write_annotation(state, &(struct annotation_fields){
+                                ANNOTATION_LOG, message.length < 0 ? format : message.text});
+    scratch_release(writer, scratch);
 }
 
 static int control(unsigned command, const char *text)
@@ -86,5 +115,9 @@ static int control(unsigned command, const char *text)
     return process_request(REQUEST_CONTROL, &request, sizeof request, NULL, 0) == 0;
 }
 
-EXPORT const struct fxtprof_runtime fxtprof_runtime_1 = {
-    sizeof(struct fxtprof_runtime), site_state_look_up, record, print, control};
+EXPORT struct fxtprof_runtime fxtprof_runtime_1 = {0, site_state_look_up, record, print, control};
+
+void annotations_enable(void)
+{
+    fxtprof_runtime_1.size = sizeof fxtprof_runtime_1;
+}

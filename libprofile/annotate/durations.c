@@ -55,8 +55,9 @@ static NOINLINE uint64_t begin_slow(uint64_t state, const struct annotation_fiel
     annotation_body_write(&body, ANNOTATION_BEGIN, site_state_key(state));
     const bool fits = body.parts == 0 && body.size <= sizeof writer->spans.durations->body;
     /* Only a trigger needs the start time, so the clock is not read again without one. */
-    push_duration(writer, state, site_state_trigger(state) ? ticks_now() : 0, body.bytes,
+    push_duration(writer, state, site_state_trigger(state) ? ticks_now() : 0, body.scratch.bytes,
                   fits ? body.size : 0);
+    annotation_body_release(&body);
     return state;
 }
 
@@ -111,6 +112,7 @@ static void write_end(struct buffer_writer *writer, uint64_t key,
     annotation_body_encode(&body, writer,
                            annotation ? annotation : &(struct annotation_fields){ANNOTATION_END});
     annotation_body_write(&body, ANNOTATION_END, key);
+    annotation_body_release(&body);
 }
 
 static NOINLINE uint64_t end_slow(uint64_t state, const struct annotation_fields *annotation)

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
+#include "libprofile/sys/side_stack.h"
 #include "protocol/line.h"
 
 #define INTERVAL_FIELD ((UINT64_C(1) << SITE_KEY_SHIFT) - (1 << SITE_INTERVAL_SHIFT))
@@ -58,11 +59,18 @@ static uint64_t interval_field(const struct buffer_writer *writer)
     return (uint64_t)writer->config.interval << SITE_INTERVAL_SHIFT & INTERVAL_FIELD;
 }
 
+struct site_query {
+    const struct buffer_writer *writer;
+    const char *category, *name;
+    uint64_t state; /* the result */
+};
+
 /* A refusal gives a state that is off, so that the site does not ask again each time. */
-static uint64_t ask_manager(const struct buffer_writer *writer, const char *category,
-                            const char *name)
+static void ask_manager(void *argument)
 {
-    const uint64_t interval = interval_field(writer);
+    struct site_query *query = argument;
+    const char *category = query->category, *name = query->name;
+    const uint64_t interval = interval_field(query->writer);
     struct label_request request = {0};
     struct label_answer answer;
     struct line category_line = line_in(request.category, sizeof request.category);
@@ -75,7 +83,7 @@ static uint64_t ask_manager(const struct buffer_writer *writer, const char *cate
         answer = (struct label_answer){.label = MAX_LABELS - 1};
     const uint64_t state = (uint64_t)key_label(answer.label) << SITE_KEY_SHIFT | interval |
                            (answer.trigger & MAX_TRIGGERS) << 1 | (answer.is_on != 0);
-    return site_state_with_name(add_hash(state, hash_of(category) * 3), name);
+    query->state = site_state_with_name(add_hash(state, hash_of(category) * 3), name);
 }
 
 static ALWAYS_INLINE bool is_current(const struct buffer_writer *writer, uint64_t state)
@@ -98,7 +106,9 @@ static NOINLINE uint64_t look_up_slow(uint64_t *site, const char *category, cons
     site = site ? site : shared_site(category);
     uint64_t state = site ? __atomic_load_n(site, __ATOMIC_RELAXED) : 0;
     if (!is_current(writer, state)) {
-        state = ask_manager(writer, category, name);
+        struct site_query query = {writer, category, name};
+        side_stack_run(ask_manager, &query);
+        state = query.state;
         if (site)
             __atomic_store_n(site, state, __ATOMIC_RELAXED);
     }

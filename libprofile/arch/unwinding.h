@@ -7,15 +7,19 @@
  *     bool find_signal_frame(uint64_t return_address, struct signal_frame_offsets *saved)
  *         Whether this is the code that a signal handler returns to, where no unwind table says
  *         so. If it is, fills in `saved`. Any address is safe.
- *     uint64_t saved_link_register(uint64_t signal_frame)
- *         What the link register held when the signal came, or 0 if there is no such register.
- *     uint64_t cfi_word_for_libunwind(start, end, address, word)
- *         `word` was read from `address`, and a function's call frame instructions run from `start`
- *         to `end`. Returns the word, with any instruction that libunwind refuses made a no-op. */
+ *     SIGNAL_LINK_REGISTER_OFFSET
+ *         Where a signal frame has the link register, or 0 if there is no such register.
+ *     struct cfi_range cfi_to_adjust(const struct eh_frame_header *header, uint64_t address)
+ *         The call frame instructions of the function at the address, if libunwind may refuse any.
+ *     uint64_t cfi_word_for_libunwind(struct cfi_range instructions, address, word)
+ *         `word` was read from `address`. Returns it, with each of those instructions that
+ *         libunwind refuses made a no-op. */
 #ifndef LIBPROFILE_ARCH_UNWINDING_H
 #define LIBPROFILE_ARCH_UNWINDING_H
 
 #include <stdint.h>
+
+#include "libprofile/arch/eh_frame.h"
 
 /* Where the interrupted registers are saved, from the stack pointer of a signal frame. */
 struct signal_frame_offsets {

@@ -3,7 +3,7 @@
 #include "libprofile/buffer/subbuffers.h"
 #include "libprofile/ipc/traced_process.h"
 #include "libprofile/sys/clock.h"
-#include "libprofile/sys/signals.h"
+#include "libprofile/sys/side_stack.h"
 
 static uint32_t hook_mode_for(const struct buffer_writer *writer)
 {
@@ -56,11 +56,11 @@ static void begin_recording(struct buffer_writer *writer)
     send_status(writer, FIFO_STARTED, FIFO_PROTOCOL_VERSION);
 }
 
-void writer_apply_config(struct buffer_writer *writer)
+static void apply_config(void *argument)
 {
+    struct buffer_writer *writer = argument;
     const uint32_t clearings = writer->config.clearings;
     const bool recorded_calls = writer->config.categories & category_bit(CATEGORY_FUNCTION);
-    uint64_t mask = signals_block();
 
     read_config(writer);
     /* Timed calls may have come and gone unseen while no calls were recorded. */
@@ -73,5 +73,9 @@ void writer_apply_config(struct buffer_writer *writer)
         begin_recording(writer);
     else
         send_status(writer, FIFO_STOPPED, 0);
-    signals_restore(mask);
+}
+
+void writer_apply_config(struct buffer_writer *writer)
+{
+    side_stack_run(apply_config, writer);
 }

@@ -17,6 +17,7 @@
 #include "libprofile/arch/hot_path.h"
 #include "libprofile/buffer/filter.h"
 #include "libprofile/buffer/unwind_cache.h"
+#include "libprofile/buffer/unwound_calls.h"
 #include "libprofile/sys/compiler.h"
 #include "protocol/annotations.h"
 #include "protocol/categories.h"
@@ -32,6 +33,9 @@ struct traced_process;
  * It is negative while there is room. Zero, which is what a fork leaves, means full. */
 enum { CURSOR_GENERATION_SHIFT = 32, CURSOR_USED_SHIFT = 40 };
 #define CURSOR_STEP ((UINT64_C(1) << CURSOR_USED_SHIFT) + sizeof(struct slot))
+
+/* A block of scratch.h holds a backtrace, or a message, and a few fields. */
+enum { SCRATCH_BLOCKS = 4, SCRATCH_BYTES = 1088 };
 
 /* The position in the two sub-buffers. Only subbuffers.c changes it, once `slots` is set. */
 struct subbuffer_rotation {
@@ -71,6 +75,7 @@ struct buffer_writer {
     uint32_t entries_to_check; /* see instrument/calls/entry_checks.h */
     uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
     uint32_t suspensions;      /* how often a fiber has been suspended through this writer */
+    uint32_t scratch_level;    /* how many blocks of `scratch` are taken */
     struct subbuffer_rotation subbuffer;
     struct context_payload context;
     struct open_spans spans;
@@ -83,6 +88,10 @@ struct buffer_writer {
 
     /* The only part that another thread may change. */
     struct writer_pool_entry pool;
+
+    /* The owning thread's too. They come last, since they are large and need no clearing. */
+    uint64_t scratch[SCRATCH_BLOCKS][SCRATCH_BYTES / sizeof(uint64_t)];
+    struct unwound_calls unwound; /* valid while `entries_to_check` is not 0 */
 };
 
 static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)

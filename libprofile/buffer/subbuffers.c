@@ -12,6 +12,7 @@
 #include "libprofile/ipc/link.h"
 #include "libprofile/ipc/traced_process.h"
 #include "libprofile/sys/clock.h"
+#include "libprofile/sys/side_stack.h"
 #include "libprofile/sys/signals.h"
 #include "protocol/settings.h"
 
@@ -230,11 +231,31 @@ static bool await_other_subbuffer(struct buffer_writer *writer)
     return writer->config.mode == MODE_CIRCULAR ? link_await_thaw() : await_save(writer);
 }
 
+struct room_request {
+    struct buffer_writer *writer;
+    uint64_t began;
+};
+
+static void roll_if_full(void *argument)
+{
+    const struct room_request *request = argument;
+    struct buffer_writer *writer = request->writer;
+    const bool rolled = !cursor_has_room(cursor_of(writer)) && !must_drop(writer) && roll(writer);
+
+    if (writer->needs_context)
+        write_context(writer);
+    if (rolled && on_buffer_switch)
+        on_buffer_switch(writer);
+    if (rolled && writer->subbuffer.wrap_count > 0) {
+        uint64_t now = ticks_now();
+        writer_try_write(writer, writer->buffer, now, slot_word(EVENT_STALL, now - request->began));
+    }
+}
+
 bool subbuffers_make_room(struct buffer_writer *writer)
 {
-    const uint64_t began = ticks_after_now();
+    struct room_request request = {writer, ticks_after_now()};
     uint64_t cursor = cursor_of(writer);
-    bool rolled = false;
 
     if (!cursor_has_room(cursor)) {
         /* Each failed reservation moves the cursor on; left alone, it would wrap around. */
@@ -244,17 +265,6 @@ bool subbuffers_make_room(struct buffer_writer *writer)
         if (must_drop(writer) || !await_other_subbuffer(writer))
             return false;
     }
-    uint64_t mask = signals_block();
-    if (!cursor_has_room(cursor_of(writer)) && !must_drop(writer))
-        rolled = roll(writer);
-    if (writer->needs_context)
-        write_context(writer);
-    if (rolled && on_buffer_switch)
-        on_buffer_switch(writer);
-    if (rolled && writer->subbuffer.wrap_count > 0) {
-        uint64_t now = ticks_now();
-        writer_try_write(writer, writer->buffer, now, slot_word(EVENT_STALL, now - began));
-    }
-    signals_restore(mask);
+    side_stack_run(roll_if_full, &request);
     return true;
 }

@@ -24,7 +24,6 @@ struct cached_stack {
 };
 
 struct unwind_cache {
-    volatile bool is_in_use; /* a signal handler that finds this set does not use the cache */
     struct cached_stack stacks[1 << UNWIND_CACHE_BITS];
 };
 

@@ -8,14 +8,14 @@
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/code_protection.h"
 #include "libprofile/sys/memory.h"
-#include "libprofile/sys/signals.h"
+#include "libprofile/sys/side_stack.h"
 #include "protocol/hook_sites.h"
 
 enum { TRIED_BITS = 15, TRIED_ENTRIES = 1 << TRIED_BITS };
 
 /* A fork wipes it, so that a child does not inherit the lock from a thread that it lacks. */
 struct patcher {
-    atomic_bool is_busy; /* locks the rest; only patching_try takes and releases it */
+    atomic_bool is_busy; /* locks the rest; only attempt_patch takes and releases it */
     bool is_refused;
     uint32_t unloads_seen, tried_count;
     uint64_t readable_pages[2]; /* the last that were tested, of code and of pointers */
@@ -66,16 +66,12 @@ static uint64_t page_of(uint64_t address)
     return address & -(uint64_t)CODE_PAGE_BYTES;
 }
 
-/* A futex call makes the kernel access the word, and report EFAULT where we would get a signal. */
 static bool is_readable(uint64_t *known_page, uint64_t address)
 {
     const uint64_t page = page_of(address);
 
-    if (page != *known_page) {
-        const long result = KERNEL(futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page);
-        if (result != 0 && result != -EAGAIN)
-            return false;
-    }
+    if (page != *known_page && !memory_is_readable(page))
+        return false;
     *known_page = page;
     return true;
 }
@@ -160,23 +156,34 @@ static void patch_function(struct patcher *patcher, const struct action_table *t
     } while (answer->count == HOOK_SITES_IN_ANSWER);
 }
 
+struct patch_attempt {
+    struct patcher *patcher;
+    const struct action_table *table;
+    uint64_t function, return_address;
+    uint64_t began; /* the result */
+};
+
+static void attempt_patch(void *argument)
+{
+    struct patch_attempt *attempt = argument;
+    struct patcher *patcher = attempt->patcher;
+
+    if (atomic_exchange(&patcher->is_busy, true))
+        return;
+    if (is_first_try(patcher, attempt->function, attempt->return_address)) {
+        attempt->began = ticks_after_now();
+        patch_function(patcher, attempt->table, attempt->return_address - 1);
+    }
+    atomic_store(&patcher->is_busy, false);
+}
+
 uint64_t patching_try(const struct action_table *table, uint64_t function, uint64_t return_address)
 {
-    struct patcher *patcher = get_patcher();
+    struct patch_attempt attempt = {get_patcher(), table, function, return_address};
 
-    if (!patcher || patcher->is_refused)
-        return 0;
-    uint64_t began = 0;
-    const uint64_t mask = signals_block();
-    if (!atomic_exchange(&patcher->is_busy, true)) {
-        if (is_first_try(patcher, function, return_address)) {
-            began = ticks_after_now();
-            patch_function(patcher, table, return_address - 1);
-        }
-        atomic_store(&patcher->is_busy, false);
-    }
-    signals_restore(mask);
-    return began;
+    if (attempt.patcher && !attempt.patcher->is_refused)
+        side_stack_run(attempt_patch, &attempt);
+    return attempt.began;
 }
 
 void patching_forget(void)

@@ -8,6 +8,7 @@
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
+#include "libprofile/sys/side_stack.h"
 
 /* A forked child finds its grant here, since the program's fork handlers may run a hook before fork
  * returns. */
@@ -27,6 +28,19 @@ static bool request_grant(uint32_t parent, uint32_t buffer_id, const struct imag
     return false;
 }
 
+struct grant_call {
+    uint32_t buffer_id;
+    const struct image_request *image;
+    struct provider_grant *grant;
+};
+
+static void request_own_grant(void *argument)
+{
+    const struct grant_call *call = argument;
+
+    request_grant(process_provider(), call->buffer_id, call->image, call->grant);
+}
+
 void child_creation_begin(struct child_creation *creation, enum child_kind kind,
                           const struct image_request *image)
 {
@@ -35,8 +49,8 @@ void child_creation_begin(struct child_creation *creation, enum child_kind kind,
         return;
     const struct buffer_writer *writer = writer_prepare();
     creation->began = ticks_after_now();
-    request_grant(process_provider(), writer ? writer->buffer_id : MAX_BUFFERS, image,
-                  &creation->grant);
+    side_stack_run(request_own_grant, &(struct grant_call){writer ? writer->buffer_id : MAX_BUFFERS,
+                                                           image, &creation->grant});
 }
 
 void child_creation_end(const struct child_creation *creation, long pid)

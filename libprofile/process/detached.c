@@ -13,6 +13,7 @@
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/memory.h"
+#include "libprofile/sys/side_stack.h"
 #include "libprofile/sys/signals.h"
 
 enum { POLL_INTERVAL_MS = 100, JOIN_WAIT_NS = 500000, MAX_JOIN_WAITS = 2000 };
@@ -22,7 +23,7 @@ enum { POLL_INTERVAL_MS = 100, JOIN_WAIT_NS = 500000, MAX_JOIN_WAITS = 2000 };
 /* A fork zeroes this, so the child polls for itself. */
 struct session_poll {
     /* A time on the coarse clock, or IS_POLLING, which locks out other threads. The store that ends
-     * poll_if_due pairs with the next exchange there, and with the loads in await_join. */
+     * poll_for_session pairs with the next exchange there, and with the loads in await_join. */
     _Atomic uint64_t next_poll;
     long pid;
 };
@@ -78,6 +79,7 @@ static void move_stack(struct buffer_writer *to, const struct buffer_writer *fro
     shadow_set_depth(to->buffer, depth);
     to->context.on_fiber = from->context.on_fiber;
     to->entries_to_check = from->entries_to_check;
+    to->unwound.depth = 0;
     atomic_store(&to->buffer->hook_mode, HOOK_MODE_STALE);
 }
 
@@ -109,16 +111,14 @@ static void detach_thread(void)
     signals_restore(mask);
 }
 
-static void take_real_buffer(void)
+static void take_real_buffer(void *unused)
 {
-    const uint64_t mask = signals_block();
-
-    if (this_writer == detached_writer) {
-        writer_pool_unbind();
-        if (writer_pool_take())
-            move_stack(this_writer, detached_writer);
-    }
-    signals_restore(mask);
+    (void)unused;
+    if (this_writer != detached_writer)
+        return;
+    writer_pool_unbind();
+    if (writer_pool_take())
+        move_stack(this_writer, detached_writer);
 }
 
 /* A child of vfork must not join, since it runs in its parent's memory. Nor may the loader's list
@@ -131,16 +131,12 @@ static bool may_join(void)
     return _r_debug.r_state == RT_CONSISTENT;
 }
 
-static void poll_if_due(void)
+static void poll_for_session(void *due)
 {
-    uint64_t due = atomic_load_explicit(&session_poll->next_poll, memory_order_relaxed);
-
-    if (LIKELY(coarse_now() < due))
-        return;
-    const uint64_t mask = signals_block();
     const int saved_errno = errno;
     void (*join)(void) = join_callback;
-    if (atomic_compare_exchange_strong(&session_poll->next_poll, &due, IS_POLLING)) {
+
+    if (atomic_compare_exchange_strong(&session_poll->next_poll, (uint64_t *)due, IS_POLLING)) {
         if (join && !link_is_up() && may_join())
             join();
         /* Joining gives this thread the first buffer. */
@@ -149,7 +145,14 @@ static void poll_if_due(void)
         atomic_store(&session_poll->next_poll, coarse_now() + POLL_INTERVAL_MS * NS_PER_MS);
     }
     errno = saved_errno;
-    signals_restore(mask);
+}
+
+static void poll_if_due(void)
+{
+    uint64_t due = atomic_load_explicit(&session_poll->next_poll, memory_order_relaxed);
+
+    if (UNLIKELY(coarse_now() >= due))
+        side_stack_run(poll_for_session, &due);
 }
 
 static bool is_of_present_session(const struct buffer_writer *writer)
@@ -187,7 +190,7 @@ struct buffer_writer *detached_update(struct buffer_writer *writer)
         if (join_callback)
             poll_if_due();
     } else if (await_join() && process_is_traced()) {
-        take_real_buffer();
+        side_stack_run(take_real_buffer, NULL);
     }
     return this_writer->buffer ? this_writer : NULL;
 }

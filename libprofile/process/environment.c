@@ -233,12 +233,16 @@ void environment_prepare_for_shell(void)
     change_own_environment(changes_for(environ, IMAGE_IN_CHILD));
 }
 
-char *const *environment_for_image(char *const *environment, enum image_place place, char **copy)
+bool environment_needs_copy(char *const *environment, enum image_place place)
 {
     const struct changes changes = changes_for(environment, place);
 
-    return changes.link || changes_preload(changes) ? copy_with(environment, changes, copy)
-                                                    : environment;
+    return changes.link || changes_preload(changes);
+}
+
+char *const *environment_for_image(char *const *environment, enum image_place place, char **copy)
+{
+    return copy_with(environment, changes_for(environment, place), copy);
 }
 
 void environment_describe_image(struct image_request *image, const char *path,

@@ -32,12 +32,15 @@ void environment_prepare_for_shell(void);
 /* Whether an image replaces that of the calling process, or starts in a new one. */
 enum image_place { IMAGE_IN_THIS_PROCESS, IMAGE_IN_CHILD };
 
+/* Whether environment_for_image would change anything. */
+bool environment_needs_copy(char *const *environment, enum image_place place);
+
 /* The room, in pointers, that environment_for_image may need. */
 size_t environment_copy_length(char *const *environment);
 
 /* Returns the environment to start an image with. That is the program's own, with the link put back
  * if it keeps the preload, or switched off if the image is not to be traced. CHILDREN_FORCE puts
- * back the preload too. If it needs a change, the result is built in `copy`. */
+ * back the preload too. The result is built in `copy`. */
 char *const *environment_for_image(char *const *environment, enum image_place place, char **copy);
 
 /* Describes the image that `path` and that environment will make. */

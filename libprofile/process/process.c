@@ -21,7 +21,8 @@
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/messages.h"
 #include "libprofile/sys/real.h"
-#include "libprofile/sys/signals.h"
+#include "libprofile/sys/relocation.h"
+#include "libprofile/sys/side_stack.h"
 #include "protocol/launch.h"
 #include "protocol/line.h"
 
@@ -141,9 +142,9 @@ void process_start(void)
     errno = saved_errno;
 }
 
-static void become_provider_after_fork(void)
+static void become_provider_after_fork(void *unused)
 {
-    uint64_t mask = signals_block();
+    (void)unused;
     enum tracing_state state = PROCESS_JUST_FORKED;
     struct provider_grant grant;
 
@@ -152,22 +153,22 @@ static void become_provider_after_fork(void)
         if (child_claim_grant(latest_provider, &grant))
             become_provider(&grant);
     }
-    signals_restore(mask);
 }
 
 void process_restart_in_child(void)
 {
     /* An emulator may not have wiped it. */
     *process = (struct traced_process){.state = PROCESS_JUST_FORKED};
-    become_provider_after_fork();
+    side_stack_run(become_provider_after_fork, NULL);
 }
 
 bool process_is_traced(void)
 {
+    ensure_relocated();
     const struct traced_process *self = this_process();
 
     if (UNLIKELY(atomic_load(&self->state) == PROCESS_JUST_FORKED))
-        become_provider_after_fork();
+        side_stack_run(become_provider_after_fork, NULL);
     return traced_process_is_live(self);
 }
 

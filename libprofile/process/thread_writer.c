@@ -12,6 +12,7 @@
 
 struct buffer_writer *writer_prepare(void)
 {
+    ensure_relocated();
     struct buffer_writer *writer = this_writer;
 
     if (!writer->buffer)
@@ -71,6 +72,8 @@ void writer_abandon_interrupted_event(void)
     struct buffer_writer *writer = this_writer;
 
     guard_leave();
+    if (UNLIKELY(writer->scratch_level))
+        writer->scratch_level = 0;
     if (LIKELY(!writer->in_flight))
         return;
     uint64_t mask = signals_block();

@@ -10,6 +10,7 @@
 #define LIBPROFILE_PROCESS_THREAD_WRITER_H
 
 #include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/sys/relocation.h"
 
 /* Never NULL: a thread that has no writer points at one without a buffer. */
 extern INTERNAL _Thread_local struct buffer_writer *this_writer;
@@ -21,6 +22,7 @@ struct buffer_writer *writer_prepare(void);
 /* As writer_prepare, but also NULL unless the category is being recorded. */
 static inline struct buffer_writer *writer_for(enum category category)
 {
+    ensure_writer_is_readable();
     struct buffer_writer *writer = this_writer;
 
     if (UNLIKELY(!writer_is_ready(writer)) && !(writer = writer_prepare()))
@@ -38,7 +40,8 @@ void writer_write(struct buffer_writer *writer, enum event_kind kind, uint64_t v
 void writer_write_jump(struct buffer_writer *writer, uint32_t depth);
 
 /* Call this before a jump or an exit that may leave a signal handler. The hook that the signal
- * interrupted will never resume, so this completes its event and releases the re-entry guard. */
+ * interrupted will never resume, so this completes its event, and releases the re-entry guard and
+ * its scratch block. */
 void writer_abandon_interrupted_event(void);
 
 #endif

@@ -57,8 +57,9 @@ static struct buffer_writer *create(const struct buffer_grant *grant, struct ent
     if (entry.buffer && former.buffer && former.thread_buffer_size == entry.thread_buffer_size)
         entry.buffer = shared_memory_move(entry.buffer, entry.thread_buffer_size, former.buffer);
     if (entry.buffer)
-        entry.writer = former.writer ? memset(former.writer, 0, sizeof *former.writer)
-                                     : private_memory_wiped_on_fork(sizeof *entry.writer);
+        entry.writer = former.writer
+                           ? memset(former.writer, 0, offsetof(struct buffer_writer, scratch))
+                           : private_memory_wiped_on_fork(sizeof *entry.writer);
     if (!entry.writer) {
         release(entry);
         process_add_diagnostic(

@@ -11,7 +11,7 @@
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/process/writer_memory.h"
-#include "libprofile/sys/signals.h"
+#include "libprofile/sys/side_stack.h"
 
 /* A writer's owner is a thread id, with this bit once the thread is ending. */
 #define RETIRING 0x80000000U
@@ -159,6 +159,20 @@ void writer_pool_unbind(void)
     was_refused = false;
 }
 
+static void take_writer(void *unused)
+{
+    (void)unused;
+    /* A signal handler, or the first hook in a forked child, may have taken a writer by now. */
+    if (this_writer->buffer)
+        return;
+    const uint32_t tid = (uint32_t)KERNEL(gettid);
+    struct buffer_writer *writer = take_over_from_ended_thread(tid);
+    struct buffer_grant grant;
+    if (!writer && process_request(REQUEST_BUFFER, NULL, 0, &grant, sizeof grant) == sizeof grant)
+        writer = add_to_pool(writer_memory_new(&grant), tid);
+    bind_to_this_thread(writer, tid);
+}
+
 struct buffer_writer *writer_pool_take(void)
 {
     struct buffer_writer *in_vm_group;
@@ -167,17 +181,6 @@ struct buffer_writer *writer_pool_take(void)
         return in_vm_group;
     if (!process_is_traced() || was_refused)
         return NULL;
-    uint64_t mask = signals_block();
-    /* A signal handler, or the first hook in a forked child, may have taken a writer by now. */
-    if (!this_writer->buffer) {
-        const uint32_t tid = (uint32_t)KERNEL(gettid);
-        struct buffer_writer *writer = take_over_from_ended_thread(tid);
-        struct buffer_grant grant;
-        if (!writer &&
-            process_request(REQUEST_BUFFER, NULL, 0, &grant, sizeof grant) == sizeof grant)
-            writer = add_to_pool(writer_memory_new(&grant), tid);
-        bind_to_this_thread(writer, tid);
-    }
-    signals_restore(mask);
+    side_stack_run(take_writer, NULL);
     return this_writer->buffer ? this_writer : NULL;
 }

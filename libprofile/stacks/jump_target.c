@@ -34,6 +34,7 @@ static void run_on(struct buffer_writer *writer, uint64_t key, uint32_t depth)
 {
     running_on = key == own_stack_key() ? OWN_STACK : key;
     writer->context.on_fiber = running_on != OWN_STACK;
+    writer->unwound.depth = 0;
     shadow_set_depth(writer->buffer, depth);
 }
 
@@ -110,7 +111,8 @@ struct jump_target jump_target_here(uint64_t stack_pointer)
         return (struct jump_target){0};
     const uint32_t durations = writer->spans.duration_count;
     return (struct jump_target){present_key(writer->buffer, stack_pointer),
-                                shadow_depth(writer->buffer), writer->in_flight != 0,
+                                shadow_depth(writer->buffer),
+                                writer->in_flight || writer->scratch_level,
                                 durations < UINT16_MAX ? (uint16_t)durations : UINT16_MAX};
 }
 
@@ -143,6 +145,20 @@ void jump_to_unknown(uint64_t stack_pointer)
         return;
     writer_abandon_interrupted_event();
     suspend(writer, present_key(writer->buffer, stack_pointer));
+}
+
+void jump_to_suspended(struct jump_target target, uint64_t stack_pointer)
+{
+    struct buffer_writer *writer = writer_prepare();
+
+    if (!writer)
+        return;
+    if (target.stack == present_key(writer->buffer, stack_pointer)) {
+        jump_to_target(target, stack_pointer);
+    } else {
+        jump_to_unknown(stack_pointer);
+        jump_arrived_at(target);
+    }
 }
 
 void jump_arrived_at(struct jump_target target)

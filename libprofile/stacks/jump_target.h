@@ -23,10 +23,14 @@ struct jump_target jump_target_here(uint64_t stack_pointer);
 /* Call this just before the thread goes to the target. */
 void jump_to_target(struct jump_target target, uint64_t stack_pointer);
 
+/* The same for a target at which a fiber was suspended. It is a switch even if the fiber's frames
+ * have been forgotten. */
+void jump_to_suspended(struct jump_target target, uint64_t stack_pointer);
+
 /* Call this before a switch whose destination is not known. Until jump_arrived_at says otherwise,
  * calls are taken to be those of a new fiber. */
 void jump_to_unknown(uint64_t stack_pointer);
-/* Call this when the thread finds itself back at the target. */
+/* Call this when the thread is back at the target, or leaves a fiber for good to go there. */
 void jump_arrived_at(struct jump_target target);
 
 #endif

@@ -16,4 +16,22 @@
 /* The stack pointer that the current function's caller had at the call. */
 #define CALLER_STACK_POINTER() ((uint64_t)__builtin_dwarf_cfa())
 
+/* The text that defines a function in assembly, for a top-level __asm__. */
+/* clang-format off */
+#define ASSEMBLY_FUNCTION(name, code)                                                              \
+    ".pushsection .text\n"                                                                         \
+    ".globl " #name "\n"                                                                           \
+    ".type " #name ", %function\n"                                                                 \
+    ".p2align 4\n"                                                                                 \
+    #name ":\n"                                                                                    \
+    ".cfi_startproc\n"                                                                             \
+    code                                                                                           \
+    ".cfi_endproc\n"                                                                               \
+    ".size " #name ", . - " #name "\n"                                                             \
+    ".popsection\n"
+/* clang-format on */
+
+/* The start of the library and the end of its code, from the linker. */
+extern INTERNAL const char __ehdr_start[], __etext[];
+
 #endif

@@ -13,6 +13,8 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "libprofile/sys/dynamic_symbols.h"
+#include "libprofile/sys/relocation.h"
 
 enum { CACHE_BITS = 8 };
 
@@ -23,14 +25,6 @@ static struct {
 
 static _Atomic uint64_t generation;
 
-struct dynamic_symbols {
-    const Elf64_Sym *symbols;
-    const char *strings;
-    const uint32_t *gnu_hash, *sysv_hash;
-    const Elf64_Rela *calls;
-    size_t call_bytes;
-};
-
 struct search {
     const char *name;
     uint64_t within; /* an address in the one module to search; 0 for all */
@@ -38,67 +32,10 @@ struct search {
     unsigned definitions;
 };
 
-static struct dynamic_symbols symbol_table_at(const Elf64_Dyn *entry, uint64_t bias)
+/* Returns an empty section for our own library, and for a module that does not contain `within`. */
+static struct dynamic_section section_to_search(const struct dl_phdr_info *module, uint64_t within)
 {
-    struct dynamic_symbols table = {0};
-
-    for (; entry->d_tag != DT_NULL; entry++) {
-        /* The loader has relocated these, unless the section is read-only. */
-        const void *at = (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < bias ? bias : 0));
-        if (entry->d_tag == DT_SYMTAB)
-            table.symbols = at;
-        else if (entry->d_tag == DT_STRTAB)
-            table.strings = at;
-        else if (entry->d_tag == DT_GNU_HASH)
-            table.gnu_hash = at;
-        else if (entry->d_tag == DT_HASH)
-            table.sysv_hash = at;
-        else if (entry->d_tag == DT_JMPREL)
-            table.calls = at;
-        else if (entry->d_tag == DT_PLTRELSZ)
-            table.call_bytes = entry->d_un.d_val;
-    }
-    return table;
-}
-
-static bool defines(const struct dynamic_symbols *table, uint32_t index, const char *name)
-{
-    const Elf64_Sym *symbol = &table->symbols[index];
-
-    return symbol->st_shndx != SHN_UNDEF && strcmp(table->strings + symbol->st_name, name) == 0;
-}
-
-static uint32_t find_by_gnu_hash(const struct dynamic_symbols *table, const char *name)
-{
-    const uint32_t bucket_count = table->gnu_hash[0], first_hashed = table->gnu_hash[1];
-    const uint32_t *buckets = table->gnu_hash + 4 + 2 * (size_t)table->gnu_hash[2];
-    uint32_t hash = 5381;
-
-    for (const char *next = name; *next; next++)
-        hash = hash * 33 + (uint8_t)*next;
-    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
-        if (defines(table, index, name))
-            return index;
-        if (buckets[bucket_count + index - first_hashed] & 1)
-            break;
-    }
-    return STN_UNDEF;
-}
-
-static uint32_t find_symbol(const struct dynamic_symbols *table, const char *name)
-{
-    if (table->gnu_hash)
-        return find_by_gnu_hash(table, name);
-    for (uint32_t index = 1; table->sysv_hash && index < table->sysv_hash[1]; index++)
-        if (defines(table, index, name))
-            return index;
-    return STN_UNDEF;
-}
-
-/* Returns an empty table for our own library, and for a module that does not contain `within`. */
-static struct dynamic_symbols table_to_search(const struct dl_phdr_info *module, uint64_t within)
-{
-    const Elf64_Dyn *dynamic = NULL;
+    Elf64_Dyn *dynamic = NULL;
     bool is_wanted = !within;
 
     for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
@@ -106,21 +43,21 @@ static struct dynamic_symbols table_to_search(const struct dl_phdr_info *module,
         const uint64_t start = module->dlpi_addr + part->p_vaddr;
         is_wanted |= part->p_type == PT_LOAD && within - start < part->p_memsz;
         if (part->p_type == PT_DYNAMIC)
-            dynamic = (const Elf64_Dyn *)start;
+            dynamic = (Elf64_Dyn *)start;
     }
-    return is_wanted && dynamic && dynamic != _DYNAMIC ? symbol_table_at(dynamic, module->dlpi_addr)
-                                                       : (struct dynamic_symbols){0};
+    return (struct dynamic_section){is_wanted && dynamic != _DYNAMIC ? dynamic : NULL,
+                                    module->dlpi_addr};
 }
 
 static int find_definitions(struct dl_phdr_info *module, size_t size, void *argument)
 {
     (void)size;
     struct search *search = argument;
-    const struct dynamic_symbols table = table_to_search(module, search->within);
-    const uint32_t index = table.symbols && table.strings ? find_symbol(&table, search->name) : 0;
+    const Elf64_Sym *symbol =
+        dynamic_symbol_find(section_to_search(module, search->within), search->name);
 
-    if (index != STN_UNDEF) {
-        search->address = module->dlpi_addr + table.symbols[index].st_value;
+    if (symbol) {
+        search->address = module->dlpi_addr + symbol->st_value;
         search->definitions++;
     }
     return 0;
@@ -131,15 +68,15 @@ static int find_binding(struct dl_phdr_info *module, size_t size, void *argument
 {
     (void)size;
     struct search *search = argument;
-    const struct dynamic_symbols table = table_to_search(module, search->within);
+    const struct dynamic_section section = section_to_search(module, search->within);
+    const struct relocation_list calls = dynamic_relocations(section, DT_JMPREL, DT_PLTRELSZ);
 
-    if (!table.calls || !table.symbols || !table.strings)
+    if (!calls.start)
         return 0;
-    for (size_t i = 0; i < table.call_bytes / sizeof *table.calls; i++) {
-        const Elf64_Sym *symbol = &table.symbols[ELF64_R_SYM(table.calls[i].r_info)];
-        if (strcmp(table.strings + symbol->st_name, search->name) == 0)
-            search->address = *(const uint64_t *)(module->dlpi_addr + table.calls[i].r_offset);
-    }
+    for (const Elf64_Rela *call = calls.start; call < calls.end; call++)
+        if (strcmp(dynamic_symbol_name(section, dynamic_symbol_of(section, call)), search->name) ==
+            0)
+            search->address = *(const uint64_t *)(module->dlpi_addr + call->r_offset);
     return 1;
 }
 
@@ -160,6 +97,7 @@ static void *ask_loader(const char *name, const void *caller)
 
 static uint64_t look_up(const char *name, const char *sibling, const void *caller)
 {
+    ensure_relocated();
     const int saved_errno = errno;
     struct search binding = {sibling, (uint64_t)caller}, search = {name};
 

@@ -25,6 +25,14 @@ void *private_memory_wiped_on_fork(size_t size)
     return memory;
 }
 
+/* A futex call makes the kernel read the word, and report EFAULT where we would get a signal. */
+bool memory_is_readable(uint64_t address)
+{
+    const long result = KERNEL(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address);
+
+    return result == 0 || result == -EAGAIN;
+}
+
 /* With an old size of zero, mremap maps the same file again from that page on, for any length. */
 static char *duplicate(const char *page, size_t size)
 {

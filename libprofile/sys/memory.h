@@ -3,6 +3,7 @@
 #ifndef LIBPROFILE_SYS_MEMORY_H
 #define LIBPROFILE_SYS_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,5 +27,8 @@ void *private_memory(size_t size);
 
 /* A fork zeroes this memory in the child, even a fork that bypasses libc. */
 void *private_memory_wiped_on_fork(size_t size);
+
+/* Whether the address, a multiple of 4, can be read without a signal. It makes a system call. */
+bool memory_is_readable(uint64_t address);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libprofile/sys/side_stack.h"
 #include "libprofile/sys/signals.h"
 #include "protocol/kernel.h"
 #include "protocol/line.h"
@@ -53,8 +54,9 @@ void message_print(const char *text)
     signals_restore(mask);
 }
 
-void message_untraced(const char *what, const char *detail)
+static void print_untraced(void *argument)
 {
+    const char *const *parts = argument, *what = parts[0], *detail = parts[1];
     char text[400];
     struct line line = line_in(text, sizeof text - 32);
 
@@ -68,4 +70,9 @@ void message_untraced(const char *what, const char *detail)
     line.size = sizeof text;
     line_add(&line, "; the program runs untraced\n");
     message_print(text);
+}
+
+void message_untraced(const char *what, const char *detail)
+{
+    side_stack_run(print_untraced, (const char *[]){what, detail});
 }

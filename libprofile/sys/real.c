@@ -3,16 +3,21 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "libprofile/sys/relocation.h"
+
 extern INTERNAL struct real_function __start_fxtprof_reals[], __stop_fxtprof_reals[];
 
 void *real_look_up(struct real_function *function)
 {
+    ensure_relocated();
     int saved_errno = errno;
     void *address = function->version ? dlvsym(RTLD_NEXT, function->name, function->version)
                                       : dlsym(RTLD_NEXT, function->name);
 
-    if (!address)
+    if (!address) {
         (void)dlerror(); /* so that the program's dlerror does not report it */
+        address = function->fallback;
+    }
     atomic_store_explicit(&function->address, address, memory_order_relaxed);
     errno = saved_errno;
     return address;

@@ -17,18 +17,25 @@ struct real_function {
     void *_Atomic address;
     const char *name;
     const char *version; /* NULL for the default one */
+    void *fallback;      /* stands in if no library defines it; may be NULL */
 };
 
 /* The linker gathers these into an array, so their alignment must not exceed their size's. */
-#define DECLARE_REAL_VERSION(tag, function, symbol_version)                                        \
+#define DECLARE_REAL_AS(tag, ...)                                                                  \
     static struct real_function real_##tag                                                         \
-        __attribute__((used, section("fxtprof_reals"), aligned(sizeof(void *)))) = {               \
-            NULL, #function, symbol_version}
-#define DECLARE_REAL(function) DECLARE_REAL_VERSION(function, function, NULL)
+        __attribute__((used, section("fxtprof_reals"), aligned(sizeof(void *)))) = {NULL,          \
+                                                                                    __VA_ARGS__}
+#define DECLARE_REAL(function) DECLARE_REAL_AS(function, #function)
+#define DECLARE_REAL_VERSION(tag, function, version) DECLARE_REAL_AS(tag, #function, version)
+
+/* For a function that is newer than glibc 2.34. A hook has no version, so the library loads on a
+ * glibc that lacks the function, and a program that looks for it there finds our hook. */
+#define DECLARE_REAL_OR(function, fallback) DECLARE_REAL_AS(function, #function, NULL, fallback)
 
 #define REAL(function) ((__typeof__(&function))real_address(&real_##function))
 
-/* Looks the function up and caches it. Returns NULL if no later library defines it. Keeps errno. */
+/* Looks the function up and caches it. Returns its fallback if no later library defines it. Keeps
+ * errno. */
 void *real_look_up(struct real_function *function);
 
 void real_look_up_all(void);

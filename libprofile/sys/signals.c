@@ -4,10 +4,7 @@
 
 #include "protocol/kernel.h"
 
-enum { SLOW_PATH_STACK_BYTES = 768 };
-
-/* No real mask has SIGKILL in it. */
-#define NOT_BLOCKED UINT64_MAX
+enum { SLOW_PATH_STACK_BYTES = 192 };
 
 uint64_t signals_block(void)
 {
@@ -20,7 +17,7 @@ uint64_t signals_block(void)
     /* kernel_close must wait until the signals are restored, or they might stay blocked for
      * good. */
     if (!kernel_enter())
-        return NOT_BLOCKED;
+        return SIGNALS_NOT_BLOCKED;
     const uint64_t all = UINT64_MAX;
     uint64_t mask = 0;
     KERNEL_REGARDLESS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
@@ -29,13 +26,13 @@ uint64_t signals_block(void)
 
 void signals_restore_in_child(uint64_t mask)
 {
-    if (mask != NOT_BLOCKED)
+    if (mask != SIGNALS_NOT_BLOCKED)
         KERNEL_REGARDLESS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 void signals_restore(uint64_t mask)
 {
     signals_restore_in_child(mask);
-    if (mask != NOT_BLOCKED)
+    if (mask != SIGNALS_NOT_BLOCKED)
         kernel_leave();
 }

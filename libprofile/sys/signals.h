@@ -4,7 +4,11 @@
 
 #include <stdint.h>
 
-/* Blocks all signals on this thread, and returns the mask for signals_restore. Pairs may nest. */
+/* What signals_block returns once system calls are off. No real mask has SIGKILL in it. */
+#define SIGNALS_NOT_BLOCKED UINT64_MAX
+
+/* Blocks all signals on this thread, and returns the mask for signals_restore. Pairs may nest. For
+ * work that takes more than a few frames, use side_stack_run. */
 uint64_t signals_block(void);
 void signals_restore(uint64_t mask);
 

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "libprofile/sys/guard.h"
-#include "libprofile/sys/signals.h"
+#include "libprofile/sys/side_stack.h"
 #include "protocol/kernel.h"
 
 enum { NEVER_USED, FORGOTTEN };
@@ -79,25 +79,38 @@ static struct unwind_entry *find_entry(uint64_t return_address)
     return vacant;
 }
 
-static struct unwind_rule derive_and_store(uint64_t return_address)
-{
-    struct unwind_rule rule = {UNWIND_NO_FURTHER};
-    struct unwind_tables tables;
-    const bool is_known = unwinder_recognize_signal_frame(return_address, &rule);
+struct derivation {
+    uint64_t return_address;
+    struct unwind_tables tables; /* zeroed if the rule is known without them */
+    struct unwind_rule rule;
+};
 
-    /* Generated code has no tables, and no unload to tell us when to forget it. */
-    if ((!is_known && !unwinder_find_tables(return_address, &tables)) || !take_lock())
-        return rule;
-    if (!is_known)
-        rule = unwinder_derive_rule(&tables, return_address);
+static void derive_and_store(struct derivation *derivation)
+{
+    const uint64_t return_address = derivation->return_address;
+
+    if (!take_lock())
+        return;
+    if (derivation->tables.header)
+        derivation->rule = unwinder_derive_rule(&derivation->tables, return_address);
     struct unwind_entry *entry = find_entry(return_address);
     if (entry && entry->return_address != return_address) {
-        entry->rule = rule;
+        entry->rule = derivation->rule;
         /* Pairs with the loads in find_entry and unwind_rule_for (unwind_rules.h). */
         atomic_store_explicit(&entry->return_address, return_address, memory_order_release);
     }
     atomic_store(&lock, 0);
-    return rule;
+}
+
+static void derive_guarded(void *derivation)
+{
+    const int saved_errno = errno;
+    const bool entered = guard_enter();
+
+    derive_and_store(derivation);
+    if (entered)
+        guard_leave();
+    errno = saved_errno;
 }
 
 struct unwind_rule unwind_rule_search(uint64_t return_address)
@@ -106,17 +119,24 @@ struct unwind_rule unwind_rule_search(uint64_t return_address)
 
     if (entry && entry->return_address == return_address)
         return entry->rule;
-    if (!atomic_load(&has_unwinder))
-        return (struct unwind_rule){UNWIND_NO_FURTHER};
-    const int saved_errno = errno;
-    const uint64_t mask = signals_block();
-    const bool entered = guard_enter();
-    const struct unwind_rule rule = derive_and_store(return_address);
-    if (entered)
-        guard_leave();
-    signals_restore(mask);
-    errno = saved_errno;
-    return rule;
+    struct derivation derivation = {return_address, .rule.kind = UNWIND_NO_FURTHER};
+    /* Generated code has no tables, and no unload to tell us when to forget it. */
+    if (atomic_load(&has_unwinder) &&
+        (unwinder_recognize_signal_frame(return_address, &derivation.rule) ||
+         unwinder_find_tables(return_address, &derivation.tables)))
+        side_stack_run(derive_guarded, &derivation);
+    return derivation.rule;
+}
+
+bool unwind_rule_prove(uint64_t return_address, uint64_t callers_address)
+{
+    (void)unwind_rule_for(callers_address);
+    struct unwind_entry *entry = find_entry(return_address);
+
+    if (!entry || entry->return_address != return_address || !unwind_rule_is_known(callers_address))
+        return false;
+    __atomic_store_n(&entry->rule.is_proven, true, __ATOMIC_RELAXED);
+    return true;
 }
 
 bool unwind_rule_is_known(uint64_t return_address)

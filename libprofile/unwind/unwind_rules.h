@@ -46,6 +46,10 @@ static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
 /* Whether the table has the address. If not, unwind_rule_for may have given a temporary default. */
 bool unwind_rule_is_known(uint64_t return_address);
 
+/* Call this when the rule for `return_address` has led to `callers_address`. If that is in a
+ * module, the rule is proven from now on, and this returns true. */
+bool unwind_rule_prove(uint64_t return_address, uint64_t callers_address);
+
 /* Loads the unwinder, and returns false if that fails. Without it, stacks end at their first frame.
  * Call it once, at start-up. */
 bool unwind_rules_start(void);

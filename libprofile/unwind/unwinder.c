@@ -3,21 +3,24 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <libunwind.h>
-#include <link.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "libprofile/arch/unwinding.h"
+#include "libprofile/sys/find_object.h"
 #include "libprofile/sys/guard.h"
+#include "libprofile/sys/memory.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/relocation.h"
+#include "libprofile/unwind/stack_pages.h"
 
 #define QUOTED(name) #name
 #define LOOK_UP(handle, function) ((__typeof__(&(function)))dlsym(handle, QUOTED(function)))
 
 /* Exported for remote unwinders, but in none of the installed headers. */
 #define unw_search_table UNW_OBJ(dwarf_search_unwind_table)
-int unw_search_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
-                     unw_proc_info_t *info, int need_unwind_info, void *context);
+int unw_search_table(unw_addr_space_t space, unw_word_t address, void *table, unw_proc_info_t *info,
+                     int need_unwind_info, void *context);
 
 static struct {
     __typeof__(&unw_init_remote) init;
@@ -25,11 +28,37 @@ static struct {
     __typeof__(&unw_get_reg) get_register;
     __typeof__(&unw_search_table) search_table;
     unw_addr_space_t space;
+    unsigned table_layout; /* how many words lie before `remote_table` */
 } libunwind;
+
+/* A structure that libunwind reads or fills whole, with room for what other versions add at its
+ * end. Callbacks that are left NULL are optional. */
+#define PADDED(type, words)                                                                        \
+    union {                                                                                        \
+        type value;                                                                                \
+        uint64_t padding[words];                                                                   \
+    }
+
+/* unw_dyn_info_t, which is the one structure that has changed in the middle: from 1.6 on,
+ * `remote_table` has one more word before it. */
+struct table_description {
+    void *next, *previous;
+    uint64_t start, end, global_pointer;
+    int32_t format, padding;
+    uint64_t words[16];
+};
+struct remote_table {
+    uint64_t name, base, words, address;
+};
+enum { TABLE_LAYOUTS = 4 };
 
 /* A symbolic value is an unknown plus an offset. It names the unknown above the bits that real
  * addresses use, so that libunwind can add to it and we can still tell what it is. */
 enum { UNKNOWN_SHIFT = 40, MAX_LOADS = 64 };
+
+/* A wrong table may hold an expression that loops. */
+enum { MAX_READS = 1 << 20, CHECKED_PAGES = 16 };
+
 enum unknown {
     OUR_STACK_POINTER = 1 << 8,
     OUR_FRAME_POINTER,
@@ -38,17 +67,15 @@ enum unknown {
     FIRST_LOADED
 };
 
-/* A run of DWARF call frame instructions. */
-struct cfi_range {
-    const uint8_t *start, *end;
-};
-
 struct rule_query {
     const struct unwind_tables *tables;
     uint64_t address;
     uint64_t loaded_from[MAX_LOADS];
     unsigned loads;
-    struct cfi_range instructions; /* once libunwind has found them */
+    unsigned reads;
+    uint64_t readable_pages[CHECKED_PAGES];
+    struct cfi_range instructions;
+    bool has_procedure; /* libunwind has found the function's entry in the tables */
 };
 
 static uint64_t symbolic(uint64_t unknown)
@@ -73,6 +100,18 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
     return 0;
 }
 
+/* Wrong tables may send libunwind anywhere. */
+static bool may_read(struct rule_query *query, uint64_t address)
+{
+    const uint64_t page = address / STACK_PAGE_BYTES;
+    uint64_t *known = &query->readable_pages[page % CHECKED_PAGES];
+
+    if (page == 0 || (*known != page && !memory_is_readable(page * STACK_PAGE_BYTES)))
+        return false;
+    *known = page;
+    return true;
+}
+
 static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                        void *context)
 {
@@ -80,9 +119,11 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
     struct rule_query *query = context;
 
     if (unknown_of(address) < OUR_STACK_POINTER) {
+        if (++query->reads > MAX_READS || !may_read(query, address) ||
+            !may_read(query, address + sizeof *value - 1))
+            return -UNW_EINVAL;
         memcpy(value, (const void *)address, sizeof *value);
-        *value = cfi_word_for_libunwind(query->instructions.start, query->instructions.end, address,
-                                        *value);
+        *value = cfi_word_for_libunwind(query->instructions, address, *value);
         return 0;
     }
     if (query->loads == MAX_LOADS)
@@ -92,42 +133,61 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
     return 0;
 }
 
-/* What linkers write: 32-bit fields, and a sorted table relative to the header. */
-struct eh_frame_header {
-    uint8_t version, frame_encoding, count_encoding, table_encoding;
-    uint32_t frame, count;
-    int32_t table[][2];
-};
-enum { UDATA4 = 0x03, SDATA4 = 0x0b, PC_RELATIVE = 0x10, DATA_RELATIVE = 0x30 };
+static bool has_usable_index(const struct eh_frame_header *header)
+{
+    enum { UDATA4 = 0x03, SDATA4 = 0x0b, PC_RELATIVE = 0x10, DATA_RELATIVE = 0x30 };
 
-/* How libunwind's own record of a table's entry begins. */
-struct entry_instructions {
-    struct cfi_range common, own;
-};
+    return header->frame_encoding == (PC_RELATIVE | SDATA4) && header->count_encoding == UDATA4 &&
+           header->table_encoding == (DATA_RELATIVE | SDATA4);
+}
+
+static bool search_tables(struct rule_query *query, uint64_t address, unw_proc_info_t *info,
+                          int need_unwind_info)
+{
+    const struct unwind_tables *tables = query->tables;
+    const struct eh_frame_header *header = tables->header;
+    const struct remote_table index = {.base = (uint64_t)header,
+                                       .words =
+                                           header->count * sizeof *header->table / sizeof(uint64_t),
+                                       .address = (uint64_t)header->table};
+    struct table_description table = {
+        .start = tables->start, .end = tables->end, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+
+    memcpy(&table.words[libunwind.table_layout], &index, sizeof index);
+    return address >= tables->start && address < tables->end &&
+           libunwind.search_table(libunwind.space, address, &table, info, need_unwind_info,
+                                  query) == 0;
+}
+
+/* No function gives libunwind's version. So it is asked for a function of ours with each layout in
+ * turn, which is safe since all its reads are checked. */
+static bool find_table_layout(void)
+{
+    const uint64_t function = (uint64_t)unwinder_derive_rule;
+    struct unwind_tables own;
+
+    if (!unwinder_find_tables(function + 1, &own) || !has_usable_index(own.header))
+        return false;
+    for (unsigned layout = 0; layout < TABLE_LAYOUTS; layout++) {
+        PADDED(unw_proc_info_t, 32) info = {0};
+        struct rule_query query = {&own};
+        libunwind.table_layout = layout;
+        if (search_tables(&query, function, &info.value, false) && info.value.start_ip == function)
+            return true;
+    }
+    return false;
+}
 
 /* This never returns -UNW_ENOINFO, which would make libunwind guess. */
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *context)
 {
+    (void)space;
     struct rule_query *query = context;
-    const struct unwind_tables *tables = query->tables;
-    const struct eh_frame_header *header = tables->header;
-    unw_dyn_info_t table = {
-        .start_ip = tables->start,
-        .end_ip = tables->end,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = (unw_word_t)header,
-                  .table_len = header->count * sizeof *header->table / sizeof(unw_word_t),
-                  .table_data = (unw_word_t)header->table},
-    };
 
-    if (header->frame_encoding != (PC_RELATIVE | SDATA4) || header->count_encoding != UDATA4 ||
-        header->table_encoding != (DATA_RELATIVE | SDATA4) || address < tables->start ||
-        address >= tables->end ||
-        libunwind.search_table(space, address, &table, info, need_unwind_info, context) < 0)
+    if (!search_tables(query, address, info, need_unwind_info))
         return -UNW_EINVAL;
-    if (need_unwind_info && info->unwind_info)
-        query->instructions = ((const struct entry_instructions *)info->unwind_info)->own;
+    query->has_procedure = true;
     return 0;
 }
 
@@ -193,19 +253,23 @@ static _Thread_local bool is_deriving;
 
 struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables, uint64_t return_address)
 {
-    /* These are static, since they are too large for the smallest stacks. */
+    /* Static, since the cursor of aarch64 was once 32 KiB. */
     static struct rule_query query;
-    static unw_cursor_t cursor;
+    static PADDED(unw_cursor_t, 8192) padded;
+    unw_cursor_t *cursor = &padded.value;
     unw_word_t top, caller, frame_pointer;
 
-    /* The address before is within the call, which may be the last instruction of its function. */
-    query = (struct rule_query){tables, return_address - 1};
+    if (!has_usable_index(tables->header))
+        return (struct unwind_rule){UNWIND_NO_FURTHER};
     is_deriving = true;
-    const bool has_caller = libunwind.init(&cursor, libunwind.space, &query) == 0 &&
-                            libunwind.step(&cursor) > 0 &&
-                            libunwind.get_register(&cursor, UNW_REG_SP, &top) == 0 &&
-                            libunwind.get_register(&cursor, UNW_REG_IP, &caller) == 0 &&
-                            libunwind.get_register(&cursor, FRAME_POINTER, &frame_pointer) == 0;
+    /* The address before is within the call, which may be the last instruction of its function. */
+    query = (struct rule_query){tables, return_address - 1,
+                                .instructions = cfi_to_adjust(tables->header, return_address - 1)};
+    const bool has_caller = libunwind.init(cursor, libunwind.space, &query) == 0 &&
+                            libunwind.step(cursor) > 0 && query.has_procedure &&
+                            libunwind.get_register(cursor, UNW_REG_SP, &top) == 0 &&
+                            libunwind.get_register(cursor, UNW_REG_IP, &caller) == 0 &&
+                            libunwind.get_register(cursor, FRAME_POINTER, &frame_pointer) == 0;
     is_deriving = false;
     return has_caller ? rule_from(&query, top, caller, frame_pointer)
                       : (struct unwind_rule){UNWIND_NO_FURTHER};
@@ -217,14 +281,14 @@ bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule
 
     if (!find_signal_frame(return_address, &saved))
         return false;
-    *rule = (struct unwind_rule){UNWIND_SIGNAL_FRAME, saved.stack_pointer, saved.program_counter,
-                                 saved.frame_pointer};
+    *rule = (struct unwind_rule){UNWIND_SIGNAL_FRAME, false, saved.stack_pointer,
+                                 saved.program_counter, saved.frame_pointer};
     return true;
 }
 
-uint64_t unwinder_link_register(uint64_t signal_frame)
+int32_t unwinder_link_register_offset(void)
 {
-    return saved_link_register(signal_frame);
+    return SIGNAL_LINK_REGISTER_OFFSET;
 }
 
 /* libunwind opens a pipe to test addresses, which we never ask it to do. It is refused, because the
@@ -233,58 +297,28 @@ DECLARE_REAL(pipe2);
 
 EXPORT int pipe2(int descriptors[2], int flags)
 {
+    ensure_relocated();
     if (!is_deriving)
         return REAL(pipe2)(descriptors, flags);
     errno = EMFILE;
     return -1;
 }
 
-#ifdef DLFO_EH_SEGMENT_TYPE
-
-/* This takes no lock, so one that a fork left held cannot stop it. */
 bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables)
 {
     struct dl_find_object found;
 
-    if (_dl_find_object((void *)(return_address - 1), &found) != 0)
+    if (!find_object(return_address - 1, &found))
         return false;
     *tables = (struct unwind_tables){(uint64_t)found.dlfo_map_start, (uint64_t)found.dlfo_map_end,
                                      found.dlfo_eh_frame};
     return tables->header;
 }
 
-#else
-
-static int take_if_contains(struct dl_phdr_info *module, size_t size, void *context)
-{
-    (void)size;
-    struct unwind_tables *tables = context, found = {0};
-
-    for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
-         part++) {
-        const uint64_t start = module->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_GNU_EH_FRAME)
-            found.header = (const void *)start;
-        if (part->p_type == PT_LOAD && tables->start - start < part->p_memsz)
-            found = (struct unwind_tables){start, start + part->p_memsz, found.header};
-    }
-    if (found.end)
-        *tables = found;
-    return found.end != 0;
-}
-
-bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables)
-{
-    *tables = (struct unwind_tables){return_address - 1};
-    return dl_iterate_phdr(take_if_contains, tables) && tables->header;
-}
-
-#endif
-
 static bool open_library(void)
 {
-    static unw_accessors_t accessors = {find_procedure, release_procedure, find_generated_code,
-                                        read_memory, read_register};
+    static PADDED(unw_accessors_t, 32) accessors = {
+        {find_procedure, release_procedure, find_generated_code, read_memory, read_register}};
     void *handle = dlopen(LIBUNWIND_NAME, RTLD_NOW | RTLD_LOCAL);
 
     if (!handle)
@@ -294,8 +328,13 @@ static bool open_library(void)
     libunwind.step = LOOK_UP(handle, unw_step);
     libunwind.get_register = LOOK_UP(handle, unw_get_reg);
     libunwind.search_table = LOOK_UP(handle, unw_search_table);
-    return create_space && libunwind.init && libunwind.step && libunwind.get_register &&
-           libunwind.search_table && (libunwind.space = create_space(&accessors, 0));
+    if (!create_space || !libunwind.init || !libunwind.step || !libunwind.get_register ||
+        !libunwind.search_table)
+        return false;
+    is_deriving = true;
+    const bool works = (libunwind.space = create_space(&accessors.value, 0)) && find_table_layout();
+    is_deriving = false;
+    return works;
 }
 
 bool unwinder_load(void)

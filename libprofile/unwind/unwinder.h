@@ -1,7 +1,10 @@
 /* Derives unwind rules with libunwind. That is loaded with RTLD_LOCAL, since in the global scope
  * its _Unwind_* and backtrace would displace libgcc's and libc's. It never sees a real stack. It is
  * asked to unwind one frame of symbolic registers, and what it does with them gives the rule for
- * that frame. */
+ * that frame.
+ *
+ * libunwind has changed its structures without changing its soname, so the one that is loaded may
+ * not match the headers that we were built with. */
 #ifndef LIBPROFILE_UNWIND_UNWINDER_H
 #define LIBPROFILE_UNWIND_UNWINDER_H
 
@@ -20,7 +23,10 @@ enum unwind_kind {
 };
 
 struct unwind_rule {
-    enum unwind_kind kind;
+    uint8_t kind; /* enum unwind_kind */
+    /* It has led to a real return address. A rule that has not may be wrong, as that of code which
+     * switches stacks by hand is. */
+    bool is_proven;
     int32_t stack_pointer, return_address; /* offsets */
     int32_t frame_pointer;                 /* likewise; 0 in a plain frame that left it alone */
 };
@@ -38,8 +44,8 @@ bool unwinder_load(void);
  * Returns false for any other address. */
 bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule);
 
-/* What x30 held in the frame that a signal interrupted. */
-uint64_t unwinder_link_register(uint64_t signal_frame);
+/* Where a signal frame has the link register, from its stack pointer; 0 if there is none. */
+int32_t unwinder_link_register_offset(void);
 
 /* Finds the unwind tables of the module that contains the address. Returns false if it has none. */
 bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables);

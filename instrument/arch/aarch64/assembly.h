@@ -22,6 +22,29 @@ enum { TRAMPOLINE_FRAME_BYTES = 32 };
     ".cfi_adjust_cfa_offset -32\n"                                                                 \
     "br x16\n"
 
+#define MAKECONTEXT_CODE                                                                           \
+    "hint #34\n" /* bti c */                                                                       \
+    "stp x0, x1, [sp, #-80]!\n .cfi_adjust_cfa_offset 80\n"                                        \
+    "stp x2, x3, [sp, #16]\n stp x4, x5, [sp, #32]\n stp x6, x7, [sp, #48]\n"                      \
+    "str x30, [sp, #64]\n .cfi_rel_offset x30, 64\n"                                               \
+    "add x1, sp, #8\n"                                                                             \
+    "bl before_makecontext\n"                                                                      \
+    "mov x16, x0\n"                                                                                \
+    "ldr x30, [sp, #64]\n .cfi_restore x30\n"                                                      \
+    "ldp x2, x3, [sp, #16]\n ldp x4, x5, [sp, #32]\n ldp x6, x7, [sp, #48]\n"                      \
+    "ldp x0, x1, [sp], #80\n .cfi_adjust_cfa_offset -80\n"                                         \
+    "br x16\n"
+
+#define FIBER_START_CODE                                                                           \
+    ".cfi_undefined x30\n"                                                                         \
+    "hint #34\n" /* bti c */                                                                       \
+    "mov x22, x30\n"                                                                               \
+    "blr x20\n"                                                                                    \
+    "mov x0, x21\n"                                                                                \
+    "bl after_fiber\n"                                                                             \
+    "mov x30, x22\n"                                                                               \
+    "ret\n"
+
 #define VFORK_CODE                                                                                 \
     "hint #34\n" /* bti c */                                                                       \
     "str x30, [sp, #-16]!\n .cfi_adjust_cfa_offset 16\n .cfi_rel_offset x30, 0\n"                  \

@@ -8,6 +8,10 @@
 
 enum { CAN_PATCH_HOOKS = false };
 
+/* The gap between the link register and the stack pointer. The mask has no word to spare: from
+ * glibc 2.41 on, its fourth is the pointer of the guarded control stack. */
+enum { JUMP_BUFFER_SPARE_WORD = 96 };
+
 static inline uint64_t hook_return_address(uint64_t stack_pointer)
 {
     (void)stack_pointer;
@@ -17,6 +21,12 @@ static inline uint64_t hook_return_address(uint64_t stack_pointer)
 static inline uint64_t context_stack_pointer(const ucontext_t *context)
 {
     return context->uc_mcontext.sp;
+}
+
+static inline void context_set_fiber_registers(ucontext_t *context, void (*function)(void))
+{
+    context->uc_mcontext.regs[20] = (uint64_t)function;
+    context->uc_mcontext.regs[21] = (uint64_t)context->uc_link;
 }
 
 #endif

@@ -21,6 +21,31 @@ enum { TRAMPOLINE_FRAME_BYTES = 32 };
     ".cfi_adjust_cfa_offset -24\n"                                                                 \
     "jmp *%rax\n"
 
+#define MAKECONTEXT_CODE                                                                           \
+    "endbr64\n"                                                                                    \
+    "sub $56, %rsp\n .cfi_adjust_cfa_offset 56\n"                                                  \
+    "mov %rdi, (%rsp)\n mov %rsi, 8(%rsp)\n mov %rdx, 16(%rsp)\n"                                  \
+    "mov %rcx, 24(%rsp)\n mov %r8, 32(%rsp)\n mov %r9, 40(%rsp)\n"                                 \
+    "lea 8(%rsp), %rsi\n"                                                                          \
+    "call before_makecontext\n"                                                                    \
+    "mov %rax, %r11\n"                                                                             \
+    "mov (%rsp), %rdi\n mov 8(%rsp), %rsi\n mov 16(%rsp), %rdx\n"                                  \
+    "mov 24(%rsp), %rcx\n mov 32(%rsp), %r8\n mov 40(%rsp), %r9\n"                                 \
+    "add $56, %rsp\n .cfi_adjust_cfa_offset -56\n"                                                 \
+    "xor %eax, %eax\n"                                                                             \
+    "jmp *%r11\n"
+
+/* The return address waits in a register, so that arguments on the stack keep their places. */
+#define FIBER_START_CODE                                                                           \
+    ".cfi_undefined %rip\n"                                                                        \
+    "endbr64\n"                                                                                    \
+    "pop %r14\n"                                                                                   \
+    "call *%r12\n"                                                                                 \
+    "mov %r13, %rdi\n"                                                                             \
+    "call after_fiber\n"                                                                           \
+    "push %r14\n"                                                                                  \
+    "ret\n"
+
 #define VFORK_CODE                                                                                 \
     "endbr64\n"                                                                                    \
     "push %rax\n .cfi_adjust_cfa_offset 8\n"                                                       \

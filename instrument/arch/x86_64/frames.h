@@ -8,6 +8,10 @@
 
 enum { CAN_PATCH_HOOKS = true };
 
+/* The fourth word of the mask. The first is the kernel's signals, the second is reserved for more,
+ * and the third is the pointer of the hardware's shadow stack. */
+enum { JUMP_BUFFER_SPARE_WORD = 96 };
+
 static inline uint64_t hook_return_address(uint64_t stack_pointer)
 {
     return ((const uint64_t *)stack_pointer)[-1];
@@ -16,6 +20,12 @@ static inline uint64_t hook_return_address(uint64_t stack_pointer)
 static inline uint64_t context_stack_pointer(const ucontext_t *context)
 {
     return (uint64_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+static inline void context_set_fiber_registers(ucontext_t *context, void (*function)(void))
+{
+    context->uc_mcontext.gregs[REG_R12] = (greg_t)function;
+    context->uc_mcontext.gregs[REG_R13] = (greg_t)context->uc_link;
 }
 
 #endif

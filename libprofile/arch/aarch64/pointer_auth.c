@@ -5,8 +5,11 @@
 
 enum { NEGATE_RA_STATE = 0x2d, PACKED_MASK = 0xc0, PACKED_OFFSET = 0x80 };
 
-struct cfi_reader {
-    const uint8_t *start, *end;
+/* How compilers start a function's entry in .eh_frame. A block of augmentation data follows. */
+struct frame_description {
+    uint32_t length, common_entry;
+    int32_t function; /* relative to this field */
+    uint32_t function_size;
 };
 
 /* The operands of each DWARF opcode. A digit is a size in bytes, n is a LEB128 number, and b is a
@@ -26,7 +29,7 @@ static const char *operands_of(uint8_t opcode)
     return opcode < sizeof OPERANDS / sizeof *OPERANDS ? OPERANDS[opcode] : NULL;
 }
 
-static uint64_t take_number(struct cfi_reader *rest)
+static uint64_t take_number(struct cfi_range *rest)
 {
     uint64_t number = 0;
 
@@ -38,7 +41,7 @@ static uint64_t take_number(struct cfi_reader *rest)
     return number;
 }
 
-static void skip_operand(struct cfi_reader *rest, char form)
+static void skip_operand(struct cfi_range *rest, char form)
 {
     const uint64_t number = form == 'n' || form == 'b' ? take_number(rest) : (uint64_t)(form - '0');
 
@@ -47,10 +50,36 @@ static void skip_operand(struct cfi_reader *rest, char form)
             number < (uint64_t)(rest->end - rest->start) ? rest->start + number : rest->end;
 }
 
-uint64_t pointer_auth_hide(const uint8_t *start, const uint8_t *end, uint64_t address,
-                           uint64_t word)
+struct cfi_range pointer_auth_find_instructions(const struct eh_frame_header *header,
+                                                uint64_t address)
 {
-    struct cfi_reader rest = {start, end};
+    const uint8_t *base = (const uint8_t *)header;
+    uint32_t low = 0;
+
+    for (uint32_t high = header->count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if ((uint64_t)(base + header->table[middle].function) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0)
+        return (struct cfi_range){0};
+    const struct frame_description *entry =
+        (const void *)(base + header->table[low - 1].description);
+    /* Any other encoding of the addresses gives another function. */
+    if ((const uint8_t *)&entry->function + entry->function !=
+        base + header->table[low - 1].function)
+        return (struct cfi_range){0};
+    struct cfi_range rest = {(const uint8_t *)(entry + 1),
+                             (const uint8_t *)&entry->common_entry + entry->length};
+    skip_operand(&rest, 'b');
+    return rest;
+}
+
+uint64_t pointer_auth_hide(struct cfi_range instructions, uint64_t address, uint64_t word)
+{
+    struct cfi_range rest = instructions;
 
     if (!memchr(&word, NEGATE_RA_STATE, sizeof word))
         return word;

@@ -6,9 +6,14 @@
 
 #include <stdint.h>
 
-/* `word` was read from `address`, and a function's call frame instructions run from `start` to
- * `end`. Returns the word, with each such instruction in it replaced by DW_CFA_nop. */
-uint64_t pointer_auth_hide(const uint8_t *start, const uint8_t *end, uint64_t address,
-                           uint64_t word);
+#include "libprofile/arch/eh_frame.h"
+
+/* The call frame instructions of the function at `address`; empty if they cannot be found. */
+struct cfi_range pointer_auth_find_instructions(const struct eh_frame_header *header,
+                                                uint64_t address);
+
+/* `word` was read from `address`. Returns it, with each such instruction among `instructions`
+ * replaced by DW_CFA_nop. */
+uint64_t pointer_auth_hide(struct cfi_range instructions, uint64_t address, uint64_t word);
 
 #endif

@@ -41,15 +41,17 @@ static inline bool find_signal_frame(uint64_t return_address, struct signal_fram
            has_instruction(return_address + 4, system_call);
 }
 
-static inline uint64_t saved_link_register(uint64_t signal_frame)
+enum { SIGNAL_LINK_REGISTER_OFFSET = offsetof(struct signal_frame, context.uc_mcontext.regs[30]) };
+
+static inline struct cfi_range cfi_to_adjust(const struct eh_frame_header *header, uint64_t address)
 {
-    return ((const struct signal_frame *)signal_frame)->context.uc_mcontext.regs[30];
+    return pointer_auth_find_instructions(header, address);
 }
 
-static inline uint64_t cfi_word_for_libunwind(const uint8_t *start, const uint8_t *end,
-                                              uint64_t address, uint64_t word)
+static inline uint64_t cfi_word_for_libunwind(struct cfi_range instructions, uint64_t address,
+                                              uint64_t word)
 {
-    return pointer_auth_hide(start, end, address, word);
+    return pointer_auth_hide(instructions, address, word);
 }
 
 #endif

@@ -16,16 +16,18 @@ static inline bool find_signal_frame(uint64_t return_address, struct signal_fram
     return false;
 }
 
-static inline uint64_t saved_link_register(uint64_t signal_frame)
+enum { SIGNAL_LINK_REGISTER_OFFSET = 0 };
+
+static inline struct cfi_range cfi_to_adjust(const struct eh_frame_header *header, uint64_t address)
 {
-    (void)signal_frame;
-    return 0;
+    (void)header, (void)address;
+    return (struct cfi_range){0};
 }
 
-static inline uint64_t cfi_word_for_libunwind(const uint8_t *start, const uint8_t *end,
-                                              uint64_t address, uint64_t word)
+static inline uint64_t cfi_word_for_libunwind(struct cfi_range instructions, uint64_t address,
+                                              uint64_t word)
 {
-    (void)start, (void)end, (void)address;
+    (void)instructions, (void)address;
     return word;
 }
 

@@ -7,7 +7,7 @@ source "$(dirname "$0")/../../lib.sh"
 # The library hooks these only if the glibc that it is built with has them.
 glibc=$(cc -print-file-name=libc.so.6)
 "$SOURCE_DIR/tests/tools/exports" "$glibc" >in_glibc
-printf '%s\n' _Fork _dl_find_object epoll_pwait2 execveat | matching -vxFf in_glibc >too_new
+printf '%s\n' _Fork epoll_pwait2 execveat | matching -vxFf in_glibc >too_new
 
 assert_equal "the exported symbols; if that is meant, run make update-exports" \
     "$(grep -vxFf too_new "$SOURCE_DIR/tests/system/compatibility/exports.txt")" \

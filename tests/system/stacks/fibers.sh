@@ -22,6 +22,16 @@ check() {
     assert_between "tracks for 1,005 fibers" 4 12 "$(fiber_tracks run.fxt)"
 }
 across_matrix check stacks/fibers.c
+
+check_contexts() {
+    local often="main>resume_often"
+    assert_succeeds run.fxt ./contexts
+    assert_paths run.fxt "main 1" "$often 1" "$often>step 101" "$often>again 100" \
+        "bouncer 1" "bouncer>go_home 51" "bouncer>go_home>step 51" \
+        "main>pass_arguments 1" "main>pass_arguments>step 1" "add 1" \
+        "main>jump_from_fiber 1" "main>jump_from_fiber>step 1" "jumper 1"
+}
+across_matrix check_contexts stacks/contexts.c
 end_if_emulated "other buffering modes, and Boost.Context"
 
 # If a fiber moves to another thread, the manager reads the old thread's events first. That must hold

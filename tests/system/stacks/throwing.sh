@@ -23,8 +23,34 @@ instrumented host "$PROGRAMS/stacks/local_host.c"
 check ./host ./throwing.so
 assert_no_match "the library links a C++ runtime" 'libstdc\+\+|libgcc_s' "$(readelf -d "$LIBRARY")"
 
-# Without debug information or a shared C++ runtime, a call may get a parent that an exception has
-# already left. Such calls must not pile up on the stack.
+# No hook sees where an exception lands if the C++ runtime is linked in.
+check_static_runtime() {
+    echo "== $COMPILER $OPTIMIZE $*" >&2
+    instrumented static_runtime "$PROGRAMS/stacks/static_runtime.cpp" -static-libstdc++ "$@"
+    assert_succeeds run.fxt ./static_runtime
+    assert_equal "call paths" "large_frame 1
+loop 1
+loop>called_back 100
+loop>large_frame 101
+loop>middle 400
+loop>middle>fail 400
+middle 1
+middle>fail 1" "$(profile_paths run.fxt | without_parameters | matching -v 'descend\(>fail\)\? 1$')"
+    assert_match "the stack of an allocation after a catch" '^100 "loop[^;]*;allocate[^;]*$' \
+        "$(fxtprof report run.fxt --by heap-stack --format csv | awk -F, '$3 == 7700 { print $2, $NF }')"
+}
+for OPTIMIZE in -O0 -O2; do
+    check_static_runtime -static-libgcc
+    check_static_runtime -static-libgcc -g0
+    for runtime in -shared-libgcc -static-libgcc; do
+        instrumented throwing "$PROGRAMS/stacks/throwing.cpp" -static-libstdc++ $runtime
+        check
+    done
+done
+check_static_runtime -g0
+
+# Without debug information, a call may get a parent that was inlined where an exception has landed.
+# Such calls must not pile up on the stack.
 check_no_drift() {
     echo "== $COMPILER $*" >&2
     instrumented throwing "$PROGRAMS/stacks/throwing.cpp" "$@"
@@ -34,9 +60,8 @@ check_no_drift() {
         "$(profile_paths run.fxt | awk -F'>' 'NF > most { most = NF } END { print most }')"
 }
 check_no_drift -g0
-check_no_drift -static-libstdc++
 check_no_drift -g0 -static-libstdc++
-check_no_drift -static-libstdc++ -static-libgcc
+check_no_drift -g0 -static-libstdc++ -static-libgcc
 
 COMPILER=gcc
 instrumented throwing "$PROGRAMS/stacks/throwing.cpp" -g0 -static-libstdc++ -static-libgcc

@@ -1,0 +1,22 @@
+/* The aarch64 side of libprofile/arch/relocations.h. */
+#ifndef LIBPROFILE_ARCH_AARCH64_RELOCATIONS_H
+#define LIBPROFILE_ARCH_AARCH64_RELOCATIONS_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    RELOCATION_RELATIVE = R_AARCH64_RELATIVE,
+    RELOCATION_INDIRECT = R_AARCH64_IRELATIVE,
+    RELOCATION_THREAD_LOCAL = R_AARCH64_TLS_TPREL,
+};
+
+enum { UNRELOCATED_WRITER_IS_STALE = false };
+
+static inline uint64_t thread_pointer(void)
+{
+    return (uint64_t)__builtin_thread_pointer();
+}
+
+#endif

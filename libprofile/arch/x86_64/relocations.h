@@ -1,0 +1,28 @@
+/* The x86-64 side of libprofile/arch/relocations.h. */
+#ifndef LIBPROFILE_ARCH_X86_64_RELOCATIONS_H
+#define LIBPROFILE_ARCH_X86_64_RELOCATIONS_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    RELOCATION_RELATIVE = R_X86_64_RELATIVE,
+    RELOCATION_INDIRECT = R_X86_64_IRELATIVE,
+    RELOCATION_THREAD_LOCAL = R_X86_64_TPOFF64,
+};
+
+/* Before relocation every thread-local variable has the offset 0, where the ABI puts a pointer to
+ * that same word. So the writer, its buffer and the hook mode all read as the thread pointer, which
+ * is a multiple of 64 and so no valid mode. */
+enum { UNRELOCATED_WRITER_IS_STALE = true };
+
+static inline uint64_t thread_pointer(void)
+{
+    uint64_t pointer;
+
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
+#endif

@@ -1,0 +1,42 @@
+#include "libprofile/process/image_memory.h"
+
+#include "libprofile/sys/memory.h"
+
+struct image_block {
+    size_t size;
+    long tid; /* of the thread that made it */
+    char bytes[];
+};
+
+/* A child of vfork shares this with its parent. */
+static _Thread_local struct image_block *latest;
+
+void *image_memory_new(size_t size)
+{
+    struct image_block *block = private_memory(sizeof *block + size);
+
+    if (!block)
+        return NULL;
+    *block = (struct image_block){sizeof *block + size, KERNEL(gettid)};
+    latest = block;
+    return block->bytes;
+}
+
+static void free_block(struct image_block *block)
+{
+    if (latest == block)
+        latest = NULL;
+    KERNEL(munmap, block, block->size);
+}
+
+void image_memory_free(void **memory)
+{
+    if (*memory)
+        free_block((struct image_block *)*memory - 1);
+}
+
+void image_memory_collect(long child)
+{
+    if (latest && latest->tid == child)
+        free_block(latest);
+}

@@ -1,0 +1,113 @@
+#include "libprofile/sys/dynamic_symbols.h"
+
+#include <stddef.h>
+
+enum { VERSION_IS_HIDDEN = 0x8000 };
+
+Elf64_Dyn *dynamic_entry(struct dynamic_section section, int64_t tag)
+{
+    for (Elf64_Dyn *entry = section.entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry;
+    return NULL;
+}
+
+const void *dynamic_table(struct dynamic_section section, int64_t tag)
+{
+    const Elf64_Dyn *entry = dynamic_entry(section, tag);
+
+    if (!entry)
+        return NULL;
+    /* The loader has added the bias, unless the section is read-only. */
+    return (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < section.bias ? section.bias : 0));
+}
+
+struct relocation_list dynamic_relocations(struct dynamic_section section, int64_t table,
+                                           int64_t size)
+{
+    const Elf64_Rela *start = dynamic_table(section, table);
+    const Elf64_Dyn *bytes = dynamic_entry(section, size);
+
+    return (struct relocation_list){
+        start, start && bytes ? start + bytes->d_un.d_val / sizeof *start : start};
+}
+
+static const Elf64_Sym *symbol_at(struct dynamic_section section, size_t index)
+{
+    return (const Elf64_Sym *)dynamic_table(section, DT_SYMTAB) + index;
+}
+
+const Elf64_Sym *dynamic_symbol_of(struct dynamic_section section, const Elf64_Rela *relocation)
+{
+    return symbol_at(section, ELF64_R_SYM(relocation->r_info));
+}
+
+const char *dynamic_symbol_name(struct dynamic_section section, const Elf64_Sym *symbol)
+{
+    return (const char *)dynamic_table(section, DT_STRTAB) + symbol->st_name;
+}
+
+static bool is_same_name(const char *left, const char *right)
+{
+    while (*left && *left == *right)
+        left++, right++;
+    return *left == *right;
+}
+
+static bool defines(struct dynamic_section section, uint32_t index, const char *name)
+{
+    const Elf64_Sym *symbol = symbol_at(section, index);
+
+    if (symbol->st_shndx == SHN_UNDEF || !is_same_name(name, dynamic_symbol_name(section, symbol)))
+        return false;
+    const Elf64_Versym *versions = dynamic_table(section, DT_VERSYM);
+    return !versions || !(versions[index] & VERSION_IS_HIDDEN);
+}
+
+static const Elf64_Sym *find_by_gnu_hash(struct dynamic_section section, const uint32_t *table,
+                                         const char *name)
+{
+    const uint32_t bucket_count = table[0], first_hashed = table[1];
+    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2];
+    uint32_t hash = 5381;
+
+    for (const char *next = name; *next; next++)
+        hash = hash * 33 + (uint8_t)*next;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        const uint32_t chained = buckets[bucket_count + index - first_hashed];
+        if ((chained | 1) == (hash | 1) && defines(section, index, name))
+            return symbol_at(section, index);
+        if (chained & 1)
+            break;
+    }
+    return NULL;
+}
+
+const Elf64_Sym *dynamic_symbol_find(struct dynamic_section section, const char *name)
+{
+    const uint32_t *gnu_hash = dynamic_table(section, DT_GNU_HASH);
+
+    if (gnu_hash)
+        return find_by_gnu_hash(section, gnu_hash, name);
+    const uint32_t *sysv_hash = dynamic_table(section, DT_HASH);
+    for (uint32_t index = 1; sysv_hash && index < sysv_hash[1]; index++)
+        if (defines(section, index, name))
+            return symbol_at(section, index);
+    return NULL;
+}
+
+/* The second word of either hash table bounds the imports: GNU's lists only the symbols after them,
+ * and the older one gives the number of all. */
+bool dynamic_symbol_is_imported(struct dynamic_section section, const char *name)
+{
+    const uint32_t *gnu_hash = dynamic_table(section, DT_GNU_HASH);
+    const uint32_t *hash = gnu_hash ? gnu_hash : dynamic_table(section, DT_HASH);
+    const Elf64_Sym *symbols = dynamic_table(section, DT_SYMTAB);
+    const char *names = dynamic_table(section, DT_STRTAB);
+
+    for (uint32_t index = 1; hash && index < hash[1]; index++)
+        if (symbols[index].st_shndx == SHN_UNDEF &&
+            is_same_name(name, names + symbols[index].st_name))
+            return true;
+    return false;
+}

@@ -1,0 +1,38 @@
+/* Reads a loaded module's dynamic section and symbols. It takes no lock, and calls nothing in libc,
+ * so it works before the runtime is relocated. */
+#ifndef LIBPROFILE_SYS_DYNAMIC_SYMBOLS_H
+#define LIBPROFILE_SYS_DYNAMIC_SYMBOLS_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct dynamic_section {
+    Elf64_Dyn *entries;
+    uint64_t bias; /* of the module */
+};
+
+/* The entry with that tag, or NULL. */
+Elf64_Dyn *dynamic_entry(struct dynamic_section section, int64_t tag);
+
+/* The address that the entry with that tag gives, or NULL. */
+const void *dynamic_table(struct dynamic_section section, int64_t tag);
+
+/* The relocations that the tag `table` locates and the tag `size` measures. */
+struct relocation_list {
+    const Elf64_Rela *start, *end;
+};
+struct relocation_list dynamic_relocations(struct dynamic_section section, int64_t table,
+                                           int64_t size);
+
+/* The symbol that a relocation refers to, and a symbol's name. */
+const Elf64_Sym *dynamic_symbol_of(struct dynamic_section section, const Elf64_Rela *relocation);
+const char *dynamic_symbol_name(struct dynamic_section section, const Elf64_Sym *symbol);
+
+/* The module's definition of the name, in its default version, or NULL. */
+const Elf64_Sym *dynamic_symbol_find(struct dynamic_section section, const char *name);
+
+/* Whether the module refers to the name, and leaves it to others to define. */
+bool dynamic_symbol_is_imported(struct dynamic_section section, const char *name);
+
+#endif

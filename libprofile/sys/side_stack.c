@@ -1,0 +1,88 @@
+#include "libprofile/sys/side_stack.h"
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "libprofile/arch/stack_switch.h"
+#include "libprofile/sys/compiler.h"
+#include "libprofile/sys/memory.h"
+#include "libprofile/sys/signals.h"
+
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define VALGRIND_STACK_REGISTER(start, end) 0
+#endif
+
+enum { KEPT_STACKS = 16, STACK_BYTES = 32 << 10, LARGE_STACK_BYTES = 256 << 10 };
+
+/* Where pages are larger than this, a stack has no guard. */
+enum { GUARD_BYTES = 4096 };
+
+/* Threads share the stacks, since a thread needs one before it has a writer, and seldom for long.
+ * The exchange in run acquires a stack from the store there. */
+struct side_stack {
+    atomic_bool is_busy;
+    char *_Atomic bottom;
+};
+
+static struct side_stack stacks[KEPT_STACKS], large_stacks[KEPT_STACKS];
+
+INTERNAL void call_on_stack(void *argument, void (*function)(void *), void *top);
+__asm__(".hidden call_on_stack\n" ASSEMBLY_FUNCTION(call_on_stack, CALL_ON_STACK_CODE));
+
+/* Unless it is told of the stack, memcheck takes a switch to it for one huge frame. */
+static NOINLINE char *map_stack(size_t size)
+{
+    char *guard = private_memory(GUARD_BYTES + size);
+
+    if (!guard)
+        return NULL;
+    if (getauxval(AT_PAGESZ) == GUARD_BYTES)
+        KERNEL(mprotect, guard, GUARD_BYTES, PROT_NONE);
+    (void)VALGRIND_STACK_REGISTER(guard + GUARD_BYTES, guard + GUARD_BYTES + size);
+    return guard + GUARD_BYTES;
+}
+
+static bool is_running_on(const struct side_stack *pool, size_t size)
+{
+    for (const struct side_stack *stack = pool; stack < pool + KEPT_STACKS; stack++)
+        if (stack->bottom && CALLER_STACK_POINTER() - (uint64_t)stack->bottom < size)
+            return true;
+    return false;
+}
+
+static void run(struct side_stack *pool, size_t size, void (*function)(void *), void *argument)
+{
+    if (is_running_on(pool, size)) {
+        function(argument);
+        return;
+    }
+    const uint64_t mask = signals_block();
+    struct side_stack spare = {0}, *stack = pool;
+
+    while (stack < pool + KEPT_STACKS && atomic_exchange(&stack->is_busy, true))
+        stack++;
+    if (stack == pool + KEPT_STACKS)
+        stack = &spare;
+    if (!stack->bottom)
+        stack->bottom = map_stack(size);
+    if (stack->bottom && mask != SIGNALS_NOT_BLOCKED)
+        call_on_stack(argument, function, stack->bottom + size);
+    else
+        function(argument);
+    atomic_store(&stack->is_busy, false);
+    if (spare.bottom)
+        KERNEL(munmap, spare.bottom - GUARD_BYTES, GUARD_BYTES + size);
+    signals_restore(mask);
+}
+
+void side_stack_run(void (*function)(void *), void *argument)
+{
+    run(stacks, STACK_BYTES, function, argument);
+}
+
+void side_stack_run_large(void (*function)(void *), void *argument)
+{
+    run(large_stacks, LARGE_STACK_BYTES, function, argument);
+}

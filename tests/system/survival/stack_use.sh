@@ -1,0 +1,25 @@
+#!/bin/bash
+# No hook takes more than 1 KiB of the program's stack, on its first call or on a slow path.
+# shellcheck source=tests/matrix.sh
+source "$(dirname "$0")/../../matrix.sh"
+
+gcc -O2 -U_FORTIFY_SOURCE -shared -fPIC -Wl,-z,now -o libmock.so "$PROGRAMS/survival/mock_syslog.c"
+instrumented stack_use "$PROGRAMS/survival/stack_use.c" -I"$SOURCE_DIR/libprofile" -U_FORTIFY_SOURCE \
+    -Wl,-z,now -lstdc++ -L. -lmock -Wl,-rpath,"$PWD"
+export LD_BIND_NOW=1 # or the loader would take more than any hook
+./stack_use >untraced
+
+check() {
+    launch run.fxt ./stack_use >traced 2>messages || fail "$(<traced) $(<messages)"
+    assert_equal "the hooks that were measured" "$(cut -d' ' -f1 untraced)" "$(cut -d' ' -f1 traced)"
+    paste untraced traced | awk '{ print $1, $4 - $2 }' >added
+    sort -k2nr added | awk '{ printf "%s %s, ", $1, $2 } END { print "" }' >&2
+    assert_equal "hooks that take more than 1 KiB" "" "$(awk '$2 > 1024' added)"
+    assert_between "what the hook of a lock takes" 16 1024 "$(awk '$1 == "barrier" { print $2 }' added)"
+}
+
+FXTPROF_BUFFER=32KiB check
+# Without the category of threads, each thread gets its writer in the hook that is measured.
+FXTPROF_CATEGORIES=function,heap,lock,io,log,test FXTPROF_EXCLUDE=instrumented \
+    FXTPROF_HEAP_SAMPLE=64 check
+FXTPROF_MODE=circular FXTPROF_BUFFER=32KiB FXTPROF_TRIGGER='instrumented>1ns' check
