@@ -24,9 +24,14 @@ struct open_call {
  * has not been visited yet. */
 struct pending_wait {
     uint32_t label, waiter;
-    uint64_t wait_ns;
+    uint64_t start, wait_ns;
     uint64_t flow;
     bool has_flow;
+};
+
+struct flow_start {
+    uint64_t time;
+    uint32_t stack;
 };
 
 struct slice_profiler {
@@ -37,7 +42,7 @@ struct slice_profiler {
     uint32_t *activations; /* how often each function is on the stack now */
     GArray *calls, *waits;
     GHashTable *nodes, *edges; /* by their two indexes */
-    GHashTable *flow_stacks;   /* by flow id */
+    GHashTable *flow_starts;   /* by flow id */
     struct pending_wait wait;  /* holds the last flow that ended in the current wait */
 };
 
@@ -54,11 +59,6 @@ static bool is_ours(const struct slice_set *set)
             only_functions_and_io = false;
     }
     return has_functions && only_functions_and_io; /* a program without debug information */
-}
-
-static bool label_matches(const struct slice_label *label, const char *pattern)
-{
-    return label->name && g_regex_match_simple(pattern, label->name, 0, 0);
 }
 
 static uint32_t add_function(struct slice_profiler *profiler, const struct slice_label *label)
@@ -79,7 +79,7 @@ static bool assign_roles(struct slice_profiler *profiler)
             &g_array_index(profiler->set->labels, struct slice_label, i);
         if (!ours || g_strcmp0(label->category, "function") == 0)
             profiler->uses[i] = (struct label_use){ROLE_CALL, add_function(profiler, label)};
-        else if (label->object && label_matches(label, "(?<!un)lock|wait|join|once"))
+        else if (label->object && label->wait >= WAIT_MARK_UNMARKED_JOIN)
             profiler->uses[i].role = ROLE_WAIT;
         has_waits |= profiler->uses[i].role == ROLE_WAIT;
     }
@@ -212,37 +212,41 @@ static void leave(void *context, const struct slice *slice)
     } else if (role == ROLE_WAIT) {
         profiler->wait.label = slice->label;
         profiler->wait.waiter = current_stack(profiler);
+        profiler->wait.start = slice->start;
         profiler->wait.wait_ns = slice->end - slice->start;
         g_array_append_val(profiler->waits, profiler->wait);
     }
 }
 
-static void flow(void *context, uint64_t id, bool begins)
+static void flow(void *context, uint64_t id, uint64_t time, bool begins)
 {
     struct slice_profiler *profiler = context;
     if (begins)
-        g_hash_table_insert(profiler->flow_stacks, GSIZE_TO_POINTER(id),
-                            GUINT_TO_POINTER(current_stack(profiler) + 1));
+        g_hash_table_insert(profiler->flow_starts, GSIZE_TO_POINTER(id),
+                            g_memdup2(&(struct flow_start){time, current_stack(profiler)},
+                                      sizeof(struct flow_start)));
     else
         profiler->wait = (struct pending_wait){.flow = id, .has_flow = true};
 }
 
 static void add_waits(struct slice_profiler *profiler)
 {
-    g_autoptr(GRegex) contention = g_regex_new("(mutex|mtx|rwlock|spin)_|once", 0, 0, NULL);
     for (unsigned i = 0; i < profiler->waits->len; i++) {
         const struct pending_wait *wait = &g_array_index(profiler->waits, struct pending_wait, i);
         const struct slice_label *label =
             &g_array_index(profiler->set->labels, struct slice_label, wait->label);
-        gpointer holder = wait->has_flow ? g_hash_table_lookup(profiler->flow_stacks,
-                                                               GSIZE_TO_POINTER(wait->flow))
-                                         : NULL;
+        const struct flow_start *cause =
+            wait->has_flow
+                ? g_hash_table_lookup(profiler->flow_starts, GSIZE_TO_POINTER(wait->flow))
+                : NULL;
+        if (label->wait == WAIT_MARK_UNMARKED_JOIN && cause && cause->time < wait->start)
+            continue;
         struct profile_wait row = {
             .object = label->object,
             .function = label->name,
-            .contention = g_regex_match(contention, label->name, 0, NULL),
+            .contention = label->wait == WAIT_MARK_CONTENTION,
             .waiter = wait->waiter,
-            .holder = GPOINTER_TO_UINT(holder) - 1,
+            .holder = cause ? cause->stack : PROFILE_NONE,
             .waits = 1,
             .wait_ns = wait->wait_ns,
             .max_ns = wait->wait_ns,
@@ -297,7 +301,7 @@ struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_
         .waits = g_array_new(FALSE, FALSE, sizeof(struct pending_wait)),
         .nodes = pair_index_new(),
         .edges = pair_index_new(),
-        .flow_stacks = pair_index_new(),
+        .flow_starts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     add_threads(profile, set);
     struct slice_visitor visitor = {enter, leave, assign_roles(&profiler) ? flow : NULL, &profiler};
@@ -315,6 +319,6 @@ struct profile *profile_from_slices(struct slice_set *set, progress_handler *on_
     g_array_unref(profiler.waits);
     g_hash_table_unref(profiler.nodes);
     g_hash_table_unref(profiler.edges);
-    g_hash_table_unref(profiler.flow_stacks);
+    g_hash_table_unref(profiler.flow_starts);
     return profile;
 }

@@ -54,7 +54,8 @@ static void visit_flow(void *context, const struct event_stub *event,
 {
     const struct slice_visitor *visitor = ((struct set_walk *)context)->visitor;
     if (parent && visitor->flow)
-        visitor->flow(visitor->context, event->id, event->type == FXT_EVENT_FLOW_BEGIN);
+        visitor->flow(visitor->context, event->id, event->time,
+                      event->type == FXT_EVENT_FLOW_BEGIN);
 }
 
 static void count_stray_end(void *context, const struct event_stub *event G_GNUC_UNUSED)

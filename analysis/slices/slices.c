@@ -9,6 +9,7 @@ enum { CATEGORY, NAME, SOURCE, OBJECT, LABEL_PARTS };
 
 struct label_key {
     struct fxt_string parts[LABEL_PARTS];
+    enum wait_mark wait;
     uint32_t index;
     bool inherited;
 };
@@ -57,7 +58,7 @@ static gboolean label_equal(gconstpointer left, gconstpointer right)
             (length && memcmp(a->parts[i].text, b->parts[i].text, length) != 0))
             return FALSE;
     }
-    return TRUE;
+    return a->wait == b->wait;
 }
 
 static guint thread_hash(gconstpointer pointer)
@@ -155,7 +156,8 @@ char *slice_source_split(const char *source, uint32_t *line)
 
 static uint32_t label_of(struct slice_set *set, const struct fxt_record *record)
 {
-    struct label_key key = {{[CATEGORY] = record->category, [NAME] = record->name}, 0};
+    struct label_key key = {
+        {[CATEGORY] = record->category, [NAME] = record->name}, wait_mark_of(record), 0};
     for (unsigned i = 0; i < record->argument_count; i++) {
         const struct fxt_argument *argument = &record->arguments[i];
         if (argument->type == FXT_ARGUMENT_BOOL && fxt_string_is(argument->name, "inherited"))
@@ -176,7 +178,7 @@ static uint32_t label_of(struct slice_set *set, const struct fxt_record *record)
     key.index = set->labels->len;
     g_hash_table_add(set->index->labels, g_memdup2(&key, sizeof key));
     struct slice_label label = {key.parts[CATEGORY].text, key.parts[NAME].text,
-                                key.parts[SOURCE].text, key.parts[OBJECT].text};
+                                key.parts[SOURCE].text, key.parts[OBJECT].text, key.wait};
     label.inherited = key.inherited;
     g_array_append_val(set->labels, label);
     return key.index;

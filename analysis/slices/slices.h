@@ -6,6 +6,7 @@
 
 #include <glib.h>
 
+#include "analysis/slices/wait_mark.h"
 #include "fxt/record.h"
 
 enum { SLICES_MAX_DEPTH = 1 << 22 };
@@ -16,7 +17,8 @@ struct slice_label {
     const char *category, *name;
     const char *source; /* "file:line" */
     const char *object; /* what a wait was for */
-    bool inherited;     /* a call that began before a fork or before the recording */
+    enum wait_mark wait;
+    bool inherited; /* a call that began before a fork or before the recording */
 };
 
 /* Splits a label's `source`. Returns the file, which the caller frees, or NULL if `source` is NULL.
@@ -57,7 +59,7 @@ struct slice_set {
 struct slice_visitor {
     void (*enter)(void *context, const struct slice *slice);
     void (*leave)(void *context, const struct slice *slice);
-    void (*flow)(void *context, uint64_t id, bool begins);
+    void (*flow)(void *context, uint64_t id, uint64_t time, bool begins);
     void *context;
 };
 

@@ -1,5 +1,6 @@
 #include "manager/waits/blocking_events.h"
 
+#include "analysis/slices/wait_mark.h"
 #include "manager/waits/wait_profile.h"
 #include "manager/waits/wakeups.h"
 #include "protocol/categories.h"
@@ -85,10 +86,12 @@ static struct timeline_event *slice_of(struct track *track, const struct blockin
 {
     struct arguments arguments = {0};
 
-    if (call->wait)
+    if (call->wait) {
         add_object(&arguments, call->object);
-    else
+        add_text(&arguments, WAIT_MARK_ARGUMENT, NULL);
+    } else {
         add_io(&arguments, &call->io, outcome);
+    }
     add_outcome(&arguments, outcome);
     return timeline_event_new_slice(track, CATEGORY_NAMES[call->wait ? CATEGORY_LOCK : CATEGORY_IO],
                                     call->wait ? call->wait->function : IO[call->io.call].name,

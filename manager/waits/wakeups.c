@@ -1,5 +1,6 @@
 #include "manager/waits/wakeups.h"
 
+#include "analysis/slices/wait_mark.h"
 #include "manager/waits/object_names.h"
 #include "manager/waits/wait_profile.h"
 
@@ -262,6 +263,13 @@ static bool was_needless(const struct wait *wait)
            (wait->result == 0 && !wait->is_stuck && wait->ns < SHORTEST_UNEXPLAINED_NS);
 }
 
+static enum wait_mark mark_of(const struct wait *wait)
+{
+    if (wait->kind == WAIT_THREAD && wait->cause && wait->cause->ticks < wait->ticks)
+        return WAIT_MARK_NONE;
+    return is_contention(wait->kind) ? WAIT_MARK_CONTENTION : WAIT_MARK_CONDITION;
+}
+
 /* Until here, threads go by the kernel's ids, as the objects themselves have them. */
 static struct profile_stuck stuck_row(struct process_state *process, const struct wait *wait,
                                       uint64_t owner)
@@ -277,13 +285,11 @@ static void count(struct process_state *process, const struct wait *wait, const 
     struct wait_profile *waits = wait_profile_of(process->recording);
     const struct wait_site site = {name, wait->function, wait->stack,
                                    wait->cause ? wait->cause->stack : NULL};
-    const bool had_ended_before =
-        wait->kind == WAIT_THREAD && wait->cause && wait->cause->ticks < wait->ticks;
 
     if (wait->is_stuck) {
         const struct profile_stuck row = stuck_row(process, wait, owner);
         wait_profile_add_stuck(waits, &site, wait->interval, &row);
-    } else if (!had_ended_before) {
+    } else if (mark_of(wait) != WAIT_MARK_NONE) {
         wait_profile_add(waits, &site, is_contention(wait->kind), wait->ns);
     }
 }
@@ -294,6 +300,7 @@ static void show(struct recording *recording, struct wait *wait, const char *nam
     struct timeline_event *event = g_steal_pointer(&wait->event);
 
     set_object_name(event, name);
+    event->arguments[ARGUMENT_WAIT_MARK].string = fxt_string(wait_mark_text(mark_of(wait)));
     event->extra_record = EXTRA_RECORD_OBJECT;
     event->cause = wait->cause ? timeline_event_ref(wait->cause->event) : NULL;
     recording_keep_event(recording, quota_of_wait(wait->kind), event,

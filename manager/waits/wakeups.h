@@ -11,9 +11,9 @@
 #include "manager/timeline/quotas.h"
 #include "protocol/blocking.h"
 
-/* The argument in which the slices of waits and releases have the object's name. It is filled in
- * here. */
-enum { ARGUMENT_OBJECT_NAME = 1 };
+/* The argument in which the slices of waits and releases have the object's name, and the one that
+ * marks a wait. Both are filled in here. */
+enum { ARGUMENT_OBJECT_NAME = 1, ARGUMENT_WAIT_MARK = 2 };
 
 /* An unlock, a signal or the like. It is reference-counted. */
 struct release {
