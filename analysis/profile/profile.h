@@ -131,6 +131,10 @@ struct profile_note {
     uint64_t lost;
 };
 
+/* Starts the text of each note whose `lost` counts events. It is part of the stored format, since
+ * exports add those counts up. */
+#define PROFILE_EVENTS_LOST "events were "
+
 struct profile_run {
     const char *command, *host;
     const char *rank;          /* under mpirun or srun */

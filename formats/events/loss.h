@@ -21,8 +21,7 @@ static inline uint64_t events_lost(const struct fxt_record *record)
     return 1;
 }
 
-/* Returns how many dropped events a profile reports. The manager starts the text of each such note
- * with the same words. */
+/* Returns how many dropped events a profile reports. */
 static inline uint64_t profile_events_lost(const struct profile *profile)
 {
     uint64_t lost = 0;
@@ -30,7 +29,7 @@ static inline uint64_t profile_events_lost(const struct profile *profile)
     for (guint i = 0; i < profile->notes->len; i++) {
         const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
 
-        if (note->text && g_str_has_prefix(note->text, "events were "))
+        if (note->text && g_str_has_prefix(note->text, PROFILE_EVENTS_LOST))
             lost += note->lost;
     }
     return lost;

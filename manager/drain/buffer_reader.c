@@ -374,8 +374,8 @@ static void count_dropped(struct buffer_reader *reader, struct decoder *decoder)
         recording_mark_partial(decoder->recording);
     recording_note(decoder->recording,
                    settings->mode == MODE_ONESHOT
-                       ? "events were dropped: a oneshot buffer was full (raise BUFFER)"
-                       : "events were dropped: the manager fell behind (OVERFLOW=drop)",
+                       ? PROFILE_EVENTS_LOST "dropped: a oneshot buffer was full (raise BUFFER)"
+                       : PROFILE_EVENTS_LOST "dropped: the manager fell behind (OVERFLOW=drop)",
                    events);
 }
 

@@ -190,11 +190,11 @@ static bool cross_gap(struct decoder *decoder, struct subbuffer_view *subbuffer,
     if (overwritten > 0)
         decoder->damaged_slots += unwritten;
     else
-        recording_note(
-            decoder->recording,
-            "events were left half written: the program ended in a signal handler that had "
-            "interrupted them, or overwrote them",
-            1);
+        recording_note(decoder->recording,
+                       PROFILE_EVENTS_LOST
+                       "left half written: the program ended in a signal handler that had "
+                       "interrupted them, or overwrote them",
+                       1);
     return true;
 }
 

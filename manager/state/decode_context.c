@@ -45,7 +45,8 @@ void decoder_end(struct decoder *decoder, struct decoder_checkpoint *checkpoint)
     shard_pool_return(checkpoint->shard);
     if (decoder->damaged_slots > 0)
         recording_note(decoder->recording,
-                       "events were lost: the program overwrote the buffers that they were in",
+                       PROFILE_EVENTS_LOST
+                       "lost: the program overwrote the buffers that they were in",
                        decoder->damaged_slots);
 }
 
