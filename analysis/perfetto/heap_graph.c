@@ -1,5 +1,7 @@
 #include "analysis/perfetto/heap_graph.h"
 
+#include <zlib.h>
+
 #include "analysis/profile/profile_builder.h"
 #include "analysis/util/protobuf.h"
 #include "analysis/views/function_names.h"
@@ -289,6 +291,23 @@ static GHashTable *sites_by_pid(const struct profile *profile)
     return by_pid;
 }
 
+uint32_t heap_graph_checksum(uint32_t checksum, struct fxt_bytes bytes)
+{
+    return (uint32_t)crc32_z(checksum, bytes.data, bytes.size);
+}
+
+static void write_blobs(struct fxt_bytes graph, struct fxt_writer *writer)
+{
+    const uint32_t checksum = heap_graph_checksum(0, graph), stored = GUINT32_TO_LE(checksum);
+    struct fxt_record blob = {.kind = FXT_BLOB,
+                              .name = fxt_string(HEAP_GRAPH_BLOB_NAME),
+                              .blob = {.type = FXT_BLOB_DATA, .payload = {&stored, sizeof stored}}};
+    fxt_write(writer, &blob);
+    blob.blob.type = FXT_BLOB_PERFETTO;
+    blob.blob.payload = graph;
+    fxt_write(writer, &blob);
+}
+
 void heap_graph_write(const struct profile *profile, struct fxt_writer *writer)
 {
     if (profile->processes->len == 0 || profile->allocations->len == 0)
@@ -312,9 +331,5 @@ void heap_graph_write(const struct profile *profile, struct fxt_writer *writer)
         g_hash_table_remove(by_pid, &process->pid); /* a pid may be listed again after exec */
     }
     profile_free(joined);
-    fxt_write(writer, &(struct fxt_record){
-                          .kind = FXT_BLOB,
-                          .name = fxt_string(HEAP_GRAPH_BLOB_NAME),
-                          .blob = {.type = FXT_BLOB_PERFETTO, .payload = {trace->data, trace->len}},
-                      });
+    write_blobs((struct fxt_bytes){trace->data, trace->len}, writer);
 }

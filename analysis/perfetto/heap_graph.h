@@ -17,4 +17,8 @@
  * show peak_bytes as unreleased at the first, and leaked_bytes at the second. */
 void heap_graph_write(const struct profile *profile, struct fxt_writer *writer);
 
+/* The graph follows a data blob of the same name, which holds the CRC-32 of its bytes in
+ * little-endian order. This adds bytes to such a checksum, which starts as 0. */
+uint32_t heap_graph_checksum(uint32_t checksum, struct fxt_bytes bytes);
+
 #endif

@@ -9,7 +9,9 @@ struct event_stub event_stub_of_record(const struct fxt_record *record, uint64_t
     return (struct event_stub){
         .thread = record->thread,
         .time = record->time,
-        .end = type == FXT_EVENT_COMPLETE ? record->event.end_time : record->event.id,
+        .end = type == FXT_EVENT_COMPLETE  ? record->event.end_time
+               : type == FXT_EVENT_INSTANT ? record->time
+                                           : record->event.id,
         .offset = offset,
         .count = 1,
         .height = 1,
@@ -48,12 +50,6 @@ static int by_time(const void *left, const void *right)
     return order ? order : by_moment(a, b);
 }
 
-static int by_id(const void *left, const void *right)
-{
-    const struct event_stub *a = left, *b = right;
-    return a->id != b->id ? COMPARE(a->id, b->id) : by_moment(a, b);
-}
-
 struct disk_sort *event_stub_sorter_by_time(void)
 {
     return disk_sort_new(sizeof(struct event_stub), by_time, MEMORY);
@@ -62,9 +58,4 @@ struct disk_sort *event_stub_sorter_by_time(void)
 struct disk_sort *event_stub_sorter_by_offset(void)
 {
     return disk_sort_new(sizeof(struct event_stub), by_offset, MEMORY);
-}
-
-struct disk_sort *event_stub_sorter_by_id(void)
-{
-    return disk_sort_new(sizeof(struct event_stub), by_id, MEMORY);
 }

@@ -11,7 +11,7 @@ struct event_stub {
     struct fxt_thread thread;
     uint64_t time;
     union {
-        uint64_t end; /* of a complete event */
+        uint64_t end; /* of a complete event or an instant */
         uint64_t id;  /* of a flow */
     };
     /* How the stub's maker finds the rest of the event. The nesting walk reads neither. */
@@ -43,9 +43,6 @@ static inline bool event_stub_is_flow(const struct event_stub *stub)
 struct disk_sort *event_stub_sorter_by_time(void);
 
 struct disk_sort *event_stub_sorter_by_offset(void);
-
-/* Sorts the stubs of flow events by id, then by time. */
-struct disk_sort *event_stub_sorter_by_id(void);
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

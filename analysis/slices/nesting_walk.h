@@ -2,6 +2,7 @@
  * open. The reports, check and cut all take their rules of nesting from here:
  *
  * - A complete event holds what starts before its end. A flow event at its very end is its own too.
+ * - An instant is a complete event of no length.
  * - An end event ends the innermost slice that came from a begin event, and all inside that slice.
  * - An FXT_EVENT_ASYNC_BEGIN stub is a whole span, up to its `end`, and holds nothing.
  * - Slices are left innermost first, so one that outlasts its parent keeps the parent open. */
@@ -12,6 +13,9 @@
 
 /* The limit of check and cut. It bounds the stack of a trace that lacks its end events. */
 enum { NESTING_MAX_DEPTH = 1 << 20 };
+
+/* Perfetto 47 nests slices wrongly beyond this many levels. */
+enum { PERFETTO_LEVELS = 255 };
 
 /* A slice on the stack. */
 struct nested_slice {
@@ -24,6 +28,12 @@ struct nested_slice {
 static inline bool nested_slice_awaits_end(const struct nested_slice *slice)
 {
     return slice->stub.type == FXT_EVENT_BEGIN;
+}
+
+/* Returns the slice around one that a handler was given, or NULL. */
+static inline const struct nested_slice *nested_slice_parent(const struct nested_slice *slice)
+{
+    return slice->depth > 0 ? slice - 1 : NULL;
 }
 
 /* Any handler may be NULL. Its arguments are valid only during the call. `parent` is the innermost

@@ -85,9 +85,9 @@ static void note_record(struct passes *passes, struct record_range *range,
     if (type == FXT_EVENT_COMPLETE)
         piece.latest = MAX(record->time, record->event.end_time);
     /* The end event of this slice may be anywhere in the file. */
-    if (type == FXT_EVENT_BEGIN)
+    if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_ASYNC_BEGIN)
         piece.latest = UINT64_MAX;
-    if (fxt_is_on_timeline(record) && type != FXT_EVENT_END)
+    if (fxt_is_on_timeline(record) && type != FXT_EVENT_END && type != FXT_EVENT_ASYNC_END)
         extend_range(passes, range, piece);
 }
 

@@ -11,6 +11,7 @@
 
 enum {
     KEYED_BATCH_ITEMS = 1 << 16, /* few enough to be sorted in the processor's cache */
+    MAX_KEYED_BYTES_IN_MEMORY = 4 << 20,
     KEYED_BATCH_BYTES = 16 << 20,
     WRITE_BUFFER_BYTES = 128 << 10,
     MIN_WINDOW_BYTES = 512,
@@ -377,13 +378,15 @@ static void start_merge(struct disk_sort *sorter)
     take_least(sorter, NULL);
 }
 
-/* A keyed batch is written even if it is the only one, so that its payloads do not stay in memory
- * beside whatever the caller makes of them. */
+/* A large keyed batch is written even if it is the only one, so that its payloads do not stay in
+ * memory beside whatever the caller makes of them. */
 G_GNUC_NO_INLINE static void finish_adding(struct disk_sort *sorter)
 {
     sorter->adding = false;
-    if (sorter->fd < 0 && !sorter->batch.index && !sorter->error) {
-        sort_batch(sorter);
+    if (sorter->fd < 0 && !sorter->error &&
+        (!sorter->batch.index || sorter->batch.used <= MAX_KEYED_BYTES_IN_MEMORY)) {
+        if (sorter->batch.count > 0)
+            sort_batch(sorter);
         return;
     }
     write_run(sorter);
@@ -419,6 +422,8 @@ void *disk_sort_next(struct disk_sort *sorter, GError **error)
     const uint64_t number = sorter->taken++;
     if (sorter->least)
         return sorter->least->head;
+    if (sorter->batch.index)
+        return (void *)sorter->batch.index[number].item;
     return sorter->batch.bytes + number * sorter->layout.item_size;
 }
 

@@ -6,7 +6,8 @@
 #include "cli/term/terminal.h"
 
 static const char *const NAMES[FINDING_KINDS] = {
-    "framing", "reference", "value", "nesting", "depth", "flow", "loss", "warning",
+    "framing", "reference", "value",      "nesting", "depth",
+    "flow",    "async",     "scheduling", "loss",    "warning",
 };
 
 struct findings {
@@ -14,12 +15,21 @@ struct findings {
     const char *path;
     uint64_t shown_per_kind;
     uint64_t counts[FINDING_KINDS];
+    struct disk_sort *repairs;
+    bool proposed[REPAIR_ACTIONS];
 };
 
 struct findings *findings_new(FILE *stream, const char *path, uint64_t shown_per_kind)
 {
     struct findings *findings = g_new(struct findings, 1);
     *findings = (struct findings){.stream = stream, .path = path, .shown_per_kind = shown_per_kind};
+    return findings;
+}
+
+struct findings *findings_new_silent(struct disk_sort *repairs)
+{
+    struct findings *findings = findings_new(NULL, NULL, 0);
+    findings->repairs = repairs;
     return findings;
 }
 
@@ -50,6 +60,24 @@ void findings_add(struct findings *findings, enum finding_kind kind, uint64_t of
     g_autofree char *text = g_strdup_vprintf(format, values);
     va_end(values);
     findings_print(findings, "offset %" PRIu64 ": %s: %s", offset, NAMES[kind], text);
+}
+
+void findings_repair(struct findings *findings, enum repair_action action, uint64_t offset,
+                     uint64_t value)
+{
+    findings->proposed[action] = true;
+    if (findings->repairs)
+        disk_sort_add(findings->repairs, &(struct repair){offset, value, action});
+}
+
+bool findings_collect_repairs(const struct findings *findings)
+{
+    return findings->repairs != NULL;
+}
+
+bool findings_propose(const struct findings *findings, enum repair_action action)
+{
+    return findings->proposed[action];
 }
 
 uint64_t findings_finish(const struct findings *findings)

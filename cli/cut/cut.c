@@ -6,6 +6,8 @@
 #include "cli/common/input.h"
 #include "cli/common/output.h"
 #include "cli/cut/cut.h"
+#include "cli/cut/draft.h"
+#include "cli/cut/mend.h"
 #include "cli/cut/rewrite.h"
 #include "fxt/file/scratch.h"
 #include "protocol/quantity.h"
@@ -26,7 +28,10 @@ static void say_what_was_kept(const struct cut_request *request, const struct pl
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "%" PRIu64 " of %" PRIu64 "%s events", kept, plan->events,
                     selection_is_partial(plan->selection) ? " selected" : "");
-    if (budget->kept[BUDGET_SLICE] < budget->demand[BUDGET_SLICE])
+    bool lost_slices = budget->kept[BUDGET_SLICE] < budget->demand[BUDGET_SLICE];
+    if (lost_slices && budget->threshold > INT64_MAX)
+        g_string_append(line, "; the budget is too small even for the slices that never end");
+    else if (lost_slices)
         g_string_append_printf(line, "; slices under %s gave way to the budget",
                                duration_text(budget->threshold).text);
     if (budget->kept[BUDGET_SCHEDULING] < budget->demand[BUDGET_SCHEDULING])
@@ -38,7 +43,7 @@ static void say_what_was_kept(const struct cut_request *request, const struct pl
                  duration_text(plan->selection->shortest_call).text);
 }
 
-static int write_plan(const struct cut_request *request, struct plan *plan, int fd)
+static int write_draft(struct plan *plan, int fd, const char *name)
 {
     g_autoptr(GError) error = NULL;
     struct fxt_writer *writer = fxt_writer_new(fd);
@@ -46,7 +51,43 @@ static int write_plan(const struct cut_request *request, struct plan *plan, int 
     int written = fxt_writer_close(writer);
     if (!read)
         return cli_fail_with(error);
-    return written < 0 ? cli_fail_to_write(request->output, -written) : CLI_SUCCESS;
+    return written < 0 ? cli_fail_to_write(name, -written) : CLI_SUCCESS;
+}
+
+static int deliver_mended(const struct cut_request *request, int draft, int output)
+{
+    g_autoptr(GError) error = NULL;
+    struct mended mended;
+    int written = mend_trace(draft, &mended, &error)
+                      ? draft_deliver(mended.fd < 0 ? draft : mended.fd, output, draft == output)
+                      : 0;
+    if (mended.fd >= 0)
+        close(mended.fd);
+    if (error)
+        return cli_fail_with(error);
+    if (written < 0)
+        return cli_fail_to_write(request->output, -written);
+    if (mended.fd >= 0)
+        cli_warn("records that Perfetto would reject or misread: %" PRIu64 " left out, %" PRIu64
+                 " repaired",
+                 mended.dropped, mended.changed);
+    if (mended.has_faults)
+        cli_warn("not everything could be repaired; `fxtprof check` lists the rest");
+    return CLI_SUCCESS;
+}
+
+static int write_plan(const struct cut_request *request, struct plan *plan, int output)
+{
+    g_autoptr(GError) error = NULL;
+    int draft = draft_open(output, &error);
+    if (draft < 0)
+        return cli_fail_with(error);
+    int status = write_draft(plan, draft, draft == output ? request->output : scratch_folder());
+    if (status == CLI_SUCCESS)
+        status = deliver_mended(request, draft, output);
+    if (draft != output)
+        close(draft);
+    return status;
 }
 
 /* A trace whose profile cannot be read can still be cut; pattern_option_check then warns. */

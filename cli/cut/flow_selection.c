@@ -10,7 +10,8 @@ struct flow_event {
     uint64_t id, offset;
     uint64_t innermost; /* the length of the shortest slice around it */
     uint32_t cost;      /* in events: itself, and the slices that stay only for it */
-    enum fxt_event_type type;
+    uint8_t type;       /* enum fxt_event_type */
+    bool is_excluded;
 };
 
 /* The events of one flow, which are consecutive once they are sorted by id. */
@@ -63,7 +64,8 @@ void flow_selection_note(struct flow_selection *flows, const struct fxt_record *
                                offset,
                                UNBOUND,
                                1,
-                               record->event.type};
+                               (uint8_t)record->event.type,
+                               false};
     if (is_considered(flows, &point, NULL))
         g_array_append_val(flows->points.items, point);
     while (flows->points.items->len > MAX_FLOW_EVENTS) {
@@ -72,25 +74,25 @@ void flow_selection_note(struct flow_selection *flows, const struct fxt_record *
     }
 }
 
-static bool is_selected(const struct flow_selection *flows G_GNUC_UNUSED,
-                        const struct flow_event *point, void *selection)
+/* The end events that are clipped to `to` could come before a flow event there. */
+static bool is_selected(struct selection *selection, struct span moment)
 {
-    struct span moment = point->moment;
-    return selection_has_thread(selection, moment.thread) &&
+    return moment.start < selection->to && selection_has_thread(selection, moment.thread) &&
            selection_clip(selection, &moment, true);
 }
 
 bool flow_selection_restrict(struct flow_selection *flows, struct selection *selection)
 {
-    retain(flows, is_selected, selection);
     spans_sort(&flows->points);
     for (unsigned i = 0; i < flows->points.items->len; i++) {
-        struct span time = point_at(flows, i)->moment;
-        time.thread = (struct fxt_thread){0};
-        g_array_append_val(flows->times.items, time);
+        struct flow_event *point = point_at(flows, i);
+        struct span time = {.start = point->moment.start, .end = point->moment.end};
+        point->is_excluded = !is_selected(selection, point->moment);
+        if (!point->is_excluded)
+            g_array_append_val(flows->times.items, time);
     }
     spans_sort(&flows->times);
-    return flows->points.items->len > 0;
+    return flows->times.items->len > 0;
 }
 
 bool flow_selection_overlaps(struct flow_selection *flows, uint64_t earliest, uint64_t latest)
@@ -107,6 +109,21 @@ void flow_selection_bind(struct flow_selection *flows, const struct span *slice,
         point->innermost = MIN(point->innermost, MIN(span_length(slice), UNBOUND - 1));
         point->cost += costs;
     }
+}
+
+static void exclude_at(struct flow_selection *flows, struct fxt_thread thread, uint64_t time)
+{
+    struct flow_event *point = (struct flow_event *)spans_find(&flows->points, thread, time);
+    const struct flow_event *end = point_at(flows, flows->points.items->len);
+    for (; point && point < end && span_holds(&(struct span){thread, time, time}, &point->moment);
+         point++)
+        point->is_excluded = true;
+}
+
+void flow_selection_exclude_ends(struct flow_selection *flows, const struct span *slice)
+{
+    exclude_at(flows, slice->thread, slice->start);
+    exclude_at(flows, slice->thread, slice->end);
 }
 
 static int by_id(const void *left, const void *right)
@@ -138,7 +155,7 @@ static GArray *whole_flows(struct flow_selection *flows)
             continue;
         flow.count++;
         flow.cost += point->cost;
-        flow.weight = MAX(flow.weight, point->innermost);
+        flow.weight = point->is_excluded ? UNBOUND : MAX(flow.weight, point->innermost);
         if (point->type != FXT_EVENT_FLOW_END)
             continue;
         if (flow.weight != UNBOUND)

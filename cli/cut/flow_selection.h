@@ -20,15 +20,20 @@ void flow_selection_clear(struct flow_selection *flows);
 void flow_selection_note(struct flow_selection *flows, const struct fxt_record *record,
                          uint64_t offset);
 
-/* Drops the events outside the selected threads and times. Returns whether any remain. */
+/* Excludes the events outside the selected threads and times, and with them their flows. Returns
+ * whether any event remains. */
 bool flow_selection_restrict(struct flow_selection *flows, struct selection *selection);
 
 /* Returns whether any remaining event lies between these times. */
 bool flow_selection_overlaps(struct flow_selection *flows, uint64_t earliest, uint64_t latest);
 
-/* A later pass calls this for each selected slice around such an event. `costs` says that the slice
- * would stay only for the sake of a flow. */
+/* A later pass calls this for each instant and each selected slice around such an event. `costs`
+ * says that it would stay only for the sake of a flow. */
 void flow_selection_bind(struct flow_selection *flows, const struct span *slice, bool costs);
+
+/* It calls this for each slice that is not selected. An event at its start or end may belong to it,
+ * and would pass to another slice. */
+void flow_selection_exclude_ends(struct flow_selection *flows, const struct span *slice);
 
 /* Keeps the flows of the longest slices, for at most `quota` events. Returns how many it takes. */
 uint64_t flow_selection_choose(struct flow_selection *flows, uint64_t quota);

@@ -1,5 +1,5 @@
-/* Matches begin events with end events, in whatever order the file has them, so that later passes
- * know a slice's whole span at either of its events. */
+/* Matches begin events with end events, also asynchronous ones, in whatever order the file has
+ * them. Later passes then know a slice's whole span at either of its events. */
 #ifndef CLI_CUT_PAIRS_H
 #define CLI_CUT_PAIRS_H
 
@@ -8,8 +8,9 @@
 struct pair {
     uint64_t offset; /* of one of the two events */
     uint64_t begin_offset;
-    struct span span; /* ends at UINT64_MAX if the end event is missing */
-    uint64_t tag;     /* what pairs_note was given with the begin event */
+    struct span
+        span;     /* on the begin event's thread; ends at UINT64_MAX if the end event is missing */
+    uint64_t tag; /* what pairs_note was given with the begin event */
 };
 
 struct pairs;
@@ -20,10 +21,11 @@ void pairs_free(struct pairs *pairs);
 /* The first pass calls this for each begin and end event. */
 void pairs_note(struct pairs *pairs, const struct fxt_record *record, uint64_t offset, bool tag);
 
-/* The number of events that were noted. */
+/* The number of events that were noted, but for asynchronous ones. */
 uint64_t pairs_event_count(const struct pairs *pairs);
 
-/* Call it once, after the first pass. It calls `visit` once for each pair. */
+/* Call it once, after the first pass. It calls `visit` once for each pair that is not
+ * asynchronous. */
 void pairs_match(struct pairs *pairs, void (*visit)(void *context, const struct pair *pair),
                  void *context);
 

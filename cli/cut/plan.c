@@ -1,5 +1,6 @@
 #include "cli/cut/plan.h"
 
+#include "analysis/slices/async_walk.h"
 #include "cli/cut/ties.h"
 #include "cli/term/messages.h"
 #include "cli/term/progress.h"
@@ -77,8 +78,8 @@ bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint6
                         struct selected_slice *slice)
 {
     struct pair found;
-    if (!selection_has_thread(plan->selection, event->thread) ||
-        !find_span(plan, event, offset, &found))
+    if (!find_span(plan, event, offset, &found) ||
+        !selection_has_thread(plan->selection, found.span.thread))
         return false;
     *slice = (struct selected_slice){found.span, found.span.start < plan->selection->from,
                                      found.begin_offset};
@@ -105,7 +106,10 @@ static void count_record(void *context, const struct fxt_record *record, uint64_
     if (!fxt_is_on_timeline(record))
         return;
     enum budget_kind kind = budget_kind_of(record);
-    if (kind != BUDGET_SLICE) {
+    if (is_async_edge(record)) {
+        plan->budget.demand[kind] += !selection_is_partial(plan->selection) ||
+                                     plan_selects_event(plan, record, offset, &slice);
+    } else if (kind != BUDGET_SLICE) {
         plan->budget.demand[kind] += selection_has_record(plan->selection, record);
     } else if (record->event.type != FXT_EVENT_END &&
                plan_selects_event(plan, record, offset, &slice)) {
@@ -194,7 +198,7 @@ static void learn_record(void *context, const struct fxt_record *record, uint64_
     enum fxt_event_type type = record->event.type;
     if (type >= FXT_EVENT_FLOW_BEGIN)
         flow_selection_note(&plan->flows, record, offset);
-    else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END)
+    else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END || is_async_edge(record))
         pairs_note(plan->pairs, record, offset, selection_matches_event(plan->selection, record));
     else if (type == FXT_EVENT_COMPLETE && find_span(plan, record, offset, &found))
         learn_pair(plan->selection, &found);
@@ -213,26 +217,28 @@ static void learn_run(void *context, const struct fxt_slice_run *run)
 
 /* Finding the slices around flow events. */
 
-static void bind_slice(struct plan *plan, const struct span *slice)
+static void bind_slice(struct plan *plan, const struct span *slice, bool is_selected)
 {
-    flow_selection_bind(&plan->flows, slice, span_length(slice) < plan->budget.threshold);
-}
-
-/* Takes every record of a pass. Of a begin and end pair, it selects only the begin. */
-static bool selects_slice_once(struct plan *plan, const struct fxt_record *record, uint64_t offset,
-                               struct selected_slice *slice)
-{
-    label_cache_see_record(&plan->labels, record);
-    return record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
-           record->event.type != FXT_EVENT_END && plan_selects_event(plan, record, offset, slice);
+    if (is_selected)
+        flow_selection_bind(&plan->flows, slice, span_length(slice) < plan->budget.threshold);
+    else
+        flow_selection_exclude_ends(&plan->flows, slice);
 }
 
 static void bind_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
     struct plan *plan = context;
-    struct selected_slice slice;
-    if (selects_slice_once(plan, record, offset, &slice))
-        bind_slice(plan, &slice.span);
+    struct selected_slice slice = {0};
+    label_cache_see_record(&plan->labels, record);
+    if (record->kind != FXT_EVENT)
+        return;
+    if (record->event.type == FXT_EVENT_INSTANT) {
+        flow_selection_bind(&plan->flows,
+                            &(struct span){record->thread, record->time, record->time}, true);
+    } else if (record->event.type == FXT_EVENT_BEGIN || record->event.type == FXT_EVENT_COMPLETE) {
+        bool is_selected = plan_selects_event(plan, record, offset, &slice);
+        bind_slice(plan, &slice.span, is_selected);
+    }
 }
 
 static void bind_run(void *context, const struct fxt_slice_run *run)
@@ -243,9 +249,9 @@ static void bind_run(void *context, const struct fxt_slice_run *run)
         return;
     for (size_t i = 0; i < run->count; i++) {
         struct selected_slice slice;
-        if (plan_selects_event_of_run(plan, run, i, &slice) &&
-            flow_selection_needs_slice(&plan->flows, &slice.span))
-            bind_slice(plan, &slice.span);
+        bool is_selected = plan_selects_event_of_run(plan, run, i, &slice);
+        if (flow_selection_needs_slice(&plan->flows, &slice.span))
+            bind_slice(plan, &slice.span, is_selected);
     }
 }
 
@@ -270,6 +276,15 @@ static bool choose_flows(struct plan *plan, GError **error)
 }
 
 /* Choosing among the slices that tie at the threshold. */
+
+/* Takes every record of a pass. Of a begin and end pair, it selects only the begin. */
+static bool selects_slice_once(struct plan *plan, const struct fxt_record *record, uint64_t offset,
+                               struct selected_slice *slice)
+{
+    label_cache_see_record(&plan->labels, record);
+    return record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
+           record->event.type != FXT_EVENT_END && plan_selects_event(plan, record, offset, slice);
+}
 
 static void see_tie_in_record(void *context, const struct fxt_record *record, uint64_t offset)
 {

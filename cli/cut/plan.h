@@ -55,8 +55,9 @@ bool plan_read_again(struct plan *plan, const char *activity, const struct pass 
 bool plan_selects_range(const struct plan *plan, const struct record_range *range);
 bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run);
 
-/* Returns whether the slice of a begin, end or complete event is selected, and if so fills in
- * `slice`. */
+/* Returns whether the slice of a begin, end or complete event, or the span of an asynchronous one,
+ * is selected. If so, it fills in `slice`. If not, it fills in the span where it can, which may
+ * then be clipped. */
 bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
                         struct selected_slice *slice);
 

@@ -4,7 +4,9 @@
 
 #include "analysis/perfetto/heap_graph.h"
 #include "analysis/profile/profile_store.h"
+#include "analysis/slices/async_walk.h"
 #include "cli/cut/counter_thinner.h"
+#include "cli/cut/switch_thinner.h"
 #include "cli/term/messages.h"
 
 enum { BATCH = 256 };
@@ -13,7 +15,9 @@ struct rewrite {
     struct plan *plan;
     struct fxt_writer *writer;
     struct counter_thinner *counters;
-    GHashTable *open_pairs; /* begin offsets of borderline slices with one event to come */
+    struct record_queue scheduling;
+    GHashTable *open_pairs; /* begin offsets of borderline slices and asynchronous spans with one
+                               event to come */
     bool began_timeline;
     uint64_t unknown_records;
 };
@@ -86,20 +90,60 @@ static void rewrite_description(struct rewrite *rewrite, const struct fxt_record
         fxt_write(rewrite->writer, record);
 }
 
+/* The event that comes first takes the room for both. */
+static bool keeps_async_span(struct rewrite *rewrite, const struct fxt_record *event,
+                             const struct selected_slice *slice, bool has_end)
+{
+    struct budget *budget = &rewrite->plan->budget;
+    if (g_hash_table_remove(rewrite->open_pairs, GSIZE_TO_POINTER(slice->begin_offset)))
+        return true;
+    if (budget->kept[BUDGET_OTHER] + has_end >= budget->quota[BUDGET_OTHER] ||
+        !budget_admit(budget, event))
+        return false;
+    budget->kept[BUDGET_OTHER] += has_end;
+    if (has_end)
+        g_hash_table_add(rewrite->open_pairs, GSIZE_TO_POINTER(slice->begin_offset));
+    return true;
+}
+
+static void rewrite_async_edge(struct rewrite *rewrite, struct fxt_record event, uint64_t offset)
+{
+    const struct pair *pair = pairs_find(rewrite->plan->pairs, offset);
+    struct selected_slice slice;
+    if (!pair || !plan_selects_event(rewrite->plan, &event, offset, &slice) ||
+        !keeps_async_span(rewrite, &event, &slice, pair->span.end < UINT64_MAX))
+        return;
+    event.time = event.event.type == FXT_EVENT_ASYNC_BEGIN ? slice.span.start : slice.span.end;
+    fxt_write(rewrite->writer, &event);
+}
+
+/* Perfetto ties a flow event to an instant as it does to a slice. */
+static bool stays_for_flow(struct plan *plan, const struct fxt_record *record, uint64_t offset)
+{
+    if (budget_kind_of(record) == BUDGET_FLOW)
+        return plan->keeps_flows || flow_selection_keeps_event(&plan->flows, offset);
+    return !plan->keeps_flows && record->kind == FXT_EVENT &&
+           record->event.type == FXT_EVENT_INSTANT &&
+           flow_selection_needs_slice(&plan->flows,
+                                      &(struct span){record->thread, record->time, record->time});
+}
+
 static void rewrite_other_event(struct rewrite *rewrite, const struct fxt_record *record,
                                 uint64_t offset)
 {
     struct plan *plan = rewrite->plan;
     enum budget_kind kind = budget_kind_of(record);
-    if (kind == BUDGET_FLOW) {
-        if (!plan->keeps_flows && !flow_selection_keeps_event(&plan->flows, offset))
-            return;
+    if (stays_for_flow(plan, record, offset)) {
         plan->budget.kept[BUDGET_FLOW]++;
         fxt_write(rewrite->writer, record);
-    } else if (!selection_has_record(plan->selection, record)) {
+    } else if (is_async_edge(record)) {
+        rewrite_async_edge(rewrite, *record, offset);
+    } else if (kind == BUDGET_FLOW || !selection_has_record(plan->selection, record)) {
         return;
     } else if (kind == BUDGET_COUNTER) {
         counter_thinner_add(rewrite->counters, record);
+    } else if (kind == BUDGET_SCHEDULING) {
+        switch_thinner_add(&rewrite->scheduling, plan->selection, record);
     } else if (budget_admit(&plan->budget, record)) {
         fxt_write(rewrite->writer, record);
     }
@@ -176,11 +220,15 @@ static uint64_t first_to_rewrite(void *context, const struct record_range *range
 bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error)
 {
     g_autoptr(GHashTable) open_pairs = g_hash_table_new(NULL, NULL);
-    struct rewrite rewrite = {plan,       writer, counter_thinner_new(&plan->budget, writer),
-                              open_pairs, false,  0};
+    struct rewrite rewrite = {.plan = plan,
+                              .writer = writer,
+                              .counters = counter_thinner_new(&plan->budget, writer),
+                              .open_pairs = open_pairs};
     struct pass pass = {rewrite_record, rewrite_run, first_to_rewrite, &rewrite};
     bool done = plan_read_again(plan, "writing", &pass, error);
     counter_thinner_finish(rewrite.counters);
+    done = done && switch_thinner_finish(&rewrite.scheduling, &plan->budget, writer, error);
+    record_queue_clear(&rewrite.scheduling);
     if (rewrite.unknown_records > 0)
         cli_warn("records of unknown types were left out: %" PRIu64, rewrite.unknown_records);
     return done;

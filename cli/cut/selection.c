@@ -1,6 +1,7 @@
 #include "cli/cut/selection.h"
 
 #include "formats/events/function_table.h"
+#include "formats/events/sched_event.h"
 #include "fxt/keys.h"
 
 enum { MAX_CALLS = 1 << 20 };
@@ -192,8 +193,7 @@ bool selection_has_thread(struct selection *selection, struct fxt_thread thread)
     return selected != NULL;
 }
 
-/* Some records name a thread without its process. */
-static bool has_tid(struct selection *selection, struct fxt_thread thread)
+bool selection_has_tid(struct selection *selection, struct fxt_thread thread)
 {
     if (thread.pid == 0)
         thread.pid =
@@ -204,7 +204,7 @@ static bool has_tid(struct selection *selection, struct fxt_thread thread)
 static bool has_description(struct selection *selection, const struct fxt_record *record)
 {
     if (record->kind == FXT_KERNEL_OBJECT && record->object.type == FXT_OBJECT_THREAD)
-        return has_tid(selection, (struct fxt_thread){.tid = record->object.koid});
+        return selection_has_tid(selection, (struct fxt_thread){.tid = record->object.koid});
     if (record->kind == FXT_KERNEL_OBJECT && record->object.type == FXT_OBJECT_PROCESS)
         return has_process(selection, record->object.koid);
     return record->kind == FXT_THREAD || record->thread.pid == 0 ||
@@ -218,9 +218,12 @@ bool selection_has_record(struct selection *selection, const struct fxt_record *
     if (record->time < selection->from || record->time > selection->to)
         return false;
     /* Some of a thread's switches without the others would show states that it was never in. */
-    if (record->kind == FXT_SWITCH || record->kind == FXT_LEGACY_SWITCH)
-        return !selection->functions && (has_tid(selection, record->context_switch.outgoing) ||
-                                         has_tid(selection, record->context_switch.incoming));
+    if (is_scheduling(record) && selection->functions)
+        return false;
+    if (is_switch(record))
+        return (selection_has_tid(selection, record->context_switch.outgoing) ||
+                selection_has_tid(selection, record->context_switch.incoming));
     struct span moment = {record->thread, record->time, record->time};
-    return has_tid(selection, record->thread) && selection_clip(selection, &moment, false);
+    return selection_has_tid(selection, record->thread) &&
+           selection_clip(selection, &moment, false);
 }

@@ -42,6 +42,9 @@ void selection_resolve(struct selection *selection, uint64_t first_time);
 
 bool selection_has_thread(struct selection *selection, struct fxt_thread thread);
 
+/* The same, for a thread whose pid may be 0 because its record does not give one. */
+bool selection_has_tid(struct selection *selection, struct fxt_thread thread);
+
 /* Whether a record that is not a slice's event is selected. */
 bool selection_has_record(struct selection *selection, const struct fxt_record *record);
 

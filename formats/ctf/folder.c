@@ -47,8 +47,8 @@ bool ctf_folder_check(const char *path, GError **error)
         return formats_fail(error, "%s exists, and is not a folder that can be read", path);
     bool is_export = ctf_folder_is_export(path);
     for (const char *name; (name = g_dir_read_name(entries));)
-        if (!is_export ||
-            !g_regex_match_simple("^(metadata|thread_\\d+_\\d+|cpu_\\d+)$", name, 0, 0))
+        if (!is_export || !g_regex_match_simple(
+                              "^(metadata|other_threads|thread_\\d+_\\d+|cpu_\\d+)$", name, 0, 0))
             return formats_fail(error, "%s holds %s, which is not from an earlier export", path,
                                 name);
     return true;

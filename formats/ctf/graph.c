@@ -1,5 +1,7 @@
 #include "formats/ctf/graph.h"
 
+#include <stdio.h>
+
 #include "formats/ctf/folder.h"
 #include "formats/ctf/metadata.h"
 #include "formats/util/note_list.h"
@@ -29,6 +31,26 @@ static void find_traces(const char *folder, unsigned depth, GPtrArray *found)
         if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
             find_traces(path, depth + 1, found);
     }
+}
+
+/* The metadata of CTF 2 is a sequence of JSON texts, each after a record separator. If it is in
+ * packets, their header has the version. */
+static bool is_ctf_2(const char *folder)
+{
+    enum { RECORD_SEPARATOR = 0x1e, PACKET_MAGIC = 0x75d11d57, MAJOR_VERSION_OFFSET = 35 };
+    g_autofree char *path = g_build_filename(folder, CTF_METADATA_FILE, NULL);
+    uint8_t start[MAJOR_VERSION_OFFSET + 1] = {0};
+    uint32_t magic;
+    FILE *metadata = fopen(path, "re");
+
+    if (!metadata)
+        return false;
+    const size_t size = fread(start, 1, sizeof start, metadata);
+    fclose(metadata);
+    memcpy(&magic, start, sizeof magic);
+    if (magic == PACKET_MAGIC || magic == GUINT32_SWAP_LE_BE(PACKET_MAGIC))
+        return start[MAJOR_VERSION_OFFSET] == 2;
+    return size > 0 && start[0] == RECORD_SEPARATOR;
 }
 
 /* Reports libbabeltrace2's first cause, which is the deepest and most exact one. */
@@ -178,6 +200,11 @@ bool ctf_graph_run(const char *path, ctf_message_handler *handler, void *context
     if (traces->len == 0)
         return formats_fail(error, "this folder is not a CTF trace: no file in or below it is "
                                    "named \"" CTF_METADATA_FILE "\"");
+    for (guint i = 0; i < traces->len; i++)
+        if (is_ctf_2(traces->pdata[i]))
+            return formats_fail(error,
+                                "this trace is in CTF 2, and only CTF 1.8 can be read; with LTTng, "
+                                "record it again after `lttng create --trace-format=ctf-1.8`");
     g_setenv("LIBBABELTRACE2_DISABLE_PYTHON_PLUGINS", "1", true);
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
 

@@ -62,18 +62,31 @@ static bool close_file(struct ctf_sink *ctf, GError **error)
     return written;
 }
 
-static bool start_stream(struct ctf_sink *ctf, const struct export_track *track, GError **error)
+/* Readers keep every stream's file open, so the interleaved threads share one. */
+static char *stream_name(const struct export_track *track)
 {
-    struct fxt_thread thread = track->thread;
-    const char *thread_name = task_names_thread(&ctf->sorter->names, thread.tid);
-    g_autofree char *name =
-        track->is_cpu ? g_strdup_printf("cpu_%" PRIu64, thread.tid)
-                      : g_strdup_printf("thread_%" PRIu64 "_%" PRIu64, thread.pid, thread.tid);
+    if (track->is_cpu)
+        return g_strdup_printf("cpu_%" PRIu64, track->thread.tid);
+    if (track->is_interleaved)
+        return g_strdup("other_threads");
+    return g_strdup_printf("thread_%" PRIu64 "_%" PRIu64, track->thread.pid, track->thread.tid);
+}
 
-    if (!close_file(ctf, error) || !open_file(ctf, name, error))
-        return false;
+static bool select_track(struct ctf_sink *ctf, const struct export_track *track, GError **error)
+{
+    if (!ctf->track || !ctf->track->is_interleaved) {
+        g_autofree char *name = stream_name(track);
+
+        if (!close_file(ctf, error) || !open_file(ctf, name, error))
+            return false;
+        ctf->stream = ctf_stream_new(ctf->file, ctf->uuid, track);
+    }
     ctf->track = track;
-    ctf->stream = ctf_stream_new(ctf->file, ctf->uuid, track, *thread_name ? thread_name : "?");
+    if (!track->is_cpu) {
+        const char *name = task_names_thread(&ctf->sorter->names, track->thread.tid);
+
+        ctf_stream_set_thread(ctf->stream, track->thread, *name ? name : "?");
+    }
     return true;
 }
 
@@ -83,7 +96,7 @@ static bool write_event(void *context, const struct sorted_event *event, GError 
 
     if (++ctf->event_count % EVENTS_BETWEEN_CHECKS == 0 && ctf_folder_interrupted(ctf->folder))
         return formats_fail(error, "interrupted");
-    if (event->track != ctf->track && !start_stream(ctf, event->track, error))
+    if (event->track != ctf->track && !select_track(ctf, event->track, error))
         return false;
     if (event->kind != SORTED_OTHER) {
         ctf_stream_call(ctf->stream, event);

@@ -39,24 +39,25 @@ static char *put_text(char *at, struct fxt_string text)
 }
 
 struct ctf_stream *ctf_stream_new(struct spool *file, const uint8_t *uuid,
-                                  const struct export_track *track, const char *thread_name)
+                                  const struct export_track *track)
 {
     struct ctf_stream *stream = g_new(struct ctf_stream, 1);
-    char *context = g_malloc(2 * sizeof(uint32_t) + strlen(thread_name) + 1), *end = context;
 
-    if (!track->is_cpu) {
-        end = put_u32(end, (uint32_t)track->thread.pid);
-        end = put_u32(end, (uint32_t)track->thread.tid);
-        end = put_text(end, fxt_string(thread_name));
-    }
     *stream = (struct ctf_stream){.file = file,
                                   .uuid = uuid,
                                   .track = track,
-                                  .context = context,
-                                  .context_size = (size_t)(end - context),
+                                  .context = g_strdup(""),
                                   .events = g_malloc(PACKET_BYTES),
                                   .capacity = PACKET_BYTES};
     return stream;
+}
+
+void ctf_stream_set_thread(struct ctf_stream *stream, struct fxt_thread thread, const char *name)
+{
+    stream->context_size = 2 * sizeof(uint32_t) + strlen(name) + 1;
+    stream->context = g_realloc(stream->context, stream->context_size);
+    put_text(put_u32(put_u32(stream->context, (uint32_t)thread.pid), (uint32_t)thread.tid),
+             fxt_string(name));
 }
 
 static void write_packet(struct ctf_stream *stream)

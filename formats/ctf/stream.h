@@ -9,9 +9,12 @@ enum { CTF_UUID_BYTES = 16 };
 
 struct ctf_stream;
 
-/* The arguments must outlive the stream. */
+/* `track` is the first that has events in the stream. The arguments must outlive the stream. */
 struct ctf_stream *ctf_stream_new(struct spool *file, const uint8_t *uuid,
-                                  const struct export_track *track, const char *thread_name);
+                                  const struct export_track *track);
+
+/* Says in which thread the events that follow happen. It is not for a CPU's stream. */
+void ctf_stream_set_thread(struct ctf_stream *stream, struct fxt_thread thread, const char *name);
 
 /* Writes the last packet and frees the stream. */
 void ctf_stream_close(struct ctf_stream *stream);

@@ -5,6 +5,13 @@
 #include "formats/import/tasks.h"
 #include "fxt/file/output.h"
 
+/* Where a thread's last event went. */
+struct placement {
+    uint64_t time;
+    uint64_t switches; /* their number by then, plus 1; 0 before the first event */
+    unsigned cpu;
+};
+
 struct dat_sink {
     struct sink sink;
     struct fxt_output *output;
@@ -15,8 +22,8 @@ struct dat_sink {
 
     /* Every event needs a CPU. A thread's is where it was last switched in, or else 0. */
     GHashTable *cpu_by_tid;
-    const struct export_track *known_track;
-    unsigned known_cpu;
+    uint64_t switches;
+    GArray *placements; /* by the index of the track */
 };
 
 static unsigned cpu_of_thread(const struct dat_sink *dat, uint64_t tid)
@@ -36,14 +43,18 @@ static unsigned cpu_of(struct dat_sink *dat, const struct sorted_event *event)
             return event->tid ? cpu_of_thread(dat, event->tid) : (unsigned)cpu;
 
         g_hash_table_insert(dat->cpu_by_tid, GSIZE_TO_POINTER(next), GSIZE_TO_POINTER(cpu));
-        dat->known_track = NULL;
+        dat->switches++;
         return (unsigned)cpu;
     }
-    if (event->track != dat->known_track) {
-        dat->known_track = event->track;
-        dat->known_cpu = cpu_of_thread(dat, event->tid);
+    struct placement *last = &g_array_index(dat->placements, struct placement, event->track->index);
+
+    /* Events that have one time stay on one CPU, or readers would lose their order. */
+    if (last->switches == 0 || (last->switches <= dat->switches && last->time != event->time)) {
+        last->switches = dat->switches + 1;
+        last->cpu = cpu_of_thread(dat, event->tid);
     }
-    return dat->known_cpu;
+    last->time = event->time;
+    return last->cpu;
 }
 
 static bool write_event(void *context, const struct sorted_event *event, GError **error)
@@ -66,6 +77,7 @@ static bool finish(struct sink *sink, GPtrArray *notes, GError **error)
     struct dat_contents contents = {dat->sorter, &dat->types, dat->pages, dat->compress};
 
     event_sorter_close(dat->sorter, "trace.dat", notes);
+    g_array_set_size(dat->placements, dat->sorter->tracks->len);
     if (!event_sorter_replay(dat->sorter, SCHED_FTRACE, write_event, dat, error) ||
         !dat_pages_finish(dat->pages, error) ||
         !dat_file_write(fxt_output_fd(dat->output), &contents, error))
@@ -95,6 +107,7 @@ static void free_sink(struct sink *sink)
     g_clear_pointer(&dat->pages, dat_pages_free);
     event_types_clear(&dat->types);
     g_hash_table_unref(dat->cpu_by_tid);
+    g_array_unref(dat->placements);
     g_free(dat);
 }
 
@@ -105,7 +118,8 @@ struct sink *dat_sink_new(const char *path, bool compress, GError **error)
     *dat = (struct dat_sink){.sink = {write_record, write_call, NULL, finish, free_sink},
                              .sorter = event_sorter_new(EVENTS_BY_TIME),
                              .compress = compress,
-                             .cpu_by_tid = g_hash_table_new(NULL, NULL)};
+                             .cpu_by_tid = g_hash_table_new(NULL, NULL),
+                             .placements = g_array_new(false, true, sizeof(struct placement))};
     event_types_init(&dat->types);
     if ((dat->output = fxt_output_open(path, error)) &&
 

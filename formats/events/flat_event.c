@@ -2,6 +2,9 @@
 
 #include <glib.h>
 
+#define FLOW_ORDER "fxtprof_order"
+#define FLOW_AFTER_END "fxtprof_after_end"
+
 /* The fields are category, label and perhaps id, and then the arguments. */
 static const struct {
     const char *name;
@@ -81,6 +84,31 @@ void flat_event_from_record(struct flat_event *event, const struct fxt_record *r
         flat_event_add_number(event, "id", FXT_ARGUMENT_UINT64, record->event.id);
     for (unsigned i = 0; i < record->argument_count; i++)
         flat_event_add(event, record->arguments[i]);
+}
+
+void flat_event_add_flow_place(struct flat_event *event, struct flow_place place)
+{
+    flat_event_add_number(event, FLOW_ORDER, FXT_ARGUMENT_UINT64, place.order);
+    if (place.after_end)
+        flat_event_add_number(event, FLOW_AFTER_END, FXT_ARGUMENT_BOOL, true);
+}
+
+/* Removes the last field and returns its value, if it has this name and type. */
+static uint64_t take_last(struct flat_event *event, const char *name, enum fxt_argument_type type)
+{
+    const struct fxt_argument *last = event->count ? &event->fields[event->count - 1] : NULL;
+
+    if (!last || last->type != type || !fxt_string_is(last->name, name))
+        return 0;
+    event->count--;
+    return last->unsigned_value;
+}
+
+struct flow_place flat_event_take_flow_place(struct flat_event *event)
+{
+    const bool after_end = take_last(event, FLOW_AFTER_END, FXT_ARGUMENT_BOOL) != 0;
+
+    return (struct flow_place){take_last(event, FLOW_ORDER, FXT_ARGUMENT_UINT64), after_end};
 }
 
 bool flat_event_to_record(const struct flat_event *event, struct fxt_record *record)

@@ -44,4 +44,17 @@ void flat_event_from_record(struct flat_event *event, const struct fxt_record *r
  * event. */
 bool flat_event_to_record(const struct flat_event *event, struct fxt_record *record);
 
+/* What Perfetto needs, besides the times, to tie a flow event to the same slices as before. It
+ * follows the arguments, in fields of its own. */
+struct flow_place {
+    uint64_t order; /* among the file's flow events, from 1 */
+    bool after_end; /* an end event, and no slice since, comes before it on its thread */
+};
+
+void flat_event_add_flow_place(struct flat_event *event, struct flow_place place);
+
+/* Removes those fields and returns their values. Exports of release 0.1 lack them, and give
+ * zeros. */
+struct flow_place flat_event_take_flow_place(struct flat_event *event);
+
 #endif

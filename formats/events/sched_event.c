@@ -41,6 +41,42 @@ static int64_t weight_of(const struct fxt_record *record, const struct task_fiel
     return priority == 0 ? FXT_IDLE_WEIGHT : (int64_t)priority;
 }
 
+uint64_t scheduling_thread(const struct fxt_record *record, enum sched_role role)
+{
+    static const struct task_fields *const tasks[] = {
+        [SCHED_OUTGOING] = &outgoing, [SCHED_INCOMING] = &incoming, [SCHED_WOKEN] = &woken};
+
+    if (is_switch(record) == (role == SCHED_WOKEN) ||
+        weight_of(record, tasks[role]) == FXT_IDLE_WEIGHT)
+        return 0;
+    if (role == SCHED_WOKEN)
+        return record->thread.tid;
+    return role == SCHED_OUTGOING ? record->context_switch.outgoing.tid
+                                  : record->context_switch.incoming.tid;
+}
+
+void switch_make_idle(struct fxt_record *record, enum sched_role role,
+                      struct fxt_argument room[FXT_MAX_ARGUMENTS])
+{
+    const bool is_outgoing = role == SCHED_OUTGOING;
+    const char *weight = is_outgoing ? outgoing.weight : incoming.weight;
+    unsigned count = 0;
+
+    *(is_outgoing ? &record->context_switch.outgoing : &record->context_switch.incoming) =
+        (struct fxt_thread){0};
+    *(is_outgoing ? &record->context_switch.outgoing_priority
+                  : &record->context_switch.incoming_priority) = 0;
+    if (record->kind == FXT_LEGACY_SWITCH)
+        return;
+    for (unsigned i = 0; i < record->argument_count && count < FXT_MAX_ARGUMENTS - 1; i++)
+        if (!fxt_string_is(record->arguments[i].name, weight))
+            room[count++] = record->arguments[i];
+    room[count++] = (struct fxt_argument){FXT_ARGUMENT_INT32, fxt_string(weight),
+                                          .signed_value = FXT_IDLE_WEIGHT};
+    record->arguments = room;
+    record->argument_count = count;
+}
+
 /* Returns the id that it wrote. */
 static uint64_t add_task(struct flat_event *event, const struct task_fields *task, uint64_t tid,
                          int64_t weight, const struct task_names *names, enum sched_dialect dialect)

@@ -7,6 +7,11 @@
 
 #define SCHED_SYSTEM "sched"
 
+/* An event of our own, and its field. It comes before a switch or a wake-up that has the time of
+ * earlier ones, and gives their number: with a stream for each CPU, their order would be lost. */
+#define SCHED_TIE "sched_fxtprof_tie"
+#define SCHED_TIE_ORDER "order"
+
 /* ftrace calls a thread's id "pid" in its fields, and LTTng calls it "tid". Parsing accepts
  * either. */
 enum sched_dialect { SCHED_FTRACE, SCHED_LTTNG };
@@ -25,6 +30,19 @@ static inline unsigned scheduling_cpu(const struct fxt_record *record)
 {
     return is_switch(record) ? record->context_switch.cpu : record->cpu;
 }
+
+/* Perfetto aborts on a scheduling record of any later CPU. */
+enum { PERFETTO_CPUS = 4096 };
+
+enum sched_role { SCHED_OUTGOING, SCHED_INCOMING, SCHED_WOKEN, SCHED_ROLES };
+
+/* Returns the id of the thread that has this role in the record, or 0 for none or an idle CPU. */
+uint64_t scheduling_thread(const struct fxt_record *record, enum sched_role role);
+
+/* Puts an idle CPU in the place of the outgoing or the incoming thread. The record's arguments are
+ * moved to `room`. */
+void switch_make_idle(struct fxt_record *record, enum sched_role role,
+                      struct fxt_argument room[FXT_MAX_ARGUMENTS]);
 
 /* Fills `event` with a sched_switch or a sched_waking. Returns the thread that was running, or
  * 0. */

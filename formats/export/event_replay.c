@@ -1,6 +1,9 @@
 /* The output side of an event sorter: turns sorted items into events. Each slice's entry is emitted
  * at once, and its exit is kept until its time comes. An exit is kept on a stack if the slice nests
- * in the one on top, as it does within one thread, and otherwise in a heap. */
+ * in the one on top, as it does within one thread, and otherwise in a heap.
+ *
+ * When its time has come, the exit moves to its track. There it waits for the events of that same
+ * time that are still inside the slice. */
 #include "formats/events/loss.h"
 #include "formats/export/event_sorter.h"
 #include "formats/util/packed_record.h"
@@ -28,6 +31,8 @@ struct replay {
     bool failed;
 
     struct slice_array stack, heap;
+    struct tie_group group;
+    GPtrArray *ending_tracks; /* those with slices in `ending`, perhaps more than once */
     uint64_t serial;
     struct flat_event flat;
 };
@@ -105,14 +110,39 @@ static void emit_record(struct replay *replay, const struct export_track *track,
     if (record->kind == FXT_EVENT) {
         flat_event_from_record(&replay->flat, record);
         event.lost = events_lost(record);
-    } else if (record->kind == FXT_LOG) {
+    } else {
         flat_event_start(&replay->flat, FLAT_SYSTEM, FLAT_LOG);
         flat_event_add_text(&replay->flat, "message", record->message);
-    } else {
-        event.tid =
-            sched_event_flatten(record, &replay->sorter->names, replay->dialect, &replay->flat);
     }
     emit(replay, &event);
+}
+
+static void emit_scheduling(struct replay *replay, const struct export_track *track,
+                            const struct fxt_record *record, uint64_t order)
+{
+    struct sorted_event event = other_event(replay, track, record->time);
+
+    event.tid = sched_event_flatten(record, &replay->sorter->names, replay->dialect, &replay->flat);
+    if (order > 0) {
+        struct flat_event tie;
+
+        flat_event_start(&tie, SCHED_SYSTEM, SCHED_TIE);
+        flat_event_add_number(&tie, SCHED_TIE_ORDER, FXT_ARGUMENT_UINT64, order);
+        emit(replay, &(struct sorted_event){.kind = SORTED_OTHER,
+                                            .time = event.time,
+                                            .track = track,
+                                            .flat = &tie,
+                                            .tid = is_switch(record) ? 0 : event.tid});
+    }
+    emit(replay, &event);
+}
+
+static void emit_flow(struct replay *replay, const struct export_track *track,
+                      const struct fxt_record *record, uint64_t order)
+{
+    flat_event_from_record(&replay->flat, record);
+    flat_event_add_flow_place(&replay->flat, (struct flow_place){order, track->after_end});
+    emit_event(replay, track, record->time);
 }
 
 static void emit_call(struct replay *replay, enum sorted_event_kind kind,
@@ -170,7 +200,40 @@ static void close_slice(struct replay *replay, const struct pending_slice *slice
     g_free(slice->record);
 }
 
-static void close_until(struct replay *replay, uint64_t time)
+static struct pending_slice *last_of(GArray *slices)
+{
+    return slices && slices->len > 0 ? &g_array_index(slices, struct pending_slice, slices->len - 1)
+                                     : NULL;
+}
+
+static struct pending_slice *add_to(GArray **slices)
+{
+    if (!*slices)
+        *slices = g_array_new(false, false, sizeof(struct pending_slice));
+    g_array_set_size(*slices, (*slices)->len + 1);
+    return last_of(*slices);
+}
+
+static struct pending_slice *place_ending(struct replay *replay, struct export_track *track)
+{
+    if (!last_of(track->ending))
+        g_ptr_array_add(replay->ending_tracks, track);
+    return add_to(&track->ending);
+}
+
+static void reverse(GArray *slices)
+{
+    for (struct pending_slice *low = (void *)slices->data, *high = last_of(slices); low < high;
+         low++, high--) {
+        const struct pending_slice outer = *high;
+
+        *high = *low;
+        *low = outer;
+    }
+}
+
+/* Closes the slices that end before `time`, and moves those that end at it to their tracks. */
+static void advance_to(struct replay *replay, uint64_t time)
 {
     struct slice_array *stack = &replay->stack, *heap = &replay->heap;
 
@@ -182,21 +245,38 @@ static void close_until(struct replay *replay, uint64_t time)
             from_stack ? &stack->items[stack->count - 1] : heap->items;
 
         if (next->end > time)
-            return;
-        close_slice(replay, next, NULL);
+            break;
+        if (next->end < time)
+            close_slice(replay, next, NULL);
+        else
+            *place_ending(replay, next->track) = *next;
         if (from_stack)
             stack->count--;
         else
             heap_pop(heap);
     }
+    for (guint i = 0; i < replay->ending_tracks->len; i++)
+        reverse(((struct export_track *)replay->ending_tracks->pdata[i])->ending);
 }
 
-static struct pending_slice *place_unmatched(struct export_track *track)
+/* Closes the track's ending slices that are inside `outer`, or all of them if it is NULL. */
+static void close_ending(struct replay *replay, const struct export_track *track,
+                         const struct pending_slice *outer)
 {
-    if (!track->unmatched)
-        track->unmatched = g_array_new(false, false, sizeof(struct pending_slice));
-    g_array_set_size(track->unmatched, track->unmatched->len + 1);
-    return &g_array_index(track->unmatched, struct pending_slice, track->unmatched->len - 1);
+    for (const struct pending_slice *slice;
+         (slice = last_of(track->ending)) && (!outer || slice->serial > outer->serial);) {
+        close_slice(replay, slice, NULL);
+        g_array_set_size(track->ending, track->ending->len - 1);
+    }
+}
+
+static void close_all_ending(struct replay *replay)
+{
+    if (replay->ending_tracks->len == 0)
+        return;
+    for (guint i = 0; i < replay->ending_tracks->len; i++)
+        close_ending(replay, replay->ending_tracks->pdata[i], NULL);
+    g_ptr_array_set_size(replay->ending_tracks, 0);
 }
 
 /* `record` is NULL for a plain call. */
@@ -204,8 +284,9 @@ static void open_slice(struct replay *replay, struct export_track *track,
                        const struct timed_item *item, const struct fxt_record *record)
 {
     bool is_complete = !record || record->event.type == FXT_EVENT_COMPLETE;
-    struct pending_slice *slice =
-        is_complete ? place_for(replay, item->end) : place_unmatched(track);
+    struct pending_slice *slice = !is_complete             ? add_to(&track->unmatched)
+                                  : item->end > item->time ? place_for(replay, item->end)
+                                                           : place_ending(replay, track);
 
     *slice = (struct pending_slice){item->end, item->time, replay->serial++, track, NULL, NULL};
     if (record && item->tag < TAG_CALL) {
@@ -219,28 +300,89 @@ static void open_slice(struct replay *replay, struct export_track *track,
         emit_arguments(replay, track, record, slice->function->source.length > 0);
 }
 
-static void replay_record(struct replay *replay, struct export_track *track,
-                          struct timed_item *item)
+/* Returns FXT_EVENT_INSTANT for whatever is not an event. */
+static enum fxt_event_type type_of(const struct timed_item *item)
 {
-    const struct fxt_record *record = packed_record_open(item + 1);
-    enum fxt_event_type type = record->kind == FXT_EVENT ? record->event.type : FXT_EVENT_INSTANT;
-    GArray *unmatched = track->unmatched;
+    const struct fxt_record *record = (const void *)(item + 1);
 
-    if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_COMPLETE) {
+    if (item->size == 0)
+        return item->tag >= TAG_CALL ? FXT_EVENT_COMPLETE : FXT_EVENT_INSTANT;
+    return record->kind == FXT_EVENT ? record->event.type : FXT_EVENT_INSTANT;
+}
+
+static void replay_item(struct replay *replay, struct timed_item *item)
+{
+    struct export_track *track = replay->sorter->tracks->pdata[item->track];
+    const struct fxt_record *record = item->size > 0 ? packed_record_open(item + 1) : NULL;
+    struct pending_slice *begun = last_of(track->unmatched);
+    const enum fxt_event_type type = type_of(item);
+
+    if (!track->is_described && !track->is_cpu)
+        emit_thread_info(replay, track, item->time);
+    track->is_described = true;
+    if (!record && item->tag == TAG_THREAD)
+        return;
+    if (type <= FXT_EVENT_COMPLETE && type != FXT_EVENT_COUNTER &&
+        (!record || record->kind == FXT_EVENT)) {
+        close_ending(replay, track, begun);
+        track->after_end = type == FXT_EVENT_END && begun;
+    }
+    if (!record || type == FXT_EVENT_BEGIN || type == FXT_EVENT_COMPLETE) {
         open_slice(replay, track, item, record);
-    } else if (type == FXT_EVENT_END && unmatched && unmatched->len > 0) {
-        struct pending_slice *slice =
-            &g_array_index(unmatched, struct pending_slice, unmatched->len - 1);
-
-        slice->end = record->time;
-        close_slice(replay, slice, record);
-        g_array_set_size(unmatched, unmatched->len - 1);
+    } else if (type == FXT_EVENT_END && begun) {
+        begun->end = record->time;
+        close_slice(replay, begun, record);
+        g_array_set_size(track->unmatched, track->unmatched->len - 1);
+    } else if (type >= FXT_EVENT_FLOW_BEGIN) {
+        emit_flow(replay, track, record, item->end);
+    } else if (track->is_cpu) {
+        emit_scheduling(replay, track, record, item->end);
     } else {
         emit_record(replay, track, record);
     }
 }
 
-static void free_unmatched(void *pointer, void *unused)
+static void replay_group(struct replay *replay)
+{
+    struct tie_group *group = &replay->group;
+
+    if (group->count == 0)
+        return;
+    tie_group_sort(group);
+    advance_to(replay, tie_group_item(group, 0)->time);
+    for (size_t i = 0; i < group->count; i++)
+        replay_item(replay, tie_group_item(group, i));
+    close_all_ending(replay);
+    tie_group_empty(group);
+}
+
+static void finish_tracks(struct replay *replay)
+{
+    replay_group(replay);
+    advance_to(replay, UINT64_MAX);
+    close_all_ending(replay);
+}
+
+static void replay_items(struct replay *replay, struct disk_sort *items)
+{
+    struct tie_group *group = &replay->group;
+    struct timed_item previous = {0};
+
+    for (const struct timed_item *item;
+         !replay->failed && (item = disk_sort_next(items, replay->error)); previous = *item) {
+        struct export_track *track = replay->sorter->tracks->pdata[item->track];
+
+        if (item->track != previous.track && !track->is_interleaved)
+            finish_tracks(replay);
+        else if (item->time != previous.time || group->used > TIE_GROUP_MAX_BYTES)
+            replay_group(replay);
+        tie_group_add(group, item, type_of(item), &track->ties);
+    }
+    replay->failed = *replay->error != NULL;
+    finish_tracks(replay);
+}
+
+static void free_slices(void *pointer, void *unused)
 {
     struct export_track *track = pointer;
 
@@ -248,6 +390,7 @@ static void free_unmatched(void *pointer, void *unused)
     for (guint i = 0; track->unmatched && i < track->unmatched->len; i++)
         g_free(g_array_index(track->unmatched, struct pending_slice, i).record);
     g_clear_pointer(&track->unmatched, g_array_unref);
+    g_clear_pointer(&track->ending, g_array_unref);
 }
 
 bool event_sorter_replay(struct event_sorter *sorter, enum sched_dialect dialect,
@@ -258,25 +401,14 @@ bool event_sorter_replay(struct event_sorter *sorter, enum sched_dialect dialect
                             .dialect = dialect,
                             .handler = handler,
                             .context = context,
-                            .error = &failure};
-    uint64_t previous = 0;
+                            .error = &failure,
+                            .ending_tracks = g_ptr_array_new()};
 
-    for (struct timed_item *item; !failure && (item = disk_sort_next(sorter->items, &failure));) {
-        struct export_track *track = sorter->tracks->pdata[item->track];
-        bool track_ended = sorter->order == EVENTS_BY_TRACK && item->track != previous;
-
-        close_until(&replay, track_ended ? UINT64_MAX : item->time);
-        previous = item->track;
-        if (item->size > 0)
-            replay_record(&replay, track, item);
-        else if (item->tag >= TAG_CALL)
-            open_slice(&replay, track, item, NULL);
-        else
-            emit_thread_info(&replay, track, item->time);
-    }
-    replay.failed = failure != NULL;
-    close_until(&replay, UINT64_MAX);
-    g_ptr_array_foreach(sorter->tracks, free_unmatched, NULL);
+    replay_items(&replay, sorter->separate);
+    replay_items(&replay, sorter->interleaved);
+    g_ptr_array_foreach(sorter->tracks, free_slices, NULL);
+    g_ptr_array_unref(replay.ending_tracks);
+    tie_group_clear(&replay.group);
     g_free(replay.stack.items);
     g_free(replay.heap.items);
     if (failure)

@@ -5,11 +5,6 @@
 #include "formats/util/packed_record.h"
 #include "formats/util/timed_item.h"
 
-/* Among items with the same time, the later end comes first. These false ends put a thread's
- * description first, then begin and end events in their original order, then complete events. */
-#define END_OF_THREAD_INFO UINT64_MAX
-#define END_OF_BEGIN_OR_END (UINT64_MAX - 1)
-
 static guint hash_track(const void *key)
 {
     const struct export_track *track = key;
@@ -32,7 +27,8 @@ struct event_sorter *event_sorter_new(enum event_order order)
         .functions = function_table_new(),
         .tracks = g_ptr_array_new_with_free_func(g_free),
         .track_table = g_hash_table_new(hash_track, same_track),
-        .items = timed_item_sorter_new(order == EVENTS_BY_TRACK),
+        .separate = timed_item_sorter_new(TIMED_BY_TRACK),
+        .interleaved = timed_item_sorter_new(TIMED_BY_TIME),
         .order = order,
     };
     task_names_init(&sorter->names);
@@ -46,7 +42,8 @@ void event_sorter_free(struct event_sorter *sorter)
     task_names_clear(&sorter->names);
     g_hash_table_unref(sorter->track_table);
     g_ptr_array_unref(sorter->tracks);
-    disk_sort_free(sorter->items);
+    disk_sort_free(sorter->separate);
+    disk_sort_free(sorter->interleaved);
     g_free(sorter);
 }
 
@@ -59,10 +56,18 @@ static struct export_track *find_track(struct event_sorter *sorter, struct fxt_t
 
     if (!track) {
         track = g_memdup2(&wanted, sizeof wanted);
+        track->is_interleaved = sorter->order == EVENTS_BY_TIME ||
+                                (!is_cpu && ++sorter->thread_count > MAX_SEPARATE_THREADS);
         g_ptr_array_add(sorter->tracks, track);
         g_hash_table_add(sorter->track_table, track);
     }
     return sorter->last_track = track;
+}
+
+static struct disk_sort *items_of(const struct event_sorter *sorter,
+                                  const struct export_track *track)
+{
+    return track->is_interleaved ? sorter->interleaved : sorter->separate;
 }
 
 static void add_item(struct event_sorter *sorter, struct export_track *track,
@@ -72,7 +77,7 @@ static void add_item(struct event_sorter *sorter, struct export_track *track,
     item.size = payload ? (uint32_t)packed_record_size(payload) : 0;
     track->first_time = MIN(track->first_time, item.time);
 
-    void *room = disk_sort_add(sorter->items, &item);
+    void *room = disk_sort_add(items_of(sorter, track), &item);
     if (payload)
         packed_record_store(room, payload);
 }
@@ -85,8 +90,8 @@ static void add_event(struct event_sorter *sorter, const struct fxt_record *reco
 
     if (type == FXT_EVENT_COMPLETE)
         item.end = MAX(record->event.end_time, record->time);
-    else if (type == FXT_EVENT_BEGIN || type == FXT_EVENT_END)
-        item.end = END_OF_BEGIN_OR_END;
+    else if (type >= FXT_EVENT_FLOW_BEGIN)
+        item.end = ++sorter->flow_count;
 
     if ((type == FXT_EVENT_COMPLETE || type == FXT_EVENT_BEGIN) &&
         fxt_string_is(record->category, CALL_CATEGORY))
@@ -103,10 +108,11 @@ void event_sorter_add_call(struct event_sorter *sorter, const struct plain_call 
     if (!track || track->is_cpu || !fxt_same_thread(track->thread, call->thread))
         track = find_track(sorter, call->thread, false);
     track->first_time = MIN(track->first_time, call->start);
-    disk_sort_add(sorter->items, &(struct timed_item){.time = call->start,
-                                                      .end = call->end,
-                                                      .track = track->index,
-                                                      .tag = TAG_CALL + call->function->index});
+    disk_sort_add(items_of(sorter, track),
+                  &(struct timed_item){.time = call->start,
+                                       .end = call->end,
+                                       .track = track->index,
+                                       .tag = TAG_CALL + call->function->index});
 }
 
 void event_sorter_add(struct event_sorter *sorter, const struct fxt_record *record)
@@ -120,6 +126,10 @@ void event_sorter_add(struct event_sorter *sorter, const struct fxt_record *reco
     } else if (is_scheduling(record)) {
         struct fxt_thread cpu = {scheduling_cpu(record), scheduling_cpu(record)};
 
+        if (record->time != sorter->scheduling_time)
+            sorter->scheduling_ties = 0;
+        sorter->scheduling_time = record->time;
+        point.end = sorter->scheduling_ties++;
         add_item(sorter, find_track(sorter, cpu, true), point, record);
     } else if (!task_names_feed(&sorter->names, record)) {
         origin_reader_feed(&sorter->origin, record);
@@ -153,16 +163,15 @@ void event_sorter_close(struct event_sorter *sorter, const char *format_name, GP
 
     for (guint i = 0; i < sorter->tracks->len; i++) {
         struct export_track *track = sorter->tracks->pdata[i];
-        uint64_t time = track->first_time == UINT64_MAX ? first_time : track->first_time;
 
         if (track->is_cpu)
             continue;
         if (track->thread.pid > UINT32_MAX || track->thread.tid > UINT32_MAX)
             note_list_add(notes, "%s holds only the low 32 bits of process and thread ids",
                           format_name);
-        add_item(sorter, track,
-                 (struct timed_item){.time = time, .end = END_OF_THREAD_INFO, .tag = TAG_THREAD},
-                 NULL);
+        if (track->first_time == UINT64_MAX)
+            add_item(sorter, track, (struct timed_item){.time = first_time, .tag = TAG_THREAD},
+                     NULL);
     }
 
     struct profile *profile = origin_reader_finish(&sorter->origin, NULL);

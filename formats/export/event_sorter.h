@@ -8,16 +8,24 @@
 #include "formats/events/origin.h"
 #include "formats/events/sched_event.h"
 #include "formats/export/omissions.h"
+#include "formats/export/tie_group.h"
 #include "formats/util/note_list.h"
 
 /* A thread, or a CPU with its scheduling events. */
 struct export_track {
     struct fxt_thread thread; /* for a CPU, its number twice */
     bool is_cpu;
+    bool is_interleaved; /* its events are replayed among those of other tracks, by time */
     uint32_t index;
     uint64_t first_time;
+
+    /* The state of the replay. */
+    bool is_described;
+    bool after_end;    /* as in struct flow_place */
     unsigned depth;    /* of calls */
     GArray *unmatched; /* begin events that await their end */
+    GArray *ending;    /* complete slices that end at the present time, the innermost last */
+    struct track_ties ties;
 };
 
 enum sorted_event_kind { SORTED_ENTER, SORTED_EXIT, SORTED_OTHER };
@@ -38,7 +46,10 @@ struct sorted_event {
     uint64_t lost; /* how many dropped events it reports */
 };
 
+/* By track, each CPU and each of the first MAX_SEPARATE_THREADS threads comes whole, before the
+ * next. The other threads follow together, by time. */
 enum event_order { EVENTS_BY_TIME, EVENTS_BY_TRACK };
+enum { MAX_SEPARATE_THREADS = 256 };
 
 struct event_sorter {
     struct function_table *functions;
@@ -49,11 +60,15 @@ struct event_sorter {
     GPtrArray *tracks;       /* by index */
     GHashTable *track_table;
     struct export_track *last_track;
-    struct disk_sort *items;
+    struct disk_sort *separate, *interleaved; /* of timed items */
+    uint64_t thread_count, flow_count;
+    uint64_t scheduling_time, scheduling_ties; /* of the last scheduling record */
     enum event_order order;
 };
 
-/* The tags of the timed items. A call's is TAG_CALL plus the index of its function. */
+/* The tags of the timed items. A call's is TAG_CALL plus the index of its function. TAG_THREAD
+ * stands for a thread that has no events. In the item of a flow event or a scheduling record, `end`
+ * is its order. */
 enum { TAG_RECORD, TAG_THREAD, TAG_CALL };
 
 struct event_sorter *event_sorter_new(enum event_order order);

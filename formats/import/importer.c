@@ -25,9 +25,10 @@ void importer_init(struct importer *importer, struct fxt_writer *writer, GPtrArr
 {
     *importer = (struct importer){.writer = writer,
                                   .notes = notes,
-                                  .tasks = tasks_new(writer),
+                                  .tasks = tasks_new(writer, &importer->queue),
                                   .functions = function_table_new(),
-                                  .running = g_hash_table_new(NULL, NULL)};
+                                  .running = g_hash_table_new(NULL, NULL),
+                                  .ties = g_hash_table_new(NULL, NULL)};
     fxt_writer_select_provider(writer, PROVIDER, fxt_string("import"));
 }
 
@@ -41,6 +42,7 @@ bool importer_finish(struct importer *importer, GError **error)
     tasks_finish(importer->tasks);
     function_table_free(importer->functions);
     g_hash_table_unref(importer->running);
+    g_hash_table_unref(importer->ties);
     if (importer->stray_exits > 0)
         note_list_add(importer->notes,
                       "left out exits whose entries are not in the trace (%" PRIu64 ")",
@@ -49,7 +51,7 @@ bool importer_finish(struct importer *importer, GError **error)
         note_list_add(importer->notes,
                       "the tracer lost %" PRIu64 " events or more; see \"%s\" in the timeline",
                       importer->lost_events, LOSS_NAME);
-    return record_queue_drain(&importer->scheduling, write_to_fxt, importer->writer, error);
+    return record_queue_drain(&importer->queue, write_to_fxt, importer->writer, error);
 }
 
 static uint64_t tid_at(const struct importer *importer, const struct import_context *context)
@@ -133,7 +135,13 @@ static bool import_scheduling(struct importer *importer, const struct import_con
                               const struct flat_event *event)
 {
     struct sched_event sched;
+    void *cpu = GSIZE_TO_POINTER(context->cpu), *order = NULL;
 
+    if (g_str_equal(event->name, SCHED_TIE)) {
+        g_hash_table_insert(importer->ties, cpu,
+                            GSIZE_TO_POINTER(flat_event_number(event, SCHED_TIE_ORDER)));
+        return true;
+    }
     if (!sched_event_parse(event, context->cpu, tid_at(importer, context), &sched))
         return false;
     /* A kernel that has both sched_waking and sched_wakeup reports each wake-up twice. */
@@ -142,7 +150,8 @@ static bool import_scheduling(struct importer *importer, const struct import_con
         return false;
 
     sched.record.time = context->time;
-    record_queue_add(&importer->scheduling, &sched.record);
+    g_hash_table_steal_extended(importer->ties, cpu, NULL, &order);
+    record_queue_add_ranked(&importer->queue, &sched.record, GPOINTER_TO_SIZE(order));
     for (unsigned i = 0; i < sched.task_count; i++) {
         uint64_t tid = sched.tasks[i].tid;
 
@@ -152,7 +161,7 @@ static bool import_scheduling(struct importer *importer, const struct import_con
             tasks_name_thread(importer->tasks, tid, sched.tasks[i].name);
     }
     if (is_switch(&sched.record))
-        g_hash_table_insert(importer->running, GSIZE_TO_POINTER(context->cpu),
+        g_hash_table_insert(importer->running, cpu,
                             GSIZE_TO_POINTER(sched.record.context_switch.incoming.tid));
     return true;
 }
@@ -198,8 +207,19 @@ static void import_own_record(struct importer *importer, struct slice_stack *sta
 
     if (record->event.type == FXT_EVENT_BEGIN)
         slice_stack_begin(stack, key, record);
+    else if (record->event.type == FXT_EVENT_INSTANT)
+        slice_stack_instant(stack, record);
     else if (record->event.type != FXT_EVENT_END || !slice_stack_end(stack, key, record))
         fxt_write(importer->writer, record);
+}
+
+static void import_flow(struct slice_stack *stack, struct flat_event event,
+                        struct fxt_record record)
+{
+    const struct flow_place place = flat_event_take_flow_place(&event);
+
+    if (flat_event_to_record(&event, &record))
+        slice_stack_flow(stack, &record, place);
 }
 
 static void import_thread_info(struct importer *importer, uint64_t tid,
@@ -229,10 +249,12 @@ static bool import_own(struct importer *importer, const struct import_context *c
         record.kind = FXT_LOG;
         record.message = flat_event_text(event, "message");
         fxt_write(importer->writer, &record);
-    } else if (flat_event_to_record(event, &record)) {
-        import_own_record(importer, stack, &record);
-    } else {
+    } else if (!flat_event_to_record(event, &record)) {
         return false;
+    } else if (record.event.type >= FXT_EVENT_FLOW_BEGIN) {
+        import_flow(stack, *event, record);
+    } else {
+        import_own_record(importer, stack, &record);
     }
     return true;
 }

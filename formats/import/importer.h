@@ -24,8 +24,9 @@ struct importer {
     struct origin origin; /* for the reader to fill in */
     struct tasks *tasks;
     struct function_table *functions;
-    struct record_queue scheduling;
-    GHashTable *running; /* from CPU to tid */
+    struct record_queue queue; /* scheduling and flows, whose order in the file matters */
+    GHashTable *running;       /* from CPU to tid */
+    GHashTable *ties;          /* from CPU to the order of its next scheduling event */
     bool has_waking, knows_processes;
     uint64_t stray_exits, lost_events;
 };

@@ -2,15 +2,8 @@
 
 #include "formats/util/packed_record.h"
 
-struct slice_frame {
-    uint64_t start, key;
-    const struct named_function *function; /* NULL unless it is a call */
-    struct fxt_record *record;             /* NULL for a call with no argument but its source */
-
-    /* Ended slices that start when this one does, the last first. Perfetto nests such slices in
-     * the order of the file, so they wait until this one is written. */
-    GSList *held;
-};
+/* The low bits of a rank count the records that follow a flow event at its time. */
+enum { RANK_BITS = 24 };
 
 /* A frame as a begin event. */
 struct expanded_frame {
@@ -19,10 +12,12 @@ struct expanded_frame {
 };
 
 void slice_stack_init(struct slice_stack *stack, struct fxt_writer *writer,
-                      struct fxt_thread thread)
+                      struct record_queue *queue, struct fxt_thread thread)
 {
-    *stack = (struct slice_stack){writer, thread,
-                                  g_array_new(false, false, sizeof(struct slice_frame)), 0};
+    *stack = (struct slice_stack){.writer = writer,
+                                  .queue = queue,
+                                  .thread = thread,
+                                  .frames = g_array_new(false, false, sizeof(struct slice_frame))};
 }
 
 static struct slice_frame *frame_at(const struct slice_stack *stack, guint index)
@@ -53,16 +48,57 @@ static void expand_frame(const struct slice_stack *stack, const struct slice_fra
     slice->record.thread = stack->thread;
 }
 
-/* Writes `record` and the slices that waited for it, and frees what the frame holds. */
-static void write_frame(struct slice_stack *stack, struct slice_frame *frame,
-                        const struct fxt_record *record)
+/* Returns the rank of a record that comes next on the thread. */
+static uint64_t next_rank(struct slice_stack *stack, uint64_t time)
 {
-    GSList *held = g_slist_reverse(frame->held);
+    return stack->last_rank > 0 && time == stack->flow_time ? ++stack->last_rank : 0;
+}
 
-    fxt_write(stack->writer, record);
+/* Writes or queues `record`, or leaves it with its parent, the frame below `depth`. The records of
+ * `held`, which it frees, go with it. */
+static void place_record(struct slice_stack *stack, guint depth, const struct fxt_record *record,
+                         uint64_t rank, GSList *held)
+{
+    struct slice_frame *parent = depth > 0 ? frame_at(stack, depth - 1) : NULL;
+
+    if (rank == 0 && parent && parent->start == record->time) {
+        parent->held =
+            g_slist_concat(held, g_slist_prepend(parent->held, packed_record_copy(record)));
+        return;
+    }
+    if (rank > 0)
+        record_queue_add_ranked(stack->queue, record, rank);
+    else
+        fxt_write(stack->writer, record);
+    held = g_slist_reverse(held);
     for (const GSList *link = held; link; link = link->next)
         fxt_write(stack->writer, link->data);
     g_slist_free_full(held, g_free);
+}
+
+/* Writes the slice that was kept back, if any. `type` is FXT_EVENT_COMPLETE, or FXT_EVENT_BEGIN for
+ * a begin and an end event. */
+static void write_ended(struct slice_stack *stack, enum fxt_event_type type)
+{
+    const struct slice_frame *frame = &stack->ended;
+    struct expanded_frame slice;
+
+    if (!stack->has_ended)
+        return;
+    stack->has_ended = false;
+    /* A complete event cannot hold what starts at its very end. */
+    if (frame->after_children > frame->end)
+        type = FXT_EVENT_BEGIN;
+    expand_frame(stack, frame, &slice);
+    slice.record.event.type = type;
+    slice.record.event.end_time = frame->end;
+    place_record(stack, stack->ended_depth, &slice.record, frame->rank, frame->held);
+    if (type == FXT_EVENT_BEGIN) {
+        slice.record.event.type = FXT_EVENT_END;
+        slice.record.time = frame->end;
+        slice.record.argument_count = 0;
+        place_record(stack, stack->ended_depth, &slice.record, next_rank(stack, frame->end), NULL);
+    }
     g_free(frame->record);
 }
 
@@ -71,39 +107,55 @@ static void write_unfinished(struct slice_stack *stack, struct slice_frame *fram
     struct expanded_frame slice;
 
     expand_frame(stack, frame, &slice);
-    write_frame(stack, frame, &slice.record);
+    place_record(stack, 0, &slice.record, frame->rank, frame->held);
+    g_free(frame->record);
 }
 
 void slice_stack_finish(struct slice_stack *stack)
 {
+    write_ended(stack, FXT_EVENT_COMPLETE);
     for (guint i = 0; i < stack->frames->len; i++)
         write_unfinished(stack, frame_at(stack, i));
     g_array_unref(stack->frames);
 }
 
-static void close_frame(struct slice_stack *stack, guint index, uint64_t time,
-                        const struct fxt_record *end)
+static void annotate(const struct slice_stack *stack, struct slice_frame *frame,
+                     const struct fxt_argument *arguments, unsigned count)
 {
-    struct slice_frame *frame = frame_at(stack, index), *parent = index ? frame - 1 : NULL;
+    struct fxt_record *old = frame->record;
     struct expanded_frame slice;
 
     expand_frame(stack, frame, &slice);
-    slice.record.event.type = FXT_EVENT_COMPLETE;
-    slice.record.event.end_time = MAX(time, frame->start);
-    if (end)
-        add_arguments(&slice, end->arguments, end->argument_count);
-    if (parent && parent->start == frame->start) {
-        parent->held = g_slist_concat(
-            frame->held, g_slist_prepend(parent->held, packed_record_copy(&slice.record)));
-        g_free(frame->record);
-    } else {
-        write_frame(stack, frame, &slice.record);
-    }
+    add_arguments(&slice, arguments, count);
+    frame->record = packed_record_copy(&slice.record);
+    g_free(old);
+}
+
+static void close_frame(struct slice_stack *stack, guint index, uint64_t time,
+                        const struct fxt_record *end)
+{
+    write_ended(stack, FXT_EVENT_COMPLETE);
+    stack->ended = *frame_at(stack, index);
+    stack->ended.end = MAX(time, stack->ended.start);
+    stack->ended_depth = index;
+    stack->has_ended = true;
+    if (end && end->argument_count > 0)
+        annotate(stack, &stack->ended, end->arguments, end->argument_count);
     g_array_remove_index(stack->frames, index);
+}
+
+/* Prepares for a slice or an instant, and returns its rank. */
+static uint64_t start_child(struct slice_stack *stack, uint64_t time)
+{
+    write_ended(stack, FXT_EVENT_COMPLETE);
+    if (stack->frames->len > 0)
+        frame_at(stack, stack->frames->len - 1)->after_children = time + 1;
+    return next_rank(stack, time);
 }
 
 static void push(struct slice_stack *stack, struct slice_frame frame)
 {
+    frame.rank = start_child(stack, frame.start);
     if (stack->frames->len < SLICE_STACK_MAX_DEPTH) {
         g_array_append_val(stack->frames, frame);
     } else {
@@ -117,10 +169,11 @@ static bool end_too_deep(struct slice_stack *stack, uint64_t time)
     if (stack->too_deep == 0)
         return false;
     stack->too_deep--;
-    fxt_write(stack->writer, &(struct fxt_record){.kind = FXT_EVENT,
-                                                  .time = time,
-                                                  .thread = stack->thread,
-                                                  .event.type = FXT_EVENT_END});
+    place_record(
+        stack, 0,
+        &(struct fxt_record){
+            .kind = FXT_EVENT, .time = time, .thread = stack->thread, .event.type = FXT_EVENT_END},
+        next_rank(stack, time), NULL);
     return true;
 }
 
@@ -173,18 +226,28 @@ bool slice_stack_end(struct slice_stack *stack, uint64_t key, const struct fxt_r
     return found > 0;
 }
 
+void slice_stack_instant(struct slice_stack *stack, const struct fxt_record *instant)
+{
+    place_record(stack, stack->frames->len, instant, start_child(stack, instant->time), NULL);
+}
+
+void slice_stack_flow(struct slice_stack *stack, const struct fxt_record *flow,
+                      struct flow_place place)
+{
+    /* Without an order, it must be enough that a flow begins before its steps and its end. */
+    const uint64_t order = place.order ? place.order : flow->event.type;
+
+    write_ended(stack, place.after_end ? FXT_EVENT_BEGIN : FXT_EVENT_COMPLETE);
+    stack->flow_time = flow->time;
+    stack->last_rank = order << RANK_BITS;
+    record_queue_add_ranked(stack->queue, flow, stack->last_rank);
+}
+
 void slice_stack_annotate(struct slice_stack *stack, const struct fxt_argument *arguments,
                           unsigned count)
 {
     guint found = stack->too_deep ? 0 : find(stack, true, SLICE_INNERMOST);
-    struct expanded_frame slice;
 
-    if (found == 0)
-        return;
-    struct slice_frame *frame = frame_at(stack, found - 1);
-    struct fxt_record *old = frame->record;
-    expand_frame(stack, frame, &slice);
-    add_arguments(&slice, arguments, count);
-    frame->record = packed_record_copy(&slice.record);
-    g_free(old);
+    if (found > 0)
+        annotate(stack, frame_at(stack, found - 1), arguments, count);
 }

@@ -12,16 +12,17 @@ struct task {
 
 struct tasks {
     struct fxt_writer *writer;
+    struct record_queue *queue;
     GHashTable *by_id;
     GPtrArray *in_order;
     struct task *last;
 };
 
-struct tasks *tasks_new(struct fxt_writer *writer)
+struct tasks *tasks_new(struct fxt_writer *writer, struct record_queue *queue)
 {
     struct tasks *tasks = g_new(struct tasks, 1);
 
-    *tasks = (struct tasks){writer, g_hash_table_new(g_int64_hash, g_int64_equal),
+    *tasks = (struct tasks){writer, queue, g_hash_table_new(g_int64_hash, g_int64_equal),
                             g_ptr_array_new(), NULL};
     return tasks;
 }
@@ -55,7 +56,7 @@ struct slice_stack *tasks_thread(struct tasks *tasks, struct fxt_thread thread)
     }
     struct slice_stack *stack = g_new(struct slice_stack, 1);
     thread.pid = thread.pid ? thread.pid : thread.tid;
-    slice_stack_init(stack, tasks->writer, thread);
+    slice_stack_init(stack, tasks->writer, tasks->queue, thread);
     task->stacks = g_slist_prepend(task->stacks, stack);
     task_of(tasks, thread.pid)->is_process = true;
     return stack;

@@ -10,7 +10,8 @@ enum { CPUS_PID = 1 << 22, FIRST_CPU_TID = CPUS_PID + 1 };
 
 struct tasks;
 
-struct tasks *tasks_new(struct fxt_writer *writer);
+/* `queue` is for slice_stack_init. */
+struct tasks *tasks_new(struct fxt_writer *writer, struct record_queue *queue);
 
 /* Writes the open slices and all the names, and frees the table. */
 void tasks_finish(struct tasks *tasks);

@@ -7,6 +7,7 @@
 #include "formats/events/sched_event.h"
 #include "formats/events/task_names.h"
 #include "formats/export/omissions.h"
+#include "formats/json/flow_labels.h"
 #include "formats/json/systrace.h"
 #include "formats/json/text.h"
 #include "formats/util/note_list.h"
@@ -42,6 +43,7 @@ struct json_sink {
     struct record_queue scheduling;
     struct task_names names;
     struct omissions omissions;
+    struct flow_labels *flows;
     bool has_events;
     uint64_t latest;
 
@@ -99,8 +101,11 @@ static GString *describe(GString *out, const struct fxt_record *record)
     enum fxt_event_type type = record->event.type;
 
     g_string_append(g_string_assign(out, ",\"ph\":"), event_types[type].phase);
-    json_append_string(g_string_append(out, ",\"cat\":"), record->category);
-    json_append_string(g_string_append(out, ",\"name\":"), record->name);
+    /* In FXT an end event ends the innermost slice. In JSON it does so only if it has no name. */
+    if (type != FXT_EVENT_END) {
+        json_append_string(g_string_append(out, ",\"cat\":"), record->category);
+        json_append_string(g_string_append(out, ",\"name\":"), record->name);
+    }
     if (event_types[type].has_id && (type != FXT_EVENT_COUNTER || record->event.id != 0))
         g_string_append_printf(out, ",\"id\":\"0x%" PRIx64 "\"", record->event.id);
     append_arguments(out, record->arguments, record->argument_count);
@@ -150,6 +155,13 @@ static char *put_microseconds(char *at, uint64_t nanoseconds)
     return put_three_digits(at + 1, (unsigned)(nanoseconds % 1000));
 }
 
+static char *put_duration(char *at, uint64_t nanoseconds)
+{
+    at = put_microseconds(at, nanoseconds);
+    *at = '1';
+    return at + needs_another_digit(nanoseconds, 1000);
+}
+
 static void write_text(struct json_sink *json, const char *text)
 {
     spool_write(json->file, text, strlen(text));
@@ -176,7 +188,7 @@ static void close_event(struct json_sink *json, uint64_t time, const uint64_t *e
     json->latest = MAX(json->latest, time);
     at = put_microseconds(stpcpy(at, ",\"ts\":"), time);
     if (end)
-        at = put_microseconds(stpcpy(at, ",\"dur\":"), MAX(*end, time) - time);
+        at = put_duration(stpcpy(at, ",\"dur\":"), MAX(*end, time) - time);
     *at = '}';
     spool_commit(json->file, at + 1);
 }
@@ -186,6 +198,12 @@ static void write_event(struct json_sink *json, const struct fxt_record *record)
     open_event(json, record->thread, describe(json->description, record));
     close_event(json, record->time,
                 record->event.type == FXT_EVENT_COMPLETE ? &record->event.end_time : NULL);
+}
+
+static void write_flow(struct json_sink *json, struct fxt_record flow)
+{
+    flow_labels_apply(json->flows, &flow);
+    write_event(json, &flow);
 }
 
 static void write_call(void *sink, const struct plain_call *call)
@@ -226,7 +244,9 @@ static void write_record(void *sink, const struct fxt_record *record)
 {
     struct json_sink *json = (struct json_sink *)sink;
 
-    if (record->kind == FXT_EVENT)
+    if (record->kind == FXT_EVENT && record->event.type >= FXT_EVENT_FLOW_BEGIN)
+        write_flow(json, *record);
+    else if (record->kind == FXT_EVENT)
         write_event(json, record);
     else if (record->kind == FXT_LOG)
         write_log(json, record);
@@ -266,6 +286,7 @@ static void free_sink(struct sink *sink)
     spool_free(json->file);
     record_queue_clear(&json->scheduling);
     task_names_clear(&json->names);
+    flow_labels_free(json->flows);
     g_string_free(json->thread_text, true);
     g_string_free(json->description, true);
     function_table_free(sink->functions);
@@ -284,6 +305,7 @@ struct sink *json_sink_new(const char *path, GError **error)
         .sink = {write_record, write_call, function_table_new(), finish, free_sink},
         .output = output,
         .file = spool_new(fxt_output_fd(output)),
+        .flows = flow_labels_new(),
         .thread_text = g_string_new(NULL),
         .description = g_string_new(NULL),
         .call_descriptions = g_ptr_array_new_with_free_func(free_description)};

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "formats/events/sched_event.h"
+#include "formats/json/text.h"
 
 struct systrace {
     const struct task_names *names;
@@ -39,9 +40,10 @@ static void append_line(GString *line, const struct fxt_record *record,
     uint64_t tid = sched_event_flatten(record, names, SCHED_FTRACE, &event);
 
     append_name(line, fxt_string(tid ? task_names_thread(names, tid) : "<idle>"));
-    g_string_append_printf(line, "-%" PRIu64 " [%03u] .... %" PRIu64 ".%09" PRIu64 ": %s:", tid,
+    g_string_append_printf(line, "-%" PRIu64 " [%03u] .... %" PRIu64 ".%09" PRIu64 "%s: %s:", tid,
                            scheduling_cpu(record), record->time / NS_PER_SECOND,
-                           record->time % NS_PER_SECOND, event.name);
+                           record->time % NS_PER_SECOND,
+                           needs_another_digit(record->time, NS_PER_SECOND) ? "1" : "", event.name);
     for (const struct fxt_argument *field = event.fields; field < event.fields + event.count;
          field++) {
         g_string_append_printf(line, " %.*s=", (int)field->name.length, field->name.text);

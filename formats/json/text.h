@@ -14,4 +14,11 @@ void json_append_string(GString *out, struct fxt_string text);
  * become the strings "Infinity", "-Infinity" and "NaN". */
 void json_append_double(GString *out, double value);
 
+/* Perfetto 47 multiplies a time by its unit and drops the fraction, which can lose a nanosecond.
+ * This returns whether it would; another tenth of one then prevents that. */
+static inline bool needs_another_digit(uint64_t nanoseconds, double unit)
+{
+    return (double)nanoseconds / unit * unit < (double)nanoseconds;
+}
+
 #endif

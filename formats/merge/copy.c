@@ -4,8 +4,6 @@
 #include "formats/events/sched_event.h"
 #include "formats/merge/part.h"
 
-enum { LAST_CPU = UINT16_MAX };
-
 struct copy {
     struct merge *merge;
     const struct merge_part *part;
@@ -74,10 +72,11 @@ static bool remap_scheduling(struct copy *copy, struct fxt_record *record)
     if (copy->part->has_profile && record->time >= machine->kernel_start &&
         record->time <= machine->kernel_end)
         return false;
-    if (cpu > (record->kind == FXT_LEGACY_SWITCH ? UINT8_MAX : LAST_CPU)) {
-        note_list_add(copy->merge->notes,
-                      "left out the scheduling of %s: FXT has no numbers for so many CPUs",
-                      copy->part->input->path);
+    if (cpu > (record->kind == FXT_LEGACY_SWITCH ? UINT8_MAX : PERFETTO_CPUS - 1)) {
+        note_list_add(
+            copy->merge->notes,
+            "left out the scheduling of %s: there are more CPUs than FXT or Perfetto can number",
+            copy->part->input->path);
         return false;
     }
     if (!is_switch(record)) {

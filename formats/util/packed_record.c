@@ -57,6 +57,8 @@ static struct fxt_record *place_texts(void *block, bool fill)
 
 void packed_record_store(void *block, const struct fxt_record *record)
 {
+    /* The padding after the texts may go to a file. */
+    memset((char *)block + packed_record_size(record) - sizeof(uint64_t), 0, sizeof(uint64_t));
     memcpy(block, record, sizeof *record);
     for (unsigned i = 0; i < record->argument_count; i++)
         arguments_in(block)[i] = record->arguments[i];

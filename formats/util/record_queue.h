@@ -1,5 +1,5 @@
-/* Keeps records on disk and returns them in time order. Scheduling records need this, because
- * Perfetto 47 applies them in the order of the file. */
+/* Keeps records on disk and returns them in time order. Perfetto 47 needs this for scheduling
+ * records, which it applies in the order of the file. */
 #ifndef FORMATS_UTIL_RECORD_QUEUE_H
 #define FORMATS_UTIL_RECORD_QUEUE_H
 
@@ -16,6 +16,11 @@ struct record_queue {
 
 /* Copies a record, which must be of a kind that packed_record.h can hold. */
 void record_queue_add(struct record_queue *queue, const struct fxt_record *record);
+
+/* Does the same. Of the records with one time, those of lower rank come first. The function above
+ * gives rank 0. */
+void record_queue_add_ranked(struct record_queue *queue, const struct fxt_record *record,
+                             uint64_t rank);
 
 /* Passes each record to `handler`, and empties the queue. Returns false, with `error` set, if the
  * scratch file failed now or while adding. */

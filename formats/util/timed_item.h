@@ -2,7 +2,6 @@
 #ifndef FORMATS_UTIL_TIMED_ITEM_H
 #define FORMATS_UTIL_TIMED_ITEM_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "analysis/slices/sorter.h"
@@ -14,8 +13,13 @@ struct timed_item {
     uint32_t size; /* of the payload; a multiple of 8 */
 };
 
-/* Makes a sorter of timed items. The order is by time, then the later end first, so that a slice
- * comes before those inside it. With `by_track`, all of one track comes before the next. */
-struct disk_sort *timed_item_sorter_new(bool by_track);
+enum timed_order {
+    TIMED_BY_TIME,
+    TIMED_BY_TRACK,        /* all of one track before the next, and each by time */
+    TIMED_BY_TIME_AND_END, /* at the same time, the later end first */
+};
+
+/* Makes a sorter of timed items. Those that tie stay in the order in which they were added. */
+struct disk_sort *timed_item_sorter_new(enum timed_order order);
 
 #endif

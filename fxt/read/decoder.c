@@ -133,6 +133,8 @@ static void take_arguments(struct record_decoder *decoder, unsigned count)
             argument->type = fxt_get(header, FXT_ARGUMENT_TYPE);
             argument->name = take_string(decoder, fxt_get(header, FXT_ARGUMENT_NAME));
             take_value(decoder, header, argument);
+        } else {
+            out->skipped_arguments++;
         }
         decoder->next = decoder->end;
         decoder->end = record_end;
@@ -337,7 +339,7 @@ void fxt_decode(uint64_t *words, size_t count, bool swapped,
     struct record_decoder decoder = {words, words + count, swapped, tables, decoded};
     struct fxt_record *record = &decoded->record;
     decoded->malformed = NULL;
-    decoded->undefined_string = decoded->undefined_thread = 0;
+    decoded->undefined_string = decoded->undefined_thread = decoded->skipped_arguments = 0;
     record->provider = tables->id;
     record->time = 0;
     record->thread = (struct fxt_thread){0};

@@ -10,6 +10,7 @@ struct fxt_decoded {
     struct fxt_argument arguments[FXT_MAX_ARGUMENTS];
     const char *malformed;                       /* why the record is unusable, or NULL */
     unsigned undefined_string, undefined_thread; /* an index that the tables lack, or 0 */
+    unsigned skipped_arguments;                  /* those of unknown types */
     size_t unread_words;                         /* a later version of the format may add some */
 };
 

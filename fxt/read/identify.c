@@ -19,6 +19,7 @@ static const struct {
     SIGNATURE("\xc1\x1f\xfc\xc1", "a CTF stream"),
     SIGNATURE("\x57\x1d\xd1\x75", "CTF metadata"),
     SIGNATURE("/* CTF", "CTF metadata"),
+    SIGNATURE("\036{", "CTF 2 metadata"),
     SIGNATURE("\x28\xb5\x2f\xfd", "compressed with zstd (decompress it first)"),
     SIGNATURE("\3757zXZ", "compressed with xz (decompress it first)"),
     SIGNATURE("BZh", "compressed with bzip2 (decompress it first)"),
@@ -77,6 +78,13 @@ static bool starts_with_record(const uint64_t *words, size_t count, bool swapped
            !first.undefined_thread && first.unread_words == 0;
 }
 
+static bool starts_with_damaged_magic(const uint64_t *words, size_t count)
+{
+    enum { MAX_WRONG_BITS = 8 };
+    return count > 1 && __builtin_popcountll(*words ^ FXT_MAGIC_WORD) <= MAX_WRONG_BITS &&
+           starts_with_record(words + 1, count - 1, false);
+}
+
 struct fxt_identity fxt_identify(const uint64_t *start, size_t bytes)
 {
     if (starts_with(start, bytes, FXT_MAGIC_WORD))
@@ -84,6 +92,8 @@ struct fxt_identity fxt_identify(const uint64_t *start, size_t bytes)
     if (starts_with(start, bytes, GUINT64_SWAP_LE_BE(FXT_MAGIC_WORD)))
         return (struct fxt_identity){.has_magic = true, .swapped = true};
 
+    if (starts_with_damaged_magic(start, bytes / FXT_WORD))
+        return (struct fxt_identity){.has_damaged_magic = true};
     const char *text = (const char *)start;
     const char *other = describe(text, bytes);
     if (other)

@@ -12,7 +12,8 @@ enum { FXT_IDENTIFY_BYTES = 64 * 1024 };
 struct fxt_identity {
     const char *other; /* NULL for a trace, else a phrase such as "an ELF program or library" */
     bool has_magic;
-    bool swapped; /* the byte order is not this machine's */
+    bool has_damaged_magic; /* the first word is nearly that, and a record follows */
+    bool swapped;           /* the byte order is not this machine's */
 };
 
 struct fxt_identity fxt_identify(const uint64_t *start, size_t bytes);

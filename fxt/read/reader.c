@@ -57,6 +57,8 @@ struct fxt_reader *fxt_reader_open(const char *path, GError **error)
     fxt_window_has(&reader->window, FXT_IDENTIFY_BYTES);
     reader->identity = fxt_identify(fxt_window_words(&reader->window),
                                     MIN(fxt_window_size(&reader->window), FXT_IDENTIFY_BYTES));
+    if (reader->identity.has_damaged_magic)
+        *fxt_window_words(&reader->window) = FXT_MAGIC_WORD;
     if (!reader->identity.other)
         return reader;
     if (reader->window.failure)
@@ -182,7 +184,8 @@ static bool decode_record(struct fxt_reader *reader, size_t words)
 const struct fxt_record *fxt_reader_next(struct fxt_reader *reader, GError **error)
 {
     if (!reader->started && !reader->identity.has_magic)
-        report(reader, FXT_PROBLEM_NO_MAGIC, "the magic record is missing");
+        report(reader, FXT_PROBLEM_NO_MAGIC, "the magic record is %s",
+               reader->identity.has_damaged_magic ? "damaged" : "missing");
     reader->started = true;
     while (!reader->finished) {
         size_t words = frame_record(reader);
@@ -229,6 +232,11 @@ struct fxt_storage fxt_reader_storage(const struct fxt_reader *reader)
 uint64_t fxt_reader_offset(const struct fxt_reader *reader)
 {
     return reader->record_offset;
+}
+
+unsigned fxt_reader_skipped_arguments(const struct fxt_reader *reader)
+{
+    return reader->decoded.skipped_arguments;
 }
 
 double fxt_reader_progress(const struct fxt_reader *reader)

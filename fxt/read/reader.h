@@ -66,6 +66,9 @@ struct fxt_storage fxt_reader_storage(const struct fxt_reader *reader);
 /* Returns the offset of the last record read, in the uncompressed stream. */
 uint64_t fxt_reader_offset(const struct fxt_reader *reader);
 
+/* Returns how many arguments of unknown types were left out of the last record read. */
+unsigned fxt_reader_skipped_arguments(const struct fxt_reader *reader);
+
 /* The share of the file read so far, from 0 to 1; negative when its size is unknown. */
 double fxt_reader_progress(const struct fxt_reader *reader);
 

@@ -2,19 +2,22 @@
  *
  *   provider ID NAME          process PID NAME           thread TID NAME
  *   slice TID START END NAME  begin TID TIME NAME        end TID TIME
- *   instant TID TIME NAME     counter TID TIME VALUE     switch TID TIME NEXT_TID
+ *   instant TID TIME NAME     counter TID TIME VALUE     wakeup TID TIME
+ *   switch TID TIME NEXT_TID [CPU [preempted]], where a TID of 0 is an idle CPU
  *   flow-begin TID TIME ID    flow-step TID TIME ID      flow-end TID TIME ID
+ *   async-begin TID TIME ID   async-end TID TIME ID
  *   overflow ID               profile LOST TEXT
  *   children-first TID CALLS SEED, parents-first TID CALLS SEED: that many calls in a random tree
  *
- * Threads 100 to 199 belong to process 100, and so on. */
+ * Threads 100 to 199 belong to process 100, and so on. A flow or an asynchronous event may have a
+ * name after its id. A slice whose name starts with "call" is in the category "function". */
 #include <glib.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "analysis/profile/profile_store.h"
 
-enum { MAX_WORDS = 5, FUNCTIONS = 500, MAX_DEPTH = 40, FIRST_TIME = 1000 };
+enum { MAX_WORDS = 6, FUNCTIONS = 500, MAX_DEPTH = 40, FIRST_TIME = 1000 };
 
 static struct fxt_writer *writer;
 
@@ -79,9 +82,9 @@ static void write_profile(uint64_t lost, const char *text)
 
 static bool write_event(char **words, const uint64_t *numbers, struct fxt_thread thread)
 {
-    static const char *const TYPES[] = {"instant",    "counter",   "begin",   "end",
-                                        "slice",      "",          "",        "",
-                                        "flow-begin", "flow-step", "flow-end"};
+    static const char *const TYPES[] = {"instant",    "counter",     "begin",         "end",
+                                        "slice",      "async-begin", "async-instant", "async-end",
+                                        "flow-begin", "flow-step",   "flow-end"};
     unsigned type = 0;
     while (type < G_N_ELEMENTS(TYPES) && strcmp(words[0], TYPES[type]) != 0)
         type++;
@@ -90,13 +93,14 @@ static bool write_event(char **words, const uint64_t *numbers, struct fxt_thread
     struct fxt_argument value = {FXT_ARGUMENT_UINT64, fxt_string("bytes"),
                                  .unsigned_value = numbers[3]};
     bool is_counter = type == FXT_EVENT_COUNTER;
+    const char *name = is_counter ? "heap" : words[words[4] ? 4 : 3];
     fxt_write(writer, &(struct fxt_record){
                           .kind = FXT_EVENT,
                           .time = numbers[2],
                           .thread = thread,
-                          .category = fxt_string("test"),
-                          .name = fxt_string(
-                              is_counter ? "heap" : words[type == FXT_EVENT_COMPLETE ? 4 : 3]),
+                          .category = fxt_string(name && g_str_has_prefix(name, "call") ? "function"
+                                                                                        : "test"),
+                          .name = fxt_string(name),
                           .arguments = &value,
                           .argument_count = is_counter,
                           .event = {type, numbers[3], is_counter ? 0 : numbers[3]},
@@ -118,6 +122,29 @@ static void write_name(struct fxt_thread thread, bool of_thread, const char *nam
               });
 }
 
+static struct fxt_argument weight(const char *name, uint64_t tid)
+{
+    return (struct fxt_argument){FXT_ARGUMENT_INT32, fxt_string(name),
+                                 .signed_value = tid ? FXT_DEFAULT_WEIGHT : FXT_IDLE_WEIGHT};
+}
+
+static void write_switch(const uint64_t *numbers, bool preempted)
+{
+    const struct fxt_argument weights[] = {weight("incoming_weight", numbers[3]),
+                                           weight("outgoing_weight", numbers[1])};
+    fxt_write(writer, &(struct fxt_record){
+                          .kind = FXT_SWITCH,
+                          .time = numbers[2],
+                          .arguments = weights,
+                          .argument_count = G_N_ELEMENTS(weights),
+                          .context_switch = {(unsigned)numbers[4],
+                                             preempted ? FXT_THREAD_RUNNING : FXT_THREAD_BLOCKED,
+                                             {0, numbers[1]},
+                                             {0, numbers[3]},
+                                             0,
+                                             0}});
+}
+
 static bool write_line(char **words, const uint64_t *numbers)
 {
     const char *what = words[0];
@@ -132,11 +159,10 @@ static bool write_line(char **words, const uint64_t *numbers)
     else if (g_str_equal(what, "profile"))
         write_profile(numbers[1], words[2]);
     else if (g_str_equal(what, "switch"))
+        write_switch(numbers, words[5] != NULL);
+    else if (g_str_equal(what, "wakeup"))
         fxt_write(writer,
-                  &(struct fxt_record){
-                      .kind = FXT_SWITCH,
-                      .time = numbers[2],
-                      .context_switch = {0, FXT_THREAD_BLOCKED, thread, {0, numbers[3]}, 0, 0}});
+                  &(struct fxt_record){.kind = FXT_WAKEUP, .time = numbers[2], .thread = thread});
     else if (g_str_has_suffix(what, "-first"))
         grow_children(&(struct tree){thread, numbers[3], FIRST_TIME, numbers[2],
                                      g_str_equal(what, "parents-first"), false},

@@ -115,7 +115,7 @@ static void write_others(void)
     EVENT(COMPLETE, WORKER, 3000, "lock", "pthread_mutex_lock", .event.end_time = 4000,
           WITH(ARGUMENT(POINTER, "object", unsigned_value, 0x1000),
                ARGUMENT(STRING, "name", string, fxt_string("hot_lock"))));
-    EVENT(FLOW_BEGIN, MAIN, 2500, "lock", "wakeup", .event.id = 1);
+    EVENT(FLOW_BEGIN, MAIN, 150, "lock", "wakeup", .event.id = 1);
     EVENT(FLOW_END, WORKER, 3500, "lock", "wakeup", .event.id = 1);
     EVENT(COUNTER, MAIN, 2600, "heap", "heap", WITH(ARGUMENT(INT64, "bytes", signed_value, 4096)));
     EVENT(ASYNC_BEGIN, MAIN, 2700, "app", "request", .event.id = 5);

@@ -90,6 +90,18 @@ cut_it --budget 301
 assert_equal "ties fill the budget, each with its parent" "50 child 200 long 51 parent" \
     "$(slices out.fxt | cut -d : -f 1 | sort | uniq -c | xargs)"
 
+for i in {1..20}; do echo "begin 101 $i endless"; done | make_trace in.fxt
+cut_it --budget 5
+assert_match "more slices without an end than fit" 'too small even for the slices that never end$' "$(<said)"
+
+# An asynchronous span is clipped, and stays or goes whole.
+for i in {1..50}; do printf '%s\n' "async-begin 101 $i $i job" "async-end 102 $((i + 100)) $i job"; done | make_trace in.fxt
+cut_it --absolute --from 60ns --to 70ns --thread 101
+assert_equal "clipped spans" "50 50" "$(count_records out.fxt 'async-begin time=60') $(count_records out.fxt 'async-end time=70')"
+cut_it --budget 21
+assert_between "spans within the budget" 5 10 "$(count_records out.fxt async-begin)"
+assert_equal "their ends" "$(count_records out.fxt async-begin)" "$(count_records out.fxt async-end)"
+
 # Calls cannot push out a flow between tiny slices, a counter's extremes or all of the instants.
 {
     echo 'children-first 101 20000 1'

@@ -5,6 +5,13 @@ source "$(dirname "$0")/lib.sh"
 need babeltrace2
 need_reader ctf
 
+# printed_calls FOLDER: as call_edges, from what babeltrace2 prints.
+printed_calls() {
+    babeltrace2 --clock-cycles --no-delta "$1" | tr -d '[]",' |
+        awk '$2 ~ /func_/ { printf "%.0f %s %s %s\n", $1, $9, $23, $2 ~ /entry/ ? "entry" : "exit" }' |
+        LC_ALL=C sort
+}
+
 WITH_BLOB=1 sample_trace everything >all.fxt
 assert_match "what is left out" 'CTF cannot hold them: the profile.*heap flame graph, object labels \(1\)' \
     "$(fxtprof convert all.fxt --to ctf -o all 2>&1)"
@@ -39,9 +46,7 @@ assert_match "a parent precedes the child that starts with it" $'"twin" .*\n.*"t
 sample_trace calls 70000 3 >calls.fxt
 fxtprof convert calls.fxt -o calls.ctf
 call_edges calls.fxt >expected.txt
-babeltrace2 --clock-cycles --no-delta calls.ctf | tr -d '[]",' |
-    awk '$2 ~ /func_/ { printf "%.0f %s %s %s\n", $1, $9, $23, $2 ~ /entry/ ? "entry" : "exit" }' |
-    LC_ALL=C sort | cmp - expected.txt || fail "babeltrace2 prints other calls"
+printed_calls calls.ctf | cmp - expected.txt || fail "babeltrace2 prints other calls"
 fxtprof convert calls.ctf -o calls-back.fxt
 call_edges calls-back.fxt | cmp - expected.txt || fail "other calls come back"
 
@@ -60,6 +65,9 @@ assert_equal "a deep recursion" "$(fxtprof report deep.fxt --format csv)" "$(fxt
 sample_trace calls 3000 1500 >threads.fxt
 (ulimit -n 64; fxtprof convert threads.fxt -o threads.ctf; fxtprof convert threads.ctf -o threads-back.fxt)
 assert_equal "more threads than descriptors" "$(call_edges threads.fxt)" "$(call_edges threads-back.fxt)"
+assert_equal "babeltrace2, with the usual limit on descriptors" "$(call_edges threads.fxt)" \
+    "$(ulimit -Sn 1024; printed_calls threads.ctf)"
+fxtprof convert threads.fxt -o threads.ctf
 
 sample_trace calls 0 1 >empty.fxt
 fxtprof convert empty.fxt -o empty.ctf
@@ -89,3 +97,10 @@ truncate -s 900 bad.ctf/metadata
 LSAN_OPTIONS=detect_leaks=0 assert_refused "corrupt" convert bad.ctf -o out.json
 mkdir nothing
 assert_refused "not a CTF trace" convert nothing -o out.fxt
+
+# CTF 2, with its metadata as text and in a packet.
+printf '\036{"type": "preamble", "version": 2}\n' >bad.ctf/metadata
+assert_refused "is in CTF 2, .*--trace-format=ctf-1.8" convert bad.ctf -o out.fxt
+assert_refused "seems to be CTF 2 metadata" convert bad.ctf/metadata -o out.fxt
+{ printf '\x57\x1d\xd1\x75'; head -c 31 /dev/zero; printf '\2\0'; } >bad.ctf/metadata
+assert_refused "is in CTF 2" convert bad.ctf -o out.fxt

@@ -5,13 +5,14 @@
 
 enum { ITEMS = 150000 }; /* three runs */
 
-static bool is_in_order(const struct timed_item *a, const struct timed_item *b, bool by_track)
+static bool is_in_order(const struct timed_item *a, const struct timed_item *b,
+                        enum timed_order order)
 {
-    if (by_track && a->track != b->track)
+    if (order == TIMED_BY_TRACK && a->track != b->track)
         return a->track < b->track;
     if (a->time != b->time)
         return a->time < b->time;
-    return a->end != b->end ? a->end > b->end : a->tag < b->tag;
+    return order == TIMED_BY_TIME_AND_END && a->end != b->end ? a->end > b->end : a->tag < b->tag;
 }
 
 /* Most times tie, some use all 64 bits, and some payloads are larger than a run's buffer. */
@@ -31,9 +32,9 @@ static void add_items(struct disk_sort *sorter)
     }
 }
 
-static void expect_sorted(bool by_track)
+static void expect_sorted(enum timed_order order)
 {
-    struct disk_sort *sorter = timed_item_sorter_new(by_track);
+    struct disk_sort *sorter = timed_item_sorter_new(order);
     struct timed_item previous = {0};
     unsigned count = 0, faults = 0;
 
@@ -41,7 +42,7 @@ static void expect_sorted(bool by_track)
     for (struct timed_item *item; (item = disk_sort_next(sorter, NULL)); previous = *item) {
         const uint8_t *payload = (const uint8_t *)(item + 1);
 
-        faults += count++ > 0 && !is_in_order(&previous, item, by_track);
+        faults += count++ > 0 && !is_in_order(&previous, item, order);
         for (uint32_t i = 0; i < item->size; i++)
             faults += payload[i] != (uint8_t)item->tag;
     }
@@ -52,10 +53,15 @@ static void expect_sorted(bool by_track)
 
 Test(timed_item, by_time)
 {
-    expect_sorted(false);
+    expect_sorted(TIMED_BY_TIME);
+}
+
+Test(timed_item, by_time_and_end)
+{
+    expect_sorted(TIMED_BY_TIME_AND_END);
 }
 
 Test(timed_item, by_track)
 {
-    expect_sorted(true);
+    expect_sorted(TIMED_BY_TRACK);
 }

@@ -1,0 +1,134 @@
+#include "cli/check/blobs.h"
+
+#include <inttypes.h>
+
+#include "analysis/perfetto/heap_graph.h"
+#include "analysis/profile/profile_store.h"
+#include "analysis/util/protobuf.h"
+
+/* Perfetto joins its blobs, and reads them as a series of packets. */
+struct packet_stream {
+    GArray *offsets;     /* of the blobs */
+    GByteArray *pending; /* the start of a packet */
+    bool is_damaged;
+};
+
+struct blob_check {
+    struct findings *findings;
+    struct profile_decoder *profile;
+    GArray *profile_offsets;
+    struct packet_stream heap_graph, others;
+    uint32_t checksum, stated_checksum; /* of the heap graph; release 0.1 states none */
+    bool states_checksum;
+};
+
+static GArray *new_offsets(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(uint64_t));
+}
+
+struct blob_check *blob_check_new(struct findings *findings)
+{
+    struct blob_check *check = g_new(struct blob_check, 1);
+    *check = (struct blob_check){.findings = findings,
+                                 .profile = profile_decoder_new(),
+                                 .profile_offsets = new_offsets(),
+                                 .heap_graph = {new_offsets(), g_byte_array_new(), false},
+                                 .others = {new_offsets(), g_byte_array_new(), false}};
+    return check;
+}
+
+static bool is_message(const uint8_t *bytes, size_t size)
+{
+    struct protobuf_field field;
+    for (; size > 0; bytes += field.size, size -= field.size)
+        if (protobuf_read_field(bytes, size, &field) != PROTOBUF_WHOLE)
+            return false;
+    return true;
+}
+
+static void add_packets(struct packet_stream *stream, struct fxt_bytes payload)
+{
+    enum { PACKET = 1 };
+    if (stream->is_damaged || payload.size == 0)
+        return;
+    GByteArray *pending = g_byte_array_append(stream->pending, payload.data, (guint)payload.size);
+    struct protobuf_field field;
+    enum protobuf_status status;
+    size_t done = 0;
+    while ((status = protobuf_read_field(pending->data + done, pending->len - done, &field)) ==
+           PROTOBUF_WHOLE) {
+        stream->is_damaged |=
+            field.number != PACKET || !field.contents || !is_message(field.contents, field.length);
+        done += field.size;
+    }
+    stream->is_damaged |= status == PROTOBUF_INVALID;
+    g_byte_array_remove_range(pending, 0, (guint)done);
+}
+
+void blob_check_add(struct blob_check *check, const struct fxt_record *blob, uint64_t offset)
+{
+    bool is_graph = fxt_string_is(blob->name, HEAP_GRAPH_BLOB_NAME);
+    struct packet_stream *stream = is_graph ? &check->heap_graph : &check->others;
+    if (profile_is_blob(blob)) {
+        g_array_append_val(check->profile_offsets, offset);
+        profile_decoder_feed(check->profile, blob);
+    }
+    if (is_graph || blob->blob.type == FXT_BLOB_PERFETTO)
+        g_array_append_val(stream->offsets, offset);
+    if (blob->blob.type == FXT_BLOB_PERFETTO) {
+        add_packets(stream, blob->blob.payload);
+        if (is_graph)
+            check->checksum = heap_graph_checksum(check->checksum, blob->blob.payload);
+    } else if (is_graph && blob->blob.payload.size == sizeof(uint32_t)) {
+        memcpy(&check->stated_checksum, blob->blob.payload.data, sizeof(uint32_t));
+        check->states_checksum = true;
+    }
+}
+
+static void drop_all(struct findings *findings, const GArray *offsets)
+{
+    for (guint i = 0; i < offsets->len; i++)
+        findings_repair(findings, REPAIR_DROP, g_array_index(offsets, uint64_t, i), 0);
+}
+
+static void finish_stream(struct findings *findings, struct packet_stream *stream, const char *what)
+{
+    if (stream->is_damaged || stream->pending->len > 0) {
+        findings_add(findings, FINDING_VALUE, g_array_index(stream->offsets, uint64_t, 0),
+                     "%s is damaged", what);
+        drop_all(findings, stream->offsets);
+    }
+    g_array_unref(stream->offsets);
+    g_byte_array_unref(stream->pending);
+}
+
+static void finish_profile(const struct blob_check *check)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) offsets = check->profile_offsets;
+    uint64_t offset = offsets->len > 0 ? g_array_index(offsets, uint64_t, 0) : 0;
+    struct profile *profile = profile_decoder_finish(check->profile, &error);
+    if (error)
+        findings_add(check->findings, FINDING_VALUE, offset, "%s", error->message);
+    /* A profile of another version stays, for the release that can read it. */
+    if (g_error_matches(error, PROFILE_ERROR, PROFILE_ERROR_DAMAGED))
+        drop_all(check->findings, offsets);
+    for (unsigned i = 0; profile && i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+        if (note->lost > 0)
+            findings_add(check->findings, FINDING_LOSS, offset, "%s (%" PRIu64 " lost)",
+                         note->text ? note->text : "", note->lost);
+    }
+    profile_free(profile);
+}
+
+void blob_check_finish(struct blob_check *check)
+{
+    finish_profile(check);
+    check->heap_graph.is_damaged |=
+        check->states_checksum && GUINT32_FROM_LE(check->stated_checksum) != check->checksum;
+    finish_stream(check->findings, &check->heap_graph, "the heap flame graph");
+    finish_stream(check->findings, &check->others, "the data in Perfetto's own format");
+    g_free(check);
+}
