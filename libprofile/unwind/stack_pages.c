@@ -1,15 +1,13 @@
 #include "libprofile/unwind/stack_pages.h"
 
-#include <stdatomic.h>
-
 #include "base/hash.h"
 #include "libprofile/sys/memory.h"
 
-enum { PAGE_ENTRIES = 1 << 16, DEAD_END_BITS = 12 };
+enum { DEAD_END_BITS = 12 };
 
-/* Both are caches of single words, which need no order. Pages that are close together get entries
- * that are close together, so a small program touches little of the table. */
-static _Atomic uint64_t readable_pages[PAGE_ENTRIES], dead_ends[1 << DEAD_END_BITS];
+_Atomic uint64_t readable_stack_pages[STACK_PAGE_ENTRIES];
+
+static _Atomic uint64_t dead_ends[1 << DEAD_END_BITS];
 
 static uint64_t frame_key(uint64_t return_address, uint64_t stack_pointer)
 {
@@ -32,18 +30,16 @@ static bool is_dead_end(uint64_t key)
 bool stack_word_is_readable(uint64_t address, uint64_t return_address, uint64_t stack_pointer,
                             bool is_proven)
 {
-    const uint64_t page = address / STACK_PAGE_BYTES;
-    /* Stacks are often a power of two apart, so the high bits count too. */
-    _Atomic uint64_t *entry = &readable_pages[(page + page / PAGE_ENTRIES * 67) % PAGE_ENTRIES];
+    const uint64_t page = address & -(uint64_t)STACK_PAGE_BYTES;
 
-    if (address % sizeof(uint64_t) != 0 || page == 0)
+    if (address % sizeof(uint64_t) != 0)
         return false;
-    if (is_proven && atomic_load_explicit(entry, memory_order_relaxed) == page)
+    if (is_proven && stack_page_is_known(page))
         return true;
     if (is_dead_end(frame_key(return_address, stack_pointer)))
         return false;
     const bool is_readable = memory_is_readable(address);
-    atomic_store_explicit(entry, is_readable ? page : 0, memory_order_relaxed);
+    atomic_store_explicit(stack_page_entry(page), is_readable ? page : 0, memory_order_relaxed);
     if (!is_readable)
         stack_ends_at(return_address, stack_pointer);
     return is_readable;

@@ -42,12 +42,17 @@ static ALWAYS_INLINE struct stack_walk stack_walk_from(const struct caller *call
         (caller->stack_pointer - 1) & -(uint64_t)STACK_PAGE_BYTES};
 }
 
+/* A word that is not aligned gives a value that is no page. */
+static ALWAYS_INLINE uint64_t page_of_word(uint64_t address)
+{
+    return address & ~(uint64_t)(STACK_PAGE_BYTES - sizeof address);
+}
+
 static ALWAYS_INLINE bool read_saved(struct stack_walk *walk, struct unwind_rule rule,
                                      uint64_t base, int32_t offset, uint64_t *word)
 {
     const uint64_t address = base + (uint64_t)(int64_t)offset;
-    /* A word that is not aligned matches no page. */
-    const uint64_t page = address & ~(uint64_t)(STACK_PAGE_BYTES - sizeof *word);
+    const uint64_t page = page_of_word(address);
 
     if (UNLIKELY(page != walk->page)) {
         if (!stack_word_is_readable(address, walk->frame.return_address, walk->frame.stack_pointer,

@@ -96,7 +96,7 @@ static void derive_and_store(struct derivation *derivation)
     struct unwind_entry *entry = find_entry(return_address);
     if (entry && entry->return_address != return_address) {
         entry->rule = derivation->rule;
-        /* Pairs with the loads in find_entry and unwind_rule_for (unwind_rules.h). */
+        /* Pairs with the loads in find_entry and unwind_rule_at_home (unwind_rules.h). */
         atomic_store_explicit(&entry->return_address, return_address, memory_order_release);
     }
     atomic_store(&lock, 0);

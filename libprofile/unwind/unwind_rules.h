@@ -5,6 +5,7 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stddef.h>
 
 #include "libprofile/sys/compiler.h"
 #include "libprofile/unwind/unwinder.h"
@@ -32,15 +33,24 @@ static ALWAYS_INLINE uint32_t unwind_table_home(uint64_t return_address)
 /* The slow path of unwind_rule_for. It derives the rule if the table does not have it. */
 struct unwind_rule unwind_rule_search(uint64_t return_address);
 
-/* Safe on any thread. The acquire pairs with the release in derive_and_store (unwind_rules.c). */
-static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
+/* The rule, if it is where a search starts, or else NULL. The acquire pairs with the release in
+ * derive_and_store (unwind_rules.c). */
+static ALWAYS_INLINE const struct unwind_rule *unwind_rule_at_home(uint64_t return_address)
 {
     const struct unwind_entry *entry = &unwind_table[unwind_table_home(return_address)];
 
-    if (LIKELY(atomic_load_explicit(&entry->return_address, memory_order_acquire) ==
-               return_address))
-        return entry->rule;
-    return unwind_rule_search(return_address);
+    return LIKELY(atomic_load_explicit(&entry->return_address, memory_order_acquire) ==
+                  return_address)
+               ? &entry->rule
+               : NULL;
+}
+
+/* Safe on any thread. */
+static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
+{
+    const struct unwind_rule *rule = unwind_rule_at_home(return_address);
+
+    return rule ? *rule : unwind_rule_search(return_address);
 }
 
 /* Whether the table has the address. If not, unwind_rule_for may have given a temporary default. */

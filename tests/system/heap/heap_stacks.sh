@@ -49,8 +49,10 @@ assert_succeeds run.fxt ./host ./first.so ./second.so
 assert_equal "stacks through libraries that came and went" "$(sed p <<<"${SHALLOW//main/main main}
 5 [more frames] descend allocate")" "$(stacks_of run.fxt)"
 
-uninstrumented twins "$PROGRAMS/heap/twin_stacks.c"
-assert_succeeds run.fxt ./twins
-assert_equal "stacks that are remembered, and alike at first" "300 600 right
+for frames in -fomit-frame-pointer -fno-omit-frame-pointer -DVARIABLE; do
+    uninstrumented twins "$PROGRAMS/heap/twin_stacks.c" $frames
+    assert_succeeds run.fxt ./twins
+    assert_equal "stacks that are remembered, and alike at first ($frames)" "300 600 right
 700 700 left" "$(fxtprof report run.fxt --by heap-stack --format csv |
-    awk -F, 'match($NF, /left|right/) { print $2, $3, substr($NF, RSTART, RLENGTH) }' | sort)"
+        awk -F, 'match($NF, /left|right/) { print $2, $3, substr($NF, RSTART, RLENGTH) }' | sort)"
+done

@@ -48,6 +48,7 @@ for OPTIMIZE in -O0 -O2; do
     done
 done
 check_static_runtime -g0
+check_static_runtime -static-libgcc "$PROGRAMS/stacks/older_unwinder.cpp" -Wl,--wrap=_dl_find_object
 
 # Without debug information, a call may get a parent that was inlined where an exception has landed.
 # Such calls must not pile up on the stack.
