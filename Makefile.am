@@ -3,7 +3,7 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(LZMA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(SANITIZE) $(ALIGN_JUMPS)
 ARFLAGS = cr
 

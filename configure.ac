@@ -28,6 +28,7 @@ AC_DEFUN([FXTPROF_REQUIRE],
 FXTPROF_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 FXTPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
 FXTPROF_REQUIRE([LIBDW], [libdw], [libdw-dev])
+FXTPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev])
 FXTPROF_REQUIRE([LIBUNWIND], [libunwind], [libunwind-dev])
 dnl As system headers, GLib's are spared our warnings.
 GLIB_CFLAGS=`echo "$GLIB_CFLAGS" | sed 's/-I/-isystem /g'`

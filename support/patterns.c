@@ -246,10 +246,24 @@ static bool match_name(struct patterns *patterns, const char *name)
 
     if (last_part)
         matches |= match_whole(patterns, PATTERN_OF_NAME, last_part);
+    if (g_str_has_suffix(name, COROUTINE_RESUME) || g_str_has_suffix(name, COROUTINE_DESTROY)) {
+        *strrchr(shorter, ' ') = '\0';
+        matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);
+    }
     if (name_cut_parameters(shorter))
         matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);
     if (cut_template_arguments(shorter))
         matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);
+    return matches;
+}
+
+static bool match_joined_names(struct patterns *patterns, const char *joined)
+{
+    g_auto(GStrv) names = g_strsplit(joined, NAME_SEPARATOR, -1);
+    bool matches = match_whole(patterns, PATTERN_OF_NAME, joined);
+
+    for (char **name = names; *name; name++)
+        matches |= match_name(patterns, *name);
     return matches;
 }
 
@@ -263,7 +277,8 @@ bool patterns_match(struct patterns *patterns, enum pattern_subject subject, con
     if (!g_utf8_validate(text, -1, NULL))
         text = repaired = g_utf8_make_valid(text, -1);
     if (subject == PATTERN_OF_NAME)
-        return match_name(patterns, text);
+        return strstr(text, NAME_SEPARATOR) ? match_joined_names(patterns, text)
+                                            : match_name(patterns, text);
     bool matches = match_whole(patterns, subject, text);
     while ((text = strchr(text, '/')))
         matches |= match_whole(patterns, subject, ++text);

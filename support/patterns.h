@@ -8,6 +8,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Between the names of functions that share one address. */
+#define NAME_SEPARATOR " | "
+
+/* After the name of a coroutine, for the parts that the compiler splits off it. */
+#define COROUTINE_RESUME " [resume]"
+#define COROUTINE_DESTROY " [destroy]"
+
 enum pattern_subject { PATTERN_OF_NAME, PATTERN_OF_FILE, PATTERN_OF_MODULE, PATTERN_SUBJECTS };
 
 struct patterns;
@@ -29,9 +36,10 @@ bool patterns_concern(const struct patterns *patterns, enum pattern_subject subj
 /* Returns whether an item of the list is exactly `name`, without wildcards. */
 bool patterns_have_name(const struct patterns *patterns, const char *name);
 
-/* A name matches as a whole, without its parameters, without its template arguments as well, or by
- * what follows its last slash. A path matches as a whole or from any folder on. `text` may be NULL,
- * which matches nothing, and need not be valid UTF-8. */
+/* A name matches as a whole, without a coroutine's mark, without its parameters, without its
+ * template arguments as well, or by what follows its last slash. Joined names also match one by
+ * one. A path matches as a whole or from any folder on. `text` may be NULL, which matches nothing,
+ * and need not be valid UTF-8. */
 bool patterns_match(struct patterns *patterns, enum pattern_subject subject, const char *text);
 
 /* Returns a new array of the patterns that have not matched so far, in the order of the list. Their

@@ -1,14 +1,15 @@
 #include "symbolizer/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+#include <elfutils/libdwfl.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "symbolizer/line_table.h"
+#include "symbolizer/split_files.h"
 
 struct compile_unit {
     Dwarf_Die die;            /* with split DWARF, the skeleton, which has the lines */
+    struct split_unit *split; /* with split DWARF, has the functions; else NULL */
     struct line_table *lines; /* NULL if it has none */
     GArray *functions;        /* of struct function_range; NULL until first needed */
     GHashTable *copies;       /* from an inline function's DIE to an out-of-line copy's address */
@@ -28,26 +29,70 @@ struct function_range {
 struct debug_info {
     struct elf_image *image, *shared_image;
     Dwarf *dwarf, *shared;
+    struct split_files *split_files;
+    bool has_supplement; /* DWARF 5's form of a shared file */
+    GError *problem;
     GPtrArray *units;
     GArray *unit_ranges; /* built here, as clang writes no .debug_aranges */
 };
 
-/* Appends `element`, which starts with a struct range, once for each range of the entry. */
-static void add_ranges(GArray *ranges, Dwarf_Die *die, struct range *element)
+/* Only the first problem is kept. */
+static GError **new_problem(struct debug_info *info)
 {
+    return info->problem ? NULL : &info->problem;
+}
+
+static void note_libdw_problem(struct debug_info *info, const char *path)
+{
+    unreadable(new_problem(info), "libdw %s cannot read %s: %s", dwfl_version(NULL), path,
+               dwarf_errmsg(-1));
+}
+
+/* Returns a new array of struct range: the code of an entry of the unit. */
+static GArray *code_of(const struct compile_unit *unit, Dwarf_Die *die)
+{
+    GArray *code = g_array_new(false, false, sizeof(struct range));
     Dwarf_Addr base, start, end;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-        if (!is_discarded(start) && start < end) {
-            *element = (struct range){start, end - start};
+    if (unit->split) {
+        split_unit_ranges(unit->split, die, code);
+        return code;
+    }
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        if (start < end)
+            g_array_append_vals(code, &(struct range){start, end - start}, 1);
+    return code;
+}
+
+/* Appends `element`, which starts with a struct range, once for each range of the entry. */
+static void add_ranges(GArray *ranges, const struct compile_unit *unit, Dwarf_Die *die,
+                       struct range *element)
+{
+    /* Most entries are declarations. */
+    if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+        return;
+    g_autoptr(GArray) code = code_of(unit, die);
+    for (guint i = 0; i < code->len; i++) {
+        if (!is_discarded(g_array_index(code, struct range, i).start)) {
+            *element = g_array_index(code, struct range, i);
             g_array_append_vals(ranges, element, 1);
         }
     }
+}
+
+static bool has_address(const struct compile_unit *unit, Dwarf_Die *die, uint64_t address)
+{
+    if (!unit->split)
+        return dwarf_haspc(die, address) > 0;
+    g_autoptr(GArray) code = code_of(unit, die);
+    ranges_sort(code);
+    return ranges_find(code, address);
 }
 
 static void unit_free(void *data)
 {
     struct compile_unit *unit = data;
     g_clear_pointer(&unit->lines, line_table_free);
+    g_clear_pointer(&unit->split, split_unit_free);
     if (unit->functions) {
         g_array_unref(unit->functions);
         g_hash_table_unref(unit->copies);
@@ -59,56 +104,82 @@ static void unit_free(void *data)
 static void index_units(struct debug_info *info)
 {
     Dwarf_Die die;
-    for (Dwarf_CU *cu = NULL; dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
-        if (!die.addr) /* of a version that libdw does not know */
+    Dwarf_Half version;
+    int status;
+    for (Dwarf_CU *cu = NULL;
+         (status = dwarf_get_units(info->dwarf, cu, &cu, &version, NULL, &die, NULL)) == 0;) {
+        if (!die.addr) {
+            unreadable(new_problem(info), "%s has a unit of DWARF %u that libdw %s does not know",
+                       info->image->path, version, dwfl_version(NULL));
             continue;
+        }
+        if (dwarf_tag(&die) == DW_TAG_invalid)
+            note_libdw_problem(info, info->image->path);
         struct unit_range element = {.unit = g_new0(struct compile_unit, 1)};
         element.unit->die = die;
         g_ptr_array_add(info->units, element.unit);
-        add_ranges(info->unit_ranges, &die, &element.range);
+        add_ranges(info->unit_ranges, element.unit, &die, &element.range);
     }
+    if (status < 0)
+        note_libdw_problem(info, info->image->path);
     ranges_sort(info->unit_ranges);
 }
 
-static Dwarf *read_dwarf(struct elf_image *image)
+static Dwarf *read_dwarf(struct debug_info *info, struct elf_image *image)
 {
-    /* libdw reads every section that it knows at once, so hide those that we do not need. Hiding
-     * .gnu_debugaltlink also keeps it from mapping a shared file whose build id has not been
-     * checked. */
-    static const char *const unwanted[] = {
-        ".debug_aranges", ".debug_frame", ".debug_loc",      ".debug_loclists",
-        ".debug_macinfo", ".debug_macro", ".debug_pubnames", ".gnu_debugaltlink",
-    };
-    if (!image)
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(unwanted); i++)
-        elf_image_hide_section(image, unwanted[i]);
+    /* This keeps libdw from mapping a shared file whose build id has not been checked. */
+    elf_image_hide_section(image, ".gnu_debugaltlink");
 
-    Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-    if (elf_image_changed(image))
+    Dwarf *dwarf = NULL;
+    if (elf_image_load_dwarf(image, new_problem(info)) &&
+        !(dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)))
+        note_libdw_problem(info, image->path);
+    if (elf_image_changed(image)) {
         g_clear_pointer(&dwarf, dwarf_end);
+        unreadable(new_problem(info), "%s changed while it was read", image->path);
+    }
     elf_image_close(image);
     return dwarf;
 }
 
-struct debug_info *debug_info_read(struct elf_image *image, struct elf_image *shared)
+static void read_shared_file(struct debug_info *info, struct locator *locator)
+{
+    const struct elf_image *image = info->image;
+    const struct byte_cursor link =
+        bytes_of(elf_getdata(elf_image_section(image, ".gnu_debugaltlink"), NULL));
+
+    info->shared_image = locator_find_shared(locator, image);
+    if (info->shared_image)
+        info->shared = read_dwarf(info, info->shared_image);
+    else if (bytes_left(&link))
+        unreadable(new_problem(info), "found no %.*s that matches %s, which dwz made it share",
+                   (int)MIN(bytes_left(&link), PATH_MAX), (const char *)link.next, image->path);
+
+    /* libdw follows references to such a file into the wrong one, so only lines can be trusted. */
+    info->has_supplement = elf_image_section(image, ".debug_sup");
+    if (info->has_supplement)
+        unreadable(new_problem(info),
+                   "%s refers to a supplementary file (.debug_sup), which is not read; run dwz "
+                   "without --dwarf-5",
+                   image->path);
+}
+
+struct debug_info *debug_info_read(struct elf_image *image, const char *module_path,
+                                   struct locator *locator)
 {
     struct debug_info *info = g_new(struct debug_info, 1);
     *info = (struct debug_info){
         .image = image,
-        .shared_image = shared,
-        .dwarf = read_dwarf(image),
-        .shared = read_dwarf(shared),
+        .split_files = split_files_new(locator, module_path, image->path),
         .units = g_ptr_array_new_with_free_func(unit_free),
         .unit_ranges = g_array_new(false, false, sizeof(struct unit_range)),
     };
-    if (!info->dwarf) {
-        debug_info_free(info);
-        return NULL;
-    }
-    if (info->shared)
+    read_shared_file(info, locator);
+    info->dwarf = read_dwarf(info, image);
+    if (info->dwarf && info->shared)
         dwarf_setalt(info->dwarf, info->shared);
-    index_units(info);
+    if (info->dwarf)
+        index_units(info);
     return info;
 }
 
@@ -118,6 +189,8 @@ void debug_info_free(struct debug_info *info)
         return;
     g_ptr_array_unref(info->units);
     g_array_unref(info->unit_ranges);
+    split_files_free(info->split_files);
+    g_clear_error(&info->problem);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
     elf_image_free(info->image);
@@ -125,20 +198,9 @@ void debug_info_free(struct debug_info *info)
     g_free(info);
 }
 
-/* libdw opens and maps .dwo files by itself. Replace the mapping with a copy, which stays intact if
- * the file is rebuilt. */
-static void detach_from_file(Dwarf_Die *split)
+const char *debug_info_problem(const struct debug_info *info)
 {
-    size_t size;
-    char *mapping = elf_rawfile(dwarf_getelf(dwarf_cu_getdwarf(split->cu)), &size);
-    if (!mapping)
-        return;
-    void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (copy == MAP_FAILED)
-        return;
-    memcpy(copy, mapping, size);
-    if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, mapping) == MAP_FAILED)
-        munmap(copy, size);
+    return info->problem ? info->problem->message : NULL;
 }
 
 /* Returns a key for the function of which this entry is a copy (its abstract origin), or NULL. */
@@ -155,39 +217,57 @@ static int index_function(Dwarf_Die *die, void *context)
 {
     struct compile_unit *unit = context;
     struct function_range element = {.die = *die};
-    add_ranges(unit->functions, die, &element.range);
+    add_ranges(unit->functions, unit, die, &element.range);
     void *origin = element.range.start ? origin_of(die) : NULL;
     if (origin)
         g_hash_table_insert(unit->copies, origin, GSIZE_TO_POINTER(element.range.start));
     return DWARF_CB_OK;
 }
 
-static void index_functions(struct compile_unit *unit)
+static void find_split_unit(struct debug_info *info, struct compile_unit *unit)
+{
+    struct skeleton skeleton = {
+        .die = unit->die,
+        .addr = bytes_of(elf_image_dwarf_data(info->image, ".debug_addr")),
+        .ranges = bytes_of(elf_image_dwarf_data(info->image, ".debug_ranges")),
+        .rnglists = bytes_of(elf_image_dwarf_data(info->image, ".debug_rnglists")),
+    };
+    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, NULL, &skeleton.id, NULL, NULL);
+    unit->split = split_files_find(info->split_files, &skeleton, new_problem(info));
+}
+
+static Dwarf_Die *root_of(struct compile_unit *unit)
+{
+    return unit->split ? split_unit_root(unit->split) : &unit->die;
+}
+
+static void index_functions(struct debug_info *info, struct compile_unit *unit)
 {
     unit->functions = g_array_new(false, false, sizeof(struct function_range));
     unit->copies = g_hash_table_new(NULL, NULL);
     unit->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (info->has_supplement)
+        return;
 
-    uint8_t type;
-    Dwarf_Die split;
-    bool is_split = dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-                    type == DW_UT_skeleton && split.addr;
-    if (is_split)
-        detach_from_file(&split);
-    dwarf_getfuncs(is_split ? &split : &unit->die, index_function, unit, 0);
+    if (split_file_name(&unit->die))
+        find_split_unit(info, unit);
+    if (dwarf_getfuncs(root_of(unit), index_function, unit, 0) < 0)
+        note_libdw_problem(info, unit->split ? split_file_name(&unit->die) : info->image->path);
     ranges_sort(unit->functions);
 }
 
 static void take_lines(struct debug_info *info, struct compile_unit *unit)
 {
-    Elf_Data *section = elf_getdata(elf_image_section(info->image, ".debug_line"), NULL);
-    if (!section)
-        section = elf_getdata(elf_image_section(info->image, ".zdebug_line"), NULL);
+    Elf_Data *section = elf_image_dwarf_data(info->image, ".debug_line");
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
     if (section && section->d_buf &&
         dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
         unit->lines = line_table_take(section->d_buf, section->d_size, offset);
+    if (unit->lines && !line_table_is_readable(unit->lines))
+        unreadable(new_problem(info),
+                   "%s has a line table that is damaged, big-endian or of an unknown version",
+                   info->image->path);
 }
 
 static struct compile_unit *unit_at(struct debug_info *info, uint64_t address)
@@ -195,7 +275,7 @@ static struct compile_unit *unit_at(struct debug_info *info, uint64_t address)
     struct unit_range *found = ranges_find(info->unit_ranges, address);
     if (found && !found->unit->functions) {
         take_lines(info, found->unit);
-        index_functions(found->unit);
+        index_functions(info, found->unit);
     }
     return found ? found->unit : NULL;
 }
@@ -241,7 +321,8 @@ static struct source_place place_from_attributes(struct compile_unit *unit, Dwar
         !dwarf_cu_die(file.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
         (index == 0 && version < 5))
         return (struct source_place){0};
-    return (struct source_place){.file = file_path(unit, &owner, index), .line = (unsigned)number};
+    return (struct source_place){.file = file_path(unit, unit->split ? &unit->die : &owner, index),
+                                 .line = (unsigned)number};
 }
 
 static struct source_place place_from_lines(struct compile_unit *unit, uint64_t address)
@@ -252,8 +333,29 @@ static struct source_place place_from_lines(struct compile_unit *unit, uint64_t 
     return (struct source_place){.file = file_path(unit, &unit->die, row->file), .line = row->line};
 }
 
+/* The language is that of the unit that has the name: with LTO, not the one that has the code. */
+static const char *fortran_name_of(Dwarf_Die *function)
+{
+    Dwarf_Attribute name;
+    Dwarf_Die owner;
+    if (!dwarf_attr_integrate(function, DW_AT_name, &name) ||
+        !dwarf_cu_die(name.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    switch (dwarf_srclang(&owner)) {
+    case DW_LANG_Fortran77:
+    case DW_LANG_Fortran90:
+    case DW_LANG_Fortran95:
+    case DW_LANG_Fortran03:
+    case DW_LANG_Fortran08:
+        return dwarf_formstring(&name);
+    default:
+        return NULL;
+    }
+}
+
 static void name_place(struct compile_unit *unit, Dwarf_Die *function, struct source_place *place)
 {
+    place->fortran_name = fortran_name_of(function);
     place->symbol = text_of(function, DW_AT_linkage_name);
     if (!place->symbol)
         place->symbol = text_of(function, DW_AT_MIPS_linkage_name);
@@ -282,15 +384,15 @@ struct source_place debug_info_function(struct debug_info *info, uint64_t addres
 const char *debug_info_producer(struct debug_info *info, uint64_t address)
 {
     struct compile_unit *unit = unit_at(info, address);
-    return unit ? text_of(&unit->die, DW_AT_producer) : NULL;
+    return unit ? text_of(root_of(unit), DW_AT_producer) : NULL;
 }
 
 /* Replaces `scope` with its block or inlined call around `address`, if it has one. */
-static bool enter_scope(Dwarf_Die *scope, uint64_t address)
+static bool enter_scope(const struct compile_unit *unit, Dwarf_Die *scope, uint64_t address)
 {
     Dwarf_Die child;
     for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        if (dwarf_tag(&child) != DW_TAG_subprogram && dwarf_haspc(&child, address) > 0) {
+        if (dwarf_tag(&child) != DW_TAG_subprogram && has_address(unit, &child, address)) {
             *scope = child;
             return true;
         }
@@ -310,7 +412,7 @@ unsigned debug_info_frames(struct debug_info *info, uint64_t address,
     Dwarf_Die calls[MAX_INLINE_DEPTH], scope = function->die;
     unsigned count = 0;
     calls[count++] = scope;
-    while (count < MAX_INLINE_DEPTH && enter_scope(&scope, address))
+    while (count < MAX_INLINE_DEPTH && enter_scope(unit, &scope, address))
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             calls[count++] = scope;
 

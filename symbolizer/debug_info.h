@@ -2,7 +2,7 @@
 #ifndef SYMBOLIZER_DEBUG_INFO_H
 #define SYMBOLIZER_DEBUG_INFO_H
 
-#include "symbolizer/elf_image.h"
+#include "symbolizer/locator.h"
 
 #define MAX_INLINE_DEPTH 256
 
@@ -10,17 +10,22 @@ struct debug_info;
 
 /* Strings live as long as the debug_info, and are NULL where unknown. */
 struct source_place {
-    const char *symbol; /* the function's, mangled if DWARF has it so */
-    uint64_t address;   /* of an out-of-line copy, whose ELF symbol has the full name; or 0 */
+    const char *symbol;       /* the function's, mangled if DWARF has it so */
+    uint64_t address;         /* of an out-of-line copy, whose ELF symbol has the full name; or 0 */
+    const char *fortran_name; /* as the source has it, if that is Fortran */
     const char *file;
     unsigned line;
 };
 
-/* Reads the DWARF of `image`. `shared` is the common file that dwz made, or NULL. The result owns
- * both images and closes their descriptors. If the DWARF cannot be read, this frees them and
- * returns NULL. */
-struct debug_info *debug_info_read(struct elf_image *image, struct elf_image *shared);
+/* Reads the DWARF in `image`, of the module at `module_path`. The result owns the image and closes
+ * its descriptor. It uses `locator` for the files that the DWARF refers to. What cannot be read is
+ * left unknown. */
+struct debug_info *debug_info_read(struct elf_image *image, const char *module_path,
+                                   struct locator *locator);
 void debug_info_free(struct debug_info *info);
+
+/* Returns the first reason so far why a part could not be read, or NULL. It names the file. */
+const char *debug_info_problem(const struct debug_info *info);
 
 /* Returns the function that contains `address`, and where it is defined. */
 struct source_place debug_info_function(struct debug_info *info, uint64_t address);

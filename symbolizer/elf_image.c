@@ -7,6 +7,23 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "symbolizer/byte_cursor.h"
+#include "symbolizer/compression.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+void *unreadable(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, message);
+    return NULL;
+}
+
 char *build_id_to_hex(const void *bytes, size_t size)
 {
     GString *hex = g_string_sized_new(2 * size);
@@ -57,6 +74,11 @@ struct elf_image *elf_image_from_fd(int fd, const char *path)
     return adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0), path);
 }
 
+const char *elf_image_open_failure(int error)
+{
+    return error == ENOEXEC ? "not an ELF file" : g_strerror(error);
+}
+
 void elf_image_close(struct elf_image *image)
 {
     if (image->fd < 0)
@@ -72,6 +94,7 @@ void elf_image_free(struct elf_image *image)
         return;
     elf_image_close(image);
     elf_end(image->elf);
+    g_clear_pointer(&image->buffers, g_ptr_array_unref);
     g_free(image->path);
     g_free(image->build_id);
     g_free(image);
@@ -89,15 +112,22 @@ bool elf_image_changed(const struct elf_image *image)
     return fstat(image->fd, &now) != 0 || !same_file_version(&image->status, &now);
 }
 
-Elf_Scn *elf_image_section(const struct elf_image *image, const char *name)
+const char *elf_image_section_name(const struct elf_image *image, Elf_Scn *section)
 {
     size_t names;
-    if (elf_getshdrstrndx(image->elf, &names) != 0)
-        return NULL;
+    GElf_Shdr header;
+    const char *name = elf_getshdrstrndx(image->elf, &names) == 0 && gelf_getshdr(section, &header)
+                           ? elf_strptr(image->elf, names, header.sh_name)
+                           : NULL;
+    return name ? name : "";
+}
+
+Elf_Scn *elf_image_section(const struct elf_image *image, const char *name)
+{
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            g_strcmp0(elf_strptr(image->elf, names, header.sh_name), name) == 0)
+            strcmp(elf_image_section_name(image, section), name) == 0)
             return section;
     }
     return NULL;
@@ -113,14 +143,102 @@ Elf_Scn *elf_image_section_of_type(const struct elf_image *image, uint32_t type)
     return NULL;
 }
 
-void elf_image_hide_section(struct elf_image *image, const char *name)
+static void hide(Elf_Scn *section)
 {
-    Elf_Scn *section = elf_image_section(image, name);
     GElf_Shdr header;
     if (gelf_getshdr(section, &header)) {
         header.sh_type = SHT_NOBITS;
         gelf_update_shdr(section, &header);
     }
+}
+
+void elf_image_hide_section(struct elf_image *image, const char *name)
+{
+    hide(elf_image_section(image, name));
+}
+
+/* `kind` is what follows ".debug_" in a section's name. */
+static bool is_needed_dwarf(const char *kind)
+{
+    static const char *const needed[] = {
+        "abbrev",   "addr", "cu_index",    "info", "line",  "line_str", "ranges",
+        "rnglists", "str",  "str_offsets", "sup",  "types", NULL,
+    };
+    g_autofree char *bare = g_strndup(kind, strcspn(kind, "."));
+    return g_strv_contains(needed, bare);
+}
+
+/* Versions of libdw differ in which of a section's two descriptors they read. libelf frees neither
+ * buffer through them. */
+void elf_section_replace(Elf_Scn *section, const void *bytes, size_t size)
+{
+    Elf_Data *descriptors[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+    for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++) {
+        if (descriptors[i]) {
+            descriptors[i]->d_buf = (void *)bytes;
+            descriptors[i]->d_size = size;
+            descriptors[i]->d_type = ELF_T_BYTE;
+        }
+    }
+}
+
+/* libelf reads zstd from version 0.189 on, and only if it was built to. */
+static bool decompress_section(struct elf_image *image, Elf_Scn *section, GElf_Shdr *header,
+                               GError **error)
+{
+    GElf_Chdr method;
+    if (!gelf_getchdr(section, &method))
+        return unreadable(error, "is damaged: %s", elf_errmsg(-1));
+    if (method.ch_type != ELFCOMPRESS_ZLIB && method.ch_type != ELFCOMPRESS_ZSTD)
+        return unreadable(error, "is compressed by an unknown method, number %u", method.ch_type);
+    if (elf_compress(section, 0, 0) >= 0)
+        return true;
+    if (method.ch_type == ELFCOMPRESS_ZLIB)
+        return unreadable(error, "is damaged: %s", elf_errmsg(-1));
+
+    struct byte_cursor data = bytes_of(elf_rawdata(section, NULL));
+    bytes_take(&data, gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT));
+    GBytes *bytes = decompress_zstd(data.next, bytes_left(&data), method.ch_size, error);
+    if (!bytes)
+        return false;
+    if (!image->buffers)
+        image->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(image->buffers, bytes);
+    elf_section_replace(section, g_bytes_get_data(bytes, NULL), method.ch_size);
+    header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    gelf_update_shdr(section, header);
+    return true;
+}
+
+bool elf_image_load_dwarf(struct elf_image *image, GError **error)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        const char *name = elf_image_section_name(image, section);
+        const bool has_gnu_form = g_str_has_prefix(name, ".zdebug_");
+        GElf_Shdr header;
+        if ((!has_gnu_form && !g_str_has_prefix(name, ".debug_")) ||
+            !gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+            continue;
+        if (!is_needed_dwarf(strchr(name, '_') + 1)) {
+            hide(section);
+        } else if (has_gnu_form) {
+            if (elf_compress_gnu(section, 0, 0) < 0)
+                return unreadable(error, "%s of %s is damaged: %s", name, image->path,
+                                  elf_errmsg(-1));
+        } else if (header.sh_flags & SHF_COMPRESSED &&
+                   !decompress_section(image, section, &header, error)) {
+            g_prefix_error(error, "%s of %s ", name, image->path);
+            return false;
+        }
+    }
+    return true;
+}
+
+Elf_Data *elf_image_dwarf_data(const struct elf_image *image, const char *name)
+{
+    g_autofree char *gnu_name = g_strconcat(".z", name + 1, NULL);
+    Elf_Scn *section = elf_image_section(image, name);
+    return elf_getdata(section ? section : elf_image_section(image, gnu_name), NULL);
 }
 
 bool elf_image_has_dwarf(const struct elf_image *image)

@@ -18,12 +18,16 @@ struct elf_image {
     char *path;
     char *build_id; /* lower-case hex, or NULL */
     struct stat status;
+    GPtrArray *buffers; /* of GBytes, for sections that were decompressed here; or NULL */
 };
 
 /* Both return NULL and set errno on failure, to ENOEXEC for anything but a regular ELF file.
  * elf_image_from_fd() duplicates `fd`, which stays the caller's. */
 struct elf_image *elf_image_open(const char *path);
 struct elf_image *elf_image_from_fd(int fd, const char *path);
+
+/* Describes an errno that those two have set. */
+const char *elf_image_open_failure(int error);
 
 void elf_image_free(struct elf_image *image);
 
@@ -41,6 +45,20 @@ bool same_file_version(const struct stat *a, const struct stat *b);
 Elf_Scn *elf_image_section(const struct elf_image *image, const char *name);
 Elf_Scn *elf_image_section_of_type(const struct elf_image *image, uint32_t type);
 
+/* Returns "" if the name is damaged. */
+const char *elf_image_section_name(const struct elf_image *image, Elf_Scn *section);
+
+/* Prepares the DWARF sections for libdw, which reads every one that it knows at once. It hides
+ * those that names and lines do not need, and decompresses the rest, also where libelf does not
+ * know the method. */
+bool elf_image_load_dwarf(struct elf_image *image, GError **error);
+
+/* Returns the contents of a section such as ".debug_line", or of its ".zdebug_line", or NULL. */
+Elf_Data *elf_image_dwarf_data(const struct elf_image *image, const char *name);
+
+/* Makes libelf give these bytes as the section's. They must outlive it. */
+void elf_section_replace(Elf_Scn *section, const void *bytes, size_t size);
+
 /* Makes the section look empty, so that libdw neither reads nor inflates it. */
 void elf_image_hide_section(struct elf_image *image, const char *name);
 
@@ -49,6 +67,9 @@ bool elf_image_dwarf_is_compressed(const struct elf_image *image);
 
 /* Computes the file's checksum, of the kind that .gnu_debuglink holds. */
 uint32_t elf_image_crc(const struct elf_image *image);
+
+/* Sets `error` to say why something cannot be read, and returns NULL. */
+G_GNUC_PRINTF(2, 3) void *unreadable(GError **error, const char *format, ...);
 
 /* Returns lower-case hex, for g_free. */
 char *build_id_to_hex(const void *bytes, size_t size);

@@ -3,13 +3,10 @@
 #include <dwarf.h>
 #include <string.h>
 
-/* Reads little-endian numbers; past its end, they are zero. */
-struct line_cursor {
-    const uint8_t *next, *end;
-};
+#include "symbolizer/byte_cursor.h"
 
 struct line_table {
-    struct line_cursor program;
+    struct byte_cursor program;
     const uint8_t *operand_counts; /* of the standard opcodes, from 1 */
     uint8_t instruction_size, line_range, first_special;
     int8_t line_base;
@@ -24,71 +21,43 @@ struct line_state {
     struct line_row row; /* begun, but its end is not yet known */
 };
 
-static size_t remaining(const struct line_cursor *cursor)
+static bool read_header(struct line_table *table, struct byte_cursor header, unsigned version)
 {
-    return (size_t)(cursor->end - cursor->next);
-}
-
-/* Splits off the next `size` bytes, or as many as there are. */
-static struct line_cursor take(struct line_cursor *cursor, uint64_t size)
-{
-    const uint8_t *start = cursor->next;
-    cursor->next += MIN(size, remaining(cursor));
-    return (struct line_cursor){start, cursor->next};
-}
-
-static uint64_t read_fixed(struct line_cursor *cursor, size_t size)
-{
-    uint64_t value = 0;
-    for (size_t i = 0; i < MIN(size, sizeof value) && remaining(cursor); i++)
-        value |= (uint64_t)*cursor->next++ << (8 * i);
-    return value;
-}
-
-static uint64_t read_leb128(struct line_cursor *cursor, bool is_signed)
-{
-    uint64_t value = 0, byte;
-    unsigned shift = 0;
-    do {
-        byte = read_fixed(cursor, 1);
-        value |= (byte & 0x7f) << shift;
-        shift += 7;
-    } while ((byte & 0x80) && shift < 64);
-    return is_signed && (byte & 0x40) && shift < 64 ? value | UINT64_MAX << shift : value;
-}
-
-static bool read_header(struct line_table *table, struct line_cursor header, unsigned version)
-{
-    table->instruction_size = (uint8_t)read_fixed(&header, 1);
-    take(&header, version >= 4 ? 2 : 1); /* operations per instruction, default is_stmt */
-    table->line_base = (int8_t)read_fixed(&header, 1);
-    table->line_range = (uint8_t)read_fixed(&header, 1);
-    table->first_special = (uint8_t)read_fixed(&header, 1);
+    table->instruction_size = (uint8_t)bytes_fixed(&header, 1);
+    bytes_take(&header, version >= 4 ? 2 : 1); /* operations per instruction, default is_stmt */
+    table->line_base = (int8_t)bytes_fixed(&header, 1);
+    table->line_range = (uint8_t)bytes_fixed(&header, 1);
+    table->first_special = (uint8_t)bytes_fixed(&header, 1);
     table->operand_counts = header.next;
-    return table->line_range > 0 && table->first_special <= remaining(&header);
+    return table->line_range > 0 && table->first_special <= bytes_left(&header);
 }
 
 struct line_table *line_table_take(uint8_t *section, size_t size, uint64_t offset)
 {
     struct line_table *table = g_new0(struct line_table, 1);
-    struct line_cursor rest = {section + MIN(offset, size), section + size};
+    struct byte_cursor rest = {section + MIN(offset, size), section + size};
     size_t offset_size = 4;
-    uint64_t length = read_fixed(&rest, offset_size);
+    uint64_t length = bytes_fixed(&rest, offset_size);
     if (length == DWARF3_LENGTH_64_BIT)
-        length = read_fixed(&rest, offset_size = 8);
+        length = bytes_fixed(&rest, offset_size = 8);
 
     size_t start = (size_t)(rest.next - section);
-    struct line_cursor unit = take(&rest, length);
-    unsigned version = (unsigned)read_fixed(&unit, 2);
-    take(&unit, version >= 5 ? 2 : 0); /* sizes of address and segment */
-    uint64_t header_size = read_fixed(&unit, offset_size);
-    if (version < 2 || version > 5 || !read_header(table, take(&unit, header_size), version))
+    struct byte_cursor unit = bytes_take(&rest, length);
+    unsigned version = (unsigned)bytes_fixed(&unit, 2);
+    bytes_take(&unit, version >= 5 ? 2 : 0); /* sizes of address and segment */
+    uint64_t header_size = bytes_fixed(&unit, offset_size);
+    if (version < 2 || version > 5 || !read_header(table, bytes_take(&unit, header_size), version))
         return table;
 
     table->program = unit;
     uint64_t shortened = GUINT64_TO_LE((uint64_t)(unit.next - section) - start);
     memcpy(section + start - offset_size, &shortened, offset_size);
     return table;
+}
+
+bool line_table_is_readable(const struct line_table *table)
+{
+    return table->program.next;
 }
 
 void line_table_free(struct line_table *table)
@@ -118,14 +87,14 @@ static void begin_row(struct line_table *table, struct line_state *state)
 }
 
 static void run_extended(struct line_table *table, struct line_state *state,
-                         struct line_cursor operation)
+                         struct byte_cursor operation)
 {
-    uint64_t opcode = read_fixed(&operation, 1);
+    uint64_t opcode = bytes_fixed(&operation, 1);
     if (opcode == DW_LNE_end_sequence) {
         end_row(table, state);
         *state = (struct line_state){.file = 1, .line = 1};
     } else if (opcode == DW_LNE_set_address) {
-        state->address = read_fixed(&operation, remaining(&operation));
+        state->address = bytes_fixed(&operation, bytes_left(&operation));
         state->discarded = is_discarded(state->address);
     }
 }
@@ -138,41 +107,41 @@ static void advance(const struct line_table *table, struct line_state *state, un
 
 static void run_standard(struct line_table *table, struct line_state *state, unsigned opcode)
 {
-    struct line_cursor *program = &table->program;
+    struct byte_cursor *program = &table->program;
     switch (opcode) {
     case DW_LNS_copy:
         begin_row(table, state);
         break;
     case DW_LNS_advance_pc:
-        state->address += read_leb128(program, false) * table->instruction_size;
+        state->address += bytes_leb128(program, false) * table->instruction_size;
         break;
     case DW_LNS_advance_line:
-        state->line += (unsigned)read_leb128(program, true);
+        state->line += (unsigned)bytes_leb128(program, true);
         break;
     case DW_LNS_set_file:
-        state->file = (unsigned)read_leb128(program, false);
+        state->file = (unsigned)bytes_leb128(program, false);
         break;
     case DW_LNS_const_add_pc:
         advance(table, state, UINT8_MAX);
         break;
     case DW_LNS_fixed_advance_pc:
-        state->address += read_fixed(program, 2);
+        state->address += bytes_fixed(program, 2);
         break;
     default:
         for (unsigned i = 0; i < table->operand_counts[opcode - 1]; i++)
-            read_leb128(program, false);
+            bytes_leb128(program, false);
     }
 }
 
 static void decode(struct line_table *table)
 {
     table->rows = g_array_new(false, false, sizeof(struct line_row));
-    struct line_cursor *program = &table->program;
+    struct byte_cursor *program = &table->program;
     struct line_state state = {.file = 1, .line = 1};
-    while (remaining(program)) {
+    while (bytes_left(program)) {
         unsigned opcode = *program->next++;
         if (opcode == 0) {
-            run_extended(table, &state, take(program, read_leb128(program, false)));
+            run_extended(table, &state, bytes_take(program, bytes_leb128(program, false)));
         } else if (opcode < table->first_special) {
             run_standard(table, &state, opcode);
         } else {

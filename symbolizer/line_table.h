@@ -24,6 +24,9 @@ struct line_row {
 struct line_table *line_table_take(uint8_t *section, size_t size, uint64_t offset);
 void line_table_free(struct line_table *table);
 
+/* Returns false if the header is damaged, or of a version or byte order that is not read. */
+bool line_table_is_readable(const struct line_table *table);
+
 /* Returns the row that covers `address`, or NULL. The first call decodes the rows. */
 const struct line_row *line_table_find(struct line_table *table, uint64_t address);
 

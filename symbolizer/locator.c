@@ -15,7 +15,7 @@ struct locator {
 };
 
 /* How much a file says about its code, from least to most. */
-enum detail_level { NOTHING, EXPORTS_ONLY, SYMBOLS, DWARF };
+enum detail_level { NOTHING, EXPORTS_ONLY, MINI_DEBUG_INFO, SYMBOLS, DWARF };
 
 struct file_search {
     const char *build_id;
@@ -46,7 +46,9 @@ static enum detail_level detail_of(const struct elf_image *image)
 {
     if (elf_image_has_dwarf(image))
         return DWARF;
-    return elf_image_section_of_type(image, SHT_SYMTAB) ? SYMBOLS : EXPORTS_ONLY;
+    if (elf_image_section_of_type(image, SHT_SYMTAB))
+        return SYMBOLS;
+    return elf_image_section(image, ".gnu_debugdata") ? MINI_DEBUG_INFO : EXPORTS_ONLY;
 }
 
 static bool belongs(const struct file_search *search, const struct elf_image *image)
@@ -166,13 +168,19 @@ static void try_build_id(struct locator *locator, struct file_search *search)
     try_build_id_tree(search, SYSTEM_DEBUG_DIR);
 }
 
-/* Returns the folder of the file, after resolving symbolic links. */
-static char *real_folder(const char *path)
+/* Returns a copy of the path, with symbolic links resolved if the file exists. */
+static char *real_path(const char *path)
 {
     char *real = realpath(path, NULL);
-    char *folder = g_path_get_dirname(real ? real : path);
+    char *copy = g_strdup(real ? real : path);
     free(real);
-    return folder;
+    return copy;
+}
+
+static char *real_folder(const char *path)
+{
+    g_autofree char *real = real_path(path);
+    return g_path_get_dirname(real);
 }
 
 static void try_debug_link(struct locator *locator, struct file_search *search, const char *path)
@@ -248,6 +256,60 @@ struct elf_image *locator_find_shared(struct locator *locator, const struct elf_
     try_build_id(locator, &search);
     try_debuginfod(locator, &search);
     return search.best;
+}
+
+/* Frees `path`. */
+static void add_candidate(GPtrArray *paths, char *path)
+{
+    char *real = real_path(path);
+    g_free(path);
+    if (g_ptr_array_find_with_equal_func(paths, real, g_str_equal, NULL))
+        g_free(real);
+    else
+        g_ptr_array_add(paths, real);
+}
+
+static void add_candidates_named_like(struct locator *locator, GPtrArray *paths, const char *path)
+{
+    const GPtrArray *found = paths_named_like(locator, path);
+    for (guint i = 0; found && i < found->len; i++)
+        add_candidate(paths, g_strdup(found->pdata[i]));
+}
+
+GPtrArray *locator_package_paths(struct locator *locator, const char *module_path,
+                                 const char *debug_path)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *real = real_path(module_path), *debug_folder = real_folder(debug_path);
+    g_autofree char *debug_name = module_name(debug_path);
+    g_autofree char *package = g_strconcat(module_path, ".dwp", NULL);
+
+    add_candidate(paths, g_strdup(package));
+    add_candidate(paths, g_strconcat(real, ".dwp", NULL));
+    add_candidate(paths, g_strconcat(debug_path, ".dwp", NULL));
+    add_candidate(paths, g_strconcat(debug_folder, "/", debug_name, ".dwp", NULL));
+    add_candidates_named_like(locator, paths, package);
+    add_candidate(paths, g_strconcat(SYSTEM_DEBUG_DIR, real, ".dwp", NULL));
+    return paths;
+}
+
+GPtrArray *locator_object_paths(struct locator *locator, const char *debug_path,
+                                const char *build_folder, const char *name)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = real_folder(debug_path), *base_name = g_path_get_basename(name);
+
+    if (g_path_is_absolute(name)) {
+        add_candidate(paths, g_strdup(name));
+    } else {
+        if (build_folder)
+            add_candidate(paths, g_build_filename(g_path_is_absolute(build_folder) ? "/" : folder,
+                                                  build_folder, name, NULL));
+        add_candidate(paths, g_build_filename(folder, name, NULL));
+    }
+    add_candidate(paths, g_build_filename(folder, base_name, NULL));
+    add_candidates_named_like(locator, paths, name);
+    return paths;
 }
 
 struct elf_image *locator_find_by_name(struct locator *locator, const char *path)

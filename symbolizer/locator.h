@@ -22,6 +22,14 @@ struct elf_image *locator_find(struct locator *locator, const char *path, const 
 /* Returns the file into which dwz moved the DWARF that `debug_file` shares with others, or NULL. */
 struct elf_image *locator_find_shared(struct locator *locator, const struct elf_image *debug_file);
 
+/* Both return a new array of the paths to try for split DWARF: for the module's package (.dwp), and
+ * for the .dwo file `name` that a compiler wrote while in `build_folder`, which may be NULL. The
+ * skeletons are in the file at `debug_path`. */
+GPtrArray *locator_package_paths(struct locator *locator, const char *module_path,
+                                 const char *debug_path);
+GPtrArray *locator_object_paths(struct locator *locator, const char *debug_path,
+                                const char *build_folder, const char *name);
+
 /* Returns a file in the user's debug folders that has the module's name, whatever its build id, or
  * NULL. */
 struct elf_image *locator_find_by_name(struct locator *locator, const char *path);

@@ -92,7 +92,7 @@ static struct elf_image *open_binary(struct symbol_file *file, const char **prob
     if (image) {
         *problem = describe_mismatch(file, image);
     } else {
-        const char *cause = errno == ENOEXEC ? "not an ELF file" : g_strerror(errno);
+        const char *cause = elf_image_open_failure(errno);
         *problem =
             symbolizer_intern(file->symbolizer, g_strdup_printf("%s: %s", file->path, cause));
     }
@@ -167,8 +167,7 @@ struct debug_info *module_debug_info(struct symbol_file *file)
         image = debug_file;
     }
     if (is_worth_reading(file->symbolizer, image))
-        file->debug_info =
-            debug_info_read(image, locator_find_shared(file->symbolizer->locator, image));
+        file->debug_info = debug_info_read(image, file->path, file->symbolizer->locator);
     else
         elf_image_free(image);
     release_descriptor(file);
@@ -241,6 +240,17 @@ const char *symbol_file_problem(struct symbol_file *file)
 {
     module_symbols(file);
     return file->problem;
+}
+
+const char *symbol_file_unread_part(struct symbol_file *file)
+{
+    const char *cause = file->debug_info ? debug_info_problem(file->debug_info) : NULL;
+    if (!cause && file->symbols && file->symbols->problem)
+        cause = file->symbols->problem->message;
+    if (!cause)
+        return NULL;
+    g_autofree char *message = g_strconcat(file->path, UNREAD_PART_TEXT, cause, NULL);
+    return symbolizer_intern(file->symbolizer, g_utf8_make_valid(message, -1));
 }
 
 const char *symbol_file_mismatch(struct symbol_file *file)

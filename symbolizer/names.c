@@ -4,7 +4,12 @@
 #include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdint.h>
 #include <string.h>
+
+#include "support/patterns.h"
+
+#define FORTRAN_MODULE "_MOD_"
 
 enum {
     MAX_ON_CALLER_STACK = 1024, /* libiberty's default limit, which protects the stack */
@@ -22,8 +27,9 @@ struct demangling {
 static bool is_compiler_suffix(const char *text)
 {
     static const char *const suffixes[] = {
-        "__part", "__uniq",     "cfi",  "clone",    "cold", "constprop",
-        "isra",   "localalias", "llvm", "lto_priv", "part", "specialized",
+        "__part",   "__uniq",  "argelim",   "argprom", "cfi",        "cfi_jt",
+        "clone",    "cold",    "constprop", "isra",    "localalias", "llvm",
+        "lto_priv", "memprof", "noalloc",   "part",    "simdclone",  "specialized",
     };
     size_t length = strcspn(text, ".");
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
@@ -51,6 +57,54 @@ static void cut_suffixes(char *symbol)
     char *dot = strchr(symbol, '.');
     if (dot && dot != symbol && dot[1 + strspn(dot + 1, "0123456789")] == '\0')
         *dot = '\0';
+}
+
+/* Returns "f" for "_ZGVbN4v_f", a vector variant that `omp declare simd` made. */
+static const char *without_vector_prefix(const char *symbol)
+{
+    const bool is_variant = g_str_has_prefix(symbol, "_ZGV") && g_ascii_islower(symbol[4]) &&
+                            (symbol[5] == 'M' || symbol[5] == 'N');
+    const char *end = is_variant ? strchr(symbol + 1, '_') : NULL;
+    return end && end[1] ? end + 1 : symbol;
+}
+
+/* gcc's parts of a coroutine take its frame, whose type is named after the coroutine's own symbol:
+ * "_Z4workP14_Z4workv.Frame" becomes "_Z4workv". */
+static void keep_owner_of_frame(char *symbol)
+{
+    char *frame = g_strrstr(symbol, ".Frame");
+    for (char *digit = symbol; frame && digit < frame; digit++) {
+        char *name;
+        if (g_ascii_isdigit(*digit) &&
+            g_ascii_strtoull(digit, &name, 10) == (uint64_t)(frame - name) + strlen(".Frame")) {
+            *frame = '\0';
+            memmove(symbol, name, strlen(name) + 1);
+            return;
+        }
+    }
+}
+
+/* Turns the symbol of a part of a coroutine into that of the coroutine. Returns the mark for that
+ * part, or "" for any other symbol. */
+static const char *cut_coroutine_part(char *symbol)
+{
+    static const struct {
+        const char *suffix, *mark;
+    } parts[] = {
+        {".actor", COROUTINE_RESUME},
+        {".resume", COROUTINE_RESUME},
+        {".destroy", COROUTINE_DESTROY},
+        {".cleanup", COROUTINE_DESTROY},
+    };
+    char *suffix = strrchr(symbol, '.');
+    for (size_t i = 0; suffix && suffix != symbol && i < G_N_ELEMENTS(parts); i++) {
+        if (strcmp(suffix, parts[i].suffix) == 0) {
+            *suffix = '\0';
+            keep_owner_of_frame(symbol);
+            return parts[i].mark;
+        }
+    }
+    return "";
 }
 
 static void append_piece(const char *piece, size_t length, void *context)
@@ -110,12 +164,47 @@ static void remove_abi_tags(char *name)
     *to = '\0';
 }
 
+/* gfortran writes "__heat_MOD_relax" for `relax` in the module `heat`, both in lower case. Returns
+ * where the separator is, or NULL for any other symbol. */
+static const char *fortran_separator(const char *symbol)
+{
+    const char *separator = g_str_has_prefix(symbol, "__") && g_ascii_islower(symbol[2])
+                                ? strstr(symbol, FORTRAN_MODULE)
+                                : NULL;
+    const char *member = separator ? separator + strlen(FORTRAN_MODULE) : "";
+    return g_ascii_islower(*member) || *member == '_' ? separator : NULL;
+}
+
+bool may_be_external_fortran(const char *symbol)
+{
+    const size_t length = strcspn(symbol, ".");
+    return length > 1 && symbol[length - 1] == '_' &&
+           (g_str_has_prefix(symbol, "MAIN__") ||
+            (g_ascii_islower(*symbol) &&
+             strspn(symbol, "abcdefghijklmnopqrstuvwxyz0123456789_") == length));
+}
+
+bool may_be_fortran_symbol(const char *symbol)
+{
+    return fortran_separator(symbol) || may_be_external_fortran(symbol);
+}
+
+bool is_mangled(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R") ||
+           fortran_separator(symbol);
+}
+
 /* Returns NULL if the symbol is not mangled. */
 static char *demangled(const char *symbol)
 {
     size_t length = strlen(symbol);
-    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || length > MAX_MANGLED)
+    if (!is_mangled(symbol) || length > MAX_MANGLED)
         return NULL;
+    const char *separator = fortran_separator(symbol);
+    if (separator)
+        return g_strdup_printf("%.*s::%s", (int)(separator - symbol - 2), symbol + 2,
+                               separator + strlen(FORTRAN_MODULE));
 
     struct demangling job = {.symbol = symbol, .name = g_string_new(NULL)};
     if (length <= MAX_ON_CALLER_STACK)
@@ -128,8 +217,10 @@ static char *demangled(const char *symbol)
 
 char *readable_name(const char *symbol)
 {
-    g_autofree char *bare = g_strdup(symbol);
+    g_autofree char *bare = g_strdup(without_vector_prefix(symbol));
     cut_suffixes(bare);
+    const char *mark = cut_coroutine_part(bare);
     g_autofree char *name = demangled(bare);
-    return g_utf8_make_valid(name ? name : bare, -1);
+    g_autofree char *marked = *mark ? g_strconcat(name ? name : bare, mark, NULL) : NULL;
+    return g_utf8_make_valid(marked ? marked : name ? name : bare, -1);
 }

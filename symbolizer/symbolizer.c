@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "symbolizer/modules.h"
+#include "symbolizer/function_names.h"
 #include "symbolizer/names.h"
 
 struct frame_list {
@@ -17,12 +17,14 @@ static struct symbol describe(struct symbol_file *file, const struct source_plac
                               uint64_t code, uint64_t offset)
 {
     const struct elf_symbol *found = ranges_find(module_symbols(file)->functions, code);
-    const char *linker_name = found ? found->name : place->symbol;
-    struct symbol symbol = {.file = place->file, .line = place->line, .named = linker_name};
+    struct symbol symbol = {
+        .file = place->file, .line = place->line, .named = found || place->symbol};
     if (found && !strchr(found->name, '.'))
         symbol.start = found->range.start;
-    if (linker_name) {
-        symbol.name = symbolizer_intern(file->symbolizer, readable_name(linker_name));
+    if (found) {
+        symbol.name = function_name_of_symbol(file, found);
+    } else if (place->symbol) {
+        symbol.name = function_name_of_place(file, place);
     } else {
         g_autofree char *module = g_path_get_basename(file->path);
         g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module, offset);
@@ -31,10 +33,39 @@ static struct symbol describe(struct symbol_file *file, const struct source_plac
     return symbol;
 }
 
+/* A resolver that the compiler wrote has no source, and stands for the function. */
 static struct source_place definition_at(struct symbol_file *file, uint64_t address)
 {
+    struct symbol_table *table = module_symbols(file);
+    const struct elf_symbol *found = ranges_find(table->functions, address);
+    if (found && symbol_is_generated_resolver(found))
+        address = symbol_table_versions(table, found->name)->range.start;
     struct debug_info *info = module_debug_info(file);
     return info ? debug_info_function(info, address) : (struct source_place){0};
+}
+
+uint64_t symbol_file_behind_stub(struct symbol_file *file, uint64_t address)
+{
+    const struct ifunc_stub *stub = ranges_find(module_symbols(file)->stubs, address);
+    return stub ? stub->resolver : address;
+}
+
+const char *symbol_file_import_at(struct symbol_file *file, uint64_t address)
+{
+    const struct elf_symbol *found = ranges_find(module_symbols(file)->imports, address);
+    return found ? found->name : NULL;
+}
+
+uint64_t symbol_file_import(struct symbol_file *file, unsigned index)
+{
+    const GArray *imports = module_symbols(file)->imports;
+    return index < imports->len ? g_array_index(imports, struct elf_symbol, index).range.start : 0;
+}
+
+uint64_t symbol_file_export(struct symbol_file *file, const char *symbol)
+{
+    const struct elf_symbol *found = symbol_table_export(module_symbols(file), symbol);
+    return found ? found->range.start : 0;
 }
 
 /* Returns the module whose file name starts with `library`, as "libz.so.1.3" does with "libz.so.1".
@@ -56,17 +87,15 @@ static struct symbol_file *only_module_named(struct symbolizer *symbolizer, cons
     return found;
 }
 
-/* In a non-PIE program, the address of a library's function is the program's PLT entry for it,
- * even as seen from the library. */
+/* For callers that do not know which libraries the process had loaded. */
 static struct source_place imported_definition(struct symbol_file *program, const char *name)
 {
     const GPtrArray *needed = module_symbols(program)->needed;
     for (unsigned i = 0; i < needed->len; i++) {
         struct symbol_file *library = only_module_named(program->symbolizer, needed->pdata[i]);
-        const struct elf_symbol *function =
-            library ? symbol_table_export(module_symbols(library), name) : NULL;
-        if (function)
-            return definition_at(library, function->range.start);
+        const uint64_t address = library ? symbol_file_export(library, name) : 0;
+        if (address)
+            return definition_at(library, address);
     }
     return (struct source_place){0};
 }
@@ -77,11 +106,12 @@ const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t add
     if (symbol)
         return symbol;
 
-    const struct elf_symbol *found = ranges_find(module_symbols(file)->functions, address);
-    struct source_place place = found && found->imported ? imported_definition(file, found->name)
-                                                         : definition_at(file, address);
+    const uint64_t code = symbol_file_behind_stub(file, address);
+    const char *import = symbol_file_import_at(file, code);
+    struct source_place place =
+        import ? imported_definition(file, import) : definition_at(file, code);
     symbol = g_new(struct symbol, 1);
-    *symbol = describe(file, &place, address, address);
+    *symbol = describe(file, &place, code, address);
     g_hash_table_insert(file->functions, GSIZE_TO_POINTER(address), symbol);
     return symbol;
 }
@@ -134,12 +164,35 @@ const char *symbol_file_variable(struct symbol_file *file, uint64_t address)
         file->symbolizer, offset ? g_strdup_printf("%s+0x%" PRIx64, name, offset) : g_strdup(name));
 }
 
+/* Fills in the names of `listed` from `function`, which may be NULL, and visits it. */
+static void visit_named(struct symbol_file *file, struct listed_function listed,
+                        const struct elf_symbol *function, symbol_visitor *visit, void *context)
+{
+    g_autoptr(GPtrArray) other_names = g_ptr_array_new();
+    listed.other_names = other_names;
+    if (function) {
+        listed.name = function_name_of_symbol(file, function);
+        listed.is_import = function->imported;
+        if (function_names_folded(file, function, other_names))
+            listed.is_folded = module_symbols(file)->instrumented;
+        else if (may_be_fortran_symbol(function->name))
+            g_ptr_array_add(other_names, (void *)function->name);
+    }
+    visit(context, &listed);
+}
+
 void symbol_file_each_function(struct symbol_file *file, symbol_visitor *visit, void *context)
 {
-    const GArray *functions = module_symbols(file)->functions;
-    for (unsigned i = 0; i < functions->len; i++) {
-        const struct elf_symbol *function = &g_array_index(functions, struct elf_symbol, i);
-        visit(context, function->range.start, function->range.size,
-              symbolizer_intern(file->symbolizer, readable_name(function->name)));
+    const struct symbol_table *table = module_symbols(file);
+    for (unsigned i = 0; i < table->functions->len; i++) {
+        const struct elf_symbol *function = &g_array_index(table->functions, struct elf_symbol, i);
+        const struct listed_function listed = {function->range.start, function->range.size};
+        if (!ranges_find(table->stubs, listed.address))
+            visit_named(file, listed, function, visit, context);
+    }
+    for (unsigned i = 0; i < table->stubs->len; i++) {
+        const struct ifunc_stub *stub = &g_array_index(table->stubs, struct ifunc_stub, i);
+        visit_named(file, (struct listed_function){stub->range.start},
+                    ranges_find(table->functions, stub->resolver), visit, context);
     }
 }

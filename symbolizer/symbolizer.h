@@ -46,6 +46,11 @@ struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *pa
 /* Returns why the module cannot be read, or NULL if it can. */
 const char *symbol_file_problem(struct symbol_file *file);
 
+/* If the lookups so far have met debug information that could not be read, returns a message: the
+ * module's path, UNREAD_PART_TEXT, and which file it was and why. Otherwise returns NULL. */
+#define UNREAD_PART_TEXT " lacks some names, lines or inlined calls: "
+const char *symbol_file_unread_part(struct symbol_file *file);
+
 /* Returns a message about a file in the debug folders that has the module's name but another build
  * id, or NULL if there is none. */
 const char *symbol_file_mismatch(struct symbol_file *file);
@@ -53,6 +58,19 @@ const char *symbol_file_mismatch(struct symbol_file *file);
 /* Returns the function that starts at or contains `address`, with the place of its definition. It
  * is never NULL. */
 const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t address);
+
+/* If `address` is the PLT stub of a function that has several versions, returns the address of its
+ * resolver, which can be named from a debug file alone. Otherwise returns `address`. */
+uint64_t symbol_file_behind_stub(struct symbol_file *file, uint64_t address);
+
+/* In a non-PIE program, the address of a library's function is the program's PLT entry for it, even
+ * as seen from the library. The first function returns the symbol of such an entry, or NULL for any
+ * other address. The second returns the address of entry `index`, or 0 past the last. */
+const char *symbol_file_import_at(struct symbol_file *file, uint64_t address);
+uint64_t symbol_file_import(struct symbol_file *file, unsigned index);
+
+/* Returns the address of the function that the module exports as `symbol`, or 0. */
+uint64_t symbol_file_export(struct symbol_file *file, const char *symbol);
 
 /* Returns the calls that are active at a return address: the inlined ones, innermost first, and
  * then the real function. Each has the line that it had reached. `*count` is at least 1. */
@@ -66,8 +84,18 @@ const char *symbol_file_compiler(struct symbol_file *file, uint64_t address);
 /* Returns a name such as "hot_lock" or "pool+0x40" if `address` is inside a variable, else NULL. */
 const char *symbol_file_variable(struct symbol_file *file, uint64_t address);
 
-/* Visits each function in the symbol table once. */
-typedef void symbol_visitor(void *context, uint64_t address, uint64_t size, const char *name);
+struct listed_function {
+    uint64_t address, size; /* a PLT entry has no size */
+    const char *name;       /* NULL for the stub of a function that has none */
+    /* Of strings: the names of all the functions that were folded into this one, or else a Fortran
+     * function's symbol. It is valid only during the visit. */
+    const GPtrArray *other_names;
+    bool is_folded; /* and in a module that calls the hooks */
+    bool is_import;
+};
+
+/* Visits each address by which the hooks may know a function, once. */
+typedef void symbol_visitor(void *context, const struct listed_function *function);
 void symbol_file_each_function(struct symbol_file *file, symbol_visitor *visit, void *context);
 
 #endif

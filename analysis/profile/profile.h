@@ -16,6 +16,9 @@
 #define PROFILE_NONE UINT32_MAX
 #define PROFILE_FOLDED (UINT32_MAX - 1)
 
+/* The start of a note that is no loss, but that the exit message and `check` show too. */
+#define PROFILE_WARNING "warning: "
+
 struct profile_module {
     const char *path;
     const char *build_id; /* hex */

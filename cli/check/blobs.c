@@ -119,6 +119,9 @@ static void finish_profile(const struct blob_check *check)
         if (note->lost > 0)
             findings_add(check->findings, FINDING_LOSS, offset, "%s (%" PRIu64 " lost)",
                          note->text ? note->text : "", note->lost);
+        else if (note->text && g_str_has_prefix(note->text, PROFILE_WARNING))
+            findings_add(check->findings, FINDING_WARNING, offset, "%s",
+                         note->text + strlen(PROFILE_WARNING));
     }
     profile_free(profile);
 }

@@ -149,7 +149,7 @@ static void check_async_span(void *findings, const struct async_stub *begin,
         if (end)
             findings_repair(findings, REPAIR_RENUMBER, end->offset, begin->offset);
     } else if (!end) {
-        findings_add(findings, FINDING_UNFINISHED, begin->offset,
+        findings_add(findings, FINDING_WARNING, begin->offset,
                      "the asynchronous span %" PRIu64 " begins but never ends", begin->id);
     }
 }

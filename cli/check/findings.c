@@ -88,7 +88,7 @@ uint64_t findings_finish(const struct findings *findings)
         if (count > findings->shown_per_kind)
             findings_print(findings, "%s: %" PRIu64 " more; --all shows them", NAMES[kind],
                            count - findings->shown_per_kind);
-        problems += kind == FINDING_UNFINISHED ? 0 : count;
+        problems += kind == FINDING_WARNING ? 0 : count;
     }
     return problems;
 }

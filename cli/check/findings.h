@@ -20,7 +20,7 @@ enum finding_kind {
     FINDING_ASYNC,
     FINDING_SCHEDULING,
     FINDING_LOSS,
-    FINDING_UNFINISHED, /* only a warning: Perfetto shows such a slice as unfinished */
+    FINDING_WARNING, /* no fault of the file, such as a slice that never ends */
     FINDING_KINDS,
 };
 

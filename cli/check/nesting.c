@@ -134,7 +134,7 @@ static void leave_begun(struct nesting_check *check, const struct nested_slice *
         report_overlap(check, stub->thread, stub->offset, parent->stub.offset);
         drop_slice(check, slice, end);
     } else if (!end) {
-        findings_add(check->findings, FINDING_UNFINISHED, stub->offset,
+        findings_add(check->findings, FINDING_WARNING, stub->offset,
                      "this slice on " THREAD " begins but never ends", stub->thread.tid);
     }
 }

@@ -44,7 +44,7 @@ static void check_role(struct switch_check *check, const struct fxt_record *reco
                      " comes after a later one, so Perfetto gives a state a negative length",
                      tid);
     else if (role == SCHED_INCOMING && thread->is_running)
-        findings_add(check->findings, FINDING_UNFINISHED, offset,
+        findings_add(check->findings, FINDING_WARNING, offset,
                      "thread %" PRIu64 " starts to run, but its last run never ended", tid);
     thread->time = record->time;
     if (role != SCHED_WOKEN)

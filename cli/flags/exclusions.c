@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/views/corrected.h"
+#include "support/patterns.h"
 #include "symbolizer/symbolizer.h"
 
 /* gcc passes all its options on in one environment variable, which Linux limits to 128 KiB. */
@@ -94,6 +95,16 @@ static char *pattern_for(const char *name)
     return g_strdup(plain_tail(bare));
 }
 
+/* gfortran's list takes a procedure's name without its module. */
+static const char *name_for_gcc(const struct profile_symbol *symbol)
+{
+    const char *scope = g_strrstr(symbol->name, "::");
+    const bool is_fortran =
+        scope && symbol->file &&
+        g_regex_match_simple("\\.f(or|[0-9]*)$", symbol->file, G_REGEX_CASELESS, 0);
+    return is_fortran ? scope + strlen("::") : symbol->name;
+}
+
 static void add_kept_name(struct kept_functions *kept, const struct profile_symbol *symbol)
 {
     if (!symbol->name || is_inside(symbol->file, kept->system_folders))
@@ -102,14 +113,14 @@ static void add_kept_name(struct kept_functions *kept, const struct profile_symb
     g_string_append_printf(kept->names, "%s\n", bare);
 }
 
-static void visit_function(void *context, uint64_t address, uint64_t size, const char *name)
+static void visit_function(void *context, const struct listed_function *function)
 {
     struct kept_functions *kept = context;
     /* What has no size is start-up code or a PLT entry, which the flags do not reach. */
-    if (size == 0 || g_hash_table_contains(kept->hot_names, name))
+    if (function->size == 0 || g_hash_table_contains(kept->hot_names, function->name))
         return;
-    const char *file = symbol_file_function(kept->module, address)->file;
-    add_kept_name(kept, &(struct profile_symbol){.name = name, .file = file});
+    const char *file = symbol_file_function(kept->module, function->address)->file;
+    add_kept_name(kept, &(struct profile_symbol){.name = function->name, .file = file});
 }
 
 /* Functions that this run did not call may matter in the next, so the binaries' symbols are read
@@ -155,7 +166,7 @@ char *exclusion_list(const struct profile *profile, const GPtrArray *hot,
     GString *list = g_string_new(NULL);
     for (unsigned i = 0; i < hot->len; i++) {
         const struct profile_function *function = hot->pdata[i];
-        g_autofree char *pattern = pattern_for(function->symbol.name);
+        g_autofree char *pattern = pattern_for(name_for_gcc(&function->symbol));
         if (g_hash_table_contains(listed, pattern))
             continue;
         if (strstr(pattern, "+0x") || list->len + strlen(pattern) >= MAX_LIST_BYTES ||
@@ -167,4 +178,86 @@ char *exclusion_list(const struct profile *profile, const GPtrArray *hot,
         g_hash_table_add(listed, g_steal_pointer(&pattern));
     }
     return g_string_free(list, false);
+}
+
+/* Both are sets of names. A coroutine's is without its mark. */
+struct sorted_functions {
+    GHashTable *coroutines, *all;
+};
+
+static void sort_function(void *context, const struct listed_function *function)
+{
+    struct sorted_functions *sorted = context;
+    if (function->size == 0)
+        return;
+    g_auto(GStrv) names = g_strsplit(function->name, NAME_SEPARATOR, -1);
+    for (char **name = names; *name; name++) {
+        if (g_str_has_suffix(*name, COROUTINE_RESUME))
+            g_hash_table_add(sorted->coroutines,
+                             g_strndup(*name, strlen(*name) - strlen(COROUTINE_RESUME)));
+        else if (!g_str_has_suffix(*name, COROUTINE_DESTROY))
+            g_hash_table_add(sorted->all, g_strdup(*name));
+    }
+}
+
+static bool sort_functions(char **paths, struct sorted_functions *sorted, GError **error)
+{
+    struct symbolizer *symbolizer = symbolizer_new(NULL);
+    const char *problem = NULL;
+    for (char **path = paths; *path && !problem; path++) {
+        struct symbol_file *file = symbolizer_add(symbolizer, *path, NULL, -1);
+        if ((problem = symbol_file_problem(file)))
+            g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, problem);
+        symbol_file_each_function(file, sort_function, sorted);
+    }
+    symbolizer_free(symbolizer);
+    return !problem;
+}
+
+static unsigned count_others(const struct sorted_functions *sorted, char **entries)
+{
+    unsigned count = 0;
+    GHashTableIter all;
+    void *name;
+    for (g_hash_table_iter_init(&all, sorted->all); g_hash_table_iter_next(&all, &name, NULL);) {
+        g_autofree char *bare = without_parameters(name);
+        char **entry = entries;
+        while (*entry && !strstr(bare, *entry))
+            entry++;
+        count += *entry && !g_hash_table_contains(sorted->coroutines, name);
+    }
+    return count;
+}
+
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+bool list_coroutines(char **paths, struct coroutine_list *list, GError **error)
+{
+    g_autoptr(GHashTable) coroutines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) patterns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct sorted_functions sorted = {coroutines, all};
+    if (!sort_functions(paths, &sorted, error))
+        return false;
+
+    GHashTableIter each;
+    void *name;
+    for (g_hash_table_iter_init(&each, coroutines); g_hash_table_iter_next(&each, &name, NULL);)
+        g_hash_table_add(patterns, pattern_for(name));
+    g_hash_table_remove(patterns, ""); /* it would match everything */
+    guint count;
+    g_autofree char **entries = (char **)g_hash_table_get_keys_as_array(patterns, &count);
+    qsort(entries, count, sizeof *entries, by_text);
+    g_autofree char *joined = g_strjoinv(",", entries);
+    if (strlen(joined) >= MAX_LIST_BYTES) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                    "the names of %u coroutines are too long for gcc's command line", count);
+        return false;
+    }
+    *list = (struct coroutine_list){g_steal_pointer(&joined), g_hash_table_size(coroutines),
+                                    count_others(&sorted, entries)};
+    return true;
 }

@@ -21,6 +21,16 @@ GPtrArray *hot_functions(const struct profile *profile, struct hot_limits limits
 char *exclusion_list(const struct profile *profile, const GPtrArray *hot,
                      const GPtrArray *system_folders, GPtrArray *unlisted);
 
+struct coroutine_list {
+    char *entries; /* for the same option; the caller frees it */
+    unsigned coroutines;
+    unsigned others; /* functions whose names contain an entry, which gcc leaves out too */
+};
+
+/* Lists the coroutines in the symbols of the programs or libraries at `paths`. Returns false, with
+ * `error` set, if one cannot be read or the list would be too long. */
+bool list_coroutines(char **paths, struct coroutine_list *list, GError **error);
+
 /* Returns the longest suffix of `text` that has no character special to a shell, to make or to
  * gcc's lists. */
 const char *plain_tail(const char *text);

@@ -15,7 +15,9 @@ struct traced_module {
 
     /* The addresses that had no name in the trace: those that now have one, and the rest. */
     GHashTable *named, *unnamed;
-    bool instrumented; /* one of those addresses is a traced function's */
+    bool was_partly_read; /* a note of the trace says that its debug information was */
+    bool has_lines;       /* a lookup of such a module has found one */
+    bool instrumented;    /* one of those addresses is a traced function's */
 };
 
 struct location {

@@ -211,6 +211,8 @@ static int report_outcome(const struct job *job)
         const struct traced_module *module = modules->pdata[i];
         unsigned gained = g_hash_table_size(module->named);
         unsigned left = g_hash_table_size(module->unnamed);
+        if (symbol_file_unread_part(module->file))
+            cli_warn("%s", symbol_file_unread_part(module->file));
         if (left && !gained)
             refused |= !explain_unnamed(job, module);
         if (gained && !module->build_id)

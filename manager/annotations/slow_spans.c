@@ -1,6 +1,7 @@
 #include "manager/annotations/slow_spans.h"
 
 #include "manager/annotations/labels.h"
+#include "manager/modules/imports.h"
 #include "manager/state/decode_context.h"
 
 const char *slow_span_name(struct process_state *process, const struct slow_span *span,
@@ -14,8 +15,7 @@ const char *slow_span_name(struct process_state *process, const struct slow_span
         return label->name.text;
     if (!address_space_find(process->space, span->function, ticks, &mapping))
         return symbols->unknown->symbol.name;
-    return symbol_registry_function(symbols, mapping.module, span->function - mapping.bias)
-        ->symbol.name;
+    return function_in_process(symbols, process->space, &mapping, span->function)->symbol.name;
 }
 
 /* The instant is easy to search for, and keeps the span's call and its callers on the timeline. */

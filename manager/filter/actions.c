@@ -1,5 +1,6 @@
 #include "manager/filter/actions.h"
 
+#include "manager/modules/imports.h"
 #include "manager/util/locked.h"
 #include "protocol/shown_depth.h"
 
@@ -114,13 +115,30 @@ static void publish_policy(struct actions *actions)
 static void mute(struct actions *actions, const struct mapping *mapping,
                  const struct function *function)
 {
-    const uint64_t address = function->symbol.address + mapping->bias;
+    const uint64_t address = function->entry_address + mapping->bias;
 
-    if (actions->is_closed || function->symbol.module != mapping->module->id ||
+    if (actions->is_closed || function->entry_module != mapping->module ||
         published(actions, address) & (ACTION_ONLY | ACTION_TIMED))
         return;
     publish(actions, address, ACTION_MUTED | ACTION_PERMANENT);
     muting_confirm(actions->filters->muting, function);
+}
+
+/* A non-PIE program's PLT entries get the actions of the functions that they stand for. */
+static void publish_imports(struct actions *actions, const struct mapping *mapping)
+{
+    const struct filter_context *filters = actions->filters;
+
+    if (!rules_choose_functions(filters->rules))
+        return;
+    g_autoptr(GArray) imports = imports_involving(filters->symbols, actions->loaded, mapping);
+    for (guint i = 0; i < imports->len; i++) {
+        const struct import *import = &g_array_index(imports, struct import, i);
+        const unsigned action =
+            rules_action_at(filters->rules, filters->symbols, import->library, import->address);
+        if (action)
+            publish(actions, import->entry, action);
+    }
 }
 
 static void publish_module(struct actions *actions, const struct mapping *mapping)
@@ -132,6 +150,7 @@ static void publish_module(struct actions *actions, const struct mapping *mappin
         const struct function_action *next = &g_array_index(chosen, struct function_action, i);
         publish(actions, next->address + mapping->bias, next->action);
     }
+    publish_imports(actions, mapping);
     for (guint i = 0; i < actions->mutes_followed; i++)
         mute(actions, mapping, muting_chosen(filters->muting, i));
     mark_pages(actions, mapping->start, mapping->end, true);

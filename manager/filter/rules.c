@@ -12,6 +12,7 @@ struct rule {
     const char *setting;
     struct patterns *patterns;
     unsigned action;
+    const char *partly_matched; /* a folded function, only some of whose names it matched */
 };
 
 struct rule_set {
@@ -39,7 +40,7 @@ static struct rule *rule_at(const struct rule_set *set, guint index)
 static bool add_rule(struct rule_set *set, const char *setting, const char *list, unsigned action)
 {
     g_autoptr(GError) error = NULL;
-    struct rule rule = {setting, list ? patterns_new(list, &error) : NULL, action};
+    struct rule rule = {setting, list ? patterns_new(list, &error) : NULL, action, NULL};
 
     if (error)
         g_ptr_array_add(set->problems,
@@ -122,6 +123,12 @@ bool rules_are_in_force(struct rules *rules)
     return is_in_force(rules->set);
 }
 
+bool rules_choose_functions(struct rules *rules)
+{
+    LOCKED(&rules->lock);
+    return rules->set->list->len > 0;
+}
+
 struct action_policy rules_policy(struct rules *rules)
 {
     LOCKED(&rules->lock);
@@ -141,18 +148,30 @@ static unsigned combine(unsigned action, unsigned more)
     return action & more & ACTION_TIMED ? action : action | more;
 }
 
-static void resolve_function(void *context, uint64_t address, uint64_t size, const char *name)
+static bool matches_names(struct rule *rule, const struct listed_function *function)
+{
+    guint matched = 0;
+
+    for (guint i = 0; i < function->other_names->len; i++)
+        matched += patterns_match(rule->patterns, PATTERN_OF_NAME, function->other_names->pdata[i]);
+    if (function->is_folded && matched > 0 && matched < function->other_names->len)
+        rule->partly_matched = function->name;
+    return patterns_match(rule->patterns, PATTERN_OF_NAME, function->name) || matched > 0;
+}
+
+/* An import's file and module are its library's, so here only its name counts. */
+static void resolve_function(void *context, const struct listed_function *function)
 {
     const struct resolution *resolution = context;
-    struct function_action found = {address, resolution->of_module};
+    struct function_action found = {function->address,
+                                    function->is_import ? 0 : resolution->of_module};
 
-    (void)size;
     for (guint i = 0; i < resolution->set->list->len; i++) {
-        const struct rule *rule = rule_at(resolution->set, i);
-        bool matches = patterns_match(rule->patterns, PATTERN_OF_NAME, name);
-        if (patterns_concern(rule->patterns, PATTERN_OF_FILE))
+        struct rule *rule = rule_at(resolution->set, i);
+        bool matches = matches_names(rule, function);
+        if (!function->is_import && patterns_concern(rule->patterns, PATTERN_OF_FILE))
             matches |= patterns_match(rule->patterns, PATTERN_OF_FILE,
-                                      symbol_file_function(resolution->file, address)->file);
+                                      symbol_file_function(resolution->file, found.address)->file);
         if (matches)
             found.action = combine(found.action, rule->action);
     }
@@ -169,7 +188,8 @@ static void resolve_whole_module(const struct resolution *resolution)
     for (guint i = 0; parts && i < parts->len; i++) {
         const struct function_action found = {g_array_index(parts, struct range, i).start,
                                               resolution->of_module};
-        g_array_append_val(resolution->found, found);
+        if (!symbol_file_import_at(resolution->file, found.address))
+            g_array_append_val(resolution->found, found);
     }
     g_clear_pointer(&code, machine_code_free);
 }
@@ -210,6 +230,18 @@ GArray *rules_resolve(struct rules *rules, struct symbol_registry *symbols, stru
     return g_array_ref(resolution.found);
 }
 
+/* A later action for an address includes an earlier one. */
+unsigned rules_action_at(struct rules *rules, struct symbol_registry *symbols,
+                         struct module *module, uint64_t address)
+{
+    g_autoptr(GArray) found = rules_resolve(rules, symbols, module);
+
+    for (guint i = found->len; i-- > 0;)
+        if (g_array_index(found, struct function_action, i).address == address)
+            return g_array_index(found, struct function_action, i).action;
+    return 0;
+}
+
 unsigned rules_trigger_for(struct rules *rules, const char *name)
 {
     LOCKED(&rules->lock);
@@ -230,7 +262,16 @@ uint64_t rules_trigger_limit(struct rules *rules, unsigned number)
     return number - 1 < rules->set->trigger_count ? rules->set->limits_ns[number - 1] : UINT64_MAX;
 }
 
-static void report_rule(const struct rule *rule, struct diagnostics *diagnostics)
+static char *shortened(const char *text)
+{
+    char *shown = g_utf8_make_valid(text, -1);
+
+    if (g_utf8_strlen(shown, -1) > 100)
+        g_stpcpy(g_utf8_offset_to_pointer(shown, 97), "...");
+    return shown;
+}
+
+static void report_unmatched(const struct rule *rule, struct diagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) unmatched = patterns_unmatched(rule->patterns);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -240,9 +281,7 @@ static void report_rule(const struct rule *rule, struct diagnostics *diagnostics
     g_string_printf(text, DIAGNOSTIC_WARNING "no function matches the %s pattern%s", rule->setting,
                     unmatched->len > 1 ? "s" : "");
     for (guint i = 0; i < MIN(unmatched->len, MAX_NAMED_PATTERNS); i++) {
-        g_autofree char *shown = g_utf8_make_valid(unmatched->pdata[i], -1);
-        if (g_utf8_strlen(shown, -1) > 100)
-            g_stpcpy(g_utf8_offset_to_pointer(shown, 97), "...");
+        g_autofree char *shown = shortened(unmatched->pdata[i]);
         g_string_append_printf(text, "%s '%s'", i > 0 ? "," : "", shown);
     }
     if (unmatched->len > MAX_NAMED_PATTERNS)
@@ -250,11 +289,24 @@ static void report_rule(const struct rule *rule, struct diagnostics *diagnostics
     diagnostics_add(diagnostics, text->str, 0);
 }
 
+static void report_partial_match(const struct rule *rule, struct diagnostics *diagnostics)
+{
+    g_autofree char *shown = shortened(rule->partly_matched);
+    g_autofree char *text = g_strdup_printf(
+        DIAGNOSTIC_WARNING "%s applies to all of '%s', since those functions share one address",
+        rule->setting, shown);
+
+    diagnostics_add(diagnostics, text, 0);
+}
+
 void rules_report(struct rules *rules, struct diagnostics *diagnostics)
 {
     LOCKED(&rules->lock);
     const struct rule_set *set = rules->set;
 
-    for (guint i = 0; i < set->list->len; i++)
-        report_rule(rule_at(set, i), diagnostics);
+    for (guint i = 0; i < set->list->len; i++) {
+        report_unmatched(rule_at(set, i), diagnostics);
+        if (rule_at(set, i)->partly_matched)
+            report_partial_match(rule_at(set, i), diagnostics);
+    }
 }

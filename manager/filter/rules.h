@@ -32,13 +32,21 @@ struct action_policy rules_policy(struct rules *rules);
 /* A new reference to an array of struct function_action: the module's functions that have one. */
 GArray *rules_resolve(struct rules *rules, struct symbol_registry *symbols, struct module *module);
 
+/* The action of the module's function at `address` in its file, or 0. */
+unsigned rules_action_at(struct rules *rules, struct symbol_registry *symbols,
+                         struct module *module, uint64_t address);
+
+/* Whether any setting has patterns. */
+bool rules_choose_functions(struct rules *rules);
+
 /* The number, from 1, of the first trigger that matches an annotated duration; 0 if none does. */
 unsigned rules_trigger_for(struct rules *rules, const char *name);
 
 /* That trigger's limit in nanoseconds, or UINT64_MAX if no trigger has the number. */
 uint64_t rules_trigger_limit(struct rules *rules, unsigned number);
 
-/* Warns of the patterns that have matched nothing in any module. */
+/* Warns of the patterns that have matched nothing in any module, and of those that could not keep
+ * to the functions that they name. */
 void rules_report(struct rules *rules, struct diagnostics *diagnostics);
 
 #endif

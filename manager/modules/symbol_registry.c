@@ -47,6 +47,8 @@ struct symbol_registry *symbol_registry_new(const struct settings *settings)
         .debuginfod = settings->debuginfod,
     });
     symbols->modules_by_file = g_hash_table_new(NULL, NULL);
+    symbols->imports =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     symbols->modules = g_ptr_array_new_with_free_func(module_free);
     symbols->functions = g_ptr_array_new_with_free_func(g_free);
     symbols->unknown =
@@ -59,6 +61,7 @@ void symbol_registry_free(struct symbol_registry *symbols)
     g_ptr_array_unref(symbols->functions);
     g_ptr_array_unref(symbols->modules);
     g_hash_table_unref(symbols->modules_by_file);
+    g_hash_table_unref(symbols->imports);
     symbolizer_free(symbols->symbolizer);
     g_free(symbols);
 }
@@ -87,6 +90,20 @@ struct module *symbol_registry_module(struct symbol_registry *symbols, const cha
     return module;
 }
 
+static struct function *add_function_at(struct symbol_registry *symbols, struct module *module,
+                                        uint64_t address)
+{
+    const uint64_t code = symbol_file_behind_stub(module->file, address);
+    const struct symbol *symbol = symbol_file_function(module->file, code);
+    struct function *function =
+        add_function(symbols, (struct profile_symbol){symbol->name, symbol->file, symbol->line,
+                                                      module->id, code});
+
+    function->entry_module = module;
+    function->entry_address = address;
+    return function;
+}
+
 struct function *symbol_registry_function(struct symbol_registry *symbols, struct module *module,
                                           uint64_t address)
 {
@@ -94,11 +111,24 @@ struct function *symbol_registry_function(struct symbol_registry *symbols, struc
     struct function *function = g_hash_table_lookup(module->functions, GSIZE_TO_POINTER(address));
 
     if (!function) {
-        const struct symbol *symbol = symbol_file_function(module->file, address);
-        function =
-            add_function(symbols, (struct profile_symbol){symbol->name, symbol->file, symbol->line,
-                                                          module->id, address});
+        function = add_function_at(symbols, module, address);
         g_hash_table_insert(module->functions, GSIZE_TO_POINTER(address), function);
+    }
+    return function;
+}
+
+struct function *symbol_registry_import(struct symbol_registry *symbols,
+                                        const struct import *import)
+{
+    LOCKED(&symbols->lock);
+    g_autoptr(GBytes) key = g_bytes_new(import, sizeof *import);
+    struct function *function = g_hash_table_lookup(symbols->imports, key);
+
+    if (!function) {
+        function = add_function_at(symbols, import->library, import->address);
+        function->entry_module = import->program;
+        function->entry_address = import->entry;
+        g_hash_table_insert(symbols->imports, g_steal_pointer(&key), function);
     }
     return function;
 }
@@ -119,6 +149,26 @@ struct function *symbol_registry_function_by_id(struct symbol_registry *symbols,
 {
     LOCKED(&symbols->lock);
     return symbols->functions->pdata[id];
+}
+
+void symbol_registry_report(struct symbol_registry *symbols, struct diagnostics *diagnostics)
+{
+    /* A broken build can have a problem in every library, and must leave room for other notes. */
+    enum { MAX_REPORTED = 50 };
+    LOCKED(&symbols->lock);
+    unsigned count = 0;
+
+    for (guint i = 0; i < symbols->modules->len; i++) {
+        const struct module *module = symbols->modules->pdata[i];
+        const char *problem = symbol_file_unread_part(module->file);
+        g_autofree char *text = problem ? g_strconcat(DIAGNOSTIC_WARNING, problem, NULL) : NULL;
+        if (text && count++ < MAX_REPORTED)
+            diagnostics_add(diagnostics, text, 0);
+    }
+    if (count > MAX_REPORTED)
+        diagnostics_add(
+            diagnostics,
+            DIAGNOSTIC_WARNING "more modules have debug information that could not be read", 0);
 }
 
 void symbol_registry_export(struct symbol_registry *symbols, struct profile *profile)

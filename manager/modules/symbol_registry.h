@@ -8,6 +8,7 @@
 
 #include "analysis/profile/profile.h"
 #include "fxt/write/writer.h"
+#include "manager/util/diagnostics.h"
 #include "protocol/settings.h"
 #include "symbolizer/symbolizer.h"
 
@@ -24,6 +25,9 @@ struct module {
 struct function {
     uint32_t id;
     struct profile_symbol symbol;
+    /* Where the hooks say that it is. That differs from the symbol's place if it is a PLT entry. */
+    struct module *entry_module;
+    uint64_t entry_address;
     struct fxt_slice_template slice; /* for whichever thread is writing the archive */
 };
 
@@ -31,6 +35,7 @@ struct symbol_registry {
     GMutex lock;
     struct symbolizer *symbolizer;
     GHashTable *modules_by_file;
+    GHashTable *imports;            /* functions, by their PLT entry and their library */
     GPtrArray *modules, *functions; /* by id */
     struct function *unknown;       /* stands for any call whose function cannot be known */
 };
@@ -46,6 +51,16 @@ struct module *symbol_registry_module(struct symbol_registry *symbols, const cha
 struct function *symbol_registry_function(struct symbol_registry *symbols, struct module *module,
                                           uint64_t address);
 
+/* A non-PIE program's PLT entry, and the function that it stands for. */
+struct import {
+    struct module *program, *library;
+    uint64_t entry, address; /* in their files */
+};
+
+/* Finds or adds the function, as one of the library's. */
+struct function *symbol_registry_import(struct symbol_registry *symbols,
+                                        const struct import *import);
+
 /* For a return address where an exception has landed: how many calls, inlined ones included, are
  * still alive in its frame. Returns 0 if that is not known, or if the compiler runs the exit hooks
  * of the dead ones. */
@@ -56,5 +71,8 @@ struct function *symbol_registry_function_by_id(struct symbol_registry *symbols,
 
 /* Fills in the profile's table of modules. */
 void symbol_registry_export(struct symbol_registry *symbols, struct profile *profile);
+
+/* Warns of each module whose debug information could not all be read. */
+void symbol_registry_report(struct symbol_registry *symbols, struct diagnostics *diagnostics);
 
 #endif

@@ -1,6 +1,8 @@
 #include "manager/state/call_stack.h"
 
+#include "manager/modules/imports.h"
 #include "manager/state/process_modules.h"
+#include "support/patterns.h"
 
 enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17 };
 
@@ -69,7 +71,7 @@ static struct function_stats *stats_at(struct call_stack *stack, uint64_t addres
         return entry->stats;
     struct function *function =
         process_find_mapping(stack->process, address, stack->ticks, &mapping)
-            ? symbol_registry_function(symbols, mapping.module, address - mapping.bias)
+            ? function_in_process(symbols, stack->process->space, &mapping, address)
             : symbols->unknown;
     *entry = (struct address_entry){key, shard_function_stats(stack->shard, function)};
     return entry->stats;
@@ -187,9 +189,30 @@ static void pop(struct call_stack *stack, uint16_t flags)
     track->top--;
 }
 
+/* gcc leaves out the exit hook where one coroutine jumps to the next. Nothing shows when that was,
+ * so this only warns, if at least `fewest` coroutines are still open above `depth`. */
+static void check_open_coroutines(struct call_stack *stack, size_t depth, unsigned fewest)
+{
+    for (size_t i = track_depth(stack->track); i > depth; i--) {
+        const char *name = stack->track->frames[i].node->stats->function->symbol.name;
+        if (g_str_has_suffix(name, COROUTINE_RESUME) && --fewest == 0) {
+            recording_note(stack->process->recording,
+                           DIAGNOSTIC_WARNING
+                           "coroutines called no exit hook, as after gcc's symmetric transfer, so "
+                           "their times and callees are wrong; record with --exclude '*[resume]'",
+                           0);
+            return;
+        }
+    }
+}
+
 void call_stack_unwind_to(struct call_stack *stack, uint64_t depth, uint16_t call_flags)
 {
+    enum { IMPLAUSIBLE_NESTING = 64 };
     struct track *track = stack->track;
+
+    if (call_flags & CALL_UNFINISHED)
+        check_open_coroutines(stack, depth, IMPLAUSIBLE_NESTING);
 
     track->calls_past_last_frame =
         depth > MAX_STACK_DEPTH ? MIN(track->calls_past_last_frame, depth - MAX_STACK_DEPTH) : 0;
@@ -209,6 +232,8 @@ void call_stack_exit(struct call_stack *stack, uint64_t address)
     }
     for (size_t depth = track_depth(track); depth > 0; depth--) {
         if (track->frames[depth].address == address || track->frames[depth].address == 0) {
+            if (track->frames[depth].address)
+                check_open_coroutines(stack, depth, 1);
             call_stack_unwind_to(stack, depth - 1, 0);
             return;
         }

@@ -405,6 +405,7 @@ struct profile *recording_export(struct recording *recording)
     timeline_report(recording->timeline, recording->diagnostics);
     quotas_report(recording->quotas, recording->diagnostics);
     rules_report(recording->filters.rules, recording->diagnostics);
+    symbol_registry_report(recording->symbols, recording->diagnostics);
     diagnostics_export(recording->diagnostics, profile);
     return profile;
 }

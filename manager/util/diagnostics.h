@@ -10,7 +10,7 @@
 struct diagnostics;
 
 /* Prefix for a note that is not a loss, but that the exit message should still show. */
-#define DIAGNOSTIC_WARNING "warning: "
+#define DIAGNOSTIC_WARNING PROFILE_WARNING
 
 struct diagnostics *diagnostics_new(void);
 void diagnostics_free(struct diagnostics *diagnostics);

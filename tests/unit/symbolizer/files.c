@@ -164,10 +164,11 @@ Test(files, shared_with_a_forked_child)
     cr_expect_eq(lseek(fd, 0, SEEK_CUR), size);
 }
 
-static void count_set_up(void *count, uint64_t address, uint64_t function_size, const char *name)
+static void count_set_up(void *context, const struct listed_function *function)
 {
-    if (address == address_of(set_up) && function_size > 0 && strcmp(name, "set_up") == 0)
-        ++*(int *)count;
+    if (function->address == address_of(set_up) && function->size > 0 &&
+        strcmp(function->name, "set_up") == 0)
+        ++*(int *)context;
 }
 
 Test(files, each_function)

@@ -38,6 +38,35 @@ Test(names, cxx)
     expect_name("i", "i");
 }
 
+Test(names, coroutines)
+{
+    expect_name("_Z4workv.resume", "work() [resume]");
+    expect_name("_Z4workv.cleanup", "work() [destroy]");
+    expect_name("work.resume", "work [resume]");
+    /* gcc 10, 12 and 15 */
+    expect_name("_Z4workv.actor", "work() [resume]");
+    expect_name("_Z4workPZ4workvE14_Z4workv.Frame.actor.cold", "work() [resume]");
+    expect_name("_Z4workP14_Z4workv.Frame.destroy", "work() [destroy]");
+    expect_name("_ZN1n1S1tEPNS0_25_ZN1n1S1tIdEE3jobT_.FrameE.actor",
+                "n::S::t<double>(double) [resume]");
+}
+
+Test(names, vector_variants)
+{
+    expect_name("_ZGVbN4v_scale", "scale");
+    expect_name("_ZGVeM16vu__Z5scalefi", "scale(float, int)");
+    expect_name("_ZGVZ4mainE4once", "guard variable for main::once");
+}
+
+Test(names, fortran)
+{
+    expect_name("__heat_MOD_relax", "heat::relax");
+    expect_name("__heat_MOD_relax._omp_fn.0", "heat::relax._omp_fn.0");
+    expect_name("__heat.impl_MOD_step.constprop.0", "heat.impl::step");
+    expect_name("__load_MOD_TABLE", "__load_MOD_TABLE");
+    expect_name("plain_", "plain_");
+}
+
 Test(names, rust)
 {
     expect_name("_ZN4shop4cart3add17h0123456789abcdefE", "shop::cart::add");

@@ -1,0 +1,97 @@
+#include "symbolizer/plt.h"
+
+#include <string.h>
+
+#include "symbolizer/byte_cursor.h"
+
+/* Decodes a stub that is at `address`, and advances the cursor to where the next could start.
+ * Returns the GOT slot that the stub jumps through, or 0 if it is no stub. */
+typedef uint64_t stub_decoder(struct byte_cursor *code, uint64_t address);
+
+static bool skip_bytes(struct byte_cursor *code, const char *bytes)
+{
+    const size_t size = strlen(bytes);
+    const bool matches = bytes_left(code) >= size && memcmp(code->next, bytes, size) == 0;
+    if (matches)
+        code->next += size;
+    return matches;
+}
+
+static uint64_t decode_x86_64_stub(struct byte_cursor *code, uint64_t address)
+{
+    struct byte_cursor stub = *code;
+    const uint8_t *start = bytes_take(code, 8).next;
+
+    skip_bytes(&stub, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+    if (skip_bytes(&stub, "\x41\xbb"))     /* mov $index, %r11d, which mold adds */
+        bytes_take(&stub, 4);
+    skip_bytes(&stub, "\xf2");          /* bnd */
+    if (!skip_bytes(&stub, "\xff\x25")) /* jmp *offset(%rip) */
+        return 0;
+    const int32_t offset = (int32_t)bytes_fixed(&stub, 4);
+    return address + (uint64_t)(stub.next - start + offset);
+}
+
+static uint64_t decode_aarch64_stub(struct byte_cursor *code, uint64_t address)
+{
+    uint64_t adrp = bytes_fixed(code, 4);
+    if (adrp == 0xd503245f) { /* bti c */
+        adrp = bytes_fixed(code, 4);
+        address += 4;
+    }
+    const uint64_t ldr = bytes_element(*code, 0, 4);
+    /* adrp x16, page; ldr x17, [x16, offset] */
+    if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+        return 0;
+    const uint64_t sign = 1 << 20, pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+    return ((address >> 12) + (pages ^ sign) - sign) << 12 | (ldr >> 10 & 0xfff) * 8;
+}
+
+/* Returns a table from each GOT slot that a resolver fills to that resolver. */
+static GHashTable *resolvers_by_slot(Elf *elf, uint32_t irelative)
+{
+    GHashTable *resolvers = g_hash_table_new(NULL, NULL);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        GElf_Rela relocation;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
+            !(header.sh_flags & SHF_ALLOC))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        for (int i = 0; gelf_getrela(data, i, &relocation); i++)
+            if (GELF_R_TYPE(relocation.r_info) == irelative)
+                g_hash_table_insert(resolvers, GSIZE_TO_POINTER(relocation.r_offset),
+                                    GSIZE_TO_POINTER(relocation.r_addend));
+    }
+    return resolvers;
+}
+
+static void add_stubs(Elf_Scn *section, stub_decoder *decode, GHashTable *resolvers, GArray *stubs)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header))
+        return;
+    struct byte_cursor code = bytes_of(elf_getdata(section, NULL));
+    for (const uint8_t *first = code.next; bytes_left(&code);) {
+        struct ifunc_stub stub = {.range.start = header.sh_addr + (uint64_t)(code.next - first)};
+        const uint64_t slot = decode(&code, stub.range.start);
+        stub.resolver = GPOINTER_TO_SIZE(g_hash_table_lookup(resolvers, GSIZE_TO_POINTER(slot)));
+        if (stub.resolver)
+            g_array_append_val(stubs, stub);
+    }
+}
+
+void plt_find_ifunc_stubs(const struct elf_image *image, GArray *stubs)
+{
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    GElf_Ehdr header;
+    if (!gelf_getehdr(image->elf, &header) ||
+        (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64))
+        return;
+    const bool is_x86_64 = header.e_machine == EM_X86_64;
+    g_autoptr(GHashTable) resolvers =
+        resolvers_by_slot(image->elf, is_x86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE);
+    for (size_t i = 0; g_hash_table_size(resolvers) > 0 && i < G_N_ELEMENTS(sections); i++)
+        add_stubs(elf_image_section(image, sections[i]),
+                  is_x86_64 ? decode_x86_64_stub : decode_aarch64_stub, resolvers, stubs);
+}
