@@ -6,9 +6,9 @@
 
 static const char PROBE[] = "int probe(void);\nint probe(void) { return 0; }\n";
 
-/* Runs the compiler on PROBE. Both outputs are the caller's to free, whatever the result. */
-static bool compile_probe(char **command, const char *flags, char **output, char **messages,
-                          GError **error)
+/* Runs the compiler on `text`. Both outputs are the caller's to free, whatever the result. */
+static bool compile_probe(char **command, const char *flags, const char *text, char **output,
+                          char **messages, GError **error)
 {
     g_autofree char *source = NULL;
     int fd = g_file_open_tmp("fxtprof-XXXXXX.c", &source, error);
@@ -37,7 +37,7 @@ static bool compile_probe(char **command, const char *flags, char **output, char
     environment = g_environ_unsetenv(environment, "CPLUS_INCLUDE_PATH");
 
     int status;
-    bool ran = g_file_set_contents_full(source, PROBE, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+    bool ran = g_file_set_contents_full(source, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
                g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_SEARCH_PATH, NULL,
                             NULL, output, messages, &status, error);
     unlink(source);
@@ -51,13 +51,20 @@ bool compiler_instruments_with(char **command, const char *flags, GError **error
 {
     g_autofree char *all = g_strconcat(flags, " -Werror -fno-lto -S -o - -x c", NULL);
     g_autofree char *assembly = NULL, *messages = NULL;
-    if (!compile_probe(command, all, &assembly, &messages, error))
+    if (!compile_probe(command, all, PROBE, &assembly, &messages, error))
         return false;
     if (strstr(assembly, "__cyg_profile_func_enter"))
         return true;
     g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
                 "%s does not instrument functions with %s; use gcc or clang", command[0], flags);
     return false;
+}
+
+char *compiler_output(char **command, const char *flags, const char *text)
+{
+    g_autofree char *output = NULL, *messages = NULL;
+    return compile_probe(command, flags, text, &output, &messages, NULL) ? g_steal_pointer(&output)
+                                                                         : NULL;
 }
 
 static void add_folder(GPtrArray *folders, const char *path)
@@ -75,7 +82,7 @@ static void add_folder(GPtrArray *folders, const char *path)
 static void add_search_list(GPtrArray *folders, char **command, const char *flags)
 {
     g_autofree char *output = NULL, *messages = NULL;
-    if (!compile_probe(command, flags, &output, &messages, NULL))
+    if (!compile_probe(command, flags, PROBE, &output, &messages, NULL))
         return;
     const char *list = strstr(messages, "#include <...> search starts here:\n");
     if (!list)

@@ -5,6 +5,7 @@
 #include "cli/common/command.h"
 #include "cli/common/profile_input.h"
 #include "cli/flags/compiler.h"
+#include "cli/flags/coroutines.h"
 #include "cli/flags/exclusions.h"
 
 #define EVERY_CALL "-g -finstrument-functions"
@@ -107,8 +108,56 @@ static void exclude_hot_functions(GString *flags, char **compiler, const struct 
     }
 }
 
-/* `profile` may be NULL. */
-static int print_flags(char **compiler, const struct profile *profile, struct hot_limits limits)
+static bool is_for_cxx(char **compiler)
+{
+    for (char **word = compiler; *word; word++) {
+        g_autofree char *name = g_path_get_basename(*word);
+        if (strstr(name, "++"))
+            return true;
+    }
+    return false;
+}
+
+static void warn_of_coroutines(char **compiler, const char *flags)
+{
+    static const char *const effects[] = {
+        [TRANSFER_FAILS_TO_COMPILE] = "fails to compile them",
+        [TRANSFER_SKIPS_EXIT_HOOK] = "drops their exit hook, which spoils the call tree",
+        [TRANSFER_USES_STACK] =
+            "takes more stack for each transfer, which a long chain can overflow",
+    };
+    const enum transfer_fault fault = probe_symmetric_transfer(compiler, flags);
+    if (fault == TRANSFER_SOUND)
+        return;
+    const bool has_list =
+        compiler_instruments_with(compiler, EVERY_CALL EXCLUDE_FUNCTIONS "x", NULL);
+    cli_warn("if the program has C++20 coroutines that use symmetric transfer: with these flags "
+             "the compiler %s; %s",
+             effects[fault],
+             has_list ? "add --skip-coroutines with an ordinary build of the program"
+                      : "use a newer compiler, or raise ulimit -s");
+}
+
+static int skip_coroutines(GString *flags, char **compiler, char **programs)
+{
+    g_autoptr(GError) error = NULL;
+    struct coroutine_list list;
+    if (!list_coroutines(programs, &list, &error))
+        return cli_fail_with(error);
+    g_autofree char *entries = list.entries;
+    if (list.coroutines == 0)
+        cli_note("found no coroutines; if there are some, name a build that is not stripped");
+    else if (add_if_accepted(flags, compiler, EXCLUDE_FUNCTIONS, entries))
+        cli_note("coroutines left out: %u; other functions whose names contain theirs: %u",
+                 list.coroutines, list.others);
+    else
+        return cli_fail("%s has no flag to leave functions out by name", compiler[0]);
+    return CLI_SUCCESS;
+}
+
+/* `profile` and `with_coroutines`, a list of programs, may be NULL. */
+static int print_flags(char **compiler, const struct profile *profile, struct hot_limits limits,
+                       char **with_coroutines)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) flags = g_string_new(NULL);
@@ -120,6 +169,10 @@ static int print_flags(char **compiler, const struct profile *profile, struct ho
         return cli_fail_with(error);
 
     g_autoptr(GPtrArray) system_folders = exclude_system_headers(flags, compiler);
+    if (!with_coroutines && is_for_cxx(compiler))
+        warn_of_coroutines(compiler, flags->str);
+    if (with_coroutines && skip_coroutines(flags, compiler, with_coroutines) != CLI_SUCCESS)
+        return CLI_FAILURE;
     if (profile)
         exclude_hot_functions(flags, compiler, profile, limits, system_folders);
     puts(flags->str);
@@ -129,6 +182,7 @@ static int print_flags(char **compiler, const struct profile *profile, struct ho
 static int run_flags(int argc, char **argv)
 {
     g_autofree char *trace = NULL;
+    g_auto(GStrv) with_coroutines = NULL;
     gint64 min_calls = 2000, max_mean_ns = 1000;
     const GOptionEntry options[] = {
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &trace,
@@ -137,6 +191,8 @@ static int run_flags(int argc, char **argv)
          "N"},
         {"max-ns", 0, 0, G_OPTION_ARG_INT64, &max_mean_ns,
          "Tiny means at most this many nanoseconds a call (1000)", "N"},
+        {"skip-coroutines", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &with_coroutines,
+         "Leave out the coroutines of this program or library; may be repeated", "FILE"},
         {0},
     };
     if (!cli_parse_options(&flags_command, options, &argc, argv))
@@ -152,7 +208,8 @@ static int run_flags(int argc, char **argv)
         return CLI_FAILURE;
 
     int status = print_flags(compiler, profile,
-                             (struct hot_limits){(uint64_t)min_calls, (uint64_t)max_mean_ns});
+                             (struct hot_limits){(uint64_t)min_calls, (uint64_t)max_mean_ns},
+                             with_coroutines);
     profile_free(profile);
     return status;
 }
