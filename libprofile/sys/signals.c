@@ -4,7 +4,7 @@
 
 #include "protocol/kernel.h"
 
-enum { SLOW_PATH_STACK_BYTES = 192 };
+enum { SLOW_PATH_STACK_BYTES = 160 };
 
 uint64_t signals_block(void)
 {
