@@ -69,4 +69,9 @@ if can_unshare "reused ids" -pf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_
     check_reuse spawn 61 --budget all
     check_reuse thread 1
     check_reuse thread 1 --mode circular
+
+    instrumented reused_holder "$PROGRAMS/processes/reused_holder.c"
+    unshare -Urpf --mount-proc fxtprof record -q -o stuck.fxt ./reused_holder
+    assert_match "a stuck wait" 'held by thread [0-9]+ \(holder\)' \
+        "$(fxtprof report stuck.fxt --by lock | tr -s ' \n' ' ')"
 fi
