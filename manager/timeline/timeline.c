@@ -84,9 +84,12 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
         sweep_one_chunk(timeline);
 }
 
+/* Inherited calls do not count, or the stubs between a fork and its exec would outrank the programs
+ * that they start. */
 static void find_longest(void *longest_ns, const struct call *call)
 {
-    *(uint64_t *)longest_ns = MAX(*(uint64_t *)longest_ns, call_duration(call));
+    if (!(call->flags & CALL_INHERITED))
+        *(uint64_t *)longest_ns = MAX(*(uint64_t *)longest_ns, call_duration(call));
 }
 
 static int by_longest_call(const void *left, const void *right, void *unused)

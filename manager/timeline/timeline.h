@@ -53,7 +53,7 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
  * call is the shortest loses them all, and the others keep their detail. */
 void timeline_end_track(struct timeline *timeline, struct track *track);
 
-/* Every call that lasts this long is kept. It is 0 if all are. */
+/* Every call that lasts this long, and whose start was recorded, is kept. It is 0 if all are. */
 uint64_t timeline_complete_from(struct timeline *timeline);
 
 /* Adds a note if tracks have lost their calls. */
