@@ -87,10 +87,14 @@ bool function_names_folded(struct symbol_file *file, const struct elf_symbol *fu
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     for (unsigned i = 0; i < count; i++)
         if (symbols[i].range.size == function->range.size && !is_alias(&symbols[i]))
-            g_ptr_array_add(
-                found, (void *)symbolizer_intern(file->symbolizer, own_name(file, &symbols[i])));
+            g_ptr_array_add(found, (void *)&symbols[i]);
+    if (found->len < 2)
+        return false;
+    for (guint i = 0; i < found->len; i++)
+        found->pdata[i] =
+            (void *)symbolizer_intern(file->symbolizer, own_name(file, found->pdata[i]));
     g_ptr_array_sort(found, compare_names);
-    if (found->len < 2 || found->pdata[0] == found->pdata[found->len - 1])
+    if (found->pdata[0] == found->pdata[found->len - 1])
         return false;
     for (guint i = 0; i < found->len; i++)
         if (i == 0 || found->pdata[i] != found->pdata[i - 1])

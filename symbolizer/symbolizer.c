@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "support/patterns.h"
 #include "symbolizer/function_names.h"
 #include "symbolizer/names.h"
 
@@ -173,7 +174,8 @@ static void visit_named(struct symbol_file *file, struct listed_function listed,
     if (function) {
         listed.name = function_name_of_symbol(file, function);
         listed.is_import = function->imported;
-        if (function_names_folded(file, function, other_names))
+        if (strstr(listed.name, NAME_SEPARATOR) &&
+            function_names_folded(file, function, other_names))
             listed.is_folded = module_symbols(file)->instrumented;
         else if (may_be_fortran_symbol(function->name))
             g_ptr_array_add(other_names, (void *)function->name);
