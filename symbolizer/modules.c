@@ -44,6 +44,7 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
         .locator = locator_new(options->debug_dirs, options->debuginfod),
         .system_lines = options->system_lines,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, symbol_file_free),
+        .variables = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(16 * 1024),
         .spare_descriptors = (int64_t)(descriptors.rlim_cur / 4),
     };
@@ -55,6 +56,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
     if (!symbolizer)
         return;
     g_hash_table_unref(symbolizer->files);
+    g_hash_table_unref(symbolizer->variables);
     g_string_chunk_free(symbolizer->strings);
     locator_free(symbolizer->locator);
     g_free(symbolizer);

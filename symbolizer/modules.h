@@ -11,7 +11,8 @@
 struct symbolizer {
     struct locator *locator;
     bool system_lines;
-    GHashTable *files; /* by path, and build id or file version */
+    GHashTable *files;     /* by path, and build id or file version */
+    GHashTable *variables; /* from a name to the struct elf_symbol that was first given it */
     GStringChunk *strings;
     int64_t spare_descriptors;
 };

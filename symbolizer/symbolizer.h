@@ -81,7 +81,8 @@ const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t retur
  * information. */
 const char *symbol_file_compiler(struct symbol_file *file, uint64_t address);
 
-/* Returns a name such as "hot_lock" or "pool+0x40" if `address` is inside a variable, else NULL. */
+/* Returns a name such as "hot_lock" or "pool+0x40" if `address` is inside a variable, else NULL.
+ * Of variables with one name, all but the first asked for get their place after it. */
 const char *symbol_file_variable(struct symbol_file *file, uint64_t address);
 
 struct listed_function {
