@@ -105,7 +105,8 @@ struct control *join_session(struct join_reply *reply, int *supervisor)
         has_link ? connect_to(&session, reply, report_connection_error) : NULL;
 
     environment_set_link(control || join_is_by_name() || (inherited && has_link) ? &session : NULL);
-    environment_set_children(control ? reply->children : CHILDREN_INHERIT, library_path());
+    environment_set_children(control ? (enum children_choice)reply->children : CHILDREN_INHERIT,
+                             library_path());
     return control;
 }
 
@@ -119,6 +120,6 @@ struct control *join_again(struct join_reply *reply)
     struct control *control = connect_to(&session, reply, NULL);
 
     if (control)
-        environment_set_children(reply->children, library_path());
+        environment_set_children((enum children_choice)reply->children, library_path());
     return control;
 }
