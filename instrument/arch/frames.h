@@ -9,10 +9,15 @@
  *         Leaves the function and the context's uc_link where FIBER_START_CODE finds them.
  *     JUMP_BUFFER_SPARE_WORD
  *         The offset of a word that no glibc uses, in a jmp_buf or a __pthread_unwind_buf_t.
+ *     CONTEXT_SPARE_OFFSET
+ *         Where a ucontext_t has CONTEXT_SPARE_BYTES that neither libc nor the program writes. The
+ *         end of the mask would not do, since a program may assign that.
  *     CAN_PATCH_HOOKS
  *         Whether calls of the compiler's hooks can be patched out (libprofile/patch/). */
 #ifndef INSTRUMENT_ARCH_FRAMES_H
 #define INSTRUMENT_ARCH_FRAMES_H
+
+enum { CONTEXT_SPARE_BYTES = 64 };
 
 #if defined(__x86_64__)
 #include "instrument/arch/x86_64/frames.h"

@@ -64,7 +64,7 @@ static __attribute__((used)) pid_t after_vfork(long result, struct vm_child *chi
         resume_as_vm_parent(&copy, child, result, true);
     }
     if (result > 0)
-        image_memory_collect(result);
+        image_memory_collect();
     if (result < 0)
         errno = (int)-result;
     return result < 0 ? -1 : (pid_t)result;
@@ -118,7 +118,7 @@ static int clone_vm_child(const struct clone_call *call)
     const int pid = clone_to_run(call, run_as_vm_child, child);
     resume_as_vm_parent(&copy, child, pid, (call->flags & CLONE_VFORK) != 0);
     if (call->flags & CLONE_VFORK)
-        image_memory_collect(pid);
+        image_memory_collect();
     return pid;
 }
 

@@ -43,8 +43,7 @@ struct saved_place {
     uint64_t is_suspended; /* swapcontext saved it */
 };
 
-/* The kernel has 64 signals, and glibc uses no more of a context's mask. */
-enum { PLACE_OFFSET = offsetof(ucontext_t, uc_sigmask) + 32 };
+_Static_assert(sizeof(struct saved_place) <= CONTEXT_SPARE_BYTES, "it must fit a context");
 
 /* How much stack a sanitizer's hook, between ours and libc, may add to a context. */
 enum { MAX_INTERPOSED_BYTES = 512 };
@@ -62,12 +61,12 @@ static void save_place(ucontext_t *context, uint64_t stack_pointer, bool is_susp
     const struct saved_place place = {{tag_for(stack_pointer), jump_target_here(stack_pointer)},
                                       is_suspended};
 
-    memcpy((char *)context + PLACE_OFFSET, &place, sizeof place);
+    memcpy((char *)context + CONTEXT_SPARE_OFFSET, &place, sizeof place);
 }
 
 static bool find_place(const ucontext_t *context, struct saved_place *place)
 {
-    memcpy(place, (const char *)context + PLACE_OFFSET, sizeof *place);
+    memcpy(place, (const char *)context + CONTEXT_SPARE_OFFSET, sizeof *place);
     return tag_for(place->tagged.tag) - context_stack_pointer(context) < MAX_INTERPOSED_BYTES;
 }
 
@@ -124,7 +123,7 @@ static __attribute__((used)) void *before_makecontext(ucontext_t *context, void 
 {
     void *real = real_address(&real_makecontext);
 
-    memset((char *)context + PLACE_OFFSET, 0, sizeof(struct saved_place));
+    memset((char *)context + CONTEXT_SPARE_OFFSET, 0, sizeof(struct saved_place));
     if (context->uc_link) {
         context_set_fiber_registers(context, *function);
         *function = fiber_start;

@@ -13,7 +13,6 @@
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
-#include "libprofile/sys/side_stack.h"
 
 _Static_assert((int)FXTPROF_KIND_OBJECT_ == ANNOTATION_OBJECT &&
                    (int)FXTPROF_TYPE_BLOB_ == ITEM_BLOB && (int)FXTPROF_ALERT_ == CONTROL_ALERT &&
@@ -58,30 +57,22 @@ static uint64_t record(uint64_t state, unsigned kind, const char *name, uint64_t
     return record_slow(state, kind, name, id, args, count);
 }
 
-struct log_message {
-    const char *format;
-    va_list arguments;
-    char *text;
-    int length;
-};
-
 _Static_assert((int)MAX_MESSAGE_BYTES < SCRATCH_BYTES, "a message is built in a block of scratch");
 
-/* The guard keeps what libc allocates for formatting out of the program's heap profile. */
-static void format_message(void *argument)
+/* The guard keeps what libc allocates for formatting out of the program's heap profile. No side
+ * stack is used: that blocks signals, and reading an argument may need the program's handler of
+ * SIGSEGV. */
+static __attribute__((format(printf, 2, 0))) int format_message(char *text, const char *format,
+                                                                va_list arguments)
 {
-    struct log_message *message = argument;
     const int saved_errno = errno;
     const bool holds_guard = guard_enter();
+    const int length = vsnprintf(text, MAX_MESSAGE_BYTES + 1, format, arguments);
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* fxtprof.h has checked it */
-    message->length =
-        vsnprintf(message->text, MAX_MESSAGE_BYTES + 1, message->format, message->arguments);
-#pragma GCC diagnostic pop
     if (holds_guard)
         guard_leave();
     errno = saved_errno;
+    return length;
 }
 
 static __attribute__((format(printf, 1, 2))) void print(const char *format, ...)
@@ -93,12 +84,12 @@ static __attribute__((format(printf, 1, 2))) void print(const char *format, ...)
     if (!writer)
         return;
     const struct scratch scratch = scratch_take(writer);
-    struct log_message message = {format, .text = scratch.bytes};
-    va_start(message.arguments, format);
-    side_stack_run_large(format_message, &message);
-    va_end(message.arguments);
-    write_annotation(state, &(struct annotation_fields){
-                                ANNOTATION_LOG, message.length < 0 ? format : message.text});
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = format_message(scratch.bytes, format, arguments);
+    va_end(arguments);
+    write_annotation(
+        state, &(struct annotation_fields){ANNOTATION_LOG, length < 0 ? format : scratch.bytes});
     scratch_release(writer, scratch);
 }
 

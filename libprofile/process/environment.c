@@ -1,6 +1,7 @@
 #include "libprofile/process/environment.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@
 static char off_entry[] = LINK_PREFIX LINK_OFF;
 static char own_entry[LINK_ENTRY_BYTES]; /* empty in a process that takes no part */
 static _Atomic enum children_choice children;
+static atomic_bool has_hidden_link;
 
 /* For CHILDREN_FORCE. The loader splits LD_PRELOAD at spaces, but not its search path. So if our
  * path has one, `folder` goes on the search path, and `item` is only the file's name. */
@@ -177,22 +179,27 @@ static void remember_library(const char *library)
     preload.item = *preload.folder ? slash + 1 : preload.path;
 }
 
-/* While children are not traced, the link that is switched off stands for ours. */
+/* A link that we have switched off stands for ours. */
 static bool is_our_link(const char *entry)
 {
-    return strcmp(entry, own_entry) == 0 ||
-           (children == CHILDREN_OFF && strcmp(entry, off_entry) == 0);
+    return strcmp(entry, own_entry) == 0 || (has_hidden_link && strcmp(entry, off_entry) == 0);
 }
 
 void environment_set_children(enum children_choice choice, const char *library)
 {
-    const char *link = find(environ, LINK_PREFIX);
-
     if (choice == CHILDREN_FORCE && !preload.item)
         remember_library(library);
-    if (link && is_our_link(link) && (choice == CHILDREN_OFF || children == CHILDREN_OFF))
-        change_own_environment((struct changes){choice == CHILDREN_OFF ? off_entry : own_entry});
+    if (choice == CHILDREN_OFF)
+        has_hidden_link = true;
     children = choice;
+}
+
+void environment_hide_link(void)
+{
+    const char *link = find(environ, LINK_PREFIX);
+
+    if (link && is_our_link(link))
+        change_own_environment((struct changes){off_entry});
 }
 
 bool environment_traces_children(void)

@@ -18,9 +18,12 @@ const char *environment_value(const char *prefix);
 void environment_set_link(const struct session_link *link);
 
 /* Applies the session's CHILDREN, once the link is set. `library` is our path, as the loader has
- * it. With CHILDREN_OFF the link in `environ` is switched off, so that no child finds it, however
- * it is started. */
+ * it. It does not read `environ`, since a late join may run inside setenv. */
 void environment_set_children(enum children_choice choice, const char *library);
+
+/* Switches off the link in `environ`, so that no child finds it, however it is started. Call it
+ * only before the program runs. */
+void environment_hide_link(void);
 
 bool environment_traces_children(void);
 

@@ -35,8 +35,9 @@ void image_memory_free(void **memory)
         free_block((struct image_block *)*memory - 1);
 }
 
-void image_memory_collect(long child)
+/* The child's own id is no use here, since it may be in another pid namespace. */
+void image_memory_collect(void)
 {
-    if (latest && latest->tid == child)
+    if (latest && latest->tid != KERNEL(gettid))
         free_block(latest);
 }

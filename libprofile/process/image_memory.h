@@ -11,7 +11,7 @@ void *image_memory_new(size_t size);
 /* `*memory` may be NULL. It takes an address so that it can be a variable's cleanup. */
 void image_memory_free(void **memory);
 
-/* Call this in a thread whose child of vfork, with that pid, has exited or execed. */
-void image_memory_collect(long child);
+/* Call this in a thread whose child of vfork has exited or execed. */
+void image_memory_collect(void);
 
 #endif

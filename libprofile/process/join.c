@@ -107,6 +107,8 @@ struct control *join_session(struct join_reply *reply, int *supervisor)
     environment_set_link(control || join_is_by_name() || (inherited && has_link) ? &session : NULL);
     environment_set_children(control ? (enum children_choice)reply->children : CHILDREN_INHERIT,
                              library_path());
+    if (!environment_traces_children())
+        environment_hide_link();
     return control;
 }
 

@@ -14,75 +14,65 @@
 #define VALGRIND_STACK_REGISTER(start, end) 0
 #endif
 
-enum { KEPT_STACKS = 16, STACK_BYTES = 32 << 10, LARGE_STACK_BYTES = 256 << 10 };
+enum { KEPT_STACKS = 16, STACK_BYTES = 32 << 10 };
 
 /* Where pages are larger than this, a stack has no guard. */
 enum { GUARD_BYTES = 4096 };
 
 /* Threads share the stacks, since a thread needs one before it has a writer, and seldom for long.
- * The exchange in run acquires a stack from the store there. */
+ * The exchange in side_stack_run acquires a stack from the store there. */
 struct side_stack {
     atomic_bool is_busy;
     char *_Atomic bottom;
 };
 
-static struct side_stack stacks[KEPT_STACKS], large_stacks[KEPT_STACKS];
+static struct side_stack stacks[KEPT_STACKS];
 
 INTERNAL void call_on_stack(void *argument, void (*function)(void *), void *top);
 __asm__(".hidden call_on_stack\n" ASSEMBLY_FUNCTION(call_on_stack, CALL_ON_STACK_CODE));
 
 /* Unless it is told of the stack, memcheck takes a switch to it for one huge frame. */
-static NOINLINE char *map_stack(size_t size)
+static NOINLINE char *map_stack(void)
 {
-    char *guard = private_memory(GUARD_BYTES + size);
+    char *guard = private_memory(GUARD_BYTES + STACK_BYTES);
 
     if (!guard)
         return NULL;
     if (getauxval(AT_PAGESZ) == GUARD_BYTES)
         KERNEL(mprotect, guard, GUARD_BYTES, PROT_NONE);
-    (void)VALGRIND_STACK_REGISTER(guard + GUARD_BYTES, guard + GUARD_BYTES + size);
+    (void)VALGRIND_STACK_REGISTER(guard + GUARD_BYTES, guard + GUARD_BYTES + STACK_BYTES);
     return guard + GUARD_BYTES;
 }
 
-static bool is_running_on(const struct side_stack *pool, size_t size)
+static bool is_on_side_stack(void)
 {
-    for (const struct side_stack *stack = pool; stack < pool + KEPT_STACKS; stack++)
-        if (stack->bottom && CALLER_STACK_POINTER() - (uint64_t)stack->bottom < size)
+    for (const struct side_stack *stack = stacks; stack < stacks + KEPT_STACKS; stack++)
+        if (stack->bottom && CALLER_STACK_POINTER() - (uint64_t)stack->bottom < STACK_BYTES)
             return true;
     return false;
 }
 
-static void run(struct side_stack *pool, size_t size, void (*function)(void *), void *argument)
+void side_stack_run(void (*function)(void *), void *argument)
 {
-    if (is_running_on(pool, size)) {
+    if (is_on_side_stack()) {
         function(argument);
         return;
     }
     const uint64_t mask = signals_block();
-    struct side_stack spare = {0}, *stack = pool;
+    struct side_stack spare = {0}, *stack = stacks;
 
-    while (stack < pool + KEPT_STACKS && atomic_exchange(&stack->is_busy, true))
+    while (stack < stacks + KEPT_STACKS && atomic_exchange(&stack->is_busy, true))
         stack++;
-    if (stack == pool + KEPT_STACKS)
+    if (stack == stacks + KEPT_STACKS)
         stack = &spare;
     if (!stack->bottom)
-        stack->bottom = map_stack(size);
+        stack->bottom = map_stack();
     if (stack->bottom && mask != SIGNALS_NOT_BLOCKED)
-        call_on_stack(argument, function, stack->bottom + size);
+        call_on_stack(argument, function, stack->bottom + STACK_BYTES);
     else
         function(argument);
     atomic_store(&stack->is_busy, false);
     if (spare.bottom)
-        KERNEL(munmap, spare.bottom - GUARD_BYTES, GUARD_BYTES + size);
+        KERNEL(munmap, spare.bottom - GUARD_BYTES, GUARD_BYTES + STACK_BYTES);
     signals_restore(mask);
-}
-
-void side_stack_run(void (*function)(void *), void *argument)
-{
-    run(stacks, STACK_BYTES, function, argument);
-}
-
-void side_stack_run_large(void (*function)(void *), void *argument)
-{
-    run(large_stacks, LARGE_STACK_BYTES, function, argument);
 }

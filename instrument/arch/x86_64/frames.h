@@ -3,6 +3,7 @@
 #define INSTRUMENT_ARCH_X86_64_FRAMES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -11,6 +12,8 @@ enum { CAN_PATCH_HOOKS = true };
 /* The fourth word of the mask. The first is the kernel's signals, the second is reserved for more,
  * and the third is the pointer of the hardware's shadow stack. */
 enum { JUMP_BUFFER_SPARE_WORD = 96 };
+
+enum { CONTEXT_SPARE_OFFSET = offsetof(ucontext_t, uc_mcontext.__reserved1) };
 
 static inline uint64_t hook_return_address(uint64_t stack_pointer)
 {

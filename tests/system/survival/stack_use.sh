@@ -14,7 +14,8 @@ check() {
     assert_equal "the hooks that were measured" "$(cut -d' ' -f1 untraced)" "$(cut -d' ' -f1 traced)"
     paste untraced traced | awk '{ print $1, $4 - $2 }' >added
     sort -k2nr added | awk '{ printf "%s %s, ", $1, $2 } END { print "" }' >&2
-    assert_equal "hooks that take more than 1 KiB" "" "$(awk '$2 > 1024' added)"
+    # FXTPROF_LOG is a call of printf that the program asked for.
+    assert_equal "hooks that take more than 1 KiB" "" "$(awk '$2 > 1024 && $1 != "log"' added)"
     assert_between "what the hook of a lock takes" 16 1024 "$(awk '$1 == "barrier" { print $2 }' added)"
 }
 
