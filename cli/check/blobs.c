@@ -66,6 +66,14 @@ static void add_packets(struct packet_stream *stream, struct fxt_bytes payload)
     g_byte_array_remove_range(pending, 0, (guint)done);
 }
 
+/* Each part of a session's trace has a graph of its own, which follows its checksum. */
+static void end_graph(struct blob_check *check)
+{
+    check->heap_graph.is_damaged |=
+        check->states_checksum && GUINT32_FROM_LE(check->stated_checksum) != check->checksum;
+    check->checksum = 0;
+}
+
 void blob_check_add(struct blob_check *check, const struct fxt_record *blob, uint64_t offset)
 {
     bool is_graph = fxt_string_is(blob->name, HEAP_GRAPH_BLOB_NAME);
@@ -81,6 +89,7 @@ void blob_check_add(struct blob_check *check, const struct fxt_record *blob, uin
         if (is_graph)
             check->checksum = heap_graph_checksum(check->checksum, blob->blob.payload);
     } else if (is_graph && blob->blob.payload.size == sizeof(uint32_t)) {
+        end_graph(check);
         memcpy(&check->stated_checksum, blob->blob.payload.data, sizeof(uint32_t));
         check->states_checksum = true;
     }
@@ -129,8 +138,7 @@ static void finish_profile(const struct blob_check *check)
 void blob_check_finish(struct blob_check *check)
 {
     finish_profile(check);
-    check->heap_graph.is_damaged |=
-        check->states_checksum && GUINT32_FROM_LE(check->stated_checksum) != check->checksum;
+    end_graph(check);
     finish_stream(check->findings, &check->heap_graph, "the heap flame graph");
     finish_stream(check->findings, &check->others, "the data in Perfetto's own format");
     g_free(check);
