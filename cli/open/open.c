@@ -50,7 +50,7 @@ static void note_refusal(void *context, enum fxt_problem problem, uint64_t offse
 }
 
 /* Looks only at the start, so that a large trace opens at once. */
-static bool is_trace(const char *path, off_t size)
+static bool opens_in_perfetto(const char *path, off_t size)
 {
     enum { EXAMINED_RECORDS = 10000 };
     g_autoptr(GError) error = NULL;
@@ -65,10 +65,10 @@ static bool is_trace(const char *path, off_t size)
         count++;
     fxt_reader_close(reader);
     if (refused)
-        cli_warn("Perfetto will refuse %s as it is; `fxtprof cut` repairs it", path);
+        cli_fail("Perfetto would refuse %s as it is; `fxtprof cut` repairs it", path);
     else if (size > COMFORTABLE_BYTES)
         cli_warn("%s may be too large for a browser; `fxtprof cut` makes it smaller", path);
-    return true;
+    return !refused;
 }
 
 static bool has_value(const char *variable)
@@ -94,23 +94,37 @@ static bool start_browser(const char *url)
     return false;
 }
 
-static void announce(const struct open_request *request, const struct file_server *server)
+static void announce(const struct open_request *request, const char *origin, const char *path,
+                     const struct file_server *server)
 {
-    unsigned port = file_server_port(server);
+    const unsigned port = file_server_port(server);
+    /* The hosted UI reaches any other port only through one that is forwarded to it. */
+    const unsigned browser_port = strcmp(origin, HOSTED_UI) == 0 ? HOSTED_UI_PORT : port;
     g_autofree char *base = g_strndup(request->ui, strcspn(request->ui, "#"));
     bool has_path = strpbrk(strstr(base, "//") + 2, "/?") != NULL;
-    g_autofree char *url = g_strdup_printf("%s%s#!/?url=http://127.0.0.1:%u%s", base,
-                                           has_path ? "" : "/", port, file_server_target(server));
+    g_autofree char *url =
+        g_strdup_printf("%s%s#!/?url=http://127.0.0.1:%u%s", base, has_path ? "" : "/",
+                        browser_port, file_server_target(server));
     g_autofree char *printable = cli_printable(url);
     puts(printable);
     fflush(stdout);
-    if (request->no_browser || !start_browser(url)) {
-        cli_note("open that address in a browser; if it is on another machine, first run there:");
-        cli_note("  ssh -N -L %u:127.0.0.1:%u %s@%s", port, port, g_get_user_name(),
+    if (browser_port != port || request->no_browser || !start_browser(url)) {
+        if (browser_port != port)
+            cli_note("the hosted UI loads only from port %u, so first run this where the browser "
+                     "is, and then open that address:",
+                     browser_port);
+        else
+            cli_note(
+                "open that address in a browser; if it is on another machine, first run there:");
+        cli_note("  ssh -N -L %u:127.0.0.1:%u %s@%s", browser_port, port, g_get_user_name(),
                  g_get_host_name());
     }
+    cli_note("if the page cannot load the trace, allow %s to reach the local network or", origin);
+    cli_note("this device in the browser's site settings and reload, or drag %s into the page",
+             path);
     cli_note(request->keep_serving ? "serving the trace; Ctrl-C stops"
-                                   : "waiting for the browser to fetch the trace; Ctrl-C stops");
+                                   : "waiting for the browser to fetch the trace, after which the "
+                                     "address expires; Ctrl-C stops");
 }
 
 static int serve(const struct open_request *request, const char *origin, const char *path, int file)
@@ -122,7 +136,7 @@ static int serve(const struct open_request *request, const char *origin, const c
                         failure == EADDRINUSE ? "; is another `fxtprof open` or a trace_processor "
                                                 "running? With --ui, --port may help"
                                               : "");
-    announce(request, server);
+    announce(request, origin, path, server);
     failure = file_server_run(server, request->keep_serving);
     file_server_stop(server);
     return failure ? cli_fail("cannot serve %s: %s", path, g_strerror(failure)) : CLI_SUCCESS;
@@ -135,8 +149,6 @@ static int open_trace(const struct open_request *request, const char *path)
         return cli_misuse("--ui takes an http or https address, not '%s'", request->ui);
     if (request->port < 0 || request->port > MAX_PORT)
         return cli_misuse("--port takes a number from 0 to %d", MAX_PORT);
-    if (request->port != HOSTED_UI_PORT && strcmp(origin, HOSTED_UI) == 0)
-        cli_warn("the hosted UI loads only from port %d: forward that to this one", HOSTED_UI_PORT);
     if (strcmp(path, "-") == 0)
         return cli_misuse("open needs a file, not standard input");
 
@@ -147,7 +159,7 @@ static int open_trace(const struct open_request *request, const char *path)
     int result = CLI_FAILURE;
     if (fstat(file, &status) < 0 || !S_ISREG(status.st_mode))
         cli_fail("cannot serve %s: it is not a regular file", path);
-    else if (is_trace(path, status.st_size))
+    else if (opens_in_perfetto(path, status.st_size))
         result = serve(request, origin, path, file);
     close(file);
     return result;

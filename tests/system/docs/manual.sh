@@ -43,7 +43,7 @@ printf '#!/bin/sh\ncurl -sf --noproxy "*" -o /dev/null "${1#*url=}"\n' >browser
 chmod +x browser
 export BROWSER=$SCRATCH/browser
 fxtprof() {
-    [[ $1 != open ]] || set -- "$@" --port 0
+    [[ $1 != open ]] || set -- open --ui http://127.0.0.1:1234 --port 0 "${@:2}"
     command fxtprof "$@"
 }
 

@@ -17,6 +17,7 @@ url=${BASH_REMATCH[1]} site=${BASH_REMATCH[2]} port=${BASH_REMATCH[3]}
 assert_match "the ssh line" "ssh -N -L $port:127.0.0.1:$port " "$(<said)"
 printf -v listening ' 0100007F:%04X 00000000:0000 0A' "$port"
 grep -q "$listening" /proc/net/tcp || fail "not on loopback alone"
+assert_match "the advice" "allow $ui to reach the local network.*drag a trace&.fxt" "$(<said)"
 refuses 1 'Address already in use' open --ui "$ui" --port "$port"
 
 fetch() { curl --silent --noproxy '*' --path-as-is --max-time 20 "$@"; }
@@ -40,3 +41,14 @@ kill $!
 
 refuses 2 'http or https' open --ui ftp://127.0.0.1 --port 0
 refuses 1 'seems to be text' open --ui "$ui" --port 0 other
+tail -c +9 'a trace&.fxt' >no-magic.fxt
+assert_equal "the address of a trace that Perfetto refuses" "" \
+    "$(assert_status 1 timeout 10 fxtprof open --ui "$ui" --port 0 no-magic.fxt 2>said)"
+assert_match "the reason" "would refuse.*fxtprof cut" "$(<said)"
+
+# The hosted UI loads only from port 9001. Nothing here visits it.
+BROWSER="touch started %s" fxtprof open --port 0 'a trace&.fxt' >address 2>said &
+wait_until grep -q waiting said
+kill $!
+assert_match "the address behind a forwarded port" '\?url=http://127.0.0.1:9001/' "$(<address)"
+assert_match "the line that forwards it" 'ssh -N -L 9001:127.0.0.1:[0-9]{5} ' "$(<said)"
