@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/fatal_calls.h"
 #include "cli/common/installation.h"
 #include "cli/common/setting_options.h"
 #include "protocol/launch.h"
@@ -46,12 +48,16 @@ static void set_up_preload(const char *library, const struct session_link *link)
 
 /* Runs in the child. The program's pid goes into the names of the session and the file, so the
  * child is forked before the session exists, and waits here for its session_link. */
-static _Noreturn void become_program(int link_fd, const char *library, char **command)
+static _Noreturn void become_program(int link_fd, const char *library, char **command,
+                                     bool trace_takes_stdout)
 {
     struct session_link link;
 
     if (read(link_fd, &link, sizeof link) != sizeof link)
         _exit(CLI_FAILURE);
+    /* The manager has opened our standard output by now. */
+    if (trace_takes_stdout && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        close(STDOUT_FILENO);
     set_up_preload(library, &link);
     execvp(command[0], command);
     cli_fail("cannot run %s: %s", command[0], g_strerror(errno));
@@ -105,38 +111,58 @@ static void forward_signals(void)
         signal(FORWARDED[i], forward_signal);
 }
 
-/* Returns whether the manager is about to exit. */
-static bool show_exit_message(int fd)
+/* Whether the supervisor's child is known to be alive and not stopped. */
+static bool manager_is_working(int supervisor)
+{
+    g_autofree char *list = g_strdup_printf("/proc/%d/task/%d/children", supervisor, supervisor);
+    g_autofree char *child = NULL, *status = NULL;
+
+    if (!g_file_get_contents(list, &child, NULL, NULL))
+        return false;
+    g_autofree char *path = g_strdup_printf("/proc/%s/status", g_strstrip(child));
+    return g_file_get_contents(path, &status, NULL, NULL) &&
+           g_regex_match_simple("^State:\t[RSD]", status, G_REGEX_MULTILINE, 0);
+}
+
+/* A large trace or a slow pipe may take any time, so only a manager that is not working is given up
+ * on. */
+static struct attend_result show_exit_message(int fd, int supervisor)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    struct attend_result result = {.has_failed = true};
     char part[1024];
     ssize_t size;
 
     /* Each time-out of the socket is ten seconds. */
     for (int timeouts = 0; timeouts < MAX_TIMEOUTS && (size = read(fd, part, sizeof part)) != 0;) {
-        if (size > 0)
+        if (size > 0) {
             g_string_append_len(text, part, size);
-        else
-            timeouts += errno != EINTR;
+        } else if (errno != EINTR) {
+            timeouts += errno != EAGAIN || !manager_is_working(supervisor);
+            signal(SIGINT, SIG_DFL); /* the program has ended, so Ctrl-C is meant for us */
+        }
     }
-    if (text->len == 0)
-        cli_fail("the manager has stopped or died; there is no trace");
-    else
-        fputs(text->str + 1, stderr);
-    return text->str[0] == ATTEND_SESSION_ENDED;
+    if (text->len < sizeof result) {
+        cli_fail("the manager has stopped or died; the trace is missing or incomplete");
+    } else {
+        memcpy(&result, text->str, sizeof result);
+        fputs(text->str + sizeof result, stderr);
+    }
+    return result;
 }
 
 static int end_as_program_did(int status)
 {
     if (!WIFSIGNALED(status))
         return WEXITSTATUS(status);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    if (!call_is_fatal(CALL_TO_MANAGE_LIMITS))
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(WTERMSIG(status), SIG_DFL);
     raise(WTERMSIG(status));
     return STATUS_SIGNALLED + WTERMSIG(status);
 }
 
-static int record(const char *manager, const char *library, char **command)
+static int record(const char *manager, const char *library, char **command, bool trace_takes_stdout)
 {
     struct session_link link;
     siginfo_t death;
@@ -146,7 +172,7 @@ static int record(const char *manager, const char *library, char **command)
         return cli_fail("cannot start %s: %s", command[0], g_strerror(errno));
     close(ends[program_pid == 0]);
     if (program_pid == 0)
-        become_program(ends[0], library, command);
+        become_program(ends[0], library, command, trace_takes_stdout);
     forward_signals();
 
     const int session_fd = start_session(manager, command, &link, &supervisor);
@@ -155,10 +181,13 @@ static int record(const char *manager, const char *library, char **command)
     /* The program is not reaped yet, so that the manager can see how it ended. */
     while (waitid(P_PID, (id_t)program_pid, &death, WEXITED | WNOWAIT) < 0 && errno == EINTR)
         continue;
-    if (started && show_exit_message(session_fd))
+    const struct attend_result result =
+        started ? show_exit_message(session_fd, supervisor) : (struct attend_result){0};
+    if (result.session_ended)
         launch_reap(supervisor);
     waitpid(program_pid, &status, 0);
-    return started ? end_as_program_did(status) : CLI_FAILURE;
+    return !started || (result.has_failed && status == 0) ? CLI_FAILURE
+                                                          : end_as_program_did(status);
 }
 
 /* A named session has its own manager, settings and end, so there is no trace to wait for. */
@@ -173,6 +202,16 @@ static int run_in_session(const char *name, const char *library, char **command)
     return STATUS_CANNOT_RUN;
 }
 
+/* A terminal counts, but /dev/null does not. */
+static bool stdout_is_stderr(void)
+{
+    struct stat out, error;
+
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
+           out.st_dev == error.st_dev && out.st_ino == error.st_ino &&
+           (!S_ISCHR(out.st_mode) || isatty(STDOUT_FILENO));
+}
+
 static int run_record(int argc, char **argv)
 {
     struct settings settings;
@@ -181,6 +220,11 @@ static int run_record(int argc, char **argv)
         return CLI_MISUSE;
     if (argc < 2)
         return cli_misuse("nothing to run; usage: fxtprof record [OPTION...] -- COMMAND...");
+    const bool takes_stdout =
+        !settings.session && output_descriptor(settings.output) == STDOUT_FILENO;
+    if (takes_stdout && stdout_is_stderr())
+        return cli_misuse("the trace would be mixed with the program's output: send standard "
+                          "output to a pipe or file, and standard error elsewhere");
     argv[argc] = NULL;
     g_autofree char *program = g_find_program_in_path(argv[1]);
     if (!program) {
@@ -188,11 +232,11 @@ static int run_record(int argc, char **argv)
         cli_fail("cannot run %s: %s", argv[1], exists ? "it is not executable" : "not found");
         return exists ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND;
     }
-    g_autofree char *manager = cli_find_manager();
-    g_autofree char *library = manager ? cli_find_library() : NULL;
+    g_autofree char *manager = settings.session ? NULL : cli_find_manager();
+    g_autofree char *library = manager || settings.session ? cli_find_library() : NULL;
     if (library && settings.session)
         return run_in_session(settings.session, library, argv + 1);
-    return library ? record(manager, library, argv + 1) : CLI_FAILURE;
+    return library ? record(manager, library, argv + 1, takes_stdout) : CLI_FAILURE;
 }
 
 const struct cli_command record_command = {
@@ -201,7 +245,8 @@ const struct cli_command record_command = {
     .summary = "Run a program and write its trace",
     .details = "The same as LD_PRELOAD=libfxtprof.so COMMAND, but it waits for the trace however\n"
                "the program ends. Each option is also a variable: --budget is FXTPROF_BUDGET.\n"
-               "The exit status is the program's.\n",
+               "The exit status is the program's, or 1 if that is 0 and the trace could not be\n"
+               "written. With -o - the program's standard output goes to standard error.\n",
     .runs_program = true,
     .run = run_record,
 };

@@ -3,55 +3,36 @@
  *
  *     fxtprof-manager --root PID [COMMAND...]
  *     fxtprof-manager --name NAME */
-#include <glib-unix.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 
+#include "base/fatal_calls.h"
 #include "manager/control/listener.h"
 #include "manager/processes/process_tree.h"
 #include "manager/session/requests.h"
+#include "manager/session/signals.h"
 #include "manager/shm/ring_buffer.h"
 #include "manager/util/memory_room.h"
 #include "protocol/launch.h"
+#include "protocol/seccomp/probe.h"
 
-enum { EXIT_MISUSE = 2, FAILED_SESSION_SECONDS = 10 };
+enum { EXIT_MISUSE = 2, FAILED_SESSION_SECONDS = 10, ARENAS_IF_CPUS_UNKNOWN = 16 };
 
-/* The program's limits and signal handling came with the fork, and are not meant for us. */
-static int reset_inherited_state(void)
+/* The program's limits came with the fork, and are not meant for us. */
+static void raise_limits(void)
 {
-    static const int LIMITS[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU};
-    sigset_t endings;
+    static const int LIMITS[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU, RLIMIT_MEMLOCK};
 
-    for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(LIMITS) && !call_is_fatal(CALL_TO_MANAGE_LIMITS); i++) {
         struct rlimit limit;
         if (getrlimit((__rlimit_resource_t)LIMITS[i], &limit) == 0)
             setrlimit((__rlimit_resource_t)LIMITS[i],
                       &(struct rlimit){limit.rlim_max, limit.rlim_max});
     }
     memory_fit_limits();
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&endings);
-    sigaddset(&endings, SIGTERM);
-    sigaddset(&endings, SIGINT);
-    sigaddset(&endings, SIGHUP);
-    sigprocmask(SIG_SETMASK, &endings, NULL);
-    return signalfd(-1, &endings, SFD_CLOEXEC);
-}
-
-/* Told to go, as when a service is stopped: write what there is. */
-static gboolean on_signal(int fd, GIOCondition condition, void *context)
-{
-    struct session *session = context;
-
-    (void)fd, (void)condition;
-    controller_terminate(session);
-    session_update(session);
-    return G_SOURCE_REMOVE;
 }
 
 static void on_beat(void *context)
@@ -76,7 +57,7 @@ static void serve(struct session *session, int signal_fd)
     struct listener *listener = listener_new(MANAGER_LISTEN_FD, session, control);
     struct request_server *server = NULL;
 
-    g_unix_fd_add(signal_fd, G_IO_IN, on_signal, session);
+    signals_watch(session, signal_fd);
     while (session->name && !session->providers && !session->is_ending)
         g_main_context_iteration(NULL, true);
     if (session->providers) {
@@ -107,7 +88,12 @@ int main(int argc, char **argv)
               stderr);
         return EXIT_MISUSE;
     }
-    const int signal_fd = reset_inherited_state();
+    seccomp_probe();
+    /* Without a limit, malloc would count the CPUs with that call. */
+    if (!MAY_CALL(sched_getaffinity))
+        mallopt(M_ARENA_MAX, ARENAS_IF_CPUS_UNKNOWN);
+    raise_limits();
+    const int signal_fd = signals_take_over();
     struct session *session =
         is_named ? session_new_named(&link, argv[2]) : session_new(&link, (pid_t)root, argv + 3);
     serve(session, signal_fd);

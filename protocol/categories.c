@@ -1,15 +1,16 @@
 #include "protocol/categories.h"
 
-#include "protocol/words.h"
-
 const char *const CATEGORY_NAMES[BUILT_IN_CATEGORIES] = {
     [CATEGORY_FUNCTION] = "function", [CATEGORY_THREAD] = "thread", [CATEGORY_LOCK] = "lock",
     [CATEGORY_HEAP] = "heap",         [CATEGORY_SCHED] = "sched",   [CATEGORY_IO] = "io",
     [CATEGORY_LOG] = "log",
 };
 
-static bool matches(struct word pattern, const char *name)
+bool category_item_matches(struct word item, const char *name)
 {
+    const bool removes = item.text[0] == '-';
+    const struct word pattern = {item.text + removes, item.length - removes};
+
     if (pattern.length > 0 && pattern.text[pattern.length - 1] == '*')
         return word_begins((struct word){pattern.text, pattern.length - 1}, name);
     return word_is(pattern, name) || word_is(pattern, "all");
@@ -24,7 +25,7 @@ bool category_list_allows(const char *list, const char *name)
         bool removes = item.text[0] == '-';
         if (first)
             allowed = removes;
-        if (matches((struct word){item.text + removes, item.length - removes}, name))
+        if (category_item_matches(item, name))
             allowed = !removes;
     }
     return allowed;

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "protocol/words.h"
+
 enum { MAX_CATEGORIES = 5000, MAX_CATEGORY_BYTES = 100 };
 
 enum category {
@@ -30,6 +32,9 @@ extern const char *const CATEGORY_NAMES[BUILT_IN_CATEGORIES];
 /* A list holds names, prefixes ("net*") and removals ("-heap"); the last item that matches
  * decides. NULL, an empty list and one that starts with a removal start from everything. */
 bool category_list_allows(const char *list, const char *name);
+
+/* Whether one item of a list, be it a removal or not, is about the category. */
+bool category_item_matches(struct word item, const char *name);
 
 /* Whether the list respects MAX_CATEGORIES and MAX_CATEGORY_BYTES. */
 bool category_list_within_limits(const char *list);

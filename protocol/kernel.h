@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "base/fatal_calls.h"
 #include "base/units.h"
 #include "protocol/arch/system_call.h"
 
@@ -43,15 +44,16 @@ void kernel_close(void);
 
 static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (!kernel_enter())
+    if (call_is_fatal(number) || !kernel_enter())
         return -ENOSYS;
     const long result = kernel_trap(number, a, b, c, d, e, f);
     kernel_leave();
     return result;
 }
 
-/* KERNEL(write, fd, text, size) makes a system call; missing arguments are zero. KERNEL_REGARDLESS
- * makes it even after kernel_close. */
+/* KERNEL(write, fd, text, size) makes a system call; missing arguments are zero. A call that is
+ * known to be fatal fails with -ENOSYS. KERNEL_REGARDLESS makes it even then, or after
+ * kernel_close. */
 #define KERNEL(...) KERNEL_PADDED(kernel_call, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define KERNEL_REGARDLESS(...) KERNEL_PADDED(kernel_trap, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define KERNEL_PADDED(call, name, a, b, c, d, e, f, ...)                                           \

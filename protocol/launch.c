@@ -103,10 +103,13 @@ static _Noreturn void become_manager(const char *const *arguments, const struct 
     while (environ[count])
         count++;
     char **environment =
-        kernel_address(KERNEL(mmap, NULL, (count + 2) * sizeof(char *), PROT_READ | PROT_WRITE,
+        kernel_address(KERNEL(mmap, NULL, (count + 3) * sizeof(char *), PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS, -1));
     if (environment) {
         char **next = environment;
+        /* Before 2.76, GLib's own allocator has locks that a snapshot's fork could inherit held. */
+        static char use_malloc[] = "G_SLICE=always-malloc";
+        *next++ = use_malloc;
         for (size_t i = 0; i < count; i++)
             if (is_passed_on(environ[i]))
                 *next++ = environ[i];

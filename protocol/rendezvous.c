@@ -10,6 +10,7 @@
 #include "protocol/kernel.h"
 #include "protocol/layout.h"
 #include "protocol/line.h"
+#include "protocol/words.h"
 
 enum { TIMEOUT_SECONDS = 10, FIRST_PRIVATE_FD = 3, NAME_SUFFIX_BYTES = 12 };
 enum { MAX_SESSION_NAME_BYTES = 64, NO_SECRET = '-' };
@@ -55,9 +56,10 @@ int session_link_create(struct session_link *link, unsigned pid)
 bool session_name_is_valid(const char *name)
 {
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-    const size_t length = strspn(name, LETTERS "0123456789._-");
+    const struct word word = word_of(name);
 
-    return strspn(name, LETTERS) > 0 && !name[length] && length <= MAX_SESSION_NAME_BYTES;
+    return strspn(word.text, LETTERS) > 0 && word.length <= MAX_SESSION_NAME_BYTES &&
+           strspn(word.text, LETTERS "0123456789._-") == word.length;
 }
 
 bool session_link_named(struct session_link *link, const char *name)
@@ -67,7 +69,9 @@ bool session_link_named(struct session_link *link, const char *name)
     memset(link->proof, NO_SECRET, SECRET_BYTES);
     struct line line = start_socket_name(link);
     line_add(&line, "/name/");
-    line_add(&line, name);
+    const struct word word = word_of(name);
+    if (line.length + word.length < line.size)
+        memcpy(line.text + line.length, word.text, word.length);
     return session_name_is_valid(name);
 }
 

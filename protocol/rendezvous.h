@@ -12,6 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/fatal_calls.h"
 #include "protocol/requests.h"
 
 /* Holds a link. In the descendants of a process that could not start a session, and has said so, it
@@ -45,16 +46,21 @@ struct join_reply {
     uint32_t tick_source; /* enum tick_source */
     uint64_t children;    /* enum children_choice */
     struct provider_grant provider;
-    char message[2048]; /* whole lines for the user; terminated */
+    struct call_set fatal_calls; /* the manager's */
+    char message[2048];          /* whole lines for the user; terminated */
 };
 
-/* When the trace is written, a waiter gets one of these bytes, the exit message and end of file. */
-enum { ATTEND_SESSION_ENDED = 'E', ATTEND_SESSION_GOES_ON = 'G' };
+/* When the program has ended, a waiter gets this, the exit message and end of file. */
+struct attend_result {
+    uint8_t session_ended; /* the manager is about to exit */
+    uint8_t has_failed;    /* the trace could not be written */
+};
 
 /* Makes a link for the private session of process `pid`, with fresh secrets. Returns 0 or an
  * error. */
 int session_link_create(struct session_link *link, unsigned pid);
 
+/* Spaces around a name do not count. */
 bool session_name_is_valid(const char *name);
 
 /* Makes the link of the user's session of that name, and returns false if the name is not valid.

@@ -1,7 +1,9 @@
 #include "protocol/settings.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "protocol/categories.h"
 #include "protocol/layout.h"
@@ -190,6 +192,27 @@ static bool read_variable(struct settings *settings, const char *entry, char *li
 static bool begins_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+int output_descriptor(const char *output)
+{
+    static const char *const FOLDERS[] = {"/dev/fd/", "/proc/self/fd/"};
+    enum { MAX_DIGITS = 9 };
+    const struct word path = word_of(output);
+
+    if (word_is(path, "-") || word_is(path, "/dev/stdout"))
+        return STDOUT_FILENO;
+    if (word_is(path, "/dev/stderr"))
+        return STDERR_FILENO;
+    for (size_t i = 0; i < sizeof FOLDERS / sizeof *FOLDERS; i++) {
+        if (!begins_with(path.text, FOLDERS[i]))
+            continue;
+        const char *number = path.text + strlen(FOLDERS[i]);
+        const size_t digits = strspn(number, "0123456789");
+        if (digits > 0 && digits <= MAX_DIGITS && number + digits == path.text + path.length)
+            return (int)strtol(number, NULL, 10);
+    }
+    return -1;
 }
 
 bool settings_read_environment(struct settings *settings, char *const *environment,

@@ -77,6 +77,9 @@ bool setting_apply(const struct setting *setting, const char *text, struct setti
 
 void settings_init(struct settings *settings);
 
+/* The descriptor that an output such as - or /dev/fd/3 names, or -1 if it names none. */
+int output_descriptor(const char *output);
+
 /* Applies each FXTPROF_ variable. A bad value or an unknown name changes nothing, and `complain`
  * gets one line about it. Returns whether all were good. */
 bool settings_read_environment(struct settings *settings, char *const *environment,

@@ -1,8 +1,9 @@
 #include "symbolizer/modules.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <unistd.h>
+
+#include "support/descriptors.h"
 
 const char *symbolizer_intern(struct symbolizer *symbolizer, char *text)
 {
@@ -36,8 +37,6 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
     static const struct symbolizer_options defaults;
     if (!options)
         options = &defaults;
-    struct rlimit descriptors = {0};
-    getrlimit(RLIMIT_NOFILE, &descriptors);
 
     struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
     *symbolizer = (struct symbolizer){
@@ -46,7 +45,7 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, symbol_file_free),
         .variables = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(16 * 1024),
-        .spare_descriptors = (int64_t)(descriptors.rlim_cur / 4),
+        .spare_descriptors = (int64_t)(descriptor_limit() / 4),
     };
     return symbolizer;
 }
@@ -210,7 +209,7 @@ static void take_descriptor(struct symbol_file *file, int fd)
     file->fd = fd;
     /* When descriptors run short, read the names now and close this one. The lines are then read by
      * path, if the file is still there. */
-    if (--file->symbolizer->spare_descriptors < 0) {
+    if (--file->symbolizer->spare_descriptors < 0 || !descriptor_may_be_kept(fd)) {
         module_symbols(file);
         release_descriptor(file);
     }

@@ -26,7 +26,8 @@ static char *newest_trace(void)
     struct timespec newest_time = {0};
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         struct stat status;
-        if (g_str_has_suffix(name, ".fxt") && stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
+        if ((g_str_has_suffix(name, ".fxt") || g_str_has_suffix(name, ".fxt.gz")) &&
+            stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
             (!newest || is_later(status.st_mtim, newest_time))) {
             g_free(newest);
             newest = g_strdup(name);

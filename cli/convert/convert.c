@@ -85,6 +85,10 @@ static int format_by_suffix(const char *output)
 
     if (g_str_has_suffix(output, ".pb.gz"))
         return TO_PPROF;
+    if (g_str_has_suffix(output, ".fxt.gz"))
+        return TO_FXT;
+    if (g_str_has_suffix(output, ".json.gz"))
+        return TO_JSON;
     for (int format = 0; dot && FORMATS[format]; format++)
         if (g_ascii_strcasecmp(dot + 1, FORMATS[format]) == 0)
             return format;

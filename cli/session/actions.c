@@ -27,12 +27,14 @@ bool session_parse_options(const struct cli_command *command, const GOptionEntry
            session_check_arguments(command, *argc, argv, true);
 }
 
-char *session_output_path(const char *path)
+char *session_output_path(const char *typed)
 {
     g_autofree char *here = g_get_current_dir();
+    g_autofree char *path = g_strstrip(g_strdup(typed));
 
-    return g_path_is_absolute(path) || g_str_equal(path, "-") ? g_strdup(path)
-                                                              : g_build_filename(here, path, NULL);
+    return !*path || g_path_is_absolute(path) || g_str_equal(path, "-")
+               ? g_steal_pointer(&path)
+               : g_build_filename(here, path, NULL);
 }
 
 struct control_connection *session_connect(const char *name, const struct answer_format *format)

@@ -32,7 +32,7 @@ bool session_parse_options(const struct cli_command *command, const GOptionEntry
 
 /* Makes a path absolute, since the manager may have another working directory. "-" stays as it is.
  * The caller frees the result. */
-char *session_output_path(const char *path);
+char *session_output_path(const char *typed);
 
 /* Connects to the session with that name or pid. On failure it prints the error in the given format
  * and returns NULL. */

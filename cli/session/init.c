@@ -82,8 +82,9 @@ static struct control_message *make_request(const struct options *options)
 
 /* Waits until a named pipe has a reader, so that the manager does not block on opening it. Returns
  * the descriptor, or -1 if the path is no named pipe. */
-static int await_reader(const char *path)
+static int await_reader(const char *typed)
 {
+    g_autofree char *path = session_output_path(typed);
     struct stat status;
 
     return stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open(path, O_WRONLY | O_CLOEXEC)
@@ -113,7 +114,7 @@ static int open_signal_fd(void)
 
 static int initialize(const char *name, const struct options *options, const char *output)
 {
-    const bool is_piped = g_str_equal(output, "-") || g_str_equal(output, "/dev/stdout");
+    const bool is_piped = output_descriptor(output) == STDOUT_FILENO;
     const struct answer_format format = {options->is_json, is_piped ? stderr : stdout};
     g_autoptr(ControlMessage) request = make_request(options);
     g_autoptr(ControlConnection) connection = NULL;

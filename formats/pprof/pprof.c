@@ -298,7 +298,7 @@ bool pprof_write(const struct profile *profile, enum pprof_kind kind, const char
         return formats_fail(error, "the trace has no %s, and so no %s profile", kinds[kind].rows,
                             kinds[kind].name);
 
-    struct fxt_output *output = fxt_output_open(path, error);
+    struct fxt_output *output = fxt_output_open_verbatim(path, error);
     if (!output)
         return false;
     gzFile file = gzdopen(dup(fxt_output_fd(output)), "wb1");

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fatal_calls.h"
+#include "fxt/file/copy.h"
 #include "fxt/file/scratch.h"
 
 enum { NEW_FILE_MODE = 0666, NAMING_ATTEMPTS = 100 };
@@ -17,6 +19,8 @@ struct fxt_output {
     int folder;      /* where the file will appear; -1 when it is written directly */
     char *name;      /* in that folder */
     char *temporary; /* the name that it has meanwhile, if any */
+    int pipe;        /* where the compressed data goes if `folder` is -1; else -1 */
+    bool compresses, shows_progress, is_published;
 };
 
 static void set_error(const struct fxt_output *output, GError **error)
@@ -42,8 +46,11 @@ static bool take_temporary_name(struct fxt_output *output,
                                 bool (*take)(struct fxt_output *, const char *))
 {
     for (int attempt = 0; attempt < NAMING_ATTEMPTS; attempt++) {
-        g_autofree char *name = g_strdup_printf(".fxtprof-%08x.tmp", g_random_int());
+        g_autofree char *name = output->shows_progress
+                                    ? g_strdup_printf("%s.%08x.part", output->name, g_random_int())
+                                    : g_strdup_printf(".fxtprof-%08x.tmp", g_random_int());
         if (take(output, name)) {
+            g_free(output->temporary);
             output->temporary = g_steal_pointer(&name);
             return true;
         }
@@ -56,6 +63,8 @@ static bool take_temporary_name(struct fxt_output *output,
 /* Needs a file system with O_TMPFILE, and /proc to give the file its name later. */
 static bool create_unnamed(struct fxt_output *output)
 {
+    if (!MAY_CALL(linkat))
+        return false;
     output->fd = openat(output->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE);
     if (output->fd < 0)
         return false;
@@ -67,13 +76,24 @@ static bool create_unnamed(struct fxt_output *output)
     return false;
 }
 
+static bool create_in_folder(struct fxt_output *output)
+{
+    return create_unnamed(output) || take_temporary_name(output, create_named);
+}
+
+/* Not every file system has modes, so a failure is ignored. */
+static void copy_mode(const struct stat *from, int to)
+{
+    if (MAY_CALL(fchmod))
+        fchmod(to, from->st_mode & ACCESSPERMS);
+}
+
 static bool stage(struct fxt_output *output, const char *destination)
 {
     g_autofree char *folder = g_path_get_dirname(destination);
     output->name = g_path_get_basename(destination);
     output->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return output->folder >= 0 &&
-           (create_unnamed(output) || take_temporary_name(output, create_named));
+    return output->folder >= 0 && create_in_folder(output);
 }
 
 /* Returns the name under which the open file can be replaced, or NULL if it has none. */
@@ -111,7 +131,7 @@ static bool open_existing(struct fxt_output *output)
         unlink(destination);
     if (!stage(output, destination))
         return false;
-    fchmod(output->fd, status.st_mode & ACCESSPERMS); /* not every file system has modes */
+    copy_mode(&status, output->fd);
     return true;
 }
 
@@ -127,15 +147,37 @@ static bool open_path(struct fxt_output *output)
     return errno == ENOENT && *output->path && stage(output, output->path);
 }
 
-struct fxt_output *fxt_output_open(const char *path, GError **error)
+static struct fxt_output *open_output(const char *path, bool compresses, GError **error)
 {
     struct fxt_output *output = g_new(struct fxt_output, 1);
-    *output = (struct fxt_output){.path = g_strdup(path), .fd = -1, .folder = -1};
-    if (open_path(output))
+    *output = (struct fxt_output){
+        .path = g_strdup(path), .fd = -1, .folder = -1, .pipe = -1, .compresses = compresses};
+    if (!open_path(output)) {
+        set_error(output, error);
+    } else if (!compresses || output->folder >= 0) {
         return output;
-    set_error(output, error);
+    } else {
+        output->pipe = output->fd;
+        if ((output->fd = scratch_file_open(error)) >= 0)
+            return output;
+    }
     fxt_output_discard(output);
     return NULL;
+}
+
+bool fxt_output_name_is_compressed(const char *path)
+{
+    return g_str_has_suffix(path, ".gz");
+}
+
+struct fxt_output *fxt_output_open(const char *path, GError **error)
+{
+    return open_output(path, fxt_output_name_is_compressed(path), error);
+}
+
+struct fxt_output *fxt_output_open_verbatim(const char *path, GError **error)
+{
+    return open_output(path, false, error);
 }
 
 int fxt_output_fd(const struct fxt_output *output)
@@ -143,7 +185,31 @@ int fxt_output_fd(const struct fxt_output *output)
     return output->fd;
 }
 
-static bool publish(struct fxt_output *output)
+bool fxt_output_is_file(const struct fxt_output *output)
+{
+    return output->folder >= 0;
+}
+
+bool fxt_output_would_replace(const struct fxt_output *output)
+{
+    struct stat status;
+    return output->folder >= 0 && !output->is_published &&
+           fstatat(output->folder, output->name, &status, 0) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool rename_temporary(struct fxt_output *output, const char *name)
+{
+    return renameat(output->folder, output->temporary, output->folder, name) == 0;
+}
+
+void fxt_output_show_progress(struct fxt_output *output)
+{
+    output->shows_progress = true;
+    if (!take_temporary_name(output, output->temporary ? rename_temporary : link_unnamed))
+        output->shows_progress = false;
+}
+
+static bool take_name(struct fxt_output *output)
 {
     if (!output->temporary) {
         if (link_unnamed(output, output->name))
@@ -152,18 +218,68 @@ static bool publish(struct fxt_output *output)
         if (errno != EEXIST || !take_temporary_name(output, link_unnamed))
             return false;
     }
-    /* A network file system may report a failed write only now. */
-    int closed = close(output->fd);
-    output->fd = -1;
-    if (closed < 0 || renameat(output->folder, output->temporary, output->folder, output->name) < 0)
+    /* A network file system may report a failed write only when a descriptor is closed. */
+    const int duplicate = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
+    if (duplicate < 0 || close(duplicate) < 0 || !rename_temporary(output, output->name))
         return false;
     g_clear_pointer(&output->temporary, g_free);
     return true;
 }
 
+static void close_file(struct fxt_output *output)
+{
+    const int cause = errno;
+    if (output->temporary)
+        unlinkat(output->folder, output->temporary, 0);
+    if (output->fd >= 0)
+        close(output->fd);
+    g_free(output->temporary);
+    errno = cause;
+}
+
+static bool publish_copy(const struct fxt_output *output, const struct stat *status, off_t size)
+{
+    struct fxt_output copy = {.fd = -1, .folder = output->folder, .name = output->name};
+    bool done = create_in_folder(&copy);
+    if (done) {
+        copy_mode(status, copy.fd);
+        done = (output->compresses ? file_copy_compressed : file_copy)(output->fd, size, copy.fd) &&
+               take_name(&copy);
+    }
+    close_file(&copy);
+    return done;
+}
+
+static bool publish(struct fxt_output *output, bool is_complete)
+{
+    struct stat status;
+    if (output->folder < 0 && (output->pipe < 0 || !is_complete))
+        return true;
+    if (fstat(output->fd, &status) < 0)
+        return false;
+    /* While another thread writes, the size grows page by page, but the position by whole
+     * writes. */
+    const off_t size = is_complete ? status.st_size : lseek(output->fd, 0, SEEK_CUR);
+    if (output->folder < 0)
+        return file_copy_compressed(output->fd, size, output->pipe);
+    /* A file that has lost its last name cannot be given another. */
+    const bool was_deleted = status.st_nlink == 0 && (output->is_published || output->temporary);
+    if (output->compresses || was_deleted)
+        return publish_copy(output, &status, size);
+    return output->is_published || take_name(output);
+}
+
+bool fxt_output_publish(struct fxt_output *output, GError **error)
+{
+    if (publish(output, false))
+        return output->is_published = true;
+    set_error(output, error);
+    return false;
+}
+
 bool fxt_output_commit(struct fxt_output *output, GError **error)
 {
-    bool done = output->folder < 0 || publish(output);
+    bool done = publish(output, true);
     if (!done)
         set_error(output, error);
     fxt_output_discard(output);
@@ -174,14 +290,19 @@ void fxt_output_discard(struct fxt_output *output)
 {
     if (!output)
         return;
-    if (output->temporary)
-        unlinkat(output->folder, output->temporary, 0);
-    if (output->fd >= 0)
-        close(output->fd);
+    close_file(output);
     if (output->folder >= 0)
         close(output->folder);
-    g_free(output->temporary);
+    if (output->pipe >= 0)
+        close(output->pipe);
     g_free(output->name);
     g_free(output->path);
     g_free(output);
+}
+
+char *fxt_output_abandon(struct fxt_output *output)
+{
+    char *kept = output->shows_progress ? g_steal_pointer(&output->temporary) : NULL;
+    fxt_output_discard(output);
+    return kept;
 }

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/fatal_calls.h"
 #include "fxt/fields.h"
 #include "fxt/write/encoder.h"
 #include "fxt/write/writer.h"
@@ -92,7 +93,8 @@ struct fxt_buffer *fxt_write_behind_swap(struct fxt_write_behind *behind, struct
 {
     /* If no thread can be started, the caller's thread goes on writing. */
     if (!behind->thread && ++behind->swaps == SWAPS_BEFORE_THREAD)
-        behind->thread = g_thread_try_new("write-behind", serve, behind, NULL);
+        behind->thread =
+            g_thread_try_new(permitted_thread_name("write-behind"), serve, behind, NULL);
     if (full && !behind->thread) {
         write_buffer(behind, full);
         return full;

@@ -7,9 +7,11 @@
 #include "libprofile/sys/clock.h"
 
 /* Only the manager knows how long a tick is. So each limit starts at 0, the first span to end asks
- * the manager, and the answer sets the limit. */
+ * the manager, and the answer sets the limit. That also tells the manager that the trigger
+ * works. */
 static _Atomic uint64_t min_ticks[MAX_TRIGGERS + 1];
 static _Atomic uint64_t quiet_until;
+static _Atomic uint32_t interval_of_limits;
 
 static void set_call_count(struct buffer_writer *writer, uint32_t count)
 {
@@ -39,8 +41,19 @@ void trigger_time_call(struct buffer_writer *writer, uint64_t function, uint32_t
     set_call_count(writer, count + 1);
 }
 
+/* A new interval may be another session's, with other triggers. */
+static NOINLINE void forget_limits(uint32_t interval)
+{
+    interval_of_limits = interval;
+    quiet_until = 0;
+    for (unsigned trigger = 0; trigger <= MAX_TRIGGERS; trigger++)
+        min_ticks[trigger] = 0;
+}
+
 static bool record_if_slow(struct buffer_writer *writer, const struct slow_span *span)
 {
+    if (UNLIKELY(writer->config.interval != interval_of_limits))
+        forget_limits(writer->config.interval);
     if (LIKELY((int64_t)span->ticks < (int64_t)min_ticks[span->trigger]) ||
         !writer->config.categories)
         return false;

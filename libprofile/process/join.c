@@ -11,6 +11,7 @@
 #include "libprofile/sys/messages.h"
 #include "protocol/launch.h"
 #include "protocol/line.h"
+#include "protocol/seccomp/probe.h"
 #include "protocol/settings.h"
 
 static struct session_link session;
@@ -84,6 +85,9 @@ static struct control *connect_to(const struct session_link *link, struct join_r
             complain(-error);
     } else {
         message_print(reply->message);
+        /* A private session's processes have the seccomp filters that its manager has. */
+        if (!session_link_is_named(link))
+            fatal_calls = reply->fatal_calls;
         if (reply->accepted && !(control = shared_memory_attach(reply, memory_fd)))
             message_untraced("cannot map the shared memory", NULL);
     }
@@ -92,6 +96,27 @@ static struct control *connect_to(const struct session_link *link, struct join_r
     if (socket_fd >= 0)
         KERNEL(close, socket_fd);
     return control;
+}
+
+bool join_is_permitted(void)
+{
+    static char names[256];
+    struct line line = line_in(names, sizeof names);
+    const char *inherited = environment_link();
+    const char *name = environment_value(SETTING_PREFIX "SESSION=");
+    struct session_link link;
+    const bool is_by_name =
+        (name && session_name_is_valid(name)) ||
+        (inherited && session_link_parse(&link, inherited) && session_link_is_named(&link));
+
+    if (inherited && !is_by_name)
+        return true;
+    seccomp_probe();
+    if (!seccomp_list_fatal(is_by_name ? ROLE_PROVIDER : ROLE_MANAGER, &line))
+        return true;
+    message_untraced(SECCOMP_REFUSAL, names);
+    environment_set_link(NULL);
+    return false;
 }
 
 struct control *join_session(struct join_reply *reply, int *supervisor)

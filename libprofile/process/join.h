@@ -5,6 +5,10 @@
 #include "protocol/layout.h"
 #include "protocol/rendezvous.h"
 
+/* Call it first. Returns false, after saying so, if joining would make a system call for which a
+ * seccomp filter kills the process. */
+bool join_is_permitted(void);
+
 /* Joins the session that the environment names. If there is none, it starts one, names it there for
  * our descendants, and sets `*supervisor` to the pid of the manager's supervisor. Returns the
  * control area, or NULL after telling the user why it failed. Call it once, at start-up. */

@@ -137,7 +137,10 @@ void process_start(void)
         kernel_close();
     } else {
         messages_start();
-        join();
+        if (join_is_permitted())
+            join();
+        else
+            kernel_close();
     }
     errno = saved_errno;
 }

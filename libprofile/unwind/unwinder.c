@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fatal_calls.h"
 #include "libprofile/arch/unwinding.h"
 #include "libprofile/sys/find_object.h"
 #include "libprofile/sys/guard.h"
@@ -340,7 +341,7 @@ static bool open_library(void)
 bool unwinder_load(void)
 {
     const bool entered = guard_enter();
-    const bool loaded = open_library();
+    const bool loaded = MAY_CALL(mincore) && open_library(); /* libunwind starts with that call */
 
     (void)dlerror(); /* so that the program's dlerror does not report a failure */
     if (entered)

@@ -1,5 +1,6 @@
 #include "manager/archive/live_archive.h"
 
+#include "base/fatal_calls.h"
 #include "manager/util/locked.h"
 
 /* The queue is a ring of bytes, small enough to stay in cache between its two ends. */
@@ -29,7 +30,7 @@ struct live_archive {
     GCond filled, emptied;
     uint64_t added, written; /* bytes, ever */
     uint64_t flushed;
-    bool finishing, wants_flush;
+    bool finishing, wants_flush, has_failed;
     char *ring;
 };
 
@@ -87,10 +88,10 @@ static void *write_queue(void *argument)
 
         for (; position < end; position += item_at(live, position)->size)
             write_item(live->archive, item_at(live, position));
-        if (flushes)
-            fxt_writer_flush(live->archive->writer);
+        const bool has_failed = flushes && fxt_writer_flush(live->archive->writer) < 0;
 
         g_mutex_lock(&live->lock);
+        live->has_failed |= has_failed;
         live->written = position;
         live->flushed = flushes ? position : live->flushed;
         g_cond_broadcast(&live->emptied);
@@ -105,7 +106,7 @@ struct live_archive *live_archive_new(struct archive *archive)
 
     live->archive = archive;
     live->ring = g_malloc(RING_BYTES);
-    live->thread = g_thread_new("writer", write_queue, live);
+    live->thread = g_thread_new(permitted_thread_name("writer"), write_queue, live);
     return live;
 }
 
@@ -128,7 +129,7 @@ struct archive *live_archive_of(const struct live_archive *live)
     return live->archive;
 }
 
-void live_archive_flush(struct live_archive *live)
+bool live_archive_flush(struct live_archive *live)
 {
     LOCKED(&live->lock);
     const uint64_t goal = live->added;
@@ -137,6 +138,7 @@ void live_archive_flush(struct live_archive *live)
     g_cond_signal(&live->filled);
     while (live->flushed < goal)
         g_cond_wait(&live->emptied, &live->lock);
+    return !live->has_failed;
 }
 
 static void enqueue(struct live_archive *live, struct item item, const void *body, size_t size)

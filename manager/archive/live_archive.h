@@ -17,8 +17,8 @@ struct archive *live_archive_finish(struct live_archive *live);
  * flush, where the thread does not exist. */
 struct archive *live_archive_of(const struct live_archive *live);
 
-/* Returns once all that came before is in the file. */
-void live_archive_flush(struct live_archive *live);
+/* Returns once all that came before is in the file, or false if a write has failed. */
+bool live_archive_flush(struct live_archive *live);
 
 void live_archive_add_calls(struct live_archive *live, struct track *track,
                             const struct call *calls, size_t count);

@@ -5,6 +5,7 @@
 #include "manager/control/descriptions.h"
 #include "manager/output/snapshot.h"
 #include "manager/processes/provider_control.h"
+#include "manager/session/setting_warnings.h"
 
 /* A snapshot that takes longer is assumed to be stuck on a pipe that nobody reads. */
 enum { SNAPSHOT_TIMEOUT_SECONDS = 60 };
@@ -136,7 +137,9 @@ void deferred_replies_add_snapshot(struct deferred_replies *deferred,
                                    struct pending_request *pending, const char *path)
 {
     struct session *session = deferred->session;
+    g_auto(GStrv) notes = setting_warnings(session);
     const struct snapshot_options options = {.path = path,
+                                             .notes = notes,
                                              .client = client_pid(pending_request_client(pending)),
                                              .so_far = session->destination,
                                              .reason = "a client's request"};

@@ -52,12 +52,11 @@ static bool admit_provider(struct session *session, pid_t pid, struct join_reply
     return true;
 }
 
-static void send_exit_message(void *context, const char *lines, bool session_ended)
+static void send_exit_message(void *context, const char *lines, struct attend_result result)
 {
     const int fd = GPOINTER_TO_INT(context);
-    const char ended = session_ended ? ATTEND_SESSION_ENDED : ATTEND_SESSION_GOES_ON;
 
-    send(fd, &ended, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    send(fd, &result, sizeof result, MSG_NOSIGNAL | MSG_DONTWAIT);
     send(fd, lines, strlen(lines), MSG_NOSIGNAL | MSG_DONTWAIT);
     shutdown(fd, SHUT_RDWR);
     close(fd);
@@ -66,7 +65,7 @@ static void send_exit_message(void *context, const char *lines, bool session_end
 static bool reply_to_join(struct session *session, int fd, pid_t pid, const char *verb,
                           const char *version)
 {
-    struct join_reply reply = {.layout_version = LAYOUT_VERSION};
+    struct join_reply reply = {.layout_version = LAYOUT_VERSION, .fatal_calls = fatal_calls};
     const bool joins = strcmp(verb, "join") == 0, waits = strcmp(verb, "attend") == 0;
     const bool can_serve =
         session->providers && g_ascii_strtoll(version, NULL, 10) == LAYOUT_VERSION;

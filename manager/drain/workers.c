@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "base/fatal_calls.h"
+
 enum { MAX_WORKERS = 64 };
 
 struct workers {
@@ -65,9 +67,10 @@ struct workers *workers_new(struct control *control)
 
     workers->control = control;
     workers->threads = g_ptr_array_new();
-    workers->max_threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                               ? (guint)MIN(CPU_COUNT(&allowed), MAX_WORKERS)
-                               : MAX_WORKERS;
+    workers->max_threads =
+        MAY_CALL(sched_getaffinity) && sched_getaffinity(0, sizeof allowed, &allowed) == 0
+            ? (guint)MIN(CPU_COUNT(&allowed), MAX_WORKERS)
+            : MAX_WORKERS;
     workers->running = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     return workers;
 }
@@ -103,7 +106,7 @@ struct buffer_reader *workers_take_reader(struct workers *workers)
     workers->reader_count++;
     /* If the system has no more threads to give, those that we have will do. */
     GThread *thread = workers->threads->len < workers->max_threads
-                          ? g_thread_try_new("worker", work, workers, NULL)
+                          ? g_thread_try_new(permitted_thread_name("worker"), work, workers, NULL)
                           : NULL;
     if (thread)
         g_ptr_array_add(workers->threads, thread);

@@ -256,6 +256,20 @@ unsigned rules_trigger_for(struct rules *rules, const char *name)
     return action >> ACTION_LIMIT_SHIFT;
 }
 
+bool rules_trigger_has_matched(struct rules *rules, unsigned number)
+{
+    LOCKED(&rules->lock);
+
+    for (guint i = 0; i < rules->set->list->len; i++) {
+        const struct rule *rule = rule_at(rules->set, i);
+        if (rule->action & ACTION_TIMED && rule->action >> ACTION_LIMIT_SHIFT == number) {
+            g_autoptr(GPtrArray) unmatched = patterns_unmatched(rule->patterns);
+            return unmatched->len == 0;
+        }
+    }
+    return false;
+}
+
 uint64_t rules_trigger_limit(struct rules *rules, unsigned number)
 {
     LOCKED(&rules->lock);

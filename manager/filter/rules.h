@@ -42,6 +42,9 @@ bool rules_choose_functions(struct rules *rules);
 /* The number, from 1, of the first trigger that matches an annotated duration; 0 if none does. */
 unsigned rules_trigger_for(struct rules *rules, const char *name);
 
+/* Whether that trigger's pattern has matched a function or an annotation so far. */
+bool rules_trigger_has_matched(struct rules *rules, unsigned number);
+
 /* That trigger's limit in nanoseconds, or UINT64_MAX if no trigger has the number. */
 uint64_t rules_trigger_limit(struct rules *rules, unsigned number);
 

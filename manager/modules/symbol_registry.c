@@ -42,6 +42,8 @@ struct symbol_registry *symbol_registry_new(const struct settings *settings)
     struct symbol_registry *symbols = g_new0(struct symbol_registry, 1);
     g_auto(GStrv) debug_dirs = g_strsplit(settings->debug_dirs ? settings->debug_dirs : "", ":", 0);
 
+    for (char **folder = debug_dirs; *folder; folder++)
+        g_strstrip(*folder);
     symbols->symbolizer = symbolizer_new(&(struct symbolizer_options){
         .debug_dirs = (const char *const *)debug_dirs,
         .debuginfod = settings->debuginfod,

@@ -9,11 +9,12 @@ struct disk_space {
     int error;      /* the errno that writing more would meet */
 };
 
+/* How much can be written after the file's end. */
 struct disk_space disk_space_for_file(int fd);
 
 typedef struct profile *trace_writer(struct recording *recording, struct archive *archive);
 
 /* Lowers the recording's budget, and notes that it did, if what `writer` makes would not fit. */
-void disk_fit(struct recording *recording, int fd, trace_writer *writer);
+void disk_fit(struct recording *recording, struct disk_space room, trace_writer *writer);
 
 #endif

@@ -64,8 +64,8 @@ static struct destination *open_destination(struct recording *recording,
         const struct destination part = {g_strdup(options->part_of->path), options->part_of->fd};
         return g_memdup2(&part, sizeof part);
     }
-    struct destination *destination = destination_open(
-        options->path, false, options->client ? options->client : getppid(), error);
+    struct destination *destination =
+        destination_open(options->path, options->client ? options->client : getppid(), error);
     if (destination && recording_live(recording) &&
         !take_over_live_archive(recording, options->so_far, written_so_far, destination, error))
         g_clear_pointer(&destination, destination_discard);
@@ -91,6 +91,8 @@ static _Noreturn void write_copy(struct provider_table *providers,
 
     if (options->reason)
         state_reason(recording, options->reason);
+    for (char *const *note = options->notes; note && *note; note++)
+        recording_note(recording, *note, 0);
     if (options->part_of)
         recording_mark_continued(recording);
     if (destination)

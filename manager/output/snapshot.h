@@ -19,6 +19,7 @@ struct snapshot_options {
     pid_t client;                     /* whose descriptors a path such as /dev/stdout means */
     const struct destination *so_far; /* where a live archive is being written */
     const char *reason;               /* for the trace to state; may be NULL */
+    char *const *notes;               /* likewise; ends with NULL */
     bool quiet;
 };
 

@@ -71,6 +71,14 @@ static void add_losses(GString *lines, const struct profile *profile)
         add_line(lines, summary_line("more was lost: `fxtprof check` lists it all"));
 }
 
+char *summary_of_losses(const struct profile *profile)
+{
+    GString *lines = g_string_new(NULL);
+
+    add_losses(lines, profile);
+    return g_string_free(lines, false);
+}
+
 static char *advice_on_calls(const struct profile *profile)
 {
     guint muted = 0;

@@ -11,6 +11,9 @@ char *summary_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const char *path,
                        uint64_t size);
 
+/* The exit message's lines about losses, alone. */
+char *summary_of_losses(const struct profile *profile);
+
 /* What someone who sees only the timeline needs to know: how it was thinned, and the notes. */
 char **summary_of_timeline(const struct profile *profile, bool keeps_slowest);
 

@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/fatal_calls.h"
 #include "manager/events/process_events.h"
 #include "manager/util/procfs.h"
 #include "protocol/categories.h"
@@ -84,13 +85,14 @@ static const char *privilege_obstacle(const char *path)
     struct statvfs mount;
     struct stat status;
 
-    if (stat(path, &status) < 0 || (statvfs(path, &mount) == 0 && mount.f_flag & ST_NOSUID))
+    if (stat(path, &status) < 0 ||
+        (MAY_CALL(statfs) && statvfs(path, &mount) == 0 && mount.f_flag & ST_NOSUID))
         return NULL;
     if (status.st_mode & S_ISUID && status.st_uid != getuid())
         return "it is set-user-id; run a copy without the bit";
     if (status.st_mode & S_ISGID && status.st_gid != getgid())
         return "it is set-group-id; run a copy without the bit";
-    if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
+    if (getuid() != 0 && MAY_CALL(getxattr) && getxattr(path, "security.capability", NULL, 0) > 0)
         return "it has file capabilities; run a copy without them";
     return NULL;
 }

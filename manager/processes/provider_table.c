@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "base/fatal_calls.h"
 #include "manager/processes/image.h"
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
@@ -112,7 +113,8 @@ static void fit_buffers_to_limit(struct provider *provider)
 {
     struct rlimit limit;
 
-    if (!provider->pid || prlimit(provider->pid, RLIMIT_AS, NULL, &limit) < 0)
+    if (!provider->pid || call_is_fatal(CALL_TO_MANAGE_LIMITS) ||
+        prlimit(provider->pid, RLIMIT_AS, NULL, &limit) < 0)
         return;
     const uint64_t share = limit.rlim_cur / SHARES_OF_ADDRESS_SPACE / (provider->buffers->len + 1);
     while (thread_buffer_size(provider->subbuffer_slots) > share &&

@@ -5,11 +5,14 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-/* A user may lock 516 KiB for each CPU, shared between all their sessions. */
-enum { MAX_RING_BYTES = 256 << 10, WAKE_BYTES = 32 << 10, WAIT_MS = 1000 };
+#include "manager/sched/online_cpus.h"
+#include "protocol/kernel.h"
+#include "support/descriptors.h"
+
+enum { MAX_RING_BYTES = 256 << 10, MODEST_RING_BYTES = 32 << 10 };
+enum { MAX_WAKE_BYTES = 32 << 10, WAIT_MS = 1000 };
 
 struct ring {
     int cpu;
@@ -24,7 +27,8 @@ struct perf_events {
     rlim_t max_attached;
 };
 
-static int open_event(pid_t tid, int cpu, int ring_fd)
+/* Returns a descriptor or a negative errno. */
+static int open_event(pid_t tid, int cpu, int ring_fd, size_t wake_bytes)
 {
     const bool is_source = ring_fd >= 0;
     struct perf_event_attr attributes = {
@@ -38,48 +42,88 @@ static int open_event(pid_t tid, int cpu, int ring_fd)
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
         .watermark = true,
-        .wakeup_watermark = WAKE_BYTES,
+        .wakeup_watermark = (uint32_t)wake_bytes,
         .context_switch = is_source,
         .task = is_source,
         .inherit = is_source,
     };
 
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, ring_fd,
-                        PERF_FLAG_FD_CLOEXEC |
-                            (is_source ? PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_NO_GROUP : 0));
+    const int fd = (int)KERNEL(perf_event_open, &attributes, tid, cpu, ring_fd,
+                               PERF_FLAG_FD_CLOEXEC |
+                                   (is_source ? PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_NO_GROUP : 0));
+
+    if (fd < 0 || descriptor_may_be_kept(fd))
+        return fd;
+    close(fd);
+    return -EMFILE;
 }
 
 /* Returns 0 or an errno. */
-static int add_ring(GArray *rings, int cpu)
+static int add_ring(GArray *rings, int cpu, size_t bytes)
 {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const int fd = open_event(0, cpu, -1);
+    const size_t mapped_bytes = (size_t)getpagesize() + bytes;
+    const int fd = open_event(0, cpu, -1, MIN(bytes / 4, MAX_WAKE_BYTES));
 
     if (fd < 0)
-        return errno == ENODEV ? 0 : errno; /* the CPU is offline */
-    for (size_t bytes = MAX_RING_BYTES; bytes > WAKE_BYTES && bytes >= page; bytes /= 2) {
-        void *header = mmap(NULL, page + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-        if (header != MAP_FAILED) {
-            g_array_append_vals(rings, &(struct ring){cpu, fd, header, page + bytes}, 1);
-            return 0;
-        }
+        return fd == -ENODEV ? 0 : -fd; /* the CPU has gone offline */
+    void *header = mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (header == MAP_FAILED) {
+        close(fd);
+        return ENOMEM;
     }
-    close(fd);
-    return ENOMEM;
+    g_array_append_vals(rings, &(struct ring){cpu, fd, header, mapped_bytes}, 1);
+    return 0;
+}
+
+static void close_ring(void *pointer)
+{
+    struct ring *ring = pointer;
+
+    munmap(ring->header, ring->mapped_bytes);
+    close(ring->fd);
+}
+
+/* The kernel charges rings first to 516 KiB for each CPU, which all of a user's processes share,
+ * and then to the process's own RLIMIT_MEMLOCK. Where that limit is too low to hold large rings,
+ * the user's other sessions depend on the shared part, so this one takes little of it. */
+static size_t preferred_ring_bytes(guint cpus)
+{
+    const size_t page = (size_t)getpagesize();
+    struct rlimit limit = {0};
+    size_t bytes = MAX_RING_BYTES;
+
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    while (geteuid() != 0 && bytes > MAX(MODEST_RING_BYTES, page) &&
+           (page + bytes) * cpus > limit.rlim_cur)
+        bytes /= 2;
+    return bytes;
+}
+
+/* Returns 0 or an errno. All rings shrink together, so that the first leave room for the last. */
+static int add_rings(GArray *rings)
+{
+    g_autoptr(GArray) cpus = online_cpus();
+    int error = ENOMEM;
+
+    for (size_t bytes = preferred_ring_bytes(cpus->len);
+         error == ENOMEM && bytes >= (size_t)getpagesize(); bytes /= 2) {
+        g_array_set_size(rings, 0);
+        error = 0;
+        for (guint i = 0; i < cpus->len && !error; i++)
+            error = add_ring(rings, g_array_index(cpus, int, i), bytes);
+    }
+    return error;
 }
 
 struct perf_events *perf_events_open(void)
 {
     struct perf_events *rings = g_new(struct perf_events, 1);
-    struct rlimit descriptors = {0};
-    int error = 0;
 
-    getrlimit(RLIMIT_NOFILE, &descriptors);
     *rings = (struct perf_events){g_array_new(false, false, sizeof(struct ring)),
                                   g_array_new(false, false, sizeof(struct pollfd)),
-                                  descriptors.rlim_cur / 2};
-    for (int cpu = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < cpus && !error; cpu++)
-        error = add_ring(rings->rings, cpu);
+                                  descriptor_limit() / 2};
+    g_array_set_clear_func(rings->rings, close_ring);
+    const int error = add_rings(rings->rings);
     if (!error)
         return rings;
     perf_events_close(rings);
@@ -95,13 +139,19 @@ static struct ring *ring_at(const struct perf_events *rings, guint index)
 void perf_events_close(struct perf_events *rings)
 {
     perf_events_detach(rings, true);
-    for (guint i = 0; i < rings->rings->len; i++) {
-        munmap(ring_at(rings, i)->header, ring_at(rings, i)->mapped_bytes);
-        close(ring_at(rings, i)->fd);
-    }
     g_array_unref(rings->rings);
     g_array_unref(rings->attached);
     g_free(rings);
+}
+
+bool perf_events_cover_all_cpus(const struct perf_events *rings)
+{
+    g_autoptr(GArray) cpus = online_cpus();
+    guint covered = 0;
+
+    for (guint i = 0; i < rings->rings->len && covered < cpus->len; i++)
+        covered += ring_at(rings, i)->cpu == g_array_index(cpus, int, covered);
+    return covered == cpus->len;
 }
 
 int perf_events_attach(struct perf_events *rings, pid_t tid)
@@ -110,9 +160,9 @@ int perf_events_attach(struct perf_events *rings, pid_t tid)
         return EMFILE;
     for (guint i = 0; i < rings->rings->len; i++) {
         const struct pollfd event = {
-            open_event(tid, ring_at(rings, i)->cpu, ring_at(rings, i)->fd)};
+            open_event(tid, ring_at(rings, i)->cpu, ring_at(rings, i)->fd, 0)};
         if (event.fd < 0)
-            return errno;
+            return -event.fd;
         g_array_append_val(rings->attached, event);
     }
     return 0;

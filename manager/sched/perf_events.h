@@ -1,7 +1,7 @@
 /* Context switches from perf_event_open, which needs no privilege to watch one's own processes.
  *
  * An event that threads and children inherit must be bound to a CPU. So there is a ring for each
- * CPU, and each attached thread has an event for each ring. */
+ * online CPU, and each attached thread has an event for each ring. */
 #ifndef MANAGER_SCHED_PERF_EVENTS_H
 #define MANAGER_SCHED_PERF_EVENTS_H
 
@@ -21,6 +21,9 @@ struct perf_reader {
  * failure. */
 struct perf_events *perf_events_open(void);
 void perf_events_close(struct perf_events *rings);
+
+/* False if a CPU has come online since the rings were opened. */
+bool perf_events_cover_all_cpus(const struct perf_events *rings);
 
 /* Returns the number of records that the kernel had no room for. One thread at a time may read,
  * while another does any of the following. */

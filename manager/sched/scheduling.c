@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/fatal_calls.h"
 #include "manager/sched/perf_events.h"
 #include "manager/state/coverage.h"
 #include "manager/util/locked.h"
@@ -111,15 +112,29 @@ static void read_rings(struct scheduling *scheduling)
                         "context switches were lost: the manager fell behind", lost);
 }
 
+static const char *advice_on(int error)
+{
+    switch (error) {
+    case EACCES:
+    case EPERM:
+        return " (it needs kernel.perf_event_paranoid at 2 or less, and a container that allows "
+               "it)";
+    case ENOMEM:
+        return " (raise ulimit -l)";
+    case EMFILE:
+        return " (raise ulimit -Hn)";
+    default:
+        return "";
+    }
+}
+
 static void explain_refusal(struct scheduling *scheduling, const char *whose, int error)
 {
     LOCKED(&scheduling->lock);
     g_autofree char *text = g_strdup_printf(
         "%s running and sleeping states are missing: perf_event_open: %s%s", whose,
-        g_strerror(error),
-        error == EACCES || error == EPERM
-            ? " (it needs kernel.perf_event_paranoid at 2 or less, and a container that allows it)"
-            : "");
+        MAY_CALL(perf_event_open) ? g_strerror(error) : "a seccomp filter forbids it",
+        advice_on(error));
 
     diagnostics_add(scheduling->diagnostics, text, 0);
 }
@@ -249,7 +264,7 @@ void scheduling_follow(struct scheduling *scheduling, pid_t pid)
     if (scheduling->thread)
         eventfd_write(scheduling->doorbell, 1);
     else if ((scheduling->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
-        scheduling->thread = g_thread_new("scheduling", follow, scheduling);
+        scheduling->thread = g_thread_new(permitted_thread_name("scheduling"), follow, scheduling);
 }
 
 void scheduling_stop(struct scheduling *scheduling)
@@ -308,6 +323,9 @@ static void scheduling_flush(struct recording *recording)
     LOCKED(&scheduling->lock);
 
     read_rings(scheduling);
+    if (scheduling->rings && !perf_events_cover_all_cpus(scheduling->rings))
+        recording_note(recording,
+                       "context switches are missing for CPUs that came online during the run", 0);
     scheduling->is_over = true;
     scheduling->log.not_before = coverage_start(recording);
     switch_log_finish(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);

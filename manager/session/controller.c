@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "manager/output/first_stderr.h"
+#include "manager/output/output_name.h"
 #include "manager/output/snapshot.h"
 #include "manager/processes/provider_control.h"
 #include "manager/session/session.h"
+#include "manager/session/setting_warnings.h"
 #include "manager/shm/ring_buffer.h"
 #include "protocol/categories.h"
 
@@ -75,6 +77,9 @@ enum session_start_error controller_start(struct session *session,
     if (disposition == DISPOSITION_CLEAR)
         g_queue_clear_full(&session->providers->past_statistics, g_free);
     provider_control_start(session->providers, more_categories);
+    if (session->providers->unfinished > 0)
+        recording_mark_used(session->recording);
+    controller->has_started = true;
     session->is_written = false;
     controller_enter(controller, SESSION_STARTING);
     controller->start_timer =
@@ -90,7 +95,7 @@ static void on_results(void *context, bool written, const char *lines)
     g_autoptr(GError) error = NULL;
 
     g_free(controller->results);
-    controller->results_failed = !written || !destination_publish(session->destination, &error);
+    controller->results_failed = !written || !session_publish(session, &error);
     controller->results = g_strdup(error ? error->message : lines);
     if (controller->results_failed) {
         destination_retract(session->destination);
@@ -115,14 +120,16 @@ enum session_stop_error controller_stop(struct session *session, bool write_resu
     controller->results_failed = false;
     controller_enter(controller, SESSION_STOPPING);
     if (write_results && !recording_live(session->recording)) {
+        g_auto(GStrv) notes = setting_warnings(session);
         snapshot_take(session->providers,
                       &(struct snapshot_options){.part_of = session->destination,
+                                                 .notes = notes,
                                                  .quiet = session->settings.quiet},
                       on_results, session);
         return STOP_OK;
     }
     if (write_results)
-        live_archive_flush(recording_live(session->recording));
+        controller->results_failed = (controller->results = session_flush_live(session));
     controller_enter(controller, SESSION_STOPPED);
     return STOP_OK;
 }
@@ -152,14 +159,12 @@ void controller_alert(struct session *session, const struct fifo_packet *packet)
         controller->on_alert(controller->context);
 }
 
-/* out.fxt becomes out.1.fxt. A pipe has nothing beside it, so its snapshots go where the session
- * was started. */
+/* A pipe has nothing beside it, so its snapshots go where the session was started. */
 static char *numbered_path(const struct session *session, unsigned number)
 {
-    const char *path = session->destination->has_folder ? session->destination->path : "fxtprof";
-    const size_t stem = strlen(path) - (g_str_has_suffix(path, ".fxt") ? strlen(".fxt") : 0);
+    const struct destination *destination = session->destination;
 
-    return g_strdup_printf("%.*s.%u.fxt", (int)stem, path, number);
+    return output_name_numbered(destination->has_folder ? destination->path : "fxtprof", number);
 }
 
 static void on_numbered_snapshot(void *context, bool written, const char *lines)

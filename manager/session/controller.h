@@ -30,6 +30,9 @@ struct controller {
     unsigned numbered_snapshots, snapshots_declined;
     uint64_t last_snapshot_ns;
 
+    bool has_started;        /* ever */
+    uint64_t timed_triggers; /* a bit for each, by number, for which a span has been timed */
+
     /* Called at each change of state and each alert; may be NULL. */
     void (*on_state)(void *context);
     void (*on_alert)(void *context);

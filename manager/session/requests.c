@@ -43,6 +43,8 @@ static void serve_start(struct session *session, struct provider *provider, stru
             memcpy(provider->process->info->name, start->name, PROVIDER_NAME_BYTES);
         if (start->is_late)
             recording_mark_partial(session->recording);
+        if (session->providers->is_recording)
+            recording_mark_used(session->recording);
         provider->state = PROVIDER_RUNNING;
         /* Its parent may have patched more since the grant. */
         actions_follow_muting(provider->process->actions);
@@ -178,14 +180,14 @@ struct exiting_root {
     struct request *request;
 };
 
-static void send_root_exit_message(void *context, const char *lines, bool session_ended)
+static void send_root_exit_message(void *context, const char *lines, struct attend_result result)
 {
     g_autofree struct exiting_root *root = context;
     const bool can_print = ((const struct exit_request *)root->request->body)->can_print;
 
     if (!can_print)
         first_stderr_print(root->session->first_stderr, lines);
-    answer_exit(root->request, lines, session_ended);
+    answer_exit(root->request, lines, result.session_ended);
 }
 
 /* Only the root process waits for the trace to be written, and not if a command is waiting for it

@@ -6,12 +6,14 @@
 
 #include "manager/events/families.h"
 #include "manager/output/first_stderr.h"
-#include "manager/output/snapshot.h"
+#include "manager/output/output_name.h"
 #include "manager/output/summary.h"
 #include "manager/output/trace_file.h"
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
 #include "manager/sched/scheduling.h"
+#include "manager/session/host_limits.h"
+#include "manager/session/setting_warnings.h"
 #include "manager/util/procfs.h"
 
 enum { MAX_COMMAND_BYTES = 4096 };
@@ -61,17 +63,20 @@ static bool open_resources(struct session *session, const char *program, pid_t p
 {
     const struct settings *settings = &session->settings;
     const bool is_live = settings->budget == BUDGET_ALL && settings->mode == MODE_STREAMING;
-    g_autofree char *path = destination_path(settings->output, program, pid);
+    g_autofree char *path = output_name_expand(settings->output, program, pid);
 
-    if (!(session->arena = arena_new(error)) ||
-        !(session->destination =
-              destination_open(path, is_live && !session->defers_transfer, pid, error)))
+    if (!host_limits_check(error) || !(session->arena = arena_new(error)) ||
+        !(session->destination = destination_open(path, pid, error)))
+        return false;
+    if (is_live && !session->defers_transfer &&
+        !destination_show_progress(session->destination, error))
         return false;
     if (is_live && session->defers_transfer && !session->destination->is_file &&
         !destination_defer(session->destination, error))
         return false;
     struct recording *recording = session->recording =
         recording_new(settings, session->root.command, EVENT_FAMILIES);
+    host_limits_note(recording);
     const GPtrArray *problems = rules_problems(recording_filters(recording)->rules);
     for (guint i = 0; i < problems->len; i++)
         complain_of_setting(session, problems->pdata[i]);
@@ -159,13 +164,14 @@ void session_free(struct session *session)
     g_free(session);
 }
 
-static void send_exit_message(struct session *session, const char *lines, bool session_ended)
+static void send_exit_message(struct session *session, const char *lines,
+                              struct attend_result result)
 {
     exit_message_handler *handler = session->on_exit_message;
 
     session->on_exit_message = NULL;
     if (handler)
-        handler(session->exit_message_context, lines, session_ended);
+        handler(session->exit_message_context, lines, result);
     else if (!session->is_asked_to_end)
         first_stderr_print(session->first_stderr, lines);
 }
@@ -177,8 +183,9 @@ static void on_interim_trace(void *context, bool written, const char *lines)
         summary_line("other processes are still being traced; the file is complete when they end");
     g_autofree char *all = g_strconcat(lines, session->settings.quiet ? "" : more, NULL);
 
-    (void)written;
-    send_exit_message(session, all, false);
+    if (written)
+        destination_recognize_file(session->destination);
+    send_exit_message(session, all, (struct attend_result){.has_failed = !written});
     session_update(session);
 }
 
@@ -187,23 +194,42 @@ static void drain_reader(struct buffer_reader *reader)
     buffer_reader_drain(reader, true);
 }
 
-/* For `./app && fxtprof report`, when the app leaves descendants behind. */
-static void write_interim_trace(struct session *session)
+bool session_publish(struct session *session, GError **error)
+{
+    return (!recording_is_empty(session->recording) ||
+            destination_accept_empty(session->destination, error)) &&
+           destination_publish(session->destination, error);
+}
+
+char *session_flush_live(struct session *session)
+{
+    g_autoptr(GError) error = NULL;
+
+    provider_table_each_reader(session->providers, drain_reader);
+    if (!live_archive_flush(recording_live(session->recording)))
+        return summary_line("cannot write %s: the trace stops short", session->destination->path);
+    if (!session->defers_transfer && !session_publish(session, &error))
+        return summary_line("%s", error->message);
+    return NULL;
+}
+
+void session_save(struct session *session, const char *reason, bool quiet,
+                  snapshot_handler *on_saved)
 {
     const struct destination *destination = session->destination;
 
     if (recording_live(session->recording)) {
+        g_autofree char *failure = session_flush_live(session);
         g_autofree char *line = summary_line("writing %s", destination->path);
-        provider_table_each_reader(session->providers, drain_reader);
-        live_archive_flush(recording_live(session->recording));
-        on_interim_trace(session, true, session->settings.quiet ? "" : line);
+        on_saved(session, !failure, failure ? failure : quiet ? "" : line);
     } else if (destination->is_file) {
-        snapshot_take(
-            session->providers,
-            &(struct snapshot_options){destination->path, .quiet = session->settings.quiet},
-            on_interim_trace, session);
+        g_auto(GStrv) notes = setting_warnings(session);
+        snapshot_take(session->providers,
+                      &(struct snapshot_options){destination->path, .reason = reason,
+                                                 .notes = notes, .quiet = quiet},
+                      on_saved, session);
     } else {
-        on_interim_trace(session, false, "");
+        on_saved(session, true, "");
     }
 }
 
@@ -218,6 +244,9 @@ static void write_final_trace(struct session *session)
     g_clear_pointer(&session->ring_sampler, ring_sampler_free);
     workers_stop(session->providers->workers);
     provider_table_end_all(session->providers);
+    g_auto(GStrv) notes = setting_warnings(session);
+    for (char **note = notes; *note; note++)
+        recording_note(session->recording, *note, 0);
     /* Long after the root has gone, only a failure is worth interrupting the user for. */
     bool written = true;
     g_autofree char *lines =
@@ -228,7 +257,9 @@ static void write_final_trace(struct session *session)
     session->controller.results_failed = !written;
     g_free(session->controller.results);
     session->controller.results = g_strdup(lines);
-    send_exit_message(session, lines, !scheduling_delays_exit(scheduling_of(session->recording)));
+    send_exit_message(session, lines,
+                      (struct attend_result){
+                          !scheduling_delays_exit(scheduling_of(session->recording)), !written});
     g_main_loop_quit(session->loop);
 }
 
@@ -237,10 +268,12 @@ void session_update(struct session *session)
     controller_update(session);
     if (session->has_ended || snapshots_in_progress() > 0 || !session->providers)
         return;
-    if (session->is_ending || (session->root.has_ended && session->providers->unfinished == 0)) {
+    const bool awaits_programs = session->root.has_ended || session->ends_with_programs;
+    if (session->is_ending || (awaits_programs && session->providers->unfinished == 0)) {
         write_final_trace(session);
     } else if (session->root.has_ended && !session->root.has_trace) {
         session->root.has_trace = true;
-        write_interim_trace(session);
+        /* For `./app && fxtprof report`, when the app leaves descendants behind. */
+        session_save(session, NULL, session->settings.quiet, on_interim_trace);
     }
 }

@@ -4,14 +4,13 @@
 #ifndef MANAGER_SESSION_SESSION_H
 #define MANAGER_SESSION_SESSION_H
 
-#include "manager/output/destination.h"
+#include "manager/output/snapshot.h"
 #include "manager/processes/provider_table.h"
 #include "manager/processes/ring_sampler.h"
 #include "manager/session/controller.h"
 #include "protocol/rendezvous.h"
 
-/* Gets the exit message, and whether the manager is about to exit. */
-typedef void exit_message_handler(void *context, const char *lines, bool session_ended);
+typedef void exit_message_handler(void *context, const char *lines, struct attend_result result);
 
 struct session {
     struct settings settings;
@@ -41,9 +40,11 @@ struct session {
     } root;
     bool is_ending; /* it is to end even if processes still run */
     bool has_ended;
-    bool is_asked_to_end;   /* by a client, who will show the exit message */
-    bool is_written;        /* the output has all that was recorded */
-    bool rings_were_frozen; /* at the last heartbeat */
+    bool ends_with_programs;  /* a named session that has had a signal */
+    uint64_t first_signal_ns; /* of SIGTERM or SIGINT; else 0 */
+    bool is_asked_to_end;     /* by a client, who will show the exit message */
+    bool is_written;          /* the output has all that was recorded */
+    bool rings_were_frozen;   /* at the last heartbeat */
 
     /* Whoever is waiting to show the exit message. */
     exit_message_handler *on_exit_message;
@@ -62,6 +63,18 @@ struct session *session_new_named(const struct session_link *link, const char *n
 bool session_initialize(struct session *session, pid_t client, GError **error);
 
 void session_free(struct session *session);
+
+/* Gives the output its name, unless that would replace a trace with an empty one. */
+bool session_publish(struct session *session, GError **error);
+
+/* Brings the output of a live archive up to date. Returns NULL, or a line about the failure, for
+ * g_free. */
+char *session_flush_live(struct session *session);
+
+/* Puts the trace so far in the output, where that can be replaced later. `on_saved` gets the
+ * session as its context, and may be called at once. `reason` is as for a snapshot. */
+void session_save(struct session *session, const char *reason, bool quiet,
+                  snapshot_handler *on_saved);
 
 /* Writes the trace and quits the loop if the session is over. Call it after anything that may end
  * the session. */

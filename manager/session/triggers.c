@@ -37,6 +37,7 @@ void serve_slow_span(struct session *session, struct provider *provider, struct 
         rules_trigger_limit(recording_filters(session->recording)->rules, span->trigger);
     struct slow_span_answer answer = {MAX(ticks_in(timebase, limit - limit / SLACK_DIVISOR), 1)};
 
+    session->controller.timed_triggers |= UINT64_C(1) << (span->trigger & MAX_TRIGGERS);
     if (took > limit) {
         g_autofree char *reason =
             g_strdup_printf("%.200s, which took %s", slow_span_name(provider->process, span, now),

@@ -8,12 +8,14 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "base/fatal_calls.h"
+
 #define LARGEST_ARENA (UINT64_C(1) << 40)
 #define SMALLEST_ARENA (UINT64_C(1) << 20)
 
 static bool map_file(struct arena *arena)
 {
-    int fd = memfd_create("fxtprof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = MAY_CALL(memfd_create) ? memfd_create("fxtprof", MFD_CLOEXEC | MFD_ALLOW_SEALING) : -1;
 
     if (fd < 0)
         return false;
@@ -33,7 +35,8 @@ static bool map_file(struct arena *arena)
  * Linux still lets others attach to it, and frees it when the last process detaches. */
 static bool map_system_v(struct arena *arena)
 {
-    int id = shmget(IPC_PRIVATE, arena->size, SHM_NORESERVE | 0600);
+    const bool is_permitted = MAY_CALL(shmget) && MAY_CALL(shmat) && MAY_CALL(shmctl);
+    int id = is_permitted ? shmget(IPC_PRIVATE, arena->size, SHM_NORESERVE | 0600) : -1;
 
     if (id < 0)
         return false;
@@ -53,6 +56,7 @@ struct arena *arena_new(GError **error)
     getrlimit(RLIMIT_AS, &address_space);
     while (arena.size > address_space.rlim_cur / 4 && arena.size > SMALLEST_ARENA)
         arena.size /= 2;
+    errno = EPERM; /* if a seccomp filter forbids both ways */
     while (!map_file(&arena) && !map_system_v(&arena)) {
         if ((arena.size /= 2) < SMALLEST_ARENA) {
             g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "cannot make shared memory: %s",

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "base/fatal_calls.h"
 #include "manager/util/timebase.h"
 #include "manager/util/tsan.h"
 
@@ -122,7 +123,7 @@ struct request_server *request_server_new(struct control *control,
     *server = (struct request_server){control, handle, on_beat, context};
     server->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     server->source = g_unix_fd_add(server->wake_fd, G_IO_IN, on_wake, server);
-    server->thread = g_thread_new("requests", listen_for_doorbell, server);
+    server->thread = g_thread_new(permitted_thread_name("requests"), listen_for_doorbell, server);
     return server;
 }
 

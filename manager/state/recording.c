@@ -30,6 +30,7 @@ struct recording {
     /* The main thread's. */
     struct profile_run run; /* what is known of it before the end, except its start */
     bool has_begun;         /* an interval has begun since the last reset */
+    bool has_programs;      /* and a program has been recorded */
     uint64_t min_duration_ns;
     uint64_t budget;
 };
@@ -41,7 +42,7 @@ static void create_tables(struct recording *recording)
     recording->threads = thread_table_new(recording->budget);
     recording->timeline = timeline_new(recording->budget);
     recording->quotas = quotas_new(recording->budget);
-    recording->has_begun = false;
+    recording->has_begun = recording->has_programs = false;
     recording->min_duration_ns = 0;
     recording->run.window_only = recording->settings->mode == MODE_CIRCULAR;
 }
@@ -311,6 +312,16 @@ void recording_start_live(struct recording *recording, struct archive *archive)
 struct archive *recording_finish_live(struct recording *recording)
 {
     return live_archive_finish(g_steal_pointer(&recording->live));
+}
+
+void recording_mark_used(struct recording *recording)
+{
+    recording->has_programs = true;
+}
+
+bool recording_is_empty(const struct recording *recording)
+{
+    return !recording->has_programs;
 }
 
 void recording_mark_partial(struct recording *recording)

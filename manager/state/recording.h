@@ -97,6 +97,10 @@ void recording_mark_partial(struct recording *recording);
 /* Has the trace say that a later part of the run may follow in the same file. */
 void recording_mark_continued(struct recording *recording);
 
+/* A recording is empty until it is marked as used, when some program is being recorded. */
+void recording_mark_used(struct recording *recording);
+bool recording_is_empty(const struct recording *recording);
+
 /* Moves the start of the run forward to `time`, if that is later. */
 void recording_start_no_earlier(struct recording *recording, uint64_t time);
 

@@ -9,6 +9,7 @@
 
 #include "manager/util/procfs.h"
 #include "protocol/kernel.h"
+#include "support/descriptors.h"
 
 enum { POLL_MS = 20 };
 
@@ -48,7 +49,7 @@ static int exit_status(pid_t pid, int pidfd)
     struct pidfd_exit_info info = {.mask = PIDFD_INFO_HAS_EXIT};
     int status = STATUS_UNKNOWN;
 
-    if (!read_zombie_status(pid, &status) && ioctl(pidfd, GET_PIDFD_INFO, &info) == 0 &&
+    if (!read_zombie_status(pid, &status) && KERNEL(ioctl, pidfd, GET_PIDFD_INFO, &info) == 0 &&
         info.mask & PIDFD_INFO_HAS_EXIT)
         status = info.exit_code;
     return status;
@@ -131,7 +132,8 @@ void process_watch_add(struct process_watch *watch, pid_t pid)
     if (g_hash_table_contains(watch->pidfds, key) || g_hash_table_contains(watch->polled, key))
         return;
     const int pidfd = (int)KERNEL(pidfd_open, pid);
-    if (pidfd >= 0 && epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, pidfd, &event) == 0) {
+    if (pidfd >= 0 && descriptor_may_be_kept(pidfd) &&
+        epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, pidfd, &event) == 0) {
         g_hash_table_insert(watch->pidfds, key, GINT_TO_POINTER(pidfd));
         return;
     }

@@ -40,13 +40,13 @@ is_gone() {
     [[ ! -e /proc/$1 || $(cut -d ' ' -f 3 "/proc/$1/stat" 2>/dev/null) == Z ]]
 }
 
-# start_waiting TRACE CALLS: starts ./waiting, and sets $PROGRAM, $LINK and $MANAGER. Its output goes
+# start_waiting TRACE CALLS [STATUS]: starts ./waiting, and sets $PROGRAM, $LINK and $MANAGER. Its output goes
 # to waiting.out and traced.err, and it goes on once finish_waiting is called.
 # shellcheck disable=SC2034 # the variables are for the caller
 start_waiting() {
     rm -f input waiting.out
     mkfifo input
-    launch "$1" ./waiting "$2" tell <input >waiting.out 2>traced.err &
+    assert_status "${3:-0}" launch "$1" ./waiting "$2" tell <input >waiting.out 2>traced.err &
     WAITING_JOB=$!
     exec {WAITING_INPUT}>input
     wait_until test -s waiting.out
@@ -57,4 +57,19 @@ start_waiting() {
 finish_waiting() {
     exec {WAITING_INPUT}>&-
     wait "$WAITING_JOB"
+}
+
+# under_filter MODE "CALL..." COMMAND...: see under_filter.c. Calls that this architecture lacks are
+# left out.
+under_filter() {
+    local numbers calls
+    [[ -x filtering ]] || gcc -O1 -D_GNU_SOURCE -o filtering "$PROGRAMS/processes/under_filter.c"
+    read -ra calls <<<"${2//$'\n'/ }"
+    numbers=$(printf 'SYS_%s\n' "${calls[@]}" | gcc -E -P -include sys/syscall.h - | grep -E '^[0-9]+$' | paste -sd,)
+    ./filtering "$1" "$numbers" "${@:3}"
+}
+
+# limited OPTION VALUE COMMAND...: runs it under that ulimit.
+limited() {
+    (ulimit "$1" "$2" && "${@:3}")
 }

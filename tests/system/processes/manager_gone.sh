@@ -12,7 +12,9 @@ assert_ran_on() {
 }
 
 check() {
-    start_waiting killed.fxt $CALLS
+    local status=0
+    [[ $LAUNCHER != record ]] || status=1 # there is no trace
+    start_waiting killed.fxt $CALLS $status
     kill -KILL "$MANAGER"
     wait_until is_gone "$MANAGER"
     finish_waiting

@@ -5,11 +5,6 @@ source "$(dirname "$0")/lib.sh"
 
 CALLS=20000
 
-# limited KIB COMMAND...
-limited() {
-    (ulimit -f "$1" && "${@:2}")
-}
-
 assert_exact() {
     assert_profile "$1" "main 1" "main>make_calls 3" "main>make_calls>work $((3 * CALLS))"
 }
@@ -29,15 +24,17 @@ check_refusal() {
 
 check() {
     check_refusal "No such file or directory" launch missing/run.fxt ./waiting
-    check_refusal "File too large" limited 1 launch run.fxt ./waiting
+    check_refusal "File too large" limited -f 1 launch run.fxt ./waiting
 
-    assert_equal "output" "done" "$(limited 200 launch thinned.fxt ./waiting $CALLS 2>traced.err)"
+    assert_equal "output" "done" "$(limited -f 200 launch thinned.fxt ./waiting $CALLS 2>traced.err)"
     assert_loss thinned.fxt "thinned to fit the limit on file size"
     assert_between "size of the thinned trace" 50000 204800 "$(stat -c %s thinned.fxt)"
     assert_exact thinned.fxt
 
+    local status=0
+    [[ $LAUNCHER != record ]] || status=1
     assert_equal "output" "done" \
-        "$(FXTPROF_BUDGET=all limited 200 launch cut.fxt ./waiting $CALLS 2>traced.err)"
+        "$(FXTPROF_BUDGET=all assert_status $status limited -f 200 launch cut.fxt ./waiting $CALLS 2>traced.err)"
     assert_equal "message" "fxtprof: cannot write cut.fxt: File too large; the trace stops short" \
         "$(<traced.err)"
     assert_status 1 fxtprof check cut.fxt >/dev/null
@@ -49,6 +46,12 @@ need_perfetto
 assert_opens thinned.fxt
 assert_between "calls in a trace that stops short" 1000 10000 \
     "$(sql cut.fxt "select count(*) from slice where name = 'work'")"
+
+# Without pipes the manager cannot measure the trace, and must guess.
+limited -f 200 under_filter fail pipe2 \
+    env FXTPROF_OUTPUT=guessed.fxt LD_PRELOAD="$LIBRARY" ./waiting $CALLS 2>traced.err
+assert_loss guessed.fxt "thinned to fit the limit on file size"
+assert_exact guessed.fxt
 
 check_full_disk() {
     mkdir disk

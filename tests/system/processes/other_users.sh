@@ -64,5 +64,5 @@ left=$(unshare --mount --ipc bash -ec '
         done
     done 2>endings.err
     ls -A public /dev/shm' | xargs)
-assert_equal "how the runs ended ($(<endings.err))" "0 0 137 137 0 0" "$(xargs <statuses)"
+assert_equal "how the runs ended ($(<endings.err))" "0 0 137 137 1 1" "$(xargs <statuses)"
 assert_equal "what the endings leave" "/dev/shm: public: run.fxt" "$left"
