@@ -15,6 +15,7 @@
 enum {
     CALL_TO_PATCH_CODE = 512,
     CALL_TO_MANAGE_LIMITS, /* to set a resource limit, or to read another process's */
+    CALL_TO_TEST_MEMORY,
     CALL_NUMBERS = 576,
 };
 

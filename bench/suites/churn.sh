@@ -9,19 +9,25 @@ measure_churn() {
     churn_size=$(stat -c %s out/trace.fxt)
 }
 
-for way in fork thread exec; do
-    measure_churn $way 20000
-    short_peak=$churn_peak short_size=$churn_size
-    measure_churn $way 200000
-    verdict "$way 200,000: manager, against 20,000" "$(quotient "$churn_peak" "$short_peak")" \
+# levels_off WAY COUNT: compares that many requests with a tenth of them.
+levels_off() {
+    measure_churn "$1" $(($2 / 10))
+    local short_peak=$churn_peak short_size=$churn_size
+    measure_churn "$1" "$2"
+    verdict "$1 $2: manager, against a tenth" "$(quotient "$churn_peak" "$short_peak")" \
         '<=' 1.5 x "$churn_peak MB, $short_peak MB"
-    verdict "$way 200,000: file, against 20,000" "$(quotient "$churn_size" "$short_size")" \
+    verdict "$1 $2: file, against a tenth" "$(quotient "$churn_size" "$short_size")" \
         '<=' 1.5 x "$(quotient "$churn_size" 1e6 1) MB, $(quotient "$short_size" 1e6 1) MB"
     fxtprof report out/trace.fxt --format json >report.json
-    verdict "$way 200,000: requests counted" \
-        "$(jq '.rows[] | select(.function == "request") | .calls' report.json)" == 200000 calls
-    verdict "$way 200,000: threads counted" "$(jq .run.threads report.json)" == 200001 threads
-done
+    verdict "$1 $2: requests counted" \
+        "$(jq '.rows[] | select(.function == "request") | .calls' report.json)" == "$2" calls
+    verdict "$1 $2: threads counted" "$(jq .run.threads report.json)" == $(($2 + 1)) threads
+}
+
+levels_off fork 200000
+levels_off thread 200000
+# Fewer, since each takes several times as long. A tenth of them still fills the table of threads.
+levels_off exec 50000
 
 contender native './churn-native rename 300000'
 contender fxtprof 'traced ./churn rename 300000'

@@ -28,6 +28,8 @@ void *private_memory_wiped_on_fork(size_t size)
 /* A futex call makes the kernel read the word, and report EFAULT where we would get a signal. */
 bool memory_is_readable(uint64_t address)
 {
+    if (call_is_fatal(CALL_TO_TEST_MEMORY))
+        return false;
     const long result = KERNEL(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address);
 
     return result == 0 || result == -EAGAIN;

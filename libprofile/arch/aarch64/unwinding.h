@@ -26,7 +26,8 @@ struct signal_frame {
 /* The kernel compares the word for us, and reports EFAULT where a load would raise a signal. */
 static inline bool has_instruction(uint64_t address, uint32_t word)
 {
-    return KERNEL(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, word) == 0;
+    return !call_is_fatal(CALL_TO_TEST_MEMORY) &&
+           KERNEL(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, word) == 0;
 }
 
 static inline bool find_signal_frame(uint64_t return_address, struct signal_frame_offsets *saved)

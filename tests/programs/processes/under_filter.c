@@ -3,7 +3,8 @@
  * usage: under_filter kill LIST COMMAND...   these kill the process
  *        under_filter trap LIST COMMAND...   these raise SIGSYS
  *        under_filter fail LIST COMMAND...   these fail with EPERM
- *        under_filter only LIST COMMAND...   all others kill the process */
+ *        under_filter only LIST COMMAND...   all others kill the process
+ *        under_filter second LIST COMMAND... any call with such a second argument kills it */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -31,6 +32,8 @@ int main(int argc, char **argv)
 
     if (argc < 4)
         return 2;
+    if (strcmp(argv[1], "second") == 0)
+        code[0].k = offsetof(struct seccomp_data, args[1]);
     const unsigned action = action_for_listed(argv[1]);
     for (char *number; (number = strsep(&argv[2], ","));) {
         code[program.len++] = (struct sock_filter)BPF_JUMP(

@@ -53,6 +53,13 @@ check() {
 }
 each_launcher check
 
+# The unwinder tests memory with one operation of futex, which a filter can single out.
+FUTEX_CMP_REQUEUE_PRIVATE=132
+echo 'int main(void) { volatile char deep[1 << 16] = ""; return !__builtin_malloc(1 + *deep); }' |
+    gcc -O0 -o allocating -x c -
+./filtering second $FUTEX_CMP_REQUEUE_PRIVATE fxtprof record -q -o heap.fxt ./allocating
+assert_match "the note" "so they were not used: futex" "$(fxtprof report heap.fxt --by heap)"
+
 # A named session's manager does not have the program's filter.
 name=test-$$-$RANDOM
 at_exit "timeout 10 fxtprof session terminate $name >/dev/null 2>&1"
