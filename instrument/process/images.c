@@ -38,6 +38,12 @@ static int spawn_is_missing(int *pidfd, const char *path, const posix_spawn_file
     return ENOSYS;
 }
 
+static pid_t pid_is_unknown(int pidfd)
+{
+    (void)pidfd;
+    return -1;
+}
+
 DECLARE_REAL(execve);
 DECLARE_REAL(execvpe);
 DECLARE_REAL(fexecve);
@@ -45,7 +51,7 @@ DECLARE_REAL(posix_spawn);
 DECLARE_REAL(posix_spawnp);
 DECLARE_REAL_OR(pidfd_spawn, spawn_is_missing);
 DECLARE_REAL_OR(pidfd_spawnp, spawn_is_missing);
-DECLARE_REAL(pidfd_getpid);
+DECLARE_REAL_OR(pidfd_getpid, pid_is_unknown);
 DECLARE_REAL(syscall);
 DECLARE_REAL(system);
 DECLARE_REAL(popen);
@@ -223,7 +229,7 @@ HOOK_SPAWN(posix_spawnp)
 static long pid_behind(const int *pidfd)
 {
     const int saved_errno = errno;
-    const pid_t pid = pidfd && REAL(pidfd_getpid) ? REAL(pidfd_getpid)(*pidfd) : 0;
+    const pid_t pid = pidfd ? REAL(pidfd_getpid)(*pidfd) : 0;
 
     errno = saved_errno;
     return pid > 0 ? pid : CHILD_IS_NEWEST;

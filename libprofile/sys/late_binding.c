@@ -63,6 +63,14 @@ static int find_definitions(struct dl_phdr_info *module, size_t size, void *argu
     return 0;
 }
 
+bool is_defined_elsewhere(const char *name)
+{
+    struct search search = {.name = name};
+
+    dl_iterate_phdr(find_definitions, &search);
+    return search.definitions > 0;
+}
+
 /* Finds the address to which the module's own calls of the function are bound. */
 static int find_binding(struct dl_phdr_info *module, size_t size, void *argument)
 {

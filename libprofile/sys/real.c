@@ -3,21 +3,30 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/relocation.h"
 
 extern INTERNAL struct real_function __start_fxtprof_reals[], __stop_fxtprof_reals[];
 
+static void *ask_loader(const struct real_function *function)
+{
+    /* A dlsym that fails allocates its message, with the program's malloc if it has one. */
+    if (function->fallback && !is_defined_elsewhere(function->name))
+        return NULL;
+    void *address = function->version ? dlvsym(RTLD_NEXT, function->name, function->version)
+                                      : dlsym(RTLD_NEXT, function->name);
+    if (!address)
+        (void)dlerror(); /* so that the program's dlerror does not report it */
+    return address;
+}
+
 void *real_look_up(struct real_function *function)
 {
     ensure_relocated();
-    int saved_errno = errno;
-    void *address = function->version ? dlvsym(RTLD_NEXT, function->name, function->version)
-                                      : dlsym(RTLD_NEXT, function->name);
+    const int saved_errno = errno;
+    void *address = ask_loader(function);
 
-    if (!address) {
-        (void)dlerror(); /* so that the program's dlerror does not report it */
-        address = function->fallback;
-    }
+    address = address ? address : function->fallback;
     atomic_store_explicit(&function->address, address, memory_order_relaxed);
     errno = saved_errno;
     return address;

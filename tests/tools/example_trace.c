@@ -1,7 +1,7 @@
 /* Writes traces with known figures to standard output.
  *   example-trace profile NAME GROWTH [partial]   the example profile; partial: a sampled window
- *   example-trace recursion DEPTH                 30 bytes from each level: 20 at the peak, 10
- * leaked example-trace events                          the events on standard input, one a line:
+ *   example-trace recursion DEPTH                 30 bytes a level: 20 at the peak, 10 leaked
+ *   example-trace events                          the events on standard input, one a line:
  *       TYPE TID TIME END-OR-ID CATEGORY NAME [ARGUMENT VALUE] */
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,8 +62,13 @@ static bool write_event(struct fxt_writer *writer, char *line)
     if ((count != 6 && count != 8) || type == G_N_ELEMENTS(types))
         return false;
 
-    struct fxt_argument argument = {FXT_ARGUMENT_STRING, fxt_string(words[6]),
-                                    .string = fxt_string(count == 8 ? words[7] : NULL)};
+    /* As in a recording, a named lock's first argument is its address. */
+    const bool has_object = count == 8 && strcmp(words[4], "lock") == 0;
+    struct fxt_argument arguments[] = {
+        {FXT_ARGUMENT_POINTER, fxt_string("object")},
+        {FXT_ARGUMENT_STRING, fxt_string(words[6]),
+         .string = fxt_string(count == 8 ? words[7] : NULL)},
+    };
     uint64_t value = strtoull(words[3], NULL, 10);
     fxt_write(writer, &(struct fxt_record){
                           .kind = FXT_EVENT,
@@ -71,8 +76,8 @@ static bool write_event(struct fxt_writer *writer, char *line)
                           .time = strtoull(words[2], NULL, 10),
                           .category = fxt_string(words[4]),
                           .name = fxt_string(words[5]),
-                          .arguments = &argument,
-                          .argument_count = count == 8,
+                          .arguments = arguments + !has_object,
+                          .argument_count = count == 8 ? 1U + has_object : 0,
                           .event = {type, value, value},
                       });
     return true;
