@@ -158,8 +158,7 @@ static void write_and_read_back(struct recording *recording)
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     bool written = false;
 
-    g_free(
-        trace_file_write(recording, destination_open(path, true, getpid(), NULL), false, &written));
+    g_free(trace_file_write(recording, destination_open(path, getpid(), NULL), false, &written));
     g_assert(written);
     assert_trace_is_whole(path);
     close(fd);

@@ -62,10 +62,10 @@ finish_waiting() {
 # under_filter MODE "CALL..." COMMAND...: see under_filter.c. Calls that this architecture lacks are
 # left out.
 under_filter() {
-    local numbers calls
+    local numbers call_names
     [[ -x filtering ]] || gcc -O1 -D_GNU_SOURCE -o filtering "$PROGRAMS/processes/under_filter.c"
-    read -ra calls <<<"${2//$'\n'/ }"
-    numbers=$(printf 'SYS_%s\n' "${calls[@]}" | gcc -E -P -include sys/syscall.h - | grep -E '^[0-9]+$' | paste -sd,)
+    read -ra call_names <<<"${2//$'\n'/ }"
+    numbers=$(printf 'SYS_%s\n' "${call_names[@]}" | gcc -E -P -include sys/syscall.h - | grep -E '^[0-9]+$' | paste -sd,)
     ./filtering "$1" "$numbers" "${@:3}"
 }
 

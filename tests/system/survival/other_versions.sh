@@ -3,7 +3,7 @@
 # shellcheck source=tests/system/heap/lib.sh
 source "$(dirname "$0")/../heap/lib.sh"
 
-runs_on_x86_64 "conda-forge's libraries" || exit 77
+is_x86_64 || skip architecture "the libraries of conda-forge are fetched for x86-64"
 
 # package NAME VERSION: sets $PACKAGE to its folder.
 package() {
