@@ -6,6 +6,7 @@ import contextlib
 import csv
 import fcntl
 import os
+import pathlib
 import random
 import socket
 import subprocess
@@ -103,6 +104,8 @@ class Protocol(unittest.TestCase):
         return client
 
     def listen(self):
+        # A session that records nothing would refuse to replace an earlier test's trace.
+        pathlib.Path("out.fxt").unlink(missing_ok=True)
         subprocess.run(["fxtprof", "session", "listen", NAME], check=True)
         self.addCleanup(subprocess.run, ["fxtprof", "session", "terminate", NAME],
                         capture_output=True, timeout=30)
