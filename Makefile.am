@@ -18,6 +18,7 @@ include base/Makemodule.am
 include support/Makemodule.am
 include fxt/Makemodule.am
 include symbolizer/Makemodule.am
+include planner/Makemodule.am
 include analysis/Makemodule.am
 include formats/Makemodule.am
 include protocol/Makemodule.am

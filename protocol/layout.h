@@ -17,9 +17,9 @@
 #include "protocol/renames.h"
 #include "protocol/requests.h"
 
-/* Covers this file, actions.h, events.h, renames.h and requests.h. A provider of another version is
- * refused. */
-enum { LAYOUT_VERSION = 2 };
+/* Covers this file, actions.h, events.h, patch_plan.h, renames.h and requests.h. A provider of
+ * another version is refused. */
+enum { LAYOUT_VERSION = 3 };
 
 enum {
     CACHE_LINE = 64,

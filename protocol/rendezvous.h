@@ -44,7 +44,8 @@ struct join_reply {
     uint64_t arena_size;
     int32_t shm_id;       /* or -1 */
     uint32_t tick_source; /* enum tick_source */
-    uint64_t children;    /* enum children_choice */
+    uint32_t children;    /* enum children_choice */
+    uint32_t patches;     /* PATCH is set, so ask for a plan for each module */
     struct provider_grant provider;
     struct call_set fatal_calls; /* the manager's */
     char message[2048];          /* whole lines for the user; terminated */

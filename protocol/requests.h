@@ -32,6 +32,9 @@ enum request_kind {
     REQUEST_SLOW_SPAN,      /* struct slow_span; struct slow_span_answer */
     REQUEST_DIAGNOSTIC,     /* struct diagnostic_request */
     REQUEST_HOOK_SITES,     /* struct hook_sites_request; struct hook_sites_answer */
+    REQUEST_PATCH_PLAN,     /* struct patch_request; struct plan_grant (see patch_plan.h) */
+    REQUEST_PATCH_RESULT,   /* struct patch_result */
+    REQUEST_PATCH_PERMIT,   /* struct patch_request */
     REQUEST_EXIT,           /* struct exit_request; struct exit_answer */
     REQUEST_KINDS,
 };

@@ -46,7 +46,7 @@ static bool admit_provider(struct session *session, pid_t pid, struct join_reply
     provider_table_assign_pid(session->providers, provider, pid);
     session->root.has_joined |= pid == session->root.pid;
     reply->arena_size = session->arena->size;
-    reply->children = session->settings.children;
+    reply->children = (uint32_t)session->settings.children;
     reply->shm_id = session->arena->shm_id;
     reply->tick_source = timebase_source(recording_timebase(session->recording));
     return true;

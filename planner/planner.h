@@ -1,0 +1,45 @@
+/* Plans the patching of a module's functions, from its file alone. Any content of the file is safe.
+ * A function is left alone unless the planner can account for all of its code. docs/architecture.md
+ * describes the method, and protocol/patch_plan.h the result. Safe on any thread. */
+#ifndef PLANNER_PLANNER_H
+#define PLANNER_PLANNER_H
+
+#include "protocol/patch_plan.h"
+#include "symbolizer/elf_image.h"
+#include "symbolizer/ranges.h"
+
+/* What the symbols say of a function. A plan needs none of them. */
+struct function_symbol {
+    struct range range;
+    bool is_cold_part; /* of another function */
+};
+
+struct plan_request {
+    const struct elf_image *image;
+    GArray *symbols; /* of struct function_symbol, by address */
+    /* Whether to patch the function that starts there. NULL chooses all. It is called on the
+     * caller's thread. */
+    bool (*is_chosen)(void *context, uint64_t address);
+    void *context;
+    unsigned threads; /* how many may decode at once; at least 1 */
+};
+
+/* A chosen function that cannot be patched. One that calls the compiler's hooks is not listed. */
+struct unpatched_function {
+    uint64_t address;
+    const char *reason; /* static; it completes "left alone because ..." */
+};
+
+struct plan {
+    GBytes *bytes; /* NULL if no function is patched */
+    unsigned patched;
+    GArray *unpatched;   /* of struct unpatched_function, by address */
+    uint64_t code_bytes; /* how much was analysed */
+};
+
+/* Returns NULL if the module must be left alone as a whole. The message of `error` then completes
+ * "... was not patched: ". */
+struct plan *plan_new(const struct plan_request *request, GError **error);
+void plan_free(struct plan *plan);
+
+#endif
