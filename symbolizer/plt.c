@@ -66,32 +66,63 @@ static GHashTable *resolvers_by_slot(Elf *elf, uint32_t irelative)
     return resolvers;
 }
 
-static void add_stubs(Elf_Scn *section, stub_decoder *decode, GHashTable *resolvers, GArray *stubs)
+static bool is_for_machine(const struct elf_image *image, int machine)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(image->elf, &header) && header.e_machine == machine;
+}
+
+struct plt_entry {
+    uint64_t address, slot;
+};
+
+static void add_entries(Elf_Scn *section, stub_decoder *decode, GHashTable *slots, GArray *entries)
 {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header))
         return;
     struct byte_cursor code = bytes_of(elf_getdata(section, NULL));
     for (const uint8_t *first = code.next; bytes_left(&code);) {
-        struct ifunc_stub stub = {.range.start = header.sh_addr + (uint64_t)(code.next - first)};
-        const uint64_t slot = decode(&code, stub.range.start);
-        stub.resolver = GPOINTER_TO_SIZE(g_hash_table_lookup(resolvers, GSIZE_TO_POINTER(slot)));
-        if (stub.resolver)
-            g_array_append_val(stubs, stub);
+        struct plt_entry entry = {.address = header.sh_addr + (uint64_t)(code.next - first)};
+        entry.slot = decode(&code, entry.address);
+        if (entry.slot && g_hash_table_contains(slots, GSIZE_TO_POINTER(entry.slot)))
+            g_array_append_val(entries, entry);
     }
+}
+
+/* Returns an array of struct plt_entry: those whose slot is a key of `slots`. */
+static GArray *entries_through(const struct elf_image *image, GHashTable *slots)
+{
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    GArray *entries = g_array_new(false, false, sizeof(struct plt_entry));
+    stub_decoder *decode = is_for_machine(image, EM_X86_64)    ? decode_x86_64_stub
+                           : is_for_machine(image, EM_AARCH64) ? decode_aarch64_stub
+                                                               : NULL;
+    for (size_t i = 0; decode && g_hash_table_size(slots) > 0 && i < G_N_ELEMENTS(sections); i++)
+        add_entries(elf_image_section(image, sections[i]), decode, slots, entries);
+    return entries;
+}
+
+void plt_find_entries(const struct elf_image *image, GHashTable *slots, GArray *entries)
+{
+    g_autoptr(GArray) found = entries_through(image, slots);
+    for (unsigned i = 0; i < found->len; i++)
+        g_array_append_val(entries, g_array_index(found, struct plt_entry, i).address);
 }
 
 void plt_find_ifunc_stubs(const struct elf_image *image, GArray *stubs)
 {
-    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-    GElf_Ehdr header;
-    if (!gelf_getehdr(image->elf, &header) ||
-        (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64))
-        return;
-    const bool is_x86_64 = header.e_machine == EM_X86_64;
-    g_autoptr(GHashTable) resolvers =
-        resolvers_by_slot(image->elf, is_x86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE);
-    for (size_t i = 0; g_hash_table_size(resolvers) > 0 && i < G_N_ELEMENTS(sections); i++)
-        add_stubs(elf_image_section(image, sections[i]),
-                  is_x86_64 ? decode_x86_64_stub : decode_aarch64_stub, resolvers, stubs);
+    g_autoptr(GHashTable) resolvers = resolvers_by_slot(
+        image->elf, is_for_machine(image, EM_X86_64) ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE);
+    g_autoptr(GArray) found = entries_through(image, resolvers);
+    for (unsigned i = 0; i < found->len; i++) {
+        const struct plt_entry *entry = &g_array_index(found, struct plt_entry, i);
+        const struct ifunc_stub stub = {
+            .range.start = entry->address,
+            .resolver =
+                GPOINTER_TO_SIZE(g_hash_table_lookup(resolvers, GSIZE_TO_POINTER(entry->slot))),
+        };
+        if (stub.resolver)
+            g_array_append_val(stubs, stub);
+    }
 }
