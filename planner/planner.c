@@ -1,9 +1,148 @@
 #include "planner/planner.h"
 
+#include "planner/analysis/decoding.h"
+#include "planner/analysis/functions.h"
+#include "planner/analysis/targets.h"
+#include "planner/input/elf_module.h"
+#include "planner/stubs.h"
+
+struct planning {
+    const struct plan_request *request;
+    struct code_map *map;
+    struct plan_writer writer;
+    struct sites sites;
+    struct windows windows;
+    struct plan *plan;
+};
+
+static bool is_chosen(const struct planning *planning, uint64_t address)
+{
+    const struct plan_request *request = planning->request;
+
+    return !request->is_chosen || request->is_chosen(request->context, address);
+}
+
+static void leave_alone(const struct planning *planning, uint64_t address, const char *reason)
+{
+    g_array_append_vals(planning->plan->unpatched, &(struct unpatched_function){address, reason},
+                        1);
+}
+
+/* Returns NULL, or why the function cannot be patched. */
+static const char *plan_function(struct planning *planning, const struct part *head, bool may_hop)
+{
+    const char *problem;
+
+    if ((problem = head->problem) ||
+        (problem = sites_find(&planning->sites, planning->map, head)) ||
+        (problem = windows_choose(&planning->windows, planning->map, &planning->sites, may_hop)))
+        return problem;
+    stubs_write(&planning->writer, planning->map, &planning->sites, &planning->windows);
+    planning->plan->patched++;
+    return NULL;
+}
+
+static void plan_functions(struct planning *planning)
+{
+    g_autoptr(GPtrArray) postponed = g_ptr_array_new();
+
+    FOR_EACH_PART (part, planning->map)
+        if (part->head == part && !part->calls_hooks && is_chosen(planning, part_start(part)) &&
+            plan_function(planning, part, false))
+            g_ptr_array_add(postponed, part);
+    for (guint i = 0; i < postponed->len; i++) {
+        const struct part *head = postponed->pdata[i];
+        const char *problem = plan_function(planning, head, true);
+        if (problem)
+            leave_alone(planning, part_start(head), problem);
+    }
+}
+
+/* The start-up files have a few labels without a size, which are not worth a mention. */
+static void list_unknown_functions(const struct planning *planning)
+{
+    const struct module_code *module = planning->map->module;
+    const GArray *symbols = planning->request->symbols;
+
+    for (guint i = 0; i < symbols->len; i++) {
+        const struct function_symbol *symbol = &g_array_index(symbols, struct function_symbol, i);
+        const uint64_t address = symbol->range.start;
+        const struct loaded_section *section = ranges_find(module->sections, address);
+        if (symbol->is_cold_part || symbol->range.size == 0 || !section || !section->is_code ||
+            address == module->entry_point)
+            continue;
+        const struct part *part = code_map_part_at(planning->map, (uint32_t)address);
+        if ((part && part->head == part && part_start(part) == address) ||
+            !is_chosen(planning, address))
+            continue;
+        leave_alone(planning, address,
+                    part ? "it does not start as a function does" : "it has no unwind table");
+    }
+}
+
+static int compare_unpatched(const void *left, const void *right)
+{
+    const struct unpatched_function *a = left, *b = right;
+
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static const struct architecture *architecture_of(const struct module_code *module, GError **error)
+{
+    if (module->machine == EM_AARCH64)
+        return architecture_aarch64();
+    if (module->machine != EM_X86_64)
+        return unreadable(error, "its code is for another processor");
+    return architecture_x86_64() ? architecture_x86_64()
+                                 : unreadable(error, "fxtprof was built without Zydis");
+}
+
+struct plan *plan_for_code(const struct module_code *module, const struct plan_request *request,
+                           GError **error)
+{
+    const struct architecture *architecture = architecture_of(module, error);
+
+    if (!architecture)
+        return NULL;
+    struct plan *plan = g_new0(struct plan, 1);
+    struct planning planning = {request, code_map_new(module, architecture), .plan = plan};
+
+    plan->unpatched = g_array_new(false, false, sizeof(struct unpatched_function));
+    plan->code_bytes = module->end - module->start;
+    decode_all(planning.map, request->threads);
+    find_targets(planning.map, request->symbols);
+    check_functions(planning.map);
+
+    plan_writer_init(&planning.writer, &architecture->frame_format);
+    sites_init(&planning.sites);
+    windows_init(&planning.windows);
+    plan_functions(&planning);
+    list_unknown_functions(&planning);
+    g_array_sort(plan->unpatched, compare_unpatched);
+    if (plan->patched > 0 &&
+        !(plan->bytes = plan_writer_finish(&planning.writer, module->machine))) {
+        g_clear_pointer(&plan, plan_free);
+        unreadable(error, "its stubs would take more than 1 GiB");
+    }
+    windows_clear(&planning.windows);
+    sites_clear(&planning.sites);
+    plan_writer_clear(&planning.writer);
+    code_map_free(planning.map);
+    return plan;
+}
+
 struct plan *plan_new(const struct plan_request *request, GError **error)
 {
-    (void)request;
-    return unreadable(error, "this build has no planner");
+    struct module_code *module = elf_module_open(request->image, error);
+
+    if (!module)
+        return NULL;
+    struct plan *plan = plan_for_code(module, request, error);
+    elf_module_close(module);
+    if (!plan || !elf_image_changed(request->image))
+        return plan;
+    plan_free(plan);
+    return unreadable(error, "its file changed while it was read");
 }
 
 void plan_free(struct plan *plan)

@@ -4,15 +4,9 @@
 #ifndef PLANNER_PLANNER_H
 #define PLANNER_PLANNER_H
 
+#include "planner/input/function_symbol.h"
+#include "planner/input/module_code.h"
 #include "protocol/patch_plan.h"
-#include "symbolizer/elf_image.h"
-#include "symbolizer/ranges.h"
-
-/* What the symbols say of a function. A plan needs none of them. */
-struct function_symbol {
-    struct range range;
-    bool is_cold_part; /* of another function */
-};
 
 struct plan_request {
     const struct elf_image *image;
@@ -41,5 +35,9 @@ struct plan {
  * "... was not patched: ". */
 struct plan *plan_new(const struct plan_request *request, GError **error);
 void plan_free(struct plan *plan);
+
+/* The same for code that has been read already. The request's image is not used. */
+struct plan *plan_for_code(const struct module_code *module, const struct plan_request *request,
+                           GError **error);
 
 #endif

@@ -1,0 +1,11 @@
+/* Reads a module from its ELF file, and refuses those that must never be patched. */
+#ifndef PLANNER_INPUT_ELF_MODULE_H
+#define PLANNER_INPUT_ELF_MODULE_H
+
+#include "planner/input/module_code.h"
+
+/* The image must outlive the result. Fails as plan_new does. */
+struct module_code *elf_module_open(const struct elf_image *image, GError **error);
+void elf_module_close(struct module_code *module);
+
+#endif

@@ -1,0 +1,58 @@
+/* All that the planner reads from a module's file. Addresses are those in the file, and those of
+ * code fit in 32 bits. */
+#ifndef PLANNER_INPUT_MODULE_CODE_H
+#define PLANNER_INPUT_MODULE_CODE_H
+
+#include "symbolizer/byte_cursor.h"
+#include "symbolizer/elf_image.h"
+#include "symbolizer/ranges.h"
+
+enum { MAX_CODE_BYTES = 1 << 30, FRAME_UNKNOWN = -1 };
+
+struct loaded_section {
+    struct range range;
+    bool is_code;         /* the linker's own, such as the PLT, does not count */
+    const uint8_t *bytes; /* NULL until they are needed, unless it is code */
+    Elf_Scn *source;
+};
+
+struct landing_pad {
+    uint32_t part; /* the start of the code that the exception leaves */
+    uint32_t address;
+};
+
+struct module_code {
+    uint16_t machine;
+    bool is_fixed; /* it is not position-independent, so a constant may be an address */
+    uint64_t entry_point;
+    uint32_t start, end; /* of all its code */
+
+    GArray *sections; /* of struct loaded_section, by address; none overlap */
+    /* Of struct range, by address: a function, or a separate part of one such as its cold code.
+     * Each lies within a section of code, and none overlap. */
+    GArray *parts;
+    GArray *landing_pads; /* of struct landing_pad */
+    GArray *pointers;     /* of uint32_t: each address of code that data may hold, or is exported */
+    GArray *restartable;  /* of uint32_t: addresses in restartable sequences (rseq) */
+    GArray *hooks;        /* of uint64_t: the GOT slots and PLT entries of the compiler's hooks */
+
+    /* How far the stack pointer is below where it was at the function's entry. It is FRAME_UNKNOWN
+     * if the frame is described in another way, or has no caller. */
+    int32_t (*frame_size)(const struct module_code *module, uint32_t address);
+    void *frames; /* for that function */
+};
+
+/* Returns a module with empty tables. */
+struct module_code *module_code_new(uint16_t machine);
+void module_code_free(struct module_code *module);
+
+/* The bytes from `address` to the end of its section; none if it is in no section. Only one thread
+ * at a time may ask for those of data. */
+struct byte_cursor module_code_at(const struct module_code *module, uint64_t address);
+
+static inline bool module_code_has(const struct module_code *module, uint64_t address)
+{
+    return address - module->start < module->end - module->start;
+}
+
+#endif
