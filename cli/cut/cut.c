@@ -19,7 +19,7 @@ struct cut_request {
     const char *output;
 };
 
-static void say_what_was_kept(const struct cut_request *request, const struct plan *plan)
+static void say_what_was_kept(const struct cut_request *request, const struct cut_plan *plan)
 {
     const struct budget *budget = &plan->budget;
     uint64_t kept = 0;
@@ -43,7 +43,7 @@ static void say_what_was_kept(const struct cut_request *request, const struct pl
                  duration_text(plan->selection->shortest_call).text);
 }
 
-static int write_draft(struct plan *plan, int fd, const char *name)
+static int write_draft(struct cut_plan *plan, int fd, const char *name)
 {
     g_autoptr(GError) error = NULL;
     struct fxt_writer *writer = fxt_writer_new(fd);
@@ -76,7 +76,7 @@ static int deliver_mended(const struct cut_request *request, int draft, int outp
     return CLI_SUCCESS;
 }
 
-static int write_plan(const struct cut_request *request, struct plan *plan, int output)
+static int write_plan(const struct cut_request *request, struct cut_plan *plan, int output)
 {
     g_autoptr(GError) error = NULL;
     int draft = draft_open(output, &error);
@@ -114,8 +114,8 @@ static int cut_file(struct cut_request *request, const char *path)
         return CLI_FAILURE;
     learn_modules(request->selection.functions, path);
     struct fxt_output *output = fxt_output_open(request->output, &error);
-    struct plan *plan = plan_new(&request->selection, path);
-    bool planned = output && plan_make(plan, reader, request->budget, &error);
+    struct cut_plan *plan = cut_plan_new(&request->selection, path);
+    bool planned = output && cut_plan_make(plan, reader, request->budget, &error);
     cli_close_trace(reader);
 
     int status;
@@ -133,7 +133,7 @@ static int cut_file(struct cut_request *request, const char *path)
         say_what_was_kept(request, plan);
     else
         status = cli_fail_with(error);
-    plan_free(plan);
+    cut_plan_free(plan);
     return status;
 }
 

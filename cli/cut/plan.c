@@ -13,9 +13,9 @@ static void free_early_slice(void *early)
     g_free(((struct early_slice *)early)->event);
 }
 
-struct plan *plan_new(struct selection *selection, const char *path)
+struct cut_plan *cut_plan_new(struct selection *selection, const char *path)
 {
-    struct plan *plan = g_new0(struct plan, 1);
+    struct cut_plan *plan = g_new0(struct cut_plan, 1);
     plan->labels.selection = plan->selection = selection;
     plan->passes = passes_new(path, cli_progress);
     plan->pairs = pairs_new();
@@ -25,7 +25,7 @@ struct plan *plan_new(struct selection *selection, const char *path)
     return plan;
 }
 
-void plan_free(struct plan *plan)
+void cut_plan_free(struct cut_plan *plan)
 {
     passes_free(plan->passes);
     pairs_free(plan->pairs);
@@ -34,33 +34,33 @@ void plan_free(struct plan *plan)
     g_free(plan);
 }
 
-bool plan_read_again(struct plan *plan, const char *activity, const struct pass *pass,
-                     GError **error)
+bool cut_plan_read_again(struct cut_plan *plan, const char *activity, const struct pass *pass,
+                         GError **error)
 {
     pairs_rewind(plan->pairs);
     return passes_read_again(plan->passes, activity, pass, error) &&
            pairs_check(plan->pairs, error);
 }
 
-bool plan_selects_range(const struct plan *plan, const struct record_range *range)
+bool cut_plan_selects_range(const struct cut_plan *plan, const struct record_range *range)
 {
     return range->earliest <= plan->selection->to && range->latest >= plan->selection->from;
 }
 
-bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run)
+bool cut_plan_selects_run(struct cut_plan *plan, const struct fxt_slice_run *run)
 {
     struct selection *selection = plan->selection;
     struct span whole = {run->thread, run->earliest, run->latest};
     if (selection->functions && selection->shortest_call == 0 &&
         !spans_touch(&selection->calls, &whole))
         return false;
-    return plan_selects_range(
+    return cut_plan_selects_range(
                plan, &(struct record_range){.earliest = run->earliest, .latest = run->latest}) &&
            selection_has_thread(selection, run->thread);
 }
 
 /* Fails for a slice that ends before it starts, and for an end without a begin. */
-static bool find_span(struct plan *plan, const struct fxt_record *event, uint64_t offset,
+static bool find_span(struct cut_plan *plan, const struct fxt_record *event, uint64_t offset,
                       struct pair *found)
 {
     if (event->event.type == FXT_EVENT_COMPLETE) {
@@ -74,8 +74,8 @@ static bool find_span(struct plan *plan, const struct fxt_record *event, uint64_
     return pair != NULL;
 }
 
-bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
-                        struct selected_slice *slice)
+bool cut_plan_selects_event(struct cut_plan *plan, const struct fxt_record *event, uint64_t offset,
+                            struct selected_slice *slice)
 {
     struct pair found;
     if (!find_span(plan, event, offset, &found) ||
@@ -88,7 +88,7 @@ bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint6
 
 /* Counting what is selected. */
 
-static void set_aside(struct plan *plan, const struct selected_slice *slice,
+static void set_aside(struct cut_plan *plan, const struct selected_slice *slice,
                       struct fxt_record *event)
 {
     struct early_slice early = {{event->thread, event->time, slice->span.end}, *slice, event};
@@ -100,7 +100,7 @@ static void set_aside(struct plan *plan, const struct selected_slice *slice,
 
 static void count_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
-    struct plan *plan = context;
+    struct cut_plan *plan = context;
     struct selected_slice slice;
     label_cache_see_record(&plan->labels, record);
     if (!fxt_is_on_timeline(record))
@@ -108,11 +108,11 @@ static void count_record(void *context, const struct fxt_record *record, uint64_
     enum budget_kind kind = budget_kind_of(record);
     if (is_async_edge(record)) {
         plan->budget.demand[kind] += !selection_is_partial(plan->selection) ||
-                                     plan_selects_event(plan, record, offset, &slice);
+                                     cut_plan_selects_event(plan, record, offset, &slice);
     } else if (kind != BUDGET_SLICE) {
         plan->budget.demand[kind] += selection_has_record(plan->selection, record);
     } else if (record->event.type != FXT_EVENT_END &&
-               plan_selects_event(plan, record, offset, &slice)) {
+               cut_plan_selects_event(plan, record, offset, &slice)) {
         budget_count_slice(&plan->budget, span_length(&slice.span));
         if (slice.starts_early)
             set_aside(plan, &slice, packed_record_copy(record));
@@ -140,8 +140,8 @@ static struct fxt_record *copy_event_of_run(const struct fxt_slice_run *run, siz
 
 static void count_run(void *context, const struct fxt_slice_run *run)
 {
-    struct plan *plan = context;
-    if (!plan_selects_run(plan, run))
+    struct cut_plan *plan = context;
+    if (!cut_plan_selects_run(plan, run))
         return;
     if (selects_whole_run(plan->selection, run)) {
         count_whole_run(&plan->budget, *run);
@@ -149,7 +149,7 @@ static void count_run(void *context, const struct fxt_slice_run *run)
     }
     for (size_t i = 0; i < run->count; i++) {
         struct selected_slice slice;
-        if (!plan_selects_event_of_run(plan, run, i, &slice))
+        if (!cut_plan_selects_event_of_run(plan, run, i, &slice))
             continue;
         budget_count_slice(&plan->budget, span_length(&slice.span));
         if (slice.starts_early)
@@ -159,14 +159,14 @@ static void count_run(void *context, const struct fxt_slice_run *run)
 
 static uint64_t first_to_count(void *plan, const struct record_range *range)
 {
-    return plan_selects_range(plan, range) ? 0 : UINT64_MAX;
+    return cut_plan_selects_range(plan, range) ? 0 : UINT64_MAX;
 }
 
-static bool count_again(struct plan *plan, GError **error)
+static bool count_again(struct cut_plan *plan, GError **error)
 {
     memset(&plan->budget, 0, sizeof plan->budget);
     struct pass pass = {count_record, count_run, first_to_count, plan};
-    if (!plan_read_again(plan, "counting", &pass, error))
+    if (!cut_plan_read_again(plan, "counting", &pass, error))
         return false;
     spans_sort(&plan->early_slices);
     if (plan->early_slices.items->len <= MAX_EARLY_SLICES)
@@ -187,7 +187,7 @@ static void learn_pair(void *selection, const struct pair *pair)
 
 static void learn_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
-    struct plan *plan = context;
+    struct cut_plan *plan = context;
     struct pair found;
     label_cache_see_record(&plan->labels, record);
     selection_learn_record(plan->selection, record);
@@ -206,7 +206,7 @@ static void learn_record(void *context, const struct fxt_record *record, uint64_
 
 static void learn_run(void *context, const struct fxt_slice_run *run)
 {
-    struct plan *plan = context;
+    struct cut_plan *plan = context;
     if (!selection_is_partial(plan->selection))
         count_run(plan, run);
     for (size_t i = 0; plan->selection->functions && i < run->count; i++)
@@ -217,7 +217,7 @@ static void learn_run(void *context, const struct fxt_slice_run *run)
 
 /* Finding the slices around flow events. */
 
-static void bind_slice(struct plan *plan, const struct span *slice, bool is_selected)
+static void bind_slice(struct cut_plan *plan, const struct span *slice, bool is_selected)
 {
     if (is_selected)
         flow_selection_bind(&plan->flows, slice, span_length(slice) < plan->budget.threshold);
@@ -227,7 +227,7 @@ static void bind_slice(struct plan *plan, const struct span *slice, bool is_sele
 
 static void bind_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
-    struct plan *plan = context;
+    struct cut_plan *plan = context;
     struct selected_slice slice = {0};
     label_cache_see_record(&plan->labels, record);
     if (record->kind != FXT_EVENT)
@@ -236,20 +236,20 @@ static void bind_record(void *context, const struct fxt_record *record, uint64_t
         flow_selection_bind(&plan->flows,
                             &(struct span){record->thread, record->time, record->time}, true);
     } else if (record->event.type == FXT_EVENT_BEGIN || record->event.type == FXT_EVENT_COMPLETE) {
-        bool is_selected = plan_selects_event(plan, record, offset, &slice);
+        bool is_selected = cut_plan_selects_event(plan, record, offset, &slice);
         bind_slice(plan, &slice.span, is_selected);
     }
 }
 
 static void bind_run(void *context, const struct fxt_slice_run *run)
 {
-    struct plan *plan = context;
+    struct cut_plan *plan = context;
     if (!flow_selection_needs_slice(&plan->flows,
                                     &(struct span){run->thread, run->earliest, run->latest}))
         return;
     for (size_t i = 0; i < run->count; i++) {
         struct selected_slice slice;
-        bool is_selected = plan_selects_event_of_run(plan, run, i, &slice);
+        bool is_selected = cut_plan_selects_event_of_run(plan, run, i, &slice);
         if (flow_selection_needs_slice(&plan->flows, &slice.span))
             bind_slice(plan, &slice.span, is_selected);
     }
@@ -257,15 +257,15 @@ static void bind_run(void *context, const struct fxt_slice_run *run)
 
 static uint64_t first_to_bind(void *context, const struct record_range *range)
 {
-    struct plan *plan = context;
+    struct cut_plan *plan = context;
     return flow_selection_overlaps(&plan->flows, range->earliest, range->latest) ? 0 : UINT64_MAX;
 }
 
-static bool choose_flows(struct plan *plan, GError **error)
+static bool choose_flows(struct cut_plan *plan, GError **error)
 {
     struct pass pass = {bind_record, bind_run, first_to_bind, plan};
     if (flow_selection_restrict(&plan->flows, plan->selection) &&
-        !plan_read_again(plan, "following flows", &pass, error))
+        !cut_plan_read_again(plan, "following flows", &pass, error))
         return false;
     budget_settle_flows(&plan->budget,
                         flow_selection_choose(&plan->flows, plan->budget.quota[BUDGET_FLOW]));
@@ -278,17 +278,18 @@ static bool choose_flows(struct plan *plan, GError **error)
 /* Choosing among the slices that tie at the threshold. */
 
 /* Takes every record of a pass. Of a begin and end pair, it selects only the begin. */
-static bool selects_slice_once(struct plan *plan, const struct fxt_record *record, uint64_t offset,
-                               struct selected_slice *slice)
+static bool selects_slice_once(struct cut_plan *plan, const struct fxt_record *record,
+                               uint64_t offset, struct selected_slice *slice)
 {
     label_cache_see_record(&plan->labels, record);
     return record->kind == FXT_EVENT && budget_kind_of(record) == BUDGET_SLICE &&
-           record->event.type != FXT_EVENT_END && plan_selects_event(plan, record, offset, slice);
+           record->event.type != FXT_EVENT_END &&
+           cut_plan_selects_event(plan, record, offset, slice);
 }
 
 static void see_tie_in_record(void *context, const struct fxt_record *record, uint64_t offset)
 {
-    struct plan *plan = context;
+    struct cut_plan *plan = context;
     struct selected_slice slice;
     if (selects_slice_once(plan, record, offset, &slice))
         tie_search_add(plan->ties, slice.span.start, span_length(&slice.span));
@@ -296,8 +297,9 @@ static void see_tie_in_record(void *context, const struct fxt_record *record, ui
 
 static void see_ties_in_run(void *context, const struct fxt_slice_run *run)
 {
-    struct plan *plan = context;
-    if (!plan_selects_run(plan, run) || !tie_search_needs(plan->ties, run->earliest, run->latest))
+    struct cut_plan *plan = context;
+    if (!cut_plan_selects_run(plan, run) ||
+        !tie_search_needs(plan->ties, run->earliest, run->latest))
         return;
     if (selects_whole_run(plan->selection, run)) {
         tie_search_add_run(plan->ties, *run);
@@ -305,34 +307,35 @@ static void see_ties_in_run(void *context, const struct fxt_slice_run *run)
     }
     for (size_t i = 0; i < run->count; i++) {
         struct selected_slice slice;
-        if (plan_selects_event_of_run(plan, run, i, &slice))
+        if (cut_plan_selects_event_of_run(plan, run, i, &slice))
             tie_search_add(plan->ties, slice.span.start, span_length(&slice.span));
     }
 }
 
 static uint64_t first_with_ties(void *context, const struct record_range *range)
 {
-    const struct plan *plan = context;
+    const struct cut_plan *plan = context;
     /* A begin event before the selected time is moved up to it. */
     return tie_search_needs(plan->ties, range->earliest, MAX(range->latest, plan->selection->from))
                ? 0
                : UINT64_MAX;
 }
 
-static bool choose_ties(struct plan *plan, GError **error)
+static bool choose_ties(struct cut_plan *plan, GError **error)
 {
     struct pass pass = {see_tie_in_record, see_ties_in_run, first_with_ties, plan};
     bool done = true;
     plan->budget.ties_from = passes_earliest_time(plan->passes);
     plan->budget.ties_to = UINT64_MAX;
     while (done && (plan->ties = tie_search_new(&plan->budget))) {
-        done = plan_read_again(plan, "filling the budget", &pass, error);
+        done = cut_plan_read_again(plan, "filling the budget", &pass, error);
         tie_search_finish(plan->ties);
     }
     return done;
 }
 
-bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GError **error)
+bool cut_plan_make(struct cut_plan *plan, struct fxt_reader *reader, uint64_t budget,
+                   GError **error)
 {
     g_autoptr(GError) damage = NULL;
     struct pass pass = {.record = learn_record, .run = learn_run, .context = plan};

@@ -23,7 +23,7 @@ struct early_slice {
     struct fxt_record *event;
 };
 
-struct plan {
+struct cut_plan {
     struct selection *selection;
     struct passes *passes;
     struct pairs *pairs;
@@ -37,33 +37,35 @@ struct plan {
 };
 
 /* `selection` and `path` must outlive the plan. */
-struct plan *plan_new(struct selection *selection, const char *path);
+struct cut_plan *cut_plan_new(struct selection *selection, const char *path);
 
 /* Reads the trace and decides what stays within `budget` events. The first pass uses `reader`,
  * which must be at the start of the file. Damage gives a warning, and the trace is taken to end
  * there. */
-bool plan_make(struct plan *plan, struct fxt_reader *reader, uint64_t budget, GError **error);
+bool cut_plan_make(struct cut_plan *plan, struct fxt_reader *reader, uint64_t budget,
+                   GError **error);
 
 /* Does not free the selection. */
-void plan_free(struct plan *plan);
+void cut_plan_free(struct cut_plan *plan);
 
-/* Makes another pass over the trace, during which plan_selects_event may be called. */
-bool plan_read_again(struct plan *plan, const char *activity, const struct pass *pass,
-                     GError **error);
+/* Makes another pass over the trace, during which cut_plan_selects_event may be called. */
+bool cut_plan_read_again(struct cut_plan *plan, const char *activity, const struct pass *pass,
+                         GError **error);
 
 /* These two return false if nothing in the range or the run is selected. */
-bool plan_selects_range(const struct plan *plan, const struct record_range *range);
-bool plan_selects_run(struct plan *plan, const struct fxt_slice_run *run);
+bool cut_plan_selects_range(const struct cut_plan *plan, const struct record_range *range);
+bool cut_plan_selects_run(struct cut_plan *plan, const struct fxt_slice_run *run);
 
 /* Returns whether the slice of a begin, end or complete event, or the span of an asynchronous one,
  * is selected. If so, it fills in `slice`. If not, it fills in the span where it can, which may
  * then be clipped. */
-bool plan_selects_event(struct plan *plan, const struct fxt_record *event, uint64_t offset,
-                        struct selected_slice *slice);
+bool cut_plan_selects_event(struct cut_plan *plan, const struct fxt_record *event, uint64_t offset,
+                            struct selected_slice *slice);
 
-/* The same for event number `i` of a run that plan_selects_run has accepted. */
-static inline bool plan_selects_event_of_run(struct plan *plan, const struct fxt_slice_run *run,
-                                             size_t i, struct selected_slice *slice)
+/* The same for event number `i` of a run that cut_plan_selects_run has accepted. */
+static inline bool cut_plan_selects_event_of_run(struct cut_plan *plan,
+                                                 const struct fxt_slice_run *run, size_t i,
+                                                 struct selected_slice *slice)
 {
     struct selection *selection = plan->selection;
     *slice = (struct selected_slice){{run->thread, fxt_run_start(run, i), fxt_run_end(run, i)},

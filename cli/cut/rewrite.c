@@ -12,7 +12,7 @@
 enum { BATCH = 256 };
 
 struct rewrite {
-    struct plan *plan;
+    struct cut_plan *plan;
     struct fxt_writer *writer;
     struct counter_thinner *counters;
     struct record_queue scheduling;
@@ -42,7 +42,7 @@ static bool keeps_tie(struct rewrite *rewrite, const struct selected_slice *slic
 
 static inline bool keeps(struct rewrite *rewrite, const struct selected_slice *slice, bool is_pair)
 {
-    struct plan *plan = rewrite->plan;
+    struct cut_plan *plan = rewrite->plan;
     uint64_t length = span_length(&slice->span);
     return length >= plan->budget.threshold ||
            flow_selection_needs_slice(&plan->flows, &slice->span) ||
@@ -110,7 +110,7 @@ static void rewrite_async_edge(struct rewrite *rewrite, struct fxt_record event,
 {
     const struct pair *pair = pairs_find(rewrite->plan->pairs, offset);
     struct selected_slice slice;
-    if (!pair || !plan_selects_event(rewrite->plan, &event, offset, &slice) ||
+    if (!pair || !cut_plan_selects_event(rewrite->plan, &event, offset, &slice) ||
         !keeps_async_span(rewrite, &event, &slice, pair->span.end < UINT64_MAX))
         return;
     event.time = event.event.type == FXT_EVENT_ASYNC_BEGIN ? slice.span.start : slice.span.end;
@@ -118,7 +118,7 @@ static void rewrite_async_edge(struct rewrite *rewrite, struct fxt_record event,
 }
 
 /* Perfetto ties a flow event to an instant as it does to a slice. */
-static bool stays_for_flow(struct plan *plan, const struct fxt_record *record, uint64_t offset)
+static bool stays_for_flow(struct cut_plan *plan, const struct fxt_record *record, uint64_t offset)
 {
     if (budget_kind_of(record) == BUDGET_FLOW)
         return plan->keeps_flows || flow_selection_keeps_event(&plan->flows, offset);
@@ -131,7 +131,7 @@ static bool stays_for_flow(struct plan *plan, const struct fxt_record *record, u
 static void rewrite_other_event(struct rewrite *rewrite, const struct fxt_record *record,
                                 uint64_t offset)
 {
-    struct plan *plan = rewrite->plan;
+    struct cut_plan *plan = rewrite->plan;
     enum budget_kind kind = budget_kind_of(record);
     if (stays_for_flow(plan, record, offset)) {
         plan->budget.kept[BUDGET_FLOW]++;
@@ -161,7 +161,7 @@ static void rewrite_record(void *context, const struct fxt_record *record, uint6
     begin_timeline(rewrite);
     if (budget_kind_of(record) != BUDGET_SLICE)
         rewrite_other_event(rewrite, record, offset);
-    else if (plan_selects_event(rewrite->plan, record, offset, &slice) &&
+    else if (cut_plan_selects_event(rewrite->plan, record, offset, &slice) &&
              (!slice.starts_early || record->event.type == FXT_EVENT_END))
         write_slice_event(rewrite, *record, &slice);
 }
@@ -183,9 +183,9 @@ static size_t find_long_enough(const struct fxt_slice_run *run, size_t from, uin
 
 static void rewrite_slice_of_run(struct rewrite *rewrite, const struct fxt_slice_run *run, size_t i)
 {
-    struct plan *plan = rewrite->plan;
+    struct cut_plan *plan = rewrite->plan;
     struct selected_slice slice;
-    if (!plan_selects_event_of_run(plan, run, i, &slice) || slice.starts_early ||
+    if (!cut_plan_selects_event_of_run(plan, run, i, &slice) || slice.starts_early ||
         !keeps(rewrite, &slice, false))
         return;
     fxt_write_slice(rewrite->writer, run->thread, &label_cache_find(&plan->labels, run, i)->slice,
@@ -196,9 +196,9 @@ static void rewrite_slice_of_run(struct rewrite *rewrite, const struct fxt_slice
 static void rewrite_run(void *context, const struct fxt_slice_run *run)
 {
     struct rewrite *rewrite = context;
-    struct plan *plan = rewrite->plan;
+    struct cut_plan *plan = rewrite->plan;
     begin_timeline(rewrite);
-    if (!plan_selects_run(plan, run))
+    if (!cut_plan_selects_run(plan, run))
         return;
     struct span whole = {run->thread, run->earliest, run->latest};
     uint64_t shortest =
@@ -214,10 +214,10 @@ static void rewrite_run(void *context, const struct fxt_slice_run *run)
 static uint64_t first_to_rewrite(void *context, const struct record_range *range)
 {
     const struct rewrite *rewrite = context;
-    return plan_selects_range(rewrite->plan, range) ? 0 : UINT64_MAX;
+    return cut_plan_selects_range(rewrite->plan, range) ? 0 : UINT64_MAX;
 }
 
-bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error)
+bool rewrite_trace(struct cut_plan *plan, struct fxt_writer *writer, GError **error)
 {
     g_autoptr(GHashTable) open_pairs = g_hash_table_new(NULL, NULL);
     struct rewrite rewrite = {.plan = plan,
@@ -225,7 +225,7 @@ bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error)
                               .counters = counter_thinner_new(&plan->budget, writer),
                               .open_pairs = open_pairs};
     struct pass pass = {rewrite_record, rewrite_run, first_to_rewrite, &rewrite};
-    bool done = plan_read_again(plan, "writing", &pass, error);
+    bool done = cut_plan_read_again(plan, "writing", &pass, error);
     counter_thinner_finish(rewrite.counters);
     done = done && switch_thinner_finish(&rewrite.scheduling, &plan->budget, writer, error);
     record_queue_clear(&rewrite.scheduling);

@@ -6,6 +6,6 @@
 
 /* Returns false, with `error` set, if reading fails. Closing the writer reports a failure to
  * write. */
-bool rewrite_trace(struct plan *plan, struct fxt_writer *writer, GError **error);
+bool rewrite_trace(struct cut_plan *plan, struct fxt_writer *writer, GError **error);
 
 #endif
