@@ -17,8 +17,9 @@ struct pattern {
 
 struct patterns {
     GPtrArray *all;
-    GHashTable *seen;       /* the texts of `all`, to skip duplicates */
-    GPatternSpec *verbatim; /* the whole list, as one glob for names */
+    GHashTable *seen;        /* the texts of `all`, to skip duplicates */
+    GPatternSpec *verbatim;  /* the whole list, as one glob for names */
+    unsigned verbatim_match; /* the flag for a match of that */
     struct {
         GHashTable *exact; /* by text, so that a long generated list of names stays fast */
         GPtrArray *globs;
@@ -118,6 +119,7 @@ struct patterns *patterns_new_verbatim(const char *glob)
     g_autofree char *valid = g_utf8_make_valid(glob, -1);
 
     patterns->verbatim = g_pattern_spec_new(valid);
+    patterns->verbatim_match = strpbrk(valid, "*?") ? PATTERN_MATCH_WILDCARD : PATTERN_MATCH_EXACT;
     patterns->all = g_ptr_array_new_with_free_func(pattern_free);
     patterns->seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (int subject = 0; subject < PATTERN_SUBJECTS; subject++) {
@@ -170,22 +172,27 @@ static bool match_verbatim(const struct patterns *patterns, const char *name)
 
 /* It goes on after the first match, so that patterns_unmatched does not list a pattern that would
  * have matched too. */
-static bool match_whole(struct patterns *patterns, enum pattern_subject subject, const char *text)
+static unsigned match_whole(struct patterns *patterns, enum pattern_subject subject,
+                            const char *text)
 {
     const GPtrArray *globs = patterns->of[subject].globs;
     struct pattern *exact = g_hash_table_lookup(patterns->of[subject].exact, text);
     const size_t length = strlen(text);
-    bool matches = exact;
+    unsigned matches = exact ? PATTERN_MATCH_EXACT : 0;
 
     if (exact)
         exact->has_matched = true;
     for (guint i = 0; i < globs->len; i++) {
         struct pattern *pattern = globs->pdata[i];
         if (!(matches && pattern->has_matched) &&
-            g_pattern_spec_match(pattern->glob, length, text, NULL))
-            matches = pattern->has_matched = true;
+            g_pattern_spec_match(pattern->glob, length, text, NULL)) {
+            pattern->has_matched = true;
+            matches |= PATTERN_MATCH_WILDCARD;
+        }
     }
-    return matches || (subject == PATTERN_OF_NAME && match_verbatim(patterns, text));
+    if (!matches && subject == PATTERN_OF_NAME && match_verbatim(patterns, text))
+        return patterns->verbatim_match;
+    return matches;
 }
 
 bool name_cut_parameters(char *name)
@@ -238,18 +245,27 @@ static const char *last_path_part(const char *name)
     return slash + 1;
 }
 
-static bool match_name(struct patterns *patterns, const char *name)
+static bool cut_mark(char *name)
+{
+    const bool has_mark = g_str_has_suffix(name, COROUTINE_RESUME) ||
+                          g_str_has_suffix(name, COROUTINE_DESTROY) ||
+                          g_str_has_suffix(name, FUNCTION_PART);
+
+    if (has_mark)
+        *strrchr(name, ' ') = '\0';
+    return has_mark;
+}
+
+static unsigned match_name(struct patterns *patterns, const char *name)
 {
     g_autofree char *shorter = g_strdup(name);
     const char *last_part = last_path_part(name);
-    bool matches = match_whole(patterns, PATTERN_OF_NAME, name);
+    unsigned matches = match_whole(patterns, PATTERN_OF_NAME, name);
 
     if (last_part)
         matches |= match_whole(patterns, PATTERN_OF_NAME, last_part);
-    if (g_str_has_suffix(name, COROUTINE_RESUME) || g_str_has_suffix(name, COROUTINE_DESTROY)) {
-        *strrchr(shorter, ' ') = '\0';
+    while (cut_mark(shorter))
         matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);
-    }
     if (name_cut_parameters(shorter))
         matches |= match_whole(patterns, PATTERN_OF_NAME, shorter);
     if (cut_template_arguments(shorter))
@@ -257,32 +273,43 @@ static bool match_name(struct patterns *patterns, const char *name)
     return matches;
 }
 
-static bool match_joined_names(struct patterns *patterns, const char *joined)
+static unsigned match_joined_names(struct patterns *patterns, const char *joined)
 {
     g_auto(GStrv) names = g_strsplit(joined, NAME_SEPARATOR, -1);
-    bool matches = match_whole(patterns, PATTERN_OF_NAME, joined);
+    unsigned matches = match_whole(patterns, PATTERN_OF_NAME, joined);
 
     for (char **name = names; *name; name++)
         matches |= match_name(patterns, *name);
     return matches;
 }
 
-bool patterns_match(struct patterns *patterns, enum pattern_subject subject, const char *text)
+static unsigned match_text(struct patterns *patterns, enum pattern_subject subject,
+                           const char *text)
 {
     g_autofree char *repaired = NULL;
 
     if (!text || (subject != PATTERN_OF_NAME && !patterns_concern(patterns, subject)))
-        return false;
+        return 0;
     /* GLib's matching needs valid UTF-8, and a name may hold any bytes. */
     if (!g_utf8_validate(text, -1, NULL))
         text = repaired = g_utf8_make_valid(text, -1);
     if (subject == PATTERN_OF_NAME)
         return strstr(text, NAME_SEPARATOR) ? match_joined_names(patterns, text)
                                             : match_name(patterns, text);
-    bool matches = match_whole(patterns, subject, text);
+    unsigned matches = match_whole(patterns, subject, text);
     while ((text = strchr(text, '/')))
         matches |= match_whole(patterns, subject, ++text);
     return matches;
+}
+
+bool patterns_match(struct patterns *patterns, enum pattern_subject subject, const char *text)
+{
+    return match_text(patterns, subject, text) != 0;
+}
+
+unsigned patterns_match_name(struct patterns *patterns, const char *name)
+{
+    return match_text(patterns, PATTERN_OF_NAME, name);
 }
 
 GPtrArray *patterns_unmatched(const struct patterns *patterns)

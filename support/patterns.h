@@ -15,6 +15,9 @@
 #define COROUTINE_RESUME " [resume]"
 #define COROUTINE_DESTROY " [destroy]"
 
+/* After the name of a function, for the part that gcc has split off it as "f.part.0". */
+#define FUNCTION_PART " [part]"
+
 enum pattern_subject { PATTERN_OF_NAME, PATTERN_OF_FILE, PATTERN_OF_MODULE, PATTERN_SUBJECTS };
 
 struct patterns;
@@ -36,11 +39,16 @@ bool patterns_concern(const struct patterns *patterns, enum pattern_subject subj
 /* Returns whether an item of the list is exactly `name`, without wildcards. */
 bool patterns_have_name(const struct patterns *patterns, const char *name);
 
-/* A name matches as a whole, without a coroutine's mark, without its parameters, without its
+/* A name matches as a whole, without the mark of a part, without its parameters, without its
  * template arguments as well, or by what follows its last slash. Joined names also match one by
  * one. A path matches as a whole or from any folder on. `text` may be NULL, which matches nothing,
  * and need not be valid UTF-8. */
 bool patterns_match(struct patterns *patterns, enum pattern_subject subject, const char *text);
+
+enum { PATTERN_MATCH_WILDCARD = 1, PATTERN_MATCH_EXACT = 2 };
+
+/* As patterns_match for a name, but returns a flag for each kind of pattern that matches. */
+unsigned patterns_match_name(struct patterns *patterns, const char *name);
 
 /* Returns a new array of the patterns that have not matched so far, in the order of the list. Their
  * texts belong to the set. */

@@ -123,6 +123,66 @@ const char *function_name_of_symbol(struct symbol_file *file, const struct elf_s
     return symbolizer_intern(file->symbolizer, written ? written : g_steal_pointer(&name));
 }
 
+static void add_name(struct symbol_file *file, const struct elf_symbol *function, GPtrArray *names)
+{
+    const char *name = symbolizer_intern(file->symbolizer, own_name(file, function));
+    if (!g_ptr_array_find(names, name, NULL))
+        g_ptr_array_add(names, (void *)name);
+}
+
+void function_names_of_aliases(struct symbol_file *file, const struct elf_symbol *function,
+                               GPtrArray *names)
+{
+    unsigned count;
+    const struct elf_symbol *symbols = symbol_table_all_at(module_symbols(file), function, &count);
+    for (unsigned i = 0; i < count; i++)
+        g_ptr_array_add(names,
+                        (void *)symbolizer_intern(file->symbolizer, own_name(file, &symbols[i])));
+}
+
+void function_names_implemented(struct symbol_file *file, uint64_t address, GPtrArray *names)
+{
+    const struct symbol_table *table = module_symbols(file);
+    unsigned count, alias_count;
+    const struct ifunc_implementation *found = symbol_table_implemented_at(table, address, &count);
+    for (unsigned i = 0; i < count; i++) {
+        const struct elf_symbol *aliases = symbol_table_all_at(
+            table, ranges_find(table->functions, found[i].resolver), &alias_count);
+        for (unsigned j = 0; j < alias_count; j++)
+            if (aliases[j].indirect)
+                add_name(file, &aliases[j], names);
+    }
+}
+
+/* Several may share an implementation, as memcpy and memmove do. Returns NULL if there is none. */
+static const char *name_of_ifuncs(struct symbol_file *file, uint64_t address)
+{
+    const struct symbol_table *table = module_symbols(file);
+    unsigned count;
+    const struct ifunc_implementation *found = symbol_table_implemented_at(table, address, &count);
+    if (count == 0)
+        return NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (unsigned i = 0; i < count; i++)
+        add_name(file, symbol_table_ifunc(table, found[i].resolver), names);
+    g_ptr_array_sort(names, compare_names);
+    return symbolizer_intern(file->symbolizer, joined_name(names));
+}
+
+const char *function_name_of_callee(struct symbol_file *file, uint64_t address,
+                                    const struct elf_symbol *function)
+{
+    /* The hooks report the function that the author wrote. */
+    const char *name =
+        function && module_symbols(file)->instrumented ? NULL : name_of_ifuncs(file, address);
+    if (name || !function)
+        return name;
+    name = function_name_of_symbol(file, function);
+    return symbol_has_suffix(function, ".part")
+               ? symbolizer_intern(file->symbolizer, g_strconcat(name, FUNCTION_PART, NULL))
+               : name;
+}
+
 const char *function_name_of_place(struct symbol_file *file, const struct source_place *place)
 {
     const bool is_fortran = place->fortran_name && may_be_external_fortran(place->symbol);

@@ -13,6 +13,19 @@ const char *function_name_of_symbol(struct symbol_file *file, const struct elf_s
 /* The same for a function that has no ELF symbol. `place->symbol` must be set. */
 const char *function_name_of_place(struct symbol_file *file, const struct source_place *place);
 
+/* Returns the name for calls of the code at `address`, whose symbol is `function`. That differs
+ * from the name of a frame in it for a part that gcc has split off, and for an implementation of an
+ * indirect function. `function` may be NULL, and then the result may be too. */
+const char *function_name_of_callee(struct symbol_file *file, uint64_t address,
+                                    const struct elf_symbol *function);
+
+/* Appends the name of each symbol that has the function's address. */
+void function_names_of_aliases(struct symbol_file *file, const struct elf_symbol *function,
+                               GPtrArray *names);
+
+/* Appends every name of each indirect function that the code at `address` implements. */
+void function_names_implemented(struct symbol_file *file, uint64_t address, GPtrArray *names);
+
 /* If different functions have this one's address, appends their names in alphabetical order and
  * returns true. */
 bool function_names_folded(struct symbol_file *file, const struct elf_symbol *function,

@@ -83,7 +83,7 @@ static void read_parts(struct machine_code *code, const GElf_Phdr *header)
 
 struct machine_code *machine_code_open(struct symbol_file *file)
 {
-    struct elf_image *image = module_open_binary(file);
+    struct elf_image *image = symbol_file_open(file);
     GElf_Phdr header, frame_index = {0};
 
     if (!image)

@@ -79,7 +79,7 @@ static const char *describe_mismatch(struct symbol_file *file, const struct elf_
                         other->build_id ? other->build_id : "missing", file->build_id));
 }
 
-/* Like module_open_binary(), but on failure `*problem` says why. */
+/* Like symbol_file_open(), but on failure `*problem` says why. */
 static struct elf_image *open_binary(struct symbol_file *file, const char **problem)
 {
     struct elf_image *image = file->fd >= 0 ? elf_image_from_fd(file->fd, file->path) : NULL;
@@ -101,7 +101,7 @@ static struct elf_image *open_binary(struct symbol_file *file, const char **prob
     return NULL;
 }
 
-struct elf_image *module_open_binary(struct symbol_file *file)
+struct elf_image *symbol_file_open(struct symbol_file *file)
 {
     const char *problem;
     return open_binary(file, &problem);
@@ -161,7 +161,7 @@ struct debug_info *module_debug_info(struct symbol_file *file)
     file->debug_info_tried = true;
     module_symbols(file); /* before the descriptor is closed below */
 
-    struct elf_image *image = module_open_binary(file);
+    struct elf_image *image = symbol_file_open(file);
     struct elf_image *debug_file = open_debug_file(file, image);
     if (debug_file) {
         elf_image_free(image);

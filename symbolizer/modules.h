@@ -32,10 +32,6 @@ struct symbol_file {
 /* Frees `text`, and returns an equal string that lives as long as the symbolizer. */
 const char *symbolizer_intern(struct symbolizer *symbolizer, char *text);
 
-/* Opens the module's own file, for the caller to free. Returns NULL if it cannot be opened or is no
- * longer the file that was loaded. */
-struct elf_image *module_open_binary(struct symbol_file *file);
-
 /* Returns the module's symbols. The table is empty if the module cannot be read. */
 struct symbol_table *module_symbols(struct symbol_file *file);
 

@@ -1,8 +1,11 @@
 #include "symbolizer/plt.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "symbolizer/byte_cursor.h"
+
+enum { MAX_RESOLVER_BYTES = 4096 };
 
 /* Decodes a stub that is at `address`, and advances the cursor to where the next could start.
  * Returns the GOT slot that the stub jumps through, or 0 if it is no stub. */
@@ -32,6 +35,12 @@ static uint64_t decode_x86_64_stub(struct byte_cursor *code, uint64_t address)
     return address + (uint64_t)(stub.next - start + offset);
 }
 
+static uint64_t page_of_adrp(uint64_t adrp, uint64_t address)
+{
+    const uint64_t sign = 1 << 20, pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+    return ((address >> 12) + (pages ^ sign) - sign) << 12;
+}
+
 static uint64_t decode_aarch64_stub(struct byte_cursor *code, uint64_t address)
 {
     uint64_t adrp = bytes_fixed(code, 4);
@@ -43,8 +52,7 @@ static uint64_t decode_aarch64_stub(struct byte_cursor *code, uint64_t address)
     /* adrp x16, page; ldr x17, [x16, offset] */
     if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
         return 0;
-    const uint64_t sign = 1 << 20, pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-    return ((address >> 12) + (pages ^ sign) - sign) << 12 | (ldr >> 10 & 0xfff) * 8;
+    return page_of_adrp(adrp, address) | (ldr >> 10 & 0xfff) * 8;
 }
 
 /* Returns a table from each GOT slot that a resolver fills to that resolver. */
@@ -124,5 +132,77 @@ void plt_find_ifunc_stubs(const struct elf_image *image, GArray *stubs)
         };
         if (stub.resolver)
             g_array_append_val(stubs, stub);
+    }
+}
+
+/* It tries every offset rather than decode the instructions, since a stray match would also have to
+ * point into the code. */
+static void find_x86_64_addresses(struct byte_cursor code, uint64_t address, bool is_fixed,
+                                  GArray *found)
+{
+    for (; bytes_left(&code) >= 5; code.next++, address++) {
+        const uint8_t *at = code.next;
+        uint64_t target = 0;
+        if (bytes_left(&code) >= 7 && (at[0] & 0xfb) == 0x48 && at[1] == 0x8d &&
+            (at[2] & 0xc7) == 5) /* lea offset(%rip), %reg */
+            target = address + 7 + (uint64_t)(int32_t)bytes_element(bytes_from(code, 3), 0, 4);
+        else if (is_fixed && (at[0] & 0xf8) == 0xb8) /* mov $address, %reg */
+            target = bytes_element(bytes_from(code, 1), 0, 4);
+        if (target)
+            g_array_append_val(found, target);
+    }
+}
+
+static void find_aarch64_addresses(struct byte_cursor code, uint64_t address, GArray *found)
+{
+    uint64_t pages[32] = {0}; /* by register */
+    uint32_t has_page = 0;    /* a bit for each */
+
+    for (; bytes_left(&code) >= 4; address += 4) {
+        const uint64_t word = bytes_fixed(&code, 4), to = word & 31, from = word >> 5 & 31;
+        if ((word & 0x9f000000) == 0x90000000) { /* adrp */
+            pages[to] = page_of_adrp(word, address);
+            has_page |= 1U << to;
+        } else if ((word & 0xffc00000) == 0x91000000 &&
+                   has_page >> from & 1) { /* add reg, reg, #offset */
+            const uint64_t target = pages[from] + (word >> 10 & 0xfff);
+            g_array_append_val(found, target);
+        }
+    }
+}
+
+static bool find_code_section(Elf *elf, uint64_t address, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type == SHT_PROGBITS &&
+            header->sh_flags & SHF_EXECINSTR && address - header->sh_addr < header->sh_size)
+            return true;
+    return false;
+}
+
+void plt_find_implementations(const struct elf_image *image, struct range resolver,
+                              GArray *implementations)
+{
+    uint8_t bytes[MAX_RESOLVER_BYTES];
+    GElf_Ehdr file;
+    GElf_Shdr section;
+    if (!gelf_getehdr(image->elf, &file) ||
+        !find_code_section(image->elf, resolver.start, &section))
+        return;
+    const ssize_t size = pread(image->fd, bytes, MIN(resolver.size, sizeof bytes),
+                               (off_t)(section.sh_offset + resolver.start - section.sh_addr));
+    const struct byte_cursor code = {bytes, bytes + MAX(size, 0)};
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(uint64_t));
+
+    if (file.e_machine == EM_X86_64)
+        find_x86_64_addresses(code, resolver.start, file.e_type == ET_EXEC, found);
+    else if (file.e_machine == EM_AARCH64)
+        find_aarch64_addresses(code, resolver.start, found);
+    for (unsigned i = 0; i < found->len; i++) {
+        const struct ifunc_implementation next = {{g_array_index(found, uint64_t, i)},
+                                                  resolver.start};
+        if (next.range.start - resolver.start >= resolver.size &&
+            find_code_section(image->elf, next.range.start, &section))
+            g_array_append_val(implementations, next);
     }
 }

@@ -1,4 +1,5 @@
-/* The entries of a module's PLT. It decodes x86-64 and aarch64, whichever machine it runs on. */
+/* The entries of a module's PLT, and the resolvers of its indirect functions. It decodes x86-64 and
+ * aarch64, whichever machine it runs on. */
 #ifndef SYMBOLIZER_PLT_H
 #define SYMBOLIZER_PLT_H
 
@@ -18,5 +19,15 @@ struct ifunc_stub {
 
 /* Appends the image's stubs to an array of struct ifunc_stub. */
 void plt_find_ifunc_stubs(const struct elf_image *image, GArray *stubs);
+
+struct ifunc_implementation {
+    struct range range; /* of size 0 */
+    uint64_t resolver;
+};
+
+/* Appends to an array of struct ifunc_implementation each address of code that the resolver's own
+ * instructions compute. One may appear more than once. */
+void plt_find_implementations(const struct elf_image *image, struct range resolver,
+                              GArray *implementations);
 
 #endif

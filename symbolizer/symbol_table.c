@@ -179,6 +179,49 @@ static void sort_and_merge(GArray *array, GArray *sharing)
     g_array_set_size(array, kept);
 }
 
+/* C libraries make their aliases weak, as `index` is for `strchr`. */
+static bool is_better_ifunc_name(const struct elf_symbol *a, const struct elf_symbol *b)
+{
+    if (a->weak != b->weak && !a->local && !b->local && *a->name != '_' && *b->name != '_')
+        return b->weak;
+    return is_more_public(a, b);
+}
+
+const struct elf_symbol *symbol_table_ifunc(const struct symbol_table *table, uint64_t address)
+{
+    const struct elf_symbol *function = ranges_find(table->functions, address), *best = NULL;
+    if (!function || function->range.start != address)
+        return NULL;
+    unsigned count;
+    const struct elf_symbol *symbols = symbol_table_all_at(table, function, &count);
+    for (unsigned i = 0; i < count; i++)
+        if (symbols[i].indirect && (!best || is_better_ifunc_name(&symbols[i], best)))
+            best = &symbols[i];
+    return best;
+}
+
+static void find_implementations(struct symbol_table *table, const struct elf_image *binary)
+{
+    for (guint i = 0; i < table->functions->len; i++) {
+        const struct elf_symbol *function = symbol_at(table->functions, i);
+        if ((function->indirect || function->shares_address) && !function->imported &&
+            symbol_table_ifunc(table, function->range.start))
+            plt_find_implementations(binary, function->range, table->implementations);
+    }
+    ranges_sort(table->implementations);
+}
+
+const struct ifunc_implementation *symbol_table_implemented_at(const struct symbol_table *table,
+                                                               uint64_t address, unsigned *count)
+{
+    const struct ifunc_implementation *first = ranges_find(table->implementations, address);
+    const struct ifunc_implementation *all = (const void *)table->implementations->data;
+
+    for (*count = first != NULL; first && first > all && first[-1].range.start == address; first--)
+        ++*count;
+    return first;
+}
+
 struct symbol_table *symbol_table_read(const struct elf_image *binary,
                                        const struct elf_image *debug_file)
 {
@@ -188,6 +231,7 @@ struct symbol_table *symbol_table_read(const struct elf_image *binary,
     table->sharing = g_array_new(false, false, sizeof(struct elf_symbol));
     table->imports = g_array_new(false, false, sizeof(struct elf_symbol));
     table->stubs = g_array_new(false, false, sizeof(struct ifunc_stub));
+    table->implementations = g_array_new(false, false, sizeof(struct ifunc_implementation));
     table->string_tables = g_ptr_array_new_with_free_func(g_free);
     table->needed = g_ptr_array_new_with_free_func(g_free);
 
@@ -214,6 +258,8 @@ struct symbol_table *symbol_table_read(const struct elf_image *binary,
     for (guint i = 0; i < table->functions->len; i++)
         if (symbol_at(table->functions, i)->imported)
             g_array_append_vals(table->imports, symbol_at(table->functions, i), 1);
+    if (binary)
+        find_implementations(table, binary);
     return table;
 }
 
@@ -226,6 +272,7 @@ void symbol_table_free(struct symbol_table *table)
     g_array_unref(table->sharing);
     g_array_unref(table->imports);
     g_array_unref(table->stubs);
+    g_array_unref(table->implementations);
     g_clear_error(&table->problem);
     g_clear_pointer(&table->versions, g_hash_table_unref);
     g_ptr_array_unref(table->needed);
@@ -282,6 +329,15 @@ static bool has_first_suffix(const char *name, const char *suffix)
 {
     const char *dot = strchr(name, '.');
     return dot && g_str_has_prefix(dot, suffix) && strchr(".@", dot[strlen(suffix)]);
+}
+
+bool symbol_has_suffix(const struct elf_symbol *symbol, const char *suffix)
+{
+    for (const char *dot = strchr(symbol->name, '.'); dot; dot = strchr(dot + 1, '.'))
+        /* Rust's symbols have ".." between the parts of a path. */
+        if (dot != symbol->name && dot[-1] != '.' && has_first_suffix(dot, suffix))
+            return true;
+    return false;
 }
 
 bool symbol_is_generated_resolver(const struct elf_symbol *symbol)

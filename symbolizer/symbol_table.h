@@ -17,14 +17,15 @@ struct elf_symbol {
 
 struct symbol_table {
     GArray *functions, *variables; /* of struct elf_symbol, for ranges_find() */
-    GArray *sharing;      /* of struct elf_symbol: every function at an address that has several */
-    GArray *stubs;        /* of struct ifunc_stub; found only if the module is instrumented */
-    GArray *imports;      /* of struct elf_symbol: those of `functions` that are imported */
-    bool instrumented;    /* it calls the hooks */
-    GError *problem;      /* why some symbols are missing, or NULL */
-    GHashTable *versions; /* built by symbol_table_versions() */
-    GPtrArray *needed;    /* of a non-PIE program: its libraries' names */
-    GHashTable *exports;  /* built by symbol_table_export() */
+    GArray *sharing; /* of struct elf_symbol: every function at an address that has several */
+    GArray *stubs;   /* of struct ifunc_stub; found only if the module is instrumented */
+    GArray *implementations; /* of struct ifunc_implementation, by address */
+    GArray *imports;         /* of struct elf_symbol: those of `functions` that are imported */
+    bool instrumented;       /* it calls the hooks */
+    GError *problem;         /* why some symbols are missing, or NULL */
+    GHashTable *versions;    /* built by symbol_table_versions() */
+    GPtrArray *needed;       /* of a non-PIE program: its libraries' names */
+    GHashTable *exports;     /* built by symbol_table_export() */
     GPtrArray *string_tables;
 };
 
@@ -47,6 +48,16 @@ const struct elf_symbol *symbol_table_versions(struct symbol_table *table, const
 
 /* Whether this is a resolver that a compiler has written for such a function. */
 bool symbol_is_generated_resolver(const struct elf_symbol *symbol);
+
+/* Returns the most public indirect function whose resolver starts at `address`, or NULL. */
+const struct elf_symbol *symbol_table_ifunc(const struct symbol_table *table, uint64_t address);
+
+/* Returns an element for each indirect function that the code at `address` implements. */
+const struct ifunc_implementation *symbol_table_implemented_at(const struct symbol_table *table,
+                                                               uint64_t address, unsigned *count);
+
+/* Whether the name has a compiler's suffix such as ".cold", perhaps among others. */
+bool symbol_has_suffix(const struct elf_symbol *symbol, const char *suffix);
 
 bool symbol_is_old_version(const struct elf_symbol *symbol);
 

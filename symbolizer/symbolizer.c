@@ -51,6 +51,15 @@ uint64_t symbol_file_behind_stub(struct symbol_file *file, uint64_t address)
     return stub ? stub->resolver : address;
 }
 
+bool symbol_file_has_implementations(struct symbol_file *file, uint64_t resolver)
+{
+    const GArray *all = module_symbols(file)->implementations;
+    for (unsigned i = 0; i < all->len; i++)
+        if (g_array_index(all, struct ifunc_implementation, i).resolver == resolver)
+            return true;
+    return false;
+}
+
 const char *symbol_file_import_at(struct symbol_file *file, uint64_t address)
 {
     const struct elf_symbol *found = ranges_find(module_symbols(file)->imports, address);
@@ -113,6 +122,12 @@ const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t add
         import ? imported_definition(file, import) : definition_at(file, code);
     symbol = g_new(struct symbol, 1);
     *symbol = describe(file, &place, code, address);
+    const char *name =
+        function_name_of_callee(file, code, ranges_find(module_symbols(file)->functions, code));
+    if (name) {
+        symbol->name = name;
+        symbol->named = true;
+    }
     g_hash_table_insert(file->functions, GSIZE_TO_POINTER(address), symbol);
     return symbol;
 }
@@ -188,8 +203,8 @@ static void visit_named(struct symbol_file *file, struct listed_function listed,
 {
     g_autoptr(GPtrArray) other_names = g_ptr_array_new();
     listed.other_names = other_names;
+    listed.name = function_name_of_callee(file, listed.address, function);
     if (function) {
-        listed.name = function_name_of_symbol(file, function);
         listed.is_import = function->imported;
         if (strstr(listed.name, NAME_SEPARATOR) &&
             function_names_folded(file, function, other_names))
@@ -197,6 +212,11 @@ static void visit_named(struct symbol_file *file, struct listed_function listed,
         else if (may_be_fortran_symbol(function->name))
             g_ptr_array_add(other_names, (void *)function->name);
     }
+    const unsigned own_names = other_names->len;
+    if (!listed.is_folded)
+        function_names_implemented(file, listed.address, other_names);
+    if (function && other_names->len > own_names)
+        g_ptr_array_add(other_names, (void *)function_name_of_symbol(file, function));
     visit(context, &listed);
 }
 
@@ -213,5 +233,33 @@ void symbol_file_each_function(struct symbol_file *file, symbol_visitor *visit, 
         const struct ifunc_stub *stub = &g_array_index(table->stubs, struct ifunc_stub, i);
         visit_named(file, (struct listed_function){stub->range.start},
                     ranges_find(table->functions, stub->resolver), visit, context);
+    }
+    const struct ifunc_implementation *all = (const void *)table->implementations->data;
+    for (unsigned i = 0; i < table->implementations->len; i++) {
+        const uint64_t address = all[i].range.start;
+        if ((i == 0 || address != all[i - 1].range.start) &&
+            !ranges_find(table->functions, address) && !ranges_find(table->stubs, address))
+            visit_named(file, (struct listed_function){address}, NULL, visit, context);
+    }
+}
+
+void symbol_file_aliases(struct symbol_file *file, uint64_t address, GPtrArray *names)
+{
+    const struct elf_symbol *function = ranges_find(module_symbols(file)->functions, address);
+    if (function && function->shares_address && function->range.start == address)
+        function_names_of_aliases(file, function, names);
+}
+
+void symbol_file_each_symbol(struct symbol_file *file, linker_symbol_visitor *visit, void *context)
+{
+    const struct symbol_table *table = module_symbols(file);
+    for (unsigned i = 0; i < table->functions->len; i++) {
+        const struct elf_symbol *function = &g_array_index(table->functions, struct elf_symbol, i);
+        unsigned count;
+        const struct elf_symbol *all = symbol_table_all_at(table, function, &count);
+        for (unsigned j = 0; j < count && !function->imported; j++)
+            visit(context, &(struct linker_symbol){function->range.start, function->range.size,
+                                                   all[j].name, symbol_has_suffix(&all[j], ".cold"),
+                                                   all[j].indirect, j > 0});
     }
 }

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct elf_image;
 struct symbolizer;
 struct symbol_file;
 
@@ -46,6 +47,10 @@ struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *pa
 /* Returns why the module cannot be read, or NULL if it can. */
 const char *symbol_file_problem(struct symbol_file *file);
 
+/* Opens the module's own file, for elf_image_free. The image may be used on another thread. Returns
+ * NULL if the file cannot be opened or is no longer the one that was loaded. */
+struct elf_image *symbol_file_open(struct symbol_file *file);
+
 /* If the lookups so far have met debug information that could not be read, returns a message: the
  * module's path, UNREAD_PART_TEXT, and which file it was and why. Otherwise returns NULL. */
 #define UNREAD_PART_TEXT " lacks some names, lines or inlined calls: "
@@ -56,12 +61,16 @@ const char *symbol_file_unread_part(struct symbol_file *file);
 const char *symbol_file_mismatch(struct symbol_file *file);
 
 /* Returns the function that starts at or contains `address`, with the place of its definition. It
- * is never NULL. */
+ * is never NULL. A part that gcc has split off is marked FUNCTION_PART, and an implementation of an
+ * indirect function (ifunc) has the name of that. */
 const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t address);
 
 /* If `address` is the PLT stub of a function that has several versions, returns the address of its
  * resolver, which can be named from a debug file alone. Otherwise returns `address`. */
 uint64_t symbol_file_behind_stub(struct symbol_file *file, uint64_t address);
+
+/* Whether any implementation was found for the indirect function that has this resolver. */
+bool symbol_file_has_implementations(struct symbol_file *file, uint64_t resolver);
 
 /* In a non-PIE program, the address of a library's function is the program's PLT entry for it, even
  * as seen from the library. The first function returns the symbol of such an entry, or NULL for any
@@ -89,7 +98,8 @@ struct listed_function {
     uint64_t address, size; /* a PLT entry has no size */
     const char *name;       /* NULL for the stub of a function that has none */
     /* Of strings: the names of all the functions that were folded into this one, or else a Fortran
-     * function's symbol. It is valid only during the visit. */
+     * function's symbol; and all those of the indirect functions that it implements. It is valid
+     * only during the visit. */
     const GPtrArray *other_names;
     bool is_folded; /* and in a module that calls the hooks */
     bool is_import;
@@ -98,5 +108,22 @@ struct listed_function {
 /* Visits each address by which the hooks may know a function, once. */
 typedef void symbol_visitor(void *context, const struct listed_function *function);
 void symbol_file_each_function(struct symbol_file *file, symbol_visitor *visit, void *context);
+
+/* Appends the name of each symbol of the function that starts at `address`, if it has several. The
+ * names live as long as the symbolizer. */
+void symbol_file_aliases(struct symbol_file *file, uint64_t address, GPtrArray *names);
+
+struct linker_symbol {
+    uint64_t address, size;
+    const char *name; /* as the linker has it */
+    bool is_cold_part;
+    bool is_resolver; /* of an indirect function */
+    bool is_alias;    /* of the symbol that was visited before it */
+};
+
+/* Visits each symbol of a function that the module defines, in the order of addresses. It demangles
+ * nothing. */
+typedef void linker_symbol_visitor(void *context, const struct linker_symbol *symbol);
+void symbol_file_each_symbol(struct symbol_file *file, linker_symbol_visitor *visit, void *context);
 
 #endif
