@@ -128,6 +128,12 @@ struct profile_process {
     uint64_t peak_ns, end_ns; /* when its heap was largest, and when it or the trace ended */
 };
 
+/* A function that PATCH chose, but that was left alone. */
+struct profile_unpatched {
+    struct profile_symbol symbol;
+    const char *reason;
+};
+
 /* Something the user should know. With `lost` above 0, that many things are missing. */
 struct profile_note {
     const char *text;
@@ -154,12 +160,14 @@ struct profile_run {
     bool window_only;           /* the profile covers only part of the run */
     bool from_events;           /* computed from a timeline, not stored by the manager */
     bool continues;             /* the trace may hold the profile of a later part of the run */
+    const char *patch;          /* the setting PATCH */
+    uint64_t patched_functions; /* of merged runs, the most that any had */
 };
 
 struct profile {
     struct profile_run run;
     GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
-        *notes, *processes; /* `modules` holds struct profile_module, and so on */
+        *notes, *processes, *unpatched; /* `modules` holds struct profile_module, and so on */
     GStringChunk *strings;
 };
 

@@ -42,6 +42,8 @@ static const struct schema_field run_fields[] = {
     FIELD(window_only, MAX),
     FIELD(from_events, MAX),
     FIELD(continues, MAX),
+    FIELD(patch, FIRST),
+    FIELD(patched_functions, MAX),
 };
 #undef ROW
 
@@ -170,6 +172,13 @@ static const struct schema_field processes_fields[] = {
 };
 #undef ROW
 
+#define ROW struct profile_unpatched
+static const struct schema_field unpatched_fields[] = {
+    SYMBOL,
+    FIELD(reason, KEY),
+};
+#undef ROW
+
 #define TABLE(member, kind) \
     .name = #member, .row_size = sizeof(struct profile_##kind), \
     .array_offset = offsetof(struct profile, member), \
@@ -189,6 +198,7 @@ const struct schema_table schema_tables[SCHEMA_TABLES] = {
     [SCHEMA_ALLOCATIONS] = {TABLE(allocations, allocation)},
     [SCHEMA_NOTES] = {TABLE(notes, note)},
     [SCHEMA_PROCESSES] = {TABLE(processes, process)},
+    [SCHEMA_UNPATCHED] = {TABLE(unpatched, unpatched)},
 };
 /* clang-format on */
 

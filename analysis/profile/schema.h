@@ -21,6 +21,7 @@ enum schema_table_id {
     SCHEMA_ALLOCATIONS,
     SCHEMA_NOTES,
     SCHEMA_PROCESSES,
+    SCHEMA_UNPATCHED,
     SCHEMA_TABLES,
     SCHEMA_FIRST_ARRAY = SCHEMA_MODULES, /* the run is a single row */
 };

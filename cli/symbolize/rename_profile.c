@@ -48,6 +48,19 @@ static void rename_function(struct renamer *renamer, struct profile *profile,
     improve(profile, symbol, found);
 }
 
+static void rename_unpatched(struct renamer *renamer, struct profile *profile,
+                             struct profile_symbol *symbol)
+{
+    struct location at;
+    if (symbol->file || !locate(renamer, profile, symbol, &at))
+        return;
+    const struct symbol *found = symbol_file_function(at.module->file, at.address);
+    at.module->has_lines |= found->file != NULL;
+    if (lacks_name(symbol))
+        renamer_count(at, found->named);
+    improve(profile, symbol, found);
+}
+
 static bool is_open_call_of(const struct profile *profile, uint32_t row,
                             const struct symbol *symbol)
 {
@@ -179,6 +192,8 @@ struct profile *renamer_rename_profile(struct renamer *renamer, struct profile *
     }
     for (unsigned i = 0; i < profile->functions->len; i++)
         rename_function(renamer, profile, &PROFILE_ROW(profile->functions, function, i)->symbol);
+    for (unsigned i = 0; i < profile->unpatched->len; i++)
+        rename_unpatched(renamer, profile, &PROFILE_ROW(profile->unpatched, unpatched, i)->symbol);
     rename_stacks(renamer, profile);
     for (unsigned i = 0; i < profile->waits->len; i++)
         rename_in_place(renamer, profile, &PROFILE_ROW(profile->waits, wait, i)->object);
