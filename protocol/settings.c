@@ -44,6 +44,10 @@ const struct setting SETTINGS[] = {
     {"HEAP_SAMPLE", SETTING_BYTES, FIELD(heap_sample), .default_value = "0",
      .meaning = "The mean number of bytes between sampled allocations; 0 records them all",
      .accepted = "a size up to 1GiB, such as 512KiB", .max = 1 << 30},
+    {"PATCH", SETTING_TEXT, FIELD(patch),
+     .meaning = "Trace these functions without recompiling; auto is the program and its libraries, "
+                "except the C and C++ runtimes",
+     .accepted = "auto, or " PATTERNS, .letter = 'P', .is_valid = pattern_list_is_readable},
     {"ONLY", SETTING_TEXT, FIELD(only), .meaning = "Record only these functions and what they call",
      .accepted = PATTERNS, .is_valid = pattern_list_is_readable},
     {"EXCLUDE", SETTING_TEXT, FIELD(exclude),
@@ -55,8 +59,9 @@ const struct setting SETTINGS[] = {
      .meaning = "Leave shorter calls off the timeline; the profile counts them regardless",
      .accepted = "a time, such as 10us or 1.5ms"},
     {"MUTE", SETTING_CHOICE, FIELD(mute), .default_value = "off",
-     .meaning = "auto switches off the hooks of functions that prove hot and tiny",
-     .accepted = "off, auto"},
+     .meaning = "auto switches off the hooks of functions that prove hot and tiny; it is the "
+                "default with PATCH=auto",
+     .accepted = "off, auto", .may_be_unset = true},
     {"MUTE_CALLS", SETTING_COUNT, FIELD(mute_calls), .default_value = "2000",
      .meaning = "The calls of a function that are timed before it may be muted",
      .accepted = "a count from 1 to 1G", .min = 1, .max = 1000000000},
@@ -134,10 +139,10 @@ static bool parse_number(const struct setting *setting, const char *text, uint64
 bool setting_apply(const struct setting *setting, const char *text, struct settings *settings)
 {
     char *field = (char *)settings + setting->offset;
-    uint64_t value = 0;
+    uint64_t value = setting->may_be_unset ? SETTING_UNSET : 0;
 
     if (word_of(text).length == 0)
-        text = setting->default_value;
+        text = setting->may_be_unset ? NULL : setting->default_value;
     if (setting->type == SETTING_TEXT) {
         if (text && setting->is_valid && !setting->is_valid(text))
             return false;
@@ -165,6 +170,22 @@ void settings_init(struct settings *settings)
 {
     for (const struct setting *setting = SETTINGS; setting->name; setting++)
         setting_apply(setting, "", settings);
+}
+
+bool settings_patch_is_auto(const struct settings *settings)
+{
+    const char *list = settings->patch;
+
+    for (struct word item; list && pattern_list_next(&list, &item);)
+        if (word_is(item, PATCH_AUTO))
+            return true;
+    return false;
+}
+
+bool settings_mute_is_on(const struct settings *settings)
+{
+    return settings->mute == SETTING_UNSET ? settings_patch_is_auto(settings)
+                                           : settings->mute == MUTE_AUTO;
 }
 
 /* If this returns false, `line` says what is wrong. */

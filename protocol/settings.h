@@ -10,6 +10,8 @@
 #define SETTING_PREFIX "FXTPROF_"
 #define BUDGET_ALL UINT64_MAX
 #define BUFFER_AUTO UINT64_MAX
+#define SETTING_UNSET UINT64_MAX
+#define PATCH_AUTO "auto"
 
 enum buffering_mode { MODE_STREAMING, MODE_CIRCULAR, MODE_ONESHOT };
 enum overflow_policy { OVERFLOW_WAIT, OVERFLOW_DROP };
@@ -33,9 +35,11 @@ struct settings {
     const char *trigger;
     uint64_t snapshot_interval_ns;
     uint64_t max_snapshots;
+    const char *patch;
     const char *only, *exclude;
     uint64_t depth, min_duration_ns;
-    uint64_t mute, mute_calls, mute_below_ns;
+    uint64_t mute; /* or SETTING_UNSET; ask settings_mute_is_on */
+    uint64_t mute_calls, mute_below_ns;
     uint64_t heap_sample;
     uint64_t clock;
     const char *debug_dirs;
@@ -62,6 +66,8 @@ struct setting {
     uint64_t min, max;     /* a `max` of 0 sets no limit */
     const char *unlimited; /* a word that stands for UINT64_MAX */
     char letter;           /* of its short flag, if it has one */
+    /* Its default depends on other settings, so its field is SETTING_UNSET unless it is given. */
+    bool may_be_unset;
     bool (*is_valid)(const char *text);
 };
 
@@ -76,6 +82,12 @@ const struct setting *setting_find(const char *name, size_t length);
 bool setting_apply(const struct setting *setting, const char *text, struct settings *settings);
 
 void settings_init(struct settings *settings);
+
+/* Whether PATCH has the item `auto`. */
+bool settings_patch_is_auto(const struct settings *settings);
+
+/* Whether hot and tiny functions are muted: with MUTE=auto, or with PATCH=auto unless MUTE=off. */
+bool settings_mute_is_on(const struct settings *settings);
 
 /* The descriptor that an output such as - or /dev/fd/3 names, or -1 if it names none. */
 int output_descriptor(const char *output);

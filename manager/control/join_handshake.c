@@ -47,6 +47,7 @@ static bool admit_provider(struct session *session, pid_t pid, struct join_reply
     session->root.has_joined |= pid == session->root.pid;
     reply->arena_size = session->arena->size;
     reply->children = (uint32_t)session->settings.children;
+    reply->patches = patch_choice_is_on(recording_filters(session->recording)->patches);
     reply->shm_id = session->arena->shm_id;
     reply->tick_source = timebase_source(recording_timebase(session->recording));
     return true;

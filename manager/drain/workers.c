@@ -1,9 +1,8 @@
 #include "manager/drain/workers.h"
 
 #include <pthread.h>
-#include <sched.h>
 
-#include "base/fatal_calls.h"
+#include "manager/util/processors.h"
 
 enum { MAX_WORKERS = 64 };
 
@@ -63,14 +62,11 @@ static void *work(void *argument)
 struct workers *workers_new(struct control *control)
 {
     struct workers *workers = g_new0(struct workers, 1);
-    cpu_set_t allowed;
+    const unsigned processors = usable_processors();
 
     workers->control = control;
     workers->threads = g_ptr_array_new();
-    workers->max_threads =
-        MAY_CALL(sched_getaffinity) && sched_getaffinity(0, sizeof allowed, &allowed) == 0
-            ? (guint)MIN(CPU_COUNT(&allowed), MAX_WORKERS)
-            : MAX_WORKERS;
+    workers->max_threads = processors > 0 ? MIN(processors, MAX_WORKERS) : MAX_WORKERS;
     workers->running = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     return workers;
 }

@@ -111,14 +111,16 @@ static void publish_policy(struct actions *actions)
     }
 }
 
-/* A function that ONLY names, or that is timed against a limit, is needed however tiny it is. */
+/* A function that ONLY or PATCH names, or that is timed against a limit, is needed however tiny it
+ * is. */
 static void mute(struct actions *actions, const struct mapping *mapping,
                  const struct function *function)
 {
     const uint64_t address = function->entry_address + mapping->bias;
 
     if (actions->is_closed || function->entry_module != mapping->module ||
-        published(actions, address) & (ACTION_ONLY | ACTION_TIMED))
+        published(actions, address) & (ACTION_ONLY | ACTION_TIMED) ||
+        patch_choice_names(actions->filters->patches, function))
         return;
     publish(actions, address, ACTION_MUTED | ACTION_PERMANENT);
     muting_confirm(actions->filters->muting, function);
@@ -209,6 +211,8 @@ void actions_load(struct actions *actions, const struct mapping *mapping)
 {
     LOCKED(&actions->lock);
 
+    /* Choose now, so that a module whose plan nobody asks for is known. */
+    patch_choice_of(actions->filters->patches, mapping->module);
     g_array_append_vals(actions->loaded, mapping, 1);
     if (actions->table)
         publish_module(actions, mapping);

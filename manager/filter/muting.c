@@ -32,7 +32,7 @@ struct muting *muting_new(const struct settings *settings)
 
     muting->chosen = g_ptr_array_new();
     muting->confirmed = g_hash_table_new(NULL, NULL);
-    muting->is_on = settings->mute == MUTE_AUTO;
+    muting->is_on = settings_mute_is_on(settings);
     muting->thresholds = (struct thresholds){settings->mute_calls, settings->mute_below_ns};
     muting->began_ns = clock_ns(CLOCK_MONOTONIC);
     return muting;

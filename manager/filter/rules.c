@@ -3,7 +3,6 @@
 #include "manager/util/locked.h"
 #include "protocol/annotations.h"
 #include "protocol/trigger_list.h"
-#include "support/patterns.h"
 #include "symbolizer/machine_code.h"
 
 enum { MAX_NAMED_PATTERNS = 5 };
@@ -74,7 +73,7 @@ struct rules *rules_new(const struct settings *settings)
     set->list = g_array_new(false, false, sizeof(struct rule));
     set->resolved = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     set->problems = g_ptr_array_new_with_free_func(g_free);
-    set->mutes = settings->mute == MUTE_AUTO;
+    set->mutes = settings_mute_is_on(settings);
     set->policy.depth_limit = (uint32_t)settings->depth;
     set->policy.only = add_rule(set, "ONLY", settings->only, ACTION_ONLY);
     /* Patching cannot be undone, and whoever controls a session may want the functions back. */
@@ -285,14 +284,15 @@ static char *shortened(const char *text)
     return shown;
 }
 
-static void report_unmatched(const struct rule *rule, struct diagnostics *diagnostics)
+void report_unmatched_patterns(const char *setting, const struct patterns *patterns,
+                               struct diagnostics *diagnostics)
 {
-    g_autoptr(GPtrArray) unmatched = patterns_unmatched(rule->patterns);
+    g_autoptr(GPtrArray) unmatched = patterns_unmatched(patterns);
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (unmatched->len == 0)
         return;
-    g_string_printf(text, DIAGNOSTIC_WARNING "no function matches the %s pattern%s", rule->setting,
+    g_string_printf(text, DIAGNOSTIC_WARNING "no function matches the %s pattern%s", setting,
                     unmatched->len > 1 ? "s" : "");
     for (guint i = 0; i < MIN(unmatched->len, MAX_NAMED_PATTERNS); i++) {
         g_autofree char *shown = shortened(unmatched->pdata[i]);
@@ -319,7 +319,7 @@ void rules_report(struct rules *rules, struct diagnostics *diagnostics)
     const struct rule_set *set = rules->set;
 
     for (guint i = 0; i < set->list->len; i++) {
-        report_unmatched(rule_at(set, i), diagnostics);
+        report_unmatched_patterns(rule_at(set, i)->setting, rule_at(set, i)->patterns, diagnostics);
         if (rule_at(set, i)->partly_matched)
             report_partial_match(rule_at(set, i), diagnostics);
     }

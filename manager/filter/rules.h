@@ -6,6 +6,7 @@
 #include "manager/modules/symbol_registry.h"
 #include "manager/util/diagnostics.h"
 #include "protocol/actions.h"
+#include "support/patterns.h"
 
 struct rules;
 
@@ -51,5 +52,9 @@ uint64_t rules_trigger_limit(struct rules *rules, unsigned number);
 /* Warns of the patterns that have matched nothing in any module, and of those that could not keep
  * to the functions that they name. */
 void rules_report(struct rules *rules, struct diagnostics *diagnostics);
+
+/* Warns of those of a setting's patterns that have matched nothing, if there are any. */
+void report_unmatched_patterns(const char *setting, const struct patterns *patterns,
+                               struct diagnostics *diagnostics);
 
 #endif

@@ -1,25 +1,15 @@
 #include "manager/modules/imports.h"
 
-#include <string.h>
-
+#include "manager/modules/module_kind.h"
 #include "manager/util/locked.h"
-#include "protocol/launch.h"
 
 static bool is_fixed_program(const struct mapping *mapping)
 {
     return mapping->bias == 0;
 }
 
-/* Our library passes the calls that it interposes on to the next module. */
-static bool is_our_library(const struct module *module)
-{
-    const char *slash = strrchr(module->path, '/');
-
-    return g_str_has_prefix(slash ? slash + 1 : module->path, LIBRARY_NAME);
-}
-
 /* Fills in the library and the address, from the first module that exports the entry's symbol.
- * Returns false if none does. */
+ * Returns false if none does. Our library passes the calls that it interposes on to the next. */
 static bool bind_import(struct symbol_registry *symbols, const GArray *loaded,
                         struct import *import)
 {
@@ -28,7 +18,8 @@ static bool bind_import(struct symbol_registry *symbols, const GArray *loaded,
 
     for (guint i = 0; i < loaded->len; i++) {
         import->library = g_array_index(loaded, struct mapping, i).module;
-        if (import->library != import->program && !is_our_library(import->library) &&
+        if (import->library != import->program &&
+            module_kind_of(import->library->path) != MODULE_OURS &&
             (import->address = symbol_file_export(import->library->file, symbol)))
             return true;
     }

@@ -88,12 +88,29 @@ static char *advice_on_calls(const struct profile *profile)
     if (muted > 0)
         return g_strdup_printf("; %u tiny function%s muted, so counts are partial", muted,
                                muted > 1 ? "s were" : " was");
+    if (profile->functions->len == 0 && profile->run.patch)
+        return g_strdup(profile->run.patched_functions > 0
+                            ? "; no patched function was called, or a filter or pause hid the calls"
+                            : "");
     if (profile->functions->len == 0)
-        return g_strdup("; to see calls, compile with -finstrument-functions and let no filter or "
+        return g_strdup("; to see calls, record with -P auto (" SETTING_PREFIX
+                        "PATCH=auto) or compile with -finstrument-functions, and let no filter or "
                         "pause hide them");
     return g_strdup(muting_would_help(profile) ? "; most are tiny, so " SETTING_PREFIX
                                                  "MUTE=auto would run faster"
                                                : "");
+}
+
+static char *line_on_patching(const struct profile *profile)
+{
+    const uint64_t patched = profile->run.patched_functions;
+    const guint left = profile->unpatched->len;
+    g_autofree char *rest =
+        left > 0
+            ? g_strdup_printf(", and left %u alone: `fxtprof report --by unpatched` says why", left)
+            : g_strdup("");
+
+    return summary_line("patched %" PRIu64 " function%s%s", patched, patched == 1 ? "" : "s", rest);
 }
 
 char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const char *path,
@@ -106,6 +123,8 @@ char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const 
 
     add_line(lines,
              summary_line("wrote %s (%s): %s%s", path, bytes_text(size).text, calls, advice));
+    if (profile->run.patch)
+        add_line(lines, line_on_patching(profile));
     add_line(lines, summary_line("view it with `fxtprof open %s` or at https://ui.perfetto.dev; "
                                  "`fxtprof report` has the figures",
                                  word));

@@ -8,6 +8,7 @@
 #include "manager/processes/process_tree.h"
 #include "manager/session/annotation_requests.h"
 #include "manager/session/hook_service.h"
+#include "manager/session/patch_service.h"
 #include "manager/session/session.h"
 #include "manager/session/triggers.h"
 #include "manager/state/process_modules.h"
@@ -238,6 +239,9 @@ static const struct {
     [REQUEST_SLOW_SPAN] = {serve_slow_span, sizeof(struct slow_span)},
     [REQUEST_DIAGNOSTIC] = {serve_note, sizeof(struct diagnostic_request)},
     [REQUEST_HOOK_SITES] = {serve_hook_sites, sizeof(struct hook_sites_request)},
+    [REQUEST_PATCH_PLAN] = {serve_patch_plan, sizeof(struct patch_request)},
+    [REQUEST_PATCH_RESULT] = {serve_patch_result, sizeof(struct patch_result)},
+    [REQUEST_PATCH_PERMIT] = {serve_patch_permit, sizeof(struct patch_request)},
     [REQUEST_EXIT] = {serve_exit, sizeof(struct exit_request)},
 };
 

@@ -80,12 +80,15 @@ static bool open_resources(struct session *session, const char *program, pid_t p
     const GPtrArray *problems = rules_problems(recording_filters(recording)->rules);
     for (guint i = 0; i < problems->len; i++)
         complain_of_setting(session, problems->pdata[i]);
+    const char *problem = patch_choice_problem(recording_filters(recording)->patches);
+    if (problem)
+        complain_of_setting(session, problem);
     if (is_live)
         recording_start_live(recording,
                              archive_new(session->destination->fd, recording_symbols(recording)));
     session->providers = provider_table_new(recording, session->arena, on_death, session);
     session->providers->specs = session->specs;
-    if (settings->mode == MODE_CIRCULAR && settings->mute == MUTE_AUTO)
+    if (settings->mode == MODE_CIRCULAR && settings_mute_is_on(settings))
         session->ring_sampler = ring_sampler_new(session->providers);
     if (!session->name)
         process_watch_add(session->providers->watch, session->root.pid);

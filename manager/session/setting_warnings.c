@@ -58,8 +58,11 @@ static void append_causes(GString *text, const struct session *session, unsigned
         g_string_append(text, "the session was never started");
         return;
     }
-    g_string_append(text, "nothing that it matches was timed. That takes a call that ends, in code "
-                          "built with -finstrument-functions, or an annotated duration");
+    g_string_append_printf(text,
+                           "nothing that it matches was timed. That takes a call that ends, in "
+                           "code that is patched%s or "
+                           "built with -finstrument-functions, or an annotated duration",
+                           settings->patch ? "" : " (-P auto)");
     if (!category_list_allows(settings->categories, CATEGORY_NAMES[CATEGORY_FUNCTION]))
         g_string_append(text, "; CATEGORIES leaves out function");
     else if (!word_is(word_of(settings->categories), "all"))

@@ -28,6 +28,7 @@ struct recording {
     struct intervals intervals;
 
     /* The main thread's. */
+    struct patch_plans *patch_plans;
     struct profile_run run; /* what is known of it before the end, except its start */
     bool has_begun;         /* an interval has begun since the last reset */
     bool has_programs;      /* and a program has been recorded */
@@ -91,7 +92,9 @@ struct recording *recording_new(const struct settings *settings, const char *com
     recording->ids = trace_ids_new();
     recording->diagnostics = diagnostics_new();
     recording->filters = (struct filter_context){rules_new(settings), muting_new(settings),
+                                                 patch_choice_new(settings, recording->symbols),
                                                  recording->symbols, recording->diagnostics};
+    recording->patch_plans = patch_plans_new(recording->filters.patches, recording->symbols);
     create_tables(recording);
     for (enum family_id id = 0; id < FAMILY_COUNT; id++) {
         add_handlers(recording, families[id]);
@@ -111,6 +114,8 @@ void recording_free(struct recording *recording)
     for (enum family_id id = 0; id < FAMILY_COUNT; id++)
         destroy_family(recording, id);
     free_tables(recording);
+    patch_plans_free(recording->patch_plans);
+    patch_choice_free(recording->filters.patches);
     muting_free(recording->filters.muting);
     rules_free(recording->filters.rules);
     diagnostics_free(recording->diagnostics);
@@ -266,6 +271,11 @@ uint64_t recording_start_time(const struct recording *recording)
     return recording->start_ns;
 }
 
+struct patch_plans *recording_patch_plans(const struct recording *recording)
+{
+    return recording->patch_plans;
+}
+
 void recording_randomize_intervals(struct recording *recording)
 {
     struct intervals *intervals = &recording->intervals;
@@ -396,6 +406,8 @@ static void export_run(const struct recording *recording, struct profile *profil
 
     *run = recording->run;
     run->command = profile_intern(profile, run->command);
+    if (patch_choice_is_on(recording->filters.patches))
+        run->patch = profile_intern(profile, recording->settings->patch);
     run->start_ns = recording->start_ns;
     run->end_ns = recording_end_time(recording);
     run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
@@ -415,6 +427,8 @@ struct profile *recording_export(struct recording *recording)
             recording->families[id]->export(recording, profile);
     timeline_report(recording->timeline, recording->diagnostics);
     quotas_report(recording->quotas, recording->diagnostics);
+    patch_plans_export(recording->patch_plans, profile, recording->diagnostics);
+    patch_choice_report(recording->filters.patches, recording->diagnostics);
     rules_report(recording->filters.rules, recording->diagnostics);
     symbol_registry_report(recording->symbols, recording->diagnostics);
     diagnostics_export(recording->diagnostics, profile);

@@ -12,6 +12,7 @@
 #include "manager/calls/thread_table.h"
 #include "manager/calls/trace_ids.h"
 #include "manager/filter/filter_context.h"
+#include "manager/filter/patch_plans.h"
 #include "manager/state/event_family.h"
 #include "manager/timeline/quotas.h"
 #include "manager/timeline/timeline.h"
@@ -71,6 +72,9 @@ void recording_end_process(struct recording *recording, struct process_info *pro
 uint64_t recording_start_time(const struct recording *recording);
 
 /* The rest is for the main thread. */
+
+/* They live as long as the recording. */
+struct patch_plans *recording_patch_plans(const struct recording *recording);
 
 /* Numbers the intervals from a random origin; see intervals.h. Call it before the first. */
 void recording_randomize_intervals(struct recording *recording);

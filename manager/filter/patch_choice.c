@@ -1,0 +1,183 @@
+#include "manager/filter/patch_choice.h"
+
+#include "manager/filter/rules.h"
+#include "manager/modules/module_kind.h"
+#include "manager/util/locked.h"
+#include "protocol/pattern_list.h"
+
+struct patch_choice {
+    struct symbol_registry *symbols;
+    bool is_auto;
+    char *problem;
+
+    GMutex lock;
+    struct patterns *patterns; /* NULL if there are none besides `auto` */
+    GHashTable *by_module;     /* to its struct module_choice, or to NULL */
+    GPtrArray *modules;        /* those that have one */
+};
+
+static void module_choice_free(void *pointer)
+{
+    struct module_choice *of_module = pointer;
+
+    if (!of_module)
+        return;
+    g_hash_table_unref(of_module->chosen);
+    g_hash_table_unref(of_module->named);
+    g_free(of_module);
+}
+
+static char *without_auto(const char *list)
+{
+    GString *rest = g_string_new(NULL);
+
+    for (struct word item; pattern_list_next(&list, &item);)
+        if (!word_is(item, PATCH_AUTO))
+            g_string_append_printf(rest, "%.*s\n", (int)item.length, item.text);
+    return g_string_free(rest, false);
+}
+
+struct patch_choice *patch_choice_new(const struct settings *settings,
+                                      struct symbol_registry *symbols)
+{
+    struct patch_choice *choice = g_new0(struct patch_choice, 1);
+    g_autoptr(GError) error = NULL;
+
+    choice->symbols = symbols;
+    choice->is_auto = settings_patch_is_auto(settings);
+    choice->by_module = g_hash_table_new_full(NULL, NULL, NULL, module_choice_free);
+    choice->modules = g_ptr_array_new();
+    g_autofree char *list =
+        choice->is_auto ? without_auto(settings->patch) : g_strdup(settings->patch);
+    if (list && *list)
+        choice->patterns = patterns_new(list, &error);
+    if (error)
+        choice->problem = g_strdup_printf(SETTING_PREFIX "PATCH: %s", error->message);
+    return choice;
+}
+
+void patch_choice_free(struct patch_choice *choice)
+{
+    g_clear_pointer(&choice->patterns, patterns_free);
+    g_hash_table_unref(choice->by_module);
+    g_ptr_array_unref(choice->modules);
+    g_free(choice->problem);
+    g_free(choice);
+}
+
+const char *patch_choice_problem(const struct patch_choice *choice)
+{
+    return choice->problem;
+}
+
+bool patch_choice_is_on(const struct patch_choice *choice)
+{
+    return choice->is_auto || choice->patterns;
+}
+
+struct search {
+    struct patterns *patterns;
+    struct symbol_file *file;
+    struct module_choice *found;
+};
+
+static unsigned match_names(const struct search *search, const struct listed_function *function)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_copy((GPtrArray *)function->other_names, NULL, NULL);
+    unsigned match = patterns_match_name(search->patterns, function->name);
+
+    symbol_file_aliases(search->file, function->address, names);
+    for (guint i = 0; i < names->len; i++)
+        match |= patterns_match_name(search->patterns, names->pdata[i]);
+    return match;
+}
+
+static void consider_function(void *context, const struct listed_function *function)
+{
+    const struct search *search = context;
+    struct patterns *patterns = search->patterns;
+
+    if (function->is_import ||
+        symbol_file_behind_stub(search->file, function->address) != function->address)
+        return;
+    const unsigned match = match_names(search, function);
+    const bool is_in_file =
+        patterns_concern(patterns, PATTERN_OF_FILE) &&
+        patterns_match(patterns, PATTERN_OF_FILE,
+                       symbol_file_function(search->file, function->address)->file);
+    if (match || is_in_file)
+        g_hash_table_add(search->found->chosen, GSIZE_TO_POINTER(function->address));
+    if (match & PATTERN_MATCH_EXACT)
+        g_hash_table_add(search->found->named, GSIZE_TO_POINTER(function->address));
+}
+
+static void apply_patterns(struct patch_choice *choice, struct module *module,
+                           struct module_choice *found)
+{
+    LOCKED(&choice->symbols->lock);
+    struct search search = {choice->patterns, module->file, found};
+
+    found->is_whole |= patterns_match(search.patterns, PATTERN_OF_MODULE, module->path);
+    if (patterns_concern(search.patterns, PATTERN_OF_NAME) ||
+        patterns_concern(search.patterns, PATTERN_OF_FILE))
+        symbol_file_each_function(module->file, consider_function, &search);
+}
+
+static struct module_choice *choose(struct patch_choice *choice, struct module *module)
+{
+    const enum module_kind kind = module_kind_of(module->path);
+
+    if (kind == MODULE_OURS || kind == MODULE_LOADER)
+        return NULL;
+    struct module_choice *found = g_new(struct module_choice, 1);
+    *found = (struct module_choice){choice->is_auto && kind == MODULE_ORDINARY,
+                                    g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    if (choice->patterns)
+        apply_patterns(choice, module, found);
+    if (!found->is_whole && g_hash_table_size(found->chosen) == 0)
+        g_clear_pointer(&found, module_choice_free);
+    return found;
+}
+
+const struct module_choice *patch_choice_of(struct patch_choice *choice, struct module *module)
+{
+    if (!patch_choice_is_on(choice))
+        return NULL;
+    LOCKED(&choice->lock);
+    void *found;
+
+    if (!g_hash_table_lookup_extended(choice->by_module, module, NULL, &found)) {
+        found = choose(choice, module);
+        g_hash_table_insert(choice->by_module, module, found);
+        if (found)
+            g_ptr_array_add(choice->modules, module);
+    }
+    return found;
+}
+
+bool module_choice_has(const struct module_choice *chosen, uint64_t address)
+{
+    return chosen->is_whole || g_hash_table_contains(chosen->chosen, GSIZE_TO_POINTER(address));
+}
+
+bool patch_choice_names(struct patch_choice *choice, const struct function *function)
+{
+    const struct module_choice *of_module = patch_choice_of(choice, function->entry_module);
+
+    return of_module &&
+           g_hash_table_contains(of_module->named, GSIZE_TO_POINTER(function->entry_address));
+}
+
+GPtrArray *patch_choice_modules(struct patch_choice *choice)
+{
+    LOCKED(&choice->lock);
+    return g_ptr_array_copy(choice->modules, NULL, NULL);
+}
+
+void patch_choice_report(struct patch_choice *choice, struct diagnostics *diagnostics)
+{
+    LOCKED(&choice->lock);
+
+    if (choice->patterns)
+        report_unmatched_patterns("PATCH", choice->patterns, diagnostics);
+}

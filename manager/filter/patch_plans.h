@@ -1,0 +1,34 @@
+/* The plan for each module that PATCH chooses, and what became of it in the processes. Patched code
+ * outlives a reset of the recording, and so does all this. For the main thread. */
+#ifndef MANAGER_FILTER_PATCH_PLANS_H
+#define MANAGER_FILTER_PATCH_PLANS_H
+
+#include "manager/filter/patch_choice.h"
+#include "manager/shm/arena.h"
+#include "protocol/patch_plan.h"
+
+struct patch_plans;
+
+/* The arguments must outlive the plans. */
+struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_registry *symbols);
+void patch_plans_free(struct patch_plans *plans);
+
+/* The first call for a module plans it, and copies the plan to a block of the arena that is never
+ * released. Returns NULL if there is nothing to patch in it. */
+const struct plan_grant *patch_plans_grant(struct patch_plans *plans, struct module *module,
+                                           struct arena *arena);
+
+/* Records that a process was refused the module's plan because of its seccomp filter. */
+void patch_plans_withhold(struct patch_plans *plans, struct module *module);
+
+/* Records what a process says that it did with the module's plan. It ignores a result that is not
+ * valid, or for which no plan was granted. */
+void patch_plans_add_result(struct patch_plans *plans, struct module *module,
+                            const struct patch_result *result);
+
+/* Gives the profile the count of patched functions and the table of unpatched ones, and warns of
+ * the chosen modules that were not patched. */
+void patch_plans_export(struct patch_plans *plans, struct profile *profile,
+                        struct diagnostics *diagnostics);
+
+#endif

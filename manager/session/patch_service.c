@@ -1,0 +1,54 @@
+#include "manager/session/patch_service.h"
+
+#include "manager/session/patch_permit.h"
+
+/* Returns NULL unless the process has a module that starts there. */
+static struct module *module_at(const struct provider *provider, uint64_t start)
+{
+    struct mapping mapping;
+
+    return address_space_find(provider->process->space, start, UINT64_MAX, &mapping) &&
+                   mapping.start == start
+               ? mapping.module
+               : NULL;
+}
+
+void serve_patch_plan(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct patch_request *asked = (const void *)request->body;
+    struct patch_plans *plans = recording_patch_plans(session->recording);
+    struct module *module = module_at(provider, asked->module_start);
+    const struct plan_grant *grant = NULL;
+
+    if (module && patch_choice_of(recording_filters(session->recording)->patches, module)) {
+        if (patch_is_permitted(provider->pid, (pid_t)asked->tid))
+            grant = patch_plans_grant(plans, module, session->arena);
+        else
+            patch_plans_withhold(plans, module);
+    }
+    if (grant)
+        request_answer(request, grant, sizeof *grant);
+    else
+        request_refuse(request);
+}
+
+void serve_patch_result(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct patch_result *result = (const void *)request->body;
+    struct module *module = module_at(provider, result->module_start);
+
+    if (module)
+        patch_plans_add_result(recording_patch_plans(session->recording), module, result);
+    request_answer(request, NULL, 0);
+}
+
+void serve_patch_permit(struct session *session, struct provider *provider, struct request *request)
+{
+    const struct patch_request *asked = (const void *)request->body;
+
+    (void)session;
+    if (patch_is_permitted(provider->pid, (pid_t)asked->tid))
+        request_answer(request, NULL, 0);
+    else
+        request_refuse(request);
+}
