@@ -35,7 +35,8 @@ static const struct cli_command *const COMMANDS[] = {EACH_COMMAND(ADDRESS)};
 static void print_usage(FILE *stream)
 {
     fputs("Usage: fxtprof COMMAND [OPTION...] [ARGUMENT...]\n\n"
-          "Profile a program built with -finstrument-functions, and work with FXT traces.\n\n"
+          "Profile a program, as it is (record -P auto) or built with -finstrument-functions,\n"
+          "and work with FXT traces.\n\n"
           "Commands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)

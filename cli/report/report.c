@@ -15,7 +15,7 @@ enum { TEXT_ROWS = 25 };
 
 static const struct report_view *const VIEWS[] = {
     &function_view, &thread_view,     &process_view, &module_view,     &file_view,
-    &lock_view,     &lock_stack_view, &heap_view,    &heap_stack_view,
+    &lock_view,     &lock_stack_view, &heap_view,    &heap_stack_view, &unpatched_view,
 };
 
 struct report_request {
@@ -69,10 +69,11 @@ static void print_report(const struct report *report, const struct report_view *
         view->print_text(report, table);
         return;
     }
+    const char *advice = view->when_empty ? view->when_empty : no_calls_advice(report->profile);
     fputc('\n', report->stream);
     text_paragraph(report->stream, CLI_PLAIN, NULL, "%s",
                    had_rows ? "Nothing matches. A pattern must match a whole name: try '*part*'."
-                            : view->when_empty);
+                            : advice);
 }
 
 static int report_on(const struct profile *profile, const struct report_request *request,
@@ -120,7 +121,7 @@ static int run_report(int argc, char **argv)
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "A row for each: function (default), thread, process, module, file, lock, lock-stack, "
-         "heap or heap-stack",
+         "heap, heap-stack or unpatched",
          "VIEW"},
         {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,
          "Sort by this column, such as self, total, calls, p99 or raw-self", "COLUMN"},

@@ -15,7 +15,7 @@ struct report {
 
 struct report_view {
     const char *name;
-    const char *when_empty;
+    const char *when_empty; /* NULL for the advice on a profile without calls */
 
     /* Returns a new table with every row, in the view's default order. A row's members are the
      * struct profile_symbol of the functions in it, for the filter. */
@@ -27,6 +27,7 @@ struct report_view {
 
 extern const struct report_view function_view, thread_view, process_view, module_view, file_view;
 extern const struct report_view lock_view, lock_stack_view, heap_view, heap_stack_view;
+extern const struct report_view unpatched_view;
 
 /* Drops the rows that the filter does not keep. */
 void report_filter(const struct report *report, struct table *table);

@@ -10,6 +10,7 @@
 #include "support/format_number.h"
 
 #define WINDOW_CAVEAT "these figures cover only a window of the run, not all of it"
+#define OTHER_VIEWS "try `fxtprof report --by lock` or `--by heap`."
 
 struct totals {
     uint64_t processes, threads;
@@ -17,6 +18,19 @@ struct totals {
     uint64_t allocations, allocated_bytes, leaked_blocks, leaked_bytes;
     struct profile_wait worst_lock; /* all its waits together */
 };
+
+const char *no_calls_advice(const struct profile *profile)
+{
+    if (!profile->run.patch)
+        return "No calls were recorded. To see them, record with `-P auto`, or compile the program "
+               "with the flags that `fxtprof flags` prints. Waits and allocations need "
+               "neither: " OTHER_VIEWS;
+    if (profile->run.patched_functions == 0)
+        return "No calls were recorded, since no function was patched. For waits and "
+               "allocations, " OTHER_VIEWS;
+    return "No calls were recorded: no patched function was called, or a filter or pause hid the "
+           "calls. For waits and allocations, " OTHER_VIEWS;
+}
 
 static struct profile_wait find_worst_lock(const struct profile *profile)
 {
@@ -110,6 +124,20 @@ static void print_calls(const struct profile *profile, const struct totals *tota
     text_paragraph(stream, CLI_BOLD, "Hooks", "%s", text->str);
 }
 
+static void print_patching(const struct profile *profile, FILE *stream)
+{
+    if (!profile->run.patch)
+        return;
+    g_autoptr(GString) text =
+        g_string_new(counted(profile->run.patched_functions, "function").text);
+    if (profile->unpatched->len > 0)
+        g_string_append_printf(text, " patched; %s left alone (--by unpatched)",
+                               count_text(profile->unpatched->len).text);
+    else
+        g_string_append(text, " patched");
+    text_paragraph(stream, CLI_BOLD, "Patch", "%s", text->str);
+}
+
 static void print_heap(const struct profile *profile, const struct totals *totals, FILE *stream)
 {
     if (profile->run.peak_heap_bytes == 0 && totals->allocations == 0)
@@ -163,6 +191,7 @@ void report_header_print(const struct profile *profile, const char *path, FILE *
                    profile->run.command ? profile->run.command : path);
     print_time(profile, &totals, stream);
     print_calls(profile, &totals, stream);
+    print_patching(profile, stream);
     print_heap(profile, &totals, stream);
     print_waits(profile, &totals, stream);
     if (totals.muted_functions)
@@ -234,7 +263,8 @@ void report_header_print_json(const struct profile *profile, FILE *stream)
         append_text(json, "text", note->text);
         g_string_append_printf(json, "\"lost\": %" PRIu64 "}", note->lost);
     }
-    fprintf(stream, "{%s]}", json->str);
+    fprintf(stream, "{%s], \"patched_functions\": %" PRIu64 ", \"unpatched_functions\": %u}",
+            json->str, run->patched_functions, profile->unpatched->len);
 }
 
 void report_header_print_with_rows(const struct profile *profile, const char *path,

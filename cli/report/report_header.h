@@ -7,10 +7,8 @@
 #include "analysis/profile/profile.h"
 #include "cli/table/table.h"
 
-#define NO_CALLS_ADVICE                                                                            \
-    "No calls were recorded. To see them, compile the program with the flags that `fxtprof "       \
-    "flags` prints. Waits and allocations need none: try `fxtprof report --by lock` or `--by "     \
-    "heap`."
+/* Returns what to tell the user about a profile that has no calls. */
+const char *no_calls_advice(const struct profile *profile);
 
 /* Prints the header as text. It shows `path` if the command is not known. */
 void report_header_print(const struct profile *profile, const char *path, FILE *stream);

@@ -1,7 +1,6 @@
 /* Reports of time: by function, thread, process, module and file. */
 #include "analysis/views/corrected.h"
 #include "cli/report/report.h"
-#include "cli/report/report_header.h"
 #include "cli/report/stacks.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
@@ -118,8 +117,7 @@ static void print_functions(const struct report *report, struct table *table)
                        : "");
 }
 
-const struct report_view function_view = {"function", NO_CALLS_ADVICE, tabulate_functions,
-                                          print_functions};
+const struct report_view function_view = {"function", NULL, tabulate_functions, print_functions};
 
 /* The other views sum functions or threads, and start with the same columns. */
 enum { SUM_NAME, SUM_CALLS, SUM_RAW, SUM_TIME, SUM_SHARE, SUM_MEMBERS, SUM_PID, SUM_COLUMNS };
@@ -166,9 +164,8 @@ static struct table *tabulate_files(const struct profile *profile)
     return tabulate_code(profile, false);
 }
 
-const struct report_view module_view = {"module", NO_CALLS_ADVICE, tabulate_modules,
-                                        report_print_table};
-const struct report_view file_view = {"file", NO_CALLS_ADVICE, tabulate_files, report_print_table};
+const struct report_view module_view = {"module", NULL, tabulate_modules, report_print_table};
+const struct report_view file_view = {"file", NULL, tabulate_files, report_print_table};
 
 static struct table *tabulate_tasks(const struct profile *profile, bool by_thread)
 {
@@ -212,7 +209,5 @@ static struct table *tabulate_processes(const struct profile *profile)
     return tabulate_tasks(profile, false);
 }
 
-const struct report_view thread_view = {"thread", NO_CALLS_ADVICE, tabulate_threads,
-                                        report_print_table};
-const struct report_view process_view = {"process", NO_CALLS_ADVICE, tabulate_processes,
-                                         report_print_table};
+const struct report_view thread_view = {"thread", NULL, tabulate_threads, report_print_table};
+const struct report_view process_view = {"process", NULL, tabulate_processes, report_print_table};

@@ -149,7 +149,8 @@ static void print_text(const struct profile *profile, const struct tree_request 
     table_print_text(table, stream);
     if (table->rows->len == 0)
         text_paragraph(stream, CLI_PLAIN, NULL, "%s",
-                       profile->nodes->len ? "No call is within the limits." : NO_CALLS_ADVICE);
+                       profile->nodes->len ? "No call is within the limits."
+                                           : no_calls_advice(profile));
     else if (request->callers)
         text_paragraph(stream, CLI_DIM, NULL,
                        "Each row has the calls and time of %s that came by that path.",
