@@ -195,6 +195,14 @@ static unsigned match_whole(struct patterns *patterns, enum pattern_subject subj
     return matches;
 }
 
+bool name_is_of_function(const char *name, const char *function)
+{
+    const size_t length = strlen(function);
+
+    return strncmp(name, function, length) == 0 &&
+           (!name[length] || strcmp(name + length, FUNCTION_PART) == 0);
+}
+
 bool name_cut_parameters(char *name)
 {
     char *at = strrchr(name, ')');

@@ -18,6 +18,9 @@
 /* After the name of a function, for the part that gcc has split off it as "f.part.0". */
 #define FUNCTION_PART " [part]"
 
+/* Whether `name` is that of the function, or of its FUNCTION_PART. */
+bool name_is_of_function(const char *name, const char *function);
+
 enum pattern_subject { PATTERN_OF_NAME, PATTERN_OF_FILE, PATTERN_OF_MODULE, PATTERN_SUBJECTS };
 
 struct patterns;

@@ -175,12 +175,10 @@ const char *function_name_of_callee(struct symbol_file *file, uint64_t address,
     /* The hooks report the function that the author wrote. */
     const char *name =
         function && module_symbols(file)->instrumented ? NULL : name_of_ifuncs(file, address);
-    if (name || !function)
+    if (name || !function || !symbol_has_suffix(function, ".part"))
         return name;
-    name = function_name_of_symbol(file, function);
-    return symbol_has_suffix(function, ".part")
-               ? symbolizer_intern(file->symbolizer, g_strconcat(name, FUNCTION_PART, NULL))
-               : name;
+    return symbolizer_intern(file->symbolizer, g_strconcat(function_name_of_symbol(file, function),
+                                                           FUNCTION_PART, NULL));
 }
 
 const char *function_name_of_place(struct symbol_file *file, const struct source_place *place)

@@ -13,9 +13,9 @@ const char *function_name_of_symbol(struct symbol_file *file, const struct elf_s
 /* The same for a function that has no ELF symbol. `place->symbol` must be set. */
 const char *function_name_of_place(struct symbol_file *file, const struct source_place *place);
 
-/* Returns the name for calls of the code at `address`, whose symbol is `function`. That differs
- * from the name of a frame in it for a part that gcc has split off, and for an implementation of an
- * indirect function. `function` may be NULL, and then the result may be too. */
+/* Returns the name for calls of the code at `address`, if that is a part that gcc has split off or
+ * an implementation of an indirect function. Otherwise returns NULL. `function` is the symbol that
+ * starts there, or NULL. */
 const char *function_name_of_callee(struct symbol_file *file, uint64_t address,
                                     const struct elf_symbol *function);
 

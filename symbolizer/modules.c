@@ -28,6 +28,7 @@ static void symbol_file_free(void *data)
     symbol_table_free(file->symbols);
     debug_info_free(file->debug_info);
     g_hash_table_unref(file->functions);
+    g_hash_table_unref(file->callees);
     g_hash_table_unref(file->frames);
     g_free(file);
 }
@@ -42,6 +43,7 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
     *symbolizer = (struct symbolizer){
         .locator = locator_new(options->debug_dirs, options->debuginfod),
         .system_lines = options->system_lines,
+        .finds_ifuncs = options->finds_ifuncs,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, symbol_file_free),
         .variables = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(16 * 1024),
@@ -129,6 +131,8 @@ struct symbol_table *module_symbols(struct symbol_file *file)
     struct elf_image *binary = open_binary(file, &problem);
     struct elf_image *debug_file = open_debug_file(file, binary);
     file->symbols = symbol_table_read(binary, debug_file);
+    if (binary && file->symbolizer->finds_ifuncs)
+        symbol_table_find_implementations(file->symbols, binary);
 
     if ((binary && elf_image_changed(binary)) || (debug_file && elf_image_changed(debug_file))) {
         symbol_table_free(file->symbols);
@@ -228,6 +232,7 @@ struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *pa
     struct symbol_file *file = g_hash_table_lookup(symbolizer->files, identity);
     if (!file) {
         file = g_memdup2(&module, sizeof module);
+        file->callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         file->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         file->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         g_hash_table_insert(symbolizer->files, g_steal_pointer(&identity), file);

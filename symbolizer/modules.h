@@ -10,7 +10,7 @@
 
 struct symbolizer {
     struct locator *locator;
-    bool system_lines;
+    bool system_lines, finds_ifuncs;
     GHashTable *files;     /* by path, and build id or file version */
     GHashTable *variables; /* from a name to the struct elf_symbol that was first given it */
     GStringChunk *strings;
@@ -26,7 +26,7 @@ struct symbol_file {
     struct symbol_table *symbols; /* NULL until first needed */
     struct debug_info *debug_info;
     bool debug_info_tried;
-    GHashTable *functions, *frames; /* cached results, by address */
+    GHashTable *functions, *callees, *frames; /* cached results, by address */
 };
 
 /* Frees `text`, and returns an equal string that lives as long as the symbolizer. */

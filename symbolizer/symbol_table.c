@@ -200,7 +200,7 @@ const struct elf_symbol *symbol_table_ifunc(const struct symbol_table *table, ui
     return best;
 }
 
-static void find_implementations(struct symbol_table *table, const struct elf_image *binary)
+void symbol_table_find_implementations(struct symbol_table *table, const struct elf_image *binary)
 {
     for (guint i = 0; i < table->functions->len; i++) {
         const struct elf_symbol *function = symbol_at(table->functions, i);
@@ -258,8 +258,6 @@ struct symbol_table *symbol_table_read(const struct elf_image *binary,
     for (guint i = 0; i < table->functions->len; i++)
         if (symbol_at(table->functions, i)->imported)
             g_array_append_vals(table->imports, symbol_at(table->functions, i), 1);
-    if (binary)
-        find_implementations(table, binary);
     return table;
 }
 

@@ -52,6 +52,9 @@ bool symbol_is_generated_resolver(const struct elf_symbol *symbol);
 /* Returns the most public indirect function whose resolver starts at `address`, or NULL. */
 const struct elf_symbol *symbol_table_ifunc(const struct symbol_table *table, uint64_t address);
 
+/* Fills in `implementations`, which is empty until then. */
+void symbol_table_find_implementations(struct symbol_table *table, const struct elf_image *binary);
+
 /* Returns an element for each indirect function that the code at `address` implements. */
 const struct ifunc_implementation *symbol_table_implemented_at(const struct symbol_table *table,
                                                                uint64_t address, unsigned *count);

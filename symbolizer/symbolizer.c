@@ -12,6 +12,13 @@ struct frame_list {
     struct symbol frames[];
 };
 
+static const char *name_of_offset(struct symbol_file *file, uint64_t offset)
+{
+    g_autofree char *module = g_path_get_basename(file->path);
+    g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module, offset);
+    return symbolizer_intern(file->symbolizer, g_utf8_make_valid(name, -1));
+}
+
 /* Takes the name from the ELF symbol at `code` if there is one, else from DWARF, else makes one
  * from the module and `offset`. */
 static struct symbol describe(struct symbol_file *file, const struct source_place *place,
@@ -22,15 +29,12 @@ static struct symbol describe(struct symbol_file *file, const struct source_plac
         .file = place->file, .line = place->line, .named = found || place->symbol};
     if (found && !strchr(found->name, '.'))
         symbol.start = found->range.start;
-    if (found) {
+    if (found)
         symbol.name = function_name_of_symbol(file, found);
-    } else if (place->symbol) {
+    else if (place->symbol)
         symbol.name = function_name_of_place(file, place);
-    } else {
-        g_autofree char *module = g_path_get_basename(file->path);
-        g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module, offset);
-        symbol.name = symbolizer_intern(file->symbolizer, g_utf8_make_valid(name, -1));
-    }
+    else
+        symbol.name = name_of_offset(file, offset);
     return symbol;
 }
 
@@ -122,13 +126,26 @@ const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t add
         import ? imported_definition(file, import) : definition_at(file, code);
     symbol = g_new(struct symbol, 1);
     *symbol = describe(file, &place, code, address);
-    const char *name =
-        function_name_of_callee(file, code, ranges_find(module_symbols(file)->functions, code));
-    if (name) {
-        symbol->name = name;
-        symbol->named = true;
-    }
     g_hash_table_insert(file->functions, GSIZE_TO_POINTER(address), symbol);
+    return symbol;
+}
+
+const struct symbol *symbol_file_callee(struct symbol_file *file, uint64_t address)
+{
+    struct symbol *symbol = g_hash_table_lookup(file->callees, GSIZE_TO_POINTER(address));
+    if (symbol)
+        return symbol;
+
+    const uint64_t code = symbol_file_behind_stub(file, address);
+    const struct elf_symbol *found = ranges_find(module_symbols(file)->functions, code);
+    const bool is_inside_another = found && found->range.start != code;
+    const char *name = function_name_of_callee(file, code, is_inside_another ? NULL : found);
+    if (!name && !is_inside_another)
+        return symbol_file_function(file, address);
+    symbol = g_memdup2(symbol_file_function(file, address), sizeof *symbol);
+    symbol->name = name ? name : name_of_offset(file, address);
+    symbol->named = name;
+    g_hash_table_insert(file->callees, GSIZE_TO_POINTER(address), symbol);
     return symbol;
 }
 
@@ -203,8 +220,8 @@ static void visit_named(struct symbol_file *file, struct listed_function listed,
 {
     g_autoptr(GPtrArray) other_names = g_ptr_array_new();
     listed.other_names = other_names;
-    listed.name = function_name_of_callee(file, listed.address, function);
     if (function) {
+        listed.name = function_name_of_symbol(file, function);
         listed.is_import = function->imported;
         if (strstr(listed.name, NAME_SEPARATOR) &&
             function_names_folded(file, function, other_names))
@@ -212,11 +229,12 @@ static void visit_named(struct symbol_file *file, struct listed_function listed,
         else if (may_be_fortran_symbol(function->name))
             g_ptr_array_add(other_names, (void *)function->name);
     }
-    const unsigned own_names = other_names->len;
-    if (!listed.is_folded)
+    const char *callee =
+        listed.is_folded ? NULL : function_name_of_callee(file, listed.address, function);
+    if (callee) {
+        g_ptr_array_add(other_names, (void *)callee);
         function_names_implemented(file, listed.address, other_names);
-    if (function && other_names->len > own_names)
-        g_ptr_array_add(other_names, (void *)function_name_of_symbol(file, function));
+    }
     visit(context, &listed);
 }
 

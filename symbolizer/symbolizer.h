@@ -20,6 +20,7 @@ struct symbolizer_options {
     /* Also read lines from the compressed debug files of the system's packages. Their names are
      * always read, but inflating libc's lines takes longer than many programs run. */
     bool system_lines;
+    bool finds_ifuncs; /* reads their resolvers, to name their implementations */
 };
 
 struct symbol {
@@ -61,9 +62,13 @@ const char *symbol_file_unread_part(struct symbol_file *file);
 const char *symbol_file_mismatch(struct symbol_file *file);
 
 /* Returns the function that starts at or contains `address`, with the place of its definition. It
- * is never NULL. A part that gcc has split off is marked FUNCTION_PART, and an implementation of an
- * indirect function (ifunc) has the name of that. */
+ * is never NULL. */
 const struct symbol *symbol_file_function(struct symbol_file *file, uint64_t address);
+
+/* The same for an address at which calls enter. A part that gcc has split off is marked
+ * FUNCTION_PART, an implementation of an indirect function (ifunc) has the name of that, and a
+ * symbol that only contains the address does not name it. */
+const struct symbol *symbol_file_callee(struct symbol_file *file, uint64_t address);
 
 /* If `address` is the PLT stub of a function that has several versions, returns the address of its
  * resolver, which can be named from a debug file alone. Otherwise returns `address`. */
@@ -96,10 +101,10 @@ const char *symbol_file_variable(struct symbol_file *file, uint64_t address);
 
 struct listed_function {
     uint64_t address, size; /* a PLT entry has no size */
-    const char *name;       /* NULL for the stub of a function that has none */
+    const char *name;       /* NULL for a stub or an ifunc's implementation that has none */
     /* Of strings: the names of all the functions that were folded into this one, or else a Fortran
-     * function's symbol; and all those of the indirect functions that it implements. It is valid
-     * only during the visit. */
+     * function's symbol; and those that symbol_file_callee may give it. It is valid only during the
+     * visit. */
     const GPtrArray *other_names;
     bool is_folded; /* and in a module that calls the hooks */
     bool is_import;

@@ -2,6 +2,7 @@
 
 #include "analysis/profile/profile_builder.h"
 #include "cli/symbolize/renamer.h"
+#include "support/patterns.h"
 
 /* Finds the symbol's module and address. Returns false if it has no module, or if it has its source
  * already and the recording could read all of that module. */
@@ -36,7 +37,7 @@ static void rename_function(struct renamer *renamer, struct profile *profile,
     struct location at;
     if (!symbol->name || !locate(renamer, profile, symbol, &at))
         return;
-    const struct symbol *found = symbol_file_function(at.module->file, at.address);
+    const struct symbol *found = symbol_file_callee(at.module->file, at.address);
     at.module->has_lines |= found->file != NULL;
     if (symbol->file) /* it stays as the timeline has it */
         return;
@@ -54,7 +55,7 @@ static void rename_unpatched(struct renamer *renamer, struct profile *profile,
     struct location at;
     if (symbol->file || !locate(renamer, profile, symbol, &at))
         return;
-    const struct symbol *found = symbol_file_function(at.module->file, at.address);
+    const struct symbol *found = symbol_file_callee(at.module->file, at.address);
     at.module->has_lines |= found->file != NULL;
     if (lacks_name(symbol))
         renamer_count(at, found->named);
@@ -66,7 +67,8 @@ static bool is_open_call_of(const struct profile *profile, uint32_t row,
 {
     const struct profile_frame *frame =
         row == PROFILE_NONE ? NULL : PROFILE_ROW(profile->frames, frame, row);
-    return frame && !frame->returns_here && g_strcmp0(frame->symbol.name, symbol->name) == 0;
+    return frame && !frame->returns_here && frame->symbol.name &&
+           name_is_of_function(frame->symbol.name, symbol->name);
 }
 
 /* A return address lies in the innermost open calls, and replaces them with better lines. The
@@ -99,7 +101,7 @@ static void append_frame(struct renamer *renamer, struct profile *profile,
     unsigned depth = 1;
     const struct symbol *found = recorded->returns_here
                                      ? symbol_file_frames(at.module->file, at.address, &depth)
-                                     : symbol_file_function(at.module->file, at.address);
+                                     : symbol_file_callee(at.module->file, at.address);
     at.module->has_lines |= found->file != NULL;
     if (recorded->symbol.file && !found->file) {
         g_array_append_vals(profile->frames, recorded, 1);

@@ -165,7 +165,7 @@ const struct symbol *renamer_function(struct renamer *renamer, const char *name,
     const struct location *at = locations ? choose(locations, pid) : NULL;
     if (!at)
         return NULL;
-    const struct symbol *symbol = symbol_file_function(at->module->file, at->address);
+    const struct symbol *symbol = symbol_file_callee(at->module->file, at->address);
     if (separator) {
         at->module->instrumented = true;
         renamer_count(*at, symbol->named);

@@ -294,6 +294,7 @@ static int run_symbolize(int argc, char **argv)
         .debug_dirs = (const char *const *)debug_dirs,
         .debuginfod = debuginfod,
         .system_lines = true,
+        .finds_ifuncs = true,
     });
     int status = read_modules_and_profile(&job);
     if (status == CLI_SUCCESS)

@@ -1,6 +1,7 @@
 #include "manager/calls/stack_export.h"
 
 #include "manager/util/locked.h"
+#include "support/patterns.h"
 
 /* How many open calls may have been inlined into one function that has no debug information. */
 enum { MAX_UNSEEN_INLINING = 16 };
@@ -61,7 +62,8 @@ void stack_export_free(struct stack_export *export)
 
 static bool is_call_of(const struct stack *stack, const struct symbol *symbol)
 {
-    return stack && stack->function && strcmp(stack->function->symbol.name, symbol->name) == 0;
+    return stack && stack->function &&
+           name_is_of_function(stack->function->symbol.name, symbol->name);
 }
 
 /* The first return address inside the open calls lies in the innermost of them, and in any that

@@ -213,7 +213,7 @@ static void export_unpatched(struct symbol_registry *symbols, struct module *mod
     for (guint i = 0; i < unpatched->len; i++) {
         const struct unpatched_function *function =
             &g_array_index(unpatched, struct unpatched_function, i);
-        const struct symbol *symbol = symbol_file_function(module->file, function->address);
+        const struct symbol *symbol = symbol_file_callee(module->file, function->address);
         const struct profile_unpatched row = {
             {symbol->name, symbol->file, symbol->line, module->id, function->address},
             function->reason};

@@ -47,6 +47,7 @@ struct symbol_registry *symbol_registry_new(const struct settings *settings)
     symbols->symbolizer = symbolizer_new(&(struct symbolizer_options){
         .debug_dirs = (const char *const *)debug_dirs,
         .debuginfod = settings->debuginfod,
+        .finds_ifuncs = settings->patch,
     });
     symbols->modules_by_file = g_hash_table_new(NULL, NULL);
     symbols->imports =
@@ -96,7 +97,7 @@ static struct function *add_function_at(struct symbol_registry *symbols, struct 
                                         uint64_t address)
 {
     const uint64_t code = symbol_file_behind_stub(module->file, address);
-    const struct symbol *symbol = symbol_file_function(module->file, code);
+    const struct symbol *symbol = symbol_file_callee(module->file, code);
     struct function *function =
         add_function(symbols, (struct profile_symbol){symbol->name, symbol->file, symbol->line,
                                                       module->id, code});
