@@ -174,9 +174,10 @@ Test(store, what_an_earlier_release_lacks_is_unknown)
 Test(store, what_a_later_release_adds_is_skipped)
 {
     const uint8_t blob[] = {
-        1, 41, ONE_STRING, RUN_NAMED_F,
+        1, 43, ONE_STRING, RUN_NAMED_F,
         9, 1, 1, 1, 1, 0, 3, 0xff, 0xff, 0xff, /* a module with a third column */
         NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS,
+        NO_ROWS,
         3, 0xff, 0xff, 0xff,                   /* a table to come */
     };
     struct profile *profile = decode(blob, sizeof blob, NULL);

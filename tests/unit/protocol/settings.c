@@ -143,3 +143,23 @@ Test(settings, a_bad_variable_changes_nothing_and_is_named)
     cr_expect(strstr(text, "FXTPROF_BUDJET is not a setting"), "%s", text);
     cr_expect(strstr(text, "accepted: auto, cycles, monotonic"), "%s", text);
 }
+
+static bool mutes_with(const char *patch, const char *mute)
+{
+    struct settings settings;
+
+    settings_init(&settings);
+    cr_assert(setting_apply(setting_find("PATCH", strlen("PATCH")), patch, &settings));
+    cr_assert(setting_apply(setting_find("MUTE", strlen("MUTE")), mute, &settings));
+    return settings_mute_is_on(&settings);
+}
+
+Test(settings, patching_everything_mutes_unless_told_not_to)
+{
+    cr_expect(mutes_with("auto", ""));
+    cr_expect(mutes_with("malloc, AUTO", ""));
+    cr_expect(mutes_with("parse_*", "auto"));
+    cr_expect_not(mutes_with("auto", "off"));
+    cr_expect_not(mutes_with("auto*,automatic", ""));
+    cr_expect_not(mutes_with("", ""));
+}

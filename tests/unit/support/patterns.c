@@ -141,3 +141,30 @@ Test(patterns, other_files_are_refused)
     EXPECT_LIST("\xff\xfex\0y", "*not text in UTF-8*");
     EXPECT_LIST("# nothing\n", "the list has no patterns");
 }
+
+static unsigned kinds_of_match(const char *list, const char *name)
+{
+    struct patterns *patterns = patterns_new(list, NULL);
+    const unsigned kinds = patterns_match_name(patterns, name);
+    patterns_free(patterns);
+    return kinds;
+}
+
+Test(patterns, an_exact_match_is_told_from_a_wildcard)
+{
+    cr_expect_eq(kinds_of_match("sum", "sum<int>(int)"), PATTERN_MATCH_EXACT);
+    cr_expect_eq(kinds_of_match("su?", "sum"), PATTERN_MATCH_WILDCARD);
+    cr_expect_eq(kinds_of_match("s*,sum", "sum"), PATTERN_MATCH_EXACT | PATTERN_MATCH_WILDCARD);
+    cr_expect_eq(kinds_of_match("s*,other", "sum"), PATTERN_MATCH_WILDCARD);
+    cr_expect_eq(kinds_of_match("other", "sum"), 0);
+}
+
+Test(patterns, a_split_part_goes_with_its_function)
+{
+    cr_expect(matches_name("parse", "parse(char*)" FUNCTION_PART));
+    cr_expect_not(matches_name("parse" FUNCTION_PART, "parse"));
+    cr_expect(name_is_of_function("parse", "parse"));
+    cr_expect(name_is_of_function("parse" FUNCTION_PART, "parse"));
+    cr_expect_not(name_is_of_function("parser", "parse"));
+    cr_expect_not(name_is_of_function("parse", "parser"));
+}
