@@ -113,7 +113,8 @@ struct patch_result {
  * seccomp filter kills this thread for changing code. */
 struct patch_request {
     uint64_t module_start;
-    uint32_t tid; /* in its own pid namespace */
+    uint32_t tid;            /* in its own pid namespace */
+    uint32_t is_for_runtime; /* we have loaded the module, and the program may never use it */
 };
 
 #endif

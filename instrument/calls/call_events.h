@@ -6,8 +6,7 @@
  * recording. Every other case leaves by a tail call.
  *
  * They run on the thread that makes the call, are safe in a signal handler, and keep errno. They
- * follow the C calling convention, so a stub must save the registers that this allows them to
- * change, vector registers included. */
+ * follow the C calling convention, but change no vector register (see arch/stub_hooks.h). */
 #ifndef INSTRUMENT_CALLS_CALL_EVENTS_H
 #define INSTRUMENT_CALLS_CALL_EVENTS_H
 
@@ -38,11 +37,30 @@ static ALWAYS_INLINE bool has_hook_mode(const struct buffer_writer *writer,
     return buffer && writer->hook_mode == hook_mode && hook_mode_of(buffer) == hook_mode;
 }
 
+static ALWAYS_INLINE bool has_actions(const struct buffer_writer *writer,
+                                      struct thread_buffer *buffer)
+{
+    return has_hook_mode(writer, buffer, HOOK_MODE_FILTERED) ||
+           has_hook_mode(writer, buffer, HOOK_MODE_TIMED);
+}
+
 /* Returns `stack_pointer`. A hook's is computed again where it is used, or gcc would spend an
  * instruction on keeping it in a register. So call_enter must be inlined into the hook itself. */
 static ALWAYS_INLINE uint64_t at_use(enum call_source source, uint64_t stack_pointer)
 {
     return source == CALL_FROM_HOOK ? CALLER_STACK_POINTER() : stack_pointer;
+}
+
+/* A call that has lost its exit, to a jump that no hook saw, shows when a stub reports an entry
+ * that is not below it on the stack. */
+static ALWAYS_INLINE bool is_nested(enum call_source source, struct thread_buffer *buffer,
+                                    uint64_t stack_pointer)
+{
+    if (source == CALL_FROM_HOOK)
+        return true;
+    const uint32_t top = shadow_depth(buffer) - 1;
+    return UNLIKELY(top >= SHADOW_FRAMES) ||
+           LIKELY(stack_pointer < buffer->shadow[top].stack_pointer);
 }
 
 /* `function` is the address at which the function starts. */
@@ -54,14 +72,17 @@ static ALWAYS_INLINE void call_enter(enum call_source source, uint64_t function,
     struct thread_buffer *buffer = writer->buffer;
     const uint32_t hook_mode = LIKELY(buffer) ? hook_mode_of(buffer) : HOOK_MODE_STALE;
 
-    if (LIKELY(hook_mode == HOOK_MODE_SHADOW)) {
+    if (LIKELY(hook_mode == HOOK_MODE_SHADOW) && is_nested(source, buffer, stack_pointer)) {
         shadow_push(buffer, function, at_use(source, stack_pointer));
-    } else if (LIKELY(hook_mode == HOOK_MODE_FAST) &&
+    } else if (LIKELY(hook_mode == HOOK_MODE_FAST) && is_nested(source, buffer, stack_pointer) &&
                writer_try_stamp(writer, buffer, EVENT_ENTER, function)) {
         shadow_push(buffer, function, at_use(source, stack_pointer));
         KEEP_OWN_ENDING();
     } else if (source == CALL_FROM_STUB) {
-        enter_slow_from_stub(function, stack_pointer);
+        if (has_actions(writer, buffer) && is_nested(source, buffer, stack_pointer))
+            enter_filtered_from_stub(function, stack_pointer, writer);
+        else
+            enter_slow_from_stub(function, stack_pointer);
     } else if (has_hook_mode(writer, buffer, HOOK_MODE_TIMED)) {
         enter_timed(function, at_use(source, stack_pointer), writer);
     } else if (has_hook_mode(writer, buffer, HOOK_MODE_FILTERED)) {
@@ -81,6 +102,30 @@ static ALWAYS_INLINE bool is_innermost(enum call_source source, struct thread_bu
             LIKELY(buffer->shadow[*top].stack_pointer == stack_pointer));
 }
 
+static ALWAYS_INLINE void pop(enum call_source source, struct thread_buffer *buffer, uint32_t top)
+{
+    shadow_set_depth(buffer, top);
+    if (source == CALL_FROM_STUB)
+        shadow_clear_frame(buffer, top);
+}
+
+static ALWAYS_INLINE void exit_from_stub_with_actions(uint64_t function, uint64_t stack_pointer,
+                                                      struct buffer_writer *writer)
+{
+    struct thread_buffer *buffer = writer->buffer;
+    uint32_t top;
+
+    if (!is_innermost(CALL_FROM_STUB, buffer, function, stack_pointer, &top)) {
+        if (!(action_of(writer->filter.table, function) & ACTION_HIDDEN))
+            exit_by_stack_pointer(function, stack_pointer);
+    } else if (LIKELY(writer->filter.records_plain_calls && top >= writer->timed_depth) &&
+               writer_try_stamp(writer, buffer, EVENT_EXIT, function)) {
+        pop(CALL_FROM_STUB, buffer, top);
+    } else {
+        exit_by_stack_pointer(function, stack_pointer);
+    }
+}
+
 /* Ends the innermost open call of `function`, and any calls above it that lost their exits. From a
  * stub, the call must have that stack pointer too. An exit that has no entry ends nothing. */
 static ALWAYS_INLINE void call_exit(enum call_source source, uint64_t function,
@@ -95,15 +140,17 @@ static ALWAYS_INLINE void call_exit(enum call_source source, uint64_t function,
 
     if (LIKELY(hook_mode == HOOK_MODE_SHADOW) &&
         is_innermost(source, buffer, function, stack_pointer, &top)) {
-        shadow_set_depth(buffer, top);
+        pop(source, buffer, top);
     } else if (LIKELY(hook_mode == HOOK_MODE_FAST) &&
                is_innermost(source, buffer, function, stack_pointer, &top) &&
                writer_try_stamp(writer, buffer, EVENT_EXIT, function)) {
-        shadow_set_depth(buffer, top);
+        pop(source, buffer, top);
         KEEP_OWN_ENDING();
-    } else if (source == CALL_FROM_STUB &&
-               !(buffer && is_innermost(source, buffer, function, stack_pointer, &top))) {
-        exit_by_stack_pointer(function, stack_pointer);
+    } else if (source == CALL_FROM_STUB) {
+        if (has_actions(writer, buffer))
+            exit_from_stub_with_actions(function, stack_pointer, writer);
+        else
+            exit_by_stack_pointer(function, stack_pointer);
     } else if (has_hook_mode(writer, buffer, HOOK_MODE_TIMED)) {
         exit_timed(function, writer);
     } else if (has_hook_mode(writer, buffer, HOOK_MODE_FILTERED)) {

@@ -4,7 +4,8 @@
 #include "libprofile/annotate/triggers.h"
 #include "libprofile/buffer/filter.h"
 #include "libprofile/buffer/shadow_stack.h"
-#include "libprofile/patch/patching.h"
+#include "libprofile/patch/hook_removal.h"
+#include "libprofile/patch/unpatching.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
@@ -39,36 +40,46 @@ NOINLINE void end_hidden_calls(struct buffer_writer *writer)
     }
 }
 
-/* The time that patching takes is recorded as a stall, so that the running function is not
- * charged. */
-static NOINLINE void patch(struct buffer_writer *writer, uint64_t function, uint64_t return_address)
+/* The time that changing code takes is recorded as a stall, so that the running function is not
+ * charged. `began` is 0 if none was changed. */
+static void record_stall(uint64_t began)
 {
-    const uint64_t began = patching_try(writer->filter.table, function, return_address);
+    struct buffer_writer *writer = began ? writer_for(CATEGORY_FUNCTION) : NULL;
 
-    if (!began || !(writer = writer_for(CATEGORY_FUNCTION)))
+    if (!writer)
         return;
     end_hidden_calls(writer);
     writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
 }
 
-/* Patching costs as much as thousands of idle hooks, so only a sample of them tries it. That finds
- * the busy sites first. Only entries count, since an exit hook may be reached by a tail jump, and
- * then returns to another function's code. The interval is prime, so that it does not fall in step
- * with a loop. */
-static ALWAYS_INLINE void skip_hidden_entry(uint64_t function, uint64_t stack_pointer,
-                                            struct buffer_writer *writer, unsigned action)
+static NOINLINE void remove_hooks(struct buffer_writer *writer, uint64_t function,
+                                  uint64_t stack_pointer)
 {
-    enum { PATCH_INTERVAL = 2039 };
-
-    if (!CAN_PATCH_HOOKS || LIKELY(++writer->filter.idle_hooks < PATCH_INTERVAL))
-        return;
-    writer->filter.idle_hooks = 0;
-    if (action & ACTION_PERMANENT)
-        patch(writer, function, hook_return_address(stack_pointer));
+    record_stall(
+        hook_removal_try(writer->filter.table, function, hook_return_address(stack_pointer)));
 }
 
-NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer,
-                          unsigned action)
+static NOINLINE void unpatch(struct buffer_writer *writer, uint64_t function)
+{
+    record_stall(unpatching_try(writer->filter.table, function));
+}
+
+/* Changing code costs as much as thousands of idle hooks, so only a sample of them tries it. That
+ * finds the busy sites first. Only entries count, since an exit hook may be reached by a tail jump,
+ * and then returns to another function's code. The interval is prime, so that it does not fall in
+ * step with a loop. */
+static ALWAYS_INLINE bool is_turn_to_change_code(struct buffer_writer *writer, unsigned action)
+{
+    enum { INTERVAL = 2039 };
+
+    if (LIKELY(++writer->filter.idle_hooks < INTERVAL))
+        return false;
+    writer->filter.idle_hooks = 0;
+    return action & ACTION_PERMANENT;
+}
+
+static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
+                                 struct buffer_writer *writer, unsigned action)
 {
     struct thread_buffer *buffer = writer->buffer;
 
@@ -104,8 +115,8 @@ static struct buffer_writer *ask_for_module(struct buffer_writer *writer, uint64
 }
 
 /* After a refusal the thread stops asking, or every call would make a request. */
-NOINLINE void enter_unknown_module(uint64_t function, uint64_t stack_pointer,
-                                   struct buffer_writer *writer)
+static NOINLINE void enter_unknown_module(uint64_t function, uint64_t stack_pointer,
+                                          struct buffer_writer *writer)
 {
     if (!writer->filter.was_refused && !(writer = ask_for_module(writer, function)))
         return;
@@ -119,23 +130,39 @@ NOINLINE void enter_unknown_module(uint64_t function, uint64_t stack_pointer,
         enter_shown(function, stack_pointer, writer, action);
 }
 
-void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer)
+/* Returns whether the function is hidden, and its code is now to be changed. */
+static ALWAYS_INLINE bool enter_by_action(uint64_t function, uint64_t stack_pointer,
+                                          struct buffer_writer *writer)
 {
     if (UNLIKELY(!action_is_known(writer->filter.table, function))) {
         enter_unknown_module(function, stack_pointer, writer);
-        return;
+        return false;
     }
     const unsigned action = action_of(writer->filter.table, function);
     struct thread_buffer *buffer = writer->buffer;
 
     if (action & ACTION_HIDDEN)
-        skip_hidden_entry(function, stack_pointer, writer, action);
-    else if (LIKELY(action == 0 && writer->filter.records_plain_calls) &&
-             LIKELY(!innermost_may_be_hidden(writer)) &&
-             writer_try_stamp(writer, buffer, EVENT_ENTER, function))
+        return is_turn_to_change_code(writer, action);
+    if (LIKELY(action == 0 && writer->filter.records_plain_calls) &&
+        LIKELY(!innermost_may_be_hidden(writer)) &&
+        writer_try_stamp(writer, buffer, EVENT_ENTER, function))
         shadow_push(buffer, function, stack_pointer);
     else
         enter_shown(function, stack_pointer, writer, action);
+    return false;
+}
+
+void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer)
+{
+    if (enter_by_action(function, stack_pointer, writer) && CAN_PATCH_HOOKS)
+        remove_hooks(writer, function, stack_pointer);
+}
+
+void enter_filtered_from_stub(uint64_t function, uint64_t stack_pointer,
+                              struct buffer_writer *writer)
+{
+    if (enter_by_action(function, stack_pointer, writer))
+        unpatch(writer, function);
 }
 
 static NOINLINE void exit_innermost(uint64_t function, uint32_t top, struct buffer_writer *writer)

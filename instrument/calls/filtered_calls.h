@@ -10,12 +10,9 @@
 void enter_filtered(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer);
 void exit_filtered(uint64_t function, struct buffer_writer *writer);
 
-/* An entry from any source, of a function whose action does not hide it. */
-void enter_shown(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer,
-                 unsigned action);
-
-/* An entry from any source, of a function for which action_is_known is false. */
-void enter_unknown_module(uint64_t function, uint64_t stack_pointer, struct buffer_writer *writer);
+/* The same for a stub. It may undo the function's patches. */
+void enter_filtered_from_stub(uint64_t function, uint64_t stack_pointer,
+                              struct buffer_writer *writer);
 
 /* Ends the innermost calls whose functions were hidden while they were open: they may have returned
  * unseen. */

@@ -1,10 +1,13 @@
 #include "instrument/calls/probe_cost.h"
 
 #include "instrument/calls/compiler_hooks.h"
+#include "instrument/calls/stub_hooks.h"
 #include "libprofile/buffer/pending_event.h"
 #include "libprofile/buffer/subbuffers.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
+#include "libprofile/sys/side_stack.h"
+#include "libprofile/sys/stub_areas.h"
 
 /* The fastest round counts, since the others met a cold cache or an interrupt. */
 enum { CALLS = 64, ROUNDS = 3, SLOTS = 2 * CALLS, SUBBUFFERS_BETWEEN_SAMPLES = 4 };
@@ -31,8 +34,12 @@ static struct probe_cost_payload time_round(struct buffer_writer *writer)
 
     writer->cursor = -(uint64_t)SLOTS << CURSOR_USED_SHIFT | offsetof(struct thread_buffer, slots);
     const uint64_t began = ticks_now();
-    for (int i = 0; i < CALLS; i++)
-        empty_call();
+    if (process_is_patched())
+        for (int i = 0; i < CALLS; i++)
+            empty_patched_function();
+    else
+        for (int i = 0; i < CALLS; i++)
+            empty_call();
     cost.total_ticks = (uint32_t)(ticks_now() - began);
     for (int i = 0; i < SLOTS; i += 2)
         cost.inside_ticks += (uint32_t)(slots[i + 1].data - slots[i].data);
@@ -49,10 +56,12 @@ static struct probe_cost_payload measure(void)
     writer->buffer->hook_mode = writer->hook_mode =
         tick_source == TICKS_CYCLES ? HOOK_MODE_FAST : HOOK_MODE_GENERAL;
     this_writer = writer;
+    stubs_are_paused = false;
     for (int round = 0; round < ROUNDS; round++) {
         const struct probe_cost_payload cost = time_round(writer);
         best = cost.total_ticks < best.total_ticks ? cost : best;
     }
+    stubs_are_paused = true; /* as always on the side stack */
     this_writer = own;
     return best;
 }

@@ -44,7 +44,19 @@ void enter_slow(uint64_t function, uint64_t stack_pointer)
         enter_unfiltered(function, stack_pointer, writer);
 }
 
-/* It bypasses enter_filtered, which would look for a call of the hook to patch out. */
+/* Only an equal stack pointer proves that a call is over, since a signal handler's stack or a
+ * fiber's may lie anywhere. */
+static void end_call_in_place(struct buffer_writer *writer, uint64_t stack_pointer)
+{
+    const uint32_t outside = shadow_depth_above(writer->buffer, stack_pointer + 1);
+
+    if (outside < shadow_depth(writer->buffer) && outside < SHADOW_FRAMES &&
+        writer->buffer->shadow[outside].stack_pointer == stack_pointer) {
+        end_hidden_calls_if_any(writer);
+        shadow_unwind_to(writer, outside);
+    }
+}
+
 void enter_slow_from_stub(uint64_t function, uint64_t stack_pointer)
 {
     struct buffer_writer *writer = writer_prepare();
@@ -53,17 +65,11 @@ void enter_slow_from_stub(uint64_t function, uint64_t stack_pointer)
         return;
     if (UNLIKELY(writer->entries_to_check > 0))
         entry_checks_run(writer, function, stack_pointer, true);
-    if (!writer->filter.is_in_force) {
+    end_call_in_place(writer, stack_pointer);
+    if (writer->filter.is_in_force)
+        enter_filtered_from_stub(function, stack_pointer, writer);
+    else
         enter_unfiltered(function, stack_pointer, writer);
-        return;
-    }
-    if (!action_is_known(writer->filter.table, function)) {
-        enter_unknown_module(function, stack_pointer, writer);
-        return;
-    }
-    const unsigned action = action_of(writer->filter.table, function);
-    if (!(action & ACTION_HIDDEN))
-        enter_shown(function, stack_pointer, writer, action);
 }
 
 void exit_slow(uint64_t function)
@@ -80,21 +86,37 @@ void exit_slow(uint64_t function)
     shadow_set_depth(writer->buffer, shadow_depth_after_exit(writer->buffer, function));
 }
 
-/* The search needs an exact match, since a signal handler's stack may lie above or below ours. */
+/* Returns the depth at which the call is the innermost, or 0. The match must be exact, since a
+ * signal handler's stack may lie above or below ours. A call below all that are remembered is taken
+ * to be the right one. */
+static uint32_t find_call(struct thread_buffer *buffer, uint64_t function, uint64_t stack_pointer)
+{
+    uint32_t depth = shadow_depth(buffer);
+
+    if (depth > SHADOW_FRAMES) {
+        if (stack_pointer < buffer->shadow[SHADOW_FRAMES - 1].stack_pointer)
+            return depth;
+        depth = SHADOW_FRAMES;
+    }
+    while (depth > 0 && (buffer->shadow[depth - 1].function != function ||
+                         buffer->shadow[depth - 1].stack_pointer != stack_pointer))
+        depth--;
+    return depth == 0 && shadow_depth(buffer) > SHADOW_FRAMES ? shadow_depth(buffer) : depth;
+}
+
 void exit_by_stack_pointer(uint64_t function, uint64_t stack_pointer)
 {
     struct buffer_writer *writer = writer_prepare();
+    const uint32_t depth = writer ? find_call(writer->buffer, function, stack_pointer) : 0;
 
-    if (!writer)
+    if (depth == 0)
         return;
-    for (uint32_t depth = shadow_depth(writer->buffer); depth > 0; depth--) {
-        /* A call that is too deep to be remembered is taken to be the right one. */
-        if (depth > SHADOW_FRAMES ||
-            (writer->buffer->shadow[depth - 1].function == function &&
-             writer->buffer->shadow[depth - 1].stack_pointer == stack_pointer)) {
-            shadow_unwind_to(writer, depth);
-            exit_slow(function);
-            return;
-        }
+    if (depth < shadow_depth(writer->buffer)) {
+        end_hidden_calls_if_any(writer);
+        shadow_unwind_to(writer, depth);
     }
+    if (depth == shadow_depth(writer->buffer))
+        exit_slow(function);
+    if (depth <= SHADOW_FRAMES && depth > shadow_depth(writer->buffer))
+        shadow_clear_frame(writer->buffer, depth - 1);
 }

@@ -10,8 +10,9 @@
 #include "instrument/calls/probe_cost.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/new_delete.h"
+#include "instrument/process/new_modules.h"
 #include "libprofile/annotate/annotations.h"
-#include "libprofile/patch/patching.h"
+#include "libprofile/patch/hook_removal.h"
 #include "libprofile/process/detached.h"
 #include "libprofile/process/modules.h"
 #include "libprofile/process/process.h"
@@ -19,6 +20,7 @@
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/side_stack.h"
 #include "libprofile/unwind/unwind_rules.h"
 
 EXPORT void __gmon_start__(void);
@@ -42,6 +44,7 @@ static void start_once(void)
     const int saved_errno = errno;
     own_heap_is_in_use = true;
     process_start();
+    new_modules_patch_first();
     /* If the program has its own malloc, the loader would call that instead of the private heap. */
     if (allocator_check_place() != ALLOCATOR_IN_PROGRAM) {
         new_delete_start();
@@ -51,18 +54,29 @@ static void start_once(void)
     errno = saved_errno;
 }
 
-static __attribute__((constructor)) void before_constructors(void)
+/* `caller` is an address in the module whose constructors are next. */
+static void before_constructors(uint64_t caller)
 {
+    const bool were_paused = stubs_are_paused;
+
+    stubs_are_paused = true;
     probe_cost_start();
     start_once();
     modules_publish_changes();
+    new_modules_patch(caller, own_heap_is_in_use);
+    stubs_are_paused = were_paused;
     /* This puts the first thread in the trace even if it never runs a hook. */
     writer_prepare();
 }
 
+static __attribute__((constructor)) void before_own_constructors(void)
+{
+    before_constructors((uint64_t)__ehdr_start);
+}
+
 /* The loader calls this as the last of the library's relocations. The resolvers of other modules
  * may run hooks after that, but before the thread-local variables have their first values. */
-static __attribute__((used)) void (*after_relocation(void))(void)
+static __attribute__((used)) void (*after_relocation(void))(uint64_t)
 {
     writer_pool_unbind();
     annotations_enable();
@@ -70,11 +84,11 @@ static __attribute__((used)) void (*after_relocation(void))(void)
     return before_constructors;
 }
 
-INTERNAL void module_is_starting(void) __attribute__((ifunc("after_relocation")));
+INTERNAL void module_is_starting(uint64_t caller) __attribute__((ifunc("after_relocation")));
 
 void __gmon_start__(void)
 {
-    module_is_starting();
+    module_is_starting((uint64_t)__builtin_return_address(0));
 }
 
 EXPORT int dlclose(void *handle)
@@ -84,7 +98,7 @@ EXPORT int dlclose(void *handle)
     modules_publish_changes();
     int result = REAL(dlclose)(handle);
 
-    patching_forget();
+    hook_removal_forget();
     late_bindings_forget();
     modules_publish_changes();
     return result;

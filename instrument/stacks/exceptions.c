@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "instrument/calls/entry_checks.h"
 #include "instrument/calls/inlined_calls.h"
+#include "instrument/stacks/stub_lookup.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/stacks/skipped_calls.h"
@@ -20,6 +21,7 @@
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/stub_areas.h"
 
 EXPORT void *__cxa_begin_catch(void *exception);
 
@@ -121,7 +123,9 @@ EXPORT int _dl_find_object(void *address, struct dl_find_object *found)
 {
     ensure_relocated();
     start_checks_if(&private_unwinder, address);
-    return find_object((uint64_t)address, found) ? 0 : -1;
+    return find_object((uint64_t)address, found) || stub_lookup_object((uint64_t)address, found)
+               ? 0
+               : -1;
 }
 
 /* This is how LLVM's unwinder searches, and one of gcc's that was built before glibc 2.35. */
@@ -131,5 +135,6 @@ EXPORT int dl_iterate_phdr(int (*callback)(struct dl_phdr_info *, size_t, void *
 {
     ensure_relocated();
     start_checks_if(&private_unwinder, __builtin_return_address(0));
-    return REAL(dl_iterate_phdr)(callback, argument);
+    const int result = REAL(dl_iterate_phdr)(callback, argument);
+    return result || !process_is_patched() ? result : stub_lookup_by_callback(callback, argument);
 }

@@ -116,7 +116,7 @@ EXPORT int setcontext(const ucontext_t *context)
 /* When a fiber's function returns, libc goes to its uc_link without passing a hook. So such a fiber
  * starts in fiber_start, which calls the function and then after_fiber. */
 INTERNAL void fiber_start(void);
-__asm__(".hidden fiber_start\n" ASSEMBLY_FUNCTION(fiber_start, FIBER_START_CODE));
+__asm__(HIDDEN_ASSEMBLY_FUNCTION(fiber_start, FIBER_START_CODE));
 __asm__(ASSEMBLY_FUNCTION(makecontext, MAKECONTEXT_CODE));
 
 static __attribute__((used)) void *before_makecontext(ucontext_t *context, void (**function)(void))

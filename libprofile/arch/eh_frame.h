@@ -2,6 +2,7 @@
 #ifndef LIBPROFILE_ARCH_EH_FRAME_H
 #define LIBPROFILE_ARCH_EH_FRAME_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What linkers write: 32-bit fields, and a sorted table relative to the header. */
@@ -12,6 +13,14 @@ struct eh_frame_header {
         int32_t function, description;
     } table[];
 };
+
+static inline bool eh_frame_has_index(const struct eh_frame_header *header)
+{
+    enum { UDATA4 = 0x03, SDATA4 = 0x0b, PC_RELATIVE = 0x10, DATA_RELATIVE = 0x30 };
+
+    return header->frame_encoding == (PC_RELATIVE | SDATA4) && header->count_encoding == UDATA4 &&
+           header->table_encoding == (DATA_RELATIVE | SDATA4);
+}
 
 /* A run of DWARF call frame instructions. */
 struct cfi_range {

@@ -39,6 +39,14 @@ static ALWAYS_INLINE void shadow_push(struct thread_buffer *buffer, uint64_t fun
     }
 }
 
+/* A signal handler may find a frame claimed but not yet filled. It must not take what is left there
+ * for a call that has lost its exit, so a stub's exit leaves a stack pointer above all others. */
+static ALWAYS_INLINE void shadow_clear_frame(struct thread_buffer *buffer, uint32_t frame)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    buffer->shadow[frame].stack_pointer = UINT64_MAX;
+}
+
 /* The depth after leaving `function`. If it is not on top, a jump that we did not see skipped the
  * calls above it; if it is nowhere, it was entered before we were there to see. */
 static inline uint32_t shadow_depth_after_exit(struct thread_buffer *buffer, uint64_t function)

@@ -14,7 +14,6 @@
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/side_stack.h"
-#include "libprofile/sys/signals.h"
 
 enum { POLL_INTERVAL_MS = 100, JOIN_WAIT_NS = 500000, MAX_JOIN_WAITS = 2000 };
 
@@ -97,9 +96,9 @@ static struct buffer_writer *new_detached_writer(void)
 }
 
 /* The ended session's buffer stays mapped, since an interrupted hook may still be using it. */
-static void detach_thread(void)
+static void detach_thread(void *unused)
 {
-    const uint64_t mask = signals_block();
+    (void)unused;
     const struct buffer_writer *former = this_writer;
 
     if ((detached_writer || (detached_writer = new_detached_writer())) &&
@@ -108,7 +107,6 @@ static void detach_thread(void)
             move_stack(detached_writer, former);
         this_writer = detached_writer;
     }
-    signals_restore(mask);
 }
 
 static void take_real_buffer(void *unused)
@@ -182,7 +180,7 @@ struct buffer_writer *detached_update(struct buffer_writer *writer)
     if (!detached_writer || writer != detached_writer) {
         if (!join_callback || is_of_present_session(writer) || vm_group_find_writer(&in_vm_group))
             return writer;
-        detach_thread();
+        side_stack_run(detach_thread, NULL);
         if (!detached_writer)
             return writer;
     }

@@ -19,9 +19,9 @@ enum { MAX_MODULES = 8192, WAIT_NS = 200000, MAX_WAITS = 1000 };
 static _Atomic int publishers, forkers;
 
 struct known_module {
-    uint64_t start, end;
+    struct loaded_module loaded;
     uint64_t identity; /* tells it from another that was loaded at the same address */
-    bool still_loaded;
+    bool still_loaded, is_new;
 };
 
 /* All of this is guarded by the loader's lock, which dl_iterate_phdr holds. */
@@ -29,6 +29,7 @@ static struct known_module known[MAX_MODULES];
 static size_t known_count, search_hint;
 static uint64_t changes_published;
 static struct module_request request;
+static void (*on_unload)(uint64_t start);
 
 static size_t align_up(size_t size, size_t alignment)
 {
@@ -70,6 +71,11 @@ static const char *executable_path(void)
     return path;
 }
 
+static const char *path_of(const struct dl_phdr_info *module)
+{
+    return *module->dlpi_name ? module->dlpi_name : executable_path();
+}
+
 /* Fills in the request and returns its size. */
 static size_t describe(const struct dl_phdr_info *module)
 {
@@ -87,7 +93,7 @@ static size_t describe(const struct dl_phdr_info *module)
             request.end = start + part->p_memsz;
     }
     struct line path = line_in(request.path, sizeof request.path);
-    line_add(&path, *module->dlpi_name ? module->dlpi_name : executable_path());
+    line_add(&path, path_of(module));
     return offsetof(struct module_request, path) + path.length + 1;
 }
 
@@ -130,8 +136,11 @@ static void publish_unloaded(void)
             known[kept] = known[i];
             known[kept++].still_loaded = false;
         } else {
-            unwind_rules_forget(known[i].start, known[i].end);
-            process_request(REQUEST_MODULE_UNLOAD, &known[i].start, sizeof known[i].start, NULL, 0);
+            const struct loaded_module *gone = &known[i].loaded;
+            unwind_rules_forget(gone->start, gone->end);
+            if (on_unload)
+                on_unload(gone->start);
+            process_request(REQUEST_MODULE_UNLOAD, &gone->start, sizeof gone->start, NULL, 0);
         }
     }
     known_count = kept;
@@ -145,7 +154,11 @@ static int publish_if_new(struct dl_phdr_info *module, size_t size, void *unused
 
     if (find(identity) || known_count == MAX_MODULES)
         return 0;
-    known[known_count++] = (struct known_module){request.start, request.end, identity, false};
+    known[known_count++] =
+        (struct known_module){{request.start, request.end, request.bias, module->dlpi_phdr,
+                               module->dlpi_phnum, path_of(module)},
+                              identity,
+                              .is_new = true};
     process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
     return 0;
 }
@@ -173,18 +186,58 @@ static void await_none(const _Atomic int *count)
         KERNEL(nanosleep, &(struct timespec){.tv_nsec = WAIT_NS});
 }
 
-void modules_publish_changes(void)
+static void run_under_lock(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument)
 {
-    if (!process_is_traced())
-        return;
     atomic_fetch_add(&publishers, 1);
     if (atomic_load(&forkers) > 0) {
         atomic_fetch_sub(&publishers, 1);
         await_none(&forkers);
         atomic_fetch_add(&publishers, 1);
     }
-    dl_iterate_phdr(compare_under_lock, NULL);
+    dl_iterate_phdr(callback, argument);
     atomic_fetch_sub(&publishers, 1);
+}
+
+void modules_publish_changes(void)
+{
+    if (process_is_traced())
+        run_under_lock(compare_under_lock, NULL);
+}
+
+struct new_module_search {
+    uint64_t address;
+    struct loaded_module *found;
+    bool is_found;
+};
+
+static int take_new_under_lock(struct dl_phdr_info *first, size_t size, void *argument)
+{
+    (void)first, (void)size;
+    struct new_module_search *search = argument;
+
+    for (struct known_module *module = known; module < known + known_count; module++) {
+        if (module->is_new && (!search->address || (search->address >= module->loaded.start &&
+                                                    search->address < module->loaded.end))) {
+            module->is_new = false;
+            *search->found = module->loaded;
+            search->is_found = true;
+            break;
+        }
+    }
+    return 1;
+}
+
+bool modules_take_new(uint64_t address, struct loaded_module *module)
+{
+    struct new_module_search search = {address, module};
+
+    run_under_lock(take_new_under_lock, &search);
+    return search.is_found;
+}
+
+void modules_on_unload(void (*callback)(uint64_t start))
+{
+    on_unload = callback;
 }
 
 void modules_before_fork(void)

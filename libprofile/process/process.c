@@ -37,6 +37,7 @@ static uint32_t latest_provider;
 
 static int quick_exit_status;
 static struct join_reply reply;
+static bool has_joined_late; /* unlike `is_late`, it survives a fork */
 
 struct traced_process *this_process(void)
 {
@@ -89,6 +90,7 @@ static void at_exit(int status, void *unused)
 
 static void join_late(void)
 {
+    has_joined_late = true;
     struct control *control = join_again(&reply);
 
     if (!control)
@@ -173,6 +175,11 @@ bool process_is_traced(void)
     if (UNLIKELY(atomic_load(&self->state) == PROCESS_JUST_FORKED))
         side_stack_run(become_provider_after_fork, NULL);
     return traced_process_is_live(self);
+}
+
+bool process_may_be_patched(void)
+{
+    return reply.patches && !has_joined_late && process_is_traced();
 }
 
 uint32_t process_provider(void)

@@ -18,6 +18,9 @@ void process_start(void);
  * call joins the session. */
 bool process_is_traced(void);
 
+/* Whether it has been part of a session that patches functions, from its start until now. */
+bool process_may_be_patched(void);
+
 /* link_request on this process's behalf; -1 if it is not traced. */
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
                     size_t answer_capacity);

@@ -30,6 +30,7 @@
     ".size " #name ", . - " #name "\n"                                                             \
     ".popsection\n"
 /* clang-format on */
+#define HIDDEN_ASSEMBLY_FUNCTION(name, code) ".hidden " #name "\n" ASSEMBLY_FUNCTION(name, code)
 
 /* The start of the library and the end of its code, from the linker. */
 extern INTERNAL const char __ehdr_start[], __etext[];

@@ -25,6 +25,18 @@ void *private_memory_wiped_on_fork(size_t size)
     return memory;
 }
 
+/* The exchange publishes the memory to the loads in this function. */
+void *private_memory_once(void *_Atomic *place, size_t size)
+{
+    void *memory = atomic_load(place), *made;
+
+    if (memory || !(made = private_memory_wiped_on_fork(size)))
+        return memory;
+    if (!atomic_compare_exchange_strong(place, &memory, made))
+        KERNEL(munmap, made, size);
+    return atomic_load(place);
+}
+
 /* A futex call makes the kernel read the word, and report EFAULT where we would get a signal. */
 bool memory_is_readable(uint64_t address)
 {
@@ -33,6 +45,12 @@ bool memory_is_readable(uint64_t address)
     const long result = KERNEL(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address);
 
     return result == 0 || result == -EAGAIN;
+}
+
+bool memory_is_writable(uint64_t address)
+{
+    return KERNEL(futex, address, FUTEX_WAKE_OP_PRIVATE, 0, 0, address,
+                  FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
 /* With an old size of zero, mremap maps the same file again from that page on, for any length. */

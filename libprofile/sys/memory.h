@@ -28,8 +28,14 @@ void *private_memory(size_t size);
 /* A fork zeroes this memory in the child, even a fork that bypasses libc. */
 void *private_memory_wiped_on_fork(size_t size);
 
+/* The same, mapped by the first thread that asks, and kept in `place`. */
+void *private_memory_once(void *_Atomic *place, size_t size);
+
 /* Whether the address, a multiple of 4, can be read without a signal. It makes a system call,
  * and is false if a seccomp filter forbids that. */
 bool memory_is_readable(uint64_t address);
+
+/* The same for writing. Only call it if the manager permits changing code. */
+bool memory_is_writable(uint64_t address);
 
 #endif

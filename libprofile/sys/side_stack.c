@@ -4,9 +4,10 @@
 #include <sys/mman.h>
 
 #include "libprofile/arch/stack_switch.h"
-#include "libprofile/sys/compiler.h"
+#include "libprofile/arch/vector_registers.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/signals.h"
+#include "libprofile/sys/stub_areas.h"
 
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
@@ -28,8 +29,10 @@ struct side_stack {
 
 static struct side_stack stacks[KEPT_STACKS];
 
+_Thread_local volatile bool stubs_are_paused;
+
 INTERNAL void call_on_stack(void *argument, void (*function)(void *), void *top);
-__asm__(".hidden call_on_stack\n" ASSEMBLY_FUNCTION(call_on_stack, CALL_ON_STACK_CODE));
+__asm__(HIDDEN_ASSEMBLY_FUNCTION(call_on_stack, CALL_ON_STACK_CODE));
 
 /* Unless it is told of the stack, memcheck takes a switch to it for one huge frame. */
 static NOINLINE char *map_stack(void)
@@ -52,8 +55,37 @@ static bool is_on_side_stack(void)
     return false;
 }
 
+struct task {
+    void (*function)(void *);
+    void *argument;
+};
+
+static NOINLINE void run_keeping_vectors(const struct task *task)
+{
+    struct vector_registers saved;
+
+    vector_registers_save(&saved);
+    task->function(task->argument);
+    vector_registers_restore(&saved);
+}
+
+static void run(void *argument)
+{
+    const struct task *task = argument;
+    const bool were_paused = stubs_are_paused;
+
+    stubs_are_paused = true;
+    if (process_is_patched())
+        run_keeping_vectors(task);
+    else
+        task->function(task->argument);
+    stubs_are_paused = were_paused;
+}
+
 void side_stack_run(void (*function)(void *), void *argument)
 {
+    struct task task = {function, argument};
+
     if (is_on_side_stack()) {
         function(argument);
         return;
@@ -68,9 +100,9 @@ void side_stack_run(void (*function)(void *), void *argument)
     if (!stack->bottom)
         stack->bottom = map_stack();
     if (stack->bottom && mask != SIGNALS_NOT_BLOCKED)
-        call_on_stack(argument, function, stack->bottom + STACK_BYTES);
+        call_on_stack(&task, run, stack->bottom + STACK_BYTES);
     else
-        function(argument);
+        run(&task);
     atomic_store(&stack->is_busy, false);
     if (spare.bottom)
         KERNEL(munmap, spare.bottom - GUARD_BYTES, GUARD_BYTES + STACK_BYTES);

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/sys/find_object.h"
+#include "libprofile/sys/stub_areas.h"
 
 static ALWAYS_INLINE size_t add_address(uint64_t *addresses, size_t count, uint64_t address)
 {
@@ -104,7 +105,8 @@ static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, u
             count = pass_plain_frames(&walk, open_call, addresses, count);
         struct unwind_rule rule = unwind_rule_for(frame->return_address);
         const uint64_t bottom = frame->stack_pointer;
-        count = add_address(addresses, count, frame->return_address);
+        if (LIKELY(rule.kind != UNWIND_STUB))
+            count = add_address(addresses, count, frame->return_address);
         if (!stack_walk_step(&walk, &rule)) {
             if (rule.kind != UNWIND_NO_FURTHER || !unwind_rule_is_known(frame->return_address))
                 cached = NULL;
@@ -190,12 +192,14 @@ static ALWAYS_INLINE size_t unwind_with_cache(struct unwind_cache *cache,
     return unwind(caller, open_call, addresses, cached);
 }
 
-/* The stack pointer of the innermost open call, or 0 if the manager knows of none. */
+/* The stack pointer of the innermost open call, or 0 if the whole stack is to be unwound. Where
+ * functions are patched, the open calls lack those that are muted or left alone. */
 static uint64_t innermost_open_call(const struct buffer_writer *writer)
 {
     const uint32_t top = shadow_depth(writer->buffer) - 1;
 
-    if (top >= SHADOW_FRAMES || !(writer->config.categories & category_bit(CATEGORY_FUNCTION)))
+    if (top >= SHADOW_FRAMES || process_is_patched() ||
+        !(writer->config.categories & category_bit(CATEGORY_FUNCTION)))
         return 0;
     return writer->buffer->shadow[top].stack_pointer;
 }

@@ -24,8 +24,8 @@ struct caller {
 struct stack_walk {
     struct caller frame;
     uint64_t page;          /* one that is known to be readable */
-    uint64_t link_register; /* what it held in the last frame that a signal interrupted */
-    bool passed_signal;
+    uint64_t link_register; /* what it held where a signal or a stub last interrupted a frame */
+    bool passed_signal, has_link_register;
 };
 
 /* Without the signature that aarch64 may have put above it. */
@@ -72,7 +72,7 @@ static ALWAYS_INLINE bool leave_signal_frame(struct stack_walk *walk, struct unw
     const uint64_t context = walk->frame.stack_pointer;
     const int32_t link_register = unwinder_link_register_offset();
 
-    walk->passed_signal = true;
+    walk->passed_signal = walk->has_link_register = true;
     if (!read_saved(walk, rule, context, rule.return_address, &next->return_address) ||
         !read_saved(walk, rule, context, rule.stack_pointer, &next->stack_pointer) ||
         !read_saved(walk, rule, context, rule.frame_pointer, &next->frame_pointer) ||
@@ -82,12 +82,23 @@ static ALWAYS_INLINE bool leave_signal_frame(struct stack_walk *walk, struct unw
     return true;
 }
 
-/* Only a frame that a signal interrupted can be a leaf. leave_signal_frame has made its address
+/* A stub leads to the instruction that the program runs next, with 1 added as for a signal. */
+static ALWAYS_INLINE bool leave_stub(struct stack_walk *walk, struct unwind_rule rule,
+                                     struct caller *next)
+{
+    next->stack_pointer += (uint64_t)(int64_t)rule.stack_pointer;
+    next->return_address += (uint64_t)(int64_t)rule.return_address;
+    walk->has_link_register |= rule.frame_pointer != 0;
+    return !rule.frame_pointer ||
+           read_saved(walk, rule, next->stack_pointer, rule.frame_pointer, &walk->link_register);
+}
+
+/* Only a frame that a signal or a stub interrupted can be a leaf. Its address has then been made
  * odd, which no real return address is on aarch64. */
 static ALWAYS_INLINE bool leave_leaf(struct stack_walk *walk, struct unwind_rule rule,
                                      struct caller *next)
 {
-    if (!walk->passed_signal || walk->frame.return_address % 2 == 0 ||
+    if (!walk->has_link_register || walk->frame.return_address % 2 == 0 ||
         (uint64_t)rule.stack_pointer >= MAX_FRAME_BYTES)
         return false;
     next->stack_pointer += (uint64_t)rule.stack_pointer;
@@ -116,6 +127,8 @@ static ALWAYS_INLINE bool find_caller(struct stack_walk *walk, struct unwind_rul
         return leave_signal_frame(walk, rule, next);
     else if (rule.kind == UNWIND_LEAF)
         return leave_leaf(walk, rule, next);
+    else if (rule.kind == UNWIND_STUB)
+        return leave_stub(walk, rule, next);
     else if (rule.kind == UNWIND_NO_FURTHER ||
              frame->frame_pointer - frame->stack_pointer >= MAX_FRAME_BYTES)
         return false;

@@ -5,6 +5,7 @@
 
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/side_stack.h"
+#include "libprofile/unwind/stub_rules.h"
 #include "protocol/kernel.h"
 
 enum { NEVER_USED, FORGOTTEN };
@@ -120,6 +121,8 @@ struct unwind_rule unwind_rule_search(uint64_t return_address)
     if (entry && entry->return_address == return_address)
         return entry->rule;
     struct derivation derivation = {return_address, .rule.kind = UNWIND_NO_FURTHER};
+    if (stub_rule_for(return_address, &derivation.rule))
+        return derivation.rule;
     /* Generated code has no tables, and no unload to tell us when to forget it. */
     if (atomic_load(&has_unwinder) &&
         (unwinder_recognize_signal_frame(return_address, &derivation.rule) ||

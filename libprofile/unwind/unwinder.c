@@ -134,14 +134,6 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
     return 0;
 }
 
-static bool has_usable_index(const struct eh_frame_header *header)
-{
-    enum { UDATA4 = 0x03, SDATA4 = 0x0b, PC_RELATIVE = 0x10, DATA_RELATIVE = 0x30 };
-
-    return header->frame_encoding == (PC_RELATIVE | SDATA4) && header->count_encoding == UDATA4 &&
-           header->table_encoding == (DATA_RELATIVE | SDATA4);
-}
-
 static bool search_tables(struct rule_query *query, uint64_t address, unw_proc_info_t *info,
                           int need_unwind_info)
 {
@@ -167,7 +159,7 @@ static bool find_table_layout(void)
     const uint64_t function = (uint64_t)unwinder_derive_rule;
     struct unwind_tables own;
 
-    if (!unwinder_find_tables(function + 1, &own) || !has_usable_index(own.header))
+    if (!unwinder_find_tables(function + 1, &own) || !eh_frame_has_index(own.header))
         return false;
     for (unsigned layout = 0; layout < TABLE_LAYOUTS; layout++) {
         PADDED(unw_proc_info_t, 32) info = {0};
@@ -260,7 +252,7 @@ struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables, uint
     unw_cursor_t *cursor = &padded.value;
     unw_word_t top, caller, frame_pointer;
 
-    if (!has_usable_index(tables->header))
+    if (!eh_frame_has_index(tables->header))
         return (struct unwind_rule){UNWIND_NO_FURTHER};
     is_deriving = true;
     /* The address before is within the call, which may be the last instruction of its function. */

@@ -20,6 +20,9 @@ enum unwind_kind {
     UNWIND_REALIGNED,    /* saved relative to our frame pointer, as the caller's frame pointer is */
     UNWIND_SIGNAL_FRAME, /* all three are saved relative to our stack pointer */
     UNWIND_LEAF, /* as by the stack pointer, but the return address is still in aarch64's x30 */
+    /* Ours plus the offset, which may be negative. The return address is our own plus its offset,
+     * and the last offset is where the stub has saved x30, if it has. */
+    UNWIND_STUB,
 };
 
 struct unwind_rule {

@@ -57,20 +57,20 @@ static void mark_padding(const struct code_map *map, const struct part *part)
 {
     struct mark *mark = mark_at(map, part_start(part));
     enum instruction_kind last = CODE_PLAIN;
-    bool is_dead = false;
+    bool is_dead = false, has_stopped = false;
 
     for (const struct mark *end = mark + part->range.size; mark < end; mark++) {
         const enum instruction_kind kind = mark->kind;
         if (kind != CODE_NONE)
-            is_dead &= is_filler(kind) && !is_target(*mark);
+            is_dead = has_stopped && is_filler(kind) && !is_target(*mark);
         if (is_dead) {
             mark->kind = CODE_PADDING;
         } else if (kind != CODE_NONE) {
-            is_dead = !kind_falls_through(kind);
+            has_stopped = !kind_falls_through(kind);
             last = is_filler(kind) && last == CODE_CALL ? last : kind;
         }
     }
-    if (is_dead || last == CODE_CALL)
+    if (has_stopped || last == CODE_CALL)
         for (; mark < mark_at(map, part->padding_end) && !is_target(*mark); mark++)
             mark->kind = CODE_PADDING;
 }

@@ -14,6 +14,15 @@ enum {
 
 enum { UNRELOCATED_WRITER_IS_STALE = false };
 
+#define JUMP_REACH (UINT64_C(1) << 27)
+
+static inline uint32_t displacement_plus(uint32_t word, uint32_t distance)
+{
+    const uint32_t field = 0x03ffffff;
+
+    return (word & ~field) | ((word + distance / 4) & field);
+}
+
 static inline uint64_t thread_pointer(void)
 {
     return (uint64_t)__builtin_thread_pointer();

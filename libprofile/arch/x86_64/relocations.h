@@ -17,6 +17,13 @@ enum {
  * is a multiple of 64 and so no valid mode. */
 enum { UNRELOCATED_WRITER_IS_STALE = true };
 
+#define JUMP_REACH (UINT64_C(1) << 31)
+
+static inline uint32_t displacement_plus(uint32_t word, uint32_t distance)
+{
+    return word + distance;
+}
+
 static inline uint64_t thread_pointer(void)
 {
     uint64_t pointer;

@@ -1,9 +1,10 @@
-#include "libprofile/patch/patching.h"
+#include "libprofile/patch/hook_removal.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "libprofile/patch/code_lock.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/code_protection.h"
@@ -13,9 +14,8 @@
 
 enum { TRIED_BITS = 15, TRIED_ENTRIES = 1 << TRIED_BITS };
 
-/* A fork wipes it, so that a child does not inherit the lock from a thread that it lacks. */
+/* The code lock guards it. A fork wipes it, since another thread may have been changing it. */
 struct patcher {
-    atomic_bool is_busy; /* locks the rest; only attempt_patch takes and releases it */
     bool is_refused;
     uint32_t unloads_seen, tried_count;
     uint64_t readable_pages[2]; /* the last that were tested, of code and of pointers */
@@ -29,17 +29,11 @@ struct patcher {
 
 static _Atomic uint32_t unloads;
 
-/* Creates the patcher on first use. The exchange publishes it to the loads in this function. */
 static struct patcher *get_patcher(void)
 {
-    static struct patcher *_Atomic only;
-    struct patcher *patcher = atomic_load(&only), *made;
+    static void *_Atomic only;
 
-    if (patcher || !(made = private_memory_wiped_on_fork(sizeof *made)))
-        return patcher;
-    if (!atomic_compare_exchange_strong(&only, &patcher, made))
-        KERNEL(munmap, made, sizeof *made);
-    return atomic_load(&only);
+    return private_memory_once(&only, sizeof(struct patcher));
 }
 
 static bool is_first_try(struct patcher *patcher, uint64_t function, uint64_t return_address)
@@ -76,12 +70,6 @@ static bool is_readable(uint64_t *known_page, uint64_t address)
     return true;
 }
 
-static bool is_writable(uint64_t page)
-{
-    return KERNEL(futex, page, FUTEX_WAKE_OP_PRIVATE, 0, 0, page,
-                  FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
-}
-
 static void close_page(struct patcher *patcher)
 {
     code_restore_protection();
@@ -95,7 +83,7 @@ static bool open_page(struct patcher *patcher, uint64_t page)
         return patcher->open.is_writable;
     close_page(patcher);
     patcher->open.page = page;
-    patcher->open.is_writable = is_writable(page) || code_unprotect(page);
+    patcher->open.is_writable = memory_is_writable(page) || code_unprotect(page);
     if (!patcher->open.is_writable)
         process_add_diagnostic("hooks were not patched out: the program's code may not be changed",
                                0);
@@ -168,16 +156,17 @@ static void attempt_patch(void *argument)
     struct patch_attempt *attempt = argument;
     struct patcher *patcher = attempt->patcher;
 
-    if (atomic_exchange(&patcher->is_busy, true))
+    if (!code_lock_try())
         return;
     if (is_first_try(patcher, attempt->function, attempt->return_address)) {
         attempt->began = ticks_after_now();
         patch_function(patcher, attempt->table, attempt->return_address - 1);
     }
-    atomic_store(&patcher->is_busy, false);
+    code_lock_release();
 }
 
-uint64_t patching_try(const struct action_table *table, uint64_t function, uint64_t return_address)
+uint64_t hook_removal_try(const struct action_table *table, uint64_t function,
+                          uint64_t return_address)
 {
     struct patch_attempt attempt = {get_patcher(), table, function, return_address};
 
@@ -186,7 +175,7 @@ uint64_t patching_try(const struct action_table *table, uint64_t function, uint6
     return attempt.began;
 }
 
-void patching_forget(void)
+void hook_removal_forget(void)
 {
     unloads++;
 }

@@ -1,0 +1,48 @@
+/* The aarch64 side of instrument/arch/stub_hooks.h. The stub has pushed the program's x0 and x30,
+ * and then the target of a jump if there is one. */
+#ifndef INSTRUMENT_ARCH_AARCH64_STUB_HOOKS_H
+#define INSTRUMENT_ARCH_AARCH64_STUB_HOOKS_H
+
+/* `target_bytes` is the room that the target takes, which the hook gives back. */
+/* clang-format off */
+#define HOOK_CODE(handler, target_bytes, load_target)                                              \
+    "hint #34\n" /* bti c */                                                                       \
+    "stp x29, x30, [sp, #-176]!\n .cfi_adjust_cfa_offset 176\n"                                    \
+    ".cfi_rel_offset x29, 0\n .cfi_rel_offset x30, 8\n"                                            \
+    "mov x29, sp\n"                                                                                \
+    "stp x1, x2, [sp, #16]\n stp x3, x4, [sp, #32]\n stp x5, x6, [sp, #48]\n"                      \
+    "stp x7, x8, [sp, #64]\n stp x9, x10, [sp, #80]\n stp x11, x12, [sp, #96]\n"                   \
+    "stp x13, x14, [sp, #112]\n stp x15, x16, [sp, #128]\n stp x17, x18, [sp, #144]\n"             \
+    "mrs x1, nzcv\n str x1, [sp, #160]\n"                                                          \
+    "add x1, sp, #176 + " #target_bytes " + 8\n"                                                   \
+    load_target                                                                                    \
+    "bl " #handler "\n"                                                                            \
+    "ldr x1, [sp, #160]\n msr nzcv, x1\n"                                                          \
+    "ldp x1, x2, [sp, #16]\n ldp x3, x4, [sp, #32]\n ldp x5, x6, [sp, #48]\n"                      \
+    "ldp x7, x8, [sp, #64]\n ldp x9, x10, [sp, #80]\n ldp x11, x12, [sp, #96]\n"                   \
+    "ldp x13, x14, [sp, #112]\n ldp x15, x16, [sp, #128]\n ldp x17, x18, [sp, #144]\n"             \
+    "ldp x29, x30, [sp], #176 + " #target_bytes "\n"                                               \
+    ".cfi_def_cfa_offset -" #target_bytes "\n"                                                     \
+    ".cfi_restore x29\n .cfi_restore x30\n"                                                        \
+    "ret\n"
+
+#define STUB_HOOK_CODE(handler) HOOK_CODE(handler, 0, "")
+#define STUB_JUMP_HOOK_CODE(handler) HOOK_CODE(handler, 16, "ldr x2, [sp, #176]\n")
+
+#define CALL_AS_STUB(hook)                                                                   \
+    "stp x0, x30, [sp, #-16]!\n .cfi_adjust_cfa_offset 16\n .cfi_rel_offset x30, 8\n"              \
+    "adr x0, 0b\n"                                                                                 \
+    "adrp x30, " hook "\n"                                                                         \
+    "ldr x30, [x30, :lo12:" hook "]\n"                                                             \
+    "blr x30\n"                                                                                    \
+    "ldp x0, x30, [sp], #16\n .cfi_adjust_cfa_offset -16\n .cfi_restore x30\n"
+
+#define EMPTY_PATCHED_FUNCTION_CODE(self, hooks)                                                   \
+    "0: hint #34\n" /* bti c */                                                                    \
+    "b 1f\n"                                                                                       \
+    "2: b 3f\n"                                                                                    \
+    "1:" CALL_AS_STUB(#hooks) "b 2b\n"                                                       \
+    "3:" CALL_AS_STUB(#hooks " + 8") "ret\n"
+/* clang-format on */
+
+#endif

@@ -1,0 +1,45 @@
+/* The x86-64 side of instrument/arch/stub_hooks.h. Above the return address lie the program's %rdi,
+ * the target of a jump if there is one, and the red zone. */
+#ifndef INSTRUMENT_ARCH_X86_64_STUB_HOOKS_H
+#define INSTRUMENT_ARCH_X86_64_STUB_HOOKS_H
+
+/* `taken` is how much of the stack the stub has taken. lahf and seto are many times faster than
+ * pushf. Adding 127 to the saved 1 overflows again. */
+/* clang-format off */
+#define HOOK_CODE(handler, taken, load_target)                                                     \
+    "endbr64\n"                                                                                    \
+    "push %rbp\n .cfi_adjust_cfa_offset 8\n .cfi_rel_offset %rbp, 0\n"                             \
+    "mov %rsp, %rbp\n .cfi_def_cfa_register %rbp\n"                                                \
+    "push %rax\n"                                                                                  \
+    "lahf\n seto %al\n"                                                                            \
+    "push %rax\n push %rcx\n push %rdx\n push %rsi\n"                                              \
+    "push %r8\n push %r9\n push %r10\n push %r11\n"                                                \
+    "and $-16, %rsp\n"                                                                             \
+    "lea 16 + " #taken "(%rbp), %rsi\n"                                                            \
+    load_target                                                                                    \
+    "call " #handler "\n"                                                                          \
+    "mov -72(%rbp), %r11\n mov -64(%rbp), %r10\n mov -56(%rbp), %r9\n mov -48(%rbp), %r8\n"        \
+    "mov -40(%rbp), %rsi\n mov -32(%rbp), %rdx\n mov -24(%rbp), %rcx\n mov -16(%rbp), %rax\n"      \
+    "add $127, %al\n sahf\n"                                                                       \
+    "mov -8(%rbp), %rax\n"                                                                         \
+    "mov 16(%rbp), %rdi\n"                                                                         \
+    "leave\n .cfi_def_cfa %rsp, 8\n .cfi_restore %rbp\n"                                           \
+    "ret $" #taken "\n"
+
+#define STUB_HOOK_CODE(handler) HOOK_CODE(handler, 136, "")
+#define STUB_JUMP_HOOK_CODE(handler) HOOK_CODE(handler, 144, "mov 24(%rbp), %rdx\n")
+
+#define CALL_AS_STUB(self, hook)                                                                   \
+    "lea -128(%rsp), %rsp\n .cfi_adjust_cfa_offset 128\n"                                          \
+    "push %rdi\n .cfi_adjust_cfa_offset 8\n"                                                       \
+    "lea " #self "(%rip), %rdi\n"                                                                  \
+    "call *" hook "(%rip)\n .cfi_adjust_cfa_offset -136\n"
+
+#define EMPTY_PATCHED_FUNCTION_CODE(self, hooks)                                                   \
+    "jmp 1f\n"                                                                                     \
+    "2: jmp 3f\n"                                                                                  \
+    "1:" CALL_AS_STUB(self, #hooks) "jmp 2b\n"                                                     \
+    "3:" CALL_AS_STUB(self, #hooks " + 8") "ret\n"
+/* clang-format on */
+
+#endif

@@ -1,0 +1,65 @@
+#include "instrument/process/new_modules.h"
+
+#include <sys/single_threaded.h>
+
+#include "instrument/calls/stub_hooks.h"
+#include "libprofile/arch/eh_frame.h"
+#include "libprofile/patch/stub_install.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/dynamic_symbols.h"
+
+static void *segment_of(const struct loaded_module *module, uint32_t type)
+{
+    for (unsigned i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == type)
+            return (void *)(module->bias + module->segments[i].p_vaddr);
+    return NULL;
+}
+
+static bool has_unwind_table(const struct loaded_module *module, const void *function)
+{
+    const struct eh_frame_header *header = segment_of(module, PT_GNU_EH_FRAME);
+
+    for (uint32_t i = 0; header && eh_frame_has_index(header) && i < header->count; i++)
+        if ((const char *)header + header->table[i].function == function)
+            return true;
+    return false;
+}
+
+/* Such a module is patched, at the latest, when its _init calls us. So if it has not been, its
+ * constructors have not run, and its dlopen has not returned. A function that was linked in as the
+ * module's _init would not call us; unlike the start-up files' own, it has an unwind table. */
+static bool announces_itself(const struct loaded_module *module)
+{
+    const struct dynamic_section section = {segment_of(module, PT_DYNAMIC), module->bias};
+    const Elf64_Dyn *init = section.entries ? dynamic_entry(section, DT_INIT) : NULL;
+
+    return init && dynamic_symbol_is_imported(section, "__gmon_start__") &&
+           !has_unwind_table(module, (const void *)(module->bias + init->d_un.d_ptr));
+}
+
+static void patch_the_rest(bool is_for_runtime)
+{
+    for (struct loaded_module module; modules_take_new(0, &module);)
+        if (__libc_single_threaded || announces_itself(&module))
+            stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
+}
+
+void new_modules_patch_first(void)
+{
+    if (!process_may_be_patched())
+        return;
+    modules_on_unload(stubs_free);
+    patch_the_rest(false);
+}
+
+/* If the caller is new, this thread is in dlopen, and no other thread can load or unload. */
+void new_modules_patch(uint64_t caller, bool is_for_runtime)
+{
+    struct loaded_module module;
+
+    if (!process_may_be_patched() || !modules_take_new(caller, &module))
+        return;
+    stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
+    patch_the_rest(is_for_runtime);
+}

@@ -1,0 +1,74 @@
+/* The runtime's own copies of the functions that a compiler may call from any code. libc's use
+ * vector registers, which a stub does not save, and they may be patched themselves. */
+#include <stddef.h>
+#include <stdint.h>
+
+#include "libprofile/sys/compiler.h"
+
+typedef uint64_t __attribute__((may_alias, aligned(1))) word;
+
+INTERNAL void *memcpy(void *to, const void *from, size_t size);
+INTERNAL void *memmove(void *to, const void *from, size_t size);
+INTERNAL void *memset(void *to, int byte, size_t size);
+INTERNAL int memcmp(const void *left, const void *right, size_t size);
+INTERNAL size_t strlen(const char *text);
+
+/* Keeps the compiler from turning a loop into a call of the function that it is in. */
+#define KEEP_AS_LOOP() __asm__ volatile("" : : : "memory")
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+    size_t done = 0;
+
+    for (; size - done >= sizeof(word); done += sizeof(word)) {
+        *(word *)((char *)to + done) = *(const word *)((const char *)from + done);
+        KEEP_AS_LOOP();
+    }
+    for (; done < size; done++) {
+        ((char *)to)[done] = ((const char *)from)[done];
+        KEEP_AS_LOOP();
+    }
+    return to;
+}
+
+void *memmove(void *to, const void *from, size_t size)
+{
+    for (size_t done = 0; done < size; done++) {
+        const size_t next = to < from ? done : size - 1 - done;
+        ((char *)to)[next] = ((const char *)from)[next];
+        KEEP_AS_LOOP();
+    }
+    return to;
+}
+
+void *memset(void *to, int byte, size_t size)
+{
+    size_t done = 0;
+
+    for (; size - done >= sizeof(word); done += sizeof(word)) {
+        *(word *)((char *)to + done) = UINT64_MAX / UINT8_MAX * (uint8_t)byte;
+        KEEP_AS_LOOP();
+    }
+    for (; done < size; done++) {
+        ((char *)to)[done] = (char)byte;
+        KEEP_AS_LOOP();
+    }
+    return to;
+}
+
+int memcmp(const void *left, const void *right, size_t size)
+{
+    for (const uint8_t *a = left, *b = right; size > 0; size--, a++, b++)
+        if (*a != *b)
+            return *a - *b;
+    return 0;
+}
+
+size_t strlen(const char *text)
+{
+    size_t length = 0;
+
+    for (; text[length]; length++)
+        KEEP_AS_LOOP();
+    return length;
+}

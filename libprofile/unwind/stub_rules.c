@@ -1,0 +1,94 @@
+#include "libprofile/unwind/stub_rules.h"
+
+#include <string.h>
+
+#include "libprofile/arch/eh_frame.h"
+#include "libprofile/arch/unwinding.h"
+#include "libprofile/sys/stub_areas.h"
+
+/* DWARF's call frame instructions. The last two hold an operand in their low bits. */
+enum {
+    CFA_ADVANCE_4 = 0x04,
+    CFA_SAME_VALUE = 0x08,
+    CFA_OFFSET_OF_FRAME = 0x13,
+    CFA_VALUE_EXPRESSION = 0x16,
+    CFA_ADVANCE = 0x40,
+    CFA_SAVED_AT = 0x80,
+    CFA_OPERAND_MASK = 0x3f,
+};
+
+/* Where the instructions start in a description, and the constant in a CFA_VALUE_EXPRESSION. */
+enum { FIRST_INSTRUCTION = 17, EXPRESSION_CONSTANT = 4 };
+
+static uint32_t word_at(const uint8_t *bytes)
+{
+    uint32_t word;
+
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Returns the instructions for the stubs around `offset`, which it makes relative to their start.
+ */
+static struct cfi_range find_description(const struct eh_frame_header *header, int64_t *offset)
+{
+    uint32_t low = 0;
+
+    for (uint32_t high = header->count; high - low > 1;) {
+        const uint32_t middle = low + (high - low) / 2;
+        *(header->table[middle].function <= *offset ? &low : &high) = middle;
+    }
+    const uint8_t *description = (const uint8_t *)header + header->table[low].description;
+    *offset -= header->table[low].function;
+    return (struct cfi_range){description + FIRST_INSTRUCTION,
+                              description + sizeof(uint32_t) + word_at(description)};
+}
+
+/* Applies one instruction, and returns its size. */
+static size_t interpret(const uint8_t *instruction, uint64_t return_address, int64_t *bytes_left,
+                        struct unwind_rule *rule)
+{
+    switch (*instruction > CFA_OPERAND_MASK ? *instruction & ~CFA_OPERAND_MASK : *instruction) {
+    case CFA_ADVANCE:
+        *bytes_left -= *instruction & CFA_OPERAND_MASK;
+        return 1;
+    case CFA_ADVANCE_4:
+        *bytes_left -= word_at(instruction + 1);
+        return 1 + sizeof(uint32_t);
+    case CFA_VALUE_EXPRESSION:
+        /* With a link register, the tables give the instruction's own address. */
+        rule->kind = UNWIND_STUB;
+        rule->return_address = (int32_t)(word_at(instruction + EXPRESSION_CONSTANT) +
+                                         (LINK_REGISTER >= 0) - (uint32_t)return_address);
+        return EXPRESSION_CONSTANT + sizeof(uint64_t);
+    case CFA_OFFSET_OF_FRAME:
+        /* A signed count of words, in 7 bits. */
+        rule->stack_pointer = (int8_t)(instruction[1] << 1) / 2 * -(int32_t)sizeof(uint64_t);
+        return 2;
+    case CFA_SAVED_AT:
+        rule->frame_pointer = -(int32_t)sizeof(uint64_t);
+        return 2;
+    case CFA_SAME_VALUE:
+        rule->frame_pointer = 0;
+        return 2;
+    default:
+        return 1;
+    }
+}
+
+bool stub_rule_for(uint64_t return_address, struct unwind_rule *rule)
+{
+    const int area = stub_area_at(return_address - 1);
+
+    if (area < 0)
+        return false;
+    const struct plan_header *plan = stub_area_plan(area);
+    const struct eh_frame_header *header = (const void *)((const char *)plan + plan->frame_index);
+    int64_t bytes_left = (int64_t)(return_address - 1 - (uint64_t)header);
+    struct cfi_range rest = find_description(header, &bytes_left);
+
+    *rule = (struct unwind_rule){UNWIND_NO_FURTHER};
+    while (rest.start < rest.end && bytes_left >= 0)
+        rest.start += interpret(rest.start, return_address, &bytes_left, rule);
+    return true;
+}
