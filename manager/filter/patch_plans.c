@@ -21,6 +21,7 @@ struct module_plan {
     unsigned patched;        /* the most that any process has patched */
     unsigned altered;        /* the most that any process has found altered */
     bool was_withheld, was_forbidden, lacked_room;
+    bool is_programs; /* it was not only loaded by the runtime, as libunwind's liblzma may be */
 };
 
 struct patch_plans {
@@ -185,6 +186,12 @@ const struct plan_grant *patch_plans_grant(struct patch_plans *plans, struct mod
     return state->grant.size > 0 ? &state->grant : NULL;
 }
 
+void patch_plans_add_request(struct patch_plans *plans, struct module *module,
+                             const struct patch_request *request)
+{
+    find_or_add(plans, module)->is_programs |= !request->is_for_runtime;
+}
+
 void patch_plans_withhold(struct patch_plans *plans, struct module *module)
 {
     find_or_add(plans, module)->was_withheld = true;
@@ -300,10 +307,25 @@ static void report_altered(uint64_t count, struct diagnostics *diagnostics)
     diagnostics_add(diagnostics, text, 0);
 }
 
+/* A library that the runtime loads is patched, in case the program comes to use it. It is not worth
+ * a mention unless a pattern names its functions. */
+static GPtrArray *modules_to_report(struct patch_plans *plans)
+{
+    GPtrArray *modules = patch_choice_modules(plans->choice);
+
+    for (guint i = modules->len; i-- > 0;) {
+        const struct module_plan *state = g_hash_table_lookup(plans->by_module, modules->pdata[i]);
+        if (state && !state->is_programs &&
+            g_hash_table_size(patch_choice_of(plans->choice, modules->pdata[i])->chosen) == 0)
+            g_ptr_array_remove_index(modules, i);
+    }
+    return modules;
+}
+
 void patch_plans_export(struct patch_plans *plans, struct profile *profile,
                         struct diagnostics *diagnostics)
 {
-    g_autoptr(GPtrArray) modules = patch_choice_modules(plans->choice);
+    g_autoptr(GPtrArray) modules = modules_to_report(plans);
     struct profile_builder *builder = profile_builder_new(profile);
     uint64_t altered = 0;
 

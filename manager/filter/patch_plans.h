@@ -18,6 +18,10 @@ void patch_plans_free(struct patch_plans *plans);
 const struct plan_grant *patch_plans_grant(struct patch_plans *plans, struct module *module,
                                            struct arena *arena);
 
+/* Records that a process has asked for the module's plan. */
+void patch_plans_add_request(struct patch_plans *plans, struct module *module,
+                             const struct patch_request *request);
+
 /* Records that a process was refused the module's plan because of its seccomp filter. */
 void patch_plans_withhold(struct patch_plans *plans, struct module *module);
 
