@@ -108,7 +108,7 @@ struct plan *plan_for_code(const struct module_code *module, const struct plan_r
     struct planning planning = {request, code_map_new(module, architecture), .plan = plan};
 
     plan->unpatched = g_array_new(false, false, sizeof(struct unpatched_function));
-    plan->code_bytes = module->end - module->start;
+    plan->code_bytes = module->code_bytes;
     decode_all(planning.map, request->threads);
     find_targets(planning.map, request->symbols);
     check_functions(planning.map);
@@ -133,12 +133,12 @@ struct plan *plan_for_code(const struct module_code *module, const struct plan_r
 
 struct plan *plan_new(const struct plan_request *request, GError **error)
 {
-    struct module_code *module = elf_module_open(request->image, error);
+    struct module_code *module = elf_module_read(request->image, error);
 
     if (!module)
         return NULL;
     struct plan *plan = plan_for_code(module, request, error);
-    elf_module_close(module);
+    module_code_free(module);
     if (!plan || !elf_image_changed(request->image))
         return plan;
     plan_free(plan);

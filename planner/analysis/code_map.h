@@ -15,9 +15,10 @@ struct mark {
     uint8_t starts_window : 1;  /* it is replaced by a jump */
 };
 
-/* An instruction that has a target. */
+/* An instruction that has a target, or that does not go on to the next. */
 struct reference {
     uint32_t from, to;
+    uint8_t size;
     uint8_t kind;        /* enum instruction_kind */
     uint8_t target_kind; /* enum target_kind */
 };
@@ -26,17 +27,23 @@ struct reference {
 struct part {
     struct range range;
     const uint8_t *bytes;
+    const struct frame_row *rows;
+    uint32_t row_count;
     uint32_t gap_end;
     uint32_t padding_end;               /* of the no-ops with which the gap starts */
     const struct reference *references; /* of the part and then the gap, by address */
     uint32_t reference_count;
     const char *problem; /* why its function must be left alone, or NULL */
 
-    bool has_indirect_jump, has_indirect_call, uses_scalable, calls_hooks;
+    bool has_indirect_jump, calls_unknown_code, uses_scalable, calls_hooks;
     bool has_labels;          /* data or a jump table leads inside it */
     bool has_computed_labels; /* code computes an address inside it */
     bool is_called;           /* or its address is taken, or a symbol names it as a function */
     bool is_continuation;     /* no call can start here */
+
+    /* These two are set in a head, for the whole function. */
+    bool may_jump_inside; /* by an indirect jump */
+    bool hides_epilogues; /* its unwind tables say that it returns with a frame */
 
     struct part *head; /* where its function starts, or NULL if that is unknown */
     struct part *next; /* of the same function; the head comes first */
@@ -69,6 +76,12 @@ static inline struct mark *mark_at(const struct code_map *map, uint32_t address)
     for (const struct reference *each = (part)->references;                                        \
          each < (part)->references + (part)->reference_count; each++)
 
+/* The same, without those of the gap. */
+#define FOR_EACH_OWN_REFERENCE(each, part)                                                         \
+    for (const struct reference *each = (part)->references;                                        \
+         each < (part)->references + (part)->reference_count && each->from < part_end(part);       \
+         each++)
+
 static inline uint32_t part_start(const struct part *part)
 {
     return (uint32_t)part->range.start;
@@ -87,6 +100,13 @@ static inline bool part_has(const struct part *part, uint32_t address)
 /* Returns NULL if the address is in no part. */
 struct part *code_map_part_at(const struct code_map *map, uint32_t address);
 
+/* Returns the part that the address is in, or else in whose gap it is, or NULL. The end of a
+ * section counts as in its last gap. */
+struct part *code_map_part_before(const struct code_map *map, uint32_t address);
+
+/* `address` must be in the part. */
+struct frame_row frame_at(const struct part *part, uint32_t address);
+
 /* The first reason stays. */
 static inline void part_refuse(struct part *part, const char *problem)
 {
@@ -98,6 +118,10 @@ static inline void part_refuse(struct part *part, const char *problem)
  * one. `address` must not be the part's start for the second. */
 uint32_t instruction_after(const struct code_map *map, const struct part *part, uint32_t address);
 uint32_t instruction_before(const struct code_map *map, uint32_t address);
+
+/* Whether control may come to any byte after `start` and before `end`. Code without an unwind table
+ * may jump even into the middle of an instruction. */
+bool is_entered_within(const struct code_map *map, uint32_t start, uint32_t end);
 
 /* Decodes such an instruction again. */
 struct decoded_instruction instruction_at(const struct code_map *map, const struct part *part,

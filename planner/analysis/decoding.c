@@ -18,42 +18,56 @@ struct decoding {
     _Atomic guint next_batch;
 };
 
-static bool is_hook(const struct module_code *module, uint32_t address)
+static int compare_hooks(const void *left, const void *right)
 {
-    for (guint i = 0; i < module->hooks->len; i++)
-        if (g_array_index(module->hooks, uint64_t, i) == address)
-            return true;
-    return false;
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+static bool uses_hook(const struct module_code *module,
+                      const struct decoded_instruction *instruction)
+{
+    return module->hooks->len > 0 && instruction->target_kind != TARGET_NONE &&
+           (instruction->target_kind != TARGET_CONSTANT || module->is_fixed) &&
+           g_array_binary_search(module->hooks, &(uint64_t){instruction->target}, compare_hooks,
+                                 NULL);
 }
 
 /* Outside the code, only a jump matters, and an address, which may be that of a jump table. */
-static bool is_worth_keeping(const struct module_code *module,
-                             const struct decoded_instruction *instruction)
+static bool is_worth_keeping(const struct module_code *module, enum target_kind kind,
+                             uint32_t target)
 {
-    if (instruction->target_kind == TARGET_CODE || instruction->target_kind == TARGET_ADDRESS)
-        return true;
-    return (instruction->target_kind == TARGET_MEMORY || module->is_fixed) &&
-           module_code_has(module, instruction->target);
+    if (kind == TARGET_NONE)
+        return false;
+    return kind == TARGET_CODE || kind == TARGET_ADDRESS ||
+           ((kind == TARGET_MEMORY || module->is_fixed) && module_code_has(module, target));
 }
 
-static void add_reference(const struct module_code *module,
-                          const struct decoded_instruction *instruction, GArray *references)
+static void add_references(const struct module_code *module,
+                           const struct decoded_instruction *instruction, GArray *references)
 {
-    if (instruction->target_kind != TARGET_NONE && is_worth_keeping(module, instruction))
+    const bool has_target = is_worth_keeping(module, instruction->target_kind, instruction->target);
+    const struct reference reference = {instruction->address, instruction->target,
+                                        instruction->size, instruction->kind,
+                                        has_target ? instruction->target_kind : TARGET_NONE};
+
+    if (has_target || !kind_falls_through(instruction->kind))
+        g_array_append_val(references, reference);
+    if (instruction->constant && is_worth_keeping(module, TARGET_CONSTANT, instruction->constant))
         g_array_append_vals(references,
-                            &(struct reference){instruction->address, instruction->target,
-                                                instruction->kind, instruction->target_kind},
+                            &(struct reference){reference.from, instruction->constant,
+                                                reference.size, CODE_PLAIN, TARGET_CONSTANT},
                             1);
 }
 
 static void note_instruction(const struct module_code *module, struct part *part,
                              const struct decoded_instruction *instruction)
 {
-    part->has_indirect_jump |=
-        instruction->kind == CODE_INDIRECT_JUMP && instruction->target_kind != TARGET_MEMORY;
-    part->has_indirect_call |=
+    part->has_indirect_jump |= instruction->kind == CODE_INDIRECT_JUMP;
+    part->calls_unknown_code |=
         instruction->kind == CODE_CALL && instruction->target_kind != TARGET_CODE;
-    part->calls_hooks |= instruction->target && is_hook(module, instruction->target);
+    part->calls_hooks |= uses_hook(module, instruction);
     part->uses_scalable |= instruction->hazard == HAZARD_SCALABLE;
     if (instruction->hazard == HAZARD_STATE)
         part_refuse(part, "it has an instruction that compilers do not write");
@@ -72,7 +86,7 @@ static void decode_part(const struct code_map *map, struct part *part, GArray *r
         }
         *mark_at(map, instruction.address) = (struct mark){.kind = instruction.kind & 15U};
         note_instruction(map->module, part, &instruction);
-        add_reference(map->module, &instruction, references);
+        add_references(map->module, &instruction, references);
     }
 }
 
@@ -87,7 +101,7 @@ static void decode_gap(const struct code_map *map, struct part *part, GArray *re
         if (!map->architecture->decode(&instruction, part->gap_end - instruction.address))
             instruction.size = 1;
         else if (instruction.kind != CODE_NO_OP && instruction.kind != CODE_BREAKPOINT)
-            add_reference(map->module, &instruction, references);
+            add_references(map->module, &instruction, references);
         else if (instruction.address == part->padding_end)
             part->padding_end += instruction.size;
     }

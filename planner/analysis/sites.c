@@ -14,11 +14,6 @@ void sites_clear(struct sites *sites)
     g_array_unref(sites->branches);
 }
 
-static int32_t frame_size_at(const struct code_map *map, uint32_t address)
-{
-    return map->module->frame_size(map->module, address);
-}
-
 /* Whether only the instruction before it leads there. */
 static bool is_only_fallen_into(const struct code_map *map, const struct part *part,
                                 uint32_t address)
@@ -63,13 +58,13 @@ static void find_first_call(struct sites *sites, const struct code_map *map)
     if (mark_at(map, address)->kind != CODE_CALL || mark_at(map, sites->entry)->is_branched_to)
         return;
     const struct decoded_instruction call = instruction_at(map, sites->head, address);
-    int32_t frame = frame_size_at(map, address);
+    int32_t frame = frame_at(sites->head, address).size;
     /* In so few bytes, it can only be that the instruction before has set the frame pointer. */
     if (frame == FRAME_UNKNOWN)
-        frame = frame_size_at(map, previous);
+        frame = frame_at(sites->head, previous).size;
     if ((call.target_kind == TARGET_CODE || call.target_kind == TARGET_MEMORY) &&
-        call.size <= PATCH_BYTES && frame != FRAME_UNKNOWN && frame % 8 == 0 &&
-        frame < architecture->max_call_stack_bytes) {
+        call.size <= PATCH_BYTES && !is_entered_within(map, address, address + call.size) &&
+        frame != FRAME_UNKNOWN && frame % 8 == 0 && frame < architecture->max_call_stack_bytes) {
         sites->first_call = address;
         sites->first_call_stack_bytes = frame + (int32_t)sizeof(uint64_t);
     }
@@ -78,6 +73,20 @@ static void find_first_call(struct sites *sites, const struct code_map *map)
 static void add_exit(struct sites *sites, uint32_t address, enum stub_hook hook)
 {
     g_array_append_vals(sites->exits, &(struct exit_site){address, hook}, 1);
+}
+
+/* To avoid an erratum of the processor, a linker may move one instruction to a veneer, which has no
+ * unwind table and jumps back. */
+static bool leads_to_veneer(const struct code_map *map, const struct reference *jump)
+{
+    const struct part *before = code_map_part_before(map, jump->to);
+    const uint32_t last = jump->to + jump->size;
+
+    if (!before || last >= before->gap_end)
+        return false;
+    struct decoded_instruction back = {before->bytes + (last - part_start(before)), last};
+    return map->architecture->decode(&back, before->gap_end - last) && back.kind == CODE_JUMP &&
+           back.target == jump->from + jump->size;
 }
 
 /* A jump to the landing pad at the function's own start is a tail call too. A jump with a frame is
@@ -91,83 +100,33 @@ static void sort_direct_jump(struct sites *sites, const struct code_map *map,
 
     if (to && to->head == sites->head && !(is_to_entry && jump->to != sites->entry))
         g_array_append_vals(sites->branches, jump, 1);
-    else if (((is_to_entry || !to) && jump->to != part_end(part)) ||
-             frame_size_at(map, jump->from) == 0)
+    else if ((to || !leads_to_veneer(map, jump)) &&
+             (((is_to_entry || !to) && jump->to != part_end(part)) ||
+              frame_at(part, jump->from).size == 0))
         add_exit(sites, jump->from, STUB_HOOK_EXIT);
 }
 
-static bool has_labels(const struct part *head)
+/* With a frame it is a switch, unless the unwind tables cannot tell. */
+static void sort_indirect_jump(struct sites *sites, const struct part *part, uint32_t address)
 {
-    for (const struct part *part = head; part; part = part->next)
-        if (part->has_labels)
-            return true;
-    return false;
+    const struct part *head = sites->head;
+
+    if (!head->may_jump_inside)
+        add_exit(sites, address, STUB_HOOK_EXIT);
+    else if (head->hides_epilogues || frame_at(part, address).size == 0)
+        add_exit(sites, address, STUB_HOOK_JUMP);
 }
 
-/* `last_return` is an address in the function, or 0. If the frame is not empty there, the unwind
- * tables cannot tell a tail call from a switch. */
-static const char *sort_indirect_jump(struct sites *sites, const struct code_map *map,
-                                      const struct decoded_instruction *jump, uint32_t last_return)
+static void find_exits(struct sites *sites, const struct code_map *map, const struct part *part)
 {
-    const bool may_stay_inside = jump->target_kind != TARGET_MEMORY &&
-                                 (has_labels(sites->head) || !map->architecture->hop_size);
-
-    if (jump->target_kind == TARGET_MEMORY || frame_size_at(map, jump->address) == 0 ||
-        (last_return && frame_size_at(map, last_return) != 0))
-        add_exit(sites, jump->address, may_stay_inside ? STUB_HOOK_JUMP : STUB_HOOK_EXIT);
-    else if (!may_stay_inside)
-        return "it has an indirect jump whose targets are unknown";
-    return NULL;
-}
-
-/* With -fsplit-stack, `call __morestack; ret` goes on after the return. */
-static void add_return(struct sites *sites, const struct code_map *map, const struct part *part,
-                       uint32_t address)
-{
-    const uint32_t next = instruction_after(map, part, address);
-
-    add_exit(sites, address, STUB_HOOK_EXIT);
-    if (address > part_start(part) && part_has(part, next) &&
-        mark_at(map, instruction_before(map, address))->kind == CODE_CALL &&
-        mark_at(map, next)->kind != CODE_PADDING)
-        mark_at(map, next)->is_entered = true;
-}
-
-/* Returns the address of the next instruction of that kind from `address` on, or the part's end. */
-static uint32_t next_of_kind(const struct code_map *map, const struct part *part, uint32_t address,
-                             enum instruction_kind kind)
-{
-    const struct mark *marks = mark_at(map, address), *mark = marks;
-
-    for (const struct mark *end = mark_at(map, part_end(part)); mark < end && mark->kind != kind;)
-        mark++;
-    return address + (uint32_t)(mark - marks);
-}
-
-#define FOR_EACH_OF_KIND(address, map, part, kind)                                                 \
-    for (uint32_t address = next_of_kind(map, part, part_start(part), kind);                       \
-         address < part_end(part); address = next_of_kind(map, part, address + 1, kind))
-
-static const char *find_exits(struct sites *sites, const struct code_map *map)
-{
-    const char *problem = NULL;
-    uint32_t last_return = 0;
-
-    for (const struct part *part = sites->head; part; part = part->next)
-        FOR_EACH_OF_KIND (address, map, part, CODE_RETURN)
-            add_return(sites, map, part, last_return = address);
-    for (const struct part *part = sites->head; part; part = part->next) {
-        FOR_EACH_REFERENCE (reference, part)
-            if ((reference->kind == CODE_JUMP || reference->kind == CODE_BRANCH) &&
-                part_has(part, reference->from))
-                sort_direct_jump(sites, map, part, reference);
-        FOR_EACH_OF_KIND (address, map, part, CODE_INDIRECT_JUMP) {
-            const struct decoded_instruction jump = instruction_at(map, part, address);
-            if ((problem = sort_indirect_jump(sites, map, &jump, last_return)))
-                return problem;
-        }
+    FOR_EACH_OWN_REFERENCE (reference, part) {
+        if (reference->kind == CODE_RETURN)
+            add_exit(sites, reference->from, STUB_HOOK_EXIT);
+        else if (reference->kind == CODE_INDIRECT_JUMP)
+            sort_indirect_jump(sites, part, reference->from);
+        else if (reference->kind == CODE_JUMP || reference->kind == CODE_BRANCH)
+            sort_direct_jump(sites, map, part, reference);
     }
-    return sites->exits->len > MAX_EXITS ? "it has too many exits" : NULL;
 }
 
 static int compare_exits(const void *left, const void *right)
@@ -192,10 +151,11 @@ const char *sites_find(struct sites *sites, const struct code_map *map, const st
     find_first_call(sites, map);
     g_array_set_size(sites->exits, 0);
     g_array_set_size(sites->branches, 0);
-    const char *problem = find_exits(sites, map);
+    for (const struct part *part = head; part; part = part->next)
+        find_exits(sites, map, part);
     g_array_sort(sites->exits, compare_exits);
     g_array_sort(sites->branches, compare_targets);
-    return problem;
+    return sites->exits->len > MAX_EXITS ? "it has too many exits" : NULL;
 }
 
 const struct exit_site *sites_exit_at(const struct sites *sites, uint32_t address)
@@ -210,15 +170,17 @@ const struct reference *sites_branches_to(const struct sites *sites, uint32_t ad
                                           unsigned *count)
 {
     const struct reference *all = (const struct reference *)sites->branches->data;
-    guint first;
+    guint first = 0;
 
-    *count = 0;
-    if (!g_array_binary_search(sites->branches, &(struct reference){.to = address}, compare_targets,
-                               &first))
-        return NULL;
-    while (first > 0 && all[first - 1].to == address)
-        first--;
-    while (first + *count < sites->branches->len && all[first + *count].to == address)
+    for (guint end = sites->branches->len; first < end;) {
+        const guint middle = first + (end - first) / 2;
+        if (all[middle].to < address)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (*count = 0; *count <= MAX_BRANCHES_TO_MOVE && first + *count < sites->branches->len &&
+                     all[first + *count].to == address;)
         ++*count;
-    return &all[first];
+    return *count ? &all[first] : NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "planner/analysis/code_map.h"
 
-enum { MAX_EXITS = 8192 };
+enum { MAX_EXITS = 8192, MAX_BRANCHES_TO_MOVE = 32 };
 
 struct exit_site {
     uint32_t address;
@@ -31,7 +31,8 @@ const char *sites_find(struct sites *sites, const struct code_map *map, const st
 /* Returns NULL if the instruction is no exit. */
 const struct exit_site *sites_exit_at(const struct sites *sites, uint32_t address);
 
-/* Sets `*count` to the number of the function's branches to an address, and returns the first. */
+/* Sets `*count` to the number of the function's branches to an address, and returns the first. The
+ * count stops once it is above MAX_BRANCHES_TO_MOVE. */
 const struct reference *sites_branches_to(const struct sites *sites, uint32_t address,
                                           unsigned *count);
 

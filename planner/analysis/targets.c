@@ -59,8 +59,9 @@ static void follow_use(struct code_map *map, struct part *from, const struct ref
 {
     const uint32_t address = reference->to;
 
-    if (!module_code_has(map->module, address) || mark_at(map, address)->is_entered)
+    if (!module_code_has(map->module, address))
         return;
+    const bool is_known = mark_at(map, address)->is_entered;
     struct part *part = reference->target_kind == TARGET_CONSTANT
                             ? enter_if_instruction(map, address)
                             : code_map_part_at(map, address);
@@ -70,7 +71,8 @@ static void follow_use(struct code_map *map, struct part *from, const struct ref
         return;
     if (address == part_start(part))
         part->is_called = true;
-    else if (part == from || reference->target_kind == TARGET_ADDRESS)
+    else if (!(is_known && part->has_labels) &&
+             (part == from || reference->target_kind == TARGET_ADDRESS))
         part->has_computed_labels = true;
     if (reference->kind == CODE_CALL)
         part_of_target(map, from, address);
@@ -79,6 +81,8 @@ static void follow_use(struct code_map *map, struct part *from, const struct ref
 static void follow_uses(struct code_map *map, struct part *part)
 {
     FOR_EACH_REFERENCE (reference, part) {
+        if (reference->target_kind == TARGET_NONE)
+            continue;
         if (reference->target_kind == TARGET_MEMORY) {
             struct part *holder = code_map_part_at(map, reference->to);
             mark_at(map, reference->to)->is_entered = true;
@@ -86,6 +90,8 @@ static void follow_uses(struct code_map *map, struct part *part)
                 part_refuse(holder, "it has data among its instructions");
         } else if (reference->target_kind != TARGET_CODE || reference->kind == CODE_CALL) {
             follow_use(map, part, reference);
+            part->calls_unknown_code |=
+                reference->kind == CODE_CALL && !is_instruction(map, reference->to);
         }
     }
 }
@@ -105,22 +111,38 @@ static bool is_unreachable_label(const struct part *part, uint32_t address)
     return address == part_end(part);
 }
 
+/* It may do the same with the end of another part, or with a cold part that it has emptied. */
+static bool is_between_parts(const struct code_map *map, uint32_t address)
+{
+    const struct part *part = code_map_part_before(map, address);
+
+    return part && address >= part_end(part) && address <= part->padding_end;
+}
+
 /* Any address that code computes may be that of a table of offsets from itself. Nothing says how
- * long a table is, so it is followed for as long as it leads to instructions. */
+ * long a table is, so it is followed for as long as it leads to instructions. In the large code
+ * model an offset has 64 bits, and its upper half is passed over. */
 static void follow_table(struct code_map *map, struct part *from, uint32_t table, GArray *crossings,
                          uint64_t *entries_left)
 {
-    for (struct byte_cursor entries = module_code_at(map->module, table);
-         bytes_left(&entries) >= sizeof(uint32_t); --*entries_left) {
-        const uint32_t address = table + (uint32_t)bytes_fixed(&entries, sizeof(uint32_t));
+    struct byte_cursor entries = module_code_at(map->module, table);
+
+    for (uint32_t index = 0; bytes_left(&entries) >= sizeof(uint32_t); index++) {
+        const uint32_t offset = (uint32_t)bytes_fixed(&entries, sizeof(uint32_t));
+        const uint32_t address = table + offset;
         if (*entries_left == 0) {
             part_refuse(from, "the module has too many jump tables");
             return;
         }
-        if (is_unreachable_label(from, address))
+        --*entries_left;
+        if (is_unreachable_label(from, address) ||
+            (index % 2 && (offset == 0 || offset == UINT32_MAX)))
             continue;
-        if (!is_instruction(map, address))
+        if (!is_instruction(map, address)) {
+            if (is_between_parts(map, address))
+                continue;
             return;
+        }
         struct part *to = enter_if_instruction(map, address);
         from->has_labels |= to == from;
         /* Past its end, a table gives addresses at random, but hardly the start of a part. */
@@ -193,7 +215,7 @@ static void find_heads(struct code_map *map, const GArray *crossings)
             continue;
         mark_at(map, part_start(part))->is_entered = true;
         part->is_continuation = part->is_continuation || part_start(part) == module->entry_point ||
-                                module->frame_size(module, part_start(part)) != 0;
+                                part->rows->size != 0;
         if (!part->is_continuation)
             part->head = part;
     }
@@ -247,7 +269,7 @@ static void mark_branch_targets(struct code_map *map, struct part *part)
 void find_targets(struct code_map *map, const GArray *symbols)
 {
     g_autoptr(GArray) crossings = g_array_new(false, false, sizeof(struct crossing));
-    uint64_t entries_left = (1 << 20) + 4 * (uint64_t)(map->module->end - map->module->start);
+    uint64_t entries_left = (1 << 20) + 4 * (uint64_t)map->module->code_bytes;
 
     follow_pointers(map);
     follow_symbols(map, symbols);

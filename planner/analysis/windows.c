@@ -6,7 +6,7 @@
 enum { HOP_REACH = 128 };
 
 /* These bound the search, far above what compiled code needs. */
-enum { MAX_DEPTH = 3, MAX_BRANCHES_TO_MOVE = 32, TRIES_FOR_EACH_SITE = 400 };
+enum { MAX_DEPTH = 3, MAX_HOPS = 1024, TRIES_FOR_EACH_SITE = 400 };
 
 struct change {
     uint32_t address;
@@ -80,19 +80,36 @@ static void roll_back(const struct search *search, struct checkpoint checkpoint)
 
 static bool is_free_padding(const struct code_map *map, uint32_t address)
 {
-    return mark_at(map, address)->kind == CODE_PADDING && !mark_at(map, address)->is_moved;
+    const struct mark mark = *mark_at(map, address);
+
+    return mark.kind == CODE_PADDING && !mark.is_moved && !mark.is_entered;
+}
+
+/* A signal may find a thread at the target of a hop. An unwinder then follows the rules of the code
+ * that was there, which must suit the hop's origin. Between parts there are none, so it stops. */
+static bool unwinds_alike(const struct code_map *map, uint32_t from, uint32_t to)
+{
+    const struct part *place = code_map_part_at(map, to);
+
+    if (!place)
+        return true;
+    const struct frame_row real = frame_at(code_map_part_at(map, from), from),
+                           assumed = frame_at(place, to);
+    /* After an epilogue, the tables may still tell of saved registers, though all are restored. */
+    return assumed.size == real.size &&
+           (assumed.rules == real.rules || (real.size == 0 && assumed.rules == 0));
 }
 
 /* Each of the next two takes the room for a jump, somewhere in `starts`. It returns where, or 0. */
 
-static uint32_t take_padding(const struct search *search, struct code_range starts)
+static uint32_t take_padding(const struct search *search, uint32_t from, struct code_range starts)
 {
     const uint32_t size = search->map->architecture->jump_size;
     const uint32_t end = MIN(starts.end + size - 1, search->map->module->end);
 
     for (uint32_t address = starts.start, run = 0; address < end; address++) {
         run = is_free_padding(search->map, address) ? run + 1 : 0;
-        if (run < size)
+        if (run < size || !unwinds_alike(search->map, from, address + 1 - size))
             continue;
         for (uint32_t i = 0; i < size; i++)
             change_mark(search, address - i)->is_moved = true;
@@ -110,14 +127,14 @@ static uint32_t end_of_host(const struct code_map *map, const struct part *part,
          end = instruction_after(map, part, end)) {
         const struct mark mark = *mark_at(map, end);
         if (!part_has(part, end) || (mark.kind != CODE_PLAIN && mark.kind != CODE_NO_OP) ||
-            mark.is_moved || (end > start && (mark.is_entered || mark.is_branched_to)))
+            mark.is_moved || (end > start && mark.is_branched_to))
             return 0;
     }
-    return end;
+    return is_entered_within(map, start, end) ? 0 : end;
 }
 
 /* The start of a function is no host, since that function may need it for itself. */
-static uint32_t take_host(const struct search *search, struct code_range starts)
+static uint32_t take_host(const struct search *search, uint32_t from, struct code_range starts)
 {
     const struct code_map *map = search->map;
     const uint32_t size = map->architecture->jump_size;
@@ -130,6 +147,8 @@ static uint32_t take_host(const struct search *search, struct code_range starts)
             part && !part->problem && !part->calls_hooks && start >= part_start(part) + 2 * size
                 ? end_of_host(map, part, start)
                 : 0;
+        if (!end || !unwinds_alike(map, from, start + size))
+            continue;
         for (uint32_t address = start; address < end;
              address = instruction_after(map, part, address)) {
             struct mark *mark = change_mark(search, address);
@@ -137,8 +156,7 @@ static uint32_t take_host(const struct search *search, struct code_range starts)
             mark->is_moved = true;
             mark->starts_window = address == start;
         }
-        if (end)
-            return start + size;
+        return start + size;
     }
     return 0;
 }
@@ -149,9 +167,11 @@ static bool add_hop(const struct search *search, uint32_t from)
     const uint32_t end = from + search->map->architecture->hop_size;
     const struct code_range starts = {MAX(end, module->start + HOP_REACH) - HOP_REACH,
                                       MIN(end + HOP_REACH, module->end)};
-    struct hop hop = {from, take_padding(search, starts)};
 
-    if (hop.to || (hop.to = take_host(search, starts)))
+    if (search->windows->hops->len == MAX_HOPS)
+        return false;
+    struct hop hop = {from, take_padding(search, from, starts)};
+    if (hop.to || (hop.to = take_host(search, from, starts)))
         g_array_append_val(search->windows->hops, hop);
     return hop.to;
 }
@@ -166,18 +186,20 @@ static bool cover_branches_to(struct search *search, uint32_t address, struct me
                                            ? sites_branches_to(search->sites, address, &count)
                                            : NULL;
 
+    if (count > MAX_BRANCHES_TO_MOVE)
+        return false;
     for (unsigned i = 0; i < count; i++)
         if (!mark_at(search->map, branches[i].from)->is_moved &&
-            (!means.moves_branches || count > MAX_BRANCHES_TO_MOVE ||
-             !cover(search, branches[i].from, depth + 1)))
+            (!means.moves_branches || !cover(search, branches[i].from, depth + 1)))
             return false;
     return true;
 }
 
-/* Whether the instruction needs no jump of its own, provided that the branches to it move. */
+/* Whether the instruction needs no jump of its own, provided that the branches to it move. Where a
+ * jump fits anywhere, it always gets one, since the targets of jump tables are unknown there. */
 static bool can_do_without_jump(const struct code_map *map, uint32_t address)
 {
-    if (mark_at(map, address)->is_entered)
+    if (mark_at(map, address)->is_entered || !map->architecture->hop_size)
         return false;
     const struct mark before = *mark_at(map, instruction_before(map, address));
     return !kind_falls_through(before.kind) || (before.is_moved && kind_is_movable(before.kind));
@@ -194,14 +216,13 @@ static uint32_t move_run(const struct search *search, const struct part *part, u
         const struct mark mark = *mark_at(search->map, end);
         if (end >= part->padding_end ||
             !(kind_is_movable(mark.kind) || is_free_padding(search->map, end)) ||
-            (end > start && mark.is_entered) ||
             (mark.starts_window && windows_hop_from(search->windows, end)))
             return 0;
         struct mark *changed = change_mark(search, end);
         changed->is_moved = true;
         changed->starts_window = false;
     }
-    return end;
+    return is_entered_within(search->map, start, end) ? 0 : end;
 }
 
 struct candidate {
@@ -213,10 +234,12 @@ struct candidate {
 static bool try_window(struct search *search, struct candidate window, struct means means,
                        unsigned depth)
 {
+    if (search->tries_left == 0)
+        return false;
     const struct checkpoint checkpoint = checkpoint_of(search);
     const uint32_t end = move_run(search, window.part, window.start,
                                   MAX(window.site + 1, window.start + window.jump_size));
-    bool works = end && search->tries_left > 0;
+    bool works = end > 0;
 
     if (works) {
         search->tries_left--;
@@ -292,7 +315,7 @@ static const char *cover_sites(struct search *search, bool may_hop)
     search->tries_left = TRIES_FOR_EACH_SITE;
     if (!cover_entry(search))
         problem = "there is no room for a jump at its entry";
-    for (guint i = 0; i < exits->len; i++) {
+    for (guint i = 0; i < exits->len && !(problem && may_hop); i++) {
         search->tries_left = TRIES_FOR_EACH_SITE;
         if (!cover(search, g_array_index(exits, struct exit_site, i).address, 0) && !problem)
             problem = "there is no room for a jump at one of its exits";

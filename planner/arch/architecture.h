@@ -53,6 +53,7 @@ struct decoded_instruction {
     uint8_t target_kind; /* enum target_kind */
     uint8_t hazard;      /* enum instruction_hazard */
     uint32_t target;     /* at most INT32_MAX: one that is further away pins the instruction */
+    uint32_t constant;   /* one that it has beside a target in memory, or 0 */
 };
 
 enum jump_form {

@@ -6,11 +6,34 @@
 #include "symbolizer/plt.h"
 
 #define INSPECTS_CODE " inspects the addresses at which its code runs"
+#define CUT_SHORT "its file is cut short"
 
 static bool is_linkers_code(const char *name)
 {
     return g_str_has_prefix(name, ".plt") || strcmp(name, ".iplt") == 0 ||
            strcmp(name, ".init") == 0 || strcmp(name, ".fini") == 0;
+}
+
+/* Returns NULL, or what is wrong. Sections that share their bytes would make a small file take any
+ * amount of time and memory. */
+static const char *check_extents(const struct elf_image *image, const GElf_Ehdr *file_header)
+{
+    const uint64_t file_size = (uint64_t)image->status.st_size;
+    uint64_t total = 0;
+    GElf_Shdr header;
+
+    if (file_header->e_shoff > file_size ||
+        file_header->e_shnum * sizeof header > file_size - file_header->e_shoff)
+        return CUT_SHORT;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+            continue;
+        if (header.sh_offset > file_size || header.sh_size > file_size - header.sh_offset)
+            return CUT_SHORT;
+        if ((total += header.sh_size) > file_size)
+            return "the sections of its file overlap";
+    }
+    return NULL;
 }
 
 static void read_sections(struct module_code *module, const struct elf_image *image)
@@ -56,6 +79,7 @@ static const char *read_code(struct module_code *module)
         module->end = (uint32_t)end;
         if (module->end - module->start > MAX_CODE_BYTES)
             return "it has more than 1 GiB of code";
+        module->code_bytes += (uint32_t)section->range.size;
         module_code_at(module, section->range.start);
         if (!section->bytes)
             return "its code cannot be read";
@@ -164,6 +188,7 @@ static void find_pointers(struct module_code *module, const struct elf_image *im
     }
     if (module->hooks->len > 0)
         plt_find_entries(image, hook_slots, module->hooks);
+    ranges_sort(module->hooks);
 }
 
 static const char *dynamic_objection(const struct elf_image *image)
@@ -202,7 +227,7 @@ static const char *read_module(struct module_code *module, const struct elf_imag
     return NULL;
 }
 
-struct module_code *elf_module_open(const struct elf_image *image, GError **error)
+struct module_code *elf_module_read(const struct elf_image *image, GError **error)
 {
     GElf_Ehdr header;
 
@@ -212,15 +237,9 @@ struct module_code *elf_module_open(const struct elf_image *image, GError **erro
     struct module_code *module = module_code_new(header.e_machine);
     module->is_fixed = header.e_type == ET_EXEC;
     module->entry_point = header.e_entry;
-    const char *objection = read_module(module, image);
-    if (!objection)
+    const char *objection = check_extents(image, &header);
+    if (!objection && !(objection = read_module(module, image)))
         return module;
-    elf_module_close(module);
-    return unreadable(error, "%s", objection);
-}
-
-void elf_module_close(struct module_code *module)
-{
-    unwind_tables_close(module);
     module_code_free(module);
+    return unreadable(error, "%s", objection);
 }

@@ -4,8 +4,7 @@
 
 #include "planner/input/module_code.h"
 
-/* The image must outlive the result. Fails as plan_new does. */
-struct module_code *elf_module_open(const struct elf_image *image, GError **error);
-void elf_module_close(struct module_code *module);
+/* The image must outlive the result, which is for module_code_free. Fails as plan_new does. */
+struct module_code *elf_module_read(const struct elf_image *image, GError **error);
 
 #endif

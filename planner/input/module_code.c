@@ -6,7 +6,8 @@ struct module_code *module_code_new(uint16_t machine)
 
     module->machine = machine;
     module->sections = g_array_new(false, false, sizeof(struct loaded_section));
-    module->parts = g_array_new(false, false, sizeof(struct range));
+    module->parts = g_array_new(false, false, sizeof(struct described_part));
+    module->frame_rows = g_array_new(false, false, sizeof(struct frame_row));
     module->landing_pads = g_array_new(false, false, sizeof(struct landing_pad));
     module->pointers = g_array_new(false, false, sizeof(uint32_t));
     module->restartable = g_array_new(false, false, sizeof(uint32_t));
@@ -18,6 +19,7 @@ void module_code_free(struct module_code *module)
 {
     g_array_unref(module->sections);
     g_array_unref(module->parts);
+    g_array_unref(module->frame_rows);
     g_array_unref(module->landing_pads);
     g_array_unref(module->pointers);
     g_array_unref(module->restartable);

@@ -16,6 +16,23 @@ struct loaded_section {
     Elf_Scn *source;
 };
 
+/* What the unwind tables say of the instructions from an address on. */
+struct frame_row {
+    uint32_t address;
+    /* How far the stack pointer is below where it was at the function's entry. It is FRAME_UNKNOWN
+     * if the frame is described in another way, or has no caller. */
+    int32_t size;
+    /* A hash of the other rules for the caller's general registers on x86-64. It is 0 if the size
+     * is known and all are in place. */
+    uint32_t rules;
+};
+
+/* A function, or a separate part of one such as its cold code. */
+struct described_part {
+    struct range range;
+    uint32_t first_row, row_count; /* by address; the first is at the part's start */
+};
+
 struct landing_pad {
     uint32_t part; /* the start of the code that the exception leaves */
     uint32_t address;
@@ -26,20 +43,16 @@ struct module_code {
     bool is_fixed; /* it is not position-independent, so a constant may be an address */
     uint64_t entry_point;
     uint32_t start, end; /* of all its code */
+    uint32_t code_bytes; /* without what lies between its sections */
 
     GArray *sections; /* of struct loaded_section, by address; none overlap */
-    /* Of struct range, by address: a function, or a separate part of one such as its cold code.
-     * Each lies within a section of code, and none overlap. */
+    /* Of struct described_part, by address. Each lies within a section of code; none overlap. */
     GArray *parts;
+    GArray *frame_rows;   /* of struct frame_row */
     GArray *landing_pads; /* of struct landing_pad */
     GArray *pointers;     /* of uint32_t: each address of code that data may hold, or is exported */
     GArray *restartable;  /* of uint32_t: addresses in restartable sequences (rseq) */
-    GArray *hooks;        /* of uint64_t: the GOT slots and PLT entries of the compiler's hooks */
-
-    /* How far the stack pointer is below where it was at the function's entry. It is FRAME_UNKNOWN
-     * if the frame is described in another way, or has no caller. */
-    int32_t (*frame_size)(const struct module_code *module, uint32_t address);
-    void *frames; /* for that function */
+    GArray *hooks; /* of uint64_t, rising: the GOT slots and PLT entries of the compiler's hooks */
 };
 
 /* Returns a module with empty tables. */

@@ -1,10 +1,13 @@
 #include "planner/input/unwind_tables.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <stdlib.h>
+
+#include "planner/input/frame_rows.h"
 
 enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70 };
+
+/* A CIE is read again for each of its FDEs. Those of compilers have some 30 bytes. */
+enum { MAX_CIE_BYTES = 256 };
 
 /* A cursor that knows the address of its bytes. `is_bad` stays set after any failure. */
 struct table_reader {
@@ -109,6 +112,7 @@ struct encodings {
     Dwarf_Off offset;
     bool is_known;
     uint8_t code, exceptions;
+    Dwarf_CIE cie;
 };
 
 static struct encodings read_encodings(const struct frame_section *section, Dwarf_Off offset)
@@ -116,8 +120,10 @@ static struct encodings read_encodings(const struct frame_section *section, Dwar
     struct encodings found = {offset, false, DW_EH_PE_absptr, DW_EH_PE_omit};
     Dwarf_CFI_Entry entry;
     Dwarf_Off next;
+    struct byte_cursor length = bytes_from(bytes_of(section->data), offset);
 
-    if (dwarf_next_cfi(section->identification, section->data, true, offset, &next, &entry) != 0 ||
+    if (bytes_fixed(&length, sizeof(uint32_t)) > MAX_CIE_BYTES ||
+        dwarf_next_cfi(section->identification, section->data, true, offset, &next, &entry) != 0 ||
         !dwarf_cfi_cie_p(&entry) || entry.cie.augmentation[0] != 'z')
         return found;
     const uint8_t *data = entry.cie.augmentation_data;
@@ -131,76 +137,54 @@ static struct encodings read_encodings(const struct frame_section *section, Dwar
         else if (*letter == 'P')
             read_number(&reader, read_encoding(&reader) & FORMAT_MASK);
     }
+    found.cie = entry.cie;
     found.is_known = !reader.is_bad;
     return found;
 }
 
 /* Code whose description cannot all be read becomes no part, and so is never patched. */
 static void read_part(struct frame_section *section, const Dwarf_FDE *description,
-                      struct encodings encodings)
+                      const struct encodings *encodings)
 {
     struct table_reader reader = reader_within(section, description->start, description->end);
-    struct range part;
+    struct range range;
 
-    part.start = read_pointer(&reader, encodings.code);
-    part.size = read_number(&reader, encodings.code & FORMAT_MASK);
-    const uint64_t exceptions =
-        bytes_leb128(&reader.bytes, false) > 0 && encodings.exceptions != DW_EH_PE_omit
-            ? read_pointer(&reader, encodings.exceptions)
-            : 0;
-    const struct loaded_section *code = ranges_find(section->module->sections, part.start);
+    range.start = read_pointer(&reader, encodings->code);
+    range.size = read_number(&reader, encodings->code & FORMAT_MASK);
+    const uint64_t augmentation = bytes_leb128(&reader.bytes, false);
+    const struct byte_cursor instructions = bytes_from(reader.bytes, augmentation);
+    const uint64_t exceptions = augmentation > 0 && encodings->exceptions != DW_EH_PE_omit
+                                    ? read_pointer(&reader, encodings->exceptions)
+                                    : 0;
+    const struct loaded_section *code = ranges_find(section->module->sections, range.start);
 
-    if (!reader.is_bad && code && code->is_code && part.size > 0 &&
-        part.size <= code->range.start + code->range.size - part.start &&
-        (!exceptions || read_landing_pads(section, (uint32_t)part.start, exceptions)))
-        g_array_append_val(section->module->parts, part);
+    if (reader.is_bad || !code || !code->is_code || range.size == 0 ||
+        range.size > code->range.start + code->range.size - range.start ||
+        (exceptions && !read_landing_pads(section, (uint32_t)range.start, exceptions)))
+        return;
+    struct described_part part = {range};
+    frame_rows_read(section->module, &part, &encodings->cie, instructions);
+    g_array_append_val(section->module->parts, part);
 }
 
 /* Folded functions leave equal parts, which count as one. Others that overlap are all dropped. */
 static void drop_overlapping(GArray *parts)
 {
-    struct range *all = (struct range *)parts->data;
+    struct described_part *all = (struct described_part *)parts->data;
     uint64_t reached = 0;
     guint kept = 0;
 
     for (guint i = 0; i < parts->len; i++) {
-        const struct range part = all[i];
-        const bool has_next = i + 1 < parts->len;
-        if (has_next && all[i + 1].start == part.start && all[i + 1].size == part.size)
+        const struct range part = all[i].range;
+        const struct range next =
+            i + 1 < parts->len ? all[i + 1].range : (struct range){UINT64_MAX};
+        if (next.start == part.start && next.size == part.size)
             continue;
-        if (part.start >= reached && (!has_next || all[i + 1].start >= part.start + part.size))
-            all[kept++] = part;
+        if (part.start >= reached && next.start >= part.start + part.size)
+            all[kept++] = all[i];
         reached = MAX(reached, part.start + part.size);
     }
     g_array_set_size(parts, kept);
-}
-
-static bool has_caller(Dwarf_Frame *frame)
-{
-    Dwarf_Op room[3], *rule;
-    size_t count;
-
-    return dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), room, &rule,
-                                &count) == 0 &&
-           (count > 0 || !rule);
-}
-
-static int32_t frame_size(const struct module_code *module, uint32_t address)
-{
-    enum { X86_64_RSP = 7, AARCH64_SP = 31 };
-    const bool is_x86_64 = module->machine == EM_X86_64;
-    Dwarf_Frame *frame = NULL;
-    Dwarf_Op *rule;
-    size_t count;
-    uint64_t size = UINT64_MAX;
-
-    if (dwarf_cfi_addrframe(module->frames, address, &frame) != 0)
-        return FRAME_UNKNOWN;
-    if (dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 && rule->atom == DW_OP_bregx &&
-        rule->number == (is_x86_64 ? X86_64_RSP : AARCH64_SP) && has_caller(frame))
-        size = rule->number2 - (is_x86_64 ? sizeof(uint64_t) : 0);
-    free(frame);
-    return size <= INT32_MAX ? (int32_t)size : FRAME_UNKNOWN;
 }
 
 bool unwind_tables_read(struct module_code *module, const struct elf_image *image)
@@ -208,16 +192,14 @@ bool unwind_tables_read(struct module_code *module, const struct elf_image *imag
     Elf_Scn *source = elf_image_section(image, ".eh_frame");
     struct frame_section section = {module, (const unsigned char *)elf_getident(image->elf, NULL),
                                     source ? elf_rawdata(source, NULL) : NULL,
-                                    .call_sites_left = module->end - module->start};
+                                    .call_sites_left = module->code_bytes};
     struct encodings encodings = {.offset = (Dwarf_Off)-1};
     Dwarf_CFI_Entry entry;
     GElf_Shdr header;
 
-    if (!section.data || !section.data->d_buf || !gelf_getshdr(source, &header) ||
-        !(module->frames = dwarf_getcfi_elf(image->elf)))
+    if (!section.data || !section.data->d_buf || !gelf_getshdr(source, &header))
         return false;
     section.address = header.sh_addr;
-    module->frame_size = frame_size;
     for (Dwarf_Off offset = 0, next;
          dwarf_next_cfi(section.identification, section.data, true, offset, &next, &entry) == 0;
          offset = next) {
@@ -226,15 +208,9 @@ bool unwind_tables_read(struct module_code *module, const struct elf_image *imag
         if (encodings.offset != entry.fde.CIE_pointer)
             encodings = read_encodings(&section, entry.fde.CIE_pointer);
         if (encodings.is_known)
-            read_part(&section, &entry.fde, encodings);
+            read_part(&section, &entry.fde, &encodings);
     }
     ranges_sort(module->parts);
     drop_overlapping(module->parts);
     return true;
-}
-
-void unwind_tables_close(struct module_code *module)
-{
-    if (module->frames)
-        dwarf_cfi_end(g_steal_pointer(&module->frames));
 }

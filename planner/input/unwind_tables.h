@@ -4,11 +4,8 @@
 
 #include "planner/input/module_code.h"
 
-/* Fills in the module's parts, landing pads and `frame_size`. Its sections must be known. Returns
+/* Fills in the module's parts, frame rows and landing pads. Its sections must be known. Returns
  * false if it has no unwind tables. */
 bool unwind_tables_read(struct module_code *module, const struct elf_image *image);
-
-/* Frees what `frame_size` needs. */
-void unwind_tables_close(struct module_code *module);
 
 #endif

@@ -100,6 +100,8 @@ static enum instruction_kind kind_of(uint32_t word)
         return CODE_TRAP; /* brk; udf */
     if (matches(word, 0xff000000, 0xd4000000))
         return CODE_PINNED; /* svc and its relatives */
+    if (matches(word, 0x3fc00000, 0x08400000))
+        return CODE_PLAIN; /* an exclusive load, whose store would fail after a hook */
     if (matches(word, 0x0a000000, 0x08000000) && (word >> 5 & REGISTER_MASK) != SP)
         return CODE_MAY_FAULT; /* a load or a store */
     return CODE_PLAIN;

@@ -121,6 +121,8 @@ static bool decode(struct decoded_instruction *instruction, size_t available)
         instruction_set_target(instruction, TARGET_CONSTANT, raw.raw.imm[0].value.u);
     else if (raw.mnemonic == ZYDIS_MNEMONIC_LEA && raw.raw.disp.size == 32)
         instruction_set_target(instruction, TARGET_CONSTANT, (uint64_t)raw.raw.disp.value);
+    if (is_rip_relative(&raw) && raw.raw.imm[0].size == 32)
+        instruction->constant = (uint32_t)raw.raw.imm[0].value.u;
     return true;
 }
 
@@ -164,8 +166,11 @@ static void push_target(struct plan_writer *writer, const struct decoded_instruc
     const uint8_t *operand = jump->bytes + raw.raw.modrm.offset;
     if (raw.attributes & ZYDIS_ATTRIB_HAS_REX)
         PUT_BYTES(&writer->stubs, jump->bytes[raw.raw.rex.offset]);
-    if (raw.raw.modrm.mod != MOD_REGISTER && raw.raw.modrm.rm == RM_SIB &&
-        raw.raw.sib.base == BASE_RSP && !raw.raw.rex.B) {
+    if (jump->target_kind == TARGET_MEMORY) {
+        PUT_BYTES(&writer->stubs, OPCODE_INDIRECT, INDIRECT_PUSH | RM_RIP);
+        put_module_displacement(writer, jump->target);
+    } else if (raw.raw.modrm.mod != MOD_REGISTER && raw.raw.modrm.rm == RM_SIB &&
+               raw.raw.sib.base == BASE_RSP && !raw.raw.rex.B) {
         PUT_BYTES(&writer->stubs, OPCODE_INDIRECT,
                   MOD_DISPLACEMENT_32 << 6 | INDIRECT_PUSH | RM_SIB, operand[1]);
         buffer_put_32(&writer->stubs, (uint32_t)raw.raw.disp.value + RED_ZONE);
