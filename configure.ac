@@ -40,6 +40,7 @@ AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull],
              [AC_SUBST([ZYDIS_LIBS], [-lZydis])
               AC_DEFINE([HAVE_ZYDIS], [1], [Define if Zydis 4 is there to decode instructions.])],
              [AC_MSG_WARN([to patch out the hooks of muted functions, install libzydis-dev (version 4)])])
+AM_CONDITIONAL([HAVE_ZYDIS], [test -n "$ZYDIS_LIBS"])
 AM_CONDITIONAL([HAVE_X86_64_DECODER], [test -n "$ZYDIS_LIBS" && test "$host_cpu" = x86_64])
 
 dnl FXTPROF_OPTIONAL(VARIABLE, option, pkg-config modules, what they are for, Debian packages)
