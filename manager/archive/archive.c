@@ -265,6 +265,19 @@ static void write_arrow_end(struct archive *archive, const struct timeline_event
                                });
 }
 
+/* Perfetto would tie the arrow to a call inside the wait, even to one that has ended. */
+static void write_wakeup(struct archive *archive, const struct timeline_event *wait, uint64_t time)
+{
+    fxt_write(archive->writer, &(struct fxt_record){
+                                   .kind = FXT_EVENT,
+                                   .time = time,
+                                   .thread = wait->record.thread,
+                                   .category = wait->record.category,
+                                   .name = fxt_string("woken"),
+                                   .event = {.type = FXT_EVENT_COMPLETE, .end_time = time},
+                               });
+}
+
 /* Perfetto ties each end of a flow to the slice that is open on its thread at that moment, and
  * needs the beginning first. So each end follows its slice in the file, and is stamped as early in
  * that slice as it can be. */
@@ -280,6 +293,8 @@ void archive_write_event(struct archive *archive, struct timeline_event *event)
         write_arrow_end(archive, cause, FXT_EVENT_FLOW_BEGIN, cause->record.time, cause);
     }
     write_once(archive, event);
+    if (has_arrow && event->holds_calls && cause->record.time > event->record.time)
+        write_wakeup(archive, event, cause->record.time);
     if (has_arrow)
         write_arrow_end(archive, event, FXT_EVENT_FLOW_END,
                         MAX(event->record.time, cause->record.time), cause);

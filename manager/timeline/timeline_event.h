@@ -21,6 +21,7 @@ struct timeline_event {
     GPtrArray *dependents;        /* events kept with it and written before it; may be NULL */
     uint32_t extra_cost;          /* in the budget, for those and for a long text or payload */
     bool written;                 /* to the archive */
+    bool holds_calls;             /* it is a wait, and calls were recorded inside it */
     enum extra_record extra_record;
     struct fxt_record record;
     struct fxt_argument arguments[];

@@ -27,7 +27,8 @@ static const struct {
 struct blocking_call {
     uint64_t start; /* 0 if there is none at this level */
     size_t depth;
-    struct wait *wait; /* NULL for I/O */
+    uint64_t calls_before; /* the track's count */
+    struct wait *wait;     /* NULL for I/O */
     uint64_t object, ticks;
     struct io_payload io;
 };
@@ -137,6 +138,10 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
     struct timeline_event *slice = is_shown ? slice_of(track, call, end, outcome) : NULL;
 
     call->start = 0;
+    if (wait && slice && track->calls != call->calls_before) {
+        slice->holds_calls = true;
+        slice->extra_cost++;
+    }
     if (wait) {
         wait->result = outcome.result;
         wait->is_stuck = outcome.is_stuck;
@@ -183,7 +188,7 @@ static struct blocking_call *begin_call(struct decoder *decoder, unsigned level)
     if (!track->families[FAMILY_WAITS])
         track->families[FAMILY_WAITS] = g_new0(struct blocking_call, BLOCKING_LEVELS);
     struct blocking_call *calls = track->families[FAMILY_WAITS];
-    calls[level] = (struct blocking_call){track->time, track_depth(track)};
+    calls[level] = (struct blocking_call){track->time, track_depth(track), track->calls};
     return &calls[level];
 }
 
