@@ -35,9 +35,12 @@ static const char *const LEAVE_THEIR_STACK[] = {
 static const char *const CALLED_BY_RUNTIME[] = {
     "__errno_location",
     "_dl_find_object",
+    "_pthread_cleanup_pop",
+    "_pthread_cleanup_push",
     "clock_gettime",
     "dl_iterate_phdr",
     "getauxval",
+    "pthread_getcpuclockid",
     "pthread_self",
     "mtx_lock",
     "mtx_timedlock",
