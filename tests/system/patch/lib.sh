@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What the tests of PATCH's choices and messages share. Each records into t.fxt.
+# shellcheck source=tests/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+need jq
+is_x86_64 || skip architecture "the programs are written for x86-64"
+grep -q '^#define HAVE_ZYDIS' "$BUILD_DIR/config.h" || skip package "this build has no Zydis"
+
+# build OUTPUT SOURCE [FLAG...]: without hooks.
+build() {
+    local compiler=gcc
+    [[ $2 != *.cpp ]] || compiler=g++
+    "$compiler" -O2 -g -pthread -D_GNU_SOURCE -o "$1" "$PROGRAMS/patch/$2" "${@:3}"
+}
+
+# record [OPTION...] COMMAND...: sets $OUTPUT to the program's, and $MESSAGES to the exit message.
+record() {
+    local status=0
+    OUTPUT=$(timeout -k 5 60 fxtprof record -o t.fxt "$@" 2>messages) || status=$?
+    MESSAGES=$(<messages)
+    assert_equal "exit status of $* ($OUTPUT $MESSAGES)" 0 "$status"
+    fxtprof check t.fxt >check.out 2>&1 || fail "$*: $(<check.out)"
+}
+
+# rows TRACE VIEW JQ_FILTER: the filter's results for the rows of a report, sorted, on one line.
+rows() {
+    fxtprof report "$1" --by "$2" --format json | jq -r "[.rows[] | $3] | sort | join(\", \")"
+}
+
+# counts TRACE: "name calls" for each function.
+counts() {
+    rows "$1" function '"\(.function) \(.calls)"'
+}
+
+# reason_for FUNCTION: why it was left alone.
+reason_for() {
+    fxtprof report t.fxt --by unpatched --match "$1" --format json | jq -r '.rows[0].reason // ""'
+}
