@@ -246,7 +246,18 @@ Test(patching, modules_that_fail_alike_share_a_line)
     for (const char *const *path = (const char *[]){"/a", "/b", "/c", "/d", "/e", NULL}; *path;
          path++) {
         patch_choice_of(choice, loaded_as(*path));
+        patch_plans_add_request(plans, loaded_as(*path), &(struct patch_request){0});
         patch_plans_withhold(plans, loaded_as(*path));
     }
     expect_export(0, "*a, b, c and 2 more were not patched: a seccomp filter*");
+}
+
+Test(patching, a_library_that_only_the_runtime_loads_is_not_mentioned)
+{
+    choose("auto");
+    patch_choice_of(choice, loaded_as(PROGRAM));
+    patch_plans_add_request(plans, loaded_as(PROGRAM),
+                            &(struct patch_request){.is_for_runtime = 1});
+    patch_plans_withhold(plans, loaded_as(PROGRAM));
+    expect_export(0, NULL);
 }
