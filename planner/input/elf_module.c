@@ -8,6 +8,9 @@
 #define INSPECTS_CODE " inspects the addresses at which its code runs"
 #define CUT_SHORT "its file is cut short"
 
+/* The analysis takes memory for these too. */
+enum { MAX_BYTES_BETWEEN_CODE = 128 << 20 };
+
 static bool is_linkers_code(const char *name)
 {
     return g_str_has_prefix(name, ".plt") || strcmp(name, ".iplt") == 0 ||
@@ -80,6 +83,8 @@ static const char *read_code(struct module_code *module)
         if (module->end - module->start > MAX_CODE_BYTES)
             return "it has more than 1 GiB of code";
         module->code_bytes += (uint32_t)section->range.size;
+        if (module->end - module->start - module->code_bytes > MAX_BYTES_BETWEEN_CODE)
+            return "its sections of code lie too far apart";
         module_code_at(module, section->range.start);
         if (!section->bytes)
             return "its code cannot be read";
