@@ -257,7 +257,8 @@ static void follow_copy(struct stub_walk *walk, struct position at)
     struct step copy = step_at(&check->plan, at.stub);
 
     check_unwinding(check, (struct unwind_state){at.stub}, at.address);
-    if (copy.flow == STEP_JUMP && copy.target == at.address && original.target != at.address) {
+    if (copy.flow == STEP_JUMP && copy.target == at.address &&
+        (original.flow != STEP_JUMP || original.target != at.address)) {
         go_to(walk, at.address, at.address);
         return;
     }

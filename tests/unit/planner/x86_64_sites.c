@@ -7,6 +7,11 @@ Test(x86_64_entry, moves_whole_instructions)
                 "f: ENTER 55 48 89 e5 48 83 ec 10 jump body");
 }
 
+Test(x86_64_entry, may_end_before_a_loop_of_one_instruction)
+{
+    EXPECT_PLAN(START "75 ~body 0f 0b", ENTERS);
+}
+
 Test(x86_64_entry, leaves_endbr64_in_place)
 {
     EXPECT_PLAN(ENDBR "entry:" MOV1 "body: 0f 0b", "entry: ENTER b8 01 00 00 00 jump body");

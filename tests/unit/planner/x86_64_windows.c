@@ -66,6 +66,8 @@ Test(x86_64_window, takes_no_padding_that_is_run)
 {
 #define NO_ROOM_AT_EXIT "f: there is no room for a jump at one of its exits"
     EXPECT_PLAN(START SYSCALL RET ". 90 @pointer: 90*8" RET, NO_ROOM_AT_EXIT);
+    EXPECT_PLAN("31 c0" RET "| @skip: g: 48 8d 3d >g ff 25 >slot . @data: slot: 00",
+                "f: there is no room for a jump at its entry");
     EXPECT_PLAN(START SYSCALL RET "@pointer: 90*8 0f 0b", NO_ROOM_AT_EXIT);
 }
 
