@@ -13,6 +13,11 @@ export WORKLOADS=$SOURCE_DIR/bench/workloads
 export PATH=$BUILD_DIR:$PATH
 unset "${!FXTPROF_@}"
 
+# With CALL_SOURCE=patches, programs are built without hooks, and their calls are traced by patching.
+is_patched() {
+    [[ ${CALL_SOURCE:-hooks} == patches ]]
+}
+
 SCRATCH=$(mktemp -d)
 clean_up() {
     local job shell deadline=$((SECONDS + 5))
@@ -113,6 +118,11 @@ can_patch() {
     return 1
 }
 
+need_patching() {
+    ! is_x86_64 || grep -q '^#define HAVE_ZYDIS' "$BUILD_DIR/config.h" ||
+        skip package "this build has no Zydis"
+}
+
 # can_unshare WHAT OPTION... COMMAND...: the command succeeds in a new user namespace.
 can_unshare() {
     local refusal status=0
@@ -204,14 +214,24 @@ wait_until() {
     done
 }
 
+cxx_of() {
+    local compiler=${1/clang/clang++}
+    echo "${compiler/gcc/g++}"
+}
+
 # instrumented OUTPUT SOURCE [FLAG...]: builds with $COMPILER (gcc) at $OPTIMIZE (-O2).
 instrumented() {
-    local compiler=${COMPILER:-gcc}
-    if [[ $2 == *.cpp ]]; then
-        compiler=${compiler/clang/clang++}
-        compiler=${compiler/gcc/g++}
+    local compiler=${COMPILER:-gcc} flags=(-finstrument-functions)
+    [[ $2 != *.cpp ]] || compiler=$(cxx_of "$compiler")
+    if is_patched; then
+        # Every call in the source must stay one, and even the densest code must have room for a hop.
+        # The planner passes over the sections of PLTs.
+        flags=(-DPATCHED_CALLS -fno-inline -fno-optimize-sibling-calls -falign-functions=32
+            '-Dno_instrument_function=section(".plt.untraced")')
+        [[ " $* " == *' -c '* ]] || set -- "$@" "$PROGRAMS/padding.s"
+        [[ $compiler == clang* ]] || flags+=(-fno-ipa-{cp,icf,modref,pure-const,sra} -fno-partial-inlining)
     fi
-    "$compiler" "${OPTIMIZE:--O2}" -g -pthread -D_GNU_SOURCE -finstrument-functions -o "$@"
+    "$compiler" "${OPTIMIZE:--O2}" -g -pthread -D_GNU_SOURCE "${flags[@]}" -o "$@"
 }
 
 # traced TRACE COMMAND...: runs the command under the preload.
@@ -258,3 +278,8 @@ timeline_paths() {
 calls_of() {
     fxtprof report "$1" --format csv | awk -F, -v name="$2" '$1 == name { n += $2 } END { print n + 0 }'
 }
+
+if is_patched; then
+    need_patching
+    export FXTPROF_PATCH="module:$SCRATCH/*"
+fi

@@ -50,18 +50,19 @@ static struct probe_cost_payload measure(void)
 {
     struct buffer_writer *own = this_writer, *writer = &calibration.writer;
     struct probe_cost_payload best = {.total_ticks = UINT32_MAX};
+    const uint64_t paused_below = stubs_paused_below;
 
     writer->buffer = (struct thread_buffer *)calibration.buffer;
     writer->config.categories = category_bit(CATEGORY_FUNCTION);
     writer->buffer->hook_mode = writer->hook_mode =
         tick_source == TICKS_CYCLES ? HOOK_MODE_FAST : HOOK_MODE_GENERAL;
     this_writer = writer;
-    stubs_are_paused = false;
+    stubs_paused_below = 0;
     for (int round = 0; round < ROUNDS; round++) {
         const struct probe_cost_payload cost = time_round(writer);
         best = cost.total_ticks < best.total_ticks ? cost : best;
     }
-    stubs_are_paused = true; /* as always on the side stack */
+    stubs_paused_below = paused_below;
     this_writer = own;
     return best;
 }

@@ -8,13 +8,13 @@
 
 HANDLER on_entry(uint64_t function, uint64_t stack_pointer)
 {
-    if (LIKELY(!stubs_are_paused))
+    if (LIKELY(!stub_is_paused(stack_pointer)))
         call_enter(CALL_FROM_STUB, function, stack_pointer);
 }
 
 HANDLER on_exit_site(uint64_t function, uint64_t stack_pointer)
 {
-    if (LIKELY(!stubs_are_paused))
+    if (LIKELY(!stub_is_paused(stack_pointer)))
         call_exit(CALL_FROM_STUB, function, stack_pointer);
 }
 

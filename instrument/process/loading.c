@@ -34,7 +34,8 @@ static void start_unwinder(void)
             "stacks outside instrumented code have one frame: libunwind did not load", 0);
 }
 
-/* Whatever libc allocates for this stays out of the program's heap. */
+/* Whatever libc allocates for this stays out of the program's heap, and what it calls stays out of
+ * the trace. */
 static void start_once(void)
 {
     static atomic_bool started;
@@ -43,6 +44,7 @@ static void start_once(void)
         return;
     const int saved_errno = errno;
     own_heap_is_in_use = true;
+    stubs_paused_below = CALLER_STACK_POINTER();
     process_start();
     new_modules_patch_first();
     /* If the program has its own malloc, the loader would call that instead of the private heap. */
@@ -50,28 +52,25 @@ static void start_once(void)
         new_delete_start();
         start_unwinder();
     }
+    stubs_paused_below = 0;
     own_heap_is_in_use = false;
     errno = saved_errno;
 }
 
-/* `caller` is an address in the module whose constructors are next. */
+/* `caller` is an address in the module whose _init is running, or 0. */
 static void before_constructors(uint64_t caller)
 {
-    const bool were_paused = stubs_are_paused;
-
-    stubs_are_paused = true;
     probe_cost_start();
     start_once();
     modules_publish_changes();
     new_modules_patch(caller, own_heap_is_in_use);
-    stubs_are_paused = were_paused;
     /* This puts the first thread in the trace even if it never runs a hook. */
     writer_prepare();
 }
 
 static __attribute__((constructor)) void before_own_constructors(void)
 {
-    before_constructors((uint64_t)__ehdr_start);
+    before_constructors(0);
 }
 
 /* The loader calls this as the last of the library's relocations. The resolvers of other modules

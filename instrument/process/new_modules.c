@@ -40,7 +40,7 @@ static bool announces_itself(const struct loaded_module *module)
 
 static void patch_the_rest(bool is_for_runtime)
 {
-    for (struct loaded_module module; modules_take_new(0, &module);)
+    for (struct loaded_module module; modules_take_new(&module);)
         if (__libc_single_threaded || announces_itself(&module))
             stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
 }
@@ -58,7 +58,7 @@ void new_modules_patch(uint64_t caller, bool is_for_runtime)
 {
     struct loaded_module module;
 
-    if (!process_may_be_patched() || !modules_take_new(caller, &module))
+    if (!process_may_be_patched() || !modules_take_starting(caller, &module))
         return;
     stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
     patch_the_rest(is_for_runtime);

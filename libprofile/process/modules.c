@@ -21,7 +21,7 @@ static _Atomic int publishers, forkers;
 struct known_module {
     struct loaded_module loaded;
     uint64_t identity; /* tells it from another that was loaded at the same address */
-    bool still_loaded, is_new;
+    bool still_loaded, is_new, has_started;
 };
 
 /* All of this is guarded by the loader's lock, which dl_iterate_phdr holds. */
@@ -97,6 +97,12 @@ static size_t describe(const struct dl_phdr_info *module)
     return offsetof(struct module_request, path) + path.length + 1;
 }
 
+static struct loaded_module last_described(const struct dl_phdr_info *module)
+{
+    return (struct loaded_module){request.start,     request.end,        request.bias,
+                                  module->dlpi_phdr, module->dlpi_phnum, path_of(module)};
+}
+
 static uint64_t request_identity(size_t size)
 {
     uint64_t hash = 0;
@@ -122,8 +128,10 @@ static int mark_if_known(struct dl_phdr_info *module, size_t size, void *unused)
     (void)size, (void)unused;
     struct known_module *found = find(request_identity(describe(module)));
 
-    if (found)
+    if (found) {
         found->still_loaded = true;
+        found->loaded = last_described(module);
+    }
     return 0;
 }
 
@@ -155,10 +163,7 @@ static int publish_if_new(struct dl_phdr_info *module, size_t size, void *unused
     if (find(identity) || known_count == MAX_MODULES)
         return 0;
     known[known_count++] =
-        (struct known_module){{request.start, request.end, request.bias, module->dlpi_phdr,
-                               module->dlpi_phnum, path_of(module)},
-                              identity,
-                              .is_new = true};
+        (struct known_module){last_described(module), identity, .is_new = true};
     process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
     return 0;
 }
@@ -204,34 +209,56 @@ void modules_publish_changes(void)
         run_under_lock(compare_under_lock, NULL);
 }
 
-struct new_module_search {
+struct module_search {
+    bool (*take)(struct known_module *module, uint64_t address);
     uint64_t address;
     struct loaded_module *found;
     bool is_found;
 };
 
-static int take_new_under_lock(struct dl_phdr_info *first, size_t size, void *argument)
+static int search_under_lock(struct dl_phdr_info *first, size_t size, void *argument)
 {
     (void)first, (void)size;
-    struct new_module_search *search = argument;
+    struct module_search *search = argument;
 
-    for (struct known_module *module = known; module < known + known_count; module++) {
-        if (module->is_new && (!search->address || (search->address >= module->loaded.start &&
-                                                    search->address < module->loaded.end))) {
-            module->is_new = false;
-            *search->found = module->loaded;
-            search->is_found = true;
-            break;
-        }
-    }
+    for (size_t i = 0; i < known_count && !search->is_found; i++)
+        if ((search->is_found = search->take(&known[i], search->address)))
+            *search->found = known[i].loaded;
     return 1;
 }
 
-bool modules_take_new(uint64_t address, struct loaded_module *module)
+static bool take_if_new(struct known_module *module, uint64_t address)
 {
-    struct new_module_search search = {address, module};
+    (void)address;
+    const bool is_new = module->is_new;
 
-    run_under_lock(take_new_under_lock, &search);
+    module->is_new = false;
+    return is_new;
+}
+
+/* If its _init has run before, it was closed and opened again before anyone looked. */
+static bool take_if_starting(struct known_module *module, uint64_t address)
+{
+    if (address < module->loaded.start || address >= module->loaded.end)
+        return false;
+    module->is_new |= module->has_started;
+    module->has_started = true;
+    return take_if_new(module, address);
+}
+
+bool modules_take_starting(uint64_t address, struct loaded_module *module)
+{
+    struct module_search search = {take_if_starting, address, module};
+
+    run_under_lock(search_under_lock, &search);
+    return search.is_found;
+}
+
+bool modules_take_new(struct loaded_module *module)
+{
+    struct module_search search = {take_if_new, .found = module};
+
+    run_under_lock(search_under_lock, &search);
     return search.is_found;
 }
 

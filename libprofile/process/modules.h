@@ -21,9 +21,11 @@ void modules_publish_changes(void);
 /* Reports every loaded module, to a session that has just been joined. */
 void modules_publish_all(void);
 
-/* Gives each reported module once: the one that contains the address, or any for 0. Returns false
- * if there is no such module left. It takes the loader's lock too. */
-bool modules_take_new(uint64_t address, struct loaded_module *module);
+/* These give each reported module once for each time that it is loaded, and take the loader's lock
+ * too. The first is for the _init of the module that contains the address, and the second gives any.
+ * They return false if there is none to give. */
+bool modules_take_starting(uint64_t address, struct loaded_module *module);
+bool modules_take_new(struct loaded_module *module);
 
 /* Has each unload reported to `callback` too, with the loader's lock held. Call it at start-up. */
 void modules_on_unload(void (*callback)(uint64_t start));

@@ -15,7 +15,7 @@
 #define VALGRIND_STACK_REGISTER(start, end) 0
 #endif
 
-enum { KEPT_STACKS = 16, STACK_BYTES = 32 << 10 };
+enum { KEPT_STACKS = 16 };
 
 /* Where pages are larger than this, a stack has no guard. */
 enum { GUARD_BYTES = 4096 };
@@ -29,7 +29,7 @@ struct side_stack {
 
 static struct side_stack stacks[KEPT_STACKS];
 
-_Thread_local volatile bool stubs_are_paused;
+_Thread_local volatile uint64_t stubs_paused_below;
 
 INTERNAL void call_on_stack(void *argument, void (*function)(void *), void *top);
 __asm__(HIDDEN_ASSEMBLY_FUNCTION(call_on_stack, CALL_ON_STACK_CODE));
@@ -37,20 +37,20 @@ __asm__(HIDDEN_ASSEMBLY_FUNCTION(call_on_stack, CALL_ON_STACK_CODE));
 /* Unless it is told of the stack, memcheck takes a switch to it for one huge frame. */
 static NOINLINE char *map_stack(void)
 {
-    char *guard = private_memory(GUARD_BYTES + STACK_BYTES);
+    char *guard = private_memory(GUARD_BYTES + SIDE_STACK_BYTES);
 
     if (!guard)
         return NULL;
     if (getauxval(AT_PAGESZ) == GUARD_BYTES)
         KERNEL(mprotect, guard, GUARD_BYTES, PROT_NONE);
-    (void)VALGRIND_STACK_REGISTER(guard + GUARD_BYTES, guard + GUARD_BYTES + STACK_BYTES);
+    (void)VALGRIND_STACK_REGISTER(guard + GUARD_BYTES, guard + GUARD_BYTES + SIDE_STACK_BYTES);
     return guard + GUARD_BYTES;
 }
 
 static bool is_on_side_stack(void)
 {
     for (const struct side_stack *stack = stacks; stack < stacks + KEPT_STACKS; stack++)
-        if (stack->bottom && CALLER_STACK_POINTER() - (uint64_t)stack->bottom < STACK_BYTES)
+        if (stack->bottom && CALLER_STACK_POINTER() - (uint64_t)stack->bottom < SIDE_STACK_BYTES)
             return true;
     return false;
 }
@@ -72,14 +72,14 @@ static NOINLINE void run_keeping_vectors(const struct task *task)
 static void run(void *argument)
 {
     const struct task *task = argument;
-    const bool were_paused = stubs_are_paused;
+    const uint64_t paused_before = stubs_paused_below;
 
-    stubs_are_paused = true;
+    stubs_paused_below = CALLER_STACK_POINTER();
     if (process_is_patched())
         run_keeping_vectors(task);
     else
         task->function(task->argument);
-    stubs_are_paused = were_paused;
+    stubs_paused_below = paused_before;
 }
 
 void side_stack_run(void (*function)(void *), void *argument)
@@ -100,11 +100,19 @@ void side_stack_run(void (*function)(void *), void *argument)
     if (!stack->bottom)
         stack->bottom = map_stack();
     if (stack->bottom && mask != SIGNALS_NOT_BLOCKED)
-        call_on_stack(&task, run, stack->bottom + STACK_BYTES);
+        call_on_stack(&task, run, stack->bottom + SIDE_STACK_BYTES);
     else
         run(&task);
     atomic_store(&stack->is_busy, false);
     if (spare.bottom)
-        KERNEL(munmap, spare.bottom - GUARD_BYTES, GUARD_BYTES + STACK_BYTES);
+        KERNEL(munmap, spare.bottom - GUARD_BYTES, GUARD_BYTES + SIDE_STACK_BYTES);
     signals_restore(mask);
+}
+
+void side_stack_run_if_patched(void (*function)(void *), void *argument)
+{
+    if (process_is_patched())
+        side_stack_run(function, argument);
+    else
+        function(argument);
 }

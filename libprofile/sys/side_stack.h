@@ -7,15 +7,26 @@
 #define LIBPROFILE_SYS_SIDE_STACK_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "libprofile/sys/compiler.h"
 
-/* While it is set, the thread's calls of patched functions are the runtime's own, and stubs record
- * nothing. */
-extern INTERNAL _Thread_local volatile bool stubs_are_paused;
+enum { SIDE_STACK_BYTES = 32 << 10 };
+
+/* A call of a patched function is the runtime's own, and is not recorded, if its frame lies a little
+ * below this address. A mere flag would also silence a child that shares our thread's variables. */
+extern INTERNAL _Thread_local volatile uint64_t stubs_paused_below;
+
+static ALWAYS_INLINE bool stub_is_paused(uint64_t stack_pointer)
+{
+    return stubs_paused_below - stack_pointer < SIDE_STACK_BYTES;
+}
 
 /* Calls the function on a side stack, or on the present one if none can be mapped. It may call
  * other libraries, even for a stub: the vector registers are saved, and stubs are paused. */
 void side_stack_run(void (*function)(void *), void *argument);
+
+/* The same where a stub may be the caller. Otherwise it calls the function in place. */
+void side_stack_run_if_patched(void (*function)(void *), void *argument);
 
 #endif

@@ -1,5 +1,6 @@
-/* The runtime's own copies of the functions that a compiler may call from any code. libc's use
- * vector registers, which a stub does not save, and they may be patched themselves. */
+/* The runtime's own copies of the functions that a compiler may call from any code, and of those that
+ * hooks use. libc's use vector registers, which a stub does not save. They may also be patched, and
+ * our calls would then count as the program's. */
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,9 @@ INTERNAL void *memmove(void *to, const void *from, size_t size);
 INTERNAL void *memset(void *to, int byte, size_t size);
 INTERNAL int memcmp(const void *left, const void *right, size_t size);
 INTERNAL size_t strlen(const char *text);
+INTERNAL size_t strnlen(const char *text, size_t limit);
+INTERNAL int strcmp(const char *left, const char *right);
+INTERNAL int strncmp(const char *left, const char *right, size_t limit);
 
 /* Keeps the compiler from turning a loop into a call of the function that it is in. */
 #define KEEP_AS_LOOP() __asm__ volatile("" : : : "memory")
@@ -64,6 +68,15 @@ int memcmp(const void *left, const void *right, size_t size)
     return 0;
 }
 
+size_t strnlen(const char *text, size_t limit)
+{
+    size_t length = 0;
+
+    for (; length < limit && text[length]; length++)
+        KEEP_AS_LOOP();
+    return length;
+}
+
 size_t strlen(const char *text)
 {
     size_t length = 0;
@@ -71,4 +84,19 @@ size_t strlen(const char *text)
     for (; text[length]; length++)
         KEEP_AS_LOOP();
     return length;
+}
+
+int strncmp(const char *left, const char *right, size_t limit)
+{
+    for (size_t i = 0; i < limit; i++)
+        if (left[i] != right[i] || !left[i])
+            return (uint8_t)left[i] - (uint8_t)right[i];
+    return 0;
+}
+
+int strcmp(const char *left, const char *right)
+{
+    while (*left && *left == *right)
+        left++, right++;
+    return (uint8_t)*left - (uint8_t)*right;
 }

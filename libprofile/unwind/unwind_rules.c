@@ -114,6 +114,16 @@ static void derive_guarded(void *derivation)
     errno = saved_errno;
 }
 
+/* Generated code has no tables, and no unload to tell us when to forget it. */
+static void find_and_derive(void *argument)
+{
+    struct derivation *derivation = argument;
+
+    if (unwinder_recognize_signal_frame(derivation->return_address, &derivation->rule) ||
+        unwinder_find_tables(derivation->return_address, &derivation->tables))
+        side_stack_run(derive_guarded, derivation);
+}
+
 struct unwind_rule unwind_rule_search(uint64_t return_address)
 {
     const struct unwind_entry *entry = find_entry(return_address);
@@ -123,11 +133,8 @@ struct unwind_rule unwind_rule_search(uint64_t return_address)
     struct derivation derivation = {return_address, .rule.kind = UNWIND_NO_FURTHER};
     if (stub_rule_for(return_address, &derivation.rule))
         return derivation.rule;
-    /* Generated code has no tables, and no unload to tell us when to forget it. */
-    if (atomic_load(&has_unwinder) &&
-        (unwinder_recognize_signal_frame(return_address, &derivation.rule) ||
-         unwinder_find_tables(return_address, &derivation.tables)))
-        side_stack_run(derive_guarded, &derivation);
+    if (atomic_load(&has_unwinder))
+        side_stack_run_if_patched(find_and_derive, &derivation);
     return derivation.rule;
 }
 

@@ -9,6 +9,16 @@
 #define UNTRACED __attribute__((no_instrument_function))
 #define OUT_OF_LINE __attribute__((noinline))
 
+/* Hooks report a function that is inlined, and patches cannot. A destructor cannot have a section
+ * of its own, which is what UNTRACED then means (see `instrumented` in tests/lib.sh). */
+#ifdef PATCHED_CALLS
+#define INLINED __attribute__((noinline, aligned(32)))
+#define UNTRACED_DESTRUCTOR __attribute__((always_inline))
+#else
+#define INLINED inline __attribute__((always_inline))
+#define UNTRACED_DESTRUCTOR UNTRACED
+#endif
+
 #define EXPECT(condition)                                                                          \
     do {                                                                                           \
         if (!(condition)) {                                                                        \

@@ -48,7 +48,7 @@ namespace
 {
 template <void (*function)()> struct Farewell {
     int uses;
-    UNTRACED ~Farewell()
+    UNTRACED_DESTRUCTOR ~Farewell()
     {
         function();
     }

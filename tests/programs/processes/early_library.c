@@ -23,4 +23,7 @@ static __attribute__((constructor)) void library_constructor(void)
     pthread_join(thread, NULL);
 }
 
-static __attribute__((destructor)) void library_destructor(void) {}
+static __attribute__((destructor)) void library_destructor(void)
+{
+    __asm__ volatile("");
+}

@@ -25,7 +25,10 @@ static void in_child(void)
     shared++;
 }
 
-static void in_parent(void) {}
+static void in_parent(void)
+{
+    __asm__ volatile("");
+}
 
 static UNTRACED void finish_fork(long pid)
 {

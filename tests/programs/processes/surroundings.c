@@ -20,7 +20,10 @@ enum { CALLS = 20000, FILES = 8, NOBODY = 65534 };
 
 static volatile sig_atomic_t child_signals;
 
-static void work(void) {}
+static void work(void)
+{
+    __asm__ volatile("");
+}
 
 /* Enough to fill buffers, so that the manager is needed. */
 static UNTRACED void *keep_busy(void *unused)

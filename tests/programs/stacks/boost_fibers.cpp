@@ -16,7 +16,7 @@ static void step()
 }
 
 struct guard {
-    UNTRACED ~guard()
+    UNTRACED_DESTRUCTOR ~guard()
     {
         step();
     }

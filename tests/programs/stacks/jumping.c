@@ -34,7 +34,7 @@ static OUT_OF_LINE void skipped(int kind)
     jump(kind);
 }
 
-static inline __attribute__((always_inline)) void inlined(int kind)
+static INLINED void inlined(int kind)
 {
     skipped(kind);
 }

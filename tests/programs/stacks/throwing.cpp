@@ -3,7 +3,6 @@
 
 #include "../expect.h"
 
-#define INLINED inline __attribute__((always_inline))
 
 enum { THROWS = 1000 };
 
@@ -15,7 +14,7 @@ static void release()
 }
 
 struct guard {
-    UNTRACED ~guard()
+    UNTRACED_DESTRUCTOR ~guard()
     {
         release();
     }

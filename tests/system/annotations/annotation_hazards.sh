@@ -4,6 +4,7 @@
 source "$(dirname "$0")/lib.sh"
 need_perfetto
 export FXTPROF_QUIET=1
+if is_patched; then FXTPROF_PATCH=module:hazards; fi
 
 instrumented hazards "$PROGRAMS/annotations/annotation_hazards.c" -ldl
 gcc -O2 -pthread -o bare "$PROGRAMS/annotations/annotation_hazards.c" -ldl

@@ -27,7 +27,8 @@ SHALLOW="1 main padded inlined
 
 check_open_calls() {
     assert_succeeds run.fxt ./odd_frames
-    assert_equal "stacks from open calls" "$SHALLOW
+    # A patched program's stacks are always unwound, since the open calls may lack frames.
+    is_patched || assert_equal "stacks from open calls" "$SHALLOW
 5 main descend [more frames] allocate" "$(stacks_of run.fxt)"
     FXTPROF_CATEGORIES=heap assert_succeeds run.fxt ./odd_frames
     assert_equal "unwound stacks" "$SHALLOW

@@ -2,6 +2,7 @@
 # Which functions PATCH chooses, which of them are muted, and how they are named.
 # shellcheck source=tests/system/patch/lib.sh
 source "$(dirname "$0")/lib.sh"
+need_x86_64
 
 build libchoice.so choice_library.c -shared -fPIC -fno-toplevel-reorder -Wl,--build-id
 build choice choice.c -L. -lchoice -Wl,-rpath,"$PWD"

@@ -1,15 +1,18 @@
 # shellcheck shell=bash
-# What the tests of PATCH's choices and messages share. Each records into t.fxt.
+# What the tests of patching share. Each records into t.fxt.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
 need jq
-is_x86_64 || skip architecture "the programs are written for x86-64"
-grep -q '^#define HAVE_ZYDIS' "$BUILD_DIR/config.h" || skip package "this build has no Zydis"
+need_patching
+
+need_x86_64() {
+    is_x86_64 || skip architecture "the programs are written for x86-64"
+}
 
 # build OUTPUT SOURCE [FLAG...]: without hooks.
 build() {
-    local compiler=gcc
-    [[ $2 != *.cpp ]] || compiler=g++
+    local compiler=${COMPILER:-gcc}
+    [[ $2 != *.cpp ]] || compiler=$(cxx_of "$compiler")
     "$compiler" -O2 -g -pthread -D_GNU_SOURCE -o "$1" "$PROGRAMS/patch/$2" "${@:3}"
 }
 

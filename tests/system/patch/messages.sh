@@ -2,6 +2,7 @@
 # What the exit message and the reports say of patching, and of each thing that prevents it.
 # shellcheck source=tests/system/patch/lib.sh
 source "$(dirname "$0")/lib.sh"
+need_x86_64
 
 build obstacles obstacles.c -pie -fPIE -ldl -Wl,--build-id
 CHOSEN='main,work,never_called,without_unwind_table,like_the_unwinder'

@@ -2,6 +2,7 @@
 # Naming a system library's functions traces the calls into it, except where that is not safe.
 # shellcheck source=tests/system/patch/lib.sh
 source "$(dirname "$0")/lib.sh"
+need_x86_64
 
 build libc_calls libc_calls.c -fno-builtin -lm
 build throwing throwing.cpp

@@ -12,6 +12,8 @@ check() {
         assert_equal "status after $how" "$status" "$STATUS"
         local paths=("main 1" "main>work 5000" "main>die 1")
         [[ $how != quick_exit ]] || paths+=("main>die>last_words 1")
+        # This one is linked into the program.
+        if [[ $how == quick_exit ]] && is_patched; then paths+=("main>die>at_quick_exit 1"); fi
         assert_profile "$how.fxt" "${paths[@]}"
         # Under the preload alone, an older kernel forgets the cause once the parent has waited.
         if [[ $LAUNCHER == record ]]; then

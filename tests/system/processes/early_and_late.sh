@@ -10,7 +10,8 @@ check() {
         "library_constructor 1" "library_destructor 1" "main 1" "program_constructor 1" \
         "program_destructor 1" "spin some" "static_destructor 1" "tls_destructor 2")" \
         "$(profile_paths run.fxt | without_parameters | sed -E 's/^spin [0-9]+$/spin some/' |
-            grep -Ev 'GLOBAL|static_initialization|TLS wrapper')"
+            grep -Ev 'GLOBAL|static_initialization|TLS (wrapper|init)|cxx_global_var_init|tls_init|>atexit|Farewell [0-9]' |
+            sed 's/.*Farewell>//' | LC_ALL=C sort)"
 }
 
 build_then_check() {

@@ -68,5 +68,7 @@ fxtprof session start $name
 under_filter only "$BASIC $(calls_for PROVIDER) getrandom" \
     env FXTPROF_SESSION=$name LD_PRELOAD="$LIBRARY" ./waiting $CALLS
 fxtprof session terminate $name
+# It cannot tell whether the filter allows code to be changed.
+if is_patched; then CALLS=0; fi
 assert_equal "calls in a named session" $((3 * CALLS)) "$(calls_of named.fxt work)"
 assert_equal "temporary files" "" "$(find . -name '*.tmp' -o -name '*.part')"

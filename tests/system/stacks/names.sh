@@ -20,7 +20,9 @@ across_matrix check_few stacks/names.cpp
 instrumented names "$PROGRAMS/stacks/names.cpp" -DMANY=100000
 check_odd_names 100000
 need_perfetto
-assert_equal "names in Perfetto" $'100004\t1' "$(sql run.fxt "select count(distinct name) names,
+# The function that calls the hooks itself is not patched.
+if is_patched; then names=100003; else names=100004; fi
+assert_equal "names in Perfetto" "$names"$'\t1' "$(sql run.fxt "select count(distinct name) names,
     sum(name glob 'bad*name') garbled from slice where category = 'function'")"
 hex=$(sql run.fxt "select hex(name) from slice where name glob '*long_name<対<*'")
 assert_between "bytes of the long name" 200 32767 $((${#hex} / 2))

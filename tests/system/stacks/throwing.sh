@@ -3,6 +3,12 @@
 # shellcheck source=tests/matrix.sh
 source "$(dirname "$0")/../../matrix.sh"
 
+# A C++ runtime that is linked in would be patched too.
+if is_patched; then
+    FXTPROF_PATCH=run,loop,handle,fail,rethrow,hold,release,far,near,recover,thread,quit
+    FXTPROF_PATCH+=,large_frame,called_back,middle,descend
+fi
+
 check() {
     assert_succeeds run.fxt "${@:-./throwing}"
     assert_equal output "2002 releases" "$OUTPUT"
@@ -36,7 +42,7 @@ loop>middle 400
 loop>middle>fail 400
 middle 1
 middle>fail 1" "$(profile_paths run.fxt | without_parameters | matching -v 'descend\(>fail\)\? 1$')"
-    assert_match "the stack of an allocation after a catch" '^100 "loop[^;]*;allocate[^;]*$' \
+    assert_match "the stack of an allocation after a catch" '^100 "(main[^;]*;)?loop[^;]*;allocate[^;]*$' \
         "$(fxtprof report run.fxt --by heap-stack --format csv | awk -F, '$3 == 7700 { print $2, $NF }')"
 }
 for OPTIMIZE in -O0 -O2; do

@@ -1,0 +1,54 @@
+#!/bin/bash
+# A stub changes no register, on any path through the runtime.
+# shellcheck source=tests/system/patch/lib.sh
+source "$(dirname "$0")/lib.sh"
+need objdump
+
+echo "== the code that a stub can reach"
+# It follows direct calls and jumps, so it stops where a side stack runs its task. For each function it
+# prints the use of a vector register, and each call that it cannot follow.
+objdump -d --no-show-raw-insn "$LIBRARY" | awk '
+    /^[0-9a-f]+ <.*>:$/ { name = substr($2, 2, length($2) - 3); next }
+    { code = $0; sub(/^[^\t]*\t((addr32|bnd|[cd]s|notrack) )*/, "", code) }
+    code ~ /^(call|j[a-z]+|bl?|b\.[a-z]+|[ct]bn?z)[ \t].*<.*>$/ {
+        callee = code
+        gsub(/.*<|[+>].*/, "", callee)
+        if (callee ~ /@/) found[name] = found[name] name " calls " callee "\n"
+        else callees[name] = callees[name] " " callee
+        next
+    }
+    code ~ /^(call +\*|blr\t)/ { found[name] = found[name] name " calls a pointer\n" }
+    { sub(/#.*|\/\/.*|[0-9a-f]+ <.*/, "", code) }
+    code ~ /%([xyz]?mm|st|k[0-7])|[\t {][bhsdqv][0-9]+[.,]/ { found[name] = found[name] name " uses vectors\n" }
+    function visit(name, list, count, i) {
+        if (name in visited || name == "run_keeping_vectors") return
+        visited[name]
+        printf "%s", found[name]
+        for (count = split(callees[name], list, " "); count > 0; count--) visit(list[count])
+    }
+    END {
+        visit("stub_enter_hook"); visit("stub_exit_hook"); visit("stub_jump_hook")
+        if (!("link_request" in visited)) print "the search has lost its way"
+    }' | sed -E 's/@.*//; s/\.[a-z]+(\.[0-9]+)?//' | LC_ALL=C sort -u >reached
+# These lead to the side stack, to libc's clock_gettime, and to what runs only before relocation.
+assert_equal "what a stub's hook does besides the runtime's own code" "" "$(matching -vE \
+    -e '^(call_on_stack|run|side_stack_run(_if_patched)?|monotonic_now|coarse_now|ticks_after_now|read_clock) calls a pointer$' \
+    -e '^(relocate_runtime|apply|value_of|address_of) calls a pointer$' \
+    -e ' calls (getauxval|__stack_chk_fail)$' reached)"
+
+echo "== the registers"
+build registers registers.c -rdynamic
+CALLS=20000
+export FXTPROF_CATEGORIES=function FXTPROF_BUFFER=32KiB FXTPROF_MUTE=off
+
+check() {
+    record -P "$1" ./registers $CALLS
+    assert_match "the program's output" "spoiled 1 times" "$OUTPUT"
+}
+check subject
+assert_equal "the calls" "subject $CALLS" "$(counts t.fxt)"
+FXTPROF_CLOCK=monotonic check subject
+FXTPROF_MODE=circular FXTPROF_TRIGGER='subject>100s' check subject
+FXTPROF_DEPTH=1 check subject
+FXTPROF_MUTE=auto FXTPROF_MUTE_CALLS=100 CALLS=100000 check 'subjec?'
+assert_match "the exit message" "1 tiny function was muted" "$MESSAGES"
