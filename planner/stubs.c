@@ -157,8 +157,11 @@ static void patch_window(const struct stub_job *job, uint32_t address)
     const struct hop *hop = windows_hop_from(job->windows, address);
     const bool is_permanent = hop || mark_at(job->map, address)->kind == CODE_HOST;
 
-    if (hop)
+    if (hop) {
         add_patch(job, (struct plan_patch){address, architecture->hop_size}, FORM_HOP, hop->to);
+        stub_frames_add_hop(&job->writer->frames, address,
+                            (struct code_range){hop->to, hop->to + architecture->jump_size});
+    }
     add_patch(job,
               (struct plan_patch){hop ? hop->to : address, architecture->jump_size, is_permanent},
               FORM_JUMP, stub_offset(job->writer));

@@ -78,9 +78,12 @@ struct plan_header {
     Elf64_Sym symbols[PLAN_SYMBOLS];
     char names[PLAN_NAME_BYTES];
 
-    uint64_t hooks[STUB_HOOKS];  /* the process fills these in */
-    struct code_range reach;     /* all that the stubs refer to, and all the patches */
-    uint32_t frame_index;        /* the offset of the stubs' .eh_frame_hdr */
+    uint64_t hooks[STUB_HOOKS]; /* the process fills these in */
+    struct code_range reach;    /* all that the stubs refer to, and all the patches */
+    uint32_t frame_index;       /* the offset of the stubs' .eh_frame_hdr */
+    /* And of one for the jumps that hops lead to. They lie in padding or in another function, where
+     * the module's own unwind tables say nothing, or name the wrong function. */
+    uint32_t hop_index;
     struct plan_table functions; /* by address */
     struct plan_table patches;
     struct plan_table relocations; /* last, since the stub area does not need them */

@@ -16,14 +16,12 @@ static void *segment_of(const struct loaded_module *module, uint32_t type)
     return NULL;
 }
 
-static bool has_unwind_table(const struct loaded_module *module, const void *function)
+static bool has_unwind_table(const struct loaded_module *module, uint64_t function)
 {
     const struct eh_frame_header *header = segment_of(module, PT_GNU_EH_FRAME);
 
-    for (uint32_t i = 0; header && eh_frame_has_index(header) && i < header->count; i++)
-        if ((const char *)header + header->table[i].function == function)
-            return true;
-    return false;
+    return header && eh_frame_has_index(header) && header->count > 0 &&
+           eh_frame_function(header, eh_frame_search(header, function)) == function;
 }
 
 /* Such a module is patched, at the latest, when its _init calls us. So if it has not been, its
@@ -35,7 +33,7 @@ static bool announces_itself(const struct loaded_module *module)
     const Elf64_Dyn *init = section.entries ? dynamic_entry(section, DT_INIT) : NULL;
 
     return init && dynamic_symbol_is_imported(section, "__gmon_start__") &&
-           !has_unwind_table(module, (const void *)(module->bias + init->d_un.d_ptr));
+           !has_unwind_table(module, module->bias + init->d_un.d_ptr);
 }
 
 static void patch_the_rest(bool is_for_runtime)

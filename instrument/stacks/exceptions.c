@@ -123,9 +123,9 @@ EXPORT int _dl_find_object(void *address, struct dl_find_object *found)
 {
     ensure_relocated();
     start_checks_if(&private_unwinder, address);
-    return find_object((uint64_t)address, found) || stub_lookup_object((uint64_t)address, found)
-               ? 0
-               : -1;
+    if (process_is_patched() && stub_lookup_object((uint64_t)address, found))
+        return 0;
+    return find_object((uint64_t)address, found) ? 0 : -1;
 }
 
 /* This is how LLVM's unwinder searches, and one of gcc's that was built before glibc 2.35. */
@@ -135,6 +135,6 @@ EXPORT int dl_iterate_phdr(int (*callback)(struct dl_phdr_info *, size_t, void *
 {
     ensure_relocated();
     start_checks_if(&private_unwinder, __builtin_return_address(0));
-    const int result = REAL(dl_iterate_phdr)(callback, argument);
-    return result || !process_is_patched() ? result : stub_lookup_by_callback(callback, argument);
+    const int result = process_is_patched() ? stub_lookup_by_callback(callback, argument) : 0;
+    return result ? result : REAL(dl_iterate_phdr)(callback, argument);
 }

@@ -2,52 +2,61 @@
 
 #include <stddef.h>
 
+#include "libprofile/arch/eh_frame.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/stub_areas.h"
+#include "libprofile/unwind/stack_pages.h"
+#include "libprofile/unwind/stub_rules.h"
 
 bool stub_lookup_object(uint64_t address, struct dl_find_object *found)
 {
-    const int index = stub_area_at(address);
+    struct unwind_tables tables;
 
-    if (index < 0 || !find_object(stub_area(index)->module.start, found))
+    if (!stub_tables_at(address, &tables))
         return false;
-    const struct plan_header *plan = stub_area_plan(index);
-    found->dlfo_map_start = (void *)atomic_load(&stub_area(index)->stubs.start);
-    found->dlfo_map_end = (void *)atomic_load(&stub_area(index)->stubs.end);
-    found->dlfo_eh_frame = (char *)found->dlfo_map_start + plan->frame_index;
+    const int area = stub_area_at((uint64_t)tables.header);
+    if (!find_object(stub_area(area)->module.start, found))
+        return false;
+    found->dlfo_map_start = (void *)tables.start;
+    found->dlfo_map_end = (void *)tables.end;
+    found->dlfo_eh_frame = (void *)tables.header;
     return true;
 }
 
 /* No other caller may see a module that the loader does not know. The unwinders of gcc, of LLVM and
  * libunwind all pass a structure on the stack, with the address in one of its first words. */
-static int area_searched_for(const uint64_t *words)
+static bool is_search_for_stub(const uint64_t *words, struct unwind_tables *tables)
 {
     enum { WORDS = 3, MAX_DISTANCE = 16 << 10 };
-    int index = -1;
+    const uint64_t own_word = (uint64_t)&words;
 
-    if ((uint64_t)words - CALLER_STACK_POINTER() > MAX_DISTANCE || (uint64_t)words % sizeof *words)
-        return -1;
-    for (int i = 0; i < WORDS && index < 0 && memory_is_readable((uint64_t)&words[i]); i++)
-        index = stub_area_at(words[i]);
-    return index;
+    if ((uint64_t)words - own_word > MAX_DISTANCE || (uint64_t)words % sizeof *words)
+        return false;
+    for (const uint64_t *word = words; word < words + WORDS; word++) {
+        if (((uint64_t)word ^ own_word) >= STACK_PAGE_BYTES && !memory_is_readable((uint64_t)word))
+            return false;
+        if (stub_tables_at(*word, tables))
+            return true;
+    }
+    return false;
 }
 
 int stub_lookup_by_callback(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument)
 {
-    const int index = area_searched_for(argument);
+    struct unwind_tables tables;
 
-    if (index < 0)
+    if (!is_search_for_stub(argument, &tables))
         return 0;
-    const struct plan_header *plan = stub_area_plan(index);
-    const uint64_t index_size = plan->functions.offset - plan->frame_index;
+    const struct eh_frame_header *index = tables.header;
+    const uint64_t index_size = sizeof *index + index->count * sizeof *index->table;
     const Elf64_Phdr segments[] = {
-        {PT_LOAD, PF_R | PF_X, .p_filesz = plan->functions.offset,
-         .p_memsz = plan->functions.offset},
-        {PT_GNU_EH_FRAME, PF_R, .p_vaddr = plan->frame_index, .p_filesz = index_size,
+        {PT_LOAD, PF_R | PF_X, .p_vaddr = tables.start, .p_filesz = tables.end - tables.start,
+         .p_memsz = tables.end - tables.start},
+        {PT_GNU_EH_FRAME, PF_R, .p_vaddr = (uint64_t)index, .p_filesz = index_size,
          .p_memsz = index_size},
     };
-    struct dl_phdr_info area = {(uint64_t)plan, "", segments, sizeof segments / sizeof *segments};
+    struct dl_phdr_info module = {0, "", segments, sizeof segments / sizeof *segments};
 
     /* Without the counts of loads and unloads, an unwinder keeps no pointer to the segments. */
-    return callback(&area, offsetof(struct dl_phdr_info, dlpi_adds), argument);
+    return callback(&module, offsetof(struct dl_phdr_info, dlpi_adds), argument);
 }

@@ -9,8 +9,8 @@
 /* As find_object, for an address in a stub. */
 bool stub_lookup_object(uint64_t address, struct dl_find_object *found);
 
-/* For a dl_iterate_phdr that has found nothing. If it is an unwinder's search for a stub, this
- * offers the callback that stub area too, and returns its result. Otherwise it returns 0. */
+/* If a dl_iterate_phdr is an unwinder's search for a stub, this offers the callback that stub's
+ * tables, and returns its result. Otherwise it returns 0. */
 int stub_lookup_by_callback(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument);
 
 #endif

@@ -22,6 +22,25 @@ static inline bool eh_frame_has_index(const struct eh_frame_header *header)
            header->table_encoding == (DATA_RELATIVE | SDATA4);
 }
 
+/* The last entry whose function starts at or before the address, or else the first. There must be
+ * one. */
+static inline uint32_t eh_frame_search(const struct eh_frame_header *header, uint64_t address)
+{
+    const int64_t offset = (int64_t)(address - (uint64_t)header);
+    uint32_t low = 0;
+
+    for (uint32_t high = header->count; high - low > 1;) {
+        const uint32_t middle = low + (high - low) / 2;
+        *(header->table[middle].function <= offset ? &low : &high) = middle;
+    }
+    return low;
+}
+
+static inline uint64_t eh_frame_function(const struct eh_frame_header *header, uint32_t entry)
+{
+    return (uint64_t)header + (uint64_t)(int64_t)header->table[entry].function;
+}
+
 /* A run of DWARF call frame instructions. */
 struct cfi_range {
     const uint8_t *start, *end;

@@ -162,8 +162,7 @@ static int publish_if_new(struct dl_phdr_info *module, size_t size, void *unused
 
     if (find(identity) || known_count == MAX_MODULES)
         return 0;
-    known[known_count++] =
-        (struct known_module){last_described(module), identity, .is_new = true};
+    known[known_count++] = (struct known_module){last_described(module), identity, .is_new = true};
     process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
     return 0;
 }

@@ -22,8 +22,8 @@ void modules_publish_changes(void);
 void modules_publish_all(void);
 
 /* These give each reported module once for each time that it is loaded, and take the loader's lock
- * too. The first is for the _init of the module that contains the address, and the second gives any.
- * They return false if there is none to give. */
+ * too. The first is for the _init of the module that contains the address, and the second gives
+ * any. They return false if there is none to give. */
 bool modules_take_starting(uint64_t address, struct loaded_module *module);
 bool modules_take_new(struct loaded_module *module);
 

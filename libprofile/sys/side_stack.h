@@ -13,8 +13,9 @@
 
 enum { SIDE_STACK_BYTES = 32 << 10 };
 
-/* A call of a patched function is the runtime's own, and is not recorded, if its frame lies a little
- * below this address. A mere flag would also silence a child that shares our thread's variables. */
+/* A call of a patched function is the runtime's own, and is not recorded, if its frame lies a
+ * little below this address. A mere flag would also silence a child that shares our thread's
+ * variables. */
 extern INTERNAL _Thread_local volatile uint64_t stubs_paused_below;
 
 static ALWAYS_INLINE bool stub_is_paused(uint64_t stack_pointer)

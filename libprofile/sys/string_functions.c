@@ -1,6 +1,6 @@
-/* The runtime's own copies of the functions that a compiler may call from any code, and of those that
- * hooks use. libc's use vector registers, which a stub does not save. They may also be patched, and
- * our calls would then count as the program's. */
+/* The runtime's own copies of the functions that a compiler may call from any code, and of those
+ * that hooks use. libc's use vector registers, which a stub does not save. They may also be
+ * patched, and our calls would then count as the program's. */
 #include <stddef.h>
 #include <stdint.h>
 

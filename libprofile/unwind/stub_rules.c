@@ -28,20 +28,31 @@ static uint32_t word_at(const uint8_t *bytes)
     return word;
 }
 
-/* Returns the instructions for the stubs around `offset`, which it makes relative to their start.
- */
-static struct cfi_range find_description(const struct eh_frame_header *header, int64_t *offset)
+/* The function of a hop may have been passed over, so the jump itself is looked for. */
+static bool is_hop_target(int area, const struct eh_frame_header *hops, uint64_t address)
 {
-    uint32_t low = 0;
+    enum { JUMP_BYTES = 5 };
 
-    for (uint32_t high = header->count; high - low > 1;) {
-        const uint32_t middle = low + (high - low) / 2;
-        *(header->table[middle].function <= *offset ? &low : &high) = middle;
-    }
-    const uint8_t *description = (const uint8_t *)header + header->table[low].description;
-    *offset -= header->table[low].function;
-    return (struct cfi_range){description + FIRST_INSTRUCTION,
-                              description + sizeof(uint32_t) + word_at(description)};
+    if (hops->count == 0 || eh_frame_function(hops, eh_frame_search(hops, address)) != address)
+        return false;
+    const int32_t distance = (int32_t)word_at((const uint8_t *)address + 1);
+    return stub_area_at(address + JUMP_BYTES + (uint64_t)(int64_t)distance) == area;
+}
+
+bool stub_tables_at(uint64_t address, struct unwind_tables *tables)
+{
+    int area = stub_area_of_module_at(address);
+    const bool is_in_module = area >= 0;
+
+    if (!is_in_module && (area = stub_area_at(address)) < 0)
+        return false;
+    const struct plan_header *plan = stub_area_plan(area);
+    const struct published_range *range =
+        is_in_module ? &stub_area(area)->module : &stub_area(area)->stubs;
+    *tables = (struct unwind_tables){range->start, range->end,
+                                     (const char *)plan +
+                                         (is_in_module ? plan->hop_index : plan->frame_index)};
+    return !is_in_module || is_hop_target(area, tables->header, address);
 }
 
 /* Applies one instruction, and returns its size. */
@@ -78,14 +89,16 @@ static size_t interpret(const uint8_t *instruction, uint64_t return_address, int
 
 bool stub_rule_for(uint64_t return_address, struct unwind_rule *rule)
 {
-    const int area = stub_area_at(return_address - 1);
+    struct unwind_tables tables;
 
-    if (area < 0)
+    if (!stub_tables_at(return_address - 1, &tables))
         return false;
-    const struct plan_header *plan = stub_area_plan(area);
-    const struct eh_frame_header *header = (const void *)((const char *)plan + plan->frame_index);
-    int64_t bytes_left = (int64_t)(return_address - 1 - (uint64_t)header);
-    struct cfi_range rest = find_description(header, &bytes_left);
+    const struct eh_frame_header *header = tables.header;
+    const uint32_t entry = eh_frame_search(header, return_address - 1);
+    const uint8_t *description = (const uint8_t *)header + header->table[entry].description;
+    struct cfi_range rest = {description + FIRST_INSTRUCTION,
+                             description + sizeof(uint32_t) + word_at(description)};
+    int64_t bytes_left = (int64_t)(return_address - 1 - eh_frame_function(header, entry));
 
     *rule = (struct unwind_rule){UNWIND_NO_FURTHER};
     while (rest.start < rest.end && bytes_left >= 0)

@@ -5,7 +5,9 @@
 
 #include "libprofile/unwind/unwinder.h"
 
-/* Returns false if the address is in no stub area. It takes no lock. */
+/* Both return false unless the address is in a stub, or is the jump that a hop leads to. They take
+ * no lock. */
+bool stub_tables_at(uint64_t address, struct unwind_tables *tables);
 bool stub_rule_for(uint64_t return_address, struct unwind_rule *rule);
 
 #endif

@@ -159,9 +159,10 @@ GBytes *plan_writer_finish(struct plan_writer *writer, uint16_t machine)
     struct plan_header header = {.reach = writer->reach};
 
     buffer_align(plan, sizeof(uint64_t));
-    stub_frames_finish(&writer->frames, buffer_size(plan), &index);
+    const uint32_t hop_index = stub_frames_finish(&writer->frames, buffer_size(plan), &index);
     const uint32_t frames = append_piece(plan, &writer->frames.section);
     header.frame_index = append_piece(plan, &index);
+    header.hop_index = header.frame_index + hop_index;
     buffer_free(&index);
     describe_as_elf(plan, &header, machine, frames);
     g_array_sort(writer->functions, compare_functions);

@@ -8,7 +8,13 @@ enum { FDE_START = 8, FDE_SIZE = 12 };
 enum { DATA_ALIGNMENT = -8, MAX_SHORT_ADVANCE = 63 };
 
 struct index_entry {
-    uint32_t stubs, description; /* offsets in the plan and in the section */
+    uint32_t start;       /* an offset in the plan, or the address of a hop's target */
+    uint32_t description; /* an offset in the section */
+};
+
+struct hop_target {
+    struct code_range jump;
+    uint32_t origin;
 };
 
 /* Zeros are no-ops. */
@@ -24,7 +30,8 @@ void stub_frames_init(struct stub_frames *frames, const struct frame_format *for
     struct plan_buffer *section = &frames->section;
 
     *frames = (struct stub_frames){buffer_new(), format,
-                                   g_array_new(false, false, sizeof(struct index_entry))};
+                                   g_array_new(false, false, sizeof(struct index_entry)),
+                                   g_array_new(false, false, sizeof(struct hop_target))};
     buffer_put_32(section, 0); /* the length */
     buffer_put_32(section, 0); /* it is a CIE */
     PUT_BYTES(section, 1);     /* the version */
@@ -39,6 +46,7 @@ void stub_frames_clear(struct stub_frames *frames)
 {
     buffer_free(&frames->section);
     g_array_unref(frames->descriptions);
+    g_array_unref(frames->hop_targets);
 }
 
 void stub_frames_begin(struct stub_frames *frames, uint32_t offset)
@@ -99,24 +107,66 @@ void stub_frames_end(struct stub_frames *frames, uint32_t offset)
     const struct index_entry entry =
         g_array_index(frames->descriptions, struct index_entry, frames->descriptions->len - 1);
 
-    buffer_set_32(&frames->section, entry.description + FDE_SIZE, offset - entry.stubs);
+    buffer_set_32(&frames->section, entry.description + FDE_SIZE, offset - entry.start);
     end_entry(&frames->section, entry.description);
 }
 
-void stub_frames_finish(struct stub_frames *frames, uint32_t offset, struct plan_buffer *index)
+void stub_frames_add_hop(struct stub_frames *frames, uint32_t origin, struct code_range target)
 {
-    buffer_put_32(&frames->section, 0); /* ends the section */
-    const uint32_t index_offset = offset + buffer_size(&frames->section);
+    g_array_append_vals(frames->hop_targets, &(struct hop_target){target, origin}, 1);
+}
+
+static int compare_hop_targets(const void *left, const void *right)
+{
+    const struct hop_target *a = left, *b = right;
+
+    return (a->jump.start > b->jump.start) - (a->jump.start < b->jump.start);
+}
+
+static void describe_hop_targets(struct stub_frames *frames)
+{
+    g_array_sort(frames->hop_targets, compare_hop_targets);
+    for (guint i = 0; i < frames->hop_targets->len; i++) {
+        const struct hop_target hop = g_array_index(frames->hop_targets, struct hop_target, i);
+        stub_frames_begin(frames, hop.jump.start);
+        stub_frames_describe(frames, hop.jump.start, (struct stub_state){hop.origin});
+        stub_frames_end(frames, hop.jump.end);
+    }
+}
+
+/* Appends an .eh_frame_hdr, and fills in where each of its descriptions starts. */
+static void write_index(struct stub_frames *frames, uint32_t offset, struct plan_table entries,
+                        bool is_in_module, struct plan_buffer *index)
+{
+    const uint32_t indexes = offset + buffer_size(&frames->section);
+    const uint32_t base = indexes + buffer_size(index);
 
     PUT_BYTES(index, 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
               DW_EH_PE_datarel | DW_EH_PE_sdata4);
-    buffer_put_32(index, offset - (index_offset + buffer_size(index)));
-    buffer_put_32(index, frames->descriptions->len);
-    for (guint i = 0; i < frames->descriptions->len; i++) {
+    buffer_put_32(index, offset - (indexes + buffer_size(index)));
+    buffer_put_32(index, entries.count);
+    for (uint32_t i = entries.offset; i < entries.offset + entries.count; i++) {
         const struct index_entry entry = g_array_index(frames->descriptions, struct index_entry, i);
-        buffer_set_32(&frames->section, entry.description + FDE_START,
-                      entry.stubs - (offset + entry.description + FDE_START));
-        buffer_put_32(index, entry.stubs - index_offset);
-        buffer_put_32(index, offset + entry.description - index_offset);
+        const uint32_t field = entry.description + FDE_START;
+        if (is_in_module) {
+            buffer_relocate(&frames->section, field, PLAN_TO_MODULE);
+            buffer_relocate(index, buffer_size(index), PLAN_TO_MODULE);
+        }
+        buffer_set_32(&frames->section, field, entry.start - (offset + field));
+        buffer_put_32(index, entry.start - base);
+        buffer_put_32(index, offset + entry.description - base);
     }
+}
+
+uint32_t stub_frames_finish(struct stub_frames *frames, uint32_t offset, struct plan_buffer *index)
+{
+    const uint32_t stub_count = frames->descriptions->len;
+
+    describe_hop_targets(frames);
+    buffer_put_32(&frames->section, 0); /* ends the section */
+    write_index(frames, offset, (struct plan_table){0, stub_count}, false, index);
+    const uint32_t hop_index = buffer_size(index);
+    write_index(frames, offset, (struct plan_table){stub_count, frames->hop_targets->len}, true,
+                index);
+    return hop_index;
 }

@@ -32,7 +32,8 @@ struct stub_frames {
     struct plan_buffer section; /* .eh_frame */
     const struct frame_format *format;
     GArray *descriptions; /* of struct index_entry */
-    uint32_t offset;      /* in the stubs, of the latest row */
+    GArray *hop_targets;
+    uint32_t offset; /* in the stubs, of the latest row */
     struct stub_state state;
 };
 
@@ -44,8 +45,12 @@ void stub_frames_begin(struct stub_frames *frames, uint32_t offset);
 void stub_frames_describe(struct stub_frames *frames, uint32_t offset, struct stub_state state);
 void stub_frames_end(struct stub_frames *frames, uint32_t offset);
 
-/* Completes the section, which will lie at `offset` in the plan. Fills in `index`, the
- * .eh_frame_hdr that will follow it directly. */
-void stub_frames_finish(struct stub_frames *frames, uint32_t offset, struct plan_buffer *index);
+/* The jump that a hop from `origin` leads to is described as a stub is. */
+void stub_frames_add_hop(struct stub_frames *frames, uint32_t origin, struct code_range target);
+
+/* Completes the section, which will lie at `offset` in the plan. Fills in `index`, which will
+ * follow it directly, with the .eh_frame_hdr of the stubs and then that of the hops. Returns where
+ * the second starts in it. */
+uint32_t stub_frames_finish(struct stub_frames *frames, uint32_t offset, struct plan_buffer *index);
 
 #endif

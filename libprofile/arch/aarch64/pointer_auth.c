@@ -53,23 +53,15 @@ static void skip_operand(struct cfi_range *rest, char form)
 struct cfi_range pointer_auth_find_instructions(const struct eh_frame_header *header,
                                                 uint64_t address)
 {
-    const uint8_t *base = (const uint8_t *)header;
-    uint32_t low = 0;
-
-    for (uint32_t high = header->count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if ((uint64_t)(base + header->table[middle].function) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
+    if (header->count == 0)
         return (struct cfi_range){0};
+    const uint32_t found = eh_frame_search(header, address);
+    const uint64_t function = eh_frame_function(header, found);
     const struct frame_description *entry =
-        (const void *)(base + header->table[low - 1].description);
+        (const void *)((const uint8_t *)header + header->table[found].description);
     /* Any other encoding of the addresses gives another function. */
-    if ((const uint8_t *)&entry->function + entry->function !=
-        base + header->table[low - 1].function)
+    if (function > address ||
+        (uint64_t)((const uint8_t *)&entry->function + entry->function) != function)
         return (struct cfi_range){0};
     struct cfi_range rest = {(const uint8_t *)(entry + 1),
                              (const uint8_t *)&entry->common_entry + entry->length};

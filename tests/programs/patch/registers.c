@@ -1,5 +1,5 @@
-/* Calls a patched function with every register set to a random value, and checks that its stubs have
- * changed none. The function also jumps indirectly within itself, with the red zone in use.
+/* Calls a patched function with every register set to a random value, and checks that its stubs
+ * have changed none. The function also jumps indirectly within itself, with the red zone in use.
  *
  *     registers CALLS */
 #include <dlfcn.h>

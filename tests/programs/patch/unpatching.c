@@ -1,5 +1,5 @@
-/* Threads, a signal handler and forked children run hot functions of several shapes, and check their
- * results, until those functions have been muted and have their own code back.
+/* Threads, a signal handler and forked children run hot functions of several shapes, and check
+ * their results, until those functions have been muted and have their own code back.
  *
  *     unpatching threads|forks|deleted|writable|sealed */
 #include <pthread.h>
@@ -60,7 +60,8 @@ HOT unsigned hot_switch(unsigned value)
     }
 }
 
-static void *volatile const HOT_FUNCTIONS[] = {hot_leaf, hot_tail_call, hot_first_call, hot_loop, hot_switch};
+static void *volatile const HOT_FUNCTIONS[] = {hot_leaf, hot_tail_call, hot_first_call, hot_loop,
+                                               hot_switch};
 static uint64_t own_code[sizeof HOT_FUNCTIONS / sizeof *HOT_FUNCTIONS];
 static atomic_bool is_done;
 

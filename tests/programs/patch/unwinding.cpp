@@ -47,9 +47,38 @@ second:
     return sink * 5;
 }
 
+// The exit of each has room only for a hop. That of the first leads into padding. The second is far
+// from any, so its hop leads into the middle of another function.
+int hops_to_padding(int value), hops_to_host(int value);
+#if defined(__x86_64__)
+// clang-format off
+#define BEGIN(name) ".type " name ", @function\n" name ": .cfi_startproc\n"
+#define END(name) ".cfi_endproc\n .size " name ", . - " name "\n"
+#define HOPPING(name) BEGIN(name)                                                                  \
+    "mov $1, %edi\n push %rbx\n .cfi_adjust_cfa_offset 8\n call leaf\n"                            \
+    "pop %rbx\n .cfi_adjust_cfa_offset -8\n ret\n" END(name)
+#define HOST(name) BEGIN(name)                                                                     \
+    "push %rax\n .cfi_adjust_cfa_offset 8\n .rept 40\n mov $1, %eax\n .endr\n"                \
+    "pop %rcx\n .cfi_adjust_cfa_offset -8\n ret\n" END(name)
+__asm__(".text\n .fill 16, 1, 0xcc\n"
+        BEGIN("before") "ret\n" END("before") ".fill 16, 1, 0x90\n"
+        HOPPING("hops_to_padding") HOST("first_host") HOPPING("hops_to_host") HOST("second_host"));
+// clang-format on
+#else
+OUT_OF_LINE int hops_to_padding(int value)
+{
+    return leaf(value) + 3;
+}
+
+OUT_OF_LINE int hops_to_host(int value)
+{
+    return leaf(value) + 4;
+}
+#endif
+
 OUT_OF_LINE int inner(int value)
 {
-    return starts_with_call(value) + switches(value);
+    return starts_with_call(value) + switches(value) + hops_to_padding(value) + hops_to_host(value);
 }
 }
 

@@ -3,7 +3,6 @@
 
 #include "../expect.h"
 
-
 enum { THROWS = 1000 };
 
 static int releases;

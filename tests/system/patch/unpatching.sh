@@ -37,10 +37,10 @@ assert_equal "the code" "5 patched, then 0 in r-xp anonymous" "$OUTPUT"
 echo "== code that the program has made writable, or has sealed"
 record ./unpatching writable
 assert_equal "the code" "5 patched, then 5 in rwxp unpatching" "$OUTPUT"
-assert_match "the exit message" "muted functions stayed patched" "$MESSAGES"
+assert_match "the report" "muted functions stayed patched" "$(fxtprof report t.fxt)"
 status=0
 ./unpatching sealed >/dev/null || status=$?
 ((status != 77)) || skip_rest kernel "sealed code: there is no mseal"
 record ./unpatching sealed
 assert_equal "the code" "5 patched, then 5 in r-xp unpatching" "$OUTPUT"
-assert_match "the exit message" "muted functions stayed patched" "$MESSAGES"
+assert_match "the report" "muted functions stayed patched" "$(fxtprof report t.fxt)"
