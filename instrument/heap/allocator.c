@@ -11,14 +11,12 @@
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/unwind/unwinder.h"
 
-enum { OWN_HEAP_BYTES = 64 << 10 };
-
 struct own_block {
     size_t size;
     alignas(max_align_t) char bytes[];
 };
 
-static alignas(max_align_t) char own_heap[OWN_HEAP_BYTES];
+alignas(max_align_t) char own_heap[OWN_HEAP_BYTES];
 static _Atomic size_t own_heap_used;
 
 _Thread_local volatile bool own_heap_is_in_use;
@@ -37,11 +35,6 @@ void *own_heap_allocate(size_t size)
     block->size = size;
     heap_sampler_always_check(block->bytes);
     return block->bytes;
-}
-
-bool own_heap_holds(const void *block)
-{
-    return (uintptr_t)block - (uintptr_t)own_heap < OWN_HEAP_BYTES;
 }
 
 size_t own_heap_size(const void *block)

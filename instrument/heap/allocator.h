@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "libprofile/sys/compiler.h"
 
@@ -27,8 +28,15 @@ extern INTERNAL _Thread_local volatile bool own_heap_is_in_use;
 /* Returns a zeroed block, which is never reused, or NULL once the private heap has run out. */
 void *own_heap_allocate(size_t size);
 
-/* Whether a block came from own_heap_allocate, and the size that was asked for one that did. */
-bool own_heap_holds(const void *block);
+enum { OWN_HEAP_BYTES = 64 << 10 };
+extern INTERNAL char own_heap[OWN_HEAP_BYTES];
+
+static ALWAYS_INLINE bool own_heap_holds(const void *block)
+{
+    return (uintptr_t)block - (uintptr_t)own_heap < OWN_HEAP_BYTES;
+}
+
+/* The size that was asked for a block of the private heap. */
 size_t own_heap_size(const void *block);
 
 #endif

@@ -37,6 +37,16 @@ static ALWAYS_INLINE struct buffer_writer *heap_writer(void)
     return LIKELY(!allocator_is_displaced) ? writer_for(CATEGORY_HEAP) : NULL;
 }
 
+/* Whether a hook may just pass its call on. The allocator's own locks are not to be recorded
+ * either, so they need the guard. Ask only once the real function has been looked up. */
+static ALWAYS_INLINE bool has_nothing_to_record(void)
+{
+    const struct buffer_writer *writer = this_writer;
+
+    return writer_is_ready(writer) && !(writer->config.categories & (category_bit(CATEGORY_HEAP) |
+                                                                     category_bit(CATEGORY_LOCK)));
+}
+
 /* Stamps order an allocation against other threads' frees of the same address, before and after it.
  * They must not tie, so where the counter can stand still this waits for it to advance. */
 static ALWAYS_INLINE void await_own_tick(void)
@@ -137,7 +147,9 @@ EXPORT void *malloc(size_t size)
 {
     __typeof__(&malloc) real = atomic_load_explicit(&real_malloc.address, memory_order_relaxed);
 
-    return heap_sampler_skips(size, real) ? real(size) : malloc_slow(size);
+    if (heap_sampler_skips(size, real) || (real && has_nothing_to_record() && !own_heap_is_in_use))
+        return real(size);
+    return malloc_slow(size);
 }
 
 static NOINLINE void free_slow(void *block)
@@ -157,7 +169,8 @@ EXPORT void free(void *block)
 {
     __typeof__(&free) real = atomic_load_explicit(&real_free.address, memory_order_relaxed);
 
-    if (heap_sampler_never_picked(block))
+    if (heap_sampler_never_picked(block) ||
+        (real && has_nothing_to_record() && !sample_filter.is_on && !own_heap_holds(block)))
         real(block);
     else
         free_slow(block);
