@@ -38,6 +38,7 @@ skip_part() {
     package) [[ -z ${CI:-} ]] || fail "CI may not skip for a package: $2" ;;
     architecture) ;; # The check is for another processor.
     checkout) ;;     # The source is a tarball, with no repository.
+    compiler) ;;     # The check reads the library's code, as gcc optimizes it.
     emulator) ;;     # qemu does not allow it; see scripts/test-aarch64.
     kernel) ;;       # The kernel or the container refuses it, as a probe without fxtprof has shown.
     root) ;;         # The test does not run as root.

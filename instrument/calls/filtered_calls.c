@@ -26,29 +26,40 @@ static ALWAYS_INLINE void record(struct buffer_writer *writer, enum event_kind k
 }
 
 /* The calls may have returned long ago, so they end at the time of the previous event, not now. */
+static void end_calls_above(struct buffer_writer *writer, uint32_t depth)
+{
+    if (records_frame(writer, depth) &&
+        !writer_try_write(writer, writer->buffer, 0, slot_word(EVENT_JUMP, depth)))
+        writer_write(writer, EVENT_JUMP, depth, NULL, 0);
+    shadow_set_depth(writer->buffer, depth);
+}
+
 NOINLINE void end_hidden_calls(struct buffer_writer *writer)
 {
     struct thread_buffer *buffer = writer->buffer;
 
     for (uint32_t depth;
-         innermost_is_hidden(writer->filter.table, buffer, depth = shadow_depth(buffer));) {
-        const uint32_t top = depth - 1;
-        if (records_frame(writer, top) &&
-            !writer_try_write(writer, buffer, 0, slot_word(EVENT_JUMP, top)))
-            writer_write(writer, EVENT_JUMP, top, NULL, 0);
-        shadow_set_depth(buffer, top);
-    }
+         innermost_is_hidden(writer->filter.table, buffer, depth = shadow_depth(buffer));)
+        end_calls_above(writer, depth - 1);
 }
 
-/* The time that changing code takes is recorded as a stall, so that the running function is not
- * charged. `began` is 0 if none was changed. */
-static void record_stall(uint64_t began)
+/* Nothing says whether the calls that are too deep to be remembered are hidden. But they are over
+ * once the stack is above the deepest one that is, and they may have returned unseen if that is
+ * hidden. */
+static void end_forgotten_calls(struct buffer_writer *writer, uint64_t stack_pointer)
+{
+    if (stack_pointer >= writer->buffer->shadow[SHADOW_FRAMES - 1].stack_pointer &&
+        innermost_is_hidden(writer->filter.table, writer->buffer, SHADOW_FRAMES))
+        end_calls_above(writer, SHADOW_FRAMES);
+}
+
+void record_stall(uint64_t began)
 {
     struct buffer_writer *writer = began ? writer_for(CATEGORY_FUNCTION) : NULL;
 
     if (!writer)
         return;
-    end_hidden_calls(writer);
+    end_hidden_calls_if_any(writer);
     writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
 }
 
@@ -83,6 +94,8 @@ static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
 {
     struct thread_buffer *buffer = writer->buffer;
 
+    if (UNLIKELY(shadow_depth(buffer) > SHADOW_FRAMES))
+        end_forgotten_calls(writer, stack_pointer);
     if (UNLIKELY(innermost_is_hidden(writer->filter.table, buffer, shadow_depth(buffer))))
         end_hidden_calls(writer);
     const uint32_t depth = shadow_depth(buffer);
@@ -98,7 +111,7 @@ static NOINLINE void enter_shown(uint64_t function, uint64_t stack_pointer,
         trigger_time_call(writer, function, action >> ACTION_LIMIT_SHIFT);
 }
 
-/* The wait is recorded as a stall, as patching is. Returns the thread's writer afterwards, or NULL,
+/* Returns the thread's writer afterwards, or NULL,
  * since the session may have ended meanwhile. */
 static struct buffer_writer *ask_for_module(struct buffer_writer *writer, uint64_t function)
 {
@@ -106,12 +119,8 @@ static struct buffer_writer *ask_for_module(struct buffer_writer *writer, uint64
 
     writer->filter.was_refused =
         process_request(REQUEST_MODULE_FIND, &function, sizeof function, NULL, 0) < 0;
-    if ((writer = writer_prepare()) &&
-        writer->config.categories & category_bit(CATEGORY_FUNCTION)) {
-        end_hidden_calls_if_any(writer);
-        writer_write(writer, EVENT_STALL, ticks_now() - began, NULL, 0);
-    }
-    return writer;
+    record_stall(began);
+    return writer_prepare();
 }
 
 /* After a refusal the thread stops asking, or every call would make a request. */
@@ -144,7 +153,7 @@ static ALWAYS_INLINE bool enter_by_action(uint64_t function, uint64_t stack_poin
     if (action & ACTION_HIDDEN)
         return is_turn_to_change_code(writer, action);
     if (LIKELY(action == 0 && writer->filter.records_plain_calls) &&
-        LIKELY(!innermost_may_be_hidden(writer)) &&
+        LIKELY(shadow_depth(buffer) <= SHADOW_FRAMES && !innermost_may_be_hidden(writer)) &&
         writer_try_stamp(writer, buffer, EVENT_ENTER, function))
         shadow_push(buffer, function, stack_pointer);
     else

@@ -14,6 +14,10 @@ void exit_filtered(uint64_t function, struct buffer_writer *writer);
 void enter_filtered_from_stub(uint64_t function, uint64_t stack_pointer,
                               struct buffer_writer *writer);
 
+/* Keeps the time since `began`, which the runtime took, from being charged to the running function.
+ * It does nothing for 0. */
+void record_stall(uint64_t began);
+
 /* Ends the innermost calls whose functions were hidden while they were open: they may have returned
  * unseen. */
 void end_hidden_calls(struct buffer_writer *writer);

@@ -2,23 +2,17 @@
 
 #include <sys/single_threaded.h>
 
+#include "instrument/calls/filtered_calls.h"
 #include "instrument/calls/stub_hooks.h"
 #include "libprofile/arch/eh_frame.h"
 #include "libprofile/patch/stub_install.h"
 #include "libprofile/process/process.h"
+#include "libprofile/sys/clock.h"
 #include "libprofile/sys/dynamic_symbols.h"
-
-static void *segment_of(const struct loaded_module *module, uint32_t type)
-{
-    for (unsigned i = 0; i < module->segment_count; i++)
-        if (module->segments[i].p_type == type)
-            return (void *)(module->bias + module->segments[i].p_vaddr);
-    return NULL;
-}
 
 static bool has_unwind_table(const struct loaded_module *module, uint64_t function)
 {
-    const struct eh_frame_header *header = segment_of(module, PT_GNU_EH_FRAME);
+    const struct eh_frame_header *header = module_contents(module, PT_GNU_EH_FRAME);
 
     return header && eh_frame_has_index(header) && header->count > 0 &&
            eh_frame_function(header, eh_frame_search(header, function)) == function;
@@ -29,26 +23,22 @@ static bool has_unwind_table(const struct loaded_module *module, uint64_t functi
  * module's _init would not call us; unlike the start-up files' own, it has an unwind table. */
 static bool announces_itself(const struct loaded_module *module)
 {
-    const struct dynamic_section section = {segment_of(module, PT_DYNAMIC), module->bias};
+    const struct dynamic_section section = {module_contents(module, PT_DYNAMIC), module->bias};
     const Elf64_Dyn *init = section.entries ? dynamic_entry(section, DT_INIT) : NULL;
 
     return init && dynamic_symbol_is_imported(section, "__gmon_start__") &&
            !has_unwind_table(module, module->bias + init->d_un.d_ptr);
 }
 
-static void patch_the_rest(bool is_for_runtime)
-{
-    for (struct loaded_module module; modules_take_new(&module);)
-        if (__libc_single_threaded || announces_itself(&module))
-            stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
-}
-
+/* A thread that is there before the first constructor may be running anything. */
 void new_modules_patch_first(void)
 {
     if (!process_may_be_patched())
         return;
     modules_on_unload(stubs_free);
-    patch_the_rest(false);
+    for (struct loaded_module module; modules_take_new(&module);)
+        if (__libc_single_threaded)
+            stubs_install(&module, false, STUB_HOOK_ADDRESSES);
 }
 
 /* If the caller is new, this thread is in dlopen, and no other thread can load or unload. */
@@ -58,6 +48,10 @@ void new_modules_patch(uint64_t caller, bool is_for_runtime)
 
     if (!process_may_be_patched() || !modules_take_starting(caller, &module))
         return;
+    const uint64_t began = ticks_after_now();
     stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
-    patch_the_rest(is_for_runtime);
+    while (modules_take_new(&module))
+        if (__libc_single_threaded || announces_itself(&module))
+            stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
+    record_stall(began);
 }

@@ -6,8 +6,10 @@
 
 #include "base/hash.h"
 #include "instrument/arch/frames.h"
+#include "instrument/calls/filtered_calls.h"
 #include "instrument/stacks/trampoline.h"
 #include "instrument/waits/blocking.h"
+#include "libprofile/process/thread_writer.h"
 #include "libprofile/stacks/jump_target.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/relocation.h"
@@ -47,6 +49,11 @@ static unsigned check_of(uint64_t stack)
 
 static void *before_setjmp(char *buffer, struct real_function *real, uint64_t stack_pointer)
 {
+    struct buffer_writer *writer = writer_for(CATEGORY_FUNCTION);
+
+    /* A jump back here would otherwise keep one call too many open. */
+    if (writer)
+        end_hidden_calls_if_any(writer);
     const struct jump_target here = jump_target_here(stack_pointer);
     const uint64_t stack = (uint64_t)here.durations << ADDRESS_BITS | here.stack;
     const struct packed_depth packed = {check_of(stack) % (1 << CHECK_BITS), here.inside_hook,

@@ -5,7 +5,7 @@
 #include "libprofile/arch/eh_frame.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/stub_areas.h"
-#include "libprofile/unwind/stack_pages.h"
+#include "libprofile/unwind/stack_walk.h"
 #include "libprofile/unwind/stub_rules.h"
 
 bool stub_lookup_object(uint64_t address, struct dl_find_object *found)
@@ -15,7 +15,7 @@ bool stub_lookup_object(uint64_t address, struct dl_find_object *found)
     if (!stub_tables_at(address, &tables))
         return false;
     const int area = stub_area_at((uint64_t)tables.header);
-    if (!find_object(stub_area(area)->module.start, found))
+    if (area < 0 || !find_object(stub_area(area)->module.start, found))
         return false;
     found->dlfo_map_start = (void *)tables.start;
     found->dlfo_map_end = (void *)tables.end;
@@ -23,8 +23,24 @@ bool stub_lookup_object(uint64_t address, struct dl_find_object *found)
     return true;
 }
 
+static NOINLINE bool is_frame_of_this_thread(uint64_t address)
+{
+    enum { MAX_FRAMES = 1024 };
+    struct stack_walk walk = stack_walk_from(THIS_CALLER());
+
+    for (int walked = 0; walked < MAX_FRAMES; walked++) {
+        struct unwind_rule rule = unwind_rule_for(walk.frame.return_address);
+        if (walk.frame.return_address - 1 == address)
+            return true;
+        if (!stack_walk_step(&walk, &rule))
+            break;
+    }
+    return false;
+}
+
 /* No other caller may see a module that the loader does not know. The unwinders of gcc, of LLVM and
- * libunwind all pass a structure on the stack, with the address in one of its first words. */
+ * libunwind all pass a structure on the stack, with the address in one of its first words. A stale
+ * word may look the same, so the thread must really be in that stub, interrupted by a signal. */
 static bool is_search_for_stub(const uint64_t *words, struct unwind_tables *tables)
 {
     enum { WORDS = 3, MAX_DISTANCE = 16 << 10 };
@@ -35,7 +51,7 @@ static bool is_search_for_stub(const uint64_t *words, struct unwind_tables *tabl
     for (const uint64_t *word = words; word < words + WORDS; word++) {
         if (((uint64_t)word ^ own_word) >= STACK_PAGE_BYTES && !memory_is_readable((uint64_t)word))
             return false;
-        if (stub_tables_at(*word, tables))
+        if (stub_tables_at(*word, tables) && is_frame_of_this_thread(*word))
             return true;
     }
     return false;
@@ -45,7 +61,7 @@ int stub_lookup_by_callback(int (*callback)(struct dl_phdr_info *, size_t, void 
 {
     struct unwind_tables tables;
 
-    if (!is_search_for_stub(argument, &tables))
+    if (is_in_runtime((uint64_t)callback) || !is_search_for_stub(argument, &tables))
         return 0;
     const struct eh_frame_header *index = tables.header;
     const uint64_t index_size = sizeof *index + index->count * sizeof *index->table;

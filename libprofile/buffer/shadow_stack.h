@@ -40,7 +40,8 @@ static ALWAYS_INLINE void shadow_push(struct thread_buffer *buffer, uint64_t fun
 }
 
 /* A signal handler may find a frame claimed but not yet filled. It must not take what is left there
- * for a call that has lost its exit, so a stub's exit leaves a stack pointer above all others. */
+ * for a call that has lost its exit, so a stub's exit and a jump leave a stack pointer above all
+ * others. */
 static ALWAYS_INLINE void shadow_clear_frame(struct thread_buffer *buffer, uint32_t frame)
 {
     atomic_signal_fence(memory_order_seq_cst);

@@ -1,10 +1,8 @@
 #include "libprofile/patch/code_edit.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "libprofile/sys/memory.h"
 #include "protocol/kernel.h"
@@ -24,41 +22,56 @@ static uint64_t page_index(const struct code_edit *edit, uint64_t address)
     return (address - edit->segment.start) / edit->page_size;
 }
 
-/* Its content does not matter, but a page past its end could not be written. */
-static bool is_same_file(const struct code_edit *edit, struct code_file *file, long fd)
+static bool is_locked(uint64_t page)
 {
-    struct stat status = {0};
-
-    if (KERNEL(fstat, fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-        (uint64_t)status.st_size <= edit->segment.file_offset + size_of(edit) - edit->page_size)
-        return false;
-    if (!file->inode)
-        *file = (struct code_file){file->path, status.st_dev, status.st_ino};
-    return file->device == status.st_dev && file->inode == status.st_ino;
+    return KERNEL(msync, page, 1, MS_INVALIDATE) == -EBUSY;
 }
 
-static uint8_t *map_file(const struct code_edit *edit, struct code_file *file)
+/* Opening the file would take a descriptor that the program may count on, and closing it would drop
+ * the program's locks on it. So the mapping of its first page is duplicated, and extended. That
+ * needs Linux 5.13, and would unlock the page. */
+static uint8_t *map_file(const struct code_edit *edit)
 {
-    const long fd = KERNEL(openat, AT_FDCWD, file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    uint8_t *copy = NULL;
+    const struct code_segment *segment = &edit->segment;
+    uint8_t *first = NULL;
 
-    if (fd < 0)
+    if (segment->file_start && !is_locked(segment->file_start))
+        first = kernel_address(KERNEL(mremap, segment->file_start, edit->page_size, edit->page_size,
+                                      MREMAP_MAYMOVE | MREMAP_DONTUNMAP));
+    if (!first)
         return NULL;
-    if (is_same_file(edit, file, fd))
-        copy = kernel_address(KERNEL(mmap, NULL, size_of(edit), PROT_READ | PROT_WRITE, MAP_PRIVATE,
-                                     fd, edit->segment.file_offset));
-    KERNEL(close, fd);
-    return copy;
+    uint8_t *file = kernel_address(KERNEL(mremap, first, edit->page_size,
+                                          segment->file_offset + size_of(edit), MREMAP_MAYMOVE));
+    if (!file) {
+        KERNEL(munmap, first, edit->page_size);
+        return NULL;
+    }
+    if (segment->file_offset > 0)
+        KERNEL(munmap, file, segment->file_offset);
+    return file + segment->file_offset;
 }
 
-bool code_edit_begin(struct code_edit *edit, struct code_file *file, struct code_segment segment)
+/* After mlockall, a writable mapping would be filled with pages at once. */
+static uint8_t *map_anonymous(const struct code_edit *edit)
 {
-    *edit = (struct code_edit){segment, getauxval(AT_PAGESZ)};
-    if (!(edit->is_copied = private_memory(page_count(edit))))
+    uint8_t *memory = kernel_address(
+        KERNEL(mmap, NULL, size_of(edit), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1));
+
+    if (memory)
+        KERNEL(munlock, memory, size_of(edit));
+    return memory;
+}
+
+bool code_edit_begin(struct code_edit *edit, struct code_segment segment)
+{
+    *edit = (struct code_edit){segment, getauxval(AT_PAGESZ), is_locked(segment.start)};
+    if (!(edit->copy = map_file(edit)) && !(edit->copy = map_anonymous(edit)))
         return false;
-    if (!(edit->copy = map_file(edit, file)) && !(edit->copy = private_memory(size_of(edit))))
-        KERNEL(munmap, edit->is_copied, page_count(edit));
-    return edit->copy;
+    if (KERNEL(mprotect, edit->copy, size_of(edit), PROT_READ | PROT_WRITE) == 0 &&
+        (edit->is_copied = private_memory(page_count(edit))))
+        return true;
+    KERNEL(munmap, edit->copy, size_of(edit));
+    return false;
 }
 
 bool code_edit_may_change(const struct code_edit *edit, uint64_t start, uint64_t end)
@@ -90,33 +103,29 @@ static long move_run(const struct code_edit *edit, uint64_t offset, uint64_t siz
     char *run = (char *)edit->copy + offset;
 
     __builtin___clear_cache(run, run + size);
-    const long result = KERNEL(mprotect, run, size, PROT_READ | PROT_EXEC);
+    long result = KERNEL(mprotect, run, size, edit->segment.protection);
     if (result < 0)
         return result;
-    return KERNEL(mremap, run, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                  edit->segment.start + offset);
+    if (edit->is_locked)
+        KERNEL(mlock, run, size);
+    result = KERNEL(mremap, run, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                    edit->segment.start + offset);
+    return result < 0 ? result : 0;
 }
 
 /* The copy is unmapped piece by piece, since another thread may reuse the holes that moving
  * leaves. */
-long code_edit_commit(const struct code_edit *edit)
+void code_edit_commit(const struct code_edit *edit, struct edit_result *result)
 {
-    long moved = 0, error = 0;
-
     for (uint64_t first = 0, end = 0; first < page_count(edit); first = end) {
         while (end < page_count(edit) && edit->is_copied[end] == edit->is_copied[first])
             end++;
         const uint64_t offset = first * edit->page_size, size = (end - first) * edit->page_size;
-        if (edit->is_copied[first] && !error) {
-            const long result = move_run(edit, offset, size);
-            if (result >= 0) {
-                moved++;
-                continue;
-            }
-            error = result;
-        }
-        KERNEL(munmap, edit->copy + offset, size);
+        if (edit->is_copied[first] && !result->error &&
+            (result->error = move_run(edit, offset, size)) == 0)
+            result->has_changed = true;
+        else
+            KERNEL(munmap, edit->copy + offset, size);
     }
     KERNEL(munmap, edit->is_copied, page_count(edit));
-    return moved ? moved : error;
 }

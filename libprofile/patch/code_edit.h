@@ -1,6 +1,6 @@
 /* Changes a module's code in a copy, and then moves the changed pages over the running code. Each
- * run of adjacent pages changes at one instant, so no thread sees half of an instruction. The code
- * is never writable, and stays as it was if the kernel refuses a step.
+ * run of adjacent pages changes at one instant, so no thread sees half of an instruction, and the
+ * code is never writable.
  *
  * The copy is a private mapping of the module's file where possible, so that /proc, debuggers and
  * other profilers still know the code. The caller must hold the code lock. */
@@ -11,25 +11,28 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct code_file {
-    const char *path;
-    uint64_t device, inode; /* zero until it is first opened */
-};
-
 /* A loaded segment of code, in whole pages. */
 struct code_segment {
     uint64_t start, end, file_offset;
+    int protection;
+    uint64_t file_start; /* where the file's first page is mapped, if that is never changed; or 0 */
 };
 
 struct code_edit {
     struct code_segment segment;
     uint64_t page_size;
+    bool is_locked; /* in memory */
     uint8_t *copy;
     bool *is_copied; /* for each page */
 };
 
+struct edit_result {
+    bool has_changed;
+    long error; /* 0, or the -errno at which it stopped; earlier runs have then changed */
+};
+
 /* Returns false if there is no memory. Otherwise code_edit_commit must follow. */
-bool code_edit_begin(struct code_edit *edit, struct code_file *file, struct code_segment segment);
+bool code_edit_begin(struct code_edit *edit, struct code_segment segment);
 
 /* Whether the addresses lie in the segment, on pages that the program has not made writable. */
 bool code_edit_may_change(const struct code_edit *edit, uint64_t start, uint64_t end);
@@ -37,7 +40,7 @@ bool code_edit_may_change(const struct code_edit *edit, uint64_t start, uint64_t
 /* Makes those addresses part of one run, and returns where the copy has `start`. */
 uint8_t *code_edit_open(const struct code_edit *edit, uint64_t start, uint64_t end);
 
-/* Frees the edit. Returns how many runs have changed, or the first -errno if none could. */
-long code_edit_commit(const struct code_edit *edit);
+/* Frees the edit, and adds to the result. */
+void code_edit_commit(const struct code_edit *edit, struct edit_result *result);
 
 #endif

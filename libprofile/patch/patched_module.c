@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "libprofile/arch/code_mapping.h"
+
 struct patched_module patched_modules[MAX_STUB_AREAS];
 
 enum direction { APPLY, UNDO };
@@ -32,14 +34,14 @@ static const struct plan_patch *first_patch(const struct plan_header *plan,
 static bool code_is(const struct patched_module *module, const struct plan_patch *patch,
                     const uint8_t *bytes)
 {
-    return memcmp((const void *)(module->bias + patch->address), bytes, patch->size) == 0;
+    return memcmp((const void *)(module->loaded.bias + patch->address), bytes, patch->size) == 0;
 }
 
 static bool is_patched(const struct patched_module *module, const struct plan_function *function)
 {
     FOR_EACH_PATCH (patch, module->plan, function)
-        if (!patch->is_permanent)
-            return code_is(module, patch, patch->replacement);
+        if (!patch->is_permanent && code_is(module, patch, patch->replacement))
+            return true;
     return false;
 }
 
@@ -50,37 +52,38 @@ bool patched_module_has(const struct patched_module *module, uint64_t function)
 
     for (uint32_t high = module->plan->functions.count; high - low > 1;) {
         const uint32_t middle = low + (high - low) / 2;
-        *(module->bias + all[middle].address <= function ? &low : &high) = middle;
+        *(module->loaded.bias + all[middle].address <= function ? &low : &high) = middle;
     }
-    return module->bias + all[low].address == function && is_patched(module, &all[low]);
+    return module->loaded.bias + all[low].address == function && is_patched(module, &all[low]);
 }
 
+/* A process may have been forked half way through an undoing. */
 static bool may_change(const struct patched_module *module, const struct code_edit *edit,
                        const struct plan_function *function, enum direction direction)
 {
     const struct code_range together = function->interdependent;
 
     FOR_EACH_PATCH (patch, module->plan, function) {
-        const uint64_t start = module->bias + patch->address;
+        const uint64_t start = module->loaded.bias + patch->address;
         if (!code_edit_may_change(edit, start, start + patch->size) ||
-            !code_is(module, patch, direction == APPLY ? patch->original : patch->replacement))
+            !(code_is(module, patch, patch->original) ||
+              (direction == UNDO && code_is(module, patch, patch->replacement))))
             return false;
     }
-    return !together.end ||
-           code_edit_may_change(edit, module->bias + together.start, module->bias + together.end);
+    return !together.end || code_edit_may_change(edit, module->loaded.bias + together.start,
+                                                 module->loaded.bias + together.end);
 }
 
-/* When patches are applied, no thread runs them yet. But if a later run of pages is refused, what
- * has changed must still be whole. */
 static void change(const struct patched_module *module, const struct code_edit *edit,
                    const struct plan_function *function, enum direction direction)
 {
     const struct code_range together = function->interdependent;
 
     if (together.end)
-        code_edit_open(edit, module->bias + together.start, module->bias + together.end);
+        code_edit_open(edit, module->loaded.bias + together.start,
+                       module->loaded.bias + together.end);
     FOR_EACH_PATCH (patch, module->plan, function) {
-        const uint64_t start = module->bias + patch->address;
+        const uint64_t start = module->loaded.bias + patch->address;
         if (direction == APPLY || !patch->is_permanent)
             memcpy(code_edit_open(edit, start, start + patch->size),
                    direction == APPLY ? patch->replacement : patch->original, patch->size);
@@ -91,61 +94,74 @@ static bool is_due(const struct patched_module *module, const struct action_tabl
                    const struct plan_function *function, enum direction direction)
 {
     const bool is_hidden =
-        actions && action_of(actions, module->bias + function->address) & ACTION_PERMANENT;
+        actions && action_of(actions, module->loaded.bias + function->address) & ACTION_PERMANENT;
 
     return direction == APPLY ? !is_hidden : is_hidden && is_patched(module, function);
 }
 
-static void change_segment(struct patched_module *module, const struct action_table *actions,
+static void change_segment(const struct patched_module *module, const struct action_table *actions,
                            struct code_segment segment, enum direction direction,
                            struct patch_totals *totals)
 {
     struct code_edit edit;
-    long runs = -ENOMEM;
 
-    if (code_edit_begin(&edit, &module->file, segment)) {
-        FOR_EACH_FUNCTION (function, module->plan) {
-            const uint64_t address = module->bias + function->address;
-            if (address < segment.start || address >= segment.end ||
-                !is_due(module, actions, function, direction))
-                continue;
-            if (may_change(module, &edit, function, direction))
-                change(module, &edit, function, direction);
-            else
-                totals->altered++;
-        }
-        runs = code_edit_commit(&edit);
+    if (!code_edit_begin(&edit, segment)) {
+        totals->edit.error = -ENOMEM;
+        return;
     }
-    if (runs > 0 || totals->runs == 0)
-        totals->runs = (totals->runs > 0 ? totals->runs : 0) + runs;
+    FOR_EACH_FUNCTION (function, module->plan) {
+        const uint64_t address = module->loaded.bias + function->address;
+        if (address < segment.start || address >= segment.end ||
+            !is_due(module, actions, function, direction))
+            continue;
+        if (may_change(module, &edit, function, direction))
+            change(module, &edit, function, direction);
+        else
+            totals->altered++;
+    }
+    code_edit_commit(&edit, &totals->edit);
 }
 
-static struct patch_totals change_all(struct patched_module *module,
+/* In a small module, the first page may hold code too. */
+static uint64_t unchanged_file_start(const struct patched_module *module, uint64_t page_size)
+{
+    const Elf64_Phdr *first = module_segment(&module->loaded, PT_LOAD);
+
+    if (first->p_offset != 0 || first->p_flags & PF_W ||
+        (first->p_flags & PF_X && module->plan->reach.start < first->p_vaddr + page_size))
+        return 0;
+    return module->loaded.bias + first->p_vaddr;
+}
+
+static struct patch_totals change_all(const struct patched_module *module,
                                       const struct action_table *actions, enum direction direction)
 {
-    const uint64_t page_mask = -getauxval(AT_PAGESZ);
+    const struct loaded_module *loaded = &module->loaded;
+    const uint64_t page_size = getauxval(AT_PAGESZ);
+    struct code_segment segment = {
+        .protection = code_protection_for(module_contents(loaded, PT_GNU_PROPERTY)),
+        .file_start = unchanged_file_start(module, page_size)};
     struct patch_totals totals = {0};
 
-    for (const Elf64_Phdr *part = module->segments; part < module->segments + module->segment_count;
+    for (const Elf64_Phdr *part = loaded->segments; part < loaded->segments + loaded->segment_count;
          part++) {
-        const uint64_t start = module->bias + part->p_vaddr;
-        if (part->p_type == PT_LOAD && part->p_flags & PF_X && part->p_filesz > 0)
-            change_segment(module, actions,
-                           (struct code_segment){start & page_mask,
-                                                 (start + part->p_filesz + ~page_mask) & page_mask,
-                                                 part->p_offset & page_mask},
-                           direction, &totals);
+        if (part->p_type != PT_LOAD || !(part->p_flags & PF_X) || part->p_filesz == 0)
+            continue;
+        segment.start = (loaded->bias + part->p_vaddr) & -page_size;
+        segment.end = (loaded->bias + part->p_vaddr + part->p_filesz + page_size - 1) & -page_size;
+        segment.file_offset = part->p_offset & -page_size;
+        change_segment(module, actions, segment, direction, &totals);
     }
     return totals;
 }
 
-struct patch_totals patched_module_apply(struct patched_module *module,
+struct patch_totals patched_module_apply(const struct patched_module *module,
                                          const struct action_table *actions)
 {
     return change_all(module, actions, APPLY);
 }
 
-struct patch_totals patched_module_undo(struct patched_module *module,
+struct patch_totals patched_module_undo(const struct patched_module *module,
                                         const struct action_table *actions)
 {
     return change_all(module, actions, UNDO);

@@ -3,20 +3,16 @@
 #ifndef LIBPROFILE_PATCH_PATCHED_MODULE_H
 #define LIBPROFILE_PATCH_PATCHED_MODULE_H
 
-#include <link.h>
-
 #include "libprofile/patch/code_edit.h"
 #include "libprofile/patch/debugger.h"
+#include "libprofile/process/modules.h"
 #include "libprofile/sys/stub_areas.h"
 #include "protocol/actions.h"
 
 /* All that it points to lasts for as long as the module is loaded. */
 struct patched_module {
     const struct plan_header *plan; /* relocated */
-    uint64_t bias;
-    const Elf64_Phdr *segments;
-    unsigned segment_count;
-    struct code_file file;
+    struct loaded_module loaded;
     struct debugger_entry debugger;
     atomic_bool stays_patched; /* undoing has failed; it may be read without the lock */
 };
@@ -25,18 +21,19 @@ struct patched_module {
 extern INTERNAL struct patched_module patched_modules[MAX_STUB_AREAS];
 
 struct patch_totals {
-    long runs;        /* as code_edit_commit returns it */
+    struct edit_result edit;
     uint32_t altered; /* functions that were passed over, since their code was not as expected */
 };
 
 /* The first patches all functions but those that are hidden for good, and the second undoes the
  * patches of those. `actions` may be NULL for the first. */
-struct patch_totals patched_module_apply(struct patched_module *module,
+struct patch_totals patched_module_apply(const struct patched_module *module,
                                          const struct action_table *actions);
-struct patch_totals patched_module_undo(struct patched_module *module,
+struct patch_totals patched_module_undo(const struct patched_module *module,
                                         const struct action_table *actions);
 
-/* Whether the running code of the function that starts there has patches to undo. */
+/* Whether the running code of the function that starts there has patches to undo. It needs no lock,
+ * but the module must stay loaded. */
 bool patched_module_has(const struct patched_module *module, uint64_t function);
 
 #endif

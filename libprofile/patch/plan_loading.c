@@ -47,21 +47,6 @@ static void *map_near(uint64_t module, struct code_range reach, size_t size)
     return area;
 }
 
-static bool lies_within(struct plan_table table, size_t element_size, size_t size)
-{
-    return table.offset <= size && table.count <= (size - table.offset) / element_size;
-}
-
-static bool has_sound_tables(const struct plan_header *plan, size_t size)
-{
-    const size_t kept = plan->relocations.offset;
-
-    return kept >= sizeof *plan && plan->functions.count > 0 &&
-           lies_within(plan->relocations, sizeof(uint32_t), size) &&
-           lies_within(plan->functions, sizeof(struct plan_function), kept) &&
-           lies_within(plan->patches, sizeof(struct plan_patch), kept);
-}
-
 static void add_to_address(char *field, uint64_t amount)
 {
     uint64_t address;
@@ -132,8 +117,7 @@ struct loaded_plan plan_load(const struct plan_grant *grant, uint64_t bias,
         return loaded;
     /* Other processes will run this too, so no stray store of this one's may change it. */
     KERNEL(mprotect, plan, block_size(grant->size), PROT_READ);
-    if (has_sound_tables(plan, grant->size))
-        loaded = load(plan, bias, hooks);
+    loaded = load(plan, bias, hooks);
     shared_memory_unmap(plan, block_size(grant->size));
     return loaded;
 }

@@ -23,8 +23,8 @@ static void free_area(int index)
     const uint64_t start = area->stubs.start, end = area->stubs.end;
 
     debugger_remove(&patched_modules[index].debugger);
-    stub_area_remove(index);
-    KERNEL(munmap, start, end - start);
+    if (stub_area_remove(index))
+        KERNEL(munmap, start, end - start);
 }
 
 /* A module that is being patched takes the place of any that has not been seen to go. */
@@ -42,16 +42,17 @@ static enum patch_outcome apply(struct installation *installation, struct loaded
     const struct loaded_module *module = installation->module;
     struct patched_module *patched = &patched_modules[index];
 
-    *patched = (struct patched_module){plan.header, module->bias, module->segments,
-                                       module->segment_count, .file.path = module->path};
+    *patched = (struct patched_module){plan.header, *module};
     stub_area_add(index, (uint64_t)plan.header, (uint64_t)plan.header + plan.size, module->start,
                   module->end);
     debugger_add(&patched->debugger, plan.header, plan.header->frame_index);
     const struct patch_totals totals = patched_module_apply(patched, installation->actions);
     installation->result.altered_functions = totals.altered;
-    if (totals.runs <= 0)
+    if (!totals.edit.has_changed)
         free_area(index);
-    return totals.runs >= 0 ? PATCH_DONE : totals.runs == -ENOMEM ? PATCH_NO_ROOM : PATCH_FORBIDDEN;
+    if (!totals.edit.error)
+        return PATCH_DONE;
+    return totals.edit.error == -ENOMEM ? PATCH_NO_ROOM : PATCH_FORBIDDEN;
 }
 
 static enum patch_outcome install_under_lock(struct installation *installation)

@@ -7,51 +7,49 @@
 #include "libprofile/sys/side_stack.h"
 
 struct attempt {
-    int area;
+    struct patched_module *module;
     const struct action_table *table;
     uint64_t function;
-    uint64_t began; /* the result */
 };
 
-static bool is_permitted(int area)
+/* Otherwise a function that cannot be restored would pay for an attempt again and again. */
+static void give_up(void *argument)
 {
-    const struct patch_request request = {stub_area(area)->module.start, (uint32_t)KERNEL(gettid)};
+    const struct attempt *attempt = argument;
 
-    return process_request(REQUEST_PATCH_PERMIT, &request, sizeof request, NULL, 0) == 0;
-}
-
-/* Without giving up, a function that cannot be restored would pay for an attempt again and again.
- */
-static void undo(struct attempt *attempt)
-{
-    struct patched_module *module = &patched_modules[attempt->area];
-
-    attempt->began = ticks_after_now();
-    if (is_permitted(attempt->area))
-        patched_module_undo(module, attempt->table);
-    if (!patched_module_has(module, attempt->function))
-        return;
-    module->stays_patched = true;
+    attempt->module->stays_patched = true;
     process_add_diagnostic("muted functions stayed patched: their code may no longer be changed",
                            0);
 }
 
-static void undo_if_patched(void *argument)
+static void undo(void *argument)
 {
-    struct attempt *attempt = argument;
+    const struct attempt *attempt = argument;
 
     if (!code_lock_try())
         return;
-    if (patched_module_has(&patched_modules[attempt->area], attempt->function))
-        undo(attempt);
+    patched_module_undo(attempt->module, attempt->table);
+    const bool has_failed = patched_module_has(attempt->module, attempt->function);
     code_lock_release();
+    if (has_failed)
+        give_up(argument);
 }
 
+/* The manager may be busy, so it is asked before signals are blocked and the lock is taken. */
 uint64_t unpatching_try(const struct action_table *table, uint64_t function)
 {
-    struct attempt attempt = {stub_area_of_module_at(function), table, function};
+    const int area = stub_area_of_module_at(function);
 
-    if (attempt.area >= 0 && !patched_modules[attempt.area].stays_patched)
-        side_stack_run(undo_if_patched, &attempt);
-    return attempt.began;
+    if (area < 0 || patched_modules[area].stays_patched ||
+        !patched_module_has(&patched_modules[area], function))
+        return 0;
+    struct attempt attempt = {&patched_modules[area], table, function};
+    const struct patch_request request = {attempt.module->loaded.start, (uint32_t)KERNEL(gettid)};
+    const uint64_t began = ticks_after_now();
+
+    if (process_request(REQUEST_PATCH_PERMIT, &request, sizeof request, NULL, 0) == 0)
+        side_stack_run(undo, &attempt);
+    else
+        side_stack_run(give_up, &attempt);
+    return began;
 }

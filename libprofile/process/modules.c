@@ -31,6 +31,21 @@ static uint64_t changes_published;
 static struct module_request request;
 static void (*on_unload)(uint64_t start);
 
+const Elf64_Phdr *module_segment(const struct loaded_module *module, uint32_t type)
+{
+    for (unsigned i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == type)
+            return &module->segments[i];
+    return NULL;
+}
+
+void *module_contents(const struct loaded_module *module, uint32_t type)
+{
+    const Elf64_Phdr *segment = module_segment(module, type);
+
+    return segment ? (void *)(module->bias + segment->p_vaddr) : NULL;
+}
+
 static size_t align_up(size_t size, size_t alignment)
 {
     return (size + alignment - 1) & ~(alignment - 1);
@@ -71,11 +86,6 @@ static const char *executable_path(void)
     return path;
 }
 
-static const char *path_of(const struct dl_phdr_info *module)
-{
-    return *module->dlpi_name ? module->dlpi_name : executable_path();
-}
-
 /* Fills in the request and returns its size. */
 static size_t describe(const struct dl_phdr_info *module)
 {
@@ -93,14 +103,14 @@ static size_t describe(const struct dl_phdr_info *module)
             request.end = start + part->p_memsz;
     }
     struct line path = line_in(request.path, sizeof request.path);
-    line_add(&path, path_of(module));
+    line_add(&path, *module->dlpi_name ? module->dlpi_name : executable_path());
     return offsetof(struct module_request, path) + path.length + 1;
 }
 
 static struct loaded_module last_described(const struct dl_phdr_info *module)
 {
-    return (struct loaded_module){request.start,     request.end,        request.bias,
-                                  module->dlpi_phdr, module->dlpi_phnum, path_of(module)};
+    return (struct loaded_module){request.start, request.end, request.bias, module->dlpi_phdr,
+                                  module->dlpi_phnum};
 }
 
 static uint64_t request_identity(size_t size)

@@ -11,8 +11,11 @@ struct loaded_module {
     uint64_t start, end, bias;
     const Elf64_Phdr *segments;
     unsigned segment_count;
-    const char *path;
 };
+
+/* The module's first segment of that type, and where that is loaded; or NULL. */
+const Elf64_Phdr *module_segment(const struct loaded_module *module, uint32_t type);
+void *module_contents(const struct loaded_module *module, uint32_t type);
 
 /* Reports what was loaded or unloaded since the last call. It takes the loader's lock, so call it
  * only where the program is taking that anyway. */

@@ -18,7 +18,7 @@ void process_start(void);
  * call joins the session. */
 bool process_is_traced(void);
 
-/* Whether it has been part of a session that patches functions, from its start until now. */
+/* Whether it has been part of a session that patches functions ever since the library started. */
 bool process_may_be_patched(void);
 
 /* link_request on this process's behalf; -1 if it is not traced. */

@@ -64,7 +64,10 @@ void writer_write_jump(struct buffer_writer *writer, uint32_t depth)
         writer_write(writer, EVENT_JUMP, shown,
                      is_known ? &buffer->shadow[shown - 1].function : NULL,
                      is_known ? sizeof(uint64_t) : 0);
+    const uint32_t before = shadow_depth(buffer);
     shadow_set_depth(buffer, depth);
+    for (uint32_t frame = depth; frame < before && frame < SHADOW_FRAMES; frame++)
+        shadow_clear_frame(buffer, frame);
 }
 
 void writer_abandon_interrupted_event(void)

@@ -1,5 +1,7 @@
 #include "libprofile/sys/stub_areas.h"
 
+#include "protocol/kernel.h"
+
 static struct stub_area areas[MAX_STUB_AREAS];
 _Atomic unsigned stub_area_count;
 
@@ -42,10 +44,26 @@ const struct stub_area *stub_area(int index)
     return &areas[index];
 }
 
+/* It counts itself and then reads the ranges. stub_area_remove clears them and then reads the
+ * count, so one always sees the other. */
+bool stub_area_pin(int index, uint64_t address)
+{
+    areas[index].readers++;
+    if (range_has(&areas[index].stubs, address) || range_has(&areas[index].module, address))
+        return true;
+    stub_area_unpin(index);
+    return false;
+}
+
+void stub_area_unpin(int index)
+{
+    areas[index].readers--;
+}
+
 int stub_area_vacancy(void)
 {
     for (int index = 0; index < MAX_STUB_AREAS; index++)
-        if (!areas[index].stubs.end)
+        if (!areas[index].stubs.end && areas[index].readers == 0)
             return index;
     return -1;
 }
@@ -59,8 +77,16 @@ void stub_area_add(int index, uint64_t stubs_start, uint64_t stubs_end, uint64_t
         stub_area_count++;
 }
 
-void stub_area_remove(int index)
+bool stub_area_remove(int index)
 {
+    enum { WAIT_NS = 100000, MAX_WAITS = 100 };
+
     atomic_store(&areas[index].module.end, 0);
     atomic_store(&areas[index].stubs.end, 0);
+    for (int waited = 0; waited < MAX_WAITS; waited++) {
+        if (areas[index].readers == 0)
+            return true;
+        KERNEL(nanosleep, &(struct timespec){.tv_nsec = WAIT_NS});
+    }
+    return false;
 }

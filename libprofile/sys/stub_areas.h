@@ -18,6 +18,7 @@ struct published_range {
 
 struct stub_area {
     struct published_range stubs, module;
+    _Atomic unsigned readers;
 };
 
 /* How many places in the table have ever been used. */
@@ -36,6 +37,11 @@ int stub_area_of_module_at(uint64_t address);
 
 const struct stub_area *stub_area(int index);
 
+/* For an address that may not be in use. Keeps the area mapped until stub_area_unpin, or returns
+ * false if it no longer has the address in its stubs or its module. */
+bool stub_area_pin(int index, uint64_t address);
+void stub_area_unpin(int index);
+
 static inline const struct plan_header *stub_area_plan(int index)
 {
     return (const struct plan_header *)atomic_load(&stub_area(index)->stubs.start);
@@ -45,6 +51,8 @@ static inline const struct plan_header *stub_area_plan(int index)
 int stub_area_vacancy(void);
 void stub_area_add(int index, uint64_t stubs_start, uint64_t stubs_end, uint64_t module_start,
                    uint64_t module_end);
-void stub_area_remove(int index);
+
+/* Returns whether the area may be unmapped, which it may not if it stays pinned. */
+bool stub_area_remove(int index);
 
 #endif

@@ -44,7 +44,7 @@ bool stub_tables_at(uint64_t address, struct unwind_tables *tables)
     int area = stub_area_of_module_at(address);
     const bool is_in_module = area >= 0;
 
-    if (!is_in_module && (area = stub_area_at(address)) < 0)
+    if ((!is_in_module && (area = stub_area_at(address)) < 0) || !stub_area_pin(area, address))
         return false;
     const struct plan_header *plan = stub_area_plan(area);
     const struct published_range *range =
@@ -52,7 +52,9 @@ bool stub_tables_at(uint64_t address, struct unwind_tables *tables)
     *tables = (struct unwind_tables){range->start, range->end,
                                      (const char *)plan +
                                          (is_in_module ? plan->hop_index : plan->frame_index)};
-    return !is_in_module || is_hop_target(area, tables->header, address);
+    const bool is_found = !is_in_module || is_hop_target(area, tables->header, address);
+    stub_area_unpin(area);
+    return is_found;
 }
 
 /* Applies one instruction, and returns its size. */

@@ -15,6 +15,7 @@ enum { MAX_NAMED_MODULES = 3 };
 /* A module has one once some process has asked for its plan. */
 struct module_plan {
     struct plan_grant grant; /* of size 0 if there is nothing to apply */
+    struct stat version;     /* of the file that was planned */
     char *refusal;           /* why the module is left alone as a whole, or NULL */
     GArray *unpatched;       /* of struct unpatched_function; NULL until it is planned */
     unsigned planned;        /* how many functions the plan patches */
@@ -162,6 +163,9 @@ static void make_plan(struct patch_plans *plans, struct module *module, struct a
     g_autoptr(GError) error = NULL;
     struct plan *plan = plan_module(plans, module, &error);
 
+    state->grant.size = 0;
+    g_clear_pointer(&state->refusal, g_free);
+    g_clear_pointer(&state->unpatched, g_array_unref);
     state->unpatched = g_array_new(false, false, sizeof(struct unpatched_function));
     if (!plan) {
         state->refusal = g_strdup(error->message);
@@ -180,9 +184,14 @@ const struct plan_grant *patch_plans_grant(struct patch_plans *plans, struct mod
     if (!patch_choice_of(plans->choice, module))
         return NULL;
     struct module_plan *state = find_or_add(plans, module);
+    struct stat version;
 
-    if (!state->unpatched)
+    /* A build id does not prove that the code is the same, and a stub runs a copy of some of it. */
+    if (stat(module->path, &version) != 0)
+        version = state->version;
+    if (!state->unpatched || !same_file_version(&version, &state->version))
         make_plan(plans, module, arena, state);
+    state->version = version;
     return state->grant.size > 0 ? &state->grant : NULL;
 }
 

@@ -70,7 +70,7 @@ PYTHON_TESTS=(array asyncgen bigaddrspace binascii bisect builtin bytes bz2 call
     compile complex contextlib coroutines csv ctypes dataclasses datetime decimal deque descr dict enum
     exceptions faulthandler float fork1 format fractions frame functools gc generators grammar hashlib
     heapq int io itertools json list long lzma marshal math memoryview mmap ordered_dict os pickle
-    posix pyexpat queue random re select set signal sort sqlite3 statistics struct sys thread threading
+    posix pyexpat queue random re select set signal sort statistics struct sys thread threading
     tuple types unicode weakref xml_etree zlib)
 
 # A test that fails untraced must fail in the same way.

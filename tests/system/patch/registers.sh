@@ -4,6 +4,26 @@
 source "$(dirname "$0")/lib.sh"
 need objdump
 
+echo "== the registers"
+build registers registers.c -rdynamic
+CALLS=20000
+export FXTPROF_CATEGORIES=function FXTPROF_BUFFER=32KiB FXTPROF_MUTE=off
+
+check() {
+    record -P "$1" ./registers $CALLS
+    assert_match "the program's output" "spoiled 1 times" "$OUTPUT"
+}
+check subject
+assert_equal "the calls" "subject $CALLS" "$(counts t.fxt)"
+FXTPROF_CLOCK=monotonic check subject
+FXTPROF_MODE=circular FXTPROF_TRIGGER='subject>100s' check subject
+FXTPROF_DEPTH=1 check subject
+FXTPROF_MUTE=auto FXTPROF_MUTE_CALLS=100 CALLS=100000 check 'subjec?'
+assert_match "the exit message" "1 tiny function was muted" "$MESSAGES"
+
+if grep -qE '^CC = .*clang' "$BUILD_DIR/Makefile" || ! grep -qE '^CFLAGS = .*-O[12]' "$BUILD_DIR/Makefile"; then
+    skip_rest compiler "the code that a stub can reach"
+fi
 echo "== the code that a stub can reach"
 # It follows direct calls and jumps, so it stops where a side stack runs its task. For each function it
 # prints the use of a vector register, and each call that it cannot follow.
@@ -35,20 +55,3 @@ assert_equal "what a stub's hook does besides the runtime's own code" "" "$(matc
     -e '^(call_on_stack|run|side_stack_run(_if_patched)?|monotonic_now|coarse_now|ticks_after_now|read_clock) calls a pointer$' \
     -e '^(relocate_runtime|apply|value_of|address_of) calls a pointer$' \
     -e ' calls (getauxval|__stack_chk_fail)$' reached)"
-
-echo "== the registers"
-build registers registers.c -rdynamic
-CALLS=20000
-export FXTPROF_CATEGORIES=function FXTPROF_BUFFER=32KiB FXTPROF_MUTE=off
-
-check() {
-    record -P "$1" ./registers $CALLS
-    assert_match "the program's output" "spoiled 1 times" "$OUTPUT"
-}
-check subject
-assert_equal "the calls" "subject $CALLS" "$(counts t.fxt)"
-FXTPROF_CLOCK=monotonic check subject
-FXTPROF_MODE=circular FXTPROF_TRIGGER='subject>100s' check subject
-FXTPROF_DEPTH=1 check subject
-FXTPROF_MUTE=auto FXTPROF_MUTE_CALLS=100 CALLS=100000 check 'subjec?'
-assert_match "the exit message" "1 tiny function was muted" "$MESSAGES"

@@ -15,6 +15,7 @@ record ./unpatching threads
 assert_match "the code" "^5 patched, then 0 in r-xp" "$OUTPUT"
 assert_equal "the muted functions" "hot_first_call, hot_leaf, hot_loop, hot_switch, hot_tail_call" "$(muted)"
 end_if_emulated "forks among threads, and the program's own mappings"
+printf '5.13\n%s\n' "$(uname -r)" | sort -VC || skip_rest kernel "the mappings: Linux is older than 5.13"
 
 for COMPILER in gcc clang; do
     for flags in '-O1 -falign-functions=16' -O3 '-O2 -fcf-protection -fno-pie -no-pie'; do
@@ -32,7 +33,7 @@ assert_equal "the code" "3 patched, then 0 in r-xp unpatching" "$OUTPUT"
 echo "== a file that is gone"
 cp unpatching doomed
 record ./doomed deleted
-assert_equal "the code" "5 patched, then 0 in r-xp anonymous" "$OUTPUT"
+assert_equal "the code" "5 patched, then 0 in r-xp doomed (deleted)" "$OUTPUT"
 
 echo "== code that the program has made writable, or has sealed"
 record ./unpatching writable
