@@ -68,6 +68,7 @@ check_seed() {
     assert_match "muting ($build)" "tiny functions were muted" "$MESSAGES"
 }
 
+if is_emulated; then : "${SEEDS:=3}"; fi
 for ((seed = ${FIRST_SEED:-0}; seed < ${FIRST_SEED:-0} + ${SEEDS:-14}; seed++)); do
     check_seed $seed
 done

@@ -58,7 +58,8 @@ static struct step decode_x86_64(struct byte_cursor bytes, uint64_t address)
     return step;
 }
 #else
-static struct step decode_x86_64(struct byte_cursor bytes, uint64_t address)
+static struct step decode_x86_64(struct byte_cursor bytes G_GNUC_UNUSED,
+                                 uint64_t address G_GNUC_UNUSED)
 {
     return (struct step){0};
 }
