@@ -46,7 +46,7 @@ Test(x86_64_window, a_jump_table_goes_on_after_a_case_that_cannot_happen)
 
 Test(x86_64_window, a_jump_table_may_have_offsets_of_64_bits)
 {
-    EXPECT_PLAN(SWITCH "@data: table: -a ff*4 -r ff*4", ENTERS HOPPING_TAIL);
+    EXPECT_PLAN(SWITCH "@data: 00*8 table: -a ff*4 -r ff*4", ENTERS HOPPING_TAIL);
 }
 
 Test(x86_64_window, holds_no_label_that_is_stored_in_a_variable)
