@@ -85,31 +85,16 @@ static bool is_free_padding(const struct code_map *map, uint32_t address)
     return mark.kind == CODE_PADDING && !mark.is_moved && !mark.is_entered;
 }
 
-/* A signal may find a thread at the target of a hop. An unwinder then follows the rules of the code
- * that was there, which must suit the hop's origin. Between parts there are none, so it stops. */
-static bool unwinds_alike(const struct code_map *map, uint32_t from, uint32_t to)
-{
-    const struct part *place = code_map_part_at(map, to);
-
-    if (!place)
-        return true;
-    const struct frame_row real = frame_at(code_map_part_at(map, from), from),
-                           assumed = frame_at(place, to);
-    /* After an epilogue, the tables may still tell of saved registers, though all are restored. */
-    return assumed.size == real.size &&
-           (assumed.rules == real.rules || (real.size == 0 && assumed.rules == 0));
-}
-
 /* Each of the next two takes the room for a jump, somewhere in `starts`. It returns where, or 0. */
 
-static uint32_t take_padding(const struct search *search, uint32_t from, struct code_range starts)
+static uint32_t take_padding(const struct search *search, struct code_range starts)
 {
     const uint32_t size = search->map->architecture->jump_size;
     const uint32_t end = MIN(starts.end + size - 1, search->map->module->end);
 
     for (uint32_t address = starts.start, run = 0; address < end; address++) {
         run = is_free_padding(search->map, address) ? run + 1 : 0;
-        if (run < size || !unwinds_alike(search->map, from, address + 1 - size))
+        if (run < size)
             continue;
         for (uint32_t i = 0; i < size; i++)
             change_mark(search, address - i)->is_moved = true;
@@ -134,7 +119,7 @@ static uint32_t end_of_host(const struct code_map *map, const struct part *part,
 }
 
 /* The start of a function is no host, since that function may need it for itself. */
-static uint32_t take_host(const struct search *search, uint32_t from, struct code_range starts)
+static uint32_t take_host(const struct search *search, struct code_range starts)
 {
     const struct code_map *map = search->map;
     const uint32_t size = map->architecture->jump_size;
@@ -147,7 +132,7 @@ static uint32_t take_host(const struct search *search, uint32_t from, struct cod
             part && !part->problem && !part->calls_hooks && start >= part_start(part) + 2 * size
                 ? end_of_host(map, part, start)
                 : 0;
-        if (!end || !unwinds_alike(map, from, start + size))
+        if (!end)
             continue;
         for (uint32_t address = start; address < end;
              address = instruction_after(map, part, address)) {
@@ -170,8 +155,8 @@ static bool add_hop(const struct search *search, uint32_t from)
 
     if (search->windows->hops->len == MAX_HOPS)
         return false;
-    struct hop hop = {from, take_padding(search, from, starts)};
-    if (hop.to || (hop.to = take_host(search, from, starts)))
+    struct hop hop = {from, take_padding(search, starts)};
+    if (hop.to || (hop.to = take_host(search, starts)))
         g_array_append_val(search->windows->hops, hop);
     return hop.to;
 }

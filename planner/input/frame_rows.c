@@ -2,17 +2,14 @@
 
 #include <dwarf.h>
 
-#include "base/hash.h"
-
 enum { OPERAND_MASK = 0x3f, MAX_REMEMBERED = 32 };
 
-enum { X86_64_RSP = 7, X86_64_REGISTERS = 16, AARCH64_SP = 31 };
+enum { X86_64_RSP = 7, AARCH64_SP = 31 };
 
 #define NO_REGISTER UINT64_MAX
 
 struct frame_rules {
-    uint64_t base, offset;                   /* of the CFA: a register, and what is added to it */
-    uint32_t hashes[X86_64_REGISTERS], hash; /* of each register's rule, and the sum of those */
+    uint64_t base, offset; /* of the CFA: a register, and what is added to it */
     bool is_outermost;
 };
 
@@ -32,13 +29,9 @@ static struct frame_row current_row(const struct frame_program *program)
     const uint64_t size = rules->offset - (is_x86_64 ? sizeof(uint64_t) : 0);
     const bool is_known = rules->base == (is_x86_64 ? X86_64_RSP : AARCH64_SP) &&
                           !rules->is_outermost && size <= INT32_MAX;
-    const uint32_t address = (uint32_t)(program->part->range.start + program->location);
 
-    if (is_known)
-        return (struct frame_row){address, (int32_t)size, rules->hash};
-    return (struct frame_row){address, FRAME_UNKNOWN,
-                              rules->hash +
-                                  hash_32(hash_combine(hash_mix(rules->base), rules->offset))};
+    return (struct frame_row){(uint32_t)(program->part->range.start + program->location),
+                              is_known ? (int32_t)size : FRAME_UNKNOWN};
 }
 
 static void advance(struct frame_program *program, uint64_t distance)
@@ -54,26 +47,15 @@ static void advance(struct frame_program *program, uint64_t distance)
 }
 
 /* `opcode` gives the register its new rule. */
-static void set_rule(struct frame_program *program, uint64_t number, uint8_t opcode,
-                     uint64_t operand)
+static void set_rule(struct frame_program *program, uint64_t number, uint8_t opcode)
 {
-    struct frame_rules *rules = &program->rules;
-
-    if (number == program->cie->return_address_register) {
-        rules->is_outermost = opcode == DW_CFA_undefined;
-    } else if (number < X86_64_REGISTERS) {
-        const bool is_in_place = opcode == DW_CFA_restore || opcode == DW_CFA_same_value;
-        rules->hash -= rules->hashes[number];
-        rules->hashes[number] =
-            is_in_place ? 0 : hash_32(hash_combine(hash_mix(number << 8 | opcode), operand));
-        rules->hash += rules->hashes[number];
-    }
+    if (number == program->cie->return_address_register)
+        program->rules.is_outermost = opcode == DW_CFA_undefined;
 }
 
-/* Returns a number that stands for this expression alone. */
-static uint64_t skip_expression(struct byte_cursor *bytes)
+static void skip_expression(struct byte_cursor *bytes)
 {
-    return (uintptr_t)bytes_take(bytes, bytes_leb128(bytes, false)).next;
+    bytes_take(bytes, bytes_leb128(bytes, false));
 }
 
 static uint64_t read_offset(const struct frame_program *program, struct byte_cursor *bytes,
@@ -90,7 +72,6 @@ static bool run_instruction(struct frame_program *program, struct byte_cursor *b
     const uint8_t opcode = byte == operand ? byte : byte - operand;
     const uint64_t step = program->cie->code_alignment_factor;
     struct frame_rules *rules = &program->rules;
-    uint64_t number;
 
     switch (opcode) {
     case DW_CFA_advance_loc:
@@ -115,33 +96,32 @@ static bool run_instruction(struct frame_program *program, struct byte_cursor *b
         return true;
     case DW_CFA_def_cfa_expression:
         rules->base = NO_REGISTER;
-        rules->offset = skip_expression(bytes);
+        skip_expression(bytes);
         return true;
     case DW_CFA_offset:
-        set_rule(program, operand, opcode, bytes_leb128(bytes, false));
+        set_rule(program, operand, opcode);
+        bytes_leb128(bytes, false);
         return true;
     case DW_CFA_restore:
-        set_rule(program, operand, opcode, 0);
+        set_rule(program, operand, opcode);
         return true;
     case DW_CFA_restore_extended:
-        set_rule(program, bytes_leb128(bytes, false), DW_CFA_restore, 0);
-        return true;
     case DW_CFA_undefined:
     case DW_CFA_same_value:
-        set_rule(program, bytes_leb128(bytes, false), opcode, 0);
+        set_rule(program, bytes_leb128(bytes, false), opcode);
         return true;
     case DW_CFA_register:
     case DW_CFA_offset_extended:
     case DW_CFA_offset_extended_sf:
     case DW_CFA_val_offset:
     case DW_CFA_val_offset_sf:
-        number = bytes_leb128(bytes, false);
-        set_rule(program, number, opcode, bytes_leb128(bytes, false));
+        set_rule(program, bytes_leb128(bytes, false), opcode);
+        bytes_leb128(bytes, false);
         return true;
     case DW_CFA_expression:
     case DW_CFA_val_expression:
-        number = bytes_leb128(bytes, false);
-        set_rule(program, number, opcode, skip_expression(bytes));
+        set_rule(program, bytes_leb128(bytes, false), opcode);
+        skip_expression(bytes);
         return true;
     case DW_CFA_remember_state:
         if (program->depth == MAX_REMEMBERED)
@@ -182,6 +162,6 @@ void frame_rows_read(struct module_code *module, struct described_part *part, co
     part->first_row = module->frame_rows->len;
     part->row_count = 0;
     if (!run_instructions(&program, initial) || !run_instructions(&program, instructions))
-        program.rules = (struct frame_rules){NO_REGISTER, part->range.start};
+        program.rules.base = NO_REGISTER;
     advance(&program, part->range.size);
 }

@@ -22,9 +22,6 @@ struct frame_row {
     /* How far the stack pointer is below where it was at the function's entry. It is FRAME_UNKNOWN
      * if the frame is described in another way, or has no caller. */
     int32_t size;
-    /* A hash of the other rules for the caller's general registers on x86-64. It is 0 if the size
-     * is known and all are in place. */
-    uint32_t rules;
 };
 
 /* A function, or a separate part of one such as its cold code. */

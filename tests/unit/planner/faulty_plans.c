@@ -87,6 +87,12 @@ Test(faulty_plan, target_of_a_hop_that_is_undone)
     expect_fault("a hop leads to no permanent patch");
 }
 
+Test(faulty_plan, target_of_a_hop_that_cannot_be_unwound)
+{
+    bytes[header->hop_index + 8] = 0; /* the count */
+    expect_fault("the target of a hop has no unwind table");
+}
+
 Test(faulty_plan, permanent_hook)
 {
     patches[0].is_permanent = true;

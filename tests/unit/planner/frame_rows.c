@@ -4,8 +4,7 @@
 
 #include "tests/unit/disasm/assembler.h"
 
-/* For a part of 64 bytes, each row as "OFFSET:SIZE". A letter follows if it has other rules, and is
- * the same for rows that have the same. */
+/* For a part of 64 bytes, each row as "OFFSET:SIZE". */
 static const char *rows_of(const char *instructions)
 {
     static const uint8_t INITIAL[] = {0x0c, 7, 8, 0x90, 1};
@@ -24,13 +23,8 @@ static const char *rows_of(const char *instructions)
         (struct byte_cursor){assembly.bytes->data, assembly.bytes->data + assembly.bytes->len});
     cr_assert_eq(part.row_count, module->frame_rows->len);
     const struct frame_row *rows = (const struct frame_row *)module->frame_rows->data;
-    for (uint32_t i = 0; i < part.row_count; i++) {
-        uint32_t first = 0;
-        while (rows[first].rules != rows[i].rules)
-            first++;
-        g_string_append_printf(text, "%s%u:%d%.*s", i ? " " : "", rows[i].address, rows[i].size,
-                               rows[i].rules != 0, &"abcdefgh"[first]);
-    }
+    for (uint32_t i = 0; i < part.row_count; i++)
+        g_string_append_printf(text, "%s%u:%d", i ? " " : "", rows[i].address, rows[i].size);
     module_code_free(module);
     assembly_clear(&assembly);
     return g_intern_string(text->str);
@@ -48,18 +42,19 @@ Test(frame_rows, follow_the_stack_pointer)
 
 Test(frame_rows, have_no_size_with_a_frame_pointer_or_without_a_caller)
 {
-    EXPECT_ROWS("41 0d 06 41 0f 01 30 41 0c 06 08 41 0c 07 08", "0:0 1:-1b 2:-1c 3:-1b 4:0");
-    EXPECT_ROWS("07 10", "0:-1a");
+    EXPECT_ROWS("41 0d 06 41 0f 01 30 41 0c 06 08 41 0c 07 08", "0:0 1:-1 2:-1 3:-1 4:0");
+    EXPECT_ROWS("07 10", "0:-1");
 }
 
-Test(frame_rows, tell_where_registers_are_saved)
+Test(frame_rows, pass_over_the_rules_of_other_registers)
 {
-    EXPECT_ROWS("41 83 02 41 83 03 41 c3 41 86 02 41 08 06 83 02", "0:0 1:0b 2:0c 3:0 4:0e 5:0b");
+    EXPECT_ROWS("83 41 c3 06 41 08 41 09 41 41 11 41 41 10 41 02 41 41 2e 41 2d 44 0e 10",
+                "0:0 4:8");
 }
 
 Test(frame_rows, go_back_to_a_remembered_state)
 {
-    EXPECT_ROWS("0e 10 83 02 41 0a 0e 08 c3 41 0b", "0:8a 1:0 2:8a");
+    EXPECT_ROWS("0e 10 83 02 41 0a 0e 08 c3 41 0b", "0:8 1:0 2:8");
 }
 
 Test(frame_rows, end_with_the_part)
@@ -69,9 +64,9 @@ Test(frame_rows, end_with_the_part)
 
 Test(frame_rows, are_unknown_after_a_faulty_instruction)
 {
-    EXPECT_ROWS("41 3f 41 0e 10", "0:0 1:-1b");
-    EXPECT_ROWS("41 0b", "0:0 1:-1b");
-    EXPECT_ROWS("41 0a*1000", "0:0 1:-1b");
+    EXPECT_ROWS("41 3f 41 0e 10", "0:0 1:-1");
+    EXPECT_ROWS("41 0b", "0:0 1:-1");
+    EXPECT_ROWS("41 0a*1000", "0:0 1:-1");
 }
 
 Test(frame_rows, take_no_memory_for_a_huge_register_number)

@@ -33,25 +33,25 @@ static uint64_t relative_to(uint64_t base, struct byte_cursor *bytes)
     return base + (uint64_t)(int32_t)bytes_fixed(bytes, 4);
 }
 
-/* Unwinders in the process search this index, which libdw does not read here. */
-static bool read_index(const struct loaded_plan *plan, uint64_t frames)
+/* Unwinders in the process search such an index, which libdw does not read here. */
+static bool read_index(const struct loaded_plan *plan, uint32_t offset, GArray *ranges)
 {
-    const uint64_t index = plan->area + plan->header->frame_index;
+    const uint64_t index = plan->area + offset,
+                   frames = plan->header->sections[2].sh_addr - LOAD_BIAS;
     struct byte_cursor bytes = loaded_plan_at(plan, index);
-    uint64_t reached = plan->stubs.start;
+    uint64_t reached = 0;
 
-    if (bytes_fixed(&bytes, 4) != 0x3b031b01 || relative_to(index + 4, &bytes) != frames ||
-        bytes_fixed(&bytes, 4) != plan->header->functions.count)
+    if (bytes_fixed(&bytes, 4) != 0x3b031b01 || relative_to(index + 4, &bytes) != frames)
         return false;
-    for (uint32_t i = 0; i < plan->header->functions.count; i++) {
+    for (uint64_t count = bytes_fixed(&bytes, 4); count > 0; count--) {
         const uint64_t start = relative_to(index, &bytes), field = relative_to(index, &bytes) + 8;
         struct byte_cursor description = loaded_plan_at(plan, field);
         if (start < reached || relative_to(field, &description) != start)
             return false;
         reached = start + bytes_fixed(&description, 4);
-        g_array_append_val(plan->descriptions, ((struct range){start, reached - start}));
+        g_array_append_val(ranges, ((struct range){start, reached - start}));
     }
-    return reached <= frames;
+    return true;
 }
 
 const char *loaded_plan_init(struct loaded_plan *plan, const struct module_code *module,
@@ -61,8 +61,12 @@ const char *loaded_plan_init(struct loaded_plan *plan, const struct module_code 
     uint8_t *copy = g_memdup2(g_bytes_get_data(bytes, NULL), size);
     const struct plan_header *header = (const struct plan_header *)copy;
 
-    *plan = (struct loaded_plan){module, copy, size, .header = header,
-                                 .descriptions = g_array_new(false, false, sizeof(struct range))};
+    *plan = (struct loaded_plan){module,
+                                 copy,
+                                 size,
+                                 .header = header,
+                                 .descriptions = g_array_new(false, false, sizeof(struct range)),
+                                 .hop_targets = g_array_new(false, false, sizeof(struct range))};
     if (size < sizeof *header || !holds(plan, header->functions, sizeof *plan->functions) ||
         !holds(plan, header->patches, sizeof *plan->patches) ||
         !holds(plan, header->relocations, sizeof(uint32_t)))
@@ -81,7 +85,9 @@ const char *loaded_plan_init(struct loaded_plan *plan, const struct module_code 
     if (!(plan->elf = elf_memory((char *)copy, size)) ||
         !(plan->frames = dwarf_getcfi_elf(plan->elf)))
         return "libdw finds no unwind tables in the plan";
-    return read_index(plan, header->sections[2].sh_addr - LOAD_BIAS)
+    return read_index(plan, header->frame_index, plan->descriptions) &&
+                   plan->descriptions->len == header->functions.count &&
+                   read_index(plan, header->hop_index, plan->hop_targets)
                ? NULL
                : "the index of the unwind tables is wrong";
 }
@@ -91,6 +97,7 @@ void loaded_plan_clear(struct loaded_plan *plan)
     if (plan->frames)
         dwarf_cfi_end(plan->frames);
     g_array_unref(plan->descriptions);
+    g_array_unref(plan->hop_targets);
     elf_end(plan->elf);
     g_free(plan->bytes);
 }

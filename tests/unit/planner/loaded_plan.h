@@ -21,6 +21,7 @@ struct loaded_plan {
     const struct plan_function *functions;
     const struct plan_patch *patches;
     GArray *descriptions; /* of struct range: the stubs that each FDE describes */
+    GArray *hop_targets;  /* the same, for the jumps that hops lead to */
     Elf *elf;
     Dwarf_CFI *frames;
 };

@@ -335,6 +335,9 @@ static void follow_patch(struct stub_walk *walk, const struct plan_patch *patch)
                          g_hash_table_lookup(check->owners, next) == walk->function,
                      patch->address, "a hop leads to no permanent patch of its function"))
             return;
+        require(check, ranges_find(check->plan.hop_targets, next->address), patch->address,
+                "the target of a hop has no unwind table");
+        check_unwinding(check, (struct unwind_state){next->address}, patch->address);
         step = step_of_patch(&check->plan, next);
     }
     if (step.flow == STEP_CALL)

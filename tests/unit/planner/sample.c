@@ -21,8 +21,7 @@ static void add_part(struct module_code *module, const struct assembly *assembly
             g_array_set_size(module->frame_rows, part.first_row);
         g_array_append_val(
             module->frame_rows,
-            ((struct frame_row){label->address, *size == '?' ? FRAME_UNKNOWN : atoi(size),
-                                strpbrk(size, "?+") != NULL}));
+            ((struct frame_row){label->address, *size == '?' ? FRAME_UNKNOWN : atoi(size)}));
     }
     part.row_count = module->frame_rows->len - part.first_row;
     g_array_append_val(module->parts, part);

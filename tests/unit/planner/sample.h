@@ -3,7 +3,6 @@
  * The text is as tests/unit/disasm/assembler.h says. Labels that start with @ tell what the rest of
  * the file would say of their address:
  *     @24: @?:        from here to the end of the part, the frame has that size, or an unknown one
- *     @24+:           the same, with saved registers
  *     @data:          the code ends, and data follows
  *     @pointer:       data holds this address
  *     @pad:           a landing pad of the first part

@@ -174,13 +174,8 @@ Test(x86_64_host, is_not_made_in_code_that_is_not_understood)
                 NO_ROOM_AT_EXIT);
 }
 
-Test(x86_64_hop, lands_only_where_an_unwinder_finds_the_same_frame)
+Test(x86_64_hop, may_land_in_another_frame)
 {
-    EXPECT_PLAN(START SHORT_EXIT NEIGHBOUR("@8:" HOST), NO_ROOM_AT_EXIT);
-    EXPECT_PLAN(START SHORT_EXIT NEIGHBOUR("@0+: " HOST), NO_ROOM_AT_EXIT);
-    EXPECT_PLAN(START SHORT_EXIT NEIGHBOUR("0f 0b @8: cc*5"), NO_ROOM_AT_EXIT);
-    EXPECT_PLAN(START SHORT_EXIT NEIGHBOUR("0f 0b room: cc*5"), ENTERS SHORT_STUB("room"));
-    EXPECT_PLAN(START "@0+:" SHORT_EXIT NEIGHBOUR(HOST), ENTERS SHORT_STUB("room") HOST_STUB);
-    EXPECT_PLAN(START "@?:" SYSCALL "e: c9 @0+:" RET NEIGHBOUR("@?:" HOST),
-                ENTERS " e~room!: c9 EXIT c3" HOST_STUB);
+    EXPECT_PLAN(START SHORT_EXIT NEIGHBOUR("@8:" HOST), ENTERS SHORT_STUB("room") HOST_STUB);
+    EXPECT_PLAN(START SHORT_EXIT NEIGHBOUR("0f 0b @8: room: cc*5"), ENTERS SHORT_STUB("room"));
 }
