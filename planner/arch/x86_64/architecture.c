@@ -11,7 +11,10 @@
 
 #ifdef HAVE_ZYDIS
 #include <Zydis/Zydis.h>
+#include <stdatomic.h>
 #include <stddef.h>
+
+#include "base/hash.h"
 
 enum { JUMP_SIZE = 5, HOP_SIZE = 2, RED_ZONE = 128, WORD = 8 };
 
@@ -30,6 +33,16 @@ enum {
 
 /* Values of ModRM's and SIB's fields. */
 enum { MOD_DISPLACEMENT_32 = 2, MOD_REGISTER = 3, RM_SIB = 4, RM_RIP = 5, BASE_RSP = 4 };
+
+/* Zydis takes most of the planner's time, and a few bytes settle all that matters of most
+ * instructions. So those are remembered, for all threads. */
+enum { KEY_BYTES = 3, KNOWN_BITS = 14 };
+
+struct known_instruction {
+    uint32_t key : 8 * KEY_BYTES, size : 4, kind : 4;
+};
+
+static _Atomic struct known_instruction known_instructions[1 << KNOWN_BITS];
 
 static ZydisDecoder decoder;
 
@@ -99,30 +112,60 @@ static bool changes_state(const ZydisDecodedInstruction *raw, enum instruction_k
            raw->mnemonic == ZYDIS_MNEMONIC_WRFSBASE || raw->mnemonic == ZYDIS_MNEMONIC_IRETQ;
 }
 
-static bool decode(struct decoded_instruction *instruction, size_t available)
+static void interpret(struct decoded_instruction *instruction, const ZydisDecodedInstruction *raw)
 {
-    ZydisDecodedInstruction raw;
-
-    if (!decode_raw(instruction->bytes, available, &raw))
-        return false;
-    const uint64_t next = (uint64_t)instruction->address + raw.length;
-    const enum instruction_kind kind = kind_of(&raw);
+    const uint64_t next = (uint64_t)instruction->address + raw->length;
+    const enum instruction_kind kind = kind_of(raw);
 
     *instruction = (struct decoded_instruction){
-        instruction->bytes, instruction->address, raw.length, (uint8_t)kind,
-        .hazard = changes_state(&raw, kind) ? HAZARD_STATE : HAZARD_NONE};
-    if (raw.raw.imm[0].is_relative)
-        instruction_set_target(instruction, TARGET_CODE, next + (uint64_t)raw.raw.imm[0].value.s);
-    else if (is_rip_relative(&raw))
+        instruction->bytes, instruction->address, raw->length, (uint8_t)kind,
+        .hazard = changes_state(raw, kind) ? HAZARD_STATE : HAZARD_NONE};
+    if (raw->raw.imm[0].is_relative)
+        instruction_set_target(instruction, TARGET_CODE, next + (uint64_t)raw->raw.imm[0].value.s);
+    else if (is_rip_relative(raw))
         instruction_set_target(instruction,
-                               raw.mnemonic == ZYDIS_MNEMONIC_LEA ? TARGET_ADDRESS : TARGET_MEMORY,
-                               next + (uint64_t)raw.raw.disp.value);
-    else if (raw.raw.imm[0].size >= 32)
-        instruction_set_target(instruction, TARGET_CONSTANT, raw.raw.imm[0].value.u);
-    else if (raw.mnemonic == ZYDIS_MNEMONIC_LEA && raw.raw.disp.size == 32)
-        instruction_set_target(instruction, TARGET_CONSTANT, (uint64_t)raw.raw.disp.value);
-    if (is_rip_relative(&raw) && raw.raw.imm[0].size == 32)
-        instruction->constant = (uint32_t)raw.raw.imm[0].value.u;
+                               raw->mnemonic == ZYDIS_MNEMONIC_LEA ? TARGET_ADDRESS : TARGET_MEMORY,
+                               next + (uint64_t)raw->raw.disp.value);
+    else if (raw->raw.imm[0].size >= 32)
+        instruction_set_target(instruction, TARGET_CONSTANT, raw->raw.imm[0].value.u);
+    else if (raw->mnemonic == ZYDIS_MNEMONIC_LEA && raw->raw.disp.size == 32)
+        instruction_set_target(instruction, TARGET_CONSTANT, (uint64_t)raw->raw.disp.value);
+    if (is_rip_relative(raw) && raw->raw.imm[0].size == 32)
+        instruction->constant = (uint32_t)raw->raw.imm[0].value.u;
+}
+
+/* Whether all after the key is a displacement or a constant that is too small for an address.
+ * 3DNow! has its opcode last. */
+static bool is_settled_by_key(const ZydisDecodedInstruction *raw)
+{
+    const unsigned operand_bits = raw->raw.disp.size + raw->raw.imm[0].size;
+
+    return raw->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && !raw->raw.imm[0].is_relative &&
+           operand_bits < 32 && raw->length - operand_bits / 8 <= KEY_BYTES;
+}
+
+static bool decode(struct decoded_instruction *instruction, size_t available)
+{
+    const uint8_t *bytes = instruction->bytes;
+    const bool has_key = available >= KEY_BYTES;
+    const uint32_t key = has_key ? (uint32_t)(bytes[0] | bytes[1] << 8 | bytes[2] << 16) : 0;
+    _Atomic struct known_instruction *place = &known_instructions[hash_index_32(key, KNOWN_BITS)];
+    const struct known_instruction known = atomic_load_explicit(place, memory_order_relaxed);
+    ZydisDecodedInstruction raw;
+
+    if (has_key && known.key == key && known.size > 0 && known.size <= available) {
+        *instruction =
+            (struct decoded_instruction){bytes, instruction->address, known.size, known.kind};
+        return true;
+    }
+    if (!decode_raw(bytes, available, &raw))
+        return false;
+    interpret(instruction, &raw);
+    if (has_key && instruction->hazard == HAZARD_NONE && is_settled_by_key(&raw))
+        atomic_store_explicit(
+            place,
+            ((struct known_instruction){key & 0xffffff, raw.length & 15U, instruction->kind & 15U}),
+            memory_order_relaxed);
     return true;
 }
 

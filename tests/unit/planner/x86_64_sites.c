@@ -12,6 +12,18 @@ Test(x86_64_entry, may_end_before_a_loop_of_one_instruction)
     EXPECT_PLAN(START "75 ~body 0f 0b", ENTERS);
 }
 
+/* The decoder remembers an instruction by its first three bytes. */
+Test(x86_64_decoder, tells_apart_instructions_that_start_alike)
+{
+    EXPECT_PLAN("8b 44 24 08 90 body: 0f 0b", "f: ENTER 8b 44 24 08 90 jump body");
+    EXPECT_PLAN(START "8b 44 24 . 08", "f: its code cannot be decoded");
+    EXPECT_PLAN("48 8b 04 24 90 body: 0f 0b", "f: ENTER 48 8b 04 24 90 jump body");
+    EXPECT_PLAN("48 8b 04 25 00 00 00 00 body: 0f 0b",
+                "f: ENTER 48 8b 04 25 00 00 00 00 jump body");
+    for (int i = 0; i < 2; i++)
+        EXPECT_PLAN(START "fd 0f 0b", "f: it has an instruction that compilers do not write");
+}
+
 Test(x86_64_entry, leaves_endbr64_in_place)
 {
     EXPECT_PLAN(ENDBR "entry:" MOV1 "body: 0f 0b", "entry: ENTER b8 01 00 00 00 jump body");
