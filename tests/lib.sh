@@ -250,13 +250,18 @@ assert_opens() {
     "$SOURCE_DIR/tests/perfetto/query" "$1" >&2 || fail "Perfetto does not load $1 cleanly"
 }
 
+# On aarch64 the start-up files and libgcc's atomics have unwind tables, and so are patched too.
+without_startup_code() {
+    sed -E '/(^|>)(__do_global_dtors_aux|frame_dummy|(de)?register_tm_clones|init_have_lse_atomics|__aarch64_[a-z0-9_]+)[ >,]/d'
+}
+
 # profile_paths TRACE: each call path of the profile and its count, as "main>parse>next 12", sorted.
 # For C functions; names with commas would need their CSV quoting undone.
 profile_paths() {
     fxtprof tree "$1" --format csv | awk -F, 'NR > 1 {
         path[$2] = ($2 ? path[$2 - 1] ">" : "") $1
         print path[$2], $3
-    }' | LC_ALL=C sort
+    }' | without_startup_code | LC_ALL=C sort
 }
 
 # timeline_paths TRACE: the same, as Perfetto nests the slices of calls. Calls that a thread
@@ -272,7 +277,7 @@ timeline_paths() {
                 s.category = 'function'
             from indexed_copy s join walk on s.parent_id = walk.id)
         select substr(path, 2) || ' ' || sum(extract_arg(arg_set_id, 'inherited') is null)
-        from walk join slice using (id) where is_call group by path" | LC_ALL=C sort
+        from walk join slice using (id) where is_call group by path" | without_startup_code | LC_ALL=C sort
 }
 
 # calls_of TRACE FUNCTION: its count in the profile.

@@ -72,18 +72,22 @@ void enter_slow_from_stub(uint64_t function, uint64_t stack_pointer)
         enter_unfiltered(function, stack_pointer, writer);
 }
 
-void exit_slow(uint64_t function)
+static ALWAYS_INLINE void exit_with(struct buffer_writer *writer, uint64_t function)
 {
-    struct buffer_writer *writer = writer_prepare();
-
-    if (!writer)
-        return;
     if (writer->filter.is_in_force) {
         exit_filtered(function, writer);
         return;
     }
     record_call_event(writer, EVENT_EXIT, function);
     shadow_set_depth(writer->buffer, shadow_depth_after_exit(writer->buffer, function));
+}
+
+void exit_slow(uint64_t function)
+{
+    struct buffer_writer *writer = writer_prepare();
+
+    if (writer)
+        exit_with(writer, function);
 }
 
 /* Returns the depth at which the call is the innermost, or 0. The match must be exact, since a
@@ -115,8 +119,9 @@ void exit_by_stack_pointer(uint64_t function, uint64_t stack_pointer)
         end_hidden_calls_if_any(writer);
         shadow_unwind_to(writer, depth);
     }
-    if (depth == shadow_depth(writer->buffer))
-        exit_slow(function);
-    if (depth <= SHADOW_FRAMES && depth > shadow_depth(writer->buffer))
+    if (depth != shadow_depth(writer->buffer))
+        return;
+    if (depth <= SHADOW_FRAMES)
         shadow_clear_frame(writer->buffer, depth - 1);
+    exit_with(writer, function);
 }

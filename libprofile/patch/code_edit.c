@@ -35,7 +35,7 @@ static uint8_t *map_file(const struct code_edit *edit)
     const struct code_segment *segment = &edit->segment;
     uint8_t *first = NULL;
 
-    if (segment->file_start && !is_locked(segment->file_start))
+    if (segment->file_start && memory_can_be_duplicated() && !is_locked(segment->file_start))
         first = kernel_address(KERNEL(mremap, segment->file_start, edit->page_size, edit->page_size,
                                       MREMAP_MAYMOVE | MREMAP_DONTUNMAP));
     if (!first)

@@ -108,6 +108,11 @@ void *shared_memory_move(void *block, size_t size, void *other)
     return kernel_address(moved) ? other : block;
 }
 
+bool memory_can_be_duplicated(void)
+{
+    return !arena.mapped_whole;
+}
+
 static char *map_from_start(const struct join_reply *reply, int memory_fd, size_t size)
 {
     if (memory_fd >= 0)

@@ -22,6 +22,9 @@ void shared_memory_unmap(void *block, size_t size);
 /* Moves a block over another of its size, if it can. Returns where it is now. */
 void *shared_memory_move(void *block, size_t size, void *other);
 
+/* False under valgrind and qemu-user, which lose track of a mapping that is duplicated. */
+bool memory_can_be_duplicated(void);
+
 /* Returns zeroed pages. Free them with munmap. */
 void *private_memory(size_t size);
 

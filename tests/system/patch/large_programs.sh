@@ -75,11 +75,8 @@ PYTHON_TESTS=(array asyncgen bigaddrspace binascii bisect builtin bytes bz2 call
 
 # A test that fails untraced must fail in the same way.
 run_python() {
-    { "$@" $PYTHON -m test --junit-xml results.xml "${PYTHON_TESTS[@]/#/test_}" >python.log || true; }
-    $PYTHON -c 'import xml.etree.ElementTree as tree
-for case in tree.parse("results.xml").iter("testcase"):
-    print(case.get("name"), [part.tag for part in case if not part.tag.startswith("system")])' | sort
-    rm results.xml
+    "$@" $PYTHON -m test -j2 -v "${PYTHON_TESTS[@]/#/test_}" >python.log 2>&1 || (($? == 2))
+    grep -E '^(Ran [0-9]+ tests?|OK|FAILED|(FAIL|ERROR): )' python.log | sed 's/ in [0-9.]*s$//' | sort
 }
 
 (($# > 0)) || set -- sqlite xz git clang redis python

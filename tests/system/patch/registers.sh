@@ -28,27 +28,30 @@ echo "== the code that a stub can reach"
 # It follows direct calls and jumps, so it stops where a side stack runs its task. For each function it
 # prints the use of a vector register, and each call that it cannot follow.
 objdump -d --no-show-raw-insn "$LIBRARY" | awk '
-    /^[0-9a-f]+ <.*>:$/ { name = substr($2, 2, length($2) - 3); next }
+    function plain(address) { sub(/^0+/, "", address); return address }
+    function note(what) { found[start] = found[start] name[start] " " what "\n" }
+    /^[0-9a-f]+ <.*>:$/ { name[start = plain($1)] = substr($2, 2, length($2) - 3); next }
+    { owner[substr($1, 1, length($1) - 1)] = start }
     { code = $0; sub(/^[^\t]*\t((addr32|bnd|[cd]s|notrack) )*/, "", code) }
     code ~ /^(call|j[a-z]+|bl?|b\.[a-z]+|[ct]bn?z)[ \t].*<.*>$/ {
-        callee = code
-        gsub(/.*<|[+>].*/, "", callee)
-        if (callee ~ /@/) found[name] = found[name] name " calls " callee "\n"
-        else callees[name] = callees[name] " " callee
+        if ($NF ~ /@/) note("calls " substr($NF, 2))
+        else targets[start] = targets[start] " " $(NF - 1)
         next
     }
-    code ~ /^(call +\*|blr\t)/ { found[name] = found[name] name " calls a pointer\n" }
+    code ~ /^(call +\*|blr\t)/ { note("calls a pointer") }
     { sub(/#.*|\/\/.*|[0-9a-f]+ <.*/, "", code) }
-    code ~ /%([xyz]?mm|st|k[0-7])|[\t {][bhsdqv][0-9]+[.,]/ { found[name] = found[name] name " uses vectors\n" }
-    function visit(name, list, count, i) {
-        if (name in visited || name == "run_keeping_vectors") return
-        visited[name]
-        printf "%s", found[name]
-        for (count = split(callees[name], list, " "); count > 0; count--) visit(list[count])
+    code ~ /%([xyz]?mm|st|k[0-7])|[\t {][bhsdqv][0-9]+[.,]/ { note("uses vectors") }
+    function visit(start, list, count) {
+        if (start in visited || name[start] ~ /^run_keeping_vectors/) return
+        visited[start]
+        is_deep = is_deep || name[start] == "link_request"
+        printf "%s", found[start]
+        for (count = split(targets[start], list, " "); count > 0; count--) visit(owner[list[count]])
     }
     END {
-        visit("stub_enter_hook"); visit("stub_exit_hook"); visit("stub_jump_hook")
-        if (!("link_request" in visited)) print "the search has lost its way"
+        for (start in name) if (name[start] ~ /^stub_(enter|exit|jump)_hook$/) hooks[start]
+        for (start in hooks) visit(start)
+        if (!is_deep) print "the search has lost its way"
     }' | sed -E 's/@.*//; s/\.[a-z]+(\.[0-9]+)?//' | LC_ALL=C sort -u >reached
 # These lead to the side stack, to libc's clock_gettime, and to what runs only before relocation.
 assert_equal "what a stub's hook does besides the runtime's own code" "" "$(matching -vE \

@@ -17,7 +17,9 @@ check() {
 
     record ./unwinding faults
     assert_equal "the cleanups after faults" 100 "$OUTPUT"
-    assert_equal "the calls" "leaf 100,load 100,load_and_catch 100" "$(profile_paths t.fxt | paste -sd,)"
+    # On aarch64 a first instruction that may fault stays in place, before the entry.
+    if is_x86_64; then faulting="load 100,"; fi
+    assert_equal "the calls" "leaf 100,${faulting:-}load_and_catch 100" "$(profile_paths t.fxt | paste -sd,)"
 
     # Cancellation unwinds with the shared libgcc, which cannot work with a static one.
     [[ $* != *-static-libgcc* ]] || return 0

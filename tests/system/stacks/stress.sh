@@ -32,7 +32,8 @@ run() {
 # counts_agree COUNTS SLACK: the trace has each function's count, and at most SLACK more. A function
 # that was muted may have fewer.
 counts_agree() {
-    [[ -s $TRACE ]] && fxtprof report "$TRACE" --format csv >report.csv 2>report.err || return 1
+    [[ -s $TRACE ]] && fxtprof report "$TRACE" --format csv 2>report.err | without_startup_code >report.csv ||
+        return 1
     echo -n "$1" | awk -F, -v slack="$2" '
         FILENAME != "report.csv" { made[$1] = $2; next }
         FNR == 1 { for (i = 1; i <= NF; i++) if ($i == "muted") muted_column = i; next }
