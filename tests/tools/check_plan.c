@@ -17,9 +17,9 @@ static bool libdw_agrees(Dwarf_CFI *frames, uint16_t machine, uint32_t address, 
     Dwarf_Op room[3], *cfa, *caller;
     size_t cfa_count, caller_count;
 
-    /* libdw refuses some tables of code in assembly that libgcc accepts. */
     if (dwarf_cfi_addrframe(frames, address, &frame) != 0)
-        return true;
+        return size == FRAME_UNKNOWN;
+    /* libdw takes any but the usual column of aarch64 to be undefined at first. */
     const int column = dwarf_frame_info(frame, NULL, NULL, NULL);
     const bool is_known = dwarf_frame_cfa(frame, &cfa, &cfa_count) == 0 && cfa_count == 1 &&
                           cfa->number == (is_x86_64 ? 7 : 31) &&
