@@ -14,7 +14,10 @@ same() {
     for mute in auto off; do
         actual=$("$2" env FXTPROF_MUTE=$mute fxtprof record -o t.fxt -P auto -- 2>messages)
         assert_equal "$1 with MUTE=$mute ($(<messages))" "$expected" "$actual"
-        wait_until fxtprof check t.fxt >check.out 2>&1
+        wait_until test -s t.fxt
+        # Some of CPython's tests run a static program, or clear the environment.
+        fxtprof check t.fxt >check.out 2>&1 ||
+            assert_equal "faults in the trace" "" "$(matching -vE 'were not traced|problems?: ' check.out)"
         fxtprof report t.fxt --format json | jq -r --arg name "$1, MUTE=$mute" \
             '.run | "\($name): \(.patched_functions) patched, \(.calls) calls"'
         assert_between "calls in $1" 1000 $((1 << 60)) "$(fxtprof report t.fxt --format json | jq .run.calls)"
