@@ -49,6 +49,21 @@ static uint32_t last_instruction(const struct code_map *map, const struct part *
     return address;
 }
 
+/* A jump with a frame is no exit, and the other function's exits are not this one's. */
+static bool shares_its_ending(const struct code_map *map, const struct part *part)
+{
+    FOR_EACH_OWN_REFERENCE (reference, part) {
+        if ((reference->kind != CODE_JUMP && reference->kind != CODE_BRANCH) ||
+            part_has(part, reference->to))
+            continue;
+        const struct part *to = code_map_part_at(map, reference->to);
+        if (to && to->head && to->head != part->head && reference->to != part_start(to) &&
+            frame_at(part, reference->from).size != 0)
+            return true;
+    }
+    return false;
+}
+
 /* That is an exit without an instruction to patch. With a frame, it is code that cannot be reached,
  * or that goes on in another part of the function. */
 static bool runs_off_its_end(const struct code_map *map, const struct part *part)
@@ -103,6 +118,8 @@ static const char *find_problem(const struct code_map *map, const struct part *h
             return "it has an indirect jump whose targets are unknown";
         if (runs_off_its_end(map, part))
             return "it runs on into the code that follows it";
+        if (shares_its_ending(map, part))
+            return "it goes on in the middle of another function";
     }
     return NULL;
 }

@@ -77,6 +77,12 @@ Test(x86_64_refusal, running_on_into_the_next_function)
     EXPECT_PLAN(START "@8:" MOV2 CALLEE, ENTERS);
 }
 
+Test(x86_64_refusal, going_on_in_another_function)
+{
+    EXPECT_PLAN("@pointer:" START "@8:" MOV2 "eb ~shared | g: @skip: @pointer:" MOV3 "shared: c3",
+                "f: it goes on in the middle of another function");
+}
+
 Test(x86_64_refusal, a_restartable_sequence)
 {
     EXPECT_REFUSED("@rseq: 0f 0b",
