@@ -51,6 +51,12 @@ static void follow_pointers(struct code_map *map)
         if (part)
             part_refuse(part, "it has a restartable sequence, which the kernel knows by address");
     }
+    /* A debugger or a tracer may put a breakpoint there at any time. */
+    for (guint i = 0; i < module->probes->len; i++) {
+        struct mark *mark = mark_at(map, g_array_index(module->probes, uint32_t, i));
+        if (mark->kind == CODE_NO_OP)
+            mark->kind = CODE_PINNED;
+    }
 }
 
 /* A call, or an address or constant that may be one of code. An address inside a function that data

@@ -196,6 +196,23 @@ static void find_pointers(struct module_code *module, const struct elf_image *im
     ranges_sort(module->hooks);
 }
 
+/* Each note starts with the address of its probe. */
+static void find_probes(struct module_code *module, const struct elf_image *image)
+{
+    Elf_Scn *section = elf_image_section(image, ".note.stapsdt");
+    Elf_Data *notes = section ? elf_getdata(section, NULL) : NULL;
+    uint64_t address;
+    GElf_Nhdr note;
+
+    for (size_t next = 0, name, body;
+         notes && (next = gelf_getnote(notes, next, &note, &name, &body));) {
+        if (note.n_descsz < sizeof address)
+            continue;
+        memcpy(&address, (const char *)notes->d_buf + body, sizeof address);
+        add_if_code(module, module->probes, address);
+    }
+}
+
 static const char *dynamic_objection(const struct elf_image *image)
 {
     Elf_Scn *section = elf_image_section_of_type(image, SHT_DYNAMIC);
@@ -229,6 +246,7 @@ static const char *read_module(struct module_code *module, const struct elf_imag
     if (module->end > 0 && !unwind_tables_read(module, image))
         return "it has no unwind tables";
     find_pointers(module, image);
+    find_probes(module, image);
     return NULL;
 }
 

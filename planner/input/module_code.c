@@ -10,6 +10,7 @@ struct module_code *module_code_new(uint16_t machine)
     module->frame_rows = g_array_new(false, false, sizeof(struct frame_row));
     module->landing_pads = g_array_new(false, false, sizeof(struct landing_pad));
     module->pointers = g_array_new(false, false, sizeof(uint32_t));
+    module->probes = g_array_new(false, false, sizeof(uint32_t));
     module->restartable = g_array_new(false, false, sizeof(uint32_t));
     module->hooks = g_array_new(false, false, sizeof(uint64_t));
     return module;
@@ -22,6 +23,7 @@ void module_code_free(struct module_code *module)
     g_array_unref(module->frame_rows);
     g_array_unref(module->landing_pads);
     g_array_unref(module->pointers);
+    g_array_unref(module->probes);
     g_array_unref(module->restartable);
     g_array_unref(module->hooks);
     g_free(module);

@@ -48,6 +48,7 @@ struct module_code {
     GArray *frame_rows;   /* of struct frame_row */
     GArray *landing_pads; /* of struct landing_pad */
     GArray *pointers;     /* of uint32_t: each address of code that data may hold, or is exported */
+    GArray *probes;       /* of uint32_t: the no-ops of USDT probes */
     GArray *restartable;  /* of uint32_t: addresses in restartable sequences (rseq) */
     GArray *hooks; /* of uint64_t, rising: the GOT slots and PLT entries of the compiler's hooks */
 };

@@ -40,6 +40,8 @@ static void add_fact(struct module_code *module, GArray *symbols, const struct l
         g_array_append_val(module->landing_pads, ((struct landing_pad){ASSEMBLY_BASE, address}));
     else if (g_str_equal(name, "@rseq"))
         g_array_append_val(module->restartable, address);
+    else if (g_str_equal(name, "@probe"))
+        g_array_append_val(module->probes, address);
     else if (g_str_equal(name, "@hook"))
         g_array_append_val(module->hooks, label->address);
     else if (g_str_equal(name, "@start"))

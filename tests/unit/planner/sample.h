@@ -7,6 +7,7 @@
  *     @pointer:       data holds this address
  *     @pad:           a landing pad of the first part
  *     @rseq:          a restartable sequence
+ *     @probe:         a USDT probe
  *     @hook:          the PLT entry or the GOT slot of a compiler's hook
  *     @start:         the program's entry point
  *     @symbol: @cold: a symbol names a function, or a cold part

@@ -89,6 +89,12 @@ Test(x86_64_refusal, a_restartable_sequence)
                    "it has a restartable sequence, which the kernel knows by address");
 }
 
+Test(x86_64_refusal, a_probe_stays_in_place)
+{
+    EXPECT_PLAN("90" MOV1 "body: 0f 0b", "f: ENTER 90 b8 01 00 00 00 jump body");
+    EXPECT_PLAN("@probe: 90" MOV1 "0f 0b", "f: there is no room for a jump at its entry");
+}
+
 Test(x86_64_refusal, no_room_at_the_entry)
 {
 #define NO_ROOM_AT_ENTRY "f: there is no room for a jump at its entry"
