@@ -21,8 +21,8 @@ against_native() {
     figure "$1, -P auto with every category" "$(ratio everything native)" 'x native' \
         "$(both_times everything native)"
 }
-against_native 'script 2500' ./script-native 2500
-against_native 'templates 12000' ./templates-native 12000
+against_native 'script 3200' ./script-native 3200
+against_native 'templates 14000' ./templates-native 14000
 against_native 'a loop in python3' $PYTHON "$SOURCE_DIR/bench/workloads/loop.py" 20000000
 
 # The floor's program has hooks, and makes the same calls.
