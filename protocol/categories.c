@@ -3,7 +3,7 @@
 const char *const CATEGORY_NAMES[BUILT_IN_CATEGORIES] = {
     [CATEGORY_FUNCTION] = "function", [CATEGORY_THREAD] = "thread", [CATEGORY_LOCK] = "lock",
     [CATEGORY_HEAP] = "heap",         [CATEGORY_SCHED] = "sched",   [CATEGORY_IO] = "io",
-    [CATEGORY_LOG] = "log",
+    [CATEGORY_LOG] = "log",           [CATEGORY_CPU] = "cpu",
 };
 
 bool category_item_matches(struct word item, const char *name)

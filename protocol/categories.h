@@ -17,6 +17,7 @@ enum category {
     CATEGORY_SCHED,
     CATEGORY_IO,
     CATEGORY_LOG,
+    CATEGORY_CPU,
     BUILT_IN_CATEGORIES,
     /* This has no name. Its bit is set whenever the provider records at all. */
     CATEGORY_ANY = 31,

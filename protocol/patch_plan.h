@@ -106,6 +106,7 @@ enum patch_outcome {
 /* REQUEST_PATCH_RESULT, which follows each plan that was granted. */
 struct patch_result {
     uint64_t module_start;
+    uint64_t stubs; /* the address of the stub area, or 0 */
     uint32_t outcome;
     /* How many functions were left alone because their code differs from the file's, as it does
      * where a debugger has set a breakpoint. */

@@ -103,6 +103,14 @@ bool quantity_parse_count(const char *text, uint64_t *value)
     return parse(text, UNITS, false, value);
 }
 
+bool quantity_parse_rate(const char *text, uint64_t *value)
+{
+    static const struct unit UNITS[] = {
+        {"", 1}, {"hz", 1}, {"/s", 1}, {"k", 1000}, {"khz", 1000}, {NULL, 0},
+    };
+    return parse(text, UNITS, false, value);
+}
+
 bool quantity_parse_bytes(const char *text, uint64_t *value)
 {
     static const struct unit UNITS[] = {

@@ -10,6 +10,9 @@
 /* A whole number; k, M and G are powers of 1000. */
 bool quantity_parse_count(const char *text, uint64_t *value);
 
+/* A whole number of hertz; the unit may be left out. */
+bool quantity_parse_rate(const char *text, uint64_t *value);
+
 /* KB, MB and GB are powers of 1000; K, M, G, KiB, MiB and GiB are powers of 1024. */
 bool quantity_parse_bytes(const char *text, uint64_t *value);
 

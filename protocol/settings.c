@@ -22,8 +22,8 @@ const struct setting SETTINGS[] = {
      .meaning = "The trace file; %n is the program, %p its pid, %h the host, %r the MPI rank",
      .accepted = "a path", .letter = 'o'},
     {"CATEGORIES", SETTING_TEXT, FIELD(categories), .default_value = "all",
-     .meaning = "What to record: function, thread, lock, heap, sched, io, log and the program's "
-                "own; net* matches a prefix, -heap removes",
+     .meaning = "What to record: function, thread, lock, heap, sched, io, log, cpu and the "
+                "program's own; net* matches a prefix, -heap removes",
      .accepted = "a list of at most 5000 names, each of at most 100 bytes",
      .is_valid = category_list_within_limits},
     {"BUDGET", SETTING_COUNT, FIELD(budget), .default_value = "2M",
@@ -44,6 +44,12 @@ const struct setting SETTINGS[] = {
     {"HEAP_SAMPLE", SETTING_BYTES, FIELD(heap_sample), .default_value = "0",
      .meaning = "The mean number of bytes between sampled allocations; 0 records them all",
      .accepted = "a size up to 1GiB, such as 512KiB", .max = 1 << 30},
+    {"SAMPLE", SETTING_RATE, FIELD(sample_hz), .default_value = "1kHz",
+     .meaning = "Stack samples for each second of a thread's CPU time",
+     .accepted = "a rate up to 20kHz, such as 99Hz or 4k, or off", .max = 20000},
+    {"SAMPLER", SETTING_CHOICE, FIELD(sampler), .default_value = "perf",
+     .meaning = "What takes the samples: the kernel, or a timer that sends the program a signal",
+     .accepted = "perf, timer"},
     {"PATCH", SETTING_TEXT, FIELD(patch),
      .meaning = "Trace these functions without recompiling; auto is the program and its libraries, "
                 "except the C and C++ runtimes",
@@ -131,6 +137,8 @@ static bool parse_number(const struct setting *setting, const char *text, uint64
         return quantity_parse_bytes(text, value);
     case SETTING_DURATION:
         return quantity_parse_duration(text, value);
+    case SETTING_RATE:
+        return quantity_parse_rate(word_is(word_of(text), "off") ? "0" : text, value);
     default:
         return false;
     }

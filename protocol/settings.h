@@ -18,6 +18,7 @@ enum overflow_policy { OVERFLOW_WAIT, OVERFLOW_DROP };
 enum start_choice { START_NOW, START_PAUSED };
 enum children_choice { CHILDREN_INHERIT, CHILDREN_FORCE, CHILDREN_OFF };
 enum mute_choice { MUTE_OFF, MUTE_AUTO };
+enum sampler_choice { SAMPLER_PERF, SAMPLER_TIMER };
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CYCLES, CLOCK_CHOICE_MONOTONIC };
 
 /* The strings belong to whoever supplied them, and are NULL where a setting has no value. A choice
@@ -41,6 +42,7 @@ struct settings {
     uint64_t mute; /* or SETTING_UNSET; ask settings_mute_is_on */
     uint64_t mute_calls, mute_below_ns;
     uint64_t heap_sample;
+    uint64_t sample_hz, sampler;
     uint64_t clock;
     const char *debug_dirs;
     uint64_t debuginfod;
@@ -54,6 +56,7 @@ enum setting_type {
     SETTING_COUNT,
     SETTING_BYTES,
     SETTING_DURATION,
+    SETTING_RATE, /* a count for each second, or off for 0 */
 };
 
 struct setting {

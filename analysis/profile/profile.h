@@ -134,6 +134,25 @@ struct profile_unpatched {
     const char *reason;
 };
 
+/* The innermost frame of a sample that found its thread in our hooks or stubs, or in the kernel. */
+#define PROFILE_OWN_FRAME "[fxtprof]"
+#define PROFILE_KERNEL_FRAME "[kernel]"
+
+/* The samples of one stack. The address of its innermost frame is that of the instruction that was
+ * about to run, plus 1, so that it is looked up as a return address is. */
+struct profile_sample {
+    uint32_t stack;
+    uint64_t samples;
+    uint64_t cpu_ns; /* that they stand for */
+};
+
+/* One sample, on the timeline. They are in the order of their times, unless traces were merged. */
+struct profile_sample_point {
+    uint64_t time_ns, pid, tid;
+    uint32_t cpu, stack;
+    uint64_t samples; /* more than 1 if the timeline was thinned, or a timer fell behind */
+};
+
 /* Something the user should know. With `lost` above 0, that many things are missing. */
 struct profile_note {
     const char *text;
@@ -162,12 +181,16 @@ struct profile_run {
     bool continues;             /* the trace may hold the profile of a later part of the run */
     const char *patch;          /* the setting PATCH */
     uint64_t patched_functions; /* of merged runs, the most that any had */
+    const char *sampler;        /* "perf" or "timer"; NULL without samples */
+    uint64_t sample_period_ns;
+    bool samples_omit_kernel; /* time in the kernel was not sampled, for lack of privilege */
 };
 
 struct profile {
     struct profile_run run;
     GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
-        *notes, *processes, *unpatched; /* `modules` holds struct profile_module, and so on */
+        *notes, *processes, *unpatched, *samples,
+        *sample_points; /* `modules` holds struct profile_module, and so on */
     GStringChunk *strings;
 };
 

@@ -44,6 +44,9 @@ static const struct schema_field run_fields[] = {
     FIELD(continues, MAX),
     FIELD(patch, FIRST),
     FIELD(patched_functions, MAX),
+    FIELD(sampler, FIRST),
+    FIELD(sample_period_ns, FIRST),
+    FIELD(samples_omit_kernel, MAX),
 };
 #undef ROW
 
@@ -179,6 +182,25 @@ static const struct schema_field unpatched_fields[] = {
 };
 #undef ROW
 
+#define ROW struct profile_sample
+static const struct schema_field samples_fields[] = {
+    REFERENCE(stack, FRAMES, PROFILE_NONE),
+    FIELD(samples, SUM),
+    FIELD(cpu_ns, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_sample_point
+static const struct schema_field sample_points_fields[] = {
+    FIELD(time_ns, KEY),
+    FIELD(pid, KEY),
+    FIELD(tid, KEY),
+    FIELD(cpu, KEY),
+    REFERENCE(stack, FRAMES, PROFILE_NONE),
+    FIELD(samples, SUM),
+};
+#undef ROW
+
 #define TABLE(member, kind) \
     .name = #member, .row_size = sizeof(struct profile_##kind), \
     .array_offset = offsetof(struct profile, member), \
@@ -199,6 +221,8 @@ const struct schema_table schema_tables[SCHEMA_TABLES] = {
     [SCHEMA_NOTES] = {TABLE(notes, note)},
     [SCHEMA_PROCESSES] = {TABLE(processes, process)},
     [SCHEMA_UNPATCHED] = {TABLE(unpatched, unpatched)},
+    [SCHEMA_SAMPLES] = {TABLE(samples, sample)},
+    [SCHEMA_SAMPLE_POINTS] = {TABLE(sample_points, sample_point)},
 };
 /* clang-format on */
 

@@ -22,6 +22,8 @@ enum schema_table_id {
     SCHEMA_NOTES,
     SCHEMA_PROCESSES,
     SCHEMA_UNPATCHED,
+    SCHEMA_SAMPLES,
+    SCHEMA_SAMPLE_POINTS,
     SCHEMA_TABLES,
     SCHEMA_FIRST_ARRAY = SCHEMA_MODULES, /* the run is a single row */
 };

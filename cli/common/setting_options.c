@@ -22,6 +22,7 @@ static GOptionEntry make_entry(const struct setting *setting, struct setting_opt
     static const char *const PLACEHOLDERS[] = {
         [SETTING_TEXT] = "TEXT",   [SETTING_CHOICE] = "WORD", [SETTING_SWITCH] = NULL,
         [SETTING_COUNT] = "COUNT", [SETTING_BYTES] = "SIZE",  [SETTING_DURATION] = "TIME",
+        [SETTING_RATE] = "RATE",
     };
     const bool is_switch = setting->type == SETTING_SWITCH;
     GString *help = g_string_new(setting->meaning);

@@ -4,11 +4,11 @@
 
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/calls/stub_hooks.h"
-#include "libprofile/arch/eh_frame.h"
 #include "libprofile/patch/stub_install.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/dynamic_symbols.h"
+#include "protocol/unwind/eh_frame.h"
 
 static bool has_unwind_table(const struct loaded_module *module, uint64_t function)
 {

@@ -2,11 +2,11 @@
 
 #include <stddef.h>
 
-#include "libprofile/arch/eh_frame.h"
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/stub_areas.h"
 #include "libprofile/unwind/stack_walk.h"
 #include "libprofile/unwind/stub_rules.h"
+#include "protocol/unwind/eh_frame.h"
 
 bool stub_lookup_object(uint64_t address, struct dl_find_object *found)
 {

@@ -19,7 +19,7 @@
 
 #include <stdint.h>
 
-#include "libprofile/arch/eh_frame.h"
+#include "protocol/unwind/eh_frame.h"
 
 /* Where the interrupted registers are saved, from the stack pointer of a signal frame. */
 struct signal_frame_offsets {

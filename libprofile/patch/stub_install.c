@@ -48,7 +48,9 @@ static enum patch_outcome apply(struct installation *installation, struct loaded
     debugger_add(&patched->debugger, plan.header, plan.header->frame_index);
     const struct patch_totals totals = patched_module_apply(patched, installation->actions);
     installation->result.altered_functions = totals.altered;
-    if (!totals.edit.has_changed)
+    if (totals.edit.has_changed)
+        installation->result.stubs = (uint64_t)plan.header;
+    else
         free_area(index);
     if (!totals.edit.error)
         return PATCH_DONE;
@@ -81,7 +83,8 @@ void stubs_install(const struct loaded_module *module, bool is_for_runtime,
                    const void *const hooks[STUB_HOOKS])
 {
     const struct patch_request request = {module->start, (uint32_t)KERNEL(gettid), is_for_runtime};
-    struct installation installation = {module, hooks, .result = {module->start, PATCH_NO_ROOM}};
+    struct installation installation = {module, hooks,
+                                        .result = {module->start, .outcome = PATCH_NO_ROOM}};
 
     if (process_request(REQUEST_PATCH_PLAN, &request, sizeof request, &installation.grant,
                         sizeof installation.grant) != sizeof installation.grant)

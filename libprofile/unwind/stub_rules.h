@@ -1,5 +1,4 @@
-/* The unwind rules of stubs. libunwind cannot follow their tables on aarch64, so we read them
- * ourselves: they hold only the few operations that planner/output/stub_frames.c writes. */
+/* The unwind tables and rules of the stubs in this process. */
 #ifndef LIBPROFILE_UNWIND_STUB_RULES_H
 #define LIBPROFILE_UNWIND_STUB_RULES_H
 

@@ -21,6 +21,7 @@ struct stack_table {
     uint64_t seed;                      /* keeps the cache entries of two tables apart */
     const struct stack *missing_frames; /* NULL until a frame has found no room */
     const struct function *unknown;
+    const char *subject;
     struct diagnostics *diagnostics;
 };
 
@@ -46,14 +47,16 @@ static gboolean frame_equal(const void *left, const void *right)
     return memcmp(left, right, offsetof(struct stack, id)) == 0;
 }
 
-struct stack_table *stack_table_new(const struct function *unknown, struct diagnostics *diagnostics)
+struct stack_table *stack_table_new(const struct function *unknown, guint most_frames,
+                                    const char *subject, struct diagnostics *diagnostics)
 {
     static _Atomic uint64_t tables_made;
     struct stack_table *stacks = g_new0(struct stack_table, 1);
 
     stacks->frames = g_hash_table_new_full(frame_hash, frame_equal, g_free, NULL);
     stacks->seed = hash_combine(0, ++tables_made);
-    stacks->room = MAX_STACK_FRAMES;
+    stacks->room = most_frames;
+    stacks->subject = subject;
     stacks->unknown = unknown;
     stacks->diagnostics = diagnostics;
     return stacks;
@@ -99,11 +102,12 @@ static void note_full(const struct stack_table *stacks)
 {
     g_autofree char *text =
         stacks->shortage
-            ? g_strdup_printf(DIAGNOSTIC_WARNING "memory ran short %s, so later stacks of "
-                                                 "allocations and waits lack their callers",
-                              stacks->shortage)
-            : g_strdup(
-                  "stacks have more than a million frames in all; later ones lack their callers");
+            ? g_strdup_printf(DIAGNOSTIC_WARNING
+                              "memory ran short %s, so later stacks of %s lack their callers",
+                              stacks->shortage, stacks->subject)
+            : g_strdup_printf(
+                  "the stacks of %s have more than %u frames in all; later ones lack their callers",
+                  stacks->subject, stacks->room);
 
     diagnostics_add(stacks->diagnostics, text, 0);
 }
@@ -145,6 +149,20 @@ const struct stack *stack_table_add_call(struct stack_table *stacks, const struc
 
     if (entry->hash != hash)
         *entry = (struct cache_entry){hash, intern(stacks, (struct stack){caller, function})};
+    return entry->stack;
+}
+
+const struct stack *stack_table_add_address(struct stack_table *stacks, const struct stack *caller,
+                                            const struct module *module, uint64_t return_address)
+{
+    const uint64_t hash =
+        hash_combine(hash_combine(hash_combine(stacks->seed, (uint64_t)caller), (uint64_t)module),
+                     return_address);
+    struct cache_entry *entry = cache_entry_for(hash);
+
+    if (entry->hash != hash)
+        *entry = (struct cache_entry){
+            hash, intern(stacks, (struct stack){caller, NULL, module, return_address})};
     return entry->stack;
 }
 

@@ -7,7 +7,7 @@
 #include "manager/modules/address_space.h"
 #include "manager/util/diagnostics.h"
 
-/* Once the table has MAX_STACK_FRAMES frames, a new stack keeps only its innermost frame. After
+/* Once a table has its most frames, a new stack keeps only its innermost frame. After
  * MAX_SHORT_STACKS of those, all new stacks are counted as one. */
 enum { MAX_STACK_FRAMES = 1 << 20, MAX_SHORT_STACKS = 1 << 16 };
 
@@ -31,15 +31,18 @@ struct backtrace {
 
 struct stack_table;
 
-/* `unknown` stands for an address that is in no module. Both arguments must outlive the table. */
-struct stack_table *stack_table_new(const struct function *unknown,
-                                    struct diagnostics *diagnostics);
+/* `unknown` stands for an address that is in no module. `subject` says in a note what the stacks
+ * are of. The arguments must outlive the table. */
+struct stack_table *stack_table_new(const struct function *unknown, guint most_frames,
+                                    const char *subject, struct diagnostics *diagnostics);
 void stack_table_free(struct stack_table *stacks);
 
 /* Each returns the stack that is `caller` with more frames inside it. A gap is one frame that
  * stands for several that are not known. */
 const struct stack *stack_table_add_call(struct stack_table *stacks, const struct stack *caller,
                                          const struct function *function);
+const struct stack *stack_table_add_address(struct stack_table *stacks, const struct stack *caller,
+                                            const struct module *module, uint64_t return_address);
 const struct stack *stack_table_add_gap(struct stack_table *stacks, const struct stack *caller);
 const struct stack *stack_table_add_backtrace(struct stack_table *stacks,
                                               const struct stack *caller,

@@ -16,6 +16,7 @@ static const char *const CATEGORY_MEANINGS[BUILT_IN_CATEGORIES] = {
     [CATEGORY_SCHED] = "When threads run",
     [CATEGORY_IO] = "Input and output",
     [CATEGORY_LOG] = "Log messages",
+    [CATEGORY_CPU] = "Samples of the stacks of running threads",
 };
 
 static const char *session_state_name(enum session_state state)

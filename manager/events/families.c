@@ -6,6 +6,7 @@
 #include "manager/annotations/durations.h"
 #include "manager/annotations/flows.h"
 #include "manager/annotations/slow_spans.h"
+#include "manager/cpu/cpu_samples.h"
 #include "manager/events/call_events.h"
 #include "manager/events/fibers.h"
 #include "manager/events/process_events.h"
@@ -33,5 +34,6 @@ const struct event_family *const EVENT_FAMILIES[FAMILY_COUNT] = {
     [FAMILY_COUNTERS] = &COUNTER_FAMILY,
     [FAMILY_TRIGGERS] = &TRIGGER_FAMILY,
     [FAMILY_SCHEDULING] = &SCHEDULING_FAMILY,
+    [FAMILY_CPU_SAMPLES] = &CPU_SAMPLE_FAMILY,
     [FAMILY_COVERAGE] = &COVERAGE_FAMILY,
 };

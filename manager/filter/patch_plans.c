@@ -14,13 +14,14 @@ enum { MAX_NAMED_MODULES = 3 };
 
 /* A module has one once some process has asked for its plan. */
 struct module_plan {
-    struct plan_grant grant; /* of size 0 if there is nothing to apply */
-    struct stat version;     /* of the file that was planned */
-    char *refusal;           /* why the module is left alone as a whole, or NULL */
-    GArray *unpatched;       /* of struct unpatched_function; NULL until it is planned */
-    unsigned planned;        /* how many functions the plan patches */
-    unsigned patched;        /* the most that any process has patched */
-    unsigned altered;        /* the most that any process has found altered */
+    struct plan_grant grant;        /* of size 0 if there is nothing to apply */
+    const struct plan_header *plan; /* what that grants */
+    struct stat version;            /* of the file that was planned */
+    char *refusal;                  /* why the module is left alone as a whole, or NULL */
+    GArray *unpatched;              /* of struct unpatched_function; NULL until it is planned */
+    unsigned planned;               /* how many functions the plan patches */
+    unsigned patched;               /* the most that any process has patched */
+    unsigned altered;               /* the most that any process has found altered */
     bool was_withheld, was_forbidden, lacked_room;
     bool is_programs; /* it was not only loaded by the runtime, as libunwind's liblzma may be */
 };
@@ -29,6 +30,7 @@ struct patch_plans {
     struct patch_choice *choice;
     struct symbol_registry *symbols;
     GHashTable *by_module;
+    struct stub_map *places;
 };
 
 static void module_plan_free(void *pointer)
@@ -42,8 +44,8 @@ static void module_plan_free(void *pointer)
 
 struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_registry *symbols)
 {
-    const struct patch_plans plans = {choice, symbols,
-                                      g_hash_table_new_full(NULL, NULL, NULL, module_plan_free)};
+    const struct patch_plans plans = {
+        choice, symbols, g_hash_table_new_full(NULL, NULL, NULL, module_plan_free), stub_map_new()};
 
     return g_memdup2(&plans, sizeof plans);
 }
@@ -51,6 +53,7 @@ struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_r
 void patch_plans_free(struct patch_plans *plans)
 {
     g_hash_table_unref(plans->by_module);
+    stub_map_free(plans->places);
     g_free(plans);
 }
 
@@ -151,6 +154,7 @@ static void share(struct module_plan *state, GBytes *bytes, struct arena *arena)
     const void *data = g_bytes_get_data(bytes, &size);
     void *block = arena_allocate(arena, block_size(size));
 
+    state->plan = block;
     if (block)
         state->grant = (struct plan_grant){arena_offset(arena, memcpy(block, data, size)), size};
     else
@@ -204,6 +208,19 @@ void patch_plans_add_request(struct patch_plans *plans, struct module *module,
 void patch_plans_withhold(struct patch_plans *plans, struct module *module)
 {
     find_or_add(plans, module)->was_withheld = true;
+}
+
+void patch_plans_add_stubs(struct patch_plans *plans, const struct mapping *mapping, uint64_t stubs)
+{
+    const struct module_plan *state = g_hash_table_lookup(plans->by_module, mapping->module);
+
+    if (state && state->grant.size > 0 && stubs > 0 && stubs <= SLOT_VALUE_MASK)
+        stub_map_add(plans->places, &(struct patched_place){*mapping, state->plan, stubs});
+}
+
+struct stub_map *patch_plans_places(const struct patch_plans *plans)
+{
+    return plans->places;
 }
 
 void patch_plans_add_result(struct patch_plans *plans, struct module *module,

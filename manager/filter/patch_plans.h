@@ -4,6 +4,7 @@
 #define MANAGER_FILTER_PATCH_PLANS_H
 
 #include "manager/filter/patch_choice.h"
+#include "manager/modules/stub_map.h"
 #include "manager/shm/arena.h"
 #include "protocol/patch_plan.h"
 
@@ -29,6 +30,11 @@ void patch_plans_withhold(struct patch_plans *plans, struct module *module);
  * valid, or for which no plan was granted. */
 void patch_plans_add_result(struct patch_plans *plans, struct module *module,
                             const struct patch_result *result);
+
+/* Records where a process has put its copy of the module's plan. Any thread may read the places. */
+void patch_plans_add_stubs(struct patch_plans *plans, const struct mapping *mapping,
+                           uint64_t stubs);
+struct stub_map *patch_plans_places(const struct patch_plans *plans);
 
 /* Gives the profile the count of patched functions and the table of unpatched ones, and warns of
  * the chosen modules that were not patched. */

@@ -10,8 +10,6 @@
 #include "manager/util/procfs.h"
 #include "symbolizer/elf_image.h"
 
-#define DELETED " (deleted)"
-
 static int open_regular_file(const char *path)
 {
     struct stat status;
@@ -26,8 +24,8 @@ static char *path_behind(int fd)
     g_autofree char *link = path_of_descriptor(fd);
     char *path = g_file_read_link(link, NULL);
 
-    if (path && g_str_has_suffix(path, DELETED))
-        path[strlen(path) - strlen(DELETED)] = '\0';
+    if (path)
+        cut_deleted_mark(path);
     return path;
 }
 
@@ -45,26 +43,8 @@ struct module *module_of_process(struct symbol_registry *symbols, pid_t pid, con
                                   build_id, fd);
 }
 
-/* A line of /proc/PID/maps. */
-struct code_region {
-    uint64_t start, end, offset;
-    const char *path;
-};
-
-static bool parse_code_region(const char *line, struct code_region *region)
-{
-    const char *dash = strchr(line, '-'), *permissions = strchr(line, ' ');
-
-    if (!dash || !permissions || !g_str_has_prefix(permissions, " r-x"))
-        return false;
-    *region = (struct code_region){
-        g_ascii_strtoull(line, NULL, 16), g_ascii_strtoull(dash + 1, NULL, 16),
-        g_ascii_strtoull(permissions + strlen(" r-xp"), NULL, 16), strchr(line, '/')};
-    return region->path;
-}
-
 /* Works out where the whole file is loaded, from where its code is. */
-static bool place_module(Elf *elf, const struct code_region *region, struct mapping *mapping)
+static bool place_module(Elf *elf, const struct maps_line *region, struct mapping *mapping)
 {
     const uint64_t page_mask = ~((uint64_t)getpagesize() - 1);
     uint64_t lowest = UINT64_MAX, end = 0;
@@ -87,7 +67,7 @@ static bool place_module(Elf *elf, const struct code_region *region, struct mapp
 }
 
 static void add_region(GArray *mappings, struct symbol_registry *symbols, pid_t pid,
-                       const struct code_region *region)
+                       const struct maps_line *region)
 {
     g_autofree char *path = procfs_path(pid, region->path);
     struct elf_image *image = elf_image_open(path);
@@ -110,11 +90,11 @@ GArray *modules_missing_from(struct address_space *space, struct symbol_registry
 {
     g_autofree char *maps = procfs_read(pid, "maps");
     GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
-    struct code_region region;
+    struct maps_line region;
     struct mapping known;
 
-    for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
-        if (parse_code_region(line, &region) &&
+    for (char *rest = maps; procfs_next_code(&rest, &region);)
+        if (*region.path == '/' &&
             (address == ANY_ADDRESS || (address >= region.start && address < region.end)) &&
             !address_space_find(space, region.start, UINT64_MAX, &known))
             add_region(mappings, symbols, pid, &region);

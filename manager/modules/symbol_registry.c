@@ -69,6 +69,18 @@ void symbol_registry_free(struct symbol_registry *symbols)
     g_free(symbols);
 }
 
+struct module *symbol_registry_find_build(struct symbol_registry *symbols, const char *build_id)
+{
+    LOCKED(&symbols->lock);
+
+    for (guint i = 0; build_id && i < symbols->modules->len; i++) {
+        struct module *module = symbols->modules->pdata[i];
+        if (g_strcmp0(module->build_id_hex, build_id) == 0)
+            return module;
+    }
+    return NULL;
+}
+
 struct module *symbol_registry_module(struct symbol_registry *symbols, const char *path,
                                       struct fxt_bytes build_id, int fd)
 {

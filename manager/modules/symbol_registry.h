@@ -47,6 +47,9 @@ void symbol_registry_free(struct symbol_registry *symbols);
 struct module *symbol_registry_module(struct symbol_registry *symbols, const char *path,
                                       struct fxt_bytes build_id, int fd);
 
+/* Returns a module that has this build id, in hex, or NULL. */
+struct module *symbol_registry_find_build(struct symbol_registry *symbols, const char *build_id);
+
 /* Finds or adds a function, by its address in the module's file. */
 struct function *symbol_registry_function(struct symbol_registry *symbols, struct module *module,
                                           uint64_t address);

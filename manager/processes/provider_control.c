@@ -1,5 +1,6 @@
 #include "manager/processes/provider_control.h"
 
+#include "manager/cpu/cpu_samples.h"
 #include "manager/sched/scheduling.h"
 #include "protocol/categories.h"
 #include "protocol/words.h"
@@ -33,11 +34,16 @@ void provider_control_set_config(const struct provider_table *providers, struct 
     provider_set_config(provider, &config);
 }
 
-void provider_control_follow_scheduling(const struct provider *provider)
+void provider_control_follow_threads(const struct provider *provider)
 {
-    if (provider->pid && provider->state != PROVIDER_ENDED &&
-        provider->config.categories & category_bit(CATEGORY_SCHED))
-        scheduling_follow(scheduling_of(provider->process->recording), provider->pid);
+    const struct recording *recording = provider->process->recording;
+
+    if (!provider->pid || provider->state == PROVIDER_ENDED)
+        return;
+    if (provider->config.categories & category_bit(CATEGORY_SCHED))
+        scheduling_follow(scheduling_of(recording), provider->pid);
+    if (provider->config.categories & category_bit(CATEGORY_CPU))
+        cpu_samples_follow(cpu_samples_of(recording), provider->pid);
 }
 
 static void send_config(void *id, void *value, void *providers)
@@ -47,7 +53,7 @@ static void send_config(void *id, void *value, void *providers)
     (void)id;
     provider_control_set_config(providers, provider);
     provider_send_config(provider);
-    provider_control_follow_scheduling(provider);
+    provider_control_follow_threads(provider);
 }
 
 static void follow_rules(void *id, void *value, void *providers)
@@ -116,6 +122,7 @@ void provider_control_stop(struct provider_table *providers)
     providers->is_recording = false;
     g_hash_table_foreach(providers->by_id, send_config, providers);
     scheduling_stop(scheduling_of(recording));
+    cpu_samples_stop(cpu_samples_of(recording));
     recording_end_interval(recording);
     if (providers->unfinished > 0)
         recording_mark_partial(recording);

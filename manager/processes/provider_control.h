@@ -20,8 +20,9 @@ void provider_control_close(struct provider_table *providers);
 /* Brings a provider's configuration up to date, without sending it to its threads. */
 void provider_control_set_config(const struct provider_table *providers, struct provider *provider);
 
-/* Starts recording the provider's context switches, if it is configured to and its pid is known. */
-void provider_control_follow_scheduling(const struct provider *provider);
+/* Starts recording the provider's context switches and samples, if it is configured to and its pid
+ * is known. */
+void provider_control_follow_threads(const struct provider *provider);
 
 /* Whether a category, built in or the program's own, is being recorded for the provider. */
 bool provider_control_allows(const struct provider_table *providers,

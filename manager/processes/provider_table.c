@@ -206,7 +206,7 @@ void provider_table_assign_pid(struct provider_table *providers, struct provider
     provider->pid = pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
     process_watch_add(providers->watch, pid);
-    provider_control_follow_scheduling(provider);
+    provider_control_follow_threads(provider);
 }
 
 /* Returns NULL for a normal or unknown end. */

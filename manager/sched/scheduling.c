@@ -1,41 +1,107 @@
 #include "manager/sched/scheduling.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-#include "base/fatal_calls.h"
-#include "manager/sched/perf_events.h"
+#include "manager/sched/switch_log.h"
 #include "manager/state/coverage.h"
 #include "manager/util/locked.h"
 #include "manager/util/procfs.h"
 #include "manager/util/timebase.h"
 
-enum {
-    SHARE_PER_THOUSAND = 80,
-    MAX_SWITCHES = 4 << 20,
-    /* A program that has ended by then does not pay for the kernel's setting up of perf. */
-    OPENING_DELAY_MS = 8,
-    /* A thread that is yet to be attached may start another while we go through the list. */
-    MAX_LISTINGS = 4,
-    SHORTEST_STALL_NS = 20000,
-};
+enum { SHARE_PER_THOUSAND = 80, MAX_SWITCHES = 4 << 20, SHORTEST_STALL_NS = 20000 };
 
 struct scheduling {
     struct diagnostics *diagnostics;
-    GThread *thread; /* NULL until there is someone to follow */
-    int doorbell;
-    atomic_bool is_opening, is_over;
+    struct perf_follower *follower;
 
-    GMutex lock;
-    struct perf_events *rings; /* NULL until they are open */
+    GMutex lock; /* it comes after the follower's */
     struct switch_log log;
-    GQueue pending_pids; /* pids */
-    GArray *exits;       /* the thread ids that ended in the records being read */
-    uint8_t *followed;   /* a bit for each thread id */
-    bool wants_stop;
+};
+
+static void add_switch(struct scheduling *scheduling, struct thread_switch entry)
+{
+    LOCKED(&scheduling->lock);
+
+    switch_log_add(&scheduling->log, entry);
+}
+
+static void describe(void *context, struct perf_event_attr *event, size_t ring_bytes,
+                     bool is_privileged)
+{
+    (void)context, (void)ring_bytes, (void)is_privileged;
+    *event = (struct perf_event_attr){
+        .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true, .context_switch = true};
+}
+
+static enum switch_kind kind_of_switch(const struct perf_event_header *header)
+{
+    if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+        return SWITCH_IN;
+    return header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED : SWITCH_BLOCKED;
+}
+
+static void on_record(void *context, const struct perf_record *record)
+{
+    const struct perf_task *task = (const void *)(record->header + 1);
+    const struct perf_record_id id = record->id;
+
+    if (record->header->type == PERF_RECORD_EXIT)
+        add_switch(context, thread_switch(id.time, (struct fxt_thread){task->pid, task->tid},
+                                          record->cpu, SWITCH_EXITED));
+    else if (record->header->type == PERF_RECORD_SWITCH && (pid_t)id.tid > 0)
+        add_switch(context, thread_switch(id.time, (struct fxt_thread){id.pid, id.tid}, record->cpu,
+                                          kind_of_switch(record->header)));
+}
+
+static void on_lost(void *context, uint64_t records)
+{
+    struct scheduling *scheduling = context;
+    LOCKED(&scheduling->lock);
+
+    if (scheduling->log.keeps_latest || scheduling->log.offered < scheduling->log.room)
+        diagnostics_add(scheduling->diagnostics,
+                        "context switches were lost: the manager fell behind", records);
+}
+
+static void on_refusal(void *context, int error, const char *cause, bool affects_all)
+{
+    g_autofree char *text = g_strdup_printf(
+        "%s running and sleeping states are missing: %s%s",
+        affects_all ? "the threads'" : "some threads'", cause,
+        error == EACCES || error == EPERM
+            ? " (it needs kernel.perf_event_paranoid at 2 or less, and a container that allows it)"
+            : "");
+
+    diagnostics_add(((struct scheduling *)context)->diagnostics, text, 0);
+}
+
+/* A thread that is on a CPU already has no switch to say so, and may never have one. */
+static void on_attach(void *context, pid_t pid, pid_t tid, uint64_t time)
+{
+    g_auto(GStrv) fields = procfs_stat(pid, tid);
+
+    if (fields && *fields[STAT_STATE] == 'R')
+        add_switch(context,
+                   thread_switch(time, (struct fxt_thread){(uint64_t)pid, (uint64_t)tid},
+                                 (int)strtol(fields[STAT_CPU], NULL, 10), SWITCH_FOUND_READY));
+}
+
+static void on_stop(void *context)
+{
+    add_switch(context,
+               (struct thread_switch){clock_ns(CLOCK_MONOTONIC), .kind = SWITCH_STOPPED_LOOKING});
+}
+
+static const struct perf_source SWITCHES = {
+    .thread_name = "scheduling",
+    .ring_sizes = {.most = 256 << 10, .modest = 32 << 10},
+    .describe = describe,
+    .on_record = on_record,
+    .on_lost = on_lost,
+    .on_refusal = on_refusal,
+    .on_attach = on_attach,
+    .on_stop = on_stop,
 };
 
 static void *scheduling_new(struct recording *recording)
@@ -44,7 +110,7 @@ static void *scheduling_new(struct recording *recording)
     struct scheduling *scheduling = g_new0(struct scheduling, 1);
 
     scheduling->diagnostics = recording_diagnostics(recording);
-    scheduling->exits = g_array_new(false, false, sizeof(pid_t));
+    scheduling->follower = perf_follower_new(&SWITCHES, scheduling);
     switch_log_init(&scheduling->log,
                     MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MAX_SWITCHES),
                     settings->mode == MODE_CIRCULAR, recording_ids(recording));
@@ -55,226 +121,20 @@ static void scheduling_free(void *state)
 {
     struct scheduling *scheduling = state;
 
-    scheduling->is_over = true;
-    if (scheduling->thread) {
-        eventfd_write(scheduling->doorbell, 1);
-        g_thread_join(scheduling->thread);
-        close(scheduling->doorbell);
-    }
-    g_clear_pointer(&scheduling->rings, perf_events_close);
+    perf_follower_free(scheduling->follower);
     switch_log_clear(&scheduling->log);
-    g_queue_clear(&scheduling->pending_pids);
-    g_array_unref(scheduling->exits);
-    g_free(scheduling->followed);
     g_free(scheduling);
-}
-
-/* Returns whether it was followed before. */
-static bool set_followed(struct scheduling *scheduling, pid_t tid, bool is_followed)
-{
-    uint8_t *byte = &scheduling->followed[(tid & TID_MASK) / 8];
-    const uint8_t bit = (uint8_t)(1 << (tid & 7));
-    const bool was_followed = *byte & bit;
-
-    *byte = is_followed ? *byte | bit : *byte & (uint8_t)~bit;
-    return was_followed;
-}
-
-static void on_new_thread(void *scheduling, pid_t tid)
-{
-    set_followed(scheduling, tid, true);
-}
-
-static void on_switch(void *context, struct thread_switch entry)
-{
-    struct scheduling *scheduling = context;
-
-    if (entry.kind == SWITCH_EXITED)
-        g_array_append_vals(scheduling->exits, &(pid_t){(pid_t)entry.tid}, 1);
-    switch_log_add(&scheduling->log, entry);
-}
-
-/* The lock must be held. Exits are applied last, since a thread's start may be in a ring that is
- * read later. */
-static void read_rings(struct scheduling *scheduling)
-{
-    if (!scheduling->rings || scheduling->is_over)
-        return;
-    const uint64_t lost = perf_events_read(
-        scheduling->rings, &(struct perf_reader){on_switch, on_new_thread, scheduling});
-
-    for (guint i = 0; i < scheduling->exits->len; i++)
-        set_followed(scheduling, g_array_index(scheduling->exits, pid_t, i), false);
-    g_array_set_size(scheduling->exits, 0);
-    if (lost > 0 &&
-        (scheduling->log.keeps_latest || scheduling->log.offered < scheduling->log.room))
-        diagnostics_add(scheduling->diagnostics,
-                        "context switches were lost: the manager fell behind", lost);
-}
-
-static const char *advice_on(int error)
-{
-    switch (error) {
-    case EACCES:
-    case EPERM:
-        return " (it needs kernel.perf_event_paranoid at 2 or less, and a container that allows "
-               "it)";
-    case ENOMEM:
-        return " (raise ulimit -l)";
-    case EMFILE:
-        return " (raise ulimit -Hn)";
-    default:
-        return "";
-    }
-}
-
-static void explain_refusal(struct scheduling *scheduling, const char *whose, int error)
-{
-    LOCKED(&scheduling->lock);
-    g_autofree char *text = g_strdup_printf(
-        "%s running and sleeping states are missing: perf_event_open: %s%s", whose,
-        MAY_CALL(perf_event_open) ? g_strerror(error) : "a seccomp filter forbids it",
-        advice_on(error));
-
-    diagnostics_add(scheduling->diagnostics, text, 0);
-}
-
-/* The CPU that the thread is running on or waiting for; -1 if it is asleep. */
-static int cpu_if_ready(struct fxt_thread thread)
-{
-    g_auto(GStrv) fields = procfs_stat((pid_t)thread.pid, (pid_t)thread.tid);
-
-    return fields && *fields[STAT_STATE] == 'R' ? (int)strtol(fields[STAT_CPU], NULL, 10) : -1;
-}
-
-static bool claim_thread(struct scheduling *scheduling, pid_t tid)
-{
-    LOCKED(&scheduling->lock);
-
-    read_rings(scheduling);
-    return !scheduling->is_over && !set_followed(scheduling, tid, true);
-}
-
-/* A thread that is on a CPU already has no switch to say so, and may never have one. */
-static void attach_thread(struct scheduling *scheduling, struct fxt_thread thread)
-{
-    const uint64_t time = clock_ns(CLOCK_MONOTONIC);
-    const int error = perf_events_attach(scheduling->rings, (pid_t)thread.tid);
-    const int cpu = error ? -1 : cpu_if_ready(thread);
-
-    if (error && error != ESRCH)
-        explain_refusal(scheduling, "some threads'", error);
-    LOCKED(&scheduling->lock);
-    if (error == ESRCH)
-        set_followed(scheduling, (pid_t)thread.tid, false);
-    if (cpu >= 0 && !scheduling->is_over)
-        switch_log_add(&scheduling->log, thread_switch(time, thread, cpu, SWITCH_FOUND_READY));
-}
-
-/* Returns whether it found any that were not followed yet. */
-static bool attach_threads(struct scheduling *scheduling, pid_t pid)
-{
-    g_autoptr(GArray) tids = procfs_threads(pid);
-    bool found = false;
-
-    for (guint i = 0; i < tids->len; i++) {
-        const struct fxt_thread thread = {(uint64_t)pid, (uint64_t)g_array_index(tids, pid_t, i)};
-        if (claim_thread(scheduling, (pid_t)thread.tid)) {
-            attach_thread(scheduling, thread);
-            found = true;
-        }
-    }
-    return found;
-}
-
-static void detach_if_asked(struct scheduling *scheduling)
-{
-    if (!scheduling->wants_stop)
-        return;
-    scheduling->wants_stop = false;
-    perf_events_detach(scheduling->rings, true);
-    read_rings(scheduling);
-    memset(scheduling->followed, 0, (1 << TID_BITS) / 8);
-    if (!scheduling->is_over)
-        switch_log_add(&scheduling->log, (struct thread_switch){clock_ns(CLOCK_MONOTONIC),
-                                                                .kind = SWITCH_STOPPED_LOOKING});
-}
-
-/* Returns the next process to follow, or 0. */
-static pid_t catch_up(struct scheduling *scheduling)
-{
-    LOCKED(&scheduling->lock);
-
-    read_rings(scheduling);
-    detach_if_asked(scheduling);
-    return GPOINTER_TO_INT(g_queue_pop_head(&scheduling->pending_pids));
-}
-
-static bool open_rings(struct scheduling *scheduling)
-{
-    const gint64 opening_time = g_get_monotonic_time() + OPENING_DELAY_MS * 1000;
-    eventfd_t doorbell_count;
-
-    for (gint64 left; !scheduling->is_over && (left = opening_time - g_get_monotonic_time()) > 0;)
-        if (poll(&(struct pollfd){scheduling->doorbell, POLLIN}, 1, (int)(left / 1000) + 1) > 0)
-            eventfd_read(scheduling->doorbell, &doorbell_count);
-
-    /* In this order, so that whoever ends the recording either prevents the call or sees it. */
-    scheduling->is_opening = true;
-    struct perf_events *rings = scheduling->is_over ? NULL : perf_events_open();
-    const int error = errno;
-    scheduling->is_opening = false;
-    if (!rings && !scheduling->is_over)
-        explain_refusal(scheduling, "the threads'", error);
-
-    LOCKED(&scheduling->lock);
-    scheduling->rings = rings;
-    scheduling->followed = g_malloc0((1 << TID_BITS) / 8);
-    return rings;
-}
-
-static void *follow(void *argument)
-{
-    struct scheduling *scheduling = argument;
-    eventfd_t doorbell_count;
-
-    if (!open_rings(scheduling))
-        return NULL;
-    while (!scheduling->is_over) {
-        const pid_t pid = catch_up(scheduling);
-        for (int i = 0; pid && i < MAX_LISTINGS && attach_threads(scheduling, pid); i++)
-            continue;
-        if (pid)
-            continue;
-        perf_events_detach(scheduling->rings, false);
-        perf_events_wait(scheduling->rings, scheduling->doorbell);
-        eventfd_read(scheduling->doorbell, &doorbell_count);
-    }
-    return NULL;
 }
 
 void scheduling_follow(struct scheduling *scheduling, pid_t pid)
 {
-    LOCKED(&scheduling->lock);
-    const bool was_refused = scheduling->followed && !scheduling->rings;
-
-    if (was_refused || scheduling->log.room == 0)
-        return;
-    g_queue_push_tail(&scheduling->pending_pids, GINT_TO_POINTER(pid));
-    if (scheduling->thread)
-        eventfd_write(scheduling->doorbell, 1);
-    else if ((scheduling->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
-        scheduling->thread = g_thread_new(permitted_thread_name("scheduling"), follow, scheduling);
+    if (scheduling->log.room > 0)
+        perf_follower_add(scheduling->follower, pid);
 }
 
 void scheduling_stop(struct scheduling *scheduling)
 {
-    LOCKED(&scheduling->lock);
-
-    g_queue_clear(&scheduling->pending_pids);
-    scheduling->wants_stop = scheduling->rings;
-    if (scheduling->thread)
-        eventfd_write(scheduling->doorbell, 1);
+    perf_follower_stop(scheduling->follower);
 }
 
 void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread thread, uint64_t start,
@@ -293,40 +153,28 @@ static void scheduling_end_track(struct recording *recording, const struct track
 {
     struct scheduling *scheduling = scheduling_of(recording);
     LOCKED(&scheduling->lock);
-    const bool was_refused =
-        scheduling->followed && !scheduling->rings && scheduling->log.offered == 0;
 
-    if (track->began && scheduling->thread && !was_refused)
+    if (track->began && perf_follower_is_active(scheduling->follower))
         switch_log_add_track(&scheduling->log, track);
 }
 
 static void scheduling_before_fork(void *state)
 {
-    struct scheduling *scheduling = state;
-
-    g_mutex_lock(&scheduling->lock);
-    read_rings(scheduling);
+    perf_follower_before_fork(((struct scheduling *)state)->follower);
 }
 
 static void scheduling_after_fork(void *state, bool is_copy)
 {
-    struct scheduling *scheduling = state;
-
-    if (is_copy)
-        scheduling->rings = NULL; /* the kernel does not copy their memory */
-    g_mutex_unlock(&scheduling->lock);
+    perf_follower_after_fork(((struct scheduling *)state)->follower, is_copy);
 }
 
 static void scheduling_flush(struct recording *recording)
 {
     struct scheduling *scheduling = scheduling_of(recording);
-    LOCKED(&scheduling->lock);
 
-    read_rings(scheduling);
-    if (scheduling->rings && !perf_events_cover_all_cpus(scheduling->rings))
+    if (!perf_follower_finish(scheduling->follower))
         recording_note(recording,
                        "context switches are missing for CPUs that came online during the run", 0);
-    scheduling->is_over = true;
     scheduling->log.not_before = coverage_start(recording);
     switch_log_finish(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);
 }
@@ -345,7 +193,7 @@ static void write_switches(struct recording *recording, struct archive *archive)
 
 bool scheduling_delays_exit(const struct scheduling *scheduling)
 {
-    return scheduling->is_opening;
+    return perf_follower_delays_exit(scheduling->follower);
 }
 
 const struct event_family SCHEDULING_FAMILY = {

@@ -1,5 +1,4 @@
-/* Records when each thread ran, and on which CPU. A separate thread of the manager talks to the
- * kernel, so that nothing else ever waits for that. For the main thread, except
+/* Records when each thread ran, and on which CPU. For the main thread, except
  * scheduling_add_stall, which is safe on any. */
 #ifndef MANAGER_SCHED_SCHEDULING_H
 #define MANAGER_SCHED_SCHEDULING_H
@@ -28,8 +27,7 @@ void scheduling_stop(struct scheduling *scheduling);
 void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread thread, uint64_t start,
                           uint64_t end);
 
-/* Whether its thread is inside the slow first perf_event_open, which the manager's exit must wait
- * for. */
+/* See perf_follower_delays_exit. */
 bool scheduling_delays_exit(const struct scheduling *scheduling);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef MANAGER_SCHED_SWITCH_LOG_H
 #define MANAGER_SCHED_SWITCH_LOG_H
 
+#include "manager/perf/perf_follower.h"
 #include "manager/sched/switch_threads.h"
 #include "manager/util/diagnostics.h"
 
@@ -20,8 +21,6 @@ enum switch_kind {
     SWITCH_STALL_ENDED,
     SWITCH_STOPPED_LOOKING, /* at every thread */
 };
-
-enum { TID_BITS = 22, TID_MASK = (1 << TID_BITS) - 1 }; /* the kernel's own limit */
 
 struct thread_switch {
     uint64_t time;

@@ -2,22 +2,20 @@
 
 #include "manager/session/patch_permit.h"
 
-/* Returns NULL unless the process has a module that starts there. */
-static struct module *module_at(const struct provider *provider, uint64_t start)
+/* Returns false unless the process has a module that starts there. */
+static bool find_module(const struct provider *provider, uint64_t start, struct mapping *mapping)
 {
-    struct mapping mapping;
-
-    return address_space_find(provider->process->space, start, UINT64_MAX, &mapping) &&
-                   mapping.start == start
-               ? mapping.module
-               : NULL;
+    return address_space_find(provider->process->space, start, UINT64_MAX, mapping) &&
+           mapping->start == start;
 }
 
 void serve_patch_plan(struct session *session, struct provider *provider, struct request *request)
 {
     const struct patch_request *asked = (const void *)request->body;
     struct patch_plans *plans = recording_patch_plans(session->recording);
-    struct module *module = module_at(provider, asked->module_start);
+    struct mapping mapping;
+    struct module *module =
+        find_module(provider, asked->module_start, &mapping) ? mapping.module : NULL;
     const struct plan_grant *grant = NULL;
 
     if (module && patch_choice_of(recording_filters(session->recording)->patches, module)) {
@@ -36,10 +34,13 @@ void serve_patch_plan(struct session *session, struct provider *provider, struct
 void serve_patch_result(struct session *session, struct provider *provider, struct request *request)
 {
     const struct patch_result *result = (const void *)request->body;
-    struct module *module = module_at(provider, result->module_start);
+    struct patch_plans *plans = recording_patch_plans(session->recording);
+    struct mapping mapping;
 
-    if (module)
-        patch_plans_add_result(recording_patch_plans(session->recording), module, result);
+    if (find_module(provider, result->module_start, &mapping)) {
+        patch_plans_add_result(plans, mapping.module, result);
+        patch_plans_add_stubs(plans, &mapping, result->stubs);
+    }
     request_answer(request, NULL, 0);
 }
 

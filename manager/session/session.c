@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "manager/cpu/cpu_samples.h"
 #include "manager/events/families.h"
 #include "manager/output/first_stderr.h"
 #include "manager/output/output_name.h"
@@ -260,9 +261,11 @@ static void write_final_trace(struct session *session)
     session->controller.results_failed = !written;
     g_free(session->controller.results);
     session->controller.results = g_strdup(lines);
-    send_exit_message(session, lines,
-                      (struct attend_result){
-                          !scheduling_delays_exit(scheduling_of(session->recording)), !written});
+    send_exit_message(
+        session, lines,
+        (struct attend_result){!scheduling_delays_exit(scheduling_of(session->recording)) &&
+                                   !cpu_samples_delay_exit(cpu_samples_of(session->recording)),
+                               !written});
     g_main_loop_quit(session->loop);
 }
 

@@ -39,7 +39,8 @@ struct recording {
 static void create_tables(struct recording *recording)
 {
     recording->shards = shard_pool_new();
-    recording->stacks = stack_table_new(recording->symbols->unknown, recording->diagnostics);
+    recording->stacks = stack_table_new(recording->symbols->unknown, MAX_STACK_FRAMES,
+                                        "allocations and waits", recording->diagnostics);
     recording->threads = thread_table_new(recording->budget);
     recording->timeline = timeline_new(recording->budget);
     recording->quotas = quotas_new(recording->budget);

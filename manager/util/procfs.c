@@ -1,5 +1,7 @@
 #include "manager/util/procfs.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static char *read_file(pid_t pid, const char *name, gsize *size)
@@ -81,6 +83,30 @@ static void append_pids(GArray *pids, const char *text)
         g_array_append_val(pids, pid);
 }
 
+void cut_deleted_mark(char *path)
+{
+    static const char MARK[] = " (deleted)";
+
+    if (g_str_has_suffix(path, MARK))
+        path[strlen(path) - strlen(MARK)] = '\0';
+}
+
+bool procfs_next_code(char **text, struct maps_line *line)
+{
+    for (const char *next; (next = strsep(text, "\n"));) {
+        char permissions[5];
+        int length;
+        // NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers
+        if (sscanf(next, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &line->start,
+                   &line->end, permissions, &line->offset, &line->inode, &length) == 5 &&
+            permissions[2] == 'x') {
+            line->path = next + length;
+            return true;
+        }
+    }
+    return false;
+}
+
 pid_t procfs_parent(pid_t pid)
 {
     g_autofree char *status = procfs_read(pid, "status");
@@ -127,6 +153,13 @@ static GArray *pids_by_namespace(pid_t pid)
 
     append_pids(pids, status_value(status, "NSpid"));
     return pids;
+}
+
+pid_t procfs_own_pid(pid_t pid)
+{
+    g_autoptr(GArray) pids = pids_by_namespace(pid);
+
+    return pids->len > 0 ? g_array_index(pids, pid_t, pids->len - 1) : pid;
 }
 
 pid_t procfs_find_child(pid_t parent, pid_t inner_pid, bool in_its_own)

@@ -32,6 +32,21 @@ GStrv procfs_command(pid_t pid);
  * another root or working directory. An empty `path` means its executable. */
 char *procfs_path(pid_t pid, const char *path);
 
+/* Removes what /proc adds to the path of a file that has been deleted. */
+void cut_deleted_mark(char *path);
+
+/* A line of /proc/PID/maps. */
+struct maps_line {
+    uint64_t start, end, offset, inode;
+    const char *path; /* it may be empty, or a name such as "[vdso]" */
+};
+
+/* Moves `*text`, the rest of that file, past its next line of code. `line` then points into it. */
+bool procfs_next_code(char **text, struct maps_line *line);
+
+/* The pid that the process has in its own pid namespace. */
+pid_t procfs_own_pid(pid_t pid);
+
 pid_t procfs_parent(pid_t pid);
 
 /* An array of pid_t: the ids of the process's threads. */

@@ -24,13 +24,13 @@ declare -A order=(
     [base]="."
     [support]="."
     [fxt]=". file write read"
-    [protocol]="arch . seccomp"
+    [protocol]="arch . seccomp unwind"
     [symbolizer]="."
     [planner]="input output arch analysis ."
     [libprofile]=". arch sys ipc buffer unwind process annotate stacks patch"
     [instrument]="arch calls heap waits io stacks process"
     [analysis]="util profile slices views perfetto"
-    [manager]="util arch disasm modules shm calls timeline filter archive state sched heap waits
+    [manager]="util arch disasm modules shm calls timeline filter archive state perf sched unwind cpu heap waits
         annotations events drain processes output session control ."
     [formats]="util events import export ctf dat json pprof input merge"
     [cli]="term common table report check cut convert dump flags open symbolize session ."

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "libprofile/arch/eh_frame.h"
+#include "protocol/unwind/eh_frame.h"
 
 /* The call frame instructions of the function at `address`; empty if they cannot be found. */
 struct cfi_range pointer_auth_find_instructions(const struct eh_frame_header *header,

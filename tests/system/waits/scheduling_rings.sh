@@ -31,8 +31,9 @@ rings_of() {
     matching -c perf_event "/proc/$manager/maps"
 }
 
+# has_rings PID_FILE CPUS: one for switches and one for samples, on each.
 has_rings() {
-    [[ $(rings_of "$1") == "$2" ]]
+    [[ $(rings_of "$1") == $((2 * $2)) ]]
 }
 
 for ((i = 0; i < RECORDINGS; i++)); do
@@ -57,7 +58,7 @@ check_offline_cpus() {
         env FXTPROF_OUTPUT=one.fxt LD_PRELOAD="$LIBRARY" bash -c "echo \$\$ >pid; $NAPPING" &
     wait_until has_rings pid 1
     sleep 0.1
-    assert_equal "rings for one online CPU" 1 "$(rings_of pid)"
+    assert_equal "rings for one online CPU" 2 "$(rings_of pid)"
     echo 0-1 >online
     touch enough
     wait $!

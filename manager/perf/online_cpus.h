@@ -1,6 +1,6 @@
 /* Which CPUs are online. A virtual machine may have hundreds of possible CPUs and use two. */
-#ifndef MANAGER_SCHED_ONLINE_CPUS_H
-#define MANAGER_SCHED_ONLINE_CPUS_H
+#ifndef MANAGER_PERF_ONLINE_CPUS_H
+#define MANAGER_PERF_ONLINE_CPUS_H
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 /* The parts of a module's unwind tables that we read ourselves. */
-#ifndef LIBPROFILE_ARCH_EH_FRAME_H
-#define LIBPROFILE_ARCH_EH_FRAME_H
+#ifndef PROTOCOL_UNWIND_EH_FRAME_H
+#define PROTOCOL_UNWIND_EH_FRAME_H
 
 #include <stdbool.h>
 #include <stdint.h>

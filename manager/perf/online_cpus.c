@@ -1,4 +1,4 @@
-#include "manager/sched/online_cpus.h"
+#include "manager/perf/online_cpus.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
