@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# What the tests of samples share. Each records into t.fxt.
+# shellcheck source=tests/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+need jq
+
+# build OUTPUT SOURCE [FLAG...]: without hooks, and without frame pointers.
+build() {
+    "${COMPILER:-gcc}" -O2 -g -fomit-frame-pointer -pthread -D_GNU_SOURCE -o "$1" "$PROGRAMS/cpu/$2" "${@:3}"
+}
+
+need_perf() {
+    local refusal status=0
+    runs_natively "perf_event_open" || exit 77
+    gcc -O1 -pthread -D_GNU_SOURCE -o probe "$PROGRAMS/waits/scheduled.c"
+    refusal=$(./probe probe) || status=$?
+    ((status != 77)) || skip kernel "perf_event_open: $refusal"
+}
+
+# record [OPTION...] COMMAND...: sets $OUTPUT to the program's, and $MESSAGES to the exit message.
+record() {
+    local status=0
+    OUTPUT=$(timeout -k 5 60 fxtprof record -o t.fxt "$@" 2>messages) || status=$?
+    MESSAGES=$(<messages)
+    assert_equal "exit status of $* ($OUTPUT $MESSAGES)" 0 "$status"
+    fxtprof check t.fxt >check.out 2>&1 || fail "$*: $(<check.out)"
+}
+
+# share_of FUNCTION self|total [TRACE]: its percentage of all samples, rounded.
+share_of() {
+    fxtprof report "${3:-t.fxt}" --by cpu --top 0 --format json | jq --arg name "$1" --arg column "$2_samples" '
+        ([.rows[] | select(.function == $name) | .[$column]] | add // 0) * 100 /
+        ([.rows[].self_samples] | add) | round'
+}
+
+sampled_ms() {
+    fxtprof report "${1:-t.fxt}" --by cpu --top 0 --format json | jq '([.rows[].self_ns] | add // 0) / 1e6 | round'
+}
+
+# assert_share FUNCTION self|total PERCENT: within 3 points.
+assert_share() {
+    assert_between "the $2 share of $1" $(($3 - 3)) $(($3 + 3)) "$(share_of "$1" "$2")"
+}
+
+# assert_known_shares: those of shares.c.
+assert_known_shares() {
+    assert_share half self 50
+    assert_share third self 30
+    assert_share inlined_fifth self 20
+    assert_share fifth self 0
+    assert_share fifth total 20
+}
