@@ -10,6 +10,7 @@ struct machine_code {
     struct elf_image *image;
     GArray *segments; /* of GElf_Phdr */
     GArray *parts;
+    GElf_Phdr index_header;
 };
 
 /* The layout of .eh_frame_hdr, in the one encoding that linkers write. The entries are offsets from
@@ -56,8 +57,10 @@ static uint64_t size_of_last(const struct machine_code *code, uint64_t descripti
                                                                                         : 0;
 }
 
-static void read_parts(struct machine_code *code, const GElf_Phdr *header)
+/* Returns NULL if the module has no index that can be read. */
+static struct frame_index *read_index(const struct machine_code *code)
 {
+    const GElf_Phdr *header = &code->index_header;
     const size_t size = MIN(header->p_filesz, (uint64_t)code->image->status.st_size);
     g_autofree struct frame_index *index = g_malloc0(size + sizeof *index);
 
@@ -66,8 +69,16 @@ static void read_parts(struct machine_code *code, const GElf_Phdr *header)
         index->count_encoding != DW_EH_PE_udata4 ||
         index->entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
         index->count > (size - sizeof *index) / sizeof *index->entries)
-        return;
-    for (uint32_t i = 0; i < index->count; i++) {
+        return NULL;
+    return g_steal_pointer(&index);
+}
+
+static void read_parts(struct machine_code *code)
+{
+    const GElf_Phdr *header = &code->index_header;
+    g_autofree struct frame_index *index = read_index(code);
+
+    for (uint32_t i = 0; index && i < index->count; i++) {
         const int64_t start = index->entries[i].start;
         const struct range part = {
             .start = header->p_vaddr + (uint64_t)start,
@@ -84,7 +95,7 @@ static void read_parts(struct machine_code *code, const GElf_Phdr *header)
 struct machine_code *machine_code_open(struct symbol_file *file)
 {
     struct elf_image *image = symbol_file_open(file);
-    GElf_Phdr header, frame_index = {0};
+    GElf_Phdr header;
 
     if (!image)
         return NULL;
@@ -95,9 +106,9 @@ struct machine_code *machine_code_open(struct symbol_file *file)
         if (header.p_type == PT_LOAD)
             g_array_append_val(code->segments, header);
         else if (header.p_type == PT_GNU_EH_FRAME)
-            frame_index = header;
+            code->index_header = header;
     }
-    read_parts(code, &frame_index);
+    read_parts(code);
     return code;
 }
 
@@ -112,6 +123,31 @@ void machine_code_free(struct machine_code *code)
 GArray *machine_code_parts(const struct machine_code *code)
 {
     return code->parts;
+}
+
+void machine_code_find_entries(const struct machine_code *code, GArray *entries)
+{
+    g_autofree struct frame_index *index = read_index(code);
+    int64_t first = INT32_MAX, last = INT32_MIN;
+    uint32_t fields[4]; /* as in size_of_last */
+
+    if (!index || index->count == 0)
+        return;
+    for (uint32_t i = 0; i < index->count; i++) {
+        first = MIN(first, index->entries[i].description);
+        last = MAX(last, index->entries[i].description);
+    }
+    const uint64_t base = code->index_header.p_vaddr;
+    const size_t size = (size_t)(last - first) + sizeof fields;
+    g_autofree char *table = size <= (uint64_t)code->image->status.st_size ? g_malloc(size) : NULL;
+    if (!table || machine_code_read(code, base + (uint64_t)first, table, size) != size)
+        return;
+    for (uint32_t i = 0; i < index->count; i++) {
+        memcpy(fields, table + (index->entries[i].description - first), sizeof fields);
+        const struct range entry = {base + (uint64_t)index->entries[i].start, fields[3]};
+        if (entry.size > 0)
+            g_array_append_val(entries, entry);
+    }
 }
 
 /* Returns 0 if the module does not refer to the symbol. */

@@ -21,6 +21,10 @@ size_t machine_code_read(const struct machine_code *code, uint64_t address, void
  * one such as its cold code, with the padding after it. */
 GArray *machine_code_parts(const struct machine_code *code);
 
+/* Appends a struct range for each entry of the unwind table, in order. Unlike a part, it leaves out
+ * what follows the function, which may be code that has no entry. */
+void machine_code_find_entries(const struct machine_code *code, GArray *entries);
+
 /* Appends to `slots` the uint64_t address of each GOT slot that the loader fills with the address
  * of `symbol`. Only the relocations of x86-64 are recognized. */
 void machine_code_find_slots(const struct machine_code *code, const char *symbol, GArray *slots);

@@ -27,6 +27,7 @@ static void symbol_file_free(void *data)
     release_descriptor(file);
     symbol_table_free(file->symbols);
     debug_info_free(file->debug_info);
+    g_clear_pointer(&file->unwind_entries, g_array_unref);
     g_hash_table_unref(file->functions);
     g_hash_table_unref(file->callees);
     g_hash_table_unref(file->frames);

@@ -26,6 +26,7 @@ struct symbol_file {
     struct symbol_table *symbols; /* NULL until first needed */
     struct debug_info *debug_info;
     bool debug_info_tried;
+    GArray *unwind_entries;                   /* of struct range; NULL until first needed */
     GHashTable *functions, *callees, *frames; /* cached results, by address */
 };
 

@@ -5,6 +5,7 @@
 
 #include "support/patterns.h"
 #include "symbolizer/function_names.h"
+#include "symbolizer/machine_code.h"
 #include "symbolizer/names.h"
 
 struct frame_list {
@@ -12,7 +13,7 @@ struct frame_list {
     struct symbol frames[];
 };
 
-static const char *name_of_offset(struct symbol_file *file, uint64_t offset)
+const char *symbol_file_address_name(struct symbol_file *file, uint64_t offset)
 {
     g_autofree char *module = g_path_get_basename(file->path);
     g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module, offset);
@@ -34,7 +35,7 @@ static struct symbol describe(struct symbol_file *file, const struct source_plac
     else if (place->symbol)
         symbol.name = function_name_of_place(file, place);
     else
-        symbol.name = name_of_offset(file, offset);
+        symbol.name = symbol_file_address_name(file, offset);
     return symbol;
 }
 
@@ -143,16 +144,34 @@ const struct symbol *symbol_file_callee(struct symbol_file *file, uint64_t addre
     if (!name && !is_inside_another)
         return symbol_file_function(file, address);
     symbol = g_memdup2(symbol_file_function(file, address), sizeof *symbol);
-    symbol->name = name ? name : name_of_offset(file, address);
+    symbol->name = name ? name : symbol_file_address_name(file, address);
     symbol->named = name;
     g_hash_table_insert(file->callees, GSIZE_TO_POINTER(address), symbol);
     return symbol;
+}
+
+/* Returns the start of the unwind table's entry for code that has no symbol, or else 0. */
+static uint64_t unnamed_function_at(struct symbol_file *file, uint64_t address)
+{
+    if (ranges_find(module_symbols(file)->functions, address))
+        return 0;
+    if (!file->unwind_entries) {
+        struct machine_code *code = machine_code_open(file);
+        file->unwind_entries = g_array_new(false, false, sizeof(struct range));
+        if (code) {
+            machine_code_find_entries(code, file->unwind_entries);
+            machine_code_free(code);
+        }
+    }
+    const struct range *entry = ranges_find(file->unwind_entries, address);
+    return entry ? entry->start : 0;
 }
 
 static struct frame_list *resolve_frames(struct symbol_file *file, uint64_t return_address)
 {
     /* The return address itself may lie in the next line, or in the next function. */
     uint64_t call = return_address - 1;
+    const uint64_t start = unnamed_function_at(file, call);
     struct debug_info *info = module_debug_info(file);
     struct source_place places[MAX_INLINE_DEPTH];
     places[0] = (struct source_place){0};
@@ -162,9 +181,11 @@ static struct frame_list *resolve_frames(struct symbol_file *file, uint64_t retu
     list->count = count;
     for (unsigned i = 0; i < count; i++) {
         bool inlined = i + 1 < count;
-        list->frames[i] =
-            describe(file, &places[i], inlined ? places[i].address : call, return_address);
+        list->frames[i] = describe(file, &places[i], inlined ? places[i].address : call,
+                                   start ? start : return_address);
     }
+    if (!list->frames[count - 1].named)
+        list->frames[count - 1].start = start;
     return list;
 }
 

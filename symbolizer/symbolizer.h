@@ -87,9 +87,13 @@ uint64_t symbol_file_import(struct symbol_file *file, unsigned index);
 uint64_t symbol_file_export(struct symbol_file *file, const char *symbol);
 
 /* Returns the calls that are active at a return address: the inlined ones, innermost first, and
- * then the real function. Each has the line that it had reached. `*count` is at least 1. */
+ * then the real function. Each has the line that it had reached. `*count` is at least 1.
+ * A function without a name is called after its start, if the unwind tables give that. */
 const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t return_address,
                                         unsigned *count);
+
+/* Returns "module+0xoffset". */
+const char *symbol_file_address_name(struct symbol_file *file, uint64_t offset);
 
 /* Returns the compiler of the code at `address`, as DW_AT_producer names it, or NULL without debug
  * information. */

@@ -6,6 +6,8 @@
 #include "cli/common/output.h"
 #include "cli/common/profile_input.h"
 #include "cli/report/report_header.h"
+#include "cli/report/sample_notes.h"
+#include "cli/report/stacks.h"
 #include "cli/table/table_options.h"
 #include "cli/term/text.h"
 
@@ -14,8 +16,8 @@ extern const struct cli_command report_command;
 enum { TEXT_ROWS = 25 };
 
 static const struct report_view *const VIEWS[] = {
-    &function_view, &thread_view,     &process_view, &module_view,     &file_view,
-    &lock_view,     &lock_stack_view, &heap_view,    &heap_stack_view, &unpatched_view,
+    &function_view,   &thread_view, &process_view,    &module_view,    &file_view, &lock_view,
+    &lock_stack_view, &heap_view,   &heap_stack_view, &unpatched_view, &cpu_view,  &line_view,
 };
 
 struct report_request {
@@ -25,10 +27,16 @@ struct report_request {
     struct row_filter filter;
 };
 
+struct filtering {
+    const struct report *report;
+    unsigned name_column;
+};
+
 static bool is_kept(const struct table_row *row, const void *context)
 {
-    const struct report *report = context;
-    unsigned flags = row_filter_test_name(report->filter, row->cells[0].text);
+    const struct filtering *filtering = context;
+    const struct report *report = filtering->report;
+    unsigned flags = row_filter_test_name(report->filter, row->cells[filtering->name_column].text);
     for (const GSList *member = row->members; member; member = member->next)
         flags |= row_filter_test_location(report->filter, report->profile, member->data);
     return row_filter_keeps(report->filter, flags);
@@ -36,7 +44,7 @@ static bool is_kept(const struct table_row *row, const void *context)
 
 void report_filter(const struct report *report, struct table *table)
 {
-    table_keep_if(table, is_kept, report);
+    table_keep_if(table, is_kept, &(struct filtering){report, table->name_column});
 }
 
 void report_print_table(const struct report *report, struct table *table)
@@ -55,6 +63,22 @@ static const struct report_view *parse_view(const char *name)
     return choice < 0 ? NULL : VIEWS[choice];
 }
 
+/* Looks at the rows that were printed, and at their stacks. */
+static bool shows_addresses(const struct profile *profile, const struct table *table)
+{
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        const union cell *cells = table_row(table, i)->cells;
+        for (unsigned column = 0; column < table->column_count; column++) {
+            const struct column *kind = &table->columns[column];
+            if (kind->type == COLUMN_LAZY
+                    ? stack_has_address(profile, (uint32_t)cells[column].number)
+                    : g_strcmp0(kind->key, "function") == 0 && name_is_address(cells[column].text))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void print_report(const struct report *report, const struct report_view *view,
                          struct table *table, bool had_rows, enum table_format format,
                          const char *path)
@@ -67,6 +91,8 @@ static void print_report(const struct report *report, const struct report_view *
     report_header_print(report->profile, path, report->stream);
     if (table->rows->len > 0) {
         view->print_text(report, table);
+        if (shows_addresses(report->profile, table))
+            print_address_hint(report->stream);
         return;
     }
     const char *advice = view->when_empty ? view->when_empty : no_calls_advice(report->profile);
@@ -121,7 +147,7 @@ static int run_report(int argc, char **argv)
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "A row for each: function (default), thread, process, module, file, lock, lock-stack, "
-         "heap, heap-stack or unpatched",
+         "heap, heap-stack or unpatched; from samples, cpu (a function) or line",
          "VIEW"},
         {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,
          "Sort by this column, such as self, total, calls, p99 or raw-self", "COLUMN"},

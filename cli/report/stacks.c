@@ -1,5 +1,6 @@
 #include "cli/report/stacks.h"
 
+#include "cli/report/sample_notes.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
 
@@ -35,6 +36,15 @@ const struct profile_symbol *stack_locker(const struct profile *profile, uint32_
     while (frame && is_library_wrapper(&frame->symbol))
         frame = frame_at(profile, frame->caller);
     return frame ? &frame->symbol : top ? &top->symbol : NULL;
+}
+
+bool stack_has_address(const struct profile *profile, uint32_t stack)
+{
+    for (const struct profile_frame *frame; (frame = frame_at(profile, stack));
+         stack = frame->caller)
+        if (name_is_address(frame->symbol.name))
+            return true;
+    return false;
 }
 
 static GPtrArray *frames_of(const struct profile *profile, uint32_t stack)

@@ -17,6 +17,9 @@ const struct profile_symbol *stack_top(const struct profile *profile, uint32_t s
  * empty stack. */
 const struct profile_symbol *stack_locker(const struct profile *profile, uint32_t stack);
 
+/* Whether any of its frames has an address for a name. */
+bool stack_has_address(const struct profile *profile, uint32_t stack);
+
 /* Appends the stack as one line, the outermost frame first. It serves as a table's `expand`, with
  * the profile as the context. */
 void stack_expand(GString *text, const void *profile, uint64_t stack);

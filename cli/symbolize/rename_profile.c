@@ -72,14 +72,14 @@ static bool is_open_call_of(const struct profile *profile, uint32_t row,
 }
 
 /* A return address lies in the innermost open calls, and replaces them with better lines. The
- * manager does that by name, so it has done so only if it could name the address. Returns the first
- * caller outside those calls. */
+ * manager does that by name, so it has done so only if it could find the address's function.
+ * Returns the first caller outside those calls. */
 static uint32_t caller_outside(const struct profile *profile, const struct profile_frame *recorded,
                                const struct symbol *found, unsigned depth)
 {
     uint32_t caller = recorded->caller;
-    if (!recorded->returns_here ||
-        (!lacks_name(&recorded->symbol) && is_open_call_of(profile, caller, &found[depth - 1])))
+    if (!recorded->returns_here || ((!lacks_name(&recorded->symbol) || recorded->function_start) &&
+                                    is_open_call_of(profile, caller, &found[depth - 1])))
         return caller;
     for (unsigned i = 0; i < depth; i++)
         if (is_open_call_of(profile, caller, &found[i]))
@@ -152,6 +152,10 @@ static void rename_stacks(struct renamer *renamer, struct profile *profile)
         renumber(&PROFILE_ROW(profile->stuck, stuck, i)->waiter, new_indexes);
     for (unsigned i = 0; i < profile->allocations->len; i++)
         renumber(&PROFILE_ROW(profile->allocations, allocation, i)->stack, new_indexes);
+    for (unsigned i = 0; i < profile->samples->len; i++)
+        renumber(&PROFILE_ROW(profile->samples, sample, i)->stack, new_indexes);
+    for (unsigned i = 0; i < profile->sample_points->len; i++)
+        renumber(&PROFILE_ROW(profile->sample_points, sample_point, i)->stack, new_indexes);
     g_free(new_indexes);
 }
 

@@ -58,6 +58,7 @@ struct table_row {
 struct table {
     struct column *columns; /* the first names the row */
     unsigned column_count;
+    unsigned name_column; /* what patterns of names are matched against */
     GPtrArray *rows;
     unsigned rows_left_out; /* by table_keep_first */
     GHashTable *groups;

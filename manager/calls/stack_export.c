@@ -42,7 +42,13 @@ char *stack_describe(struct symbol_registry *symbols, const struct stack *stack)
         return describe(symbol->name, symbol->file, symbol->line);
     }
     const struct symbol *symbol = place_of(symbols, stack).symbols;
-    return describe(symbol->name, symbol->file, symbol->line);
+    if (symbol->named)
+        return describe(symbol->name, symbol->file, symbol->line);
+
+    /* Text has no other place for the address, which `symbolize` needs to find the line. */
+    LOCKED(&symbols->lock);
+    return describe(symbol_file_address_name(stack->module->file, stack->address), symbol->file,
+                    symbol->line);
 }
 
 struct stack_export *stack_export_new(struct symbol_registry *symbols,
@@ -77,12 +83,13 @@ static const struct stack *calls_outside(const struct stack *calls, struct place
     return calls;
 }
 
-/* Without debug information, the open calls show inlining that the address cannot. */
+/* Without debug information, the open calls show inlining that the address cannot. An address
+ * without a name stays, for `symbolize`. */
 static bool adds_nothing(const struct stack *calls, struct place place)
 {
     for (int i = 0; calls && calls->function && i < MAX_UNSEEN_INLINING; i++, calls = calls->caller)
         if (is_call_of(calls, &place.symbols[place.count - 1]))
-            return i > 0 && !place.symbols->file;
+            return i > 0 && !place.symbols->file && place.symbols->named;
     return false;
 }
 

@@ -1,6 +1,8 @@
 /* Writes traces with known figures to standard output.
  *   example-trace profile NAME GROWTH [partial]   the example profile; partial: a sampled window
  *   example-trace recursion DEPTH                 30 bytes a level: 20 at the peak, 10 leaked
+ *   example-trace samples SOURCE [no-kernel]      samples of 1 ms on standard input, one a line:
+ *       TIME PID TID COUNT FRAME;FRAME...         a frame is NAME, or NAME:LINE in SOURCE
  *   example-trace events                          the events on standard input, one a line:
  *       TYPE TID TIME END-OR-ID CATEGORY NAME [ARGUMENT VALUE] */
 #include <stdio.h>
@@ -43,6 +45,54 @@ static void write_recursion(struct fxt_writer *writer, uint64_t depth)
     profile_builder_add(builder, SCHEMA_PROCESSES,
                         &(struct profile_process){1, "app", 20 * depth, 1000, 2000});
     heap_graph_write(profile, writer);
+    profile_builder_free(builder);
+    profile_free(profile);
+}
+
+static uint32_t add_stack(struct profile_builder *builder, const char *text, const char *source)
+{
+    g_auto(GStrv) names = g_strsplit(text, ";", -1);
+    uint32_t stack = PROFILE_NONE;
+    for (char **name = names; *name; name++) {
+        struct profile_frame frame = {stack, {*name, .module = 0}, true};
+        char *colon = strchr(*name, ':');
+        if (colon) {
+            *colon = '\0';
+            frame.symbol.file = source;
+            frame.symbol.line = (uint32_t)strtoul(colon + 1, NULL, 10);
+        }
+        stack = profile_builder_frame(builder, &frame);
+    }
+    return stack;
+}
+
+static void write_samples(struct fxt_writer *writer, const char *source, bool omit_kernel)
+{
+    enum { PERIOD_NS = 1000000 };
+    struct profile *profile = profile_new();
+    struct profile_builder *builder = profile_builder_new(profile);
+    profile->run =
+        (struct profile_run){"./app", .start_ns = PERIOD_NS, .sampler = "perf",
+                             .sample_period_ns = PERIOD_NS, .samples_omit_kernel = omit_kernel};
+    profile_builder_add(builder, SCHEMA_MODULES, &(struct profile_module){"/bin/app", "abcdef01"});
+    for (char line[1 << 16]; fgets(line, sizeof line, stdin);) {
+        char *rest = g_strchomp(line);
+        uint64_t numbers[4];
+        for (unsigned i = 0; i < G_N_ELEMENTS(numbers); i++)
+            numbers[i] = strtoull(rest, &rest, 10);
+        const struct profile_sample_point point = {numbers[0] * PERIOD_NS,
+                                                   numbers[1],
+                                                   numbers[2],
+                                                   0,
+                                                   add_stack(builder, g_strchug(rest), source),
+                                                   numbers[3]};
+        profile_builder_add(builder, SCHEMA_SAMPLE_POINTS, &point);
+        profile_builder_add(
+            builder, SCHEMA_SAMPLES,
+            &(struct profile_sample){point.stack, point.samples, point.samples * PERIOD_NS});
+        profile->run.end_ns = MAX(profile->run.end_ns, point.time_ns);
+    }
+    profile_write(profile, writer);
     profile_builder_free(builder);
     profile_free(profile);
 }
@@ -92,6 +142,8 @@ int main(int argc, char **argv)
         write_profile(writer, argv[2], strtoull(argv[3], NULL, 10), argc > 4);
     else if (argc == 3 && strcmp(argv[1], "recursion") == 0)
         write_recursion(writer, strtoull(argv[2], NULL, 10));
+    else if (argc >= 3 && strcmp(argv[1], "samples") == 0)
+        write_samples(writer, argv[2], argc > 3);
     else
         for (char line[4096]; understood && fgets(line, sizeof line, stdin);)
             understood = write_event(writer, line);

@@ -8,6 +8,24 @@ columns() {
     fxtprof "${@:2}" --format csv | tail -n +2 | cut -d, -f"$1"
 }
 
+# sampled TRACE [SOURCE [no-kernel]]: makes a trace of the samples on standard input. See
+# tests/tools/example_trace.c.
+sampled() {
+    "$BUILD_DIR/tests/tools/example_trace" samples "${2:-/src/app.c}" "${@:3}" >"$1"
+}
+
+# example_samples: 100 samples in two processes, with recursion, hooks and the kernel.
+example_samples() {
+    cat <<'END'
+10 100 100 40 main:3;parse:11;peek:21
+20 100 100 20 main:3;parse:12;parse:12;parse:13
+30 100 101 10 main:4;render:31;peek:22
+40 100 101 15 main:4;render:32;[kernel]
+50 200 200 9 main:4;render:32;[fxtprof]
+60 200 200 6 main:3;parse:13
+END
+}
+
 # without_profile TRACE: prints the name of a copy that the commands must count from its events.
 without_profile() {
     perl -0777 -pe 's/fxtprof\.profile/another.profile/g' "$1" >"events-$1"

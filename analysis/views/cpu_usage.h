@@ -1,0 +1,39 @@
+/* Where the samples fell, by function and by source line. An inlined function counts as any other.
+ * PROFILE_OWN_FRAME and PROFILE_KERNEL_FRAME are functions here. */
+#ifndef ANALYSIS_VIEWS_CPU_USAGE_H
+#define ANALYSIS_VIEWS_CPU_USAGE_H
+
+#include "analysis/views/function_names.h"
+
+struct cpu_time {
+    uint64_t samples, ns;
+};
+
+struct cpu_row {
+    const struct named_symbol *function;
+    const struct profile_symbol *symbol; /* of a function: its line that has the most samples */
+    struct cpu_time self;                /* it was the innermost frame */
+    struct cpu_time total;               /* it was on the stack, once or more */
+};
+
+struct cpu_usage {
+    struct cpu_time all;
+    GPtrArray *functions, *lines; /* of struct cpu_row, from the most self samples down */
+    struct function_names *names;
+    GHashTable *by_function; /* see cpu_usage_of */
+};
+
+/* The caller frees the result before the profile. */
+struct cpu_usage *cpu_usage_new(const struct profile *profile);
+void cpu_usage_free(struct cpu_usage *usage);
+
+/* Returns the row of one of `usage->names`, such as names->of_function[i], or NULL if no sample has
+ * that function. */
+const struct cpu_row *cpu_usage_of(const struct cpu_usage *usage,
+                                   const struct named_symbol *function);
+
+/* Returns a flag for each frame, set unless a frame further out on its stack has the same key.
+ * `keys` has one for each frame. The caller frees the result. */
+bool *outermost_frames(const struct profile *profile, const void *const *keys);
+
+#endif
