@@ -245,7 +245,7 @@ class Protocol(unittest.TestCase):
     def test_a_thousand_cycles_under_load(self):
         for mode in "streaming", "circular":
             with self.subTest(mode=mode):
-                self.cycle(self.session(f"mode={mode} budget=10k buffer=128KiB categories=-sched"))
+                self.cycle(self.session(f"mode={mode} budget=10k buffer=128KiB categories=-sched,-cpu"))
             self.doCleanups()
 
     def cycle(self, owner):

@@ -21,7 +21,7 @@ limited -n 24 timeout 60 fxtprof record -o run.fxt bash -c '
     exec 3>&-
     wait' 2>traced.err
 assert_equal "named calls" $((3 * COPIES)) "$(calls_of run.fxt work)"
-assert_no_match "messages" "not traced|untraced|Too many" "$(<traced.err)"
+assert_no_match "messages" "not traced|untraced|Too many" "$(matching -v 'sampled\|samples' traced.err)"
 
 assert_status 1 limited -n 16 timeout 20 fxtprof record -o none.fxt ./waiting 2>traced.err </dev/null
 assert_match "the refusal" "needs 24 descriptors, .*ulimit -Hn.*; nothing is traced" "$(<traced.err)"

@@ -27,7 +27,11 @@ check_reuse() {
 
 check() {
     # qemu gives no address out twice, and its /proc shows no code in which to find a last library.
-    if runs_natively "libraries at a reused address"; then
+    if is_patched; then
+        # A library that does not announce itself is not patched.
+        assert_succeeds found.fxt ./loading first.so other.so
+        visited found.fxt first other
+    elif runs_natively "libraries at a reused address"; then
         check_reuse
     else
         assert_succeeds found.fxt ./loading bare_a.so first.so other.so

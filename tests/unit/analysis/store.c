@@ -173,14 +173,16 @@ Test(store, what_an_earlier_release_lacks_is_unknown)
 
 Test(store, what_a_later_release_adds_is_skipped)
 {
-    const uint8_t blob[] = {
-        1, 43, ONE_STRING, RUN_NAMED_F,
+    const uint8_t start[] = {
+        1, 0, ONE_STRING, RUN_NAMED_F,
         9, 1, 1, 1, 1, 0, 3, 0xff, 0xff, 0xff, /* a module with a third column */
-        NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS,
-        NO_ROWS,
-        3, 0xff, 0xff, 0xff,                   /* a table to come */
-    };
-    struct profile *profile = decode(blob, sizeof blob, NULL);
+    }, no_rows[] = {NO_ROWS}, table_to_come[] = {3, 0xff, 0xff, 0xff};
+    g_autoptr(GByteArray) blob = g_byte_array_append(g_byte_array_new(), start, sizeof start);
+    for (int table = SCHEMA_MODULES + 1; table < SCHEMA_TABLES; table++)
+        g_byte_array_append(blob, no_rows, sizeof no_rows);
+    g_byte_array_append(blob, table_to_come, sizeof table_to_come);
+    blob->data[1] = (uint8_t)(blob->len - 2);
+    struct profile *profile = decode(blob->data, blob->len, NULL);
     cr_assert_not_null(profile);
     cr_expect_str_eq(PROFILE_ROW(profile->modules, module, 0)->path, "f");
     profile_free(profile);
