@@ -183,9 +183,9 @@ static struct frame_list *resolve_frames(struct symbol_file *file, uint64_t retu
         bool inlined = i + 1 < count;
         list->frames[i] = describe(file, &places[i], inlined ? places[i].address : call,
                                    start ? start : return_address);
+        if (!inlined && !list->frames[i].named)
+            list->frames[i].start = start;
     }
-    if (!list->frames[count - 1].named)
-        list->frames[count - 1].start = start;
     return list;
 }
 

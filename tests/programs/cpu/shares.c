@@ -1,5 +1,6 @@
-/* Spends known shares of its CPU time in functions, in the way that its argument names. Each function
- * runs until its thread's clock has advanced enough, so other work on the machine changes nothing.
+/* Spends known shares of its CPU time in functions, in the way that its argument names. Each
+ * function runs until its thread's clock has advanced enough, so other work on the machine changes
+ * nothing.
  *
  *     shares flat|threads|children|signal|deep|generated [MILLISECONDS] */
 #include <pthread.h>
@@ -107,7 +108,7 @@ static OUT_OF_LINE void interrupted(void)
 
 static OUT_OF_LINE void deep(int depth) // NOLINT(misc-no-recursion): a deep stack is the test
 {
-    volatile char frame[256];
+    volatile unsigned char frame[256];
 
     frame[0] = 0;
     if (depth > 0)
@@ -128,7 +129,8 @@ static const uint32_t COUNT_DOWN[] = {0xa9bf7bfd, 0x910003fd, 0x71000400,
 /* The same address has two names in turn. */
 static OUT_OF_LINE void generated(void)
 {
-    char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char path[64];
 
     memcpy(code, COUNT_DOWN, sizeof COUNT_DOWN);

@@ -176,13 +176,13 @@ struct cleanup {
 // Its first instruction faults, and is the one that the patch moves.
 extern "C" OUT_OF_LINE int load(const int *pointer)
 {
-    return pointer[0] * 1234567;
+    return pointer[0] * 1234567; // NOLINT(*NullDereference): the fault is the test
 }
 
 extern "C" OUT_OF_LINE int load_and_catch(const int *pointer)
 {
     try {
-        return pointer[0] * 7654321;
+        return pointer[0] * 7654321; // NOLINT(*NullDereference): the fault is the test
     } catch (int) {
         return -1;
     }

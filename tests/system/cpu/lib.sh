@@ -11,7 +11,7 @@ build() {
 
 need_perf() {
     local refusal status=0
-    runs_natively "perf_event_open" || exit 77
+    ! is_emulated || skip emulator "perf_event_open"
     gcc -O1 -pthread -D_GNU_SOURCE -o probe "$PROGRAMS/waits/scheduled.c"
     refusal=$(./probe probe) || status=$?
     ((status != 77)) || skip kernel "perf_event_open: $refusal"
@@ -33,6 +33,7 @@ share_of() {
         ([.rows[].self_samples] | add) | round'
 }
 
+# shellcheck disable=SC2120 # the trace is optional
 sampled_ms() {
     fxtprof report "${1:-t.fxt}" --by cpu --top 0 --format json | jq '([.rows[].self_ns] | add // 0) / 1e6 | round'
 }

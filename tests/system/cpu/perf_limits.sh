@@ -54,8 +54,9 @@ most=$(($(cpu_ms) - before + 20))
 wait $program
 assert_between "the CPU time, in ms" 150 "$most" "$(sampled_ms part.fxt)"
 
-runs_as_root "another user" || exit 0
-(($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip_rest kernel "another user: perf_event_paranoid is not 2"
+((EUID == 0)) || skip_rest root "another user: only as root"
+paranoia=$(</proc/sys/kernel/perf_event_paranoid)
+((paranoia == 2)) || skip_rest kernel "another user: perf_event_paranoid is not 2"
 echo "== without privilege"
 cp "$LIBRARY" "$BUILD_DIR/fxtprof-manager" .
 chmod a+rwx .

@@ -10,7 +10,7 @@ CALLS=20000
 export FXTPROF_CATEGORIES=function FXTPROF_BUFFER=32KiB FXTPROF_MUTE=off
 
 check() {
-    record -P "$1" ./registers $CALLS
+    record -P "$1" ./registers "$CALLS"
     assert_match "the program's output" "spoiled 1 times" "$OUTPUT"
 }
 check subject

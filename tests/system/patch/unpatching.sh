@@ -15,7 +15,8 @@ record ./unpatching threads
 assert_match "the code" "^5 patched, then 0 in r-xp" "$OUTPUT"
 assert_equal "the muted functions" "hot_first_call, hot_leaf, hot_loop, hot_switch, hot_tail_call" "$(muted)"
 end_if_emulated "forks among threads, and the program's own mappings"
-printf '5.13\n%s\n' "$(uname -r)" | sort -VC || skip_rest kernel "the mappings: Linux is older than 5.13"
+release=$(uname -r)
+printf '5.13\n%s\n' "$release" | sort -VC || skip_rest kernel "the mappings: Linux is older than 5.13"
 
 for COMPILER in gcc clang; do
     for flags in '-O1 -falign-functions=16' -O3 '-O2 -fcf-protection -fno-pie -no-pie'; do
