@@ -1,12 +1,9 @@
-/* The heap profile in the form that Perfetto draws as a flame graph: packets of its protobuf trace
- * format, carried in blob records. */
+/* The heap profile in the form that Perfetto draws as a flame graph. */
 #ifndef ANALYSIS_PERFETTO_HEAP_GRAPH_H
 #define ANALYSIS_PERFETTO_HEAP_GRAPH_H
 
 #include "analysis/profile/profile.h"
 #include "fxt/write/writer.h"
-
-#define HEAP_GRAPH_BLOB_NAME "fxtprof.heap"
 
 /* Writes two snapshots for each row of profile->processes that has allocations: one at peak_ns and
  * one at end_ns. Writes nothing without allocations. Call it at most once for a trace.
@@ -16,9 +13,5 @@
  * has stacks of its own, under one more frame, and the second snapshot frees them. Both rules then
  * show peak_bytes as unreleased at the first, and leaked_bytes at the second. */
 void heap_graph_write(const struct profile *profile, struct fxt_writer *writer);
-
-/* The graph follows a data blob of the same name, which holds the CRC-32 of its bytes in
- * little-endian order. This adds bytes to such a checksum, which starts as 0. */
-uint32_t heap_graph_checksum(uint32_t checksum, struct fxt_bytes bytes);
 
 #endif

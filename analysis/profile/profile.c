@@ -37,3 +37,13 @@ void profile_add_note(struct profile *profile, uint64_t lost, const char *format
     struct profile_note note = {profile_intern(profile, text), lost};
     g_array_append_val(profile->notes, note);
 }
+
+const struct profile_note *profile_thinning_note(const struct profile *profile)
+{
+    for (unsigned i = 0; i < profile->notes->len; i++) {
+        const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
+        if (note->text && g_str_has_prefix(note->text, PROFILE_SAMPLES_THINNED))
+            return note;
+    }
+    return NULL;
+}

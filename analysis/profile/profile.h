@@ -163,6 +163,9 @@ struct profile_note {
  * exports add those counts up. */
 #define PROFILE_EVENTS_LOST "events were "
 
+/* Starts the note which says that `sample_points` was thinned. It is part of the stored format. */
+#define PROFILE_SAMPLES_THINNED "the timeline has one sample in "
+
 struct profile_run {
     const char *command, *host;
     const char *rank;          /* under mpirun or srun */
@@ -184,6 +187,8 @@ struct profile_run {
     const char *sampler;        /* "perf" or "timer"; NULL without samples */
     uint64_t sample_period_ns;
     bool samples_omit_kernel; /* time in the kernel was not sampled, for lack of privilege */
+    bool
+        has_only_samples; /* of a part cut from a trace; profile_load counts the rest from events */
 };
 
 struct profile {
@@ -223,6 +228,9 @@ static inline const char *profile_module_path(const struct profile *profile,
 /* Adds a struct profile_note with the formatted text. */
 G_GNUC_PRINTF(3, 4)
 void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...);
+
+/* Returns the first note that starts with PROFILE_SAMPLES_THINNED, or NULL. */
+const struct profile_note *profile_thinning_note(const struct profile *profile);
 
 #define PROFILE_ERROR g_quark_from_static_string("fxtprof-profile")
 enum { PROFILE_ERROR_DAMAGED, PROFILE_ERROR_VERSION, PROFILE_ERROR_LIMIT };

@@ -47,6 +47,7 @@ static const struct schema_field run_fields[] = {
     FIELD(sampler, FIRST),
     FIELD(sample_period_ns, FIRST),
     FIELD(samples_omit_kernel, MAX),
+    FIELD(has_only_samples, MAX),
 };
 #undef ROW
 

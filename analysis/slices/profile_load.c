@@ -1,5 +1,6 @@
 #include "analysis/slices/profile_load.h"
 
+#include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profile_store.h"
 #include "analysis/slices/passes.h"
 #include "analysis/slices/profile_events.h"
@@ -11,6 +12,11 @@ struct reading {
     GError *damage; /* why a stored profile could not be used */
 };
 
+static bool is_whole(const struct profile *stored)
+{
+    return stored && !stored->run.has_only_samples;
+}
+
 static bool read_trace(struct reading *reading, struct fxt_reader *reader, GError **error)
 {
     struct profile_decoder *decoder = profile_decoder_new();
@@ -20,7 +26,7 @@ static bool read_trace(struct reading *reading, struct fxt_reader *reader, GErro
             slice_set_feed(reading->slices, record);
         if (decoder && record->kind == FXT_BLOB && profile_decoder_feed(decoder, record)) {
             reading->stored = profile_decoder_finish(g_steal_pointer(&decoder), &reading->damage);
-            if (reading->stored && !reading->wants_all)
+            if (is_whole(reading->stored) && !reading->wants_all)
                 break;
         }
     }
@@ -66,12 +72,17 @@ struct profile *profile_read(struct fxt_reader *reader, const char *path,
     struct reading reading = {.slices = can_read_again ? NULL : slice_set_new()};
     struct profile *profile = NULL;
     if (read_trace(&reading, reader, error)) {
-        profile = reading.stored;
+        profile = is_whole(reading.stored) ? g_steal_pointer(&reading.stored) : NULL;
         if (!profile && can_read_again)
             reading.slices = read_again(path, on_progress, error);
         if (!profile && reading.slices)
             profile = profile_from_slices(reading.slices, on_progress, error);
     }
+    if (profile && reading.stored) {
+        profile_add(profile, reading.stored);
+        profile->run.has_only_samples = false;
+    }
+    profile_free(reading.stored);
     if (profile && reading.damage)
         profile_add_note(profile, 0, "%s", reading.damage->message);
     g_clear_error(&reading.damage);

@@ -10,7 +10,8 @@
 
 /* Returns the profile stored in the trace, and reads no further than that. If there is none, it
  * computes one from the events and sets run.from_events. It does the same if the stored profile is
- * damaged, and adds a note that says so. The path "-" is standard input. */
+ * damaged, and adds a note that says so. If it has only samples, they are added to the computed
+ * one. The path "-" is standard input. */
 struct profile *profile_load(const char *path, progress_handler *on_progress, GError **error);
 
 /* Like profile_load, but uses a reader that was just opened on `path`, so that the reader's

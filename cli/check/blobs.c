@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_store.h"
 #include "analysis/util/protobuf.h"
 
@@ -11,15 +11,15 @@ struct packet_stream {
     GArray *offsets;     /* of the blobs */
     GByteArray *pending; /* the start of a packet */
     bool is_damaged;
+    uint32_t checksum, stated_checksum;
+    bool states_checksum; /* release 0.1 and other producers state none */
 };
 
 struct blob_check {
     struct findings *findings;
     struct profile_decoder *profile;
     GArray *profile_offsets;
-    struct packet_stream heap_graph, others;
-    uint32_t checksum, stated_checksum; /* of the heap graph; release 0.1 states none */
-    bool states_checksum;
+    struct packet_stream heap_graph, samples, others;
 };
 
 static GArray *new_offsets(void)
@@ -34,6 +34,7 @@ struct blob_check *blob_check_new(struct findings *findings)
                                  .profile = profile_decoder_new(),
                                  .profile_offsets = new_offsets(),
                                  .heap_graph = {new_offsets(), g_byte_array_new(), false},
+                                 .samples = {new_offsets(), g_byte_array_new(), false},
                                  .others = {new_offsets(), g_byte_array_new(), false}};
     return check;
 }
@@ -66,32 +67,35 @@ static void add_packets(struct packet_stream *stream, struct fxt_bytes payload)
     g_byte_array_remove_range(pending, 0, (guint)done);
 }
 
-/* Each part of a session's trace has a graph of its own, which follows its checksum. */
-static void end_graph(struct blob_check *check)
+/* Each part of a session's trace has packets of its own, which follow their checksum. */
+static void end_part(struct packet_stream *stream)
 {
-    check->heap_graph.is_damaged |=
-        check->states_checksum && GUINT32_FROM_LE(check->stated_checksum) != check->checksum;
-    check->checksum = 0;
+    stream->is_damaged |=
+        stream->states_checksum && GUINT32_FROM_LE(stream->stated_checksum) != stream->checksum;
+    stream->checksum = 0;
 }
 
 void blob_check_add(struct blob_check *check, const struct fxt_record *blob, uint64_t offset)
 {
-    bool is_graph = fxt_string_is(blob->name, HEAP_GRAPH_BLOB_NAME);
-    struct packet_stream *stream = is_graph ? &check->heap_graph : &check->others;
+    const bool is_ours = perfetto_data_is_blob(blob);
+    struct packet_stream *stream = &check->others;
+    if (is_ours)
+        stream =
+            fxt_string_is(blob->name, SAMPLES_BLOB_NAME) ? &check->samples : &check->heap_graph;
     if (profile_is_blob(blob)) {
         g_array_append_val(check->profile_offsets, offset);
         profile_decoder_feed(check->profile, blob);
     }
-    if (is_graph || blob->blob.type == FXT_BLOB_PERFETTO)
+    if (is_ours || blob->blob.type == FXT_BLOB_PERFETTO)
         g_array_append_val(stream->offsets, offset);
     if (blob->blob.type == FXT_BLOB_PERFETTO) {
         add_packets(stream, blob->blob.payload);
-        if (is_graph)
-            check->checksum = heap_graph_checksum(check->checksum, blob->blob.payload);
-    } else if (is_graph && blob->blob.payload.size == sizeof(uint32_t)) {
-        end_graph(check);
-        memcpy(&check->stated_checksum, blob->blob.payload.data, sizeof(uint32_t));
-        check->states_checksum = true;
+        if (is_ours)
+            stream->checksum = perfetto_data_checksum(stream->checksum, blob->blob.payload);
+    } else if (is_ours && blob->blob.payload.size == sizeof(uint32_t)) {
+        end_part(stream);
+        memcpy(&stream->stated_checksum, blob->blob.payload.data, sizeof(uint32_t));
+        stream->states_checksum = true;
     }
 }
 
@@ -103,6 +107,7 @@ static void drop_all(struct findings *findings, const GArray *offsets)
 
 static void finish_stream(struct findings *findings, struct packet_stream *stream, const char *what)
 {
+    end_part(stream);
     if (stream->is_damaged || stream->pending->len > 0) {
         findings_add(findings, FINDING_VALUE, g_array_index(stream->offsets, uint64_t, 0),
                      "%s is damaged", what);
@@ -138,8 +143,8 @@ static void finish_profile(const struct blob_check *check)
 void blob_check_finish(struct blob_check *check)
 {
     finish_profile(check);
-    end_graph(check);
     finish_stream(check->findings, &check->heap_graph, "the heap flame graph");
+    finish_stream(check->findings, &check->samples, "Perfetto's copy of the samples");
     finish_stream(check->findings, &check->others, "the data in Perfetto's own format");
     g_free(check);
 }

@@ -100,6 +100,14 @@ bool pattern_option_match_location(struct pattern_option *option, const struct p
     return match(option, PATTERN_OF_MODULE, profile_module_path(profile, symbol)) || in_file;
 }
 
+bool pattern_option_match_symbol(struct pattern_option *option, const struct profile *profile,
+                                 const struct profile_symbol *symbol)
+{
+    /* Both are tried, since pattern_option_check goes by what each pattern has seen. */
+    const bool by_name = pattern_option_match_name(option, symbol->name);
+    return pattern_option_match_location(option, profile, symbol) || by_name;
+}
+
 bool pattern_option_match_id(const struct pattern_option *option, uint64_t id)
 {
     char digits[24];
@@ -208,8 +216,7 @@ bool *choose_functions(const struct profile *profile, const char *flag, const ch
 
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct profile_symbol *symbol = &PROFILE_ROW(profile->functions, function, i)->symbol;
-        chosen[i] = pattern_option_match_name(option, symbol->name);
-        chosen[i] |= pattern_option_match_location(option, profile, symbol);
+        chosen[i] = pattern_option_match_symbol(option, profile, symbol);
         found |= chosen[i];
     }
     if (!pattern_option_check(option))

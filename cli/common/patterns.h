@@ -33,6 +33,10 @@ bool pattern_option_match_name(struct pattern_option *option, const char *name);
 bool pattern_option_match_location(struct pattern_option *option, const struct profile *profile,
                                    const struct profile_symbol *symbol);
 
+/* Matches its name or its location. */
+bool pattern_option_match_symbol(struct pattern_option *option, const struct profile *profile,
+                                 const struct profile_symbol *symbol);
+
 /* Returns whether one of the patterns is this number. */
 bool pattern_option_match_id(const struct pattern_option *option, uint64_t id);
 

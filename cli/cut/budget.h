@@ -13,6 +13,7 @@ enum budget_kind {
     BUDGET_COUNTER,
     BUDGET_SCHEDULING,
     BUDGET_OTHER,
+    BUDGET_SAMPLE,
     BUDGET_SLICE,
     BUDGET_KINDS
 };

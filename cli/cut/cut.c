@@ -267,7 +267,8 @@ const struct cli_command cut_command = {
     .arguments = "[TRACE]",
     .summary = "Write part of a trace, or repair one, so that Perfetto opens it",
     .details = "The options that take PATTERNS may be repeated. Slices are clipped to the\n"
-               "time range. The exact profile stays only if nothing but the budget was applied.\n"
+               "time range. The exact profile stays only if nothing but the budget was applied;\n"
+               "otherwise it has just the selected samples.\n"
                "\n" PATTERNS_HELP,
     .run = run_cut,
 };

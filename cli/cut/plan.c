@@ -1,6 +1,8 @@
 #include "cli/cut/plan.h"
 
+#include "analysis/profile/profile_store.h"
 #include "analysis/slices/async_walk.h"
+#include "cli/cut/samples.h"
 #include "cli/cut/ties.h"
 #include "cli/term/messages.h"
 #include "cli/term/progress.h"
@@ -29,6 +31,7 @@ void cut_plan_free(struct cut_plan *plan)
 {
     passes_free(plan->passes);
     pairs_free(plan->pairs);
+    profile_free(plan->profile);
     flow_selection_clear(&plan->flows);
     spans_clear(&plan->early_slices);
     g_free(plan);
@@ -191,6 +194,7 @@ static void learn_record(void *context, const struct fxt_record *record, uint64_
     struct pair found;
     label_cache_see_record(&plan->labels, record);
     selection_learn_record(plan->selection, record);
+    profile_decoder_feed(plan->decoder, record);
     if (!selection_is_partial(plan->selection))
         count_record(plan, record, offset);
     if (record->kind != FXT_EVENT)
@@ -334,20 +338,46 @@ static bool choose_ties(struct cut_plan *plan, GError **error)
     return done;
 }
 
+/* Sharing out the budget, with the samples. */
+
+static void select_samples(struct cut_plan *plan)
+{
+    struct profile *whole = plan->profile;
+    plan->profile = whole ? samples_select(whole, plan->selection) : NULL;
+    profile_free(whole);
+}
+
+static void share_out(struct cut_plan *plan, uint64_t total)
+{
+    struct budget *budget = &plan->budget;
+    budget->demand[BUDGET_SAMPLE] = plan->profile ? plan->profile->sample_points->len : 0;
+    plan->events = budget_share_out(budget, total);
+    budget->kept[BUDGET_SAMPLE] = budget->quota[BUDGET_SAMPLE];
+    if (budget->kept[BUDGET_SAMPLE] < budget->demand[BUDGET_SAMPLE])
+        samples_thin(plan->profile, budget->kept[BUDGET_SAMPLE]);
+    else if (!selection_is_partial(plan->selection))
+        g_clear_pointer(&plan->profile, profile_free);
+}
+
 bool cut_plan_make(struct cut_plan *plan, struct fxt_reader *reader, uint64_t budget,
                    GError **error)
 {
     g_autoptr(GError) damage = NULL;
     struct pass pass = {.record = learn_record, .run = learn_run, .context = plan};
+    plan->decoder = profile_decoder_new();
     if (!passes_read_first(plan->passes, reader, &pass, &damage))
         cli_warn("%s; keeping what comes before", damage->message);
+    plan->profile = profile_decoder_finish(g_steal_pointer(&plan->decoder), NULL);
     pairs_match(plan->pairs, learn_pair, plan->selection);
-    selection_resolve(plan->selection, passes_earliest_time(plan->passes));
+    selection_resolve(plan->selection,
+                      MIN(passes_earliest_time(plan->passes), samples_first_time(plan->profile)));
     bool partial = selection_is_partial(plan->selection);
+    if (partial)
+        select_samples(plan);
     if (!pairs_check(plan->pairs, error) ||
         ((partial || pairs_event_count(plan->pairs) > 0) && !count_again(plan, error)))
         return false;
-    plan->events = budget_share_out(&plan->budget, budget);
+    share_out(plan, budget);
     plan->keeps_flows = !partial && plan->events <= budget;
     return plan->keeps_flows || (choose_flows(plan, error) && choose_ties(plan, error));
 }

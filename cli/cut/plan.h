@@ -31,9 +31,11 @@ struct cut_plan {
     struct budget budget;
     struct flow_selection flows;
     struct spans early_slices;
-    struct tie_search *ties; /* during a pass that needs it */
-    uint64_t events;         /* the number of selected events */
-    bool keeps_flows;        /* every flow stays, because nothing else is left out */
+    struct tie_search *ties;         /* during a pass that needs it */
+    struct profile_decoder *decoder; /* during the first pass */
+    struct profile *profile;         /* to write in place of the stored one, or NULL */
+    uint64_t events;                 /* the number of selected events */
+    bool keeps_flows;                /* every flow stays, because nothing else is left out */
 };
 
 /* `selection` and `path` must outlive the plan. */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_store.h"
 #include "analysis/slices/async_walk.h"
 #include "cli/cut/counter_thinner.h"
@@ -18,7 +18,7 @@ struct rewrite {
     struct record_queue scheduling;
     GHashTable *open_pairs; /* begin offsets of borderline slices and asynchronous spans with one
                                event to come */
-    bool began_timeline;
+    bool began_timeline, wrote_profile;
     uint64_t unknown_records;
 };
 
@@ -73,20 +73,27 @@ static void begin_timeline(struct rewrite *rewrite)
     }
 }
 
-static bool describes_whole_run(const struct fxt_record *record)
+/* Takes a piece of the stored profile, or of what was made from it. */
+static void rewrite_profile(struct rewrite *rewrite, const struct fxt_record *record)
 {
-    return profile_is_blob(record) ||
-           (record->kind == FXT_BLOB && fxt_string_is(record->name, HEAP_GRAPH_BLOB_NAME));
+    const struct profile *profile = rewrite->plan->profile;
+    if (profile && !rewrite->wrote_profile) {
+        profile_write(profile, rewrite->writer);
+        perfetto_data_write(profile, rewrite->writer);
+        rewrite->wrote_profile = true;
+    } else if (!profile && !selection_is_partial(rewrite->plan->selection)) {
+        fxt_write(rewrite->writer, record);
+    }
 }
 
 static void rewrite_description(struct rewrite *rewrite, const struct fxt_record *record)
 {
-    struct selection *selection = rewrite->plan->selection;
     /* An unknown record is dropped, because it may refer to table entries, which are renumbered. */
     if (record->kind == FXT_UNKNOWN)
         rewrite->unknown_records++;
-    else if (selection_has_record(selection, record) &&
-             !(describes_whole_run(record) && selection_is_partial(selection)))
+    else if (profile_is_blob(record) || perfetto_data_is_blob(record))
+        rewrite_profile(rewrite, record);
+    else if (selection_has_record(rewrite->plan->selection, record))
         fxt_write(rewrite->writer, record);
 }
 

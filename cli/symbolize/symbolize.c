@@ -3,7 +3,7 @@
  * The trace is read twice, as its modules and profile may come after the events that need them. */
 #include <string.h>
 
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_store.h"
 #include "analysis/slices/passes.h"
 #include "cli/common/command.h"
@@ -134,8 +134,7 @@ static void write_renamed(struct job *job, struct fxt_writer *writer,
 
 static bool is_made_from_profile(const struct fxt_record *record)
 {
-    return profile_is_blob(record) ||
-           (record->kind == FXT_BLOB && fxt_string_is(record->name, HEAP_GRAPH_BLOB_NAME));
+    return profile_is_blob(record) || perfetto_data_is_blob(record);
 }
 
 static int copy_records(struct job *job, struct fxt_writer *writer)
@@ -152,7 +151,7 @@ static int copy_records(struct job *job, struct fxt_writer *writer)
             fxt_write(writer, record);
         } else if (!profile_written) {
             profile_write(job->profile, writer);
-            heap_graph_write(job->profile, writer);
+            perfetto_data_write(job->profile, writer);
             profile_written = true;
         }
     }

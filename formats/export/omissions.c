@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_store.h"
 #include "formats/events/origin.h"
 #include "formats/util/note_list.h"
@@ -23,8 +23,8 @@ void omissions_count(struct omissions *omissions, const struct fxt_record *recor
 {
     if (profile_is_blob(record))
         omissions->profile = true;
-    else if (record->kind == FXT_BLOB && (record->blob.type == FXT_BLOB_PERFETTO ||
-                                          fxt_string_is(record->name, HEAP_GRAPH_BLOB_NAME)))
+    else if (record->kind == FXT_BLOB &&
+             (record->blob.type == FXT_BLOB_PERFETTO || perfetto_data_is_blob(record)))
         omissions->perfetto_data = true;
     else if (!origin_is_blob(record))
         omissions->records[record->kind]++;

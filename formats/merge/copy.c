@@ -1,5 +1,5 @@
 /* The second pass over a part: copies each record, with the merged trace's clock and ids. */
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "base/hash.h"
 #include "formats/events/sched_event.h"
 #include "formats/merge/part.h"
@@ -113,11 +113,10 @@ static void write_object(struct copy *copy, struct fxt_record *record)
     fxt_write(copy->writer, record);
 }
 
-/* The profile, the origin and the heap graph are not copied, since the merge writes its own. */
+/* The profile, what is made from it, and the origin are not copied: the merge writes its own. */
 static bool is_kept_blob(const struct copy *copy, const struct fxt_record *record)
 {
-    if (profile_is_blob(record) || origin_is_blob(record) ||
-        fxt_string_is(record->name, HEAP_GRAPH_BLOB_NAME))
+    if (profile_is_blob(record) || origin_is_blob(record) || perfetto_data_is_blob(record))
         return false;
     if (record->blob.type == FXT_BLOB_PERFETTO && copy->part->index > 0)
         note_list_add(copy->merge->notes, "the Perfetto data in %s keeps its own times and ids",

@@ -65,6 +65,9 @@ static bool scan_part(struct merge *merge, struct merge_part *part, GError **err
 
     part->origin = scan.origin.origin;
     part->has_profile = profile != NULL;
+    for (guint i = 0; profile && i < profile->sample_points->len; i++)
+        part->cpu_count =
+            MAX(part->cpu_count, PROFILE_ROW(profile->sample_points, sample_point, i)->cpu + 1);
     profile_free(profile);
     return read && (!damage || formats_fail(error, "%s: %s", part->input->path, damage->message));
 }

@@ -1,4 +1,4 @@
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_builder.h"
 #include "analysis/slices/profile_load.h"
 #include "formats/merge/part.h"
@@ -50,6 +50,14 @@ static void remap_profile(struct merge *merge, const struct merge_part *part,
         remap_time(part, &process->end_ns);
         process->name = labelled(merge, part, profile, process->name);
     }
+    for (guint i = 0; i < profile->sample_points->len; i++) {
+        struct profile_sample_point *point = PROFILE_ROW(profile->sample_points, sample_point, i);
+
+        remap_id(merge, part, &point->pid);
+        remap_id(merge, part, &point->tid);
+        remap_time(part, &point->time_ns);
+        point->cpu += part->machine->first_cpu;
+    }
     remap_time(part, &profile->run.start_ns);
     remap_time(part, &profile->run.end_ns);
 }
@@ -100,7 +108,7 @@ bool merge_profiles(struct merge *merge, struct fxt_writer *writer, GError **err
     if (any_stored && added) {
         describe_sum(merge, sum);
         profile_write(sum, writer);
-        heap_graph_write(sum, writer);
+        perfetto_data_write(sum, writer);
     }
     profile_free(sum);
     return added;

@@ -128,6 +128,6 @@ void sample_log_export(const struct sample_log *log, struct symbol_registry *sym
     profile_builder_free(builder);
     if (log->halvings > 0)
         profile_add_note(profile, 0,
-                         "the timeline has one sample in %" PRIu64 "; the profile counts them all",
+                         PROFILE_SAMPLES_THINNED "%" PRIu64 "; the profile counts them all",
                          UINT64_C(1) << log->halvings);
 }

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_store.h"
 #include "manager/output/disk_fit.h"
 #include "manager/output/output_name.h"
@@ -58,7 +58,7 @@ static void write_profile(struct archive *archive, const struct profile *profile
 {
     archive_select_manager(archive);
     profile_write(profile, archive->writer);
-    heap_graph_write(profile, archive->writer);
+    perfetto_data_write(profile, archive->writer);
 }
 
 /* The profile goes first, where a report finds it without reading the timeline. */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profile_store.h"
 #include "tests/unit/analysis/example.h"
@@ -24,7 +24,7 @@ static void write_profile(struct fxt_writer *writer, const char *name, uint64_t 
         PROFILE_ROW(profile->functions, function, EXAMPLE_PEEK)->muted = true;
     }
     profile_write(profile, writer);
-    heap_graph_write(profile, writer);
+    perfetto_data_write(profile, writer);
     struct fxt_slice_template slice = {.category = fxt_string("function"),
                                        .name = fxt_string("main")};
     fxt_write_slice(writer, (struct fxt_thread){100, 100}, &slice, profile->run.start_ns,
@@ -44,7 +44,7 @@ static void write_recursion(struct fxt_writer *writer, uint64_t depth)
     }
     profile_builder_add(builder, SCHEMA_PROCESSES,
                         &(struct profile_process){1, "app", 20 * depth, 1000, 2000});
-    heap_graph_write(profile, writer);
+    perfetto_data_write(profile, writer);
     profile_builder_free(builder);
     profile_free(profile);
 }
@@ -93,6 +93,7 @@ static void write_samples(struct fxt_writer *writer, const char *source, bool om
         profile->run.end_ns = MAX(profile->run.end_ns, point.time_ns);
     }
     profile_write(profile, writer);
+    perfetto_data_write(profile, writer);
     profile_builder_free(builder);
     profile_free(profile);
 }

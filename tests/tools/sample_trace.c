@@ -9,7 +9,7 @@
  *       one recursion */
 #include <unistd.h>
 
-#include "analysis/perfetto/heap_graph.h"
+#include "analysis/perfetto/perfetto_data.h"
 #include "analysis/profile/profile_store.h"
 #include "formats/events/function_table.h"
 #include "formats/events/loss.h"
@@ -184,7 +184,7 @@ static void write_profile(const char *host, const char *rank, uint64_t wall_offs
     ADD(allocations, allocation, MAIN.pid, 1, 10, 4096, 4, 2048, 1, 512, 0);
     ADD(processes, process, MAIN.pid, "app", 2048, base + 2600, end);
     profile_write(profile, writer);
-    heap_graph_write(profile, writer);
+    perfetto_data_write(profile, writer);
     profile_free(profile);
 }
 
