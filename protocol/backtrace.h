@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "protocol/events.h"
+
 enum { MAX_BACKTRACE = 128 };
 
 /* The thread's open calls, which the manager knows, are the rest of the stack. */
@@ -16,5 +18,30 @@ struct allocation_payload {
     uint64_t size;
     uint64_t backtrace[MAX_BACKTRACE];
 };
+
+/* EVENT_SAMPLE has frames of several kinds instead, and no flags. */
+enum { MAX_UNWOUND_FRAMES = 256, MAX_JOINED_CALLS = 128 };
+
+/* A frame is one of these, shifted as a slot's kind is, and an address if the kind has one. */
+enum sampled_frame_kind {
+    SAMPLED_CODE,      /* a return address, or the interrupted instruction's address plus 1 */
+    SAMPLED_GENERATED, /* the same, in code that belongs to no module */
+    SAMPLED_CALL,      /* the function of an open call */
+    SAMPLED_GAP,       /* frames that are not known */
+    SAMPLED_OWN,       /* the runtime's work */
+    SAMPLED_VDSO,
+    SAMPLED_NOTHING, /* the only frame, for CPU time that no signal has covered */
+    SAMPLED_FRAME_KINDS,
+};
+
+struct timer_sample {
+    uint32_t cpu;
+    /* How long the process's perf map file was, if a frame is generated. Later lines may give its
+     * address to other code. */
+    uint32_t map_bytes;
+    uint64_t frames[MAX_UNWOUND_FRAMES + 1 + MAX_JOINED_CALLS]; /* innermost first; at least one */
+};
+
+_Static_assert(sizeof(struct timer_sample) <= MAX_PAYLOAD_BYTES, "it must fit an event");
 
 #endif

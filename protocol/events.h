@@ -69,6 +69,8 @@ enum event_kind {
     EVENT_OPEN_SPANS,      /* nothing; struct open_spans */
     EVENT_SLOW_SPAN,       /* nothing; struct slow_span */
 
+    EVENT_SAMPLE, /* how many periods it stands for; struct timer_sample */
+
     EVENT_KINDS,
 
     /* Payload slots. The last one adds the number of its bytes to EVENT_PAYLOAD_END. */

@@ -42,10 +42,11 @@ struct join_reply {
     uint32_t accepted;
     char proof[SECRET_BYTES];
     uint64_t arena_size;
-    int32_t shm_id;       /* or -1 */
-    uint32_t tick_source; /* enum tick_source */
-    uint32_t children;    /* enum children_choice */
-    uint32_t patches;     /* PATCH is set, so ask for a plan for each module */
+    int32_t shm_id;           /* or -1 */
+    uint32_t tick_source;     /* enum tick_source */
+    uint32_t children;        /* enum children_choice */
+    uint32_t patches;         /* PATCH is set, so ask for a plan for each module */
+    uint64_t timer_period_ns; /* 0 unless SAMPLER=timer takes samples */
     struct provider_grant provider;
     struct call_set fatal_calls; /* the manager's */
     char message[2048];          /* whole lines for the user; terminated */

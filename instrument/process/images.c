@@ -16,6 +16,7 @@
 #include "libprofile/process/environment.h"
 #include "libprofile/process/image_memory.h"
 #include "libprofile/process/process.h"
+#include "libprofile/process/timer_sampler.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/relocation.h"
 #include "libprofile/sys/side_stack.h"
@@ -93,6 +94,7 @@ static void announce_exec(void *argument)
 
 static void before_exec_at(int fd, const char *path, char *const *environment)
 {
+    timer_sampler_settle();
     if (process_is_traced())
         side_stack_run(announce_exec, &(struct exec_call){fd, path, environment});
 }

@@ -10,6 +10,8 @@
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
+#include "libprofile/sys/signals.h"
+#include "libprofile/timer/timer_signal.h"
 #include "protocol/kernel.h"
 
 DECLARE_REAL(syscall);
@@ -66,6 +68,18 @@ static NOINLINE long pass_on_fork(long number, const long *words)
     return pid;
 }
 
+/* libc's sigaction refuses the timers' signal, so a program that resets them all may come this way.
+ */
+static NOINLINE long pass_on_timer_action(const long *words)
+{
+    const uint64_t mask = signals_block();
+    const long result = pass_on(SYS_rt_sigaction, words);
+
+    timer_signal_take_back();
+    signals_restore(mask);
+    return result;
+}
+
 EXPORT long syscall(long number, ...)
 {
     long words[6];
@@ -80,6 +94,8 @@ EXPORT long syscall(long number, ...)
         return pass_on_fork(number, words);
     if (number == SYS_execve || number == SYS_execveat)
         return exec_by_system_call(number, words);
+    if (number == SYS_rt_sigaction && (int)words[0] == TIMER_SIGNAL && timer_signal_is_taken())
+        return pass_on_timer_action(words);
     if (number == SYS_exit_group)
         process_exit((int)words[0]);
     else if (number == SYS_prctl)

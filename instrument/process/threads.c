@@ -8,10 +8,12 @@
 #include "instrument/stacks/cancellation.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
+#include "libprofile/process/timer_sampler.h"
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/thread_id.h"
+#include "libprofile/timer/timer_signal.h"
 #include "protocol/line.h"
 
 DECLARE_REAL(pthread_create);
@@ -48,7 +50,8 @@ static _Atomic uint64_t last_thread_id;
 static struct thread_creation begin_creation(struct thread_start start)
 {
     const uint64_t id = atomic_fetch_add(&last_thread_id, 1) + 1;
-    const size_t entries = writer_for(CATEGORY_THREAD) ? MAX_STARTING_THREADS : 0;
+    const size_t entries =
+        writer_for(CATEGORY_THREAD) || timer_sampler_is_on() ? MAX_STARTING_THREADS : 0;
 
     for (size_t i = 0; i < entries; i++) {
         uint64_t free_id = 0;
@@ -64,6 +67,7 @@ static int end_creation(const struct thread_creation *creation, int error)
 {
     struct buffer_writer *writer = writer_for(CATEGORY_THREAD);
 
+    timer_signal_take_back();
     if (error)
         atomic_store(&creation->entry->id, 0);
     else if (writer)

@@ -14,6 +14,7 @@
 #include "libprofile/process/join.h"
 #include "libprofile/process/modules.h"
 #include "libprofile/process/thread_writer.h"
+#include "libprofile/process/timer_sampler.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
@@ -74,6 +75,7 @@ static bool become_provider(const struct provider_grant *grant)
     atomic_store(&process->state, PROCESS_TRACED);
     if (!process->is_late)
         child_record_start();
+    timer_sampler_start(reply.timer_period_ns, process->is_late);
     return true;
 }
 
@@ -245,8 +247,10 @@ static void leave_session(struct traced_process *self, int status, bool is_confi
 void process_exit(int status)
 {
     /* A child that shares our memory, from a clone that no hook saw, has another pid. */
-    if (process_is_traced() && this_process()->pid == KERNEL(getpid))
+    if (process_is_traced() && this_process()->pid == KERNEL(getpid)) {
+        timer_sampler_stop();
         leave_session(this_process(), status, false);
+    }
 }
 
 void process_expect_quick_exit(int status)
@@ -256,6 +260,8 @@ void process_expect_quick_exit(int status)
 
 void process_confine(void)
 {
+    /* The filter may forbid the return from a signal handler. */
+    timer_sampler_stop();
     /* A VM child ends its parent's tracing too, since kernel_close affects both. */
     if (process_is_traced()) {
         leave_session(this_process(), 0, true);

@@ -9,6 +9,7 @@
 
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
+#include "libprofile/process/timer_sampler.h"
 #include "libprofile/process/vm_child.h"
 #include "libprofile/process/writer_memory.h"
 #include "libprofile/sys/side_stack.h"
@@ -57,6 +58,7 @@ static void at_thread_end(void *unused)
     struct buffer_writer *writer = writer_for(CATEGORY_ANY);
 
     writer_abandon_interrupted_event();
+    timer_sampler_end_thread();
     const bool is_recorded = writer && record_thread_end(writer);
     if ((writer = this_writer)->buffer) {
         if (!is_recorded)
@@ -171,6 +173,8 @@ static void take_writer(void *unused)
     if (!writer && process_request(REQUEST_BUFFER, NULL, 0, &grant, sizeof grant) == sizeof grant)
         writer = add_to_pool(writer_memory_new(&grant), tid);
     bind_to_this_thread(writer, tid);
+    if (writer)
+        timer_sampler_add_thread();
 }
 
 struct buffer_writer *writer_pool_take(void)

@@ -84,6 +84,7 @@ struct derivation {
     uint64_t return_address;
     struct unwind_tables tables; /* zeroed if the rule is known without them */
     struct unwind_rule rule;
+    bool is_kept;
 };
 
 static void derive_and_store(struct derivation *derivation)
@@ -95,7 +96,7 @@ static void derive_and_store(struct derivation *derivation)
     if (derivation->tables.header)
         derivation->rule = unwinder_derive_rule(&derivation->tables, return_address);
     struct unwind_entry *entry = find_entry(return_address);
-    if (entry && entry->return_address != return_address) {
+    if (derivation->is_kept && entry && entry->return_address != return_address) {
         entry->rule = derivation->rule;
         /* Pairs with the loads in find_entry and unwind_rule_at_home (unwind_rules.h). */
         atomic_store_explicit(&entry->return_address, return_address, memory_order_release);
@@ -124,18 +125,29 @@ static void find_and_derive(void *argument)
         side_stack_run(derive_guarded, derivation);
 }
 
-struct unwind_rule unwind_rule_search(uint64_t return_address)
+static ALWAYS_INLINE struct unwind_rule search(uint64_t return_address, bool is_kept)
 {
     const struct unwind_entry *entry = find_entry(return_address);
 
     if (entry && entry->return_address == return_address)
         return entry->rule;
-    struct derivation derivation = {return_address, .rule.kind = UNWIND_NO_FURTHER};
+    struct derivation derivation = {return_address, .rule.kind = UNWIND_NO_FURTHER,
+                                    .is_kept = is_kept};
     if (stub_rule_for(return_address, &derivation.rule))
         return derivation.rule;
     if (atomic_load(&has_unwinder))
         side_stack_run_if_patched(find_and_derive, &derivation);
     return derivation.rule;
+}
+
+struct unwind_rule unwind_rule_search(uint64_t return_address)
+{
+    return search(return_address, true);
+}
+
+struct unwind_rule unwind_rule_for_once(uint64_t return_address)
+{
+    return search(return_address, false);
 }
 
 bool unwind_rule_prove(uint64_t return_address, uint64_t callers_address)

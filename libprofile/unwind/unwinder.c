@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <libunwind.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -258,14 +259,15 @@ struct unwind_rule unwinder_derive_rule(const struct unwind_tables *tables, uint
     /* The address before is within the call, which may be the last instruction of its function. */
     query = (struct rule_query){tables, return_address - 1,
                                 .instructions = cfi_to_adjust(tables->header, return_address - 1)};
-    const bool has_caller = libunwind.init(cursor, libunwind.space, &query) == 0 &&
-                            libunwind.step(cursor) > 0 && query.has_procedure &&
+    const int step =
+        libunwind.init(cursor, libunwind.space, &query) == 0 ? libunwind.step(cursor) : -1;
+    const bool has_caller = step > 0 && query.has_procedure &&
                             libunwind.get_register(cursor, UNW_REG_SP, &top) == 0 &&
                             libunwind.get_register(cursor, UNW_REG_IP, &caller) == 0 &&
                             libunwind.get_register(cursor, FRAME_POINTER, &frame_pointer) == 0;
     is_deriving = false;
     return has_caller ? rule_from(&query, top, caller, frame_pointer)
-                      : (struct unwind_rule){UNWIND_NO_FURTHER};
+                      : (struct unwind_rule){UNWIND_NO_FURTHER, step == 0 && query.has_procedure};
 }
 
 bool unwinder_recognize_signal_frame(uint64_t return_address, struct unwind_rule *rule)
@@ -295,6 +297,16 @@ EXPORT int pipe2(int descriptors[2], int flags)
         return REAL(pipe2)(descriptors, flags);
     errno = EMFILE;
     return -1;
+}
+
+/* libunwind also sets the mask around its locks. All signals are blocked already, and libc would
+ * unblock the two that it reserves, whose handlers must not run on a side stack either. */
+DECLARE_REAL(sigprocmask);
+
+EXPORT int sigprocmask(int how, const sigset_t *signals, sigset_t *former)
+{
+    ensure_relocated();
+    return is_deriving ? 0 : REAL(sigprocmask)(how, signals, former);
 }
 
 bool unwinder_find_tables(uint64_t return_address, struct unwind_tables *tables)

@@ -34,6 +34,13 @@ struct unwind_rule {
     int32_t frame_pointer;                 /* likewise; 0 in a plain frame that left it alone */
 };
 
+/* Whether the tables say that the frame has no caller. That is the only way in which a rule that
+ * leads no further is proven. */
+static inline bool unwind_rule_is_outermost(struct unwind_rule rule)
+{
+    return rule.kind == UNWIND_NO_FURTHER && rule.is_proven;
+}
+
 struct unwind_tables {
     uint64_t start, end; /* of the code around the address */
     const void *header;  /* its .eh_frame_hdr */

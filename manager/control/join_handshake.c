@@ -48,6 +48,8 @@ static bool admit_provider(struct session *session, pid_t pid, struct join_reply
     reply->arena_size = session->arena->size;
     reply->children = (uint32_t)session->settings.children;
     reply->patches = patch_choice_is_on(recording_filters(session->recording)->patches);
+    if (session->settings.sampler == SAMPLER_TIMER && session->settings.sample_hz > 0)
+        reply->timer_period_ns = NS_PER_SECOND / session->settings.sample_hz;
     reply->shm_id = session->arena->shm_id;
     reply->tick_source = timebase_source(recording_timebase(session->recording));
     return true;

@@ -60,7 +60,7 @@ static void find_time(struct decoder *decoder, struct event *event)
 static bool finds_own_track(enum event_kind kind)
 {
     return kind == EVENT_CONTEXT || kind == EVENT_SUSPEND || kind == EVENT_RESUME ||
-           kind == EVENT_DISCARD;
+           kind == EVENT_DISCARD || kind == EVENT_SAMPLE;
 }
 
 void decoder_dispatch(struct decoder *decoder, struct event *event)

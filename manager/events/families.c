@@ -7,6 +7,7 @@
 #include "manager/annotations/flows.h"
 #include "manager/annotations/slow_spans.h"
 #include "manager/cpu/cpu_samples.h"
+#include "manager/cpu/timer_samples.h"
 #include "manager/events/call_events.h"
 #include "manager/events/fibers.h"
 #include "manager/events/process_events.h"
@@ -35,5 +36,6 @@ const struct event_family *const EVENT_FAMILIES[FAMILY_COUNT] = {
     [FAMILY_TRIGGERS] = &TRIGGER_FAMILY,
     [FAMILY_SCHEDULING] = &SCHEDULING_FAMILY,
     [FAMILY_CPU_SAMPLES] = &CPU_SAMPLE_FAMILY,
+    [FAMILY_TIMER_SAMPLES] = &TIMER_SAMPLE_FAMILY,
     [FAMILY_COVERAGE] = &COVERAGE_FAMILY,
 };

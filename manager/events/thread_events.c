@@ -16,6 +16,7 @@ static void attach_thread(struct decoder *decoder, const struct context_payload 
     call_stack_attach(
         &decoder->stack,
         process_threads_new_track(decoder->process->threads, context->tid, context->thread_serial));
+    decoder->thread->trace_tid = (uint32_t)decoder->stack.track->tid;
 }
 
 /* If a thread slept through the start of an interval, its calls are open from that start, not from

@@ -18,6 +18,7 @@ struct event {
 /* The thread that writes the buffer. A token names a suspended stack; see events/fibers.h. */
 struct thread_state {
     uint32_t tid, thread_serial;
+    uint32_t trace_tid; /* of its own track; 0 until it has one */
     bool is_known, on_fiber;
     uint64_t own_token;  /* under which its own stack was last parked */
     uint64_t last_token; /* of the latest suspension in this buffer */

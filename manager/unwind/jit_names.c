@@ -65,11 +65,11 @@ static void add_line(struct jit_names *names, char *line)
 
 /* A line that is still being written waits for the next time. Of a very long one, the start counts.
  */
-static void read_lines(struct jit_names *names, FILE *file)
+static void read_lines(struct jit_names *names, FILE *file, uint64_t bytes)
 {
     char line[MAX_LINE_BYTES];
 
-    while (fgets(line, sizeof line, file)) {
+    while ((uint64_t)ftello(file) < bytes && fgets(line, sizeof line, file)) {
         for (int next = strchr(line, '\n') ? '\n' : 0; next != '\n';)
             if ((next = getc(file)) == EOF)
                 return;
@@ -84,12 +84,13 @@ static bool is_regular(const char *path, struct stat *status)
     return lstat(path, status) == 0 && S_ISREG(status->st_mode);
 }
 
-void jit_names_update(struct jit_names *names)
+void jit_names_update_to(struct jit_names *names, uint64_t bytes)
 {
     const char *path = names->through_process;
     struct stat status;
 
-    if ((!is_regular(path, &status) && !is_regular(path = names->path, &status)) ||
+    if (bytes <= (uint64_t)names->read_bytes ||
+        (!is_regular(path, &status) && !is_regular(path = names->path, &status)) ||
         status.st_size == names->read_bytes)
         return;
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -97,8 +98,13 @@ void jit_names_update(struct jit_names *names)
     if (!file)
         return;
     if (fseeko(file, status.st_size < names->read_bytes ? 0 : names->read_bytes, SEEK_SET) == 0)
-        read_lines(names, file);
+        read_lines(names, file, bytes);
     fclose(file);
+}
+
+void jit_names_update(struct jit_names *names)
+{
+    jit_names_update_to(names, UINT64_MAX);
 }
 
 const char *jit_names_find(const struct jit_names *names, uint64_t address)

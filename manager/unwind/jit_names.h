@@ -14,6 +14,9 @@ void jit_names_free(struct jit_names *names);
 /* Reads what has been added to the file. */
 void jit_names_update(struct jit_names *names);
 
+/* The same, for the lines that start within its first `bytes`. */
+void jit_names_update_to(struct jit_names *names, uint64_t bytes);
+
 /* Returns NULL if no line has the address. The name is valid until the next update. */
 const char *jit_names_find(const struct jit_names *names, uint64_t address);
 

@@ -1,18 +1,11 @@
 #include "manager/unwind/sample_unwinder.h"
 
+#include "manager/unwind/stand_ins.h"
 #include "protocol/events.h"
 #include "protocol/unwind/stub_rows.h"
 
 /* Far more frames than a copy of the stack can hold. */
-enum { MAX_FRAMES = 2048, MAX_SAMPLED_FRAMES = 1 << 18, MAX_JIT_FUNCTIONS = 1 << 17 };
-
-#define STAND_IN(text)                                                                             \
-    {                                                                                              \
-        .symbol = {.name = (text), .module = PROFILE_NONE }                                        \
-    }
-static const struct function OWN = STAND_IN(PROFILE_OWN_FRAME),
-                             KERNEL_CODE = STAND_IN(PROFILE_KERNEL_FRAME),
-                             VDSO = STAND_IN("[vdso]"), GENERATED = STAND_IN("[generated code]");
+enum { MAX_FRAMES = 2048 };
 
 /* Either a stand-in, or a return address in a module's file. */
 struct found_frame {
@@ -51,7 +44,7 @@ struct sample_unwinder *sample_unwinder_new(struct symbol_registry *symbols, str
         stack_table_new(symbols->unknown, MAX_SAMPLED_FRAMES, "samples", diagnostics);
     unwinder->files = code_files_new(symbols);
     unwinder->maps = code_maps_new(unwinder->files);
-    unwinder->jit_functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    unwinder->jit_functions = jit_functions_new();
     return unwinder;
 }
 
@@ -76,21 +69,12 @@ struct code_files *sample_unwinder_files(struct sample_unwinder *unwinder)
 
 static const struct function *jit_function(struct walk *walk, uint64_t address)
 {
-    GHashTable *functions = walk->unwinder->jit_functions;
     struct jit_names *names = code_maps_jit_names(walk->unwinder->maps, walk->pid);
 
     if (!walk->has_read_jit_names)
         jit_names_update(names);
     walk->has_read_jit_names = true;
-    const char *name = jit_names_find(names, address);
-    struct function *function = name ? g_hash_table_lookup(functions, name) : NULL;
-
-    if (name && !function && g_hash_table_size(functions) < MAX_JIT_FUNCTIONS) {
-        char *kept = g_strdup(name);
-        function = g_memdup2(&(struct function)STAND_IN(kept), sizeof *function);
-        g_hash_table_insert(functions, kept, function);
-    }
-    return function ? function : &GENERATED;
+    return jit_function_named(walk->unwinder->jit_functions, jit_names_find(names, address));
 }
 
 /* For code without unwind tables. Most compilers of such code keep a frame pointer. */
@@ -117,7 +101,7 @@ static enum unwind_step step_out_of_stub(struct walk *walk, const struct patched
     uint64_t *registers = walk->state.registers;
     const uint64_t top = registers[STACK_REGISTER] + (uint64_t)(int64_t)row.stack_bytes;
 
-    walk->frame = (struct found_frame){&OWN};
+    walk->frame = (struct found_frame){&OWN_CODE};
     if (!row.address || (row.has_saved_link && !sampled_thread_read(&walk->state, top - sizeof top,
                                                                     &registers[RETURN_REGISTER])))
         return STEP_FAILED;
@@ -132,8 +116,8 @@ static enum unwind_step step_in_file(struct walk *walk, const struct code_file *
     const enum unwind_step step =
         file->rules ? frame_rules_step(file->rules, address, &walk->state) : STEP_NO_RULE;
 
-    walk->frame = (struct found_frame){file->is_ours   ? &OWN
-                                       : file->is_vdso ? &VDSO
+    walk->frame = (struct found_frame){file->is_ours   ? &OWN_CODE
+                                       : file->is_vdso ? &VDSO_CODE
                                                        : NULL,
                                        file->module, address + 1};
     return step == STEP_NO_RULE ? step_by_frame_pointer(&walk->state) : step;
@@ -217,9 +201,9 @@ static unsigned count_own_frames(const struct found_frame *frames, unsigned coun
 {
     enum { CLOCK_FRAMES = 3 };
 
-    for (unsigned i = 0; i < count && (i == 0 || frames->function == &VDSO) && i <= CLOCK_FRAMES;
-         i++)
-        if (frames[i].function == &OWN)
+    for (unsigned i = 0;
+         i < count && (i == 0 || frames->function == &VDSO_CODE) && i <= CLOCK_FRAMES; i++)
+        if (frames[i].function == &OWN_CODE)
             return i + 1;
     return 0;
 }
@@ -233,8 +217,8 @@ const struct stack *sample_unwinder_unwind(struct sample_unwinder *unwinder, pid
 
     if (state && !find_frames(&(struct walk){unwinder, pid, *state, true}, &count)) {
         /* The copy has ended on a side stack, where all that runs is the runtime's work. */
-        if (count > 0 && unwinder->frames[count - 1].function == &OWN)
-            return stack_table_add_call(stacks, NULL, &OWN);
+        if (count > 0 && unwinder->frames[count - 1].function == &OWN_CODE)
+            return stack_table_add_call(stacks, NULL, &OWN_CODE);
         stack = stack_table_add_gap(stacks, NULL);
     }
     const unsigned own = count_own_frames(unwinder->frames, count);
@@ -242,10 +226,10 @@ const struct stack *sample_unwinder_unwind(struct sample_unwinder *unwinder, pid
         const struct found_frame *frame = &unwinder->frames[i];
         if (!frame->function)
             stack = stack_table_add_address(stacks, stack, frame->module, frame->address);
-        else if (frame->function != &OWN)
+        else if (frame->function != &OWN_CODE)
             stack = stack_table_add_call(stacks, stack, frame->function);
     }
     if (own > 0 || is_in_kernel || !stack)
-        stack = stack_table_add_call(stacks, stack, own > 0 ? &OWN : &KERNEL_CODE);
+        stack = stack_table_add_call(stacks, stack, own > 0 ? &OWN_CODE : &KERNEL_CODE);
     return stack;
 }

@@ -8,6 +8,8 @@
 #include "manager/modules/stub_map.h"
 #include "manager/unwind/code_maps.h"
 
+enum { MAX_SAMPLED_FRAMES = 1 << 18 };
+
 struct sample_unwinder;
 
 /* The arguments must outlive it. Its stacks live as long as it does. */

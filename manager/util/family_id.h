@@ -20,6 +20,7 @@ enum family_id {
     FAMILY_TRIGGERS,
     FAMILY_SCHEDULING,
     FAMILY_CPU_SAMPLES,
+    FAMILY_TIMER_SAMPLES,
     FAMILY_COVERAGE, /* last, since its flush moves the start of the run */
     FAMILY_COUNT,
 };

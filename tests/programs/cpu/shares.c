@@ -12,23 +12,15 @@
 #include <time.h>
 
 #include "../expect_exit.h"
+#include "cpu_time.h"
 
 enum { ROUNDS = 4, DEEP_FRAMES = 400 };
 
 static long percent_ns;
 static volatile long sink;
 
-static UNTRACED long cpu_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-/* The clock is a system call, so it is read seldom. */
 #define SPIN(nanoseconds)                                                                          \
-    for (const long end = cpu_now() + (nanoseconds); cpu_now() < end;)                             \
+    FOR_CPU_TIME (nanoseconds)                                                                     \
         for (int i = 0; i < 100000; i++)                                                           \
     __asm__ volatile("")
 
@@ -142,7 +134,7 @@ static OUT_OF_LINE void generated(void)
         fprintf(map, "%lx %zx %s\r\n", (uintptr_t)code, sizeof COUNT_DOWN,
                 turn ? "LazyCompile:*second app.js:2" : "first");
         fflush(map);
-        for (const long end = cpu_now() + 50 * percent_ns; cpu_now() < end;)
+        FOR_CPU_TIME (50 * percent_ns)
             ((void (*)(int))code)(100000);
     }
     fclose(map);

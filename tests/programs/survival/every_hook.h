@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -148,6 +149,15 @@ USE(rename)
     EXPECT(pthread_setname_np(pthread_self(), "renamed") == 0 && prctl(PR_SET_NAME, "again") == 0);
 }
 
+USE(signals)
+{
+    static struct sigaction action = {.sa_flags = SA_ONSTACK};
+    static stack_t stack;
+
+    EXPECT(sigaction(SIGURG, &action, NULL) == 0 && sigaltstack(NULL, &stack) == 0);
+    EXPECT(sigprocmask(SIG_BLOCK, &action.sa_mask, NULL) == 0);
+}
+
 USE(jump)
 {
     static jmp_buf place;
@@ -212,7 +222,8 @@ USE(control)
 #define EVERY_USE(DO)                                                                              \
     DO(call) DO(malloc) DO(calloc) DO(realloc) DO(memalign) DO(new) DO(mutex) DO(rwlock)           \
     DO(condition) DO(semaphore) DO(barrier) DO(once) DO(io) DO(pipe) DO(syscall) DO(rename)        \
-    DO(jump) DO(fiber) DO(cleanup) DO(modules) DO(exec) DO(annotation) DO(log) DO(control)
+    DO(jump) DO(fiber) DO(cleanup) DO(modules) DO(exec) DO(annotation) DO(log) DO(control)       \
+    DO(signals)
 /* clang-format on */
 
 #endif

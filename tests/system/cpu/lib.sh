@@ -38,6 +38,12 @@ sampled_ms() {
     fxtprof report "${1:-t.fxt}" --by cpu --top 0 --format json | jq '([.rows[].self_ns] | add // 0) / 1e6 | round'
 }
 
+# ms_under FUNCTION: its total time in the samples.
+ms_under() {
+    fxtprof report t.fxt --by cpu --top 0 --format json | jq --arg name "$1" '
+        ([.rows[] | select(.function == $name) | .total_ns] | add // 0) / 1e6 | round'
+}
+
 # assert_share FUNCTION self|total PERCENT: within 3 points.
 assert_share() {
     assert_between "the $2 share of $1" $(($3 - 3)) $(($3 + 3)) "$(share_of "$1" "$2")"

@@ -42,6 +42,11 @@ check() {
     assert_traced only "$BASIC $NEEDED memfd_create"
     FXTPROF_BUDGET=all assert_traced only "$BASIC $NEEDED shmget shmat shmctl"
 
+    for call in timer_create timer_settime timer_delete sigaltstack; do
+        FXTPROF_SAMPLER=timer assert_traced kill $call
+        assert_match "the message without $call" "were not sampled: " "$(<traced.err)"
+    done
+
     local status=0 output
     output=$(filtered kill "socket bind") || status=$?
     assert_match "the refusal" '^fxtprof: a seccomp filter forbids .* \(socket, bind\)' "$(<traced.err)"
