@@ -105,6 +105,9 @@ enum release_call { RELEASE_CALLS(RELEASE_CONSTANT) RELEASE_CALL_COUNT };
 enum io_call { IO_CALLS(IO_CONSTANT) IO_CALL_COUNT };
 /* clang-format on */
 
+/* The calls from this one on move no data: they poll, sleep or wait for a child. */
+#define FIRST_IDLING_CALL IO_poll
+
 /* The payload of EVENT_WAIT and of EVENT_RELEASE. The thread's stack follows it. */
 struct object_payload {
     uint16_t call;  /* enum wait_call or enum release_call */

@@ -33,6 +33,16 @@ struct profile_symbol {
     uint64_t address; /* in the module's file */
 };
 
+/* Why a thread was not running. All but the last are kinds of waiting. */
+enum off_cpu_kind {
+    OFF_CPU_LOCK,
+    OFF_CPU_IO,
+    OFF_CPU_IDLE,     /* in a condition, sleep, poll or join, or as a suspended fiber */
+    OFF_CPU_OTHER,    /* blocked outside the calls that we hook */
+    OFF_CPU_RUNNABLE, /* preempted */
+    OFF_CPU_KINDS,
+};
+
 struct profile_function {
     struct profile_symbol symbol;
     uint64_t calls;
@@ -50,6 +60,8 @@ struct profile_function {
     /* The durations of its inherited calls, which began before a fork or before the recording. They
      * are in the totals, but not in calls, min_ns, max_ns or durations. */
     uint64_t inherited_ns;
+
+    uint64_t off_cpu_ns[OFF_CPU_KINDS]; /* parts of self_ns; the rest of it was running */
 };
 
 struct profile_edge {
@@ -75,6 +87,8 @@ struct profile_thread {
     /* Above 0, the row is the sum of so many threads, and its tid is 0. If they are all the threads
      * of some processes, its pid is 0 too. */
     uint64_t folded_threads, folded_processes;
+    uint64_t lifetime_ns;               /* while it was recorded, in calls or not; 0 if unknown */
+    uint64_t off_cpu_ns[OFF_CPU_KINDS]; /* parts of that; the rest of it was running */
 };
 
 static inline uint64_t profile_threads_in_row(const struct profile_thread *row)
@@ -189,6 +203,7 @@ struct profile_run {
     bool samples_omit_kernel; /* time in the kernel was not sampled, for lack of privilege */
     bool
         has_only_samples; /* of a part cut from a trace; profile_load counts the rest from events */
+    bool has_scheduling; /* without it, only the time in hooked waits is known to be off the CPU */
 };
 
 struct profile {

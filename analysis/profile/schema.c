@@ -18,6 +18,12 @@
     FIELD(symbol.line, KEY), \
     REFERENCE(symbol.module, MODULES, PROFILE_NONE), \
     FIELD(symbol.address, FALLBACK_KEY)
+#define OFF_CPU \
+    FIELD(off_cpu_ns[OFF_CPU_LOCK], SUM), \
+    FIELD(off_cpu_ns[OFF_CPU_IO], SUM), \
+    FIELD(off_cpu_ns[OFF_CPU_IDLE], SUM), \
+    FIELD(off_cpu_ns[OFF_CPU_OTHER], SUM), \
+    FIELD(off_cpu_ns[OFF_CPU_RUNNABLE], SUM)
 
 /* A field's position is its number in stored traces: append, never insert or remove. */
 
@@ -48,6 +54,7 @@ static const struct schema_field run_fields[] = {
     FIELD(sample_period_ns, FIRST),
     FIELD(samples_omit_kernel, MAX),
     FIELD(has_only_samples, MAX),
+    FIELD(has_scheduling, MAX),
 };
 #undef ROW
 
@@ -73,6 +80,7 @@ static const struct schema_field functions_fields[] = {
     FIELD(stall_total_ns, SUM),
     FIELD(stall_self_ns, SUM),
     FIELD(inherited_ns, SUM),
+    OFF_CPU,
 };
 #undef ROW
 
@@ -107,6 +115,8 @@ static const struct schema_field threads_fields[] = {
     FIELD(stall_ns, SUM),
     FIELD(folded_threads, SUM),
     FIELD(folded_processes, SUM),
+    FIELD(lifetime_ns, SUM),
+    OFF_CPU,
 };
 #undef ROW
 

@@ -6,6 +6,10 @@
 #include "cli/report/row_filter.h"
 #include "cli/table/table.h"
 
+#define NO_SCHEDULING                                                                              \
+    "No context switches were recorded, so runnable time is unknown, and waiting is the time in "  \
+    "the calls that fxtprof hooks."
+
 struct report {
     const struct profile *profile;
     FILE *stream;

@@ -263,8 +263,11 @@ void report_header_print_json(const struct profile *profile, FILE *stream)
         append_text(json, "text", note->text);
         g_string_append_printf(json, "\"lost\": %" PRIu64 "}", note->lost);
     }
-    fprintf(stream, "{%s], \"patched_functions\": %" PRIu64 ", \"unpatched_functions\": %u}",
-            json->str, run->patched_functions, profile->unpatched->len);
+    fprintf(stream,
+            "{%s], \"patched_functions\": %" PRIu64
+            ", \"unpatched_functions\": %u, \"has_scheduling\": %s}",
+            json->str, run->patched_functions, profile->unpatched->len,
+            run->has_scheduling ? "true" : "false");
 }
 
 void report_header_print_with_rows(const struct profile *profile, const char *path,

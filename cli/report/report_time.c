@@ -1,5 +1,6 @@
 /* Reports of time: by function, thread, process, module and file. */
 #include "analysis/views/corrected.h"
+#include "analysis/views/time_parts.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
 #include "cli/term/text.h"
@@ -25,10 +26,17 @@ static struct table *finish(struct table *table, const struct profile *profile, 
     return table;
 }
 
-enum { FUNCTION_RAW_SELF = 3, FUNCTION_SELF = 10, FUNCTION_SHARE = 11 };
+enum {
+    FUNCTION_RAW_SELF = 3,
+    FUNCTION_SELF = 10,
+    FUNCTION_SHARE = 11,
+    FUNCTION_RUNNING = 15,
+    FUNCTION_WAITING,
+    FUNCTION_RUNNABLE
+};
 
 static const struct column FUNCTION_COLUMNS[] = {
-    {"function", "function", COLUMN_TEXT, 12, 0},
+    {"function", "function", COLUMN_TEXT, 15, 0},
     {"calls", "calls", COLUMN_COUNT, 6, 0},
     {"total_ns", "raw total", COLUMN_DURATION, 5, 6},
     [FUNCTION_RAW_SELF] = {"self_ns", "raw self", COLUMN_DURATION, 3, 1},
@@ -40,10 +48,25 @@ static const struct column FUNCTION_COLUMNS[] = {
     {"corrected_total_ns", "total", COLUMN_DURATION, 4, 0},
     [FUNCTION_SELF] = {"corrected_self_ns", "self", COLUMN_DURATION, 2, 0},
     [FUNCTION_SHARE] = {"share_percent", "share", COLUMN_PERCENT, 1, 0},
-    {"source", "source", COLUMN_PATH, 13, 3},
+    {"source", "source", COLUMN_PATH, 16, 3},
     {"module", "module", COLUMN_PATH, 0, 0},
     {"muted", NULL, COLUMN_FLAG, 0, 0},
+    [FUNCTION_RUNNING] = {"running_ns", "running", COLUMN_DURATION, 0, 0},
+    [FUNCTION_WAITING] = {"waiting_ns", "waiting", COLUMN_DURATION, 12, 1},
+    [FUNCTION_RUNNABLE] = {"runnable_ns", "runnable", COLUMN_DURATION, 13, 1},
 };
+
+/* A part of the time is worth a column of text if it is a twentieth of the whole. */
+static void hide_if_small(struct table *table, unsigned part, unsigned whole)
+{
+    uint64_t part_ns = 0, whole_ns = 0;
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        part_ns += table_row(table, i)->cells[part].number;
+        whole_ns += table_row(table, i)->cells[whole].number;
+    }
+    if (part_ns <= whole_ns / 20)
+        table->columns[part].place = 0;
+}
 
 static uint64_t percentile(const struct profile_function *function, unsigned percent)
 {
@@ -80,6 +103,7 @@ static struct table *tabulate_functions(const struct profile *profile)
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
         if (function->calls == 0 && function->total_ns == 0 && !function->muted)
             continue;
+        const struct time_parts parts = time_parts_of(function->self_ns, function->off_cpu_ns);
         union cell cells[G_N_ELEMENTS(FUNCTION_COLUMNS)] = {
             {.text = profile_name(function->symbol.name)},
             {function->calls},
@@ -96,6 +120,9 @@ static struct table *tabulate_functions(const struct profile *profile)
             {.text = symbol_source_text(table, &function->symbol)},
             {.text = profile_module_path(profile, &function->symbol)},
             {function->muted},
+            {parts.running_ns},
+            {parts.waiting_ns},
+            {parts.off_cpu_ns[OFF_CPU_RUNNABLE]},
         };
         struct table_row *row = table_add(table, cells);
         row->tag = function->muted ? "muted" : NULL;
@@ -107,14 +134,20 @@ static struct table *tabulate_functions(const struct profile *profile)
 
 static void print_functions(const struct report *report, struct table *table)
 {
+    table_keep_first(table, report->top);
+    hide_if_small(table, FUNCTION_WAITING, FUNCTION_RAW_SELF);
+    hide_if_small(table, FUNCTION_RUNNABLE, FUNCTION_RAW_SELF);
     report_print_table(report, table);
     fputc('\n', report->stream);
     text_paragraph(report->stream, CLI_DIM, NULL,
                    "Self leaves out a function's callees; total has them, and counts recursion "
-                   "once.%s Percentiles are within 6.25%%.",
+                   "once.%s Percentiles are within 6.25%%.%s",
                    profile_has_corrections(report->profile)
                        ? " Both are corrected for the hooks' cost; all other times are raw."
-                       : "");
+                       : "",
+                   !table->columns[FUNCTION_WAITING].place || report->profile->run.has_scheduling
+                       ? ""
+                       : " " NO_SCHEDULING);
 }
 
 const struct report_view function_view = {"function", NULL, tabulate_functions, print_functions};
@@ -167,21 +200,54 @@ static struct table *tabulate_files(const struct profile *profile)
 const struct report_view module_view = {"module", NULL, tabulate_modules, report_print_table};
 const struct report_view file_view = {"file", NULL, tabulate_files, report_print_table};
 
+/* These follow the other columns of threads and processes. */
+enum { TASK_RUNNING, TASK_WAITING, TASK_RUNNABLE, TASK_LOCK, TASK_IO, TASK_IDLE, TASK_COLUMNS };
+
+static const struct column TASK_PARTS[TASK_COLUMNS] = {
+    [TASK_RUNNING] = {"running_ns", "running", COLUMN_DURATION, 5, 0},
+    [TASK_WAITING] = {"waiting_ns", "waiting", COLUMN_DURATION, 6, 0},
+    [TASK_RUNNABLE] = {"runnable_ns", "runnable", COLUMN_DURATION, 10, 3},
+    [TASK_LOCK] = {"lock_ns", "locks", COLUMN_DURATION, 7, 4},
+    [TASK_IO] = {"io_ns", "io", COLUMN_DURATION, 8, 4},
+    [TASK_IDLE] = {"idle_ns", "idle", COLUMN_DURATION, 9, 4},
+};
+
+static void hide_if_zero(struct table *table, unsigned column)
+{
+    for (unsigned i = 0; i < table->rows->len; i++)
+        if (table_row(table, i)->cells[column].number > 0)
+            return;
+    table->columns[column].place = 0;
+}
+
+static void add_parts(union cell *sum, const struct profile_thread *thread)
+{
+    const struct time_parts parts = time_parts_of(thread->lifetime_ns, thread->off_cpu_ns);
+    sum[TASK_RUNNING].number += parts.running_ns;
+    sum[TASK_WAITING].number += parts.waiting_ns;
+    sum[TASK_RUNNABLE].number += parts.off_cpu_ns[OFF_CPU_RUNNABLE];
+    sum[TASK_LOCK].number += parts.off_cpu_ns[OFF_CPU_LOCK];
+    sum[TASK_IO].number += parts.off_cpu_ns[OFF_CPU_IO];
+    sum[TASK_IDLE].number += parts.off_cpu_ns[OFF_CPU_IDLE];
+}
+
 static struct table *tabulate_tasks(const struct profile *profile, bool by_thread)
 {
     const char *name = by_thread ? "thread" : "process";
-    const struct column columns[] = {
-        [SUM_NAME] = {name, name, COLUMN_TEXT, 8, 0},
+    const unsigned parts = SUM_COLUMNS + by_thread;
+    struct column columns[SUM_COLUMNS + 1 + TASK_COLUMNS] = {
+        [SUM_NAME] = {name, name, COLUMN_TEXT, 14, 0},
         [SUM_CALLS] = {"calls", "calls", COLUMN_COUNT, 4, 0},
         [SUM_RAW] = {"total_ns", "raw total", COLUMN_DURATION, 3, 1},
         [SUM_TIME] = {"corrected_total_ns", "total", COLUMN_DURATION, 2, 0},
         [SUM_SHARE] = {"share_percent", "share", COLUMN_PERCENT, 1, 0},
-        [SUM_MEMBERS] = by_thread ? (struct column){"tid", "tid", COLUMN_ID, 7, 0}
-                                  : (struct column){"threads", "threads", COLUMN_COUNT, 5, 2},
-        [SUM_PID] = {"pid", "pid", COLUMN_ID, 6, 0},
-        [SUM_COLUMNS] = {"process", "process", COLUMN_TEXT, 9, 2},
+        [SUM_MEMBERS] = by_thread ? (struct column){"tid", "tid", COLUMN_ID, 13, 0}
+                                  : (struct column){"threads", "threads", COLUMN_COUNT, 11, 2},
+        [SUM_PID] = {"pid", "pid", COLUMN_ID, 12, 0},
+        [SUM_COLUMNS] = {"process", "process", COLUMN_TEXT, 15, 2},
     };
-    struct table *table = table_new(columns, SUM_COLUMNS + by_thread);
+    memcpy(&columns[parts], TASK_PARTS, sizeof TASK_PARTS);
+    struct table *table = table_new(columns, parts + TASK_COLUMNS);
     for (unsigned i = 0; i < profile->threads->len; i++) {
         const struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
         const void *group = by_thread ? thread : GSIZE_TO_POINTER(thread->pid);
@@ -189,6 +255,7 @@ static struct table *tabulate_tasks(const struct profile *profile, bool by_threa
         add_to_sum(sum, thread->calls, thread->total_ns, corrected_thread_ns(profile, thread));
         sum[SUM_NAME].text = profile_name(by_thread ? thread->name : thread->process);
         sum[SUM_PID].number = thread->pid;
+        add_parts(&sum[parts], thread);
         if (by_thread) {
             sum[SUM_MEMBERS].number = thread->tid;
             sum[SUM_COLUMNS].text = thread->process;
@@ -196,6 +263,8 @@ static struct table *tabulate_tasks(const struct profile *profile, bool by_threa
             sum[SUM_MEMBERS].number += profile_threads_in_row(thread) - 1;
         }
     }
+    for (unsigned i = parts; i < parts + TASK_COLUMNS; i++)
+        hide_if_zero(table, i);
     return finish(table, profile, SUM_SHARE, SUM_TIME, SUM_RAW);
 }
 

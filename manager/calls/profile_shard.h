@@ -40,7 +40,9 @@ struct function_stats {
         struct call_ref *ref;
     } slowest[SLOWEST_CALLS]; /* slowest first */
     uint64_t stall_total_ns, inherited_ns;
-    uint64_t last_stall; /* so that a recursive function counts each stall once */
+    uint64_t off_cpu_ns[OFF_CPU_KINDS]; /* of its self time */
+    uint64_t runnable_total_ns;         /* with that of its callees */
+    uint64_t last_delay; /* so that a recursive function counts each stall or preemption once */
 };
 
 /* A node of the call tree. A key is a function's address, with the shard's `map_tag` above it. */
@@ -87,7 +89,7 @@ struct profile_shard {
     GPtrArray *nodes;             /* parents first */
     GPtrArray *node_blocks;
     GHashTable *node_set;
-    uint64_t stalls;
+    uint64_t delays;
     struct shard_pool *pool;
     bool borrowed;
 };

@@ -39,6 +39,7 @@ static uint32_t *export_functions(const struct profile_shard *shard,
         sum->nested_calls = stats->nested_calls;
         sum->stall_total_ns = stats->stall_total_ns;
         sum->inherited_ns = stats->inherited_ns;
+        memcpy(sum->off_cpu_ns, stats->off_cpu_ns, sizeof sum->off_cpu_ns);
         rows[id] = profile_builder_add(builder, SCHEMA_FUNCTIONS, sum);
     }
     return rows;

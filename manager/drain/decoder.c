@@ -3,6 +3,7 @@
 #include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
 #include "manager/util/tsan.h"
+#include "manager/waits/time_split.h"
 
 /* This many unwritten slots in a row are more than any event has, so the thread never came this
  * far. */
@@ -78,6 +79,8 @@ void decoder_dispatch(struct decoder *decoder, struct event *event)
         struct track *track = decoder->stack.track;
         event->time = track->time = next_time(track->time, event->time);
     }
+    if (event->kind != EVENT_CONTEXT)
+        time_split_advance(decoder, event->time);
     decoder->handlers[event->kind](decoder, event);
 }
 
@@ -120,6 +123,20 @@ static size_t read_event(struct decoder *decoder, const struct slot *head, uint8
     return 1 + payload_slots;
 }
 
+/* The first call after a context switch takes the slow path, which charges the time off the CPU. */
+static const struct slot *run_calls(struct decoder *decoder, uint8_t generation,
+                                    const struct slot *slot, const struct slot *end)
+{
+    const uint64_t horizon = time_split_horizon(decoder);
+    struct time_piece window = decoder->window;
+
+    if (horizon <= window.first_ns)
+        return slot;
+    if (horizon < time_piece_at(&window, window.span))
+        window.span = ((horizon - window.first_ns) << TIME_SLOPE_BITS) / window.slope;
+    return call_stack_run(&decoder->stack, &window, generation, slot, end);
+}
+
 /* Takes the events that have a fast path, for as long as they come. */
 static const struct slot *run_quickly(struct decoder *decoder, uint8_t generation,
                                       const struct slot *slot, const struct slot *end)
@@ -128,7 +145,7 @@ static const struct slot *run_quickly(struct decoder *decoder, uint8_t generatio
         const unsigned kind = slot_kind(atomic_load_explicit(&slot->word, memory_order_relaxed));
         first = slot;
         if (kind == EVENT_ENTER || kind == EVENT_EXIT)
-            slot = call_stack_run(&decoder->stack, &decoder->window, generation, slot, end);
+            slot = run_calls(decoder, generation, slot, end);
         else if (kind == EVENT_DURATION_BEGIN || kind == EVENT_DURATION_END)
             slot = durations_run(decoder, generation, slot, end);
     }

@@ -160,8 +160,10 @@ static void on_resume(struct decoder *decoder, const struct event *event)
     if (!track)
         return;
     thread->on_fiber = event->value != thread->own_token;
+    const uint64_t suspended = track->time;
     advance(track, event->time);
     call_stack_attach(&decoder->stack, track);
+    call_stack_add_off_cpu(&decoder->stack, OFF_CPU_IDLE, track->time - suspended);
 }
 
 static void on_discard(struct decoder *decoder, const struct event *event)

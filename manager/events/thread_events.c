@@ -6,6 +6,7 @@
 #include "manager/events/track_end.h"
 #include "manager/sched/scheduling.h"
 #include "manager/waits/blocking_events.h"
+#include "manager/waits/time_split.h"
 #include "protocol/categories.h"
 
 /* Shorter waits for the manager are counted, but would only clutter the timeline. */
@@ -59,6 +60,8 @@ static void on_context(struct decoder *decoder, const struct event *event)
         decoder->interval.track_began = time;
     } else if (decoder->stack.track && context->interval != decoder->interval.number) {
         end_open_slices(decoder, time);
+    } else {
+        time_split_advance(decoder, time);
     }
     decoder->interval.number = context->interval;
     decoder->stack.min_duration_ns =
@@ -75,6 +78,8 @@ static void on_context(struct decoder *decoder, const struct event *event)
         intervals_find(recording_intervals(decoder->recording), context->interval)->start;
     track->gap.start = track->time > 0 ? next_time(track->time, time) : MIN(interval_start, time);
     track->time = next_time(track->time, time);
+    if (!track->has_last_name)
+        time_split_start(decoder, track->time);
     track->gap.unbroken_depth =
         call_stack_become(&decoder->stack, context->functions,
                           (event->size - fixed_size) / sizeof(uint64_t), event->value);
@@ -135,6 +140,7 @@ static void on_thread_end(struct decoder *decoder, const struct event *event)
         track_set_name(track, name);
         track->has_last_name = true;
     }
+    time_split_stop(decoder, event->time);
     forget_blocking_calls(decoder);
     durations_and_calls_end(decoder, 0);
     release_joiner(decoder, event);

@@ -3,6 +3,7 @@
 #include "manager/annotations/durations.h"
 #include "manager/state/coverage.h"
 #include "manager/waits/blocking_events.h"
+#include "manager/waits/time_split.h"
 
 void end_open_slices(struct decoder *decoder, uint64_t time)
 {
@@ -12,6 +13,7 @@ void end_open_slices(struct decoder *decoder, uint64_t time)
     const uint64_t stop = intervals_find(intervals, number)->stop;
 
     track->time = next_time(track->time, MIN(time, stop));
+    time_split_stop(decoder, track->time);
     if (time == 0 || track->process->overflowed)
         forget_blocking_calls(decoder);
     else

@@ -78,12 +78,12 @@ static bool is_hot_and_tiny(const struct function_stats *stats, struct lengths l
                thresholds.below_ns + stats->nested_calls * probe_ns / lengths.quick_calls;
 }
 
-/* Any call may be preempted, or be waiting for us, so slow ones count only if they are not rare and
- * take most of the time. */
+/* Slow calls count only if they are not rare and take most of the time, without the time for which
+ * they were preempted or waited for us. */
 static bool is_often_slow(const struct function_stats *stats, struct lengths lengths)
 {
     return lengths.slow_calls > lengths.quick_calls / RARE_INTERVAL &&
-           lengths.slow_ns > lengths.quick_ns + stats->stall_total_ns;
+           lengths.slow_ns > lengths.quick_ns + stats->stall_total_ns + stats->runnable_total_ns;
 }
 
 /* By function id. A node's children may have ended in a call that is still open. */
@@ -121,7 +121,8 @@ static void choose(struct muting *muting, const struct profile_shard *shard,
             continue;
         if (is_often_slow(stats, lengths)) {
             self_ns = self_ns ? self_ns : self_times(shard);
-            if (!is_wrapper(self_ns[id], lengths, thresholds))
+            const uint64_t runnable_ns = MIN(self_ns[id], stats->off_cpu_ns[OFF_CPU_RUNNABLE]);
+            if (!is_wrapper(self_ns[id] - runnable_ns, lengths, thresholds))
                 continue;
         }
         g_hash_table_insert(muting->confirmed, stats->function, NULL);

@@ -255,6 +255,13 @@ void perf_follower_stop(struct perf_follower *follower)
         eventfd_write(follower->doorbell, 1);
 }
 
+void perf_follower_read(struct perf_follower *follower)
+{
+    LOCKED(&follower->lock);
+
+    read_rings(follower);
+}
+
 bool perf_follower_is_active(const struct perf_follower *follower)
 {
     return follower->is_active && !follower->was_refused;

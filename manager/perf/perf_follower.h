@@ -39,6 +39,9 @@ void perf_follower_add(struct perf_follower *follower, pid_t pid);
 /* Stops following all threads, until perf_follower_add is called again. */
 void perf_follower_stop(struct perf_follower *follower);
 
+/* Reads the records so far. Safe on any thread. */
+void perf_follower_read(struct perf_follower *follower);
+
 /* Whether it has been asked to follow, and has not been refused. Safe on any thread. */
 bool perf_follower_is_active(const struct perf_follower *follower);
 

@@ -9,6 +9,7 @@
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
 #include "manager/processes/statistics.h"
+#include "manager/sched/scheduling.h"
 #include "manager/shm/ring_buffer.h"
 #include "manager/util/procfs.h"
 
@@ -17,6 +18,7 @@ enum {
      * buffers. */
     BUFFERS_IN_SMALL_ARENA = 256,
     SHARES_OF_ADDRESS_SPACE = 64,
+    BACKLOG_CHECK_MS = 50,
     /* Dead processes leave the window, oldest first, once their rings number more than this. */
     MAX_DEPARTED_BUFFERS = 64,
     MAX_PAST_STATISTICS = 1000,
@@ -53,6 +55,16 @@ static uint32_t subbuffer_slots_for(const struct arena *arena, const struct sett
     return (uint32_t)(bytes / 2 / sizeof(struct slot));
 }
 
+/* A thread may be switched out many times before it fills a sub-buffer. */
+static gboolean drain_if_switches_pile_up(void *pointer)
+{
+    struct provider_table *providers = pointer;
+
+    if (providers->unfinished > 0 && scheduling_take_backlog(scheduling_of(providers->recording)))
+        provider_table_each_reader(providers, buffer_reader_request_drain);
+    return G_SOURCE_CONTINUE;
+}
+
 struct provider_table *provider_table_new(struct recording *recording, struct arena *arena,
                                           death_handler *on_death, void *context)
 {
@@ -73,6 +85,9 @@ struct provider_table *provider_table_new(struct recording *recording, struct ar
         .on_death = on_death,
         .context = context,
     };
+    if (settings->mode == MODE_STREAMING)
+        providers->backlog_timer =
+            g_timeout_add(BACKLOG_CHECK_MS, drain_if_switches_pile_up, providers);
     return providers;
 }
 
@@ -89,6 +104,7 @@ static void release_rings(void *id, void *value, void *unused)
 
 void provider_table_free(struct provider_table *providers)
 {
+    g_clear_handle_id(&providers->backlog_timer, g_source_remove);
     provider_table_end_all(providers);
     provider_table_drop_ended(providers);
     if (arena_control(providers->arena)->closed == SESSION_IS_CLOSED)

@@ -25,6 +25,7 @@ struct provider_table {
 
     GHashTable *by_id, *by_pid;
     uint32_t last_id;
+    guint backlog_timer;
     guint unfinished;       /* those that have not ended */
     GQueue departed;        /* a flight recorder's latest dead processes, with their rings unread */
     GQueue past_statistics; /* of the latest dead processes, oldest first */

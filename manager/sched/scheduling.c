@@ -17,6 +17,8 @@ struct scheduling {
 
     GMutex lock; /* it comes after the follower's */
     struct switch_log log;
+    struct off_cpu_log *off_cpu;
+    _Atomic uint64_t read_until; /* the logs have every switch before this time */
 };
 
 static void add_switch(struct scheduling *scheduling, struct thread_switch entry)
@@ -24,6 +26,7 @@ static void add_switch(struct scheduling *scheduling, struct thread_switch entry
     LOCKED(&scheduling->lock);
 
     switch_log_add(&scheduling->log, entry);
+    off_cpu_log_add(scheduling->off_cpu, entry);
 }
 
 static void describe(void *context, struct perf_event_attr *event, size_t ring_bytes,
@@ -62,6 +65,10 @@ static void on_lost(void *context, uint64_t records)
     if (scheduling->log.keeps_latest || scheduling->log.offered < scheduling->log.room)
         diagnostics_add(scheduling->diagnostics,
                         "context switches were lost: the manager fell behind", records);
+    else
+        diagnostics_add(scheduling->diagnostics,
+                        "waiting and runnable times are rough: the manager missed context switches",
+                        0);
 }
 
 static void on_refusal(void *context, int error, const char *cause, bool affects_all)
@@ -79,12 +86,18 @@ static void on_refusal(void *context, int error, const char *cause, bool affects
 /* A thread that is on a CPU already has no switch to say so, and may never have one. */
 static void on_attach(void *context, pid_t pid, pid_t tid, uint64_t time)
 {
+    struct scheduling *scheduling = context;
     g_auto(GStrv) fields = procfs_stat(pid, tid);
 
-    if (fields && *fields[STAT_STATE] == 'R')
+    if (!fields)
+        return;
+    const bool is_ready = *fields[STAT_STATE] == 'R';
+    if (is_ready)
         add_switch(context,
                    thread_switch(time, (struct fxt_thread){(uint64_t)pid, (uint64_t)tid},
                                  (int)strtol(fields[STAT_CPU], NULL, 10), SWITCH_FOUND_READY));
+    LOCKED(&scheduling->lock);
+    off_cpu_log_found(scheduling->off_cpu, (uint32_t)tid, time, !is_ready);
 }
 
 static void on_stop(void *context)
@@ -114,6 +127,7 @@ static void *scheduling_new(struct recording *recording)
     switch_log_init(&scheduling->log,
                     MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MAX_SWITCHES),
                     settings->mode == MODE_CIRCULAR, recording_ids(recording));
+    scheduling->off_cpu = off_cpu_log_new(settings->mode == MODE_CIRCULAR);
     return scheduling;
 }
 
@@ -123,6 +137,7 @@ static void scheduling_free(void *state)
 
     perf_follower_free(scheduling->follower);
     switch_log_clear(&scheduling->log);
+    off_cpu_log_free(scheduling->off_cpu);
     g_free(scheduling);
 }
 
@@ -147,6 +162,29 @@ void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread threa
         return;
     switch_log_add(&scheduling->log, thread_switch(start, thread, 0, SWITCH_STALL_BEGAN));
     switch_log_add(&scheduling->log, thread_switch(end, thread, 0, SWITCH_STALL_ENDED));
+}
+
+struct off_cpu_time scheduling_take_off_cpu(struct scheduling *scheduling, uint32_t tid,
+                                            uint64_t from, uint64_t to)
+{
+    uint64_t read_until = scheduling->read_until;
+
+    if (to > read_until) {
+        read_until = clock_ns(CLOCK_MONOTONIC);
+        perf_follower_read(scheduling->follower);
+        scheduling->read_until = read_until;
+    }
+    LOCKED(&scheduling->lock);
+    struct off_cpu_time off = off_cpu_log_take(scheduling->off_cpu, tid, from, to);
+    off.next = MIN(off.next, read_until);
+    return off;
+}
+
+bool scheduling_take_backlog(struct scheduling *scheduling)
+{
+    LOCKED(&scheduling->lock);
+
+    return off_cpu_log_take_backlog(scheduling->off_cpu);
 }
 
 static void scheduling_end_track(struct recording *recording, const struct track *track)
@@ -179,7 +217,12 @@ static void scheduling_flush(struct recording *recording)
     switch_log_finish(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);
 }
 
-/* After the flush nothing changes the log, so these two need no lock. */
+/* After the flush nothing changes the log, so these need no lock. */
+
+static void export_scheduling(struct recording *recording, struct profile *profile)
+{
+    profile->run.has_scheduling = !off_cpu_log_is_empty(scheduling_of(recording)->off_cpu);
+}
 
 static uint64_t count_switches(struct recording *recording)
 {
@@ -203,6 +246,7 @@ const struct event_family SCHEDULING_FAMILY = {
     .after_fork = scheduling_after_fork,
     .flush = scheduling_flush,
     .count_records = count_switches,
+    .export = export_scheduling,
     .write = write_switches,
     .track_end = scheduling_end_track,
 };

@@ -1,10 +1,11 @@
 /* Records when each thread ran, and on which CPU. For the main thread, except
- * scheduling_add_stall, which is safe on any. */
+ * scheduling_add_stall and scheduling_take_off_cpu, which are safe on any. */
 #ifndef MANAGER_SCHED_SCHEDULING_H
 #define MANAGER_SCHED_SCHEDULING_H
 
 #include <sys/types.h>
 
+#include "manager/sched/off_cpu_log.h"
 #include "manager/state/recording.h"
 
 struct scheduling;
@@ -26,6 +27,14 @@ void scheduling_stop(struct scheduling *scheduling);
  * suspended. */
 void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread thread, uint64_t start,
                           uint64_t end);
+
+/* As off_cpu_log_take, once the switches up to `to` have been read. The result's `next` is no later
+ * than they have been read to. */
+struct off_cpu_time scheduling_take_off_cpu(struct scheduling *scheduling, uint32_t tid,
+                                            uint64_t from, uint64_t to);
+
+/* See off_cpu_log_take_backlog. */
+bool scheduling_take_backlog(struct scheduling *scheduling);
 
 /* See perf_follower_delays_exit. */
 bool scheduling_delays_exit(const struct scheduling *scheduling);

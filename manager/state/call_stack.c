@@ -262,7 +262,7 @@ size_t call_stack_become(struct call_stack *stack, const uint64_t *addresses, si
 void call_stack_add_stall(struct call_stack *stack, uint64_t ns)
 {
     struct track *track = stack->track;
-    const uint64_t stall = ++stack->shard->stalls;
+    const uint64_t stall = ++stack->shard->delays;
 
     if (track_depth(track) == 0)
         return;
@@ -270,9 +270,27 @@ void call_stack_add_stall(struct call_stack *stack, uint64_t ns)
     track->stall_ns += ns;
     track->top->node->stall_ns += ns;
     for (struct frame *frame = track->frames + 1; frame <= track->top; frame++) {
-        if (frame->node->stats->last_stall != stall)
+        if (frame->node->stats->last_delay != stall)
             frame->node->stats->stall_total_ns += ns;
-        frame->node->stats->last_stall = stall;
+        frame->node->stats->last_delay = stall;
+    }
+}
+
+void call_stack_add_off_cpu(struct call_stack *stack, enum off_cpu_kind kind, uint64_t ns)
+{
+    /* Only muting needs the totals, and a tiny function has no more calls than this above it. */
+    enum { MAX_CALLERS = 256 };
+    const struct track *track = stack->track;
+    const uint64_t delay = ++stack->shard->delays;
+
+    track->top->node->stats->off_cpu_ns[kind] += ns;
+    if (kind != OFF_CPU_RUNNABLE)
+        return;
+    for (size_t i = 0; i < MIN(track_depth(track), MAX_CALLERS); i++) {
+        struct function_stats *stats = (track->top - i)->node->stats;
+        if (stats->last_delay != delay)
+            stats->runnable_total_ns += ns;
+        stats->last_delay = delay;
     }
 }
 

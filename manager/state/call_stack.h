@@ -51,6 +51,9 @@ size_t call_stack_become(struct call_stack *stack, const uint64_t *addresses, si
 /* The open calls have just spent this long waiting for the manager. */
 void call_stack_add_stall(struct call_stack *stack, uint64_t ns);
 
+/* The innermost call has just spent this long off the CPU. */
+void call_stack_add_off_cpu(struct call_stack *stack, enum off_cpu_kind kind, uint64_t ns);
+
 /* The fast path. It takes slots for as long as they are ordinary entries and exits of this
  * generation, stamped within `window`. Returns the first slot that it did not take. */
 const struct slot *call_stack_run(struct call_stack *stack, const struct time_piece *window,

@@ -15,6 +15,13 @@ struct event {
     size_t size;
 };
 
+/* See waits/time_split.h. */
+struct time_split {
+    uint64_t until;          /* earlier time has been charged; 0 while time does not count */
+    uint64_t on_cpu_until;   /* the thread is known to have had no context switch before this */
+    uint64_t followed_since; /* earlier switches were not recorded */
+};
+
 /* The thread that writes the buffer. A token names a suspended stack; see events/fibers.h. */
 struct thread_state {
     uint32_t tid, thread_serial;
@@ -26,6 +33,7 @@ struct thread_state {
     uint64_t awaited_token;
     /* That buffer has now been read. If this token is still not parked, it never will be. */
     uint64_t due_token;
+    struct time_split split;
 };
 
 /* Which of the session's intervals the buffer's events belong to. */

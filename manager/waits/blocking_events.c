@@ -138,6 +138,7 @@ static void end_call(struct decoder *decoder, struct blocking_call *call, struct
     struct timeline_event *slice = is_shown ? slice_of(track, call, end, outcome) : NULL;
 
     call->start = 0;
+    track->blocking_calls--;
     if (wait && slice && track->calls != call->calls_before) {
         slice->holds_calls = true;
         slice->extra_cost++;
@@ -180,6 +181,26 @@ void forget_blocking_calls(struct decoder *decoder)
     end_calls_from(decoder, 0, (struct outcome){RESULT_NO_WAIT});
 }
 
+/* To accept a connection is to wait for work, as a poll does. */
+static bool is_idling(enum io_call call)
+{
+    return call == IO_accept || call == IO_accept4 || call >= FIRST_IDLING_CALL;
+}
+
+enum off_cpu_kind reason_for_blocking(const struct track *track)
+{
+    const struct blocking_call *calls = track->families[FAMILY_WAITS];
+
+    for (unsigned i = BLOCKING_LEVELS; calls && i-- > 0;) {
+        if (!calls[i].start || calls[i].depth != track_depth(track))
+            continue;
+        if (calls[i].wait)
+            return is_contention(calls[i].wait->kind) ? OFF_CPU_LOCK : OFF_CPU_IDLE;
+        return is_idling(calls[i].io.call) ? OFF_CPU_IDLE : OFF_CPU_IO;
+    }
+    return OFF_CPU_OTHER;
+}
+
 static struct blocking_call *begin_call(struct decoder *decoder, unsigned level)
 {
     struct track *track = decoder->stack.track;
@@ -189,6 +210,7 @@ static struct blocking_call *begin_call(struct decoder *decoder, unsigned level)
         track->families[FAMILY_WAITS] = g_new0(struct blocking_call, BLOCKING_LEVELS);
     struct blocking_call *calls = track->families[FAMILY_WAITS];
     calls[level] = (struct blocking_call){track->time, track_depth(track), track->calls};
+    track->blocking_calls++;
     return &calls[level];
 }
 

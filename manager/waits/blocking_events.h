@@ -16,4 +16,7 @@ void end_blocking_calls(struct decoder *decoder, uint32_t interval);
 /* Drops them instead, for when it is not known how they ended. */
 void forget_blocking_calls(struct decoder *decoder);
 
+/* What the track waits for, if it blocks now. */
+enum off_cpu_kind reason_for_blocking(const struct track *track);
+
 #endif

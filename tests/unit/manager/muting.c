@@ -7,7 +7,7 @@
 
 struct behaviour {
     uint64_t quick_calls, quick_ns, slow_calls, slow_ns;
-    uint64_t nested_calls, children_ns, stall_ns;
+    uint64_t nested_calls, children_ns, stall_ns, runnable_ns;
 };
 
 /* With the default thresholds, and hooks that cost 25 ns a call. */
@@ -24,6 +24,7 @@ static bool is_muted(struct behaviour of)
     histogram_add(&stats->durations, histogram_bucket(of.slow_ns), of.slow_calls);
     stats->nested_calls = of.nested_calls;
     stats->stall_total_ns = node->stall_ns = of.stall_ns;
+    stats->runnable_total_ns = stats->off_cpu_ns[OFF_CPU_RUNNABLE] = of.runnable_ns;
     node->total_ns = of.quick_calls * of.quick_ns + of.slow_calls * of.slow_ns;
     node->children_ns = of.children_ns;
 
@@ -54,6 +55,15 @@ Test(muting, spares_a_function_that_is_often_slow)
     cr_expect_not(is_muted((struct behaviour){100000, 50, 100, MS}));
     cr_expect(is_muted((struct behaviour){100000, 50, 5, 20 * MS}), "too rare");
     cr_expect(is_muted((struct behaviour){100000, 50, 100, MS, .stall_ns = 100 * MS}), "our fault");
+}
+
+Test(muting, does_not_take_a_preempted_call_for_a_slow_one)
+{
+    cr_expect(is_muted((struct behaviour){100000, 50, 100, MS, .runnable_ns = 100 * MS}));
+    cr_expect_not(is_muted((struct behaviour){100000, 50, 100, MS, .runnable_ns = 50 * MS}));
+    cr_expect(is_muted((struct behaviour){100000, 50, 100, MS, .children_ns = 50 * MS,
+                                          .runnable_ns = 50 * MS}),
+              "a wrapper");
 }
 
 Test(muting, takes_a_wrapper_whose_slow_calls_are_its_callees)

@@ -1,0 +1,34 @@
+/* Splits a thread's time into running, waiting and runnable, and charges each part to the track and
+ * to the call that is innermost then.
+ *
+ * Context switches say when the thread was off its CPU, and the blocking call that it was in says
+ * why. Where there are no switches to go by, all the time in a blocking call counts as waiting.
+ *
+ * The loop over calls knows nothing of this: it is only made to stop at time_split_horizon. */
+#ifndef MANAGER_WAITS_TIME_SPLIT_H
+#define MANAGER_WAITS_TIME_SPLIT_H
+
+#include "manager/state/decode_context.h"
+
+/* The thread's time counts from `time` on. */
+void time_split_start(struct decoder *decoder, uint64_t time);
+
+/* Charges the time up to `time`. Call it before the event at that time changes the stack. */
+void time_split_advance(struct decoder *decoder, uint64_t time);
+
+/* The same, for a time that the thread may not have lived to see. Later time does not count. */
+void time_split_stop(struct decoder *decoder, uint64_t time);
+
+/* Until this time, calls may begin and end without time_split_advance. */
+static inline uint64_t time_split_horizon(const struct decoder *decoder)
+{
+    const struct time_split *split = &decoder->thread->split;
+
+    if (!split->until)
+        return UINT64_MAX;
+    return split->until < split->followed_since && decoder->stack.track->blocking_calls > 0
+               ? 0
+               : split->on_cpu_until;
+}
+
+#endif
