@@ -80,6 +80,12 @@ struct corrected *corrected_nodes(const struct profile *profile)
     return times;
 }
 
+bool corrected_is_rough(const struct profile_function *function, const struct corrected *time)
+{
+    return time->self_ns <
+           (function->self_ns - MIN(function->self_ns, function->stall_self_ns)) / 2;
+}
+
 uint64_t corrected_thread_ns(const struct profile *profile, const struct profile_thread *thread)
 {
     /* This also subtracts the outside part of each outermost call's hooks, which total_ns does not

@@ -21,6 +21,9 @@ void profile_drop_corrections(struct profile *profile);
 struct corrected *corrected_functions(const struct profile *profile);
 struct corrected *corrected_nodes(const struct profile *profile);
 
+/* Whether most of a function's self time was taken off for the hooks, whose cost is an estimate. */
+bool corrected_is_rough(const struct profile_function *function, const struct corrected *time);
+
 /* Returns the thread's corrected total_ns. */
 uint64_t corrected_thread_ns(const struct profile *profile, const struct profile_thread *thread);
 

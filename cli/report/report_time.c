@@ -1,5 +1,6 @@
 /* Reports of time: by function, thread, process, module and file. */
 #include "analysis/views/corrected.h"
+#include "analysis/views/sampled_share.h"
 #include "analysis/views/time_parts.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
@@ -30,30 +31,34 @@ enum {
     FUNCTION_RAW_SELF = 3,
     FUNCTION_SELF = 10,
     FUNCTION_SHARE = 11,
-    FUNCTION_RUNNING = 15,
+    FUNCTION_ROUGH = 15,
+    FUNCTION_SAMPLED,
+    FUNCTION_RUNNING,
     FUNCTION_WAITING,
     FUNCTION_RUNNABLE
 };
 
 static const struct column FUNCTION_COLUMNS[] = {
-    {"function", "function", COLUMN_TEXT, 15, 0},
-    {"calls", "calls", COLUMN_COUNT, 6, 0},
-    {"total_ns", "raw total", COLUMN_DURATION, 5, 6},
-    [FUNCTION_RAW_SELF] = {"self_ns", "raw self", COLUMN_DURATION, 3, 1},
-    {"min_ns", "min", COLUMN_DURATION, 8, 8},
-    {"max_ns", "max", COLUMN_DURATION, 11, 5},
-    {"mean_ns", "mean", COLUMN_DURATION, 7, 2},
-    {"p50_ns", "p50", COLUMN_DURATION, 9, 7},
-    {"p99_ns", "p99", COLUMN_DURATION, 10, 4},
-    {"corrected_total_ns", "total", COLUMN_DURATION, 4, 0},
-    [FUNCTION_SELF] = {"corrected_self_ns", "self", COLUMN_DURATION, 2, 0},
+    {"function", "function", COLUMN_TEXT, 16, 0},
+    {"calls", "calls", COLUMN_COUNT, 7, 0},
+    {"total_ns", "raw total", COLUMN_DURATION, 6, 6},
+    [FUNCTION_RAW_SELF] = {"self_ns", "raw self", COLUMN_DURATION, 4, 1},
+    {"min_ns", "min", COLUMN_DURATION, 9, 8},
+    {"max_ns", "max", COLUMN_DURATION, 12, 5},
+    {"mean_ns", "mean", COLUMN_DURATION, 8, 2},
+    {"p50_ns", "p50", COLUMN_DURATION, 10, 7},
+    {"p99_ns", "p99", COLUMN_DURATION, 11, 4},
+    {"corrected_total_ns", "total", COLUMN_DURATION, 5, 0},
+    [FUNCTION_SELF] = {"corrected_self_ns", "self", COLUMN_DURATION, 3, 0},
     [FUNCTION_SHARE] = {"share_percent", "share", COLUMN_PERCENT, 1, 0},
-    {"source", "source", COLUMN_PATH, 16, 3},
+    {"source", "source", COLUMN_PATH, 17, 3},
     {"module", "module", COLUMN_PATH, 0, 0},
     {"muted", NULL, COLUMN_FLAG, 0, 0},
+    [FUNCTION_ROUGH] = {"rough", NULL, COLUMN_FLAG, 0, 0},
+    [FUNCTION_SAMPLED] = {"sampled_percent", "sampled", COLUMN_PERCENT, 2, 0},
     [FUNCTION_RUNNING] = {"running_ns", "running", COLUMN_DURATION, 0, 0},
-    [FUNCTION_WAITING] = {"waiting_ns", "waiting", COLUMN_DURATION, 12, 1},
-    [FUNCTION_RUNNABLE] = {"runnable_ns", "runnable", COLUMN_DURATION, 13, 1},
+    [FUNCTION_WAITING] = {"waiting_ns", "waiting", COLUMN_DURATION, 13, 1},
+    [FUNCTION_RUNNABLE] = {"runnable_ns", "runnable", COLUMN_DURATION, 14, 1},
 };
 
 /* A part of the time is worth a column of text if it is a twentieth of the whole. */
@@ -98,11 +103,13 @@ static struct table *tabulate_functions(const struct profile *profile)
 {
     struct table *table = table_new(FUNCTION_COLUMNS, G_N_ELEMENTS(FUNCTION_COLUMNS));
     g_autofree struct corrected *times = corrected_functions(profile);
+    g_autofree double *sampled = sampled_shares(profile);
     uint64_t *sums = summed_durations(profile);
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct profile_function *function = PROFILE_ROW(profile->functions, function, i);
         if (function->calls == 0 && function->total_ns == 0 && !function->muted)
             continue;
+        const bool is_rough = corrected_is_rough(function, &times[i]);
         const struct time_parts parts = time_parts_of(function->self_ns, function->off_cpu_ns);
         union cell cells[G_N_ELEMENTS(FUNCTION_COLUMNS)] = {
             {.text = profile_name(function->symbol.name)},
@@ -120,21 +127,34 @@ static struct table *tabulate_functions(const struct profile *profile)
             {.text = symbol_source_text(table, &function->symbol)},
             {.text = profile_module_path(profile, &function->symbol)},
             {function->muted},
+            {is_rough},
+            {.real = sampled[i]},
             {parts.running_ns},
             {parts.waiting_ns},
             {parts.off_cpu_ns[OFF_CPU_RUNNABLE]},
         };
         struct table_row *row = table_add(table, cells);
-        row->tag = function->muted ? "muted" : NULL;
+        row->tag = function->muted ? "muted" : is_rough ? "rough" : NULL;
         table_row_add_member(row, &function->symbol);
     }
     g_free(sums);
     return finish(table, profile, FUNCTION_SHARE, FUNCTION_SELF, FUNCTION_RAW_SELF);
 }
 
+static bool has_rough_row(const struct table *table)
+{
+    for (unsigned i = 0; i < table->rows->len; i++)
+        if (table_row(table, i)->cells[FUNCTION_ROUGH].number)
+            return true;
+    return false;
+}
+
 static void print_functions(const struct report *report, struct table *table)
 {
     table_keep_first(table, report->top);
+    const bool has_rough = has_rough_row(table), has_samples = report->profile->samples->len > 0;
+    if (!has_rough || !has_samples)
+        table->columns[FUNCTION_SAMPLED].place = 0;
     hide_if_small(table, FUNCTION_WAITING, FUNCTION_RAW_SELF);
     hide_if_small(table, FUNCTION_RUNNABLE, FUNCTION_RAW_SELF);
     report_print_table(report, table);
@@ -148,6 +168,11 @@ static void print_functions(const struct report *report, struct table *table)
                    !table->columns[FUNCTION_WAITING].place || report->profile->run.has_scheduling
                        ? ""
                        : " " NO_SCHEDULING);
+    if (has_rough)
+        text_paragraph(
+            report->stream, CLI_DIM, NULL, "A rough time is mostly correction.%s",
+            has_samples ? " Sampled is the share of CPU time that samples found, without the hooks."
+                        : "");
 }
 
 const struct report_view function_view = {"function", NULL, tabulate_functions, print_functions};

@@ -5,7 +5,7 @@ source "$(dirname "$0")/../../matrix.sh"
 
 # muted_functions [TRACE]
 muted_functions() {
-    fxtprof report "${1:-run.fxt}" --format csv | awk -F, '$NF == "true" { print $1 }' | LC_ALL=C sort | xargs
+    fxtprof report "${1:-run.fxt}" --format csv | awk -F, '$15 == "true" { print $1 }' | LC_ALL=C sort | xargs
 }
 
 # check [FLAG...]

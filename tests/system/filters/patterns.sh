@@ -65,7 +65,7 @@ expect_rows @pool report all.fxt --by thread -m '@pool, 1'
 fxtprof cut all.fxt --thread '@pool, 1' -o cut.fxt 2>messages
 expect_rows 'library_work main other sum' report cut.fxt -x ''
 fxtprof report all.fxt --by process --format csv >rows
-pid=$(awk -F, 'NR == 2 { print $NF }' rows)
+pid=$(awk -F, 'NR == 2 { print $7 }' rows)
 fxtprof cut all.fxt --process "1,$pid" -o cut.fxt 2>messages
 expect_rows 'library_work main other sum' report cut.fxt
 
