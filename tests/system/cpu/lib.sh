@@ -26,11 +26,12 @@ record() {
     fxtprof check t.fxt >check.out 2>&1 || fail "$*: $(<check.out)"
 }
 
-# share_of FUNCTION self|total [TRACE]: its percentage of all samples, rounded.
+# share_of FUNCTION self|total [TRACE]: its percentage of all samples, rounded. A self share leaves
+# the kernel's out of the whole, since that depends on how busy the machine is.
 share_of() {
     fxtprof report "${3:-t.fxt}" --by cpu --top 0 --format json | jq --arg name "$1" --arg column "$2_samples" '
         ([.rows[] | select(.function == $name) | .[$column]] | add // 0) * 100 /
-        ([.rows[].self_samples] | add) | round'
+        ([.rows[] | select($column != "self_samples" or .function != "[kernel]") | .self_samples] | add) | round'
 }
 
 # shellcheck disable=SC2120 # the trace is optional
