@@ -1,7 +1,7 @@
 #include "analysis/views/call_tree.h"
 
 #include "analysis/views/corrected.h"
-#include "analysis/views/function_names.h"
+#include "analysis/views/cpu_usage.h"
 #include "base/hash.h"
 
 struct child_key {
@@ -27,13 +27,14 @@ static gboolean child_equal(gconstpointer left, gconstpointer right)
     return a->identity == b->identity && a->parent == b->parent;
 }
 
+/* `profile` may be NULL, if the names come from elsewhere. */
 static struct tree_builder start_tree(const struct profile *profile)
 {
     GArray *tree = g_array_new(FALSE, TRUE, sizeof(struct call_tree_node));
     g_array_set_size(tree, 1);
     call_tree_node(tree, 0)->name = call_tree_node(tree, 0)->label = "all";
     return (struct tree_builder){tree, g_hash_table_new_full(child_hash, child_equal, g_free, NULL),
-                                 function_names_new(profile)};
+                                 profile ? function_names_new(profile) : NULL};
 }
 
 static uint32_t child_of(struct tree_builder *builder, uint32_t parent, const char *name,
@@ -76,7 +77,7 @@ static GArray *finish_tree(struct tree_builder *builder)
 {
     GArray *tree = builder->tree;
     g_hash_table_unref(builder->children);
-    function_names_free(builder->names);
+    g_clear_pointer(&builder->names, function_names_free);
     g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), tree->len);
     for (uint32_t i = 1; i < tree->len; i++)
         g_array_append_val(order, i);
@@ -94,6 +95,7 @@ static void add_calls(struct call_tree_node *into, const struct profile_node *no
                       struct corrected time, bool with_total)
 {
     into->count += node->calls;
+    into->self_count += node->calls;
     into->self += time.self_ns;
     into->raw_self += node->self_ns;
     into->total += with_total ? time.total_ns : 0;
@@ -200,7 +202,19 @@ GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, 
 static void add_weight(struct tree_builder *builder, uint32_t at, uint64_t count, uint64_t weight)
 {
     call_tree_node(builder->tree, at)->count += count;
+    call_tree_node(builder->tree, at)->self_count += count;
     call_tree_node(builder->tree, at)->self += weight;
+}
+
+/* Finishes a tree whose nodes have only their own weights and counts. */
+static GArray *add_up_and_finish(struct tree_builder *builder)
+{
+    for (uint32_t i = builder->tree->len; --i > 0;) {
+        const struct call_tree_node *node = call_tree_node(builder->tree, i);
+        call_tree_node(builder->tree, node->parent)->count += node->count;
+    }
+    call_tree_add_up(builder->tree);
+    return finish_tree(builder);
 }
 
 static void weigh_allocation(struct tree_builder *builder, uint32_t at,
@@ -245,12 +259,86 @@ GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight
         add_weight(&builder, at, wait->waits, wait->wait_ns);
     }
 
-    for (uint32_t i = builder.tree->len; --i > 0;)
-        add_weight(&builder, call_tree_node(builder.tree, i)->parent,
-                   call_tree_node(builder.tree, i)->count, 0);
-    call_tree_add_up(builder.tree);
     g_free(tree_index_of);
+    return add_up_and_finish(&builder);
+}
+
+static uint32_t sampled_child(struct tree_builder *builder, uint32_t parent,
+                              const struct cpu_row *frame)
+{
+    return child_of(builder, parent, frame->function->name, frame->function->label, NULL);
+}
+
+static uint32_t caller_of(const struct profile *profile, uint32_t frame)
+{
+    return frame < profile->frames->len ? PROFILE_ROW(profile->frames, frame, frame)->caller
+                                        : PROFILE_NONE;
+}
+
+GArray *call_tree_of_samples(const struct profile *profile, const bool *chosen)
+{
+    struct tree_builder builder = start_tree(NULL);
+    struct cpu_usage *usage = cpu_usage_new(profile);
+    const uint32_t count = profile->frames->len + !chosen;
+    g_autofree uint32_t *tree_index_of = g_new0(uint32_t, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct cpu_row *frame = &usage->frames[i];
+        const uint32_t caller = caller_of(profile, i);
+        const uint32_t parent = caller == PROFILE_NONE ? 0 : tree_index_of[caller];
+        if (frame->total.samples == 0 || (parent == 0 && chosen && !chosen[i]))
+            continue;
+        tree_index_of[i] = sampled_child(&builder, parent, frame);
+        add_weight(&builder, tree_index_of[i], frame->self.samples, frame->self.ns);
+    }
+    cpu_usage_free(usage);
+    return add_up_and_finish(&builder);
+}
+
+static void add_samples(struct call_tree_node *into, const struct cpu_row *frame, bool with_total)
+{
+    into->self += frame->self.ns;
+    into->self_count += frame->self.samples;
+    into->total += with_total ? frame->total.ns : 0;
+    into->count += with_total ? frame->total.samples : 0;
+}
+
+GArray *call_tree_of_sampled_callers(const struct profile *profile, const bool *chosen,
+                                     unsigned depth)
+{
+    struct tree_builder builder = start_tree(NULL);
+    struct cpu_usage *usage = cpu_usage_new(profile);
+    g_autofree bool *outermost =
+        outermost_frames(profile, (const void *const *)usage->names->of_frame);
+    for (uint32_t i = 0; i < profile->frames->len; i++) {
+        const struct cpu_row *frame = &usage->frames[i];
+        if (!chosen[i] || (outermost[i] ? frame->total : frame->self).samples == 0)
+            continue;
+        add_samples(call_tree_node(builder.tree, 0), frame, outermost[i]);
+        for (uint32_t above = i, at = 0, level = 0; above != PROFILE_NONE && level < depth;
+             above = caller_of(profile, above), level++) {
+            at = sampled_child(&builder, at, &usage->frames[above]);
+            add_samples(call_tree_node(builder.tree, at), frame, outermost[i]);
+        }
+    }
+    cpu_usage_free(usage);
     return finish_tree(&builder);
+}
+
+GArray *call_tree_bottom_up(const GArray *tree, unsigned depth)
+{
+    struct tree_builder builder = start_tree(NULL);
+    for (uint32_t i = 1; i < tree->len; i++) {
+        const struct call_tree_node *innermost = call_tree_node(tree, i), *node = innermost;
+        uint32_t at = 0;
+        if (innermost->self == 0)
+            continue;
+        for (unsigned level = 0; node->depth > 0 && level < depth; level++) {
+            at = child_of(&builder, at, node->name, node->label, node->function);
+            node = call_tree_node(tree, node->parent);
+        }
+        add_weight(&builder, at, innermost->self_count, innermost->self);
+    }
+    return add_up_and_finish(&builder);
 }
 
 uint32_t call_tree_next(const GArray *tree, uint32_t index, bool skip_children)

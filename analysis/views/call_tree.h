@@ -14,7 +14,8 @@ struct call_tree_node {
     const struct profile_function *function; /* NULL if the node is not a function's */
     uint32_t parent, depth;
     uint32_t first_child, next_sibling; /* from the largest total down */
-    uint64_t count;                     /* calls, waits or blocks */
+    uint64_t count;                     /* calls, samples, waits or blocks */
+    uint64_t self_count;                /* those that make up `self` */
     uint64_t total, self;               /* corrected nanoseconds, or bytes */
     uint64_t raw_total, raw_self;       /* nanoseconds as measured; only in trees of calls */
 };
@@ -43,6 +44,15 @@ GArray *call_tree_of_callers(const struct profile *profile, const bool *chosen, 
 /* Builds the tree of the stacks that waited or allocated. A stack that waited ends in the object
  * that it waited for. */
 GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight);
+
+/* These two are to samples what the first two are to calls. `chosen` has a flag for each frame. */
+GArray *call_tree_of_samples(const struct profile *profile, const bool *chosen);
+GArray *call_tree_of_sampled_callers(const struct profile *profile, const bool *chosen,
+                                     unsigned depth);
+
+/* Returns a new tree of at most `depth` levels, in which each stack starts at its innermost
+ * frame. */
+GArray *call_tree_bottom_up(const GArray *tree, unsigned depth);
 
 static inline struct call_tree_node *call_tree_node(const GArray *tree, uint32_t index)
 {

@@ -7,6 +7,7 @@
 #include "base/units.h"
 
 enum { NOISE_NS = NS_PER_MS, NOISE_PARTS_OF_RUN = 100, NOISE_PARTS_OF_CORRECTION = 10 };
+enum { NOISE_DEVIATIONS = 3 };
 
 struct pairing {
     struct function_names *names[2];
@@ -98,6 +99,25 @@ static void add_side(struct pairing *pairing, const struct profile *profile, enu
     }
 }
 
+/* Our own time is no part of the program's. Call it after add_side, which decides `in_baseline`. */
+static void add_samples(struct pairing *pairing, const struct profile *profile, enum side side)
+{
+    for (unsigned i = 0; i < profile->samples->len; i++) {
+        const struct profile_sample *row = PROFILE_ROW(profile->samples, sample, i);
+        const struct profile_symbol *symbol =
+            row->stack == PROFILE_NONE ? NULL
+                                       : &PROFILE_ROW(profile->frames, frame, row->stack)->symbol;
+        if (symbol && g_strcmp0(symbol->name, PROFILE_OWN_FRAME) == 0)
+            continue;
+        const unsigned known = pairing->functions->len;
+        struct compared_function *function = function_of(
+            pairing, side, symbol ? pairing->names[side]->of_frame[row->stack] : NULL, symbol);
+        function->in_baseline &= pairing->functions->len == known;
+        function->values[MEASURE_CPU][side] += row->cpu_ns;
+        function->samples += row->samples;
+    }
+}
+
 static void function_free(void *pointer)
 {
     struct compared_function *function = pointer;
@@ -119,6 +139,8 @@ GPtrArray *compare_profiles(const struct profile *before, const struct profile *
         pairing.namesakes[side] = function_names_by_name(pairing.names[side]);
     add_side(&pairing, before, BEFORE);
     add_side(&pairing, after, AFTER);
+    add_samples(&pairing, before, BEFORE);
+    add_samples(&pairing, after, AFTER);
     for (enum side side = BEFORE; side <= AFTER; side++) {
         g_hash_table_unref(pairing.namesakes[side]);
         function_names_free(pairing.names[side]);
@@ -135,6 +157,7 @@ struct compared_function compared_total(const GPtrArray *functions)
             total.values[measure][BEFORE] += function->values[measure][BEFORE];
             total.values[measure][AFTER] += function->values[measure][AFTER];
         }
+        total.samples += function->samples;
         total.correction_ns += function->correction_ns;
     }
     return total;
@@ -153,11 +176,23 @@ double compared_change(const struct compared_function *function, enum measure_id
     return before > 0 ? 100 * (after - before) / before : after > 0 ? INFINITY : 0;
 }
 
+/* The difference of two counts of samples has their sum as its variance. */
+static bool is_within_sampling_error(const struct compared_function *function)
+{
+    const uint64_t *ns = function->values[MEASURE_CPU];
+    const double part =
+        (double)compared_distance(function, MEASURE_CPU) / ((double)ns[BEFORE] + (double)ns[AFTER]);
+    return part * part * (double)function->samples <= NOISE_DEVIATIONS * NOISE_DEVIATIONS;
+}
+
 bool change_is_noise(const struct compared_function *function,
                      const struct compared_function *total, enum measure_id measure,
                      uint64_t least_count)
 {
     uint64_t change = compared_distance(function, measure);
+    if (measure == MEASURE_CPU)
+        return change == 0 || change < total->values[measure][BEFORE] / NOISE_PARTS_OF_RUN ||
+               is_within_sampling_error(function);
     if (measure != MEASURE_TIME)
         return change < MAX(least_count, 1);
     uint64_t raw_run_ns = total->values[MEASURE_TIME][BEFORE] + total->correction_ns / 2;

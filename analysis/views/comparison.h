@@ -12,19 +12,22 @@ enum measure_id {
     MEASURE_BYTES,
     MEASURE_PEAK,
     MEASURE_LEAKED,
+    MEASURE_CPU,
     MEASURE_COUNT
 };
 enum side { BEFORE, AFTER };
 
-/* Time is corrected self time. Allocations belong to the function that called the allocator. */
+/* Time is corrected self time, and CPU time is sampled self time. Allocations belong to the
+ * function that called the allocator. */
 struct compared_function {
     const char *name;   /* borrowed from a profile, as `path` is */
     const char *path;   /* the end of its file's path if others have its name, or else NULL */
     char *label;        /* the name, with `path` if there is one */
     GSList *symbols[2]; /* the struct profile_symbol of its rows in each run */
-    bool in_baseline;
-    bool muted; /* in either run */
+    bool in_baseline;   /* by its calls or allocations; being sampled is a matter of chance */
+    bool muted;         /* in either run */
     uint64_t values[MEASURE_COUNT][2];
+    uint64_t samples;       /* in both runs together */
     uint64_t correction_ns; /* subtracted from its time, in both runs together */
 };
 
@@ -41,7 +44,8 @@ uint64_t compared_distance(const struct compared_function *function, enum measur
 double compared_change(const struct compared_function *function, enum measure_id measure);
 
 /* Returns whether the change is too small to matter. Times differ from run to run, and more so
- * where the correction is large. Counts are exact, and their changes matter from `least_count` up.
+ * where the correction is large or the samples are few. Counts are exact, and their changes matter
+ * from `least_count` up.
  */
 bool change_is_noise(const struct compared_function *function,
                      const struct compared_function *total, enum measure_id measure,

@@ -86,7 +86,6 @@ static int most_first(gconstpointer left, gconstpointer right)
                  : (a->symbol->line > b->symbol->line) - (a->symbol->line < b->symbol->line);
 }
 
-/* Returns a row for each frame, and a last one for the samples that have no stack. */
 static struct cpu_row *frame_rows(const struct profile *profile, struct cpu_usage *usage)
 {
     const uint32_t count = profile->frames->len;
@@ -140,9 +139,9 @@ struct cpu_usage *cpu_usage_new(const struct profile *profile)
 
     usage->names = function_names_new(profile);
     usage->by_function = g_hash_table_new(NULL, NULL);
-    g_autofree struct cpu_row *frames = frame_rows(profile, usage);
-    usage->functions = group(profile, frames, usage->by_function, false);
-    usage->lines = group(profile, frames, lines, true);
+    usage->frames = frame_rows(profile, usage);
+    usage->functions = group(profile, usage->frames, usage->by_function, false);
+    usage->lines = group(profile, usage->frames, lines, true);
     for (unsigned i = usage->lines->len; i-- > 0;) {
         const struct cpu_row *line = usage->lines->pdata[i];
         struct cpu_row *function = g_hash_table_lookup(usage->by_function, line->function);
@@ -158,6 +157,7 @@ void cpu_usage_free(struct cpu_usage *usage)
     g_ptr_array_unref(usage->lines);
     g_hash_table_unref(usage->by_function);
     function_names_free(usage->names);
+    g_free(usage->frames);
     g_free(usage);
 }
 

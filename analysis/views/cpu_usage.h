@@ -19,6 +19,7 @@ struct cpu_row {
 struct cpu_usage {
     struct cpu_time all;
     GPtrArray *functions, *lines; /* of struct cpu_row, from the most self samples down */
+    struct cpu_row *frames; /* one for each frame, and a last for the samples without a stack */
     struct function_names *names;
     GHashTable *by_function; /* see cpu_usage_of */
 };
@@ -31,6 +32,12 @@ void cpu_usage_free(struct cpu_usage *usage);
  * that function. */
 const struct cpu_row *cpu_usage_of(const struct cpu_usage *usage,
                                    const struct named_symbol *function);
+
+/* Whether views of time should show the samples, for want of calls. */
+static inline bool profile_prefers_samples(const struct profile *profile)
+{
+    return profile->nodes->len == 0 && profile->samples->len > 0;
+}
 
 /* Returns a flag for each frame, set unless a frame further out on its stack has the same key.
  * `keys` has one for each frame. The caller frees the result. */

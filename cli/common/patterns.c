@@ -196,33 +196,47 @@ bool pattern_option_check(const struct pattern_option *option)
     return true;
 }
 
-static void suggest_function(const struct profile *profile, const char *list)
+static const struct profile_symbol *symbol_at(const struct profile *profile, const GArray *table,
+                                              unsigned index)
+{
+    return table == profile->frames ? &PROFILE_ROW(table, frame, index)->symbol
+                                    : &PROFILE_ROW(table, function, index)->symbol;
+}
+
+bool *pattern_option_match_rows(struct pattern_option *option, const struct profile *profile,
+                                const GArray *table, bool *found)
+{
+    bool *chosen = g_new0(bool, table->len + 1);
+    for (unsigned i = 0; i < table->len; i++) {
+        chosen[i] = pattern_option_match_symbol(option, profile, symbol_at(profile, table, i));
+        *found |= chosen[i];
+    }
+    return chosen;
+}
+
+static void suggest_function(const struct profile *profile, const GArray *table, const char *list)
 {
     struct cli_suggestion suggestion = {.typed = list};
-    for (unsigned i = 0; i < profile->functions->len; i++)
-        cli_consider(&suggestion,
-                     profile_name(PROFILE_ROW(profile->functions, function, i)->symbol.name));
+    for (unsigned i = 0; i < table->len; i++)
+        cli_consider(&suggestion, profile_name(symbol_at(profile, table, i)->name));
     if (suggestion.best)
         cli_fail("no function matches '%s'; did you mean %s?", list, suggestion.best);
     else
-        cli_fail("no function matches '%s'; `fxtprof report --top 0` lists them", list);
+        cli_fail("no function matches '%s'; `fxtprof report%s --top 0` lists them", list,
+                 table == profile->frames ? " --by cpu" : "");
 }
 
-bool *choose_functions(const struct profile *profile, const char *flag, const char *list)
+bool *choose_functions(const struct profile *profile, const GArray *table, const char *flag,
+                       const char *list)
 {
     g_autoptr(PatternOption) option = pattern_option_new(flag, (const char *[]){list, NULL});
-    g_autofree bool *chosen = g_new(bool, profile->functions->len);
     bool found = false;
+    g_autofree bool *chosen = pattern_option_match_rows(option, profile, table, &found);
 
-    for (unsigned i = 0; i < profile->functions->len; i++) {
-        const struct profile_symbol *symbol = &PROFILE_ROW(profile->functions, function, i)->symbol;
-        chosen[i] = pattern_option_match_symbol(option, profile, symbol);
-        found |= chosen[i];
-    }
     if (!pattern_option_check(option))
         return NULL;
     if (found)
         return g_steal_pointer(&chosen);
-    suggest_function(profile, list);
+    suggest_function(profile, table, list);
     return NULL;
 }

@@ -54,8 +54,14 @@ bool pattern_option_match_slice(struct pattern_option *option, const char *name,
  * a value such as "@main" may turn out to be a name in the trace. `option` may be NULL. */
 bool pattern_option_check(const struct pattern_option *option);
 
-/* Returns a flag for each function of the profile, set where `list` matches. The caller frees it.
- * If none matches, it prints a message with a suggestion and returns NULL. */
-bool *choose_functions(const struct profile *profile, const char *flag, const char *list);
+/* Returns a flag for each row of `table`, which is the profile's functions or its frames. The
+ * caller frees it. `*found` is set if any matches. */
+bool *pattern_option_match_rows(struct pattern_option *option, const struct profile *profile,
+                                const GArray *table, bool *found);
+
+/* The same for one list. If none matches, it prints a message with a suggestion and returns
+ * NULL. */
+bool *choose_functions(const struct profile *profile, const GArray *table, const char *flag,
+                       const char *list);
 
 #endif

@@ -10,9 +10,22 @@
             NULL                                                                                   \
     }
 
+#define THROUGH_OPTION(values)                                                                     \
+    {                                                                                              \
+        "through", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(values),                                     \
+            "Charge these functions to their callers, such as 'std::*'; may be repeated",          \
+            "PATTERNS"                                                                             \
+    }
+
 /* Loads the profile as profile_load does. With `raw`, its corrected times equal the measured ones.
  * Returns NULL after printing the error, and the command should then return CLI_FAILURE. */
 struct profile *cli_load_profile(const char *path, bool raw);
+
+enum through_scope { THROUGH_FRAMES, THROUGH_FRAMES_AND_PATHS };
+
+/* Applies the values of --through, as profile_see_through does. Either pointer may be NULL. If the
+ * patterns are faulty, it prints why, frees the profile and returns NULL. */
+struct profile *cli_see_through(struct profile *profile, char **values, enum through_scope scope);
 
 /* A progress_handler for walking the slices of a trace. */
 void cli_show_sorting_progress(double share);

@@ -2,8 +2,10 @@
 #include <unistd.h>
 
 #include "analysis/slices/profile_load.h"
+#include "analysis/views/cpu_usage.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
+#include "cli/common/profile_input.h"
 #include "cli/convert/conversion.h"
 #include "formats/ctf/sink.h"
 #include "formats/dat/compression.h"
@@ -19,13 +21,15 @@ extern const struct cli_command convert_command;
 enum format { TO_FXT, TO_CTF, TO_DAT, TO_JSON, TO_PPROF };
 
 static const char *const FORMATS[] = {"fxt", "ctf", "dat", "json", "pprof", NULL};
-static const char *const PROFILES[] = {"time", "lock", "heap", NULL}; /* enum pprof_kind */
+static const char *const PROFILES[] = {"time", "lock", "heap", "cpu", NULL}; /* enum pprof_kind */
 static const char *const COMPRESSIONS[] = {"none", "zstd", NULL};
 
 struct conversion {
     struct trace_source source;
     const char *output;
     int format, profile, compress; /* indexes into the lists above */
+    bool names_profile;
+    char **through;
 };
 
 static struct sink *open_sink(const struct conversion *conversion, GError **error)
@@ -59,10 +63,19 @@ static void ignore_record(void *context, const struct fxt_record *record)
     (void)record;
 }
 
-static void convert_profile(const struct conversion *conversion, GError **error)
+static enum pprof_kind kind_of(const struct conversion *conversion, const struct profile *profile)
+{
+    if (!conversion->names_profile && profile_prefers_samples(profile))
+        return PPROF_CPU;
+    return (enum pprof_kind)conversion->profile;
+}
+
+/* Returns false for a failure that it has printed itself. */
+static bool convert_profile(const struct conversion *conversion, GError **error)
 {
     struct trace_source source = conversion->source;
     int scratch;
+    bool understood = true;
     g_autofree char *path = trace_source_as_file(&source, &scratch, error);
 
     /* The trace is read through first, because loading a profile tolerates damage that a conversion
@@ -70,13 +83,18 @@ static void convert_profile(const struct conversion *conversion, GError **error)
     if (path && (scratch >= 0 || trace_source_read(&source, ignore_record, NULL, error))) {
         struct profile *profile = profile_load(path, NULL, error);
 
+        if (profile) {
+            profile = cli_see_through(profile, conversion->through, THROUGH_FRAMES_AND_PATHS);
+            understood = profile;
+        }
         if (profile)
-            pprof_write(profile, (enum pprof_kind)conversion->profile, conversion->output,
-                        source.notes, error);
+            pprof_write(profile, kind_of(conversion, profile), conversion->output, source.notes,
+                        error);
         profile_free(profile);
     }
     if (scratch >= 0)
         close(scratch);
+    return understood;
 }
 
 static int format_by_suffix(const char *output)
@@ -121,19 +139,25 @@ static bool choose(struct conversion *conversion, const char *to, const char *pr
     if (conversion->format >= 0 && compression)
         conversion->compress =
             choice_for(conversion, TO_DAT, "--compression", compression, COMPRESSIONS);
+    if (conversion->format >= 0 && conversion->format != TO_PPROF && conversion->through) {
+        cli_misuse("--through is only for --to pprof");
+        return false;
+    }
     return conversion->format >= 0 && conversion->profile >= 0 && conversion->compress >= 0;
 }
 
 static int run_convert(int argc, char **argv)
 {
     g_autofree char *output = NULL, *to = NULL, *profile = NULL, *compression = NULL;
+    g_auto(GStrv) through = NULL;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to this file, or folder for CTF",
          "OUT"},
         {"to", 0, 0, G_OPTION_ARG_FILENAME, &to,
          "fxt, ctf, dat, json or pprof (default: OUT's suffix)", "FORMAT"},
         {"profile", 0, 0, G_OPTION_ARG_FILENAME, &profile,
-         "For pprof: time (default), lock or heap", "KIND"},
+         "For pprof: time (default), lock, heap or cpu (default without calls)", "KIND"},
+        THROUGH_OPTION(through),
         {"compression", 0, 0, G_OPTION_ARG_FILENAME, &compression,
          "For dat: zstd (default) or none", "METHOD"},
         {0},
@@ -141,7 +165,11 @@ static int run_convert(int argc, char **argv)
     if (!cli_parse_options(&convert_command, options, &argc, argv))
         return CLI_MISUSE;
 
-    struct conversion conversion = {.output = output, .profile = PPROF_TIME, .compress = true};
+    struct conversion conversion = {.output = output,
+                                    .profile = PPROF_TIME,
+                                    .compress = true,
+                                    .names_profile = profile,
+                                    .through = through};
     if (!choose(&conversion, to, profile, compression))
         return CLI_MISUSE;
     g_autofree char *input = cli_trace_argument(argc, argv);
@@ -157,7 +185,10 @@ static int run_convert(int argc, char **argv)
         note_list_add(notes, "the file is not compressed, as libzstd is not installed");
     }
     conversion.source = (struct trace_source){input, notes, conversion_progress};
-    (conversion.format == TO_PPROF ? convert_profile : convert_timeline)(&conversion, &error);
+    if (conversion.format != TO_PPROF)
+        convert_timeline(&conversion, &error);
+    else if (!convert_profile(&conversion, &error))
+        return CLI_FAILURE;
     return conversion_end(notes, error);
 }
 

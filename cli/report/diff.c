@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/views/comparison.h"
+#include "analysis/views/cpu_usage.h"
 #include "cli/common/command.h"
 #include "cli/common/output.h"
 #include "cli/common/profile_input.h"
@@ -17,7 +18,7 @@ extern const struct cli_command diff_command;
 enum { TEXT_ROWS = 10, FINDINGS_NAMED = 10 };
 
 static const char *const MEASURE_NAMES[] = {"time", "calls",  "allocations", "bytes",
-                                            "peak", "leaked", NULL};
+                                            "peak", "leaked", "cpu",         NULL};
 
 static const struct measure {
     const char *headings[2]; /* of those that grew, and those that shrank */
@@ -49,10 +50,14 @@ static const struct measure {
      COLUMN_BYTES,
      bytes_text,
      {"leaked_bytes_before", "leaked_bytes_after", "leaked_change_percent"}},
+    {{"More CPU time", "Less CPU time"},
+     COLUMN_DURATION,
+     duration_text,
+     {"cpu_ns_before", "cpu_ns_after", "cpu_change_percent"}},
 };
 
 struct diff_request {
-    char *fail_above, *on, *ignore_below, *format, *output;
+    char *fail_above, *on, *ignore_below, *format, *output, **through;
     int top;
     gboolean raw;
     struct row_filter filter;
@@ -68,6 +73,21 @@ struct diff {
     struct compared_function total;
     uint64_t least_count;
 };
+
+/* Returns the path of a trace that has no samples, or NULL. */
+static const char *without_samples(const struct diff *diff)
+{
+    for (enum side side = BEFORE; side <= AFTER; side++)
+        if (diff->profiles[side]->samples->len == 0)
+            return diff->paths[side];
+    return NULL;
+}
+
+/* The first trace decides, so that a second one that has lost its hooks is noticed. */
+static enum measure_id default_measure(const struct diff *diff)
+{
+    return profile_prefers_samples(diff->profiles[BEFORE]) ? MEASURE_CPU : MEASURE_TIME;
+}
 
 static bool is_noise(const struct diff *diff, const struct compared_function *function,
                      enum measure_id measure)
@@ -132,7 +152,9 @@ static bool print_changes(const struct diff *diff, enum measure_id measure, bool
 
 static void print_text(const struct diff *diff, unsigned top, FILE *stream)
 {
-    static const char *const labels[] = {"Time", "Calls", "Allocs", "Bytes", "Peak", "Leaked"};
+    static const char *const labels[] = {"Time", "Calls",  "Allocs", "Bytes",
+                                         "Peak", "Leaked", "CPU"};
+    const enum measure_id end = without_samples(diff) ? MEASURE_CPU : MEASURE_COUNT;
     for (enum side side = BEFORE; side <= AFTER; side++) {
         const struct profile_run *run = &diff->profiles[side]->run;
         text_paragraph(stream, CLI_BOLD, side == BEFORE ? "Before" : "After", "%s%s%s%s",
@@ -141,14 +163,14 @@ static void print_text(const struct diff *diff, unsigned top, FILE *stream)
                        run->heap_sample_bytes ? " (heap figures are estimates)" : "");
         report_header_print_caveats(diff->profiles[side], stream);
     }
-    for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure_id measure = 0; measure < end; measure++) {
         g_autofree char *change = change_text(&diff->total, measure);
         if (diff->total.values[measure][BEFORE] || diff->total.values[measure][AFTER])
             text_paragraph(stream, CLI_BOLD, labels[measure], "%s", change);
     }
 
     bool any = false;
-    for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure_id measure = 0; measure < end; measure++) {
         sort_by_change(diff, measure);
         any |= print_changes(diff, measure, false, top, stream);
         any |= print_changes(diff, measure, true, top, stream);
@@ -157,28 +179,40 @@ static void print_text(const struct diff *diff, unsigned top, FILE *stream)
     text_paragraph(stream, any ? CLI_DIM : CLI_PLAIN, NULL,
                    any ? "Times are self times; changes within the noise are left out."
                        : "No function changed by more than the noise.");
+    if (without_samples(diff) && diff->total.samples > 0)
+        text_paragraph(stream, CLI_DIM, NULL, "CPU time is not compared: %s has no samples.",
+                       without_samples(diff));
+}
+
+/* Each measure has three columns. Those of CPU time are newer than `file`, so they follow it. */
+enum { FILE_COLUMN = 1 + 3 * MEASURE_CPU };
+
+static unsigned first_column_of(enum measure_id measure)
+{
+    return 1 + 3 * measure + (measure >= MEASURE_CPU);
 }
 
 static struct table *tabulate(const struct diff *diff)
 {
     struct column columns[2 + 3 * MEASURE_COUNT] = {
         {.key = "function", .type = COLUMN_TEXT},
-        [1 + 3 * MEASURE_COUNT] = {.key = "file", .type = COLUMN_TEXT}};
+        [FILE_COLUMN] = {.key = "file", .type = COLUMN_TEXT}};
     for (unsigned i = 0; i < 3 * MEASURE_COUNT; i++)
-        columns[1 + i] = (struct column){.key = MEASURES[i / 3].keys[i % 3],
-                                         .type = i % 3 == 2 ? COLUMN_CHANGE : COLUMN_COUNT};
+        columns[first_column_of(i / 3) + i % 3] = (struct column){
+            .key = MEASURES[i / 3].keys[i % 3], .type = i % 3 == 2 ? COLUMN_CHANGE : COLUMN_COUNT};
     struct table *table = table_new(columns, G_N_ELEMENTS(columns));
-    sort_by_change(diff, MEASURE_TIME);
+    sort_by_change(diff, default_measure(diff));
     for (unsigned i = 0; i < diff->functions->len; i++) {
         const struct compared_function *function = diff->functions->pdata[i];
-        union cell *cell = table_add(table, NULL)->cells;
-        cell++->text = function->name;
+        union cell *cells = table_add(table, NULL)->cells;
+        cells[0].text = function->name;
+        cells[FILE_COLUMN].text = function->path;
         for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++) {
-            cell++->number = function->values[measure][BEFORE];
-            cell++->number = function->values[measure][AFTER];
-            cell++->real = compared_change(function, measure);
+            union cell *cell = &cells[first_column_of(measure)];
+            cell[0].number = function->values[measure][BEFORE];
+            cell[1].number = function->values[measure][AFTER];
+            cell[2].real = compared_change(function, measure);
         }
-        cell->text = function->path;
     }
     return table;
 }
@@ -204,17 +238,27 @@ static void print_data(const struct diff *diff, enum table_format format, unsign
     table_free(table);
 }
 
-/* Reports what grew by more than the limit, and returns the number of findings. A new function may
- * be an old one renamed, and a muted one's statistics are partial, so those count only in the
- * total. */
+/* A new function may be an old one renamed, and a muted one's calls are partial, so those count
+ * only in the total. */
+static bool is_judged(const struct compared_function *function, enum measure_id measure)
+{
+    if (measure == MEASURE_CPU)
+        return function->in_baseline || function->values[measure][BEFORE] > 0;
+    return function->in_baseline && !function->muted;
+}
+
+/* Reports what grew by more than the limit, and returns the number of findings. */
 static unsigned judge(const struct diff *diff, enum measure_id measure, double limit_percent)
 {
     unsigned findings = 0;
+    if (measure == MEASURE_CPU && without_samples(diff)) {
+        cli_fail("cannot judge cpu: %s has no samples to compare", without_samples(diff));
+        return 1;
+    }
     sort_by_change(diff, measure);
     for (unsigned i = 0; i <= diff->functions->len; i++) {
         const struct compared_function *function = i ? diff->functions->pdata[i - 1] : &diff->total;
-        if (!function->in_baseline || function->muted ||
-            compared_change(function, measure) <= limit_percent ||
+        if (!is_judged(function, measure) || compared_change(function, measure) <= limit_percent ||
             is_noise(diff, function, measure) || ++findings > FINDINGS_NAMED)
             continue;
         g_autofree char *change = change_text(function, measure);
@@ -230,7 +274,8 @@ static unsigned judge(const struct diff *diff, enum measure_id measure, double l
         cli_fail("cannot judge %s: %s has no calls to compare", MEASURE_NAMES[measure],
                  diff->paths[AFTER]);
         findings++;
-    } else if (measure >= MEASURE_PEAK && diff->profiles[AFTER]->run.from_events) {
+    } else if ((measure == MEASURE_PEAK || measure == MEASURE_LEAKED) &&
+               diff->profiles[AFTER]->run.from_events) {
         cli_fail("cannot judge %s: %s stores no profile, so it has no allocations to compare",
                  MEASURE_NAMES[measure], diff->paths[AFTER]);
         findings++;
@@ -276,9 +321,12 @@ static int show_and_judge(struct diff *diff, const struct diff_request *request,
         print_data(diff, format, top, output.stream);
     fflush(output.stream); /* before the verdict, on standard error */
     int status = cli_close_text_output(&output, CLI_SUCCESS);
-    for (enum measure_id measure = 0; request->fail_above && measure < MEASURE_COUNT; measure++)
-        if (request->judged[measure] && judge(diff, measure, request->limit_percent) > 0)
+    for (enum measure_id measure = 0; request->fail_above && measure < MEASURE_COUNT; measure++) {
+        const bool is_asked = request->on && *request->on ? request->judged[measure]
+                                                          : measure == default_measure(diff);
+        if (is_asked && judge(diff, measure, request->limit_percent) > 0)
             status = CLI_FAILURE;
+    }
     return status;
 }
 
@@ -297,7 +345,7 @@ static bool parse_limit(struct diff_request *request)
         cli_misuse("--fail-above accepts a percentage such as 10%%, not '%s'", request->fail_above);
         return false;
     }
-    g_auto(GStrv) names = g_strsplit(request->on && *request->on ? request->on : "time", ",", -1);
+    g_auto(GStrv) names = g_strsplit(request->on ? request->on : "", ",", -1);
     for (char **name = names; *name; name++) {
         int measure = cli_parse_choice("--on", g_strstrip(*name), MEASURE_NAMES);
         if (measure < 0)
@@ -319,6 +367,11 @@ static bool parse_floor(struct diff_request *request)
     return false;
 }
 
+static struct profile *load(const struct diff_request *request, const char *path)
+{
+    return cli_see_through(cli_load_profile(path, request->raw), request->through, THROUGH_FRAMES);
+}
+
 static int run_request(struct diff_request *request, int argc, char **argv)
 {
     int format = table_parse_format(request->format);
@@ -333,8 +386,8 @@ static int run_request(struct diff_request *request, int argc, char **argv)
 
     struct diff diff = {.paths = {argv[1], argv[2]}, .least_count = request->least_count};
     int status = CLI_FAILURE;
-    if ((diff.profiles[BEFORE] = cli_load_profile(argv[1], request->raw)) &&
-        (diff.profiles[AFTER] = cli_load_profile(argv[2], request->raw)))
+    if ((diff.profiles[BEFORE] = load(request, argv[1])) &&
+        (diff.profiles[AFTER] = load(request, argv[2])))
         status = show_and_judge(&diff, request, (enum table_format)format);
     profile_free(diff.profiles[BEFORE]);
     profile_free(diff.profiles[AFTER]);
@@ -348,14 +401,15 @@ static int run_diff(int argc, char **argv)
         {"fail-above", 0, 0, G_OPTION_ARG_STRING, &request.fail_above,
          "Exit with 1 if the run or a function grew by more than this, such as 10%", "PERCENT"},
         {"on", 0, 0, G_OPTION_ARG_STRING, &request.on,
-         "What --fail-above judges: any of time (default), calls, allocations, bytes, peak and "
-         "leaked",
+         "What --fail-above judges: any of time (default), calls, allocations, bytes, peak, leaked "
+         "and cpu (default without calls)",
          "LIST"},
         {"ignore-below", 0, 0, G_OPTION_ARG_STRING, &request.ignore_below,
          "Ignore a change of fewer calls, allocations or bytes than this, such as 100 or 64KiB",
          "COUNT"},
         TOP_OPTION(request.top, "10 of each kind"),
         ROW_FILTER_OPTIONS(request.filter),
+        THROUGH_OPTION(request.through),
         RAW_OPTION(request.raw),
         TABLE_OUTPUT_OPTIONS(request.format, request.output),
         {0},
@@ -367,6 +421,7 @@ static int run_diff(int argc, char **argv)
     }
     g_free(request.fail_above);
     g_free(request.on);
+    g_strfreev(request.through);
     g_free(request.ignore_below);
     g_free(request.format);
     g_free(request.output);
@@ -380,7 +435,8 @@ const struct cli_command diff_command = {
     .summary = "Show what got slower, was called more, or leaked more between two traces",
     .details =
         "A change of time is noise if it is under 1 ms, 1% of the run, or a tenth of the\n"
-        "hooks' cost that was taken off it. Counts are exact, which suits CI best:\n"
+        "hooks' cost that was taken off it. A change of CPU time is noise if it is under 1%\n"
+        "of the run, or within the error of sampling. Counts are exact, which suits CI best:\n"
         "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on calls,allocations\n"
         "  fxtprof diff main.fxt branch.fxt --fail-above 10% --on peak,leaked --ignore-below 4KiB\n"
         "\n" PATTERNS_HELP,

@@ -1,8 +1,9 @@
-/* fxtprof flame: a flame graph of time, waits or memory. */
+/* fxtprof flame: a flame graph of time, samples, waits or memory. */
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "analysis/views/corrected.h"
+#include "analysis/views/cpu_usage.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/common/output.h"
@@ -17,14 +18,18 @@ extern const struct cli_command flame_command;
 enum { WARM = 26, COOL = 212, GREEN = 140 };
 enum { SVG, FOLDED };
 
+/* Stacks share no outer frames from the bottom up, so deep ones would make a huge tree. */
+enum { BOTTOM_UP_LEVELS = 128 };
+
 static const struct measure {
     const char *name, *title, *counted;
     struct number_text (*weight_text)(uint64_t weight);
     unsigned hue;
-    enum call_tree_weight weight; /* not used for time */
+    enum call_tree_weight weight; /* not used for time and cpu */
 } MEASURES[] =
     {
         {"time", "Time", "call", duration_text, WARM, 0},
+        {"cpu", "CPU time", "sample", duration_text, WARM, 0},
         {"lock", "Waits for locks", "wait", duration_text, COOL, WEIGHT_CONTENTION},
         {"condition", "Waits for conditions", "wait", duration_text, COOL, WEIGHT_OTHER_WAITS},
         {"heap", "Bytes allocated", "allocation", bytes_text, GREEN, WEIGHT_BYTES_ALLOCATED},
@@ -32,11 +37,11 @@ static const struct measure {
         {"peak", "Heap at its peak", "block", bytes_text, GREEN, WEIGHT_BYTES_AT_PEAK},
         {"leaked", "Heap never freed", "block", bytes_text, GREEN, WEIGHT_BYTES_LEAKED},
 },
-  *const TIME = &MEASURES[0];
+  *const TIME = &MEASURES[0], *const CPU = &MEASURES[1];
 
 struct flame_request {
-    char *by, *function, *format, *output;
-    gboolean raw;
+    char *by, *function, *format, *output, **through;
+    gboolean raw, bottom_up;
 };
 
 /* One line for each stack, outermost frame first, with the weight of its innermost alone. */
@@ -57,29 +62,49 @@ static void write_folded(const GArray *tree, FILE *stream)
 }
 
 static void write_svg(const GArray *tree, const struct profile *profile,
-                      const struct measure *measure, const char *path, FILE *stream)
+                      const struct measure *measure, bool bottom_up, const char *path, FILE *stream)
 {
+    g_autofree char *title =
+        g_strdup_printf("%s%s: %s", measure->title, bottom_up ? ", bottom-up" : "",
+                        measure->weight_text(call_tree_node(tree, 0)->total).text);
     g_autoptr(GString) subtitle = g_string_new(profile->run.command ? profile->run.command : path);
     if (measure == TIME && profile_has_corrections(profile))
         g_string_append(subtitle, " · corrected for the hooks' cost");
     if (measure->weight >= WEIGHT_BYTES_ALLOCATED && profile->run.heap_sample_bytes)
         g_string_append(subtitle, " · estimates from sampling");
+    if (measure == CPU)
+        g_string_append_printf(subtitle, " · %s%s",
+                               counted(call_tree_node(tree, 0)->count, "sample").text,
+                               profile->run.samples_omit_kernel ? ", none of the kernel" : "");
     if (profile->run.window_only)
         g_string_append(subtitle, " · only a window of the run");
-    struct flame_style style = {measure->title, subtitle->str, measure->counted,
-                                measure->weight_text, measure->hue};
+    struct flame_style style = {title, subtitle->str, measure->counted, measure->weight_text,
+                                measure->hue};
     flame_write_svg(tree, &style, stream);
+}
+
+/* Returns NULL after printing why. */
+static GArray *build_tree(const struct profile *profile, const struct flame_request *request,
+                          const struct measure *measure)
+{
+    const GArray *rows = measure == TIME ? profile->functions : profile->frames;
+    g_autofree bool *chosen =
+        request->function ? choose_functions(profile, rows, "--function", request->function) : NULL;
+    if (request->function && !chosen)
+        return NULL;
+    g_autoptr(GArray) tree = measure == TIME  ? call_tree_of_calls(profile, chosen)
+                             : measure == CPU ? call_tree_of_samples(profile, chosen)
+                                              : call_tree_of_stacks(profile, measure->weight);
+    return request->bottom_up ? call_tree_bottom_up(tree, BOTTOM_UP_LEVELS)
+                              : g_steal_pointer(&tree);
 }
 
 static int draw(const struct profile *profile, const struct flame_request *request,
                 const struct measure *measure, int format, const char *path)
 {
-    g_autofree bool *chosen =
-        request->function ? choose_functions(profile, "--function", request->function) : NULL;
-    if (request->function && !chosen)
+    g_autoptr(GArray) tree = build_tree(profile, request, measure);
+    if (!tree)
         return CLI_FAILURE;
-    g_autoptr(GArray) tree = measure == TIME ? call_tree_of_calls(profile, chosen)
-                                             : call_tree_of_stacks(profile, measure->weight);
     call_tree_add_up(tree);
     if (call_tree_node(tree, 0)->total == 0)
         return cli_fail("%s has nothing to draw for --by %s%s", path, measure->name,
@@ -92,7 +117,7 @@ static int draw(const struct profile *profile, const struct flame_request *reque
     if (!cli_open_text_output(&output, request->output))
         return CLI_FAILURE;
     if (format == SVG)
-        write_svg(tree, profile, measure, path, output.stream);
+        write_svg(tree, profile, measure, request->bottom_up, path, output.stream);
     else
         write_folded(tree, output.stream);
     return cli_close_text_output(&output, CLI_SUCCESS);
@@ -131,19 +156,26 @@ static int run_request(struct flame_request *request, int argc, char **argv)
     int format = parse_format(request);
     if (!measure || format < 0)
         return CLI_MISUSE;
-    if (request->function && measure != TIME)
-        return cli_misuse("--function goes only with --by time");
+    if (request->function && measure != TIME && measure != CPU)
+        return cli_misuse("--function goes only with --by time or cpu");
     g_autofree char *path = cli_trace_argument(argc, argv);
     if (!path)
         return CLI_MISUSE;
+    if (cli_overwrites_input(request->output, path))
+        return CLI_MISUSE;
+    struct profile *profile = cli_see_through(cli_load_profile(path, request->raw),
+                                              request->through, THROUGH_FRAMES_AND_PATHS);
+    if (!profile)
+        return CLI_FAILURE;
+    if (!request->by && profile_prefers_samples(profile))
+        measure = CPU;
+
     bool names_itself = !request->output && format == SVG && isatty(STDOUT_FILENO);
     if (names_itself)
         request->output = picture_name(path, measure);
-    if (cli_overwrites_input(request->output, path))
-        return CLI_MISUSE;
-
-    struct profile *profile = cli_load_profile(path, request->raw);
-    int status = profile ? draw(profile, request, measure, format, path) : CLI_FAILURE;
+    int status = names_itself && cli_overwrites_input(request->output, path)
+                     ? CLI_MISUSE
+                     : draw(profile, request, measure, format, path);
     if (status == CLI_SUCCESS && names_itself)
         cli_note("wrote %s; open it in a browser", request->output);
     profile_free(profile);
@@ -155,11 +187,15 @@ static int run_flame(int argc, char **argv)
     struct flame_request request = {0};
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
-         "What width stands for: time (default); lock or condition waits; heap (bytes allocated), "
-         "allocations, peak or leaked",
+         "What width stands for: time (default); cpu (from samples; default without calls); lock "
+         "or "
+         "condition waits; heap (bytes allocated), allocations, peak or leaked",
          "MEASURE"},
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
          "Start at this function, wherever it was called", "PATTERNS"},
+        {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &request.bottom_up,
+         "Start at the innermost functions, with their callers after them", NULL},
+        THROUGH_OPTION(request.through),
         RAW_OPTION(request.raw),
         {"format", 'f', 0, G_OPTION_ARG_STRING, &request.format,
          "svg, or folded stacks (default: svg, unless FILE ends in .folded)", "FORMAT"},
@@ -169,6 +205,7 @@ static int run_flame(int argc, char **argv)
     int status = cli_parse_options(&flame_command, options, &argc, argv)
                      ? run_request(&request, argc, argv)
                      : CLI_MISUSE;
+    g_strfreev(request.through);
     g_free(request.by);
     g_free(request.function);
     g_free(request.format);
@@ -179,7 +216,7 @@ static int run_flame(int argc, char **argv)
 const struct cli_command flame_command = {
     .name = "flame",
     .arguments = "[TRACE]",
-    .summary = "Draw a flame graph of time, waits or memory",
+    .summary = "Draw a flame graph of time, samples, waits or memory",
     .details = "Without -o it goes to standard output, or, if that is a terminal, to a file named\n"
                "after the trace. Folded stacks count nanoseconds, bytes or allocations.\n"
                "\n" PATTERNS_HELP,

@@ -21,7 +21,7 @@ static const struct report_view *const VIEWS[] = {
 };
 
 struct report_request {
-    char *by, *sort, *format, *output;
+    char *by, *sort, *format, *output, **through;
     int top;
     gboolean raw;
     struct row_filter filter;
@@ -131,10 +131,15 @@ static int run_request(const struct report_request *request, int argc, char **ar
     int format = table_parse_format(request->format);
     if (!view || format < 0 || !count_option_is_valid("--top", request->top))
         return CLI_MISUSE;
+    if (request->through && (request->by || format != TABLE_TEXT) && !view->has_stacks)
+        return cli_misuse(
+            "--through is for stacks, and --by %s has none; try --by cpu, or `fxtprof tree`",
+            view->name);
     g_autofree char *path = cli_trace_argument(argc, argv);
     if (!path || cli_overwrites_input(request->output, path))
         return CLI_MISUSE;
-    struct profile *profile = cli_load_profile(path, request->raw);
+    struct profile *profile =
+        cli_see_through(cli_load_profile(path, request->raw), request->through, THROUGH_FRAMES);
     int status =
         profile ? report_on(profile, request, view, (enum table_format)format, path) : CLI_FAILURE;
     profile_free(profile);
@@ -147,12 +152,13 @@ static int run_report(int argc, char **argv)
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "A row for each: function (default), thread, process, module, file, lock, lock-stack, "
-         "heap, heap-stack or unpatched; from samples, cpu (a function) or line",
+         "heap, heap-stack, unpatched, cpu (sampled functions) or line",
          "VIEW"},
         {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,
          "Sort by this column, such as self, total, calls, p99 or raw-self", "COLUMN"},
         TOP_OPTION(request.top, "25"),
         ROW_FILTER_OPTIONS(request.filter),
+        THROUGH_OPTION(request.through),
         RAW_OPTION(request.raw),
         TABLE_OUTPUT_OPTIONS(request.format, request.output),
         {0},
@@ -164,6 +170,7 @@ static int run_report(int argc, char **argv)
     }
     g_free(request.by);
     g_free(request.sort);
+    g_strfreev(request.through);
     g_free(request.format);
     g_free(request.output);
     row_filter_clear(&request.filter);

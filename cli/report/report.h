@@ -27,6 +27,8 @@ struct report_view {
 
     /* Prints the table, which is already filtered and sorted. It must apply `top` itself. */
     void (*print_text)(const struct report *report, struct table *table);
+
+    bool has_stacks; /* its rows come from frames, so --through applies */
 };
 
 extern const struct report_view function_view, thread_view, process_view, module_view, file_view;

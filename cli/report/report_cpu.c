@@ -97,5 +97,5 @@ static void print_lines(const struct report *report, struct table *table)
                       "has one row for each function.");
 }
 
-const struct report_view cpu_view = {"cpu", NO_SAMPLES, tabulate_functions, print_functions};
-const struct report_view line_view = {"line", NO_SAMPLES, tabulate_lines, print_lines};
+const struct report_view cpu_view = {"cpu", NO_SAMPLES, tabulate_functions, print_functions, true};
+const struct report_view line_view = {"line", NO_SAMPLES, tabulate_lines, print_lines, true};

@@ -280,6 +280,6 @@ static void print_by_stack(const struct report *report, struct table *table)
     print_waits(report, table, true);
 }
 
-const struct report_view lock_view = {"lock", NO_WAITS, tabulate_locks, print_by_lock};
-const struct report_view lock_stack_view = {"lock-stack", NO_WAITS, tabulate_stacks,
-                                            print_by_stack};
+const struct report_view lock_view = {"lock", NO_WAITS, tabulate_locks, print_by_lock, true};
+const struct report_view lock_stack_view = {"lock-stack", NO_WAITS, tabulate_stacks, print_by_stack,
+                                            true};

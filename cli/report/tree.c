@@ -1,6 +1,7 @@
 /* fxtprof tree: the call tree from the top down, or a function's callers. */
 #include "analysis/views/call_tree.h"
 #include "analysis/views/corrected.h"
+#include "analysis/views/cpu_usage.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/common/output.h"
@@ -8,6 +9,7 @@
 #include "cli/common/profile_input.h"
 #include "cli/report/replay.h"
 #include "cli/report/report_header.h"
+#include "cli/report/sample_notes.h"
 #include "cli/report/stacks.h"
 #include "cli/table/table_options.h"
 #include "cli/term/text.h"
@@ -19,18 +21,19 @@ extern const struct cli_command tree_command;
 enum { TEXT_ROWS = 100, CALLER_LEVELS = 12, DRAWN_LEVELS = 24 };
 
 struct tree_request {
-    char *callers, *function, *min_duration, *format, *output;
+    char *by, *callers, *function, *min_duration, *format, *output, **through;
     int top, depth;
     gboolean raw, replay;
     struct call_limits limits;
+    bool of_samples;
 };
 
-enum { FUNCTION, OUTLINE = 10 };
+enum { FUNCTION, CALLS = 2, SAMPLES = 10, OUTLINE };
 
 static const struct column COLUMNS[] = {
     [FUNCTION] = {"function", "function", COLUMN_TEXT, 0, 0},
     {"depth", "depth", COLUMN_ID, 0, 0},
-    {"calls", "calls", COLUMN_COUNT, 5, 0},
+    [CALLS] = {"calls", "calls", COLUMN_COUNT, 5, 0},
     {"total_ns", "raw total", COLUMN_DURATION, 3, 2},
     {"self_ns", "raw self", COLUMN_DURATION, 0, 0},
     {"corrected_total_ns", "total", COLUMN_DURATION, 2, 0},
@@ -38,6 +41,7 @@ static const struct column COLUMNS[] = {
     {"share_percent", "share", COLUMN_PERCENT, 1, 0},
     {"source", "source", COLUMN_PATH, 0, 0},
     {"muted", NULL, COLUMN_FLAG, 0, 0},
+    [SAMPLES] = {"samples", "samples", COLUMN_COUNT, 0, 0},
     [OUTLINE] = {NULL, "function", COLUMN_TEXT, 6, 0},
 };
 
@@ -109,10 +113,11 @@ static const char *outline(struct table *table, const struct call_tree_node *nod
     return table_printf(table, "%s%s", lines->str, node->name);
 }
 
-static struct table *tabulate(const GArray *tree, const struct call_limits *limits, unsigned top)
+static struct table *tabulate(const GArray *tree, const struct tree_request *request, unsigned top)
 {
     struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
-    bool *shown = choose_nodes(tree, limits, top, &table->rows_left_out);
+    const bool of_samples = request->of_samples;
+    bool *shown = choose_nodes(tree, &request->limits, top, &table->rows_left_out);
     bool continues[DRAWN_LEVELS + 1] = {false};
     for (uint32_t i = call_tree_next(tree, 0, false); i; i = call_tree_next(tree, i, !shown[i])) {
         if (!shown[i])
@@ -122,14 +127,15 @@ static struct table *tabulate(const GArray *tree, const struct call_limits *limi
         union cell cells[G_N_ELEMENTS(COLUMNS)] = {
             {.text = node->name},
             {node->depth - 1},
-            {node->count},
-            {node->raw_total},
-            {node->raw_self},
+            {of_samples ? 0 : node->count},
+            {of_samples ? node->total : node->raw_total},
+            {of_samples ? node->self : node->raw_self},
             {node->total},
             {node->self},
             {.real = percent_of(node->total, call_tree_node(tree, 0)->total)},
             {.text = node->function ? symbol_source_text(table, &node->function->symbol) : NULL},
             {muted},
+            {of_samples ? node->count : 0},
             {.text = outline(table, node, !has_later_sibling(tree, shown, node), continues)},
         };
         table_add(table, cells)->tag = muted ? "muted" : NULL;
@@ -138,23 +144,51 @@ static struct table *tabulate(const GArray *tree, const struct call_limits *limi
     return table;
 }
 
+static const char *why_empty(const struct profile *profile, const struct tree_request *request)
+{
+    if (request->of_samples)
+        return profile->samples->len ? "No sampled stack is within the limits." : NO_SAMPLES;
+    return profile->nodes->len ? "No call is within the limits." : no_calls_advice(profile);
+}
+
 static void print_text(const struct profile *profile, const struct tree_request *request,
                        struct table *table, FILE *stream)
 {
     report_header_print_caveats(profile, stream);
-    if (!profile_has_corrections(profile))
+    if (!profile_has_corrections(profile) || request->of_samples)
         table_hide_raw(table);
+    if (request->of_samples) {
+        table->columns[SAMPLES].place = table->columns[CALLS].place;
+        table->columns[CALLS].place = 0;
+    }
     if (request->callers)
         table->columns[OUTLINE].heading = "called from";
     table_print_text(table, stream);
     if (table->rows->len == 0)
-        text_paragraph(stream, CLI_PLAIN, NULL, "%s",
-                       profile->nodes->len ? "No call is within the limits."
-                                           : no_calls_advice(profile));
+        text_paragraph(stream, CLI_PLAIN, NULL, "%s", why_empty(profile, request));
     else if (request->callers)
         text_paragraph(stream, CLI_DIM, NULL,
-                       "Each row has the calls and time of %s that came by that path.",
-                       request->callers);
+                       "Each row has the %s and time of %s that came by that path.",
+                       request->of_samples ? "samples" : "calls", request->callers);
+    if (request->of_samples && table->rows->len > 0)
+        sample_notes_print(profile, stream);
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        if (name_is_address(table_row(table, i)->cells[FUNCTION].text)) {
+            print_address_hint(stream);
+            break;
+        }
+    }
+}
+
+static GArray *build_tree(const struct profile *profile, const struct tree_request *request,
+                          const bool *chosen)
+{
+    unsigned levels = request->depth == COUNT_NOT_GIVEN ? CALLER_LEVELS : request->limits.depth;
+    if (request->callers)
+        return request->of_samples ? call_tree_of_sampled_callers(profile, chosen, levels)
+                                   : call_tree_of_callers(profile, chosen, levels);
+    return request->of_samples ? call_tree_of_samples(profile, chosen)
+                               : call_tree_of_calls(profile, chosen);
 }
 
 static int print_tree(const struct profile *profile, const struct tree_request *request,
@@ -162,14 +196,12 @@ static int print_tree(const struct profile *profile, const struct tree_request *
 {
     const char *pattern = request->callers ? request->callers : request->function;
     const char *flag = request->callers ? "--callers" : "--function";
-    g_autofree bool *chosen = pattern ? choose_functions(profile, flag, pattern) : NULL;
+    const GArray *rows = request->of_samples ? profile->frames : profile->functions;
+    g_autofree bool *chosen = pattern ? choose_functions(profile, rows, flag, pattern) : NULL;
     if (pattern && !chosen)
         return CLI_FAILURE;
-    unsigned levels = request->depth == COUNT_NOT_GIVEN ? CALLER_LEVELS : request->limits.depth;
-    g_autoptr(GArray) tree = request->callers ? call_tree_of_callers(profile, chosen, levels)
-                                              : call_tree_of_calls(profile, chosen);
-    struct table *table =
-        tabulate(tree, &request->limits, rows_wanted(request->top, format, TEXT_ROWS));
+    g_autoptr(GArray) tree = build_tree(profile, request, chosen);
+    struct table *table = tabulate(tree, request, rows_wanted(request->top, format, TEXT_ROWS));
     if (format == TABLE_TEXT)
         print_text(profile, request, table, stream);
     else
@@ -185,6 +217,14 @@ static int check_request(struct tree_request *request, int format)
         return CLI_MISUSE;
     if (request->callers && (request->function || request->replay))
         return cli_misuse("--callers goes with neither --function nor --replay");
+    const int measure =
+        request->by ? cli_parse_choice("--by", request->by, (const char *[]){"time", "cpu", NULL})
+                    : 0;
+    if (measure < 0)
+        return CLI_MISUSE;
+    request->of_samples = measure > 0;
+    if (request->replay && (request->of_samples || request->through))
+        return cli_misuse("--replay goes with neither --by cpu nor --through");
     if (request->replay && format != TABLE_TEXT)
         return cli_misuse("--replay prints only text; `fxtprof convert --to json` has every call");
     if (request->min_duration &&
@@ -212,8 +252,13 @@ static int run_request(struct tree_request *request, int argc, char **argv)
     if (request->replay)
         status = replay_calls(path, request->function, &request->limits,
                               rows_wanted(request->top, TABLE_TEXT, 0), output.stream);
-    else if ((profile = cli_load_profile(path, request->raw)))
+    else
+        profile = cli_see_through(cli_load_profile(path, request->raw), request->through,
+                                  THROUGH_FRAMES_AND_PATHS);
+    if (profile) {
+        request->of_samples |= !request->by && profile_prefers_samples(profile);
         status = print_tree(profile, request, (enum table_format)format, path, output.stream);
+    }
     profile_free(profile);
     return cli_close_text_output(&output, status);
 }
@@ -222,6 +267,8 @@ static int run_tree(int argc, char **argv)
 {
     struct tree_request request = {.top = COUNT_NOT_GIVEN, .depth = COUNT_NOT_GIVEN};
     const GOptionEntry options[] = {
+        {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
+         "What to show: time (default) or cpu (from samples; default without calls)", "MEASURE"},
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
          "Start at this function, wherever it was called", "PATTERNS"},
         {"callers", 'c', 0, G_OPTION_ARG_STRING, &request.callers,
@@ -233,6 +280,7 @@ static int run_tree(int argc, char **argv)
         {"min-duration", 0, 0, G_OPTION_ARG_STRING, &request.min_duration,
          "Leave out what took less than this, such as 1ms", "TIME"},
         TOP_OPTION(request.top, "the 100 largest"),
+        THROUGH_OPTION(request.through),
         RAW_OPTION(request.raw),
         TABLE_OUTPUT_OPTIONS(request.format, request.output),
         {0},
@@ -240,6 +288,8 @@ static int run_tree(int argc, char **argv)
     int status = cli_parse_options(&tree_command, options, &argc, argv)
                      ? run_request(&request, argc, argv)
                      : CLI_MISUSE;
+    g_free(request.by);
+    g_strfreev(request.through);
     g_free(request.callers);
     g_free(request.function);
     g_free(request.min_duration);
@@ -256,6 +306,7 @@ const struct cli_command tree_command = {
         PATTERNS_HELP "\n"
                       "Examples:\n"
                       "  fxtprof tree --depth 4\n"
+                      "  fxtprof tree --by cpu --through 'std::*'\n"
                       "  fxtprof tree --callers 'hash_*'\n"
                       "  fxtprof tree --replay --function handle_request --min-duration 1ms\n",
     .run = run_tree,

@@ -22,6 +22,8 @@ enum {
     PROFILE_STRING = 6,
     PROFILE_TIME = 9,
     PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
     PROFILE_DEFAULT_TYPE = 14,
 };
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
@@ -73,12 +75,18 @@ static uint64_t string_id(struct pprof_encoder *encoder, const char *text)
     return GPOINTER_TO_SIZE(id);
 }
 
-static void add_type(struct pprof_encoder *encoder, const char *name, const char *unit,
-                     bool is_default)
+static void add_value_type(struct pprof_encoder *encoder, unsigned field, const char *name,
+                           const char *unit)
 {
     protobuf_uint(encoder->message, TYPE_NAME, string_id(encoder, name));
     protobuf_uint(encoder->message, TYPE_UNIT, string_id(encoder, unit));
-    end_message(encoder, PROFILE_SAMPLE_TYPE);
+    end_message(encoder, field);
+}
+
+static void add_type(struct pprof_encoder *encoder, const char *name, const char *unit,
+                     bool is_default)
+{
+    add_value_type(encoder, PROFILE_SAMPLE_TYPE, name, unit);
     if (is_default)
         protobuf_uint(encoder->top, PROFILE_DEFAULT_TYPE, string_id(encoder, name));
 }
@@ -243,6 +251,24 @@ static void add_heap(struct pprof_encoder *encoder)
     }
 }
 
+static void add_cpu(struct pprof_encoder *encoder)
+{
+    const struct profile *profile = encoder->profile;
+
+    add_type(encoder, "samples", "count", false);
+    add_type(encoder, "cpu", "nanoseconds", true);
+    add_value_type(encoder, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+    protobuf_uint(encoder->top, PROFILE_PERIOD, profile->run.sample_period_ns);
+    add_frames(encoder);
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct profile_sample *row = PROFILE_ROW(profile->samples, sample, i);
+        const uint64_t values[] = {row->samples, row->cpu_ns};
+
+        add_stack(encoder, row->stack);
+        end_sample(encoder, values, G_N_ELEMENTS(values));
+    }
+}
+
 /* One mapping, marked as having its names, keeps pprof from looking for binaries. */
 static void add_run(struct pprof_encoder *encoder)
 {
@@ -267,6 +293,7 @@ static const struct {
     [PPROF_TIME] = {"time", "calls", offsetof(struct profile, nodes), add_time},
     [PPROF_LOCK] = {"lock", "waits", offsetof(struct profile, waits), add_locks},
     [PPROF_HEAP] = {"heap", "allocations", offsetof(struct profile, allocations), add_heap},
+    [PPROF_CPU] = {"cpu", "samples", offsetof(struct profile, samples), add_cpu},
 };
 
 static bool encode(const struct profile *profile, enum pprof_kind kind, gzFile file,
@@ -286,6 +313,8 @@ static bool encode(const struct profile *profile, enum pprof_kind kind, gzFile f
     function_names_free(encoder.names);
     if (kind == PPROF_HEAP && profile->run.heap_sample_bytes)
         note_list_add(notes, "the heap's figures are estimates, from a sample of its blocks");
+    if (kind == PPROF_CPU && profile->run.samples_omit_kernel)
+        note_list_add(notes, "time in the kernel was not sampled");
     if (encoder.cut_stack)
         note_list_add(notes, "stacks were cut to their innermost %d frames", PPROF_MAX_DEPTH);
     return gzflush(file, Z_FINISH) == Z_OK;

@@ -7,7 +7,7 @@
 /* pprof stores each stack in full, so the size of a deep recursion would grow quadratically. */
 enum { PPROF_MAX_DEPTH = 1024 };
 
-enum pprof_kind { PPROF_TIME, PPROF_LOCK, PPROF_HEAP };
+enum pprof_kind { PPROF_TIME, PPROF_LOCK, PPROF_HEAP, PPROF_CPU };
 
 /* Writes one kind of profile to `path`. Returns false, with `error` set, if the write fails or the
  * profile has nothing of that kind. */

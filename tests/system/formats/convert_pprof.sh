@@ -1,5 +1,5 @@
 #!/bin/bash
-# The three profiles, judged by the pprof of Debian's Go.
+# The profiles, judged by the pprof of Debian's Go.
 # shellcheck source=tests/system/formats/lib.sh
 source "$(dirname "$0")/lib.sh"
 need go
@@ -24,6 +24,13 @@ fxtprof convert all.fxt --profile heap -o heap.pb.gz
 assert_equal "allocated" $'4096 4096 work\n0 4096 main' "$(top heap.pb.gz alloc_space B)"
 assert_equal "at the peak" $'2048 2048 work\n0 2048 main' "$(top heap.pb.gz peak_space B)"
 assert_equal "leaked" $'512 512 work\n0 512 main' "$(top heap.pb.gz inuse_space B)"
+
+printf '1 1 1 3 main:1;work:2\n2 1 1 4 main:1\n' |
+    "$BUILD_DIR/tests/tools/example_trace" samples app.c >sampled.fxt
+fxtprof convert sampled.fxt -o cpu.pb.gz
+assert_equal "CPU time" $'4 7 main\n3 3 work' "$(top cpu.pb.gz cpu ms)"
+fxtprof convert sampled.fxt --profile cpu --through work -o cpu.pb.gz
+assert_equal "samples, through a function" '7 7 main' "$(top cpu.pb.gz samples count)"
 
 # Without a stored profile, one is computed.
 sample_trace calls 2000 2 >calls.fxt

@@ -42,3 +42,53 @@ sampled none.fxt </dev/null
 assert_match "no samples" 'has no samples' "$(fxtprof report none.fxt --by cpu)"
 echo '1 1 1 5' | sampled bare.fxt
 assert_equal "no stack" '(unknown),5,5' "$(columns 1-3 report bare.fxt --by cpu)"
+
+echo "== tree"
+assert_equal "the tree" "main,0,100000000,0,100
+parse,1,66000000,6000000,66
+peek,2,40000000,40000000,40
+parse,2,20000000,0,20
+parse,3,20000000,20000000,20
+render,1,34000000,0,34
+[kernel],2,15000000,15000000,15
+peek,2,10000000,10000000,10
+[fxtprof],2,9000000,9000000,9" "$(columns 1,2,4,5,11 tree t.fxt)"
+assert_equal "from a function" $'parse,0,66\npeek,1,40\nparse,1,20' \
+    "$(columns 1,2,11 tree t.fxt --function parse --depth 2)"
+assert_equal "callers" $'peek,0,50\nparse,1,40\nmain,2,40\nrender,1,10\nmain,2,10' \
+    "$(columns 1,2,11 tree t.fxt --callers peek)"
+assert_equal "recursion among callers" parse,66000000,26000000,66 \
+    "$(columns 1,4,5,11 tree t.fxt --callers parse --depth 1)"
+assert_match "the text" 'samples +function.*100 +main.*From 100 samples' "$(fxtprof tree t.fxt | xargs -0)"
+assert_match "calls, when asked for" 'No calls were recorded' "$(fxtprof tree t.fxt --by time)"
+assert_match "a mistake" 'did you mean peek' "$(assert_status 1 fxtprof tree t.fxt --callers peak 2>&1)"
+
+echo "== flame"
+assert_equal "folded" $'render;[kernel] 15000000\nrender;peek 10000000\nrender;[fxtprof] 9000000' \
+    "$(fxtprof flame t.fxt --function render --format folded)"
+assert_equal "bottom-up" "peek;parse;main 40000000
+peek;render;main 10000000
+parse;parse;parse;main 20000000
+parse;main 6000000
+[kernel];render;main 15000000
+[fxtprof];render;main 9000000" "$(fxtprof flame t.fxt --bottom-up --format folded)"
+assert_match "the picture" '>CPU time, bottom-up: 100 ms<.*<title>peek: 50.0 ms, 50.00%, 50 samples' \
+    "$(fxtprof flame t.fxt --bottom-up)"
+assert_status 1 fxtprof flame none.fxt --by cpu
+
+echo "== diff"
+# run TRACE SAMPLES...: of steady, noisy and the profiler itself.
+run() {
+    printf '1 1 1 %s main:1;steady:2\n2 1 1 %s main:1;noisy:3\n3 1 1 %s main:1;[fxtprof]\n' "${@:2}" |
+        sampled "$1"
+}
+run before.fxt 1000 30 10
+run same.fxt 1000 50 900
+run slower.fxt 1200 30 10
+assert_match "noise" 'No function changed' "$(fxtprof diff before.fxt same.fxt --fail-above 10%)"
+assert_match "a slower function" 'cpu of steady grew by more than 10%: 1.00 s → 1.20 s' \
+    "$(assert_status 1 fxtprof diff before.fxt slower.fxt --fail-above 10% 2>&1)"
+fxtprof diff before.fxt slower.fxt --fail-above 25% --on cpu
+assert_equal "CSV" steady,1000000000,1200000000 "$(columns 1,21,22 diff before.fxt slower.fxt --top 1)"
+assert_match "lost samples" 'cannot judge cpu: none.fxt has no samples' \
+    "$(assert_status 1 fxtprof diff before.fxt none.fxt --fail-above 10% 2>&1)"
