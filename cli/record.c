@@ -1,10 +1,15 @@
-/* fxtprof record: runs a program under the preload, and waits for its trace. */
+/* fxtprof record: runs a program under the preload, or has a running one observed, and waits for
+ * its trace. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,7 +17,9 @@
 #include "base/fatal_calls.h"
 #include "cli/common/installation.h"
 #include "cli/common/setting_options.h"
+#include "cli/observable.h"
 #include "protocol/launch.h"
+#include "protocol/quantity.h"
 
 extern const struct cli_command record_command;
 
@@ -21,7 +28,13 @@ enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 }
 
 enum { MAX_TIMEOUTS = 3 };
 
-static volatile sig_atomic_t program_pid;
+static volatile sig_atomic_t program_pid, observation_fd;
+
+/* What the child needs in order to become the program. */
+struct start_order {
+    struct session_link link;
+    int supervisor;
+};
 
 static void prepend_to_variable(const char *name, const char *item)
 {
@@ -46,41 +59,50 @@ static void set_up_preload(const char *library, const struct session_link *link)
     g_setenv(LINK_VARIABLE, entry + sizeof LINK_VARIABLE, true);
 }
 
+/* Yama lets only a process's ancestors see where it is blocked, unless it names another. */
+static void let_manager_observe(int supervisor)
+{
+    if (MAY_CALL(prctl) && access("/proc/sys/kernel/yama/ptrace_scope", F_OK) == 0)
+        prctl(PR_SET_PTRACER, supervisor);
+}
+
 /* Runs in the child. The program's pid goes into the names of the session and the file, so the
- * child is forked before the session exists, and waits here for its session_link. */
+ * child is forked before the session exists, and waits here for its start_order. */
 static _Noreturn void become_program(int link_fd, const char *library, char **command,
                                      bool trace_takes_stdout)
 {
-    struct session_link link;
+    struct start_order order;
 
-    if (read(link_fd, &link, sizeof link) != sizeof link)
+    if (read(link_fd, &order, sizeof order) != sizeof order)
         _exit(CLI_FAILURE);
+    let_manager_observe(order.supervisor);
     /* The manager has opened our standard output by now. */
     if (trace_takes_stdout && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
         close(STDOUT_FILENO);
-    set_up_preload(library, &link);
+    set_up_preload(library, &order.link);
     execvp(command[0], command);
     cli_fail("cannot run %s: %s", command[0], g_strerror(errno));
     _exit(STATUS_CANNOT_RUN);
 }
 
-/* Returns the connection on which the exit message will come, or -1 after saying why not. */
-static int start_session(const char *manager, char **command, struct session_link *link,
-                         int *supervisor)
+/* `mode`, `root` and `words` are the manager's arguments. Returns the connection on which the exit
+ * message will come, or -1 after saying why not. */
+static int start_session(const char *manager, const char *mode, pid_t root, char **words,
+                         struct session_link *link, int *supervisor)
 {
-    g_autofree char *pid = g_strdup_printf("%d", program_pid);
+    g_autofree char *pid = g_strdup_printf("%d", root);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     struct join_reply reply;
     int unused_fd;
 
     g_strv_builder_add(builder, manager);
-    g_strv_builder_add(builder, "--root");
+    g_strv_builder_add(builder, mode);
     g_strv_builder_add(builder, pid);
-    for (char **word = command; *word; word++)
+    for (char **word = words; *word; word++)
         g_strv_builder_add(builder, *word);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
-    int result = session_link_create(link, (unsigned)program_pid);
+    int result = session_link_create(link, (unsigned)root);
     if (result == 0)
         result = *supervisor = launch_manager((const char *const *)arguments, link);
     const int fd = result < 0 ? result : rendezvous_connect(link->socket_name);
@@ -164,9 +186,9 @@ static int end_as_program_did(int status)
 
 static int record(const char *manager, const char *library, char **command, bool trace_takes_stdout)
 {
-    struct session_link link;
+    struct start_order order = {0};
     siginfo_t death;
-    int ends[2], supervisor = 0, status = 0;
+    int ends[2], status = 0;
 
     if (pipe2(ends, O_CLOEXEC) < 0 || (program_pid = fork()) < 0)
         return cli_fail("cannot start %s: %s", command[0], g_strerror(errno));
@@ -175,19 +197,80 @@ static int record(const char *manager, const char *library, char **command, bool
         become_program(ends[0], library, command, trace_takes_stdout);
     forward_signals();
 
-    const int session_fd = start_session(manager, command, &link, &supervisor);
-    const bool started = session_fd >= 0 && write(ends[1], &link, sizeof link) == sizeof link;
+    const int session_fd =
+        start_session(manager, "--root", program_pid, command, &order.link, &order.supervisor);
+    const bool started = session_fd >= 0 && write(ends[1], &order, sizeof order) == sizeof order;
     close(ends[1]);
     /* The program is not reaped yet, so that the manager can see how it ended. */
     while (waitid(P_PID, (id_t)program_pid, &death, WEXITED | WNOWAIT) < 0 && errno == EINTR)
         continue;
     const struct attend_result result =
-        started ? show_exit_message(session_fd, supervisor) : (struct attend_result){0};
+        started ? show_exit_message(session_fd, order.supervisor) : (struct attend_result){0};
     if (result.session_ended)
-        launch_reap(supervisor);
+        launch_reap(order.supervisor);
     waitpid(program_pid, &status, 0);
     return !started || (result.has_failed && status == 0) ? CLI_FAILURE
                                                           : end_as_program_did(status);
+}
+
+/* The manager takes this as the request to end, and can still answer. */
+static void end_observation(int signal_number)
+{
+    const int saved_errno = errno;
+
+    (void)signal_number;
+    shutdown(observation_fd, SHUT_WR);
+    errno = saved_errno;
+}
+
+static int observe(const char *manager, pid_t pid, uint64_t duration_ns, bool is_quiet)
+{
+    static const int ENDINGS[] = {SIGINT, SIGTERM, SIGHUP};
+    g_autofree char *client = g_strdup_printf("%d", getpid());
+    g_autofree char *duration = g_strdup_printf("%" PRIu64, duration_ns);
+    struct session_link link;
+    sigset_t endings;
+    int supervisor = 0;
+
+    sigemptyset(&endings);
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++)
+        sigaddset(&endings, ENDINGS[i]);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+    /* Under nohup, a hang-up is not meant to end it. */
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++)
+        if (signal(ENDINGS[i], end_observation) == SIG_IGN && ENDINGS[i] == SIGHUP)
+            signal(SIGHUP, SIG_IGN);
+    observation_fd = start_session(manager, "--observe", pid, (char *[]){client, duration, NULL},
+                                   &link, &supervisor);
+    if (observation_fd < 0)
+        return CLI_FAILURE;
+    sigprocmask(SIG_UNBLOCK, &endings, NULL);
+    if (!is_quiet && duration_ns == 0)
+        fprintf(stderr, "fxtprof: observing process %d until it ends; Ctrl-C stops\n", pid);
+    /* This returns at the first signal too. */
+    poll(&(struct pollfd){observation_fd, POLLIN}, 1, -1);
+
+    const struct attend_result result = show_exit_message(observation_fd, supervisor);
+    if (result.session_ended)
+        launch_reap(supervisor);
+    return result.has_failed ? CLI_FAILURE : CLI_SUCCESS;
+}
+
+static int run_observer(const char *pid_text, const char *duration_text,
+                        const struct settings *settings)
+{
+    gint64 pid;
+    uint64_t duration_ns = 0;
+
+    if (!g_ascii_string_to_signed(pid_text, 10, 1, G_MAXINT, &pid, NULL))
+        return cli_misuse("--pid %s is not valid; accepted: the id of one process", pid_text);
+    if (duration_text && (!quantity_parse_duration(duration_text, &duration_ns) || !duration_ns))
+        return cli_misuse("--duration %s is not valid; accepted: a time, such as 5s or 500ms",
+                          duration_text);
+    if (!settings_allow_observing(settings))
+        return CLI_MISUSE;
+    g_autofree char *manager = process_is_observable((pid_t)pid) ? cli_find_manager() : NULL;
+    return manager ? observe(manager, (pid_t)pid, duration_ns, settings->quiet) : CLI_FAILURE;
 }
 
 /* A named session has its own manager, settings and end, so there is no trace to wait for. */
@@ -215,16 +298,31 @@ static bool stdout_is_stderr(void)
 static int run_record(int argc, char **argv)
 {
     struct settings settings;
+    g_autofree char *pid = NULL, *duration = NULL;
+    const GOptionEntry entries[] = {
+        {"pid", 'p', 0, G_OPTION_ARG_STRING, &pid,
+         "Observe a process that is running already, and leave it unchanged", "PID"},
+        {"duration", 0, 0, G_OPTION_ARG_STRING, &duration,
+         "With --pid, stop after so long, such as 5s", "TIME"},
+        {0},
+    };
 
-    if (!cli_parse_options_and_settings(&record_command, NULL, &argc, argv, &settings))
+    if (!cli_parse_options_and_settings(&record_command, entries, &argc, argv, &settings))
         return CLI_MISUSE;
-    if (argc < 2)
+    if (pid && argc > 1)
+        return cli_misuse("--pid observes a running process, so it takes no command ('%s')",
+                          argv[1]);
+    if (duration && !pid)
+        return cli_misuse("--duration needs --pid; to limit a command, run it under `timeout`");
+    if (argc < 2 && !pid)
         return cli_misuse("nothing to run; usage: fxtprof record [OPTION...] -- COMMAND...");
     const bool takes_stdout =
         !settings.session && output_descriptor(settings.output) == STDOUT_FILENO;
     if (takes_stdout && stdout_is_stderr())
         return cli_misuse("the trace would be mixed with the program's output: send standard "
                           "output to a pipe or file, and standard error elsewhere");
+    if (pid)
+        return run_observer(pid, duration, &settings);
     argv[argc] = NULL;
     g_autofree char *program = g_find_program_in_path(argv[1]);
     if (!program) {
@@ -241,12 +339,17 @@ static int run_record(int argc, char **argv)
 
 const struct cli_command record_command = {
     .name = "record",
-    .arguments = "[--] COMMAND [ARGUMENT...]",
-    .summary = "Run a program and write its trace",
+    .arguments = "[--] COMMAND [ARGUMENT...] | --pid PID",
+    .summary = "Run a program, or observe a running one, and write its trace",
     .details = "The same as LD_PRELOAD=libfxtprof.so COMMAND, but it waits for the trace however\n"
-               "the program ends. Each option is also a variable: --budget is FXTPROF_BUDGET.\n"
+               "the program ends. Each setting is also a variable: --budget is FXTPROF_BUDGET.\n"
                "The exit status is the program's, or 1 if that is 0 and the trace could not be\n"
-               "written. With -o - the program's standard output goes to standard error.\n",
+               "written. With -o - the program's standard output goes to standard error.\n"
+               "\n"
+               "With --pid, nothing is loaded into the process, and it is never stopped. The\n"
+               "trace has samples, scheduling, resident size and where threads are blocked, but\n"
+               "no calls. It ends with the process, after --duration, or at Ctrl-C. A static\n"
+               "program is observed in the same way.\n",
     .runs_program = true,
     .run = run_record,
 };

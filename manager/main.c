@@ -2,6 +2,7 @@
  * protocol/launch.h).
  *
  *     fxtprof-manager --root PID [COMMAND...]
+ *     fxtprof-manager --observe PID CLIENT_PID NANOSECONDS
  *     fxtprof-manager --name NAME */
 #include <malloc.h>
 #include <stdio.h>
@@ -74,16 +75,27 @@ static void serve(struct session *session, int signal_fd)
     control_server_free(control);
 }
 
+static bool parse_pid(const char *text, gint64 *pid)
+{
+    return g_ascii_string_to_signed(text, 10, 1, G_MAXINT, pid, NULL);
+}
+
 int main(int argc, char **argv)
 {
     const char *link_text = getenv(LINK_VARIABLE);
     struct session_link link;
-    gint64 root = 0;
+    gint64 root = 0, client = 0;
+    guint64 duration_ns = 0;
     const bool is_named = argc == 3 && strcmp(argv[1], "--name") == 0;
-    const bool is_private = argc >= 3 && strcmp(argv[1], "--root") == 0 &&
-                            g_ascii_string_to_signed(argv[2], 10, 1, G_MAXINT, &root, NULL);
+    const bool is_private =
+        argc >= 3 && strcmp(argv[1], "--root") == 0 && parse_pid(argv[2], &root);
+    const bool observes =
+        argc == 5 && strcmp(argv[1], "--observe") == 0 && parse_pid(argv[2], &root) &&
+        parse_pid(argv[3], &client) &&
+        g_ascii_string_to_unsigned(argv[4], 10, 0, G_MAXUINT64, &duration_ns, NULL);
 
-    if ((!is_named && !is_private) || !link_text || !session_link_parse(&link, link_text)) {
+    if ((!is_named && !is_private && !observes) || !link_text ||
+        !session_link_parse(&link, link_text)) {
         fputs(MANAGER_NAME " is started by libfxtprof.so and by fxtprof; see `fxtprof --help`\n",
               stderr);
         return EXIT_MISUSE;
@@ -95,7 +107,9 @@ int main(int argc, char **argv)
     raise_limits();
     const int signal_fd = signals_take_over();
     struct session *session =
-        is_named ? session_new_named(&link, argv[2]) : session_new(&link, (pid_t)root, argv + 3);
+        is_named   ? session_new_named(&link, argv[2])
+        : observes ? session_new_observing(&link, (pid_t)root, (pid_t)client, duration_ns)
+                   : session_new(&link, (pid_t)root, argv + 3);
     serve(session, signal_fd);
     session_free(session);
     return EXIT_SUCCESS;

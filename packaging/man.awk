@@ -46,7 +46,7 @@ function print_settings(    i, variable) {
     for (i = 1; i <= options; i++) {
         variable = "FXTPROF_" toupper(substr(flag[i], 3))
         gsub(/-/, "_", variable)
-        if (flag[i] != "--help")
+        if (flag[i] !~ /^--(help|pid|duration)$/)
             print_option(variable (placeholder[i] ? "=" : "=on"), i)
     }
 }

@@ -55,6 +55,7 @@ static const struct schema_field run_fields[] = {
     FIELD(samples_omit_kernel, MAX),
     FIELD(has_only_samples, MAX),
     FIELD(has_scheduling, MAX),
+    FIELD(observed, MAX),
 };
 #undef ROW
 

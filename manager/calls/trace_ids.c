@@ -1,7 +1,5 @@
 #include "manager/calls/trace_ids.h"
 
-#include <stdbool.h>
-
 #include "manager/util/locked.h"
 
 enum {
@@ -29,6 +27,13 @@ struct trace_ids *trace_ids_new(void)
 void trace_ids_free(struct trace_ids *ids)
 {
     g_free(ids);
+}
+
+bool trace_ids_is_taken(struct trace_ids *ids, uint32_t os_id)
+{
+    LOCKED(&ids->lock);
+
+    return ids->uses[os_id % OS_IDS].is_taken;
 }
 
 uint32_t trace_ids_take(struct trace_ids *ids, uint32_t os_id)

@@ -5,6 +5,7 @@
 #ifndef MANAGER_CALLS_TRACE_IDS_H
 #define MANAGER_CALLS_TRACE_IDS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The ids from here on are left for fibers. */
@@ -19,5 +20,8 @@ void trace_ids_free(struct trace_ids *ids);
  * do in the kernel. A thread in another pid namespace comes with bits set above the kernel's limit,
  * and never keeps its id. Nor does a process whose id is unknown, which comes as 0. */
 uint32_t trace_ids_take(struct trace_ids *ids, uint32_t os_id);
+
+/* Whether the id has had a holder. */
+bool trace_ids_is_taken(struct trace_ids *ids, uint32_t os_id);
 
 #endif

@@ -36,6 +36,7 @@ struct process_info {
     uint64_t pid;    /* the trace's; see trace_ids.h */
     struct process_history *history;
     char name[PROVIDER_NAME_BYTES + 1];
+    bool is_observed; /* it does not run our library, and is known only from the outside */
     bool overflowed;  /* it dropped events */
     GArray *mappings; /* of struct mapping; NULL until it has ended */
     bool introduced;  /* the archive has written its name */

@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "manager/session/observation.h"
+
 /* Compares in constant time, so that timing does not reveal the key. */
 static bool is_key(const char *offered, const char *key)
 {
@@ -85,6 +87,7 @@ static bool reply_to_join(struct session *session, int fd, pid_t pid, const char
         reply.accepted = true;
         session->on_exit_message = send_exit_message;
         session->exit_message_context = GINT_TO_POINTER(fd);
+        observation_begin(session, fd);
     }
     send_join_reply(fd, &reply, joins && reply.accepted ? session->arena->fd : -1);
     /* A private session that could not start has now said why, and has nothing left to do. */

@@ -44,7 +44,10 @@ static void *cpu_samples_new(struct recording *recording)
         settings->sample_hz ? NS_PER_SECOND / settings->sample_hz : 0,
         sample_unwinder_new(recording_symbols(recording),
                             patch_plans_places(recording_patch_plans(recording)), diagnostics),
-        diagnostics, on_sample, samples};
+        diagnostics,
+        on_sample,
+        samples,
+        task_log_new()};
     samples->follower = perf_follower_new(&PERF_SAMPLER, &samples->sampler);
     samples->log = sample_log_new(room_within(settings->budget), settings->mode == MODE_CIRCULAR);
     return samples;
@@ -57,6 +60,7 @@ static void cpu_samples_free(void *state)
     perf_follower_free(samples->follower);
     sample_log_free(samples->log);
     sample_unwinder_free(samples->sampler.unwinder);
+    task_log_free(samples->sampler.tasks);
     g_free(samples);
 }
 
@@ -64,6 +68,18 @@ void cpu_samples_follow(struct cpu_samples *samples, pid_t pid)
 {
     if (samples->settings->sample_hz > 0 && samples->settings->sampler == SAMPLER_PERF)
         perf_follower_add(samples->follower, pid);
+}
+
+void cpu_samples_observe(struct cpu_samples *samples, pid_t pid)
+{
+    samples->sampler.rules_out_timer = true;
+    cpu_samples_follow(samples, pid);
+}
+
+struct task_log *cpu_samples_tasks(struct cpu_samples *samples)
+{
+    perf_follower_read(samples->follower);
+    return samples->sampler.tasks;
 }
 
 void cpu_samples_stop(struct cpu_samples *samples)

@@ -4,6 +4,7 @@
 #define MANAGER_CPU_CPU_SAMPLES_H
 
 #include "manager/cpu/sample_log.h"
+#include "manager/perf/task_log.h"
 #include "manager/state/recording.h"
 
 struct cpu_samples;
@@ -18,6 +19,12 @@ static inline struct cpu_samples *cpu_samples_of(const struct recording *recordi
 /* Samples the process's threads with perf, and all that they start, if the settings ask for that.
  * It takes effect a moment later. */
 void cpu_samples_follow(struct cpu_samples *samples, pid_t pid);
+
+/* The same for a process that does not run our library. */
+void cpu_samples_observe(struct cpu_samples *samples, pid_t pid);
+
+/* The threads that perf has followed so far. */
+struct task_log *cpu_samples_tasks(struct cpu_samples *samples);
 
 /* Stops following all threads, until cpu_samples_follow is called again. */
 void cpu_samples_stop(struct cpu_samples *samples);

@@ -90,6 +90,7 @@ static void on_record(void *context, const struct perf_record *record)
     const struct perf_task *task = (const void *)(record->header + 1);
     const uint32_t type = record->header->type;
 
+    task_log_add_record(sampler->tasks, record);
     if (type == PERF_RECORD_SAMPLE)
         add_sample(sampler, record);
     else if (type == PERF_RECORD_MMAP2)
@@ -116,22 +117,27 @@ static void on_lost(void *context, uint64_t records)
 
 static void on_refusal(void *context, int error, const char *cause, bool affects_all)
 {
+    const struct perf_sampler *sampler = context;
     const bool is_forbidden = error != ENOMEM && error != EMFILE;
     g_autofree char *text = g_strdup_printf(
-        DIAGNOSTIC_WARNING "%s: %s; %s " SETTING_PREFIX "SAMPLER=timer",
+        DIAGNOSTIC_WARNING "%s: %s%s%s",
         affects_all ? "no samples were taken" : "some threads were not sampled", cause,
-        is_forbidden
-            ? "set kernel.perf_event_paranoid=2 (in a container, also --cap-add PERFMON), or"
-            : "or set");
+        is_forbidden ? "; set kernel.perf_event_paranoid=2 (in a container, also --cap-add PERFMON)"
+                     : "",
+        sampler->rules_out_timer ? ""
+        : is_forbidden           ? ", or " SETTING_PREFIX "SAMPLER=timer"
+                                 : "; or set " SETTING_PREFIX "SAMPLER=timer");
 
-    diagnostics_add(((struct perf_sampler *)context)->diagnostics, text, 0);
+    diagnostics_add(sampler->diagnostics, text, 0);
 }
 
 /* The process may have ended by the time that its first samples are read. */
 static void on_attach(void *context, pid_t pid, pid_t tid, uint64_t time)
 {
-    (void)tid, (void)time;
-    code_maps_learn(sample_unwinder_maps(((struct perf_sampler *)context)->unwinder), pid);
+    struct perf_sampler *sampler = context;
+
+    code_maps_learn(sample_unwinder_maps(sampler->unwinder), pid);
+    task_log_add_existing(sampler->tasks, pid, tid, time);
 }
 
 const struct perf_source PERF_SAMPLER = {

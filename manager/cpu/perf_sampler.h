@@ -5,6 +5,7 @@
 
 #include "manager/cpu/sample_log.h"
 #include "manager/perf/perf_follower.h"
+#include "manager/perf/task_log.h"
 #include "manager/unwind/sample_unwinder.h"
 
 /* The context of PERF_SAMPLER. */
@@ -14,7 +15,9 @@ struct perf_sampler {
     struct diagnostics *diagnostics;
     void (*on_sample)(void *context, const struct cpu_sample *sample);
     void *context;
-    _Atomic bool sees_kernel; /* a result */
+    struct task_log *tasks;
+    _Atomic bool rules_out_timer; /* the program does not run our library */
+    _Atomic bool sees_kernel;     /* a result */
 };
 
 extern const struct perf_source PERF_SAMPLER;

@@ -113,12 +113,29 @@ static char *line_on_patching(const struct profile *profile)
     return summary_line("patched %" PRIu64 " function%s%s", patched, patched == 1 ? "" : "s", rest);
 }
 
+static char *describe_observation(const struct profile *profile)
+{
+    uint64_t threads = 0, samples = 0, waits = profile->stuck->len;
+
+    for (guint i = 0; i < profile->threads->len; i++)
+        threads += profile_threads_in_row(PROFILE_ROW(profile->threads, thread, i));
+    for (guint i = 0; i < profile->samples->len; i++)
+        samples += PROFILE_ROW(profile->samples, sample, i)->samples;
+    for (guint i = 0; i < profile->waits->len; i++)
+        waits += PROFILE_ROW(profile->waits, wait, i)->waits;
+    return g_strdup_printf("observed %s for %s: %s and %s", counted(threads, "thread").text,
+                           duration_text(profile->run.end_ns - profile->run.start_ns).text,
+                           counted(samples, "sample").text, counted(waits, "wait").text);
+}
+
 char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const char *path,
                        uint64_t size)
 {
-    g_autofree char *calls = describe_calls(&profile->run, keeps_slowest);
+    const bool is_observed = profile->run.observed && profile->functions->len == 0;
+    g_autofree char *calls =
+        is_observed ? describe_observation(profile) : describe_calls(&profile->run, keeps_slowest);
     g_autofree char *word = shell_word(path);
-    g_autofree char *advice = advice_on_calls(profile);
+    g_autofree char *advice = is_observed ? g_strdup("") : advice_on_calls(profile);
     GString *lines = g_string_new(NULL);
 
     add_line(lines,

@@ -94,6 +94,11 @@ static void read_rings(struct perf_follower *follower)
 
 static const char *advice_on(int error)
 {
+    g_autofree char *status = procfs_read(getpid(), "status");
+
+    if ((error == EPERM || error == ENOSYS) && MAY_CALL(perf_event_open) &&
+        procfs_status_number(status, "Seccomp") > 0)
+        return " (a seccomp filter may forbid it)";
     return error == ENOMEM ? " (raise ulimit -l)" : error == EMFILE ? " (raise ulimit -Hn)" : "";
 }
 

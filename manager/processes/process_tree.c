@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "manager/cpu/cpu_samples.h"
 #include "manager/processes/image.h"
 #include "manager/util/procfs.h"
 #include "protocol/launch.h"
@@ -60,22 +61,27 @@ struct provider *process_tree_expect_child(struct provider_table *providers,
 static void identify_in_trace(const struct provider_table *providers, struct process_info *process,
                               pid_t pid, const struct provider *former)
 {
+    struct process_info *observed = observer_hand_over(providers->observer, pid);
+
     if (former && former->pid) {
         process_info_continue(process, former->process->info);
+    } else if (observed) {
+        process_info_continue(process, observed);
     } else {
         process->os_pid = (uint32_t)pid;
         process->pid = trace_ids_take(recording_ids(providers->recording), process->os_pid);
     }
+    g_clear_pointer(&observed, process_info_unref);
 }
 
-static void record_untraced(struct provider_table *providers, const struct image *image, pid_t pid,
-                            const struct provider *former, uint32_t parent_flow)
+static struct process_info *new_untraced(struct provider_table *providers, pid_t pid,
+                                         const struct provider *former)
 {
     struct process_info *process = process_info_new(++providers->last_id);
 
     identify_in_trace(providers, process, pid, former);
-    image_record_untraced(image, providers->recording, process, parent_flow);
-    process_info_unref(process);
+    process->is_observed = true;
+    return process;
 }
 
 /* One that has called exit was not replaced, even if its pid is used again. */
@@ -84,7 +90,16 @@ static void mark_replaced(struct provider *provider)
     provider->was_replaced |= provider->state != PROVIDER_ENDED;
 }
 
-static void give_up_on_image(struct provider_table *providers, struct provider *provider)
+/* system does not tell the pid, but the child's samples go by it. Returns 0 if it is not known. */
+static pid_t pid_of_spawn(const struct provider_table *providers, const struct provider *spawn)
+{
+    return spawn->pid ? spawn->pid
+                      : task_log_find_child(cpu_samples_tasks(cpu_samples_of(providers->recording)),
+                                            spawn->parent.tid, spawn->process->granted_ns);
+}
+
+static void give_up_on_image(struct provider_table *providers, struct provider *provider,
+                             bool may_be_running)
 {
     const uint32_t parent_flow =
         provider->state == PROVIDER_EXPECTED ? provider->process->parent_flow : 0;
@@ -92,7 +107,14 @@ static void give_up_on_image(struct provider_table *providers, struct provider *
     mark_replaced(provider);
     /* Ended first: the name that a process keeps in the trace is its last. */
     provider_table_end(providers, provider, STATUS_UNKNOWN);
-    record_untraced(providers, provider->awaited, provider->pid, provider, parent_flow);
+    struct process_info *process =
+        new_untraced(providers, pid_of_spawn(providers, provider), provider);
+    image_record_untraced(provider->awaited, providers->recording, process, parent_flow);
+    /* One that belongs to another session, or to none, was left out on purpose. */
+    process->is_observed = provider->awaited->link != IMAGE_HAS_OTHER_LINK;
+    if (process->is_observed && may_be_running && provider->pid)
+        observer_add(providers->observer, process);
+    process_info_unref(process);
 }
 
 /* For system and popen, which do not tell the pid. */
@@ -117,7 +139,7 @@ void process_tree_confirm_child(struct provider_table *providers,
     if (!child || child->pid)
         return;
     if (pid == CHILD_HAS_ENDED && child->awaited && child->state != PROVIDER_ENDED)
-        give_up_on_image(providers, child);
+        give_up_on_image(providers, child, false);
     if (pid == CHILD_HAS_ENDED || pid < 0) {
         provider_table_remove(providers, child, STATUS_UNKNOWN);
         return;
@@ -217,7 +239,7 @@ int process_tree_record_death(struct provider_table *providers, struct provider 
         return status;
     /* One that was killed while it started has lost nothing. */
     if (status == STATUS_UNKNOWN || !WIFSIGNALED(status) || image_obstacle(provider->awaited))
-        give_up_on_image(providers, provider);
+        give_up_on_image(providers, provider, false);
     return STATUS_UNKNOWN;
 }
 
@@ -237,7 +259,7 @@ static void update(struct provider_table *providers, struct provider *provider)
     if (provider->awaited && provider->state != PROVIDER_ENDED &&
         (now_ns(providers) - provider->awaited->since_ns > timeout_ns ||
          is_certain_not_to_join(provider)))
-        give_up_on_image(providers, provider);
+        give_up_on_image(providers, provider, true);
     if (!provider->pid && clock_ns(CLOCK_MONOTONIC) - provider->process->granted_ns > timeout_ns)
         provider_table_remove(providers, provider, STATUS_UNKNOWN);
 }
@@ -250,12 +272,55 @@ void process_tree_update(struct provider_table *providers)
         update(providers, next->data);
 }
 
-void process_tree_report_absent_root(struct provider_table *providers, pid_t pid, const char *path)
+/* `path` is as process `pid` would give it to exec. */
+static struct image *root_image(const char *path, pid_t pid)
 {
     struct image_request request = {.has_preload = true, .link = IMAGE_HAS_OUR_LINK};
 
     g_strlcpy(request.path, path, sizeof request.path);
-    struct image *image = image_new(&request, getpid(), 0);
-    record_untraced(providers, image, pid, NULL, 0);
+    return image_new(&request, pid, 0);
+}
+
+static bool cannot_join(const char *path, pid_t pid)
+{
+    struct image *image = root_image(path, pid);
+    const bool has_obstacle = image_obstacle(image);
+
+    image_free(image);
+    return has_obstacle;
+}
+
+bool process_tree_has_called_exec(pid_t pid)
+{
+    enum { FORKED_WITHOUT_EXEC = 0x40 };
+    g_auto(GStrv) fields = procfs_stat(pid, pid);
+
+    return fields && !(g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) & FORKED_WITHOUT_EXEC);
+}
+
+/* The executable of a script is its interpreter. That of a set-user-id program is hidden. */
+struct process_info *process_tree_observe_root(struct provider_table *providers, pid_t pid,
+                                               const char *path)
+{
+    if (!cannot_join(path, getpid()) && !cannot_join("/proc/self/exe", pid))
+        return NULL;
+    struct process_info *process = new_untraced(providers, pid, NULL);
+    recording_mark_observed(providers->recording);
+    observer_add(providers->observer, process);
+    return process;
+}
+
+void process_tree_report_absent_root(struct provider_table *providers, pid_t pid, const char *path,
+                                     struct process_info *observed)
+{
+    struct image *image = root_image(path, getpid());
+    struct process_info *process =
+        observed ? process_info_ref(observed) : new_untraced(providers, pid, NULL);
+
+    /* One that ended at once is no different from one that there was time to observe. */
+    if (image_obstacle(image))
+        recording_mark_observed(providers->recording);
+    image_record_untraced(image, providers->recording, process, 0);
+    process_info_unref(process);
     image_free(image);
 }

@@ -41,7 +41,15 @@ int process_tree_record_death(struct provider_table *providers, struct provider 
 /* Stops waiting for the children and images that will not come. */
 void process_tree_update(struct provider_table *providers);
 
-/* Says why the first program of a session, started as `path`, never joined it. */
-void process_tree_report_absent_root(struct provider_table *providers, pid_t pid, const char *path);
+bool process_tree_has_called_exec(pid_t pid);
+
+/* Observes the first program of a session, started as `path`, if it cannot join. Returns a
+ * reference to its image, or NULL if it can. */
+struct process_info *process_tree_observe_root(struct provider_table *providers, pid_t pid,
+                                               const char *path);
+
+/* Says why that program never joined. `observed` is the result of the above, or NULL. */
+void process_tree_report_absent_root(struct provider_table *providers, pid_t pid, const char *path,
+                                     struct process_info *observed);
 
 #endif

@@ -91,6 +91,16 @@ static char *additions_that_fit(const char *initial, const char *additions)
     return g_string_free(kept, kept->len == 0);
 }
 
+static uint32_t observed_categories(const struct provider_table *providers)
+{
+    uint32_t bits = 0;
+
+    for (enum category category = 0; category < BUILT_IN_CATEGORIES; category++)
+        if (provider_control_allows(providers, &(struct provider){0}, CATEGORY_NAMES[category]))
+            bits |= category_bit(category);
+    return bits;
+}
+
 void provider_control_start(struct provider_table *providers, const char *more_categories)
 {
     if (providers->unfinished > 0)
@@ -100,6 +110,7 @@ void provider_control_start(struct provider_table *providers, const char *more_c
     providers->more_categories = additions_that_fit(providers->categories, more_categories);
     providers->is_recording = true;
     g_hash_table_foreach(providers->by_id, send_config, providers);
+    observer_start(providers->observer, observed_categories(providers));
 }
 
 static void save_idle_threads(struct provider *provider, void *unused)
@@ -121,6 +132,7 @@ void provider_control_stop(struct provider_table *providers)
     provider_table_each_unread(providers, save_idle_threads, NULL);
     providers->is_recording = false;
     g_hash_table_foreach(providers->by_id, send_config, providers);
+    observer_stop(providers->observer);
     scheduling_stop(scheduling_of(recording));
     cpu_samples_stop(cpu_samples_of(recording));
     recording_end_interval(recording);
@@ -152,6 +164,7 @@ void provider_control_clear(struct provider_table *providers)
     provider_table_drop_ended(providers);
     provider_table_each_reader(providers, buffer_reader_reset);
     g_hash_table_foreach(providers->by_id, reset_process, NULL);
+    observer_reset(providers->observer);
     recording_reset(providers->recording);
     providers->clearings++;
     workers_resume(providers->workers);

@@ -32,6 +32,7 @@ static void on_process_death(void *context, pid_t pid, int status)
     if (provider)
         provider_table_remove(providers, provider,
                               process_tree_record_death(providers, provider, status));
+    observer_end_process(providers->observer, pid, status);
     providers->on_death(providers->context, pid, status);
 }
 
@@ -88,6 +89,8 @@ struct provider_table *provider_table_new(struct recording *recording, struct ar
     if (settings->mode == MODE_STREAMING)
         providers->backlog_timer =
             g_timeout_add(BACKLOG_CHECK_MS, drain_if_switches_pile_up, providers);
+    providers->observer = observer_new(&(struct observer_host){
+        recording, providers->watch, &providers->last_id, providers->by_pid});
     return providers;
 }
 
@@ -111,6 +114,7 @@ void provider_table_free(struct provider_table *providers)
         g_hash_table_foreach(providers->by_id, release_rings, NULL);
     g_queue_clear_full(&providers->past_statistics, g_free);
     g_free(providers->more_categories);
+    observer_free(providers->observer);
     workers_free(providers->workers);
     process_watch_free(providers->watch);
     g_hash_table_unref(providers->by_pid);
@@ -292,6 +296,7 @@ void provider_table_end_all(struct provider_table *providers)
         recording_stop_clock(providers->recording, recording_end_time(providers->recording));
     for (const GList *next = all; next; next = next->next)
         record_provider(providers, next->data);
+    observer_finish(providers->observer);
 }
 
 static void give_up_buffers(struct provider *provider)

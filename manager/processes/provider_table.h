@@ -4,6 +4,7 @@
 #define MANAGER_PROCESSES_PROVIDER_TABLE_H
 
 #include "manager/drain/workers.h"
+#include "manager/observe/observer.h"
 #include "manager/processes/provider.h"
 #include "manager/shm/arena.h"
 #include "manager/util/process_watch.h"
@@ -13,6 +14,7 @@ struct provider_table {
     struct arena *arena;
     struct workers *workers;
     struct process_watch *watch;
+    struct observer *observer;   /* of the processes that have no provider */
     struct thread_config config; /* for a new one that has no parent */
     uint32_t subbuffer_slots;
     const GArray *specs; /* of struct provider_spec; may be NULL */

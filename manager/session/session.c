@@ -14,6 +14,7 @@
 #include "manager/processes/provider_control.h"
 #include "manager/sched/scheduling.h"
 #include "manager/session/host_limits.h"
+#include "manager/session/observation.h"
 #include "manager/session/setting_warnings.h"
 #include "manager/util/procfs.h"
 
@@ -52,9 +53,12 @@ static void on_death(void *context, pid_t pid, int status)
 
     if (pid == session->root.pid && !session->root.has_ended) {
         session->root.has_ended = true;
-        if (!session->root.has_joined)
-            process_tree_report_absent_root(session->providers, pid, session->root.program);
+        if (!session->root.has_joined && !session->observation.client)
+            process_tree_report_absent_root(session->providers, pid, session->root.program,
+                                            session->observation.root);
     }
+    if (pid == session->observation.client)
+        controller_terminate(session);
     record_crash(session, pid, status);
     session_update(session);
 }
@@ -62,12 +66,13 @@ static void on_death(void *context, pid_t pid, int status)
 /* `pid` is the process that the output's name may refer to. */
 static bool open_resources(struct session *session, const char *program, pid_t pid, GError **error)
 {
+    const pid_t owner = session->observation.client ? session->observation.client : pid;
     const struct settings *settings = &session->settings;
     const bool is_live = settings->budget == BUDGET_ALL && settings->mode == MODE_STREAMING;
     g_autofree char *path = output_name_expand(settings->output, program, pid);
 
     if (!host_limits_check(error) || !(session->arena = arena_new(error)) ||
-        !(session->destination = destination_open(path, pid, error)))
+        !(session->destination = destination_open(path, owner, error)))
         return false;
     if (is_live && !session->defers_transfer &&
         !destination_show_progress(session->destination, error))
@@ -92,7 +97,7 @@ static bool open_resources(struct session *session, const char *program, pid_t p
     if (settings->mode == MODE_CIRCULAR && settings_mute_is_on(settings))
         session->ring_sampler = ring_sampler_new(session->providers);
     if (!session->name)
-        process_watch_add(session->providers->watch, session->root.pid);
+        process_watch_add(session->providers->watch, owner);
     controller_enter(&session->controller, SESSION_INITIALIZED);
     return true;
 }
@@ -130,9 +135,8 @@ bool session_initialize(struct session *session, pid_t client, GError **error)
     return true;
 }
 
-struct session *session_new(const struct session_link *link, pid_t root, char *const *command)
+static struct session *open_private(struct session *session, pid_t root, char *const *command)
 {
-    struct session *session = make_session(link);
     g_auto(GStrv) words = *command ? g_strdupv((char **)command) : procfs_command(root);
     g_autofree char *program = g_path_get_basename(*words && **words ? *words : "program");
     g_autofree char *whole = g_strjoinv(" ", words);
@@ -141,7 +145,8 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
     session->root.pid = root;
     session->root.program = g_strdup(*words ? *words : program);
     session->root.command = g_strndup(whole, MIN(strlen(whole), MAX_COMMAND_BYTES));
-    session->first_stderr = first_stderr_new(root);
+    session->first_stderr =
+        first_stderr_new(session->observation.client ? session->observation.client : root);
     settings_read_environment(&session->settings, environ, complain_of_setting, session);
     if (!open_resources(session, program, root, &error))
         add_startup_message(session, error->message, "nothing is traced");
@@ -150,8 +155,24 @@ struct session *session_new(const struct session_link *link, pid_t root, char *c
     return session;
 }
 
+struct session *session_new(const struct session_link *link, pid_t root, char *const *command)
+{
+    return open_private(make_session(link), root, command);
+}
+
+struct session *session_new_observing(const struct session_link *link, pid_t root, pid_t client,
+                                      uint64_t duration_ns)
+{
+    struct session *session = make_session(link);
+
+    session->observation.client = client;
+    session->observation.duration_ns = duration_ns;
+    return open_private(session, root, (char *[]){NULL});
+}
+
 void session_free(struct session *session)
 {
+    g_clear_pointer(&session->observation.root, process_info_unref);
     g_clear_pointer(&session->ring_sampler, ring_sampler_free);
     g_clear_pointer(&session->providers, provider_table_free);
     g_clear_pointer(&session->recording, recording_free);
@@ -174,6 +195,7 @@ static void send_exit_message(struct session *session, const char *lines,
     exit_message_handler *handler = session->on_exit_message;
 
     session->on_exit_message = NULL;
+    observation_end(session);
     if (handler)
         handler(session->exit_message_context, lines, result);
     else if (!session->is_asked_to_end)

@@ -38,6 +38,12 @@ struct session {
         char *program, *command;
         bool has_joined, has_ended, has_trace;
     } root;
+    struct {
+        pid_t client;         /* `fxtprof record --pid`; 0 if the root is not to be only observed */
+        uint64_t duration_ns; /* 0 for no limit */
+        struct process_info *root; /* NULL unless it is a program that proved unable to join */
+        guint timer, client_watch;
+    } observation;
     bool is_ending; /* it is to end even if processes still run */
     bool has_ended;
     bool ends_with_programs;  /* a named session that has had a signal */
@@ -55,6 +61,10 @@ struct session {
 /* Reads the settings from the environment. `command` is the root's arguments, or empty to read them
  * from the process. */
 struct session *session_new(const struct session_link *link, pid_t root, char *const *command);
+
+/* The same for a process that is running already, and is only observed; see observation.h. */
+struct session *session_new_observing(const struct session_link *link, pid_t root, pid_t client,
+                                      uint64_t duration_ns);
 
 /* Makes a named session in the state READY. `name` must outlive it. */
 struct session *session_new_named(const struct session_link *link, const char *name);

@@ -65,7 +65,8 @@ static gboolean on_signal(int fd, GIOCondition condition, void *context)
         session->has_ended)
         return G_SOURCE_CONTINUE;
     const int number = (int)received.ssi_signo;
-    const bool has_work = session->name ? is_recording_programs(session) : !!session->providers;
+    const bool has_work = session->name ? is_recording_programs(session)
+                                        : session->providers && !session->observation.client;
     if (has_work && !is_second_request(session, number)) {
         g_autofree char *reason = g_strdup_printf("SIG%s to the manager", sigabbrev_np(number));
         session->ends_with_programs = session->name;

@@ -340,6 +340,11 @@ void recording_mark_partial(struct recording *recording)
     recording->run.window_only = true;
 }
 
+void recording_mark_observed(struct recording *recording)
+{
+    recording->run.observed = recording->has_programs = true;
+}
+
 void recording_mark_continued(struct recording *recording)
 {
     recording->run.continues = true;

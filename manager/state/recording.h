@@ -98,6 +98,9 @@ struct archive *recording_finish_live(struct recording *recording);
 /* Has the trace say that its figures cover only part of the run. */
 void recording_mark_partial(struct recording *recording);
 
+/* Has the trace say that its first process was only observed, which makes it not empty. */
+void recording_mark_observed(struct recording *recording);
+
 /* Has the trace say that a later part of the run may follow in the same file. */
 void recording_mark_continued(struct recording *recording);
 

@@ -131,6 +131,16 @@ const struct code_region *code_maps_find(struct code_maps *maps, pid_t pid, uint
     return ranges_find(code_of(maps, pid)->regions, address);
 }
 
+const struct code_region *code_maps_find_below(struct code_maps *maps, pid_t pid, uint64_t address)
+{
+    const GArray *regions = code_of(maps, pid)->regions;
+
+    for (guint i = regions->len; i-- > 0;)
+        if (g_array_index(regions, struct code_region, i).range.start < address)
+            return &g_array_index(regions, struct code_region, i);
+    return NULL;
+}
+
 struct jit_names *code_maps_jit_names(struct code_maps *maps, pid_t pid)
 {
     struct process_code *code = code_of(maps, pid);

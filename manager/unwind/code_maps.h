@@ -33,6 +33,9 @@ void code_maps_forget_all(struct code_maps *maps);
 /* Returns NULL if there is no code there. The result is valid until the next call. */
 const struct code_region *code_maps_find(struct code_maps *maps, pid_t pid, uint64_t address);
 
+/* The last code that starts below the address, or NULL. Likewise valid until the next call. */
+const struct code_region *code_maps_find_below(struct code_maps *maps, pid_t pid, uint64_t address);
+
 /* The names of the process's generated code. */
 struct jit_names *code_maps_jit_names(struct code_maps *maps, pid_t pid);
 

@@ -195,6 +195,18 @@ static bool find_frames(struct walk *walk, unsigned *count)
     return false;
 }
 
+bool sample_unwinder_reaches_root(struct sample_unwinder *unwinder, pid_t pid,
+                                  const struct sampled_thread *state, struct sampled_thread *stop)
+{
+    struct walk walk = {unwinder, pid, *state, true};
+    unsigned count;
+    const bool reaches_root = find_frames(&walk, &count);
+
+    if (stop)
+        *stop = walk.state;
+    return reaches_root;
+}
+
 /* How many of the innermost frames are the runtime's work. It reads the clock through libc and the
  * vdso. Any other function that it calls is one that the program has asked for. */
 static unsigned count_own_frames(const struct found_frame *frames, unsigned count)

@@ -26,4 +26,8 @@ struct code_files *sample_unwinder_files(struct sample_unwinder *unwinder);
 const struct stack *sample_unwinder_unwind(struct sample_unwinder *unwinder, pid_t pid,
                                            const struct sampled_thread *state, bool is_in_kernel);
 
+/* Unwinds, but keeps nothing. `stop`, unless it is NULL, gets the registers of the last frame. */
+bool sample_unwinder_reaches_root(struct sample_unwinder *unwinder, pid_t pid,
+                                  const struct sampled_thread *state, struct sampled_thread *stop);
+
 #endif

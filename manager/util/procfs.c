@@ -42,6 +42,13 @@ int64_t procfs_status_number(const char *status, const char *field)
     return value ? g_ascii_strtoll(value, NULL, 10) : -1;
 }
 
+char procfs_status_letter(const char *status, const char *field)
+{
+    const char *value = status_value(status, field);
+
+    return (char)(value ? value[strspn(value, " \t")] : 0);
+}
+
 GStrv procfs_stat(pid_t pid, pid_t tid)
 {
     g_autofree char *text = procfs_read_thread(pid, tid, "stat");

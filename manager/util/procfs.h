@@ -19,8 +19,18 @@ char *procfs_read_thread(pid_t pid, pid_t tid, const char *name);
  * field. */
 int64_t procfs_status_number(const char *status, const char *field);
 
+/* The first letter of a field such as "State", or 0. */
+char procfs_status_letter(const char *status, const char *field);
+
 /* Indexes into the result of procfs_stat. */
-enum { STAT_STATE = 0, STAT_THREADS = 17, STAT_CPU = 36, STAT_EXIT_CODE = 49, STAT_FIELDS };
+enum {
+    STAT_STATE = 0,
+    STAT_FLAGS = 6,
+    STAT_THREADS = 17,
+    STAT_CPU = 36,
+    STAT_EXIT_CODE = 49,
+    STAT_FIELDS
+};
 
 /* The fields of a thread's stat file that follow its name: at least STAT_FIELDS, or NULL. */
 GStrv procfs_stat(pid_t pid, pid_t tid);

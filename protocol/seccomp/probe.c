@@ -111,6 +111,7 @@ static const struct trial TRIALS[] = {
     CALL(OPTIONAL, pidfd_open, -1),
     CALL(OPTIONAL, prctl, PR_GET_NAME),
     CALL(OPTIONAL, prctl, PR_SET_NAME),
+    CALL(OPTIONAL, process_vm_readv, 0),
     CALL(OPTIONAL, readlinkat, -1),
     CALL(OPTIONAL, sched_getaffinity, 0),
     CALL(OPTIONAL, setsid, 0),

@@ -31,7 +31,7 @@ declare -A order=(
     [instrument]="arch calls heap waits io stacks process"
     [analysis]="util profile slices views perfetto"
     [manager]="util arch disasm modules shm calls timeline filter archive state perf sched unwind cpu heap waits
-        annotations events drain processes output session control ."
+        observe annotations events drain processes output session control ."
     [formats]="util events import export ctf dat json pprof input merge"
     [cli]="term common table report check cut convert dump flags open symbolize session ."
 )

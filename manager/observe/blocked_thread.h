@@ -1,0 +1,30 @@
+/* Reads where a thread of another process is blocked, without stopping it. */
+#ifndef MANAGER_OBSERVE_BLOCKED_THREAD_H
+#define MANAGER_OBSERVE_BLOCKED_THREAD_H
+
+#include <sys/types.h>
+
+#include "manager/unwind/sampled_thread.h"
+
+/* No code or stack is at this address, so unwinding stops where it needs such a register. */
+enum { UNKNOWN_REGISTER = 1 };
+
+enum { STACK_COPY_BYTES = 64 << 10 };
+
+struct blocked_thread {
+    pid_t pid, tid;
+    long call; /* or NO_SYSTEM_CALL */
+    uint64_t arguments[2];
+    struct sampled_thread state; /* only the stack pointer and the next address are known */
+    int stack_error;             /* an errno, if the stack could not be copied */
+};
+
+/* Returns 0, EAGAIN if the thread is running or has moved meanwhile, or another errno. `stack` has
+ * STACK_COPY_BYTES of room. */
+int blocked_thread_read(struct blocked_thread *thread, pid_t pid, pid_t tid, uint8_t *stack);
+
+/* Returns false unless all of it could be read. */
+bool blocked_thread_read_memory(const struct blocked_thread *thread, uint64_t address, void *copy,
+                                size_t size);
+
+#endif

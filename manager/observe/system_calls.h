@@ -1,0 +1,26 @@
+/* The system calls in which threads block, and what each waits for. */
+#ifndef MANAGER_OBSERVE_SYSTEM_CALLS_H
+#define MANAGER_OBSERVE_SYSTEM_CALLS_H
+
+#include "analysis/profile/profile.h"
+
+/* What /proc gives for a thread that is blocked outside any call. */
+enum { NO_SYSTEM_CALL = -1 };
+
+enum call_subject {
+    SUBJECT_OTHER,
+    SUBJECT_DESCRIPTOR, /* in the first argument */
+    SUBJECT_FUTEX,      /* likewise */
+};
+
+struct system_call {
+    const char *name;
+    enum call_subject subject;
+    enum off_cpu_kind kind;
+    const char *object; /* for SUBJECT_OTHER */
+};
+
+/* Its strings are never freed. A call that is not listed is named by its number. */
+struct system_call system_call_of(long number);
+
+#endif

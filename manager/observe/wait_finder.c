@@ -1,0 +1,242 @@
+#include "manager/observe/wait_finder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <pthread.h>
+
+#include "base/fatal_calls.h"
+#include "manager/observe/blocked_stack.h"
+#include "manager/observe/system_calls.h"
+#include "manager/util/locked.h"
+#include "manager/util/procfs.h"
+#include "manager/waits/wakeups.h"
+
+/* How far from the system call the function that the program called may be. */
+enum { MAX_LIBRARY_FRAMES = 8 };
+
+#define WAIT_ROW(name, kind) {#name, kind},
+
+static const struct known_wait {
+    const char *name;
+    enum wait_kind kind;
+} KNOWN_WAITS[] = {WAIT_CALLS(WAIT_ROW)};
+
+struct wait_finder {
+    struct recording *recording;
+    struct symbol_registry *symbols;
+    struct sample_unwinder *unwinder;
+    bool was_refused;
+    uint8_t stack[STACK_COPY_BYTES];
+};
+
+struct wait_finder *wait_finder_new(struct recording *recording)
+{
+    struct wait_finder *finder = g_new0(struct wait_finder, 1);
+
+    finder->recording = recording;
+    finder->symbols = recording_symbols(recording);
+    finder->unwinder =
+        sample_unwinder_new(finder->symbols, patch_plans_places(recording_patch_plans(recording)),
+                            recording_diagnostics(recording));
+    return finder;
+}
+
+void wait_finder_free(struct wait_finder *finder)
+{
+    sample_unwinder_free(finder->unwinder);
+    g_free(finder);
+}
+
+bool wait_finder_was_refused(const struct wait_finder *finder)
+{
+    return finder->was_refused;
+}
+
+void wait_finder_forget_code(struct wait_finder *finder, pid_t pid)
+{
+    code_maps_exit(sample_unwinder_maps(finder->unwinder), pid);
+}
+
+/* Returns the name of the function that was not inlined, or "". */
+static const char *function_of(const struct wait_finder *finder, const struct stack *frame)
+{
+    LOCKED(&finder->symbols->lock);
+    unsigned count;
+
+    if (!frame->module)
+        return "";
+    const struct symbol *frames = symbol_file_frames(frame->module->file, frame->address, &count);
+    return frames[count - 1].name;
+}
+
+/* glibc has several names for each function, such as __GI___pthread_mutex_lock. */
+static const char *public_name(const char *name)
+{
+    name += g_str_has_prefix(name, "__GI_") ? strlen("__GI_") : 0;
+    return name + strspn(name, "_");
+}
+
+static const struct known_wait *find_known_wait(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(KNOWN_WAITS); i++)
+        if (strcmp(public_name(name), KNOWN_WAITS[i].name) == 0)
+            return &KNOWN_WAITS[i];
+    return NULL;
+}
+
+/* In a static program, only its name tells that a function is libc's. */
+static bool is_in_libc(const struct stack *frame, const char *name, const char *call)
+{
+    static const char *const WRAPPERS[] = {"syscall", "sleep", "usleep",     "nanosleep", "wait",
+                                           "waitpid", "recv",  "send",       "select",    "pselect",
+                                           "open",    "pause", "sigsuspend", "sigwait",   NULL};
+
+    return stack_is_in(frame, "libc.so") || g_str_has_prefix(name, "__") ||
+           g_str_has_prefix(name, "_IO_") || g_str_has_prefix(name, "do_futex_wait") ||
+           strcmp(name, call) == 0 || g_strv_contains(WRAPPERS, name);
+}
+
+/* The slow paths of Rust's mutex and of the Go runtime's. */
+static bool is_other_lock(const char *name)
+{
+    return strstr(name, "::lock_contended") || strcmp(name, "runtime.lock2") == 0;
+}
+
+/* A hooked wait's stack ends in the caller of libc, so this one is cut there too. */
+static void find_caller(const struct wait_finder *finder, const struct stack *stack,
+                        struct polled_wait *wait)
+{
+    bool is_inside = true;
+
+    wait->site.waiter = stack;
+    for (int i = 0; stack && stack->caller && i < MAX_LIBRARY_FRAMES; i++, stack = stack->caller) {
+        const char *name = function_of(finder, stack);
+        const struct known_wait *known = is_inside && wait->address ? find_known_wait(name) : NULL;
+        if (known) {
+            wait->site.function = known->name;
+            wait->site.waiter = stack->caller;
+            wait->kind = is_contention(known->kind) ? OFF_CPU_LOCK : OFF_CPU_IDLE;
+            return;
+        }
+        if (wait->address && is_other_lock(name))
+            wait->kind = OFF_CPU_LOCK;
+        is_inside = is_inside && stack->caller->module && is_in_libc(stack, name, wait->call);
+        if (is_inside)
+            wait->site.waiter = stack->caller;
+    }
+}
+
+/* A module's variables follow its code. Returns NULL if the address is in none. */
+static const char *name_variable(const struct wait_finder *finder, pid_t pid, uint64_t address)
+{
+    const struct code_region *code =
+        code_maps_find_below(sample_unwinder_maps(finder->unwinder), pid, address);
+    uint64_t in_file;
+
+    if (!code || !code->file)
+        return NULL;
+    /* The mapping may begin or end outside the segment, but the difference holds regardless. */
+    code_files_locate(sample_unwinder_files(finder->unwinder), code->file, pid, code->offset,
+                      &in_file);
+    if (!code->file->module || code->file->segments->len == 0)
+        return NULL;
+    LOCKED(&finder->symbols->lock);
+    return symbol_file_variable(code->file->module->file, address - code->range.start + in_file);
+}
+
+static char *name_futex(const struct wait_finder *finder, pid_t pid, uint64_t address)
+{
+    const char *variable = name_variable(finder, pid, address);
+
+    return variable ? g_strdup(variable) : g_strdup_printf("0x%" PRIx64, address);
+}
+
+static char *name_descriptor(const struct blocked_thread *thread)
+{
+    const int fd = (int)thread->arguments[0];
+    g_autofree char *link = g_strdup_printf("/proc/%d/task/%d/fd/%d", thread->pid, thread->tid, fd);
+    char *target = g_file_read_link(link, NULL);
+
+    return target ? target : g_strdup_printf("descriptor %d", fd);
+}
+
+static void find_owner(const struct blocked_thread *thread, struct polled_wait *wait)
+{
+    const bool inherits_priority = ((int)thread->arguments[1] & FUTEX_CMD_MASK) == FUTEX_LOCK_PI;
+
+    if (wait->address && inherits_priority) {
+        wait->kind = OFF_CPU_LOCK;
+        wait->owner_address = wait->address;
+    } else if (g_str_has_prefix(wait->site.function, "pthread_mutex_")) {
+        wait->owner_address = wait->address + offsetof(pthread_mutex_t, __data.__owner);
+    }
+}
+
+pid_t wait_finder_owner(pid_t tid, const struct polled_wait *wait)
+{
+    uint32_t word = 0;
+
+    if (wait->owner_address)
+        blocked_thread_read_memory(&(struct blocked_thread){.tid = tid}, wait->owner_address, &word,
+                                   sizeof word);
+    return (pid_t)(word & FUTEX_TID_MASK);
+}
+
+static void note_refusal(const struct wait_finder *finder, pid_t pid, bool has_calls)
+{
+    g_autofree char *scope = NULL;
+    g_autofree char *maps = procfs_read(pid, "maps");
+    const char *cause =
+        "a security module or a seccomp filter forbids reading them; in a container, add "
+        "--cap-add SYS_PTRACE";
+
+    if (has_calls && !MAY_CALL(process_vm_readv))
+        cause = "a seccomp filter forbids process_vm_readv; allow it";
+    else if (!maps)
+        cause = "a process has changed its user, or is not dumpable; run as root";
+    else if (g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
+             *scope != '0')
+        cause = "Yama forbids reading them; set kernel.yama.ptrace_scope=0, or run as root";
+    g_autofree char *text =
+        g_strconcat(DIAGNOSTIC_WARNING "the stacks of blocked threads are missing: ", cause, NULL);
+    recording_note(finder->recording, text, 0);
+}
+
+static const struct stack *unwind(struct wait_finder *finder, const struct blocked_thread *thread)
+{
+    if (thread->stack_error == EPERM || thread->stack_error == ENOSYS)
+        note_refusal(finder, thread->pid, true);
+    if (!code_maps_find(sample_unwinder_maps(finder->unwinder), thread->pid,
+                        thread->state.registers[ADDRESS_REGISTER]))
+        wait_finder_forget_code(finder, thread->pid);
+    return blocked_stack_unwind(finder->unwinder, finder->symbols, thread);
+}
+
+bool wait_finder_find(struct wait_finder *finder, pid_t pid, pid_t tid, struct polled_wait *wait)
+{
+    struct blocked_thread thread;
+    const int error = blocked_thread_read(&thread, pid, tid, finder->stack);
+
+    if (error == EPERM || error == EACCES) {
+        finder->was_refused = true;
+        note_refusal(finder, pid, false);
+    }
+    if (error)
+        return false;
+    const struct system_call call = system_call_of(thread.call);
+    const uint64_t address = call.subject == SUBJECT_FUTEX ? thread.arguments[0] : 0;
+    g_autofree char *object = call.subject == SUBJECT_DESCRIPTOR ? name_descriptor(&thread)
+                              : call.subject == SUBJECT_FUTEX    ? name_futex(finder, pid, address)
+                                                                 : g_strdup(call.object);
+
+    *wait = (struct polled_wait){
+        {wait_profile_name(wait_profile_of(finder->recording), object), call.name},
+        call.name,
+        address,
+        call.kind};
+    find_caller(finder, unwind(finder, &thread), wait);
+    find_owner(&thread, wait);
+    wait->first_owner = wait_finder_owner(tid, wait);
+    return true;
+}
