@@ -216,11 +216,8 @@ static int record(const char *manager, const char *library, char **command, bool
 /* The manager takes this as the request to end, and can still answer. */
 static void end_observation(int signal_number)
 {
-    const int saved_errno = errno;
-
     (void)signal_number;
     shutdown(observation_fd, SHUT_WR);
-    errno = saved_errno;
 }
 
 static int observe(const char *manager, pid_t pid, uint64_t duration_ns, bool is_quiet)

@@ -20,8 +20,9 @@ struct observed_process {
     struct wait_finder *finder;
     struct resident *resident;
     GHashTable *threads; /* by the kernel's id */
-    GArray *due;         /* of pid_t */
-    uint64_t listed_ns;  /* when the threads were last listed; 0 if never */
+    GHashTable *thread_ids;
+    GArray *due;        /* of pid_t */
+    uint64_t listed_ns; /* when the threads were last listed; 0 if never */
     char *kernel_name;
     int64_t code_size;
     uint64_t code_read_ns;
@@ -47,7 +48,7 @@ static void do_nothing(struct process_state *state)
 
 struct observed_process *observed_process_new(struct recording *recording,
                                               struct wait_finder *finder, struct process_info *info,
-                                              uint32_t categories)
+                                              GHashTable *thread_ids, uint32_t categories)
 {
     struct observed_process *process = g_new0(struct observed_process, 1);
 
@@ -57,6 +58,7 @@ struct observed_process *observed_process_new(struct recording *recording,
     process->state.categories = categories;
     process->pid = (pid_t)info->os_pid;
     process->finder = finder;
+    process->thread_ids = thread_ids;
     process->resident = resident_new(&process->state, heap_counter_spans(recording), do_nothing);
     process->threads = g_hash_table_new(NULL, NULL);
     process->due = g_array_new(false, false, sizeof(pid_t));
@@ -105,9 +107,8 @@ static void follow_program(struct observed_process *process, uint64_t now)
         process->kernel_name = g_steal_pointer(&name);
         read_program(process);
     }
-    /* Once the main thread has ended, /proc has no maps under its id, and the old ones must do. */
-    if (code_size > 0 && (is_renamed || code_size != process->code_size ||
-                          now - process->code_read_ns > MAX_CODE_AGE_NS)) {
+    if (is_renamed || code_size != process->code_size ||
+        now - process->code_read_ns > MAX_CODE_AGE_NS) {
         wait_finder_forget_code(process->finder, process->pid);
         process->code_size = code_size;
         process->code_read_ns = now;
@@ -123,9 +124,12 @@ static void add_thread(struct observed_process *process, pid_t tid, uint64_t beg
 {
     struct recording *recording = process->state.recording;
     struct process_info *info = process->state.info;
-    const uint64_t id =
-        tid == process->pid ? info->pid : trace_ids_take(recording_ids(recording), (uint32_t)tid);
+    uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(process->thread_ids, GINT_TO_POINTER(tid)));
 
+    if (!id)
+        id = tid == process->pid ? info->pid
+                                 : trace_ids_take(recording_ids(recording), (uint32_t)tid);
+    g_hash_table_insert(process->thread_ids, GINT_TO_POINTER(tid), GSIZE_TO_POINTER(id));
     g_hash_table_insert(process->threads, GINT_TO_POINTER(tid),
                         observed_thread_new(recording, info, tid, id, began));
 }
@@ -141,6 +145,7 @@ static gboolean end_if_gone(void *tid, void *value, void *context)
         g_array_append_vals(process->due, &(pid_t){GPOINTER_TO_INT(tid)}, 1);
         return false;
     }
+    g_hash_table_remove(process->thread_ids, tid);
     observed_thread_end(thread);
     return true;
 }

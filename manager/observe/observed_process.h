@@ -10,10 +10,12 @@ struct observed_process;
 /* Why the kernel does not let us look into the process, with the remedy; or NULL. */
 const char *observed_process_obstacle(pid_t pid);
 
-/* `categories` are the bits of those to record. It takes a reference to `info`. */
+/* `categories` are the bits of those to record. It takes a reference to `info`. `thread_ids` maps
+ * the kernel's ids of its live threads to the trace's, and is kept from one observation to the
+ * next. */
 struct observed_process *observed_process_new(struct recording *recording,
                                               struct wait_finder *finder, struct process_info *info,
-                                              uint32_t categories);
+                                              GHashTable *thread_ids, uint32_t categories);
 
 /* Lists its threads, so that each is due for a poll. */
 void observed_process_begin_round(struct observed_process *process);

@@ -23,6 +23,7 @@ enum {
 
 struct target {
     struct process_info *info;
+    GHashTable *thread_ids;
     struct observed_process *process; /* NULL while nothing is recorded */
 };
 
@@ -40,8 +41,11 @@ struct observer {
 
 static void target_free(void *pointer)
 {
-    process_info_unref(((struct target *)pointer)->info);
-    g_free(pointer);
+    struct target *target = pointer;
+
+    process_info_unref(target->info);
+    g_hash_table_unref(target->thread_ids);
+    g_free(target);
 }
 
 struct observer *observer_new(const struct observer_host *host)
@@ -171,7 +175,7 @@ static void start_target(void *key, void *value, void *context)
     if (!observer->finder)
         observer->finder = wait_finder_new(recording);
     target->process = observed_process_new(
-        recording, observer->finder, target->info,
+        recording, observer->finder, target->info, target->thread_ids,
         obstacle ? observer->categories & category_bit(CATEGORY_HEAP) : observer->categories);
     if (obstacle) {
         g_autofree char *note =
@@ -194,6 +198,7 @@ void observer_add(struct observer *observer, struct process_info *process)
         return;
     struct target *target = g_new0(struct target, 1);
     target->info = process_info_ref(process);
+    target->thread_ids = g_hash_table_new(NULL, NULL);
     process->is_observed = true;
     g_hash_table_insert(observer->targets, key, target);
     process_watch_add(observer->host.watch, (pid_t)process->os_pid);

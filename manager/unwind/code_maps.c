@@ -52,7 +52,7 @@ static struct process_code *code_of(struct code_maps *maps, pid_t pid)
 
     if (code)
         return code;
-    g_autofree char *text = procfs_read(pid, "maps");
+    g_autofree char *text = procfs_maps(pid);
     code = start_process(maps, pid, NULL);
     for (char *rest = text; procfs_next_code(&rest, &line);) {
         const struct code_region region = {{line.start, line.end - line.start},

@@ -98,6 +98,18 @@ void cut_deleted_mark(char *path)
         path[strlen(path) - strlen(MARK)] = '\0';
 }
 
+char *procfs_maps(pid_t pid)
+{
+    char *text = procfs_read(pid, "maps");
+    g_autoptr(GArray) tids = text && !*text ? procfs_threads(pid) : NULL;
+
+    for (guint i = 0; tids && i < tids->len && !(text && *text); i++) {
+        g_free(text);
+        text = procfs_read_thread(pid, g_array_index(tids, pid_t, i), "maps");
+    }
+    return text;
+}
+
 bool procfs_next_code(char **text, struct maps_line *line)
 {
     for (const char *next; (next = strsep(text, "\n"));) {

@@ -45,7 +45,10 @@ char *procfs_path(pid_t pid, const char *path);
 /* Removes what /proc adds to the path of a file that has been deleted. */
 void cut_deleted_mark(char *path);
 
-/* A line of /proc/PID/maps. */
+/* The text of /proc/PID/maps, even if the main thread has ended. */
+char *procfs_maps(pid_t pid);
+
+/* A line of that file. */
 struct maps_line {
     uint64_t start, end, offset, inode;
     const char *path; /* it may be empty, or a name such as "[vdso]" */

@@ -5,8 +5,8 @@
  *     observed deadlock
  *     observed secret     it is not dumpable
  *
- * Then it obeys its input: t starts a brief thread, c a child, and any other byte or the end of the
- * input makes it exit with status 7. */
+ * Then it obeys its input: t starts a brief thread, c a child, m ends the main thread, e replaces
+ * the program by cat, and any other byte or the end of the input makes it exit with status 7. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -130,9 +130,13 @@ KEPT static void run_child(void)
 
 KEPT static void obey_input(void)
 {
-    for (char order; read(0, &order, 1) == 1 && strchr("tc", order);) {
+    for (char order; read(0, &order, 1) == 1 && strchr("tcme", order);) {
         if (order == 't')
             pthread_join(start(end_at_once, "brief"), NULL);
+        else if (order == 'm')
+            pthread_exit(NULL);
+        else if (order == 'e')
+            execlp("cat", "cat", NULL);
         else
             run_child();
     }

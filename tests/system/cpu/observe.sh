@@ -91,7 +91,7 @@ assert_stack_of_locker() {
         "$(waits 'map(select(.lock == "table_lock"))[0].waiter_stack')"
 }
 
-can_see_waits() {
+end_unless_waits_are_visible() {
     local scope=/proc/sys/kernel/yama/ptrace_scope
     if [[ ! -e $scope || $(<"$scope") == 0 ]] || ((EUID == 0)); then return 0; fi
     skip_rest kernel "the waits of observed processes: Yama forbids reading them"
@@ -164,9 +164,16 @@ check_endings() {
     assert_between "milliseconds" 200 10000 \
         "$(waits 'map(select(.lock == "table_lock"))[0].wait_ns / 1e6 + 20 | round')"
     assert_stack_of_locker
-    attach
+    assert_no_match "stacks that need frame pointers" "more frames" "$(waits '.[].waiter_stack')"
+
+    attach --start paused
+    for _ in 1 2; do
+        fxtprof session start "$PID"
+        fxtprof session stop "$PID"
+    done
     kill -TERM "$RECORDER"
     assert_whole
+    assert_names unoptimized/{unoptimized,computer,locker,worker,napper}
 
     rm t.fxt
     attach
@@ -178,6 +185,28 @@ check_endings() {
     attach --budget all
     finish
     assert_whole
+}
+
+check_without_main_thread() {
+    start ./observed mixed
+    printf m >&"$INPUT"
+    wait_until grep -q "^State:.Z" "/proc/$PID/status"
+    record --pid "$PID" --duration 300ms
+    kill "$PID"
+    assert_ends 143 "$PID"
+    exec {INPUT}>&-
+    assert_between "samples once the main thread has ended" 70 100 "$(share_of compute total)"
+    assert_stack_of_locker
+}
+
+check_exec() {
+    start fxtprof record -o t.fxt ./static idle 1
+    sleep 0.2
+    printf e >&"$INPUT"
+    exec {INPUT}>&-
+    assert_ends 0 "$PID"
+    assert_names cat/cat cat/idler
+    assert_match "a wait from before the exec" queue_filled "$(wait_in await_work)"
 }
 
 check_deadlock() {
@@ -289,9 +318,11 @@ check_other_users() {
 }
 
 check_refusals
-can_see_waits
+end_unless_waits_are_visible
 check_running_process
 check_endings
+check_without_main_thread
+check_exec
 check_deadlock
 check_static "" ./static mixed
 check_static sh/sh sh -c './static mixed; exit $?'
