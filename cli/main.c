@@ -14,6 +14,7 @@
     COMMAND(report) \
     COMMAND(tree) \
     COMMAND(flame) \
+    COMMAND(annotate) \
     COMMAND(diff) \
     COMMAND(open) \
     COMMAND(cut) \

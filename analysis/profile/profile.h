@@ -201,9 +201,8 @@ struct profile_run {
     const char *sampler;        /* "perf" or "timer"; NULL without samples */
     uint64_t sample_period_ns;
     bool samples_omit_kernel; /* time in the kernel was not sampled, for lack of privilege */
-    bool
-        has_only_samples; /* of a part cut from a trace; profile_load counts the rest from events */
-    bool has_scheduling;  /* without it, only the time in hooked waits is known to be off the CPU */
+    bool has_only_samples;    /* written by `cut`; the rest is counted from events */
+    bool has_scheduling; /* without it, only the time in hooked waits is known to be off the CPU */
     bool observed; /* the first process did not run our library, and was seen from the outside */
 };
 

@@ -214,7 +214,7 @@ bool *pattern_option_match_rows(struct pattern_option *option, const struct prof
     return chosen;
 }
 
-static void suggest_function(const struct profile *profile, const GArray *table, const char *list)
+void suggest_function(const struct profile *profile, const GArray *table, const char *list)
 {
     struct cli_suggestion suggestion = {.typed = list};
     for (unsigned i = 0; i < table->len; i++)

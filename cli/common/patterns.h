@@ -59,8 +59,10 @@ bool pattern_option_check(const struct pattern_option *option);
 bool *pattern_option_match_rows(struct pattern_option *option, const struct profile *profile,
                                 const GArray *table, bool *found);
 
-/* The same for one list. If none matches, it prints a message with a suggestion and returns
- * NULL. */
+/* Prints that no row of such a table matches `list`, with a suggestion. */
+void suggest_function(const struct profile *profile, const GArray *table, const char *list);
+
+/* Matches the rows against one list. If none matches, it says so and returns NULL. */
 bool *choose_functions(const struct profile *profile, const GArray *table, const char *flag,
                        const char *list);
 

@@ -61,7 +61,7 @@ fxtprof cut t.fxt -o mended.fxt
 fxtprof check mended.fxt
 
 echo "== a recording with calls and allocations"
-runs_natively "sampling" || exit 0
+end_if_emulated "a recording with samples"
 instrumented shares "$PROGRAMS/cpu/shares.c"
 fxtprof record -o named.fxt ./shares threads 200
 recorded=$(columns 2 report named.fxt --by cpu | awk '{ n += $1 } END { print n + 0 }')
