@@ -249,9 +249,16 @@ static OUT_OF_LINE void tiny(void)
     sink++;
 }
 
-/* Nearly every signal comes inside a hook. */
+/* Nearly every signal comes inside a hook. The ticks are too few to reach each instruction, so a
+ * timer on the wall clock sends more, with the value of this thread's own. */
 static void hooks(void)
 {
+    const struct sigevent event = {.sigev_signo = TIMER_SIGNAL, .sigev_notify = SIGEV_SIGNAL};
+    const struct itimerspec often = {{0, 200000}, {0, 200000}};
+    int timer;
+
+    EXPECT(syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0);
+    EXPECT(syscall(SYS_timer_settime, timer, 0, &often, NULL) == 0);
     FOR_CPU_TIME (2L * WORK_NS) {
         for (int i = 0; i < 10000; i++) {
             void *volatile block = malloc(24);

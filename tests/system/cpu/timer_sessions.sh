@@ -17,7 +17,7 @@ order() {
 }
 
 has_joined() {
-    grep -qs signal: "/proc/$program/timers" || { [[ ! -e /proc/self/timers ]] && sleep 1; }
+    [[ $(session status --json | jq .processes) == 1 ]]
 }
 
 record_a_turn() {
@@ -49,9 +49,6 @@ wait_until has_left
 
 echo "== the thread is there first"
 session init -o t.fxt 8>&- 9<&-
-has_joined() {
-    [[ $(session status --json | jq .processes) == 1 ]]
-}
 record_a_turn
 exec 8>&-
 wait "$program"
