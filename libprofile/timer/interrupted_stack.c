@@ -64,8 +64,7 @@ static bool unwind(struct stack_walk *walk, uint64_t *frames, size_t *count)
 
     for (unsigned steps = 0; steps < MAX_STEPS && *count < MAX_UNWOUND_FRAMES; steps++) {
         const uint64_t address = walk->frame.return_address;
-        const struct unwind_rule rule =
-            steps == 0 ? unwind_rule_for_once(address) : unwind_rule_for(address);
+        const struct unwind_rule rule = unwind_rule_for_sample(address, steps == 0);
         *count = add_frame(frames, *count, kind_of(address, rule), address);
         if (unwind_rule_is_outermost(rule))
             return true;

@@ -13,6 +13,11 @@ enum { NEVER_USED, FORGOTTEN };
 /* The stride is odd, and large enough to leave the cluster of entries that one module fills. */
 enum { MAX_PROBES = 32, PROBE_STRIDE = 4099, MAX_LOCK_ATTEMPTS = 2000, LOCK_RETRY_NS = 50000 };
 
+/* A sample may have interrupted any code, with any lock held, so it waits less. */
+enum { MAX_SAMPLE_ATTEMPTS = 100 };
+
+enum purpose { FOR_HOOK, FOR_SAMPLED_CALLER, FOR_INTERRUPTED };
+
 struct unwind_entry unwind_table[1 << UNWIND_TABLE_BITS];
 _Atomic uint32_t unwind_rules_epoch;
 
@@ -22,17 +27,20 @@ static atomic_bool has_unwinder;
  * derive_and_store and after_fork. It holds a pid, because after a fork that bypassed libc its
  * holder may not exist in this process. */
 static _Atomic long lock;
-static _Thread_local bool locked_for_fork;
+static atomic_bool is_held_for_fork;
+static _Thread_local volatile bool locked_for_fork;
 
-static bool take_lock(void)
+/* A fork may wait for a lock that the interrupted code holds, so no sample waits for a fork. */
+static bool take_lock(enum purpose purpose)
 {
     const long pid = KERNEL(getpid);
+    const int attempts = purpose == FOR_HOOK ? MAX_LOCK_ATTEMPTS : MAX_SAMPLE_ATTEMPTS;
 
-    for (int attempt = 0; attempt < MAX_LOCK_ATTEMPTS && !locked_for_fork; attempt++) {
+    for (int attempt = 0; attempt < attempts && !locked_for_fork; attempt++) {
         long holder = 0;
         if (atomic_compare_exchange_strong(&lock, &holder, pid))
             return true;
-        if (holder != pid)
+        if (holder != pid || (purpose != FOR_HOOK && is_held_for_fork))
             break;
         KERNEL(nanosleep, &(struct timespec){.tv_nsec = LOCK_RETRY_NS});
     }
@@ -41,14 +49,16 @@ static bool take_lock(void)
 
 static void before_fork(void)
 {
-    locked_for_fork = take_lock();
+    if (take_lock(FOR_HOOK))
+        is_held_for_fork = locked_for_fork = true;
 }
 
 static void after_fork(void)
 {
-    if (locked_for_fork)
-        atomic_store(&lock, 0);
-    locked_for_fork = false;
+    if (!locked_for_fork)
+        return;
+    is_held_for_fork = locked_for_fork = false;
+    atomic_store(&lock, 0);
 }
 
 bool unwind_rules_start(void)
@@ -84,24 +94,28 @@ struct derivation {
     uint64_t return_address;
     struct unwind_tables tables; /* zeroed if the rule is known without them */
     struct unwind_rule rule;
-    bool is_kept;
+    enum purpose purpose;
 };
 
 static void derive_and_store(struct derivation *derivation)
 {
     const uint64_t return_address = derivation->return_address;
+    /* The thread that holds the lock for a fork is not using libunwind. */
+    const bool needs_lock = !locked_for_fork;
 
-    if (!take_lock())
+    if (needs_lock && !take_lock(derivation->purpose))
         return;
     if (derivation->tables.header)
         derivation->rule = unwinder_derive_rule(&derivation->tables, return_address);
     struct unwind_entry *entry = find_entry(return_address);
-    if (derivation->is_kept && entry && entry->return_address != return_address) {
+    if (derivation->purpose != FOR_INTERRUPTED && entry &&
+        entry->return_address != return_address) {
         entry->rule = derivation->rule;
         /* Pairs with the loads in find_entry and unwind_rule_at_home (unwind_rules.h). */
         atomic_store_explicit(&entry->return_address, return_address, memory_order_release);
     }
-    atomic_store(&lock, 0);
+    if (needs_lock)
+        atomic_store(&lock, 0);
 }
 
 static void derive_guarded(void *derivation)
@@ -125,14 +139,14 @@ static void find_and_derive(void *argument)
         side_stack_run(derive_guarded, derivation);
 }
 
-static ALWAYS_INLINE struct unwind_rule search(uint64_t return_address, bool is_kept)
+static ALWAYS_INLINE struct unwind_rule search(uint64_t return_address, enum purpose purpose)
 {
     const struct unwind_entry *entry = find_entry(return_address);
 
     if (entry && entry->return_address == return_address)
         return entry->rule;
     struct derivation derivation = {return_address, .rule.kind = UNWIND_NO_FURTHER,
-                                    .is_kept = is_kept};
+                                    .purpose = purpose};
     if (stub_rule_for(return_address, &derivation.rule))
         return derivation.rule;
     if (atomic_load(&has_unwinder))
@@ -142,12 +156,12 @@ static ALWAYS_INLINE struct unwind_rule search(uint64_t return_address, bool is_
 
 struct unwind_rule unwind_rule_search(uint64_t return_address)
 {
-    return search(return_address, true);
+    return search(return_address, FOR_HOOK);
 }
 
-struct unwind_rule unwind_rule_for_once(uint64_t return_address)
+struct unwind_rule unwind_rule_for_sample(uint64_t return_address, bool is_interrupted)
 {
-    return search(return_address, false);
+    return search(return_address, is_interrupted ? FOR_INTERRUPTED : FOR_SAMPLED_CALLER);
 }
 
 bool unwind_rule_prove(uint64_t return_address, uint64_t callers_address)

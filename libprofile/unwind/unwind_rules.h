@@ -53,9 +53,9 @@ static ALWAYS_INLINE struct unwind_rule unwind_rule_for(uint64_t return_address)
     return rule ? *rule : unwind_rule_search(return_address);
 }
 
-/* The same for an interrupted instruction. Its rule is not kept, since those of all instructions
- * would crowd out the return addresses. */
-struct unwind_rule unwind_rule_for_once(uint64_t return_address);
+/* The same for a timer's signal, which gives up sooner if libunwind is in use. The rule of the
+ * interrupted instruction is not kept, since those would crowd out the return addresses. */
+struct unwind_rule unwind_rule_for_sample(uint64_t return_address, bool is_interrupted);
 
 /* Whether the table has the address. If not, unwind_rule_for may have given a temporary default. */
 bool unwind_rule_is_known(uint64_t return_address);

@@ -354,6 +354,22 @@ static void confined(void)
     EXPECT(pthread_join(thread, NULL) == 0);
 }
 
+/* Much memory makes each fork slow. */
+static void forks(void)
+{
+    enum { BYTES = 64 << 20 };
+    char *memory = guarded(BYTES);
+
+    madvise(memory, BYTES, MADV_NOHUGEPAGE);
+    memset(memory, 1, BYTES);
+    FOR_CPU_TIME (WORK_NS) {
+        const pid_t child = fork();
+        if (child == 0)
+            syscall(SYS_exit, 0);
+        expect_exit(child, 0);
+    }
+}
+
 static void killed(void)
 {
     const pid_t child = fork();
@@ -438,7 +454,8 @@ int main(int argc, char **argv)
     } WAYS[] = {WAY(handlers), WAY(defaults),  WAY(blocked),  WAY(awaited),   WAY(ids),
                 WAY(notified), WAY(alternate), WAY(small),    WAY(sleeps),    WAY(registers),
                 WAY(hooks),    WAY(churn),     WAY(replaced), WAY(successor), WAY(deaf),
-                WAY(limited),  WAY(confined),  WAY(killed),   WAY(untouched), WAY(ordered)};
+                WAY(limited),  WAY(confined),  WAY(forks),    WAY(killed),    WAY(untouched),
+                WAY(ordered)};
 
     EXPECT(argc == 2);
     program = argv[0];

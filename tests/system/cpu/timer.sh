@@ -45,6 +45,11 @@ assert_sampled main 200
 record -P auto ./timed registers
 assert_sampled main 200
 
+echo "== a sample of a fork has its callers"
+timeout -k 5 60 fxtprof record -q -o t.fxt --children off ./timed forks
+assert_between "the time under fork, in ms" 10 240 "$(ms_under _Fork)"
+assert_between "the share that is cut" 0 5 "$(share_of '[more frames]' total)"
+
 echo "== the signal is fatal if another sends it"
 record ./timed killed
 
