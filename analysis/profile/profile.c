@@ -47,3 +47,12 @@ const struct profile_note *profile_thinning_note(const struct profile *profile)
     }
     return NULL;
 }
+
+uint64_t profile_sample_count(const struct profile *profile)
+{
+    uint64_t samples = 0;
+
+    for (unsigned i = 0; i < profile->samples->len; i++)
+        samples += PROFILE_ROW(profile->samples, sample, i)->samples;
+    return samples;
+}

@@ -180,6 +180,11 @@ struct profile_note {
 /* Starts the note which says that `sample_points` was thinned. It is part of the stored format. */
 #define PROFILE_SAMPLES_THINNED "the timeline has one sample in "
 
+/* A snapshot has a note that starts with the first. If a trigger took it, the note goes on with the
+ * slow call's name, the second, and a time. */
+#define PROFILE_SNAPSHOT "this is a snapshot, taken for "
+#define PROFILE_WHICH_TOOK ", which took "
+
 struct profile_run {
     const char *command, *host;
     const char *rank;          /* under mpirun or srun */
@@ -239,6 +244,8 @@ static inline const char *profile_module_path(const struct profile *profile,
         return NULL;
     return PROFILE_ROW(profile->modules, module, symbol->module)->path;
 }
+
+uint64_t profile_sample_count(const struct profile *profile);
 
 /* Adds a struct profile_note with the formatted text. */
 G_GNUC_PRINTF(3, 4)

@@ -5,8 +5,10 @@
 #include "cli/common/input.h"
 #include "cli/common/output.h"
 #include "cli/common/profile_input.h"
+#include "cli/report/overview.h"
 #include "cli/report/report_header.h"
 #include "cli/report/sample_notes.h"
+#include "cli/report/slow_call.h"
 #include "cli/report/stacks.h"
 #include "cli/table/table_options.h"
 #include "cli/term/text.h"
@@ -125,6 +127,27 @@ static int report_on(const struct profile *profile, const struct report_request 
     return status;
 }
 
+/* Options that choose or order rows are about the table of functions. */
+static bool wants_overview(const struct report_request *request, enum table_format format)
+{
+    return format == TABLE_TEXT && !request->by && !request->sort && !request->filter.match &&
+           !request->filter.exclude;
+}
+
+static int report_overview(const struct profile *profile, const struct report_request *request,
+                           const char *path)
+{
+    struct cli_text_output output;
+    if (!cli_open_text_output(&output, request->output))
+        return CLI_FAILURE;
+    const struct report report = {profile, output.stream, &request->filter,
+                                  rows_wanted(request->top, TABLE_TEXT, TEXT_ROWS)};
+    slow_call_print(&report, path);
+    report_header_print(profile, path, output.stream);
+    overview_print(&report, request->top != COUNT_NOT_GIVEN);
+    return cli_close_text_output(&output, CLI_SUCCESS);
+}
+
 static int run_request(const struct report_request *request, int argc, char **argv)
 {
     const struct report_view *view = parse_view(request->by);
@@ -140,8 +163,11 @@ static int run_request(const struct report_request *request, int argc, char **ar
         return CLI_MISUSE;
     struct profile *profile =
         cli_see_through(cli_load_profile(path, request->raw), request->through, THROUGH_FRAMES);
-    int status =
-        profile ? report_on(profile, request, view, (enum table_format)format, path) : CLI_FAILURE;
+    if (!profile)
+        return CLI_FAILURE;
+    int status = wants_overview(request, (enum table_format)format) && overview_is_possible(profile)
+                     ? report_overview(profile, request, path)
+                     : report_on(profile, request, view, (enum table_format)format, path);
     profile_free(profile);
     return status;
 }
@@ -151,7 +177,7 @@ static int run_report(int argc, char **argv)
     struct report_request request = {.top = COUNT_NOT_GIVEN};
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
-         "A row for each: function (default), thread, process, module, file, lock, lock-stack, "
+         "A row for each: function, thread, process, module, file, lock, lock-stack, "
          "heap, heap-stack, unpatched, cpu (sampled functions) or line",
          "VIEW"},
         {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,
@@ -182,6 +208,9 @@ const struct cli_command report_command = {
     .arguments = "[TRACE]",
     .summary = "Show where the time, the waits and the memory went",
     .details =
+        "Without --by, it divides the threads' time into running, waiting and idling, and lists\n"
+        "the top rows of each. CSV, JSON, --sort, --match and --exclude imply --by function.\n"
+        "\n"
         "The numbers come from the profile stored in the trace, so they cover every call,\n"
         "even those that the timeline left out. Other traces are counted from their events.\n"
         "\n" PATTERNS_HELP "\n"

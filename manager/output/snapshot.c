@@ -74,7 +74,7 @@ static struct destination *open_destination(struct recording *recording,
 
 static void state_reason(struct recording *recording, const char *reason)
 {
-    g_autofree char *note = g_strconcat("this is a snapshot, taken for ", reason, NULL);
+    g_autofree char *note = g_strconcat(PROFILE_SNAPSHOT, reason, NULL);
 
     recording_note(recording, note, 0);
     recording_mark_partial(recording);

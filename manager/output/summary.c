@@ -8,7 +8,7 @@
 #include "support/format_number.h"
 
 /* Those that do not fit in the exit message are in the trace. */
-enum { MAX_LOSS_LINES = 8 };
+enum { MAX_LOSS_LINES = 8, MAX_SNAPSHOT_NAMES = 5 };
 
 char *summary_line(const char *format, ...)
 {
@@ -115,12 +115,10 @@ static char *line_on_patching(const struct profile *profile)
 
 static char *describe_observation(const struct profile *profile)
 {
-    uint64_t threads = 0, samples = 0, waits = profile->stuck->len;
+    uint64_t threads = 0, samples = profile_sample_count(profile), waits = profile->stuck->len;
 
     for (guint i = 0; i < profile->threads->len; i++)
         threads += profile_threads_in_row(PROFILE_ROW(profile->threads, thread, i));
-    for (guint i = 0; i < profile->samples->len; i++)
-        samples += PROFILE_ROW(profile->samples, sample, i)->samples;
     for (guint i = 0; i < profile->waits->len; i++)
         waits += PROFILE_ROW(profile->waits, wait, i)->waits;
     return g_strdup_printf("observed %s for %s: %s and %s", counted(threads, "thread").text,
@@ -136,10 +134,14 @@ char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const 
         is_observed ? describe_observation(profile) : describe_calls(&profile->run, keeps_slowest);
     g_autofree char *word = shell_word(path);
     g_autofree char *advice = is_observed ? g_strdup("") : advice_on_calls(profile);
+    const uint64_t count = is_observed ? 0 : profile_sample_count(profile);
+    g_autofree char *samples =
+        count ? g_strdup_printf("%" PRIu64 " sample%s, ", count, count > 1 ? "s" : "")
+              : g_strdup("");
     GString *lines = g_string_new(NULL);
 
-    add_line(lines,
-             summary_line("wrote %s (%s): %s%s", path, bytes_text(size).text, calls, advice));
+    add_line(lines, summary_line("wrote %s (%s): %s%s%s", path, bytes_text(size).text, samples,
+                                 calls, advice));
     if (profile->run.patch)
         add_line(lines, line_on_patching(profile));
     add_line(lines, summary_line("view it with `fxtprof open %s` or at https://ui.perfetto.dev; "
@@ -147,6 +149,23 @@ char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const 
                                  word));
     add_losses(lines, profile);
     return g_string_free(lines, false);
+}
+
+char *summary_of_snapshots(const GPtrArray *paths)
+{
+    if (paths->len == 0)
+        return g_strdup("");
+    g_autoptr(GString) names = g_string_new(paths->pdata[0]);
+    g_autofree char *word = shell_word(paths->pdata[0]);
+
+    for (guint i = 1; i < paths->len; i++) {
+        if (i < MAX_SNAPSHOT_NAMES - 1 || i == paths->len - 1)
+            g_string_append_printf(names, ", %s", (const char *)paths->pdata[i]);
+        else if (i == MAX_SNAPSHOT_NAMES - 1)
+            g_string_append(names, ", ...");
+    }
+    return summary_line("took %s: %s; see `fxtprof report %s`",
+                        counted(paths->len, "snapshot").text, names->str, word);
 }
 
 char **summary_of_timeline(const struct profile *profile, bool keeps_slowest)

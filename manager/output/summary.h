@@ -14,6 +14,9 @@ char *summary_of_trace(const struct profile *profile, bool keeps_slowest, const 
 /* The exit message's lines about losses, alone. */
 char *summary_of_losses(const struct profile *profile);
 
+/* The exit message's line about the snapshots at these paths, or "" if there are none. */
+char *summary_of_snapshots(const GPtrArray *paths);
+
 /* What someone who sees only the timeline needs to know: how it was thinned, and the notes. */
 char **summary_of_timeline(const struct profile *profile, bool keeps_slowest);
 

@@ -20,6 +20,7 @@ void controller_init(struct controller *controller)
         .start_timeout_ms = DEFAULT_START_TIMEOUT_MS,
         .known_categories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
+    controller->snapshot_paths = g_ptr_array_new_with_free_func(g_free);
 }
 
 void controller_clear(struct controller *controller)
@@ -28,6 +29,7 @@ void controller_clear(struct controller *controller)
     g_queue_clear_full(&controller->alerts, g_free);
     g_hash_table_unref(controller->known_categories);
     g_free(controller->results);
+    g_ptr_array_unref(controller->snapshot_paths);
 }
 
 void controller_enter(struct controller *controller, enum session_state state)
@@ -167,11 +169,20 @@ static char *numbered_path(const struct session *session, unsigned number)
     return output_name_numbered(destination->has_folder ? destination->path : "fxtprof", number);
 }
 
+struct numbered_snapshot {
+    struct session *session;
+    char *path;
+};
+
 static void on_numbered_snapshot(void *context, bool written, const char *lines)
 {
-    struct session *session = context;
+    g_autofree struct numbered_snapshot *snapshot = context;
+    g_autofree char *path = snapshot->path;
+    struct session *session = snapshot->session;
 
-    if (!written)
+    if (written)
+        g_ptr_array_add(session->controller.snapshot_paths, g_steal_pointer(&path));
+    else
         recording_note(session->recording, "snapshots could not be written", 1);
     first_stderr_print(session->first_stderr, lines);
     session_update(session);
@@ -203,14 +214,16 @@ bool controller_snapshot(struct session *session, const char *reason)
         recording_note(session->recording, refusal, 1);
         return false;
     }
-    g_autofree char *path = numbered_path(session, ++controller->numbered_snapshots);
+    struct numbered_snapshot *snapshot = g_new(struct numbered_snapshot, 1);
+    *snapshot = (struct numbered_snapshot){
+        session, numbered_path(session, ++controller->numbered_snapshots)};
     controller->last_snapshot_ns = now;
     snapshot_take(session->providers,
-                  &(struct snapshot_options){.path = path,
+                  &(struct snapshot_options){.path = snapshot->path,
                                              .reason = reason,
                                              .quiet = session->settings.quiet,
                                              .so_far = session->destination},
-                  on_numbered_snapshot, session);
+                  on_numbered_snapshot, snapshot);
     return true;
 }
 

@@ -28,6 +28,7 @@ struct controller {
     GHashTable *known_categories; /* the programs' own */
 
     unsigned numbered_snapshots, snapshots_declined;
+    GPtrArray *snapshot_paths; /* of the numbered ones that were written */
     uint64_t last_snapshot_ns;
 
     bool has_started;        /* ever */

@@ -193,13 +193,18 @@ static void send_exit_message(struct session *session, const char *lines,
                               struct attend_result result)
 {
     exit_message_handler *handler = session->on_exit_message;
+    /* Whatever silences the line about the trace silences this one too. */
+    g_autofree char *snapshots = *lines && !session->settings.quiet
+                                     ? summary_of_snapshots(session->controller.snapshot_paths)
+                                     : NULL;
+    g_autofree char *all = g_strconcat(lines, snapshots, NULL);
 
     session->on_exit_message = NULL;
     observation_end(session);
     if (handler)
-        handler(session->exit_message_context, lines, result);
+        handler(session->exit_message_context, all, result);
     else if (!session->is_asked_to_end)
-        first_stderr_print(session->first_stderr, lines);
+        first_stderr_print(session->first_stderr, all);
 }
 
 static void on_interim_trace(void *context, bool written, const char *lines)

@@ -40,8 +40,8 @@ void serve_slow_span(struct session *session, struct provider *provider, struct 
     session->controller.timed_triggers |= UINT64_C(1) << (span->trigger & MAX_TRIGGERS);
     if (took > limit) {
         g_autofree char *reason =
-            g_strdup_printf("%.200s, which took %s", slow_span_name(provider->process, span, now),
-                            duration_text(took).text);
+            g_strdup_printf("%.200s" PROFILE_WHICH_TOOK "%s",
+                            slow_span_name(provider->process, span, now), duration_text(took).text);
         controller_snapshot(session, reason);
     } else {
         rings_thaw(arena_control(session->arena));
