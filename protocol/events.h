@@ -42,7 +42,7 @@ enum event_kind {
     EVENT_PROBE_COST, /* a number of empty calls; struct probe_cost_payload */
 
     EVENT_THREAD_CREATE, /* an id for the new thread; the ticks at which the call began */
-    EVENT_THREAD_START,  /* that id */
+    EVENT_THREAD_START,  /* that id; the address of the thread's start function */
     EVENT_THREAD_END,    /* the pthread_t; the thread's last name */
 
     EVENT_ALLOCATE,    /* the block; struct allocation_payload */

@@ -83,7 +83,7 @@ static struct thread_start begin_thread(struct starting_thread *entry)
     struct buffer_writer *writer = writer_for(CATEGORY_THREAD);
 
     if (writer)
-        writer_write(writer, EVENT_THREAD_START, id, NULL, 0);
+        writer_write(writer, EVENT_THREAD_START, id, &start.routine, sizeof start.routine);
     cancellation_watch_thread();
     return start;
 }

@@ -1,6 +1,7 @@
 #include "manager/annotations/open_spans.h"
 
 #include "manager/annotations/durations.h"
+#include "manager/waits/time_split.h"
 #include "protocol/annotations.h"
 
 /* A call or a duration that has just been opened, and when it should start. */
@@ -94,6 +95,7 @@ static void place(struct decoder *decoder, const struct open_spans *spans,
         }
     }
     lay_out(track, openings, used);
+    time_split_backdate(decoder);
     for (uint32_t i = 0; i < count; i++) {
         added[i].call_start = track->frames[added[i].depth].start;
         added[i].is_inherited =

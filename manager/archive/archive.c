@@ -129,7 +129,7 @@ void archive_name_track(struct archive *archive, struct track *track)
     track->introduced = true;
     if (!track_is_main_thread(track) || !is_superseded(track->process))
         archive_name_thread(archive, (struct fxt_thread){track->process->pid, track->tid},
-                            track->name);
+                            track_name(track));
 }
 
 void archive_select(struct archive *archive, struct track *track)

@@ -266,9 +266,10 @@ static void export_thread(void *pointer, void *context)
     if (!process)
         return;
     const struct process_info *image = process->track->process;
-    export_row(exporter,
-               (struct profile_thread){image->pid, row->track->tid, image->name, row->track->name},
-               &row->figures);
+    export_row(
+        exporter,
+        (struct profile_thread){image->pid, row->track->tid, image->name, track_name(row->track)},
+        &row->figures);
     subtract_figures(&process->figures, &row->figures);
 }
 

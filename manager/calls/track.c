@@ -85,3 +85,12 @@ void track_set_name(struct track *track, const char name[THREAD_NAME_BYTES])
 {
     memcpy(track->name, name, THREAD_NAME_BYTES - 1);
 }
+
+const char *track_name(const struct track *track)
+{
+    const char *function = track->start_function;
+
+    return function && strncmp(track->name, track->process->name, THREAD_NAME_BYTES - 1) == 0
+               ? function
+               : track->name;
+}

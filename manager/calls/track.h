@@ -62,8 +62,10 @@ struct track {
     uint64_t began;       /* the time of a thread's first event, or 0 */
     bool is_continuation; /* the thread has had a track before */
     char name[THREAD_NAME_BYTES];
-    bool has_last_name; /* the thread sent its name as it ended */
-    bool introduced;    /* the archive has written its name */
+    const char *_Atomic start_function; /* the symbol registry's; NULL if unknown */
+    unsigned calls_to_search;           /* for it; see events/start_functions.h */
+    bool has_last_name;                 /* the thread sent its name as it ended */
+    bool introduced;                    /* the archive has written its name */
 
     /* These belong to the thread that has the track attached; see state/call_stack.h. */
     struct frame *frames; /* the first is a sentinel, and no call */
@@ -103,6 +105,10 @@ void track_free_frames(struct track *track);
 
 /* `name` need not be terminated. */
 void track_set_name(struct track *track, const char name[THREAD_NAME_BYTES]);
+
+/* What the trace calls it. A thread that still has its process's name goes by its start function.
+ */
+const char *track_name(const struct track *track);
 
 /* A track, with its process, takes about as much memory and file as 25 calls. */
 static inline uint64_t tracks_within_budget(uint64_t budget)

@@ -79,7 +79,8 @@ void decoder_dispatch(struct decoder *decoder, struct event *event)
         struct track *track = decoder->stack.track;
         event->time = track->time = next_time(track->time, event->time);
     }
-    if (event->kind != EVENT_CONTEXT)
+    /* These two say from when the thread's time counts. */
+    if (event->kind != EVENT_CONTEXT && event->kind != EVENT_OPEN_SPANS)
         time_split_advance(decoder, event->time);
     decoder->handlers[event->kind](decoder, event);
 }
@@ -130,7 +131,7 @@ static const struct slot *run_calls(struct decoder *decoder, uint8_t generation,
     const uint64_t horizon = time_split_horizon(decoder);
     struct time_piece window = decoder->window;
 
-    if (horizon <= window.first_ns)
+    if (horizon <= window.first_ns || decoder->stack.track->calls_to_search > 0)
         return slot;
     if (horizon < time_piece_at(&window, window.span))
         window.span = ((horizon - window.first_ns) << TIME_SLOPE_BITS) / window.slope;

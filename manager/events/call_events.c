@@ -1,6 +1,7 @@
 #include "manager/events/call_events.h"
 
 #include "manager/calls/shard_export.h"
+#include "manager/events/start_functions.h"
 #include "manager/state/decode_context.h"
 
 struct call_totals {
@@ -42,6 +43,8 @@ uint64_t calls_probe_ns(const struct recording *recording)
 static void on_call(struct decoder *decoder, const struct event *event)
 {
     call_stack_enter(&decoder->stack, event->value);
+    if (decoder->stack.track->calls_to_search > 0)
+        start_function_search(decoder->stack.track);
 }
 
 static void on_return(struct decoder *decoder, const struct event *event)

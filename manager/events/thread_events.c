@@ -2,6 +2,7 @@
 
 #include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
+#include "manager/events/start_functions.h"
 #include "manager/events/thread_flows.h"
 #include "manager/events/track_end.h"
 #include "manager/sched/scheduling.h"
@@ -83,6 +84,7 @@ static void on_context(struct decoder *decoder, const struct event *event)
     track->gap.unbroken_depth =
         call_stack_become(&decoder->stack, context->functions,
                           (event->size - fixed_size) / sizeof(uint64_t), event->value);
+    start_function_guess(track);
 }
 
 static void on_stall(struct decoder *decoder, const struct event *event)
@@ -123,6 +125,7 @@ static void on_thread_create(struct decoder *decoder, const struct event *event)
 
 static void on_thread_start(struct decoder *decoder, const struct event *event)
 {
+    start_function_read(decoder, event);
     add_flow_end(decoder, event, FLOW_END_EFFECT, "thread start", event->time);
 }
 

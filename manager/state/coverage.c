@@ -55,7 +55,7 @@ void coverage_add(struct recording *recording, struct track *track, uint64_t fro
     if (coverage->wrapped_threads++ < MAX_THREADS_IN_NOTES) {
         g_autofree char *note =
             g_strdup_printf("thread %" PRIu64 " (%s) is covered for its last %s", track->tid,
-                            track->name, duration_text(track->time - from).text);
+                            track_name(track), duration_text(track->time - from).text);
         recording_note(recording, note, 0);
     }
 }

@@ -44,6 +44,26 @@ static void charge_the_rest(struct decoder *decoder, uint64_t time)
     split->until = time;
 }
 
+void time_split_backdate(struct decoder *decoder)
+{
+    const uint64_t first = decoder->thread->split.until;
+    struct track *track = decoder->stack.track;
+
+    if (track->lifetime_ns > 0)
+        return;
+    for (const struct frame *frame = track->frames + 1; frame <= track->top && frame->start < first;
+         frame++) {
+        const uint64_t end = frame < track->top ? MIN(frame[1].start, first) : first;
+        const struct off_cpu_time off = scheduling_take_off_cpu(
+            scheduling_of(decoder->recording), decoder->thread->tid, frame->start, end);
+        frame->node->stats->off_cpu_ns[OFF_CPU_OTHER] += off.blocked_ns;
+        frame->node->stats->off_cpu_ns[OFF_CPU_RUNNABLE] += off.preempted_ns;
+        track->off_cpu_ns[OFF_CPU_OTHER] += off.blocked_ns;
+        track->off_cpu_ns[OFF_CPU_RUNNABLE] += off.preempted_ns;
+        track->lifetime_ns += end - frame->start;
+    }
+}
+
 static bool has_time_to_charge(const struct decoder *decoder, uint64_t time)
 {
     const uint64_t until = decoder->thread->split.until;

@@ -13,6 +13,10 @@
 /* The thread's time counts from `time` on. */
 void time_split_start(struct decoder *decoder, uint64_t time);
 
+/* Charges the time before the track's first event to the open calls whose starts have just been
+ * moved back there. */
+void time_split_backdate(struct decoder *decoder);
+
 /* Charges the time up to `time`. Call it before the event at that time changes the stack. */
 void time_split_advance(struct decoder *decoder, uint64_t time);
 

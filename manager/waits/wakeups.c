@@ -112,9 +112,9 @@ static struct object *object_of(const struct process_state *process,
 /* A thread's name is only certain once it has ended. */
 static const char *name_thread(struct process_state *process, const struct wait *wait)
 {
-    g_autofree char *name = wait->cause
-                                ? g_strconcat("end of ", wait->cause->event->track->name, NULL)
-                                : g_strdup("a thread's end");
+    g_autofree char *name =
+        wait->cause ? g_strconcat("end of ", track_name(wait->cause->event->track), NULL)
+                    : g_strdup("a thread's end");
 
     return wait_profile_name(wait_profile_of(process->recording), name);
 }

@@ -18,11 +18,11 @@ check() {
 }
 
 others='by another|by itself|by prctl, and c'
-check 0 exit "$others|ended|renaming"
-check 137 kill "$others|ended|renaming" --budget all
-assert_equal "names in Perfetto" "$others|ended|renaming" \
+check 0 exit "$others|ended|stay"
+check 137 kill "$others|ended|stay" --budget all
+assert_equal "names in Perfetto" "$others|ended|stay" \
     "$(sql run.fxt "select name from thread where tid != 0 order by name" | paste -sd '|')"
-check 137 kill "$others|renaming" --mode circular --buffer 32KiB
+check 137 kill "$others|stay" --mode circular --buffer 32KiB
 check 0 exit "$others|ended" --mode oneshot --buffer 32KiB
 
 end_if_emulated "the system calls of a rename"
