@@ -1,7 +1,7 @@
 /* Writes traces with known figures to standard output.
  *   example-trace profile NAME GROWTH [partial]   the example profile; partial: a sampled window
  *   example-trace recursion DEPTH                 30 bytes a level: 20 at the peak, 10 leaked
- *   example-trace samples SOURCE [no-kernel]      samples of 1 ms on standard input, one a line:
+ *   example-trace samples SOURCE [no-kernel|timer] samples of 1 ms on standard input, one a line:
  *       TIME PID TID COUNT FRAME;FRAME...         a frame is NAME, or NAME:LINE in SOURCE
  *   example-trace events                          the events on standard input, one a line:
  *       TYPE TID TIME END-OR-ID CATEGORY NAME [ARGUMENT VALUE] */
@@ -66,14 +66,15 @@ static uint32_t add_stack(struct profile_builder *builder, const char *text, con
     return stack;
 }
 
-static void write_samples(struct fxt_writer *writer, const char *source, bool omit_kernel)
+static void write_samples(struct fxt_writer *writer, const char *source, const char *variant)
 {
     enum { PERIOD_NS = 1000000 };
     struct profile *profile = profile_new();
     struct profile_builder *builder = profile_builder_new(profile);
-    profile->run =
-        (struct profile_run){"./app", .start_ns = PERIOD_NS, .sampler = "perf",
-                             .sample_period_ns = PERIOD_NS, .samples_omit_kernel = omit_kernel};
+    profile->run = (struct profile_run){
+        "./app", .start_ns = PERIOD_NS,
+        .sampler = g_strcmp0(variant, "timer") == 0 ? "timer" : "perf",
+        .sample_period_ns = PERIOD_NS, .samples_omit_kernel = g_strcmp0(variant, "no-kernel") == 0};
     profile_builder_add(builder, SCHEMA_MODULES, &(struct profile_module){"/bin/app", "abcdef01"});
     for (char line[1 << 16]; fgets(line, sizeof line, stdin);) {
         char *rest = g_strchomp(line);
@@ -144,7 +145,7 @@ int main(int argc, char **argv)
     else if (argc == 3 && strcmp(argv[1], "recursion") == 0)
         write_recursion(writer, strtoull(argv[2], NULL, 10));
     else if (argc >= 3 && strcmp(argv[1], "samples") == 0)
-        write_samples(writer, argv[2], argc > 3);
+        write_samples(writer, argv[2], argv[3]);
     else
         for (char line[4096]; understood && fgets(line, sizeof line, stdin);)
             understood = write_event(writer, line);

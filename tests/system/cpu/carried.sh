@@ -47,6 +47,12 @@ fxtprof cut cut.fxt --process 200 -o twice.fxt
 assert_equal "a point's weight" 15 "$(columns 3 report twice.fxt --by cpu --match main)"
 assert_match "the caveat" 'are estimates' "$(fxtprof report twice.fxt --by cpu)"
 
+echo "== a timer's overruns are repeated, unless the timeline is thinned"
+example_samples | sampled timer.fxt app.c timer
+assert_equal "repeated" 100 "$(drawn timer.fxt | wc -l)"
+fxtprof cut timer.fxt --budget 3 -o cut.fxt
+assert_equal "thinned" 3 "$(drawn cut.fxt | wc -l)"
+
 echo "== merge"
 echo '15 300 300 7 main:3;other:5' | sampled u.fxt
 fxtprof merge t.fxt u.fxt --offset u.fxt=100ms -o both.fxt

@@ -23,6 +23,11 @@ record ./bare flat 400
 assert_between "the share of half" 35 60 "$(share_of "$(name_of half)" self)"
 assert_match "the hint" 'fxtprof symbolize' "$(fxtprof report t.fxt --by cpu)"
 
+if can_patch "the names of patched calls"; then
+    fxtprof record -P auto --mute off -o patched.fxt ./bare flat 100
+    assert_equal "a patched call has the same name" 4 "$(calls_of patched.fxt "$(name_of half)")"
+fi
+
 fxtprof symbolize t.fxt --debug-dir debug --partial -o named.fxt
 fxtprof check named.fxt
 assert_equal "the CPU time" "$(sampled_ms)" "$(sampled_ms named.fxt)"

@@ -8,7 +8,7 @@ columns() {
     fxtprof "${@:2}" --format csv | tail -n +2 | cut -d, -f"$1"
 }
 
-# sampled TRACE [SOURCE [no-kernel]]: makes a trace of the samples on standard input. See
+# sampled TRACE [SOURCE [VARIANT]]: makes a trace of the samples on standard input. See
 # tests/tools/example_trace.c.
 sampled() {
     "$BUILD_DIR/tests/tools/example_trace" samples "${2:-/src/app.c}" "${@:3}" >"$1"
