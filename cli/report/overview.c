@@ -15,6 +15,7 @@ enum {
     SCREEN_LINES = 28,   /* for all parts together */
     PART_LINES = 3,      /* besides its rows */
     WAITING_ROWS = 3,
+    WELL_SAMPLED_PERCENT = 80,
     FEWEST_RUNNING_ROWS = 5,
     MOST_RUNNING_ROWS = 15,
 };
@@ -312,6 +313,24 @@ static unsigned choose_parts(const struct overview *overview, int chosen[PARTS])
     return count;
 }
 
+/* The rows of the running part add up to the sampled time, which can be well short of the whole. */
+static void print_unsampled_time(const struct overview *overview)
+{
+    const struct profile *profile = overview->profile;
+    const uint64_t running_ns = overview->threads.ns[PART_RUNNING];
+    uint64_t sampled_ns = 0;
+
+    if (!uses_samples(profile) || !profile->run.has_scheduling || profile->run.samples_omit_kernel)
+        return;
+    for (unsigned i = 0; i < profile->samples->len; i++)
+        sampled_ns += PROFILE_ROW(profile->samples, sample, i)->cpu_ns;
+    if (percent_of(sampled_ns, running_ns) < WELL_SAMPLED_PERCENT)
+        text_paragraph(overview->report->stream, CLI_DIM, NULL,
+                       "Samples cover %s of the running time: they miss a run's start, and short "
+                       "threads.",
+                       duration_text(sampled_ns).text);
+}
+
 static void print_advice(const struct overview *overview)
 {
     const struct profile *profile = overview->profile;
@@ -320,11 +339,12 @@ static void print_advice(const struct overview *overview)
     fputc('\n', stream);
     if (overview->whole_ns > 0 && !profile->run.has_scheduling)
         text_paragraph(stream, CLI_DIM, NULL, NO_SCHEDULING);
+    print_unsampled_time(overview);
     if (overview->shows_rough)
         text_paragraph(stream, CLI_DIM, NULL, "A rough time is mostly correction.");
     if (overview->shows_address)
         print_address_hint(stream);
-    if (profile->functions->len == 0)
+    if (profile->functions->len == 0 && !profile->run.observed)
         text_paragraph(stream, CLI_DIM, NULL, "%s",
                        profile->samples->len > 0 && !profile->run.patch
                            ? "To count and time every call as well, record with `-P auto`."

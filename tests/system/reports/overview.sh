@@ -2,6 +2,7 @@
 # A bare report divides the threads' time, and explains each part on one screen.
 # shellcheck source=tests/system/reports/lib.sh
 source "$(dirname "$0")/lib.sh"
+need python3
 
 # rows_of HEADING: the lines of that part of $report.
 rows_of() {
@@ -41,3 +42,15 @@ assert_match "locks without calls" " 1  ledger +locks" "$(rows_of "Waiting for l
 [[ -n $(columns 1 report plain.fxt --by cpu) ]] || skip_rest kernel "a program without calls: no samples"
 assert_match "running without calls" "samples.* preempts " "$(rows_of Running)"
 assert_match "the exit message" ": [0-9]+ samples, 0 calls seen.*-P auto" "$(<messages)"
+
+# spin RATE SECONDS: the report on a program that computes for that much CPU time.
+spin() {
+    FXTPROF_SAMPLE=$1 fxtprof record -q -o spin.fxt -- python3 -S -c "import time
+while time.process_time() < $2: pass"
+    fxtprof report spin.fxt
+}
+
+report=$(spin 1kHz 1)
+[[ $report != *"outside the kernel"* ]] || skip_rest kernel "unsampled time: the kernel is not sampled"
+assert_no_match "a long run" "Samples cover" "$report"
+assert_match "a run of under two periods" "Samples cover 250 ms of the running time" "$(spin 4Hz 0.45)"
