@@ -43,6 +43,16 @@ void image_free(struct image *image)
     g_free(image);
 }
 
+bool image_is_elf(const struct image *image)
+{
+    struct elf_image *file = image->path ? elf_image_open(image->path) : NULL;
+
+    if (!file)
+        return false;
+    elf_image_free(file);
+    return true;
+}
+
 struct linkage {
     bool is_other_class, is_static, needs_library;
 };

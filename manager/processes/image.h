@@ -19,6 +19,9 @@ struct image {
 struct image *image_new(const struct image_request *request, pid_t pid, uint64_t now_ns);
 void image_free(struct image *image);
 
+/* False for a script, and for a file that cannot be read. */
+bool image_is_elf(const struct image *image);
+
 /* Says why the image is certain not to join, and what to change. Returns NULL if it may join. */
 const char *image_obstacle(const struct image *image);
 

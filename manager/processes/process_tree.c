@@ -281,9 +281,16 @@ static struct image *root_image(const char *path, pid_t pid)
     return image_new(&request, pid, 0);
 }
 
+/* For a script, the process's executable is the interpreter. Otherwise the file is what counts:
+ * the executable may be an emulator, and that of a set-user-id program is hidden. */
 static bool cannot_join(const char *path, pid_t pid)
 {
-    struct image *image = root_image(path, pid);
+    struct image *image = root_image(path, getpid());
+
+    if (!image_obstacle(image) && !image_is_elf(image)) {
+        image_free(image);
+        image = root_image("/proc/self/exe", pid);
+    }
     const bool has_obstacle = image_obstacle(image);
 
     image_free(image);
@@ -298,11 +305,10 @@ bool process_tree_has_called_exec(pid_t pid)
     return fields && !(g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) & FORKED_WITHOUT_EXEC);
 }
 
-/* The executable of a script is its interpreter. That of a set-user-id program is hidden. */
 struct process_info *process_tree_observe_root(struct provider_table *providers, pid_t pid,
                                                const char *path)
 {
-    if (!cannot_join(path, getpid()) && !cannot_join("/proc/self/exe", pid))
+    if (!cannot_join(path, pid))
         return NULL;
     struct process_info *process = new_untraced(providers, pid, NULL);
     recording_mark_observed(providers->recording);
