@@ -21,6 +21,9 @@ struct totals {
 
 const char *no_calls_advice(const struct profile *profile)
 {
+    if (profile->run.observed)
+        return "The program was observed from outside, which shows no calls or allocations. Try "
+               "`fxtprof report --by cpu` or `--by lock`.";
     if (!profile->run.patch)
         return "No calls were recorded. To see them, record with `-P auto`, or compile the program "
                "with the flags that `fxtprof flags` prints. Waits and allocations need "

@@ -144,6 +144,8 @@ check_running_process() {
     assert_between "the share of the naps that are 7 times as long" 65 99 $((100 * long / (short + long)))
     assert_match "the report" "estimates, from polling.*held by thread $PID \(observed\)" \
         "$(fxtprof report t.fxt --by lock)"
+    assert_match "the table of calls" "observed from outside" "$(fxtprof report t.fxt --by function)"
+    assert_equal "advice to patch" 0 "$(fxtprof report t.fxt | matching -c -e '-P auto')"
     assert_equal "what most of each thread's time is" "lock_ns io_ns idle_ns" \
         "$(fxtprof report t.fxt --by thread --format json | jq -r '[("locker", "observed", "napper") as $name |
             .rows[] | select(.thread == $name) | {running_ns, lock_ns, io_ns, idle_ns} |
