@@ -3,6 +3,7 @@
 build_script
 build templates templates.cpp
 build hello hello.c
+build gaps gaps.c
 LOOP="/usr/bin/python3 $SOURCE_DIR/bench/workloads/loop.py"
 
 sampled() {
@@ -27,6 +28,22 @@ cost() {
 cost 'script 2000' ./script-native 2000
 cost 'templates 10000' ./templates-native 10000
 cost 'a loop in python3' "$LOOP" 12000000
+
+# lost_us SETTING: the median of the time that a second of computing loses.
+lost_us() {
+    local round lost=()
+    for ((round = 0; round < ROUNDS; round++)); do
+        clear_output
+        lost+=("$(sampled "$1" ./gaps-native 2>run.log)")
+    done
+    median "${lost[@]}"
+}
+unsampled_us=$(lost_us FXTPROF_SAMPLE=off)
+for sampler in perf timer; do
+    verdict "time in the interrupts of SAMPLER=$sampler" \
+        "$(quotient $(($(lost_us FXTPROF_SAMPLER=$sampler) - unsampled_us)) 10000)" '<=' 4 %
+    rooted "SAMPLER=$sampler"
+done
 
 contender unsampled 'traced FXTPROF_SAMPLE=off ./hello-native'
 contender sampled 'traced ./hello-native'
