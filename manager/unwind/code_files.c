@@ -76,6 +76,8 @@ static void read_code(struct code_file *file, Elf *elf)
         if (part.p_type == PT_LOAD && part.p_flags & PF_X)
             g_array_append_val(file->segments, part);
     file->rules = frame_rules_new(elf);
+    if (file->image)
+        frame_rules_add_debug_frame(file->rules, file->image);
 }
 
 struct code_file *code_files_of_module(struct code_files *files, struct module *module)

@@ -23,15 +23,31 @@ struct frame_rule {
 
 struct frame_rules {
     Dwarf_CFI *tables;      /* NULL if the file has none */
+    Dwarf *debug_frame;     /* likewise */
     GHashTable *by_address; /* of struct frame_rule */
 };
 
 struct frame_rules *frame_rules_new(Elf *elf)
 {
-    const struct frame_rules rules = {dwarf_getcfi_elf(elf),
+    const struct frame_rules rules = {dwarf_getcfi_elf(elf), NULL,
                                       g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 
     return g_memdup2(&rules, sizeof rules);
+}
+
+/* libdw reads every DWARF section that it can see, and the others may be gigabytes. */
+void frame_rules_add_debug_frame(struct frame_rules *rules, struct elf_image *image)
+{
+    const Elf_Scn *wanted = elf_image_section(image, ".debug_frame");
+
+    if (!wanted)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        const char *name = elf_image_section_name(image, section);
+        if (section != wanted && g_str_has_prefix(name, ".debug_"))
+            elf_image_hide_section(image, name);
+    }
+    rules->debug_frame = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
 
 void frame_rules_free(struct frame_rules *rules)
@@ -39,6 +55,7 @@ void frame_rules_free(struct frame_rules *rules)
     g_hash_table_unref(rules->by_address);
     if (rules->tables)
         dwarf_cfi_end(rules->tables);
+    dwarf_end(rules->debug_frame);
     g_free(rules);
 }
 
@@ -88,7 +105,9 @@ static const struct frame_rule *rule_at(struct frame_rules *rules, uint64_t addr
 
     if (rule)
         return rule;
-    if (rules->tables && dwarf_cfi_addrframe(rules->tables, address, &frame) == 0) {
+    /* libdw takes NULL for a table that has no rule. */
+    if (dwarf_cfi_addrframe(rules->tables, address, &frame) == 0 ||
+        dwarf_cfi_addrframe(dwarf_getcfi(rules->debug_frame), address, &frame) == 0) {
         rule = rule_from(frame);
         free(frame);
     } else {

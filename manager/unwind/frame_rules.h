@@ -3,15 +3,18 @@
 #ifndef MANAGER_UNWIND_FRAME_RULES_H
 #define MANAGER_UNWIND_FRAME_RULES_H
 
-#include <libelf.h>
-
 #include "manager/unwind/sampled_thread.h"
+#include "symbolizer/elf_image.h"
 
 struct frame_rules;
 
 /* It reads all that it needs of the file at once, but `elf` must outlive it. */
 struct frame_rules *frame_rules_new(Elf *elf);
 void frame_rules_free(struct frame_rules *rules);
+
+/* Code that is built without unwind tables, but with -g, has its rules in .debug_frame. `image`
+ * holds the same Elf, and loses its other DWARF sections. */
+void frame_rules_add_debug_frame(struct frame_rules *rules, struct elf_image *image);
 
 enum unwind_step {
     STEP_TO_CALLER,

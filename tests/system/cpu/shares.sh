@@ -38,6 +38,13 @@ if can_patch "our share with patches"; then
     assert_no_match "the rows" 'generated|unknown|on_entry' "$(fxtprof report t.fxt --by cpu --top 0)"
 fi
 
+if [[ $FXTPROF_SAMPLER == perf ]]; then
+    echo "== no unwind tables, but debug information"
+    build tableless shares.c -fno-asynchronous-unwind-tables -fno-unwind-tables -gz
+    record ./tableless flat 200
+    assert_between "the share under main" 97 100 "$(share_of main total)"
+fi
+
 echo "== generated code"
 build framed shares.c -fno-omit-frame-pointer
 record ./framed generated 600
