@@ -2,6 +2,8 @@
 # What the tests of samples share. Each records into t.fxt.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+# shellcheck source=tests/record.sh
+source "$SOURCE_DIR/tests/record.sh"
 need jq
 
 # build OUTPUT SOURCE [FLAG...]: without hooks, and without frame pointers.
@@ -15,15 +17,6 @@ need_perf() {
     gcc -O1 -pthread -D_GNU_SOURCE -o probe "$PROGRAMS/waits/scheduled.c"
     refusal=$(./probe probe) || status=$?
     ((status != 77)) || skip kernel "perf_event_open: $refusal"
-}
-
-# record [OPTION...] COMMAND...: sets $OUTPUT to the program's, and $MESSAGES to the exit message.
-record() {
-    local status=0
-    OUTPUT=$(timeout -k 5 60 fxtprof record -o t.fxt "$@" 2>messages) || status=$?
-    MESSAGES=$(<messages)
-    assert_equal "exit status of $* ($OUTPUT $MESSAGES)" 0 "$status"
-    fxtprof check t.fxt >check.out 2>&1 || fail "$*: $(<check.out)"
 }
 
 # share_of FUNCTION self|total [TRACE]: its percentage of all samples, rounded. A self share leaves

@@ -2,6 +2,8 @@
 # What the tests of patching share. Each records into t.fxt.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+# shellcheck source=tests/record.sh
+source "$SOURCE_DIR/tests/record.sh"
 need jq
 need_patching
 
@@ -14,15 +16,6 @@ build() {
     local compiler=${COMPILER:-gcc}
     [[ $2 != *.cpp ]] || compiler=$(cxx_of "$compiler")
     "$compiler" -O2 -g -pthread -D_GNU_SOURCE -o "$1" "$PROGRAMS/patch/$2" "${@:3}"
-}
-
-# record [OPTION...] COMMAND...: sets $OUTPUT to the program's, and $MESSAGES to the exit message.
-record() {
-    local status=0
-    OUTPUT=$(timeout -k 5 60 fxtprof record -o t.fxt "$@" 2>messages) || status=$?
-    MESSAGES=$(<messages)
-    assert_equal "exit status of $* ($OUTPUT $MESSAGES)" 0 "$status"
-    fxtprof check t.fxt >check.out 2>&1 || fail "$*: $(<check.out)"
 }
 
 # rows TRACE VIEW JQ_FILTER: the filter's results for the rows of a report, sorted, on one line.
