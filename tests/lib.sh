@@ -222,17 +222,17 @@ cxx_of() {
 
 # instrumented OUTPUT SOURCE [FLAG...]: builds with $COMPILER (gcc) at $OPTIMIZE (-O2).
 instrumented() {
-    local compiler=${COMPILER:-gcc} flags=(-finstrument-functions)
+    local compiler=${COMPILER:-gcc} hook_flags=(-finstrument-functions)
     [[ $2 != *.cpp ]] || compiler=$(cxx_of "$compiler")
     if is_patched; then
         # Every call in the source must stay one, and even the densest code must have room for a hop.
         # The planner passes over the sections of PLTs.
-        flags=(-DPATCHED_CALLS -fno-inline -fno-optimize-sibling-calls -falign-functions=32
+        hook_flags=(-DPATCHED_CALLS -fno-inline -fno-optimize-sibling-calls -falign-functions=32
             '-Dno_instrument_function=section(".plt.untraced")')
         [[ " $* " == *' -c '* ]] || set -- "$@" "$PROGRAMS/padding.s"
-        [[ $compiler == clang* ]] || flags+=(-fno-ipa-{cp,icf,modref,pure-const,sra} -fno-partial-inlining)
+        [[ $compiler == clang* ]] || hook_flags+=(-fno-ipa-{cp,icf,modref,pure-const,sra} -fno-partial-inlining)
     fi
-    "$compiler" "${OPTIMIZE:--O2}" -g -pthread -D_GNU_SOURCE "${flags[@]}" -o "$@"
+    "$compiler" "${OPTIMIZE:--O2}" -g -pthread -D_GNU_SOURCE "${hook_flags[@]}" -o "$@"
 }
 
 # traced TRACE COMMAND...: runs the command under the preload.

@@ -39,7 +39,8 @@ traced plain.fxt ./parts 2>messages
 report=$(fxtprof report plain.fxt)
 assert_match "I/O without calls" "thread.* 1  reads +parts" "$(rows_of "Waiting for I.O")"
 assert_match "locks without calls" " 1  ledger +locks" "$(rows_of "Waiting for locks")"
-[[ -n $(columns 1 report plain.fxt --by cpu) ]] || skip_rest kernel "a program without calls: no samples"
+rows=$(columns 1 report plain.fxt --by cpu)
+[[ -n $rows ]] || skip_rest kernel "a program without calls: no samples"
 assert_match "running without calls" "samples.* preempts " "$(rows_of Running)"
 assert_match "the exit message" ": [0-9]+ samples, 0 calls seen.*-P auto" "$(<messages)"
 

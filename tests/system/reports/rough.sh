@@ -19,7 +19,8 @@ int main(void) { for (int i = 0; i < 200; i++) { calls_empty(); works(); } }
 END
 instrumented empty empty.c
 FXTPROF_MUTE=off FXTPROF_BUDGET=10k traced run.fxt ./empty
-[[ -n $(columns 1 report run.fxt --by cpu) ]] || skip_rest kernel "sampled shares: no samples"
+rows=$(columns 1 report run.fxt --by cpu)
+[[ -n $rows ]] || skip_rest kernel "sampled shares: no samples"
 assert_between "the sampled share of a function and of what it calls untraced" 70 100 \
     "$(columns 17 report run.fxt --match works | cut -d. -f1)"
 if columns 16 report run.fxt | grep true >/dev/null; then

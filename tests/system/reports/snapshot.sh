@@ -13,7 +13,8 @@ for mode in circular streaming; do
     assert_match "the slow call" '^Slow +handle took [0-9.]+ m?s on thread [0-9]+, over its limit of 190 ms' "$start"
     assert_match "its callees" ' 1  compute +slow_request.c.* 1  parse ' "$start"
     assert_match "its wait" $'waiting in\n.* 1  usleep' "$start"
-    [[ -z $(columns 1 report $mode.2.fxt --by cpu 2>/dev/null) ]] ||
+    rows=$(columns 1 report $mode.2.fxt --by cpu 2>/dev/null)
+    [[ -z $rows ]] ||
         assert_match "its samples" $'sampled in +source\n[^\n]*  compute ' "$start"
 done
 assert_match "the final trace" '^Run ' "$(fxtprof report streaming.fxt)"
