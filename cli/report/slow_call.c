@@ -281,9 +281,9 @@ void slow_call_print(const struct report *report, const char *path)
 
     if (!call.reason)
         return;
-    g_autoptr(GArray) wraps = call.wraps = g_array_new(false, false, sizeof(struct mark));
-    g_autoptr(GArray) open = call.open = g_array_new(false, false, sizeof(struct open_slice));
-    g_autoptr(GHashTable) open_rows = call.open_rows = g_hash_table_new(NULL, NULL);
+    call.wraps = g_array_new(false, false, sizeof(struct mark));
+    call.open = g_array_new(false, false, sizeof(struct open_slice));
+    call.open_rows = g_hash_table_new(NULL, NULL);
     call.slices = slice_set_new();
     call.callees = new_table("function", "calls", "source", COLUMN_PATH);
     call.waits = new_table("waiting in", "waits", "for", COLUMN_TEXT);
@@ -296,6 +296,9 @@ void slow_call_print(const struct report *report, const char *path)
     table_free(call.callees);
     table_free(call.waits);
     slice_set_free(call.slices);
+    g_array_unref(call.wraps);
+    g_array_unref(call.open);
+    g_hash_table_unref(call.open_rows);
     g_free(call.rows);
     g_free(call.name);
 }
