@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "manager/events/families.h"
+#include "manager/observe/observer.h"
 #include "manager/output/trace_file.h"
 #include "manager/processes/provider_table.h"
 #include "tests/fuzz/script.h"
@@ -128,6 +129,8 @@ static void record(struct script *script, struct recording *recording)
     const uint32_t mode = (uint32_t)recording_settings(recording)->mode;
     struct mock_thread threads[BUFFERS] = {0};
 
+    providers.observer = observer_new(
+        &(struct observer_host){.recording = recording, .last_provider_id = &providers.last_id});
     provider_set_config(provider, &(struct thread_config){.categories = UINT32_MAX, .mode = mode});
     g_hash_table_insert(by_id, GUINT_TO_POINTER(1), provider);
     provider->subbuffer_slots = SUBBUFFER_SLOTS;
@@ -144,6 +147,7 @@ static void record(struct script *script, struct recording *recording)
     }
     play(script, threads);
     provider_table_end_all(&providers);
+    observer_free(providers.observer);
     provider_free(provider);
     arena_free(arena);
     for (uint32_t i = 0; i < BUFFERS; i++) {
