@@ -1,5 +1,7 @@
 #include "manager/observe/observed_thread.h"
 
+#include <signal.h>
+
 #include "analysis/slices/wait_mark.h"
 #include "manager/observe/thread_time.h"
 #include "manager/util/procfs.h"
@@ -90,6 +92,16 @@ static uint64_t halfway_to(const struct observed_thread *thread, uint64_t now)
     return thread->track->time + (now - thread->track->time) / 2;
 }
 
+/* A fatal signal wakes every thread with a SIGKILL, which does not mean that its wait is over. */
+static bool is_dying(pid_t pid, pid_t tid)
+{
+    enum { EXITING = 0x4, SIGNALED = 0x400 };
+    g_auto(GStrv) fields = procfs_stat(pid, tid);
+
+    return !fields || g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) & (EXITING | SIGNALED) ||
+           g_ascii_strtoull(fields[STAT_PENDING_SIGNALS], NULL, 10) & 1U << (SIGKILL - 1);
+}
+
 /* A thread that has not been switched out again is still in the same wait. */
 bool observed_thread_poll(struct observed_thread *thread, struct wait_finder *finder)
 {
@@ -102,7 +114,8 @@ bool observed_thread_poll(struct observed_thread *thread, struct wait_finder *fi
                              procfs_status_number(status, "nonvoluntary_ctxt_switches");
     const bool has_run = state == 'R' || switches != thread->switches;
 
-    if (!state || state == 'Z' || state == 'X') {
+    if (!state || state == 'Z' || state == 'X' ||
+        (has_run && thread->wait_start && is_dying(pid, tid))) {
         thread->gone_ns = thread->gone_ns ? thread->gone_ns : halfway;
         return false;
     }

@@ -27,6 +27,7 @@ enum {
     STAT_STATE = 0,
     STAT_FLAGS = 6,
     STAT_THREADS = 17,
+    STAT_PENDING_SIGNALS = 28,
     STAT_CPU = 36,
     STAT_EXIT_CODE = 49,
     STAT_FIELDS
