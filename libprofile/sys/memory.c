@@ -1,6 +1,7 @@
 #include "libprofile/sys/memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "protocol/kernel.h"
 
@@ -59,6 +60,18 @@ static char *duplicate(const char *page, size_t size)
     return kernel_address(KERNEL(mremap, page, 0, size, MREMAP_MAYMOVE));
 }
 
+/* Many threads may be in the middle of a hop at once. Together they must not use up the address
+ * space even for a moment, or the next mapping fails, be it ours or the program's. */
+static uint64_t longest_hop(void)
+{
+    enum { HOPS_PER_LIMIT = 512 };
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+
+    if (!call_is_fatal(CALL_TO_MANAGE_LIMITS))
+        KERNEL(prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    return block_size(limit.rlim_cur / HOPS_PER_LIMIT + 1);
+}
+
 /* A duplicate can only start at a page that is mapped. So this maps everything up to the offset,
  * and unmaps the front. Under a limit on address space, it does so in several hops. */
 static char *map_by_hops(uint64_t offset, size_t size)
@@ -67,7 +80,7 @@ static char *map_by_hops(uint64_t offset, size_t size)
     KERNEL(munlock, arena.start, BLOCK_ALIGNMENT);
     char *window = duplicate(arena.start, size);
 
-    for (uint64_t hop = offset; window && offset > 0;) {
+    for (uint64_t hop = longest_hop(); window && offset > 0;) {
         hop = hop < offset ? hop : offset;
         char *wider = duplicate(window, hop + size);
         if (!wider && hop > BLOCK_ALIGNMENT) {

@@ -1,7 +1,7 @@
 /* Threads in numbers, on the smallest stacks, and under limits. It leaves its peak memory, in KiB,
  * in the file "peak".
  *
- *     threads in-turn|at-once|locked|limited|renamed|same-id COUNT */
+ *     threads in-turn|at-once|locked|limited|one-more|renamed|same-id COUNT */
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
@@ -90,6 +90,23 @@ static UNTRACED void under_limit(long count)
     EXPECT(mmap(NULL, ROOM_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
 }
 
+/* Under a limit, mapping a buffer must not take much address space even for a moment. */
+static UNTRACED void one_more_at_a_time(long count)
+{
+    static pthread_t threads[MAX_AT_ONCE];
+
+    pthread_barrier_init(&all_there, NULL, (unsigned)count + 1);
+    for (long i = 0; i < count; i++) {
+        EXPECT(pthread_create(&threads[i], &smallest, work, &all_there) == 0);
+        while (calls < (i + 1) * CALLS)
+            sched_yield();
+    }
+    EXPECT(status_kib("VmPeak:") - status_kib("VmSize:") < 2048);
+    pthread_barrier_wait(&all_there);
+    for (long i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
 /* Only in a pid namespace of its own. */
 static UNTRACED void with_same_id(long count)
 {
@@ -116,6 +133,8 @@ int main(int argc, char **argv)
         at_once(count / 2, NULL);
     } else if (strcmp(argv[1], "limited") == 0) {
         under_limit(count);
+    } else if (strcmp(argv[1], "one-more") == 0) {
+        one_more_at_a_time(count);
     } else if (strcmp(argv[1], "same-id") == 0) {
         with_same_id(count);
     } else {

@@ -37,6 +37,7 @@ assert_equal "threads in Perfetto" 1000 "$(threads_with_calls)"
 check_limits() {
     run limited 200
     run at-once 200 prlimit --as=$((256 << 20))
+    run one-more 200 prlimit --as=$((256 << 20))
     # The limit on locked memory holds only for those without the capability.
     local unprivileged=()
     if ((EUID == 0)); then unprivileged=(setpriv --bounding-set -ipc_lock); fi
