@@ -56,3 +56,12 @@ uint64_t profile_sample_count(const struct profile *profile)
         samples += PROFILE_ROW(profile->samples, sample, i)->samples;
     return samples;
 }
+
+uint64_t profile_sampled_ns(const struct profile *profile)
+{
+    uint64_t ns = 0;
+
+    for (unsigned i = 0; i < profile->samples->len; i++)
+        ns += PROFILE_ROW(profile->samples, sample, i)->cpu_ns;
+    return ns;
+}

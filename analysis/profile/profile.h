@@ -246,6 +246,7 @@ static inline const char *profile_module_path(const struct profile *profile,
 }
 
 uint64_t profile_sample_count(const struct profile *profile);
+uint64_t profile_sampled_ns(const struct profile *profile);
 
 /* Adds a struct profile_note with the formatted text. */
 G_GNUC_PRINTF(3, 4)

@@ -67,10 +67,8 @@ static int annotate(const struct profile *profile, const struct annotate_request
     if (!functions || !cli_open_text_output(&output, request->output))
         return CLI_FAILURE;
     struct listing_options options = {output.stream, request->source_folders,
-                                      (unsigned)request->context,
+                                      (unsigned)request->context, profile_sample_count(profile),
                                       .recorded_ns = profile->run.wall_clock[0].realtime_ns};
-    for (unsigned i = 0; i < profile->samples->len; i++)
-        options.all_samples += PROFILE_ROW(profile->samples, sample, i)->samples;
 
     const unsigned top = rows_wanted(request->top, TABLE_TEXT, FUNCTIONS_SHOWN);
     const unsigned shown = top ? MIN(top, functions->len) : functions->len;

@@ -188,8 +188,7 @@ static int run_flame(int argc, char **argv)
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "What width stands for: time (default); cpu (from samples; default without calls); lock "
-         "or "
-         "condition waits; heap (bytes allocated), allocations, peak or leaked",
+         "or condition waits; heap (bytes allocated), allocations, peak or leaked",
          "MEASURE"},
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
          "Start at this function, wherever it was called", "PATTERNS"},

@@ -318,12 +318,10 @@ static void print_unsampled_time(const struct overview *overview)
 {
     const struct profile *profile = overview->profile;
     const uint64_t running_ns = overview->threads.ns[PART_RUNNING];
-    uint64_t sampled_ns = 0;
+    const uint64_t sampled_ns = profile_sampled_ns(profile);
 
     if (!uses_samples(profile) || !profile->run.has_scheduling || profile->run.samples_omit_kernel)
         return;
-    for (unsigned i = 0; i < profile->samples->len; i++)
-        sampled_ns += PROFILE_ROW(profile->samples, sample, i)->cpu_ns;
     if (percent_of(sampled_ns, running_ns) < WELL_SAMPLED_PERCENT)
         text_paragraph(overview->report->stream, CLI_DIM, NULL,
                        "Samples cover %s of the running time: they miss a run's start, and short "

@@ -5,13 +5,11 @@
 
 void sample_notes_print(const struct profile *profile, FILE *stream)
 {
-    uint64_t samples = 0, cpu_ns = 0;
+    const uint64_t samples = profile_sample_count(profile), cpu_ns = profile_sampled_ns(profile);
     bool has_own = false, has_kernel = false;
 
     for (unsigned i = 0; i < profile->samples->len; i++) {
         const struct profile_sample *row = PROFILE_ROW(profile->samples, sample, i);
-        samples += row->samples;
-        cpu_ns += row->cpu_ns;
         if (row->stack == PROFILE_NONE)
             continue;
         const char *name = PROFILE_ROW(profile->frames, frame, row->stack)->symbol.name;

@@ -14,8 +14,7 @@ static bool has_unwind_table(const struct loaded_module *module, uint64_t functi
 {
     const struct eh_frame_header *header = module_contents(module, PT_GNU_EH_FRAME);
 
-    return header && eh_frame_has_index(header) && header->count > 0 &&
-           eh_frame_function(header, eh_frame_search(header, function)) == function;
+    return header && eh_frame_has_index(header) && is_start_of_entry(header, function);
 }
 
 /* Such a module is patched, at the latest, when its _init calls us. So if it has not been, its

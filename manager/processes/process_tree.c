@@ -286,13 +286,13 @@ static struct image *root_image(const char *path, pid_t pid)
 static bool cannot_join(const char *path, pid_t pid)
 {
     struct image *image = root_image(path, getpid());
+    bool has_obstacle = image_obstacle(image);
 
-    if (!image_obstacle(image) && !image_is_elf(image)) {
+    if (!has_obstacle && !image_is_elf(image)) {
         image_free(image);
         image = root_image("/proc/self/exe", pid);
+        has_obstacle = image_obstacle(image);
     }
-    const bool has_obstacle = image_obstacle(image);
-
     image_free(image);
     return has_obstacle;
 }

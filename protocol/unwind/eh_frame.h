@@ -41,6 +41,11 @@ static inline uint64_t eh_frame_function(const struct eh_frame_header *header, u
     return (uint64_t)header + (uint64_t)(int64_t)header->table[entry].function;
 }
 
+static inline bool is_start_of_entry(const struct eh_frame_header *index, uint64_t address)
+{
+    return index->count > 0 && eh_frame_function(index, eh_frame_search(index, address)) == address;
+}
+
 /* A run of DWARF call frame instructions. */
 struct cfi_range {
     const uint8_t *start, *end;

@@ -17,9 +17,4 @@ struct stub_row {
 /* `index` is one of the plan's two, and must not be empty. */
 struct stub_row stub_row_at(const struct eh_frame_header *index, uint64_t address);
 
-static inline bool is_start_of_entry(const struct eh_frame_header *index, uint64_t address)
-{
-    return index->count > 0 && eh_frame_function(index, eh_frame_search(index, address)) == address;
-}
-
 #endif
