@@ -2,7 +2,7 @@
 # A bare report divides the threads' time, and explains each part on one screen.
 # shellcheck source=tests/system/reports/lib.sh
 source "$(dirname "$0")/lib.sh"
-need python3
+need taskset
 
 # rows_of HEADING: the lines of that part of $report.
 rows_of() {
@@ -44,14 +44,16 @@ rows=$(columns 1 report plain.fxt --by cpu)
 assert_match "running without calls" "samples.* preempts " "$(rows_of Running)"
 assert_match "the exit message" ": [0-9]+ samples, 0 calls seen.*-P auto" "$(<messages)"
 
-# spin RATE SECONDS: the report on a program that computes for that much CPU time.
+# spin RATE MILLISECONDS: the report on a program that computes for that much CPU time. It stays on
+# one CPU, since each counts its own period.
 spin() {
-    FXTPROF_SAMPLE=$1 fxtprof record -q -o spin.fxt -- python3 -S -c "import time
-while time.process_time() < $2: pass"
+    FXTPROF_SAMPLE=$1 fxtprof record -q -o spin.fxt -- taskset -c "$cpu" ./shares flat "$2"
     fxtprof report spin.fxt
 }
 
-report=$(spin 1kHz 1)
+cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+instrumented shares "$PROGRAMS/cpu/shares.c" -fno-instrument-functions
+report=$(spin 1kHz 1000)
 [[ $report != *"outside the kernel"* ]] || skip_rest kernel "unsampled time: the kernel is not sampled"
 assert_no_match "a long run" "Samples cover" "$report"
-assert_match "a run of under two periods" "Samples cover 250 ms of the running time" "$(spin 4Hz 0.45)"
+assert_match "a run of under two periods" "Samples cover 500 ms of the running time" "$(spin 2Hz 800)"
