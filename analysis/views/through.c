@@ -2,21 +2,37 @@
 
 #include "analysis/profile/profile_builder.h"
 
-static void redirect_references(struct profile *profile, const uint32_t *new_frames)
+enum code_owner profile_code_owner(const struct profile *profile,
+                                   const struct profile_symbol *symbol)
 {
-    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++) {
-        const struct schema_table *table = &schema_tables[id];
-        for (const struct schema_field *field = table->fields;
-             field < table->fields + table->field_count; field++) {
-            if (field->type != SCHEMA_REFERENCE || field->target != SCHEMA_FRAMES)
-                continue;
-            for (unsigned i = 0; i < schema_row_count(profile, id); i++) {
-                void *row = schema_row(profile, id, i);
-                if (schema_get(field, row) != PROFILE_NONE)
-                    schema_set(field, row, new_frames[schema_get(field, row)]);
-            }
+    return code_owner_of(symbol->name, symbol->file, profile_module_path(profile, symbol));
+}
+
+void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
+                             const uint32_t *new_frames)
+{
+    const struct schema_table *table = &schema_tables[id];
+
+    for (const struct schema_field *field = table->fields;
+         field < table->fields + table->field_count; field++) {
+        if (field->type != SCHEMA_REFERENCE || field->target != SCHEMA_FRAMES)
+            continue;
+        for (unsigned i = 0; i < schema_row_count(profile, id); i++) {
+            void *row = schema_row(profile, id, i);
+            if (schema_get(field, row) != PROFILE_NONE)
+                schema_set(field, row, new_frames[schema_get(field, row)]);
         }
     }
+}
+
+/* Frees the profile, and returns one in which the rows that have become equal are one. */
+static struct profile *join_rows(struct profile *profile)
+{
+    struct profile *joined = profile_new();
+
+    profile_add(joined, profile);
+    profile_free(profile);
+    return joined;
 }
 
 static void remove_frames(struct profile *profile, const bool *chosen)
@@ -34,7 +50,8 @@ static void remove_frames(struct profile *profile, const bool *chosen)
         }
     }
     g_array_set_size(profile->frames, kept);
-    redirect_references(profile, new_frames);
+    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
+        profile_redirect_stacks(profile, id, new_frames);
 }
 
 /* The hooks of calls that are no longer counted become a stall, which correction also takes off. */
@@ -74,12 +91,67 @@ static void remove_nodes(struct profile *profile, const bool *chosen)
 struct profile *profile_see_through(struct profile *profile, const bool *frames,
                                     const bool *functions)
 {
-    struct profile *joined = profile_new();
-
     remove_frames(profile, frames);
     if (functions)
         remove_nodes(profile, functions);
-    profile_add(joined, profile);
-    profile_free(profile);
-    return joined;
+    return join_rows(profile);
+}
+
+/* What is left of a stack without the standard library's frames. */
+struct shortened_stack {
+    uint32_t frame;
+    bool has_program;
+};
+
+/* `owners` remembers the answers, since a profile has many frames for each address. */
+static enum code_owner owner_of_frame(const struct profile *profile, GHashTable *owners,
+                                      const struct profile_symbol *symbol)
+{
+    const struct known_owner {
+        struct profile_symbol symbol;
+        enum code_owner owner;
+    } *known = g_hash_table_lookup(owners, symbol->name);
+
+    if (!known || known->symbol.file != symbol->file || known->symbol.module != symbol->module) {
+        const struct known_owner found = {*symbol, profile_code_owner(profile, symbol)};
+        known = g_memdup2(&found, sizeof found);
+        g_hash_table_insert(owners, (void *)symbol->name, (void *)known);
+    }
+    return known->owner;
+}
+
+/* The shorter stacks are added beside the whole ones, which samples may share. */
+struct profile *profile_see_through_libraries(struct profile *profile)
+{
+    const unsigned count = profile->frames->len;
+    g_autofree struct shortened_stack *stacks = g_new0(struct shortened_stack, count + 1);
+    g_autofree uint32_t *new_frames = g_new(uint32_t, count + 1);
+    g_autoptr(GHashTable) owners = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    bool has_changed = false;
+
+    for (unsigned i = 0; i < count; i++) {
+        struct profile_frame frame = *PROFILE_ROW(profile->frames, frame, i);
+        const enum code_owner owner = owner_of_frame(profile, owners, &frame.symbol);
+        struct shortened_stack stack = {PROFILE_NONE};
+        if (frame.caller != PROFILE_NONE)
+            stack = stacks[frame.caller];
+        stack.has_program |= owner == CODE_OF_PROGRAM;
+        if (owner == CODE_OF_STANDARD_LIBRARY) {
+            has_changed = true;
+        } else if (stack.frame == frame.caller) {
+            stack.frame = i;
+        } else {
+            frame.caller = stack.frame;
+            stack.frame = profile->frames->len;
+            g_array_append_val(profile->frames, frame);
+        }
+        stacks[i] = stack;
+        new_frames[i] = stack.has_program ? stack.frame : i;
+    }
+    if (!has_changed)
+        return profile;
+    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
+        if (id != SCHEMA_FRAMES && id != SCHEMA_SAMPLES && id != SCHEMA_SAMPLE_POINTS)
+            profile_redirect_stacks(profile, id, new_frames);
+    return join_rows(profile);
 }

@@ -3,12 +3,25 @@
 #ifndef ANALYSIS_VIEWS_THROUGH_H
 #define ANALYSIS_VIEWS_THROUGH_H
 
-#include "analysis/profile/profile.h"
+#include "analysis/profile/schema.h"
+#include "support/library_code.h"
+
+enum code_owner profile_code_owner(const struct profile *profile,
+                                   const struct profile_symbol *symbol);
+
+/* Replaces each reference to frame `i` in one table with `new_frames[i]`. */
+void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
+                             const uint32_t *new_frames);
 
 /* Frees the profile and returns a new one. `frames` and `functions` have a flag for each row. If
  * `functions` is NULL, the call paths stay. Otherwise only the paths are of use afterwards: the
  * functions keep their old figures, and the edges may be gone. */
 struct profile *profile_see_through(struct profile *profile, const bool *frames,
                                     const bool *functions);
+
+/* Frees the profile if it returns another one, whose stacks lack the frames of the C++ and Rust
+ * libraries. Samples keep them, since the time is spent in that code. So does a stack that has no
+ * frame of the program inside or outside them. */
+struct profile *profile_see_through_libraries(struct profile *profile);
 
 #endif

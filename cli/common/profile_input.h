@@ -13,8 +13,14 @@
 #define THROUGH_OPTION(values)                                                                     \
     {                                                                                              \
         "through", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(values),                                     \
-            "Charge these functions to their callers, such as 'std::*'; may be repeated",          \
+            "Charge wrappers such as 'xmalloc,Mutex::Lock' to their callers; may be repeated",     \
             "PATTERNS"                                                                             \
+    }
+
+#define ALL_FRAMES_OPTION(flag)                                                                    \
+    {                                                                                              \
+        "all-frames", 0, 0, G_OPTION_ARG_NONE, &(flag),                                            \
+            "Keep the C++ and Rust libraries' frames in the stacks of waits and memory", NULL      \
     }
 
 /* Loads the profile as profile_load does. With `raw`, its corrected times equal the measured ones.

@@ -4,6 +4,7 @@
 
 #include "analysis/views/corrected.h"
 #include "analysis/views/cpu_usage.h"
+#include "analysis/views/through.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/common/output.h"
@@ -41,7 +42,7 @@ static const struct measure {
 
 struct flame_request {
     char *by, *function, *format, *output, **through;
-    gboolean raw, bottom_up;
+    gboolean raw, bottom_up, all_frames;
 };
 
 /* One line for each stack, outermost frame first, with the weight of its innermost alone. */
@@ -169,6 +170,8 @@ static int run_request(struct flame_request *request, int argc, char **argv)
         return CLI_FAILURE;
     if (!request->by && profile_prefers_samples(profile))
         measure = CPU;
+    if (format == SVG && !request->all_frames)
+        profile = profile_see_through_libraries(profile);
 
     bool names_itself = !request->output && format == SVG && isatty(STDOUT_FILENO);
     if (names_itself)
@@ -195,6 +198,7 @@ static int run_flame(int argc, char **argv)
         {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &request.bottom_up,
          "Start at the innermost functions, with their callers after them", NULL},
         THROUGH_OPTION(request.through),
+        ALL_FRAMES_OPTION(request.all_frames),
         RAW_OPTION(request.raw),
         {"format", 'f', 0, G_OPTION_ARG_STRING, &request.format,
          "svg, or folded stacks (default: svg, unless FILE ends in .folded)", "FORMAT"},

@@ -1,6 +1,7 @@
 /* fxtprof report: the exact statistics of a run, by function, thread, lock and more. */
 #include "cli/report/report.h"
 
+#include "analysis/views/through.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/common/output.h"
@@ -25,7 +26,7 @@ static const struct report_view *const VIEWS[] = {
 struct report_request {
     char *by, *sort, *format, *output, **through;
     int top;
-    gboolean raw;
+    gboolean raw, all_frames;
     struct row_filter filter;
 };
 
@@ -165,6 +166,8 @@ static int run_request(const struct report_request *request, int argc, char **ar
         cli_see_through(cli_load_profile(path, request->raw), request->through, THROUGH_FRAMES);
     if (!profile)
         return CLI_FAILURE;
+    if (format == TABLE_TEXT && !request->all_frames)
+        profile = profile_see_through_libraries(profile);
     int status = wants_overview(request, (enum table_format)format) && overview_is_possible(profile)
                      ? report_overview(profile, request, path)
                      : report_on(profile, request, view, (enum table_format)format, path);
@@ -185,6 +188,7 @@ static int run_report(int argc, char **argv)
         TOP_OPTION(request.top, "25"),
         ROW_FILTER_OPTIONS(request.filter),
         THROUGH_OPTION(request.through),
+        ALL_FRAMES_OPTION(request.all_frames),
         RAW_OPTION(request.raw),
         TABLE_OUTPUT_OPTIONS(request.format, request.output),
         {0},
@@ -217,6 +221,7 @@ const struct cli_command report_command = {
         "Examples:\n"
         "  fxtprof report --sort calls --top 10\n"
         "  fxtprof report --by lock\n"
+        "  fxtprof report --by heap --through 'zmalloc,zcalloc'\n"
         "  fxtprof report --by heap --format csv -o heap.csv\n",
     .run = run_report,
 };

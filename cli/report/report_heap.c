@@ -2,6 +2,7 @@
 #include "analysis/views/function_names.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
+#include "cli/report/wrapper_hint.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
 
@@ -144,6 +145,7 @@ static void print_by_function(const struct report *report, struct table *table)
 {
     report_print_table(report, table);
     print_legend(report);
+    print_allocator_wrapper_hint(report->profile, report->stream);
     struct table *stacks = tabulate_stacks(report->profile);
     report_filter(report, stacks);
     print_largest(report, stacks, PEAK_BYTES,

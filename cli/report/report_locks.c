@@ -4,6 +4,7 @@
 #include "analysis/views/deadlock.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
+#include "cli/report/wrapper_hint.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
 
@@ -273,6 +274,7 @@ static void print_waits(const struct report *report, const struct table *all, bo
 static void print_by_lock(const struct report *report, struct table *table)
 {
     print_waits(report, table, false);
+    print_lock_wrapper_hint(report->profile, report->stream);
 }
 
 static void print_by_stack(const struct report *report, struct table *table)

@@ -1,5 +1,6 @@
 #include "cli/report/stacks.h"
 
+#include "analysis/views/through.h"
 #include "cli/report/sample_notes.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
@@ -23,19 +24,28 @@ const struct profile_symbol *stack_top(const struct profile *profile, uint32_t s
     return stack == PROFILE_NONE ? NULL : &frame_at(profile, stack)->symbol;
 }
 
-static bool is_library_wrapper(const struct profile_symbol *symbol)
+static const struct profile_frame *innermost_of(const struct profile *profile, uint32_t stack,
+                                                enum code_owner owner)
 {
-    const char *name = profile_name(symbol->name);
-    return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gthread_") ||
-           (symbol->file && strstr(symbol->file, "/include/c++/"));
+    const struct profile_frame *frame = frame_at(profile, stack);
+
+    while (frame && profile_code_owner(profile, &frame->symbol) != owner)
+        frame = frame_at(profile, frame->caller);
+    return frame;
+}
+
+const struct profile_frame *stack_program_frame(const struct profile *profile, uint32_t stack)
+{
+    return innermost_of(profile, stack, CODE_OF_PROGRAM);
 }
 
 const struct profile_symbol *stack_locker(const struct profile *profile, uint32_t stack)
 {
-    const struct profile_frame *top = frame_at(profile, stack), *frame = top;
-    while (frame && is_library_wrapper(&frame->symbol))
-        frame = frame_at(profile, frame->caller);
-    return frame ? &frame->symbol : top ? &top->symbol : NULL;
+    const struct profile_frame *frame = stack_program_frame(profile, stack);
+
+    if (!frame)
+        frame = innermost_of(profile, stack, CODE_OF_STANDARD_LIBRARY);
+    return frame ? &frame->symbol : stack_top(profile, stack);
 }
 
 bool stack_has_address(const struct profile *profile, uint32_t stack)

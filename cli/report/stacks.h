@@ -13,8 +13,10 @@ const char *symbol_source_text(struct table *table, const struct profile_symbol 
 /* Returns the innermost frame's symbol, or NULL for an empty stack. */
 const struct profile_symbol *stack_top(const struct profile *profile, uint32_t stack);
 
-/* Returns the innermost function that is not a lock wrapper of the C++ library, or NULL for an
- * empty stack. */
+/* Returns the innermost frame that is the program's own (see support/library_code.h), or NULL. */
+const struct profile_frame *stack_program_frame(const struct profile *profile, uint32_t stack);
+
+/* Returns that frame's function. A stack without one gives a library's, and an empty one NULL. */
 const struct profile_symbol *stack_locker(const struct profile *profile, uint32_t stack);
 
 /* Whether any of its frames has an address for a name. */

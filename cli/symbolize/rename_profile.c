@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "analysis/profile/profile_builder.h"
+#include "analysis/views/through.h"
 #include "cli/symbolize/renamer.h"
 #include "support/patterns.h"
 
@@ -144,18 +145,9 @@ static void rename_stacks(struct renamer *renamer, struct profile *profile)
         append_frame(renamer, profile, frame, has_inlined[i]);
         new_indexes[i] = profile->frames->len - 1;
     }
-    for (unsigned i = 0; i < profile->waits->len; i++) {
-        renumber(&PROFILE_ROW(profile->waits, wait, i)->waiter, new_indexes);
-        renumber(&PROFILE_ROW(profile->waits, wait, i)->holder, new_indexes);
-    }
-    for (unsigned i = 0; i < profile->stuck->len; i++)
-        renumber(&PROFILE_ROW(profile->stuck, stuck, i)->waiter, new_indexes);
-    for (unsigned i = 0; i < profile->allocations->len; i++)
-        renumber(&PROFILE_ROW(profile->allocations, allocation, i)->stack, new_indexes);
-    for (unsigned i = 0; i < profile->samples->len; i++)
-        renumber(&PROFILE_ROW(profile->samples, sample, i)->stack, new_indexes);
-    for (unsigned i = 0; i < profile->sample_points->len; i++)
-        renumber(&PROFILE_ROW(profile->sample_points, sample_point, i)->stack, new_indexes);
+    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
+        if (id != SCHEMA_FRAMES)
+            profile_redirect_stacks(profile, id, new_indexes);
     g_free(new_indexes);
 }
 

@@ -2,18 +2,16 @@
 
 #include "manager/modules/imports.h"
 #include "manager/state/process_modules.h"
+#include "support/library_code.h"
 
 enum { MAX_CALLS_TO_SEARCH = 200 };
 
-/* A template's name starts with its return type, so the namespace may come later. */
-static bool is_in_cxx_library(const struct function *function)
+static bool is_in_standard_library(const struct function *function)
 {
-    const char *name = profile_name(function->symbol.name), *file = function->symbol.file;
-    const char *path = function->entry_module ? function->entry_module->path : "";
-
-    return g_strstr_len(name, (gssize)strcspn(name, "<("), "std::") ||
-           g_str_has_prefix(name, "execute_native_thread_routine") ||
-           (file && strstr(file, "/include/c++/")) || strstr(path, "/libstdc++.so");
+    return is_standard_invoker(function->symbol.name) ||
+           code_owner_of(function->symbol.name, function->symbol.file,
+                         function->entry_module ? function->entry_module->path : NULL) ==
+               CODE_OF_STANDARD_LIBRARY;
 }
 
 void start_function_read(struct decoder *decoder, const struct event *event)
@@ -28,7 +26,7 @@ void start_function_read(struct decoder *decoder, const struct event *event)
         return;
     const struct function *function = function_in_process(recording_symbols(decoder->recording),
                                                           process->space, &mapping, address);
-    if (is_in_cxx_library(function))
+    if (is_in_standard_library(function))
         track->calls_to_search = MAX_CALLS_TO_SEARCH;
     else
         track->start_function = function->symbol.name;
@@ -40,7 +38,7 @@ void start_function_guess(struct track *track)
         return;
     for (size_t depth = 1; depth <= MIN(track_depth(track), MAX_CALLS_TO_SEARCH); depth++) {
         const struct function *function = track->frames[depth].node->stats->function;
-        if (function->entry_module && !is_in_cxx_library(function)) {
+        if (function->entry_module && !is_in_standard_library(function)) {
             track->start_function = function->symbol.name;
             return;
         }
@@ -52,7 +50,7 @@ void start_function_search(struct track *track)
     const struct function *function = track->top->node->stats->function;
 
     track->calls_to_search--;
-    if (function && !is_in_cxx_library(function)) {
+    if (function && !is_in_standard_library(function)) {
         track->start_function = function->symbol.name;
         track->calls_to_search = 0;
     }

@@ -1,9 +1,9 @@
 #include "manager/filter/patch_choice.h"
 
 #include "manager/filter/rules.h"
-#include "manager/modules/module_kind.h"
 #include "manager/util/locked.h"
 #include "protocol/pattern_list.h"
+#include "support/module_kind.h"
 
 struct patch_choice {
     struct symbol_registry *symbols;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "manager/modules/module_kind.h"
+#include "support/module_kind.h"
 
 static const char *const RETURN_TWICE[] = {
     "setjmp",  "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork",

@@ -1,7 +1,7 @@
 #include "manager/modules/imports.h"
 
-#include "manager/modules/module_kind.h"
 #include "manager/util/locked.h"
+#include "support/module_kind.h"
 
 static bool is_fixed_program(const struct mapping *mapping)
 {

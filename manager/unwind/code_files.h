@@ -5,9 +5,9 @@
 
 #include <sys/types.h>
 
-#include "manager/modules/module_kind.h"
 #include "manager/modules/symbol_registry.h"
 #include "manager/unwind/frame_rules.h"
+#include "support/module_kind.h"
 
 struct code_file {
     char *path; /* as the kernel gave it */

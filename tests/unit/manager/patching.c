@@ -5,7 +5,7 @@
 
 #include "manager/filter/patch_exclusions.h"
 #include "manager/filter/patch_plans.h"
-#include "manager/modules/module_kind.h"
+#include "support/module_kind.h"
 
 #define PROGRAM "/opt/app"
 #define C_LIBRARY "/lib/libc.so.6"

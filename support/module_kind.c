@@ -1,4 +1,4 @@
-#include "manager/modules/module_kind.h"
+#include "support/module_kind.h"
 
 #include <fnmatch.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Tells the system's runtime libraries from a program's own modules, by their paths. */
-#ifndef MANAGER_MODULES_MODULE_KIND_H
-#define MANAGER_MODULES_MODULE_KIND_H
+#ifndef SUPPORT_MODULE_KIND_H
+#define SUPPORT_MODULE_KIND_H
 
 enum module_kind {
     MODULE_ORDINARY,
