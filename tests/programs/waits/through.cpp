@@ -10,10 +10,17 @@
 
 #define APART __attribute__((noinline))
 
-class Mutex {
+class Mutex
+{
   public:
-    APART void Lock() { mu_.lock(); }
-    APART void Unlock() { mu_.unlock(); }
+    APART void Lock()
+    {
+        mu_.lock();
+    }
+    APART void Unlock()
+    {
+        mu_.unlock();
+    }
 
   private:
     std::mutex mu_;
@@ -61,7 +68,8 @@ APART void lead()
     thread.join();
 }
 
-namespace core {
+namespace core
+{
 APART void grow()
 {
     std::vector<std::string> lines;
