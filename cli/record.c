@@ -18,6 +18,7 @@
 #include "cli/common/installation.h"
 #include "cli/common/setting_options.h"
 #include "cli/observable.h"
+#include "protocol/kernel.h"
 #include "protocol/launch.h"
 #include "protocol/quantity.h"
 
@@ -184,10 +185,24 @@ static int end_as_program_did(int status)
     return STATUS_SIGNALLED + WTERMSIG(status);
 }
 
+/* The program is not reaped yet, so that the manager can see how it ended. Only its parent can
+ * still learn its peak of resident size, and only libc's wrapper of waitid leaves that out. */
+static void await_death(int session_fd)
+{
+    siginfo_t death;
+    struct rusage usage = {0};
+
+    while (KERNEL_REGARDLESS(waitid, P_PID, program_pid, &death, WEXITED | WNOWAIT, &usage) ==
+           -EINTR)
+        continue;
+    const struct attend_report report = {(uint64_t)usage.ru_maxrss << 10};
+    if (session_fd >= 0)
+        send(session_fd, &report, sizeof report, MSG_NOSIGNAL);
+}
+
 static int record(const char *manager, const char *library, char **command, bool trace_takes_stdout)
 {
     struct start_order order = {0};
-    siginfo_t death;
     int ends[2], status = 0;
 
     if (pipe2(ends, O_CLOEXEC) < 0 || (program_pid = fork()) < 0)
@@ -201,9 +216,7 @@ static int record(const char *manager, const char *library, char **command, bool
         start_session(manager, "--root", program_pid, command, &order.link, &order.supervisor);
     const bool started = session_fd >= 0 && write(ends[1], &order, sizeof order) == sizeof order;
     close(ends[1]);
-    /* The program is not reaped yet, so that the manager can see how it ended. */
-    while (waitid(P_PID, (id_t)program_pid, &death, WEXITED | WNOWAIT) < 0 && errno == EINTR)
-        continue;
+    await_death(session_fd);
     const struct attend_result result =
         started ? show_exit_message(session_fd, order.supervisor) : (struct attend_result){0};
     if (result.session_ended)

@@ -19,6 +19,20 @@ struct allocation_payload {
     uint64_t backtrace[MAX_BACKTRACE];
 };
 
+enum range_flags {
+    RANGE_IS_FILE = 1 << 0,
+    RANGE_NO_ACCESS = 1 << 1,
+    /* By mremap. It is otherwise like the range at the start of the thread's last EVENT_UNMAP. */
+    RANGE_WAS_MOVED = 1 << 2,
+};
+
+/* For EVENT_MAP and EVENT_PROTECT. */
+struct range_payload {
+    uint64_t size;  /* as the program gave it */
+    uint64_t flags; /* enum range_flags */
+    uint64_t backtrace[MAX_BACKTRACE];
+};
+
 /* EVENT_SAMPLE has frames of several kinds instead, and no flags. */
 enum { MAX_UNWOUND_FRAMES = 256, MAX_JOINED_CALLS = 128 };
 

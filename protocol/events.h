@@ -71,6 +71,13 @@ enum event_kind {
 
     EVENT_SAMPLE, /* how many periods it stands for; struct timer_sample */
 
+    /* A thread writes EVENT_UNMAP before it gives addresses up, and EVENT_MAP after it has got
+     * them, so the order is right even if another thread gets them at once. mremap writes both. */
+    EVENT_MAP,          /* the start; struct range_payload */
+    EVENT_PROTECT,      /* likewise */
+    EVENT_UNMAP,        /* the start; the size, a uint64_t */
+    EVENT_UNMAP_FAILED, /* the start, which is still mapped after all */
+
     EVENT_KINDS,
 
     /* Payload slots. The last one adds the number of its bytes to EVENT_PAYLOAD_END. */

@@ -52,6 +52,11 @@ struct join_reply {
     char message[2048];          /* whole lines for the user; terminated */
 };
 
+/* A waiter that is the program's parent sends this once the program is dead. */
+struct attend_report {
+    uint64_t peak_resident_bytes;
+};
+
 /* When the program has ended, a waiter gets this, the exit message and end of file. */
 struct attend_result {
     uint8_t session_ended; /* the manager is about to exit */

@@ -65,3 +65,15 @@ uint64_t profile_sampled_ns(const struct profile *profile)
         ns += PROFILE_ROW(profile->samples, sample, i)->cpu_ns;
     return ns;
 }
+
+const struct profile_resident *profile_largest_resident(const struct profile *profile)
+{
+    const struct profile_resident *largest = NULL;
+
+    for (unsigned i = 0; i < profile->residents->len; i++) {
+        const struct profile_resident *row = PROFILE_ROW(profile->residents, resident, i);
+        if (!largest || row->peak_bytes > largest->peak_bytes)
+            largest = row;
+    }
+    return largest;
+}

@@ -142,6 +142,35 @@ struct profile_process {
     uint64_t peak_ns, end_ns; /* when its heap was largest, and when it or the trace ended */
 };
 
+/* Only the first is memory that the program has taken for itself. These numbers are stored. */
+enum mmap_kind {
+    MMAP_ANONYMOUS,
+    MMAP_FILE,
+    MMAP_RESERVED, /* addresses without access */
+    MMAP_KINDS,
+};
+
+/* The mappings of one kind that one stack made, in all processes. Its innermost frame called mmap,
+ * mremap or mprotect. */
+struct profile_mapping {
+    uint32_t stack;
+    uint32_t kind; /* enum mmap_kind, or one that a later release adds */
+    uint64_t mappings, bytes;
+    uint64_t peak_bytes; /* live when each process had the most of that kind */
+    uint64_t live_bytes; /* when each process or the trace ended */
+};
+
+/* The process of a run that had the highest resident size. */
+struct profile_resident {
+    uint64_t pid; /* 0 if unknown */
+    const char *name;
+    uint64_t peak_bytes;
+    bool is_lower_bound;               /* it ended unseen, and may have grown since it was read */
+    uint64_t file_bytes, shared_bytes; /* parts of the largest size that was read */
+    bool has_heap;                     /* it ran our library, so the next two are known */
+    uint64_t heap_bytes, mapped_bytes; /* the peaks of its heap and of its anonymous mappings */
+};
+
 /* A function that PATCH chose, but that was left alone. */
 struct profile_unpatched {
     struct profile_symbol symbol;
@@ -214,8 +243,8 @@ struct profile_run {
 struct profile {
     struct profile_run run;
     GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
-        *notes, *processes, *unpatched, *samples,
-        *sample_points; /* `modules` holds struct profile_module, and so on */
+        *notes, *processes, *unpatched, *samples, *sample_points, *mappings,
+        *residents; /* `modules` holds struct profile_module, and so on */
     GStringChunk *strings;
 };
 
@@ -247,6 +276,9 @@ static inline const char *profile_module_path(const struct profile *profile,
 
 uint64_t profile_sample_count(const struct profile *profile);
 uint64_t profile_sampled_ns(const struct profile *profile);
+
+/* Returns NULL if no resident size is known. */
+const struct profile_resident *profile_largest_resident(const struct profile *profile);
 
 /* Adds a struct profile_note with the formatted text. */
 G_GNUC_PRINTF(3, 4)

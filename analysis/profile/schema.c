@@ -213,6 +213,31 @@ static const struct schema_field sample_points_fields[] = {
 };
 #undef ROW
 
+#define ROW struct profile_mapping
+static const struct schema_field mappings_fields[] = {
+    REFERENCE(stack, FRAMES, PROFILE_NONE),
+    FIELD(kind, KEY),
+    FIELD(mappings, SUM),
+    FIELD(bytes, SUM),
+    FIELD(peak_bytes, SUM),
+    FIELD(live_bytes, SUM),
+};
+#undef ROW
+
+#define ROW struct profile_resident
+static const struct schema_field residents_fields[] = {
+    FIELD(pid, KEY),
+    FIELD(name, FIRST),
+    FIELD(peak_bytes, MAX),
+    FIELD(is_lower_bound, MAX),
+    FIELD(file_bytes, MAX),
+    FIELD(shared_bytes, MAX),
+    FIELD(has_heap, MAX),
+    FIELD(heap_bytes, MAX),
+    FIELD(mapped_bytes, MAX),
+};
+#undef ROW
+
 #define TABLE(member, kind) \
     .name = #member, .row_size = sizeof(struct profile_##kind), \
     .array_offset = offsetof(struct profile, member), \
@@ -235,6 +260,8 @@ const struct schema_table schema_tables[SCHEMA_TABLES] = {
     [SCHEMA_UNPATCHED] = {TABLE(unpatched, unpatched)},
     [SCHEMA_SAMPLES] = {TABLE(samples, sample)},
     [SCHEMA_SAMPLE_POINTS] = {TABLE(sample_points, sample_point)},
+    [SCHEMA_MAPPINGS] = {TABLE(mappings, mapping)},
+    [SCHEMA_RESIDENTS] = {TABLE(residents, resident)},
 };
 /* clang-format on */
 

@@ -24,6 +24,8 @@ enum schema_table_id {
     SCHEMA_UNPATCHED,
     SCHEMA_SAMPLES,
     SCHEMA_SAMPLE_POINTS,
+    SCHEMA_MAPPINGS,
+    SCHEMA_RESIDENTS,
     SCHEMA_TABLES,
     SCHEMA_FIRST_ARRAY = SCHEMA_MODULES, /* the run is a single row */
 };

@@ -248,6 +248,12 @@ GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight
                          site->stack == PROFILE_NONE ? unknown : tree_index_of[site->stack], site,
                          weight);
     }
+    for (unsigned i = 0; weight == WEIGHT_BYTES_MAPPED && i < profile->mappings->len; i++) {
+        const struct profile_mapping *site = PROFILE_ROW(profile->mappings, mapping, i);
+        if (site->kind == MMAP_ANONYMOUS)
+            add_weight(&builder, site->stack == PROFILE_NONE ? unknown : tree_index_of[site->stack],
+                       site->mappings, site->bytes);
+    }
     for (unsigned i = 0; i < profile->waits->len; i++) {
         const struct profile_wait *wait = PROFILE_ROW(profile->waits, wait, i);
         if (weight != (wait->contention ? WEIGHT_CONTENTION : WEIGHT_OTHER_WAITS))

@@ -27,6 +27,7 @@ enum call_tree_weight {
     WEIGHT_ALLOCATIONS,
     WEIGHT_BYTES_AT_PEAK,
     WEIGHT_BYTES_LEAKED,
+    WEIGHT_BYTES_MAPPED, /* anonymous ones */
 };
 
 /* The next three return an array of nodes, which the caller frees before the profile. `chosen` has

@@ -37,6 +37,7 @@ static const struct measure {
         {"allocations", "Allocations", NULL, count_text, GREEN, WEIGHT_ALLOCATIONS},
         {"peak", "Heap at its peak", "block", bytes_text, GREEN, WEIGHT_BYTES_AT_PEAK},
         {"leaked", "Heap never freed", "block", bytes_text, GREEN, WEIGHT_BYTES_LEAKED},
+        {"mmap", "Anonymous memory mapped", "mapping", bytes_text, GREEN, WEIGHT_BYTES_MAPPED},
 },
   *const TIME = &MEASURES[0], *const CPU = &MEASURES[1];
 
@@ -44,6 +45,11 @@ struct flame_request {
     char *by, *function, *format, *output, **through;
     gboolean raw, bottom_up, all_frames;
 };
+
+static bool is_of_heap(const struct measure *measure)
+{
+    return measure->weight >= WEIGHT_BYTES_ALLOCATED && measure->weight <= WEIGHT_BYTES_LEAKED;
+}
 
 /* One line for each stack, outermost frame first, with the weight of its innermost alone. */
 static void write_folded(const GArray *tree, FILE *stream)
@@ -71,7 +77,7 @@ static void write_svg(const GArray *tree, const struct profile *profile,
     g_autoptr(GString) subtitle = g_string_new(profile->run.command ? profile->run.command : path);
     if (measure == TIME && profile_has_corrections(profile))
         g_string_append(subtitle, " · corrected for the hooks' cost");
-    if (measure->weight >= WEIGHT_BYTES_ALLOCATED && profile->run.heap_sample_bytes)
+    if (is_of_heap(measure) && profile->run.heap_sample_bytes)
         g_string_append(subtitle, " · estimates from sampling");
     if (measure == CPU)
         g_string_append_printf(subtitle, " · %s%s",
@@ -112,7 +118,7 @@ static int draw(const struct profile *profile, const struct flame_request *reque
                         measure == TIME && profile->nodes->len ? "; try --raw" : "");
 
     report_header_warn(profile, path);
-    if (format == FOLDED && measure->weight >= WEIGHT_BYTES_ALLOCATED)
+    if (format == FOLDED && is_of_heap(measure))
         report_header_warn_of_estimates(profile, path);
     struct cli_text_output output;
     if (!cli_open_text_output(&output, request->output))
@@ -191,7 +197,8 @@ static int run_flame(int argc, char **argv)
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "What width stands for: time (default); cpu (from samples; default without calls); lock "
-         "or condition waits; heap (bytes allocated), allocations, peak or leaked",
+         "or condition waits; heap (bytes allocated), allocations, peak or leaked; "
+         "mmap (anonymous bytes mapped)",
          "MEASURE"},
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,
          "Start at this function, wherever it was called", "PATTERNS"},

@@ -12,6 +12,9 @@
 #define WINDOW_CAVEAT "these figures cover only a window of the run, not all of it"
 #define OTHER_VIEWS "try `fxtprof report --by lock` or `--by heap`."
 
+/* A part of the resident size is named if it is at least a tenth. */
+enum { NOTABLE_PARTS = 10, LEAST_UNEXPLAINED_BYTES = 16 << 20 };
+
 struct totals {
     uint64_t processes, threads;
     uint64_t elapsed_ns, stall_ns, muted_functions;
@@ -160,6 +163,57 @@ static void print_heap(const struct profile *profile, const struct totals *total
     text_paragraph(stream, CLI_BOLD, "Heap", "%s", text->str);
 }
 
+/* Our buffers are in shared memory, but so may the program's own mappings be. Small programs are
+ * mostly libraries, which is no news. */
+static bool heap_explains_little(const struct profile_resident *resident)
+{
+    const uint64_t ours =
+        resident->shared_bytes - MIN(resident->shared_bytes, resident->mapped_bytes);
+    const uint64_t size = resident->peak_bytes - MIN(resident->peak_bytes, ours);
+
+    return resident->has_heap && resident->heap_bytes < size / 2 &&
+           size - resident->heap_bytes >= LEAST_UNEXPLAINED_BYTES;
+}
+
+static void append_other_memory(GString *text, const struct profile *profile,
+                                const struct profile_resident *resident)
+{
+    const uint64_t notable = resident->peak_bytes / NOTABLE_PARTS;
+
+    g_string_append_printf(text, "; the heap explains little of it (%s)",
+                           bytes_text(resident->heap_bytes).text);
+    if (resident->mapped_bytes >= notable)
+        g_string_append_printf(text, "; up to %s came from mmap (--by mmap)",
+                               bytes_text(resident->mapped_bytes).text);
+    if (resident->file_bytes >= notable)
+        g_string_append_printf(text, "; %s is code and mapped files",
+                               bytes_text(resident->file_bytes).text);
+    if (resident->heap_bytes + resident->mapped_bytes + resident->file_bytes +
+            resident->shared_bytes <
+        resident->peak_bytes / 2)
+        g_string_append_printf(
+            text, "; the rest may be %sstatic data, stacks or the allocator's overhead",
+            profile->run.window_only ? "older than the window, " : "");
+}
+
+static void print_resident(const struct profile *profile, const struct totals *totals, FILE *stream)
+{
+    const struct profile_resident *resident = profile_largest_resident(profile);
+    if (!resident)
+        return;
+    g_autoptr(GString) text = g_string_new("peak resident size ");
+    g_string_append_printf(text, "%s%s", resident->is_lower_bound ? "at least " : "",
+                           bytes_text(resident->peak_bytes).text);
+    if (totals->processes > 1 && resident->name)
+        g_string_append_printf(text, ", in %s (%" PRIu64 ")", resident->name, resident->pid);
+    if (resident->has_heap && resident->shared_bytes >= resident->peak_bytes / NOTABLE_PARTS)
+        g_string_append_printf(text, ", with %s of trace buffers and other shared memory",
+                               bytes_text(resident->shared_bytes).text);
+    if (heap_explains_little(resident))
+        append_other_memory(text, profile, resident);
+    text_paragraph(stream, CLI_BOLD, "Memory", "%s", text->str);
+}
+
 static void print_waits(const struct profile *profile, const struct totals *totals, FILE *stream)
 {
     const struct profile_wait *worst = &totals->worst_lock;
@@ -195,6 +249,7 @@ void report_header_print(const struct profile *profile, const char *path, FILE *
     print_time(profile, &totals, stream);
     print_calls(profile, &totals, stream);
     print_patching(profile, stream);
+    print_resident(profile, &totals, stream);
     print_heap(profile, &totals, stream);
     print_waits(profile, &totals, stream);
     if (totals.muted_functions)
@@ -235,6 +290,7 @@ void report_header_print_json(const struct profile *profile, FILE *stream)
 {
     const struct profile_run *run = &profile->run;
     struct totals totals = add_up(profile);
+    const struct profile_resident *resident = profile_largest_resident(profile);
     g_autoptr(GString) json = g_string_new(NULL);
     append_text(json, "command", run->command);
     append_text(json, "host", run->host);
@@ -266,11 +322,13 @@ void report_header_print_json(const struct profile *profile, FILE *stream)
         append_text(json, "text", note->text);
         g_string_append_printf(json, "\"lost\": %" PRIu64 "}", note->lost);
     }
-    fprintf(stream,
-            "{%s], \"patched_functions\": %" PRIu64
-            ", \"unpatched_functions\": %u, \"has_scheduling\": %s}",
-            json->str, run->patched_functions, profile->unpatched->len,
-            run->has_scheduling ? "true" : "false");
+    fprintf(
+        stream,
+        "{%s], \"patched_functions\": %" PRIu64
+        ", \"unpatched_functions\": %u, \"has_scheduling\": %s, \"peak_resident_bytes\": %" PRIu64
+        "}",
+        json->str, run->patched_functions, profile->unpatched->len,
+        run->has_scheduling ? "true" : "false", resident ? resident->peak_bytes : 0);
 }
 
 void report_header_print_with_rows(const struct profile *profile, const char *path,

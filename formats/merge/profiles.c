@@ -50,6 +50,12 @@ static void remap_profile(struct merge *merge, const struct merge_part *part,
         remap_time(part, &process->end_ns);
         process->name = labelled(merge, part, profile, process->name);
     }
+    for (guint i = 0; i < profile->residents->len; i++) {
+        struct profile_resident *resident = PROFILE_ROW(profile->residents, resident, i);
+
+        remap_id(merge, part, &resident->pid);
+        resident->name = labelled(merge, part, profile, resident->name);
+    }
     for (guint i = 0; i < profile->sample_points->len; i++) {
         struct profile_sample_point *point = PROFILE_ROW(profile->sample_points, sample_point, i);
 

@@ -9,6 +9,7 @@
 
 #include "instrument/calls/probe_cost.h"
 #include "instrument/heap/allocator.h"
+#include "instrument/heap/mmap.h"
 #include "instrument/heap/new_delete.h"
 #include "instrument/process/new_modules.h"
 #include "libprofile/annotate/annotations.h"
@@ -52,6 +53,7 @@ static void start_once(void)
         new_delete_start();
         start_unwinder();
     }
+    mmap_hooks_start();
     stubs_paused_below = 0;
     own_heap_is_in_use = false;
     errno = saved_errno;

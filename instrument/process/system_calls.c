@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "instrument/heap/mmap.h"
 #include "instrument/process/images.h"
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
@@ -92,6 +93,8 @@ EXPORT long syscall(long number, ...)
 
     if (forks(number, words))
         return pass_on_fork(number, words);
+    if (is_mapping_call(number))
+        return mapping_by_system_call(number, words, THIS_CALLER());
     if (number == SYS_execve || number == SYS_execveat)
         return exec_by_system_call(number, words);
     if (number == SYS_rt_sigaction && (int)words[0] == TIMER_SIGNAL && timer_signal_is_taken())

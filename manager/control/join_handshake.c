@@ -87,6 +87,7 @@ static bool reply_to_join(struct session *session, int fd, pid_t pid, const char
         reply.accepted = true;
         session->on_exit_message = send_exit_message;
         session->exit_message_context = GINT_TO_POINTER(fd);
+        session->root.parent_fd = session->observation.client ? 0 : fd;
         observation_begin(session, fd);
     }
     send_join_reply(fd, &reply, joins && reply.accepted ? session->arena->fd : -1);

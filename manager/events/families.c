@@ -15,6 +15,8 @@
 #include "manager/events/thread_events.h"
 #include "manager/events/thread_flows.h"
 #include "manager/heap/heap_events.h"
+#include "manager/heap/resident_peak.h"
+#include "manager/mmap/mmap_events.h"
 #include "manager/sched/scheduling.h"
 #include "manager/state/coverage.h"
 #include "manager/waits/blocking_events.h"
@@ -37,5 +39,7 @@ const struct event_family *const EVENT_FAMILIES[FAMILY_COUNT] = {
     [FAMILY_SCHEDULING] = &SCHEDULING_FAMILY,
     [FAMILY_CPU_SAMPLES] = &CPU_SAMPLE_FAMILY,
     [FAMILY_TIMER_SAMPLES] = &TIMER_SAMPLE_FAMILY,
+    [FAMILY_MMAP] = &MMAP_FAMILY,
+    [FAMILY_RESIDENT_PEAK] = &RESIDENT_PEAK_FAMILY,
     [FAMILY_COVERAGE] = &COVERAGE_FAMILY,
 };

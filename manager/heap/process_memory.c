@@ -78,15 +78,10 @@ void process_memory_free(void *state)
 struct heap *process_heap_at(struct process_state *process, uint64_t time)
 {
     const struct process_memory *memory = memory_of(process);
-    const uint32_t latest = memory->intervals->latest;
+    uint64_t start;
 
-    if (G_LIKELY(memory->heap->interval == latest))
-        return memory->heap;
-    const uint64_t start = intervals_find(memory->intervals, latest)->start;
-    if (time >= start) {
-        memory->heap->interval = latest;
+    if (G_UNLIKELY(intervals_catch_up(memory->intervals, &memory->heap->interval, time, &start)))
         heap_forget_blocks(memory->heap, start);
-    }
     return memory->heap;
 }
 
@@ -112,8 +107,6 @@ void process_memory_end(struct process_state *process, const struct process_end 
     struct process_memory *memory = memory_of(process);
     struct heap *heap = process_heap_at(process, end->time);
 
-    if (end->is_exiting)
-        resident_read(memory->resident);
     if (heap->shortage)
         note_reduction(process->recording, heap->shortage);
     /* A process that goes on to another program leaks nothing. */

@@ -1,5 +1,6 @@
 #include "manager/heap/resident.h"
 
+#include "manager/heap/resident_peak.h"
 #include "manager/util/procfs.h"
 #include "protocol/categories.h"
 
@@ -12,6 +13,7 @@ struct resident {
     struct series counter;
     uint64_t high_water; /* the kernel's, at the last reading */
     guint timer;
+    bool is_leaving;
 };
 
 static guint watched;
@@ -24,26 +26,62 @@ static uint64_t field_bytes(const char *status, const char *name)
     return (uint64_t)MAX(kibibytes, 0) << 10;
 }
 
-void resident_read(struct resident *resident)
+/* A main thread that has ended no longer shows the memory of its process. */
+static char *status_of_any_thread(pid_t pid)
+{
+    char *status = procfs_read(pid, "status");
+
+    if (!status || procfs_status_letter(status, "State") != 'Z')
+        return status;
+    g_autoptr(GArray) tids = procfs_threads(pid);
+    g_free(status);
+    return tids->len > 1
+               ? procfs_read_thread(pid, g_array_index(tids, pid_t, tids->len - 1), "status")
+               : NULL;
+}
+
+static void read_status(struct resident *resident, bool is_last)
 {
     const struct process_state *process = resident->process;
 
     if (!(process->categories & category_bit(CATEGORY_HEAP)))
         return;
-    g_autofree char *status = procfs_read((pid_t)process->info->os_pid, "status");
+    g_autofree char *status = status_of_any_thread((pid_t)process->info->os_pid);
     const uint64_t now = timebase_now(recording_timebase(process->recording));
-    const uint64_t size = field_bytes(status, "VmRSS"), peak = field_bytes(status, "VmHWM");
-    const uint64_t shared = field_bytes(status, "RssShmem");
+    const struct resident_reading reading = {
+        field_bytes(status, "VmRSS"), field_bytes(status, "VmHWM"), field_bytes(status, "RssFile"),
+        field_bytes(status, "RssShmem"), is_last};
 
-    if (size <= shared)
+    if (reading.size <= reading.shared)
         return;
+    resident_peak_add(process, &reading);
     /* A peak that came and went since the last reading is put halfway between the two. */
-    if (peak > resident->high_water && peak > size) {
+    if (reading.peak > resident->high_water && reading.peak > reading.size) {
         const uint64_t last = MAX(resident->counter.open.last.time, process->granted_ns);
-        series_add(&resident->counter, last + (now - MIN(last, now)) / 2, peak - shared);
+        series_add(&resident->counter, last + (now - MIN(last, now)) / 2,
+                   reading.peak - reading.shared);
     }
-    resident->high_water = peak;
-    series_add(&resident->counter, now, size - shared);
+    resident->high_water = reading.peak;
+    series_add(&resident->counter, now, reading.size - reading.shared);
+}
+
+void resident_read(struct resident *resident)
+{
+    if (!resident->is_leaving)
+        read_status(resident, false);
+}
+
+void resident_read_last(struct resident *resident)
+{
+    if (!resident->is_leaving)
+        read_status(resident, true);
+}
+
+void resident_set_leaving(struct resident *resident, bool is_leaving)
+{
+    if (is_leaving)
+        resident_read_last(resident);
+    resident->is_leaving = is_leaving;
 }
 
 static gboolean on_timer(void *context);

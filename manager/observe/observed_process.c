@@ -228,7 +228,7 @@ void observed_process_end(struct observed_process *process, enum observation_end
     struct heap_timeline timeline = {recording, process->state.info};
 
     if (end == OBSERVATION_STOPPED) {
-        resident_read(process->resident);
+        resident_read_last(process->resident);
         g_hash_table_foreach(process->threads, poll_again, process);
         g_hash_table_foreach(process->threads, leave_if_alive, process);
     } else if (end == OBSERVATION_PROCESS_KILLED) {

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/fatal_calls.h"
+#include "manager/heap/process_memory.h"
 #include "manager/processes/image.h"
 #include "manager/processes/process_tree.h"
 #include "manager/processes/provider_control.h"
@@ -257,8 +258,7 @@ static void record_provider(struct provider_table *providers, struct provider *p
     }
     for (guint i = 0; i < provider->buffers->len; i++)
         buffer_reader_finish(provider_buffer(provider, i)->reader, now, i == 0 ? cause : NULL);
-    process_state_end(provider->process,
-                      &(struct process_end){now, status != STATUS_UNKNOWN, provider->was_replaced});
+    process_state_end(provider->process, &(struct process_end){now, provider->was_replaced});
 }
 
 void provider_table_end(struct provider_table *providers, struct provider *provider, int status)
@@ -266,6 +266,8 @@ void provider_table_end(struct provider_table *providers, struct provider *provi
     if (provider->state == PROVIDER_ENDED)
         return;
     provider_save_idle_threads(provider);
+    /* Its pid may belong to another process from now on. */
+    resident_set_leaving(memory_of(provider->process)->resident, true);
     actions_close(provider->process->actions);
     provider->state = PROVIDER_ENDED;
     provider->ended_ns =

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "manager/heap/process_memory.h"
 #include "manager/modules/module_files.h"
 #include "manager/output/first_stderr.h"
 #include "manager/processes/process_tree.h"
@@ -87,6 +88,7 @@ static void serve_exec(struct session *session, struct provider *provider, struc
 
     if (!has_failed)
         process_scan_modules(provider->process, ANY_ADDRESS);
+    resident_set_leaving(memory_of(provider->process)->resident, !has_failed);
     process_tree_await_exec(session->providers, provider,
                             has_failed ? NULL : (const void *)request->body);
     acknowledge(request);
@@ -199,6 +201,7 @@ static void serve_exit(struct session *session, struct provider *provider, struc
     const bool is_root = provider->pid == session->root.pid && !session->root.has_ended;
 
     process_scan_modules(provider->process, ANY_ADDRESS);
+    resident_set_leaving(memory_of(provider->process)->resident, true);
     if (exit.is_confined)
         recording_note(session->recording,
                        "processes were traced only until they installed a seccomp filter", 1);

@@ -1,11 +1,14 @@
 #include "manager/session/session.h"
 
+#include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "manager/cpu/cpu_samples.h"
 #include "manager/events/families.h"
+#include "manager/heap/resident_peak.h"
 #include "manager/output/first_stderr.h"
 #include "manager/output/output_name.h"
 #include "manager/output/summary.h"
@@ -18,7 +21,7 @@
 #include "manager/session/setting_warnings.h"
 #include "manager/util/procfs.h"
 
-enum { MAX_COMMAND_BYTES = 4096 };
+enum { MAX_COMMAND_BYTES = 4096, PARENT_TIMEOUT_MS = 500 };
 
 static void add_startup_message(struct session *session, const char *text, const char *consequence)
 {
@@ -47,12 +50,24 @@ static void record_crash(struct session *session, pid_t pid, int status)
             controller_snapshot(session, reason);
 }
 
+/* /proc says nothing of the memory of a dead process. Its parent is woken by the same death. */
+static void learn_peak_from_parent(const struct session *session)
+{
+    struct pollfd parent = {session->root.parent_fd, POLLIN};
+    struct attend_report report;
+
+    if (parent.fd && poll(&parent, 1, PARENT_TIMEOUT_MS) == 1 &&
+        recv(parent.fd, &report, sizeof report, MSG_DONTWAIT) == sizeof report)
+        resident_peak_of_dead_root(session->recording, report.peak_resident_bytes);
+}
+
 static void on_death(void *context, pid_t pid, int status)
 {
     struct session *session = context;
 
     if (pid == session->root.pid && !session->root.has_ended) {
         session->root.has_ended = true;
+        learn_peak_from_parent(session);
         if (!session->root.has_joined && !session->observation.client)
             process_tree_report_absent_root(session->providers, pid, session->root.program,
                                             session->observation.root);
@@ -200,6 +215,7 @@ static void send_exit_message(struct session *session, const char *lines,
     g_autofree char *all = g_strconcat(lines, snapshots, NULL);
 
     session->on_exit_message = NULL;
+    session->root.parent_fd = 0;
     observation_end(session);
     if (handler)
         handler(session->exit_message_context, all, result);

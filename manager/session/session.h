@@ -37,6 +37,7 @@ struct session {
         pid_t pid;
         char *program, *command;
         bool has_joined, has_ended, has_trace;
+        int parent_fd; /* the connection of `fxtprof record`, while that waits; else 0 */
     } root;
     struct {
         pid_t client;         /* `fxtprof record --pid`; 0 if the root is not to be only observed */

@@ -25,7 +25,6 @@ typedef void event_handler(struct decoder *decoder, const struct event *event);
 
 struct process_end {
     uint64_t time;
-    bool is_exiting;   /* it has called exit, so /proc may still know it */
     bool was_replaced; /* by an exec */
 };
 

@@ -21,6 +21,8 @@ enum family_id {
     FAMILY_SCHEDULING,
     FAMILY_CPU_SAMPLES,
     FAMILY_TIMER_SAMPLES,
+    FAMILY_MMAP,
+    FAMILY_RESIDENT_PEAK,
     FAMILY_COVERAGE, /* last, since its flush moves the start of the run */
     FAMILY_COUNT,
 };

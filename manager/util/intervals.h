@@ -8,6 +8,7 @@
 #define MANAGER_UTIL_INTERVALS_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { REMEMBERED_INTERVALS = 4096 };
@@ -52,6 +53,22 @@ static inline const struct recording_interval *intervals_find(const struct inter
     return intervals->latest - number < REMEMBERED_INTERVALS
                ? &intervals->recent[number % REMEMBERED_INTERVALS]
                : &UNKNOWN;
+}
+
+/* If the latest interval is newer than `*number` and had begun by `time`, this makes it `*number`,
+ * gives its start and returns true. */
+static inline bool intervals_catch_up(const struct intervals *intervals, uint32_t *number,
+                                      uint64_t time, uint64_t *start)
+{
+    const uint32_t latest = intervals->latest;
+
+    if (*number == latest)
+        return false;
+    *start = intervals_find(intervals, latest)->start;
+    if (time < *start)
+        return false;
+    *number = latest;
+    return true;
 }
 
 /* An interval that is not known gets the value of the latest one. */

@@ -30,8 +30,8 @@ declare -A order=(
     [libprofile]=". arch sys ipc buffer unwind timer process annotate stacks patch"
     [instrument]="arch calls heap waits io stacks process"
     [analysis]="util profile slices views perfetto"
-    [manager]="util arch disasm modules shm calls timeline filter archive state perf sched unwind cpu heap waits
-        observe annotations events drain processes output session control ."
+    [manager]="util arch disasm modules shm calls timeline filter archive state perf sched unwind cpu heap mmap
+        waits observe annotations events drain processes output session control ."
     [formats]="util events import export ctf dat json pprof input merge"
     [cli]="term common table report annotate check cut convert dump flags open symbolize session ."
 )

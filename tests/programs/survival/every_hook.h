@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <syslog.h>
@@ -71,6 +72,16 @@ USE(new)
 {
     EXPECT((kept = _Znwm(100)));
     _ZdlPv(kept);
+}
+
+USE(mmap)
+{
+    void *start = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    EXPECT(start != MAP_FAILED && mprotect(start, 1, PROT_READ) == 0);
+    start = mremap(start, 1, 1 << 20, MREMAP_MAYMOVE);
+    EXPECT(munmap(start, 1) == 0 && syscall(SYS_mremap, start, 1, 1, 0) < 0);
+    EXPECT(syscall(SYS_mmap, start, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != -1);
 }
 
 USE(mutex)
@@ -223,7 +234,7 @@ USE(control)
     DO(call) DO(malloc) DO(calloc) DO(realloc) DO(memalign) DO(new) DO(mutex) DO(rwlock)           \
     DO(condition) DO(semaphore) DO(barrier) DO(once) DO(io) DO(pipe) DO(syscall) DO(rename)        \
     DO(jump) DO(fiber) DO(cleanup) DO(modules) DO(exec) DO(annotation) DO(log) DO(control)       \
-    DO(signals)
+    DO(signals) DO(mmap)
 /* clang-format on */
 
 #endif
