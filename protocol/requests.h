@@ -106,6 +106,10 @@ struct diagnostic_request {
     char text[200];
 };
 
+/* Starts a message which says that blocks may look leaked though they were freed. The rest gives
+ * the reason. It is part of the stored format: see PROFILE_MISSED_FREES. */
+#define DIAGNOSTIC_MISSED_FREES "frees may have been missed: "
+
 struct exit_request {
     int32_t status;
     uint32_t can_print;   /* it still has the standard error that it started with */

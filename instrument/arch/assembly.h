@@ -5,6 +5,12 @@
  *         it returned (see instrument/stacks/trampoline.h).
  *     TRAMPOLINE_FRAME_BYTES
  *         How far the stack pointer is below the program's when `before` is called.
+ *     LOADER_TRAMPOLINE_CODE(before)
+ *         The same for three arguments. `before` gets the return address as its fourth, and the
+ *         sixth as it was.
+ *     THUNKS_CODE(table)
+ *         THUNK_COUNT pieces of THUNK_BYTES. Each passes its own element of the table as the sixth
+ *         argument, and jumps to the address at its start (see instrument/imports/thunks.h).
  *     MAKECONTEXT_CODE
  *         Calls before_makecontext with the first argument and the address of the second, and jumps
  *         to the address that it returned, with all arguments in place.
@@ -20,6 +26,10 @@
 
 #define TEXT_OF(number) #number
 #define NUMBER(macro) TEXT_OF(macro)
+
+#define THUNK_COUNT 512
+#define THUNK_BYTES 32
+#define THUNK_ELEMENT_BYTES 32
 
 #if defined(__x86_64__)
 #include "instrument/arch/x86_64/assembly.h"

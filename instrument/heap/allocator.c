@@ -4,12 +4,16 @@
 #include <link.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 #include "instrument/heap/heap_sampler.h"
+#include "libprofile/loader/namespaces.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
-#include "libprofile/unwind/unwinder.h"
+#include "libprofile/sys/real.h"
+
+DECLARE_REAL(malloc);
 
 struct own_block {
     size_t size;
@@ -42,17 +46,9 @@ size_t own_heap_size(const void *block)
     return ((const struct own_block *)block)[-1].size;
 }
 
-/* Returns a value that identifies the address's module. dladdr would search all its symbols. */
-static const void *module_of(const void *address)
+bool allocator_defines(const void *address)
 {
-    struct unwind_tables tables;
-
-    return unwinder_find_tables((uint64_t)address + 1, &tables) ? tables.header : NULL;
-}
-
-bool allocator_defines(const void *function)
-{
-    return module_of(function) == module_of(dlsym(RTLD_NEXT, "malloc"));
+    return module_at(address) == module_at(REAL(malloc));
 }
 
 static enum allocator_place find_place(void)
@@ -62,11 +58,11 @@ static enum allocator_place find_place(void)
     Dl_info unused;
 
     /* An executable that is not position-independent has addresses for what it only imports. */
-    if (module_of(first) == module_of(find_place) ||
+    if (module_at(first) == module_at(find_place) ||
         !dladdr1(first, &unused, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
         symbol->st_shndx == SHN_UNDEF)
         return ALLOCATOR_BEHIND_US;
-    return module_of(first) == module_of((const void *)getauxval(AT_ENTRY))
+    return module_at(first) == module_at((const void *)getauxval(AT_ENTRY))
                ? ALLOCATOR_IN_PROGRAM
                : ALLOCATOR_PRELOADED_BEFORE_US;
 }

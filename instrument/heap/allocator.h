@@ -18,8 +18,8 @@ enum allocator_place allocator_check_place(void);
 
 extern INTERNAL bool allocator_is_displaced;
 
-/* Whether the function is in the same library as the real malloc. */
-bool allocator_defines(const void *function);
+/* Whether the address is in the same library as the real malloc. */
+bool allocator_defines(const void *address);
 
 /* While this is set, what libc allocates on this thread is for the runtime, and comes from
  * own_heap_allocate. */

@@ -176,18 +176,9 @@ EXPORT void free(void *block)
         free_slow(block);
 }
 
-/* An overflow gives SIZE_MAX, which the real function refuses as it would the original
- * arguments. */
-static size_t product(size_t count, size_t size)
-{
-    size_t bytes;
-
-    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
-}
-
 EXPORT void *calloc(size_t count, size_t size)
 {
-    void *block = own_block(product(count, size));
+    void *block = own_block(array_bytes(count, size));
 
     if (block)
         return block;
@@ -204,19 +195,22 @@ static void *move_own_block(void *old, size_t size)
     return block;
 }
 
-/* Records that the old block is about to be freed, and returns whether it did. If the real call
- * then fails, undo_failed_realloc takes that back. */
-static bool begin_realloc(bool entered, const void *old)
+bool heap_record_move(const void *old)
 {
-    return entered && old && heap_sampler_forget(old) && record_block(EVENT_MOVE, old);
+    return old && heap_sampler_forget(old) && record_block(EVENT_MOVE, old);
+}
+
+void heap_record_failed_move(const void *old)
+{
+    heap_sampler_always_check(old);
+    record_block(EVENT_MOVE_FAILED, old);
 }
 
 static void undo_failed_realloc(const void *old, const void *block, size_t size)
 {
     if (block)
         return;
-    heap_sampler_always_check(old);
-    record_block(EVENT_MOVE_FAILED, old);
+    heap_record_failed_move(old);
     /* For a size of 0, NULL means that the block was freed. */
     if (size == 0)
         record_block(EVENT_FREE, old);
@@ -227,7 +221,7 @@ EXPORT void *realloc(void *old, size_t size)
     ensure_relocated();
     if (UNLIKELY(old ? own_heap_holds(old) : own_heap_is_in_use))
         return move_own_block(old, size);
-    const bool entered = guard_enter(), was_known = begin_realloc(entered, old);
+    const bool entered = guard_enter(), was_known = entered && heap_record_move(old);
     void *block = REAL(realloc)(old, size);
 
     if (was_known)
@@ -239,12 +233,12 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
     ensure_relocated();
     if (UNLIKELY(own_heap_holds(old)))
-        return move_own_block(old, product(count, size));
-    const bool entered = guard_enter(), was_known = begin_realloc(entered, old);
+        return move_own_block(old, array_bytes(count, size));
+    const bool entered = guard_enter(), was_known = entered && heap_record_move(old);
     void *block = REAL(reallocarray)(old, count, size);
 
     if (was_known)
-        undo_failed_realloc(old, block, product(count, size));
+        undo_failed_realloc(old, block, array_bytes(count, size));
     return finish(entered, block, count * size, THIS_CALLER());
 }
 

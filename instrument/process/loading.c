@@ -1,7 +1,7 @@
 /* Start-up, and libraries that come and go.
  *
- * dlopen is not wrapped, because glibc searches the RUNPATH of whoever called it. But the _init of
- * each module calls __gmon_start__, if anyone defines it, before the module's constructors. That
+ * dlopen cannot be wrapped, because glibc searches the RUNPATH of whoever called it. But the _init
+ * of each module calls __gmon_start__, if anyone defines it, before the module's constructors. That
  * tells us of every library as it loads, and lets us start before the first constructor. */
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,6 +11,8 @@
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/mmap.h"
 #include "instrument/heap/new_delete.h"
+#include "instrument/imports/import_hooks.h"
+#include "instrument/process/loader_calls.h"
 #include "instrument/process/new_modules.h"
 #include "libprofile/annotate/annotations.h"
 #include "libprofile/patch/hook_removal.h"
@@ -47,6 +49,8 @@ static void start_once(void)
     own_heap_is_in_use = true;
     stubs_paused_below = CALLER_STACK_POINTER();
     process_start();
+    if (process_is_traced() || process_is_detached())
+        import_hooks_start();
     new_modules_patch_first();
     /* If the program has its own malloc, the loader would call that instead of the private heap. */
     if (allocator_check_place() != ALLOCATOR_IN_PROGRAM) {
@@ -66,6 +70,7 @@ static void before_constructors(uint64_t caller)
     start_once();
     modules_publish_changes();
     new_modules_patch(caller, own_heap_is_in_use);
+    loader_calls_catch_up();
     /* This puts the first thread in the trace even if it never runs a hook. */
     writer_prepare();
 }
@@ -101,6 +106,7 @@ EXPORT int dlclose(void *handle)
 
     hook_removal_forget();
     late_bindings_forget();
+    thunks_forget_unloaded();
     modules_publish_changes();
     return result;
 }

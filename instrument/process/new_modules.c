@@ -4,10 +4,10 @@
 
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/calls/stub_hooks.h"
+#include "libprofile/loader/namespaces.h"
 #include "libprofile/patch/stub_install.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/clock.h"
-#include "libprofile/sys/dynamic_symbols.h"
 #include "protocol/unwind/eh_frame.h"
 
 static bool has_unwind_table(const struct loaded_module *module, uint64_t function)
@@ -27,6 +27,15 @@ static bool announces_itself(const struct loaded_module *module)
 
     return init && dynamic_symbol_is_imported(section, "__gmon_start__") &&
            !has_unwind_table(module, module->bias + init->d_un.d_ptr);
+}
+
+/* A module of dlmopen's has run its constructors. But the program's threads cannot be in it before
+ * a dlsym has returned, and that waits for us. */
+static bool is_idle(const struct loaded_module *module)
+{
+    if (module->is_in_other_namespace)
+        return !namespace_may_have_threads(module->start);
+    return __libc_single_threaded || announces_itself(module);
 }
 
 /* A thread that is there before the first constructor may be running anything. */
@@ -50,7 +59,19 @@ void new_modules_patch(uint64_t caller, bool is_for_runtime)
     const uint64_t began = ticks_after_now();
     stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
     while (modules_take_new(&module))
-        if (__libc_single_threaded || announces_itself(&module))
+        if (is_idle(&module))
             stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
     record_stall(began);
+}
+
+void new_modules_patch_namespaces(void)
+{
+    if (!process_may_be_patched())
+        return;
+    for (struct loaded_module module; modules_take_from_other_namespace(&module);) {
+        const uint64_t began = ticks_after_now();
+        if (is_idle(&module))
+            stubs_install(&module, false, STUB_HOOK_ADDRESSES);
+        record_stall(began);
+    }
 }

@@ -11,4 +11,8 @@ void new_modules_patch_first(void);
 /* For those of a dlopen. `caller` is an address in the one whose _init is running. */
 void new_modules_patch(uint64_t caller, bool is_for_runtime);
 
+/* For those of a dlmopen, whose _init does not call us. Call it within loader_lock_run, before any
+ * dlsym has returned an address in them. */
+void new_modules_patch_namespaces(void);
+
 #endif

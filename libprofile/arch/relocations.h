@@ -3,6 +3,8 @@
  *
  *     RELOCATION_RELATIVE, RELOCATION_INDIRECT, RELOCATION_THREAD_LOCAL
  *         The types of relocation that do not store the address of a symbol.
+ *     RELOCATION_CALL, RELOCATION_GOT, RELOCATION_POINTER
+ *         Those that do: for the PLT, which may be bound lazily; in the GOT; and in data.
  *     uint64_t thread_pointer(void)
  *         The address from which thread-local variables are found.
  *     UNRELOCATED_WRITER_IS_STALE

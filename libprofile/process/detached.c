@@ -7,6 +7,7 @@
 
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/ipc/link.h"
+#include "libprofile/loader/thread_keys.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/process/vm_child.h"
@@ -53,7 +54,7 @@ static void at_thread_end(void *writer)
 void detached_start(void (*join)(void))
 {
     session_poll = private_memory_wiped_on_fork(sizeof *session_poll);
-    if (!session_poll || pthread_key_create(&thread_end_key, at_thread_end) != 0)
+    if (!session_poll || !thread_key_create(&thread_end_key, at_thread_end))
         return;
     session_poll->pid = KERNEL(getpid);
     join_callback = join;

@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "libprofile/loader/namespaces.h"
 #include "libprofile/process/process.h"
 #include "libprofile/unwind/unwind_rules.h"
 #include "protocol/kernel.h"
@@ -140,7 +141,7 @@ static int mark_if_known(struct dl_phdr_info *module, size_t size, void *unused)
 
     if (found) {
         found->still_loaded = true;
-        found->loaded = last_described(module);
+        found->loaded.segments = module->dlpi_phdr;
     }
     return 0;
 }
@@ -164,15 +165,16 @@ static void publish_unloaded(void)
     known_count = kept;
 }
 
-static int publish_if_new(struct dl_phdr_info *module, size_t size, void *unused)
+static int publish_if_new(struct dl_phdr_info *module, size_t size, void *is_in_other_namespace)
 {
-    (void)size, (void)unused;
+    (void)size;
     size_t request_size = describe(module);
     uint64_t identity = request_identity(request_size);
 
     if (find(identity) || known_count == MAX_MODULES)
         return 0;
-    known[known_count++] = (struct known_module){last_described(module), identity, .is_new = true};
+    known[known_count] = (struct known_module){last_described(module), identity, .is_new = true};
+    known[known_count++].loaded.is_in_other_namespace = *(const bool *)is_in_other_namespace;
     process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
     return 0;
 }
@@ -185,10 +187,12 @@ static int compare_under_lock(struct dl_phdr_info *first, size_t size, void *unu
     uint64_t changes = first->dlpi_adds + first->dlpi_subs;
 
     if (changes != changes_published) {
-        changes_published = changes;
         dl_iterate_phdr(mark_if_known, NULL);
+        namespaces_iterate(mark_if_known, NULL);
         publish_unloaded();
-        dl_iterate_phdr(publish_if_new, NULL);
+        dl_iterate_phdr(publish_if_new, &(bool){false});
+        if (namespaces_iterate(publish_if_new, &(bool){true}))
+            changes_published = changes;
     }
     return 1;
 }
@@ -269,6 +273,34 @@ bool modules_take_new(struct loaded_module *module)
 
     run_under_lock(search_under_lock, &search);
     return search.is_found;
+}
+
+static bool take_if_in_other_namespace(struct known_module *module, uint64_t address)
+{
+    return module->loaded.is_in_other_namespace && take_if_new(module, address);
+}
+
+bool modules_take_from_other_namespace(struct loaded_module *module)
+{
+    struct module_search search = {take_if_in_other_namespace, .found = module};
+
+    run_under_lock(search_under_lock, &search);
+    return search.is_found;
+}
+
+static int count_loads(struct dl_phdr_info *first, size_t size, void *loads)
+{
+    (void)size;
+    *(uint64_t *)loads = first->dlpi_adds;
+    return 1;
+}
+
+uint64_t modules_count_loads(void)
+{
+    uint64_t loads = 0;
+
+    run_under_lock(count_loads, &loads);
+    return loads;
 }
 
 void modules_on_unload(void (*callback)(uint64_t start))

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "libprofile/loader/thread_keys.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/process/timer_sampler.h"
@@ -140,7 +141,7 @@ static void start_with(struct buffer_writer *first)
     const uint32_t tid = (uint32_t)KERNEL(gettid);
 
     if (!has_key)
-        has_key = pthread_key_create(&thread_end_key, at_thread_end) == 0;
+        has_key = thread_key_create(&thread_end_key, at_thread_end);
     atomic_store(&pool, NULL);
     bind_to_this_thread(add_to_pool(first, tid), tid);
 }

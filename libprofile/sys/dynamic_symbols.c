@@ -47,6 +47,26 @@ const char *dynamic_symbol_name(struct dynamic_section section, const Elf64_Sym 
     return (const char *)dynamic_table(section, DT_STRTAB) + symbol->st_name;
 }
 
+static const void *next_record(const void *record, uint32_t offset)
+{
+    return offset ? (const char *)record + offset : NULL;
+}
+
+const char *dynamic_version_of(struct dynamic_section section, const Elf64_Rela *relocation)
+{
+    const Elf64_Versym *versions = dynamic_table(section, DT_VERSYM);
+    const unsigned index =
+        versions ? versions[ELF64_R_SYM(relocation->r_info)] % VERSION_IS_HIDDEN : 0;
+
+    for (const Elf64_Verneed *file = dynamic_table(section, DT_VERNEED); file;
+         file = next_record(file, file->vn_next))
+        for (const Elf64_Vernaux *version = next_record(file, file->vn_aux); version;
+             version = next_record(version, version->vna_next))
+            if (version->vna_other % VERSION_IS_HIDDEN == index)
+                return (const char *)dynamic_table(section, DT_STRTAB) + version->vna_name;
+    return NULL;
+}
+
 static bool is_same_name(const char *left, const char *right)
 {
     while (*left && *left == *right)

@@ -3,7 +3,7 @@
 #ifndef LIBPROFILE_SYS_DYNAMIC_SYMBOLS_H
 #define LIBPROFILE_SYS_DYNAMIC_SYMBOLS_H
 
-#include <elf.h>
+#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,6 +11,11 @@ struct dynamic_section {
     Elf64_Dyn *entries;
     uint64_t bias; /* of the module */
 };
+
+static inline struct dynamic_section dynamic_section_of(const struct link_map *module)
+{
+    return (struct dynamic_section){module->l_ld, module->l_addr};
+}
 
 /* The entry with that tag, or NULL. */
 Elf64_Dyn *dynamic_entry(struct dynamic_section section, int64_t tag);
@@ -28,6 +33,9 @@ struct relocation_list dynamic_relocations(struct dynamic_section section, int64
 /* The symbol that a relocation refers to, and a symbol's name. */
 const Elf64_Sym *dynamic_symbol_of(struct dynamic_section section, const Elf64_Rela *relocation);
 const char *dynamic_symbol_name(struct dynamic_section section, const Elf64_Sym *symbol);
+
+/* The version that a relocation asks of its symbol, or NULL. */
+const char *dynamic_version_of(struct dynamic_section section, const Elf64_Rela *relocation);
 
 /* The module's definition of the name, in its default version, or NULL. */
 const Elf64_Sym *dynamic_symbol_find(struct dynamic_section section, const char *name);

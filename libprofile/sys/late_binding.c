@@ -63,12 +63,12 @@ static int find_definitions(struct dl_phdr_info *module, size_t size, void *argu
     return 0;
 }
 
-bool is_defined_elsewhere(const char *name)
+unsigned definitions_elsewhere(const char *name)
 {
     struct search search = {.name = name};
 
     dl_iterate_phdr(find_definitions, &search);
-    return search.definitions > 0;
+    return search.definitions;
 }
 
 /* Finds the address to which the module's own calls of the function are bound. */

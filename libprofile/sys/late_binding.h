@@ -14,8 +14,13 @@ void *late_binding(const char *name, const char *sibling, const void *caller);
     ((__typeof__(&function))late_binding(#function, sibling, caller))
 #define LATE(function, caller) LATE_BESIDE(function, NULL, caller)
 
-/* Whether any loaded module but ours exports the name. It allocates nothing. */
-bool is_defined_elsewhere(const char *name);
+/* How many loaded modules but ours export the name. It allocates nothing. */
+unsigned definitions_elsewhere(const char *name);
+
+static inline bool is_defined_elsewhere(const char *name)
+{
+    return definitions_elsewhere(name) > 0;
+}
 
 /* Empties the cache. Call it when a library may have been unloaded. */
 void late_bindings_forget(void);

@@ -18,11 +18,6 @@ bool runtime_is_relocated;
 /* Only the loader knows where our thread-local variables are. Until it says, they are here. */
 static alignas(64) char early_thread_locals[4096];
 
-static struct dynamic_section section_of(const struct link_map *module)
-{
-    return (struct dynamic_section){module->l_ld, module->l_addr};
-}
-
 /* The kernel's auxiliary vector is at the top of the stack. It leads to the executable, whose
  * dynamic section leads to the list that the loader keeps for debuggers. */
 static const struct link_map *first_module(void)
@@ -47,7 +42,7 @@ static const struct link_map *first_module(void)
 
 static const struct link_map *first_to_define(const struct link_map *module, const char *name)
 {
-    while (module && !dynamic_symbol_find(section_of(module), name))
+    while (module && !dynamic_symbol_find(dynamic_section_of(module), name))
         module = module->l_next;
     return module;
 }
@@ -59,7 +54,7 @@ static uint64_t address_of(const struct link_map *libc, const char *name)
 
     if (!module)
         return 0;
-    const Elf64_Sym *symbol = dynamic_symbol_find(section_of(module), name);
+    const Elf64_Sym *symbol = dynamic_symbol_find(dynamic_section_of(module), name);
     const uint64_t address = module->l_addr + symbol->st_value;
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((resolver *)address)(0, NULL)
                                                            : address;
@@ -125,7 +120,7 @@ void relocate_runtime(void)
         module = module->l_next;
     if (!module)
         return;
-    const struct dynamic_section own = section_of(module);
+    const struct dynamic_section own = dynamic_section_of(module);
     apply_packed(own);
     apply(own, dynamic_relocations(own, DT_RELA, DT_RELASZ), libc);
     apply(own, dynamic_relocations(own, DT_JMPREL, DT_PLTRELSZ), libc);

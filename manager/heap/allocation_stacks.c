@@ -12,6 +12,21 @@ static const char *const CACHING_FUNCTIONS[] = {
     "dlerror",         "register_atfork",
 };
 
+/* The starts of the names of functions that set up a C++ runtime or an allocator, which may be
+ * linked into any module. */
+static const char *const SETUP_FUNCTIONS[] = {
+    "_GLOBAL__sub_I_eh_alloc.cc",
+    "std::ios_base::sync_with_stdio",
+    "TCMallocGuard::TCMallocGuard",
+    "MallocExtension::Register",
+};
+
+/* The setup function is among this many of the innermost frames. */
+enum { SETUP_DEPTH = 6 };
+
+/* The size of libstdc++'s pool for exceptions, up to gcc 12 and since. */
+enum { OLD_EXCEPTION_POOL_BYTES = 72704, EXCEPTION_POOL_BYTES = 73728 };
+
 static const char *function_name(struct symbol_registry *symbols, const struct stack *frame)
 {
     LOCKED(&symbols->lock);
@@ -36,8 +51,33 @@ static bool fills_cache(const char *name)
     return false;
 }
 
-bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack)
+static bool is_from_setup(struct symbol_registry *symbols, const struct stack *stack)
 {
+    for (int depth = 0; stack && depth < SETUP_DEPTH; depth++, stack = stack->caller)
+        for (size_t i = 0; i < G_N_ELEMENTS(SETUP_FUNCTIONS); i++)
+            if (g_str_has_prefix(function_name(symbols, stack), SETUP_FUNCTIONS[i]))
+                return true;
+    return false;
+}
+
+/* In a stripped module, it is known by its size, and by being allocated in a constructor. */
+static bool is_exception_pool(struct symbol_registry *symbols, const struct stack *stack,
+                              struct amount live)
+{
+    if (!stack || !stack->module ||
+        !(stack_is_in(stack->caller, "ld-linux") || stack_is_in(stack->caller, "libc.so")))
+        return false;
+    LOCKED(&symbols->lock);
+    return !symbol_file_function(stack->module->file, stack->address - 1)->named &&
+           (live.bytes == live.blocks * OLD_EXCEPTION_POOL_BYTES ||
+            live.bytes == live.blocks * EXCEPTION_POOL_BYTES);
+}
+
+bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack,
+                        struct amount live)
+{
+    if (is_from_setup(symbols, stack) || is_exception_pool(symbols, stack, live))
+        return true;
     for (; stack_is_in(stack, "libc.so"); stack = stack->caller)
         if (fills_cache(function_name(symbols, stack)))
             return true;

@@ -3,12 +3,14 @@
 #define MANAGER_HEAP_ALLOCATION_STACKS_H
 
 #include "manager/calls/stack_table.h"
+#include "manager/heap/sampling.h"
 
 /* The stack without any operator new at its top. */
 const struct stack *allocating_caller(struct symbol_registry *symbols, const struct stack *stack);
 
 /* Whether libc, the loader or the C++ runtime allocated the block for itself, and keeps it to the
  * end. Valgrind has them free such blocks at exit, which is not safe for us to do. */
-bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack);
+bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack,
+                        struct amount live);
 
 #endif

@@ -89,7 +89,8 @@ static void classify(void *stack, void *pointer, void *symbols)
 {
     struct site *site = pointer;
 
-    site->is_kept_by_runtime = site->live.blocks > 0 && is_kept_by_runtime(symbols, stack);
+    site->is_kept_by_runtime =
+        site->live.blocks > 0 && is_kept_by_runtime(symbols, stack, site->live);
 }
 
 static void note_reduction(struct recording *recording, const char *shortage)

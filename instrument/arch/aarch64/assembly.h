@@ -22,6 +22,29 @@ enum { TRAMPOLINE_FRAME_BYTES = 32 };
     ".cfi_adjust_cfa_offset -32\n"                                                                 \
     "br x16\n"
 
+#define LOADER_TRAMPOLINE_CODE(before)                                                             \
+    "hint #34\n" /* bti c */                                                                       \
+    "stp x0, x1, [sp, #-32]!\n .cfi_adjust_cfa_offset 32\n"                                        \
+    "stp x2, x30, [sp, #16]\n .cfi_rel_offset x30, 24\n"                                           \
+    "mov x3, x30\n"                                                                                \
+    "bl " #before "\n"                                                                             \
+    "mov x16, x0\n"                                                                                \
+    "ldp x2, x30, [sp, #16]\n .cfi_restore x30\n"                                                  \
+    "ldp x0, x1, [sp], #32\n .cfi_adjust_cfa_offset -32\n"                                         \
+    "br x16\n"
+
+#define THUNKS_CODE(table)                                                                         \
+    ".set .Lelement, 0\n"                                                                          \
+    ".rept " NUMBER(THUNK_COUNT) "\n"                                                              \
+    "0: hint #34\n" /* bti c */                                                                    \
+    "adrp x5, " #table " + .Lelement\n"                                                            \
+    "add x5, x5, :lo12:" #table " + .Lelement\n"                                                   \
+    "ldr x16, [x5]\n"                                                                              \
+    "br x16\n"                                                                                     \
+    ".org 0b + " NUMBER(THUNK_BYTES) "\n"                                                          \
+    ".set .Lelement, .Lelement + " NUMBER(THUNK_ELEMENT_BYTES) "\n"                                \
+    ".endr\n"
+
 #define MAKECONTEXT_CODE                                                                           \
     "hint #34\n" /* bti c */                                                                       \
     "stp x0, x1, [sp, #-80]!\n .cfi_adjust_cfa_offset 80\n"                                        \

@@ -21,6 +21,26 @@ enum { TRAMPOLINE_FRAME_BYTES = 32 };
     ".cfi_adjust_cfa_offset -24\n"                                                                 \
     "jmp *%rax\n"
 
+#define LOADER_TRAMPOLINE_CODE(before)                                                             \
+    "endbr64\n"                                                                                    \
+    "sub $24, %rsp\n .cfi_adjust_cfa_offset 24\n"                                                  \
+    "mov %rdi, (%rsp)\n mov %rsi, 8(%rsp)\n mov %rdx, 16(%rsp)\n"                                  \
+    "mov 24(%rsp), %rcx\n"                                                                         \
+    "call " #before "\n"                                                                           \
+    "mov (%rsp), %rdi\n mov 8(%rsp), %rsi\n mov 16(%rsp), %rdx\n"                                  \
+    "add $24, %rsp\n .cfi_adjust_cfa_offset -24\n"                                                 \
+    "jmp *%rax\n"
+
+#define THUNKS_CODE(table)                                                                         \
+    ".set .Lelement, 0\n"                                                                          \
+    ".rept " NUMBER(THUNK_COUNT) "\n"                                                              \
+    "0: endbr64\n"                                                                                 \
+    "lea " #table " + .Lelement(%rip), %r9\n"                                                      \
+    "jmp *(%r9)\n"                                                                                 \
+    ".org 0b + " NUMBER(THUNK_BYTES) "\n"                                                          \
+    ".set .Lelement, .Lelement + " NUMBER(THUNK_ELEMENT_BYTES) "\n"                                \
+    ".endr\n"
+
 #define MAKECONTEXT_CODE                                                                           \
     "endbr64\n"                                                                                    \
     "sub $56, %rsp\n .cfi_adjust_cfa_offset 56\n"                                                  \

@@ -13,6 +13,13 @@ assert_succeeds run.fxt ./new_delete
 assert_equal "C++" "$CXX_FIGURES" "$(heap_of run.fxt balanced leaky)"
 assert_match "its runtime leaks nothing" " 556 2$" "$(heap_totals run.fxt)"
 
+uninstrumented static "$PROGRAMS/heap/new_delete.cpp" -static-libstdc++
+strip static -o stripped
+for program in static stripped; do
+    assert_succeeds run.fxt ./$program
+    assert_match "nor does a $program one" " 556 2$" "$(heap_totals run.fxt)"
+done
+
 uninstrumented host "$PROGRAMS/heap/plugin_host.c"
 uninstrumented plugin.so "$PROGRAMS/heap/new_delete.cpp" -shared -fPIC
 assert_succeeds run.fxt ./host ./plugin.so

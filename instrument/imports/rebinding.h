@@ -1,0 +1,19 @@
+/* Leads a loaded module's imports to our hooks, where the loader has not: to the import hooks, and
+ * in a module of RTLD_DEEPBIND or dlmopen, which looks elsewhere first, to the exported ones too.
+ * An import is rebound only to a hook that calls the function it would have reached. */
+#ifndef INSTRUMENT_IMPORTS_REBINDING_H
+#define INSTRUMENT_IMPORTS_REBINDING_H
+
+#include <link.h>
+#include <stdbool.h>
+
+/* Where the loader looks first for a module's imports. */
+struct lookup_scope {
+    bool is_other_namespace;
+    const struct link_map *deep_root; /* what dlopen has opened with RTLD_DEEPBIND, or NULL */
+};
+
+/* Call it within loader_lock_run. Doing it again changes nothing. */
+void rebind_imports(const struct link_map *module, struct lookup_scope scope);
+
+#endif

@@ -1,0 +1,44 @@
+#!/bin/bash
+# Libraries of RTLD_DEEPBIND and dlmopen behave as they do untraced, and their blocks, calls and
+# waits are seen.
+# shellcheck source=tests/system/heap/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# The host finds them by its RUNPATH.
+mkdir plugins
+uninstrumented host "$PROGRAMS/heap/isolated_host.c" -Wl,-rpath,"$PWD/plugins"
+PLUGIN=("$PROGRAMS/heap/isolated_plugin.c" -shared -fPIC -fno-builtin)
+instrumented plugins/hooked.so "${PLUGIN[@]}"
+uninstrumented plugins/plain.so "${PLUGIN[@]}" -fno-plt -Wl,-z,relro,-z,now
+uninstrumented plugins/no_init.so "${PLUGIN[@]}" -nostartfiles
+uninstrumented plugins/own_malloc.so "${PLUGIN[@]}" -DOWN_MALLOC
+
+# follows ARGUMENT...: the host runs the library twice.
+follows() {
+    echo "== $*" >&2
+    assert_equal "its output" "$(./host "$@")" "$(launch run.fxt ./host "$@" 2>messages)"
+    assert_equal "its leak" "leaky 2 1000 1000 2" "$(heap_of run.fxt leaky)"
+    assert_match "no other" " 1000 2$" "$(heap_totals run.fxt)"
+    assert_match "the copies" "[a-z] 200 1600 0 0" "$(heap_of run.fxt strdup balanced)"
+    assert_match "its wait" "plugin_lock" "$(fxtprof report run.fxt --by lock)"
+}
+
+for scope in deep namespace; do
+    for binding in now lazy; do
+        follows $scope $binding hooked.so
+        assert_equal "its calls" "2 2" "$(calls_of run.fxt balanced) $(calls_of run.fxt contend)"
+        follows $scope $binding own_malloc.so
+    done
+    follows $scope lazy no_init.so
+    follows $scope lazy plain.so "$PWD/plugins/hooked.so"
+    if can_patch "calls of $scope libraries"; then
+        FXTPROF_PATCH=auto follows $scope lazy plain.so
+        assert_equal "its patched calls" "2 2" "$(calls_of run.fxt balanced) $(calls_of run.fxt contend)"
+    fi
+done
+
+# The library's malloc is libc's, and not the program's.
+jemalloc=$(gcc -print-file-name=libjemalloc.so.2)
+[[ -f $jemalloc ]] || skip_rest package "jemalloc is not installed"
+uninstrumented host "$PROGRAMS/heap/isolated_host.c" -Wl,-rpath,"$PWD/plugins",--no-as-needed "$jemalloc"
+follows deep lazy own_malloc.so
