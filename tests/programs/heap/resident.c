@@ -28,8 +28,10 @@ int main(int argc, char **argv)
     }
     if (strcmp(argv[2], "kill") == 0)
         raise(SIGKILL);
-    if (strcmp(argv[2], "exec") == 0 || (strcmp(argv[2], "spawn") == 0 && vfork() == 0))
+    if (strcmp(argv[2], "exec") == 0 || (strcmp(argv[2], "spawn") == 0 && vfork() == 0)) {
         execl(argv[0], argv[0], NULL);
+        _exit(1);
+    }
     wait(NULL);
     return 0;
 }
