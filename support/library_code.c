@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/module_kind.h"
+#include "support/patterns.h"
 
 /* These three are globs for paths. */
 static const char *const STANDARD_MODULES[] = {
@@ -65,14 +66,6 @@ static const char *const INVOKERS[] = {
     NULL,
 };
 
-static bool matches_any(const char *const *globs, const char *text)
-{
-    for (; text && *globs; globs++)
-        if (fnmatch(*globs, text, 0) == 0)
-            return true;
-    return false;
-}
-
 static bool starts_with_any(const char *const *prefixes, const char *text)
 {
     for (; *prefixes; prefixes++)
@@ -83,7 +76,7 @@ static bool starts_with_any(const char *const *prefixes, const char *text)
 
 bool is_standard_invoker(const char *name)
 {
-    return matches_any(INVOKERS, name);
+    return text_matches_any(INVOKERS, name);
 }
 
 bool is_standard_namespace(const char *name, bool is_rust)
@@ -155,7 +148,7 @@ static const char *skip_return_type(const char *name, bool *has_parameters)
 
 static bool is_standard(const char *name, const char *file)
 {
-    const bool in_standard_source = matches_any(STANDARD_SOURCES, file);
+    const bool in_standard_source = text_matches_any(STANDARD_SOURCES, file);
     bool has_parameters = false;
 
     /* The file is in doubt where the program's function has reached a macro of the library. */
@@ -176,10 +169,10 @@ static bool is_standard(const char *name, const char *file)
 
 enum code_owner code_owner_of(const char *name, const char *file, const char *module_path)
 {
-    if (matches_any(STANDARD_MODULES, module_path))
+    if (text_matches_any(STANDARD_MODULES, module_path))
         return CODE_OF_STANDARD_LIBRARY;
     if (module_path && (module_kind_of(module_path) != MODULE_ORDINARY ||
-                        matches_any(OPENMP_MODULES, module_path)))
+                        text_matches_any(OPENMP_MODULES, module_path)))
         return CODE_OF_SYSTEM;
     if (is_standard(name ? name : "", file))
         return CODE_OF_STANDARD_LIBRARY;

@@ -1,10 +1,10 @@
 #include "support/module_kind.h"
 
 #include <fnmatch.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "protocol/launch.h"
+#include "support/patterns.h"
 
 /* Globs for a file's name. Before 2.34, glibc's files had names such as libc-2.31.so. */
 static const char *const OURS[] = {LIBRARY_NAME "*", NULL};
@@ -40,25 +40,17 @@ static const char *const RUNTIMES[] = {
     NULL,
 };
 
-static bool matches_any(const char *const *globs, const char *name)
-{
-    for (; *globs; globs++)
-        if (fnmatch(*globs, name, 0) == 0)
-            return true;
-    return false;
-}
-
 enum module_kind module_kind_of(const char *path)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
 
-    if (matches_any(OURS, name))
+    if (text_matches_any(OURS, name))
         return MODULE_OURS;
-    if (matches_any(LOADERS, name))
+    if (text_matches_any(LOADERS, name))
         return MODULE_LOADER;
-    if (matches_any(C_LIBRARIES, name))
+    if (text_matches_any(C_LIBRARIES, name))
         return MODULE_C_LIBRARY;
-    if (matches_any(RUNTIMES, name) || fnmatch("*/gconv/*.so", path, 0) == 0)
+    if (text_matches_any(RUNTIMES, name) || fnmatch("*/gconv/*.so", path, 0) == 0)
         return MODULE_RUNTIME;
     return MODULE_ORDINARY;
 }

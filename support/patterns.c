@@ -1,5 +1,6 @@
 #include "support/patterns.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "protocol/pattern_list.h"
@@ -330,4 +331,12 @@ GPtrArray *patterns_unmatched(const struct patterns *patterns)
             g_ptr_array_add(texts, pattern->text);
     }
     return texts;
+}
+
+bool text_matches_any(const char *const *globs, const char *text)
+{
+    for (; text && *globs; globs++)
+        if (fnmatch(*globs, text, 0) == 0)
+            return true;
+    return false;
 }

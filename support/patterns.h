@@ -21,6 +21,9 @@
 /* Whether `name` is that of the function, or of its FUNCTION_PART. */
 bool name_is_of_function(const char *name, const char *function);
 
+/* For a fixed list of fnmatch's globs, which ends with NULL. A NULL `text` matches none. */
+bool text_matches_any(const char *const *globs, const char *text);
+
 enum pattern_subject { PATTERN_OF_NAME, PATTERN_OF_FILE, PATTERN_OF_MODULE, PATTERN_SUBJECTS };
 
 struct patterns;

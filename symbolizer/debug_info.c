@@ -7,9 +7,12 @@
 #include "symbolizer/line_table.h"
 #include "symbolizer/split_files.h"
 
+enum { MAX_SCOPE_DEPTH = 64 };
+
 struct compile_unit {
     Dwarf_Die die;            /* with split DWARF, the skeleton, which has the lines */
     struct split_unit *split; /* with split DWARF, has the functions; else NULL */
+    bool has_sought_split;
     struct line_table *lines; /* NULL if it has none */
     GArray *functions;        /* of struct function_range; NULL until first needed */
     GHashTable *copies;       /* from an inline function's DIE to an out-of-line copy's address */
@@ -33,7 +36,9 @@ struct debug_info {
     bool has_supplement; /* DWARF 5's form of a shared file */
     GError *problem;
     GPtrArray *units;
-    GArray *unit_ranges; /* built here, as clang writes no .debug_aranges */
+    GArray *unit_ranges;   /* built here, as clang writes no .debug_aranges */
+    GHashTable *variables; /* from an address to a Dwarf_Die, for the first `variable_units` */
+    guint variable_units;
 };
 
 /* Only the first problem is kept. */
@@ -173,6 +178,7 @@ struct debug_info *debug_info_read(struct elf_image *image, const char *module_p
         .split_files = split_files_new(locator, module_path, image->path),
         .units = g_ptr_array_new_with_free_func(unit_free),
         .unit_ranges = g_array_new(false, false, sizeof(struct unit_range)),
+        .variables = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     read_shared_file(info, locator);
     info->dwarf = read_dwarf(info, image);
@@ -189,6 +195,7 @@ void debug_info_free(struct debug_info *info)
         return;
     g_ptr_array_unref(info->units);
     g_array_unref(info->unit_ranges);
+    g_hash_table_unref(info->variables);
     split_files_free(info->split_files);
     g_clear_error(&info->problem);
     dwarf_end(info->dwarf);
@@ -226,6 +233,9 @@ static int index_function(Dwarf_Die *die, void *context)
 
 static void find_split_unit(struct debug_info *info, struct compile_unit *unit)
 {
+    if (unit->has_sought_split || !split_file_name(&unit->die))
+        return;
+    unit->has_sought_split = true;
     struct skeleton skeleton = {
         .die = unit->die,
         .addr = bytes_of(elf_image_dwarf_data(info->image, ".debug_addr")),
@@ -249,8 +259,7 @@ static void index_functions(struct debug_info *info, struct compile_unit *unit)
     if (info->has_supplement)
         return;
 
-    if (split_file_name(&unit->die))
-        find_split_unit(info, unit);
+    find_split_unit(info, unit);
     if (dwarf_getfuncs(root_of(unit), index_function, unit, 0) < 0)
         note_libdw_problem(info, unit->split ? split_file_name(&unit->die) : info->image->path);
     ranges_sort(unit->functions);
@@ -391,7 +400,7 @@ const char *debug_info_producer(struct debug_info *info, uint64_t address)
 static bool enter_scope(const struct compile_unit *unit, Dwarf_Die *scope, uint64_t address)
 {
     Dwarf_Die child;
-    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    FOR_EACH_CHILD (child, scope) {
         if (dwarf_tag(&child) != DW_TAG_subprogram && has_address(unit, &child, address)) {
             *scope = child;
             return true;
@@ -400,27 +409,97 @@ static bool enter_scope(const struct compile_unit *unit, Dwarf_Die *scope, uint6
     return false;
 }
 
-unsigned debug_info_frames(struct debug_info *info, uint64_t address,
-                           struct source_place frames[static MAX_INLINE_DEPTH])
+unsigned debug_info_calls(struct debug_info *info, uint64_t address,
+                          Dwarf_Die calls[static MAX_INLINE_DEPTH])
 {
     struct compile_unit *unit = unit_at(info, address);
-    frames[0] = unit ? place_from_lines(unit, address) : (struct source_place){0};
     struct function_range *function = unit ? ranges_find(unit->functions, address) : NULL;
     if (!function)
-        return 1;
+        return 0;
 
-    Dwarf_Die calls[MAX_INLINE_DEPTH], scope = function->die;
+    Dwarf_Die scope = function->die;
     unsigned count = 0;
     calls[count++] = scope;
     while (count < MAX_INLINE_DEPTH && enter_scope(unit, &scope, address))
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             calls[count++] = scope;
+    return count;
+}
 
+unsigned debug_info_frames(struct debug_info *info, uint64_t address,
+                           struct source_place frames[static MAX_INLINE_DEPTH])
+{
+    struct compile_unit *unit = unit_at(info, address);
+    Dwarf_Die calls[MAX_INLINE_DEPTH];
+    const unsigned count = unit ? debug_info_calls(info, address, calls) : 0;
+
+    frames[0] = unit ? place_from_lines(unit, address) : (struct source_place){0};
     for (unsigned i = 0; i < count; i++) {
         Dwarf_Die *call = &calls[count - 1 - i];
         if (i > 0)
             frames[i] = place_from_attributes(unit, call + 1, DW_AT_call_file, DW_AT_call_line);
         name_place(unit, call, &frames[i]);
     }
-    return count;
+    return MAX(count, 1);
+}
+
+/* Returns 0 unless the variable has one fixed address. libdw cannot find the addresses of our
+ * split units, so the expression is read here. */
+static uint64_t address_of_variable(const struct compile_unit *unit, Dwarf_Die *variable)
+{
+    Dwarf_Attribute location;
+    Dwarf_Block block;
+    Dwarf_Op *operations;
+    size_t count;
+    uint64_t address = 0;
+
+    if (dwarf_formblock(dwarf_attr(variable, DW_AT_location, &location), &block) != 0)
+        return 0;
+    struct byte_cursor bytes = {block.data, block.data + block.length};
+    const uint64_t operation = bytes_fixed(&bytes, 1);
+    if (operation == DW_OP_addr) {
+        address = bytes_fixed(&bytes, sizeof address);
+    } else if (operation == DW_OP_addrx || operation == DW_OP_GNU_addr_index) {
+        Dwarf_Attribute value;
+        if (unit->split)
+            address = split_unit_read_address(unit->split, &bytes);
+        else if (dwarf_getlocation(&location, &operations, &count) == 0 && count == 1 &&
+                 dwarf_getlocation_attr(&location, operations, &value) == 0 &&
+                 dwarf_formaddr(&value, &address) == 0)
+            return address;
+    }
+    return bytes_left(&bytes) ? 0 : address;
+}
+
+static void index_variables(struct debug_info *info, const struct compile_unit *unit,
+                            Dwarf_Die *scope, unsigned depth)
+{
+    Dwarf_Die child;
+    FOR_EACH_CHILD (child, scope) {
+        const int tag = dwarf_tag(&child);
+        const uint64_t address = tag == DW_TAG_variable ? address_of_variable(unit, &child) : 0;
+        /* An empty variable has the address of the next one. */
+        Dwarf_Die type;
+        if (address && entry_of(&child, DW_AT_type, &type) && type_size(&type) > 0)
+            g_hash_table_insert(info->variables, GSIZE_TO_POINTER(address),
+                                g_memdup2(&type, sizeof type));
+        else if (depth < MAX_SCOPE_DEPTH && (tag == DW_TAG_namespace || tag == DW_TAG_subprogram ||
+                                             tag == DW_TAG_lexical_block))
+            index_variables(info, unit, &child, depth + 1);
+    }
+}
+
+bool debug_info_variable_type(struct debug_info *info, uint64_t address, Dwarf_Die *type)
+{
+    const Dwarf_Die *found;
+
+    while (!(found = g_hash_table_lookup(info->variables, GSIZE_TO_POINTER(address)))) {
+        if (info->has_supplement || info->variable_units == info->units->len)
+            return false;
+        struct compile_unit *unit = info->units->pdata[info->variable_units++];
+        find_split_unit(info, unit);
+        index_variables(info, unit, root_of(unit), 0);
+    }
+    *type = *found;
+    return true;
 }

@@ -2,6 +2,7 @@
 #ifndef SYMBOLIZER_DEBUG_INFO_H
 #define SYMBOLIZER_DEBUG_INFO_H
 
+#include "symbolizer/dwarf/entries.h"
 #include "symbolizer/locator.h"
 
 #define MAX_INLINE_DEPTH 256
@@ -37,5 +38,14 @@ const char *debug_info_producer(struct debug_info *info, uint64_t address);
  * inlined. Returns their number, which is at least 1. */
 unsigned debug_info_frames(struct debug_info *info, uint64_t address,
                            struct source_place frames[static MAX_INLINE_DEPTH]);
+
+/* Fills `calls` with the entries of those calls, but outermost first. Returns 0 if there are none.
+ */
+unsigned debug_info_calls(struct debug_info *info, uint64_t address,
+                          Dwarf_Die calls[static MAX_INLINE_DEPTH]);
+
+/* Gives the type of the variable that starts at `address`. Nothing says which unit has a variable,
+ * so this reads them in turn until it is found. */
+bool debug_info_variable_type(struct debug_info *info, uint64_t address, Dwarf_Die *type);
 
 #endif

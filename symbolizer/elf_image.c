@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "symbolizer/byte_cursor.h"
 #include "symbolizer/compression.h"
+#include "symbolizer/dwarf/byte_cursor.h"
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2

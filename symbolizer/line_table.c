@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "symbolizer/byte_cursor.h"
+#include "symbolizer/dwarf/byte_cursor.h"
 
 struct line_table {
     struct byte_cursor program;

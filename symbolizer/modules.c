@@ -30,6 +30,8 @@ static void symbol_file_free(void *data)
     g_clear_pointer(&file->unwind_entries, g_array_unref);
     g_hash_table_unref(file->functions);
     g_hash_table_unref(file->callees);
+    g_hash_table_unref(file->objects);
+    g_hash_table_unref(file->standard_types);
     g_hash_table_unref(file->frames);
     g_free(file);
 }
@@ -234,6 +236,8 @@ struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *pa
     if (!file) {
         file = g_memdup2(&module, sizeof module);
         file->callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        file->objects = g_hash_table_new(NULL, NULL);
+        file->standard_types = g_hash_table_new(NULL, NULL);
         file->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         file->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         g_hash_table_insert(symbolizer->files, g_steal_pointer(&identity), file);

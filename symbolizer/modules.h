@@ -26,8 +26,9 @@ struct symbol_file {
     struct symbol_table *symbols; /* NULL until first needed */
     struct debug_info *debug_info;
     bool debug_info_tried;
-    GArray *unwind_entries;                   /* of struct range; NULL until first needed */
-    GHashTable *functions, *callees, *frames; /* cached results, by address */
+    GArray *unwind_entries; /* of struct range; NULL until first needed */
+    GHashTable *functions, *callees, *frames, *objects; /* cached results, by address */
+    GHashTable *standard_types;                         /* for member_at */
 };
 
 /* Frees `text`, and returns an equal string that lives as long as the symbolizer. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbolizer/byte_cursor.h"
+#include "symbolizer/dwarf/byte_cursor.h"
 
 enum { MAX_RESOLVER_BYTES = 4096 };
 

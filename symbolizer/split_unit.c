@@ -128,7 +128,7 @@ static struct byte_cursor value_of(const struct split_unit *unit, const Dwarf_At
     return (struct byte_cursor){MIN(attribute->valp, unit->entries_end), unit->entries_end};
 }
 
-static uint64_t read_indexed_address(const struct split_unit *unit, struct byte_cursor *cursor)
+uint64_t split_unit_read_address(const struct split_unit *unit, struct byte_cursor *cursor)
 {
     return bytes_element(unit->addresses, bytes_leb128(cursor, false), unit->address_size);
 }
@@ -139,7 +139,7 @@ static uint64_t address_in(const struct split_unit *unit, const Dwarf_Attribute 
     struct byte_cursor value = value_of(unit, attribute);
     const unsigned form = attribute->form;
     if (form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index)
-        return read_indexed_address(unit, &value);
+        return split_unit_read_address(unit, &value);
     if (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4)
         return bytes_element(unit->addresses, bytes_fixed(&value, 1 + form - DW_FORM_addrx1),
                              unit->address_size);
@@ -172,17 +172,17 @@ static void read_dwarf5_list(const struct split_unit *unit, struct byte_cursor l
     for (uint64_t base = unit->base_address, start;;) {
         switch (bytes_fixed(&list, 1)) {
         case DW_RLE_base_addressx:
-            base = read_indexed_address(unit, &list);
+            base = split_unit_read_address(unit, &list);
             break;
         case DW_RLE_base_address:
             base = bytes_fixed(&list, unit->address_size);
             break;
         case DW_RLE_startx_endx:
-            start = read_indexed_address(unit, &list);
-            add_range(ranges, start, read_indexed_address(unit, &list));
+            start = split_unit_read_address(unit, &list);
+            add_range(ranges, start, split_unit_read_address(unit, &list));
             break;
         case DW_RLE_startx_length:
-            start = read_indexed_address(unit, &list);
+            start = split_unit_read_address(unit, &list);
             add_range(ranges, start, start + bytes_leb128(&list, false));
             break;
         case DW_RLE_offset_pair:

@@ -9,7 +9,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbolizer/byte_cursor.h"
+#include "symbolizer/dwarf/byte_cursor.h"
 #include "symbolizer/ranges.h"
 
 struct split_unit;
@@ -39,6 +39,9 @@ struct split_unit *split_unit_open(struct skeleton *skeleton,
 void split_unit_free(struct split_unit *unit);
 
 Dwarf_Die *split_unit_root(struct split_unit *unit);
+
+/* Reads an index into the unit's table of addresses, and returns that address. */
+uint64_t split_unit_read_address(const struct split_unit *unit, struct byte_cursor *cursor);
 
 /* Appends a struct range for each piece of the code of `die`, an entry of the unit. */
 void split_unit_ranges(const struct split_unit *unit, Dwarf_Die *die, GArray *ranges);

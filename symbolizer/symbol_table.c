@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "symbolizer/byte_cursor.h"
 #include "symbolizer/compression.h"
+#include "symbolizer/dwarf/byte_cursor.h"
 
 enum symbol_selection { DEFINED = 1, IMPORTED = 2 };
 

@@ -207,34 +207,6 @@ const char *symbol_file_compiler(struct symbol_file *file, uint64_t address)
     return info ? debug_info_producer(info, address) : NULL;
 }
 
-/* Reports join rows by name, so two variables must never share one. */
-static const char *unique_name(struct symbol_file *file, const struct elf_symbol *variable)
-{
-    struct symbolizer *symbolizer = file->symbolizer;
-    const char *name = symbolizer_intern(symbolizer, readable_name(variable->name));
-    const struct elf_symbol *owner = g_hash_table_lookup(symbolizer->variables, name);
-
-    if (!owner)
-        g_hash_table_insert(symbolizer->variables, (void *)name, (void *)variable);
-    if (!owner || owner == variable)
-        return name;
-    g_autofree char *module = g_path_get_basename(file->path);
-    return symbolizer_intern(symbolizer, g_strdup_printf("%s (at 0x%" PRIx64 " in %s)", name,
-                                                         variable->range.start, module));
-}
-
-const char *symbol_file_variable(struct symbol_file *file, uint64_t address)
-{
-    const struct elf_symbol *variable = ranges_find(module_symbols(file)->variables, address);
-    if (!variable)
-        return NULL;
-    const char *name = unique_name(file, variable);
-    const uint64_t offset = address - variable->range.start;
-    if (offset == 0)
-        return name;
-    return symbolizer_intern(file->symbolizer, g_strdup_printf("%s+0x%" PRIx64, name, offset));
-}
-
 /* Fills in the names of `listed` from `function`, which may be NULL, and visits it. */
 static void visit_named(struct symbol_file *file, struct listed_function listed,
                         const struct elf_symbol *function, symbol_visitor *visit, void *context)

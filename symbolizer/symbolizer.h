@@ -99,10 +99,6 @@ const char *symbol_file_address_name(struct symbol_file *file, uint64_t offset);
  * information. */
 const char *symbol_file_compiler(struct symbol_file *file, uint64_t address);
 
-/* Returns a name such as "hot_lock" or "pool+0x40" if `address` is inside a variable, else NULL.
- * Of variables with one name, all but the first asked for get their place after it. */
-const char *symbol_file_variable(struct symbol_file *file, uint64_t address);
-
 struct listed_function {
     uint64_t address, size; /* a PLT entry has no size */
     const char *name;       /* NULL for a stub or an ifunc's implementation that has none */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbolizer/elf_image.h"
+#include "symbolizer/objects.h"
 
 enum { MAX_FILE_NAME = 255 };
 
@@ -196,6 +197,25 @@ static char *name_at(struct location at)
     return g_strdup_printf("%s (%s:%u)", symbol->name, source, symbol->line);
 }
 
+/* If `*rest` starts with a lock's offset and its block's size, as name_in_block writes them after a
+ * return address, returns the lock's name and moves `*rest` past them. Otherwise returns NULL. */
+static char *name_lock_at(struct location at, const char **rest)
+{
+    unsigned depth;
+    char *end;
+    if (!g_str_has_prefix(*rest, OFFSET_SEPARATOR))
+        return NULL;
+    const uint64_t offset = g_ascii_strtoull(*rest + 1, &end, 16);
+    if (!g_str_has_prefix(end, BLOCK_SIZE_PREFIX))
+        return NULL;
+    const uint64_t size = g_ascii_strtoull(end + strlen(BLOCK_SIZE_PREFIX), &end, 10);
+    if (!g_str_has_prefix(end, BLOCK_SIZE_SUFFIX) ||
+        !symbol_file_frames(at.module->file, at.address, &depth)->named)
+        return NULL;
+    *rest = end + strlen(BLOCK_SIZE_SUFFIX);
+    return name_in_block(&(struct allocating_frame){at.module->file, at.address}, 1, size, offset);
+}
+
 char *renamer_text(struct renamer *renamer, const char *text, uint64_t pid)
 {
     g_autoptr(GString) result = g_string_new(NULL);
@@ -205,7 +225,9 @@ char *renamer_text(struct renamer *renamer, const char *text, uint64_t pid)
         g_autoptr(GArray) locations = parse_offset(renamer, rest, separator, &start, &end);
         end = MAX(end, separator + 1);
         const struct location *at = choose(locations, pid);
-        g_autofree char *name = at ? name_at(*at) : NULL;
+        g_autofree char *name = at ? name_lock_at(*at, &end) : NULL;
+        if (at && !name)
+            name = name_at(*at);
         if (name) {
             g_string_append(g_string_append_len(result, rest, start - rest), name);
             rest = end;

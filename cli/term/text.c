@@ -1,6 +1,6 @@
 #include "cli/term/text.h"
 
-#include "cli/term/abbreviate.h"
+#include "support/abbreviate.h"
 
 enum { LABEL_WIDTH = 8, UNFITTED_WIDTH = 100, MAX_READABLE_NAME = 160 };
 

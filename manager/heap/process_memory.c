@@ -128,13 +128,14 @@ void process_memory_end(struct process_state *process, const struct process_end 
 }
 
 bool heap_origin_of(struct process_state *process, uint64_t address, const struct stack **stack,
-                    uint64_t *offset)
+                    uint64_t *size, uint64_t *offset)
 {
     struct block block;
 
     if (!block_table_find_around(&memory_of(process)->heap->blocks, address, &block))
         return false;
     *stack = allocating_caller(recording_symbols(process->recording), block.site->stack);
+    *size = block.size;
     *offset = address - block.address;
     return true;
 }

@@ -30,9 +30,9 @@ void process_memory_end(struct process_state *process, const struct process_end 
  * then, the live blocks are forgotten, since any of them may have been freed meanwhile. */
 struct heap *process_heap_at(struct process_state *process, uint64_t time);
 
-/* Finds the live block that holds `address`, and gives the stack that allocated it and the offset
- * in it. Returns false if none is known. The sequencer's lock must be held. */
+/* Finds the live block that holds `address`, and gives the stack that allocated it, its size and
+ * the offset in it. Returns false if none is known. The sequencer's lock must be held. */
 bool heap_origin_of(struct process_state *process, uint64_t address, const struct stack **stack,
-                    uint64_t *offset);
+                    uint64_t *size, uint64_t *offset);
 
 #endif

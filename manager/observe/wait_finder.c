@@ -11,6 +11,7 @@
 #include "manager/util/locked.h"
 #include "manager/util/procfs.h"
 #include "manager/waits/wakeups.h"
+#include "symbolizer/objects.h"
 
 /* How far from the system call the function that the program called may be. */
 enum { MAX_LIBRARY_FRAMES = 8 };

@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 
-#include "manager/calls/stack_export.h"
+#include "base/hash.h"
 #include "manager/heap/process_memory.h"
+#include "manager/util/locked.h"
 #include "manager/waits/wait_profile.h"
+#include "protocol/backtrace.h"
+#include "symbolizer/objects.h"
 
-/* Further into a block, an object is one of an array, and they share a name. */
-enum { NAMED_OFFSETS = 4096, MAX_CACHED = 4096 };
+enum { MAX_CACHED = 4096 };
 
 static const char *name_variable(struct process_state *process, uint64_t address, uint64_t ticks)
 {
@@ -28,29 +30,43 @@ static const char *name_variable(struct process_state *process, uint64_t address
 }
 
 static char *describe_block(struct symbol_registry *symbols, const struct stack *stack,
-                            uint64_t offset)
+                            uint64_t size, uint64_t offset)
 {
-    g_autofree char *origin = stack_describe(symbols, stack);
+    struct allocating_frame frames[MAX_BACKTRACE];
+    unsigned count = 0;
 
-    if (offset == 0)
-        return g_steal_pointer(&origin);
-    return offset < NAMED_OFFSETS ? g_strdup_printf("%s+0x%" PRIx64, origin, offset)
-                                  : g_strconcat(origin, "+...", NULL);
+    for (; stack && count < MAX_BACKTRACE; stack = stack->caller) {
+        const struct function *call = stack->function;
+        if (call && !call->entry_module)
+            break;
+        frames[count++] =
+            call ? (struct allocating_frame){call->entry_module->file, call->entry_address, true}
+                 : (struct allocating_frame){stack->module->file, stack->address};
+    }
+    if (count == 0)
+        return NULL;
+    LOCKED(&symbols->lock);
+    return name_in_block(frames, count, size, offset);
 }
 
 static const char *name_block(struct process_state *process, GHashTable *cache, uint64_t address)
 {
     const struct stack *stack;
-    uint64_t offset;
+    uint64_t size, offset;
 
-    if (!heap_origin_of(process, address, &stack, &offset) || !stack)
+    if (!heap_origin_of(process, address, &stack, &size, &offset) || !stack)
         return NULL;
-    void *key = GSIZE_TO_POINTER(MIN(offset, NAMED_OFFSETS) << 32 | stack->id);
+    /* The hash is the whole key. At 64 bits, a false match is too rare to matter. */
+    void *key =
+        GSIZE_TO_POINTER(hash_combine(hash_combine(hash_combine(0, stack->id), size), offset));
     const char *name = g_hash_table_lookup(cache, key);
     if (name)
         return name;
 
-    g_autofree char *text = describe_block(recording_symbols(process->recording), stack, offset);
+    g_autofree char *text =
+        describe_block(recording_symbols(process->recording), stack, size, offset);
+    if (!text)
+        return NULL;
     name = wait_profile_name(wait_profile_of(process->recording), text);
     if (g_hash_table_size(cache) == MAX_CACHED)
         g_hash_table_remove_all(cache);

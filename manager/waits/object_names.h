@@ -3,8 +3,8 @@
 
 #include "manager/state/process_state.h"
 
-/* Names the object at an address: by its variable ("pool+0x40"), else by where it was allocated
- * ("pool_new (pool.c:12)+0x40"), else by the address. The name lasts until the recording is reset.
+/* Names the object at an address: by its variable or its block, as symbolizer/objects.h does, else
+ * by the address. The name lasts until the recording is reset.
  *
  * The sequencer's lock must be held. `cache` is a direct hash table that only this function
  * uses. */

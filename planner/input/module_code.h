@@ -3,7 +3,7 @@
 #ifndef PLANNER_INPUT_MODULE_CODE_H
 #define PLANNER_INPUT_MODULE_CODE_H
 
-#include "symbolizer/byte_cursor.h"
+#include "symbolizer/dwarf/byte_cursor.h"
 #include "symbolizer/elf_image.h"
 #include "symbolizer/ranges.h"
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "symbolizer/symbolizer.h"
+#include "symbolizer/objects.h"
 
 static void print_symbols(const struct symbol *symbols, unsigned count)
 {

@@ -135,7 +135,7 @@ check_running_process() {
     assert_names observed/{observed,computer,locker,worker,napper,brief} sleep/sleep
     assert_between "the share of the thread that computes" 80 100 "$(share_of compute total)"
     assert_equal "a lock" "table_lock pthread_mutex_lock stuck" "$(wait_in update_table)"
-    assert_match "a condition" "^queue_filled\+0x.. pthread_cond_wait stuck$" "$(wait_in await_work)"
+    assert_match "a condition" "^queue_filled pthread_cond_wait stuck$" "$(wait_in await_work)"
     assert_match "a descriptor" "$PWD/input read stuck" "$(wait_in obey_input)"
     assert_match "a child" "a child's end wait4 condition" "$(waits '.[] | [.lock, .call, .kind] | join(" ")')"
     assert_stack_of_locker

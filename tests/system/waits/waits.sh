@@ -14,7 +14,7 @@ EVERY_KIND=$(sorted \
     "robust pthread_mutex_lock 1 wait_robust release_robust contention" \
     "inheriting pthread_mutex_lock 1 wait_inheriting release_inheriting contention" \
     "recursive pthread_mutex_lock 1 wait_recursive release_recursive contention" \
-    "pool+0x40 pthread_mutex_lock 1 wait_pool release_pool contention" \
+    "pool.lock pthread_mutex_lock 1 wait_pool release_pool contention" \
     "c11_mutex mtx_lock 1 wait_c11 release_c11 contention" \
     "c11_mutex mtx_timedlock 1 timed_c11 release_c11 contention" \
     "rwlock pthread_rwlock_rdlock 1 wait_reader release_writer contention" \

@@ -26,10 +26,10 @@ for mode in streaming circular; do
     kill -9 $!
     wait_until test -s $mode.fxt
     assert_equal "the example's deadlock ($mode)" \
-        "$(sorted "deadlock checking transfer" "deadlock savings transfer" "stuck a thread's end main")" \
+        "$(sorted "deadlock checking.lock transfer" "deadlock savings.lock transfer" "stuck a thread's end main")" \
         "$(stuck_in $mode.fxt)"
 done
-assert_match "the report" "\(saver\) waits for savings, held by thread [0-9]+ \(spender\).*deadlock.c:27" \
+assert_match "the report" "\(saver\) waits for savings.lock, held by thread [0-9]+ \(spender\).*deadlock.c:27" \
     "$(fxtprof report streaming.fxt --by lock)"
 
 instrumented queue "$SOURCE_DIR/examples/queue.c"

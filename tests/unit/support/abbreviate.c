@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
-#include "cli/term/abbreviate.h"
+#include "support/abbreviate.h"
 
 static void expect(const char *name, size_t length, const char *expected)
 {

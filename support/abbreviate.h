@@ -1,7 +1,7 @@
 /* C++ and Rust names, shortened for people. A template's name can run to thousands of characters,
  * and the part that tells it from others is in the middle. */
-#ifndef CLI_TERM_ABBREVIATE_H
-#define CLI_TERM_ABBREVIATE_H
+#ifndef SUPPORT_ABBREVIATE_H
+#define SUPPORT_ABBREVIATE_H
 
 #include <stddef.h>
 

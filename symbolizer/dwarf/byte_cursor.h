@@ -1,6 +1,6 @@
 /* Reads the little-endian numbers of DWARF. Past the end of its bytes, they are zero. */
-#ifndef SYMBOLIZER_BYTE_CURSOR_H
-#define SYMBOLIZER_BYTE_CURSOR_H
+#ifndef SYMBOLIZER_DWARF_BYTE_CURSOR_H
+#define SYMBOLIZER_DWARF_BYTE_CURSOR_H
 
 #include <gelf.h>
 #include <glib.h>

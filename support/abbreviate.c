@@ -1,4 +1,4 @@
-#include "cli/term/abbreviate.h"
+#include "support/abbreviate.h"
 
 #include <glib.h>
 #include <stdbool.h>
