@@ -13,6 +13,7 @@ struct planning {
     struct sites sites;
     struct windows windows;
     struct plan *plan;
+    GHashTable *with_detour; /* of struct part */
 };
 
 static bool is_chosen(const struct planning *planning, uint64_t address)
@@ -29,30 +30,68 @@ static void leave_alone(const struct planning *planning, uint64_t address, const
 }
 
 /* Returns NULL, or why the function cannot be patched. */
-static const char *plan_function(struct planning *planning, const struct part *head, bool may_hop)
+static const char *plan_function(struct planning *planning, const struct part *head,
+                                 struct patch_purpose purpose, bool may_hop)
 {
     const char *problem;
 
     if ((problem = head->problem) ||
-        (problem = sites_find(&planning->sites, planning->map, head)) ||
+        (problem = sites_find(&planning->sites, planning->map, head, purpose)) ||
         (problem = windows_choose(&planning->windows, planning->map, &planning->sites, may_hop)))
         return problem;
     stubs_write(&planning->writer, planning->map, &planning->sites, &planning->windows);
-    planning->plan->patched++;
+    planning->plan->patched += purpose.records_calls;
     return NULL;
+}
+
+static bool wants_calls(const struct planning *planning, const struct part *part)
+{
+    return part->head == part && !part->calls_hooks && is_chosen(planning, part_start(part));
+}
+
+/* If only its exits cannot be patched, the function has its detour and no calls. */
+static const char *plan_detour(struct planning *planning, const struct wanted_detour *wanted)
+{
+    const struct part *head = wanted->address <= INT32_MAX
+                                  ? code_map_part_at(planning->map, (uint32_t)wanted->address)
+                                  : NULL;
+
+    if (!head || head->head != head || part_start(head) != wanted->address)
+        return "it has no unwind table of its own";
+    g_hash_table_add(planning->with_detour, (void *)head);
+    struct patch_purpose purpose = {wants_calls(planning, head), true, wanted->id};
+    const char *problem = plan_function(planning, head, purpose, true);
+    if (!problem || !purpose.records_calls)
+        return problem;
+    leave_alone(planning, wanted->address, problem);
+    purpose.records_calls = false;
+    return plan_function(planning, head, purpose, true);
+}
+
+/* They go first, and so have the first choice of room. */
+static void plan_detours(struct planning *planning)
+{
+    const GArray *detours = planning->request->detours;
+    struct unpatched_function *failed = &planning->plan->failed_detour;
+
+    for (guint i = 0; detours && i < detours->len && !failed->reason; i++) {
+        const struct wanted_detour *wanted = &g_array_index(detours, struct wanted_detour, i);
+        *failed = (struct unpatched_function){wanted->address, plan_detour(planning, wanted)};
+    }
 }
 
 static void plan_functions(struct planning *planning)
 {
+    const struct patch_purpose calls = {.records_calls = true};
     g_autoptr(GPtrArray) postponed = g_ptr_array_new();
 
     FOR_EACH_PART (part, planning->map)
-        if (part->head == part && !part->calls_hooks && is_chosen(planning, part_start(part)) &&
-            plan_function(planning, part, false))
+        if (wants_calls(planning, part) && !g_hash_table_contains(planning->with_detour, part) &&
+            plan_function(planning, part, calls, false))
             g_ptr_array_add(postponed, part);
     for (guint i = 0; i < postponed->len; i++) {
         const struct part *head = postponed->pdata[i];
-        const char *problem = plan_function(planning, head, true);
+        const char *problem = plan_function(planning, head, calls, true);
         if (problem)
             leave_alone(planning, part_start(head), problem);
     }
@@ -105,7 +144,9 @@ struct plan *plan_for_code(const struct module_code *module, const struct plan_r
     if (!architecture)
         return NULL;
     struct plan *plan = g_new0(struct plan, 1);
-    struct planning planning = {request, code_map_new(module, architecture), .plan = plan};
+    g_autoptr(GHashTable) with_detour = g_hash_table_new(NULL, NULL);
+    struct planning planning = {request, code_map_new(module, architecture), .plan = plan,
+                                with_detour};
 
     plan->unpatched = g_array_new(false, false, sizeof(struct unpatched_function));
     plan->code_bytes = module->code_bytes;
@@ -116,10 +157,11 @@ struct plan *plan_for_code(const struct module_code *module, const struct plan_r
     plan_writer_init(&planning.writer, &architecture->frame_format);
     sites_init(&planning.sites);
     windows_init(&planning.windows);
+    plan_detours(&planning);
     plan_functions(&planning);
     list_unknown_functions(&planning);
     g_array_sort(plan->unpatched, compare_unpatched);
-    if (plan->patched > 0 &&
+    if (planning.writer.functions->len > 0 &&
         !(plan->bytes = plan_writer_finish(&planning.writer, module->machine))) {
         g_clear_pointer(&plan, plan_free);
         unreadable(error, "its stubs would take more than 1 GiB");

@@ -8,6 +8,12 @@
 #include "planner/input/module_code.h"
 #include "protocol/patch_plan.h"
 
+/* A function that is to have a detour, whether it is chosen or not. */
+struct wanted_detour {
+    uint64_t address;
+    uint32_t id; /* for its struct plan_detour */
+};
+
 struct plan_request {
     const struct elf_image *image;
     GArray *symbols; /* of struct function_symbol, by address */
@@ -15,7 +21,8 @@ struct plan_request {
      * caller's thread. */
     bool (*is_chosen)(void *context, uint64_t address);
     void *context;
-    unsigned threads; /* how many may decode at once; at least 1 */
+    unsigned threads;      /* how many may decode at once; at least 1 */
+    const GArray *detours; /* of struct wanted_detour, one for each address; or NULL */
 };
 
 /* A chosen function that cannot be patched. One that calls the compiler's hooks is not listed. */
@@ -25,8 +32,10 @@ struct unpatched_function {
 };
 
 struct plan {
-    GBytes *bytes; /* NULL if no function is patched */
-    unsigned patched;
+    GBytes *bytes;    /* NULL if no function is patched */
+    unsigned patched; /* to record their calls */
+    /* The first that cannot have its detour. Its reason is NULL if all have. */
+    struct unpatched_function failed_detour;
     GArray *unpatched;   /* of struct unpatched_function, by address */
     uint64_t code_bytes; /* how much was analysed */
 };

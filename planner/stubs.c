@@ -1,5 +1,6 @@
 #include "planner/stubs.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 
 /* Stubs are aligned as the functions that they start are. */
@@ -15,7 +16,7 @@ struct stub_job {
     const struct code_map *map;
     const struct sites *sites;
     const struct windows *windows;
-    uint32_t record;
+    uint32_t record, detour_record;
     uint32_t *copies;    /* the offset of each moved instruction's, past the hook of an entry */
     GArray *inner_jumps; /* NULL until there is one */
     struct code_range interdependent;
@@ -54,6 +55,34 @@ static void write_record(struct stub_job *job)
     job->record = stub_offset(job->writer);
     buffer_put_address(&job->writer->stubs, part_start(head));
     buffer_put(&job->writer->stubs, parts, sizeof parts);
+}
+
+static void write_detour_record(struct stub_job *job)
+{
+    const struct plan_detour record = {.function = job->sites->purpose.detour_id};
+
+    job->detour_record = stub_offset(job->writer);
+    buffer_relocate(&job->writer->stubs,
+                    job->detour_record + offsetof(struct plan_detour, original), PLAN_STUB_ADDRESS);
+    buffer_put(&job->writer->stubs, &record, sizeof record);
+}
+
+/* What follows the jump is the original function, which the hook calls. */
+static void write_detour(const struct stub_job *job)
+{
+    const struct architecture *architecture = job->map->architecture;
+    const struct sites *sites = job->sites;
+    const bool has_landing = sites->entry != part_start(sites->head);
+    const struct decoded_instruction landing =
+        instruction_at(job->map, sites->head,
+                       has_landing ? instruction_before(job->map, sites->entry) : sites->entry);
+
+    architecture->detour(job->writer, job->detour_record, sites->entry,
+                         has_landing ? &landing : NULL);
+    buffer_set_32(&job->writer->stubs, job->detour_record + offsetof(struct plan_detour, original),
+                  stub_offset(job->writer));
+    if (has_landing)
+        architecture->copy(job->writer, &landing);
 }
 
 static bool needs_record(const struct stub_job *job)
@@ -144,6 +173,7 @@ static void write_instruction(struct stub_job *job, const struct decoded_instruc
 static void add_patch(const struct stub_job *job, struct plan_patch patch, enum jump_form form,
                       uint32_t target)
 {
+    patch.is_permanent |= job->sites->purpose.has_detour;
     memcpy(patch.original, module_code_at(job->map->module, patch.address).next, patch.size);
     job->map->architecture->encode_jump(patch.replacement, form, patch.size,
                                         target - patch.address);
@@ -190,7 +220,10 @@ static void write_moved(struct stub_job *job, guint index)
     if (mark_at(job->map, address)->starts_window)
         patch_window(job, address);
     stub_describe(job->writer, (struct stub_state){address});
-    if (address == job->sites->entry && !job->windows->redirects_first_call)
+    if (address == job->sites->entry && job->sites->purpose.has_detour)
+        write_detour(job);
+    if (address == job->sites->entry && job->sites->purpose.records_calls &&
+        !job->windows->redirects_first_call)
         call_hook(job, STUB_HOOK_ENTER, &instruction, 0);
     job->copies[index] = stub_offset(job->writer);
     write_instruction(job, &instruction);
@@ -225,6 +258,8 @@ void stubs_write(struct plan_writer *writer, const struct code_map *map, const s
     buffer_align(&writer->stubs, STUB_ALIGNMENT);
     if (needs_record(&job))
         write_record(&job);
+    if (sites->purpose.has_detour)
+        write_detour_record(&job);
     stub_frames_begin(&writer->frames, stub_offset(writer));
     if (windows->redirects_first_call)
         redirect_first_call(&job);
@@ -233,5 +268,6 @@ void stubs_write(struct plan_writer *writer, const struct code_map *map, const s
     if (job.inner_jumps)
         link_inner_jumps(&job);
     stub_frames_end(&writer->frames, stub_offset(writer));
-    plan_writer_add_function(writer, part_start(sites->head), job.interdependent);
+    plan_writer_add_function(writer, part_start(sites->head), job.interdependent,
+                             sites->purpose.has_detour);
 }

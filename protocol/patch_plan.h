@@ -16,7 +16,8 @@
 enum stub_hook {
     STUB_HOOK_ENTER,
     STUB_HOOK_EXIT,
-    STUB_HOOK_JUMP, /* an indirect jump, which is an exit unless it stays within the function */
+    STUB_HOOK_JUMP,   /* an indirect jump, which is an exit unless it stays within the function */
+    STUB_HOOK_DETOUR, /* it is jumped to, and runs in place of the function */
     STUB_HOOKS,
 };
 
@@ -38,13 +39,20 @@ struct plan_jump {
     struct code_range parts[PLAN_FUNCTION_PARTS];
 };
 
+/* What STUB_HOOK_DETOUR gets. An allocator's function in the executable has such a detour, since
+ * its hook needs the arguments and the result. */
+struct plan_detour {
+    uint64_t original; /* relocated; calling it runs the function */
+    uint64_t function; /* enum allocator_function_id */
+};
+
 enum { PATCH_BYTES = 6 };
 
 struct plan_patch {
     uint32_t address;
     uint8_t size;
-    /* It is never undone, since a thread may be on its way there by a short jump. It does not call
-     * a hook by itself. */
+    /* It is never undone, since a thread may be on its way there by a short jump, or since its
+     * function has a detour. */
     uint8_t is_permanent;
     uint8_t original[PATCH_BYTES], replacement[PATCH_BYTES];
 };
@@ -52,6 +60,7 @@ struct plan_patch {
 struct plan_function {
     uint32_t address;
     uint32_t first_patch, patch_count;
+    uint32_t has_detour;
     /* Its patches in this range depend on each other, and must all change at the same instant. It
      * is empty for most functions. */
     struct code_range interdependent;
@@ -111,6 +120,7 @@ struct patch_result {
     /* How many functions were left alone because their code differs from the file's, as it does
      * where a debugger has set a breakpoint. */
     uint32_t altered_functions;
+    uint32_t has_detours; /* the plan has some, and all are in place */
 };
 
 /* REQUEST_PATCH_PLAN and REQUEST_PATCH_PERMIT. The manager refuses both unless it is sure that no

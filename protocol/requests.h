@@ -88,6 +88,7 @@ struct forked_request {
 
 struct module_request {
     uint64_t start, end, bias;
+    uint32_t is_executable;
     uint32_t build_id_size;
     uint8_t build_id[MAX_BUILD_ID_BYTES];
     char path[PATH_MAX]; /* empty for the executable; sent only as far as its terminator */

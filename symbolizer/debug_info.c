@@ -390,6 +390,19 @@ struct source_place debug_info_function(struct debug_info *info, uint64_t addres
     return place;
 }
 
+bool debug_info_is_inlined(struct debug_info *info, uint64_t address)
+{
+    struct compile_unit *unit = unit_at(info, address);
+    struct function_range *function = unit ? ranges_find(unit->functions, address) : NULL;
+    Dwarf_Attribute attribute;
+    Dwarf_Word how;
+
+    return function &&
+           dwarf_formudata(dwarf_attr_integrate(&function->die, DW_AT_inline, &attribute), &how) ==
+               0 &&
+           (how == DW_INL_inlined || how == DW_INL_declared_inlined);
+}
+
 const char *debug_info_producer(struct debug_info *info, uint64_t address)
 {
     struct compile_unit *unit = unit_at(info, address);

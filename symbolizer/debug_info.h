@@ -31,6 +31,9 @@ const char *debug_info_problem(const struct debug_info *info);
 /* Returns the function that contains `address`, and where it is defined. */
 struct source_place debug_info_function(struct debug_info *info, uint64_t address);
 
+/* Whether the compiler has also inlined the function that contains `address`. */
+bool debug_info_is_inlined(struct debug_info *info, uint64_t address);
+
 /* Returns the name of the compiler of the code at `address`, or NULL. */
 const char *debug_info_producer(struct debug_info *info, uint64_t address);
 

@@ -201,6 +201,12 @@ const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t retur
     return list->frames;
 }
 
+bool symbol_file_is_inlined(struct symbol_file *file, uint64_t address)
+{
+    struct debug_info *info = module_debug_info(file);
+    return info && debug_info_is_inlined(info, address);
+}
+
 const char *symbol_file_compiler(struct symbol_file *file, uint64_t address)
 {
     struct debug_info *info = module_debug_info(file);

@@ -95,6 +95,9 @@ const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t retur
 /* Returns "module+0xoffset". */
 const char *symbol_file_address_name(struct symbol_file *file, uint64_t offset);
 
+/* Whether debug information says that the function at `address` has also been inlined somewhere. */
+bool symbol_file_is_inlined(struct symbol_file *file, uint64_t address);
+
 /* Returns the compiler of the code at `address`, as DW_AT_producer names it, or NULL without debug
  * information. */
 const char *symbol_file_compiler(struct symbol_file *file, uint64_t address);

@@ -206,6 +206,14 @@ struct profile_note {
  * exports add those counts up. */
 #define PROFILE_EVENTS_LOST "events were "
 
+/* Starts the note that counts the threads without a buffer. It is part of the stored format. */
+#define PROFILE_THREADS_LOST "threads were not traced: "
+
+/* Starts each note which says that blocks may look leaked though they were freed. The rest gives
+ * the reason. It is part of the stored format, and the runtime has it as DIAGNOSTIC_MISSED_FREES.
+ */
+#define PROFILE_MISSED_FREES "frees may have been missed: "
+
 /* Starts the note which says that `sample_points` was thinned. It is part of the stored format. */
 #define PROFILE_SAMPLES_THINNED "the timeline has one sample in "
 
@@ -238,6 +246,7 @@ struct profile_run {
     bool has_only_samples;    /* written by `cut`; the rest is counted from events */
     bool has_scheduling; /* without it, only the time in hooked waits is known to be off the CPU */
     bool observed; /* the first process did not run our library, and was seen from the outside */
+    bool heap_is_live; /* some process outlasted its recording, so "leaked" means only live */
 };
 
 struct profile {

@@ -56,6 +56,7 @@ static const struct schema_field run_fields[] = {
     FIELD(has_only_samples, MAX),
     FIELD(has_scheduling, MAX),
     FIELD(observed, MAX),
+    FIELD(heap_is_live, MAX),
 };
 #undef ROW
 

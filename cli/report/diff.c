@@ -226,6 +226,7 @@ static void print_data(const struct diff *diff, enum table_format format, unsign
         if (format == TABLE_CSV) {
             report_header_warn(diff->profiles[side], diff->paths[side]);
             report_header_warn_of_estimates(diff->profiles[side], diff->paths[side]);
+            report_header_warn_of_leaks(diff->profiles[side], diff->paths[side]);
             continue;
         }
         fputs(side == BEFORE ? "{\"before\": " : ",\n\"after\": ", stream);

@@ -4,6 +4,7 @@
 
 #include "analysis/views/corrected.h"
 #include "analysis/views/cpu_usage.h"
+#include "analysis/views/leaks.h"
 #include "analysis/views/through.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
@@ -71,14 +72,18 @@ static void write_folded(const GArray *tree, FILE *stream)
 static void write_svg(const GArray *tree, const struct profile *profile,
                       const struct measure *measure, bool bottom_up, const char *path, FILE *stream)
 {
-    g_autofree char *title =
-        g_strdup_printf("%s%s: %s", measure->title, bottom_up ? ", bottom-up" : "",
-                        measure->weight_text(call_tree_node(tree, 0)->total).text);
+    const bool is_of_leaks = measure->weight == WEIGHT_BYTES_LEAKED;
+    g_autofree char *doubt = is_of_leaks ? leaks_describe_doubt(profile) : NULL;
+    g_autofree char *title = g_strdup_printf(
+        "%s%s: %s", is_of_leaks && leaks_are_live(profile) ? "Heap still live" : measure->title,
+        bottom_up ? ", bottom-up" : "", measure->weight_text(call_tree_node(tree, 0)->total).text);
     g_autoptr(GString) subtitle = g_string_new(profile->run.command ? profile->run.command : path);
     if (measure == TIME && profile_has_corrections(profile))
         g_string_append(subtitle, " · corrected for the hooks' cost");
     if (is_of_heap(measure) && profile->run.heap_sample_bytes)
         g_string_append(subtitle, " · estimates from sampling");
+    if (doubt)
+        g_string_append_printf(subtitle, " · %s", doubt);
     if (measure == CPU)
         g_string_append_printf(subtitle, " · %s%s",
                                counted(call_tree_node(tree, 0)->count, "sample").text,
@@ -120,6 +125,8 @@ static int draw(const struct profile *profile, const struct flame_request *reque
     report_header_warn(profile, path);
     if (format == FOLDED && is_of_heap(measure))
         report_header_warn_of_estimates(profile, path);
+    if (format == FOLDED && measure->weight == WEIGHT_BYTES_LEAKED)
+        report_header_warn_of_leaks(profile, path);
     struct cli_text_output output;
     if (!cli_open_text_output(&output, request->output))
         return CLI_FAILURE;

@@ -89,6 +89,8 @@ static void print_report(const struct report *report, const struct report_view *
 {
     if (format != TABLE_TEXT) {
         table_keep_first(table, report->top);
+        if (format == TABLE_CSV && (view == &heap_view || view == &heap_stack_view))
+            report_header_warn_of_leaks(report->profile, path);
         report_header_print_with_rows(report->profile, path, table, format, report->stream);
         return;
     }

@@ -4,6 +4,7 @@
 
 #include "analysis/views/corrected.h"
 #include "analysis/views/deadlock.h"
+#include "analysis/views/leaks.h"
 #include "cli/term/messages.h"
 #include "cli/term/text.h"
 #include "formats/json/text.h"
@@ -144,9 +145,14 @@ static void print_patching(const struct profile *profile, FILE *stream)
     text_paragraph(stream, CLI_BOLD, "Patch", "%s", text->str);
 }
 
+static bool has_heap(const struct profile *profile, const struct totals *totals)
+{
+    return profile->run.peak_heap_bytes > 0 || totals->allocations > 0;
+}
+
 static void print_heap(const struct profile *profile, const struct totals *totals, FILE *stream)
 {
-    if (profile->run.peak_heap_bytes == 0 && totals->allocations == 0)
+    if (!has_heap(profile, totals))
         return;
     g_autoptr(GString) text = g_string_new("peak ");
     g_string_append(text, bytes_text(profile->run.peak_heap_bytes).text);
@@ -154,9 +160,12 @@ static void print_heap(const struct profile *profile, const struct totals *total
         g_string_append_printf(text, "; %s in %s", bytes_text(totals->allocated_bytes).text,
                                counted(totals->allocations, "allocation").text);
     if (totals->leaked_blocks)
-        g_string_append_printf(text, "; %s in %s never freed",
-                               bytes_text(totals->leaked_bytes).text,
-                               counted(totals->leaked_blocks, "block").text);
+        g_string_append_printf(text, "; %s in %s %s", bytes_text(totals->leaked_bytes).text,
+                               counted(totals->leaked_blocks, "block").text,
+                               leaks_wording(profile));
+    g_autofree char *doubt = leaks_describe_doubt(profile);
+    if (doubt)
+        g_string_append_printf(text, " (%s)", doubt);
     if (profile->run.heap_sample_bytes)
         g_string_append_printf(text, " (estimates, from a sample every %s)",
                                bytes_text(profile->run.heap_sample_bytes).text);
@@ -227,7 +236,8 @@ static void print_waits(const struct profile *profile, const struct totals *tota
                        deadlocks->len ? ", with a deadlock" : "");
 }
 
-void report_header_print_caveats(const struct profile *profile, FILE *stream)
+/* The line of the heap gives the notes of missed frees itself. */
+static void print_caveats(const struct profile *profile, bool has_heap_line, FILE *stream)
 {
     if (profile->run.window_only)
         text_paragraph(stream, CLI_YELLOW, "Window", WINDOW_CAVEAT);
@@ -236,9 +246,14 @@ void report_header_print_caveats(const struct profile *profile, FILE *stream)
         if (note->lost)
             text_paragraph(stream, CLI_RED, "Lost", "%s (%s)", profile_name(note->text),
                            count_text(note->lost).text);
-        else
+        else if (!has_heap_line || !note_is_of_missed_frees(note))
             text_paragraph(stream, CLI_YELLOW, "Note", "%s", profile_name(note->text));
     }
+}
+
+void report_header_print_caveats(const struct profile *profile, FILE *stream)
+{
+    print_caveats(profile, false, stream);
 }
 
 void report_header_print(const struct profile *profile, const char *path, FILE *stream)
@@ -256,7 +271,7 @@ void report_header_print(const struct profile *profile, const char *path, FILE *
         text_paragraph(stream, CLI_YELLOW, "Muted",
                        "%s, counted only until muted; later time is in the callers",
                        counted(totals.muted_functions, "function").text);
-    report_header_print_caveats(profile, stream);
+    print_caveats(profile, has_heap(profile, &totals), stream);
 }
 
 void report_header_warn(const struct profile *profile, const char *path)
@@ -276,6 +291,14 @@ void report_header_warn_of_estimates(const struct profile *profile, const char *
         cli_warn("%s: the heap's figures are estimates, from a sample of its blocks", path);
 }
 
+void report_header_warn_of_leaks(const struct profile *profile, const char *path)
+{
+    g_autofree char *doubt = leaks_describe_doubt(profile);
+
+    if (doubt)
+        cli_warn("%s: %s", path, doubt);
+}
+
 static void append_text(GString *json, const char *key, const char *text)
 {
     g_string_append_printf(json, "\"%s\": ", key);
@@ -291,6 +314,7 @@ void report_header_print_json(const struct profile *profile, FILE *stream)
     const struct profile_run *run = &profile->run;
     struct totals totals = add_up(profile);
     const struct profile_resident *resident = profile_largest_resident(profile);
+    g_autofree char *doubt = leaks_describe_doubt(profile);
     g_autoptr(GString) json = g_string_new(NULL);
     append_text(json, "command", run->command);
     append_text(json, "host", run->host);
@@ -326,9 +350,10 @@ void report_header_print_json(const struct profile *profile, FILE *stream)
         stream,
         "{%s], \"patched_functions\": %" PRIu64
         ", \"unpatched_functions\": %u, \"has_scheduling\": %s, \"peak_resident_bytes\": %" PRIu64
-        "}",
+        ", \"heap_is_live\": %s, \"frees_may_be_missed\": %s}",
         json->str, run->patched_functions, profile->unpatched->len,
-        run->has_scheduling ? "true" : "false", resident ? resident->peak_bytes : 0);
+        run->has_scheduling ? "true" : "false", resident ? resident->peak_bytes : 0,
+        leaks_are_live(profile) ? "true" : "false", doubt ? "true" : "false");
 }
 
 void report_header_print_with_rows(const struct profile *profile, const char *path,

@@ -23,6 +23,9 @@ void report_header_warn(const struct profile *profile, const char *path);
 /* Warns on standard error if the heap's figures are estimates. */
 void report_header_warn_of_estimates(const struct profile *profile, const char *path);
 
+/* Warns if frees may have been missed, for an output of leaks that has no header. */
+void report_header_warn_of_leaks(const struct profile *profile, const char *path);
+
 /* Prints the header as a JSON object, without a final newline. */
 void report_header_print_json(const struct profile *profile, FILE *stream);
 

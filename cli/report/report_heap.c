@@ -1,5 +1,6 @@
 /* Reports of memory: by the function that called the allocator, and by its full stack. */
 #include "analysis/views/function_names.h"
+#include "analysis/views/leaks.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
 #include "cli/report/wrapper_hint.h"
@@ -61,6 +62,8 @@ static struct table *tabulate(const struct profile *profile, bool by_stack)
     table->context = profile;
     if (!by_stack)
         table->columns[STACK].key = NULL;
+    if (leaks_are_live(profile))
+        table->columns[LEAKED_BYTES].heading = "live";
 
     struct function_names *names = function_names_new(profile);
     uint64_t peak_bytes = 0;
@@ -109,9 +112,9 @@ static void print_stack(const struct report *report, const union cell *site)
         g_string_append_printf(text, "; %s at the peak (%.1f%%)",
                                bytes_text(site[PEAK_BYTES].number).text, site[PEAK_SHARE].real);
     if (site[LEAKED_BLOCKS].number)
-        g_string_append_printf(text, "; %s in %s never freed",
-                               counted(site[LEAKED_BYTES].number, "byte").text,
-                               counted(site[LEAKED_BLOCKS].number, "block").text);
+        g_string_append_printf(
+            text, "; %s in %s %s", counted(site[LEAKED_BYTES].number, "byte").text,
+            counted(site[LEAKED_BLOCKS].number, "block").text, leaks_wording(report->profile));
     fputc('\n', report->stream);
     text_paragraph(report->stream, CLI_CYAN, NULL, "%s", text->str);
     stack_print(report->profile, (uint32_t)site[STACK].number, "allocated in", report->stream);
@@ -123,9 +126,16 @@ static void print_legend(const struct report *report)
     if (report->profile->run.heap_sample_bytes)
         text_paragraph(report->stream, CLI_YELLOW, NULL,
                        "These figures are estimates: blocks were sampled.");
-    text_paragraph(report->stream, CLI_DIM, NULL,
-                   "A short-lived block was freed before its thread allocated again. A leaked one "
-                   "was live at the end, reachable or not.");
+    g_autofree char *doubt = leaks_describe_doubt(report->profile);
+    if (doubt)
+        text_paragraph(report->stream, CLI_YELLOW, NULL, "The blocks %s are in doubt, since %s.",
+                       leaks_wording(report->profile), doubt);
+    text_paragraph(
+        report->stream, CLI_DIM, NULL,
+        "A short-lived block was freed before its thread allocated again. %s",
+        leaks_are_live(report->profile)
+            ? "A live one had not been freed when the recording ended, and the program went on."
+            : "A leaked one was live at the end, reachable or not.");
 }
 
 static void print_largest(const struct report *report, struct table *stacks, unsigned column,
@@ -151,7 +161,9 @@ static void print_by_function(const struct report *report, struct table *table)
     print_largest(report, stacks, PEAK_BYTES,
                   "The most at the peak (--by heap-stack --sort peak has all)");
     print_largest(report, stacks, LEAKED_BYTES,
-                  "The most never freed (--by heap-stack --sort leaked has all)");
+                  leaks_are_live(report->profile)
+                      ? "The most still live (--by heap-stack --sort live has all)"
+                      : "The most never freed (--by heap-stack --sort leaked has all)");
     table_free(stacks);
 }
 

@@ -72,13 +72,19 @@ const char *table_printf(struct table *table, const char *format, ...)
     return g_string_chunk_insert(table->strings, text);
 }
 
+/* A column of bytes may have another heading for some traces. The start of its key always works. */
+static bool is_renamed(const struct column *column, const char *name)
+{
+    return g_str_has_prefix(column->key, name) && strcmp(column->key + strlen(name), "_bytes") == 0;
+}
+
 int table_parse_column(const struct table *table, const char *flag, const char *name)
 {
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
     for (int i = 0; i < (int)table->column_count; i++) {
         const struct column *column = &table->columns[i];
-        if (column->key && strcmp(column->key, name) == 0)
+        if (column->key && (strcmp(column->key, name) == 0 || is_renamed(column, name)))
             return i;
         if (column->heading) {
             g_array_append_val(columns, i);

@@ -12,6 +12,10 @@
  *         word of the function's frame.
  *     STUB_JUMP_HOOK_CODE(handler)
  *         The same for STUB_HOOK_JUMP, with the jump's target as a third argument.
+ *     STUB_DETOUR_HOOK_CODE(handler)
+ *         Calls handler(detour, arguments, result, return_address, stack_pointer, frame_pointer),
+ *         and returns to the function's caller, which may count on any register that the function
+ *         does not change. `arguments` points to the first five, and `result` to that register.
  *     EMPTY_PATCHED_FUNCTION_CODE(self, hooks)
  *         A function that does nothing, as it runs once it is patched. */
 #ifndef INSTRUMENT_ARCH_STUB_HOOKS_H

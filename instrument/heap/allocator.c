@@ -5,6 +5,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 
 #include "instrument/heap/heap_sampler.h"
@@ -12,6 +13,10 @@
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/real.h"
+
+#define NOT_FOLLOWED                                                                               \
+    "a program with a malloc of its own has no heap profile, nor stacks outside instrumented "     \
+    "code; "
 
 DECLARE_REAL(malloc);
 
@@ -24,7 +29,7 @@ alignas(max_align_t) char own_heap[OWN_HEAP_BYTES];
 static _Atomic size_t own_heap_used;
 
 _Thread_local volatile bool own_heap_is_in_use;
-bool allocator_is_displaced;
+bool allocator_is_displaced, allocator_has_detours;
 
 void *own_heap_allocate(size_t size)
 {
@@ -41,9 +46,11 @@ void *own_heap_allocate(size_t size)
     return block->bytes;
 }
 
-size_t own_heap_size(const void *block)
+void *own_heap_copy(void *block, size_t size, const void *old)
 {
-    return ((const struct own_block *)block)[-1].size;
+    const size_t old_size = old ? ((const struct own_block *)old)[-1].size : 0;
+
+    return block && old ? memcpy(block, old, size < old_size ? size : old_size) : block;
 }
 
 bool allocator_defines(const void *address)
@@ -62,9 +69,9 @@ static enum allocator_place find_place(void)
         !dladdr1(first, &unused, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
         symbol->st_shndx == SHN_UNDEF)
         return ALLOCATOR_BEHIND_US;
-    return module_at(first) == module_at((const void *)getauxval(AT_ENTRY))
-               ? ALLOCATOR_IN_PROGRAM
-               : ALLOCATOR_PRELOADED_BEFORE_US;
+    if (module_at(first) != module_at((const void *)getauxval(AT_ENTRY)))
+        return ALLOCATOR_PRELOADED_BEFORE_US;
+    return allocator_has_detours ? ALLOCATOR_BEHIND_US : ALLOCATOR_IN_PROGRAM;
 }
 
 enum allocator_place allocator_check_place(void)
@@ -75,10 +82,11 @@ enum allocator_place allocator_check_place(void)
     if (!allocator_is_displaced || !writer_for(CATEGORY_HEAP))
         return place;
     if (place == ALLOCATOR_IN_PROGRAM)
-        process_add_diagnostic(
-            "a program with a malloc of its own has no heap profile, nor stacks outside "
-            "instrumented code; to have both, link the allocator as a shared library",
-            0);
+        process_add_diagnostic(process_may_be_patched() ? NOT_FOLLOWED
+                                   "its allocator could not be patched"
+                                                        : NOT_FOLLOWED
+                                   "to have both, record with -P auto, or any other PATCH",
+                               0);
     else
         process_add_diagnostic("heap was not followed: another allocator was preloaded first; put "
                                "libfxtprof.so before it in LD_PRELOAD",

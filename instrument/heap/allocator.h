@@ -18,6 +18,9 @@ enum allocator_place allocator_check_place(void);
 
 extern INTERNAL bool allocator_is_displaced;
 
+/* The allocator in the executable is patched, which puts it behind our hooks (see detours.h). */
+extern INTERNAL bool allocator_has_detours;
+
 /* Whether the address is in the same library as the real malloc. */
 bool allocator_defines(const void *address);
 
@@ -36,7 +39,8 @@ static ALWAYS_INLINE bool own_heap_holds(const void *block)
     return (uintptr_t)block - (uintptr_t)own_heap < OWN_HEAP_BYTES;
 }
 
-/* The size that was asked for a block of the private heap. */
-size_t own_heap_size(const void *block);
+/* Fills a new block of `size` from an old one of the private heap, as realloc does, and returns the
+ * new one. Either may be NULL. */
+void *own_heap_copy(void *block, size_t size, const void *old);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/single_threaded.h>
 
 #include "instrument/calls/entry_checks.h"
@@ -188,11 +187,7 @@ EXPORT void *calloc(size_t count, size_t size)
 
 static void *move_own_block(void *old, size_t size)
 {
-    void *block = malloc_slow(size);
-
-    if (block && old)
-        memcpy(block, old, size < own_heap_size(old) ? size : own_heap_size(old));
-    return block;
+    return own_heap_copy(malloc_slow(size), size, old);
 }
 
 bool heap_record_move(const void *old)

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "libprofile/sys/clock.h"
+#include "libprofile/sys/side_stack.h"
 
 /* A bucket that has once overflowed has all its frees recorded; the manager ignores the extra. */
 enum { BUCKET_SLOTS = 4, OVERFLOWED = 0x80 };
@@ -38,9 +39,15 @@ static double random_exponential(void)
     return halvings * 0.6931471805599453 + 2 * x * sum;
 }
 
+static void draw_countdown(void *mean)
+{
+    bytes_until_sample = (size_t)(random_exponential() * *(const uint32_t *)mean) + 1;
+}
+
+/* The caller of a detour may keep values in the vector registers. */
 static void start_countdown(uint32_t mean)
 {
-    bytes_until_sample = (size_t)(random_exponential() * mean) + 1;
+    side_stack_run_if_patched(draw_countdown, &mean);
 }
 
 static bool replace_in_bucket(uint32_t bucket, const void *from, const void *to)

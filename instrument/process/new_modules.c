@@ -1,14 +1,19 @@
 #include "instrument/process/new_modules.h"
 
+#include <string.h>
 #include <sys/single_threaded.h>
 
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/calls/stub_hooks.h"
+#include "instrument/heap/allocator.h"
+#include "instrument/heap/detours.h"
 #include "libprofile/loader/namespaces.h"
 #include "libprofile/patch/stub_install.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/clock.h"
 #include "protocol/unwind/eh_frame.h"
+
+static const void *hooks[STUB_HOOKS];
 
 static bool has_unwind_table(const struct loaded_module *module, uint64_t function)
 {
@@ -43,10 +48,12 @@ void new_modules_patch_first(void)
 {
     if (!process_may_be_patched())
         return;
+    memcpy(hooks, STUB_HOOK_ADDRESSES, sizeof hooks);
+    hooks[STUB_HOOK_DETOUR] = stub_detour_hook;
     modules_on_unload(stubs_free);
     for (struct loaded_module module; modules_take_new(&module);)
         if (__libc_single_threaded)
-            stubs_install(&module, false, STUB_HOOK_ADDRESSES);
+            allocator_has_detours |= stubs_install(&module, false, hooks);
 }
 
 /* If the caller is new, this thread is in dlopen, and no other thread can load or unload. */
@@ -57,10 +64,10 @@ void new_modules_patch(uint64_t caller, bool is_for_runtime)
     if (!process_may_be_patched() || !modules_take_starting(caller, &module))
         return;
     const uint64_t began = ticks_after_now();
-    stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
+    stubs_install(&module, is_for_runtime, hooks);
     while (modules_take_new(&module))
         if (is_idle(&module))
-            stubs_install(&module, is_for_runtime, STUB_HOOK_ADDRESSES);
+            stubs_install(&module, is_for_runtime, hooks);
     record_stall(began);
 }
 
@@ -71,7 +78,7 @@ void new_modules_patch_namespaces(void)
     for (struct loaded_module module; modules_take_from_other_namespace(&module);) {
         const uint64_t began = ticks_after_now();
         if (is_idle(&module))
-            stubs_install(&module, false, STUB_HOOK_ADDRESSES);
+            stubs_install(&module, false, hooks);
         record_stall(began);
     }
 }

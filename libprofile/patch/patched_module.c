@@ -96,7 +96,8 @@ static bool is_due(const struct patched_module *module, const struct action_tabl
     const bool is_hidden =
         actions && action_of(actions, module->loaded.bias + function->address) & ACTION_PERMANENT;
 
-    return direction == APPLY ? !is_hidden : is_hidden && is_patched(module, function);
+    return direction == APPLY ? !is_hidden || function->has_detour
+                              : is_hidden && is_patched(module, function);
 }
 
 static void change_segment(const struct patched_module *module, const struct action_table *actions,
@@ -114,10 +115,13 @@ static void change_segment(const struct patched_module *module, const struct act
         if (address < segment.start || address >= segment.end ||
             !is_due(module, actions, function, direction))
             continue;
-        if (may_change(module, &edit, function, direction))
+        if (may_change(module, &edit, function, direction)) {
             change(module, &edit, function, direction);
-        else
+            totals->detours += function->has_detour;
+        } else {
             totals->altered++;
+            totals->altered_detours += function->has_detour;
+        }
     }
     code_edit_commit(&edit, &totals->edit);
 }

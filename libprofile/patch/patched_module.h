@@ -23,10 +23,11 @@ extern INTERNAL struct patched_module patched_modules[MAX_STUB_AREAS];
 struct patch_totals {
     struct edit_result edit;
     uint32_t altered; /* functions that were passed over, since their code was not as expected */
+    uint32_t detours, altered_detours; /* of the functions that were changed, and of those */
 };
 
-/* The first patches all functions but those that are hidden for good, and the second undoes the
- * patches of those. `actions` may be NULL for the first. */
+/* The first patches all functions but those that are hidden for good and have no detour, and the
+ * second undoes the patches of those. `actions` may be NULL for the first. */
 struct patch_totals patched_module_apply(const struct patched_module *module,
                                          const struct action_table *actions);
 struct patch_totals patched_module_undo(const struct patched_module *module,

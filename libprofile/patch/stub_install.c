@@ -48,6 +48,8 @@ static enum patch_outcome apply(struct installation *installation, struct loaded
     debugger_add(&patched->debugger, plan.header, plan.header->frame_index);
     const struct patch_totals totals = patched_module_apply(patched, installation->actions);
     installation->result.altered_functions = totals.altered;
+    installation->result.has_detours =
+        totals.detours > 0 && totals.altered_detours == 0 && !totals.edit.error;
     if (totals.edit.has_changed)
         installation->result.stubs = (uint64_t)plan.header;
     else
@@ -79,7 +81,7 @@ static void install(void *argument)
 }
 
 /* Planning may take seconds, so the program's signals are not blocked for it. */
-void stubs_install(const struct loaded_module *module, bool is_for_runtime,
+bool stubs_install(const struct loaded_module *module, bool is_for_runtime,
                    const void *const hooks[STUB_HOOKS])
 {
     const struct patch_request request = {module->start, (uint32_t)KERNEL(gettid), is_for_runtime};
@@ -88,13 +90,14 @@ void stubs_install(const struct loaded_module *module, bool is_for_runtime,
 
     if (process_request(REQUEST_PATCH_PLAN, &request, sizeof request, &installation.grant,
                         sizeof installation.grant) != sizeof installation.grant)
-        return;
+        return false;
     const struct buffer_writer *writer = writer_prepare();
     if (writer && writer->filter.is_in_force)
         installation.actions = writer->filter.table;
     side_stack_run(install, &installation);
     process_request(REQUEST_PATCH_RESULT, &installation.result, sizeof installation.result, NULL,
                     0);
+    return installation.result.has_detours;
 }
 
 static void free_module(void *argument)

@@ -92,6 +92,7 @@ static size_t describe(const struct dl_phdr_info *module)
 {
     memset(&request, 0, offsetof(struct module_request, path));
     request.bias = module->dlpi_addr;
+    request.is_executable = !*module->dlpi_name;
     request.start = UINT64_MAX;
     for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
          part++) {

@@ -24,6 +24,7 @@ static void module_choice_free(void *pointer)
         return;
     g_hash_table_unref(of_module->chosen);
     g_hash_table_unref(of_module->named);
+    g_clear_pointer(&of_module->allocator, linked_allocator_free);
     g_free(of_module);
 }
 
@@ -131,10 +132,11 @@ static struct module_choice *choose(struct patch_choice *choice, struct module *
         return NULL;
     struct module_choice *found = g_new(struct module_choice, 1);
     *found = (struct module_choice){choice->is_auto && kind == MODULE_ORDINARY,
-                                    g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+                                    g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+                                    linked_allocator_find(choice->symbols, module)};
     if (choice->patterns)
         apply_patterns(choice, module, found);
-    if (!found->is_whole && g_hash_table_size(found->chosen) == 0)
+    if (!found->is_whole && g_hash_table_size(found->chosen) == 0 && !found->allocator)
         g_clear_pointer(&found, module_choice_free);
     return found;
 }

@@ -3,7 +3,7 @@
 #ifndef MANAGER_FILTER_PATCH_CHOICE_H
 #define MANAGER_FILTER_PATCH_CHOICE_H
 
-#include "manager/modules/symbol_registry.h"
+#include "manager/filter/linked_allocator.h"
 
 struct patch_choice;
 
@@ -12,6 +12,7 @@ struct module_choice {
     bool is_whole;      /* all of its functions are chosen, also those without a symbol */
     GHashTable *chosen; /* the addresses that a pattern for names or files matches */
     GHashTable *named;  /* of those, the ones that are named without a wildcard */
+    struct linked_allocator *allocator; /* or NULL; it is followed whatever is chosen */
 };
 
 /* The choice keeps no pointer into the settings. */
@@ -24,7 +25,7 @@ const char *patch_choice_problem(const struct patch_choice *choice);
 
 bool patch_choice_is_on(const struct patch_choice *choice);
 
-/* Returns NULL if nothing in the module is chosen. */
+/* Returns NULL if nothing in the module is to be patched. */
 const struct module_choice *patch_choice_of(struct patch_choice *choice, struct module *module);
 
 /* Whether the function that starts at `address` is chosen. */

@@ -22,6 +22,7 @@ struct module_plan {
     unsigned planned;               /* how many functions the plan patches */
     unsigned patched;               /* the most that any process has patched */
     unsigned altered;               /* the most that any process has found altered */
+    bool has_detours;               /* in some process */
     bool was_withheld, was_forbidden, lacked_room;
     bool is_programs; /* it was not only loaded by the runtime, as libunwind's liblzma may be */
 };
@@ -131,13 +132,41 @@ static void add_excluded(GArray *unpatched, const struct plan_input *input)
     }
 }
 
+static bool lists(const GArray *unpatched, uint64_t address)
+{
+    for (guint i = 0; i < unpatched->len; i++)
+        if (g_array_index(unpatched, struct unpatched_function, i).address == address)
+            return true;
+    return false;
+}
+
+/* An allocator with one function unhooked would seem to leak. */
+static struct plan *plan_with_all_detours_or_none(struct plan_request request, GError **error)
+{
+    struct plan *plan = plan_new(&request, error);
+
+    if (!plan || !plan->failed_detour.reason)
+        return plan;
+    const struct unpatched_function failed = plan->failed_detour;
+    plan_free(plan);
+    request.detours = NULL;
+    if ((plan = plan_new(&request, error)) && !lists(plan->unpatched, failed.address))
+        g_array_append_val(plan->unpatched, failed);
+    return plan;
+}
+
 static struct plan *plan_module(struct patch_plans *plans, struct module *module, GError **error)
 {
     struct plan_input input = {module->file, patch_choice_of(plans->choice, module)};
     struct elf_image *image = read_module(plans->symbols, module, &input);
-    const struct plan_request request = {image, input.symbols, is_chosen, &input,
-                                         MAX(usable_processors(), 1)};
-    struct plan *plan = image ? plan_new(&request, error)
+    const struct linked_allocator *allocator = input.chosen->allocator;
+    const struct plan_request request = {image,
+                                         input.symbols,
+                                         is_chosen,
+                                         &input,
+                                         MAX(usable_processors(), 1),
+                                         allocator ? allocator->functions : NULL};
+    struct plan *plan = image ? plan_with_all_detours_or_none(request, error)
                               : unreadable(error, "its file cannot be read, or has been replaced");
 
     if (plan)
@@ -230,12 +259,20 @@ void patch_plans_add_result(struct patch_plans *plans, struct module *module,
 
     if (!state || state->grant.size == 0)
         return;
+    state->has_detours |= result->has_detours != 0;
     state->was_forbidden |= result->outcome == PATCH_FORBIDDEN;
     state->lacked_room |= result->outcome == PATCH_NO_ROOM;
     if (result->outcome == PATCH_DONE && result->altered_functions <= state->planned) {
         state->patched = MAX(state->patched, state->planned - result->altered_functions);
         state->altered = MAX(state->altered, result->altered_functions);
     }
+}
+
+bool patch_plans_has_detours(const struct patch_plans *plans, const struct module *module)
+{
+    const struct module_plan *state = g_hash_table_lookup(plans->by_module, module);
+
+    return state && state->has_detours;
 }
 
 static void export_unpatched(struct symbol_registry *symbols, struct module *module,

@@ -31,6 +31,9 @@ void patch_plans_withhold(struct patch_plans *plans, struct module *module);
 void patch_plans_add_result(struct patch_plans *plans, struct module *module,
                             const struct patch_result *result);
 
+/* Whether some process has patched the allocator that is linked into the module. */
+bool patch_plans_has_detours(const struct patch_plans *plans, const struct module *module);
+
 /* Records where a process has put its copy of the module's plan. Any thread may read the places. */
 void patch_plans_add_stubs(struct patch_plans *plans, const struct mapping *mapping,
                            uint64_t stubs);

@@ -40,6 +40,7 @@ struct heap {
     uint64_t live_bytes, peak_bytes, peak_number, peak_ns, end_ns;
     GHashTable *sites; /* by stack */
     bool was_replaced; /* by an exec */
+    bool is_live;      /* the recording of it ended before its process did */
     bool has_peak;     /* it is the largest that its process had */
 
     /* These are freed when the process ends. */

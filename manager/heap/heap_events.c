@@ -1,5 +1,6 @@
 #include "manager/heap/heap_events.h"
 
+#include "manager/heap/heap_notes.h"
 #include "manager/heap/heap_profile.h"
 #include "manager/heap/process_memory.h"
 #include "manager/state/decode_context.h"
@@ -88,6 +89,7 @@ const struct event_family HEAP_FAMILY = {
         },
     .create = heap_profile_new,
     .destroy = heap_profile_free,
+    .flush = heap_notes_flush,
     .export = heap_profile_export,
     .process_create = process_memory_new,
     .process_destroy = process_memory_free,

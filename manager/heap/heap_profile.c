@@ -10,6 +10,7 @@ struct heap_profile {
     GPtrArray *ended;
     GHashTable *rest;      /* struct profile_allocation, by stack */
     uint64_t sample_bytes; /* the most of any heap */
+    bool was_recorded, is_live;
 };
 
 void *heap_profile_new(struct recording *recording)
@@ -58,11 +59,15 @@ static struct heap *heap_at(const struct heap_profile *heaps, guint index)
     return heaps->ended->pdata[index];
 }
 
-void heap_profile_add(struct recording *recording, struct heap *heap)
+void heap_profile_add(struct recording *recording, struct heap *heap, bool was_recorded)
 {
     struct heap_profile *heaps = recording_family(recording, FAMILY_HEAP);
     guint smallest = 0;
 
+    heaps->was_recorded |= was_recorded;
+    if (g_hash_table_size(heap->sites) == 0)
+        return;
+    heaps->is_live |= heap->is_live;
     heaps->sample_bytes = MAX(heaps->sample_bytes, heap->sample_bytes);
     g_ptr_array_add(heaps->ended, heap_ref(heap));
     if (heaps->ended->len <= MAX_HEAPS)
@@ -74,6 +79,13 @@ void heap_profile_add(struct recording *recording, struct heap *heap)
     g_ptr_array_remove_index_fast(heaps->ended, smallest);
     recording_note(recording,
                    "only the 500 largest heaps have a peak and a flame graph; all are counted", 0);
+}
+
+bool heap_profile_was_recorded(const struct recording *recording)
+{
+    const struct heap_profile *heaps = recording_family(recording, FAMILY_HEAP);
+
+    return heaps->was_recorded || heaps->ended->len > 0;
 }
 
 struct exporter {
@@ -139,6 +151,7 @@ void heap_profile_export(struct recording *recording, struct profile *profile)
         export_heap(heaps, heap, &exporter);
         run->peak_heap_bytes = MAX(run->peak_heap_bytes, heap->peak_bytes);
     }
+    run->heap_is_live = heaps->is_live;
     run->heap_sample_bytes = heaps->sample_bytes;
     g_hash_table_foreach(heaps->rest, export_row, &exporter);
     stack_export_free(exporter.stacks);

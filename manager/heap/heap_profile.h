@@ -11,7 +11,11 @@ void *heap_profile_new(struct recording *recording);
 void heap_profile_free(void *state);
 void heap_profile_export(struct recording *recording, struct profile *profile);
 
-/* Takes a reference to a heap that has ended. */
-void heap_profile_add(struct recording *recording, struct heap *heap);
+/* Takes a reference to a heap that has ended, unless it is empty. `was_recorded` says whether its
+ * process had the category on. */
+void heap_profile_add(struct recording *recording, struct heap *heap, bool was_recorded);
+
+/* Whether any process had. */
+bool heap_profile_was_recorded(const struct recording *recording);
 
 #endif

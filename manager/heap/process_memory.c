@@ -1,6 +1,7 @@
 #include "manager/heap/process_memory.h"
 
 #include "manager/heap/allocation_stacks.h"
+#include "manager/heap/heap_notes.h"
 #include "manager/heap/heap_profile.h"
 #include "manager/util/locked.h"
 #include "manager/util/memory_room.h"
@@ -75,13 +76,23 @@ void process_memory_free(void *state)
     g_free(memory);
 }
 
+static void forget_older_blocks(struct process_state *process, uint64_t start)
+{
+    struct heap *heap = memory_of(process)->heap;
+
+    if (block_table_count(&heap->blocks) > 0)
+        heap_note_missed_frees(process->recording,
+                               "recording was stopped for a while, so older blocks are left out");
+    heap_forget_blocks(heap, start);
+}
+
 struct heap *process_heap_at(struct process_state *process, uint64_t time)
 {
     const struct process_memory *memory = memory_of(process);
     uint64_t start;
 
     if (G_UNLIKELY(intervals_catch_up(memory->intervals, &memory->heap->interval, time, &start)))
-        heap_forget_blocks(memory->heap, start);
+        forget_older_blocks(process, start);
     return memory->heap;
 }
 
@@ -113,6 +124,11 @@ void process_memory_end(struct process_state *process, const struct process_end 
     /* A process that goes on to another program leaks nothing. */
     heap->was_replaced = end->was_replaced;
     if (!heap->was_replaced) {
+        const bool is_stopped = end->time > intervals_find(memory->intervals, heap->interval)->stop;
+        heap->is_live = end->goes_on || is_stopped;
+        if (is_stopped && !end->goes_on && block_table_count(&heap->blocks) > 0)
+            heap_note_missed_frees(process->recording,
+                                   "a process ended while recording was stopped");
         g_hash_table_foreach(heap->sites, classify, recording_symbols(process->recording));
         heap_timeline_add_leaks(&memory->timeline, heap);
     }
@@ -123,8 +139,7 @@ void process_memory_end(struct process_state *process, const struct process_end 
     }
     g_clear_pointer(&memory->resident, resident_free);
     heap_end(heap, end->time);
-    if (g_hash_table_size(heap->sites) > 0)
-        heap_profile_add(process->recording, heap);
+    heap_profile_add(process->recording, heap, process->categories & category_bit(CATEGORY_HEAP));
 }
 
 bool heap_origin_of(struct process_state *process, uint64_t address, const struct stack **stack,

@@ -69,6 +69,13 @@ void symbol_registry_free(struct symbol_registry *symbols)
     g_free(symbols);
 }
 
+void symbol_registry_mark_executable(struct symbol_registry *symbols, struct module *module)
+{
+    LOCKED(&symbols->lock);
+
+    module->is_executable = true;
+}
+
 struct module *symbol_registry_find_build(struct symbol_registry *symbols, const char *build_id)
 {
     LOCKED(&symbols->lock);

@@ -18,6 +18,7 @@ struct module {
     GBytes *build_id;
     char *build_id_hex;
     struct symbol_file *file;        /* use it only under the registry's lock */
+    bool is_executable;              /* of some traced process; under that lock too */
     GHashTable *functions;           /* by address */
     struct hook_finder *hook_finder; /* NULL until the main thread needs it */
 };
@@ -46,6 +47,8 @@ void symbol_registry_free(struct symbol_registry *symbols);
 /* Finds or adds a module. The registry closes `fd`, which may be -1. */
 struct module *symbol_registry_module(struct symbol_registry *symbols, const char *path,
                                       struct fxt_bytes build_id, int fd);
+
+void symbol_registry_mark_executable(struct symbol_registry *symbols, struct module *module);
 
 /* Returns a module that has this build id, in hex, or NULL. */
 struct module *symbol_registry_find_build(struct symbol_registry *symbols, const char *build_id);

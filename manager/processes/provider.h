@@ -49,6 +49,7 @@ struct provider {
     uint64_t ended_ns;
     int end_status;
     bool was_replaced; /* by an exec */
+    bool goes_on;      /* only its trace has ended */
     bool is_recorded;  /* its buffers have been read or given up */
 };
 

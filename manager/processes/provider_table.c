@@ -156,7 +156,7 @@ bool provider_table_grant_buffer(struct provider_table *providers, struct provid
         if (reader)
             workers_return_reader(providers->workers, reader);
         recording_note(providers->recording,
-                       "threads were not traced: there was no room for more buffers", 1);
+                       PROFILE_THREADS_LOST "there was no room for more buffers", 1);
         return false;
     }
     provider_add_buffer(provider, buffer, reader);
@@ -258,7 +258,8 @@ static void record_provider(struct provider_table *providers, struct provider *p
     }
     for (guint i = 0; i < provider->buffers->len; i++)
         buffer_reader_finish(provider_buffer(provider, i)->reader, now, i == 0 ? cause : NULL);
-    process_state_end(provider->process, &(struct process_end){now, provider->was_replaced});
+    process_state_end(provider->process,
+                      &(struct process_end){now, provider->was_replaced, provider->goes_on});
 }
 
 void provider_table_end(struct provider_table *providers, struct provider *provider, int status)
@@ -292,8 +293,11 @@ void provider_table_end_all(struct provider_table *providers)
         recording_note(providers->recording,
                        "session was cut short: the manager was stopped, and the program went on",
                        1);
-    for (const GList *next = all; next; next = next->next)
-        provider_table_end(providers, next->data, STATUS_UNKNOWN);
+    for (const GList *next = all; next; next = next->next) {
+        struct provider *provider = next->data;
+        provider->goes_on |= provider->state != PROVIDER_ENDED;
+        provider_table_end(providers, provider, STATUS_UNKNOWN);
+    }
     if (providers->config.mode == MODE_CIRCULAR)
         recording_stop_clock(providers->recording, recording_end_time(providers->recording));
     for (const GList *next = all; next; next = next->next)

@@ -111,6 +111,8 @@ static void serve_module_load(struct session *session, struct provider *provider
     struct module *module = module_of_process(recording_symbols(session->recording), provider->pid,
                                               load->path, build_id);
 
+    if (load->is_executable)
+        symbol_registry_mark_executable(recording_symbols(session->recording), module);
     process_load_module(provider->process,
                         &(struct mapping){load->start, load->end, load->bias, module});
     acknowledge(request);
@@ -202,6 +204,7 @@ static void serve_exit(struct session *session, struct provider *provider, struc
 
     process_scan_modules(provider->process, ANY_ADDRESS);
     resident_set_leaving(memory_of(provider->process)->resident, true);
+    provider->goes_on = exit.is_confined != 0;
     if (exit.is_confined)
         recording_note(session->recording,
                        "processes were traced only until they installed a seccomp filter", 1);

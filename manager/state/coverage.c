@@ -67,6 +67,13 @@ uint64_t coverage_start(const struct recording *recording)
     return coverage->wrapped_threads > 0 ? coverage->earliest : 0;
 }
 
+bool coverage_is_uneven(const struct recording *recording)
+{
+    const struct coverage *coverage = coverage_of(recording);
+
+    return coverage->complete_from > coverage->earliest;
+}
+
 /* Narrows the run to the window, and says how long that is. */
 static void coverage_flush(struct recording *recording)
 {

@@ -15,4 +15,7 @@ void coverage_add(struct recording *recording, struct track *track, uint64_t fro
  * is known to have wrapped. */
 uint64_t coverage_start(const struct recording *recording);
 
+/* Whether some thread's ring has lost events that are later than another thread's first. */
+bool coverage_is_uneven(const struct recording *recording);
+
 #endif

@@ -26,6 +26,7 @@ typedef void event_handler(struct decoder *decoder, const struct event *event);
 struct process_end {
     uint64_t time;
     bool was_replaced; /* by an exec */
+    bool goes_on;      /* only its trace ends, as in a snapshot */
 };
 
 struct event_family {

@@ -22,8 +22,9 @@ static bool is_only_fallen_into(const struct code_map *map, const struct part *p
            !mark_at(map, address)->is_branched_to;
 }
 
-/* An instruction that may fault is passed over, so that a crash is reported at its own address. */
-static uint32_t find_entry(const struct code_map *map, const struct part *head)
+/* An instruction that may fault is passed over, so that a crash is reported at its own address.
+ * But a detour needs the registers as they were at the call. */
+static uint32_t find_entry(const struct code_map *map, const struct part *head, bool has_detour)
 {
     uint32_t first = part_start(head);
 
@@ -31,7 +32,7 @@ static uint32_t find_entry(const struct code_map *map, const struct part *head)
         first = instruction_after(map, head, first);
     if (!part_has(head, first))
         return part_start(head);
-    for (uint32_t entry = first; !mark_at(map, first)->is_branched_to;) {
+    for (uint32_t entry = first; !has_detour && !mark_at(map, first)->is_branched_to;) {
         const enum instruction_kind kind = mark_at(map, entry)->kind;
         if (kind != CODE_MAY_FAULT)
             return kind_is_movable(kind) ? entry : first;
@@ -48,6 +49,8 @@ static void find_first_call(struct sites *sites, const struct code_map *map)
     uint32_t address = sites->entry, previous = address;
 
     sites->first_call = 0;
+    if (sites->purpose.has_detour)
+        return;
     while (mark_at(map, address)->kind == CODE_PLAIN || mark_at(map, address)->kind == CODE_NO_OP) {
         previous = address;
         address = instruction_after(map, sites->head, address);
@@ -72,7 +75,8 @@ static void find_first_call(struct sites *sites, const struct code_map *map)
 
 static void add_exit(struct sites *sites, uint32_t address, enum stub_hook hook)
 {
-    g_array_append_vals(sites->exits, &(struct exit_site){address, hook}, 1);
+    if (sites->purpose.records_calls)
+        g_array_append_vals(sites->exits, &(struct exit_site){address, hook}, 1);
 }
 
 /* To avoid an erratum of the processor, a linker may move one instruction to a veneer, which has no
@@ -143,10 +147,12 @@ static int compare_targets(const void *left, const void *right)
     return (a->to > b->to) - (a->to < b->to);
 }
 
-const char *sites_find(struct sites *sites, const struct code_map *map, const struct part *head)
+const char *sites_find(struct sites *sites, const struct code_map *map, const struct part *head,
+                       struct patch_purpose purpose)
 {
     sites->head = head;
-    sites->entry = find_entry(map, head);
+    sites->purpose = purpose;
+    sites->entry = find_entry(map, head, purpose.has_detour);
     mark_at(map, sites->entry)->is_entered = true;
     find_first_call(sites, map);
     g_array_set_size(sites->exits, 0);

@@ -4,6 +4,12 @@
 
 #include "planner/analysis/code_map.h"
 
+/* What a function is patched for. Without its calls, only the entry is a site. */
+struct patch_purpose {
+    bool records_calls, has_detour;
+    uint32_t detour_id;
+};
+
 enum { MAX_EXITS = 8192, MAX_BRANCHES_TO_MOVE = 32 };
 
 struct exit_site {
@@ -13,6 +19,7 @@ struct exit_site {
 
 struct sites {
     const struct part *head;
+    struct patch_purpose purpose;
     uint32_t entry; /* it comes after any landing pad, and runs once for each call */
     /* A call that follows the entry at once, and that can be redirected to record it; or 0. */
     uint32_t first_call;
@@ -26,7 +33,8 @@ void sites_clear(struct sites *sites);
 
 /* Replaces them with those of a function that has no problem. Returns NULL, or why it must be left
  * alone after all. */
-const char *sites_find(struct sites *sites, const struct code_map *map, const struct part *head);
+const char *sites_find(struct sites *sites, const struct code_map *map, const struct part *head,
+                       struct patch_purpose purpose);
 
 /* Returns NULL if the instruction is no exit. */
 const struct exit_site *sites_exit_at(const struct sites *sites, uint32_t address);

@@ -90,6 +90,10 @@ struct architecture {
     /* The rest write to the stubs. The caller has described the state before each. */
 
     void (*call_hook)(struct plan_writer *writer, const struct hook_call *call);
+    /* Jumps to STUB_HOOK_DETOUR with the struct plan_detour at the offset `record`. It first undoes
+     * `landing`, the function's instruction that has run already, unless that is NULL. */
+    void (*detour)(struct plan_writer *writer, uint32_t record, uint32_t entry,
+                   const struct decoded_instruction *landing);
     /* Does what the instruction does. It is no direct jump or branch. For a call whose return
      * address has been pushed already, it goes where that leads. */
     void (*copy)(struct plan_writer *writer, const struct decoded_instruction *instruction);

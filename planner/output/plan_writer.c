@@ -67,9 +67,10 @@ static uint32_t count_patches(const struct plan_writer *writer)
 }
 
 void plan_writer_add_function(struct plan_writer *writer, uint32_t address,
-                              struct code_range interdependent)
+                              struct code_range interdependent, bool has_detour)
 {
-    struct plan_function function = {address, .interdependent = interdependent};
+    struct plan_function function = {address, .has_detour = has_detour,
+                                     .interdependent = interdependent};
 
     if (writer->functions->len > 0) {
         const struct plan_function *last =

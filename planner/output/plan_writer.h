@@ -36,7 +36,7 @@ void plan_writer_add_patch(struct plan_writer *writer, const struct plan_patch *
 
 /* Adds a function, with the patches that were added since the last. */
 void plan_writer_add_function(struct plan_writer *writer, uint32_t address,
-                              struct code_range interdependent);
+                              struct code_range interdependent, bool has_detour);
 
 /* Returns NULL if the plan would be larger than MAX_PLAN_BYTES. */
 GBytes *plan_writer_finish(struct plan_writer *writer, uint16_t machine);

@@ -29,6 +29,28 @@
 #define STUB_HOOK_CODE(handler) HOOK_CODE(handler, 0, "")
 #define STUB_JUMP_HOOK_CODE(handler) HOOK_CODE(handler, 16, "ldr x2, [sp, #176]\n")
 
+/* The stub has left the detour in x17. */
+#define STUB_DETOUR_HOOK_CODE(handler)                                                             \
+    "hint #34\n" /* bti c */                                                                       \
+    "mov x16, x29\n"                                                                               \
+    "stp x29, x30, [sp, #-160]!\n .cfi_adjust_cfa_offset 160\n"                                    \
+    ".cfi_rel_offset x29, 0\n .cfi_rel_offset x30, 8\n"                                            \
+    "mov x29, sp\n"                                                                                \
+    "stp x0, x1, [sp, #16]\n stp x2, x3, [sp, #32]\n stp x4, x5, [sp, #48]\n"                      \
+    "stp x6, x7, [sp, #64]\n stp x8, x9, [sp, #80]\n stp x10, x11, [sp, #96]\n"                    \
+    "stp x12, x13, [sp, #112]\n stp x14, x15, [sp, #128]\n"                                        \
+    "mrs x0, nzcv\n stp x18, x0, [sp, #144]\n"                                                     \
+    "mov x0, x17\n add x1, sp, #16\n mov x2, x1\n"                                                 \
+    "mov x3, x30\n add x4, sp, #160\n mov x5, x16\n"                                               \
+    "bl " #handler "\n"                                                                            \
+    "ldp x18, x0, [sp, #144]\n msr nzcv, x0\n"                                                     \
+    "ldp x0, x1, [sp, #16]\n ldp x2, x3, [sp, #32]\n ldp x4, x5, [sp, #48]\n"                      \
+    "ldp x6, x7, [sp, #64]\n ldp x8, x9, [sp, #80]\n ldp x10, x11, [sp, #96]\n"                    \
+    "ldp x12, x13, [sp, #112]\n ldp x14, x15, [sp, #128]\n"                                        \
+    "ldp x29, x30, [sp], #160\n .cfi_adjust_cfa_offset -160\n"                                     \
+    ".cfi_restore x29\n .cfi_restore x30\n"                                                        \
+    "ret\n"
+
 #define CALL_AS_STUB(hook)                                                                   \
     "stp x0, x30, [sp, #-16]!\n .cfi_adjust_cfa_offset 16\n .cfi_rel_offset x30, 8\n"              \
     "adr x0, 0b\n"                                                                                 \

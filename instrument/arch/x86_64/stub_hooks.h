@@ -29,6 +29,28 @@
 #define STUB_HOOK_CODE(handler) HOOK_CODE(handler, 136, "")
 #define STUB_JUMP_HOOK_CODE(handler) HOOK_CODE(handler, 144, "mov 24(%rbp), %rdx\n")
 
+/* The stub has pushed the program's %rdi. */
+#define STUB_DETOUR_HOOK_CODE(handler)                                                             \
+    ".cfi_adjust_cfa_offset 8\n"                                                                   \
+    "endbr64\n"                                                                                    \
+    "push %rbp\n .cfi_adjust_cfa_offset 8\n .cfi_rel_offset %rbp, 0\n"                             \
+    "mov %rsp, %rbp\n .cfi_def_cfa_register %rbp\n"                                                \
+    "push %rax\n"                                                                                  \
+    "lahf\n seto %al\n"                                                                            \
+    "push %rax\n push %r11\n push %r10\n push %r9\n"                                               \
+    "push %r8\n push %rcx\n push %rdx\n push %rsi\n push 8(%rbp)\n"                                \
+    "mov %rsp, %rsi\n lea -8(%rbp), %rdx\n"                                                        \
+    "mov 16(%rbp), %rcx\n lea 24(%rbp), %r8\n mov (%rbp), %r9\n"                                   \
+    "and $-16, %rsp\n"                                                                             \
+    "call " #handler "\n"                                                                          \
+    "mov -80(%rbp), %rdi\n mov -72(%rbp), %rsi\n mov -64(%rbp), %rdx\n mov -56(%rbp), %rcx\n"      \
+    "mov -48(%rbp), %r8\n mov -40(%rbp), %r9\n mov -32(%rbp), %r10\n mov -24(%rbp), %r11\n"        \
+    "mov -16(%rbp), %rax\n add $127, %al\n sahf\n"                                                 \
+    "mov -8(%rbp), %rax\n"                                                                         \
+    "leave\n .cfi_def_cfa %rsp, 16\n .cfi_restore %rbp\n"                                          \
+    "lea 8(%rsp), %rsp\n .cfi_adjust_cfa_offset -8\n"                                              \
+    "ret\n"
+
 #define CALL_AS_STUB(self, hook)                                                                   \
     "lea -128(%rsp), %rsp\n .cfi_adjust_cfa_offset 128\n"                                          \
     "push %rdi\n .cfi_adjust_cfa_offset 8\n"                                                       \

@@ -15,7 +15,7 @@
 
 enum { SIZE = 4, PAGE_BITS = 12 };
 
-enum { X0 = 0, X16 = 16, X30 = 30, SP = 31, REGISTER_MASK = 31 };
+enum { X0 = 0, X16 = 16, X17 = 17, X30 = 30, SP = 31, REGISTER_MASK = 31 };
 
 #define BRANCH 0x14000000U
 #define ADR 0x10000000U
@@ -87,13 +87,19 @@ static enum instruction_kind kind_of_register_branch(uint32_t word)
     }
 }
 
+/* paciasp and pacibsp */
+static bool signs_return_address(uint32_t word)
+{
+    return matches(word, 0xffffffbf, 0xd503233f);
+}
+
 /* For an instruction without a target. */
 static enum instruction_kind kind_of(uint32_t word)
 {
     if (word == 0xd503201f)
         return CODE_NO_OP;
-    if (matches(word, 0xffffff3f, 0xd503241f) || matches(word, 0xffffffbf, 0xd503233f))
-        return CODE_LANDING; /* bti; paciasp and pacibsp */
+    if (matches(word, 0xffffff3f, 0xd503241f) || signs_return_address(word))
+        return CODE_LANDING; /* bti */
     if (matches(word, 0xfe1f0000, 0xd61f0000))
         return kind_of_register_branch(word);
     if (matches(word, 0xffe0001f, 0xd4200000) || matches(word, 0xffff0000, 0))
@@ -180,13 +186,13 @@ static void put_relative(struct plan_writer *writer, uint32_t word, uint32_t fie
     buffer_put_32(&writer->stubs, with_distance(word, field, offset - stub_offset(writer)));
 }
 
-static void load_hook(struct plan_writer *writer, enum stub_hook hook)
+static void load_hook(struct plan_writer *writer, enum stub_hook hook, uint32_t into)
 {
     const uint32_t pages = -(stub_offset(writer) >> PAGE_BITS);
     const uint32_t slot = offsetof(struct plan_header, hooks) / sizeof(uint64_t) + hook;
 
-    buffer_put_32(&writer->stubs, ADRP | (pages & 3) << 29 | (pages << 3 & IMMEDIATE_19) | X30);
-    buffer_put_32(&writer->stubs, 0xf9400000 | slot << 10 | X30 << 5 | X30); /* ldr */
+    buffer_put_32(&writer->stubs, ADRP | (pages & 3) << 29 | (pages << 3 & IMMEDIATE_19) | into);
+    buffer_put_32(&writer->stubs, 0xf9400000 | slot << 10 | into << 5 | into); /* ldr */
 }
 
 static void call_hook(struct plan_writer *writer, const struct hook_call *call)
@@ -202,11 +208,23 @@ static void call_hook(struct plan_writer *writer, const struct hook_call *call)
     }
     put_relative(writer, (call->hook == STUB_HOOK_JUMP ? ADR : LOAD_LITERAL) | X0, IMMEDIATE_19,
                  call->record);
-    load_hook(writer, call->hook);
+    load_hook(writer, call->hook, X30);
     buffer_put_32(&writer->stubs, 0xd63f03c0); /* blr x30 */
     stub_describe(writer, saved);
     buffer_put_32(&writer->stubs, 0xa8c17be0); /* ldp x0, x30, [sp], #16 */
     stub_describe(writer, (struct stub_state){saved.address});
+}
+
+/* Any call may change x16 and x17. */
+static void detour(struct plan_writer *writer, uint32_t record, uint32_t entry,
+                   const struct decoded_instruction *landing)
+{
+    (void)entry;
+    if (landing && signs_return_address(word_at(landing->bytes)))
+        buffer_put_32(&writer->stubs, word_at(landing->bytes) | 0x80); /* autiasp or autibsp */
+    put_relative(writer, ADR | X17, IMMEDIATE_19, record);
+    load_hook(writer, STUB_HOOK_DETOUR, X16);
+    buffer_put_32(&writer->stubs, 0xd61f0200); /* br x16 */
 }
 
 /* An address is loaded from a literal, since adr reaches only 1 MiB. */
@@ -249,6 +267,7 @@ const struct architecture *architecture_aarch64(void)
         .decode = decode,
         .encode_jump = encode_jump,
         .call_hook = call_hook,
+        .detour = detour,
         .copy = copy,
         .begin_skip = begin_skip,
         .end_skip = end_skip,

@@ -256,6 +256,19 @@ static void call_hook(struct plan_writer *writer, const struct hook_call *call)
     stub_describe(writer, (struct stub_state){call->site->address, return_address});
 }
 
+static void detour(struct plan_writer *writer, uint32_t record, uint32_t entry,
+                   const struct decoded_instruction *landing)
+{
+    (void)landing;
+    PUT_BYTES(&writer->stubs, 0x57); /* push %rdi */
+    stub_describe(writer, (struct stub_state){entry, WORD});
+    PUT_BYTES(&writer->stubs, 0x48, 0x8d, 0x3d); /* lea ...(%rip), %rdi */
+    put_displacement(writer, record);
+    PUT_BYTES(&writer->stubs, OPCODE_INDIRECT, INDIRECT_JUMP | RM_RIP);
+    put_displacement(writer, (uint32_t)offsetof(struct plan_header, hooks[STUB_HOOK_DETOUR]));
+    stub_describe(writer, (struct stub_state){entry});
+}
+
 static void copy(struct plan_writer *writer, const struct decoded_instruction *instruction)
 {
     const uint32_t start = stub_offset(writer);
@@ -302,6 +315,7 @@ const struct architecture *architecture_x86_64(void)
         .decode = decode,
         .encode_jump = encode_jump,
         .call_hook = call_hook,
+        .detour = detour,
         .copy = copy,
         .begin_skip = begin_skip,
         .end_skip = end_skip,

@@ -36,3 +36,21 @@ for allocator in JEMALLOC:jemalloc TCMALLOC:tcmalloc_minimal MIMALLOC:mimalloc; 
     assert_succeeds run.fxt ./program in-bulk
     assert_match "blocks of $name that go all at once" "frees may have been missed" "$(fxtprof report run.fxt --by heap)"
 done
+
+echo "== in the executable" >&2
+need_patching
+for allocator in JEMALLOC:jemalloc_pic TCMALLOC:tcmalloc_minimal; do
+    uninstrumented program "$PROGRAMS/heap/entry_points.c" -fno-builtin "-D${allocator%:*}" \
+        "-l:lib${allocator#*:}.a" -lstdc++ -lm
+    assert_succeeds run.fxt ./program
+    assert_match "what to do" "no heap profile.*-P auto" "$(fxtprof report run.fxt --by heap | tr -s ' \n' ' ')"
+    FXTPROF_PATCH=main follows "${allocator#*:}, with another function patched"
+    FXTPROF_PATCH=auto follows "${allocator#*:}, with all of them"
+done
+strip program
+FXTPROF_PATCH=auto assert_succeeds run.fxt ./program
+assert_match "a stripped one" "missed: program is stripped" "$(fxtprof report run.fxt | tr -s ' \n' ' ')"
+
+uninstrumented program "$PROGRAMS/heap/new_delete.cpp" -l:libtcmalloc_minimal.a
+FXTPROF_PATCH=auto assert_succeeds run.fxt ./program
+assert_equal "C++" $'balanced 5 1968 0 0\nleaky 2 556 556 2' "$(heap_of run.fxt balanced leaky)"

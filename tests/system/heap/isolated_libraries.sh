@@ -31,11 +31,14 @@ for scope in deep namespace; do
     done
     follows $scope lazy no_init.so
     follows $scope lazy plain.so "$PWD/plugins/hooked.so"
-    if can_patch "calls of $scope libraries"; then
-        FXTPROF_PATCH=auto follows $scope lazy plain.so
-        assert_equal "its patched calls" "2 2" "$(calls_of run.fxt balanced) $(calls_of run.fxt contend)"
-    fi
 done
+
+need_patching
+for scope in deep namespace; do
+    FXTPROF_PATCH=auto follows $scope lazy plain.so
+    assert_equal "its patched calls" "2 2" "$(calls_of run.fxt balanced) $(calls_of run.fxt contend)"
+done
+end_if_emulated "a program with jemalloc"
 
 # The library's malloc is libc's, and not the program's.
 jemalloc=$(gcc -print-file-name=libjemalloc.so.2)
