@@ -24,6 +24,6 @@ FXTPROF_PATCH=auto assert_succeeds run.fxt ./own_malloc
 assert_equal "a malloc with the compiler's hooks" "main 10 1000 1000 10" "$(heap_of run.fxt main)"
 assert_equal "its calls, with stdio's" 11 "$(calls_of run.fxt malloc)"
 
-uninstrumented inlined "$PROGRAMS/heap/own_malloc.c" -falign-functions=32
+uninstrumented inlined "$PROGRAMS/heap/own_malloc.c" "$PROGRAMS/padding.s" -falign-functions=32
 FXTPROF_PATCH=auto assert_succeeds run.fxt ./inlined
 assert_match "one that is inlined" "missed: the compiler has inlined" "$(fxtprof report run.fxt | tr -s ' \n' ' ')"
