@@ -51,19 +51,30 @@ static bool find_import(const struct rebinding *job, const char *name, struct im
     return hook;
 }
 
-/* A namespace's first library and its dependencies are searched first, and those include the C
- * library. Where it has no say, the choice among several definitions is not known. */
-static void *look_up_in_namespace(const struct link_map *module, const char *name)
+static bool is_libc_or_before(const struct link_map *module)
 {
     const struct link_map *libc = namespace_libc(module);
+
+    while (module && module != libc)
+        module = module->l_next;
+    return module;
+}
+
+/* The modules up to the C library came with the namespace, and search its list in order. A later
+ * one may have RTLD_DEEPBIND, so its choice among several definitions is not known. */
+static void *look_up_in_namespace(const struct link_map *caller, const struct import *import)
+{
     void *found = NULL;
 
-    for (module = namespace_first(module); module; module = module->l_next) {
-        void *address = module_export(module, name);
-        if (address && libc && module_export(libc, name))
+    for (const struct link_map *module = namespace_first(caller); module; module = module->l_next) {
+        void *address = module_export(module, import->name);
+        if (address && is_libc_or_before(caller))
             return address;
-        if (address && found)
+        if (address && found) {
+            if (import->hook)
+                import_hooks_report_failure();
             return NULL;
+        }
         found = address ? address : found;
     }
     return found;
@@ -73,7 +84,7 @@ static void *look_up_in_namespace(const struct link_map *module, const char *nam
 static void *look_up(const struct rebinding *job, const struct import *import)
 {
     if (job->scope.is_other_namespace)
-        return look_up_in_namespace(job->module, import->name);
+        return look_up_in_namespace(job->module, import);
     if (job->scope.deep_root && is_defined_elsewhere(import->name)) {
         void *found = dlsym((void *)job->scope.deep_root, import->name);
         if (found)

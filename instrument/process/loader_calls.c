@@ -133,7 +133,7 @@ LOADER_TRAMPOLINE(dlmopen, before_dlmopen)
 (Lmid_t space, const char *file, int flags, uint64_t caller)
 {
     ensure_relocated();
-    expect_load(file, flags, caller);
+    expect_load(file, space == LM_ID_BASE ? flags : flags & ~RTLD_DEEPBIND, caller);
     if (space != LM_ID_BASE && is_followed()) {
         other_libc_expect();
         has_namespaces = true;

@@ -33,6 +33,10 @@ for scope in deep namespace; do
     follows $scope lazy plain.so "$PWD/plugins/hooked.so"
 done
 
+# Which malloc this one will be bound to is not known.
+assert_succeeds run.fxt ./host namespace lazy plain.so "$PWD/plugins/own_malloc.so"
+assert_match "a doubt" "frees may have been missed" "$(fxtprof report run.fxt | tr -s ' \n' ' ')"
+
 need_patching
 for scope in deep namespace; do
     FXTPROF_PATCH=auto follows $scope lazy plain.so
