@@ -13,6 +13,9 @@ enum { MAX_BACKTRACE = 128 };
 #define BACKTRACE_JOINS_CALLS (UINT64_C(1) << 63)
 /* The stack had more than MAX_BACKTRACE frames. */
 #define BACKTRACE_CUT (UINT64_C(1) << 62)
+/* The addresses go on past the one that has BACKTRACE_JOINS_CALLS. Those after it lie in the open
+ * calls, and give their lines. */
+#define BACKTRACE_PASSES_CALLS (UINT64_C(1) << 61)
 
 struct allocation_payload {
     uint64_t size;

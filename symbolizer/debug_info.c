@@ -403,6 +403,14 @@ bool debug_info_is_inlined(struct debug_info *info, uint64_t address)
            (how == DW_INL_inlined || how == DW_INL_declared_inlined);
 }
 
+void debug_info_function_code(struct debug_info *info, uint64_t address, GArray *code)
+{
+    struct compile_unit *unit = unit_at(info, address);
+    struct function_range *function = unit ? ranges_find(unit->functions, address) : NULL;
+    if (function)
+        add_ranges(code, unit, &function->die, &(struct range){0});
+}
+
 const char *debug_info_producer(struct debug_info *info, uint64_t address)
 {
     struct compile_unit *unit = unit_at(info, address);

@@ -34,6 +34,9 @@ struct source_place debug_info_function(struct debug_info *info, uint64_t addres
 /* Whether the compiler has also inlined the function that contains `address`. */
 bool debug_info_is_inlined(struct debug_info *info, uint64_t address);
 
+/* Appends a struct range for each piece of that function's code. */
+void debug_info_function_code(struct debug_info *info, uint64_t address, GArray *code);
+
 /* Returns the name of the compiler of the code at `address`, or NULL. */
 const char *debug_info_producer(struct debug_info *info, uint64_t address);
 

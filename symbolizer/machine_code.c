@@ -150,37 +150,47 @@ void machine_code_find_entries(const struct machine_code *code, GArray *entries)
     }
 }
 
-/* Returns 0 if the module does not refer to the symbol. */
-static size_t index_of_symbol(Elf *elf, Elf_Scn *symbols, const char *wanted)
+static void add_slots(Elf *elf, Elf_Scn *relocations, Elf_Scn *symbols, GHashTable *slots)
 {
-    Elf_Data *data = elf_getdata(symbols, NULL);
+    Elf_Data *data = elf_getdata(relocations, NULL);
     GElf_Shdr header;
+    GElf_Rela relocation;
     GElf_Sym symbol;
 
-    for (int i = 1; data && gelf_getshdr(symbols, &header) && gelf_getsym(data, i, &symbol); i++)
-        if (g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), wanted) == 0)
-            return (size_t)i;
-    return 0;
+    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+        const uint64_t type = GELF_R_TYPE(relocation.r_info);
+        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+            !gelf_getshdr(symbols, &header) ||
+            !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation.r_info), &symbol) ||
+            GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
+            continue;
+        char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        if (name)
+            g_hash_table_insert(slots, GSIZE_TO_POINTER(relocation.r_offset), name);
+    }
+}
+
+GHashTable *machine_code_slots(const struct machine_code *code)
+{
+    Elf *elf = code->image->elf;
+    Elf_Scn *symbols = elf_image_section_of_type(code->image, SHT_DYNSYM);
+    GHashTable *slots = g_hash_table_new(NULL, NULL);
+    GElf_Shdr header;
+
+    for (Elf_Scn *section = NULL; symbols && (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+            header.sh_link == elf_ndxscn(symbols))
+            add_slots(elf, section, symbols, slots);
+    return slots;
 }
 
 void machine_code_find_slots(const struct machine_code *code, const char *symbol, GArray *slots)
 {
-    Elf *elf = code->image->elf;
-    Elf_Scn *symbols = elf_image_section_of_type(code->image, SHT_DYNSYM);
-    const size_t index = symbols ? index_of_symbol(elf, symbols, symbol) : 0;
+    g_autoptr(GHashTable) all = machine_code_slots(code);
+    GHashTableIter next;
+    void *slot, *name;
 
-    for (Elf_Scn *section = NULL; index && (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        GElf_Rela relocation;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
-            header.sh_link != elf_ndxscn(symbols))
-            continue;
-        Elf_Data *data = elf_getdata(section, NULL);
-        for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
-            const uint64_t type = GELF_R_TYPE(relocation.r_info);
-            if (GELF_R_SYM(relocation.r_info) == index &&
-                (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT))
-                g_array_append_val(slots, relocation.r_offset);
-        }
-    }
+    for (g_hash_table_iter_init(&next, all); g_hash_table_iter_next(&next, &slot, &name);)
+        if (strcmp(name, symbol) == 0)
+            g_array_append_vals(slots, &(uint64_t){GPOINTER_TO_SIZE(slot)}, 1);
 }

@@ -25,8 +25,11 @@ GArray *machine_code_parts(const struct machine_code *code);
  * what follows the function, which may be code that has no entry. */
 void machine_code_find_entries(const struct machine_code *code, GArray *entries);
 
-/* Appends to `slots` the uint64_t address of each GOT slot that the loader fills with the address
- * of `symbol`. Only the relocations of x86-64 are recognized. */
+/* Returns a new table from the address of each GOT slot that the loader fills with that of a
+ * function, to its symbol, which `code` owns. Only the relocations of x86-64 are recognized. */
+GHashTable *machine_code_slots(const struct machine_code *code);
+
+/* Appends to `slots` the uint64_t address of each of those that is for `symbol`. */
 void machine_code_find_slots(const struct machine_code *code, const char *symbol, GArray *slots);
 
 #endif

@@ -207,6 +207,16 @@ bool symbol_file_is_inlined(struct symbol_file *file, uint64_t address)
     return info && debug_info_is_inlined(info, address);
 }
 
+GArray *symbol_file_function_code(struct symbol_file *file, uint64_t address)
+{
+    struct debug_info *info = module_debug_info(file);
+    GArray *code = g_array_new(false, false, sizeof(struct range));
+    if (info)
+        debug_info_function_code(info, address, code);
+    ranges_sort(code);
+    return code;
+}
+
 const char *symbol_file_compiler(struct symbol_file *file, uint64_t address)
 {
     struct debug_info *info = module_debug_info(file);

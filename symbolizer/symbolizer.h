@@ -92,6 +92,10 @@ uint64_t symbol_file_export(struct symbol_file *file, const char *symbol);
 const struct symbol *symbol_file_frames(struct symbol_file *file, uint64_t return_address,
                                         unsigned *count);
 
+/* Returns a new sorted array of struct range: the code of the function at `address`, with its cold
+ * parts. It is empty without debug information. */
+GArray *symbol_file_function_code(struct symbol_file *file, uint64_t address);
+
 /* Returns "module+0xoffset". */
 const char *symbol_file_address_name(struct symbol_file *file, uint64_t offset);
 

@@ -106,6 +106,12 @@ struct profile_frame {
     uint64_t function_start;      /* in the module's file; 0 if unknown */
 };
 
+/* An open call that no return address was found for has the line of its definition. */
+static inline bool frame_has_definition_line(const struct profile_frame *frame)
+{
+    return !frame->returns_here && frame->symbol.file && frame->symbol.line;
+}
+
 /* The waits on one object that have the same waiting stack and the same releasing stack. */
 struct profile_wait {
     const char *object;   /* its variable, or where it was allocated */

@@ -119,7 +119,8 @@ static GPtrArray *group(const struct profile *profile, const struct cpu_row *fra
     for (uint32_t i = 0; i <= count; i++)
         if (frames[i].total.samples > 0)
             row_of[i] = row_for(rows, index, by_line,
-                                (struct cpu_row){frames[i].function, frames[i].symbol});
+                                (struct cpu_row){frames[i].function, frames[i].symbol,
+                                                 .frame = i < count ? i : PROFILE_NONE});
     g_autofree bool *outermost = outermost_frames(profile, (const void *const *)row_of);
     for (uint32_t i = 0; i <= count; i++) {
         if (!row_of[i])

@@ -14,6 +14,7 @@ struct cpu_row {
     const struct profile_symbol *symbol; /* of a function: its line that has the most samples */
     struct cpu_time self;                /* it was the innermost frame */
     struct cpu_time total;               /* it was on the stack, once or more */
+    uint32_t frame;                      /* one that has the line, or PROFILE_NONE */
 };
 
 struct cpu_usage {

@@ -81,7 +81,7 @@ static struct function_cost *function_for(struct collector *collector,
     return function;
 }
 
-/* A frame that the hooks gave has the line of its function's definition, not of the call. */
+/* The line of a function's definition is not where its costs arose. */
 static struct line_cost *line_for(struct collector *collector, struct function_cost *function,
                                   const struct profile_frame *frame)
 {
@@ -90,6 +90,8 @@ static struct line_cost *line_for(struct collector *collector, struct function_c
                                  is_known ? frame->symbol.line : 0};
     struct line_cost *line = g_hash_table_lookup(collector->by_line, &key);
 
+    if (frame_has_definition_line(frame))
+        function->definition = &frame->symbol;
     if (!line) {
         line = g_new(struct line_cost, 1);
         *line = (struct line_cost){key.file, (uint32_t)key.line};

@@ -26,6 +26,7 @@ struct function_cost {
     const char *name, *label;
     const char *module; /* may be NULL */
     uint64_t costs[COST_KINDS];
+    const struct profile_symbol *definition; /* NULL unless a frame has only that line */
     GPtrArray *lines; /* of struct line_cost, by file and line; an unknown one is last */
 };
 

@@ -8,8 +8,9 @@ enum code_owner profile_code_owner(const struct profile *profile,
     return code_owner_of(symbol->name, symbol->file, profile_module_path(profile, symbol));
 }
 
-void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
-                             const uint32_t *new_frames)
+/* Replaces each stack in one table with what `visit` returns for it. */
+static void visit_stacks(struct profile *profile, enum schema_table_id id,
+                         uint32_t (*visit)(uint32_t stack, void *context), void *context)
 {
     const struct schema_table *table = &schema_tables[id];
 
@@ -20,9 +21,20 @@ void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
         for (unsigned i = 0; i < schema_row_count(profile, id); i++) {
             void *row = schema_row(profile, id, i);
             if (schema_get(field, row) != PROFILE_NONE)
-                schema_set(field, row, new_frames[schema_get(field, row)]);
+                schema_set(field, row, visit((uint32_t)schema_get(field, row), context));
         }
     }
+}
+
+static uint32_t redirect(uint32_t stack, void *new_frames)
+{
+    return ((const uint32_t *)new_frames)[stack];
+}
+
+void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
+                             const uint32_t *new_frames)
+{
+    visit_stacks(profile, id, redirect, (void *)new_frames);
 }
 
 /* Frees the profile, and returns one in which the rows that have become equal are one. */
@@ -35,15 +47,15 @@ static struct profile *join_rows(struct profile *profile)
     return joined;
 }
 
-static void remove_frames(struct profile *profile, const bool *chosen)
+static void remove_frames(struct profile *profile, const bool *chosen, bool keeps_outermost)
 {
     g_autofree uint32_t *new_frames = g_new(uint32_t, profile->frames->len + 1);
     uint32_t kept = 0;
 
     for (unsigned i = 0; i < profile->frames->len; i++) {
         const struct profile_frame frame = *PROFILE_ROW(profile->frames, frame, i);
-        if (chosen[i] && frame.caller != PROFILE_NONE) {
-            new_frames[i] = new_frames[frame.caller];
+        if (chosen[i] && (frame.caller != PROFILE_NONE || !keeps_outermost)) {
+            new_frames[i] = frame.caller == PROFILE_NONE ? PROFILE_NONE : new_frames[frame.caller];
         } else {
             *PROFILE_ROW(profile->frames, frame, kept) = frame;
             new_frames[i] = kept++;
@@ -52,6 +64,28 @@ static void remove_frames(struct profile *profile, const bool *chosen)
     g_array_set_size(profile->frames, kept);
     for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
         profile_redirect_stacks(profile, id, new_frames);
+}
+
+static uint32_t mark_used(uint32_t stack, void *is_unused)
+{
+    ((bool *)is_unused)[stack] = false;
+    return stack;
+}
+
+void profile_drop_unused_frames(struct profile *profile)
+{
+    g_autofree bool *is_unused = g_new(bool, profile->frames->len + 1);
+
+    memset(is_unused, true, profile->frames->len);
+    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
+        if (id != SCHEMA_FRAMES)
+            visit_stacks(profile, id, mark_used, is_unused);
+    for (unsigned i = profile->frames->len; i-- > 0;) {
+        const uint32_t caller = PROFILE_ROW(profile->frames, frame, i)->caller;
+        if (!is_unused[i] && caller != PROFILE_NONE)
+            is_unused[caller] = false;
+    }
+    remove_frames(profile, is_unused, false);
 }
 
 /* The hooks of calls that are no longer counted become a stall, which correction also takes off. */
@@ -91,7 +125,7 @@ static void remove_nodes(struct profile *profile, const bool *chosen)
 struct profile *profile_see_through(struct profile *profile, const bool *frames,
                                     const bool *functions)
 {
-    remove_frames(profile, frames);
+    remove_frames(profile, frames, true);
     if (functions)
         remove_nodes(profile, functions);
     return join_rows(profile);

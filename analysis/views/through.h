@@ -13,6 +13,9 @@ enum code_owner profile_code_owner(const struct profile *profile,
 void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
                              const uint32_t *new_frames);
 
+/* Removes the frames that are in no row's stack. */
+void profile_drop_unused_frames(struct profile *profile);
+
 /* Frees the profile and returns a new one. `frames` and `functions` have a flag for each row. If
  * `functions` is NULL, the call paths stay. Otherwise only the paths are of use afterwards: the
  * functions keep their old figures, and the edges may be gone. */

@@ -147,6 +147,17 @@ static void print_unplaced(const struct listing *listing, const struct line_cost
 {
     const struct function_cost *function = listing->function;
 
+    if (function->definition) {
+        g_autofree char *file = g_path_get_basename(function->definition->file);
+        g_autofree char *printable = cli_printable(file);
+        g_autofree char *text = g_strdup_printf(
+            "(at lines that were not recorded; the definition is at %s:%" PRIu32 ")", printable,
+            function->definition->line);
+        if (function->lines->len == 1)
+            print_row(listing, NULL, "line", "");
+        print_row(listing, cost->costs, "?", text);
+        return;
+    }
     if (function->lines->len == 1) {
         text_paragraph(
             listing->options->stream, CLI_YELLOW, "Note",
@@ -162,7 +173,7 @@ bool listing_print(const struct function_cost *function, const struct listing_op
 {
     const struct listing listing = {function, options};
     const uint64_t *costs = function->costs;
-    bool has_source = false;
+    bool has_source = function->definition && function->lines->len == 1;
 
     text_heading(options->stream, function->label);
     if (costs[COST_SAMPLES])

@@ -14,8 +14,8 @@ struct listing_options {
     uint64_t recorded_ns; /* on the wall clock; 0 if unknown */
 };
 
-/* Prints the costs, and says why wherever their source is missing. Returns whether it could show
- * any source. */
+/* Prints the costs, and says why wherever their source is missing. Returns false if it could show
+ * neither source nor a definition's place. */
 bool listing_print(const struct function_cost *function, const struct listing_options *options);
 
 #endif

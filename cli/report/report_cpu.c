@@ -63,7 +63,7 @@ static struct table *tabulate_lines(const struct profile *profile)
         if (row->self.samples == 0)
             break;
         const union cell cells[G_N_ELEMENTS(LINE_COLUMNS)] = {
-            {.text = symbol_source_text(table, row->symbol)},
+            {.text = stack_source_text(table, profile, row->frame)},
             {.text = row->function->name},
             {row->self.samples},
             {row->self.ns},

@@ -82,7 +82,7 @@ static struct table *tabulate(const struct profile *profile, bool by_stack)
         const struct profile_allocation *largest = table_row(table, i)->subject;
         union cell *sum = table_row(table, i)->cells;
         sum[PEAK_SHARE].real = percent_of(sum[PEAK_BYTES].number, peak_bytes);
-        sum[SOURCE].text = symbol_source_text(table, stack_top(profile, largest->stack));
+        sum[SOURCE].text = stack_source_text(table, profile, largest->stack);
         sum[ESTIMATED].number = profile->run.heap_sample_bytes > 0;
         sum[STACK].number = largest->stack;
     }

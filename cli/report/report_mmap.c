@@ -79,7 +79,7 @@ static struct table *tabulate(const struct profile *profile, bool by_stack)
         const struct profile_mapping *largest = table_row(table, i)->subject;
         union cell *sum = table_row(table, i)->cells;
         sum[KIND].text = KINDS[largest->kind].name;
-        sum[SOURCE].text = symbol_source_text(table, stack_top(profile, largest->stack));
+        sum[SOURCE].text = stack_source_text(table, profile, largest->stack);
         sum[STACK].number = largest->stack;
     }
     function_names_free(names);

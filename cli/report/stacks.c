@@ -5,6 +5,8 @@
 #include "cli/term/text.h"
 #include "support/format_number.h"
 
+#define DEFINITION_MARK ", definition"
+
 enum { MARGIN = 16, PRINTED_FRAMES = 32, PADDED_NAME_WIDTH = 48, MIN_NAME_WIDTH = 20 };
 
 static const struct profile_frame *frame_at(const struct profile *profile, uint32_t index)
@@ -17,6 +19,16 @@ const char *symbol_source_text(struct table *table, const struct profile_symbol 
     if (!symbol || !symbol->file)
         return NULL;
     return symbol->line ? table_printf(table, "%s:%u", symbol->file, symbol->line) : symbol->file;
+}
+
+const char *stack_source_text(struct table *table, const struct profile *profile, uint32_t stack)
+{
+    const struct profile_frame *frame = frame_at(profile, stack);
+    const char *source = frame ? symbol_source_text(table, &frame->symbol) : NULL;
+
+    return source && frame_has_definition_line(frame)
+               ? table_printf(table, "%s" DEFINITION_MARK, source)
+               : source;
 }
 
 const struct profile_symbol *stack_top(const struct profile *profile, uint32_t stack)
@@ -78,6 +90,8 @@ static char *place_of(const struct profile *profile, const struct profile_frame 
     GString *place = g_string_new(slash ? slash + 1 : path);
     if (symbol->file && symbol->line)
         g_string_append_printf(place, ":%u", symbol->line);
+    if (frame_has_definition_line(frame))
+        g_string_append(place, DEFINITION_MARK);
     if (frame->inlined)
         g_string_append(place, place->len ? ", inlined" : "inlined");
     return g_string_free(place, FALSE);

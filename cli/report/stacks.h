@@ -10,6 +10,9 @@
 /* Returns "file:line", which lives as long as the table, or NULL if the source is unknown. */
 const char *symbol_source_text(struct table *table, const struct profile_symbol *symbol);
 
+/* The same for a stack's innermost frame, with a mark if the line is only that of a definition. */
+const char *stack_source_text(struct table *table, const struct profile *profile, uint32_t stack);
+
 /* Returns the innermost frame's symbol, or NULL for an empty stack. */
 const struct profile_symbol *stack_top(const struct profile *profile, uint32_t stack);
 

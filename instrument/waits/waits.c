@@ -15,7 +15,7 @@ static size_t add_stack(struct object_event *event, struct buffer_writer *writer
                         const struct caller *caller)
 {
     return sizeof event->head +
-           backtrace_capture(writer, caller, event->backtrace) * sizeof *event->backtrace;
+           backtrace_capture_whole(writer, caller, event->backtrace) * sizeof *event->backtrace;
 }
 
 unsigned wait_begin(enum wait_call call, const volatile void *object, const int *owner,

@@ -219,3 +219,16 @@ size_t backtrace_capture(struct buffer_writer *writer, const struct caller *call
         return unwind(caller, open_call, addresses, NULL);
     return unwind_with_cache(&writer->unwind_cache, caller, open_call, addresses);
 }
+
+size_t backtrace_capture_whole(struct buffer_writer *writer, const struct caller *caller,
+                               uint64_t addresses[MAX_BACKTRACE])
+{
+    const size_t inner = backtrace_capture(writer, caller, addresses);
+
+    if (inner == 0 || !(addresses[inner - 1] & BACKTRACE_JOINS_CALLS))
+        return inner;
+    const uint64_t joining = addresses[inner - 1];
+    const size_t count = unwind(caller, 0, addresses, NULL);
+    addresses[inner - 1] = joining;
+    return count > inner ? end_with(addresses, count, BACKTRACE_PASSES_CALLS) : inner;
+}

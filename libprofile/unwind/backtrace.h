@@ -17,4 +17,9 @@
 size_t backtrace_capture(struct buffer_writer *writer, const struct caller *caller,
                          uint64_t addresses[MAX_BACKTRACE]);
 
+/* The same, but it also unwinds the open calls, so that they get the lines that they have reached.
+ * Its cost grows with the stack's depth, so it is for slow paths. */
+size_t backtrace_capture_whole(struct buffer_writer *writer, const struct caller *caller,
+                               uint64_t addresses[MAX_BACKTRACE]);
+
 #endif

@@ -125,22 +125,32 @@ static uint32_t export_return_address(struct stack_export *export, const struct 
     return row;
 }
 
+static uint32_t export_call(struct stack_export *export, const struct stack *stack)
+{
+    struct profile_frame frame = {stack_export_row(export, stack->caller), stack->function->symbol,
+                                  .function_start = stack->function->symbol.address};
+
+    if (stack->module) {
+        const struct place place = place_of(export->symbols, stack);
+        const struct symbol *symbol = &place.symbols[place.count - 1 - stack->inline_depth];
+        frame.symbol = (struct profile_symbol){frame.symbol.name, symbol->file, symbol->line,
+                                               stack->module->id, stack->address};
+        frame.returns_here = true;
+        frame.inlined = stack->inline_depth > 0;
+    }
+    return profile_builder_frame(export->builder, &frame);
+}
+
 uint32_t stack_export_row(struct stack_export *export, const struct stack *stack)
 {
     void *known;
-    uint32_t row;
 
     if (!stack)
         return PROFILE_NONE;
     if (g_hash_table_lookup_extended(export->rows, stack, NULL, &known))
         return GPOINTER_TO_UINT(known);
-    if (stack->function)
-        row = profile_builder_frame(
-            export->builder, &(struct profile_frame){
-                                 stack_export_row(export, stack->caller), stack->function->symbol,
-                                 .function_start = stack->function->symbol.address});
-    else
-        row = export_return_address(export, stack);
+    const uint32_t row =
+        stack->function ? export_call(export, stack) : export_return_address(export, stack);
     g_hash_table_insert(export->rows, (void *)stack, GUINT_TO_POINTER(row));
     return row;
 }

@@ -3,6 +3,7 @@
 #include "manager/calls/stack_table.h"
 
 #include "base/hash.h"
+#include "manager/calls/call_returns.h"
 #include "manager/util/locked.h"
 #include "manager/util/memory_room.h"
 #include "protocol/backtrace.h"
@@ -171,15 +172,35 @@ const struct stack *stack_table_add_gap(struct stack_table *stacks, const struct
     return stack_table_add_call(stacks, caller, &MISSING_FRAMES);
 }
 
+/* Returns the same calls, with the return addresses from index `first` on. */
+static const struct stack *add_call_returns(struct stack_table *stacks, const struct stack *calls,
+                                            const struct backtrace *backtrace, size_t first)
+{
+    g_autoptr(GArray) found = find_call_returns(calls, backtrace, first);
+
+    for (guint i = found->len; i-- > 0;) {
+        struct stack call = g_array_index(found, struct stack, i);
+        if (i + 1 < found->len)
+            call.caller = calls;
+        calls = intern(stacks, call);
+    }
+    return calls;
+}
+
 static const struct stack *add_return_addresses(struct stack_table *stacks,
                                                 const struct stack *stack,
                                                 const struct backtrace *backtrace)
 {
     struct mapping mapping;
+    size_t count = 1;
 
-    if (backtrace->addresses[backtrace->count - 1] & BACKTRACE_CUT)
+    while (count < backtrace->count && !(backtrace->addresses[count - 1] & BACKTRACE_JOINS_CALLS))
+        count++;
+    if (count < backtrace->count)
+        stack = add_call_returns(stacks, stack, backtrace, count - 1);
+    else if (backtrace->addresses[count - 1] & BACKTRACE_CUT)
         stack = stack_table_add_gap(stacks, stack);
-    for (size_t i = backtrace->count; i-- > 0;) {
+    for (size_t i = count; i-- > 0;) {
         const uint64_t address = backtrace->addresses[i] & SLOT_VALUE_MASK;
         if (address_space_find(backtrace->space, address, backtrace->ticks, &mapping))
             stack =

@@ -1,6 +1,6 @@
 /* Interns the stacks of allocations, waits and any other source. Equal stacks have equal pointers,
  * and live as long as the table. NULL is the empty stack, and is valid wherever a stack is taken.
- * Nothing is symbolized here: see stack_export.h. Safe on any thread. */
+ * They get their names in stack_export.h. Safe on any thread. */
 #ifndef MANAGER_CALLS_STACK_TABLE_H
 #define MANAGER_CALLS_STACK_TABLE_H
 
@@ -15,9 +15,10 @@ enum { MAX_STACK_FRAMES = 1 << 20, MAX_SHORT_STACKS = 1 << 16 };
 struct stack {
     const struct stack *caller;      /* NULL for an outermost frame */
     const struct function *function; /* an open call, or a stand-in for frames that are missing */
-    const struct module *module;     /* or else a return address, in this module's file */
+    const struct module *module; /* a return address in this module's file; a call may lack it */
     uint64_t address;
-    uint32_t id; /* counting from 0 */
+    uint32_t inline_depth; /* of a call with an address: 0 if it is not inlined there */
+    uint32_t id;           /* counting from 0 */
 };
 
 /* Return addresses in one process at one moment, in the form of protocol/backtrace.h. */
@@ -26,7 +27,8 @@ struct backtrace {
     size_t count;              /* at least 1 */
     struct address_space *space;
     uint64_t ticks;
-    uint64_t generation_id; /* of the address space at `ticks` */
+    uint64_t generation_id;          /* of the address space at `ticks` */
+    struct symbol_registry *symbols; /* needed only for BACKTRACE_PASSES_CALLS */
 };
 
 struct stack_table;

@@ -1,8 +1,9 @@
 #include "manager/disasm/hook_finder.h"
 
+#include "manager/disasm/code_reader.h"
 #include "manager/disasm/register_flow.h"
 
-enum { MAX_FUNCTION_BYTES = 2 << 20, MAX_PARTS = 8, STUB_BYTES = 16 };
+enum { MAX_PARTS = 8 };
 
 struct hook_finder {
     struct machine_code *code;
@@ -38,46 +39,11 @@ void hook_finder_free(struct hook_finder *finder)
     g_free(finder);
 }
 
-static GArray *new_instructions(void)
-{
-    return g_array_new(false, false, sizeof(struct instruction));
-}
-
-static const struct instruction *instruction_at(const GArray *instructions, guint index)
-{
-    return &g_array_index(instructions, struct instruction, index);
-}
-
-static bool decode(const struct hook_finder *finder, struct range range, GArray *instructions)
-{
-    if (range.size > MAX_FUNCTION_BYTES)
-        return false;
-    g_autofree uint8_t *bytes = g_malloc(range.size);
-    const size_t size = machine_code_read(finder->code, range.start, bytes, range.size);
-    return size > 0 && instructions_decode(bytes, size, range.start, instructions);
-}
-
 static bool is_hook_slot(const struct hook_finder *finder, struct operand operand)
 {
     for (guint i = 0; operand.kind == OPERAND_SLOT && i < finder->slots->len; i++)
         if (g_array_index(finder->slots, uint64_t, i) == operand.address)
             return true;
-    return false;
-}
-
-/* A PLT entry jumps through its slot, after at most an endbr64 and, from mold, a move to r11.
- * Code that does anything else first must still be called. What follows the jump need not
- * decode. */
-static bool is_hook_stub(const struct hook_finder *finder, uint64_t address)
-{
-    g_autoptr(GArray) stub = new_instructions();
-
-    decode(finder, (struct range){address, STUB_BYTES}, stub);
-    for (guint i = 0; i < stub->len; i++) {
-        const struct instruction *next = instruction_at(stub, i);
-        if (!next->is_endbr && next->destination != REGISTER_R11)
-            return next->flow == FLOW_JUMP && is_hook_slot(finder, next->source);
-    }
     return false;
 }
 
@@ -89,7 +55,8 @@ static bool is_hook(struct hook_finder *finder, struct operand target)
         return is_hook_slot(finder, target);
     if (!g_hash_table_lookup_extended(finder->stubs, key, NULL, &answer))
         g_hash_table_insert(finder->stubs, key,
-                            answer = GINT_TO_POINTER(is_hook_stub(finder, target.address)));
+                            answer = GINT_TO_POINTER(is_hook_slot(
+                                finder, code_slot_of_stub(finder->code, target.address))));
     return answer;
 }
 
@@ -108,10 +75,10 @@ static bool decode_function(struct hook_finder *finder, const struct range *firs
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
 
     g_ptr_array_add(parts, (void *)first);
-    if (!decode(finder, *first, instructions))
+    if (!code_decode(finder->code, *first, instructions))
         return false;
     for (guint i = 0; i < instructions->len; i++) {
-        const struct instruction *jump = instruction_at(instructions, i);
+        const struct instruction *jump = nth_instruction(instructions, i);
         if ((jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH) ||
             jump->source.kind != OPERAND_CONSTANT ||
             jump->source.address - first->start < first->size || is_hook(finder, jump->source))
@@ -119,7 +86,7 @@ static bool decode_function(struct hook_finder *finder, const struct range *firs
         struct range *part = ranges_find(machine_code_parts(finder->code), jump->source.address);
         if (part && g_ptr_array_find(parts, part, NULL))
             continue;
-        if (!part || parts->len == MAX_PARTS || !decode(finder, *part, instructions))
+        if (!part || parts->len == MAX_PARTS || !code_decode(finder->code, *part, instructions))
             return false;
         g_ptr_array_add(parts, part);
     }
@@ -137,7 +104,7 @@ static void search(struct hook_finder *finder, const struct range *part)
     struct register_flow *flow =
         register_flow_new(finder->code, instructions, part->start, finder->slots);
     for (guint i = 0; i < instructions->len; i++) {
-        const struct instruction *call = instruction_at(instructions, i);
+        const struct instruction *call = nth_instruction(instructions, i);
         if (!call->site.idle_opcode || call->address >= UINT32_MAX)
             continue;
         const struct operand function =

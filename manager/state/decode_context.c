@@ -78,14 +78,14 @@ const struct stack *event_stack(struct decoder *decoder, const void *backtrace, 
     const size_t count = size / sizeof *addresses;
     const struct stack *calls = NULL;
 
-    if (count == 0 || addresses[count - 1] & BACKTRACE_JOINS_CALLS)
+    if (count == 0 || addresses[count - 1] & (BACKTRACE_JOINS_CALLS | BACKTRACE_PASSES_CALLS))
         calls = stack_of_open_calls(decoder->stacks, stack->track);
     if (count == 0)
         return calls;
     return stack_table_add_backtrace(decoder->stacks, calls,
                                      &(struct backtrace){addresses, count, decoder->process->space,
-                                                         stack->ticks,
-                                                         stack->shard->generation_id});
+                                                         stack->ticks, stack->shard->generation_id,
+                                                         recording_symbols(decoder->recording)});
 }
 
 struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event)

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "manager/modules/call_lines.h"
+
 struct recording {
     /* These never change. What they point to has its own lock, or is atomic. */
     const struct settings *settings;
@@ -431,6 +433,7 @@ struct profile *recording_export(struct recording *recording)
     for (enum family_id id = 0; id < FAMILY_COUNT; id++)
         if (recording->families[id]->export)
             recording->families[id]->export(recording, profile);
+    add_call_lines(recording->symbols, profile, rules_choose_functions(recording->filters.rules));
     timeline_report(recording->timeline, recording->diagnostics);
     quotas_report(recording->quotas, recording->diagnostics);
     patch_plans_export(recording->patch_plans, profile, recording->diagnostics);
