@@ -53,12 +53,17 @@ static uint64_t bucket_middle(unsigned bucket)
     return floor + width / 2;
 }
 
-uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+static uint64_t rank_of(const struct histogram *histogram, unsigned percent)
 {
     uint64_t total = 0;
     for (unsigned i = 0; i < histogram->length; i++)
         total += histogram->counts[i];
-    uint64_t rank = total / 100 * percent + (total % 100 * percent + 99) / 100;
+    return total / 100 * percent + (total % 100 * percent + 99) / 100;
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+{
+    uint64_t rank = rank_of(histogram, percent);
     uint64_t seen = 0;
     for (unsigned i = 0; i < histogram->length; i++) {
         seen += histogram->counts[i];
@@ -66,4 +71,17 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned percen
             return bucket_middle(histogram->first + i);
     }
     return 0;
+}
+
+double histogram_mean_of_fastest(const struct histogram *histogram, unsigned percent)
+{
+    uint64_t rank = rank_of(histogram, percent), seen = 0;
+    double sum = 0;
+    for (unsigned i = 0; i < histogram->length && seen < rank; i++) {
+        uint64_t count = MIN(histogram->counts[i], rank - seen);
+        uint64_t most = log_bucket_floor(histogram->first + i + 1, HISTOGRAM_PRECISION_BITS) - 1;
+        sum += (double)count * (double)most;
+        seen += count;
+    }
+    return seen > 0 ? sum / (double)seen : 0;
 }

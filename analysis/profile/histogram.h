@@ -35,4 +35,8 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 /* The middle of the bucket that holds the given percentile, by nearest rank; 0 if it is empty. */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
 
+/* The most that the mean of the smallest values can be, from that share of them; 0 if it is
+ * empty. */
+double histogram_mean_of_fastest(const struct histogram *histogram, unsigned percent);
+
 #endif

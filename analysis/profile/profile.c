@@ -38,14 +38,19 @@ void profile_add_note(struct profile *profile, uint64_t lost, const char *format
     g_array_append_val(profile->notes, note);
 }
 
-const struct profile_note *profile_thinning_note(const struct profile *profile)
+const struct profile_note *profile_find_note(const struct profile *profile, const char *start)
 {
     for (unsigned i = 0; i < profile->notes->len; i++) {
         const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
-        if (note->text && g_str_has_prefix(note->text, PROFILE_SAMPLES_THINNED))
+        if (note->text && g_str_has_prefix(note->text, start))
             return note;
     }
     return NULL;
+}
+
+const struct profile_note *profile_thinning_note(const struct profile *profile)
+{
+    return profile_find_note(profile, PROFILE_SAMPLES_THINNED);
 }
 
 uint64_t profile_sample_count(const struct profile *profile)

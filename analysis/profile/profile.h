@@ -177,6 +177,14 @@ struct profile_resident {
     uint64_t heap_bytes, mapped_bytes; /* the peaks of its heap and of its anonymous mappings */
 };
 
+/* Our buffers are in shared memory, but so may the program's own mappings be. */
+static inline uint64_t profile_resident_without_buffers(const struct profile_resident *row)
+{
+    const uint64_t ours = row->shared_bytes - MIN(row->shared_bytes, row->mapped_bytes);
+
+    return row->has_heap ? row->peak_bytes - MIN(row->peak_bytes, ours) : row->peak_bytes;
+}
+
 /* A function that PATCH chose, but that was left alone. */
 struct profile_unpatched {
     struct profile_symbol symbol;
@@ -222,6 +230,9 @@ struct profile_note {
 
 /* Starts the note which says that `sample_points` was thinned. It is part of the stored format. */
 #define PROFILE_SAMPLES_THINNED "the timeline has one sample in "
+
+/* Starts the note which says that a flight recording has lost its older events. */
+#define PROFILE_RINGS_WRAPPED "the rings of "
 
 /* A snapshot has a note that starts with the first. If a trigger took it, the note goes on with the
  * slow call's name, the second, and a time. */
@@ -298,6 +309,9 @@ const struct profile_resident *profile_largest_resident(const struct profile *pr
 /* Adds a struct profile_note with the formatted text. */
 G_GNUC_PRINTF(3, 4)
 void profile_add_note(struct profile *profile, uint64_t lost, const char *format, ...);
+
+/* Returns the first note that starts so, or NULL. */
+const struct profile_note *profile_find_note(const struct profile *profile, const char *start);
 
 /* Returns the first note that starts with PROFILE_SAMPLES_THINNED, or NULL. */
 const struct profile_note *profile_thinning_note(const struct profile *profile);

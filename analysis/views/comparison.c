@@ -4,10 +4,7 @@
 
 #include "analysis/views/corrected.h"
 #include "analysis/views/function_names.h"
-#include "base/units.h"
-
-enum { NOISE_NS = NS_PER_MS, NOISE_PARTS_OF_RUN = 100, NOISE_PARTS_OF_CORRECTION = 10 };
-enum { NOISE_DEVIATIONS = 3 };
+#include "analysis/views/net_time.h"
 
 struct pairing {
     struct function_names *names[2];
@@ -72,30 +69,61 @@ static struct compared_function *function_of(struct pairing *pairing, enum side 
     return function;
 }
 
-static void add_side(struct pairing *pairing, const struct profile *profile, enum side side)
+static struct compared_function *function_of_stack(struct pairing *pairing, enum side side,
+                                                   const struct profile *profile, uint32_t stack)
 {
-    const struct function_names *names = pairing->names[side];
+    return stack == PROFILE_NONE ? function_of(pairing, side, NULL, NULL)
+                                 : function_of(pairing, side, pairing->names[side]->of_frame[stack],
+                                               &PROFILE_ROW(profile->frames, frame, stack)->symbol);
+}
+
+/* Returns the compared function of each of the profile's, in an array that the caller frees. */
+static struct compared_function **add_side(struct pairing *pairing, const struct profile *profile,
+                                           enum side side)
+{
+    struct compared_function **of_row = g_new(struct compared_function *, profile->functions->len);
     g_autofree struct corrected *times = corrected_functions(profile);
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct profile_function *row = PROFILE_ROW(profile->functions, function, i);
-        struct compared_function *function =
-            function_of(pairing, side, names->of_function[i], &row->symbol);
-        function->values[MEASURE_TIME][side] += times[i].self_ns;
-        function->values[MEASURE_CALLS][side] += row->calls;
-        function->correction_ns += row->self_ns - times[i].self_ns;
-        function->muted |= row->muted;
+        of_row[i] = function_of(pairing, side, pairing->names[side]->of_function[i], &row->symbol);
+        of_row[i]->corrected_ns[side] += times[i].self_ns;
+        of_row[i]->values[MEASURE_CALLS][side] += row->calls;
+        of_row[i]->muted |= row->muted;
     }
     for (unsigned i = 0; i < profile->allocations->len; i++) {
         const struct profile_allocation *site = PROFILE_ROW(profile->allocations, allocation, i);
-        struct compared_function *function =
-            site->stack == PROFILE_NONE
-                ? function_of(pairing, side, NULL, NULL)
-                : function_of(pairing, side, names->of_frame[site->stack],
-                              &PROFILE_ROW(profile->frames, frame, site->stack)->symbol);
+        struct compared_function *function = function_of_stack(pairing, side, profile, site->stack);
         function->values[MEASURE_ALLOCATIONS][side] += site->allocations;
         function->values[MEASURE_BYTES][side] += site->bytes;
         function->values[MEASURE_PEAK][side] += site->peak_bytes;
         function->values[MEASURE_LEAKED][side] += site->leaked_bytes;
+    }
+    for (unsigned i = 0; i < profile->mappings->len; i++) {
+        const struct profile_mapping *site = PROFILE_ROW(profile->mappings, mapping, i);
+        if (site->kind == MMAP_ANONYMOUS)
+            function_of_stack(pairing, side, profile, site->stack)->values[MEASURE_MAPPED][side] +=
+                site->live_bytes;
+    }
+    return of_row;
+}
+
+/* Call it once both sides are added, since a function may be muted in only one. */
+static void add_times(struct compared_function **of_row, const struct profile *profile,
+                      enum side side)
+{
+    g_autofree bool *muted = g_new(bool, profile->functions->len);
+    for (unsigned i = 0; i < profile->functions->len; i++)
+        muted[i] = of_row[i]->muted;
+    g_autofree struct net_time *times = net_times(profile, muted);
+    for (unsigned i = 0; i < profile->functions->len; i++) {
+        struct compared_function *function = of_row[i];
+        function->values[MEASURE_TIME][side] += times[i].ns;
+        function->waiting_ns[side] += times[i].waiting_ns;
+        function->hooks_ns[side] += times[i].hooks_ns;
+        function->typical_ns[side] += times[i].typical_ns;
+        function->lacks_typical |= !times[i].has_typical;
+        if (function->lacks_typical)
+            function->typical_ns[BEFORE] = function->typical_ns[AFTER] = 0;
     }
 }
 
@@ -110,8 +138,7 @@ static void add_samples(struct pairing *pairing, const struct profile *profile, 
         if (symbol && g_strcmp0(symbol->name, PROFILE_OWN_FRAME) == 0)
             continue;
         const unsigned known = pairing->functions->len;
-        struct compared_function *function = function_of(
-            pairing, side, symbol ? pairing->names[side]->of_frame[row->stack] : NULL, symbol);
+        struct compared_function *function = function_of_stack(pairing, side, profile, row->stack);
         function->in_baseline &= pairing->functions->len == known;
         function->values[MEASURE_CPU][side] += row->cpu_ns;
         function->samples += row->samples;
@@ -137,8 +164,10 @@ GPtrArray *compare_profiles(const struct profile *before, const struct profile *
                               .functions = g_ptr_array_new_with_free_func(function_free)};
     for (enum side side = BEFORE; side <= AFTER; side++)
         pairing.namesakes[side] = function_names_by_name(pairing.names[side]);
-    add_side(&pairing, before, BEFORE);
-    add_side(&pairing, after, AFTER);
+    g_autofree struct compared_function **of_before = add_side(&pairing, before, BEFORE);
+    g_autofree struct compared_function **of_after = add_side(&pairing, after, AFTER);
+    add_times(of_before, before, BEFORE);
+    add_times(of_after, after, AFTER);
     add_samples(&pairing, before, BEFORE);
     add_samples(&pairing, after, AFTER);
     for (enum side side = BEFORE; side <= AFTER; side++) {
@@ -148,54 +177,45 @@ GPtrArray *compare_profiles(const struct profile *before, const struct profile *
     return pairing.functions;
 }
 
-struct compared_function compared_total(const GPtrArray *functions)
+static void add_to_total(struct compared_function *total, const struct compared_function *function,
+                         enum side side)
 {
-    struct compared_function total = {.in_baseline = true};
+    for (enum measure_id measure = 0; measure < MEASURE_COUNT; measure++)
+        if (measure != MEASURE_CALLS || !function->muted)
+            total->values[measure][side] += function->values[measure][side];
+    total->waiting_ns[side] += function->waiting_ns[side];
+    total->hooks_ns[side] += function->hooks_ns[side];
+    total->typical_ns[side] += function->typical_ns[side];
+}
+
+static uint64_t resident_bytes(const struct profile *profile)
+{
+    const struct profile_resident *resident = profile_largest_resident(profile);
+    return resident ? profile_resident_without_buffers(resident) : 0;
+}
+
+struct compared_function compared_total(const GPtrArray *functions, const struct profile *before,
+                                        const struct profile *after)
+{
+    struct compared_function total = {
+        .in_baseline = true,
+        .values[MEASURE_RESIDENT] = {resident_bytes(before), resident_bytes(after)}};
     for (unsigned i = 0; i < functions->len; i++) {
         const struct compared_function *function = functions->pdata[i];
-        for (unsigned measure = 0; measure < MEASURE_COUNT; measure++) {
-            total.values[measure][BEFORE] += function->values[measure][BEFORE];
-            total.values[measure][AFTER] += function->values[measure][AFTER];
-        }
+        add_to_total(&total, function, BEFORE);
+        add_to_total(&total, function, AFTER);
         total.samples += function->samples;
-        total.correction_ns += function->correction_ns;
     }
     return total;
 }
 
-uint64_t compared_distance(const struct compared_function *function, enum measure_id measure)
+uint64_t compared_distance(const uint64_t values[2])
 {
-    const uint64_t *values = function->values[measure];
     return MAX(values[BEFORE], values[AFTER]) - MIN(values[BEFORE], values[AFTER]);
 }
 
-double compared_change(const struct compared_function *function, enum measure_id measure)
+double compared_change(const uint64_t values[2])
 {
-    double before = (double)function->values[measure][BEFORE];
-    double after = (double)function->values[measure][AFTER];
+    double before = (double)values[BEFORE], after = (double)values[AFTER];
     return before > 0 ? 100 * (after - before) / before : after > 0 ? INFINITY : 0;
-}
-
-/* The difference of two counts of samples has their sum as its variance. */
-static bool is_within_sampling_error(const struct compared_function *function)
-{
-    const uint64_t *ns = function->values[MEASURE_CPU];
-    const double part =
-        (double)compared_distance(function, MEASURE_CPU) / ((double)ns[BEFORE] + (double)ns[AFTER]);
-    return part * part * (double)function->samples <= NOISE_DEVIATIONS * NOISE_DEVIATIONS;
-}
-
-bool change_is_noise(const struct compared_function *function,
-                     const struct compared_function *total, enum measure_id measure,
-                     uint64_t least_count)
-{
-    uint64_t change = compared_distance(function, measure);
-    if (measure == MEASURE_CPU)
-        return change == 0 || change < total->values[measure][BEFORE] / NOISE_PARTS_OF_RUN ||
-               is_within_sampling_error(function);
-    if (measure != MEASURE_TIME)
-        return change < MAX(least_count, 1);
-    uint64_t raw_run_ns = total->values[MEASURE_TIME][BEFORE] + total->correction_ns / 2;
-    return change < NOISE_NS || change < raw_run_ns / NOISE_PARTS_OF_RUN ||
-           change < function->correction_ns / NOISE_PARTS_OF_CORRECTION;
 }

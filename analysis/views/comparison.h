@@ -6,49 +6,47 @@
 #include "analysis/profile/profile.h"
 
 enum measure_id {
-    MEASURE_TIME,
+    MEASURE_TIME, /* net self time; see net_time.h */
     MEASURE_CALLS,
     MEASURE_ALLOCATIONS,
     MEASURE_BYTES,
     MEASURE_PEAK,
     MEASURE_LEAKED,
-    MEASURE_CPU,
+    MEASURE_CPU,      /* sampled self time */
+    MEASURE_MAPPED,   /* anonymous bytes that are live at the end */
+    MEASURE_RESIDENT, /* the peak, without our buffers; only the total has it */
     MEASURE_COUNT
 };
 enum side { BEFORE, AFTER };
 
-/* Time is corrected self time, and CPU time is sampled self time. Allocations belong to the
- * function that called the allocator. */
+/* Allocations and mappings belong to the function that called the allocator or mmap. */
 struct compared_function {
     const char *name;   /* borrowed from a profile, as `path` is */
     const char *path;   /* the end of its file's path if others have its name, or else NULL */
     char *label;        /* the name, with `path` if there is one */
     GSList *symbols[2]; /* the struct profile_symbol of its rows in each run */
     bool in_baseline;   /* by its calls or allocations; being sampled is a matter of chance */
-    bool muted;         /* in either run */
+    bool muted;         /* in either run, so its calls are partial and its time is its callers' */
     uint64_t values[MEASURE_COUNT][2];
-    uint64_t samples;       /* in both runs together */
-    uint64_t correction_ns; /* subtracted from its time, in both runs together */
+    uint64_t corrected_ns[2]; /* its self time as a report has it */
+    uint64_t samples;         /* in both runs together */
+
+    /* As in struct net_time. */
+    uint64_t waiting_ns[2], hooks_ns[2], typical_ns[2];
+    bool lacks_typical; /* in either run; `typical_ns` is then 0 in both */
 };
 
 /* Returns an array of struct compared_function, which the caller frees before the profiles. */
 GPtrArray *compare_profiles(const struct profile *before, const struct profile *after);
 
-/* Returns the sum of the functions, with a NULL name. */
-struct compared_function compared_total(const GPtrArray *functions);
+/* Returns the sum of the functions, with a NULL name. It leaves out the calls of muted ones. */
+struct compared_function compared_total(const GPtrArray *functions, const struct profile *before,
+                                        const struct profile *after);
 
-/* Returns the absolute difference between before and after. */
-uint64_t compared_distance(const struct compared_function *function, enum measure_id measure);
+/* Returns the absolute difference between a pair of values, before and after. */
+uint64_t compared_distance(const uint64_t values[2]);
 
-/* Returns the change in percent. It is infinite if the value grew from zero. */
-double compared_change(const struct compared_function *function, enum measure_id measure);
-
-/* Returns whether the change is too small to matter. Times differ from run to run, and more so
- * where the correction is large or the samples are few. Counts are exact, and their changes matter
- * from `least_count` up.
- */
-bool change_is_noise(const struct compared_function *function,
-                     const struct compared_function *total, enum measure_id measure,
-                     uint64_t least_count);
+/* Returns their change in percent. It is infinite if the value grew from zero. */
+double compared_change(const uint64_t values[2]);
 
 #endif

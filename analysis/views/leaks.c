@@ -2,18 +2,10 @@
 
 #include <string.h>
 
-static bool has_note(const struct profile *profile, const char *start)
-{
-    for (unsigned i = 0; i < profile->notes->len; i++)
-        if (g_str_has_prefix(profile_name(PROFILE_ROW(profile->notes, note, i)->text), start))
-            return true;
-    return false;
-}
-
 /* The snapshots of earlier releases have only their note. */
 bool leaks_are_live(const struct profile *profile)
 {
-    return profile->run.heap_is_live || has_note(profile, PROFILE_SNAPSHOT);
+    return profile->run.heap_is_live || profile_find_note(profile, PROFILE_SNAPSHOT);
 }
 
 const char *leaks_wording(const struct profile *profile)
@@ -37,9 +29,9 @@ char *leaks_describe_doubt(const struct profile *profile)
     const bool has_blocks = profile->allocations->len > 0;
     GString *text = g_string_new(NULL);
 
-    if (has_blocks && has_note(profile, PROFILE_EVENTS_LOST))
+    if (has_blocks && profile_find_note(profile, PROFILE_EVENTS_LOST))
         add_reason(text, "events were lost");
-    if (has_blocks && has_note(profile, PROFILE_THREADS_LOST))
+    if (has_blocks && profile_find_note(profile, PROFILE_THREADS_LOST))
         add_reason(text, "some threads were not traced");
     for (unsigned i = 0; i < profile->notes->len; i++) {
         const struct profile_note *note = PROFILE_ROW(profile->notes, note, i);
@@ -47,4 +39,14 @@ char *leaks_describe_doubt(const struct profile *profile)
             add_reason(text, note->text + strlen(PROFILE_MISSED_FREES));
     }
     return g_string_free(text, text->len == 0);
+}
+
+bool heap_lacks_allocator(const struct profile *profile)
+{
+    for (unsigned i = 0; i < profile->notes->len; i++) {
+        const char *text = profile_name(PROFILE_ROW(profile->notes, note, i)->text);
+        if (strstr(text, "has no heap profile") || strstr(text, "was not followed"))
+            return true;
+    }
+    return false;
 }

@@ -16,4 +16,7 @@ char *leaks_describe_doubt(const struct profile *profile);
 /* Whether the note is one that leaks_describe_doubt gives in full. */
 bool note_is_of_missed_frees(const struct profile_note *note);
 
+/* Whether a note says that some process had an allocator whose blocks are all missing. */
+bool heap_lacks_allocator(const struct profile *profile);
+
 #endif

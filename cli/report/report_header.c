@@ -172,13 +172,10 @@ static void print_heap(const struct profile *profile, const struct totals *total
     text_paragraph(stream, CLI_BOLD, "Heap", "%s", text->str);
 }
 
-/* Our buffers are in shared memory, but so may the program's own mappings be. Small programs are
- * mostly libraries, which is no news. */
+/* Small programs are mostly libraries, which is no news. */
 static bool heap_explains_little(const struct profile_resident *resident)
 {
-    const uint64_t ours =
-        resident->shared_bytes - MIN(resident->shared_bytes, resident->mapped_bytes);
-    const uint64_t size = resident->peak_bytes - MIN(resident->peak_bytes, ours);
+    const uint64_t size = profile_resident_without_buffers(resident);
 
     return resident->has_heap && resident->heap_bytes < size / 2 &&
            size - resident->heap_bytes >= LEAST_UNEXPLAINED_BYTES;

@@ -83,7 +83,8 @@ static void coverage_flush(struct recording *recording)
     if (coverage->wrapped_threads == 0)
         return;
     g_autofree char *note = g_strdup_printf(
-        "the rings of %u of the threads had wrapped; all threads are covered for the last %s",
+        PROFILE_RINGS_WRAPPED
+        "%u of the threads had wrapped; all threads are covered for the last %s",
         coverage->wrapped_threads, duration_text(end - MIN(end, coverage->complete_from)).text);
     recording_note(recording, note, 0);
     recording_start_no_earlier(recording, coverage->earliest);

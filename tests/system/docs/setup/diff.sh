@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+cp app.fxt before.fxt
+cp app.fxt after.fxt
