@@ -10,6 +10,7 @@
 #include "manager/observe/system_calls.h"
 #include "manager/util/locked.h"
 #include "manager/util/procfs.h"
+#include "manager/waits/object_names.h"
 #include "manager/waits/wakeups.h"
 #include "symbolizer/objects.h"
 
@@ -150,7 +151,7 @@ static char *name_futex(const struct wait_finder *finder, pid_t pid, uint64_t ad
 {
     const char *variable = name_variable(finder, pid, address);
 
-    return variable ? g_strdup(variable) : g_strdup_printf("0x%" PRIx64, address);
+    return variable ? g_strdup(variable) : name_address(address, procfs_stack_top(pid));
 }
 
 static char *name_descriptor(const struct blocked_thread *thread)

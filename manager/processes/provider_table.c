@@ -217,7 +217,12 @@ static const struct provider_spec *find_spec(const GArray *specs, pid_t pid)
 struct provider *provider_table_admit(struct provider_table *providers, pid_t pid,
                                       struct provider_grant *grant)
 {
-    return make_provider(providers, NULL, find_spec(providers->specs, pid), grant);
+    struct provider *provider =
+        make_provider(providers, NULL, find_spec(providers->specs, pid), grant);
+
+    if (provider)
+        provider->process->main_stack_top = procfs_stack_top(pid);
+    return provider;
 }
 
 void provider_table_assign_pid(struct provider_table *providers, struct provider *provider,

@@ -38,6 +38,7 @@ struct process_state *process_state_new(struct recording *recording, struct aren
     process->recording = recording;
     process->info = process_info_new(provider_id);
     process->granted_ns = clock_ns(CLOCK_MONOTONIC);
+    process->main_stack_top = parent ? parent->main_stack_top : 0;
     sequencer_init(&process->sequencer);
     process->readers = g_ptr_array_new();
     process->threads = process_threads_new(process->info, recording_ids(recording));

@@ -14,7 +14,8 @@ struct process_state {
     struct recording *recording;
     struct process_info *info;
     struct process_threads *threads;
-    uint64_t granted_ns;  /* when it got its first buffer */
+    uint64_t granted_ns;     /* when it got its first buffer */
+    uint64_t main_stack_top; /* 0 if unknown */
     uint32_t parent_flow; /* identifies the flow from the call that made it; 0 if there is none */
 
     _Atomic uint32_t categories; /* the bits of those being recorded; the main thread sets them */

@@ -59,6 +59,13 @@ GStrv procfs_stat(pid_t pid, pid_t tid)
     return fields && g_strv_length(fields) >= STAT_FIELDS ? g_steal_pointer(&fields) : NULL;
 }
 
+uint64_t procfs_stack_top(pid_t pid)
+{
+    g_auto(GStrv) fields = procfs_stat(pid, pid);
+
+    return fields ? g_ascii_strtoull(fields[STAT_STACK_TOP], NULL, 10) : 0;
+}
+
 GStrv procfs_command(pid_t pid)
 {
     gsize size = 0;

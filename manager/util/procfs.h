@@ -27,6 +27,7 @@ enum {
     STAT_STATE = 0,
     STAT_FLAGS = 6,
     STAT_THREADS = 17,
+    STAT_STACK_TOP = 25,
     STAT_PENDING_SIGNALS = 28,
     STAT_CPU = 36,
     STAT_EXIT_CODE = 49,
@@ -35,6 +36,9 @@ enum {
 
 /* The fields of a thread's stat file that follow its name: at least STAT_FIELDS, or NULL. */
 GStrv procfs_stat(pid_t pid, pid_t tid);
+
+/* The stack pointer with which the main thread started. */
+uint64_t procfs_stack_top(pid_t pid);
 
 /* The process's arguments. */
 GStrv procfs_command(pid_t pid);

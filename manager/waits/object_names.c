@@ -11,6 +11,9 @@
 
 enum { MAX_CACHED = 4096 };
 
+/* The kernel maps nothing else this close below the main thread's stack. */
+enum { MAIN_STACK_GAP = 64 << 20 };
+
 static const char *name_variable(struct process_state *process, uint64_t address, uint64_t ticks)
 {
     struct mapping mapping;
@@ -74,14 +77,23 @@ static const char *name_block(struct process_state *process, GHashTable *cache, 
     return name;
 }
 
+/* Unlike the address, the distance into a stack does not depend on where the kernel has put it. */
+char *name_address(uint64_t address, uint64_t main_stack_top)
+{
+    const uint64_t depth = main_stack_top - address;
+
+    return depth < MAIN_STACK_GAP && address < main_stack_top
+               ? g_strdup_printf("[main stack]-0x%" PRIx64, depth)
+               : g_strdup_printf("0x%" PRIx64, address);
+}
+
 const char *name_object(struct process_state *process, GHashTable *cache, uint64_t address,
                         uint64_t ticks)
 {
     const char *name = name_variable(process, address, ticks);
-    char text[sizeof "0x" + 16];
 
     if (name || (name = name_block(process, cache, address)))
         return name;
-    g_snprintf(text, sizeof text, "0x%" PRIx64, address);
+    g_autofree char *text = name_address(address, process->main_stack_top);
     return wait_profile_name(wait_profile_of(process->recording), text);
 }

@@ -11,4 +11,7 @@
 const char *name_object(struct process_state *process, GHashTable *cache, uint64_t address,
                         uint64_t ticks);
 
+/* Names an object that is in no variable or block. The caller frees the name. */
+char *name_address(uint64_t address, uint64_t main_stack_top);
+
 #endif

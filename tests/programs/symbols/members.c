@@ -78,9 +78,11 @@ APART static void *twin_new(shard_t *shard)
 int main(void)
 {
     static shard_t local;
+    pthread_mutex_t automatic = PTHREAD_MUTEX_INITIALIZER;
     struct cache *other = cache_new();
 
     time_out(&alone);                       // alone
+    time_out(&automatic);                   // [main stack]-0x
     time_out(&local.mutex);                 // local.mutex
     time_out(&cache.mutex);                 // cache.mutex
     time_out(&cache.index.shards[3].mutex); // cache.index.shards[3].mutex

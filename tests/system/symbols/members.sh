@@ -4,17 +4,18 @@
 source "$(dirname "$0")/lib.sh"
 need clang clang++ rustc objcopy strip nm
 
-# locks [TRACE]: without lines, the function that clang puts before a static, or a tuple's layout.
+# locks [TRACE]: without lines, the function that clang puts before a static, or offsets that
+# depend on the compiler.
 locks() {
     fxtprof report "${1:-t.fxt}" --by lock --format json | jq -r '.rows[].lock' |
-        sed -E 's/:[0-9]+\)/)/; s/^main\.//; s/(unnamed\+0x).*/\1/' | LC_ALL=C sort
+        sed -E 's/:[0-9]+\)/)/; s/^main\.//; s/(unnamed\+0x|stack.-0x).*/\1/' | LC_ALL=C sort
 }
 
 # check SOURCE COMPILER FLAG...: the names are those in the program's comments.
 check() {
     echo "== $*"
     "${@:2}" -pthread -Wl,--build-id -o members "$SOURCES/$1"
-    record ./members
+    record env ./members
     assert_equal "the names" "$(sed -n 's|^    time_out.*// ||p' "$SOURCES/$1" | LC_ALL=C sort)" "$(locks)"
 }
 
