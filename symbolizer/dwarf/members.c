@@ -16,6 +16,7 @@ enum { FUTEX_BYTES = 4, MAX_DIMENSIONS = 8 };
 static const char *const C_LOCKS[] = {
     "pthread_*_t", "sem_t", "mtx_t", "cnd_t", "once_flag", "omp_*lock_t", NULL,
 };
+static const char *const CXX_LOCKS[] = {"*mutex*", "condition_variable*", NULL};
 static const char *const WRAPPERS[] = {
     "*[Mm]utex*", "*Lock", "*[_nw]lock", "*[_nw]lock_t", "*CondVar", NULL,
 };
@@ -114,6 +115,26 @@ static void prepend_field(struct search *search, const struct owner *owner, cons
     g_string_prepend_c(path, '.');
 }
 
+static bool is_only_declared(Dwarf_Die *type)
+{
+    Dwarf_Die peeled;
+    return type_peel(type, &peeled) && dwarf_hasattr(&peeled, DW_AT_declaration);
+}
+
+/* clang leaves the definition of a class to the unit that has its constructor. A field of such a
+ * class reaches to the next field. */
+static uint64_t size_of_part(const struct owner *owner, Dwarf_Die *type, uint64_t start)
+{
+    Dwarf_Word end = type_size(owner->type), next;
+    Dwarf_Die child;
+    if (!is_only_declared(type))
+        return type_size(type);
+    FOR_EACH_CHILD (child, owner->type)
+        if (number_of(&child, DW_AT_data_member_location, &next) && next > start)
+            end = MIN(end, next);
+    return end - MIN(start, end);
+}
+
 /* `part` is a field or a base class. Returns false if it does not hold the offset. A bit field is
  * no lock, and the place of a virtual base is not fixed. */
 static bool search_part(struct search *search, const struct owner *owner, Dwarf_Die *part,
@@ -125,7 +146,7 @@ static bool search_part(struct search *search, const struct owner *owner, Dwarf_
     if ((!is_base && !is_field(part)) || dwarf_hasattr(part, DW_AT_bit_size) ||
         (dwarf_hasattr(part, DW_AT_data_member_location) &&
          !number_of(part, DW_AT_data_member_location, &start)) ||
-        !entry_of(part, DW_AT_type, &type) || offset - start >= type_size(&type))
+        !entry_of(part, DW_AT_type, &type) || offset - start >= size_of_part(owner, &type, start))
         return false;
 
     const char *name = entry_name(part);
@@ -201,6 +222,8 @@ static struct member search_class(struct search *search, Dwarf_Die *type, const 
     const bool is_library = is_standard(search, type);
     if (is_library && text_matches_any(RAW_STORAGE, name))
         return search_storage(search, type, offset);
+    if (is_library && is_only_declared(type) && text_matches_any(CXX_LOCKS, name))
+        return (struct member){g_string_new(NULL), .is_lock = true};
     /* Its elements have no names that would tell them apart. */
     if (is_library && g_str_has_prefix(name, "tuple<"))
         return unknown_at(offset);

@@ -2,6 +2,7 @@
 // should get.
 #include <array>
 #include <chrono>
+#include <condition_variable>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -34,6 +35,7 @@ struct Table : Empty, Reader, Writer {
     std::array<Reader, 3> readers;
     std::pair<Lock, Lock> both;
     std::tuple<Lock, Lock> unnamed;
+    std::condition_variable changed;
     static Writer shared;
 };
 
@@ -49,6 +51,13 @@ APART static void time_out(Lock &lock)
     const std::lock_guard<Lock> held(lock);
     if (lock.try_lock_for(std::chrono::milliseconds(1)))
         lock.unlock();
+}
+
+APART static void time_out(std::condition_variable &condition)
+{
+    std::mutex mutex;
+    std::unique_lock<std::mutex> held(mutex);
+    condition.wait_for(held, std::chrono::milliseconds(1));
 }
 
 APART static std::shared_ptr<Reader> share()
@@ -87,6 +96,7 @@ int main()
     time_out(db::table.readers[2].mutex);     // db::table.readers[2].mutex
     time_out(db::table.both.second);          // db::table.both.second
     time_out(std::get<0>(db::table.unnamed)); // db::table.unnamed+0x
+    time_out(db::table.changed);              // db::table.changed
     time_out(Table::shared.flushing);         // Table::shared.flushing
     time_out(share()->mutex);                 // Reader.mutex in share() (members.cpp)
     time_out(own()->flushing);                // Writer.flushing in own() (members.cpp)
