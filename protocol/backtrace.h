@@ -27,6 +27,10 @@ enum range_flags {
     RANGE_NO_ACCESS = 1 << 1,
     /* By mremap. It is otherwise like the range at the start of the thread's last EVENT_UNMAP. */
     RANGE_WAS_MOVED = 1 << 2,
+    /* An allocator in the executable is followed, and only the stack tells whether it mapped this.
+     */
+    RANGE_MAY_BE_ARENA = 1 << 3,
+    RANGE_ALL_FLAGS = (1 << 4) - 1,
 };
 
 /* For EVENT_MAP and EVENT_PROTECT. */

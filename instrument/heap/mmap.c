@@ -2,8 +2,8 @@
  *
  * What an allocator maps is left out, since the heap has the blocks in it. Most of that is mapped
  * under the guard. The rest, from its start-up, its threads or a call that was not sampled, is told
- * by the calling library. These hooks do not hold the guard themselves: signals tend to arrive as a
- * system call returns, and their handlers are to be recorded. */
+ * by the calling library, or else by the manager. These hooks do not hold the guard themselves:
+ * signals tend to arrive as a system call returns, and their handlers are to be recorded. */
 #include "instrument/heap/mmap.h"
 
 #include <stdarg.h>
@@ -91,7 +91,7 @@ static NOINLINE void record_range(enum event_kind kind, const void *start, size_
     const struct scratch scratch = scratch_take(writer);
     struct range_payload *payload = scratch.bytes;
     payload->size = size;
-    payload->flags = flags;
+    payload->flags = flags | (allocator_has_detours ? RANGE_MAY_BE_ARENA : 0);
     const size_t frames = backtrace_capture(writer, caller, payload->backtrace);
     writer_write(writer, kind, (uint64_t)start, payload,
                  offsetof(struct range_payload, backtrace) + frames * sizeof *payload->backtrace);

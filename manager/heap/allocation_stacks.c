@@ -19,10 +19,17 @@ static const char *const SETUP_FUNCTIONS[] = {
     "std::ios_base::sync_with_stdio",
     "TCMallocGuard::TCMallocGuard",
     "MallocExtension::Register",
+    NULL,
 };
 
-/* The setup function is among this many of the innermost frames. */
-enum { SETUP_DEPTH = 6 };
+static const char *const ALLOCATOR_PREFIXES[] = {
+    "je_", "_rjem_", "_mi_", "mi_os_", "TCMalloc_", "MmapSysAllocator::", "tcmalloc::", NULL,
+};
+
+static const char *const MAPPING_FUNCTIONS[] = {"mmap", "mmap64", "mremap", "mprotect", NULL};
+
+/* A function that is known by its prefix is among this many of the innermost frames. */
+enum { SEARCH_DEPTH = 6 };
 
 /* The size of libstdc++'s pool for exceptions, up to gcc 12 and since. */
 enum { OLD_EXCEPTION_POOL_BYTES = 72704, EXCEPTION_POOL_BYTES = 73728 };
@@ -43,6 +50,14 @@ const struct stack *allocating_caller(struct symbol_registry *symbols, const str
     return stack;
 }
 
+const struct stack *mapping_caller(struct symbol_registry *symbols, const struct stack *stack)
+{
+    while (stack && stack->caller &&
+           g_strv_contains(MAPPING_FUNCTIONS, function_name(symbols, stack)))
+        stack = stack->caller;
+    return stack;
+}
+
 static bool fills_cache(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(CACHING_FUNCTIONS); i++)
@@ -51,13 +66,21 @@ static bool fills_cache(const char *name)
     return false;
 }
 
-static bool is_from_setup(struct symbol_registry *symbols, const struct stack *stack)
+static bool has_inner_frame(struct symbol_registry *symbols, const struct stack *stack,
+                            const char *const *prefixes)
 {
-    for (int depth = 0; stack && depth < SETUP_DEPTH; depth++, stack = stack->caller)
-        for (size_t i = 0; i < G_N_ELEMENTS(SETUP_FUNCTIONS); i++)
-            if (g_str_has_prefix(function_name(symbols, stack), SETUP_FUNCTIONS[i]))
+    for (int depth = 0; stack && depth < SEARCH_DEPTH; depth++, stack = stack->caller) {
+        const char *name = function_name(symbols, stack);
+        for (const char *const *prefix = prefixes; *prefix; prefix++)
+            if (g_str_has_prefix(name, *prefix))
                 return true;
+    }
     return false;
+}
+
+bool is_inside_allocator(struct symbol_registry *symbols, const struct stack *stack)
+{
+    return has_inner_frame(symbols, stack, ALLOCATOR_PREFIXES);
 }
 
 /* In a stripped module, it is known by its size, and by being allocated in a constructor. */
@@ -76,7 +99,7 @@ static bool is_exception_pool(struct symbol_registry *symbols, const struct stac
 bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *stack,
                         struct amount live)
 {
-    if (is_from_setup(symbols, stack) || is_exception_pool(symbols, stack, live))
+    if (has_inner_frame(symbols, stack, SETUP_FUNCTIONS) || is_exception_pool(symbols, stack, live))
         return true;
     for (; stack_is_in(stack, "libc.so"); stack = stack->caller)
         if (fills_cache(function_name(symbols, stack)))

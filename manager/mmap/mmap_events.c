@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "manager/heap/allocation_stacks.h"
 #include "manager/heap/process_memory.h"
 #include "manager/heap/resident_peak.h"
 #include "manager/mmap/mmap_profile.h"
@@ -102,8 +103,7 @@ static void on_range(struct decoder *decoder, const struct event *event)
     const struct range_payload *payload = event->payload;
     const size_t head = offsetof(struct range_payload, backtrace);
 
-    if (event->size < head ||
-        payload->flags & ~(uint64_t)(RANGE_IS_FILE | RANGE_NO_ACCESS | RANGE_WAS_MOVED)) {
+    if (event->size < head || payload->flags & ~(uint64_t)RANGE_ALL_FLAGS) {
         decoder->damaged_slots++;
         return;
     }
@@ -111,12 +111,16 @@ static void on_range(struct decoder *decoder, const struct event *event)
     if (end == event->value)
         return;
     const struct stack *stack = event_stack(decoder, payload->backtrace, event->size - head);
+    if (payload->flags & RANGE_MAY_BE_ARENA &&
+        is_inside_allocator(recording_symbols(decoder->recording), stack))
+        return;
     /* The two ordered events have one stamp, so no other comes between them. */
     if (payload->flags & RANGE_WAS_MOVED)
         add_for_thread(decoder, event, 0, apply_move);
     struct ordered_event *ordered = decoder_add_ordered(decoder, event);
     ordered->apply = event->kind == EVENT_MAP ? apply_map : apply_protect;
-    ordered->words[0] = event->value | payload->flags << FLAGS_SHIFT;
+    ordered->words[0] = event->value | (payload->flags & ~(uint64_t)RANGE_MAY_BE_ARENA)
+                                           << FLAGS_SHIFT;
     ordered->words[1] = end;
     ordered->pointer = (void *)stack;
 }

@@ -1,6 +1,7 @@
 #include "manager/mmap/mmap_profile.h"
 
 #include "manager/calls/stack_export.h"
+#include "manager/heap/allocation_stacks.h"
 
 /* The state is a hash table from each stack to an array of rows, one for each kind. */
 void *mmap_profile_new(struct recording *recording)
@@ -38,8 +39,9 @@ void mmap_profile_add(struct recording *recording, const struct mapped_memory *m
 
 void mmap_profile_export(struct recording *recording, struct profile *profile)
 {
+    struct symbol_registry *symbols = recording_symbols(recording);
     struct profile_builder *builder = profile_builder_new(profile);
-    struct stack_export *stacks = stack_export_new(recording_symbols(recording), builder);
+    struct stack_export *stacks = stack_export_new(symbols, builder);
     GHashTableIter sums;
     void *stack, *value;
 
@@ -49,7 +51,7 @@ void mmap_profile_export(struct recording *recording, struct profile *profile)
             struct profile_mapping row = ((const struct profile_mapping *)value)[kind];
             if (row.mappings == 0)
                 continue;
-            row.stack = stack_export_row(stacks, stack);
+            row.stack = stack_export_row(stacks, mapping_caller(symbols, stack));
             row.kind = kind;
             profile_builder_add(builder, SCHEMA_MAPPINGS, &row);
         }

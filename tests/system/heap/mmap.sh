@@ -81,6 +81,13 @@ for name in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     done
 done
 
+for name in jemalloc_pic tcmalloc_minimal; do
+    can_patch "the arenas of an allocator in the executable" || break
+    uninstrumented linked "$PROGRAMS/heap/mappings.c" "-l:lib$name.a" -lstdc++ -lm
+    FXTPROF_PATCH=main assert_succeeds run.fxt ./linked arenas
+    assert_equal "the arenas of $name, linked in" "beside_arenas anonymous 1 1 1 1" "$(mapped run.fxt)"
+done
+
 gcc -O2 -g -D_GNU_SOURCE -fno-ipa-cp -fno-ipa-sra -fsanitize=address -o sanitized "$PROGRAMS/heap/mappings.c"
 ASAN_OPTIONS=detect_leaks=0 assert_succeeds run.fxt setarch -R ./sanitized forms
 assert_equal "under ASan" "$FORMS" "$(mapped run.fxt)"
