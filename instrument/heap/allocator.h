@@ -31,7 +31,8 @@ extern INTERNAL _Thread_local volatile bool own_heap_is_in_use;
 /* Returns a zeroed block, which is never reused, or NULL once the private heap has run out. */
 void *own_heap_allocate(size_t size);
 
-enum { OWN_HEAP_BYTES = 64 << 10 };
+/* libunwind takes 116 KiB on aarch64. */
+enum { OWN_HEAP_BYTES = 256 << 10 };
 extern INTERNAL char own_heap[OWN_HEAP_BYTES];
 
 static ALWAYS_INLINE bool own_heap_holds(const void *block)

@@ -181,7 +181,7 @@ static void rebind_list(struct rebinding *job, struct relocation_list list)
     const char *names = dynamic_table(section, DT_STRTAB);
     struct import import;
 
-    for (const Elf64_Rela *next = list.start; next < list.end; next++) {
+    for (const Elf64_Rela *next = list.start; next && next < list.end; next++) {
         const uint64_t type = ELF64_R_TYPE(next->r_info);
         if ((type == RELOCATION_CALL || type == RELOCATION_GOT || type == RELOCATION_POINTER) &&
             find_import(job, names + symbols[ELF64_R_SYM(next->r_info)].st_name, &import))

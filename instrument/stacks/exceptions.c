@@ -14,6 +14,7 @@
 #include "instrument/calls/inlined_calls.h"
 #include "instrument/stacks/stub_lookup.h"
 #include "libprofile/buffer/shadow_stack.h"
+#include "libprofile/loader/namespaces.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/stacks/skipped_calls.h"
 #include "libprofile/sys/dynamic_symbols.h"
@@ -41,11 +42,11 @@ static void end_unwound_calls(uint64_t site, uint64_t stack_pointer)
 }
 
 /* Whether the module's calls of the function reach our hook. An executable's never do, even if it
- * exports its copy. */
+ * exports its copy, nor do those in a namespace of dlmopen's. */
 static bool shares_its_copy(const struct link_map *module, const char *function)
 {
-    return module->l_prev &&
-           dynamic_symbol_find((struct dynamic_section){module->l_ld, module->l_addr}, function);
+    return module->l_prev && dynamic_symbol_find(dynamic_section_of(module), function) &&
+           is_in_first_namespace(module);
 }
 
 static bool has_private_catch(const struct link_map *module)
@@ -56,7 +57,7 @@ static bool has_private_catch(const struct link_map *module)
 /* Such a module lands through its own unwinder, even if another one is searching. */
 static bool has_private_unwinder(const struct link_map *module)
 {
-    const struct dynamic_section section = {module->l_ld, module->l_addr};
+    const struct dynamic_section section = dynamic_section_of(module);
 
     return (dynamic_symbol_is_imported(section, "_dl_find_object") ||
             dynamic_symbol_is_imported(section, "dl_iterate_phdr")) &&

@@ -73,6 +73,19 @@ const struct link_map *namespace_first(const struct link_map *module)
     return module;
 }
 
+static int starts_with_executable(struct dl_phdr_info *first, size_t size, void *module)
+{
+    (void)first, (void)size;
+    return namespace_first(module) == _r_debug.r_map ? 1 : -1;
+}
+
+bool is_in_first_namespace(const struct link_map *module)
+{
+    const struct link_map *unused;
+
+    return !namespace_at(1, &unused) || dl_iterate_phdr(starts_with_executable, (void *)module) > 0;
+}
+
 const struct link_map *namespace_libc(const struct link_map *module)
 {
     module = namespace_first(module);

@@ -21,15 +21,12 @@ bool namespace_describe(const struct link_map *module, struct dl_phdr_info *info
  * dl_iterate_phdr. Returns false if it had to pass over one that is still being loaded. */
 bool namespaces_iterate(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument);
 
-/* The first module in that one's namespace. NULL gives NULL. */
+/* Whether the module is in the program's own namespace. It takes a lock if there are others. */
+bool is_in_first_namespace(const struct link_map *module);
+
+/* The first module and the C library in that one's namespace, or NULL. Hold a lock of the loader's,
+ * unless the module is the executable. */
 const struct link_map *namespace_first(const struct link_map *module);
-
-static inline bool is_in_first_namespace(const struct link_map *module)
-{
-    return namespace_first(module) == _r_debug.r_map;
-}
-
-/* The C library in the module's namespace, or NULL. */
 const struct link_map *namespace_libc(const struct link_map *module);
 
 /* Whether the C library of the namespace that has this address may have started a thread. */

@@ -25,7 +25,8 @@ follows() {
 
 for allocator in JEMALLOC:jemalloc TCMALLOC:tcmalloc_minimal MIMALLOC:mimalloc; do
     name=${allocator#*:}
-    [[ -f $(gcc -print-file-name="lib$name.so") ]] || skip package "the headers of $name are not installed"
+    library=$(gcc -print-file-name="lib$name.so")
+    [[ -f $library ]] || skip package "the headers of $name are not installed"
     build=(uninstrumented program "$PROGRAMS/heap/entry_points.c" -fno-builtin "-D${allocator%:*}")
     for linking in -Wl,-z,lazy "-fno-plt -Wl,-z,relro,-z,now" "-fno-pie -no-pie"; do
         read -ra flags <<<"$linking"

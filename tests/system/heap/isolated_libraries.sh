@@ -42,7 +42,14 @@ for scope in deep namespace; do
     FXTPROF_PATCH=auto follows $scope lazy plain.so
     assert_equal "its patched calls" "2 2" "$(calls_of run.fxt balanced) $(calls_of run.fxt contend)"
 done
-end_if_emulated "a program with jemalloc"
+end_if_emulated "clang's exceptions, and a program with jemalloc"
+
+need clang++
+COMPILER=clang instrumented plugins/throwing.so "$PROGRAMS/heap/throwing_plugin.cpp" -shared -fPIC
+for scope in deep namespace; do
+    assert_succeeds run.fxt ./host $scope lazy throwing.so
+    assert_equal "calls that no exit hook ends" $'work 2\nwork>thrower 20' "$(profile_paths run.fxt | without_parameters)"
+done
 
 # The library's malloc is libc's, and not the program's.
 jemalloc=$(gcc -print-file-name=libjemalloc.so.2)
