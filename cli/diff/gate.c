@@ -11,6 +11,13 @@ enum { FINDINGS_NAMED = 10, NAME_WIDTH = 200, PARTS_OF_PEAK = 100 };
 const char *const MEASURE_NAMES[] = {"time",   "calls", "allocations", "bytes",    "peak",
                                      "leaked", "cpu",   "mmap",        "resident", NULL};
 
+static const char *name_of(const struct diff *diff, enum measure_id measure)
+{
+    return measure == MEASURE_LEAKED && leaks_are_live(diff->profiles[AFTER])
+               ? "live"
+               : MEASURE_NAMES[measure];
+}
+
 /* A trace of an older release has no resident size, and so does not say. */
 static bool is_known_to_follow_heap(const struct profile *profile)
 {
@@ -109,11 +116,11 @@ static unsigned report_growth(const struct diff *diff, enum measure_id measure,
             continue;
         g_autofree char *subject = subject_of(diff, row->function);
         g_autofree char *change = change_text(row->change.values, measure);
-        cli_fail("%s of %s grew by more than %g%%: %s", MEASURE_NAMES[measure], subject,
+        cli_fail("%s of %s grew by more than %g%%: %s", name_of(diff, measure), subject,
                  limit_percent, change);
     }
     if (findings > FINDINGS_NAMED)
-        cli_fail("and so did the %s of %s", MEASURE_NAMES[measure],
+        cli_fail("and so did the %s of %s", name_of(diff, measure),
                  counted(findings - FINDINGS_NAMED, "more function").text);
     return findings;
 }
@@ -147,7 +154,7 @@ bool diff_passes(const struct diff *diff, enum measure_id measure, double limit_
     for (enum side side = BEFORE; side <= AFTER; side++) {
         const char *obstacle = obstacle_to(diff, measure, side);
         if (obstacle) {
-            cli_fail("cannot judge %s: %s %s", MEASURE_NAMES[measure], diff->paths[side], obstacle);
+            cli_fail("cannot judge %s: %s %s", name_of(diff, measure), diff->paths[side], obstacle);
             return false;
         }
     }
@@ -157,7 +164,7 @@ bool diff_passes(const struct diff *diff, enum measure_id measure, double limit_
         warn_of_doubt(diff, limit_percent);
     if (measure >= MEASURE_ALLOCATIONS && measure <= MEASURE_LEAKED &&
         heap_lacks_allocator(diff->profiles[AFTER]))
-        cli_warn("%s passed, but %s has an allocator that was not followed", MEASURE_NAMES[measure],
+        cli_warn("%s passed, but %s has an allocator that was not followed", name_of(diff, measure),
                  diff->paths[AFTER]);
     return true;
 }

@@ -4,7 +4,6 @@
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
 #include "cli/term/text.h"
-#include "formats/events/loss.h"
 #include "support/format_number.h"
 
 #define NO_MAPPINGS                                                                                \
@@ -127,12 +126,16 @@ static void print_stacks(const struct report *report, const struct table *stacks
 
 static void print_legend(const struct report *report)
 {
+    const struct profile *profile = report->profile;
+
     fputc('\n', report->stream);
-    if (report->profile->run.window_only || profile_events_lost(report->profile) > 0)
+    if (profile_find_note(profile, PROFILE_EVENTS_LOST) ||
+        profile_find_note(profile, PROFILE_THREADS_LOST) ||
+        profile_find_note(profile, PROFILE_RINGS_WRAPPED))
         text_paragraph(
             report->stream, CLI_YELLOW, NULL,
-            "The trace lacks a part of the run. Older mappings are missing, and one whose "
-            "munmap is missing looks live.");
+            "The trace lacks some events, so mappings may be missing, and one whose munmap "
+            "is missing looks live.");
     text_paragraph(report->stream, CLI_DIM, NULL,
                    "The peak is when the process had the most of that kind. Live bytes were still "
                    "mapped at the end. What malloc maps is not here, but in --by heap.");

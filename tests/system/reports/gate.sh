@@ -31,7 +31,7 @@ judged() {
 snapshots +1000 5000 +3000
 judged 0 1 2 --on live,peak,mmap
 judged 1 2 3 --on live
-assert_match "the verdict" 'of remember grew by more than 10%: 97.7 KiB → 391 KiB' "$(<verdict)"
+assert_match "the verdict" 'live of remember grew by more than 10%: 97.7 KiB → 391 KiB' "$(<verdict)"
 assert_match "growth comes first" $'Growth +over .*Live .*\n\nHolds more live bytes\n[^\n]*\n[^\n]*remember\n' "$(<shown)"
 assert_no_match "a server has not leaked yet" Leaked "$(<shown)"
 judged 0 2 3 --on leaked --ignore-below 300KiB
@@ -41,9 +41,10 @@ judged 1 2 3 --on resident
 
 FXTPROF_MODE=circular FXTPROF_BUFFER=256KiB snapshots +3000 +3000
 judged 1 1 2 --on live
-assert_match "two windows look alike" "cannot judge leaked: 1.fxt has only the memory of its rings' window" "$(<verdict)"
+assert_match "two windows look alike" "cannot judge live: 1.fxt has only the memory of its rings' window" "$(<verdict)"
 judged 1 1 2 --on resident
 assert_match "but the process has grown" 'resident of the whole run grew' "$(<verdict)"
+assert_match "nor are a window's mappings whole" "mappings may be missing" "$(fxtprof report 2.fxt --by mmap)"
 
 traced whole.fxt ./growing <<<+1000 >/dev/null
 FXTPROF_CATEGORIES=-heap traced blind.fxt ./growing <<<+2000 >/dev/null
