@@ -50,9 +50,10 @@ enum event_kind {
     EVENT_MOVE,        /* the block, which realloc is about to free */
     EVENT_MOVE_FAILED, /* the block, which it did not free after all */
 
-    /* See blocking.h. */
+    /* See waits/blocking.h. */
     EVENT_WAIT,    /* the object; struct object_payload and a backtrace */
-    EVENT_IO,      /* the level; struct io_payload */
+    EVENT_IO,      /* nothing; struct io_payload and a backtrace */
+    EVENT_TARGET,  /* the descriptor; struct target_payload */
     EVENT_UNBLOCK, /* the level and the result */
     EVENT_RELEASE, /* the object; struct object_payload and a backtrace */
     EVENT_TAKE,    /* an object that the thread got at once, though others wait for it */

@@ -19,7 +19,7 @@
 
 /* Covers this file, actions.h, events.h, patch_plan.h, renames.h and requests.h. A provider of
  * another version is refused. */
-enum { LAYOUT_VERSION = 6 };
+enum { LAYOUT_VERSION = 7 };
 
 enum {
     CACHE_LINE = 64,
@@ -98,6 +98,9 @@ struct thread_buffer {
      * forked child's shadow stack. */
     _Atomic uint64_t dropped_events, dropped_calls;
     _Atomic uint64_t slots_filled; /* in the sub-buffers before the one in use */
+    /* While the thread is in a blocking call that it has recorded: the interval, shifted left by
+     * 32, and the call's number. Otherwise 0. It only saves the manager from polling the thread. */
+    _Atomic uint64_t blocking_call;
 
     /* With these the manager writes the context of an idle thread. send_status
      * (libprofile/buffer/buffer_writer.c) sends the status to has_seen

@@ -15,7 +15,7 @@
 
 /* Each comment gives the request's body and, after a semicolon, its answer if it has one. */
 enum request_kind {
-    REQUEST_START,          /* struct start_request; the pid as the manager sees it, a uint32_t */
+    REQUEST_START,          /* struct start_request; struct start_answer */
     REQUEST_BUFFER,         /* none; struct buffer_grant */
     REQUEST_FORK,           /* struct fork_request; struct provider_grant */
     REQUEST_FORKED,         /* struct forked_request */
@@ -59,6 +59,11 @@ struct start_request {
     uint32_t pid, parent_pid; /* in its own pid namespace */
     uint32_t is_late;         /* it ran for a while before the session was there */
     char name[PROVIDER_NAME_BYTES + 1];
+};
+
+struct start_answer {
+    uint32_t pid;     /* as the manager sees it */
+    uint32_t ptracer; /* the process to name in PR_SET_PTRACER, or 0 */
 };
 
 enum image_link { IMAGE_HAS_NO_LINK, IMAGE_HAS_OUR_LINK, IMAGE_HAS_OTHER_LINK };

@@ -43,6 +43,33 @@ enum off_cpu_kind {
     OFF_CPU_KINDS,
 };
 
+/* What a thread waits for. These numbers are stored in traces. */
+enum awaited {
+    AWAITS_UNKNOWN, /* in a trace of release 0.1 */
+    AWAITS_LOCK,
+    AWAITS_CONDITION, /* or a semaphore, barrier or join */
+    AWAITS_CONDITION_OR_TIME,
+    AWAITS_INPUT, /* from this one on, the calls are of the category "io" */
+    AWAITS_OUTPUT,
+    AWAITS_CHILD,
+    AWAITS_EVENT,  /* in a poll, a sleep or an accept */
+    AWAITS_KERNEL, /* in any other call, or a page fault */
+};
+
+static inline bool awaits_io(enum awaited awaited)
+{
+    return awaited >= AWAITS_INPUT;
+}
+
+static inline enum off_cpu_kind off_cpu_kind_of(enum awaited awaited)
+{
+    if (awaited == AWAITS_INPUT || awaited == AWAITS_OUTPUT)
+        return OFF_CPU_IO;
+    if (awaited == AWAITS_UNKNOWN || awaited >= AWAITS_KERNEL)
+        return OFF_CPU_OTHER;
+    return awaited == AWAITS_LOCK ? OFF_CPU_LOCK : OFF_CPU_IDLE;
+}
+
 struct profile_function {
     struct profile_symbol symbol;
     uint64_t calls;
@@ -119,15 +146,40 @@ struct profile_wait {
     bool contention;      /* false where waiting is the purpose: conditions, barriers, joins */
     uint32_t waiter, holder;
     uint64_t waits, wait_ns, max_ns;
+    bool estimated; /* polling found them, so short ones are missing from `waits` */
 };
 
-/* A wait that had not ended when the trace did. */
+/* A wait that had not ended when its process or the trace did. analysis/views/unfinished.h tells
+ * which of them were only idle. One that awaits I/O is also counted in `io`. */
 struct profile_stuck {
     uint64_t pid, tid;
     uint64_t owner_tid; /* 0 if unknown */
     const char *object, *function;
     uint32_t waiter;
     uint64_t wait_ns;
+    uint32_t awaits;      /* enum awaited */
+    uint64_t awaited_pid; /* the child, or the one holder of a file's lock or a pipe's other end */
+    bool was_killed;      /* its process, by a signal */
+    bool others_ran;      /* some thread of its process was in no wait */
+};
+
+static inline struct profile_wait profile_wait_of_stuck(const struct profile_stuck *stuck)
+{
+    return (struct profile_wait){stuck->object,  stuck->function, stuck->awaits == AWAITS_LOCK,
+                                 stuck->waiter,  PROFILE_NONE,    1,
+                                 stuck->wait_ns, stuck->wait_ns};
+}
+
+/* The calls of one function of the category "io" that have the same target and stack. */
+struct profile_io {
+    const char *call;   /* "read" */
+    const char *target; /* a path, a pipe, a peer, or words such as "a timer" */
+    uint32_t stack;
+    uint32_t awaits; /* enum awaited */
+    uint64_t calls, bytes;
+    uint64_t wait_ns, max_ns; /* in the calls */
+    uint64_t blocked_ns;      /* the part of wait_ns that was not spent on a CPU */
+    bool estimated;           /* polling found them, so `calls` is too low and `bytes` is 0 */
 };
 
 /* The allocations of one stack. Its innermost frame called the allocator. */
@@ -234,6 +286,11 @@ struct profile_note {
 /* Starts the note which says that a flight recording has lost its older events. */
 #define PROFILE_RINGS_WRAPPED "the rings of "
 
+/* The note which says that a wait that counts as a condition may have been for a lock. It is part
+ * of the stored format. */
+#define PROFILE_UNKNOWN_FUTEXES                                                                    \
+    "some futexes count as conditions only because their callers' names do not say what they are"
+
 /* A snapshot has a note that starts with the first. If a trigger took it, the note goes on with the
  * slow call's name, the second, and a time. */
 #define PROFILE_SNAPSHOT "this is a snapshot, taken for "
@@ -269,8 +326,8 @@ struct profile_run {
 struct profile {
     struct profile_run run;
     GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
-        *notes, *processes, *unpatched, *samples, *sample_points, *mappings,
-        *residents; /* `modules` holds struct profile_module, and so on */
+        *notes, *processes, *unpatched, *samples, *sample_points, *mappings, *residents,
+        *io; /* `modules` holds struct profile_module, and so on */
     GStringChunk *strings;
 };
 

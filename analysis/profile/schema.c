@@ -142,6 +142,7 @@ static const struct schema_field waits_fields[] = {
     FIELD(waits, SUM),
     FIELD(wait_ns, SUM),
     FIELD(max_ns, MAX),
+    FIELD(estimated, MAX),
 };
 #undef ROW
 
@@ -154,6 +155,10 @@ static const struct schema_field stuck_fields[] = {
     FIELD(function, KEY),
     REFERENCE(waiter, FRAMES, PROFILE_NONE),
     FIELD(wait_ns, MAX),
+    FIELD(awaits, FIRST),
+    FIELD(awaited_pid, FIRST),
+    FIELD(was_killed, MAX),
+    FIELD(others_ran, MAX),
 };
 #undef ROW
 
@@ -239,6 +244,21 @@ static const struct schema_field residents_fields[] = {
 };
 #undef ROW
 
+#define ROW struct profile_io
+static const struct schema_field io_fields[] = {
+    FIELD(call, KEY),
+    FIELD(target, KEY),
+    REFERENCE(stack, FRAMES, PROFILE_NONE),
+    FIELD(awaits, KEY),
+    FIELD(calls, SUM),
+    FIELD(bytes, SUM),
+    FIELD(wait_ns, SUM),
+    FIELD(max_ns, MAX),
+    FIELD(blocked_ns, SUM),
+    FIELD(estimated, KEY),
+};
+#undef ROW
+
 #define TABLE(member, kind) \
     .name = #member, .row_size = sizeof(struct profile_##kind), \
     .array_offset = offsetof(struct profile, member), \
@@ -263,6 +283,7 @@ const struct schema_table schema_tables[SCHEMA_TABLES] = {
     [SCHEMA_SAMPLE_POINTS] = {TABLE(sample_points, sample_point)},
     [SCHEMA_MAPPINGS] = {TABLE(mappings, mapping)},
     [SCHEMA_RESIDENTS] = {TABLE(residents, resident)},
+    [SCHEMA_IO] = {TABLE(io, io)},
 };
 /* clang-format on */
 

@@ -26,6 +26,7 @@ enum schema_table_id {
     SCHEMA_SAMPLE_POINTS,
     SCHEMA_MAPPINGS,
     SCHEMA_RESIDENTS,
+    SCHEMA_IO,
     SCHEMA_TABLES,
     SCHEMA_FIRST_ARRAY = SCHEMA_MODULES, /* the run is a single row */
 };

@@ -230,6 +230,40 @@ static void weigh_allocation(struct tree_builder *builder, uint32_t at,
         add_weight(builder, at, site->leaked_blocks, site->leaked_bytes);
 }
 
+static void weigh_wait(struct tree_builder *builder, const struct profile_wait *wait,
+                       const uint32_t *tree_index_of, uint32_t unknown)
+{
+    uint32_t at = wait->waiter == PROFILE_NONE ? unknown : tree_index_of[wait->waiter];
+    at = child_of(builder, at, wait->function, profile_name(wait->function), NULL);
+    if (wait->object)
+        at = child_of(builder, at, wait->object, wait->object, NULL);
+    add_weight(builder, at, wait->waits, wait->wait_ns);
+}
+
+static void weigh_waits(struct tree_builder *builder, const struct profile *profile,
+                        enum call_tree_weight weight, const uint32_t *tree_index_of,
+                        uint32_t unknown)
+{
+    for (unsigned i = 0; i < profile->waits->len; i++) {
+        const struct profile_wait *wait = PROFILE_ROW(profile->waits, wait, i);
+        if (weight == (wait->contention ? WEIGHT_CONTENTION : WEIGHT_OTHER_WAITS))
+            weigh_wait(builder, wait, tree_index_of, unknown);
+    }
+    for (unsigned i = 0; weight == WEIGHT_CONTENTION && i < profile->stuck->len; i++) {
+        const struct profile_stuck *stuck = PROFILE_ROW(profile->stuck, stuck, i);
+        const struct profile_wait wait = profile_wait_of_stuck(stuck);
+        if (wait.contention)
+            weigh_wait(builder, &wait, tree_index_of, unknown);
+    }
+    for (unsigned i = 0; weight == WEIGHT_IO && i < profile->io->len; i++) {
+        const struct profile_io *io = PROFILE_ROW(profile->io, io, i);
+        weigh_wait(builder,
+                   &(struct profile_wait){io->target, io->call, .waiter = io->stack,
+                                          .waits = io->calls, .wait_ns = io->wait_ns},
+                   tree_index_of, unknown);
+    }
+}
+
 GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight weight)
 {
     struct tree_builder builder = start_tree(profile);
@@ -254,16 +288,7 @@ GArray *call_tree_of_stacks(const struct profile *profile, enum call_tree_weight
             add_weight(&builder, site->stack == PROFILE_NONE ? unknown : tree_index_of[site->stack],
                        site->mappings, site->bytes);
     }
-    for (unsigned i = 0; i < profile->waits->len; i++) {
-        const struct profile_wait *wait = PROFILE_ROW(profile->waits, wait, i);
-        if (weight != (wait->contention ? WEIGHT_CONTENTION : WEIGHT_OTHER_WAITS))
-            continue;
-        uint32_t at = wait->waiter == PROFILE_NONE ? unknown : tree_index_of[wait->waiter];
-        at = child_of(&builder, at, wait->function, wait->function, NULL);
-        if (wait->object)
-            at = child_of(&builder, at, wait->object, wait->object, NULL);
-        add_weight(&builder, at, wait->waits, wait->wait_ns);
-    }
+    weigh_waits(&builder, profile, weight, tree_index_of, unknown);
 
     g_free(tree_index_of);
     return add_up_and_finish(&builder);

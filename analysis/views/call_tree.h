@@ -22,6 +22,7 @@ struct call_tree_node {
 
 enum call_tree_weight {
     WEIGHT_CONTENTION,
+    WEIGHT_IO,
     WEIGHT_OTHER_WAITS,
     WEIGHT_BYTES_ALLOCATED,
     WEIGHT_ALLOCATIONS,

@@ -34,6 +34,7 @@ static const struct measure {
         {"cpu", "CPU time", "sample", duration_text, WARM, 0},
         {"lock", "Waits for locks", "wait", duration_text, COOL, WEIGHT_CONTENTION},
         {"condition", "Waits for conditions", "wait", duration_text, COOL, WEIGHT_OTHER_WAITS},
+        {"io", "I/O, sleeps and polls", "call", duration_text, COOL, WEIGHT_IO},
         {"heap", "Bytes allocated", "allocation", bytes_text, GREEN, WEIGHT_BYTES_ALLOCATED},
         {"allocations", "Allocations", NULL, count_text, GREEN, WEIGHT_ALLOCATIONS},
         {"peak", "Heap at its peak", "block", bytes_text, GREEN, WEIGHT_BYTES_AT_PEAK},
@@ -204,7 +205,7 @@ static int run_flame(int argc, char **argv)
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "What width stands for: time (default); cpu (from samples; default without calls); lock "
-         "or condition waits; heap (bytes allocated), allocations, peak or leaked; "
+         "or condition waits; io; heap (bytes allocated), allocations, peak or leaked; "
          "mmap (anonymous bytes mapped)",
          "MEASURE"},
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function,

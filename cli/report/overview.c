@@ -6,6 +6,7 @@
 #include "cli/report/report_header.h"
 #include "cli/report/sample_notes.h"
 #include "cli/report/stacks.h"
+#include "cli/report/wait_notes.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
 
@@ -30,7 +31,7 @@ static const struct {
     [OFF_CPU_LOCK] = {"Waiting for locks", "waiting for locks"},
     [OFF_CPU_IO] = {"Waiting for I/O", "waiting for I/O"},
     [OFF_CPU_IDLE] = {"Idle, in conditions, sleeps, polls and joins", "idle"},
-    [OFF_CPU_OTHER] = {"Blocked elsewhere, in no recorded wait", "blocked elsewhere"},
+    [OFF_CPU_OTHER] = {"Blocked elsewhere", "blocked elsewhere"},
     [OFF_CPU_RUNNABLE] = {"Runnable, but preempted", "runnable"},
     [PART_STALLED] = {NULL, "waiting for fxtprof"},
 };
@@ -185,7 +186,7 @@ static void add_waiter(struct table *table, GHashTable *rows, const struct profi
 {
     const struct profile_symbol *locker = stack_locker(profile, wait->waiter);
     const char *waiter = locker ? locker->name : NULL;
-    char *key = g_strdup_printf("%p %p", (const void *)wait->object, (const void *)waiter);
+    char *key = g_strdup_printf("%p %s", (const void *)waiter, profile_name(wait->object));
     struct table_row *row = g_hash_table_lookup(rows, key);
 
     row = row ? row : table_add(table, NULL);
@@ -206,11 +207,47 @@ static struct table *locks_by_waiter(const struct profile *profile)
         if (PROFILE_ROW(profile->waits, wait, i)->contention)
             add_waiter(table, rows, profile, PROFILE_ROW(profile->waits, wait, i));
     for (unsigned i = 0; i < profile->stuck->len; i++) {
+        const struct profile_wait wait =
+            profile_wait_of_stuck(PROFILE_ROW(profile->stuck, stuck, i));
+        if (wait.contention)
+            add_waiter(table, rows, profile, &wait);
+    }
+    return table;
+}
+
+static void add_call(struct table *table, GHashTable *rows, const struct profile *profile,
+                     const struct profile_wait *wait)
+{
+    const char *name =
+        table_printf(table, "%s, %s", profile_name(wait->function), profile_name(wait->object));
+
+    add_waiter(table, rows, profile,
+               &(struct profile_wait){name, .waiter = wait->waiter, .waits = wait->waits,
+                                      .wait_ns = wait->wait_ns});
+}
+
+/* The calls of one kind, other than those for locks, by what they waited for and who made them. */
+static struct table *calls_by_caller(const struct profile *profile, enum off_cpu_kind kind)
+{
+    struct table *table = new_table("call", "calls", "function", COLUMN_TEXT);
+    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    table->columns[DETAIL].drop_order = 0;
+    for (unsigned i = 0; i < profile->io->len; i++) {
+        const struct profile_io *io = PROFILE_ROW(profile->io, io, i);
+        if (off_cpu_kind_of(io->awaits) == kind)
+            add_call(table, rows, profile,
+                     &(struct profile_wait){io->target, io->call, .waiter = io->stack,
+                                            .waits = io->calls, .wait_ns = io->blocked_ns});
+    }
+    for (unsigned i = 0; kind == OFF_CPU_IDLE && i < profile->waits->len; i++)
+        if (!PROFILE_ROW(profile->waits, wait, i)->contention)
+            add_call(table, rows, profile, PROFILE_ROW(profile->waits, wait, i));
+    for (unsigned i = 0; kind == OFF_CPU_IDLE && i < profile->stuck->len; i++) {
         const struct profile_stuck *stuck = PROFILE_ROW(profile->stuck, stuck, i);
-        if (stuck->function && g_str_has_suffix(stuck->function, "lock"))
-            add_waiter(table, rows, profile,
-                       &(struct profile_wait){stuck->object, .waiter = stuck->waiter, .waits = 1,
-                                              .wait_ns = stuck->wait_ns});
+        const struct profile_wait wait = profile_wait_of_stuck(stuck);
+        if (!awaits_io(stuck->awaits) && off_cpu_kind_of(stuck->awaits) == kind)
+            add_call(table, rows, profile, &wait);
     }
     return table;
 }
@@ -231,20 +268,31 @@ static bool uses_samples(const struct profile *profile)
     return samples >= ENOUGH_SAMPLES || (samples > 0 && profile->functions->len == 0);
 }
 
-/* Functions explain a part if most of it fell inside calls, and threads do otherwise. */
-static struct table *explain(const struct overview *overview, int part)
+/* Frees the table, and returns NULL, unless it has most of the part. */
+static struct table *if_it_explains(const struct overview *overview, int part, struct table *table)
 {
-    const struct profile *profile = overview->profile;
-
-    if (part == PART_RUNNING && uses_samples(profile))
-        return sampled_functions(profile);
-    struct table *table =
-        part == OFF_CPU_LOCK ? locks_by_waiter(profile) : timed_functions(profile, part);
     if (part == PART_RUNNING ? table->rows->len > 0
                              : time_in(table) > overview->threads.ns[part] / 2)
         return table;
     table_free(table);
-    return threads_by_name(profile, part);
+    return NULL;
+}
+
+/* The waits themselves explain a part best, then the recorded calls, and then threads. */
+static struct table *explain(const struct overview *overview, int part)
+{
+    const struct profile *profile = overview->profile;
+    struct table *table = NULL;
+
+    if (part == PART_RUNNING && uses_samples(profile))
+        return sampled_functions(profile);
+    if (part == OFF_CPU_LOCK)
+        table = if_it_explains(overview, part, locks_by_waiter(profile));
+    else if (part < OFF_CPU_RUNNABLE)
+        table = if_it_explains(overview, part, calls_by_caller(profile, (enum off_cpu_kind)part));
+    if (!table)
+        table = if_it_explains(overview, part, timed_functions(profile, part));
+    return table ? table : threads_by_name(profile, part);
 }
 
 static bool has_time(const struct table_row *row, const void *unused)
@@ -348,7 +396,7 @@ static void print_advice(const struct overview *overview)
                            ? "To count and time every call as well, record with `-P auto`."
                            : no_calls_advice(profile));
     if (profile->functions->len > 0 || profile->samples->len > 0)
-        text_paragraph(stream, CLI_DIM, NULL, "For more, add --by %s%sthread, lock or heap.",
+        text_paragraph(stream, CLI_DIM, NULL, "For more, add --by %s%sthread, lock, io or heap.",
                        profile->functions->len > 0 ? "function, " : "",
                        profile->samples->len > 0 ? "cpu, line, " : "");
 }
@@ -368,6 +416,7 @@ void overview_print(const struct report *report, bool has_top)
     overview.report = report;
     if (overview.whole_ns > 0)
         print_division(&overview);
+    print_unfinished_waits_briefly(report);
     for (unsigned i = 0; i < count; i++) {
         const unsigned rows = parts[i] == PART_RUNNING ? running_rows : waiting_rows;
         print_part(&overview, parts[i], has_top ? report->top : rows);

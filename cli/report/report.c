@@ -19,9 +19,9 @@ extern const struct cli_command report_command;
 enum { TEXT_ROWS = 25 };
 
 static const struct report_view *const VIEWS[] = {
-    &function_view, &thread_view,     &process_view, &module_view,     &file_view,
-    &lock_view,     &lock_stack_view, &heap_view,    &heap_stack_view, &unpatched_view,
-    &cpu_view,      &line_view,       &mmap_view,    &mmap_stack_view,
+    &function_view,   &thread_view,     &process_view,    &module_view,    &file_view, &lock_view,
+    &lock_stack_view, &heap_view,       &heap_stack_view, &unpatched_view, &cpu_view,  &line_view,
+    &mmap_view,       &mmap_stack_view, &io_view,         &io_stack_view,
 };
 
 struct report_request {
@@ -95,7 +95,7 @@ static void print_report(const struct report *report, const struct report_view *
         return;
     }
     report_header_print(report->profile, path, report->stream);
-    if (table->rows->len > 0) {
+    if (table->rows->len > 0 || (!had_rows && view->explains_absence)) {
         view->print_text(report, table);
         if (shows_addresses(report->profile, table))
             print_address_hint(report->stream);
@@ -183,7 +183,7 @@ static int run_report(int argc, char **argv)
     struct report_request request = {.top = COUNT_NOT_GIVEN};
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
-         "A row for each: function, thread, process, module, file, lock, lock-stack, "
+         "A row for each: function, thread, process, module, file, lock, lock-stack, io, io-stack, "
          "heap, heap-stack, mmap, mmap-stack, unpatched, cpu (sampled functions) or line",
          "VIEW"},
         {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,

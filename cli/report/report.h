@@ -28,12 +28,14 @@ struct report_view {
     /* Prints the table, which is already filtered and sorted. It must apply `top` itself. */
     void (*print_text)(const struct report *report, struct table *table);
 
-    bool has_stacks; /* its rows come from frames, so --through applies */
+    bool has_stacks;       /* its rows come from frames, so --through applies */
+    bool explains_absence; /* print_text is called even without rows, and when_empty is not used */
 };
 
 extern const struct report_view function_view, thread_view, process_view, module_view, file_view;
 extern const struct report_view lock_view, lock_stack_view, heap_view, heap_stack_view;
 extern const struct report_view cpu_view, line_view, unpatched_view, mmap_view, mmap_stack_view;
+extern const struct report_view io_view, io_stack_view;
 
 /* Drops the rows that the filter does not keep. */
 void report_filter(const struct report *report, struct table *table);

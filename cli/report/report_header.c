@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "analysis/views/corrected.h"
-#include "analysis/views/deadlock.h"
 #include "analysis/views/leaks.h"
+#include "analysis/views/unfinished.h"
 #include "cli/term/messages.h"
 #include "cli/term/text.h"
 #include "formats/json/text.h"
@@ -226,10 +226,11 @@ static void print_waits(const struct profile *profile, const struct totals *tota
     if (worst->waits)
         text_paragraph(stream, CLI_BOLD, "Locks", "the worst is %s: %s in %s", worst->object,
                        duration_text(worst->wait_ns).text, counted(worst->waits, "wait").text);
-    g_autoptr(GPtrArray) deadlocks = find_deadlocks(profile);
-    if (profile->stuck->len)
+    g_autoptr(unfinished_waits) unfinished = unfinished_new(profile);
+    const GPtrArray *deadlocks = unfinished->deadlocks;
+    if (unfinished->stuck)
         text_paragraph(stream, deadlocks->len ? CLI_RED : CLI_BOLD, "Stuck",
-                       "%s still waiting at the end%s", counted(profile->stuck->len, "thread").text,
+                       "%s still waiting at the end%s", counted(unfinished->stuck, "thread").text,
                        deadlocks->len ? ", with a deadlock" : "");
 }
 

@@ -1,14 +1,12 @@
 /* Reports of waiting: by lock, and by the stacks that waited and released. */
-#include <inttypes.h>
-
-#include "analysis/views/deadlock.h"
+#include "analysis/views/unfinished.h"
+#include "base/units.h"
 #include "cli/report/report.h"
 #include "cli/report/stacks.h"
+#include "cli/report/wait_notes.h"
 #include "cli/report/wrapper_hint.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
-
-#define NO_WAITS "No thread had to wait for a lock or a condition."
 
 enum { DETAILED_LOCKS = 5, STACKS_PER_LOCK = 3 };
 
@@ -29,7 +27,7 @@ static const struct column COLUMNS[] = {
 
 /* Rows point at these, so kinds are compared by address. */
 static const char CONTENTION[] = "contention", CONDITION[] = "condition", STUCK[] = "stuck",
-                  DEADLOCK[] = "deadlock";
+                  DEADLOCK[] = "deadlock", IDLE[] = "idle";
 
 static struct table *new_table(const struct profile *profile, bool with_stacks)
 {
@@ -60,6 +58,7 @@ static struct table_row *add_wait(struct table *table, const struct profile *pro
     };
     struct table_row *row = table_add(table, cells);
     table_row_add_member(row, waiter);
+    row->tag = wait->estimated ? "estimated" : NULL;
     return row;
 }
 
@@ -86,6 +85,7 @@ static bool starts_lock(const struct table_row *row, const void *firsts_by_kind)
     sum[WAITS].number += row->cells[WAITS].number;
     sum[WAIT_NS].number += row->cells[WAIT_NS].number;
     sum[MAX_NS].number = MAX(sum[MAX_NS].number, row->cells[MAX_NS].number);
+    first->tag = first->tag ? first->tag : row->tag;
     if (!sum[HOLDER].text)
         sum[HOLDER] = row->cells[HOLDER];
     return false;
@@ -101,34 +101,27 @@ static void add_stuck(struct table *table, const struct profile *profile,
                       const struct profile_stuck *stuck, const struct profile_stuck *owner,
                       const char *kind)
 {
-    struct profile_wait wait = {
-        .object = stuck->object,
-        .function = stuck->function,
-        .waiter = stuck->waiter,
-        .holder = owner ? owner->waiter : PROFILE_NONE,
-        .waits = 1,
-        .wait_ns = stuck->wait_ns,
-        .max_ns = stuck->wait_ns,
-    };
-    add_wait(table, profile, &wait, kind)->subject = stuck;
+    struct profile_wait wait = profile_wait_of_stuck(stuck);
+
+    wait.holder = owner ? owner->waiter : PROFILE_NONE;
+    if (!awaits_io(stuck->awaits))
+        add_wait(table, profile, &wait, kind);
 }
 
 static struct table *with_unfinished(struct table *table, const struct profile *profile)
 {
     g_ptr_array_sort(table->rows, contention_first);
-    g_autoptr(GPtrArray) cycles = find_deadlocks(profile);
-    g_autoptr(GHashTable) deadlocked = g_hash_table_new(NULL, NULL);
-    for (unsigned c = 0; c < cycles->len; c++) {
-        const GPtrArray *cycle = cycles->pdata[c];
-        for (unsigned i = 0; i < cycle->len; i++) {
+    g_autoptr(unfinished_waits) unfinished = unfinished_new(profile);
+    for (unsigned c = 0; c < unfinished->deadlocks->len; c++) {
+        const GPtrArray *cycle = unfinished->deadlocks->pdata[c];
+        for (unsigned i = 0; i < cycle->len; i++)
             add_stuck(table, profile, cycle->pdata[i], cycle->pdata[(i + 1) % cycle->len],
                       DEADLOCK);
-            g_hash_table_add(deadlocked, cycle->pdata[i]);
-        }
     }
     for (unsigned i = 0; i < profile->stuck->len; i++)
-        if (!g_hash_table_contains(deadlocked, PROFILE_ROW(profile->stuck, stuck, i)))
-            add_stuck(table, profile, PROFILE_ROW(profile->stuck, stuck, i), NULL, STUCK);
+        if (unfinished->verdicts[i] != VERDICT_DEADLOCK)
+            add_stuck(table, profile, PROFILE_ROW(profile->stuck, stuck, i), NULL,
+                      unfinished->verdicts[i] == VERDICT_STUCK ? STUCK : IDLE);
     return table;
 }
 
@@ -145,16 +138,6 @@ static struct table *tabulate_locks(const struct profile *profile)
     table_keep_if(table, starts_lock, (GHashTable *[]){conditions, locks});
     table_sort(table, WAIT_NS);
     return with_unfinished(table, profile);
-}
-
-static struct table *rows_of_kind(const struct table *all, const char *kind, unsigned limit)
-{
-    struct table *table = new_table(all->context, false);
-    for (unsigned i = 0; i < all->rows->len; i++)
-        if (table_row(all, i)->cells[KIND].text == kind)
-            table_add(table, table_row(all, i)->cells)->subject = table_row(all, i)->subject;
-    table_keep_first(table, limit);
-    return table;
 }
 
 static void print_stacks(const struct report *report, const union cell *wait)
@@ -186,17 +169,21 @@ static void print_worst_stacks(const struct report *report, const struct table *
     table_free(waits);
 }
 
-static void print_finished(const struct report *report, const struct table *all, const char *kind,
+/* Returns whether it has shown an estimate. */
+static bool print_finished(const struct report *report, const struct table *all, const char *kind,
                            bool by_stack)
 {
-    struct table *table = rows_of_kind(all, kind, report->top);
+    struct table *table = table_select(all, KIND, kind);
+    bool has_estimate = false;
+
+    table_keep_first(table, report->top);
+    for (unsigned i = 0; i < table->rows->len; i++)
+        has_estimate |= table_row(table, i)->tag != NULL;
     if (table->rows->len > 0)
         text_heading(report->stream,
                      kind == CONTENTION
                          ? "Contention"
                          : "Conditions, barriers and joins, where waiting is the purpose");
-    else if (kind == CONTENTION && report->profile->stuck->len == 0)
-        text_heading(report->stream, "No contention");
 
     if (by_stack) {
         for (unsigned i = 0; i < table->rows->len; i++)
@@ -212,63 +199,47 @@ static void print_finished(const struct report *report, const struct table *all,
             print_worst_stacks(report, table);
     }
     table_free(table);
+    return has_estimate;
 }
 
-/* Returns a text such as "12 (worker)". The caller frees it. */
-static char *thread_text(const struct profile *profile, uint64_t tid)
+static bool has_contention(const struct profile *profile)
 {
-    for (unsigned i = profile->threads->len; i-- > 0;) {
-        const struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
-        if (thread->tid == tid && thread->name && !thread->folded_threads)
-            return id_and_name(tid, thread->name);
-    }
-    return id_and_name(tid, NULL);
+    for (unsigned i = 0; i < profile->waits->len; i++)
+        if (PROFILE_ROW(profile->waits, wait, i)->contention)
+            return true;
+    for (unsigned i = 0; i < profile->stuck->len; i++)
+        if (PROFILE_ROW(profile->stuck, stuck, i)->awaits <= AWAITS_LOCK)
+            return true;
+    return false;
 }
 
-static void print_stuck(const struct report *report, const struct profile_stuck *stuck)
+/* A report without locks must not pass for one without waits. */
+static void print_other_waits(const struct report *report)
 {
-    g_autofree char *waiter = thread_text(report->profile, stuck->tid);
-    g_autofree char *owner = thread_text(report->profile, stuck->owner_tid);
-    fputc('\n', report->stream);
-    text_paragraph(report->stream, CLI_CYAN, NULL, "Thread %s waits for %s%s%s: %s in %s", waiter,
-                   profile_name(stuck->object), stuck->owner_tid ? ", held by thread " : "",
-                   stuck->owner_tid ? owner : "", duration_text(stuck->wait_ns).text,
-                   profile_name(stuck->function));
-    stack_print(report->profile, stuck->waiter, "waiting in", report->stream);
+    uint64_t blocked_ns = 0;
+
+    for (unsigned i = 0; i < report->profile->io->len; i++)
+        blocked_ns += PROFILE_ROW(report->profile->io, io, i)->blocked_ns;
+    if (blocked_ns >= NS_PER_MS)
+        text_paragraph(report->stream, CLI_PLAIN, NULL,
+                       "Threads waited %s in I/O, sleeps and polls; see --by io.",
+                       duration_text(blocked_ns).text);
 }
 
-static void print_deadlock(const struct report *report, const GPtrArray *cycle)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (unsigned i = 0; i < cycle->len; i++) {
-        const struct profile_stuck *stuck = cycle->pdata[i];
-        g_string_append_printf(text, "thread %" PRIu64 " → %s → ", stuck->tid,
-                               profile_name(stuck->object));
-    }
-    fputc('\n', report->stream);
-    text_paragraph(report->stream, CLI_RED, NULL, "Deadlock: %sthread %" PRIu64, text->str,
-                   ((const struct profile_stuck *)cycle->pdata[0])->tid);
-    for (unsigned i = 0; i < cycle->len; i++)
-        print_stuck(report, cycle->pdata[i]);
-}
-
-/* A deadlock comes first, and whole, whatever the filter and the limit. */
 static void print_waits(const struct report *report, const struct table *all, bool by_stack)
 {
-    g_autoptr(GPtrArray) cycles = find_deadlocks(report->profile);
-    for (unsigned i = 0; i < cycles->len; i++)
-        print_deadlock(report, cycles->pdata[i]);
-
-    struct table *stuck = rows_of_kind(all, STUCK, report->top);
-    if (stuck->rows->len > 0)
-        text_heading(report->stream, "Still waiting at the end");
-    for (unsigned i = 0; i < stuck->rows->len; i++)
-        print_stuck(report, table_row(stuck, i)->subject);
-    table_print_left_out(stuck, report->stream);
-    table_free(stuck);
-
-    print_finished(report, all, CONTENTION, by_stack);
-    print_finished(report, all, CONDITION, by_stack);
+    print_unfinished_waits(report);
+    if (!has_contention(report->profile)) {
+        print_absence(report, OFF_CPU_LOCK, "No contention.", "No wait for a lock was recorded.");
+        print_other_waits(report);
+    }
+    bool has_estimate = print_finished(report, all, CONTENTION, by_stack);
+    has_estimate |= print_finished(report, all, CONDITION, by_stack);
+    if (has_estimate) {
+        fputc('\n', report->stream);
+        text_paragraph(report->stream, CLI_DIM, NULL, ESTIMATED_WAITS);
+    }
+    print_unexplained_time(report);
 }
 
 static void print_by_lock(const struct report *report, struct table *table)
@@ -282,6 +253,6 @@ static void print_by_stack(const struct report *report, struct table *table)
     print_waits(report, table, true);
 }
 
-const struct report_view lock_view = {"lock", NO_WAITS, tabulate_locks, print_by_lock, true};
-const struct report_view lock_stack_view = {"lock-stack", NO_WAITS, tabulate_stacks, print_by_stack,
-                                            true};
+const struct report_view lock_view = {"lock", NULL, tabulate_locks, print_by_lock, true, true};
+const struct report_view lock_stack_view = {"lock-stack",   NULL, tabulate_stacks,
+                                            print_by_stack, true, true};

@@ -149,6 +149,23 @@ void table_keep_if(struct table *table,
     g_ptr_array_set_size(table->rows, (gint)kept);
 }
 
+struct table *table_select(const struct table *table, unsigned column, const char *text)
+{
+    struct table *part = table_new(table->columns, table->column_count);
+    part->name_column = table->name_column;
+    part->expand = table->expand;
+    part->context = table->context;
+    for (unsigned i = 0; i < table->rows->len; i++) {
+        const struct table_row *row = table_row(table, i);
+        if (row->cells[column].text != text)
+            continue;
+        struct table_row *copy = table_add(part, row->cells);
+        copy->subject = row->subject;
+        copy->tag = row->tag;
+    }
+    return part;
+}
+
 void table_keep_first(struct table *table, unsigned count)
 {
     if (count == 0 || count >= table->rows->len)

@@ -105,6 +105,10 @@ void table_keep_if(struct table *table,
                    bool (*keeps)(const struct table_row *, const void *context),
                    const void *context);
 
+/* Returns a new table of the rows whose text in that column is at the address `text`. It borrows
+ * their texts, and leaves out their members. */
+struct table *table_select(const struct table *table, unsigned column, const char *text);
+
 /* Drops all but the first `count` rows. A count of 0 keeps all. */
 void table_keep_first(struct table *table, unsigned count);
 

@@ -39,6 +39,7 @@ static void remap_profile(struct merge *merge, const struct merge_part *part,
         remap_id(merge, part, &stuck->pid);
         remap_id(merge, part, &stuck->tid);
         remap_id(merge, part, &stuck->owner_tid);
+        remap_id(merge, part, &stuck->awaited_pid);
     }
     for (guint i = 0; i < profile->allocations->len; i++)
         remap_id(merge, part, &PROFILE_ROW(profile->allocations, allocation, i)->pid);

@@ -56,6 +56,10 @@ void *import_hook_bind(const struct import_hook *hook, void *real, const struct 
     if (!definer || definer->l_ld == _DYNAMIC || module_export(definer, hook->name) != real ||
         (hook->applies && !hook->applies(hook, caller, definer)))
         return real;
+    if (hook->function) {
+        *hook->real = real;
+        return hook->function;
+    }
     void *thunk = thunk_for(&(struct thunk){hook->handler, real, {hook->detail}});
     if (!thunk)
         import_hooks_report_failure();

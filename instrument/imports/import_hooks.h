@@ -25,6 +25,10 @@ struct import_hook {
     /* Whether to hook the calls that one module makes of the other's function. NULL hooks all. */
     bool (*applies)(const struct import_hook *hook, const struct link_map *caller,
                     const struct link_map *definer);
+    /* A hook may have these in place of a handler, and then any parameters. It can serve only one
+     * library, which `applies` must choose. `*real` is set before `function` is called. */
+    void *function;
+    void *_Atomic *real;
 };
 
 /* The linker gathers these into an array, so their alignment must not exceed their size's. */

@@ -19,7 +19,6 @@ DECLARE_REAL(fork);
 DECLARE_REAL(forkpty);
 DECLARE_REAL(_exit);
 DECLARE_REAL(quick_exit);
-DECLARE_REAL(fclose);
 
 static pid_t fork_by(pid_t (*real_fork_function)(void), enum child_kind kind)
 {
@@ -105,13 +104,4 @@ EXPORT void quick_exit(int status)
     process_expect_quick_exit(status);
     REAL(quick_exit)(status);
     __builtin_unreachable();
-}
-
-/* Some programs close standard error on their way out, before the exit message is printed. */
-EXPORT int fclose(FILE *stream)
-{
-    ensure_relocated();
-    if (stream == stderr)
-        process_request(REQUEST_STDERR_CLOSING, NULL, 0, NULL, 0);
-    return REAL(fclose)(stream);
 }

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "instrument/heap/mmap.h"
+#include "instrument/io/targets.h"
 #include "instrument/process/images.h"
+#include "instrument/waits/futexes.h"
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
@@ -81,6 +83,23 @@ static NOINLINE long pass_on_timer_action(const long *words)
     return result;
 }
 
+static bool replaces_descriptor(long number)
+{
+#ifdef SYS_dup2
+    if (number == SYS_dup2)
+        return true;
+#endif
+    return number == SYS_dup3;
+}
+
+static NOINLINE long pass_on_replacement(long number, const long *words)
+{
+    const long result = pass_on(number, words);
+
+    target_forget((int)words[1]);
+    return result;
+}
+
 EXPORT long syscall(long number, ...)
 {
     long words[6];
@@ -91,6 +110,10 @@ EXPORT long syscall(long number, ...)
         words[i] = va_arg(arguments, long);
     va_end(arguments);
 
+    if (number == SYS_futex)
+        return futex_by_system_call(words, THIS_CALLER());
+    if (replaces_descriptor(number))
+        return pass_on_replacement(number, words);
     if (forks(number, words))
         return pass_on_fork(number, words);
     if (is_mapping_call(number))
@@ -101,6 +124,10 @@ EXPORT long syscall(long number, ...)
         return pass_on_timer_action(words);
     if (number == SYS_exit_group)
         process_exit((int)words[0]);
+    else if (number == SYS_close)
+        target_forget((int)words[0]);
+    else if (number == SYS_close_range)
+        target_forget_all();
     else if (number == SYS_prctl)
         before_prctl((int)words[0], (unsigned long)words[1], (unsigned long)words[2]);
     else if (number == SYS_seccomp && installs_filter(words))

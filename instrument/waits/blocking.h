@@ -1,8 +1,8 @@
 /* The blocking calls that a thread is inside. Each is closed however the thread leaves it:
  *
  *     struct buffer_writer *writer = ...;
- *     const unsigned level = blocking_enter(NULL);
- *     writer_write(writer, EVENT_IO, level, ...);
+ *     const unsigned level = blocking_enter(writer, NULL);
+ *     writer_write(writer, EVENT_IO, ...);
  *     WATCH_FOR_UNWINDING();
  *     result = REAL(read)(...);
  *     blocking_leave(level, result);
@@ -11,14 +11,18 @@
 #define INSTRUMENT_WAITS_BLOCKING_H
 
 #include "libprofile/buffer/buffer_writer.h"
-#include "protocol/blocking.h"
+#include "protocol/waits/blocking.h"
 
 /* Returns the writer for a blocking call of the category, or NULL if it is not to be recorded. */
 struct buffer_writer *blocking_writer(enum category category);
 
 /* Opens a blocking call and returns its level. Until blocking_leave, the thread counts as waiting
  * for `object`, unless that is NULL. */
-unsigned blocking_enter(const volatile void *object);
+unsigned blocking_enter(struct buffer_writer *writer, const volatile void *object);
+
+/* Until the call at that level ends, the waits of the category "lock" inside it are not recorded.
+ * They are the way in which a library implements it. */
+void blocking_hide_inner_waits(unsigned level);
 
 /* Writes EVENT_UNBLOCK, unless the call has been abandoned. Keeps errno. */
 void blocking_leave(unsigned level, int64_t result);

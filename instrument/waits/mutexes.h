@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "protocol/blocking.h"
+#include "protocol/waits/blocking.h"
 
 /* Returns `call`, or RELEASE_CALL_COUNT if an unlock would leave the mutex held, because it is
  * recursive and held more than once. A C11 mutex is a POSIX one inside. */

@@ -18,7 +18,7 @@ DECLARE_REAL(sem_clockwait);
         errno = saved_errno;                                                                       \
         if (got_it)                                                                                \
             record_if_contended(semaphore);                                                        \
-        got_it ? 0 : WAIT(call, semaphore, NULL, semaphore_error, real_call);                      \
+        got_it ? 0 : WAIT(call, semaphore, NULL, errno_if_failed, real_call);                      \
     })
 
 EXPORT int sem_wait(sem_t *semaphore)

@@ -14,12 +14,16 @@ _Static_assert(sizeof(struct object_event) <= SCRATCH_BYTES, "it is built in scr
 static size_t add_stack(struct object_event *event, struct buffer_writer *writer,
                         const struct caller *caller)
 {
+    if (!caller->stack_pointer) {
+        event->backtrace[0] = plain_address(caller->return_address);
+        return sizeof event->head + sizeof *event->backtrace;
+    }
     return sizeof event->head +
            backtrace_capture_whole(writer, caller, event->backtrace) * sizeof *event->backtrace;
 }
 
-unsigned wait_begin(enum wait_call call, const volatile void *object, const int *owner,
-                    const struct caller *caller)
+unsigned wait_begin_as(struct object_payload head, const volatile void *object, const int *owner,
+                       const struct caller *caller)
 {
     struct buffer_writer *writer = blocking_writer(CATEGORY_LOCK);
 
@@ -28,12 +32,13 @@ unsigned wait_begin(enum wait_call call, const volatile void *object, const int 
     const struct scratch scratch = scratch_take(writer);
     struct object_event *event = scratch.bytes;
     const size_t size = add_stack(event, writer, caller);
-    const unsigned level = blocking_enter(object);
+    const unsigned level = blocking_enter(writer, object);
+    head.level = (uint8_t)level;
     /* The owner is read after we count as a waiter, so any later owner will record an
      * EVENT_TAKE. */
-    event->head = (struct object_payload){
-        (uint16_t)call, (uint16_t)level,
-        owner ? (uint32_t)__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK : 0};
+    if (owner)
+        head.owner = (uint32_t)__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+    event->head = head;
     writer_write(writer, EVENT_WAIT, (uintptr_t)object, event, size);
     scratch_release(writer, scratch);
     return level;

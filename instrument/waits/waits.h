@@ -15,9 +15,16 @@
 #include "libprofile/unwind/backtrace.h"
 
 /* Records the start of a wait, and returns the level for wait_end. `owner` points to where the
- * object holds its owner's thread id, or is NULL. */
-unsigned wait_begin(enum wait_call call, const volatile void *object, const int *owner,
-                    const struct caller *caller);
+ * object holds its owner's thread id, or is NULL. If `caller` has no stack pointer, its
+ * return address alone is the stack. */
+unsigned wait_begin_as(struct object_payload head, const volatile void *object, const int *owner,
+                       const struct caller *caller);
+
+static inline unsigned wait_begin(enum wait_call call, const volatile void *object,
+                                  const int *owner, const struct caller *caller)
+{
+    return wait_begin_as((struct object_payload){.call = (uint16_t)call}, object, owner, caller);
+}
 
 /* Records the end of the wait. `error` is an errno, or 0. */
 void wait_end(unsigned level, int error);
@@ -47,9 +54,9 @@ static inline int c11_error(int result)
     return result == thrd_success ? 0 : result == thrd_timedout ? ETIMEDOUT : EINVAL;
 }
 
-static inline int semaphore_error(int result)
+static inline int errno_if_failed(int result)
 {
-    return result ? errno : 0;
+    return result < 0 ? errno : 0;
 }
 
 /* Makes the real call as a recorded wait, and gives its result. */

@@ -37,6 +37,8 @@ enum { CURSOR_GENERATION_SHIFT = 32, CURSOR_USED_SHIFT = 40 };
 /* A block of scratch.h holds a backtrace, or a message, and a few fields. */
 enum { SCRATCH_BLOCKS = 4, SCRATCH_BYTES = 1088 };
 
+enum { DESCRIPTOR_ENTRIES = 1 << 14 };
+
 /* The position in the two sub-buffers. Only subbuffers.c changes it, once `slots` is set. */
 struct subbuffer_rotation {
     uint32_t wrap_count;
@@ -92,6 +94,8 @@ struct buffer_writer {
     /* The owning thread's too. They come last, since they are large and need no clearing. */
     uint64_t scratch[SCRATCH_BLOCKS][SCRATCH_BYTES / sizeof(uint64_t)];
     struct unwound_calls unwound; /* valid while `entries_to_check` is not 0 */
+    uint32_t contexts_written;
+    uint32_t named_descriptors[DESCRIPTOR_ENTRIES]; /* see instrument/io/targets.h */
 };
 
 static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "libprofile/ipc/link.h"
@@ -56,11 +57,15 @@ bool process_register(struct traced_process *self, const struct provider_grant *
         .is_late = self->is_late,
     };
     struct line name = line_in(request.name, sizeof request.name);
+    struct start_answer answer = {0};
 
     line_add(&name, program_invocation_short_name);
-    if (link_request(grant->id, REQUEST_START, &request, sizeof request, &self->public_pid,
-                     sizeof self->public_pid) < 0)
+    if (link_request(grant->id, REQUEST_START, &request, sizeof request, &answer, sizeof answer) <
+        0)
         return false;
+    if (answer.ptracer)
+        KERNEL(prctl, PR_SET_PTRACER, answer.ptracer);
+    self->public_pid = answer.pid;
     self->provider = grant->id;
     self->pid = request.pid;
     return true;

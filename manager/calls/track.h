@@ -38,9 +38,11 @@ struct process_info {
     char name[PROVIDER_NAME_BYTES + 1];
     bool is_observed; /* it does not run our library, and is known only from the outside */
     bool overflowed;  /* it dropped events */
-    GArray *mappings; /* of struct mapping; NULL until it has ended */
-    bool introduced;  /* the archive has written its name */
-    bool is_retired;  /* the archive expects little more of it */
+    bool was_killed;  /* by a signal */
+    _Atomic uint64_t ran_until; /* see wait_profile_add_running */
+    GArray *mappings;           /* of struct mapping; NULL until it has ended */
+    bool introduced;            /* the archive has written its name */
+    bool is_retired;            /* the archive expects little more of it */
 };
 
 /* An open call. */

@@ -379,26 +379,27 @@ static void count_dropped(struct buffer_reader *reader, struct decoder *decoder)
                    events);
 }
 
-static void add_exit_reason(struct decoder *decoder, uint64_t time, const char *exit_reason)
+/* Returns the time at which the open slices are to end, so that they hold the event. */
+static uint64_t add_exit_reason(struct decoder *decoder, uint64_t time, const char *exit_reason)
 {
     struct track *track = decoder->stack.track;
 
-    track->time = next_time(track->time, time);
+    time = next_time(track->time, time);
     struct timeline_event *event =
         timeline_event_new(track, &(struct fxt_record){
                                       .kind = FXT_EVENT,
-                                      .time = track->time,
+                                      .time = time,
                                       .category = fxt_string(CATEGORY_NAMES[CATEGORY_THREAD]),
                                       .name = fxt_string(g_intern_string(exit_reason)),
                                   });
-    recording_keep_event(decoder->recording, QUOTA_THREADS, event, INT64_MAX - event->record.time);
+    recording_keep_event(decoder->recording, QUOTA_THREADS, event, INT64_MAX - time);
+    return time + 1;
 }
 
 void buffer_reader_save_if_idle(struct buffer_reader *reader, const struct thread_config *config)
 {
     struct idle_thread *idle =
-        reader->is_copy ? NULL
-                        : idle_thread_capture(reader->buffer, reader->process->actions, config);
+        reader->is_copy ? NULL : idle_thread_capture(reader->buffer, reader->process, config);
 
     if (!idle)
         return;
@@ -458,8 +459,7 @@ void buffer_reader_reset(struct buffer_reader *reader)
     end_attached_track(&decoder, 0);
     decoder_end(&decoder, &reader->checkpoint);
     pass_to_sequencer(reader, timebase_ticks_now(recording_timebase(decoder.recording)));
-    g_array_unref(reader->checkpoint.ordered_events);
-    reader->checkpoint = (struct decoder_checkpoint){0};
+    decoder_checkpoint_clear(&reader->checkpoint);
     skip_until_next_interval(reader);
     g_clear_pointer(&reader->idle, g_free);
     reader->first_wrap_count = buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count;
@@ -497,11 +497,11 @@ void buffer_reader_finish(struct buffer_reader *reader, uint64_t time, const cha
         dispatch_idle_context(reader, &decoder);
     g_clear_pointer(&reader->idle, g_free);
     if (exit_reason && decoder.stack.track && time > 0 && was_recording_at(&decoder, time))
-        add_exit_reason(&decoder, time, exit_reason);
+        time = add_exit_reason(&decoder, time, exit_reason);
     end_attached_track(&decoder, time);
     decoder_end(&decoder, &reader->checkpoint);
     pass_to_sequencer(reader, UINT64_MAX);
-    g_clear_pointer(&reader->checkpoint.ordered_events, g_array_unref);
+    decoder_checkpoint_clear(&reader->checkpoint);
     reader->process = NULL;
 }
 

@@ -76,12 +76,13 @@ void decoder_dispatch(struct decoder *decoder, struct event *event)
         /* With no context to go by, the best guess is the main thread. */
         if (!decoder->stack.track)
             call_stack_attach(&decoder->stack, track_new(info, info->pid));
-        struct track *track = decoder->stack.track;
-        event->time = track->time = next_time(track->time, event->time);
+        event->time = next_time(decoder->stack.track->time, event->time);
     }
     /* These two say from when the thread's time counts. */
     if (event->kind != EVENT_CONTEXT && event->kind != EVENT_OPEN_SPANS)
         time_split_advance(decoder, event->time);
+    if (!finds_own_track(event->kind))
+        decoder->stack.track->time = event->time;
     decoder->handlers[event->kind](decoder, event);
 }
 

@@ -20,6 +20,8 @@
 #include "manager/sched/scheduling.h"
 #include "manager/state/coverage.h"
 #include "manager/waits/blocking_events.h"
+#include "manager/waits/io_profile.h"
+#include "manager/waits/poll_log.h"
 
 const struct event_family *const EVENT_FAMILIES[FAMILY_COUNT] = {
     [FAMILY_CALLS] = &CALL_FAMILY,
@@ -28,6 +30,8 @@ const struct event_family *const EVENT_FAMILIES[FAMILY_COUNT] = {
     [FAMILY_THREAD_FLOWS] = &THREAD_FLOW_FAMILY,
     [FAMILY_FIBERS] = &FIBER_FAMILY,
     [FAMILY_WAITS] = &WAIT_FAMILY,
+    [FAMILY_IO] = &IO_FAMILY,
+    [FAMILY_POLLED_WAITS] = &POLLED_WAIT_FAMILY,
     [FAMILY_HEAP] = &HEAP_FAMILY,
     [FAMILY_SYSLOG] = &SYSLOG_FAMILY,
     [FAMILY_ANNOTATIONS] = &ANNOTATION_FAMILY,

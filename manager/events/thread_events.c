@@ -7,6 +7,7 @@
 #include "manager/events/track_end.h"
 #include "manager/sched/scheduling.h"
 #include "manager/waits/blocking_events.h"
+#include "manager/waits/poll_log.h"
 #include "manager/waits/time_split.h"
 #include "protocol/categories.h"
 
@@ -22,16 +23,19 @@ static void attach_thread(struct decoder *decoder, const struct context_payload 
 }
 
 /* If a thread slept through the start of an interval, its calls are open from that start, not from
- * its waking. */
+ * its waking. If that start is not known to apply, its time counts from when polling found it. */
 static uint64_t time_of_context(const struct decoder *decoder, const struct event *event)
 {
     const struct context_payload *context = event->payload;
     const uint64_t start =
         intervals_find(recording_intervals(decoder->recording), context->interval)->start;
 
-    if (!context->resumes || event->value == 0 || start < decoder->process->granted_ns)
+    if (!context->resumes)
         return event->time;
-    return MIN(start, event->time);
+    if (event->value > 0 && start >= decoder->process->granted_ns)
+        return MIN(start, event->time);
+    const uint64_t polled = poll_log_first_poll(decoder->process, context->tid, context->interval);
+    return polled ? MIN(polled, event->time) : event->time;
 }
 
 static void on_context(struct decoder *decoder, const struct event *event)
@@ -93,6 +97,7 @@ static void on_stall(struct decoder *decoder, const struct event *event)
     const uint64_t length = event->time - began;
 
     call_stack_add_stall(&decoder->stack, length);
+    time_split_add_stall(decoder, length);
     scheduling_add_stall(scheduling_of(decoder->recording),
                          (struct fxt_thread){decoder->process->info->os_pid, decoder->thread->tid},
                          began, event->time);
@@ -144,7 +149,7 @@ static void on_thread_end(struct decoder *decoder, const struct event *event)
         track->has_last_name = true;
     }
     time_split_stop(decoder, event->time);
-    forget_blocking_calls(decoder);
+    end_blocking_calls_with_thread(decoder);
     durations_and_calls_end(decoder, 0);
     release_joiner(decoder, event);
 }

@@ -3,12 +3,42 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <signal.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "manager/util/procfs.h"
+#include "manager/util/timebase.h"
 #include "protocol/kernel.h"
 
 enum { LINE_BYTES = 256, MAX_NUMBERS = 8 };
+
+/* A fatal signal wakes every thread with a SIGKILL. */
+static bool is_dying(pid_t pid, pid_t tid)
+{
+    enum { EXITING = 0x4, SIGNALED = 0x400 };
+    g_auto(GStrv) fields = procfs_stat(pid, tid);
+
+    return !fields || g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) & (EXITING | SIGNALED) ||
+           g_ascii_strtoull(fields[STAT_PENDING_SIGNALS], NULL, 10) & 1U << (SIGKILL - 1);
+}
+
+enum thread_change thread_change_in(const char *status, pid_t pid, pid_t tid, bool was_waiting,
+                                    int64_t *switches)
+{
+    const char state = procfs_status_letter(status, "State");
+    const int64_t count = procfs_status_number(status, "voluntary_ctxt_switches") +
+                          procfs_status_number(status, "nonvoluntary_ctxt_switches");
+    const bool has_run = state == 'R' || count != *switches;
+
+    if (!state || state == 'Z' || state == 'X' || (has_run && was_waiting && is_dying(pid, tid)))
+        return THREAD_IS_GONE;
+    /* One that has been woken may block again without another switch being counted by then. */
+    *switches = state == 'R' ? INT64_MAX : count;
+    if (!has_run)
+        return THREAD_HAS_NOT_RUN;
+    return state == 'R' ? THREAD_IS_RUNNING : THREAD_HAS_BLOCKED;
+}
 
 /* Returns the bytes up to the first page that is not mapped, or a negative errno. */
 static long copy_memory(pid_t tid, uint64_t address, void *copy, size_t size)
@@ -62,6 +92,9 @@ static int read_through(int fd, struct blocked_thread *thread, uint8_t *stack)
 
     if (error || !parse_line(thread, before))
         return error ? error : EAGAIN;
+    thread->time = clock_ns(CLOCK_MONOTONIC);
+    if (!stack)
+        return 0;
     const long size = copy_memory(thread->tid, thread->state.stack_start, stack, STACK_COPY_BYTES);
     thread->state.stack = stack;
     thread->state.stack_size = (size_t)MAX(size, 0);

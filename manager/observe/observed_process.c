@@ -7,6 +7,7 @@
 
 #include "manager/heap/heap_timeline.h"
 #include "manager/heap/resident.h"
+#include "manager/observe/awaited_process.h"
 #include "manager/observe/observed_thread.h"
 #include "manager/util/procfs.h"
 #include "protocol/categories.h"
@@ -170,9 +171,8 @@ void observed_process_begin_round(struct observed_process *process)
 
 static struct wait_finder *finder_if_wanted(const struct observed_process *process)
 {
-    return process->state.categories & category_bit(CATEGORY_LOCK) && !process->is_32_bit
-               ? process->finder
-               : NULL;
+    return process->state.categories & POLLED_CATEGORIES && !process->is_32_bit ? process->finder
+                                                                                : NULL;
 }
 
 bool observed_process_poll_thread(struct observed_process *process, GArray *children)
@@ -182,38 +182,45 @@ bool observed_process_poll_thread(struct observed_process *process, GArray *chil
     const pid_t tid = g_array_index(process->due, pid_t, process->due->len - 1);
 
     g_array_set_size(process->due, process->due->len - 1);
-    if (observed_thread_poll(thread_of(process, tid), finder_if_wanted(process)) && children) {
+    if (observed_thread_poll(thread_of(process, tid), finder_if_wanted(process),
+                             process->state.categories) &&
+        children) {
         g_autoptr(GArray) found = procfs_children(process->pid, tid);
         g_array_append_vals(children, found->data, found->len);
     }
     return true;
 }
 
-static void poll_again(void *tid, void *thread, void *process)
+static void poll_again(void *tid, void *thread, void *context)
 {
+    const struct observed_process *process = context;
+
     (void)tid;
-    observed_thread_poll(thread, finder_if_wanted(process));
+    observed_thread_poll(thread, finder_if_wanted(process), process->state.categories);
 }
 
-static void leave_if_alive(void *tid, void *value, void *process)
+static void leave_if_alive(void *tid, void *value, void *context)
 {
+    const struct observed_process *process = context;
     struct observed_thread *thread = value;
 
-    if (!thread->wait_start || thread->gone_ns)
+    if (thread->gone_ns)
         return;
     const struct observed_thread *owner =
         thread_of(process, wait_finder_owner(GPOINTER_TO_INT(tid), &thread->wait));
-    observed_thread_leave_stuck(thread, owner ? owner->track->tid : 0);
+    const pid_t awaited = awaited_process(process->pid, GPOINTER_TO_INT(tid), NULL);
+    observed_thread_leave_stuck(thread, owner ? owner->track->tid : 0, (uint64_t)MAX(awaited, 0));
 }
 
 /* The locks can no longer be read. */
 static void leave_killed(void *tid, void *value, void *process)
 {
     struct observed_thread *thread = value;
-    const struct observed_thread *owner = thread_of(process, thread->wait.first_owner);
+    const struct observed_thread *owner = thread_of(process, thread->wait.owner);
 
     (void)tid;
-    observed_thread_leave_stuck(thread, owner ? owner->track->tid : 0);
+    thread->track->process->was_killed = true;
+    observed_thread_leave_stuck(thread, owner ? owner->track->tid : 0, 0);
 }
 
 static void end_thread(void *tid, void *thread, void *unused)

@@ -22,11 +22,13 @@ struct observed_thread *observed_thread_new(struct recording *recording,
                                             uint64_t tid, uint64_t began);
 
 /* Returns whether it may have run since the last poll. With no `finder`, waits are not looked for.
- */
-bool observed_thread_poll(struct observed_thread *thread, struct wait_finder *finder);
+ * Otherwise those of the `categories` are kept. */
+bool observed_thread_poll(struct observed_thread *thread, struct wait_finder *finder,
+                          uint32_t categories);
 
-/* Counts its wait, if it has one, as one that never ended. `owner_tid` may be 0. */
-void observed_thread_leave_stuck(struct observed_thread *thread, uint64_t owner_tid);
+/* Counts its wait, if it has one, as one that never ended. The ids may be 0. */
+void observed_thread_leave_stuck(struct observed_thread *thread, uint64_t owner_tid,
+                                 uint64_t awaited_pid);
 
 /* Ends its wait and its track, and frees it. */
 void observed_thread_end(struct observed_thread *thread);

@@ -5,20 +5,16 @@
 #include "manager/cpu/cpu_samples.h"
 #include "manager/observe/missed_threads.h"
 #include "manager/observe/observed_process.h"
+#include "manager/observe/poll_pace.h"
 #include "manager/sched/scheduling.h"
 #include "manager/util/procfs.h"
 #include "protocol/categories.h"
 #include "support/format_number.h"
 
 enum {
-    /* The pause between two rounds varies, so that it cannot keep step with a periodic thread. */
-    SHORTEST_PAUSE_MS = 5,
-    LONGEST_PAUSE_MS = 15,
     /* A round is done in parts, since traced processes may be waiting for the main thread. */
     PART_NS = 2 * NS_PER_MS,
     PAUSE_FOR_EACH_NS_WORKED = 9,
-    /* Work that happens once, such as reading a file's symbols, does not earn a longer pause. */
-    MAX_PAUSE_MS = 50,
 };
 
 struct target {
@@ -137,11 +133,10 @@ static gboolean on_timer(void *context)
          worked = clock_ns(CLOCK_THREAD_CPUTIME_ID) - began)
         take_step(observer);
 
-    const guint earned = (guint)MIN(worked * PAUSE_FOR_EACH_NS_WORKED / NS_PER_MS, MAX_PAUSE_MS);
-    const guint usual = (guint)g_random_int_range(SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS);
-    observer->timer = g_hash_table_size(observer->targets) > 0
-                          ? g_timeout_add(MAX(earned, usual), on_timer, observer)
-                          : 0;
+    observer->timer =
+        g_hash_table_size(observer->targets) > 0
+            ? g_timeout_add(poll_pause_ms(worked * PAUSE_FOR_EACH_NS_WORKED), on_timer, observer)
+            : 0;
     if (!observer->timer)
         observer->round_began_ns = 0;
     return G_SOURCE_REMOVE;
@@ -173,7 +168,7 @@ static void start_target(void *key, void *value, void *context)
     const char *obstacle = observed_process_obstacle(GPOINTER_TO_INT(key));
 
     if (!observer->finder)
-        observer->finder = wait_finder_new(recording);
+        observer->finder = wait_finder_new(recording, true);
     target->process = observed_process_new(
         recording, observer->finder, target->info, target->thread_ids,
         obstacle ? observer->categories & category_bit(CATEGORY_HEAP) : observer->categories);
@@ -281,7 +276,7 @@ void observer_finish(struct observer *observer)
     observer->is_finished = true;
     observer_stop(observer);
     missed_threads_add(recording, observer->host.last_provider_id);
-    if (!observer->finder || !(observer->categories & category_bit(CATEGORY_LOCK)))
+    if (!observer->finder || !(observer->categories & POLLED_CATEGORIES))
         return;
     g_autofree char *note = g_strconcat(
         "the waits of processes without our library are estimates, from polling their threads",

@@ -16,7 +16,7 @@ enum call_subject {
 struct system_call {
     const char *name;
     enum call_subject subject;
-    enum off_cpu_kind kind;
+    enum awaited awaits;
     const char *object; /* for SUBJECT_OTHER */
 };
 

@@ -7,15 +7,19 @@
 
 #include "base/fatal_calls.h"
 #include "manager/observe/blocked_stack.h"
+#include "manager/observe/descriptor_name.h"
 #include "manager/observe/system_calls.h"
 #include "manager/util/locked.h"
 #include "manager/util/procfs.h"
+#include "manager/waits/futex_use.h"
 #include "manager/waits/object_names.h"
 #include "manager/waits/wakeups.h"
 #include "symbolizer/objects.h"
 
 /* How far from the system call the function that the program called may be. */
 enum { MAX_LIBRARY_FRAMES = 8 };
+
+enum { FUTEX_WORD, FUTEX_OPERATION, FUTEX_VALUE, FUTEX_TIMEOUT };
 
 #define WAIT_ROW(name, kind) {#name, kind},
 
@@ -28,15 +32,16 @@ struct wait_finder {
     struct recording *recording;
     struct symbol_registry *symbols;
     struct sample_unwinder *unwinder;
-    bool was_refused;
+    bool warns;
     uint8_t stack[STACK_COPY_BYTES];
 };
 
-struct wait_finder *wait_finder_new(struct recording *recording)
+struct wait_finder *wait_finder_new(struct recording *recording, bool warns)
 {
     struct wait_finder *finder = g_new0(struct wait_finder, 1);
 
     finder->recording = recording;
+    finder->warns = warns;
     finder->symbols = recording_symbols(recording);
     finder->unwinder =
         sample_unwinder_new(finder->symbols, patch_plans_places(recording_patch_plans(recording)),
@@ -48,11 +53,6 @@ void wait_finder_free(struct wait_finder *finder)
 {
     sample_unwinder_free(finder->unwinder);
     g_free(finder);
-}
-
-bool wait_finder_was_refused(const struct wait_finder *finder)
-{
-    return finder->was_refused;
 }
 
 void wait_finder_forget_code(struct wait_finder *finder, pid_t pid)
@@ -82,7 +82,8 @@ static const char *public_name(const char *name)
 static const struct known_wait *find_known_wait(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(KNOWN_WAITS); i++)
-        if (strcmp(public_name(name), KNOWN_WAITS[i].name) == 0)
+        if (KNOWN_WAITS[i].kind != WAIT_FUTEX &&
+            strcmp(public_name(name), KNOWN_WAITS[i].name) == 0)
             return &KNOWN_WAITS[i];
     return NULL;
 }
@@ -99,30 +100,24 @@ static bool is_in_libc(const struct stack *frame, const char *name, const char *
            strcmp(name, call) == 0 || g_strv_contains(WRAPPERS, name);
 }
 
-/* The slow paths of Rust's mutex and of the Go runtime's. */
-static bool is_other_lock(const char *name)
-{
-    return strstr(name, "::lock_contended") || strcmp(name, "runtime.lock2") == 0;
-}
-
 /* A hooked wait's stack ends in the caller of libc, so this one is cut there too. */
 static void find_caller(const struct wait_finder *finder, const struct stack *stack,
                         struct polled_wait *wait)
 {
+    /* Reading symbols would hold up the program, so it is done only where names are needed. */
+    const bool needs_names = wait->address || !stack_is_in(stack, "libc.so");
     bool is_inside = true;
 
     wait->site.waiter = stack;
     for (int i = 0; stack && stack->caller && i < MAX_LIBRARY_FRAMES; i++, stack = stack->caller) {
-        const char *name = function_of(finder, stack);
+        const char *name = needs_names ? function_of(finder, stack) : "";
         const struct known_wait *known = is_inside && wait->address ? find_known_wait(name) : NULL;
         if (known) {
             wait->site.function = known->name;
             wait->site.waiter = stack->caller;
-            wait->kind = is_contention(known->kind) ? OFF_CPU_LOCK : OFF_CPU_IDLE;
+            wait->awaits = awaited_in_function(known->kind, known->name);
             return;
         }
-        if (wait->address && is_other_lock(name))
-            wait->kind = OFF_CPU_LOCK;
         is_inside = is_inside && stack->caller->module && is_in_libc(stack, name, wait->call);
         if (is_inside)
             wait->site.waiter = stack->caller;
@@ -147,32 +142,45 @@ static const char *name_variable(const struct wait_finder *finder, pid_t pid, ui
     return symbol_file_variable(code->file->module->file, address - code->range.start + in_file);
 }
 
-static char *name_futex(const struct wait_finder *finder, pid_t pid, uint64_t address)
+static const char *name_futex(const struct wait_finder *finder, pid_t pid, uint64_t address)
 {
     const char *variable = name_variable(finder, pid, address);
+    g_autofree char *name =
+        variable ? g_strdup(variable) : name_address(address, procfs_stack_top(pid));
 
-    return variable ? g_strdup(variable) : name_address(address, procfs_stack_top(pid));
+    return wait_profile_name(wait_profile_of(finder->recording), name);
 }
 
-static char *name_descriptor(const struct blocked_thread *thread)
+/* libc waits for the kernel to clear the thread's id, in a futex that is not private. */
+static bool is_join(const struct blocked_thread *thread)
 {
-    const int fd = (int)thread->arguments[0];
-    g_autofree char *link = g_strdup_printf("/proc/%d/task/%d/fd/%d", thread->pid, thread->tid, fd);
-    char *target = g_file_read_link(link, NULL);
-
-    return target ? target : g_strdup_printf("descriptor %d", fd);
+    if (thread->arguments[FUTEX_OPERATION] & FUTEX_PRIVATE_FLAG)
+        return false;
+    g_autofree char *name =
+        procfs_read_thread(thread->pid, (pid_t)thread->arguments[FUTEX_VALUE], "comm");
+    return name != NULL;
 }
 
-static void find_owner(const struct blocked_thread *thread, struct polled_wait *wait)
+/* `stack` is the whole of it, and find_caller has been through it. */
+static void explain_futex(const struct wait_finder *finder, const struct blocked_thread *thread,
+                          const struct stack *stack, struct polled_wait *wait)
 {
-    const bool inherits_priority = ((int)thread->arguments[1] & FUTEX_CMD_MASK) == FUTEX_LOCK_PI;
-
-    if (wait->address && inherits_priority) {
-        wait->kind = OFF_CPU_LOCK;
+    if (((int)thread->arguments[FUTEX_OPERATION] & FUTEX_CMD_MASK) == FUTEX_LOCK_PI) {
+        wait->awaits = AWAITS_LOCK;
         wait->owner_address = wait->address;
     } else if (g_str_has_prefix(wait->site.function, "pthread_mutex_")) {
         wait->owner_address = wait->address + offsetof(pthread_mutex_t, __data.__owner);
+    } else if (is_join(thread)) {
+        wait->site = (struct wait_site){"a thread's end", "pthread_join", wait->site.waiter};
+        wait->owner_address = wait->address;
+    } else if (wait->site.function == wait->call) {
+        wait->awaits = wait_profile_judge_futex(
+            finder->recording, stack, (uint32_t)thread->arguments[FUTEX_VALUE] == CONTENDED_MUTEX);
     }
+    if (wait->awaits == AWAITS_CONDITION && thread->arguments[FUTEX_TIMEOUT])
+        wait->awaits = AWAITS_CONDITION_OR_TIME;
+    if (!wait->site.object)
+        wait->site.object = name_futex(finder, thread->pid, wait->address);
 }
 
 pid_t wait_finder_owner(pid_t tid, const struct polled_wait *wait)
@@ -187,7 +195,6 @@ pid_t wait_finder_owner(pid_t tid, const struct polled_wait *wait)
 
 static void note_refusal(const struct wait_finder *finder, pid_t pid, bool has_calls)
 {
-    g_autofree char *scope = NULL;
     g_autofree char *maps = procfs_read(pid, "maps");
     const char *cause =
         "a security module or a seccomp filter forbids reading them; in a container, add "
@@ -197,11 +204,10 @@ static void note_refusal(const struct wait_finder *finder, pid_t pid, bool has_c
         cause = "a seccomp filter forbids process_vm_readv; allow it";
     else if (!maps)
         cause = "a process has changed its user, or is not dumpable; run as root";
-    else if (g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
-             *scope != '0')
+    else if (procfs_yama_scope() > 0)
         cause = "Yama forbids reading them; set kernel.yama.ptrace_scope=0, or run as root";
-    g_autofree char *text =
-        g_strconcat(DIAGNOSTIC_WARNING "the stacks of blocked threads are missing: ", cause, NULL);
+    g_autofree char *text = g_strconcat(finder->warns ? DIAGNOSTIC_WARNING : "",
+                                        "the stacks of blocked threads are missing: ", cause, NULL);
     recording_note(finder->recording, text, 0);
 }
 
@@ -215,30 +221,39 @@ static const struct stack *unwind(struct wait_finder *finder, const struct block
     return blocked_stack_unwind(finder->unwinder, finder->symbols, thread);
 }
 
-bool wait_finder_find(struct wait_finder *finder, pid_t pid, pid_t tid, struct polled_wait *wait)
+static bool is_ours(const struct stack *stack)
 {
+    return stack && stack->function &&
+           g_strcmp0(stack->function->symbol.name, PROFILE_OWN_FRAME) == 0;
+}
+
+uint64_t wait_finder_find(struct wait_finder *finder, pid_t pid, pid_t tid,
+                          struct polled_wait *wait)
+{
+    static const char UNKNOWN_CALL[] = "a system call";
     struct blocked_thread thread;
     const int error = blocked_thread_read(&thread, pid, tid, finder->stack);
 
     if (error == EPERM || error == EACCES) {
-        finder->was_refused = true;
         note_refusal(finder, pid, false);
+        *wait = (struct polled_wait){
+            {"the kernel", UNKNOWN_CALL}, UNKNOWN_CALL, .awaits = AWAITS_KERNEL};
+        return clock_ns(CLOCK_MONOTONIC);
     }
-    if (error)
-        return false;
-    const struct system_call call = system_call_of(thread.call);
-    const uint64_t address = call.subject == SUBJECT_FUTEX ? thread.arguments[0] : 0;
-    g_autofree char *object = call.subject == SUBJECT_DESCRIPTOR ? name_descriptor(&thread)
-                              : call.subject == SUBJECT_FUTEX    ? name_futex(finder, pid, address)
-                                                                 : g_strdup(call.object);
+    const struct stack *stack = error ? NULL : unwind(finder, &thread);
+    if (error || is_ours(stack))
+        return 0;
 
-    *wait = (struct polled_wait){
-        {wait_profile_name(wait_profile_of(finder->recording), object), call.name},
-        call.name,
-        address,
-        call.kind};
-    find_caller(finder, unwind(finder, &thread), wait);
-    find_owner(&thread, wait);
-    wait->first_owner = wait_finder_owner(tid, wait);
-    return true;
+    const struct system_call call = system_call_of(thread.call);
+    *wait = (struct polled_wait){{call.object, call.name},
+                                 call.name,
+                                 call.subject == SUBJECT_FUTEX ? thread.arguments[FUTEX_WORD] : 0,
+                                 call.awaits};
+    find_caller(finder, stack, wait);
+    if (call.subject == SUBJECT_FUTEX)
+        explain_futex(finder, &thread, stack, wait);
+    else if (call.subject == SUBJECT_DESCRIPTOR)
+        wait->site.object = descriptor_name(finder->recording, pid, tid, (int)thread.arguments[0]);
+    wait->owner = wait_finder_owner(tid, wait);
+    return thread.time;
 }

@@ -150,6 +150,7 @@ static pid_t fork_paused(struct provider_table *providers, const struct snapshot
 {
     struct control *control = arena_control(providers->arena);
 
+    wait_poller_catch_up(providers->poller);
     rings_freeze(control);
     workers_pause(providers->workers);
     provider_table_each_unread(providers, prepare_provider, NULL);

@@ -38,7 +38,9 @@ struct provider {
         pid_t pid, tid;
         bool is_nested;
     } parent;
-    struct image *awaited; /* see process_tree.h; NULL if none */
+    bool is_late;                  /* it ran for a while before it joined */
+    struct image *awaited;         /* see process_tree.h; NULL if none */
+    struct polled_process *polled; /* the wait poller's; NULL if it has never followed it */
 
     GArray *buffers;                  /* of struct granted_buffer */
     uint32_t subbuffer_slots;         /* for the next buffer */

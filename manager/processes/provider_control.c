@@ -34,7 +34,8 @@ void provider_control_set_config(const struct provider_table *providers, struct 
     provider_set_config(provider, &config);
 }
 
-void provider_control_follow_threads(const struct provider *provider)
+void provider_control_follow_threads(const struct provider_table *providers,
+                                     struct provider *provider)
 {
     const struct recording *recording = provider->process->recording;
 
@@ -44,6 +45,7 @@ void provider_control_follow_threads(const struct provider *provider)
         scheduling_follow(scheduling_of(recording), provider->pid);
     if (provider->config.categories & category_bit(CATEGORY_CPU))
         cpu_samples_follow(cpu_samples_of(recording), provider->pid);
+    wait_poller_follow(providers->poller, provider);
 }
 
 static void send_config(void *id, void *value, void *providers)
@@ -53,7 +55,7 @@ static void send_config(void *id, void *value, void *providers)
     (void)id;
     provider_control_set_config(providers, provider);
     provider_send_config(provider);
-    provider_control_follow_threads(provider);
+    provider_control_follow_threads(providers, provider);
 }
 
 static void follow_rules(void *id, void *value, void *providers)
@@ -129,6 +131,7 @@ void provider_control_stop(struct provider_table *providers)
 {
     struct recording *recording = providers->recording;
 
+    wait_poller_catch_up(providers->poller);
     provider_table_each_unread(providers, save_idle_threads, NULL);
     providers->is_recording = false;
     g_hash_table_foreach(providers->by_id, send_config, providers);

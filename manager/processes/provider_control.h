@@ -22,7 +22,8 @@ void provider_control_set_config(const struct provider_table *providers, struct 
 
 /* Starts recording the provider's context switches and samples, if it is configured to and its pid
  * is known. */
-void provider_control_follow_threads(const struct provider *provider);
+void provider_control_follow_threads(const struct provider_table *providers,
+                                     struct provider *provider);
 
 /* Whether a category, built in or the program's own, is being recorded for the provider. */
 bool provider_control_allows(const struct provider_table *providers,

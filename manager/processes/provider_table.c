@@ -30,6 +30,8 @@ static void on_process_death(void *context, pid_t pid, int status)
     struct provider_table *providers = context;
     struct provider *provider = g_hash_table_lookup(providers->by_pid, GINT_TO_POINTER(pid));
 
+    if (provider && provider->state != PROVIDER_ENDED && !provider->awaited)
+        provider->process->info->was_killed = status == STATUS_UNKNOWN || WIFSIGNALED(status);
     if (provider)
         provider_table_remove(providers, provider,
                               process_tree_record_death(providers, provider, status));
@@ -90,6 +92,7 @@ struct provider_table *provider_table_new(struct recording *recording, struct ar
     if (settings->mode == MODE_STREAMING)
         providers->backlog_timer =
             g_timeout_add(BACKLOG_CHECK_MS, drain_if_switches_pile_up, providers);
+    providers->poller = wait_poller_new(recording, providers->by_pid);
     providers->observer = observer_new(&(struct observer_host){
         recording, providers->watch, &providers->last_id, providers->by_pid});
     return providers;
@@ -106,6 +109,12 @@ static void release_rings(void *id, void *value, void *unused)
     }
 }
 
+static void stop_polling(void *id, void *provider, void *poller)
+{
+    (void)id;
+    wait_poller_forget(poller, provider);
+}
+
 void provider_table_free(struct provider_table *providers)
 {
     g_clear_handle_id(&providers->backlog_timer, g_source_remove);
@@ -116,6 +125,8 @@ void provider_table_free(struct provider_table *providers)
     g_queue_clear_full(&providers->past_statistics, g_free);
     g_free(providers->more_categories);
     observer_free(providers->observer);
+    g_hash_table_foreach(providers->by_id, stop_polling, providers->poller);
+    wait_poller_free(providers->poller);
     workers_free(providers->workers);
     process_watch_free(providers->watch);
     g_hash_table_unref(providers->by_pid);
@@ -232,7 +243,7 @@ void provider_table_assign_pid(struct provider_table *providers, struct provider
     provider->pid = pid;
     g_hash_table_insert(providers->by_pid, GINT_TO_POINTER(pid), provider);
     process_watch_add(providers->watch, pid);
-    provider_control_follow_threads(provider);
+    provider_control_follow_threads(providers, provider);
 }
 
 /* Returns NULL for a normal or unknown end. */
@@ -263,6 +274,7 @@ static void record_provider(struct provider_table *providers, struct provider *p
     }
     for (guint i = 0; i < provider->buffers->len; i++)
         buffer_reader_finish(provider_buffer(provider, i)->reader, now, i == 0 ? cause : NULL);
+    wait_poller_record_unbuffered_threads(provider);
     process_state_end(provider->process,
                       &(struct process_end){now, provider->was_replaced, provider->goes_on});
 }
@@ -320,6 +332,7 @@ static void give_up_buffers(struct provider *provider)
 static void release(struct provider_table *providers, struct provider *provider)
 {
     give_up_buffers(provider);
+    wait_poller_forget(providers->poller, provider);
     for (guint i = 0; i < provider->buffers->len; i++) {
         const struct granted_buffer *buffer = provider_buffer(provider, i);
         arena_release(providers->arena, buffer->memory,

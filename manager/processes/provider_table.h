@@ -6,6 +6,7 @@
 #include "manager/drain/workers.h"
 #include "manager/observe/observer.h"
 #include "manager/processes/provider.h"
+#include "manager/processes/wait_poller.h"
 #include "manager/shm/arena.h"
 #include "manager/util/process_watch.h"
 
@@ -14,7 +15,8 @@ struct provider_table {
     struct arena *arena;
     struct workers *workers;
     struct process_watch *watch;
-    struct observer *observer;   /* of the processes that have no provider */
+    struct observer *observer; /* of the processes that have no provider */
+    struct wait_poller *poller;
     struct thread_config config; /* for a new one that has no parent */
     uint32_t subbuffer_slots;
     const GArray *specs; /* of struct provider_spec; may be NULL */

@@ -214,6 +214,24 @@ bool off_cpu_log_take_backlog(struct off_cpu_log *log)
     return had_backlog;
 }
 
+struct blocked_span off_cpu_log_find_block(const struct off_cpu_log *log, uint32_t tid,
+                                           uint64_t time)
+{
+    const struct thread *thread = find_thread(log, tid);
+
+    for (guint i = 0; thread && i < count_of(thread); i++) {
+        const struct interval *interval = interval_at(thread, i);
+        if (interval->end < time)
+            continue;
+        if (interval->start > time || interval->blocked_ns != interval->end - interval->start)
+            return (struct blocked_span){0};
+        return (struct blocked_span){interval->start, interval->end};
+    }
+    if (thread && thread->off_since && thread->off_since <= time && thread->is_blocked)
+        return (struct blocked_span){thread->off_since, UINT64_MAX};
+    return (struct blocked_span){0};
+}
+
 /* Cuts off and returns the part before `time`. The sums are divided in proportion. */
 static struct interval cut_before(struct interval *rest, uint64_t time)
 {

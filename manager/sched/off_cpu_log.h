@@ -32,6 +32,15 @@ struct off_cpu_time {
     uint64_t exited;
 };
 
+/* One time that a thread was blocked. Its end is UINT64_MAX if it still is. */
+struct blocked_span {
+    uint64_t start, end;
+};
+
+/* Returns the block that includes `time`, or zeros if that is not known exactly. */
+struct blocked_span off_cpu_log_find_block(const struct off_cpu_log *log, uint32_t tid,
+                                           uint64_t time);
+
 /* Returns the thread's time off its CPU between `from` and `to`, and forgets all before `to`. */
 struct off_cpu_time off_cpu_log_take(struct off_cpu_log *log, uint32_t tid, uint64_t from,
                                      uint64_t to);

@@ -164,8 +164,8 @@ void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread threa
     switch_log_add(&scheduling->log, thread_switch(end, thread, 0, SWITCH_STALL_ENDED));
 }
 
-struct off_cpu_time scheduling_take_off_cpu(struct scheduling *scheduling, uint32_t tid,
-                                            uint64_t from, uint64_t to)
+/* Returns how far they have been read. */
+static uint64_t read_switches(struct scheduling *scheduling, uint64_t to)
 {
     uint64_t read_until = scheduling->read_until;
 
@@ -174,6 +174,22 @@ struct off_cpu_time scheduling_take_off_cpu(struct scheduling *scheduling, uint3
         perf_follower_read(scheduling->follower);
         scheduling->read_until = read_until;
     }
+    return read_until;
+}
+
+struct blocked_span scheduling_find_block(struct scheduling *scheduling, uint32_t tid,
+                                          uint64_t time, uint64_t to)
+{
+    read_switches(scheduling, to);
+    LOCKED(&scheduling->lock);
+
+    return off_cpu_log_find_block(scheduling->off_cpu, tid, time);
+}
+
+struct off_cpu_time scheduling_take_off_cpu(struct scheduling *scheduling, uint32_t tid,
+                                            uint64_t from, uint64_t to)
+{
+    const uint64_t read_until = read_switches(scheduling, to);
     LOCKED(&scheduling->lock);
     struct off_cpu_time off = off_cpu_log_take(scheduling->off_cpu, tid, from, to);
     off.next = MIN(off.next, read_until);

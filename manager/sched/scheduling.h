@@ -1,5 +1,6 @@
 /* Records when each thread ran, and on which CPU. For the main thread, except
- * scheduling_add_stall and scheduling_take_off_cpu, which are safe on any. */
+ * scheduling_add_stall, scheduling_take_off_cpu and scheduling_find_block, which are safe on any.
+ */
 #ifndef MANAGER_SCHED_SCHEDULING_H
 #define MANAGER_SCHED_SCHEDULING_H
 
@@ -32,6 +33,10 @@ void scheduling_add_stall(struct scheduling *scheduling, struct fxt_thread threa
  * than they have been read to. */
 struct off_cpu_time scheduling_take_off_cpu(struct scheduling *scheduling, uint32_t tid,
                                             uint64_t from, uint64_t to);
+
+/* As off_cpu_log_find_block, once the switches up to `to` have been read. */
+struct blocked_span scheduling_find_block(struct scheduling *scheduling, uint32_t tid,
+                                          uint64_t time, uint64_t to);
 
 /* See off_cpu_log_take_backlog. */
 bool scheduling_take_backlog(struct scheduling *scheduling);

@@ -43,6 +43,7 @@ static void serve_start(struct session *session, struct provider *provider, stru
     } else {
         if (provider->state == PROVIDER_EXPECTED)
             memcpy(provider->process->info->name, start->name, PROVIDER_NAME_BYTES);
+        provider->is_late = start->is_late;
         if (start->is_late)
             recording_mark_partial(session->recording);
         if (session->providers->is_recording)
@@ -50,7 +51,10 @@ static void serve_start(struct session *session, struct provider *provider, stru
         provider->state = PROVIDER_RUNNING;
         /* Its parent may have patched more since the grant. */
         actions_follow_muting(provider->process->actions);
-        request_answer(request, &provider->pid, sizeof provider->pid);
+        const struct start_answer answer = {
+            (uint32_t)provider->pid,
+            (uint32_t)wait_poller_ptracer(session->providers->poller, provider)};
+        request_answer(request, &answer, sizeof answer);
     }
 }
 
@@ -261,6 +265,7 @@ void serve_request(void *context, struct request *request)
         request_refuse(request);
         return;
     }
+    wait_poller_see_request(provider, request->state >> MAILBOX_PHASE_BITS, request->kind);
     SERVICES[request->kind].serve(session, provider, request);
     session_update(session);
 }

@@ -6,6 +6,13 @@
 /* Appending to a GArray costs a division, so room is made in batches. */
 enum { ORDERED_AT_A_TIME = 32 };
 
+void decoder_checkpoint_clear(struct decoder_checkpoint *checkpoint)
+{
+    g_clear_pointer(&checkpoint->ordered_events, g_array_unref);
+    g_clear_pointer(&checkpoint->thread.targets, g_hash_table_unref);
+    *checkpoint = (struct decoder_checkpoint){0};
+}
+
 void decoder_begin(struct decoder *decoder, struct process_state *process,
                    struct decoder_checkpoint *checkpoint)
 {

@@ -20,6 +20,8 @@ struct time_split {
     uint64_t until;          /* earlier time has been charged; 0 while time does not count */
     uint64_t on_cpu_until;   /* the thread is known to have had no context switch before this */
     uint64_t followed_since; /* earlier switches were not recorded */
+    uint64_t began;          /* when its time began to count */
+    uint64_t unexplained_ns; /* blocked, in no wait that a hook or a poll has found */
 };
 
 /* The thread that writes the buffer. A token names a suspended stack; see events/fibers.h. */
@@ -34,6 +36,7 @@ struct thread_state {
     /* That buffer has now been read. If this token is still not parked, it never will be. */
     uint64_t due_token;
     struct time_split split;
+    GHashTable *targets; /* the name for each descriptor; NULL until it has described one */
 };
 
 /* Which of the session's intervals the buffer's events belong to. */
@@ -73,6 +76,9 @@ struct decoder_checkpoint {
     struct buffer_interval interval;
     GArray *ordered_events;
 };
+
+/* Frees what it holds, and zeroes it. */
+void decoder_checkpoint_clear(struct decoder_checkpoint *checkpoint);
 
 void decoder_begin(struct decoder *decoder, struct process_state *process,
                    struct decoder_checkpoint *checkpoint);

@@ -97,6 +97,13 @@ static void append_pids(GArray *pids, const char *text)
         g_array_append_val(pids, pid);
 }
 
+char *procfs_descriptor(pid_t pid, pid_t tid, int fd)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/task/%d/fd/%d", pid, tid, fd);
+
+    return g_file_read_link(link, NULL);
+}
+
 void cut_deleted_mark(char *path)
 {
     static const char MARK[] = " (deleted)";
@@ -179,6 +186,14 @@ static GArray *pids_by_namespace(pid_t pid)
 
     append_pids(pids, status_value(status, "NSpid"));
     return pids;
+}
+
+int procfs_yama_scope(void)
+{
+    g_autofree char *text = NULL;
+
+    g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, NULL, NULL);
+    return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
 pid_t procfs_own_pid(pid_t pid)

@@ -47,6 +47,9 @@ GStrv procfs_command(pid_t pid);
  * another root or working directory. An empty `path` means its executable. */
 char *procfs_path(pid_t pid, const char *path);
 
+/* Where a descriptor's link leads, such as a path or "pipe:[7]". */
+char *procfs_descriptor(pid_t pid, pid_t tid, int fd);
+
 /* Removes what /proc adds to the path of a file that has been deleted. */
 void cut_deleted_mark(char *path);
 
@@ -61,6 +64,9 @@ struct maps_line {
 
 /* Moves `*text`, the rest of that file, past its next line of code. `line` then points into it. */
 bool procfs_next_code(char **text, struct maps_line *line);
+
+/* The setting kernel.yama.ptrace_scope; 0 without Yama. */
+int procfs_yama_scope(void);
 
 /* The pid that the process has in its own pid namespace. */
 pid_t procfs_own_pid(pid_t pid);

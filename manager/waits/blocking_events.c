@@ -1,13 +1,16 @@
 #include "manager/waits/blocking_events.h"
 
 #include "analysis/slices/wait_mark.h"
+#include "manager/waits/futex_use.h"
+#include "manager/waits/io_calls.h"
+#include "manager/waits/io_profile.h"
+#include "manager/waits/poll_log.h"
 #include "manager/waits/wait_profile.h"
 #include "manager/waits/wakeups.h"
 #include "protocol/categories.h"
 
 #define WAIT_ROW(name, kind) {#name, kind},
 #define RELEASE_ROW(constant, name, kind) {name, kind},
-#define IO_ROW(name, subject, amount) {#name, subject, amount},
 
 static const struct {
     const char *name;
@@ -19,10 +22,6 @@ static const struct {
     enum release_kind kind;
 } RELEASES[] = {RELEASE_CALLS(RELEASE_ROW)};
 
-static const struct {
-    const char *name, *subject, *amount;
-} IO[] = {IO_CALLS(IO_ROW)};
-
 /* A call that has not returned. A track's slot holds an array of these, one for each level. */
 struct blocking_call {
     uint64_t start; /* 0 if there is none at this level */
@@ -30,7 +29,8 @@ struct blocking_call {
     uint64_t calls_before; /* the track's count */
     struct wait *wait;     /* NULL for I/O */
     uint64_t object, ticks;
-    struct io_payload io;
+    struct io_call_state io;
+    uint64_t blocked_before; /* the track's time off the CPU, of this call's kind */
 };
 
 struct outcome {
@@ -39,63 +39,36 @@ struct outcome {
     uint32_t interval; /* whose end found it stuck; 0 if the thread's did */
 };
 
-struct arguments {
-    struct fxt_argument all[5];
-    unsigned count;
-};
-
-static void add_number(struct arguments *arguments, enum fxt_argument_type type, const char *name,
-                       uint64_t value)
+static enum awaited awaited_by(const struct blocking_call *call)
 {
-    if (name)
-        arguments->all[arguments->count++] =
-            (struct fxt_argument){type, fxt_string(name), .unsigned_value = value};
+    return call->wait ? call->wait->awaits : io_call_awaits(&call->io);
 }
 
-static void add_text(struct arguments *arguments, const char *name, const char *text)
-{
-    arguments->all[arguments->count++] =
-        (struct fxt_argument){FXT_ARGUMENT_STRING, fxt_string(name), .string = fxt_string(text)};
-}
-
-static void add_object(struct arguments *arguments, uint64_t object)
-{
-    add_number(arguments, FXT_ARGUMENT_POINTER, "object", object);
-    add_text(arguments, "name", NULL);
-}
-
-static void add_io(struct arguments *arguments, const struct io_payload *io, struct outcome outcome)
-{
-    add_number(arguments, FXT_ARGUMENT_INT32, IO[io->call].subject, (uint64_t)(int64_t)io->subject);
-    add_number(arguments, FXT_ARGUMENT_UINT64, IO[io->call].amount, io->amount);
-    if (!outcome.is_stuck && outcome.result > RESULT_ABANDONED)
-        add_number(arguments, FXT_ARGUMENT_INT64, "result", (uint64_t)MAX(outcome.result, -1));
-}
-
-static void add_outcome(struct arguments *arguments, struct outcome outcome)
+static void add_outcome(struct slice_arguments *arguments, struct outcome outcome)
 {
     if (outcome.is_stuck)
-        add_number(arguments, FXT_ARGUMENT_BOOL, "unfinished", true);
-    else if (outcome.result <= RESULT_ABANDONED)
-        add_number(arguments, FXT_ARGUMENT_BOOL, "abandoned", true);
-    else if (outcome.result < 0)
-        add_text(arguments, "error", strerrorname_np((int)-outcome.result));
+        add_flag_argument(arguments, "unfinished");
+    else if (outcome.result == RESULT_ABANDONED)
+        add_flag_argument(arguments, "abandoned");
+    else if (outcome.result < 0 && outcome.result > RESULT_ABANDONED)
+        add_text_argument(arguments, "error", strerrorname_np((int)-outcome.result));
 }
 
 static struct timeline_event *slice_of(struct track *track, const struct blocking_call *call,
                                        uint64_t end, struct outcome outcome)
 {
-    struct arguments arguments = {0};
+    struct slice_arguments arguments = {0};
 
     if (call->wait) {
-        add_object(&arguments, call->object);
-        add_text(&arguments, WAIT_MARK_ARGUMENT, NULL);
+        add_object_arguments(&arguments, call->object, NULL);
+        add_text_argument(&arguments, WAIT_MARK_ARGUMENT, NULL);
     } else {
-        add_io(&arguments, &call->io, outcome);
+        io_call_add_arguments(&call->io, outcome.is_stuck ? RESULT_ABANDONED : outcome.result,
+                              &arguments);
     }
     add_outcome(&arguments, outcome);
     return timeline_event_new_slice(track, CATEGORY_NAMES[call->wait ? CATEGORY_LOCK : CATEGORY_IO],
-                                    call->wait ? call->wait->function : IO[call->io.call].name,
+                                    call->wait ? call->wait->function : io_call_name(&call->io),
                                     call->start, end, arguments.all, arguments.count);
 }
 
@@ -125,41 +98,77 @@ static struct ordered_event *add_ordered(struct decoder *decoder,
     return ordered;
 }
 
-static void end_call(struct decoder *decoder, struct blocking_call *call, struct outcome outcome)
+static uint64_t awaited_pid(const struct decoder *decoder, const struct blocking_call *call)
 {
-    struct track *track = decoder->stack.track;
+    return poll_log_awaited(decoder->process, decoder->thread->tid, call->start);
+}
+
+static void end_wait(struct decoder *decoder, const struct blocking_call *call,
+                     struct outcome outcome, uint64_t ns, struct timeline_event *slice)
+{
     struct recording *recording = decoder->recording;
     struct wait *wait = call->wait;
-    const uint64_t end = end_of(track, call), ns = (end ? end : track->time) - call->start;
-    const uint64_t weight = outcome.is_stuck ? INT64_MAX : ns;
-    const bool is_shown =
-        end && outcome.result != RESULT_NO_WAIT &&
-        quotas_admit(decoder->quotas, wait ? quota_of_wait(wait->kind) : QUOTA_IO, weight);
-    struct timeline_event *slice = is_shown ? slice_of(track, call, end, outcome) : NULL;
 
-    call->start = 0;
-    track->blocking_calls--;
-    if (wait && slice && track->calls != call->calls_before) {
+    if (slice && decoder->stack.track->calls != call->calls_before) {
         slice->holds_calls = true;
         slice->extra_cost++;
     }
-    if (wait) {
-        wait->result = outcome.result;
-        wait->is_stuck = outcome.is_stuck;
-        wait->interval = outcome.interval;
-        wait->ns = ns;
-        wait->event = slice;
-        struct ordered_event *ordered = add_ordered(decoder, wait_ended, call->object, wait);
-        /* The end must be ordered after the beginning, even if a fiber has changed buffers since. A
-         * wait that is stuck for good is ordered after all events of the other threads, since any
-         * of them may have taken the lock. */
-        ordered->ticks = MAX(ordered->ticks, call->ticks + 1);
-        if (outcome.is_stuck &&
-            (!outcome.interval || outcome.interval == recording_intervals(recording)->latest))
-            ordered->ticks = MAX(ordered->ticks, timebase_ticks_now(recording_timebase(recording)));
-    } else if (slice) {
-        recording_keep_event(recording, QUOTA_IO, slice, weight);
-    }
+    wait->result = outcome.result;
+    wait->is_stuck = outcome.is_stuck;
+    wait->interval = outcome.interval;
+    wait->awaited_pid = outcome.is_stuck ? awaited_pid(decoder, call) : 0;
+    wait->ns = ns;
+    wait->event = slice;
+    struct ordered_event *ordered = add_ordered(decoder, wait_ended, call->object, wait);
+    /* The end must be ordered after the beginning, even if a fiber has changed buffers since. A
+     * wait that is stuck for good is ordered after all events of the other threads, since any of
+     * them may have taken the lock. */
+    ordered->ticks = MAX(ordered->ticks, call->ticks + 1);
+    if (outcome.is_stuck &&
+        (!outcome.interval || outcome.interval == recording_intervals(recording)->latest))
+        ordered->ticks = MAX(ordered->ticks, timebase_ticks_now(recording_timebase(recording)));
+}
+
+static void count_io(struct decoder *decoder, const struct blocking_call *call,
+                     struct outcome outcome, uint64_t ns)
+{
+    const struct track *track = decoder->stack.track;
+    const struct io_call_state *io = &call->io;
+    const enum awaited awaits = io_call_awaits(io);
+
+    io_call_count(decoder->recording, io, outcome.result, ns,
+                  track->off_cpu_ns[off_cpu_kind_of(awaits)] - call->blocked_before);
+    if (!outcome.is_stuck)
+        return;
+    const uint64_t pid = awaited_pid(decoder, call);
+    wait_profile_add_stuck(
+        wait_profile_of(decoder->recording),
+        &(struct wait_site){io->target, io_call_name(io), io->stack}, track->process,
+        outcome.interval,
+        &(struct profile_stuck){
+            .tid = process_threads_trace_id(decoder->process->threads, decoder->thread->tid),
+            .wait_ns = ns,
+            .awaits = awaits,
+            .awaited_pid = pid ? pid : io_call_child(io)});
+}
+
+static void end_call(struct decoder *decoder, struct blocking_call *call, struct outcome outcome)
+{
+    struct track *track = decoder->stack.track;
+    const uint64_t end = end_of(track, call), ns = (end ? end : track->time) - call->start;
+    const uint64_t weight = outcome.is_stuck ? INT64_MAX : ns;
+    const bool is_shown = end && outcome.result != RESULT_NO_WAIT &&
+                          quotas_admit(decoder->quotas, quota_of_wait(awaited_by(call)), weight);
+    struct timeline_event *slice = is_shown ? slice_of(track, call, end, outcome) : NULL;
+
+    if (call->wait)
+        end_wait(decoder, call, outcome, ns, slice);
+    else if (outcome.result != RESULT_NO_WAIT)
+        count_io(decoder, call, outcome, ns);
+    if (slice && !call->wait)
+        recording_keep_event(decoder->recording, QUOTA_IO, slice, weight);
+    call->start = 0;
+    track->blocking_calls--;
 }
 
 static void end_calls_from(struct decoder *decoder, unsigned level, struct outcome outcome)
@@ -181,24 +190,32 @@ void forget_blocking_calls(struct decoder *decoder)
     end_calls_from(decoder, 0, (struct outcome){RESULT_NO_WAIT});
 }
 
-/* To accept a connection is to wait for work, as a poll does. */
-static bool is_idling(enum io_call call)
+void end_blocking_calls_with_thread(struct decoder *decoder)
 {
-    return call == IO_accept || call == IO_accept4 || call >= FIRST_IDLING_CALL;
+    struct blocking_call *outermost = decoder->stack.track->families[FAMILY_WAITS];
+
+    end_calls_from(decoder, 1, (struct outcome){RESULT_NO_WAIT});
+    if (outermost && outermost->start && outermost->wait &&
+        outermost->wait->call == WAIT_IN_omp_barrier)
+        end_call(decoder, outermost, (struct outcome){RESULT_IDLED});
+    forget_blocking_calls(decoder);
+}
+
+static struct blocking_call *innermost_call(const struct track *track)
+{
+    struct blocking_call *calls = track->families[FAMILY_WAITS];
+
+    for (unsigned i = BLOCKING_LEVELS; track->blocking_calls > 0 && i-- > 0;)
+        if (calls[i].start && calls[i].depth == track_depth(track))
+            return &calls[i];
+    return NULL;
 }
 
 enum off_cpu_kind reason_for_blocking(const struct track *track)
 {
-    const struct blocking_call *calls = track->families[FAMILY_WAITS];
+    const struct blocking_call *call = innermost_call(track);
 
-    for (unsigned i = BLOCKING_LEVELS; calls && i-- > 0;) {
-        if (!calls[i].start || calls[i].depth != track_depth(track))
-            continue;
-        if (calls[i].wait)
-            return is_contention(calls[i].wait->kind) ? OFF_CPU_LOCK : OFF_CPU_IDLE;
-        return is_idling(calls[i].io.call) ? OFF_CPU_IDLE : OFF_CPU_IO;
-    }
-    return OFF_CPU_OTHER;
+    return call ? off_cpu_kind_of(awaited_by(call)) : OFF_CPU_OTHER;
 }
 
 static struct blocking_call *begin_call(struct decoder *decoder, unsigned level)
@@ -216,14 +233,24 @@ static struct blocking_call *begin_call(struct decoder *decoder, unsigned level)
 
 static void on_io(struct decoder *decoder, const struct event *event)
 {
-    struct io_payload io;
+    struct io_call_state io;
 
-    if (!event_payload(decoder, event, &io, sizeof io))
+    if (!io_call_read(decoder, event, &io))
         return;
-    if (event->value < BLOCKING_LEVELS && io.call < IO_CALL_COUNT)
-        begin_call(decoder, (unsigned)event->value)->io = io;
-    else
-        decoder->damaged_slots++;
+    struct blocking_call *call = begin_call(decoder, io.payload.level);
+    call->io = io;
+    call->blocked_before = decoder->stack.track->off_cpu_ns[off_cpu_kind_of(io_call_awaits(&io))];
+}
+
+static void on_target(struct decoder *decoder, const struct event *event)
+{
+    const char *name = io_target_in(decoder, event);
+    struct blocking_call *call = innermost_call(decoder->stack.track);
+
+    if (name && event->value != TARGET_OF_CALL)
+        io_target_set(decoder, (int)event->value, name);
+    else if (name && call)
+        call->io.target = name;
 }
 
 static void on_unblock(struct decoder *decoder, const struct event *event)
@@ -256,11 +283,23 @@ static const struct stack *stack_in(struct decoder *decoder, const struct event 
 /* It is a slice of no length, since an arrow must start in a slice. */
 static struct timeline_event *release_slice(struct track *track, const char *name, uint64_t object)
 {
-    struct arguments arguments = {0};
+    struct slice_arguments arguments = {0};
 
-    add_object(&arguments, object);
+    add_object_arguments(&arguments, object, NULL);
     return timeline_event_new_slice(track, CATEGORY_NAMES[CATEGORY_LOCK], name, track->time,
                                     track->time, arguments.all, arguments.count);
+}
+
+static enum awaited awaited_in(struct decoder *decoder, const struct object_payload *payload,
+                               const struct stack *stack)
+{
+    const enum wait_kind kind = WAITS[payload->call].kind;
+
+    if (kind != WAIT_FUTEX)
+        return awaited_in_function(kind, WAITS[payload->call].name);
+    const enum awaited awaited =
+        wait_profile_judge_futex(decoder->recording, stack, payload->expected == CONTENDED_MUTEX);
+    return awaited == AWAITS_CONDITION && payload->is_timed ? AWAITS_CONDITION_OR_TIME : awaited;
 }
 
 static void on_wait(struct decoder *decoder, const struct event *event)
@@ -270,13 +309,21 @@ static void on_wait(struct decoder *decoder, const struct event *event)
 
     if (!payload)
         return;
+    const struct stack *stack = stack_in(decoder, event);
+    const enum wait_kind kind = WAITS[payload->call].kind;
     struct blocking_call *call = begin_call(decoder, payload->level);
     struct wait *wait = call->wait = g_new(struct wait, 1);
-    *wait = (struct wait){WAITS[payload->call].kind,
-                          WAITS[payload->call].name,
-                          stack_in(decoder, event),
-                          {track->process->pid, decoder->thread->tid},
-                          payload->owner};
+    *wait = (struct wait){
+        .call = payload->call,
+        .kind = kind == WAIT_FUTEX ? WAIT_SIGNAL : kind,
+        .awaits = awaited_in(decoder, payload, stack),
+        .function = WAITS[payload->call].name,
+        .name = kind == WAIT_FILE_LOCK ? io_target_of(decoder, (int)event->value) : NULL,
+        .stack = stack,
+        .tid = decoder->thread->tid,
+        .owner = kind == WAIT_FUTEX ? 0 : payload->owner,
+        .start = track->time,
+    };
     if (wait->kind == WAIT_BARRIER)
         wait->arrival = release_new(RELEASE_ALL, wait->stack,
                                     release_slice(track, "last to arrive", event->value));
@@ -317,6 +364,7 @@ const struct event_family WAIT_FAMILY = {
         {
             [EVENT_WAIT] = on_wait,
             [EVENT_IO] = on_io,
+            [EVENT_TARGET] = on_target,
             [EVENT_UNBLOCK] = on_unblock,
             [EVENT_RELEASE] = on_release,
             [EVENT_TAKE] = on_take,

@@ -1,4 +1,4 @@
-/* Waits and I/O: the events of protocol/blocking.h. */
+/* Waits and I/O: the events of protocol/waits/blocking.h. */
 #ifndef MANAGER_WAITS_BLOCKING_EVENTS_H
 #define MANAGER_WAITS_BLOCKING_EVENTS_H
 
@@ -15,6 +15,9 @@ void end_blocking_calls(struct decoder *decoder, uint32_t interval);
 
 /* Drops them instead, for when it is not known how they ended. */
 void forget_blocking_calls(struct decoder *decoder);
+
+/* The same for a thread that has ended by itself, as an OpenMP worker does at its last barrier. */
+void end_blocking_calls_with_thread(struct decoder *decoder);
 
 /* What the track waits for, if it blocks now. */
 enum off_cpu_kind reason_for_blocking(const struct track *track);

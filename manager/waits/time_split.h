@@ -4,6 +4,9 @@
  * Context switches say when the thread was off its CPU, and the blocking call that it was in says
  * why. Where there are no switches to go by, all the time in a blocking call counts as waiting.
  *
+ * Outside such calls, the polls of poll_log.h say why. The switches give a polled wait its exact
+ * ends. Polls miss most short waits, so one that they do find also stands for those around it.
+ *
  * The loop over calls knows nothing of this: it is only made to stop at time_split_horizon. */
 #ifndef MANAGER_WAITS_TIME_SPLIT_H
 #define MANAGER_WAITS_TIME_SPLIT_H
@@ -17,11 +20,19 @@ void time_split_start(struct decoder *decoder, uint64_t time);
  * moved back there. */
 void time_split_backdate(struct decoder *decoder);
 
-/* Charges the time up to `time`. Call it before the event at that time changes the stack. */
+/* Charges the time up to `time`. Call it before the event at that time changes the stack, or the
+ * track's time. */
 void time_split_advance(struct decoder *decoder, uint64_t time);
 
 /* The same, for a time that the thread may not have lived to see. Later time does not count. */
 void time_split_stop(struct decoder *decoder, uint64_t time);
+
+/* The same for a thread that is cut off by the end of its process, or of `interval`. Returns true
+ * if it was in a polled wait, which then counts as stuck. */
+bool time_split_cut_off(struct decoder *decoder, uint64_t time, uint32_t interval);
+
+/* The thread was blocked so long waiting for the manager, which no poll is to explain. */
+void time_split_add_stall(struct decoder *decoder, uint64_t ns);
 
 /* Until this time, calls may begin and end without time_split_advance. */
 static inline uint64_t time_split_horizon(const struct decoder *decoder)

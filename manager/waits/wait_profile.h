@@ -24,13 +24,26 @@ static inline struct wait_profile *wait_profile_of(const struct recording *recor
 /* Returns a copy of the name that lasts as long as the profile. */
 const char *wait_profile_name(struct wait_profile *waits, const char *name);
 
-void wait_profile_add(struct wait_profile *waits, const struct wait_site *site, bool is_contention,
-                      uint64_t ns);
+/* The object of OpenMP's barriers. The profile names each after the place of its waiter. */
+extern const char OMP_BARRIER[];
 
-/* Adds a wait that never ended. Its object, function and waiter are taken from `site`. `interval`
- * is 0 if the thread ended while stuck. Otherwise it is the interval that ended, and the wait is
- * reported only if that was the last one. */
+void wait_profile_add(struct wait_profile *waits, const struct wait_site *site,
+                      enum awaited awaited, uint64_t ns, bool is_estimate);
+
+/* Adds a wait that never ended. Its object, function and waiter are taken from `site`, and the
+ * facts about its process from `process`. `interval` is 0 if the thread ended while stuck.
+ * Otherwise it is the interval that ended, and the wait is reported only if that was the last one.
+ */
 void wait_profile_add_stuck(struct wait_profile *waits, const struct wait_site *site,
-                            uint32_t interval, const struct profile_stuck *stuck);
+                            struct process_info *process, uint32_t interval,
+                            const struct profile_stuck *stuck);
+
+/* Says that some thread of the process was in no wait at that end. */
+void wait_profile_add_running(struct process_info *process, uint32_t interval);
+
+/* What the stack waits for in a futex; see futex_use.h. `looks_like_mutex` is about this one wait.
+ */
+enum awaited wait_profile_judge_futex(struct recording *recording, const struct stack *stack,
+                                      bool looks_like_mutex);
 
 #endif

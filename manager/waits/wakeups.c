@@ -26,6 +26,14 @@ struct wakeups {
     GHashTable *names;
 };
 
+enum awaited awaited_in_function(enum wait_kind kind, const char *name)
+{
+    if (kind == WAIT_LOCK || kind == WAIT_SHARED_LOCK || kind == WAIT_FILE_LOCK)
+        return AWAITS_LOCK;
+    return strstr(name, "_timed") || strstr(name, "_clock") ? AWAITS_CONDITION_OR_TIME
+                                                            : AWAITS_CONDITION;
+}
+
 struct release *release_new(enum release_kind kind, const struct stack *stack,
                             struct timeline_event *event)
 {
@@ -119,6 +127,33 @@ static const char *name_thread(struct process_state *process, const struct wait 
     return wait_profile_name(wait_profile_of(process->recording), name);
 }
 
+/* Both compilers give each name of a critical section a variable, as in ".gomp_critical_user_log".
+ * clang adds ".var". For a section without a name, the hook may have one of its own. */
+static const char *name_critical_section(struct process_state *process, const char *variable)
+{
+    static const char PREFIX[] = ".gomp_critical_user_";
+    const bool is_compilers = g_str_has_prefix(variable, PREFIX);
+    const char *name = is_compilers ? variable + strlen(PREFIX) : variable;
+    const int length = (int)(is_compilers ? strcspn(name, ".") : strlen(name));
+    g_autofree char *text = length > 0 ? g_strdup_printf("omp critical (%.*s)", length, name)
+                                       : g_strdup("omp critical");
+
+    return wait_profile_name(wait_profile_of(process->recording), text);
+}
+
+static const char *name_of(struct process_state *process, const struct ordered_event *ordered)
+{
+    const struct wait *wait = ordered->pointer;
+    const uint64_t address = ordered->words[0];
+
+    if (wait->call == WAIT_IN_omp_barrier)
+        return OMP_BARRIER;
+    if (wait->call == WAIT_IN_omp_critical && address == UNNAMED_CRITICAL_SECTION)
+        return name_critical_section(process, "");
+    const char *name = name_object(process, wakeups_of(process)->names, address, ordered->ticks);
+    return wait->call == WAIT_IN_omp_critical ? name_critical_section(process, name) : name;
+}
+
 void wait_began(struct process_state *process, const struct ordered_event *ordered)
 {
     struct wait *wait = ordered->pointer;
@@ -128,9 +163,8 @@ void wait_began(struct process_state *process, const struct ordered_event *order
         object = g_new0(struct object, 1);
         g_hash_table_insert(wakeups_of(process)->objects, key_of(ordered), object);
     }
-    if (!object->name && wait->kind != WAIT_THREAD)
-        object->name =
-            name_object(process, wakeups_of(process)->names, ordered->words[0], ordered->ticks);
+    if (!object->name && !wait->name && wait->kind != WAIT_THREAD)
+        object->name = name_of(process, ordered);
     if (wait->owner)
         object->owner = wait->owner;
     wait->ticks = ordered->ticks;
@@ -236,11 +270,19 @@ static void open_barrier(struct object *object)
     release_all(object, arrival);
 }
 
+/* At the end of a parallel region, nothing shows a worker leaving the barrier until it gets more
+ * work. */
+static bool has_idled(const struct wait *wait)
+{
+    return wait->call == WAIT_IN_omp_barrier &&
+           (wait->is_stuck ? wait->cause != NULL : wait->result == RESULT_IDLED);
+}
+
 static void leave_object(struct process_state *process, const struct ordered_event *ordered,
                          struct object *object)
 {
     struct wait *wait = ordered->pointer;
-    const bool got_it = wait->result == 0 && !wait->is_stuck;
+    const bool got_it = (wait->result == 0 && !wait->is_stuck) || has_idled(wait);
 
     if (got_it && wait->kind == WAIT_BARRIER && !wait->cause)
         open_barrier(object);
@@ -250,7 +292,7 @@ static void leave_object(struct process_state *process, const struct ordered_eve
     else if (!wait->cause)
         wait->cause = find_cause(process, ordered, object);
     if (got_it && wait->kind == WAIT_LOCK)
-        object->owner = wait->thread.tid;
+        object->owner = wait->tid;
     if (object->signals.length > object->waiting.length)
         release_unref(g_queue_pop_head(&object->signals));
 }
@@ -267,7 +309,7 @@ static enum wait_mark mark_of(const struct wait *wait)
 {
     if (wait->kind == WAIT_THREAD && wait->cause && wait->cause->ticks < wait->ticks)
         return WAIT_MARK_NONE;
-    return is_contention(wait->kind) ? WAIT_MARK_CONTENTION : WAIT_MARK_CONDITION;
+    return wait->awaits == AWAITS_LOCK ? WAIT_MARK_CONTENTION : WAIT_MARK_CONDITION;
 }
 
 /* Until here, threads go by the kernel's ids, as the objects themselves have them. */
@@ -275,8 +317,12 @@ static struct profile_stuck stuck_row(struct process_state *process, const struc
                                       uint64_t owner)
 {
     return (struct profile_stuck){
-        wait->thread.pid, process_threads_trace_id(process->threads, (uint32_t)wait->thread.tid),
-        process_threads_trace_id(process->threads, (uint32_t)owner), .wait_ns = wait->ns};
+        .tid = process_threads_trace_id(process->threads, wait->tid),
+        .owner_tid = process_threads_trace_id(process->threads, (uint32_t)owner),
+        .wait_ns = wait->ns,
+        .awaits = wait->awaits,
+        .awaited_pid = wait->awaited_pid,
+    };
 }
 
 static void count(struct process_state *process, const struct wait *wait, const char *name,
@@ -288,9 +334,9 @@ static void count(struct process_state *process, const struct wait *wait, const 
 
     if (wait->is_stuck) {
         const struct profile_stuck row = stuck_row(process, wait, owner);
-        wait_profile_add_stuck(waits, &site, wait->interval, &row);
+        wait_profile_add_stuck(waits, &site, process->info, wait->interval, &row);
     } else if (mark_of(wait) != WAIT_MARK_NONE) {
-        wait_profile_add(waits, &site, is_contention(wait->kind), wait->ns);
+        wait_profile_add(waits, &site, wait->awaits, wait->ns, false);
     }
 }
 
@@ -303,8 +349,44 @@ static void show(struct recording *recording, struct wait *wait, const char *nam
     event->arguments[ARGUMENT_WAIT_MARK].string = fxt_string(wait_mark_text(mark_of(wait)));
     event->extra_record = EXTRA_RECORD_OBJECT;
     event->cause = wait->cause ? timeline_event_ref(wait->cause->event) : NULL;
-    recording_keep_event(recording, quota_of_wait(wait->kind), event,
+    recording_keep_event(recording, quota_of_wait(wait->awaits), event,
                          wait->is_stuck ? INT64_MAX : wait->ns);
+}
+
+static void record(struct process_state *process, struct wait *wait, const char *name,
+                   uint64_t owner)
+{
+    count(process, wait, name, owner);
+    if (wait->event)
+        show(process->recording, wait, name);
+}
+
+/* Ends the wait where the barrier opened, and records the rest as a wait for work. */
+static void split_off_idling(struct process_state *process, struct wait *wait)
+{
+    const uint64_t end = wait->start + wait->ns;
+    const uint64_t opened = CLAMP(wait->cause->event->record.time, wait->start, end);
+    struct wait idling = *wait;
+
+    idling.function = "omp_idle";
+    idling.cause = NULL;
+    idling.ns = end - opened;
+    idling.event = NULL;
+    if (wait->event && wait->event->holds_calls) {
+        /* A signal handler ran in one part or the other. */
+        g_clear_pointer(&wait->event, timeline_event_unref);
+    } else if (wait->event && opened < end) {
+        struct fxt_record rest = wait->event->record;
+        rest.time = opened + 1;
+        rest.name = fxt_string(idling.function);
+        idling.event = timeline_event_new_copy(wait->event->track,
+                                               call_ref_acquire(wait->event->inside), &rest);
+        wait->event->record.event.end_time = opened;
+        wait->event->record.argument_count = ARGUMENT_WAIT_MARK + 1;
+    }
+    wait->ns = opened - wait->start;
+    wait->is_stuck = false;
+    record(process, &idling, "a parallel region", 0);
 }
 
 void wait_ended(struct process_state *process, const struct ordered_event *ordered)
@@ -313,12 +395,14 @@ void wait_ended(struct process_state *process, const struct ordered_event *order
     struct object *object = object_of(process, ordered);
 
     leave_object(process, ordered, object);
-    if (!was_needless(wait)) {
-        const char *name = wait->kind == WAIT_THREAD ? name_thread(process, wait) : object->name;
-        count(process, wait, name, object->owner);
-        if (wait->event)
-            show(process->recording, wait, name);
-    }
+    if (has_idled(wait) && wait->cause)
+        split_off_idling(process, wait);
+    if (!was_needless(wait))
+        record(process, wait,
+               wait->kind == WAIT_THREAD ? name_thread(process, wait)
+               : wait->name              ? wait->name
+                                         : object->name,
+               object->owner);
     wait_free(wait);
     if (object->waiting.length + object->released.length == 0)
         g_hash_table_remove(wakeups_of(process)->objects, key_of(ordered));

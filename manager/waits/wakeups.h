@@ -9,7 +9,7 @@
 #include "manager/calls/stack_table.h"
 #include "manager/state/sequencer.h"
 #include "manager/timeline/quotas.h"
-#include "protocol/blocking.h"
+#include "protocol/waits/blocking.h"
 
 /* The argument in which the slices of waits and releases have the object's name, and the one that
  * marks a wait. Both are filled in here. */
@@ -25,18 +25,21 @@ struct release {
 
 struct wait {
     /* Set before wait_began. */
-    enum wait_kind kind;
+    enum wait_call call;
+    enum wait_kind kind; /* never WAIT_FUTEX, which ends as WAIT_SIGNAL does */
+    enum awaited awaits;
     const char *function;
+    const char *name; /* NULL for that of the object's address */
     const struct stack *stack;
-    struct fxt_thread thread;
-    uint32_t owner;
+    uint32_t tid, owner; /* as the process knows them */
+    uint64_t start;
     struct release *arrival; /* at a barrier, in case it is the last */
 
     /* Set before wait_ended. */
     int64_t result;
     bool is_stuck;
     uint32_t interval; /* see wait_profile_add_stuck */
-    uint64_t ns;
+    uint64_t ns, awaited_pid;
     struct timeline_event *event; /* NULL if the timeline has no room */
 
     /* Used while it is applied. */
@@ -45,14 +48,14 @@ struct wait {
     GList link;
 };
 
-static inline bool is_contention(enum wait_kind kind)
-{
-    return kind == WAIT_LOCK || kind == WAIT_SHARED_LOCK;
-}
+/* For a row of WAIT_CALLS, unless it is a futex's. */
+enum awaited awaited_in_function(enum wait_kind kind, const char *name);
 
-static inline enum quota_kind quota_of_wait(enum wait_kind kind)
+static inline enum quota_kind quota_of_wait(enum awaited awaited)
 {
-    return is_contention(kind) ? QUOTA_CONTENTION : QUOTA_CONDITIONS;
+    if (awaits_io(awaited))
+        return QUOTA_IO;
+    return awaited == AWAITS_LOCK ? QUOTA_CONTENTION : QUOTA_CONDITIONS;
 }
 
 /* The state of WAIT_FAMILY for one process. It is guarded by the sequencer's lock. */

@@ -24,11 +24,11 @@ declare -A order=(
     [base]="."
     [support]="."
     [fxt]=". file write read"
-    [protocol]="arch . heap seccomp unwind"
+    [protocol]="arch . heap seccomp unwind waits"
     [symbolizer]="dwarf ."
     [planner]="input output arch analysis ."
     [libprofile]=". arch sys loader ipc buffer unwind timer process annotate stacks patch"
-    [instrument]="arch imports calls heap waits io stacks process"
+    [instrument]="arch imports calls heap waits openmp io stacks process"
     [analysis]="util profile slices views perfetto"
     [manager]="util arch disasm modules shm calls timeline filter archive state perf sched unwind cpu heap mmap
         waits observe annotations events drain processes output session control ."

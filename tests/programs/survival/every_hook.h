@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <linux/futex.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
@@ -13,8 +14,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <syslog.h>
 #include <threads.h>
@@ -148,6 +151,31 @@ USE(pipe)
     EXPECT(pipe2(ends, O_CLOEXEC) == 0 && close(ends[0]) == 0 && close(ends[1]) == 0);
 }
 
+USE(target)
+{
+    const struct sockaddr nowhere = {AF_UNIX, "/missing"};
+    const int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+
+    EXPECT(read(fd, text, 1) < 0 && connect(fd, &nowhere, sizeof nowhere) < 0);
+    EXPECT(dup2(fd, fd) == fd && close(fd) == 0);
+}
+
+USE(file_lock)
+{
+    const int fd = open(".", O_RDONLY);
+
+    EXPECT(flock(fd, LOCK_SH) == 0 && fcntl(fd, F_SETLKW, &(struct flock){F_RDLCK}) == 0);
+    EXPECT(close(fd) == 0);
+}
+
+USE(futex)
+{
+    int word = 0;
+
+    EXPECT(syscall(SYS_futex, &word, FUTEX_WAIT, 0, &(struct timespec){0, 1}) < 0);
+    EXPECT(errno == ETIMEDOUT && syscall(SYS_futex, &word, FUTEX_WAKE, 1) == 0);
+}
+
 USE(syscall)
 {
     char name[16];
@@ -234,7 +262,7 @@ USE(control)
     DO(call) DO(malloc) DO(calloc) DO(realloc) DO(memalign) DO(new) DO(mutex) DO(rwlock)           \
     DO(condition) DO(semaphore) DO(barrier) DO(once) DO(io) DO(pipe) DO(syscall) DO(rename)        \
     DO(jump) DO(fiber) DO(cleanup) DO(modules) DO(exec) DO(annotation) DO(log) DO(control)       \
-    DO(signals) DO(mmap)
+    DO(signals) DO(target) DO(file_lock) DO(futex) DO(mmap)
 /* clang-format on */
 
 #endif

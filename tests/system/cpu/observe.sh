@@ -50,6 +50,11 @@ waits() {
     fxtprof report t.fxt --by lock-stack --top 0 --format json | jq -r ".rows | $1"
 }
 
+# calls FILTER: the same for I/O and sleeps.
+calls() {
+    fxtprof report t.fxt --by io-stack --format json | jq -r ".rows | $1"
+}
+
 # wait_in FUNCTION: the object, the call and the kind.
 wait_in() {
     waits "map(select(.waiter == \"$1\") | [.lock, .call, .kind] | join(\" \")) | unique[]"
@@ -135,12 +140,12 @@ check_running_process() {
     assert_names observed/{observed,computer,locker,worker,napper,brief} sleep/sleep
     assert_between "the share of the thread that computes" 80 100 "$(share_of compute total)"
     assert_equal "a lock" "table_lock pthread_mutex_lock stuck" "$(wait_in update_table)"
-    assert_match "a condition" "^queue_filled pthread_cond_wait stuck$" "$(wait_in await_work)"
-    assert_match "a descriptor" "$PWD/input read stuck" "$(wait_in obey_input)"
-    assert_match "a child" "a child's end wait4 condition" "$(waits '.[] | [.lock, .call, .kind] | join(" ")')"
+    assert_match "a condition" "^queue_filled pthread_cond_wait idle$" "$(wait_in await_work)"
+    assert_match "a descriptor" "$PWD/input read io" "$(calls '.[] | select(.function == "obey_input") | [.target, .call, .kind] | join(" ")')"
+    assert_match "a child" "a child's end wait4 idle" "$(calls '.[] | [.target, .call, .kind] | join(" ")')"
     assert_stack_of_locker
-    short=$(waits 'map(select(.waiter == "short_nap").wait_ns) | add // 0')
-    long=$(waits 'map(select(.waiter == "long_nap").wait_ns) | add // 0')
+    short=$(calls 'map(select(.function == "short_nap").wait_ns) | add // 0')
+    long=$(calls 'map(select(.function == "long_nap").wait_ns) | add // 0')
     assert_between "the share of the naps that are 7 times as long" 65 99 $((100 * long / (short + long)))
     assert_match "the report" "estimates, from polling.*held by thread $PID \(observed\)" \
         "$(fxtprof report t.fxt --by lock)"
@@ -259,7 +264,7 @@ END
     sleep 0.3
     finish
     assert_match "the stack of a Go program" "main.main [^;]*;main.readInput" \
-        "$(waits 'map(select(.call == "read"))[0].waiter_stack')"
+        "$(calls 'map(select(.call == "read"))[0].stack')"
 }
 
 # observe_without MODE CALL: observes $PID where the system call is forbidden.

@@ -22,8 +22,8 @@ assert_between "lines" 15 44 "$(wc -l <<<"$report")"
 assert_match "the division" "Threads .* in all: [0-9]+% running, [0-9]+% waiting for locks, [0-9]+% waiting for I/O, [0-9]+% idle" "$report"
 assert_match "running" " preempts " "$(rows_of Running)"
 assert_match "locks" " 1  ledger +locks" "$(rows_of "Waiting for locks")"
-assert_match "I/O" " 1  reads " "$(rows_of "Waiting for I.O")"
-assert_match "idling" " 1  main " "$(rows_of Idle)"
+assert_match "I/O" " 1  read, pipe:[^ ]+ +reads" "$(rows_of "Waiting for I.O")"
+assert_match "idling" " 1  usleep, a timer +main" "$(rows_of Idle)"
 assert_match "the last part" "^Idle" "$(grep -E '^[A-Z].*: [0-9.]+ .?s' <<<"$report" | tail -n 1)"
 for option in --sort=self --match='*' --exclude=main --format=csv --format=json; do
     assert_equal "$option" "$(fxtprof report run.fxt --by function "$option")" "$(fxtprof report run.fxt "$option")"
@@ -37,7 +37,7 @@ assert_match "without scheduling" "runnable time is unknown" "$report"
 instrumented parts "$PROGRAMS/waits/time_parts.c" -fno-instrument-functions
 traced plain.fxt ./parts 2>messages
 report=$(fxtprof report plain.fxt)
-assert_match "I/O without calls" "thread.* 1  reads +parts" "$(rows_of "Waiting for I.O")"
+assert_match "I/O without calls" " 1  read, pipe:[^ ]+ +reads" "$(rows_of "Waiting for I.O")"
 assert_match "locks without calls" " 1  ledger +locks" "$(rows_of "Waiting for locks")"
 rows=$(columns 1 report plain.fxt --by cpu)
 [[ -n $rows ]] || skip_rest kernel "a program without calls: no samples"

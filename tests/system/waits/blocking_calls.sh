@@ -56,8 +56,10 @@ check() {
     assert_succeeds run.fxt ./blocking_calls 3>&-
     assert_equal "slices and instants" "$EXPECTED" "$(sql run.fxt "
         select name || ' ' || (select group_concat(key || '=' || display_value, ' ')
-            from (select * from args where arg_set_id = slice.arg_set_id and key != 'message' order by key)) as line
+            from (select * from args where arg_set_id = slice.arg_set_id and key not in ('message', 'target') order by key)) as line
         from slice where category in ('io', 'log') order by ts")"
+    assert_equal "the targets" "$(sorted /memfd:file "descriptor 25" {"socket at ",}unix:listener)" \
+        "$(sql run.fxt "select distinct display_value from args where key = 'target' order by 1")"
     assert_equal "copies of the data" 0 "$(matching -ac hunter2 run.fxt)"
     assert_equal "log records" 2 "$(fxtprof dump run.fxt | grep -cE '\blog +.*"(cannot open|long)')"
 }

@@ -28,3 +28,30 @@ waits_in() {
 sorted() {
     printf '%s\n' "$@" | LC_ALL=C sort
 }
+
+# assert_known_waits TRACE VIEW COLUMN: each line of the file `known` is a regex and nanoseconds. For
+# each regex, the rows that match it in that column have waited that long, within a tenth.
+assert_known_waits() {
+    local name ns reported rows
+    need jq
+    [[ -s known ]] || fail "the program has printed no waits"
+    rows=$(fxtprof report "$1" --by "$2" --format json)
+    while read -r name ns; do
+        reported=$(jq --arg name "$name" "[.rows[] | select(.$3 // \"\" | test(\$name)).wait_ns] | add // 0" <<<"$rows")
+        assert_between "ns that $name has waited" $((ns - ns / 10)) $((ns + ns / 10)) "$reported"
+    done < <(awk '{ sum[$1] += $2 } END { for (name in sum) printf "%s %.0f\n", name, sum[name] }' known)
+}
+
+# rows_in TRACE VIEW FILTER: what jq makes of each row, sorted, and without repeats.
+rows_in() {
+    need jq
+    fxtprof report "$1" --by "$2" --format json | jq -r ".rows[] | $3" | LC_ALL=C sort -u
+}
+
+# can_poll WHAT: the kernel lets the manager see where a thread is blocked.
+can_poll() {
+    local scope=/proc/sys/kernel/yama/ptrace_scope
+    if [[ ! -e $scope ]] || (($(<"$scope") <= 1 || EUID == 0)); then return 0; fi
+    skip_part kernel "$1: Yama forbids reading blocked threads"
+    return 1
+}

@@ -4,7 +4,7 @@
 #include "analysis/profile/profile_builder.h"
 #include "analysis/views/call_tree.h"
 #include "analysis/views/corrected.h"
-#include "analysis/views/deadlock.h"
+#include "analysis/views/unfinished.h"
 #include "tests/unit/analysis/example.h"
 
 static struct profile *example, *sum;
@@ -126,7 +126,8 @@ Test(views, a_deadlock_is_the_cycle_without_those_who_wait_on_it)
 {
     g_array_append_val(example->stuck, ((struct profile_stuck){.tid = 7, .owner_tid = 8}));
     g_array_append_val(example->stuck, ((struct profile_stuck){.tid = 9, .owner_tid = 9}));
-    g_autoptr(GPtrArray) cycles = find_deadlocks(example);
+    g_autoptr(unfinished_waits) unfinished = unfinished_new(example);
+    const GPtrArray *cycles = unfinished->deadlocks;
     cr_assert_eq(cycles->len, 2);
     const GPtrArray *pair = cycles->pdata[0], *alone = cycles->pdata[1];
     cr_assert_eq(pair->len, 2);

@@ -1,0 +1,107 @@
+/* The calls after which a descriptor's number may lead somewhere else. */
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "instrument/io/targets.h"
+#include "libprofile/process/process.h"
+#include "libprofile/sys/real.h"
+#include "libprofile/sys/relocation.h"
+
+DECLARE_REAL(close);
+DECLARE_REAL(close_range);
+DECLARE_REAL(closefrom);
+DECLARE_REAL(dup2);
+DECLARE_REAL(dup3);
+DECLARE_REAL(fclose);
+DECLARE_REAL(pclose);
+DECLARE_REAL(freopen);
+DECLARE_REAL(freopen64);
+DECLARE_REAL(closedir);
+
+EXPORT int close(int fd)
+{
+    target_forget(fd);
+    return REAL(close)(fd);
+}
+
+EXPORT int close_range(unsigned first, unsigned last, int flags)
+{
+    target_forget_all();
+    return REAL(close_range)(first, last, flags);
+}
+
+EXPORT void closefrom(int first)
+{
+    target_forget_all();
+    REAL(closefrom)(first);
+}
+
+EXPORT int dup2(int from, int to)
+{
+    const int result = REAL(dup2)(from, to);
+
+    target_forget(to);
+    return result;
+}
+
+EXPORT int dup3(int from, int to, int flags)
+{
+    const int result = REAL(dup3)(from, to, flags);
+
+    target_forget(to);
+    return result;
+}
+
+/* fileno would set errno for a stream that has no descriptor. */
+static void forget_stream(const FILE *stream)
+{
+    if (stream)
+        target_forget(stream->_fileno);
+}
+
+EXPORT int fclose(FILE *stream)
+{
+    ensure_relocated();
+    /* Some programs close standard error on their way out, before the exit message is printed. */
+    if (stream == stderr)
+        process_request(REQUEST_STDERR_CLOSING, NULL, 0, NULL, 0);
+    forget_stream(stream);
+    return REAL(fclose)(stream);
+}
+
+EXPORT int pclose(FILE *stream)
+{
+    forget_stream(stream);
+    return REAL(pclose)(stream);
+}
+
+/* It keeps the descriptor's number if it succeeds, and closes it if it fails. */
+static FILE *reopen(__typeof__(&freopen) real, const char *path, const char *mode, FILE *stream)
+{
+    forget_stream(stream);
+    FILE *result = real(path, mode, stream);
+    forget_stream(result);
+    return result;
+}
+
+EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream)
+{
+    return reopen(REAL(freopen), path, mode, stream);
+}
+
+EXPORT FILE *freopen64(const char *path, const char *mode, FILE *stream)
+{
+    return reopen(REAL(freopen64), path, mode, stream);
+}
+
+EXPORT int closedir(DIR *folder)
+{
+    /* libc takes NULL, though it declares that it does not. */
+    DIR *volatile given = folder;
+
+    ensure_relocated();
+    if (given)
+        target_forget(dirfd(given));
+    return REAL(closedir)(given);
+}

@@ -1,0 +1,110 @@
+#include "manager/processes/polled_thread.h"
+
+#include "manager/observe/awaited_process.h"
+#include "manager/observe/blocked_thread.h"
+#include "manager/util/procfs.h"
+#include "manager/waits/poll_log.h"
+
+enum { FIRST_LOOK_NS = 30 * NS_PER_MS };
+
+static uint64_t halfway_to(const struct polled_thread *thread, uint64_t time)
+{
+    return time - (time - MIN(thread->polled_ns, time)) / 2;
+}
+
+void polled_thread_end_wait(struct polled_thread *thread, const struct provider *provider)
+{
+    if (thread->is_in_polled_wait)
+        poll_log_end_wait(provider->process, thread->tid,
+                          halfway_to(thread, clock_ns(CLOCK_MONOTONIC)));
+    thread->is_in_polled_wait = false;
+    thread->switches = -1;
+    thread->next_look = UINT64_MAX;
+}
+
+static void start_waiting(struct polled_thread *thread, uint64_t now)
+{
+    thread->waiting_since = now;
+    thread->next_look = now + FIRST_LOOK_NS;
+}
+
+static void look_for_awaited_process(struct polled_thread *thread, const struct provider *provider,
+                                     GHashTable *providers, uint64_t now)
+{
+    const pid_t pid = awaited_process(provider->pid, thread->os_tid, providers);
+    const struct provider *awaited = g_hash_table_lookup(providers, GINT_TO_POINTER(pid));
+
+    thread->next_look = pid == AWAITS_NO_PROCESS ? UINT64_MAX : now + (now - thread->waiting_since);
+    /* An answer of none may only mean that the processes are being killed. */
+    if (pid > 0)
+        poll_log_set_awaited(provider->process, thread->tid, now,
+                             awaited ? awaited->process->info->pid : (uint64_t)pid);
+}
+
+/* Returns 0 unless the thread is in a blocking call that the decoder will know of. */
+static uint64_t hooked_call_of(const struct polled_thread *thread, const struct provider *provider)
+{
+    const uint64_t call =
+        thread->buffer ? atomic_load_explicit(&thread->buffer->blocking_call, memory_order_relaxed)
+                       : 0;
+
+    return call >> 32 == provider->config.interval ? call : 0;
+}
+
+static void find_wait(struct polled_thread *thread, const struct provider *provider,
+                      struct wait_finder *finder)
+{
+    const uint64_t seen = wait_finder_find(finder, provider->pid, thread->os_tid, &thread->wait);
+
+    if (!seen || hooked_call_of(thread, provider) ||
+        !(provider->config.categories & category_bit(polled_wait_category(&thread->wait))))
+        return;
+    poll_log_begin_wait(
+        provider->process, thread->tid,
+        &(struct logged_wait){thread->wait, seen, seen, halfway_to(thread, seen), STILL_WAITING});
+    thread->is_in_polled_wait = true;
+    start_waiting(thread, seen);
+}
+
+static void read_status(struct polled_thread *thread, const struct provider *provider,
+                        struct wait_finder *finder, uint64_t now)
+{
+    g_autofree char *status = procfs_read_thread(provider->pid, thread->os_tid, "status");
+    int64_t switches = thread->switches;
+    const enum thread_change change = thread_change_in(status, provider->pid, thread->os_tid,
+                                                       thread->is_in_polled_wait, &switches);
+
+    if (change == THREAD_IS_GONE) {
+        thread->is_gone = true;
+    } else if (change != THREAD_HAS_NOT_RUN) {
+        polled_thread_end_wait(thread, provider);
+        thread->switches = switches;
+        if (change == THREAD_HAS_BLOCKED)
+            find_wait(thread, provider, finder);
+    } else if (thread->is_in_polled_wait) {
+        poll_log_confirm_wait(provider->process, thread->tid, now,
+                              wait_finder_owner(thread->os_tid, &thread->wait));
+    }
+}
+
+void polled_thread_poll(struct polled_thread *thread, const struct provider *provider,
+                        const struct poll_context *context)
+{
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC), call = hooked_call_of(thread, provider);
+
+    if (!call) {
+        read_status(thread, provider, context->finder, now);
+    } else if (call != thread->hooked_call) {
+        polled_thread_end_wait(thread, provider);
+        start_waiting(thread, now);
+    }
+    if (thread->is_gone)
+        return;
+    if (!thread->was_polled)
+        poll_log_add_thread(provider->process, thread->tid, provider->config.interval, now);
+    if (now >= thread->next_look)
+        look_for_awaited_process(thread, provider, context->providers, now);
+    thread->hooked_call = call;
+    thread->polled_ns = now;
+    thread->was_polled = true;
+}

@@ -1,0 +1,38 @@
+/* One thread of a traced process, as the wait poller sees it. For the main thread. */
+#ifndef MANAGER_PROCESSES_POLLED_THREAD_H
+#define MANAGER_PROCESSES_POLLED_THREAD_H
+
+#include "manager/observe/wait_finder.h"
+#include "manager/processes/provider.h"
+
+struct polled_thread {
+    uint32_t tid;                 /* as its process knows it */
+    pid_t os_tid;                 /* as we do; 0 until known */
+    struct thread_buffer *buffer; /* NULL if it has none */
+    uint32_t serial;              /* of the buffer's writer */
+    char name[THREAD_NAME_BYTES]; /* known only without a buffer */
+    bool was_polled, is_gone;
+
+    uint64_t polled_ns; /* when it was last polled, or is first known not to have been */
+    int64_t switches;   /* the kernel's count at that poll; -1 if unknown */
+    bool is_in_polled_wait;
+    struct polled_wait wait;
+    uint64_t hooked_call; /* the buffer's `blocking_call` at that poll */
+
+    /* A wait that lasts is looked at, less and less often, for the process that it depends on. */
+    uint64_t waiting_since, next_look;
+};
+
+struct poll_context {
+    struct wait_finder *finder;
+    GHashTable *providers; /* by pid */
+};
+
+/* Adds what it finds to the process's poll log. */
+void polled_thread_poll(struct polled_thread *thread, const struct provider *provider,
+                        const struct poll_context *context);
+
+/* Call it when the thread is known to have run. */
+void polled_thread_end_wait(struct polled_thread *thread, const struct provider *provider);
+
+#endif
