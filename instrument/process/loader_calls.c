@@ -28,6 +28,7 @@
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/relocation.h"
 #include "libprofile/sys/side_stack.h"
+#include "libprofile/sys/signals.h"
 
 #define LOADER_TRAMPOLINE(name, before)                                                            \
     __asm__(ASSEMBLY_FUNCTION(name, LOADER_TRAMPOLINE_CODE(before)));                              \
@@ -93,18 +94,26 @@ static void see_new_modules(void)
     loads_seen = loads;
 }
 
-/* What the lookups call and allocate is not the program's doing. */
+/* What the lookups call and allocate is not the program's doing, but what a signal handler does is.
+ */
+static void see_new_modules_unrecorded(void)
+{
+    const uint64_t mask = signals_block(), paused_below = stubs_paused_below;
+    const bool entered = guard_enter();
+
+    stubs_paused_below = CALLER_STACK_POINTER();
+    see_new_modules();
+    stubs_paused_below = paused_below;
+    if (entered)
+        guard_leave();
+    signals_restore(mask);
+}
+
 void loader_calls_catch_up(void)
 {
     if (is_followed() && modules_count_loads() != loads_seen) {
         const int saved_errno = errno;
-        const uint64_t paused_below = stubs_paused_below;
-        const bool entered = guard_enter();
-        stubs_paused_below = CALLER_STACK_POINTER();
-        loader_lock_run(see_new_modules);
-        stubs_paused_below = paused_below;
-        if (entered)
-            guard_leave();
+        loader_lock_run(see_new_modules_unrecorded);
         errno = saved_errno;
     }
     load_is_pending = false;
