@@ -45,25 +45,20 @@ static NOINLINE int lock_slow(pthread_mutex_t *mutex)
                 REAL(pthread_mutex_lock)(mutex));
 }
 
-static NOINLINE int lock_among_threads(pthread_mutex_t *mutex)
-{
-    if (UNLIKELY(REAL(pthread_mutex_trylock)(mutex) != 0))
-        return lock_slow(mutex);
-    record_if_contended(mutex);
-    return 0;
-}
-
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    int (*const lock)(pthread_mutex_t *) = KNOWN_REAL(pthread_mutex_lock);
+    int (*const try)(pthread_mutex_t *) = KNOWN_REAL(pthread_mutex_trylock);
 
-    if (UNLIKELY(mutex->__data.__kind & (KIND_ROBUST | KIND_SHARED)))
+    if (UNLIKELY(!try || mutex->__data.__kind & (KIND_ROBUST | KIND_SHARED)))
         return lock_slow(mutex);
     /* With one thread, glibc's lock needs no atomic instruction, while its trylock still has
      * one. */
-    if (LIKELY(lock) && __libc_single_threaded && mutex->__data.__lock == 0)
-        return lock(mutex);
-    return lock_among_threads(mutex);
+    if (UNLIKELY(__libc_single_threaded) && mutex->__data.__lock == 0)
+        return REAL(pthread_mutex_lock)(mutex);
+    if (UNLIKELY(try(mutex) != 0))
+        return lock_slow(mutex);
+    record_if_contended(mutex);
+    return 0;
 }
 
 EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
