@@ -101,6 +101,7 @@ struct thread_buffer {
     /* While the thread is in a blocking call that it has recorded: the interval, shifted left by
      * 32, and the call's number. Otherwise 0. It only saves the manager from polling the thread. */
     _Atomic uint64_t blocking_call;
+    _Atomic uint64_t request_ns; /* spent waiting for answers; the manager takes it away */
 
     /* With these the manager writes the context of an idle thread. send_status
      * (libprofile/buffer/buffer_writer.c) sends the status to has_seen

@@ -116,7 +116,15 @@ struct profile_thread {
     uint64_t folded_threads, folded_processes;
     uint64_t lifetime_ns;               /* while it was recorded, in calls or not; 0 if unknown */
     uint64_t off_cpu_ns[OFF_CPU_KINDS]; /* parts of that; the rest of it was running */
+    uint64_t
+        manager_ns; /* the part of OFF_CPU_OTHER spent waiting for the manager, in calls or not */
 };
+
+/* The same, also for a trace that knows only the stalls in calls. */
+static inline uint64_t profile_manager_ns(const struct profile_thread *row)
+{
+    return MAX(row->manager_ns, row->stall_ns);
+}
 
 static inline uint64_t profile_threads_in_row(const struct profile_thread *row)
 {

@@ -119,6 +119,7 @@ static const struct schema_field threads_fields[] = {
     FIELD(folded_processes, SUM),
     FIELD(lifetime_ns, SUM),
     OFF_CPU,
+    FIELD(manager_ns, SUM),
 };
 #undef ROW
 

@@ -64,7 +64,7 @@ static struct parts parts_of_thread(const struct profile *profile, unsigned inde
 {
     const struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, index);
 
-    return parts_of(thread->lifetime_ns, thread->off_cpu_ns, thread->stall_ns);
+    return parts_of(thread->lifetime_ns, thread->off_cpu_ns, profile_manager_ns(thread));
 }
 
 static struct overview add_up(const struct profile *profile)

@@ -233,7 +233,8 @@ static struct threads_time add_up_threads(const struct profile *profile)
     for (unsigned i = 0; i < profile->threads->len; i++) {
         const struct profile_thread *thread = PROFILE_ROW(profile->threads, thread, i);
         struct time_parts parts = time_parts_of(thread->lifetime_ns, thread->off_cpu_ns);
-        parts.off_cpu_ns[OFF_CPU_OTHER] -= MIN(parts.off_cpu_ns[OFF_CPU_OTHER], thread->stall_ns);
+        parts.off_cpu_ns[OFF_CPU_OTHER] -=
+            MIN(parts.off_cpu_ns[OFF_CPU_OTHER], profile_manager_ns(thread));
         sum.busy_ns += thread->lifetime_ns - parts.off_cpu_ns[OFF_CPU_IDLE];
         for (int kind = 0; kind < OFF_CPU_KINDS; kind++)
             sum.off_cpu_ns[kind] += parts.off_cpu_ns[kind];

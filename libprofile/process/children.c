@@ -21,7 +21,7 @@ static bool request_grant(uint32_t parent, uint32_t buffer_id, const struct imag
 
     if (image)
         request.image = *image;
-    if (link_request(parent, REQUEST_FORK, &request, sizeof request, grant, sizeof *grant) ==
+    if (provider_request(parent, REQUEST_FORK, &request, sizeof request, grant, sizeof *grant) ==
         sizeof *grant)
         return true;
     grant->id = 0;

@@ -204,12 +204,25 @@ uint32_t process_public_tid(uint32_t tid)
                             : (self->provider % SYNTHETIC_TID_RANGES + 1) << PID_BITS | tid;
 }
 
+int provider_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
+                     void *answer, size_t answer_capacity)
+{
+    const uint64_t began = monotonic_now();
+    const int result = link_request(provider, kind, body, size, answer, answer_capacity);
+    struct thread_buffer *buffer = this_writer->buffer;
+
+    if (buffer)
+        atomic_fetch_add_explicit(&buffer->request_ns, monotonic_now() - began,
+                                  memory_order_relaxed);
+    return result;
+}
+
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
                     size_t answer_capacity)
 {
-    if (!process_is_traced())
-        return -1;
-    return link_request(process_provider(), kind, body, size, answer, answer_capacity);
+    return process_is_traced()
+               ? provider_request(process_provider(), kind, body, size, answer, answer_capacity)
+               : -1;
 }
 
 void process_add_diagnostic(const char *text, uint64_t lost)

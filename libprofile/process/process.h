@@ -25,6 +25,10 @@ bool process_may_be_patched(void);
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
                     size_t answer_capacity);
 
+/* The same as link_request, but the wait for the answer counts as one for the manager. */
+int provider_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,
+                     void *answer, size_t answer_capacity);
+
 /* Adds a message to the trace and the exit message. `lost` counts the things that it says are
  * missing. */
 void process_add_diagnostic(const char *text, uint64_t lost);

@@ -74,6 +74,7 @@ static void add_figures(struct thread_figures *sum, const struct thread_figures 
     sum->calls += more->calls;
     sum->total_ns += more->total_ns;
     sum->stall_ns += more->stall_ns;
+    sum->manager_ns += more->manager_ns;
     sum->lifetime_ns += more->lifetime_ns;
     for (int kind = 0; kind < OFF_CPU_KINDS; kind++)
         sum->off_cpu_ns[kind] += more->off_cpu_ns[kind];
@@ -85,6 +86,7 @@ static void subtract_figures(struct thread_figures *rest, const struct thread_fi
     rest->calls -= part->calls;
     rest->total_ns -= part->total_ns;
     rest->stall_ns -= part->stall_ns;
+    rest->manager_ns -= part->manager_ns;
     rest->lifetime_ns -= part->lifetime_ns;
     for (int kind = 0; kind < OFF_CPU_KINDS; kind++)
         rest->off_cpu_ns[kind] -= part->off_cpu_ns[kind];
@@ -192,8 +194,9 @@ static bool is_counted(const struct thread_table *table, const struct track *tra
 void thread_table_add(struct thread_table *table, struct track *track)
 {
     LOCKED(&table->lock);
-    struct thread_figures figures = {!is_counted(table, track), track->calls, track->total_ns,
-                                     track->stall_ns, track->lifetime_ns};
+    struct thread_figures figures = {!is_counted(table, track), track->calls,
+                                     track->total_ns,           track->stall_ns,
+                                     track->lifetime_ns,        track->manager_ns};
 
     memcpy(figures.off_cpu_ns, track->off_cpu_ns, sizeof figures.off_cpu_ns);
     add_figures(&table->total, &figures);
@@ -232,6 +235,7 @@ static void export_row(struct exporter *exporter, struct profile_thread row,
     row.calls = figures->calls;
     row.total_ns = figures->total_ns;
     row.stall_ns = figures->stall_ns;
+    row.manager_ns = figures->manager_ns;
     row.lifetime_ns = figures->lifetime_ns;
     memcpy(row.off_cpu_ns, figures->off_cpu_ns, sizeof row.off_cpu_ns);
     if (row.name == OTHER_THREADS) {

@@ -14,7 +14,7 @@
 
 struct thread_figures {
     uint64_t threads, calls, total_ns, stall_ns;
-    uint64_t lifetime_ns, off_cpu_ns[OFF_CPU_KINDS];
+    uint64_t lifetime_ns, manager_ns, off_cpu_ns[OFF_CPU_KINDS];
 };
 
 /* What the images of one process share, from its fork through each exec. */
@@ -76,10 +76,10 @@ struct track {
     struct profile_shard *shard; /* the one that the frames point into */
     uint64_t time;               /* of its latest event; each is at least a nanosecond later */
     uint64_t calls, total_ns, stall_ns;
-    uint64_t lifetime_ns, off_cpu_ns[OFF_CPU_KINDS]; /* see waits/time_split.h */
-    unsigned blocking_calls;                         /* that it has not returned from */
-    GArray *frame_stacks;                            /* see open_calls.c; NULL until needed */
-    void *families[FAMILY_COUNT];                    /* each NULL until that family needs it */
+    uint64_t lifetime_ns, manager_ns, off_cpu_ns[OFF_CPU_KINDS]; /* see waits/time_split.h */
+    unsigned blocking_calls;                                     /* that it has not returned from */
+    GArray *frame_stacks;         /* see open_calls.c; NULL until needed */
+    void *families[FAMILY_COUNT]; /* each NULL until that family needs it */
     struct {
         uint64_t start;        /* what is reopened after the gap cannot start before this */
         size_t unbroken_depth; /* so many calls stayed open through the gap */

@@ -319,6 +319,7 @@ static bool drain_until_blocked(struct drain *drain)
     const uint64_t now = timebase_ticks_now(recording_timebase(reader->process->recording));
     drain->began = drain->began ? drain->began : now;
     reader->checkpoint.thread.due_token = drain->awaited;
+    reader->checkpoint.thread.request_ns += atomic_exchange(&reader->buffer->request_ns, 0);
     decoder_begin(&decoder, reader->process, &reader->checkpoint);
     if (to_end) {
         read_the_rest(reader, &decoder);

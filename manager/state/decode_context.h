@@ -36,6 +36,8 @@ struct thread_state {
     /* That buffer has now been read. If this token is still not parked, it never will be. */
     uint64_t due_token;
     struct time_split split;
+    uint64_t request_ns; /* that it has waited for answers, and that the split has yet to charge */
+    GArray *stacks;      /* of struct numbered_stack; NULL until it has numbered one */
     GHashTable *targets; /* the name for each descriptor; NULL until it has described one */
 };
 

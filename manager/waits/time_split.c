@@ -43,8 +43,12 @@ static uint64_t charge_switches(struct decoder *decoder, uint64_t time)
     const enum off_cpu_kind reason = reason_for_blocking(decoder->stack.track);
 
     charge(decoder, reason, off.blocked_ns);
-    if (reason == OFF_CPU_OTHER)
+    if (reason == OFF_CPU_OTHER && off.blocked_ns > 0) {
+        const uint64_t request_ns = MIN(decoder->thread->request_ns, off.blocked_ns);
+        decoder->thread->request_ns -= request_ns;
         decoder->thread->split.unexplained_ns += off.blocked_ns;
+        time_split_add_stall(decoder, request_ns);
+    }
     return off.exited;
 }
 
@@ -257,5 +261,7 @@ void time_split_add_stall(struct decoder *decoder, uint64_t ns)
 {
     struct time_split *split = &decoder->thread->split;
 
-    split->unexplained_ns -= MIN(ns, split->unexplained_ns);
+    ns = MIN(ns, split->unexplained_ns);
+    split->unexplained_ns -= ns;
+    decoder->stack.track->manager_ns += ns;
 }

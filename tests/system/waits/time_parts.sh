@@ -63,3 +63,12 @@ if ! is_patched; then
         assert_between "$part ms without calls" 70 20000 "$(threads_ms no_calls.fxt $part)"
     done
 fi
+
+# With so small a buffer, a program that has no calls keeps waiting for the manager.
+if ! is_patched; then
+    plain io_targets "$PROGRAMS/waits/io_targets.c"
+    FXTPROF_BUFFER=32KiB launch stalled.fxt ./io_targets file
+    report=$(fxtprof report stalled.fxt)
+    assert_match "waits for the manager outside calls" "% waiting for fxtprof" "$report"
+    assert_no_match "the same as waits elsewhere" "[0-9]{2}% blocked elsewhere" "$report"
+fi
