@@ -17,6 +17,12 @@ enum { MAX_BACKTRACE = 128 };
  * calls, and give their lines. */
 #define BACKTRACE_PASSES_CALLS (UINT64_C(1) << 61)
 
+/* A thread numbers the stacks that it sees again and again, from 1. The first address may have the
+ * number above it. In later events, until the thread's next context, the number alone stands for
+ * the backtrace, as a stack_number. */
+typedef uint16_t stack_number;
+enum { STACK_NUMBER_SHIFT = 48, STACK_NUMBERS = 1 << 11 };
+
 struct allocation_payload {
     uint64_t size;
     uint64_t backtrace[MAX_BACKTRACE];

@@ -74,11 +74,11 @@ void heap_record_allocation(const void *block, size_t size, const struct caller 
     const struct scratch scratch = scratch_take(writer);
     struct allocation_payload *payload = scratch.bytes;
     payload->size = size;
-    const size_t frames = backtrace_capture(writer, caller, payload->backtrace);
+    const size_t stack_size = backtrace_capture(writer, caller, payload->backtrace);
     stamp_after_loads();
     await_own_tick();
-    writer_write(writer, EVENT_ALLOCATE, (uint64_t)block, payload,
-                 sizeof payload->size + frames * sizeof *payload->backtrace);
+    writer_write_with_stack(writer, EVENT_ALLOCATE, (uint64_t)block, payload, sizeof payload->size,
+                            stack_size);
     scratch_release(writer, scratch);
     await_own_tick();
 }
@@ -90,7 +90,7 @@ static bool record_block(enum event_kind kind, const void *block)
     if (!writer)
         return false;
     stamp_after_loads();
-    writer_write(writer, kind, (uint64_t)block, NULL, 0);
+    writer_write_quickly(writer, kind, (uint64_t)block, NULL, 0);
     return true;
 }
 

@@ -92,9 +92,9 @@ static NOINLINE void record_range(enum event_kind kind, const void *start, size_
     struct range_payload *payload = scratch.bytes;
     payload->size = size;
     payload->flags = flags | (allocator_has_detours ? RANGE_MAY_BE_ARENA : 0);
-    const size_t frames = backtrace_capture(writer, caller, payload->backtrace);
+    const size_t stack_size = backtrace_capture(writer, caller, payload->backtrace);
     writer_write(writer, kind, (uint64_t)start, payload,
-                 offsetof(struct range_payload, backtrace) + frames * sizeof *payload->backtrace);
+                 offsetof(struct range_payload, backtrace) + stack_size);
     scratch_release(writer, scratch);
 }
 

@@ -41,10 +41,10 @@ static NOINLINE unsigned io_begin(enum io_call call, int subject, uint64_t amoun
 
     const struct scratch scratch = scratch_take(writer);
     struct io_event *event = scratch.bytes;
-    const size_t frames = backtrace_capture(writer, caller, event->backtrace);
+    const size_t stack_size = backtrace_capture(writer, caller, event->backtrace);
     const unsigned level = blocking_enter(writer, NULL);
     event->head = (struct io_payload){amount, subject, (uint16_t)call, (uint16_t)level};
-    writer_write(writer, EVENT_IO, 0, event, sizeof event->head + frames * sizeof(uint64_t));
+    writer_write_with_stack(writer, EVENT_IO, 0, event, sizeof event->head, stack_size);
     scratch_release(writer, scratch);
     return level;
 }
@@ -55,7 +55,7 @@ static NOINLINE void io_end(unsigned level, enum io_call call, int64_t result)
         result = -result;
     else if (result < 0)
         result = call == IO_thrd_sleep ? (result == -1 ? -EINTR : -EINVAL) : -errno;
-    blocking_leave(level, result);
+    blocking_leave_in_line(level, result);
 }
 
 static void describe_peer(const void *peer, socklen_t length)

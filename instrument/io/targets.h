@@ -25,7 +25,7 @@ static inline uint32_t target_stamp(const struct buffer_writer *writer, unsigned
 {
     const uint32_t changes =
         atomic_load_explicit(&descriptor_closings[fd % DESCRIPTOR_ENTRIES], memory_order_relaxed) +
-        atomic_load_explicit(&range_closings, memory_order_relaxed) + writer->contexts_written;
+        atomic_load_explicit(&range_closings, memory_order_relaxed) + writer->dictionary;
 
     return changes * (MAX_NAMED_DESCRIPTORS / DESCRIPTOR_ENTRIES) + fd / DESCRIPTOR_ENTRIES;
 }
@@ -34,7 +34,7 @@ static inline void target_describe_if_new(struct buffer_writer *writer, int fd)
 {
     if (UNLIKELY(writer->named_descriptors[(unsigned)fd % DESCRIPTOR_ENTRIES] !=
                      target_stamp(writer, (unsigned)fd) ||
-                 writer->needs_context))
+                 !writer_keeps_dictionary(writer)))
         target_describe(writer, fd);
 }
 

@@ -18,8 +18,7 @@ static size_t add_stack(struct object_event *event, struct buffer_writer *writer
         event->backtrace[0] = plain_address(caller->return_address);
         return sizeof event->head + sizeof *event->backtrace;
     }
-    return sizeof event->head +
-           backtrace_capture_whole(writer, caller, event->backtrace) * sizeof *event->backtrace;
+    return sizeof event->head + backtrace_capture_whole(writer, caller, event->backtrace);
 }
 
 unsigned wait_begin_as(struct object_payload head, const volatile void *object, const int *owner,

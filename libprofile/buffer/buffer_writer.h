@@ -81,7 +81,6 @@ struct buffer_writer {
     struct subbuffer_rotation subbuffer;
     struct context_payload context;
     struct open_spans spans;
-    struct unwind_cache unwind_cache;
 
     /* Set before the owning thread writes its first event, and read-only from then on. */
     const struct traced_process *process;
@@ -94,7 +93,10 @@ struct buffer_writer {
     /* The owning thread's too. They come last, since they are large and need no clearing. */
     uint64_t scratch[SCRATCH_BLOCKS][SCRATCH_BYTES / sizeof(uint64_t)];
     struct unwound_calls unwound; /* valid while `entries_to_check` is not 0 */
-    uint32_t contexts_written;
+    /* Events refer to stacks and descriptors that earlier ones have described. This changes
+     * whenever the manager may have missed those. */
+    uint32_t dictionary;
+    struct unwind_cache unwind_cache;
     uint32_t named_descriptors[DESCRIPTOR_ENTRIES]; /* see instrument/io/targets.h */
 };
 
@@ -127,6 +129,12 @@ static ALWAYS_INLINE bool cursor_has_room(uint64_t cursor)
 static ALWAYS_INLINE struct slot *cursor_slot(struct thread_buffer *buffer, uint64_t cursor)
 {
     return (struct slot *)((char *)buffer + (uint32_t)cursor);
+}
+
+/* Whether the next event will follow the present dictionary's, in the same sub-buffer. */
+static ALWAYS_INLINE bool writer_keeps_dictionary(const struct buffer_writer *writer)
+{
+    return cursor_has_room(writer->cursor) && !writer->needs_context;
 }
 
 /* The cursor's generation, shifted to its place in a slot's word. */

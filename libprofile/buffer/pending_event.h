@@ -19,8 +19,8 @@ static inline size_t pending_event_slots(const struct pending_event *event)
 }
 
 /* A payload slot's bytes are simply its first fourteen, on these little-endian machines. */
-static inline void commit_piece(struct slot *slot, const char *bytes, size_t size, unsigned kind,
-                                uint64_t generation)
+static ALWAYS_INLINE void commit_piece(struct slot *slot, const char *bytes, size_t size,
+                                       unsigned kind, uint64_t generation)
 {
     uint64_t data = 0, rest = 0;
 
@@ -39,8 +39,8 @@ static inline void commit_piece(struct slot *slot, const char *bytes, size_t siz
     slot_commit(slot, data, slot_word(kind, rest) | generation);
 }
 
-static inline void pending_event_commit(const struct pending_event *event, struct slot *head,
-                                        uint64_t generation)
+static ALWAYS_INLINE void pending_event_commit(const struct pending_event *event, struct slot *head,
+                                               uint64_t generation)
 {
     const char *bytes = event->payload;
     struct slot *slot = head + 1;
@@ -55,16 +55,21 @@ static inline void pending_event_commit(const struct pending_event *event, struc
 }
 
 /* As writer_try_write, for an event that may have a payload. */
-static inline bool pending_event_try_write(struct buffer_writer *writer,
-                                           const struct pending_event *event)
+static ALWAYS_INLINE bool pending_event_try_write(struct buffer_writer *writer,
+                                                  const struct pending_event *event)
 {
     uint64_t interrupted = writer->in_flight;
+    /* The fence hides what `*event` holds from the compiler, but not what a copy does. */
+    const struct pending_event known = *event;
 
     atomic_signal_fence(memory_order_seq_cst);
     writer->in_flight = (uint64_t)event;
-    uint64_t cursor = writer_reserve(writer, pending_event_slots(event));
-    if (LIKELY(cursor_has_room(cursor)))
-        pending_event_commit(event, cursor_slot(writer->buffer, cursor), cursor_generation(cursor));
+    uint64_t cursor = writer_reserve(writer, pending_event_slots(&known));
+    if (LIKELY(cursor_has_room(cursor))) {
+        prefetch_ahead_for_write(cursor_slot(writer->buffer, cursor));
+        pending_event_commit(&known, cursor_slot(writer->buffer, cursor),
+                             cursor_generation(cursor));
+    }
     atomic_signal_fence(memory_order_seq_cst);
     writer->in_flight = interrupted;
     return cursor_has_room(cursor);

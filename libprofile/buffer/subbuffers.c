@@ -205,7 +205,7 @@ static void write_context(struct buffer_writer *writer)
     struct pending_event event = {
         ticks_now(), slot_word(EVENT_CONTEXT, depth), (const char *)&writer->context,
         offsetof(struct context_payload, functions) + frames * sizeof(uint64_t)};
-    writer->contexts_written++;
+    writer->dictionary++;
     writer->needs_context = !pending_event_try_write(writer, &event) || !spans_try_write(writer);
 }
 

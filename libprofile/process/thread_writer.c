@@ -75,8 +75,10 @@ void writer_abandon_interrupted_event(void)
     struct buffer_writer *writer = this_writer;
 
     guard_leave();
-    if (UNLIKELY(writer->scratch_level))
+    if (UNLIKELY(writer->scratch_level)) {
         writer->scratch_level = 0;
+        writer->dictionary++;
+    }
     if (LIKELY(!writer->in_flight))
         return;
     uint64_t mask = signals_block();

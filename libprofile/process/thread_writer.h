@@ -9,7 +9,8 @@
 #ifndef LIBPROFILE_PROCESS_THREAD_WRITER_H
 #define LIBPROFILE_PROCESS_THREAD_WRITER_H
 
-#include "libprofile/buffer/buffer_writer.h"
+#include "libprofile/buffer/pending_event.h"
+#include "libprofile/sys/clock.h"
 #include "libprofile/sys/relocation.h"
 
 /* Never NULL: a thread that has no writer points at one without a buffer. */
@@ -34,6 +35,31 @@ static inline struct buffer_writer *writer_for(enum category category)
  * it waits for the manager, or drops the event and counts it, as the configuration says. */
 void writer_write(struct buffer_writer *writer, enum event_kind kind, uint64_t value,
                   const void *payload, size_t size);
+
+/* The same for a frequent event, whose size is a constant. It is written in line if there is room.
+ */
+static ALWAYS_INLINE void writer_write_quickly(struct buffer_writer *writer, enum event_kind kind,
+                                               uint64_t value, const void *payload, size_t size)
+{
+    const uint64_t word = slot_word(kind, value);
+
+    if (UNLIKELY(size ? !pending_event_try_write(
+                            writer, &(struct pending_event){ticks_now(), word, payload, size})
+                      : !writer_try_write(writer, writer->buffer, ticks_now(), word)))
+        writer_write(writer, kind, value, payload, size);
+}
+
+/* The same for a payload of `size` bytes, a constant, and a backtrace. That is usually a number. */
+static ALWAYS_INLINE void writer_write_with_stack(struct buffer_writer *writer,
+                                                  enum event_kind kind, uint64_t value,
+                                                  const void *payload, size_t size,
+                                                  size_t stack_size)
+{
+    if (LIKELY(stack_size == sizeof(stack_number)))
+        writer_write_quickly(writer, kind, value, payload, size + sizeof(stack_number));
+    else
+        writer_write(writer, kind, value, payload, size + stack_size);
+}
 
 /* Ends the calls above `depth`, in the trace and on the shadow stack. It ignores triggers, so hooks
  * use shadow_jump_to (libprofile/stacks/skipped_calls.h). */

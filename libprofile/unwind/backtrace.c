@@ -1,5 +1,7 @@
 #include "libprofile/unwind/backtrace.h"
 
+#include <string.h>
+
 #include "base/hash.h"
 #include "libprofile/buffer/shadow_stack.h"
 #include "libprofile/sys/find_object.h"
@@ -18,33 +20,41 @@ static ALWAYS_INLINE size_t end_with(uint64_t *addresses, size_t count, uint64_t
     return count;
 }
 
-/* Adds a step that led to `frame`. `*frame_pointer` is the value that match_cached will have for
- * that register before the step, and is updated. Returns false if the cache cannot hold such a
- * step. */
-static ALWAYS_INLINE bool cache_step(struct cached_stack *cached, uint64_t first_stack_pointer,
-                                     const struct caller *frame, struct unwind_rule rule,
-                                     uint64_t *frame_pointer)
-{
-    const uint64_t slot = frame->stack_pointer + (uint64_t)(int64_t)rule.return_address;
-    const uint64_t offset = slot - first_stack_pointer;
-    uint64_t step = offset / sizeof(uint64_t) << SLOT_GENERATION_SHIFT | frame->return_address;
+/* A stack that is being added to the cache. */
+struct learning {
+    struct cached_stack *stack; /* NULL once the cache cannot hold it */
+    uint64_t first_stack_pointer;
+    uint64_t frame_pointer_slot; /* where the present frame pointer was saved; 0 for the register */
+};
 
-    if (!rule.is_proven || cached->length == MAX_CACHED_STEPS ||
-        offset & ~((uint64_t)INT16_MAX * sizeof(uint64_t)))
-        return false;
-    if (rule.kind == UNWIND_BY_FRAME_POINTER && *frame_pointer == slot - sizeof slot &&
-        rule.frame_pointer == rule.return_address - (int32_t)sizeof slot) {
-        step |= STEP_BY_FRAME_POINTER;
-        cached->is_plain = false;
-        *frame_pointer = frame->frame_pointer;
-    } else if (rule.kind != UNWIND_BY_STACK_POINTER) {
-        return false;
-    } else if (rule.frame_pointer) {
-        /* It is restored from a word that the cache does not compare. */
-        *frame_pointer = 0;
+static void learn_word(struct learning *learning, uint64_t slot, uint64_t word, uint64_t flags)
+{
+    const uint64_t offset = (slot - learning->first_stack_pointer) / sizeof slot;
+
+    if (!learning->stack || (slot && offset >= STEP_IN_REGISTER) ||
+        learning->stack->length == MAX_CACHED_STEPS) {
+        learning->stack = NULL;
+        return;
     }
-    cached->steps[cached->length++] = step;
-    return true;
+    learning->stack->steps[learning->stack->length++] =
+        flags | (slot ? offset : STEP_IN_REGISTER) << STEP_OFFSET_SHIFT | (word & SLOT_VALUE_MASK);
+}
+
+/* Adds the words that the rule has read on its way from `inner` to `outer`. */
+static void learn_step(struct learning *learning, const struct caller *inner,
+                       const struct caller *outer, struct unwind_rule rule, bool is_last)
+{
+    if (!rule.is_proven ||
+        (rule.kind != UNWIND_BY_STACK_POINTER && rule.kind != UNWIND_BY_FRAME_POINTER))
+        learning->stack = NULL;
+    if (rule.kind == UNWIND_BY_FRAME_POINTER)
+        learn_word(learning, learning->frame_pointer_slot,
+                   inner->frame_pointer - learning->first_stack_pointer, STEP_FRAME_POINTER);
+    if (!is_last)
+        learn_word(learning, outer->stack_pointer + (uint64_t)(int64_t)rule.return_address,
+                   outer->return_address, 0);
+    if (rule.frame_pointer)
+        learning->frame_pointer_slot = outer->stack_pointer + (uint64_t)(int64_t)rule.frame_pointer;
 }
 
 /* Takes the steps that need no care: by a proven rule, on a known page, and short of `open_call`.
@@ -90,111 +100,171 @@ static NOINLINE size_t pass_plain_frames(struct stack_walk *walk, uint64_t open_
     return count;
 }
 
-/* Stops at the frame that contains `open_call`, a stack pointer. Fills in `cached` unless it is
- * NULL. */
+/* Stops at the frame that contains `open_call`, a stack pointer. Returns the number of addresses.
+ */
 static NOINLINE size_t unwind(const struct caller *caller, uint64_t open_call, uint64_t *addresses,
-                              struct cached_stack *cached)
+                              struct learning *learning)
 {
     struct stack_walk walk = stack_walk_from(caller);
     const struct caller *frame = &walk.frame;
-    uint64_t flags = 0, cached_frame_pointer = caller->frame_pointer;
+    uint64_t flags = 0;
     size_t count = 0;
 
-    for (;;) {
-        if (!cached)
+    while (!flags) {
+        if (!learning->stack)
             count = pass_plain_frames(&walk, open_call, addresses, count);
         struct unwind_rule rule = unwind_rule_for(frame->return_address);
-        const uint64_t bottom = frame->stack_pointer;
+        const struct caller inner = *frame;
         if (LIKELY(rule.kind != UNWIND_STUB))
             count = add_address(addresses, count, frame->return_address);
         if (!stack_walk_step(&walk, &rule)) {
             if (rule.kind != UNWIND_NO_FURTHER || !unwind_rule_is_known(frame->return_address))
-                cached = NULL;
+                learning->stack = NULL;
             break;
         }
-        if (cached &&
-            !cache_step(cached, caller->stack_pointer, frame, rule, &cached_frame_pointer))
-            cached = NULL;
-        if (UNLIKELY(open_call - bottom < frame->stack_pointer - bottom &&
-                     frame->stack_pointer - bottom < MAX_FRAME_BYTES)) {
+        const uint64_t frame_bytes = frame->stack_pointer - inner.stack_pointer;
+        if (UNLIKELY(open_call - inner.stack_pointer < frame_bytes &&
+                     frame_bytes < MAX_FRAME_BYTES))
             flags = BACKTRACE_JOINS_CALLS;
-            break;
-        }
-        if (UNLIKELY(count == MAX_BACKTRACE)) {
+        else if (UNLIKELY(count == MAX_BACKTRACE))
             flags = BACKTRACE_CUT;
-            break;
-        }
+        if (learning->stack)
+            learn_step(learning, &inner, frame, rule, flags != 0);
     }
-    if (cached) {
-        /* The caller of the open call is no part of the backtrace. */
-        cached->joins_calls = flags == BACKTRACE_JOINS_CALLS;
-        cached->length = (uint16_t)(cached->length - cached->joins_calls);
-        cached->is_plain &= count == cached->length + 1U;
-        cached->return_address = plain_address(caller->return_address);
+    if (learning->stack) {
+        learning->stack->joins_calls = flags == BACKTRACE_JOINS_CALLS;
+        learning->stack->is_cut = flags == BACKTRACE_CUT;
     }
     return end_with(addresses, count, flags);
 }
 
-/* A stack word is read only after those before it have matched, so unwinding would have read it
- * too. */
-static ALWAYS_INLINE bool match_cached(const struct cached_stack *cached,
-                                       const struct caller *caller, uint64_t *addresses,
-                                       size_t *count, bool is_plain)
+static size_t unwind_uncached(const struct caller *caller, uint64_t open_call, uint64_t *addresses)
 {
-    const uint64_t *stack = (const uint64_t *)caller->stack_pointer;
-    uint64_t frame_pointer = caller->frame_pointer;
-    size_t found = add_address(addresses, 0, cached->return_address);
-
-    for (const uint64_t *step = cached->steps, *end = step + cached->length; step < end; step++) {
-        const uint64_t address = plain_address(*step);
-        const uint64_t *slot =
-            &stack[(is_plain ? *step : *step & ~STEP_BY_FRAME_POINTER) >> SLOT_GENERATION_SHIFT];
-        if (!is_plain && *step & STEP_BY_FRAME_POINTER) {
-            if (frame_pointer != (uint64_t)(slot - 1))
-                return false;
-            frame_pointer = slot[-1];
-        }
-        if (plain_address(*slot) != address)
-            return false;
-        if (is_plain)
-            addresses[found++] = address;
-        else
-            found = add_address(addresses, found, address);
-    }
-    *count = end_with(addresses, found, cached->joins_calls ? BACKTRACE_JOINS_CALLS : 0);
-    return true;
+    return unwind(caller, open_call, addresses, &(struct learning){0}) * sizeof *addresses;
 }
 
-static ALWAYS_INLINE size_t unwind_with_cache(struct unwind_cache *cache,
-                                              const struct caller *caller, uint64_t open_call,
-                                              uint64_t *addresses)
+/* The entry of the index that has the branch, or else the free one where it belongs. */
+static ALWAYS_INLINE uint16_t *find_branch(struct unwind_cache *cache, struct stack_branch branch,
+                                           struct cached_stack **found)
 {
-    const uint64_t first = plain_address(caller->return_address);
-    const uint64_t extent = open_call - caller->stack_pointer;
-    /* Pairs with the increment in unwind_rules_forget (unwind_rules.c). */
-    const uint32_t epoch = atomic_load_explicit(&unwind_rules_epoch, memory_order_acquire);
-    struct cached_stack *cached =
-        &cache->stacks[hash_index(first ^ extent << 20, UNWIND_CACHE_BITS)];
-    size_t count;
+    for (size_t i = hash_index(branch.word ^ branch.place << 20, UNWIND_INDEX_BITS);;
+         i = (i + 1) % (1 << UNWIND_INDEX_BITS)) {
+        *found = cache->index[i] ? (struct cached_stack *)&cache->words[cache->index[i] - 1] : NULL;
+        if (!*found ||
+            ((*found)->branch.word == branch.word && (*found)->branch.place == branch.place))
+            return &cache->index[i];
+    }
+}
 
-    if (cached->return_address == first && cached->extent == extent &&
-        cached->rules_epoch == epoch &&
-        (cached->is_plain ? match_cached(cached, caller, addresses, &count, true)
-                          : match_cached(cached, caller, addresses, &count, false)))
-        return count;
-    /* The last stack of this extent was too deep for the cache. */
-    if (!cached->return_address && cached->length == MAX_CACHED_STEPS && cached->extent == extent)
-        return unwind(caller, open_call, addresses, NULL);
-    cached->return_address = cached->length = 0;
-    cached->is_plain = true;
-    cached->extent = extent;
-    cached->rules_epoch = epoch;
-    return unwind(caller, open_call, addresses, cached);
+static ALWAYS_INLINE uint64_t word_of_step(uint64_t step, const struct caller *caller)
+{
+    const uint64_t *stack = (const uint64_t *)caller->stack_pointer;
+    const uint64_t offset = (step & ~STEP_FRAME_POINTER) >> STEP_OFFSET_SHIFT;
+
+    if (LIKELY(!(step & STEP_FRAME_POINTER)))
+        return stack[step >> STEP_OFFSET_SHIFT];
+    return (offset == STEP_IN_REGISTER ? caller->frame_pointer : stack[offset]) -
+           caller->stack_pointer;
+}
+
+/* Returns the caller's stack, or NULL and where it would branch off. A word is read only after
+ * those before it have matched, so unwinding would have read it too. */
+static ALWAYS_INLINE struct cached_stack *
+find_stack(struct unwind_cache *cache, const struct caller *caller, struct stack_branch *branch)
+{
+    struct cached_stack *stack;
+
+    for (size_t next = 0; find_branch(cache, *branch, &stack), stack; next++) {
+        uint64_t word = 0;
+        for (const size_t length = stack->length;; next++) {
+            if (next >= length)
+                return stack;
+            word = word_of_step(stack->steps[next], caller);
+            if (UNLIKELY((word ^ stack->steps[next]) << (64 - STEP_OFFSET_SHIFT)))
+                break;
+        }
+        /* A root's place is even. */
+        *branch = (struct stack_branch){((uint64_t)stack->number * MAX_CACHED_STEPS + next) * 2 + 1,
+                                        word & SLOT_VALUE_MASK};
+    }
+    return NULL;
+}
+
+static size_t addresses_of(const struct cached_stack *stack, const struct caller *caller,
+                           uint64_t *addresses)
+{
+    size_t count = add_address(addresses, 0, plain_address(caller->return_address));
+
+    for (size_t i = 0; i < stack->length; i++)
+        if (!(stack->steps[i] & STEP_FRAME_POINTER))
+            count = add_address(addresses, count, plain_address(stack->steps[i]));
+    return end_with(addresses, count,
+                    stack->joins_calls ? BACKTRACE_JOINS_CALLS
+                    : stack->is_cut    ? BACKTRACE_CUT
+                                       : 0);
+}
+
+/* A jump out of a signal handler may abandon this, so the epoch is wrong until it is done. */
+static NOINLINE void empty_cache(struct unwind_cache *cache, uint32_t epoch)
+{
+    cache->rules_epoch = epoch - 1;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (cache->stacks > 0)
+        memset(cache->index, 0, sizeof cache->index);
+    cache->stacks = cache->used_words = 0;
+    atomic_signal_fence(memory_order_seq_cst);
+    cache->rules_epoch = epoch;
+}
+
+static size_t send_with_number(struct buffer_writer *writer, struct cached_stack *stack,
+                               uint64_t *addresses, size_t count)
+{
+    if (count > 0) {
+        addresses[0] |= (uint64_t)stack->number << STACK_NUMBER_SHIFT;
+        stack->sent_in = writer->dictionary;
+    }
+    return count * sizeof *addresses;
+}
+
+static NOINLINE size_t send_again(struct buffer_writer *writer, struct cached_stack *stack,
+                                  const struct caller *caller, uint64_t *addresses)
+{
+    return send_with_number(writer, stack, addresses, addresses_of(stack, caller, addresses));
+}
+
+static NOINLINE size_t learn_stack(struct buffer_writer *writer, const struct caller *caller,
+                                   uint64_t open_call, struct stack_branch branch,
+                                   uint64_t *addresses)
+{
+    enum { HEAD_WORDS = sizeof(struct cached_stack) / sizeof(uint64_t) };
+    struct unwind_cache *cache = &writer->unwind_cache;
+    const uint32_t start = cache->used_words;
+
+    if (cache->stacks == STACK_NUMBERS - 1 ||
+        start + HEAD_WORDS + MAX_CACHED_STEPS > UNWIND_CACHE_WORDS) {
+        empty_cache(cache, cache->rules_epoch);
+        return unwind_uncached(caller, open_call, addresses);
+    }
+    struct cached_stack *stack = (struct cached_stack *)&cache->words[start], *none;
+    struct learning learning = {stack, caller->stack_pointer};
+    *stack = (struct cached_stack){branch, writer->dictionary - 1, .joins_calls = true};
+    /* The open call's own frame needs no rule. */
+    const size_t count = caller->stack_pointer == open_call
+                             ? addresses_of(stack, caller, addresses)
+                             : unwind(caller, open_call, addresses, &learning);
+    if (!learning.stack)
+        return count * sizeof *addresses;
+
+    stack->number = (stack_number)++cache->stacks;
+    cache->used_words += HEAD_WORDS + stack->length;
+    atomic_signal_fence(memory_order_seq_cst);
+    *find_branch(cache, branch, &none) = (uint16_t)(start + 1);
+    return send_with_number(writer, stack, addresses, count);
 }
 
 /* The stack pointer of the innermost open call, or 0 if the whole stack is to be unwound. Where
  * functions are patched, the open calls lack those that are muted or left alone. */
-static uint64_t innermost_open_call(const struct buffer_writer *writer)
+static ALWAYS_INLINE uint64_t innermost_open_call(const struct buffer_writer *writer)
 {
     const uint32_t top = shadow_depth(writer->buffer) - 1;
 
@@ -208,27 +278,44 @@ size_t backtrace_capture(struct buffer_writer *writer, const struct caller *call
                          uint64_t addresses[MAX_BACKTRACE])
 {
     const uint64_t open_call = innermost_open_call(writer);
+    struct unwind_cache *cache = &writer->unwind_cache;
+    /* Pairs with the increment in unwind_rules_forget (unwind_rules.c). */
+    const uint32_t epoch = atomic_load_explicit(&unwind_rules_epoch, memory_order_acquire);
 
-    if (caller->stack_pointer == open_call) {
-        addresses[0] = plain_address(caller->return_address) | BACKTRACE_JOINS_CALLS;
-        return 1;
-    }
     /* If the thread has more blocks than the caller's, an interrupted hook may be using the cache.
      */
     if (UNLIKELY(writer->scratch_level > 1))
-        return unwind(caller, open_call, addresses, NULL);
-    return unwind_with_cache(&writer->unwind_cache, caller, open_call, addresses);
+        return unwind_uncached(caller, open_call, addresses);
+    if (UNLIKELY(cache->rules_epoch != epoch))
+        empty_cache(cache, epoch);
+
+    struct stack_branch branch = {(open_call - caller->stack_pointer) * 2,
+                                  plain_address(caller->return_address)};
+    struct cached_stack *stack = find_stack(cache, caller, &branch);
+    if (UNLIKELY(!stack))
+        return learn_stack(writer, caller, open_call, branch, addresses);
+    if (UNLIKELY(stack->sent_in != writer->dictionary || !writer_keeps_dictionary(writer)))
+        return send_again(writer, stack, caller, addresses);
+    memcpy(addresses, &stack->number, sizeof stack->number);
+    return sizeof stack->number;
 }
 
 size_t backtrace_capture_whole(struct buffer_writer *writer, const struct caller *caller,
                                uint64_t addresses[MAX_BACKTRACE])
 {
-    const size_t inner = backtrace_capture(writer, caller, addresses);
+    const uint64_t open_call = innermost_open_call(writer);
 
+    if (!open_call)
+        return backtrace_capture(writer, caller, addresses);
+    addresses[0] = plain_address(caller->return_address) | BACKTRACE_JOINS_CALLS;
+    const size_t inner = caller->stack_pointer == open_call
+                             ? 1
+                             : unwind(caller, open_call, addresses, &(struct learning){0});
     if (inner == 0 || !(addresses[inner - 1] & BACKTRACE_JOINS_CALLS))
-        return inner;
+        return inner * sizeof *addresses;
     const uint64_t joining = addresses[inner - 1];
-    const size_t count = unwind(caller, 0, addresses, NULL);
+    const size_t count = unwind(caller, 0, addresses, &(struct learning){0});
     addresses[inner - 1] = joining;
-    return count > inner ? end_with(addresses, count, BACKTRACE_PASSES_CALLS) : inner;
+    return (count > inner ? end_with(addresses, count, BACKTRACE_PASSES_CALLS) : inner) *
+           sizeof *addresses;
 }

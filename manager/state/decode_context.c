@@ -9,6 +9,7 @@ enum { ORDERED_AT_A_TIME = 32 };
 void decoder_checkpoint_clear(struct decoder_checkpoint *checkpoint)
 {
     g_clear_pointer(&checkpoint->ordered_events, g_array_unref);
+    g_clear_pointer(&checkpoint->thread.stacks, g_array_unref);
     g_clear_pointer(&checkpoint->thread.targets, g_hash_table_unref);
     *checkpoint = (struct decoder_checkpoint){0};
 }
@@ -78,21 +79,69 @@ uint64_t event_began(const struct decoder *decoder, const struct event *event, u
     return event->time - MIN(length, event->time - MIN(earliest, event->time));
 }
 
-const struct stack *event_stack(struct decoder *decoder, const void *backtrace, size_t size)
+static const struct stack *open_calls(struct decoder *decoder)
+{
+    return stack_of_open_calls(decoder->stacks, decoder->stack.track);
+}
+
+static const struct stack *intern(struct decoder *decoder, const struct stack *calls,
+                                  const uint64_t *addresses, size_t count)
 {
     const struct call_stack *stack = &decoder->stack;
-    const uint64_t *addresses = backtrace;
-    const size_t count = size / sizeof *addresses;
-    const struct stack *calls = NULL;
 
-    if (count == 0 || addresses[count - 1] & (BACKTRACE_JOINS_CALLS | BACKTRACE_PASSES_CALLS))
-        calls = stack_of_open_calls(decoder->stacks, stack->track);
-    if (count == 0)
-        return calls;
     return stack_table_add_backtrace(decoder->stacks, calls,
                                      &(struct backtrace){addresses, count, decoder->process->space,
                                                          stack->ticks, stack->shard->generation_id,
                                                          recording_symbols(decoder->recording)});
+}
+
+static void numbered_stack_clear(void *pointer)
+{
+    g_free(((struct numbered_stack *)pointer)->addresses);
+}
+
+static void keep_numbered(struct thread_state *thread, unsigned number, struct numbered_stack stack)
+{
+    if (!thread->stacks) {
+        thread->stacks = g_array_new(false, true, sizeof stack);
+        g_array_set_clear_func(thread->stacks, numbered_stack_clear);
+    }
+    if (number >= thread->stacks->len)
+        g_array_set_size(thread->stacks, number + 1);
+    numbered_stack_clear(&g_array_index(thread->stacks, struct numbered_stack, number));
+    g_array_index(thread->stacks, struct numbered_stack, number) = stack;
+}
+
+const struct stack *numbered_stack_rejoin(struct decoder *decoder, struct numbered_stack *numbered)
+{
+    const struct stack *calls = open_calls(decoder);
+
+    if (calls != numbered->calls) {
+        numbered->calls = calls;
+        numbered->stack = intern(decoder, calls, numbered->addresses, numbered->count);
+    }
+    return numbered->stack;
+}
+
+const struct stack *event_stack(struct decoder *decoder, const void *backtrace, size_t size)
+{
+    const uint64_t *addresses = backtrace;
+    const size_t count = size / sizeof *addresses;
+
+    if (size == sizeof(stack_number))
+        return numbered_stack(decoder, *(const stack_number *)backtrace);
+    if (count == 0)
+        return open_calls(decoder);
+
+    const bool joins = addresses[count - 1] & (BACKTRACE_JOINS_CALLS | BACKTRACE_PASSES_CALLS);
+    const unsigned number = (addresses[0] >> STACK_NUMBER_SHIFT) % STACK_NUMBERS;
+    const struct stack *calls = joins ? open_calls(decoder) : NULL;
+    const struct stack *stack = intern(decoder, calls, addresses, count);
+    if (number > 0)
+        keep_numbered(decoder->thread, number,
+                      (struct numbered_stack){stack, calls,
+                                              joins ? g_memdup2(addresses, size) : NULL, count});
+    return stack;
 }
 
 struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event)

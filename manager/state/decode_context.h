@@ -24,6 +24,15 @@ struct time_split {
     uint64_t unexplained_ns; /* blocked, in no wait that a hook or a poll has found */
 };
 
+/* A stack that the thread has given a number; see protocol/backtrace.h. */
+struct numbered_stack {
+    const struct stack *stack;
+    /* If it joins the open calls: those in `stack`, and the addresses to join to any others. */
+    const struct stack *calls;
+    uint64_t *addresses;
+    size_t count;
+};
+
 /* The thread that writes the buffer. A token names a suspended stack; see events/fibers.h. */
 struct thread_state {
     uint32_t tid, thread_serial;
@@ -98,6 +107,21 @@ uint64_t event_began(const struct decoder *decoder, const struct event *event, u
 /* The event's stack, from the backtrace of `size` bytes in its payload (protocol/backtrace.h). If
  * that is empty, it is the track's open calls. */
 const struct stack *event_stack(struct decoder *decoder, const void *backtrace, size_t size);
+
+/* The slow path of numbered_stack. */
+const struct stack *numbered_stack_rejoin(struct decoder *decoder, struct numbered_stack *numbered);
+
+/* The same as event_stack, for a backtrace that is a number. An unknown one gives the empty stack.
+ */
+static inline const struct stack *numbered_stack(struct decoder *decoder, unsigned number)
+{
+    const GArray *stacks = decoder->thread->stacks;
+
+    if (G_UNLIKELY(!stacks || number >= stacks->len))
+        return NULL;
+    struct numbered_stack *numbered = &g_array_index(stacks, struct numbered_stack, number);
+    return numbered->addresses ? numbered_stack_rejoin(decoder, numbered) : numbered->stack;
+}
 
 /* Queues an ordered event at the event's time. The caller fills in the rest of it. */
 struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event);
