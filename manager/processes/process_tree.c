@@ -243,10 +243,11 @@ int process_tree_record_death(struct provider_table *providers, struct provider 
     return STATUS_UNKNOWN;
 }
 
-/* While the library is mapped, the exec is still to come or the new image is about to join. */
+/* While the library is mapped, the exec is still to come or the new image is about to join. A spawn
+ * without a pid may yet fail. */
 static bool is_certain_not_to_join(const struct provider *provider)
 {
-    if (!image_obstacle(provider->awaited))
+    if (!provider->pid || !image_obstacle(provider->awaited))
         return false;
     g_autofree char *maps = procfs_read(provider->pid, "maps");
     return !maps || !strstr(maps, LIBRARY_NAME);
