@@ -78,8 +78,11 @@ void decoder_dispatch(struct decoder *decoder, struct event *event)
             call_stack_attach(&decoder->stack, track_new(info, info->pid));
         event->time = next_time(decoder->stack.track->time, event->time);
     }
-    /* These two say from when the thread's time counts. */
-    if (event->kind != EVENT_CONTEXT && event->kind != EVENT_OPEN_SPANS)
+    /* The last two say from when the thread's time counts. */
+    if (event->kind == EVENT_STALL)
+        time_split_advance_over_stall(
+            decoder, event_began(decoder, event, event->ticks - event->value), event->time);
+    else if (event->kind != EVENT_CONTEXT && event->kind != EVENT_OPEN_SPANS)
         time_split_advance(decoder, event->time);
     if (!finds_own_track(event->kind))
         decoder->stack.track->time = event->time;

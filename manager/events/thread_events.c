@@ -97,7 +97,7 @@ static void on_stall(struct decoder *decoder, const struct event *event)
     const uint64_t length = event->time - began;
 
     call_stack_add_stall(&decoder->stack, length);
-    time_split_add_stall(decoder, length);
+    add_stall_to_blocking_calls(decoder->stack.track, length);
     scheduling_add_stall(scheduling_of(decoder->recording),
                          (struct fxt_thread){decoder->process->info->os_pid, decoder->thread->tid},
                          began, event->time);

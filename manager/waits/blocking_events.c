@@ -30,6 +30,7 @@ struct blocking_call {
     struct wait *wait;     /* NULL for I/O */
     uint64_t object, ticks;
     struct io_call_state io;
+    uint64_t stall_ns;       /* spent waiting for room for its last event */
     uint64_t blocked_before; /* the track's time off the CPU, of this call's kind */
 };
 
@@ -155,7 +156,8 @@ static void count_io(struct decoder *decoder, const struct blocking_call *call,
 static void end_call(struct decoder *decoder, struct blocking_call *call, struct outcome outcome)
 {
     struct track *track = decoder->stack.track;
-    const uint64_t end = end_of(track, call), ns = (end ? end : track->time) - call->start;
+    const uint64_t end = end_of(track, call), length = (end ? end : track->time) - call->start;
+    const uint64_t ns = length - MIN(length, call->stall_ns);
     const uint64_t weight = outcome.is_stuck ? INT64_MAX : ns;
     const bool is_shown = end && outcome.result != RESULT_NO_WAIT &&
                           quotas_admit(decoder->quotas, quota_of_wait(awaited_by(call)), weight);
@@ -209,6 +211,14 @@ static struct blocking_call *innermost_call(const struct track *track)
         if (calls[i].start && calls[i].depth == track_depth(track))
             return &calls[i];
     return NULL;
+}
+
+void add_stall_to_blocking_calls(struct track *track, uint64_t ns)
+{
+    struct blocking_call *calls = track->families[FAMILY_WAITS];
+
+    for (unsigned i = 0; track->blocking_calls > 0 && i < BLOCKING_LEVELS; i++)
+        calls[i].stall_ns += ns;
 }
 
 enum off_cpu_kind reason_for_blocking(const struct track *track)

@@ -19,6 +19,9 @@ void forget_blocking_calls(struct decoder *decoder);
 /* The same for a thread that has ended by itself, as an OpenMP worker does at its last barrier. */
 void end_blocking_calls_with_thread(struct decoder *decoder);
 
+/* That time is no part of the open calls' waits. */
+void add_stall_to_blocking_calls(struct track *track, uint64_t ns);
+
 /* What the track waits for, if it blocks now. */
 enum off_cpu_kind reason_for_blocking(const struct track *track);
 

@@ -46,8 +46,8 @@ static uint64_t charge_switches(struct decoder *decoder, uint64_t time)
     if (reason == OFF_CPU_OTHER && off.blocked_ns > 0) {
         const uint64_t request_ns = MIN(decoder->thread->request_ns, off.blocked_ns);
         decoder->thread->request_ns -= request_ns;
-        decoder->thread->split.unexplained_ns += off.blocked_ns;
-        time_split_add_stall(decoder, request_ns);
+        decoder->stack.track->manager_ns += request_ns;
+        decoder->thread->split.unexplained_ns += off.blocked_ns - request_ns;
     }
     return off.exited;
 }
@@ -257,11 +257,14 @@ bool time_split_cut_off(struct decoder *decoder, uint64_t time, uint32_t interva
     return stop(decoder, time, &interval);
 }
 
-void time_split_add_stall(struct decoder *decoder, uint64_t ns)
+void time_split_advance_over_stall(struct decoder *decoder, uint64_t began, uint64_t time)
 {
-    struct time_split *split = &decoder->thread->split;
-
-    ns = MIN(ns, split->unexplained_ns);
-    split->unexplained_ns -= ns;
+    time_split_advance(decoder, began);
+    if (!has_time_to_charge(decoder, time))
+        return;
+    const uint64_t ns = take_switches(decoder, time).blocked_ns;
+    charge(decoder, OFF_CPU_OTHER, ns);
     decoder->stack.track->manager_ns += ns;
+    decoder->thread->request_ns -= MIN(decoder->thread->request_ns, ns);
+    move_on(decoder, time);
 }

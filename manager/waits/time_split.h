@@ -31,8 +31,9 @@ void time_split_stop(struct decoder *decoder, uint64_t time);
  * if it was in a polled wait, which then counts as stuck. */
 bool time_split_cut_off(struct decoder *decoder, uint64_t time, uint32_t interval);
 
-/* The thread was blocked so long waiting for the manager, which no poll is to explain. */
-void time_split_add_stall(struct decoder *decoder, uint64_t ns);
+/* As time_split_advance. From `began` on the thread waited for the manager, whatever call it is in.
+ */
+void time_split_advance_over_stall(struct decoder *decoder, uint64_t began, uint64_t time);
 
 /* Until this time, calls may begin and end without time_split_advance. */
 static inline uint64_t time_split_horizon(const struct decoder *decoder)

@@ -70,5 +70,5 @@ if ! is_patched; then
     FXTPROF_BUFFER=32KiB launch stalled.fxt ./io_targets file
     report=$(fxtprof report stalled.fxt)
     assert_match "waits for the manager outside calls" "% waiting for fxtprof" "$report"
-    assert_no_match "the same as waits elsewhere" "[0-9]{2}% blocked elsewhere" "$report"
+    assert_no_match "the same as other waits" "[0-9]{2}% (blocked elsewhere|waiting for I/O)" "$report"
 fi
