@@ -7,7 +7,7 @@
 #     at_most 'calls 35' fxtprof floor 1.3
 
 declare -a ORDER=()
-declare -A COMMAND=() MEDIAN=()
+declare -A COMMAND=() TIMES=() MEDIAN=()
 MISSED=0
 
 # traced [VARIABLE=VALUE...] COMMAND...
@@ -52,10 +52,11 @@ median() {
     printf '%s\n' "$@" | sort -n | sed -n "$(($# / 2 + 1))p"
 }
 
-# race [ROUNDS]: runs the contenders in turn, and sets MEDIAN to their wall times in microseconds.
+# race [ROUNDS]: runs the contenders in turn. TIMES gets each one's wall times in microseconds, a
+# word for each round, and MEDIAN their median.
 race() {
-    local -A times=()
     local round name start
+    for name in "${ORDER[@]}"; do TIMES[$name]=; done
     for ((round = 0; round < ${1:-$ROUNDS}; round++)); do
         for name in "${ORDER[@]}"; do
             clear_output
@@ -65,14 +66,39 @@ race() {
                 echo "bench: failed: ${COMMAND[$name]}" >&2
                 exit 2
             }
-            times[$name]+=" $((${EPOCHREALTIME/./} - start))"
+            TIMES[$name]+=" $((${EPOCHREALTIME/./} - start))"
         done
     done
-    for name in "${ORDER[@]}"; do
-        # shellcheck disable=SC2086 # a list of numbers
-        MEDIAN[$name]=$(median ${times[$name]})
-    done
+    for name in "${ORDER[@]}"; do set_times "$name" "${TIMES[$name]}"; done
     ORDER=()
+}
+
+# set_times CONTENDER TIMES
+set_times() {
+    TIMES[$1]=$2
+    # shellcheck disable=SC2086 # a list of numbers
+    MEDIAN[$1]=$(median $2)
+}
+
+# each_round EXPRESSION A B: what awk makes of the two contenders' times, `a` and `b`, in each round.
+# The machine's speed drifts, so a time is compared only with those of its own round.
+each_round() {
+    awk -v as="${TIMES[$2]}" -v bs="${TIMES[$3]}" 'BEGIN {
+        for (i = 1; i <= split(as, all_a); i++) {
+            split(bs, all_b); a = all_a[i]; b = all_b[i]; printf "%.2f\n", '"$1"'
+        } }'
+}
+
+# take_off CONTENDER OTHER: subtracts the other's times from its own.
+take_off() {
+    set_times "$1" "$(each_round 'a - b' "$1" "$2" | cut -d. -f1 | xargs)"
+}
+
+# spread NUMBER...: the range of the middle half.
+spread() {
+    local sorted
+    mapfile -t sorted < <(printf '%s\n' "$@" | sort -n)
+    (($# == 1)) || echo "[${sorted[$# / 4]} to ${sorted[$# - 1 - $# / 4]}] "
 }
 
 # verdict WHAT VALUE RELATION LIMIT UNIT [DETAIL]
@@ -93,21 +119,40 @@ quotient() {
 }
 
 ratio() {
-    quotient "${MEDIAN[$1]}" "${MEDIAN[$2]}"
+    # shellcheck disable=SC2046 # a list of numbers
+    median $(each_round 'a / b' "$1" "$2")
+}
+
+# details A B: the spread of their ratio, and their times.
+details() {
+    # shellcheck disable=SC2046 # a list of numbers
+    echo "$(spread $(each_round 'a / b' "$1" "$2"))$(both_times "$1" "$2")"
 }
 
 both_times() {
     echo "$1 $(quotient "${MEDIAN[$1]}" 1000 1) ms, $2 $(quotient "${MEDIAN[$2]}" 1000 1) ms"
 }
 
+# times_of WHAT CONTENDER BASE: a ratio that has no target.
+times_of() {
+    figure "$1" "$(ratio "$2" "$3")" "x $3" "$(details "$2" "$3")"
+}
+
+# adds_at_most WHAT CONTENDER BASE COUNT MILLISECONDS: the difference, divided by the count.
+adds_at_most() {
+    local added
+    mapfile -t added < <(each_round "(a - b) / 1000 / $4" "$2" "$3")
+    verdict "$1" "$(median "${added[@]}")" '<=' "$5" ms "$(spread "${added[@]}")$(both_times "$2" "$3")"
+}
+
 # at_most WHAT CONTENDER BASE LIMIT
 at_most() {
-    verdict "$1" "$(ratio "$2" "$3")" '<=' "$4" "x $3" "$(both_times "$2" "$3")"
+    verdict "$1" "$(ratio "$2" "$3")" '<=' "$4" "x $3" "$(details "$2" "$3")"
 }
 
 # faster_than WHAT CONTENDER PEER FACTOR
 faster_than() {
-    verdict "$1: faster than $3" "$(ratio "$3" "$2")" '>=' "$4" x "$(both_times "$2" "$3")"
+    verdict "$1: faster than $3" "$(ratio "$3" "$2")" '>=' "$4" x "$(details "$3" "$2")"
 }
 
 # peak_megabytes COMMAND...: the largest resident set among it and the processes that it waited for.

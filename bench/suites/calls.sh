@@ -9,8 +9,11 @@ for work in 'script 100' 'calls 35'; do
     contender fxtprof "traced ./$work"
     contender unbudgeted "traced FXTPROF_BUDGET=all ./$work"
     contender uftrace "uftrace_record ./$work"
+    contender native "./${work/ /-native }"
     race
-    at_most "$work" fxtprof floor 1.3
+    times_of "$work" fxtprof native
+    times_of "$work, uftrace" uftrace native
+    at_most "$work" fxtprof floor 1.15
     faster_than "$work" fxtprof uftrace 3.5
     at_most "$work, BUDGET=all" unbudgeted floor 2.2
 done
@@ -18,4 +21,4 @@ done
 contender floor 'LD_PRELOAD=./floor.so ./calls 34 2'
 contender fxtprof 'traced ./calls 34 2'
 race
-at_most 'calls 34 2, two threads busy' fxtprof floor 2
+at_most 'calls 34 2, two threads busy' fxtprof floor 1.5

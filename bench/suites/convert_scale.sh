@@ -11,8 +11,7 @@ convert_both_sizes() {
     for size in small large; do
         start=${EPOCHREALTIME/./}
         megabytes=$(peak_megabytes fxtprof convert "${1/SIZE/$size}" -o "${2/SIZE/$size}")
-        # shellcheck disable=SC2034 # at_most reads it
-        MEDIAN["$size"]=$((${EPOCHREALTIME/./} - start))
+        set_times "$size" $((${EPOCHREALTIME/./} - start))
         test -e "${2/SIZE/$size}"
     done
     verdict "$3, 10.8 M calls: memory" "$megabytes" '<=' 256 MB

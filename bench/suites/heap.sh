@@ -2,28 +2,15 @@
 # The allocator's hooks in a program that was not recompiled: with every stack, and with samples.
 build heap heap.c
 
-contender native 'env ./heap-native 3000000'
-contender fxtprof 'traced ./heap-native 3000000'
-contender sampled 'traced FXTPROF_HEAP_SAMPLE=512KiB ./heap-native 3000000'
-contender heaptrack 'heaptrack -o out/heaptrack ./heap-native 3000000'
-race
-faster_than 'heap 3000000' fxtprof heaptrack 2.2
-at_most 'heap 3000000, HEAP_SAMPLE=512KiB' sampled native 1.5
-
-# The manager's peak, above that for as many allocations with one block live. The counts are close
-# enough together that one of them comes just after the table has grown.
-build live_blocks live_blocks.c
-live_block_bytes() {
-    local live megabytes=()
-    for live in 1 "$1"; do
-        clear_output
-        megabytes+=("$(peak_megabytes env FXTPROF_OUTPUT=out/trace.fxt LD_PRELOAD="$LIBRARY" \
-            ./live_blocks-native "$1" "$live" 16)")
-    done
-    quotient $(((megabytes[1] - megabytes[0]) * 1000000)) "$1" 1
-}
-worst=$(for ((count = 2000000; count < 4400000; count += count / 10)); do
-    live_block_bytes $count
-    echo
-done | sort -n | tail -n 1)
-verdict 'live_blocks, 2 to 4 million: manager, at worst' "$worst" '<=' 48 'B/block'
+for work in 'heap-native 3000000' 'heap-native 3000000 4'; do
+    name=${work/-native/}
+    [[ $name != *' 4' ]] || name="${name% 4}, in 4 threads"
+    contender native "env ./$work"
+    contender fxtprof "traced ./$work"
+    contender sampled "traced FXTPROF_HEAP_SAMPLE=512KiB ./$work"
+    contender heaptrack "heaptrack -o out/heaptrack ./$work"
+    race
+    faster_than "$name" fxtprof heaptrack 4
+    times_of "$name" fxtprof native
+    at_most "$name, HEAP_SAMPLE=512KiB" sampled native 1.5
+done

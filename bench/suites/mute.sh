@@ -29,7 +29,7 @@ against_native() {
     contender circular "traced FXTPROF_MUTE=auto FXTPROF_MODE=circular ./$1 $2"
     race
     for name in hookless 'calls only' circular; do
-        figure "$1 $2, $name" "$(ratio "$name" native)" 'x native' "$(both_times "$name" native)"
+        times_of "$1 $2, $name" "$name" native
     done
 }
 
@@ -41,9 +41,9 @@ against_uftrace() {
 }
 
 against_native script 1000
-at_most 'script 1000, MUTE=auto' muted native 3
+at_most 'script 1000, MUTE=auto' muted native 2
 against_uftrace script 100
 
 against_native templates 2000
-figure 'templates 2000, MUTE=auto' "$(ratio muted native)" 'x native' "$(both_times muted native)"
+times_of 'templates 2000, MUTE=auto' muted native
 against_uftrace templates 100

@@ -15,11 +15,8 @@ patched() {
 against_native() {
     contender native "${*:2}"
     contender patched "patched ${*:2}"
-    contender everything "traced FXTPROF_PATCH=auto ${*:2}"
     race
     at_most "$1, -P auto" patched native 1.2
-    figure "$1, -P auto with every category" "$(ratio everything native)" 'x native' \
-        "$(both_times everything native)"
 }
 against_native 'script 3200' ./script-native 3200
 against_native 'templates 14000' ./templates-native 14000

@@ -51,7 +51,7 @@ race $((ROUNDS * 20))
 at_most 'hello world, sampled' sampled unsampled 1.04
 
 with_perf() {
-    perf record -q -N -e cpu-clock -F 1000 --call-graph dwarf -o out/perf.data -- "$@"
+    perf record -q -N --no-bpf-event -e cpu-clock -F 1000 --call-graph dwarf -o out/perf.data -- "$@"
     perf report -i out/perf.data --stdio >out/report.txt
     stat -c %s out/perf.data >perf-bytes
 }

@@ -14,8 +14,7 @@ for work in 'script 200' 'calls 36'; do
     contender stopped "traced FXTPROF_START=paused ./$work"
     race
     at_most "$work, circular" circular floor 1.1
-    figure "$work, circular with a TRIGGER" "$(ratio trigger floor)" 'x floor' \
-        "$(both_times trigger floor)"
+    times_of "$work, circular with a TRIGGER" trigger floor
     at_most "$work, stopped" stopped empty 1.15
 done
 
@@ -49,7 +48,7 @@ for mode in streaming circular; do
     contender argument "traced FXTPROF_MODE=$mode ./annotated-native $turns argument"
     race
     at_most "an annotated duration, $mode" duration call 1.5
-    figure "the same with an argument" "$(ratio argument call)" 'x call' "$(both_times argument call)"
+    times_of "the same with an argument" argument call
 done
 
 contender plain "./annotated-native $((turns * 10)) plain"

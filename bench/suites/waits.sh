@@ -2,20 +2,21 @@
 # What the hooks add to a read or a write, and how much of the threads' time the reports explain.
 build transfers transfers.c
 
-# added_ns DEPTH: the median of what tracing adds to a call from so deep a stack.
-added_ns() {
-    local round native hooked differences=()
+# hooks_add WHAT DEPTH
+hooks_add() {
+    local round native hooked added=()
     for ((round = 0; round < ROUNDS; round++)); do
         clear_output
-        native=$(./transfers-native 1000000 "$1")
-        hooked=$(traced FXTPROF_QUIET=1 ./transfers-native 1000000 "$1")
-        differences+=("$(awk "BEGIN { printf \"%.0f\", $hooked - $native }")")
+        native=$(./transfers-native 1000000 "$2")
+        hooked=$(traced FXTPROF_QUIET=1 ./transfers-native 1000000 "$2")
+        added+=("$(awk "BEGIN { printf \"%.0f\", $hooked - $native }")")
     done
-    median "${differences[@]}"
+    verdict "$1" "$(median "${added[@]}")" '<=' 100 ns "$(spread "${added[@]}")native $native ns"
 }
 
-verdict 'added to a read or a write, 8 frames deep' "$(added_ns 4)" '<=' 100 ns
-verdict 'the same, 40 frames deep' "$(added_ns 36)" '<=' 100 ns
+# Four frames lie outside the workload's own.
+hooks_add 'added to a read or a write, 8 frames deep' 4
+hooks_add 'the same, 40 frames deep' 36
 
 # explained WHAT: in out/trace.fxt, the share that is running, runnable or in a known wait.
 explained() {
