@@ -62,7 +62,8 @@ static ALWAYS_INLINE void stamp_after_loads(void)
         ticks_fence();
 }
 
-void heap_record_allocation(const void *block, size_t size, const struct caller *caller)
+static ALWAYS_INLINE void record_allocation(const void *block, size_t size,
+                                            const struct caller *caller)
 {
     struct buffer_writer *writer = block ? heap_writer() : NULL;
 
@@ -83,7 +84,12 @@ void heap_record_allocation(const void *block, size_t size, const struct caller 
     await_own_tick();
 }
 
-static bool record_block(enum event_kind kind, const void *block)
+void heap_record_allocation(const void *block, size_t size, const struct caller *caller)
+{
+    record_allocation(block, size, caller);
+}
+
+static ALWAYS_INLINE bool record_block(enum event_kind kind, const void *block)
 {
     struct buffer_writer *writer = heap_writer();
 
@@ -139,7 +145,12 @@ static NOINLINE void *malloc_slow(size_t size)
     if (block)
         return block;
     const bool entered = guard_enter();
-    return finish(entered, REAL(malloc)(size), size, THIS_CALLER());
+    block = REAL(malloc)(size);
+    if (LIKELY(entered)) {
+        record_allocation(block, size, THIS_CALLER());
+        guard_leave();
+    }
+    return block;
 }
 
 EXPORT void *malloc(size_t size)
@@ -157,8 +168,8 @@ static NOINLINE void free_slow(void *block)
         return;
     __typeof__(&free) real = REAL(free);
     const bool entered = guard_enter();
-    if (entered)
-        heap_record_free(block);
+    if (entered && heap_sampler_forget(block))
+        record_block(EVENT_FREE, block);
     real(block);
     if (entered)
         guard_leave();

@@ -66,7 +66,7 @@ void heap_sampler_always_check(const void *block)
     sample_filter.blocks[sample_bucket(block)] |= OVERFLOWED;
 }
 
-bool heap_sampler_picks(const void *block, size_t size, uint32_t mean)
+bool heap_sampler_draw(const void *block, size_t size, uint32_t mean)
 {
     if (atomic_load_explicit(&sample_filter.is_on, memory_order_relaxed) != (mean > 0))
         sample_filter.is_on = mean > 0;
@@ -86,7 +86,7 @@ bool heap_sampler_picks(const void *block, size_t size, uint32_t mean)
     return true;
 }
 
-bool heap_sampler_forget(const void *block)
+bool heap_sampler_remove(const void *block)
 {
     const uint32_t bucket = sample_bucket(block);
 

@@ -45,11 +45,27 @@ static ALWAYS_INLINE bool heap_sampler_never_picked(const void *block)
            !atomic_load_explicit(&sample_filter.blocks[sample_bucket(block)], memory_order_relaxed);
 }
 
+/* The slow paths of the next two. */
+bool heap_sampler_draw(const void *block, size_t size, uint32_t mean);
+bool heap_sampler_remove(const void *block);
+
+static ALWAYS_INLINE bool heap_sampler_is_on(void)
+{
+    return atomic_load_explicit(&sample_filter.is_on, memory_order_relaxed);
+}
+
 /* Whether to record a block that has just been allocated. A `mean` of 0 picks them all. */
-bool heap_sampler_picks(const void *block, size_t size, uint32_t mean);
+static ALWAYS_INLINE bool heap_sampler_picks(const void *block, size_t size, uint32_t mean)
+{
+    return LIKELY(!(mean | bytes_until_sample | heap_sampler_is_on())) ||
+           heap_sampler_draw(block, size, mean);
+}
 
 /* Forgets a block that is being freed, and returns whether it may have been picked. */
-bool heap_sampler_forget(const void *block);
+static ALWAYS_INLINE bool heap_sampler_forget(const void *block)
+{
+    return LIKELY(!heap_sampler_is_on()) || heap_sampler_remove(block);
+}
 
 /* Keeps heap_sampler_never_picked from ever being true of this address. */
 void heap_sampler_always_check(const void *block);
