@@ -2,6 +2,7 @@
 
 #include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
+#include "manager/heap/heap_events.h"
 #include "manager/util/tsan.h"
 #include "manager/waits/time_split.h"
 
@@ -128,36 +129,41 @@ static size_t read_event(struct decoder *decoder, const struct slot *head, uint8
     return 1 + payload_slots;
 }
 
-/* The first call after a context switch takes the slow path, which charges the time off the CPU. */
-static const struct slot *run_calls(struct decoder *decoder, uint8_t generation,
-                                    const struct slot *slot, const struct slot *end)
+/* The first event after a context switch takes the slow path, which charges the time off the CPU.
+ */
+static struct time_piece window_until_switch(const struct decoder *decoder)
 {
     const uint64_t horizon = time_split_horizon(decoder);
     struct time_piece window = decoder->window;
 
-    if (horizon <= window.first_ns || decoder->stack.track->calls_to_search > 0)
-        return slot;
-    if (horizon < time_piece_at(&window, window.span))
+    if (horizon <= window.first_ns)
+        window.span = 0;
+    else if (horizon < time_piece_at(&window, window.span))
         window.span = ((horizon - window.first_ns) << TIME_SLOPE_BITS) / window.slope;
-    return call_stack_run(&decoder->stack, &window, generation, slot, end);
+    return window;
 }
 
 /* Takes the events that have a fast path, for as long as they come. */
 static const struct slot *run_quickly(struct decoder *decoder, uint8_t generation,
                                       const struct slot *slot, const struct slot *end)
 {
+    const struct time_piece window = window_until_switch(decoder);
+
     for (const struct slot *first = NULL; slot != first && slot < end;) {
         const unsigned kind = slot_kind(atomic_load_explicit(&slot->word, memory_order_relaxed));
         first = slot;
-        if (kind == EVENT_ENTER || kind == EVENT_EXIT)
-            slot = run_calls(decoder, generation, slot, end);
+        if ((kind == EVENT_ENTER || kind == EVENT_EXIT) &&
+            decoder->stack.track->calls_to_search == 0)
+            slot = call_stack_run(&decoder->stack, &window, generation, slot, end);
+        else if (kind == EVENT_FREE || kind == (EVENT_ALLOCATE | EVENT_HAS_PAYLOAD))
+            slot = heap_events_run(decoder, &window, generation, slot, end);
         else if (kind == EVENT_DURATION_BEGIN || kind == EVENT_DURATION_END)
             slot = durations_run(decoder, generation, slot, end);
     }
     return slot;
 }
 
-static void read_calls(struct decoder *decoder, struct subbuffer_view *subbuffer)
+static void read_quickly(struct decoder *decoder, struct subbuffer_view *subbuffer)
 {
     const struct slot *first = &subbuffer->slots[subbuffer->position];
     const struct slot *next =
@@ -166,8 +172,9 @@ static void read_calls(struct decoder *decoder, struct subbuffer_view *subbuffer
     if (next == first)
         return;
     subbuffer->position += (uint32_t)(next - first);
-    uint64_t ticks = atomic_load_explicit(&next[-1].data, memory_order_relaxed);
-    if (is_in_window(decoder, ticks))
+    const uint64_t ticks = atomic_load_explicit(&next[-1].data, memory_order_relaxed);
+    if (!slot_is_payload(atomic_load_explicit(&next[-1].word, memory_order_relaxed)) &&
+        is_in_window(decoder, ticks))
         decoder->latest_ticks = MAX(decoder->latest_ticks, ticks);
 }
 
@@ -226,8 +233,8 @@ void decoder_read(struct decoder *decoder, struct subbuffer_view *subbuffer,
     tsan_acquire_from_program();
     while (subbuffer->position < subbuffer->capacity) {
         if (decoder->stack.track && !decoder->interval.is_skipped)
-            read_calls(decoder, subbuffer);
-        if (subbuffer->position == subbuffer->capacity)
+            read_quickly(decoder, subbuffer);
+        if (subbuffer->position >= subbuffer->capacity)
             break;
         const struct slot *slot = &subbuffer->slots[subbuffer->position];
         const bool has_head = is_head(decoder, slot, subbuffer->generation);

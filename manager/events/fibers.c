@@ -213,7 +213,7 @@ static void fibers_end_all(struct process_state *process, uint64_t time)
         end_attached_track(&decoder, track->tid < FIRST_FIBER_TID ? time : 0);
     }
     decoder_end(&decoder, &checkpoint);
-    g_array_unref(checkpoint.ordered_events);
+    decoder_checkpoint_clear(&checkpoint);
     while ((value = g_queue_pop_head(&fibers_of(process)->idle)))
         process_end_track(process, value);
 }

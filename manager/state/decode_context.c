@@ -3,9 +3,6 @@
 #include "manager/calls/open_calls.h"
 #include "protocol/backtrace.h"
 
-/* Appending to a GArray costs a division, so room is made in batches. */
-enum { ORDERED_AT_A_TIME = 32 };
-
 void decoder_checkpoint_clear(struct decoder_checkpoint *checkpoint)
 {
     g_clear_pointer(&checkpoint->ordered_events, g_array_unref);
@@ -44,6 +41,8 @@ void decoder_begin(struct decoder *decoder, struct process_state *process,
 
 void decoder_end(struct decoder *decoder, struct decoder_checkpoint *checkpoint)
 {
+    if (decoder->sequencer == SEQUENCER_HELD)
+        g_mutex_unlock(&decoder->process->sequencer.lock);
     checkpoint->track = decoder->stack.track;
     checkpoint->latest_ticks = decoder->latest_ticks;
     checkpoint->interval = decoder->interval;
@@ -146,12 +145,39 @@ const struct stack *event_stack(struct decoder *decoder, const void *backtrace, 
 
 struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event)
 {
-    if (decoder->ordered_count == decoder->ordered_events->len)
-        g_array_set_size(decoder->ordered_events, decoder->ordered_count + ORDERED_AT_A_TIME);
-    struct ordered_event *ordered =
-        &g_array_index(decoder->ordered_events, struct ordered_event, decoder->ordered_count++);
+    struct ordered_event *ordered = decoder_next_ordered(decoder);
 
     /* The latest stamp, not the event's own, so that one buffer's never go backwards. */
     *ordered = (struct ordered_event){decoder->latest_ticks, event->time};
     return ordered;
+}
+
+static void try_sequencer(struct decoder *decoder)
+{
+    struct process_state *process = decoder->process;
+
+    decoder->sequencer = SEQUENCER_SHARED;
+    if (!g_mutex_trylock(&process->sequencer.lock))
+        return;
+    if (process->readers->len > 1) {
+        g_mutex_unlock(&process->sequencer.lock);
+        return;
+    }
+    decoder->sequencer = SEQUENCER_HELD;
+    sequencer_apply_until(&process->sequencer, process, UINT64_MAX);
+}
+
+bool decoder_take_sequencer(struct decoder *decoder)
+{
+    if (decoder->sequencer == SEQUENCER_UNTRIED)
+        try_sequencer(decoder);
+    if (decoder->sequencer != SEQUENCER_HELD)
+        return false;
+    for (guint i = 0; i < decoder->ordered_count; i++) {
+        const struct ordered_event *ordered =
+            &g_array_index(decoder->ordered_events, struct ordered_event, i);
+        ordered->apply(decoder->process, ordered);
+    }
+    decoder->ordered_count = 0;
+    return true;
 }

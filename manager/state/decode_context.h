@@ -76,6 +76,7 @@ struct decoder {
     uint64_t damaged_slots; /* a handler adds 1 for an event that makes no sense */
     GArray *ordered_events; /* for the sequencer */
     guint ordered_count;    /* the rest of the array is unused */
+    enum { SEQUENCER_UNTRIED, SEQUENCER_SHARED, SEQUENCER_HELD } sequencer;
 };
 
 /* What one drain of a buffer leaves for the next. Start it zeroed. */
@@ -125,5 +126,22 @@ static inline const struct stack *numbered_stack(struct decoder *decoder, unsign
 
 /* Queues an ordered event at the event's time. The caller fills in the rest of it. */
 struct ordered_event *decoder_add_ordered(struct decoder *decoder, const struct event *event);
+
+/* The same, but the caller fills in all of it. Its ticks must be the decoder's latest. */
+static inline struct ordered_event *decoder_next_ordered(struct decoder *decoder)
+{
+    /* Appending to a GArray costs a division, so room is made in batches. */
+    enum { BATCH = 128 };
+
+    if (G_UNLIKELY(decoder->ordered_count == decoder->ordered_events->len))
+        g_array_set_size(decoder->ordered_events, decoder->ordered_count + BATCH);
+    return &g_array_index(decoder->ordered_events, struct ordered_event, decoder->ordered_count++);
+}
+
+/* If the process has only this buffer, there is nothing to put its events in order with. This then
+ * applies those that are queued, and returns true. The caller may apply more itself, until it
+ * queues one. The sequencer's lock is held until decoder_end, so no other buffer can open
+ * meanwhile. */
+bool decoder_take_sequencer(struct decoder *decoder);
 
 #endif
