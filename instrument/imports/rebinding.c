@@ -1,13 +1,11 @@
 #include "instrument/imports/rebinding.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "instrument/imports/import_hooks.h"
 #include "instrument/imports/other_libc.h"
-#include "libprofile/arch/libc.h"
 #include "libprofile/arch/relocations.h"
 #include "libprofile/loader/namespaces.h"
 #include "libprofile/sys/find_object.h"
@@ -31,7 +29,7 @@ struct import {
 
 static bool is_ordinary(struct lookup_scope scope)
 {
-    return !scope.is_other_namespace && !scope.deep_root;
+    return !scope.is_other_namespace && !scope.is_deep;
 }
 
 static bool find_import(const struct rebinding *job, const char *name, struct import *import)
@@ -51,65 +49,6 @@ static bool find_import(const struct rebinding *job, const char *name, struct im
     return hook;
 }
 
-static bool is_libc_or_before(const struct link_map *module)
-{
-    const struct link_map *libc = namespace_libc(module);
-
-    while (module && module != libc)
-        module = module->l_next;
-    return module;
-}
-
-/* The modules up to the C library came with the namespace, and search its list in order. A later
- * one may have RTLD_DEEPBIND, so its choice among several definitions is not known. */
-static void *look_up_in_namespace(const struct link_map *caller, const struct import *import)
-{
-    void *found = NULL;
-
-    for (const struct link_map *module = namespace_first(caller); module; module = module->l_next) {
-        void *address = module_export(module, import->name);
-        if (address && is_libc_or_before(caller))
-            return address;
-        if (address && found) {
-            if (import->hook)
-                import_hooks_report_failure();
-            return NULL;
-        }
-        found = address ? address : found;
-    }
-    return found;
-}
-
-/* Where the loader would bind a call that has not been made yet, or NULL if that is not known. */
-static void *look_up(const struct rebinding *job, const struct import *import)
-{
-    if (job->scope.is_other_namespace)
-        return look_up_in_namespace(job->module, import);
-    if (job->scope.deep_root && is_defined_elsewhere(import->name)) {
-        void *found = dlsym((void *)job->scope.deep_root, import->name);
-        if (found)
-            return found;
-        (void)dlerror();
-    }
-    return import->exported ? NULL : late_binding(import->name, NULL, job->module->l_ld);
-}
-
-/* The lookups give default versions. An import without a version gets the oldest. */
-static bool wants_older_version(const struct rebinding *job, const struct import *import,
-                                const Elf64_Rela *relocation)
-{
-    const struct link_map *libc = namespace_libc(job->runtime);
-    const char *version = dynamic_version_of(dynamic_section_of(job->module), relocation);
-    const void *newest = import->exported && libc ? module_export(libc, import->name) : NULL;
-
-    if (!newest)
-        return false;
-    const void *wanted = dlvsym(RTLD_NEXT, import->name, version ? version : LIBC_FIRST_VERSION);
-    if (!wanted)
-        (void)dlerror();
-    return wanted && wanted != newest && module_at(wanted) == libc;
-}
-
 static void *target_of(const struct rebinding *job, const struct import *import,
                        const Elf64_Rela *relocation, void *held)
 {
@@ -117,7 +56,15 @@ static void *target_of(const struct rebinding *job, const struct import *import,
     if (ELF64_R_TYPE(relocation->r_info) != RELOCATION_CALL || module_at(held) != job->module ||
         held == module_export(job->module, import->name))
         return held;
-    return wants_older_version(job, import, relocation) ? NULL : look_up(job, import);
+    const struct lazy_import lazy = {
+        job->module, job->scope, import->name,
+        dynamic_version_of(dynamic_section_of(job->module), relocation)};
+    bool is_in_doubt = false;
+    void *target = lazy_import_target(&lazy, &is_in_doubt);
+
+    if (is_in_doubt && import->hook)
+        import_hooks_report_failure();
+    return target;
 }
 
 /* Without a C++ runtime in the global scope, our operators call malloc, and not a library's own. */

@@ -4,16 +4,9 @@
 #ifndef INSTRUMENT_IMPORTS_REBINDING_H
 #define INSTRUMENT_IMPORTS_REBINDING_H
 
-#include <link.h>
-#include <stdbool.h>
+#include "instrument/imports/lazy_imports.h"
 
-/* Where the loader looks first for a module's imports. */
-struct lookup_scope {
-    bool is_other_namespace;
-    const struct link_map *deep_root; /* what dlopen has opened with RTLD_DEEPBIND, or NULL */
-};
-
-/* Call it within loader_lock_run. Doing it again changes nothing. */
+/* Call it with the loader's lock held. Doing it again changes nothing. */
 void rebind_imports(const struct link_map *module, struct lookup_scope scope);
 
 #endif

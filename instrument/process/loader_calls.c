@@ -41,8 +41,10 @@ static _Atomic uint64_t loads_seen;
 static atomic_bool has_namespaces;
 
 /* This thread's latest dlopen, until its modules have been seen. It may also have failed. */
-static _Thread_local bool load_is_pending;
-static _Thread_local uint32_t deep_root_name; /* its file's, with RTLD_DEEPBIND; otherwise 0 */
+static _Thread_local struct pending_load {
+    uint32_t file_name; /* its hash; 0 if no load is pending */
+    bool is_deep;
+} pending;
 
 static bool is_followed(void)
 {
@@ -70,9 +72,9 @@ static void rebind_last(const struct link_map *module, uint64_t count, bool is_o
     for (; module; module = module->l_next) {
         if (is_other_namespace && module == namespace_libc(module))
             thread_keys_share(module);
-        if (!is_other_namespace && !scope.deep_root && deep_root_name &&
-            deep_root_name == hash_of_file_name(module->l_name))
-            scope.deep_root = module;
+        if (!is_other_namespace && !scope.root && loads_seen &&
+            pending.file_name == hash_of_file_name(module->l_name))
+            scope = (struct lookup_scope){.root = module, .is_deep = pending.is_deep};
         rebind_imports(module, scope);
     }
 }
@@ -116,18 +118,16 @@ void loader_calls_catch_up(void)
         loader_lock_run(see_new_modules_unrecorded);
         errno = saved_errno;
     }
-    load_is_pending = false;
-    deep_root_name = 0;
+    pending = (struct pending_load){0};
 }
 
 static void expect_load(const char *file, int flags, uint64_t caller)
 {
     if (!file || flags & RTLD_NOLOAD || is_in_runtime(caller))
         return;
-    if (load_is_pending)
+    if (pending.file_name)
         loader_calls_catch_up();
-    load_is_pending = true;
-    deep_root_name = flags & RTLD_DEEPBIND ? hash_of_file_name(file) : 0;
+    pending = (struct pending_load){hash_of_file_name(file), flags & RTLD_DEEPBIND};
 }
 
 LOADER_TRAMPOLINE(dlopen, before_dlopen)(const char *file, int flags, void *unused, uint64_t caller)
@@ -188,7 +188,7 @@ LOADER_TRAMPOLINE(dlsym, before_dlsym)
     ensure_relocated();
     if (is_in_runtime(caller))
         return real_dlsym();
-    if (load_is_pending || has_namespaces)
+    if (pending.file_name || has_namespaces)
         loader_calls_catch_up();
     return import_hook_named(name) && may_look_up(handle, name, caller) ? look_up_hook
                                                                         : real_dlsym();

@@ -2,7 +2,13 @@
 
 #include <stddef.h>
 
-enum { VERSION_IS_HIDDEN = 0x8000 };
+enum { OLDEST_VERSION = 2, VERSION_IS_HIDDEN = 0x8000 };
+
+/* Which of a name's definitions is wanted: the default one, unless there is a `version`. */
+struct wanted_symbol {
+    const char *name;
+    unsigned version; /* its index in the module that is searched */
+};
 
 Elf64_Dyn *dynamic_entry(struct dynamic_section section, int64_t tag)
 {
@@ -74,28 +80,32 @@ static bool is_same_name(const char *left, const char *right)
     return *left == *right;
 }
 
-static bool defines(struct dynamic_section section, uint32_t index, const char *name)
+static bool defines(struct dynamic_section section, uint32_t index, struct wanted_symbol wanted)
 {
     const Elf64_Sym *symbol = symbol_at(section, index);
 
-    if (symbol->st_shndx == SHN_UNDEF || !is_same_name(name, dynamic_symbol_name(section, symbol)))
+    if (symbol->st_shndx == SHN_UNDEF ||
+        !is_same_name(wanted.name, dynamic_symbol_name(section, symbol)))
         return false;
     const Elf64_Versym *versions = dynamic_table(section, DT_VERSYM);
-    return !versions || !(versions[index] & VERSION_IS_HIDDEN);
+    if (!versions || versions[index] <= VER_NDX_GLOBAL)
+        return true;
+    return wanted.version ? versions[index] % VERSION_IS_HIDDEN == wanted.version
+                          : !(versions[index] & VERSION_IS_HIDDEN);
 }
 
 static const Elf64_Sym *find_by_gnu_hash(struct dynamic_section section, const uint32_t *table,
-                                         const char *name)
+                                         struct wanted_symbol wanted)
 {
     const uint32_t bucket_count = table[0], first_hashed = table[1];
     const uint32_t *buckets = table + 4 + 2 * (size_t)table[2];
     uint32_t hash = 5381;
 
-    for (const char *next = name; *next; next++)
+    for (const char *next = wanted.name; *next; next++)
         hash = hash * 33 + (uint8_t)*next;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
         const uint32_t chained = buckets[bucket_count + index - first_hashed];
-        if ((chained | 1) == (hash | 1) && defines(section, index, name))
+        if ((chained | 1) == (hash | 1) && defines(section, index, wanted))
             return symbol_at(section, index);
         if (chained & 1)
             break;
@@ -103,17 +113,46 @@ static const Elf64_Sym *find_by_gnu_hash(struct dynamic_section section, const u
     return NULL;
 }
 
-const Elf64_Sym *dynamic_symbol_find(struct dynamic_section section, const char *name)
+static const Elf64_Sym *find(struct dynamic_section section, struct wanted_symbol wanted)
 {
     const uint32_t *gnu_hash = dynamic_table(section, DT_GNU_HASH);
 
     if (gnu_hash)
-        return find_by_gnu_hash(section, gnu_hash, name);
+        return find_by_gnu_hash(section, gnu_hash, wanted);
     const uint32_t *sysv_hash = dynamic_table(section, DT_HASH);
     for (uint32_t index = 1; sysv_hash && index < sysv_hash[1]; index++)
-        if (defines(section, index, name))
+        if (defines(section, index, wanted))
             return symbol_at(section, index);
     return NULL;
+}
+
+const Elf64_Sym *dynamic_symbol_find(struct dynamic_section section, const char *name)
+{
+    return find(section, (struct wanted_symbol){name});
+}
+
+/* A version that the module lacks gets an index that only a symbol without a version matches. */
+static unsigned index_of_version(struct dynamic_section section, const char *version)
+{
+    const char *names = dynamic_table(section, DT_STRTAB);
+
+    for (const Elf64_Verdef *entry = dynamic_table(section, DT_VERDEF); entry;
+         entry = next_record(entry, entry->vd_next)) {
+        const Elf64_Verdaux *name = next_record(entry, entry->vd_aux);
+        if (name && is_same_name(version, names + name->vda_name))
+            return entry->vd_ndx;
+    }
+    return VER_NDX_GLOBAL;
+}
+
+const Elf64_Sym *dynamic_symbol_for_import(struct dynamic_section section, const char *name,
+                                           const char *version)
+{
+    const Elf64_Sym *symbol =
+        find(section, (struct wanted_symbol){name, version ? index_of_version(section, version)
+                                                           : OLDEST_VERSION});
+
+    return symbol || version ? symbol : dynamic_symbol_find(section, name);
 }
 
 /* The second word of either hash table bounds the imports: GNU's lists only the symbols after them,

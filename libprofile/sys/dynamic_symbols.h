@@ -40,6 +40,11 @@ const char *dynamic_version_of(struct dynamic_section section, const Elf64_Rela 
 /* The module's definition of the name, in its default version, or NULL. */
 const Elf64_Sym *dynamic_symbol_find(struct dynamic_section section, const char *name);
 
+/* The definition that the loader would choose for an import, or NULL. One whose `version` is NULL
+ * gets the oldest. */
+const Elf64_Sym *dynamic_symbol_for_import(struct dynamic_section section, const char *name,
+                                           const char *version);
+
 /* Whether the module refers to the name, and leaves it to others to define. */
 bool dynamic_symbol_is_imported(struct dynamic_section section, const char *name);
 

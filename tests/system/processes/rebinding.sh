@@ -1,0 +1,35 @@
+#!/bin/bash
+# An import that we have a hook for leads to the same function as it does untraced.
+# shellcheck source=tests/system/processes/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# library NAME [FLAG...]
+library() {
+    gcc -O2 -shared -fPIC -o "$1.so" "$PROGRAMS/processes/rebinding_library.c" -Wl,-z,lazy,--no-as-needed "${@:2}"
+}
+
+# prints WHAT EXPECTED COMMAND...
+prints() {
+    assert_equal "$1, untraced" "$2" "$("${@:3}")"
+    assert_equal "$1" "$2" "$(launch run.fxt "${@:3}" 2>messages)"
+}
+
+gcc -O2 -o host "$PROGRAMS/processes/rebinding_host.c"
+gcc -O2 -o exporting_host "$PROGRAMS/processes/rebinding_host.c" -DEXPORTED -rdynamic
+echo 'OLD { }; NEW { mallocx; } OLD;' >two_versions.map
+echo 'OTHER { mallocx; };' >other_version.map
+library first '-DANSWER="first"'
+library second '-DANSWER="second"'
+library two_versions '-DANSWER="new"' '-DOLD_ANSWER="old"' -Wl,--version-script=two_versions.map
+library other_version '-DANSWER="other"' -Wl,--version-script=other_version.map
+library unlinked
+for name in first second two_versions; do library "uses_$name" "$PWD/$name.so"; done
+library indirect "$PWD/uses_second.so"
+
+prints "the executable's comes first" "the host's" ./exporting_host ./uses_first.so
+prints "a global one comes next" first ./host +./first.so ./uses_second.so
+prints "two local ones" $'first\nsecond' ./host ./uses_first.so ./indirect.so
+prints "no version means the oldest" old ./host +./two_versions.so ./unlinked.so
+prints "another version is passed over" new ./host +./other_version.so ./uses_two_versions.so
+prints "one without a version is not" first ./host +./first.so ./uses_two_versions.so
+prints "a library stays while it is used" $'first\nfirst' ./host +./first.so ./unlinked.so -
