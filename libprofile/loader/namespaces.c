@@ -2,9 +2,10 @@
 
 #include <stddef.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #include "libprofile/sys/find_object.h"
+
+enum { INFO_SEGMENTS = 11 }; /* RTLD_DI_PHDR, which older headers lack */
 
 /* glibc's r_debug_extended, which older headers lack. Only version 2 has the link. */
 struct debug_namespace {
@@ -30,6 +31,30 @@ bool namespace_at(unsigned index, const struct link_map **first)
     return space;
 }
 
+static int take_segments(struct dl_phdr_info *module, size_t size, void *argument)
+{
+    (void)size;
+    struct dl_phdr_info *info = argument;
+
+    if (module->dlpi_name != info->dlpi_name)
+        return false;
+    info->dlpi_phdr = module->dlpi_phdr;
+    info->dlpi_phnum = module->dlpi_phnum;
+    return true;
+}
+
+/* dl_iterate_phdr lists only our own namespace. dlinfo clears dlerror, and needs glibc 2.36. */
+static bool ask_for_segments(const struct link_map *module, struct dl_phdr_info *info)
+{
+    if (dl_iterate_phdr(take_segments, info))
+        return true;
+    const int count = dlinfo((void *)module, INFO_SEGMENTS, &info->dlpi_phdr);
+
+    (void)dlerror();
+    info->dlpi_phnum = (uint16_t)count;
+    return count > 0;
+}
+
 bool namespace_describe(const struct link_map *module, struct dl_phdr_info *info)
 {
     struct dl_find_object found;
@@ -37,15 +62,13 @@ bool namespace_describe(const struct link_map *module, struct dl_phdr_info *info
     if (!find_object((uint64_t)module->l_ld, &found) || found.dlfo_link_map != module)
         return false;
     *info = (struct dl_phdr_info){module->l_addr, module->l_name};
-    if (module == _r_debug.r_map) {
-        info->dlpi_phdr = (const Elf64_Phdr *)getauxval(AT_PHDR);
-        info->dlpi_phnum = (uint16_t)getauxval(AT_PHNUM);
-        return true;
-    }
     const Elf64_Ehdr *header = found.dlfo_map_start;
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    info->dlpi_phdr = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
+
+    /* Tools such as patchelf move the table, to where its offset in the file tells nothing. */
+    if (module == _r_debug.r_map || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff != sizeof *header)
+        return ask_for_segments(module, info);
+    info->dlpi_phdr = (const Elf64_Phdr *)(header + 1);
     info->dlpi_phnum = header->e_phnum;
     return true;
 }

@@ -1,6 +1,7 @@
 /* Loads libraries as its arguments say, and prints what each one's `run` returns.
  *
  *     FILE    opens it, with lazy binding, and runs it
+ *     =FILE   the same in a new namespace
  *     +FILE   opens it globally
  *     -       closes the latest of those, and runs the latest of the others again
  *
@@ -31,7 +32,8 @@ int main(int argc, char **argv)
         if (*argv[i] == '-') {
             EXPECT(global && dlclose(global) == 0);
         } else {
-            void *plugin = dlopen(argv[i], RTLD_LAZY);
+            void *plugin = *argv[i] == '=' ? dlmopen(LM_ID_NEWLM, argv[i] + 1, RTLD_LAZY)
+                                           : dlopen(argv[i], RTLD_LAZY);
             EXPECT(plugin);
             run = dlsym(plugin, "run");
         }

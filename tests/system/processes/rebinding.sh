@@ -14,8 +14,8 @@ prints() {
     assert_equal "$1" "$2" "$(launch run.fxt "${@:3}" 2>messages)"
 }
 
-gcc -O2 -o host "$PROGRAMS/processes/rebinding_host.c"
-gcc -O2 -o exporting_host "$PROGRAMS/processes/rebinding_host.c" -DEXPORTED -rdynamic
+gcc -O2 -D_GNU_SOURCE -o host "$PROGRAMS/processes/rebinding_host.c"
+gcc -O2 -D_GNU_SOURCE -o exporting_host "$PROGRAMS/processes/rebinding_host.c" -DEXPORTED -rdynamic
 echo 'OLD { }; NEW { mallocx; } OLD;' >two_versions.map
 echo 'OTHER { mallocx; };' >other_version.map
 library first '-DANSWER="first"'
@@ -33,3 +33,10 @@ prints "no version means the oldest" old ./host +./two_versions.so ./unlinked.so
 prints "another version is passed over" new ./host +./other_version.so ./uses_two_versions.so
 prints "one without a version is not" first ./host +./first.so ./uses_two_versions.so
 prints "a library stays while it is used" $'first\nfirst' ./host +./first.so ./unlinked.so -
+
+# The program headers are moved to 16 MiB into the file, beyond what is mapped.
+library moved "$PWD/first.so" -Wl,-z,relro,-z,now
+dd if=moved.so of=moved.so bs=64 skip=1 seek=$((1 << 18)) count=16 conv=notrunc status=none
+printf '\0\0\0\1' | dd of=moved.so bs=1 seek=32 conv=notrunc status=none
+prints "program headers at the end" first ./host ./moved.so
+prints "the same in a namespace" first ./host =./moved.so
