@@ -39,6 +39,7 @@ DECLARE_REAL(dlmopen);
 
 static _Atomic uint64_t loads_seen;
 static atomic_bool has_namespaces;
+static atomic_bool has_put_off; /* modules were left unseen at their _init */
 
 /* This thread's latest dlopen, until its modules have been seen. It may also have failed. */
 static _Thread_local struct pending_load {
@@ -111,8 +112,9 @@ static void see_new_modules_unrecorded(void)
     signals_restore(mask);
 }
 
-void loader_calls_catch_up(void)
+static void catch_up(void)
 {
+    has_put_off = false;
     if (is_followed() && modules_count_loads() != loads_seen) {
         const int saved_errno = errno;
         loader_lock_run(see_new_modules_unrecorded);
@@ -121,12 +123,27 @@ void loader_calls_catch_up(void)
     pending = (struct pending_load){0};
 }
 
+static int is_pending(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return hash_of_file_name(module->dlpi_name) == pending.file_name;
+}
+
+/* Catching up clears dlerror, which libc does not when it loads a module for iconv or NSS. */
+void loader_calls_catch_up(void)
+{
+    if (!loads_seen || (pending.file_name && dl_iterate_phdr(is_pending, NULL)))
+        catch_up();
+    else
+        has_put_off = true;
+}
+
 static void expect_load(const char *file, int flags, uint64_t caller)
 {
     if (!file || flags & RTLD_NOLOAD || is_in_runtime(caller))
         return;
-    if (pending.file_name)
-        loader_calls_catch_up();
+    if (pending.file_name || has_put_off)
+        catch_up();
     pending = (struct pending_load){hash_of_file_name(file), flags & RTLD_DEEPBIND};
 }
 
@@ -188,8 +205,8 @@ LOADER_TRAMPOLINE(dlsym, before_dlsym)
     ensure_relocated();
     if (is_in_runtime(caller))
         return real_dlsym();
-    if (pending.file_name || has_namespaces)
-        loader_calls_catch_up();
+    if (pending.file_name || has_put_off || has_namespaces)
+        catch_up();
     return import_hook_named(name) && may_look_up(handle, name, caller) ? look_up_hook
                                                                         : real_dlsym();
 }
@@ -204,7 +221,7 @@ static __attribute__((used)) void *before_dlsym_in_namespace(uintptr_t a, uintpt
                                                              const struct thunk *thunk)
 {
     (void)a, (void)b, (void)c, (void)d, (void)e;
-    loader_calls_catch_up();
+    catch_up();
     return thunk->real;
 }
 

@@ -1,5 +1,6 @@
 #!/bin/bash
-# An import that we have a hook for leads to the same function as it does untraced.
+# An import that we have a hook for leads to the same function as it does untraced, and rebinding it
+# leaves no other trace.
 # shellcheck source=tests/system/processes/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -40,3 +41,7 @@ dd if=moved.so of=moved.so bs=64 skip=1 seek=$((1 << 18)) count=16 conv=notrunc 
 printf '\0\0\0\1' | dd of=moved.so bs=1 seek=32 conv=notrunc status=none
 prints "program headers at the end" first ./host ./moved.so
 prints "the same in a namespace" first ./host =./moved.so
+
+end_if_emulated "a module of iconv"
+gcc -O2 -o pending_error "$PROGRAMS/processes/pending_error.c"
+prints "dlerror" kept ./pending_error
