@@ -66,6 +66,13 @@ void *import_hook_bind(const struct import_hook *hook, void *real, const struct 
     return thunk ? thunk : real;
 }
 
+bool is_called_in_other_namespace(const struct import_hook *hook, const struct link_map *caller,
+                                  const struct link_map *definer)
+{
+    (void)hook, (void)definer;
+    return caller && !is_in_first_namespace(caller);
+}
+
 void import_hooks_report_failure(void)
 {
     process_add_diagnostic(DIAGNOSTIC_MISSED_FREES "some of a library's calls could not be hooked",

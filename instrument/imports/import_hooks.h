@@ -46,6 +46,10 @@ const struct import_hook *import_hook_named(const char *name);
 /* Returns what `caller` is to call in place of `real`: a thunk, or else `real` itself. */
 void *import_hook_bind(const struct import_hook *hook, void *real, const struct link_map *caller);
 
+/* For `applies`: the caller has been loaded by dlmopen. */
+bool is_called_in_other_namespace(const struct import_hook *hook, const struct link_map *caller,
+                                  const struct link_map *definer);
+
 /* Has the trace say that some calls could not be hooked. */
 void import_hooks_report_failure(void);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "instrument/imports/import_hooks.h"
 #include "instrument/io/targets.h"
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
@@ -105,3 +106,27 @@ EXPORT int closedir(DIR *folder)
         target_forget(dirfd(given));
     return REAL(closedir)(given);
 }
+
+/* A namespace of dlmopen's must call its own C library, whose heap and errno these use. */
+static uintptr_t close_in_namespace(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
+                                    const struct thunk *thunk)
+{
+    target_forget_all();
+    const uintptr_t result = thunk->real(a, b, c, d, e);
+    target_forget_all();
+    return result;
+}
+
+#define HOOK_IN_NAMESPACE(name)                                                                    \
+    IMPORT_HOOK(name, close_in_namespace, NULL, is_called_in_other_namespace)
+
+HOOK_IN_NAMESPACE(close);
+HOOK_IN_NAMESPACE(close_range);
+HOOK_IN_NAMESPACE(closefrom);
+HOOK_IN_NAMESPACE(dup2);
+HOOK_IN_NAMESPACE(dup3);
+HOOK_IN_NAMESPACE(fclose);
+HOOK_IN_NAMESPACE(pclose);
+HOOK_IN_NAMESPACE(freopen);
+HOOK_IN_NAMESPACE(freopen64);
+HOOK_IN_NAMESPACE(closedir);

@@ -225,11 +225,4 @@ static __attribute__((used)) void *before_dlsym_in_namespace(uintptr_t a, uintpt
     return thunk->real;
 }
 
-static bool is_in_other_namespace(const struct import_hook *hook, const struct link_map *caller,
-                                  const struct link_map *definer)
-{
-    (void)hook, (void)definer;
-    return caller && !is_in_first_namespace(caller);
-}
-
-IMPORT_HOOK(dlsym, dlsym_in_namespace, NULL, is_in_other_namespace);
+IMPORT_HOOK(dlsym, dlsym_in_namespace, NULL, is_called_in_other_namespace);

@@ -1,6 +1,7 @@
 /* The library for isolated_host.c. With OWN_MALLOC it has an allocator of its own. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,6 +67,13 @@ static OUT_OF_LINE void hold_lock(void)
     pthread_join(thread, NULL);
 }
 
+static void write_file(const char *path, const char *text)
+{
+    const int fd = creat(path, 0600);
+
+    EXPECT(write(fd, text, strlen(text)) > 0 && close(fd) == 0);
+}
+
 /* With a path, it has that library do the work. */
 void work(const char *path)
 {
@@ -86,4 +94,6 @@ void work(const char *path)
     errno = 0;
     EXPECT(read(-1, &byte, 1) == -1 && errno == EBADF);
     hold_lock();
+    write_file("one", "1");
+    write_file("two", "22");
 }

@@ -21,6 +21,7 @@ follows() {
     assert_match "no other" " 1000 2$" "$(heap_totals run.fxt)"
     assert_match "the copies" "[a-z] 200 1600 0 0" "$(heap_of run.fxt strdup balanced)"
     assert_match "its wait" "plugin_lock" "$(fxtprof report run.fxt --by lock)"
+    assert_match "a descriptor that it reuses" "/two,[a-z_.0-9]+,2,4," "$(fxtprof report run.fxt --by io --format csv)"
 }
 
 for scope in deep namespace; do
