@@ -138,6 +138,11 @@ static void free_blocks_of_heap(void *argument)
             DIAGNOSTIC_MISSED_FREES "mi_heap_destroy freed blocks that it could not list", 0);
 }
 
+static bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 static bool has_suffix(const char *text, const char *suffix)
 {
     const size_t length = strlen(text), suffix_length = strlen(suffix);
@@ -148,8 +153,7 @@ static bool has_suffix(const char *text, const char *suffix)
 
 static void check_control(void *name)
 {
-    if (strncmp(name, "arena.", strlen("arena.")) == 0 &&
-        (has_suffix(name, ".reset") || has_suffix(name, ".destroy")))
+    if (has_prefix(name, "arena.") && (has_suffix(name, ".reset") || has_suffix(name, ".destroy")))
         process_add_diagnostic(DIAGNOSTIC_MISSED_FREES "jemalloc was asked to free a whole arena",
                                0);
 }
@@ -199,15 +203,23 @@ static uintptr_t on_imported_call(uintptr_t a, uintptr_t b, uintptr_t c, uintptr
         &(struct allocator_call){thunk->details[0], thunk->real, {a, b, c, d, e}, *THIS_CALLER()});
 }
 
+/* Other libraries use the prefixes "mi_" and "tc_" too, for functions that take anything. */
+static bool is_allocator(const struct link_map *definer, const struct allocator_function *function)
+{
+    if (function->is_common)
+        return module_export(definer, "malloc");
+    if (has_prefix(function->name, "mi_"))
+        return module_export(definer, "mi_version");
+    return !has_prefix(function->name, "tc_") || module_export(definer, "tc_version");
+}
+
 /* The library behind our malloc makes its calls within our hooks, which have dealt with them. The
  * executable's functions are patched, or else not followed at all. */
 static bool applies(const struct import_hook *hook, const struct link_map *caller,
                     const struct link_map *definer)
 {
-    const struct allocator_function *function = hook->detail;
-
     if (definer == _r_debug.r_map || (caller && allocator_defines(caller->l_ld)) ||
-        (function->is_common && !module_export(definer, "malloc")))
+        !is_allocator(definer, hook->detail))
         return false;
     if (caller != definer && has_suffix(hook->name, "_aligned_at"))
         aligns_offsets = true;

@@ -11,6 +11,11 @@ for program in optional sized; do
     assert_equal "its figures" $'sized 1 100 0 0\nby_handle 1 200 0 0' "$(heap_of run.fxt sized by_handle)"
 done
 
+uninstrumented libnamesakes.so "$PROGRAMS/heap/namesakes.c" -DLIBRARY -shared -fPIC
+uninstrumented namesakes "$PROGRAMS/heap/namesakes.c" "$PWD/libnamesakes.so"
+assert_succeeds run.fxt ./namesakes
+assert_equal "functions that only have an allocator's names" "main 2 30 0 0" "$(heap_of run.fxt main)"
+
 FIGURES="balanced 6 2100 0 0
 leaky 1 1000 1000 1
 by_name 1 10 0 0"
