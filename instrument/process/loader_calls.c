@@ -205,7 +205,8 @@ LOADER_TRAMPOLINE(dlsym, before_dlsym)
     ensure_relocated();
     if (is_in_runtime(caller))
         return real_dlsym();
-    if (pending.file_name || has_put_off || has_namespaces)
+    /* With RTLD_NEXT, a wrapper of dlopen may be about to start the load that is pending. */
+    if (handle != RTLD_NEXT && (pending.file_name || has_put_off || has_namespaces))
         catch_up();
     return import_hook_named(name) && may_look_up(handle, name, caller) ? look_up_hook
                                                                         : real_dlsym();

@@ -34,6 +34,11 @@ for scope in deep namespace; do
     follows $scope lazy plain.so "$PWD/plugins/hooked.so"
 done
 
+uninstrumented wrapper.so "$PROGRAMS/heap/dlopen_wrapper.c" -shared -fPIC
+uninstrumented wrapped_host "$PROGRAMS/heap/isolated_host.c" -Wl,--no-as-needed "$PWD/wrapper.so"
+assert_succeeds run.fxt ./wrapped_host deep lazy plugins/hooked.so
+assert_match "behind a wrapper of dlopen" " 1000 2$" "$(heap_totals run.fxt)"
+
 # Which malloc this one will be bound to is not known.
 assert_succeeds run.fxt ./host namespace lazy plain.so "$PWD/plugins/own_malloc.so"
 assert_match "a doubt" "frees may have been missed" "$(fxtprof report run.fxt | tr -s ' \n' ' ')"
