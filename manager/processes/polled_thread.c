@@ -4,8 +4,17 @@
 #include "manager/observe/blocked_thread.h"
 #include "manager/util/procfs.h"
 #include "manager/waits/poll_log.h"
+#include "protocol/public_tid.h"
 
 enum { FIRST_LOOK_NS = 30 * NS_PER_MS };
+
+uint32_t polled_thread_id(const struct provider *provider, pid_t own_tid)
+{
+    if (!provider->is_nested || !own_tid)
+        return (uint32_t)own_tid;
+    return public_tid(provider->id, (uint32_t)procfs_own_pid(provider->pid),
+                      (uint32_t)provider->pid, (uint32_t)own_tid);
+}
 
 static uint64_t halfway_to(const struct polled_thread *thread, uint64_t time)
 {
@@ -59,6 +68,7 @@ static void find_wait(struct polled_thread *thread, const struct provider *provi
     if (!seen || hooked_call_of(thread, provider) ||
         !(provider->config.categories & category_bit(polled_wait_category(&thread->wait))))
         return;
+    thread->wait.owner = (pid_t)polled_thread_id(provider, thread->wait.owner);
     poll_log_begin_wait(
         provider->process, thread->tid,
         &(struct logged_wait){thread->wait, seen, seen, halfway_to(thread, seen), STILL_WAITING});
@@ -82,8 +92,9 @@ static void read_status(struct polled_thread *thread, const struct provider *pro
         if (change == THREAD_HAS_BLOCKED)
             find_wait(thread, provider, finder);
     } else if (thread->is_in_polled_wait) {
+        const pid_t owner = wait_finder_owner(thread->os_tid, &thread->wait);
         poll_log_confirm_wait(provider->process, thread->tid, now,
-                              wait_finder_owner(thread->os_tid, &thread->wait));
+                              (pid_t)polled_thread_id(provider, owner));
     }
 }
 

@@ -6,8 +6,8 @@
 #include "manager/processes/provider.h"
 
 struct polled_thread {
-    uint32_t tid;                 /* as its process knows it */
-    pid_t os_tid;                 /* as we do; 0 until known */
+    uint32_t tid;                 /* as in its buffer; see protocol/public_tid.h */
+    pid_t os_tid;                 /* the kernel's, in our namespace; 0 until known */
     struct thread_buffer *buffer; /* NULL if it has none */
     uint32_t serial;              /* of the buffer's writer */
     char name[THREAD_NAME_BYTES]; /* known only without a buffer */
@@ -27,6 +27,9 @@ struct poll_context {
     struct wait_finder *finder;
     GHashTable *providers; /* by pid */
 };
+
+/* Returns the `tid` of the thread that the process itself knows as `own_tid`, or 0 for 0. */
+uint32_t polled_thread_id(const struct provider *provider, pid_t own_tid);
 
 /* Adds what it finds to the process's poll log. */
 void polled_thread_poll(struct polled_thread *thread, const struct provider *provider,

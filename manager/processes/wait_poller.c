@@ -13,7 +13,7 @@ enum { PAUSE_FOR_EACH_NS_WORKED = 49, PART_NS = NS_PER_MS };
 /* A provider's threads in one interval. */
 struct polled_process {
     uint32_t interval;
-    GHashTable *threads; /* by the ids that the process knows */
+    GHashTable *threads; /* by `tid` */
     uint64_t listed_ns;  /* when they were last brought up to date, or else followed */
     bool was_listed;
     bool has_new_code;
@@ -105,7 +105,8 @@ static void add_listed_threads(const struct provider *provider)
 
     for (guint i = 0; i < os_tids->len; i++) {
         const pid_t os_tid = g_array_index(os_tids, pid_t, i);
-        const uint32_t tid = (uint32_t)(provider->is_nested ? procfs_own_pid(os_tid) : os_tid);
+        const uint32_t tid =
+            polled_thread_id(provider, provider->is_nested ? procfs_own_pid(os_tid) : os_tid);
         struct polled_thread *thread = thread_of(provider->polled, tid);
         if (!thread && provider->is_late) {
             g_autofree char *name = procfs_read_thread(provider->pid, os_tid, "comm");
@@ -239,7 +240,8 @@ void wait_poller_see_request(const struct provider *provider, uint32_t tid, enum
 {
     if (!provider->polled)
         return;
-    struct polled_thread *thread = thread_of(provider->polled, tid);
+    struct polled_thread *thread =
+        thread_of(provider->polled, polled_thread_id(provider, (pid_t)tid));
 
     if (thread)
         polled_thread_end_wait(thread, provider);

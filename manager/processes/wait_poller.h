@@ -23,7 +23,7 @@ pid_t wait_poller_ptracer(const struct wait_poller *poller, const struct provide
 /* Polls each thread that has not been polled yet. Call it before a snapshot or a stop. */
 void wait_poller_catch_up(struct wait_poller *poller);
 
-/* A request shows that its thread has left any wait. */
+/* A request shows that its thread has left any wait. `tid` is as the process knows it. */
 void wait_poller_see_request(const struct provider *provider, uint32_t tid, enum request_kind kind);
 
 /* Call it when the provider has ended, and its buffers have been read. */

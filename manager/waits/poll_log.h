@@ -1,6 +1,6 @@
 /* What polling has found out about the threads of a traced process, kept until their events have
  * been decoded that far. The main thread adds to it, and whoever decodes a thread takes from it.
- * Threads go by the ids that the process knows. Safe on any thread.
+ * Threads go by the ids in their buffers. Safe on any thread.
  *
  * A thread may block again and again without an event, so the log is bounded. Its oldest waits are
  * then counted at once, by their estimated times. A flight recorder drops them instead. */

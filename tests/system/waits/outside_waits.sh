@@ -37,6 +37,11 @@ done
 assert_match "a report on locks points to the other waits" "Threads waited .* see --by io" \
     "$(fxtprof report run.fxt --by lock)"
 
+if can_unshare "polling in a pid namespace" --pid --fork true; then
+    launch nested.fxt unshare --map-root-user --pid --fork ./outside_waits unhooked >known
+    assert_polled nested.fxt
+fi
+
 launch often.fxt ./outside_waits often >known
 assert_known_waits often.fxt io function
 
