@@ -69,9 +69,10 @@ static void find_wait(struct polled_thread *thread, const struct provider *provi
         !(provider->config.categories & category_bit(polled_wait_category(&thread->wait))))
         return;
     thread->wait.owner = (pid_t)polled_thread_id(provider, thread->wait.owner);
-    poll_log_begin_wait(
-        provider->process, thread->tid,
-        &(struct logged_wait){thread->wait, seen, seen, halfway_to(thread, seen), STILL_WAITING});
+    const uint64_t start =
+        thread->was_there && !thread->was_polled ? thread->polled_ns : halfway_to(thread, seen);
+    poll_log_begin_wait(provider->process, thread->tid,
+                        &(struct logged_wait){thread->wait, seen, seen, start, STILL_WAITING});
     thread->is_in_polled_wait = true;
     start_waiting(thread, seen);
 }
@@ -112,7 +113,8 @@ void polled_thread_poll(struct polled_thread *thread, const struct provider *pro
     if (thread->is_gone)
         return;
     if (!thread->was_polled)
-        poll_log_add_thread(provider->process, thread->tid, provider->config.interval, now);
+        poll_log_add_thread(provider->process, thread->tid, provider->config.interval,
+                            thread->polled_ns);
     if (now >= thread->next_look)
         look_for_awaited_process(thread, provider, context->providers, now);
     thread->hooked_call = call;

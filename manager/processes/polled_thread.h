@@ -12,6 +12,7 @@ struct polled_thread {
     uint32_t serial;              /* of the buffer's writer */
     char name[THREAD_NAME_BYTES]; /* known only without a buffer */
     bool was_polled, is_gone;
+    bool was_there; /* when its process was first listed, so it may have been blocked all along */
 
     uint64_t polled_ns; /* when it was last polled, or is first known not to have been */
     int64_t switches;   /* the kernel's count at that poll; -1 if unknown */

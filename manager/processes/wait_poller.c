@@ -70,8 +70,12 @@ static struct polled_thread *thread_of(const struct polled_process *process, uin
 
 static struct polled_thread *add_thread(struct polled_process *process, uint32_t tid, pid_t os_tid)
 {
-    const struct polled_thread model = {tid, os_tid, .polled_ns = process->listed_ns,
-                                        .switches = -1, .next_look = UINT64_MAX};
+    const struct polled_thread model = {tid,
+                                        os_tid,
+                                        .was_there = !process->was_listed,
+                                        .polled_ns = process->listed_ns,
+                                        .switches = -1,
+                                        .next_look = UINT64_MAX};
     struct polled_thread *thread = g_memdup2(&model, sizeof model);
 
     g_hash_table_insert(process->threads, GUINT_TO_POINTER(tid), thread);

@@ -23,7 +23,7 @@ struct logged_wait {
     uint64_t counted_ns[OFF_CPU_KINDS];
 };
 
-/* The thread is alive, and is polled from `time` on in that interval. */
+/* The thread is alive, and polling accounts for it from `time` on in that interval. */
 void poll_log_add_thread(struct process_state *process, uint32_t tid, uint32_t interval,
                          uint64_t time);
 

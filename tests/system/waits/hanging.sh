@@ -71,8 +71,12 @@ for mode in streaming circular; do
     FXTPROF_MODE=$mode FXTPROF_START=paused FXTPROF_OUTPUT=late.fxt LD_PRELOAD=$LIBRARY ./hanging deadlock &
     wait_until has_blocked $!
     fxtprof session start $!
+    wait_until has_blocked $!
     shows_deadlock $! || fail "no deadlock after a late start ($mode): $(fxtprof report snapshot.fxt --by lock)"
     assert_equal "the thread that joins it" $'deadlock take_both\nstuck deadlock' "$(kinds snapshot.fxt | sed 's/main$/deadlock/')"
+    assert_between "the shortest wait, in percent of the longest ($mode)" 95 100 \
+        "$(fxtprof report snapshot.fxt --by lock --format json |
+            jq '[.rows[].wait_ns] | 100 * min / max | floor')"
     fxtprof session terminate $!
     kill -9 $!
 done
