@@ -97,16 +97,6 @@ static struct table *tabulate_stacks(const struct profile *profile)
     return tabulate(profile, true);
 }
 
-/* Returns a new table of one kind's rows. It borrows their texts. */
-static struct table *rows_of_kind(const struct table *table, enum mmap_kind kind)
-{
-    struct table *part = table_new(table->columns, table->column_count);
-    for (unsigned i = 0; i < table->rows->len; i++)
-        if (table_row(table, i)->cells[KIND].text == KINDS[kind].name)
-            table_add(part, table_row(table, i)->cells);
-    return part;
-}
-
 static void print_stack(const struct report *report, const union cell *site)
 {
     fputc('\n', report->stream);
@@ -144,7 +134,7 @@ static void print_legend(const struct report *report)
 static void print_kinds(const struct report *report, const struct table *table, bool by_stack)
 {
     for (enum mmap_kind kind = 0; kind < MMAP_KINDS; kind++) {
-        struct table *part = rows_of_kind(table, kind);
+        struct table *part = table_select(table, KIND, KINDS[kind].name);
         if (part->rows->len > 0)
             text_heading(report->stream, KINDS[kind].heading);
         table_keep_first(part, report->top);
@@ -162,7 +152,7 @@ static void print_by_function(const struct report *report, struct table *table)
     print_kinds(report, table, false);
     struct table *all = tabulate_stacks(report->profile);
     report_filter(report, all);
-    struct table *stacks = rows_of_kind(all, MMAP_ANONYMOUS);
+    struct table *stacks = table_select(all, KIND, KINDS[MMAP_ANONYMOUS].name);
     table_sort(stacks, PEAK_BYTES);
     for (unsigned i = 0; i < MIN(stacks->rows->len, STACKS_IN_BRIEF); i++) {
         if (table_row(stacks, i)->cells[PEAK_BYTES].number == 0)

@@ -260,14 +260,6 @@ void print_unexplained_time(const struct report *report)
         duration_text(time.off_cpu_ns[OFF_CPU_OTHER]).text);
 }
 
-static bool has_note(const struct profile *profile, const char *text)
-{
-    for (unsigned i = 0; i < profile->notes->len; i++)
-        if (g_strcmp0(PROFILE_ROW(profile->notes, note, i)->text, text) == 0)
-            return true;
-    return false;
-}
-
 /* Returns why an absence of waits of that kind proves little, or "" if print_unexplained_time says
  * why, or NULL. */
 static const char *doubt_of(const struct profile *profile, enum off_cpu_kind kind)
@@ -278,7 +270,7 @@ static const char *doubt_of(const struct profile *profile, enum off_cpu_kind kin
         return "Without context switches in the trace, the threads' time cannot confirm that.";
     if (is_much(&time, kind))
         return "But the threads' time has some; see --by thread.";
-    if (kind == OFF_CPU_LOCK && has_note(profile, PROFILE_UNKNOWN_FUTEXES))
+    if (kind == OFF_CPU_LOCK && profile_find_note(profile, PROFILE_UNKNOWN_FUTEXES))
         return "One of the futexes below may be a lock.";
     return is_much(&time, OFF_CPU_OTHER) ? "" : NULL;
 }

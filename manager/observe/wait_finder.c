@@ -14,6 +14,7 @@
 #include "manager/waits/futex_use.h"
 #include "manager/waits/object_names.h"
 #include "manager/waits/wakeups.h"
+#include "support/library_code.h"
 #include "symbolizer/objects.h"
 
 /* How far from the system call the function that the program called may be. */
@@ -95,9 +96,10 @@ static bool is_in_libc(const struct stack *frame, const char *name, const char *
                                            "waitpid", "recv",  "send",       "select",    "pselect",
                                            "open",    "pause", "sigsuspend", "sigwait",   NULL};
 
-    return stack_is_in(frame, "libc.so") || g_str_has_prefix(name, "__") ||
-           g_str_has_prefix(name, "_IO_") || g_str_has_prefix(name, "do_futex_wait") ||
-           strcmp(name, call) == 0 || g_strv_contains(WRAPPERS, name);
+    return code_owner_of(name, NULL, frame->module ? frame->module->path : NULL) ==
+               CODE_OF_SYSTEM ||
+           g_str_has_prefix(name, "__") || strcmp(name, call) == 0 ||
+           g_strv_contains(WRAPPERS, name);
 }
 
 /* A hooked wait's stack ends in the caller of libc, so this one is cut there too. */
