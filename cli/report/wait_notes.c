@@ -249,8 +249,13 @@ static bool is_much(const struct threads_time *time, enum off_cpu_kind kind)
 
 void print_unexplained_time(const struct report *report)
 {
-    const struct threads_time time = add_up_threads(report->profile);
+    struct threads_time time = add_up_threads(report->profile);
 
+    for (unsigned i = 0; i < report->profile->io->len; i++) {
+        const struct profile_io *io = PROFILE_ROW(report->profile->io, io, i);
+        if (off_cpu_kind_of(io->awaits) == OFF_CPU_OTHER)
+            time.off_cpu_ns[OFF_CPU_OTHER] -= MIN(time.off_cpu_ns[OFF_CPU_OTHER], io->blocked_ns);
+    }
     if (!is_much(&time, OFF_CPU_OTHER))
         return;
     fputc('\n', report->stream);
@@ -260,7 +265,7 @@ void print_unexplained_time(const struct report *report)
         duration_text(time.off_cpu_ns[OFF_CPU_OTHER]).text);
 }
 
-/* Returns why an absence of waits of that kind proves little, or "" if print_unexplained_time says
+/* Returns why an absence of waits of that kind proves little, or "" if the rest of the report says
  * why, or NULL. */
 static const char *doubt_of(const struct profile *profile, enum off_cpu_kind kind)
 {

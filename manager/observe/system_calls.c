@@ -8,7 +8,9 @@
 #define ON_DESCRIPTOR(name, awaits) [SYS_##name] = {#name, SUBJECT_DESCRIPTOR, AWAITS_##awaits}
 #define FOR(name, awaits, object) [SYS_##name] = {#name, SUBJECT_OTHER, AWAITS_##awaits, object}
 
-static const char EXEC[] = "a child's start", FILES[] = "the file system", MEMORY[] = "memory";
+const char TARGET_CHILD_START[] = "a child's start";
+
+static const char FILES[] = "the file system", MEMORY[] = "memory";
 
 static const struct system_call CALLS[] = {
     [SYS_futex] = {"futex", SUBJECT_FUTEX, AWAITS_CONDITION},
@@ -55,7 +57,7 @@ static const struct system_call CALLS[] = {
     FOR(clock_nanosleep, EVENT, TARGET_TIMER),
     FOR(wait4, CHILD, TARGET_CHILD),
     FOR(waitid, CHILD, TARGET_CHILD),
-    FOR(clone, KERNEL, EXEC),
+    FOR(clone, KERNEL, TARGET_CHILD_START),
     FOR(rt_sigsuspend, EVENT, TARGET_SIGNAL),
     FOR(rt_sigtimedwait, EVENT, TARGET_SIGNAL),
     FOR(openat, OUTPUT, FILES),
@@ -80,7 +82,7 @@ static const struct system_call CALLS[] = {
     FOR(io_getevents, INPUT, "asynchronous I/O"),
     FOR(restart_syscall, EVENT, "a timed wait that was interrupted"),
     ON_DESCRIPTOR(io_uring_enter, EVENT),
-    FOR(clone3, KERNEL, EXEC),
+    FOR(clone3, KERNEL, TARGET_CHILD_START),
 #ifdef SYS_futex_waitv
     FOR(epoll_pwait2, EVENT, TARGET_DESCRIPTORS),
     FOR(futex_waitv, CONDITION_OR_TIME, "several futexes"),
@@ -90,7 +92,7 @@ static const struct system_call CALLS[] = {
     FOR(poll, EVENT, TARGET_DESCRIPTORS),
     FOR(select, EVENT, TARGET_DESCRIPTORS),
     FOR(pause, EVENT, TARGET_SIGNAL),
-    FOR(vfork, KERNEL, EXEC),
+    FOR(vfork, KERNEL, TARGET_CHILD_START),
     FOR(open, OUTPUT, FILES),
     FOR(stat, OUTPUT, FILES),
     FOR(unlink, OUTPUT, FILES),

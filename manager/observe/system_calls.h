@@ -13,6 +13,9 @@ enum call_subject {
     SUBJECT_FUTEX,      /* likewise */
 };
 
+/* The object of the calls that may hold a parent until its child has called exec. */
+extern const char TARGET_CHILD_START[];
+
 struct system_call {
     const char *name;
     enum call_subject subject;

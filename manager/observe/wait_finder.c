@@ -243,10 +243,16 @@ uint64_t wait_finder_find(struct wait_finder *finder, pid_t pid, pid_t tid,
         return clock_ns(CLOCK_MONOTONIC);
     }
     const struct stack *stack = error ? NULL : unwind(finder, &thread);
-    if (error || is_ours(stack))
+    if (error)
         return 0;
 
     const struct system_call call = system_call_of(thread.call);
+    if (is_ours(stack)) {
+        /* The hook of vfork makes the program's system call itself. */
+        if (call.object != TARGET_CHILD_START)
+            return 0;
+        stack = stack->caller;
+    }
     *wait = (struct polled_wait){{call.object, call.name},
                                  call.name,
                                  call.subject == SUBJECT_FUTEX ? thread.arguments[FUTEX_WORD] : 0,

@@ -13,8 +13,8 @@ struct wait_finder *wait_finder_new(struct recording *recording, bool warns);
 void wait_finder_free(struct wait_finder *finder);
 
 /* Returns a time at which the thread was in the wait. It is 0 if the thread is not blocked, or is
- * in our own library. If the kernel refuses to say more, the wait has no stack and awaits the
- * kernel. */
+ * waiting for our own library. If the kernel refuses to say more, the wait has no stack and awaits
+ * the kernel. */
 uint64_t wait_finder_find(struct wait_finder *finder, pid_t pid, pid_t tid,
                           struct polled_wait *wait);
 

@@ -1,6 +1,6 @@
 /* Waits that another process ends: for locks on a file, and in calls that have no hook.
  *
- *     outside_waits locks|unhooked|often */
+ *     outside_waits locks|unhooked|vfork|often */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -84,6 +84,17 @@ static OUT_OF_LINE void in_system_call(void)
     KNOWN_WAIT(EXPECT(syscall(SYS_read, ends[0], &byte, 1) == 1));
 }
 
+static OUT_OF_LINE void start_slow_child(void)
+{
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): under test
+     */
+    if (vfork() == 0) {
+        usleep(2 * HOLD_MICROSECONDS);
+        _exit(0);
+    }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+}
+
 int main(int argc, char **argv)
 {
     EXPECT(argc == 2 && pipe(ends) == 0);
@@ -100,6 +111,8 @@ int main(int argc, char **argv)
         send_lines(2, 2 * HOLD_MICROSECONDS);
         in_stdio(stream, 1);
         in_system_call();
+    } else if (strcmp(argv[1], "vfork") == 0) {
+        start_slow_child();
     } else {
         send_lines(2000, 500);
         in_stdio(stream, 2000);

@@ -42,6 +42,12 @@ if can_unshare "polling in a pid namespace" --pid --fork true; then
     assert_polled nested.fxt
 fi
 
+launch vfork.fxt ./outside_waits vfork
+REPORT=$(fxtprof report vfork.fxt --by io)
+assert_match "a parent in vfork" "Other waits in the kernel.*a child's start +start_slow_child" "$REPORT"
+assert_no_match "that time, once more" "[0-9]{3} ms in no known wait" "$REPORT"
+fxtprof check vfork.fxt >check.out 2>&1 || fail "$(<check.out)"
+
 launch often.fxt ./outside_waits often >known
 assert_known_waits often.fxt io function
 
