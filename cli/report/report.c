@@ -16,6 +16,9 @@
 
 extern const struct cli_command report_command;
 
+#define NO_PROFILE                                                                                 \
+    "Only a stored profile has these figures. If the trace was cut, report on the whole one."
+
 enum { TEXT_ROWS = 25 };
 
 static const struct report_view *const VIEWS[] = {
@@ -95,13 +98,16 @@ static void print_report(const struct report *report, const struct report_view *
         return;
     }
     report_header_print(report->profile, path, report->stream);
-    if (table->rows->len > 0 || (!had_rows && view->explains_absence)) {
+    const bool lacks_profile = view->needs_profile && report->profile->run.from_events;
+    if (table->rows->len > 0 || (!had_rows && view->explains_absence && !lacks_profile)) {
         view->print_text(report, table);
         if (shows_addresses(report->profile, table))
             print_address_hint(report->stream);
         return;
     }
-    const char *advice = view->when_empty ? view->when_empty : no_calls_advice(report->profile);
+    const char *advice = lacks_profile      ? NO_PROFILE
+                         : view->when_empty ? view->when_empty
+                                            : no_calls_advice(report->profile);
     fputc('\n', report->stream);
     text_paragraph(report->stream, CLI_PLAIN, NULL, "%s",
                    had_rows ? "Nothing matches. A pattern must match a whole name: try '*part*'."

@@ -30,6 +30,7 @@ struct report_view {
 
     bool has_stacks;       /* its rows come from frames, so --through applies */
     bool explains_absence; /* print_text is called even without rows, and when_empty is not used */
+    bool needs_profile;    /* its rows cannot be counted from the timeline */
 };
 
 extern const struct report_view function_view, thread_view, process_view, module_view, file_view;

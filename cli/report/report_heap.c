@@ -176,7 +176,7 @@ static void print_by_stack(const struct report *report, struct table *table)
     print_legend(report);
 }
 
-const struct report_view heap_view = {"heap", NO_ALLOCATIONS, tabulate_functions, print_by_function,
-                                      true};
-const struct report_view heap_stack_view = {"heap-stack", NO_ALLOCATIONS, tabulate_stacks,
-                                            print_by_stack, true};
+const struct report_view heap_view = {
+    "heap", NO_ALLOCATIONS, tabulate_functions, print_by_function, true, .needs_profile = true};
+const struct report_view heap_stack_view = {"heap-stack",   NO_ALLOCATIONS, tabulate_stacks,
+                                            print_by_stack, true,           .needs_profile = true};

@@ -171,7 +171,7 @@ static void print_by_stack(const struct report *report, struct table *table)
     print_kinds(report, table, true);
 }
 
-const struct report_view mmap_view = {"mmap", NO_MAPPINGS, tabulate_functions, print_by_function,
-                                      true};
-const struct report_view mmap_stack_view = {"mmap-stack", NO_MAPPINGS, tabulate_stacks,
-                                            print_by_stack, true};
+const struct report_view mmap_view = {
+    "mmap", NO_MAPPINGS, tabulate_functions, print_by_function, true, .needs_profile = true};
+const struct report_view mmap_stack_view = {"mmap-stack",   NO_MAPPINGS, tabulate_stacks,
+                                            print_by_stack, true,        .needs_profile = true};

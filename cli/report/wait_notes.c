@@ -271,6 +271,8 @@ static const char *doubt_of(const struct profile *profile, enum off_cpu_kind kin
 {
     const struct threads_time time = add_up_threads(profile);
 
+    if (profile->run.from_events)
+        return "Without a stored profile, the threads' time cannot confirm that.";
     if (!profile->run.has_scheduling)
         return "Without context switches in the trace, the threads' time cannot confirm that.";
     if (is_much(&time, kind))

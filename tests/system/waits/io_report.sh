@@ -42,6 +42,10 @@ assert_match "a flame graph" "main;use_files;put;write;$PWD/first [0-9]+" \
     "$(fxtprof flame run.fxt --by io --format folded)"
 fxtprof merge -o twice.fxt run.fxt run.fxt
 assert_match "merged" "write first put 6 6" "$(calls twice.fxt)"
+fxtprof cut run.fxt --from 1us -o cut.fxt
+for view in io heap mmap; do
+    assert_match "--by $view of a cut" "Only a stored profile has" "$(fxtprof report cut.fxt --by $view)"
+done
 
 launch pipes.fxt ./io_targets pipes
 assert_match "many targets" "write pipe:\* put 1[0-9]{3} " "$(calls pipes.fxt)"
