@@ -143,12 +143,19 @@ static bool is_noise(const struct compared_function *function, enum measure_id m
     }
 }
 
+static uint64_t floor_of(const struct floors *floors, enum measure_id measure)
+{
+    if (measure == MEASURE_TIME || measure == MEASURE_CPU)
+        return floors->ns;
+    return measure == MEASURE_CALLS || measure == MEASURE_ALLOCATIONS ? floors->count
+                                                                      : floors->bytes;
+}
+
 struct change change_of(const struct compared_function *function, enum measure_id measure,
                         const struct noise *noise)
 {
     const uint64_t *values = function->values[measure];
-    const bool is_time = measure == MEASURE_TIME || measure == MEASURE_CPU;
-    const uint64_t floor = MAX(is_time ? noise->floors.ns : noise->floors.count, 1);
+    const uint64_t floor = MAX(floor_of(&noise->floors, measure), 1);
     struct change change = {{values[BEFORE], values[AFTER]}, true};
 
     if (function->muted && measure <= MEASURE_CALLS)

@@ -6,8 +6,8 @@
 
 /* The user's own: smaller changes do not matter. */
 struct floors {
-    uint64_t count; /* of calls, allocations or bytes */
-    uint64_t ns;
+    uint64_t count; /* of calls or allocations */
+    uint64_t bytes, ns;
 };
 
 /* What is known of the noise in a pair of runs. */

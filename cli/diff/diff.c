@@ -101,12 +101,13 @@ static bool parse_limit(struct diff_request *request)
     return true;
 }
 
-/* "64k" is a count of 64,000. "64KiB" is accepted too, since some of the measures are bytes. */
+/* "64k" is a count of 64,000, which applies to bytes too unless a size such as "64KiB" is given. */
 static bool parse_floors(struct diff_request *request)
 {
+    request->floors.bytes = UINT64_MAX;
     for (char **text = request->ignore_below; text && *text; text++) {
         if (!quantity_parse_count(*text, &request->floors.count) &&
-            !quantity_parse_bytes(*text, &request->floors.count) &&
+            !quantity_parse_bytes(*text, &request->floors.bytes) &&
             !quantity_parse_duration(*text, &request->floors.ns)) {
             cli_misuse("--ignore-below accepts a count or a size, such as 100 or 64KiB, or a time "
                        "such as 5ms, not '%s'",
@@ -114,6 +115,8 @@ static bool parse_floors(struct diff_request *request)
             return false;
         }
     }
+    if (request->floors.bytes == UINT64_MAX)
+        request->floors.bytes = request->floors.count;
     return true;
 }
 

@@ -22,6 +22,9 @@ judged 0 2 --on calls,leaked --ignore-below 101
 assert_no_match "a change below the floor" leak_late "$(sed -n '/^Called/,$p' shown)"
 judged 1 2 --on leaked --ignore-below 100
 judged 1 5000 --on leaked --ignore-below 64KiB
+judged 1 5000 --on calls --ignore-below 1MiB
+judged 1 5000 --on calls --ignore-below 100 --ignore-below 1MiB
+judged 0 5000 --on leaked --ignore-below 1MiB --ignore-below 100
 judged 0 5000 --on ' Peak, leaked' --ignore-below '1 M'
 judged 2 2 --ignore-below lots
 assert_match "a bad floor" "accepts a count or a size.*'lots'" "$(<verdict)"
