@@ -34,13 +34,17 @@ static const char *obstacle_to_memory(const struct diff *diff, enum measure_id m
     if (!is_total && profile_find_note(profile, PROFILE_RINGS_WRAPPED))
         return "has only the memory of its rings' window; record in streaming mode, or judge "
                "resident";
+    if (measure == MEASURE_MAPPED)
+        return profile->mappings->len > 0 || is_known_to_follow_heap(profile)
+                   ? NULL
+                   : "was recorded without its mappings";
     if (side == BEFORE || (is_total && diff->profiles[BEFORE]->allocations->len == 0))
         return NULL;
     if (profile->run.from_events)
         return "stores no profile, so it has no allocations to compare";
-    if ((measure == MEASURE_MAPPED ? profile->mappings : profile->allocations)->len > 0)
+    if (profile->allocations->len > 0)
         return NULL;
-    if (measure != MEASURE_MAPPED && heap_lacks_allocator(profile))
+    if (heap_lacks_allocator(profile))
         return "has an allocator that was not followed; its report says what to do";
     return is_known_to_follow_heap(profile) ? NULL : "was recorded without its memory";
 }

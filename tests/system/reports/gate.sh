@@ -37,6 +37,9 @@ assert_no_match "a server has not leaked yet" Leaked "$(<shown)"
 judged 0 2 3 --on leaked --ignore-below 300KiB
 judged 1 2 3 --on mmap
 assert_match "mappings" 'mmap of map_page grew' "$(<verdict)"
+mv "$(without_profile 2.fxt)" bare.fxt
+judged 1 bare 3 --on mmap
+assert_match "a baseline that knows of none" 'cannot judge mmap: bare.fxt' "$(<verdict)"
 judged 1 2 3 --on resident
 
 FXTPROF_MODE=circular FXTPROF_BUFFER=256KiB snapshots +3000 +3000
