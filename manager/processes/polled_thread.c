@@ -6,7 +6,7 @@
 #include "manager/waits/poll_log.h"
 #include "protocol/public_tid.h"
 
-enum { FIRST_LOOK_NS = 30 * NS_PER_MS };
+enum { FIRST_LOOK_NS = 30 * NS_PER_MS, PAUSE_FOR_EACH_NS_LOOKED = 49 };
 
 uint32_t polled_thread_id(const struct provider *provider, pid_t own_tid)
 {
@@ -37,12 +37,16 @@ static void start_waiting(struct polled_thread *thread, uint64_t now)
     thread->next_look = now + FIRST_LOOK_NS;
 }
 
+/* To find the other end of a pipe, it reads the descriptors of every process. */
 static void look_for_awaited_process(struct polled_thread *thread, const struct provider *provider,
-                                     GHashTable *providers, uint64_t now)
+                                     struct poll_context *context, uint64_t now)
 {
-    const pid_t pid = awaited_process(provider->pid, thread->os_tid, providers);
-    const struct provider *awaited = g_hash_table_lookup(providers, GINT_TO_POINTER(pid));
+    const uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const pid_t pid = awaited_process(provider->pid, thread->os_tid, context->providers);
+    const struct provider *awaited = g_hash_table_lookup(context->providers, GINT_TO_POINTER(pid));
 
+    context->next_look =
+        now + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began) * PAUSE_FOR_EACH_NS_LOOKED;
     thread->next_look = pid == AWAITS_NO_PROCESS ? UINT64_MAX : now + (now - thread->waiting_since);
     /* An answer of none may only mean that the processes are being killed. */
     if (pid > 0)
@@ -100,7 +104,7 @@ static void read_status(struct polled_thread *thread, const struct provider *pro
 }
 
 void polled_thread_poll(struct polled_thread *thread, const struct provider *provider,
-                        const struct poll_context *context)
+                        struct poll_context *context)
 {
     const uint64_t now = clock_ns(CLOCK_MONOTONIC), call = hooked_call_of(thread, provider);
 
@@ -115,8 +119,8 @@ void polled_thread_poll(struct polled_thread *thread, const struct provider *pro
     if (!thread->was_polled)
         poll_log_add_thread(provider->process, thread->tid, provider->config.interval,
                             thread->polled_ns);
-    if (now >= thread->next_look)
-        look_for_awaited_process(thread, provider, context->providers, now);
+    if (now >= MAX(thread->next_look, context->next_look))
+        look_for_awaited_process(thread, provider, context, now);
     thread->hooked_call = call;
     thread->polled_ns = now;
     thread->was_polled = true;

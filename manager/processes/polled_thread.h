@@ -27,6 +27,7 @@ struct polled_thread {
 struct poll_context {
     struct wait_finder *finder;
     GHashTable *providers; /* by pid */
+    uint64_t next_look;    /* no thread is looked at before this, since a look may be costly */
 };
 
 /* Returns the `tid` of the thread that the process itself knows as `own_tid`, or 0 for 0. */
@@ -34,7 +35,7 @@ uint32_t polled_thread_id(const struct provider *provider, pid_t own_tid);
 
 /* Adds what it finds to the process's poll log. */
 void polled_thread_poll(struct polled_thread *thread, const struct provider *provider,
-                        const struct poll_context *context);
+                        struct poll_context *context);
 
 /* Call it when the thread is known to have run. */
 void polled_thread_end_wait(struct polled_thread *thread, const struct provider *provider);
