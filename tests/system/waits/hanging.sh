@@ -6,11 +6,15 @@ need setsid pgrep
 
 plain hanging "$PROGRAMS/waits/hanging.c"
 
+children_of() {
+    pgrep -x -P "$1" hanging || (($? == 1))
+}
+
 # has_blocked PID: its threads, and those of its children, have not run since the last call.
 has_blocked() {
     local pid before=${SWITCHES:-}
     sleep 0.3
-    SWITCHES=$(for pid in "$1" $(pgrep -x -P "$1" hanging || true); do cat /proc/"$pid"/task/*/status; done |
+    SWITCHES=$(for pid in "$1" $(children_of "$1"); do cat /proc/"$pid"/task/*/status; done |
         grep -E '^State|ctxt')
     [[ $SWITCHES == "$before" ]]
 }
@@ -20,7 +24,7 @@ kill_when_blocked() {
     FXTPROF_OUTPUT=$1.fxt LD_PRELOAD=$LIBRARY ./hanging "$1" &
     wait_until has_blocked $!
     local pids
-    pids="$! $(pgrep -x -P $! hanging || true)"
+    pids="$! $(children_of $!)"
     # shellcheck disable=SC2086 # they are words
     kill -9 $pids
     wait_until test -s "$1.fxt"
@@ -46,7 +50,7 @@ kill_when_blocked reader
 assert_match "a reader" "Stuck +1 thread .*waits to read from pipe:.* in read, from await_input" "$REPORT"
 assert_no_match "the report on locks" "No thread had to wait" "$(fxtprof report reader.fxt --by lock)"
 
-can_poll "waits across processes, and before the recording" || exit 0
+need_polling "waits across processes, and before the recording"
 assert_match "its own pipe" "whose other end is in its own process" "$REPORT"
 
 CHILD="waits for the end of process [0-9]+ \(hanging\): .* in waitpid, from await_child"

@@ -48,10 +48,9 @@ rows_in() {
     fxtprof report "$1" --by "$2" --format json | jq -r ".rows[] | $3" | LC_ALL=C sort -u
 }
 
-# can_poll WHAT: the kernel lets the manager see where a thread is blocked.
-can_poll() {
+# need_polling WHAT: skips the rest, unless the manager may see where a thread is blocked.
+need_polling() {
     local scope=/proc/sys/kernel/yama/ptrace_scope
     if [[ ! -e $scope ]] || (($(<"$scope") <= 1 || EUID == 0)); then return 0; fi
-    skip_part kernel "$1: Yama forbids reading blocked threads"
-    return 1
+    skip_rest kernel "$1: Yama forbids reading blocked threads"
 }

@@ -12,7 +12,7 @@ assert_equal "the locks on a file" \
     "$(sorted "$PWD/ledger.lock "{"flock in_flock","fcntl in_fcntl","fcntl in_description","lockf in_lockf"}" 1")" \
     "$(rows_in locks.fxt lock-stack 'select(.kind == "contention") | [.lock, .call, .waiter, .waits] | join(" ")')"
 
-can_poll "waits without a hook" || exit 0
+need_polling "waits without a hook"
 
 assert_polled() {
     assert_known_waits "$1" io function
