@@ -12,6 +12,7 @@ struct passes {
     void (*on_progress)(const char *activity, double share);
 
     /* The first pass fills in the rest. */
+    struct fxt_reader *origin; /* keeps the file open; NULL if it can be read only once */
     GArray *ranges;
     GArray *runs; /* the ranges of the long runs, which need not be examined again */
     uint64_t earliest;
@@ -33,6 +34,7 @@ struct passes *passes_new(const char *path, void (*on_progress)(const char *acti
 
 void passes_free(struct passes *passes)
 {
+    fxt_reader_close(passes->origin);
     g_array_unref(passes->ranges);
     g_array_unref(passes->runs);
     g_free(passes);
@@ -103,6 +105,8 @@ bool passes_read_first(struct passes *passes, struct fxt_reader *reader, const s
 {
     struct record_range range = {.earliest = UINT64_MAX};
     GError *failure = NULL;
+    if (can_be_reread(passes->path) && !(passes->origin = fxt_reader_reopen(reader, error)))
+        return false;
     for (;; passes->size = fxt_reader_position(reader)) {
         struct fxt_slice_run run;
         const struct fxt_record *record;
@@ -161,7 +165,8 @@ static bool revisit(struct fxt_reader *reader, const struct record_range *noted,
 bool passes_read_again(const struct passes *passes, const char *activity, const struct pass *pass,
                        GError **error)
 {
-    struct fxt_reader *reader = fxt_reader_open(passes->path, error);
+    struct fxt_reader *reader = passes->origin ? fxt_reader_reopen(passes->origin, error)
+                                               : fxt_reader_open(passes->path, error);
     if (!reader)
         return false;
     GError *failure = NULL;

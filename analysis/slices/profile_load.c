@@ -51,9 +51,10 @@ struct slice_set *slice_set_read(struct fxt_reader *reader, struct profile **sto
     return reading.slices;
 }
 
-static struct slice_set *read_again(const char *path, progress_handler *on_progress, GError **error)
+static struct slice_set *read_again(const struct fxt_reader *first, progress_handler *on_progress,
+                                    GError **error)
 {
-    struct fxt_reader *reader = fxt_reader_open(path, error);
+    struct fxt_reader *reader = fxt_reader_reopen(first, error);
     if (!reader)
         return NULL;
     fxt_reader_on_progress(reader, on_progress);
@@ -74,7 +75,7 @@ struct profile *profile_read(struct fxt_reader *reader, const char *path,
     if (read_trace(&reading, reader, error)) {
         profile = is_whole(reading.stored) ? g_steal_pointer(&reading.stored) : NULL;
         if (!profile && can_read_again)
-            reading.slices = read_again(path, on_progress, error);
+            reading.slices = read_again(reader, on_progress, error);
         if (!profile && reading.slices)
             profile = profile_from_slices(reading.slices, on_progress, error);
     }

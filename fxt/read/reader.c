@@ -45,9 +45,8 @@ static void stop_reading(struct fxt_reader *reader, const char *reason)
     reader->finished = true;
 }
 
-struct fxt_reader *fxt_reader_open(const char *path, GError **error)
+static struct fxt_reader *reader_of(struct fxt_source *source, GError **error)
 {
-    struct fxt_source *source = fxt_source_open(path, error);
     if (!source)
         return NULL;
     struct fxt_reader *reader = g_new0(struct fxt_reader, 1);
@@ -70,6 +69,16 @@ struct fxt_reader *fxt_reader_open(const char *path, GError **error)
                     reader->identity.other);
     fxt_reader_close(reader);
     return NULL;
+}
+
+struct fxt_reader *fxt_reader_open(const char *path, GError **error)
+{
+    return reader_of(fxt_source_open(path, error), error);
+}
+
+struct fxt_reader *fxt_reader_reopen(const struct fxt_reader *reader, GError **error)
+{
+    return reader_of(fxt_source_reopen(reader->window.source, error), error);
 }
 
 void fxt_reader_close(struct fxt_reader *reader)

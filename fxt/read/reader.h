@@ -30,6 +30,9 @@ typedef void fxt_problem_handler(void *context, enum fxt_problem problem, uint64
 /* Opens a file, or standard input for "-". Returns NULL, with `error` set, on failure. For a file
  * that is not a trace, the error says what it seems to be. */
 struct fxt_reader *fxt_reader_open(const char *path, GError **error);
+
+/* Starts a second reader of the same regular file, even if a newer trace has replaced it. */
+struct fxt_reader *fxt_reader_reopen(const struct fxt_reader *reader, GError **error);
 void fxt_reader_close(struct fxt_reader *reader);
 
 /* Sets the handler for problems that do not stop the reading. Without one they are ignored. */

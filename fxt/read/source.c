@@ -56,11 +56,11 @@ static bool detect_gzip(struct fxt_source *source, GError **error)
     return source->compressed;
 }
 
-struct fxt_source *fxt_source_open(const char *path, GError **error)
+static struct fxt_source *open_as(const char *path, const char *name, GError **error)
 {
     bool standard = strcmp(path, "-") == 0;
     struct fxt_source *source = g_new0(struct fxt_source, 1);
-    source->name = g_strdup(standard ? "standard input" : path);
+    source->name = g_strdup(standard ? "standard input" : name);
     source->fd =
         standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
@@ -72,6 +72,17 @@ struct fxt_source *fxt_source_open(const char *path, GError **error)
     }
     fxt_source_close(source);
     return NULL;
+}
+
+struct fxt_source *fxt_source_open(const char *path, GError **error)
+{
+    return open_as(path, path, error);
+}
+
+struct fxt_source *fxt_source_reopen(const struct fxt_source *source, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", source->fd);
+    return open_as(access(path, R_OK) == 0 ? path : source->name, source->name, error);
 }
 
 void fxt_source_close(struct fxt_source *source)

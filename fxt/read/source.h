@@ -11,6 +11,9 @@ struct fxt_source;
 
 /* Opens a file, or standard input for "-". Returns NULL, with `error` set, on failure. */
 struct fxt_source *fxt_source_open(const char *path, GError **error);
+
+/* Opens the same regular file again, even if another has taken its name. */
+struct fxt_source *fxt_source_reopen(const struct fxt_source *source, GError **error);
 void fxt_source_close(struct fxt_source *source);
 
 /* Reads at most `size` bytes and returns their number: 0 at the end, -1 with `error` set. */

@@ -65,6 +65,24 @@ Test(reader, returns_what_was_encoded)
     }
 }
 
+Test(reader, reopens_the_file_that_was_replaced)
+{
+    ARCHIVE archive = random_archive(7, 20);
+    g_autofree char *path = NULL;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    cr_assert(g_file_set_contents(path, (char *)archive.bytes->data, archive.bytes->len, NULL));
+    struct fxt_reader *first = fxt_reader_open(path, NULL);
+    cr_assert(g_file_set_contents(path, "another", -1, NULL));
+    struct fxt_reader *second = fxt_reader_reopen(first, NULL);
+    unlink(path);
+    cr_assert_not_null(second);
+    while (fxt_reader_next(second, NULL))
+        continue;
+    cr_assert_eq(fxt_reader_position(second), archive.bytes->len);
+    fxt_reader_close(first);
+    fxt_reader_close(second);
+}
+
 Test(reader, cut_at_every_byte)
 {
     ARCHIVE archive = random_archive(6, 20);
