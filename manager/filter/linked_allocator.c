@@ -7,7 +7,7 @@
 struct search {
     GHashTable *by_name; /* to its element of `addresses` */
     uint64_t addresses[ALLOCATOR_FUNCTION_COUNT];
-    bool has_main, has_sanitizer;
+    bool has_main, has_sanitizer, has_mimalloc, has_tcmalloc;
 };
 
 static void consider_symbol(void *context, const struct linker_symbol *symbol)
@@ -19,6 +19,21 @@ static void consider_symbol(void *context, const struct linker_symbol *symbol)
         *address = symbol->address;
     search->has_main |= g_str_equal(symbol->name, "main");
     search->has_sanitizer |= g_str_equal(symbol->name, "__sanitizer_get_allocated_size");
+    search->has_mimalloc |= g_str_equal(symbol->name, "mi_version") ||
+                            g_str_has_prefix(symbol->name, "_mi_page_") ||
+                            g_str_has_prefix(symbol->name, "_mi_heap_");
+    search->has_tcmalloc |=
+        g_str_equal(symbol->name, "tc_version") || g_str_has_prefix(symbol->name, "_ZN8tcmalloc");
+}
+
+/* Programs use the prefixes "mi_" and "tc_" too, for functions that take anything. */
+static bool is_allocator(const struct search *search, const struct allocator_function *function)
+{
+    if (function->is_common)
+        return search->addresses[FUNCTION_ID_malloc];
+    if (g_str_has_prefix(function->name, "mi_"))
+        return search->has_mimalloc;
+    return !g_str_has_prefix(function->name, "tc_") || search->has_tcmalloc;
 }
 
 /* Of a function with several names, the first in the table counts. */
@@ -28,8 +43,7 @@ static GArray *list_functions(const struct search *search)
     g_autoptr(GHashTable) listed = g_hash_table_new(g_int64_hash, g_int64_equal);
 
     for (uint32_t id = 0; id < ALLOCATOR_FUNCTION_COUNT; id++)
-        if (search->addresses[id] &&
-            (!allocator_functions[id].is_common || search->addresses[FUNCTION_ID_malloc]) &&
+        if (search->addresses[id] && is_allocator(search, &allocator_functions[id]) &&
             g_hash_table_add(listed, (void *)&search->addresses[id]))
             g_array_append_vals(functions, &(struct wanted_detour){search->addresses[id], id}, 1);
     return functions;

@@ -18,6 +18,11 @@ for flag in -O2 $protection; do
     assert_between "its estimate" 2500000 3900000 "$(heap_of run.fxt churn | cut -d' ' -f3)"
 done
 
+uninstrumented namesakes.o "$PROGRAMS/heap/namesakes.c" -DLIBRARY -c -falign-functions=32
+uninstrumented namesakes "$PROGRAMS/heap/namesakes.c" namesakes.o
+FXTPROF_PATCH=auto assert_succeeds run.fxt ./namesakes
+assert_equal "functions that only have an allocator's names" "main 2 30 0 0" "$(heap_of run.fxt main)"
+
 # The runtime's own allocations must not reach it.
 instrumented own_malloc "$PROGRAMS/heap/own_malloc.c" -fno-builtin -fno-inline -falign-functions=32
 FXTPROF_PATCH=auto assert_succeeds run.fxt ./own_malloc
