@@ -25,6 +25,7 @@
 #include "libprofile/sys/find_object.h"
 #include "libprofile/sys/guard.h"
 #include "libprofile/sys/late_binding.h"
+#include "libprofile/sys/module_list.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/relocation.h"
 #include "libprofile/sys/side_stack.h"
@@ -132,7 +133,7 @@ static int is_pending(struct dl_phdr_info *module, size_t size, void *unused)
 /* Catching up clears dlerror, which libc does not when it loads a module for iconv or NSS. */
 void loader_calls_catch_up(void)
 {
-    if (!loads_seen || (pending.file_name && dl_iterate_phdr(is_pending, NULL)))
+    if (!loads_seen || (pending.file_name && module_list_walk(is_pending, NULL)))
         catch_up();
     else
         has_put_off = true;

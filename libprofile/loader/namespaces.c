@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libprofile/sys/find_object.h"
+#include "libprofile/sys/module_list.h"
 
 enum { INFO_SEGMENTS = 11 }; /* RTLD_DI_PHDR, which older headers lack */
 
@@ -46,7 +47,7 @@ static int take_segments(struct dl_phdr_info *module, size_t size, void *argumen
 /* dl_iterate_phdr lists only our own namespace. dlinfo clears dlerror, and needs glibc 2.36. */
 static bool ask_for_segments(const struct link_map *module, struct dl_phdr_info *info)
 {
-    if (dl_iterate_phdr(take_segments, info))
+    if (module_list_walk(take_segments, info))
         return true;
     const int count = dlinfo((void *)module, INFO_SEGMENTS, &info->dlpi_phdr);
 
@@ -106,7 +107,8 @@ bool is_in_first_namespace(const struct link_map *module)
 {
     const struct link_map *unused;
 
-    return !namespace_at(1, &unused) || dl_iterate_phdr(starts_with_executable, (void *)module) > 0;
+    return !namespace_at(1, &unused) ||
+           module_list_walk(starts_with_executable, (void *)module) > 0;
 }
 
 const struct link_map *namespace_libc(const struct link_map *module)

@@ -3,11 +3,11 @@
 #include "libprofile/ipc/link.h"
 #include "libprofile/process/detached.h"
 #include "libprofile/process/environment.h"
-#include "libprofile/process/modules.h"
 #include "libprofile/process/process.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/process/writer_pool.h"
 #include "libprofile/sys/clock.h"
+#include "libprofile/sys/module_list.h"
 #include "libprofile/sys/side_stack.h"
 
 /* A forked child finds its grant here, since the program's fork handlers may run a hook before fork
@@ -70,7 +70,7 @@ void child_creation_end(const struct child_creation *creation, long pid)
 
 void child_creation_begin_fork(struct child_creation *creation, enum child_kind kind)
 {
-    modules_before_fork();
+    module_list_before_fork();
     child_creation_begin(creation, kind, NULL);
     creation->outer_grant = pending_grant;
     pending_grant = creation->grant;
@@ -78,7 +78,7 @@ void child_creation_begin_fork(struct child_creation *creation, enum child_kind 
 
 void child_creation_end_fork(const struct child_creation *creation, long pid)
 {
-    modules_after_fork(pid == 0);
+    module_list_after_fork(pid == 0);
     if (pid != 0) {
         pending_grant = creation->outer_grant;
         child_creation_end(creation, pid);

@@ -9,15 +9,12 @@
 
 #include "libprofile/loader/namespaces.h"
 #include "libprofile/process/process.h"
+#include "libprofile/sys/module_list.h"
 #include "libprofile/unwind/unwind_rules.h"
 #include "protocol/kernel.h"
 #include "protocol/line.h"
 
-enum { MAX_MODULES = 8192, WAIT_NS = 200000, MAX_WAITS = 1000 };
-
-/* modules_publish_changes and modules_before_fork each increment their own count and then read the
- * other's, so at least one of them waits. */
-static _Atomic int publishers, forkers;
+enum { MAX_MODULES = 8192 };
 
 struct known_module {
     struct loaded_module loaded;
@@ -188,39 +185,20 @@ static int compare_under_lock(struct dl_phdr_info *first, size_t size, void *unu
     uint64_t changes = first->dlpi_adds + first->dlpi_subs;
 
     if (changes != changes_published) {
-        dl_iterate_phdr(mark_if_known, NULL);
+        module_list_walk(mark_if_known, NULL);
         namespaces_iterate(mark_if_known, NULL);
         publish_unloaded();
-        dl_iterate_phdr(publish_if_new, &(bool){false});
+        module_list_walk(publish_if_new, &(bool){false});
         if (namespaces_iterate(publish_if_new, &(bool){true}))
             changes_published = changes;
     }
     return 1;
 }
 
-/* The wait is bounded, since the other party may be this thread, or be waiting for it. */
-static void await_none(const _Atomic int *count)
-{
-    for (int waited = 0; atomic_load(count) > 0 && waited < MAX_WAITS; waited++)
-        KERNEL(nanosleep, &(struct timespec){.tv_nsec = WAIT_NS});
-}
-
-static void run_under_lock(int (*callback)(struct dl_phdr_info *, size_t, void *), void *argument)
-{
-    atomic_fetch_add(&publishers, 1);
-    if (atomic_load(&forkers) > 0) {
-        atomic_fetch_sub(&publishers, 1);
-        await_none(&forkers);
-        atomic_fetch_add(&publishers, 1);
-    }
-    dl_iterate_phdr(callback, argument);
-    atomic_fetch_sub(&publishers, 1);
-}
-
 void modules_publish_changes(void)
 {
     if (process_is_traced())
-        run_under_lock(compare_under_lock, NULL);
+        module_list_walk(compare_under_lock, NULL);
 }
 
 struct module_search {
@@ -264,7 +242,7 @@ bool modules_take_starting(uint64_t address, struct loaded_module *module)
 {
     struct module_search search = {take_if_starting, address, module};
 
-    run_under_lock(search_under_lock, &search);
+    module_list_walk(search_under_lock, &search);
     return search.is_found;
 }
 
@@ -272,7 +250,7 @@ bool modules_take_new(struct loaded_module *module)
 {
     struct module_search search = {take_if_new, .found = module};
 
-    run_under_lock(search_under_lock, &search);
+    module_list_walk(search_under_lock, &search);
     return search.is_found;
 }
 
@@ -285,7 +263,7 @@ bool modules_take_from_other_namespace(struct loaded_module *module)
 {
     struct module_search search = {take_if_in_other_namespace, .found = module};
 
-    run_under_lock(search_under_lock, &search);
+    module_list_walk(search_under_lock, &search);
     return search.is_found;
 }
 
@@ -300,27 +278,13 @@ uint64_t modules_count_loads(void)
 {
     uint64_t loads = 0;
 
-    run_under_lock(count_loads, &loads);
+    module_list_walk(count_loads, &loads);
     return loads;
 }
 
 void modules_on_unload(void (*callback)(uint64_t start))
 {
     on_unload = callback;
-}
-
-void modules_before_fork(void)
-{
-    atomic_fetch_add(&forkers, 1);
-    await_none(&publishers);
-}
-
-void modules_after_fork(bool in_child)
-{
-    if (in_child)
-        forkers = publishers = 0;
-    else
-        atomic_fetch_sub(&forkers, 1);
 }
 
 static int forget_under_lock(struct dl_phdr_info *first, size_t size, void *unused)
@@ -331,5 +295,5 @@ static int forget_under_lock(struct dl_phdr_info *first, size_t size, void *unus
 
 void modules_publish_all(void)
 {
-    dl_iterate_phdr(forget_under_lock, NULL);
+    module_list_walk(forget_under_lock, NULL);
 }

@@ -38,9 +38,4 @@ uint64_t modules_count_loads(void);
 /* Has each unload reported to `callback` too, with the loader's lock held. Call it at start-up. */
 void modules_on_unload(void (*callback)(uint64_t start));
 
-/* Call these around a fork. Publishing holds the loader's lock while it waits for the manager, and
- * a child forked then would find it locked for good. So each waits for the other. */
-void modules_before_fork(void);
-void modules_after_fork(bool in_child);
-
 #endif

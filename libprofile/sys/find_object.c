@@ -1,5 +1,6 @@
 #include "libprofile/sys/find_object.h"
 
+#include "libprofile/sys/module_list.h"
 #include "libprofile/sys/real.h"
 
 struct object_search {
@@ -41,7 +42,7 @@ static int find_under_lock(void *address, struct dl_find_object *found)
 {
     struct object_search search = {(uint64_t)address, found};
 
-    return dl_iterate_phdr(take_if_contains, &search) ? 0 : -1;
+    return module_list_walk(take_if_contains, &search) ? 0 : -1;
 }
 
 DECLARE_REAL_OR(_dl_find_object, find_under_lock);

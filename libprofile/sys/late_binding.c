@@ -14,6 +14,7 @@
 
 #include "base/hash.h"
 #include "libprofile/sys/dynamic_symbols.h"
+#include "libprofile/sys/module_list.h"
 #include "libprofile/sys/relocation.h"
 
 enum { CACHE_BITS = 8 };
@@ -67,7 +68,7 @@ unsigned definitions_elsewhere(const char *name)
 {
     struct search search = {.name = name};
 
-    dl_iterate_phdr(find_definitions, &search);
+    module_list_walk(find_definitions, &search);
     return search.definitions;
 }
 
@@ -110,9 +111,9 @@ static uint64_t look_up(const char *name, const char *sibling, const void *calle
     struct search binding = {sibling, (uint64_t)caller}, search = {name};
 
     if (sibling)
-        dl_iterate_phdr(find_binding, &binding);
+        module_list_walk(find_binding, &binding);
     search.within = binding.address;
-    dl_iterate_phdr(find_definitions, &search);
+    module_list_walk(find_definitions, &search);
     if (search.within && !search.address)
         return look_up(name, NULL, caller);
     void *chosen = search.definitions > 1 ? ask_loader(name, caller) : NULL;

@@ -45,3 +45,6 @@ prints "the same in a namespace" first ./host =./moved.so
 end_if_emulated "a module of iconv"
 gcc -O2 -o pending_error "$PROGRAMS/processes/pending_error.c"
 prints "dlerror" kept ./pending_error
+
+gcc -O2 -pthread -o fork_while_looking "$PROGRAMS/processes/fork_while_looking.c"
+prints "a fork during a lookup" "" ./fork_while_looking
