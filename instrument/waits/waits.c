@@ -1,4 +1,5 @@
 #include "instrument/waits/waits.h"
+#include "libprofile/process/process.h"
 
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/guard.h"
@@ -35,8 +36,10 @@ unsigned wait_begin_as(struct object_payload head, const volatile void *object, 
     head.level = (uint8_t)level;
     /* The owner is read after we count as a waiter, so any later owner will record an
      * EVENT_TAKE. */
-    if (owner)
-        head.owner = (uint32_t)__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+    const uint32_t tid =
+        owner ? (uint32_t)__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK : 0;
+    if (tid)
+        head.owner = process_public_tid(tid);
     event->head = head;
     writer_write(writer, EVENT_WAIT, (uintptr_t)object, event, size);
     scratch_release(writer, scratch);

@@ -27,9 +27,7 @@
 #include "libprofile/sys/side_stack.h"
 #include "protocol/launch.h"
 #include "protocol/line.h"
-
-/* No real thread id needs more than PID_BITS bits. */
-enum { PID_BITS = 22, SYNTHETIC_TID_RANGES = 511 };
+#include "protocol/public_tid.h"
 
 static struct traced_process before_start = {.state = PROCESS_UNTRACED};
 static struct traced_process *process = &before_start;
@@ -198,10 +196,7 @@ uint32_t process_public_tid(uint32_t tid)
 {
     const struct traced_process *self = this_process();
 
-    if (self->pid == self->public_pid)
-        return tid;
-    return tid == self->pid ? self->public_pid
-                            : (self->provider % SYNTHETIC_TID_RANGES + 1) << PID_BITS | tid;
+    return public_tid(self->provider, self->pid, self->public_pid, tid);
 }
 
 int provider_request(uint32_t provider, enum request_kind kind, const void *body, size_t size,

@@ -8,6 +8,7 @@
 #include "manager/util/locked.h"
 #include "manager/util/procfs.h"
 #include "manager/util/timebase.h"
+#include "protocol/public_tid.h"
 
 enum { SHARE_PER_THOUSAND = 80, MAX_SWITCHES = 4 << 20, SHORTEST_STALL_NS = 20000 };
 
@@ -19,6 +20,7 @@ struct scheduling {
     struct switch_log log;
     struct off_cpu_log *off_cpu;
     _Atomic uint64_t read_until; /* the logs have every switch before this time */
+    bool has_synthetic_tids;
 };
 
 static void add_switch(struct scheduling *scheduling, struct thread_switch entry)
@@ -208,8 +210,10 @@ static void scheduling_end_track(struct recording *recording, const struct track
     struct scheduling *scheduling = scheduling_of(recording);
     LOCKED(&scheduling->lock);
 
-    if (track->began && perf_follower_is_active(scheduling->follower))
-        switch_log_add_track(&scheduling->log, track);
+    if (!track->began || !perf_follower_is_active(scheduling->follower))
+        return;
+    switch_log_add_track(&scheduling->log, track);
+    scheduling->has_synthetic_tids |= tid_is_synthetic(track->os_tid);
 }
 
 static void scheduling_before_fork(void *state)
@@ -229,6 +233,9 @@ static void scheduling_flush(struct recording *recording)
     if (!perf_follower_finish(scheduling->follower))
         recording_note(recording,
                        "context switches are missing for CPUs that came online during the run", 0);
+    if (scheduling->has_synthetic_tids)
+        recording_note(recording,
+                       "in a pid namespace, context switches are known only for main threads", 0);
     scheduling->log.not_before = coverage_start(recording);
     switch_log_finish(&scheduling->log, clock_ns(CLOCK_MONOTONIC), scheduling->diagnostics);
 }
