@@ -33,7 +33,7 @@ struct buffer_reader {
     struct decoder_checkpoint checkpoint;
 
     /* The main thread's. */
-    struct idle_thread *idle;   /* see buffer_reader_save_if_idle */
+    GQueue idle;                /* oldest first; see buffer_reader_save_if_idle */
     struct thread_buffer *copy; /* for a snapshot */
     bool is_copy;               /* set only in a snapshot's process, which has no workers */
 };
@@ -404,15 +404,16 @@ void buffer_reader_save_if_idle(struct buffer_reader *reader, const struct threa
 
     if (!idle)
         return;
-    g_free(reader->idle);
-    reader->idle = idle;
+    /* A buffer that is read only at the end needs one for each interval. */
+    if (!g_queue_is_empty(&reader->idle) &&
+        idle_thread_interval(reader->idle.tail->data) == config->interval)
+        g_free(g_queue_pop_tail(&reader->idle));
+    g_queue_push_tail(&reader->idle, idle);
 }
 
 static void dispatch_idle_context(struct buffer_reader *reader, struct decoder *decoder)
 {
-    g_autofree struct idle_thread *idle = g_steal_pointer(&reader->idle);
-
-    if (idle)
+    for (struct idle_thread *idle; (idle = g_queue_pop_head(&reader->idle)); g_free(idle))
         idle_thread_dispatch(idle, decoder);
 }
 
@@ -462,7 +463,7 @@ void buffer_reader_reset(struct buffer_reader *reader)
     pass_to_sequencer(reader, timebase_ticks_now(recording_timebase(decoder.recording)));
     decoder_checkpoint_clear(&reader->checkpoint);
     skip_until_next_interval(reader);
-    g_clear_pointer(&reader->idle, g_free);
+    g_queue_clear_full(&reader->idle, g_free);
     reader->first_wrap_count = buffer_progress(reader->buffer, reader->subbuffer_slots).wrap_count;
     reader->buffer->dropped_events = reader->buffer->dropped_calls = 0;
 }
@@ -471,7 +472,7 @@ void buffer_reader_abandon(struct buffer_reader *reader)
 {
     LOCKED(&reader->lock);
 
-    g_clear_pointer(&reader->idle, g_free);
+    g_queue_clear_full(&reader->idle, g_free);
     reader->process = NULL;
 }
 
@@ -496,7 +497,7 @@ void buffer_reader_finish(struct buffer_reader *reader, uint64_t time, const cha
         time = 0;
     else
         dispatch_idle_context(reader, &decoder);
-    g_clear_pointer(&reader->idle, g_free);
+    g_queue_clear_full(&reader->idle, g_free);
     if (exit_reason && decoder.stack.track && time > 0 && was_recording_at(&decoder, time))
         time = add_exit_reason(&decoder, time, exit_reason);
     end_attached_track(&decoder, time);

@@ -34,6 +34,11 @@ struct idle_thread *idle_thread_capture(struct thread_buffer *buffer, struct pro
     return g_memdup2(&idle, sizeof idle);
 }
 
+uint32_t idle_thread_interval(const struct idle_thread *idle)
+{
+    return idle->context.interval;
+}
+
 void idle_thread_dispatch(const struct idle_thread *idle, struct decoder *decoder)
 {
     if (idle->context.interval <= decoder->interval.number)

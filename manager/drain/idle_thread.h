@@ -13,6 +13,8 @@ struct idle_thread;
 struct idle_thread *idle_thread_capture(struct thread_buffer *buffer, struct process_state *process,
                                         const struct thread_config *config);
 
+uint32_t idle_thread_interval(const struct idle_thread *idle);
+
 /* Opens its calls, unless the thread has written a context for that interval itself since. */
 void idle_thread_dispatch(const struct idle_thread *idle, struct decoder *decoder);
 

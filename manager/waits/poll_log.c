@@ -5,10 +5,14 @@
 /* Of a process. One thread takes more than a minute to find so many. */
 enum { MAX_ENDED_WAITS = 1 << 13 };
 
+struct first_poll {
+    uint32_t interval;
+    uint64_t time;
+};
+
 struct thread {
     uint32_t tid;
-    uint32_t interval;
-    uint64_t first_poll;
+    GSList *first_polls; /* the latest first; a ring is read only after all its intervals */
     uint64_t awaited_time, awaited_pid;
     uint64_t counted_ns[OFF_CPU_KINDS];
     GQueue waits; /* of struct entry, oldest first */
@@ -34,6 +38,7 @@ static void thread_free(void *pointer)
 
     for (GList *link; (link = g_queue_pop_head_link(&thread->waits));)
         g_free(link->data);
+    g_slist_free_full(thread->first_polls, g_free);
     g_free(thread);
 }
 
@@ -97,9 +102,9 @@ void poll_log_add_thread(struct process_state *process, uint32_t tid, uint32_t i
     struct poll_log *log = log_of(process);
     LOCKED(&log->lock);
     struct thread *thread = find_or_add_thread(log, tid);
+    const struct first_poll poll = {interval, time};
 
-    thread->interval = interval;
-    thread->first_poll = time;
+    thread->first_polls = g_slist_prepend(thread->first_polls, g_memdup2(&poll, sizeof poll));
 }
 
 void poll_log_end_thread(struct process_state *process, uint32_t tid)
@@ -120,7 +125,12 @@ uint64_t poll_log_first_poll(struct process_state *process, uint32_t tid, uint32
     LOCKED(&log->lock);
     const struct thread *thread = find_thread(log, tid);
 
-    return thread && thread->interval == interval ? thread->first_poll : 0;
+    for (const GSList *link = thread ? thread->first_polls : NULL; link; link = link->next) {
+        const struct first_poll *poll = link->data;
+        if (poll->interval <= interval)
+            return poll->interval == interval ? poll->time : 0;
+    }
+    return 0;
 }
 
 void poll_log_begin_wait(struct process_state *process, uint32_t tid,

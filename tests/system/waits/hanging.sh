@@ -85,6 +85,28 @@ for mode in streaming circular; do
     kill -9 $!
 done
 
+for mode in streaming circular; do
+    FXTPROF_MODE=$mode FXTPROF_START=paused FXTPROF_OUTPUT=twice.fxt LD_PRELOAD=$LIBRARY ./hanging deadlock &
+    wait_until has_blocked $!
+    for _ in 1 2; do
+        fxtprof session start $!
+        sleep 0.5
+        fxtprof session stop $!
+    done
+    fxtprof session terminate $!
+    kill -9 $!
+    assert_between "ms of the shortest thread in two intervals ($mode)" 950 60000 \
+        "$(rows_in twice.fxt thread '(.lock_ns + .idle_ns) / 1e6 | floor' | sort -n | head -n 1)"
+done
+
+if can_unshare "a deadlock in a pid namespace" --pid --fork true; then
+    FXTPROF_OUTPUT=nested.fxt LD_PRELOAD=$LIBRARY unshare --map-root-user --pid --fork --kill-child ./hanging deadlock &
+    wait_until has_blocked $!
+    wait_until shows_deadlock $!
+    kill -9 $!
+    wait_until test -s nested.fxt
+fi
+
 NAME=hanging-$$
 FXTPROF_QUIET=1 FXTPROF_SESSION=$NAME LD_PRELOAD=$LIBRARY ./hanging deadlock_beside_work &
 sleep 0.3
