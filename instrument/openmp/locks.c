@@ -4,9 +4,14 @@
 #include "instrument/openmp/runtime.h"
 #include "instrument/waits/waits.h"
 #include "libprofile/loader/namespaces.h"
+#include "libprofile/sys/clock.h"
 #include "libprofile/sys/find_object.h"
+#include "protocol/kernel.h"
 
-enum { CLAIM_BITS = 10 };
+enum { CLAIM_BITS = 10, SPINNING_NS = 5000, MAX_YIELDING_NS = 20000000 };
+
+/* A flag beside a count: the thread that found the section free has not yet got it. */
+#define FIRST_IS_ENTERING (UINT32_C(1) << 31)
 
 /* A critical section cannot be tried. So this counts the threads that are in it or on their way in.
  * Two sections that share an entry cause needless waits, which the manager drops. */
@@ -39,11 +44,36 @@ static NOINLINE unsigned begin_wait(enum wait_call call, const void *object)
         }                                                                                          \
     } while (0)
 
+static ALWAYS_INLINE bool claim_if_free(_Atomic uint32_t *count)
+{
+    if (atomic_compare_exchange_strong(count, &(uint32_t){0}, FIRST_IS_ENTERING | 1))
+        return true;
+    atomic_fetch_add(count, 1);
+    return false;
+}
+
+static ALWAYS_INLINE void end_entering(_Atomic uint32_t *count)
+{
+    atomic_fetch_and(count, ~FIRST_IS_ENTERING);
+}
+
+/* The first thread records no wait, so no other may overtake it. The time is bounded, since it may
+ * be waiting for a thread that has passed no hook. */
+static void let_first_enter(_Atomic uint32_t *count)
+{
+    for (const uint64_t began = monotonic_now(); *count & FIRST_IS_ENTERING;) {
+        const uint64_t waited = monotonic_now() - began;
+        if (waited > MAX_YIELDING_NS)
+            end_entering(count);
+        else if (waited > SPINNING_NS)
+            KERNEL(nanosleep, &(struct timespec){.tv_nsec = SPINNING_NS});
+    }
+}
+
 #define ENTER(section, real_call)                                                                  \
     TAKE(omp_critical, section,                                                                    \
-         atomic_fetch_add_explicit(claims_on(section), 1, memory_order_relaxed) == 0 &&            \
-             (real_call, true),                                                                    \
-         real_call)
+         claim_if_free(claims_on(section)) && (real_call, end_entering(claims_on(section)), true), \
+         (let_first_enter(claims_on(section)), real_call))
 
 /* A release that ends a region's body is a tail call, so its stack would lack that function. */
 static ALWAYS_INLINE void before_release(enum release_call call, const void *object)
@@ -55,11 +85,12 @@ static ALWAYS_INLINE void before_release(enum release_call call, const void *obj
                            : THIS_CALLER());
 }
 
-static ALWAYS_INLINE void before_leaving(const void *section)
-{
-    before_release(RELEASE_BY_OMP_CRITICAL, section);
-    atomic_fetch_sub_explicit(claims_on(section), 1, memory_order_relaxed);
-}
+#define LEAVE(section, real_call)                                                                  \
+    do {                                                                                           \
+        before_release(RELEASE_BY_OMP_CRITICAL, section);                                          \
+        real_call;                                                                                 \
+        atomic_fetch_sub(claims_on(section), 1);                                                   \
+    } while (0)
 
 #define HOOK(name, ...) OPENMP_HOOK(openmp_is_followed, void, name, (__VA_ARGS__))
 #define UNNAMED ((const void *)UNNAMED_CRITICAL_SECTION)
@@ -71,8 +102,7 @@ HOOK(GOMP_critical_start, void)
 
 HOOK(GOMP_critical_end, void)
 {
-    before_leaving(UNNAMED);
-    REAL_OPENMP(GOMP_critical_end)();
+    LEAVE(UNNAMED, REAL_OPENMP(GOMP_critical_end)());
 }
 
 HOOK(GOMP_critical_name_start, void *section)
@@ -82,8 +112,7 @@ HOOK(GOMP_critical_name_start, void *section)
 
 HOOK(GOMP_critical_name_end, void *section)
 {
-    before_leaving(section);
-    REAL_OPENMP(GOMP_critical_name_end)(section);
+    LEAVE(section, REAL_OPENMP(GOMP_critical_name_end)(section));
 }
 
 HOOK(__kmpc_critical, void *place, int32_t thread, void *section)
@@ -98,8 +127,7 @@ HOOK(__kmpc_critical_with_hint, void *place, int32_t thread, void *section, uint
 
 HOOK(__kmpc_end_critical, void *place, int32_t thread, void *section)
 {
-    before_leaving(section);
-    REAL_OPENMP(__kmpc_end_critical)(place, thread, section);
+    LEAVE(section, REAL_OPENMP(__kmpc_end_critical)(place, thread, section));
 }
 
 /* `suffix` is "_" for Fortran's names. The program need not import the function that tries. */
@@ -109,8 +137,10 @@ HOOK(__kmpc_end_critical, void *place, int32_t thread, void *section)
                                        const struct link_map *caller,                              \
                                        const struct link_map *definer)                             \
     {                                                                                              \
-        return openmp_is_followed(hook, caller, definer) &&                                        \
-               (try_##kind##suffix = module_export(definer, "omp_test_" #kind #suffix));           \
+        if (!openmp_is_followed(hook, caller, definer))                                            \
+            return false;                                                                          \
+        try_##kind##suffix = module_export(definer, "omp_test_" #kind #suffix);                    \
+        return try_##kind##suffix != NULL;                                                         \
     }                                                                                              \
     OPENMP_HOOK(can_try_##kind##suffix, void, omp_set_##kind##suffix, (void *lock))                \
     {                                                                                              \
