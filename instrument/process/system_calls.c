@@ -2,7 +2,6 @@
 
 #include <linux/sched.h>
 #include <linux/seccomp.h>
-#include <stdarg.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -100,15 +99,13 @@ static NOINLINE long pass_on_replacement(long number, const long *words)
     return result;
 }
 
-EXPORT long syscall(long number, ...)
-{
-    long words[6];
-    va_list arguments;
+/* Not variadic, which would take stack for all the vector registers. */
+EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e,
+                         long f) __asm__("syscall");
 
-    va_start(arguments, number);
-    for (int i = 0; i < 6; i++)
-        words[i] = va_arg(arguments, long);
-    va_end(arguments);
+long syscall_hook(long number, long a, long b, long c, long d, long e, long f)
+{
+    long words[] = {a, b, c, d, e, f};
 
     if (number == SYS_futex)
         return futex_by_system_call(words, THIS_CALLER());
