@@ -1,4 +1,4 @@
-// Waits that end in a futex made through syscall(). Each function waits once, for a thread of its own.
+// Waits that end in a futex made through syscall(). Each function waits once, for its own thread.
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>

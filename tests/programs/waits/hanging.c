@@ -77,8 +77,9 @@ static void deadlock(int keeps_busy)
     pthread_barrier_init(&both_hold_one, NULL, 2);
     EXPECT(pthread_create(&thread, NULL, take_both, &left) == 0);
     EXPECT(pthread_create(&thread, NULL, take_both, &right) == 0);
-    while (keeps_busy)
-        usleep(10000);
+    if (keeps_busy)
+        for (;;)
+            usleep(10000);
     pthread_join(thread, NULL);
 }
 
