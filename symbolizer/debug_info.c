@@ -17,6 +17,7 @@ struct compile_unit {
     GArray *functions;        /* of struct function_range; NULL until first needed */
     GHashTable *copies;       /* from an inline function's DIE to an out-of-line copy's address */
     GHashTable *paths;        /* from libdw's file names to full ones */
+    GHashTable *scopes;       /* from a DIE to its children's code, as struct function_range */
 };
 
 struct unit_range {
@@ -84,15 +85,6 @@ static void add_ranges(GArray *ranges, const struct compile_unit *unit, Dwarf_Di
     }
 }
 
-static bool has_address(const struct compile_unit *unit, Dwarf_Die *die, uint64_t address)
-{
-    if (!unit->split)
-        return dwarf_haspc(die, address) > 0;
-    g_autoptr(GArray) code = code_of(unit, die);
-    ranges_sort(code);
-    return ranges_find(code, address);
-}
-
 static void unit_free(void *data)
 {
     struct compile_unit *unit = data;
@@ -102,6 +94,7 @@ static void unit_free(void *data)
         g_array_unref(unit->functions);
         g_hash_table_unref(unit->copies);
         g_hash_table_unref(unit->paths);
+        g_hash_table_unref(unit->scopes);
     }
     g_free(unit);
 }
@@ -256,6 +249,7 @@ static void index_functions(struct debug_info *info, struct compile_unit *unit)
     unit->functions = g_array_new(false, false, sizeof(struct function_range));
     unit->copies = g_hash_table_new(NULL, NULL);
     unit->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    unit->scopes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     if (info->has_supplement)
         return;
 
@@ -417,13 +411,33 @@ const char *debug_info_producer(struct debug_info *info, uint64_t address)
     return unit ? text_of(root_of(unit), DW_AT_producer) : NULL;
 }
 
-/* Replaces `scope` with its block or inlined call around `address`, if it has one. */
+/* A large function has thousands of inlined calls, too many to decode for each address. */
+static const GArray *inner_scopes(const struct compile_unit *unit, Dwarf_Die *scope)
+{
+    GArray *inner = g_hash_table_lookup(unit->scopes, scope->addr);
+    struct function_range element;
+
+    if (inner)
+        return inner;
+    inner = g_array_new(false, false, sizeof element);
+    FOR_EACH_CHILD (element.die, scope) {
+        if (dwarf_tag(&element.die) != DW_TAG_subprogram)
+            add_ranges(inner, unit, &element.die, &element.range);
+    }
+    g_hash_table_insert(unit->scopes, scope->addr, inner);
+    return inner;
+}
+
+/* Replaces `scope` with its block or inlined call around `address`, if it has one. Their ranges may
+ * overlap, and then the first counts. */
 static bool enter_scope(const struct compile_unit *unit, Dwarf_Die *scope, uint64_t address)
 {
-    Dwarf_Die child;
-    FOR_EACH_CHILD (child, scope) {
-        if (dwarf_tag(&child) != DW_TAG_subprogram && has_address(unit, &child, address)) {
-            *scope = child;
+    const GArray *inner = inner_scopes(unit, scope);
+
+    for (guint i = 0; i < inner->len; i++) {
+        const struct function_range *child = &g_array_index(inner, struct function_range, i);
+        if (address - child->range.start < child->range.size) {
+            *scope = child->die;
             return true;
         }
     }
