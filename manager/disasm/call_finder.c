@@ -22,18 +22,29 @@ struct call_finder {
     GHashTable *slots;     /* from an address to the symbol whose address the loader puts there */
     GHashTable *targets;   /* from the address of a slot or of code to a struct call_target */
     GHashTable *functions; /* from an address to a struct scanned_function */
+    uint64_t round;        /* of following functions; see struct scanned_function */
 };
 
+/* Searches pass over the same code many times. So what does not depend on the callee is worked out
+ * once, and the names that they compare are interned. */
+
 struct call_target {
-    char *name;
-    uint64_t address; /* 0 if it is in another module */
+    const char *name;
+    uint64_t address;                  /* 0 if it is in another module */
+    struct scanned_function *function; /* NULL until it is followed */
 };
 
 /* An instruction that calls, or that takes the address of a function. */
 struct code_reference {
     uint64_t end;
-    const struct call_target *target; /* NULL for an indirect call */
-    enum flow flow;                   /* FLOW_ON if it takes an address */
+    struct call_target *target; /* NULL for an indirect call */
+    enum flow flow;             /* FLOW_ON if it takes an address */
+
+    /* The rest is set by examine_call. */
+    bool is_examined;
+    bool is_in_recorded_call; /* in an inlined call that would have been in the stack */
+    bool may_call_program;
+    GSList *hooked_around; /* the names of the inlined calls around it, as far in as that one */
 };
 
 struct scanned_function {
@@ -41,6 +52,8 @@ struct scanned_function {
     GArray *references;  /* NULL if its code is not known */
     GHashTable *hooked;  /* the names of it and of its inlined calls, if they have hooks here */
     bool has_debug_info; /* without it, its lines, inlined calls and cold parts are unknown */
+    bool is_recorded;
+    uint64_t followed_in; /* the round in which it has nothing new to show */
 };
 
 enum reach { REACH_NEVER, REACH_MAYBE, REACH_SURELY };
@@ -48,15 +61,12 @@ enum reach { REACH_NEVER, REACH_MAYBE, REACH_SURELY };
 struct callee_search {
     struct call_finder *finder;
     const char *callee;
-    GHashTable *followed; /* each struct scanned_function that has nothing new to show */
+    unsigned followed; /* functions, in this round */
 };
 
-static void target_free(void *pointer)
+static void reference_clear(void *reference)
 {
-    struct call_target *target = pointer;
-
-    g_free(target->name);
-    g_free(target);
+    g_slist_free(((struct code_reference *)reference)->hooked_around);
 }
 
 static void function_free(void *pointer)
@@ -81,7 +91,7 @@ struct call_finder *call_finder_new(struct symbol_file *file,
         .recorded = recorded,
         .code = code,
         .slots = machine_code_slots(code),
-        .targets = g_hash_table_new_full(NULL, NULL, NULL, target_free),
+        .targets = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .functions = g_hash_table_new_full(NULL, NULL, NULL, function_free),
     };
     return finder;
@@ -104,7 +114,7 @@ static const char *symbol_in_slot(const struct call_finder *finder, struct opera
 }
 
 /* Returns NULL if the operand does not say which function it is. */
-static const struct call_target *target_of(struct call_finder *finder, struct operand operand)
+static struct call_target *target_of(struct call_finder *finder, struct operand operand)
 {
     const char *symbol = symbol_in_slot(finder, operand);
 
@@ -116,11 +126,12 @@ static const struct call_target *target_of(struct call_finder *finder, struct op
         return target;
     if (!symbol)
         symbol = symbol_in_slot(finder, code_slot_of_stub(finder->code, operand.address));
-    target = g_new(struct call_target, 1);
+    target = g_new0(struct call_target, 1);
     target->address = symbol ? symbol_file_export(finder->file, symbol) : operand.address;
-    target->name = target->address
-                       ? g_strdup(symbol_file_function(finder->file, target->address)->name)
-                       : readable_name(symbol ? symbol : "");
+    g_autofree char *name =
+        target->address ? g_strdup(symbol_file_function(finder->file, target->address)->name)
+                        : readable_name(symbol ? symbol : "");
+    target->name = g_intern_string(name);
     g_hash_table_insert(finder->targets, GSIZE_TO_POINTER(operand.address), target);
     return target;
 }
@@ -149,9 +160,11 @@ static void find_references(struct call_finder *finder, struct scanned_function 
                             GArray *ranges, const GArray *instructions)
 {
     function->references = g_array_new(false, false, sizeof(struct code_reference));
+    g_array_set_clear_func(function->references, reference_clear);
     for (guint i = 0; i < instructions->len; i++) {
         const struct instruction *instruction = nth_instruction(instructions, i);
         const bool calls =
+            instruction->flow != FLOW_ON &&
             is_call(instruction, ranges, g_hash_table_contains(function->hooked, function->name));
         if (!calls &&
             (instruction->flow != FLOW_ON || !is_function_address(finder, instruction->source)))
@@ -167,7 +180,16 @@ static void find_references(struct call_finder *finder, struct scanned_function 
     }
 }
 
-static const struct scanned_function *scan(struct call_finder *finder, uint64_t address)
+/* Whether that call, in the code of `function`, would have been in the stack. */
+static bool is_recorded(const struct call_finder *finder, const struct scanned_function *function,
+                        const char *name)
+{
+    return g_hash_table_contains(function->hooked, name) &&
+           (!finder->recorded->hides_others ||
+            g_hash_table_contains(finder->recorded->names, name));
+}
+
+static struct scanned_function *scan(struct call_finder *finder, uint64_t address)
 {
     /* A jump may lead into the middle of a part. */
     const struct range *part = ranges_find(machine_code_parts(finder->code), address);
@@ -193,39 +215,34 @@ static const struct scanned_function *scan(struct call_finder *finder, uint64_t 
             code_decode(finder->code, g_array_index(ranges, struct range, i), instructions);
     if (is_decoded)
         find_references(finder, function, ranges, instructions);
+    function->is_recorded = is_recorded(finder, function, function->name);
     return function;
-}
-
-/* Whether that call, in the code of `function`, would have been in the stack. */
-static bool is_recorded(const struct call_finder *finder, const struct scanned_function *function,
-                        const char *name)
-{
-    return g_hash_table_contains(function->hooked, name) &&
-           (!finder->recorded->hides_others ||
-            g_hash_table_contains(finder->recorded->names, name));
 }
 
 static enum reach reach_of_reference(struct callee_search *search,
                                      const struct scanned_function *function,
-                                     const struct code_reference *reference);
+                                     struct code_reference *reference);
 
 /* Follows a call of a function that is not the callee. */
-static enum reach reach_of_function(struct callee_search *search, uint64_t address)
+static enum reach reach_of_target(struct callee_search *search, struct call_target *target)
 {
-    const struct scanned_function *function = scan(search->finder, address);
+    if (!target->function)
+        target->function = scan(search->finder, target->address);
+    struct scanned_function *function = target->function;
     enum reach reach = REACH_NEVER;
 
-    if (is_recorded(search->finder, function, function->name))
+    if (function->is_recorded)
         return REACH_NEVER;
     if (!function->references)
         return code_owner_of(function->name, NULL, NULL) == CODE_OF_PROGRAM ? REACH_MAYBE
                                                                             : REACH_NEVER;
-    if (g_hash_table_contains(search->followed, function))
+    if (function->followed_in == search->finder->round)
         return REACH_NEVER;
-    if (g_hash_table_size(search->followed) == MAX_FOLLOWED)
+    if (search->followed == MAX_FOLLOWED)
         return REACH_MAYBE;
 
-    g_hash_table_add(search->followed, (void *)function);
+    function->followed_in = search->finder->round;
+    search->followed++;
     for (guint i = 0; i < function->references->len && reach != REACH_SURELY; i++) {
         const enum reach more = reach_of_reference(
             search, function, &g_array_index(function->references, struct code_reference, i));
@@ -234,37 +251,53 @@ static enum reach reach_of_function(struct callee_search *search, uint64_t addre
     return reach;
 }
 
-static bool may_call_program(const struct symbol *place, const char *callee)
+static void examine_call(const struct call_finder *finder, const struct scanned_function *function,
+                         struct code_reference *reference)
 {
-    return code_owner_of(place->name, place->file, NULL) == CODE_OF_PROGRAM ||
-           text_matches_any(CALLERS_OF_POINTERS, place->name) || strchr(callee, '~');
+    unsigned depth;
+    const struct symbol *calls = symbol_file_frames(finder->file, reference->end, &depth);
+
+    reference->is_examined = true;
+    for (unsigned i = depth - 1; i-- > 0 && !reference->is_in_recorded_call;) {
+        if (g_hash_table_contains(function->hooked, calls[i].name))
+            reference->hooked_around =
+                g_slist_prepend(reference->hooked_around, (void *)g_intern_string(calls[i].name));
+        reference->is_in_recorded_call = is_recorded(finder, function, calls[i].name);
+    }
+    reference->may_call_program =
+        !reference->target && (code_owner_of(calls->name, calls->file, NULL) == CODE_OF_PROGRAM ||
+                               text_matches_any(CALLERS_OF_POINTERS, calls->name));
 }
 
 static enum reach reach_of_reference(struct callee_search *search,
                                      const struct scanned_function *function,
-                                     const struct code_reference *reference)
+                                     struct code_reference *reference)
 {
-    const struct call_target *target = reference->target;
-    const bool is_callee = target && strcmp(target->name, search->callee) == 0;
-    unsigned depth;
+    struct call_target *target = reference->target;
+    const bool is_callee = target && target->name == search->callee;
 
     /* Its hooks take a function's address too. Any other use may end in a call from anywhere. */
     if (reference->flow == FLOW_ON)
         return is_callee && !g_hash_table_contains(function->hooked, search->callee) ? REACH_MAYBE
                                                                                      : REACH_NEVER;
-    const struct symbol *calls = symbol_file_frames(search->finder->file, reference->end, &depth);
-    for (unsigned i = depth - 1; i-- > 0;) {
-        if (strcmp(calls[i].name, search->callee) == 0 &&
-            g_hash_table_contains(function->hooked, search->callee))
-            return REACH_SURELY;
-        if (is_recorded(search->finder, function, calls[i].name))
-            return REACH_NEVER;
-    }
+    if (!reference->is_examined)
+        examine_call(search->finder, function, reference);
+    if (reference->hooked_around && g_slist_find(reference->hooked_around, search->callee))
+        return REACH_SURELY;
+    if (reference->is_in_recorded_call)
+        return REACH_NEVER;
     if (!target)
-        return may_call_program(calls, search->callee) ? REACH_MAYBE : REACH_NEVER;
+        return reference->may_call_program || strchr(search->callee, '~') ? REACH_MAYBE
+                                                                          : REACH_NEVER;
     if (is_callee)
         return REACH_SURELY;
-    return target->address ? reach_of_function(search, target->address) : REACH_NEVER;
+    return target->address ? reach_of_target(search, target) : REACH_NEVER;
+}
+
+static void begin_round(struct callee_search *search)
+{
+    search->finder->round++;
+    search->followed = 0;
 }
 
 static const struct symbol *line_at(const struct call_finder *finder, uint64_t return_address)
@@ -285,18 +318,18 @@ static bool share_line(const struct call_finder *finder, uint64_t first, uint64_
 uint64_t call_finder_only_call(struct call_finder *finder, uint64_t caller, const char *callee)
 {
     const struct scanned_function *function = scan(finder, caller);
-    g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
-    struct callee_search search = {finder, callee, followed};
+    struct callee_search search = {finder, g_intern_string(callee)};
     uint64_t found = 0, previous = 0;
 
+    begin_round(&search);
     for (guint i = 0; function->references && i < function->references->len; i++) {
-        const struct code_reference *reference =
+        struct code_reference *reference =
             &g_array_index(function->references, struct code_reference, i);
         const enum reach reach = reach_of_reference(&search, function, reference);
         if (reach == REACH_NEVER)
             continue;
         /* Another line may reach the callee through the same functions. */
-        g_hash_table_remove_all(followed);
+        begin_round(&search);
         if (previous && !(function->has_debug_info && share_line(finder, previous, reference->end)))
             return 0;
         previous = reference->end;
