@@ -31,7 +31,9 @@ struct call_list {
     struct chunk_pool *pool;
     struct call_chunk *first, *last;
     GSequenceIter *place; /* among the timeline's ended lists; NULL while the track goes on */
-    uint64_t longest_ns;  /* known once the track has ended */
+    /* Inherited calls do not count, or the stubs between a fork and its exec would outrank the
+     * programs that they start. */
+    uint64_t longest_ns;
     bool has_calls_apart; /* it has, or once had, a call that is allocated separately */
 };
 

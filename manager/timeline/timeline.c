@@ -63,7 +63,7 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
 {
     LOCKED(&timeline->lock);
     const unsigned lowest_kept = timeline->cutoff.bucket;
-    uint64_t kept = 0;
+    uint64_t kept = 0, longest_ns = 0;
 
     if (!track->kept_calls)
         g_queue_push_tail_link(&timeline->lists, &call_list_new(track, &timeline->chunks)->link);
@@ -74,7 +74,10 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
         kept += bucket >= lowest_kept;
         if (G_UNLIKELY(calls[i].flags & CALL_INHERITED))
             timeline->inherited_counts[bucket]++;
+        else
+            longest_ns = MAX(longest_ns, call_duration(&calls[i]));
     }
+    track->kept_calls->longest_ns = MAX(track->kept_calls->longest_ns, longest_ns);
     timeline->cutoff.kept += kept;
     timeline->stored += count;
     raise_threshold(timeline, timeline->budget);
@@ -82,14 +85,6 @@ void timeline_add(struct timeline *timeline, struct track *track, const struct c
     /* Up to 1.5 budgets are stored: less slack would mean more sweeping for each call dropped. */
     while (timeline->stored - timeline->stored / 3 > timeline->budget)
         sweep_one_chunk(timeline);
-}
-
-/* Inherited calls do not count, or the stubs between a fork and its exec would outrank the programs
- * that they start. */
-static void find_longest(void *longest_ns, const struct call *call)
-{
-    if (!(call->flags & CALL_INHERITED))
-        *(uint64_t *)longest_ns = MAX(*(uint64_t *)longest_ns, call_duration(call));
 }
 
 static int by_longest_call(const void *left, const void *right, void *unused)
@@ -130,7 +125,6 @@ void timeline_end_track(struct timeline *timeline, struct track *track)
 
     if (!list)
         return;
-    call_list_visit(list, find_longest, &list->longest_ns);
     list->place = g_sequence_insert_sorted(ended, list, by_longest_call, NULL);
     if ((uint64_t)g_sequence_get_length(ended) > tracks_within_budget(timeline->budget))
         drop_track(timeline, g_sequence_get(g_sequence_get_begin_iter(ended)));
