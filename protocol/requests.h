@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "protocol/events.h"
@@ -22,7 +23,7 @@ enum request_kind {
     REQUEST_EXEC,           /* struct image_request */
     REQUEST_EXEC_FAILED,    /* none */
     REQUEST_STDERR_CLOSING, /* none */
-    REQUEST_MODULE_LOAD,    /* struct module_request */
+    REQUEST_MODULE_LOAD,    /* struct module_request, one after another */
     REQUEST_MODULE_UNLOAD,  /* the module's start, a uint64_t */
     REQUEST_MODULE_FIND,    /* an address in a page that the action table does not know */
     REQUEST_THREAD_NAME,    /* struct thread_name_request */
@@ -98,6 +99,12 @@ struct module_request {
     uint8_t build_id[MAX_BUILD_ID_BYTES];
     char path[PATH_MAX]; /* empty for the executable; sent only as far as its terminator */
 };
+
+/* The distance from one of them to the next. */
+static inline size_t module_request_size(size_t path_length)
+{
+    return (offsetof(struct module_request, path) + path_length + 8) / 8 * 8;
+}
 
 /* The last name of a thread that was renamed, and that could not record its end. */
 struct thread_name_request {

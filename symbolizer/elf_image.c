@@ -26,10 +26,10 @@ void *unreadable(GError **error, const char *format, ...)
 
 char *build_id_to_hex(const void *bytes, size_t size)
 {
-    GString *hex = g_string_sized_new(2 * size);
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
-    return g_string_free(hex, false);
+    char *hex = g_malloc0(2 * size + 1);
+    for (size_t i = 0; i < 2 * size; i++)
+        hex[i] = "0123456789abcdef"[((const uint8_t *)bytes)[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    return hex;
 }
 
 static struct elf_image *adopt(int fd, const char *path)

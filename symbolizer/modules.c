@@ -207,9 +207,23 @@ static char *identity_of(const struct symbol_file *file)
                            (intmax_t)version->st_mtim.tv_sec, version->st_mtim.tv_nsec, file->path);
 }
 
+static bool wants_descriptor(const struct symbol_file *file)
+{
+    return file->fd < 0 && !file->debug_info_tried;
+}
+
+bool symbolizer_wants_descriptor(const struct symbolizer *symbolizer, const char *path,
+                                 const char *build_id)
+{
+    g_autofree char *identity =
+        identity_of(&(struct symbol_file){.path = path, .build_id = build_id});
+    const struct symbol_file *file = g_hash_table_lookup(symbolizer->files, identity);
+    return !file || wants_descriptor(file);
+}
+
 static void take_descriptor(struct symbol_file *file, int fd)
 {
-    if (file->fd >= 0 || file->debug_info_tried) {
+    if (!wants_descriptor(file)) {
         close(fd);
         return;
     }

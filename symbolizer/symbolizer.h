@@ -45,6 +45,10 @@ void symbolizer_free(struct symbolizer *symbolizer);
 struct symbol_file *symbolizer_add(struct symbolizer *symbolizer, const char *path,
                                    const char *build_id, int fd);
 
+/* False if symbolizer_add would have no use for a descriptor. `build_id` is in lower case. */
+bool symbolizer_wants_descriptor(const struct symbolizer *symbolizer, const char *path,
+                                 const char *build_id);
+
 /* Returns why the module cannot be read, or NULL if it can. */
 const char *symbol_file_problem(struct symbol_file *file);
 

@@ -27,6 +27,8 @@ static struct known_module known[MAX_MODULES];
 static size_t known_count, search_hint;
 static uint64_t changes_published;
 static struct module_request request;
+static char batch[MAILBOX_BODY_BYTES]; /* of requests, since each round trip takes long */
+static size_t batch_size;
 static void (*on_unload)(uint64_t start);
 
 const Elf64_Phdr *module_segment(const struct loaded_module *module, uint32_t type)
@@ -163,6 +165,13 @@ static void publish_unloaded(void)
     known_count = kept;
 }
 
+static void send_batch(void)
+{
+    if (batch_size > 0)
+        process_request(REQUEST_MODULE_LOAD, batch, batch_size, NULL, 0);
+    batch_size = 0;
+}
+
 static int publish_if_new(struct dl_phdr_info *module, size_t size, void *is_in_other_namespace)
 {
     (void)size;
@@ -173,7 +182,11 @@ static int publish_if_new(struct dl_phdr_info *module, size_t size, void *is_in_
         return 0;
     known[known_count] = (struct known_module){last_described(module), identity, .is_new = true};
     known[known_count++].loaded.is_in_other_namespace = *(const bool *)is_in_other_namespace;
-    process_request(REQUEST_MODULE_LOAD, &request, request_size, NULL, 0);
+    const size_t padded_size = module_request_size(strlen(request.path));
+    if (batch_size + padded_size > sizeof batch)
+        send_batch();
+    memcpy(batch + batch_size, &request, request_size);
+    batch_size += padded_size;
     return 0;
 }
 
@@ -191,6 +204,7 @@ static int compare_under_lock(struct dl_phdr_info *first, size_t size, void *unu
         module_list_walk(publish_if_new, &(bool){false});
         if (namespaces_iterate(publish_if_new, &(bool){true}))
             changes_published = changes;
+        send_batch();
     }
     return 1;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fxt/file/scratch.h"
+#include "manager/util/locked.h"
 #include "manager/util/procfs.h"
 #include "symbolizer/elf_image.h"
 
@@ -29,11 +30,23 @@ static char *path_behind(int fd)
     return path;
 }
 
+/* The processes of a build or a script load the same few modules again and again. */
+static bool is_held_already(struct symbol_registry *symbols, const char *path,
+                            struct fxt_bytes build_id)
+{
+    if (build_id.size == 0 || !g_path_is_absolute(path))
+        return false;
+    g_autofree char *hex = build_id_to_hex(build_id.data, build_id.size);
+    LOCKED(&symbols->lock);
+    return !symbolizer_wants_descriptor(symbols->symbolizer, path, hex);
+}
+
 struct module *module_of_process(struct symbol_registry *symbols, pid_t pid, const char *path,
                                  struct fxt_bytes build_id)
 {
     g_autofree char *through_process = procfs_path(pid, path);
-    const int fd = open_regular_file(through_process);
+    const int fd =
+        is_held_already(symbols, path, build_id) ? -1 : open_regular_file(through_process);
     g_autofree char *whole = fd >= 0 && !g_path_is_absolute(path) ? path_behind(fd) : NULL;
 
     return symbol_registry_module(symbols,

@@ -106,10 +106,9 @@ static void serve_stderr_closing(struct session *session, struct provider *provi
     acknowledge(request);
 }
 
-static void serve_module_load(struct session *session, struct provider *provider,
-                              struct request *request)
+static void load_module(struct session *session, struct provider *provider,
+                        const struct module_request *load)
 {
-    const struct module_request *load = (const void *)request->body;
     const struct fxt_bytes build_id = {load->build_id,
                                        MIN(load->build_id_size, MAX_BUILD_ID_BYTES)};
     struct module *module = module_of_process(recording_symbols(session->recording), provider->pid,
@@ -119,6 +118,16 @@ static void serve_module_load(struct session *session, struct provider *provider
         symbol_registry_mark_executable(recording_symbols(session->recording), module);
     process_load_module(provider->process,
                         &(struct mapping){load->start, load->end, load->bias, module});
+}
+
+static void serve_module_load(struct session *session, struct provider *provider,
+                              struct request *request)
+{
+    for (size_t at = 0; at + offsetof(struct module_request, path) <= request->size;) {
+        const char *entry = request->body + at;
+        load_module(session, provider, (const void *)entry);
+        at += module_request_size(strlen(entry + offsetof(struct module_request, path)));
+    }
     acknowledge(request);
 }
 

@@ -49,7 +49,7 @@ static void take_path(struct script *script, char *path, size_t size)
     const char *chosen = paths[take(script, 1) % G_N_ELEMENTS(paths)];
 
     if (chosen)
-        g_strlcpy(path, chosen, size);
+        strncpy(path, chosen, size - 1); /* the zeroes matter, since another path may follow */
     else
         memset(path, 'x', size);
 }
