@@ -40,6 +40,8 @@ measure_manager() {
 }
 measure_manager
 verdict 'the manager, circular' "$share" '<' 1 '% of a core'
+FXTPROF_SAMPLE=off measure_manager
+verdict 'the same with SAMPLE=off' "$share" '<' 1 '% of a core'
 
 turns=20000000
 for mode in streaming circular; do

@@ -8,7 +8,7 @@
 #include "manager/util/procfs.h"
 #include "manager/waits/poll_log.h"
 
-enum { PAUSE_FOR_EACH_NS_WORKED = 49, PART_NS = NS_PER_MS };
+enum { PAUSE_FOR_EACH_NS_WORKED = 49, PART_NS = NS_PER_MS, CIRCULAR_SLOWDOWN = 5 };
 
 /* A provider's threads in one interval. */
 struct polled_process {
@@ -191,6 +191,15 @@ static void poll_next(struct wait_poller *poller, bool only_if_new)
     polled_thread_poll(thread, provider, &poller->context);
 }
 
+/* A flight recorder runs for weeks, and its manager is to be nearly idle. */
+static guint pause_ms(const struct wait_poller *poller, uint64_t worked_ns)
+{
+    const bool is_circular = recording_settings(poller->recording)->mode == MODE_CIRCULAR;
+
+    return poll_pause_ms(worked_ns * PAUSE_FOR_EACH_NS_WORKED) *
+           (is_circular ? CIRCULAR_SLOWDOWN : 1);
+}
+
 static gboolean on_timer(void *context)
 {
     struct wait_poller *poller = context;
@@ -203,8 +212,7 @@ static gboolean on_timer(void *context)
     for (; poller->due->len > 0 && worked < PART_NS;
          worked = clock_ns(CLOCK_THREAD_CPUTIME_ID) - began)
         poll_next(poller, false);
-    poller->timer =
-        g_timeout_add(poll_pause_ms(worked * PAUSE_FOR_EACH_NS_WORKED), on_timer, poller);
+    poller->timer = g_timeout_add(pause_ms(poller, worked), on_timer, poller);
     return G_SOURCE_REMOVE;
 }
 
