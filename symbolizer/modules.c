@@ -112,6 +112,15 @@ struct elf_image *symbol_file_open(struct symbol_file *file)
     return open_binary(file, &problem);
 }
 
+struct elf_image *symbol_file_open_at(struct symbol_file *file, const char *path)
+{
+    struct elf_image *image = elf_image_open(path);
+    if (image && is_same_build(file, image))
+        return image;
+    elf_image_free(image);
+    return symbol_file_open(file);
+}
+
 static struct elf_image *open_debug_file(struct symbol_file *file, const struct elf_image *binary)
 {
     if (binary && elf_image_has_dwarf(binary))

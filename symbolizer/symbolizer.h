@@ -56,6 +56,9 @@ const char *symbol_file_problem(struct symbol_file *file);
  * NULL if the file cannot be opened or is no longer the one that was loaded. */
 struct elf_image *symbol_file_open(struct symbol_file *file);
 
+/* The same, but it prefers the file that is at `path` now, if that has the module's build id. */
+struct elf_image *symbol_file_open_at(struct symbol_file *file, const char *path);
+
 /* If the lookups so far have met debug information that could not be read, returns a message: the
  * module's path, UNREAD_PART_TEXT, and which file it was and why. Otherwise returns NULL. */
 #define UNREAD_PART_TEXT " lacks some names, lines or inlined calls: "

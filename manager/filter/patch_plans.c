@@ -6,6 +6,7 @@
 #include "manager/filter/patch_exclusions.h"
 #include "manager/util/locked.h"
 #include "manager/util/processors.h"
+#include "manager/util/procfs.h"
 #include "planner/planner.h"
 #include "support/format_number.h"
 #include "symbolizer/machine_code.h"
@@ -101,14 +102,14 @@ static void add_symbol(void *context, const struct linker_symbol *symbol)
 
 /* Returns NULL if the file cannot be read. */
 static struct elf_image *read_module(struct symbol_registry *registry, struct module *module,
-                                     struct plan_input *input)
+                                     const char *path, struct plan_input *input)
 {
     LOCKED(&registry->lock);
 
     input->symbols = g_array_new(false, false, sizeof(struct function_symbol));
     input->excluded = patch_exclusions_of(module);
     symbol_file_each_symbol(module->file, add_symbol, input);
-    return symbol_file_open(module->file);
+    return symbol_file_open_at(module->file, path);
 }
 
 static bool is_chosen(void *context, uint64_t address)
@@ -155,10 +156,11 @@ static struct plan *plan_with_all_detours_or_none(struct plan_request request, G
     return plan;
 }
 
-static struct plan *plan_module(struct patch_plans *plans, struct module *module, GError **error)
+static struct plan *plan_module(struct patch_plans *plans, struct module *module, const char *path,
+                                GError **error)
 {
     struct plan_input input = {module->file, patch_choice_of(plans->choice, module)};
-    struct elf_image *image = read_module(plans->symbols, module, &input);
+    struct elf_image *image = read_module(plans->symbols, module, path, &input);
     const struct linked_allocator *allocator = input.chosen->allocator;
     const struct plan_request request = {image,
                                          input.symbols,
@@ -190,11 +192,11 @@ static void share(struct module_plan *state, GBytes *bytes, struct arena *arena)
         state->refusal = g_strdup("the session's shared memory has no room for the plan");
 }
 
-static void make_plan(struct patch_plans *plans, struct module *module, struct arena *arena,
-                      struct module_plan *state)
+static void make_plan(struct patch_plans *plans, struct module *module, const char *path,
+                      struct arena *arena, struct module_plan *state)
 {
     g_autoptr(GError) error = NULL;
-    struct plan *plan = plan_module(plans, module, &error);
+    struct plan *plan = plan_module(plans, module, path, &error);
 
     state->grant.size = 0;
     g_clear_pointer(&state->refusal, g_free);
@@ -212,18 +214,19 @@ static void make_plan(struct patch_plans *plans, struct module *module, struct a
 }
 
 const struct plan_grant *patch_plans_grant(struct patch_plans *plans, struct module *module,
-                                           struct arena *arena)
+                                           pid_t pid, struct arena *arena)
 {
     if (!patch_choice_of(plans->choice, module))
         return NULL;
     struct module_plan *state = find_or_add(plans, module);
+    g_autofree char *path = procfs_path(pid, module->path);
     struct stat version;
 
     /* A build id does not prove that the code is the same, and a stub runs a copy of some of it. */
-    if (stat(module->path, &version) != 0)
+    if (stat(path, &version) != 0)
         version = state->version;
     if (!state->unpatched || !same_file_version(&version, &state->version))
-        make_plan(plans, module, arena, state);
+        make_plan(plans, module, path, arena, state);
     state->version = version;
     return state->grant.size > 0 ? &state->grant : NULL;
 }

@@ -15,9 +15,10 @@ struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_r
 void patch_plans_free(struct patch_plans *plans);
 
 /* The first call for a module plans it, and copies the plan to a block of the arena that is never
- * released. Returns NULL if there is nothing to patch in it. */
+ * released. So does a call after the file that `pid` sees at its path has changed. Returns NULL if
+ * there is nothing to patch in it. */
 const struct plan_grant *patch_plans_grant(struct patch_plans *plans, struct module *module,
-                                           struct arena *arena);
+                                           pid_t pid, struct arena *arena);
 
 /* Records that a process has asked for the module's plan. */
 void patch_plans_add_request(struct patch_plans *plans, struct module *module,

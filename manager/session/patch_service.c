@@ -21,7 +21,7 @@ void serve_patch_plan(struct session *session, struct provider *provider, struct
     if (module && patch_choice_of(recording_filters(session->recording)->patches, module)) {
         patch_plans_add_request(plans, module, asked);
         if (patch_is_permitted(provider->pid, (pid_t)asked->tid))
-            grant = patch_plans_grant(plans, module, session->arena);
+            grant = patch_plans_grant(plans, module, provider->pid, session->arena);
         else
             patch_plans_withhold(plans, module);
     }

@@ -14,8 +14,12 @@ record -P plugin ./surroundings lookups ./plugin1.so
 assert_equal "the calls of a library that comes and goes" "plugin 500" "$(counts t.fxt)"
 
 echo "== a library that is replaced, and keeps its build id"
-record -P plugin ./surroundings replace ./plugin1.so ./plugin2.so
-assert_equal "the calls" "plugin 2" "$(counts t.fxt)"
+for mode in streaming circular; do
+    cp plugin1.so old.so
+    cp plugin2.so new.so
+    FXTPROF_MODE=$mode record -P plugin ./surroundings replace ./old.so ./new.so
+    assert_equal "the calls ($mode)" "plugin 2" "$(counts t.fxt)"
+done
 
 echo "== a thread that is there before the runtime starts"
 build libearly.so surroundings.c -DLIBRARY=1 -DEARLY_THREAD -shared -fPIC -nostartfiles

@@ -110,7 +110,8 @@ static const struct plan_grant *grant(void)
 #if defined(__x86_64__) && !defined(HAVE_ZYDIS)
     cr_skip_test("this build has no Zydis");
 #endif
-    const struct plan_grant *granted = patch_plans_grant(plans, loaded_as(PROGRAM), arena);
+    const struct plan_grant *granted =
+        patch_plans_grant(plans, loaded_as(PROGRAM), getpid(), arena);
 
     cr_assert_not_null(granted);
     return granted;
@@ -157,7 +158,7 @@ Test(patching, nothing_is_chosen_without_the_setting)
 {
     choose(NULL);
     cr_expect_not(patch_choice_is_on(choice));
-    cr_expect_null(patch_plans_grant(plans, loaded_as(PROGRAM), arena));
+    cr_expect_null(patch_plans_grant(plans, loaded_as(PROGRAM), getpid(), arena));
     expect_export(0, NULL);
 }
 
