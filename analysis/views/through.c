@@ -31,10 +31,18 @@ static uint32_t redirect(uint32_t stack, void *new_frames)
     return ((const uint32_t *)new_frames)[stack];
 }
 
-void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
-                             const uint32_t *new_frames)
+/* The frames' own references to their callers are left out. */
+static void visit_rows(struct profile *profile, uint32_t (*visit)(uint32_t stack, void *context),
+                       void *context)
 {
-    visit_stacks(profile, id, redirect, (void *)new_frames);
+    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
+        if (id != SCHEMA_FRAMES)
+            visit_stacks(profile, id, visit, context);
+}
+
+void profile_redirect_stacks(struct profile *profile, const uint32_t *new_frames)
+{
+    visit_rows(profile, redirect, (void *)new_frames);
 }
 
 /* Frees the profile, and returns one in which the rows that have become equal are one. */
@@ -63,7 +71,7 @@ static void remove_frames(struct profile *profile, const bool *chosen, bool keep
     }
     g_array_set_size(profile->frames, kept);
     for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
-        profile_redirect_stacks(profile, id, new_frames);
+        visit_stacks(profile, id, redirect, new_frames);
 }
 
 static uint32_t mark_used(uint32_t stack, void *is_unused)
@@ -77,9 +85,7 @@ void profile_drop_unused_frames(struct profile *profile)
     g_autofree bool *is_unused = g_new(bool, profile->frames->len + 1);
 
     memset(is_unused, true, profile->frames->len);
-    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
-        if (id != SCHEMA_FRAMES)
-            visit_stacks(profile, id, mark_used, is_unused);
+    visit_rows(profile, mark_used, is_unused);
     for (unsigned i = profile->frames->len; i-- > 0;) {
         const uint32_t caller = PROFILE_ROW(profile->frames, frame, i)->caller;
         if (!is_unused[i] && caller != PROFILE_NONE)
@@ -186,6 +192,6 @@ struct profile *profile_see_through_libraries(struct profile *profile)
         return profile;
     for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
         if (id != SCHEMA_FRAMES && id != SCHEMA_SAMPLES && id != SCHEMA_SAMPLE_POINTS)
-            profile_redirect_stacks(profile, id, new_frames);
+            visit_stacks(profile, id, redirect, new_frames);
     return join_rows(profile);
 }

@@ -9,9 +9,8 @@
 enum code_owner profile_code_owner(const struct profile *profile,
                                    const struct profile_symbol *symbol);
 
-/* Replaces each reference to frame `i` in one table with `new_frames[i]`. */
-void profile_redirect_stacks(struct profile *profile, enum schema_table_id id,
-                             const uint32_t *new_frames);
+/* Replaces each reference to frame `i` with `new_frames[i]`, in every table but the frames'. */
+void profile_redirect_stacks(struct profile *profile, const uint32_t *new_frames);
 
 /* Removes the frames that are in no row's stack. */
 void profile_drop_unused_frames(struct profile *profile);

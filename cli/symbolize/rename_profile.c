@@ -145,9 +145,7 @@ static void rename_stacks(struct renamer *renamer, struct profile *profile)
         append_frame(renamer, profile, frame, has_inlined[i]);
         new_indexes[i] = profile->frames->len - 1;
     }
-    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
-        if (id != SCHEMA_FRAMES)
-            profile_redirect_stacks(profile, id, new_indexes);
+    profile_redirect_stacks(profile, new_indexes);
     g_free(new_indexes);
 }
 

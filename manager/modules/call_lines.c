@@ -125,9 +125,7 @@ static void split_callers(struct line_search *search, const uint64_t *return_add
         new_frames[i] = profile_builder_frame(builder, &frame);
     }
     profile_builder_free(builder);
-    for (enum schema_table_id id = 0; id < SCHEMA_TABLES; id++)
-        if (id != SCHEMA_FRAMES)
-            profile_redirect_stacks(profile, id, new_frames);
+    profile_redirect_stacks(profile, new_frames);
     profile_drop_unused_frames(profile);
 }
 
