@@ -66,14 +66,6 @@ static const char *const INVOKERS[] = {
     NULL,
 };
 
-static bool starts_with_any(const char *const *prefixes, const char *text)
-{
-    for (; *prefixes; prefixes++)
-        if (g_str_has_prefix(text, *prefixes))
-            return true;
-    return false;
-}
-
 bool is_standard_invoker(const char *name)
 {
     return text_matches_any(INVOKERS, name);
@@ -112,7 +104,7 @@ static bool is_standard_rust_type(const char *type)
     static const char *const QUALIFIERS[] = {"mut ", "const ", "dyn ", NULL};
 
     type += strspn(type, "<&*[(");
-    if (starts_with_any(QUALIFIERS, type))
+    if (text_starts_with_any(QUALIFIERS, type))
         return is_standard_rust_type(strchr(type, ' ') + 1);
     g_autofree char *crate = outermost_scope(type);
     return !crate || is_standard_namespace(crate, true);
@@ -148,7 +140,7 @@ static const char *skip_return_type(const char *name, bool *has_parameters)
 
 static bool is_standard(const char *name, const char *file)
 {
-    const bool in_standard_source = text_matches_any(STANDARD_SOURCES, file);
+    const bool in_standard_source = file && text_matches_any(STANDARD_SOURCES, file);
     bool has_parameters = false;
 
     /* The file is in doubt where the program's function has reached a macro of the library. */
@@ -160,8 +152,8 @@ static bool is_standard(const char *name, const char *file)
     g_autofree char *scope = outermost_scope(name);
 
     if (scope ? is_standard_namespace(scope, !has_parameters)
-              : starts_with_any(STANDARD_FUNCTIONS, name))
-        return !file || in_standard_source || !starts_with_any(CUSTOMIZABLE, name);
+              : text_starts_with_any(STANDARD_FUNCTIONS, name))
+        return !file || in_standard_source || !text_starts_with_any(CUSTOMIZABLE, name);
 
     /* Debug information gives some inlined functions no more than a bare name. */
     return in_standard_source && !scope && !has_parameters && !strstr(file, "macros");
@@ -176,7 +168,7 @@ enum code_owner code_owner_of(const char *name, const char *file, const char *mo
         return CODE_OF_SYSTEM;
     if (is_standard(name ? name : "", file))
         return CODE_OF_STANDARD_LIBRARY;
-    if ((name && starts_with_any(SYSTEM_FUNCTIONS, name)) ||
+    if ((name && text_starts_with_any(SYSTEM_FUNCTIONS, name)) ||
         (file && fnmatch(LIBC_HEADERS, file, 0) == 0 && !strstr(file, "/c++/")))
         return CODE_OF_SYSTEM;
     return CODE_OF_PROGRAM;

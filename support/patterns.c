@@ -340,3 +340,11 @@ bool text_matches_any(const char *const *globs, const char *text)
             return true;
     return false;
 }
+
+bool text_starts_with_any(const char *const *prefixes, const char *text)
+{
+    for (; *prefixes; prefixes++)
+        if (g_str_has_prefix(text, *prefixes))
+            return true;
+    return false;
+}

@@ -24,6 +24,9 @@ bool name_is_of_function(const char *name, const char *function);
 /* For a fixed list of fnmatch's globs, which ends with NULL. A NULL `text` matches none. */
 bool text_matches_any(const char *const *globs, const char *text);
 
+/* For a fixed list of prefixes, which ends with NULL. */
+bool text_starts_with_any(const char *const *prefixes, const char *text);
+
 enum pattern_subject { PATTERN_OF_NAME, PATTERN_OF_FILE, PATTERN_OF_MODULE, PATTERN_SUBJECTS };
 
 struct patterns;

@@ -1,6 +1,7 @@
 #include "manager/heap/allocation_stacks.h"
 
 #include "manager/util/locked.h"
+#include "support/patterns.h"
 
 /* Parts of the names of libc's functions that fill its buffers and caches. What it allocates under
  * any other, such as strdup or fopen, is the program's to free. */
@@ -69,12 +70,9 @@ static bool fills_cache(const char *name)
 static bool has_inner_frame(struct symbol_registry *symbols, const struct stack *stack,
                             const char *const *prefixes)
 {
-    for (int depth = 0; stack && depth < SEARCH_DEPTH; depth++, stack = stack->caller) {
-        const char *name = function_name(symbols, stack);
-        for (const char *const *prefix = prefixes; *prefix; prefix++)
-            if (g_str_has_prefix(name, *prefix))
-                return true;
-    }
+    for (int depth = 0; stack && depth < SEARCH_DEPTH; depth++, stack = stack->caller)
+        if (text_starts_with_any(prefixes, function_name(symbols, stack)))
+            return true;
     return false;
 }
 
