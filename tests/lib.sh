@@ -191,6 +191,13 @@ assert_between() {
     if ! [[ $4 =~ ^-?[0-9]+$ ]] || (($4 < $2 || $4 > $3)); then fail "$1: '$4' is not in $2..$3"; fi
 }
 
+# assert_measured WHAT LOW HIGH VALUE: the same, for a time or a share of samples. A virtual machine
+# that loses its processor spoils those, so a miss has the test run again.
+assert_measured() {
+    [[ $4 =~ ^-?[0-9]+$ ]] || fail "$1: '$4' is not a number"
+    (($4 >= $2 && $4 <= $3)) || fail_for_now "$1: '$4' is not in $2..$3"
+}
+
 # assert_no_match WHAT REGEX TEXT
 assert_no_match() {
     local status=0

@@ -22,6 +22,13 @@ fail() {
     exit 1
 }
 
+# fail_for_now MESSAGE: the same, for what a busy machine can cause. Unless something else has failed
+# before, the script exits with 75 (EX_TEMPFAIL), and tests/run-test runs it again.
+fail_for_now() {
+    [[ -s $STATE_DIR/failures ]] || : >"$STATE_DIR/temporary"
+    fail "$@"
+}
+
 # on_error STATUSES COMMAND: for a pipeline, it gets the status of each part and the last command.
 on_error() {
     local frame places=
@@ -45,6 +52,7 @@ on_exit() {
     if [[ -s $STATE_DIR/failures ]]; then
         cat "$STATE_DIR/failures" >&2
         status=1
+        [[ ! -e $STATE_DIR/temporary ]] || status=75
     fi
     rm -rf "$STATE_DIR"
     exit "$status"

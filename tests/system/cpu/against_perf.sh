@@ -22,9 +22,9 @@ compare() {
                 printf "%s %.1f %.1f%s\n", name, ours, theirs, (ours - theirs > 3 || theirs - ours > 3) ? " differs" : ""
         }
     }' ours theirs | tee shares >&2
-    assert_between "functions over 5% in $1" 1 20 "$(wc -l <shares)"
-    assert_no_match "the shares in $1" differs "$(<shares)"
-    assert_between "the share of $1 that is not unwound to its root" 0 1 "$(share_of '[more frames]' total)"
+    assert_measured "functions over 5% in $1" 1 20 "$(wc -l <shares)"
+    assert_measured "shares that differ in $1" 0 0 "$(matching -c differs shares)"
+    assert_measured "the share of $1 that is not unwound to its root" 0 1 "$(share_of '[more frames]' total)"
 }
 
 gcc -O1 -fno-inline-functions -o script "$WORKLOADS/script.c" -I/usr/share/duktape \

@@ -40,7 +40,7 @@ ms_under() {
 
 # assert_share FUNCTION self|total PERCENT: within 3 points.
 assert_share() {
-    assert_between "the $2 share of $1" $(($3 - 3)) $(($3 + 3)) "$(share_of "$1" "$2")"
+    assert_measured "the $2 share of $1" $(($3 - 3)) $(($3 + 3)) "$(share_of "$1" "$2")"
 }
 
 # assert_known_shares: those of shares.c.

@@ -138,7 +138,7 @@ check_running_process() {
     assert_whole
     finish
     assert_names observed/{observed,computer,locker,worker,napper,brief} sleep/sleep
-    assert_between "the share of the thread that computes" 80 100 "$(share_of compute total)"
+    assert_measured "the share of the thread that computes" 80 100 "$(share_of compute total)"
     assert_equal "a lock" "table_lock pthread_mutex_lock stuck" "$(wait_in update_table)"
     assert_match "a condition" "^queue_filled pthread_cond_wait idle$" "$(wait_in await_work)"
     assert_match "a descriptor" "$PWD/input read io" "$(calls '.[] | select(.function == "obey_input") | [.target, .call, .kind] | join(" ")')"
@@ -146,7 +146,7 @@ check_running_process() {
     assert_stack_of_locker
     short=$(calls 'map(select(.function == "short_nap").wait_ns) | add // 0')
     long=$(calls 'map(select(.function == "long_nap").wait_ns) | add // 0')
-    assert_between "the share of the naps that are 7 times as long" 65 99 $((100 * long / (short + long)))
+    assert_measured "the share of the naps that are 7 times as long" 65 99 $((100 * long / (short + long)))
     assert_match "the report" "estimates, from polling.*held by thread $PID \(observed\)" \
         "$(fxtprof report t.fxt --by lock)"
     assert_match "the table of calls" "observed from outside" "$(fxtprof report t.fxt --by function)"
@@ -168,7 +168,7 @@ check_running_process() {
 check_endings() {
     start ./unoptimized mixed
     record --pid "$PID" --duration 200ms
-    assert_between "milliseconds" 200 10000 \
+    assert_measured "milliseconds" 200 10000 \
         "$(waits 'map(select(.lock == "table_lock"))[0].wait_ns / 1e6 + 20 | round')"
     assert_stack_of_locker
     assert_no_match "stacks that need frame pointers" "more frames" "$(waits '.[].waiter_stack')"
@@ -202,7 +202,7 @@ check_without_main_thread() {
     kill "$PID"
     assert_ends 143 "$PID"
     exec {INPUT}>&-
-    assert_between "samples once the main thread has ended" 70 100 "$(share_of compute total)"
+    assert_measured "samples once the main thread has ended" 70 100 "$(share_of compute total)"
     assert_stack_of_locker
 }
 
@@ -235,7 +235,7 @@ check_static() {
     assert_match "the cause" "runs of static were not traced: it is statically linked" "$(<messages)"
     # shellcheck disable=SC2086 # they are words
     assert_names $1 static/{static,computer,locker,worker,napper,brief} sleep/sleep
-    assert_between "the share of the thread that computes" 70 100 "$(share_of compute total)"
+    assert_measured "the share of the thread that computes" 70 100 "$(share_of compute total)"
     assert_equal "a lock" "table_lock pthread_mutex_lock contention" "$(wait_in update_table)"
     assert_stack_of_locker
     assert_opens t.fxt

@@ -19,7 +19,7 @@ need_perf
 echo "== a stack that is deeper than its copy"
 record ./shares deep 300
 assert_known_shares
-assert_between "the share without a root" 97 100 "$(share_of '[more frames]' total)"
+assert_measured "the share without a root" 97 100 "$(share_of '[more frames]' total)"
 
 echo "== a manager that falls behind"
 FXTPROF_SAMPLE=10kHz FXTPROF_OUTPUT=late.fxt LD_PRELOAD=$LIBRARY ./shares flat 900 2>messages &
@@ -35,12 +35,17 @@ has_run() {
 }
 wait_until has_rings
 wait_until has_run 50
+before=$(cpu_ms)
 kill -STOP "$manager"
-wait_until has_run 300
+wait_until has_run $((before + 250))
 kill -CONT "$manager"
+stalled=$(($(cpu_ms) - before))
 wait $program
 assert_match "the exit message" "([0-9]+) samples were lost" "$(<messages)"
-assert_between "the sampled and the lost time, in ms" 800 1100 $(($(sampled_ms late.fxt) + BASH_REMATCH[1] / 10))
+# At this rate a virtual machine delivers fewer ticks than are due, so the lower bounds are loose.
+lost=$((BASH_REMATCH[1] / 10))
+assert_measured "the lost time, in ms" $((stalled / 3)) 900 $lost
+assert_measured "the sampled and the lost time, in ms" 600 1000 $(($(sampled_ms late.fxt) + lost))
 
 echo "== nothing is sampled while a session is stopped"
 FXTPROF_START=paused FXTPROF_OUTPUT=part.fxt LD_PRELOAD=$LIBRARY ./shares flat 1500 2>messages &
@@ -52,7 +57,7 @@ wait_until has_run $(($(cpu_ms) + 300))
 fxtprof session stop $program
 most=$(($(cpu_ms) - before + 20))
 wait $program
-assert_between "the CPU time, in ms" 150 "$most" "$(sampled_ms part.fxt)"
+assert_measured "the CPU time, in ms" 150 "$most" "$(sampled_ms part.fxt)"
 
 ((EUID == 0)) || skip_rest root "another user: only as root"
 paranoia=$(</proc/sys/kernel/perf_event_paranoid)

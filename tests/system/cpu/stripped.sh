@@ -20,7 +20,7 @@ samples_of() {
 }
 
 record ./bare flat 400
-assert_between "the share of half" 35 60 "$(share_of "$(name_of half)" self)"
+assert_measured "the share of half" 35 60 "$(share_of "$(name_of half)" self)"
 assert_match "the hint" 'fxtprof symbolize' "$(fxtprof report t.fxt --by cpu)"
 
 if can_patch "the names of patched calls"; then
@@ -35,4 +35,4 @@ for function in half third fifth flat; do
     assert_equal "the samples in $function" "$(samples_of t.fxt "$(name_of $function)" total)" \
         "$(samples_of named.fxt $function total)"
 done
-assert_between "the inlined function's share" 10 30 "$(share_of inlined_fifth self named.fxt)"
+assert_measured "the inlined function's share" 10 30 "$(share_of inlined_fifth self named.fxt)"

@@ -7,7 +7,7 @@ build timed timed.c -Wl,-z,now
 
 # assert_sampled FUNCTION MILLISECONDS
 assert_sampled() {
-    assert_between "the time under $1, in ms" $(($2 * 8 / 10)) $(($2 * 12 / 10)) "$(ms_under "$1")"
+    assert_measured "the time under $1, in ms" $(($2 * 8 / 10)) $(($2 * 12 / 10)) "$(ms_under "$1")"
 }
 
 assert_no_loss() {
@@ -27,7 +27,7 @@ for way in handlers defaults blocked awaited ids notified; do
     record ./timed $way
     assert_sampled work 200
     assert_no_loss
-    assert_between "the share that is cut" 0 1 "$(share_of '[more frames]' total)"
+    assert_measured "the share that is cut" 0 1 "$(share_of '[more frames]' total)"
 done
 
 echo "== stacks without room for a signal"
@@ -39,7 +39,7 @@ assert_sampled work 400
 echo "== system calls, errno and registers"
 # On a busy machine, few ticks may find this one running.
 timeout -k 5 60 fxtprof record -q -o t.fxt ./timed sleeps
-assert_between "the CPU time, in ms" 180 240 "$(sampled_ms)"
+assert_measured "the CPU time, in ms" 180 240 "$(sampled_ms)"
 record ./timed registers
 assert_sampled main 200
 record -P auto ./timed registers
@@ -47,8 +47,8 @@ assert_sampled main 200
 
 echo "== a sample of a fork has its callers"
 timeout -k 5 60 fxtprof record -q -o t.fxt --children off ./timed forks
-assert_between "the time under fork, in ms" 10 240 "$(ms_under _Fork)"
-assert_between "the share that is cut" 0 5 "$(share_of '[more frames]' total)"
+assert_measured "the time under fork, in ms" 10 240 "$(ms_under _Fork)"
+assert_measured "the share that is cut" 0 5 "$(share_of '[more frames]' total)"
 
 echo "== the signal is fatal if another sends it"
 record ./timed killed
@@ -63,15 +63,15 @@ for options in "./hooked" "-P tiny ./timed"; do
     assert_equal "the calls" "$OUTPUT" "$(calls_of t.fxt tiny)"
     assert_equal "the allocations" "$OUTPUT" "$(fxtprof report t.fxt --by heap --top 0 --format json |
         jq '[.rows[].allocations] | max')"
-    assert_between "our share" 30 100 "$(share_of '[fxtprof]' self)"
-    assert_between "the share under main" 95 100 "$(share_of main total)"
+    assert_measured "our share" 30 100 "$(share_of '[fxtprof]' self)"
+    assert_measured "the share under main" 95 100 "$(share_of main total)"
 done
 
 echo "== a deep stack joins the open calls"
 instrumented deep "$PROGRAMS/cpu/shares.c"
 record ./deep deep 300
-assert_between "the share under main" 97 100 "$(share_of main total)"
-assert_between "the share that is cut" 95 100 "$(share_of '[more frames]' total)"
+assert_measured "the share under main" 97 100 "$(share_of main total)"
+assert_measured "the share that is cut" 95 100 "$(share_of '[more frames]' total)"
 
 echo "== time that no signal covers is stated"
 record_with_loss deaf
@@ -87,7 +87,7 @@ end_if_emulated "limits and seccomp filters"
 echo "== short threads leave no timer behind"
 record ./timed churn
 assert_no_loss
-assert_between "the CPU time, in ms" $((OUTPUT / 3)) "$OUTPUT" "$(sampled_ms)"
+assert_measured "the CPU time, in ms" $((OUTPUT / 3)) "$OUTPUT" "$(sampled_ms)"
 
 echo "== a limit on timers"
 record_with_loss limited

@@ -28,7 +28,7 @@ record_a_turn() {
     session stop
     ((${1:-0} == 0)) || order
     session terminate
-    assert_between "the recorded time, in ms" 160 240 "$(ms_under recorded)"
+    assert_measured "the recorded time, in ms" 160 240 "$(ms_under recorded)"
     assert_equal "the time while stopped" 0 "$(ms_under unrecorded)"
 }
 

@@ -74,15 +74,15 @@ check_in_flight() {
         "bystander>goes_on>counted 1000" "bystander>counted 2000"
     assert_equal "the open function is muted" true "$(column_of hot_in_flight muted)"
     # The time after the open call has returned is its caller's.
-    assert_between "self time of two callers that go on" 39000000 60000000000 "$(column_of goes_on self_ns)"
-    assert_between "self time of one that returns" 19500000 60000000000 "$(column_of returns self_ns)"
+    assert_measured "self time of two callers that go on" 39000000 60000000000 "$(column_of goes_on self_ns)"
+    assert_measured "self time of one that returns" 19500000 60000000000 "$(column_of returns self_ns)"
 }
 
 # check_refusal CASE
 check_refusal() {
     run "$1"
     assert_shown "main 1" "main>counted 1000"
-    assert_between "calls that were timed" 0 90000 "$(calls_of run.fxt hot)"
+    assert_measured "calls that were timed" 0 90000 "$(calls_of run.fxt hot)"
     ((SITES == 0)) || assert_match "the report" "code may not be changed" "$(fxtprof report run.fxt)"
 }
 

@@ -42,8 +42,24 @@ assert_no_match what a a
 assert_no_match what '(' a
 assert_between what 1 2 3
 assert_between what 0 2 ''
+assert_measured what 0 2 ''
+: "$(false)"; assert_measured what 1 2 3
 assert_status 1 true
 END
+
+# A test that misses a measurement runs again, three times at most. Any other failure is final.
+tries() {
+    rm -f count
+    write_test inner.sh "echo >>$PWD/count; try=\$(wc -l <$PWD/count); $2"
+    assert_status "$1" "$SOURCE_DIR/tests/run-test" inner.sh >/dev/null 2>&1
+    wc -l <count
+}
+# shellcheck disable=SC2016 # for the inner test
+{
+    assert_equal "tries until it holds" 2 "$(tries 0 'assert_measured what 2 9 $try')"
+    assert_equal "tries if it never does" 3 "$(tries 1 'assert_measured what 4 9 $try')"
+    assert_equal "tries after another failure" 1 "$(tries 1 'assert_between what 2 9 $try')"
+}
 
 while read -r body; do
     ends_with 0 "$body"

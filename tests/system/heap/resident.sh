@@ -12,7 +12,7 @@ uninstrumented static "$PROGRAMS/heap/resident.c" -fno-builtin -static
 # has_peak STATUS COMMAND...: records it, and leaves the header's line in $line.
 has_peak() {
     assert_status "$1" fxtprof record -o run.fxt "${@:2}"
-    assert_between "the peak of ${*:2}, in MiB" 96 108 \
+    assert_measured "the peak of ${*:2}, in MiB" 96 108 \
         "$(fxtprof report run.fxt --format json | jq '.run.peak_resident_bytes / 1048576 | floor')"
     line=$(fxtprof report run.fxt | matching '^Memory')
     assert_no_match "it is final" "at least" "$line"

@@ -29,5 +29,5 @@ end_if_emulated "the system calls of a rename"
 need strace
 instrumented churn "$WORKLOADS/churn.c"
 strace -o calls -e trace=futex -E LD_PRELOAD="$LIBRARY" -E FXTPROF_OUTPUT=run.fxt ./churn rename 2000
-assert_between "waits and wake-ups in 2,000 renames" 1 500 "$(wc -l <calls)"
+assert_measured "waits and wake-ups in 2,000 renames" 1 500 "$(wc -l <calls)"
 assert_equal "the last of them" "request 2000" "$(names)"

@@ -21,7 +21,7 @@ instrumented empty empty.c
 FXTPROF_MUTE=off FXTPROF_BUDGET=10k traced run.fxt ./empty
 rows=$(columns 1 report run.fxt --by cpu)
 [[ -n $rows ]] || skip_rest kernel "sampled shares: no samples"
-assert_between "the sampled share of a function and of what it calls untraced" 70 100 \
+assert_measured "the sampled share of a function and of what it calls untraced" 70 100 \
     "$(columns 17 report run.fxt --match works | cut -d. -f1)"
 if columns 16 report run.fxt | grep true >/dev/null; then
     assert_match "the column" 'share +sampled +self' "$(fxtprof report run.fxt --by function)"

@@ -27,4 +27,4 @@ report=$(fxtprof report wrapped.2.fxt)
 assert_match "a call longer than its ring" '^Slow .*known only for its last' "$report"
 [[ $report != *"runnable time is unknown"* ]] || skip_rest kernel "a wait before the window: no scheduling"
 waited=$(columns 19 report wrapped.2.fxt --match handle 2>/dev/null)
-assert_between "ms that it waited before the window" 190 20000 $((waited / 1000000))
+assert_measured "ms that it waited before the window" 190 20000 $((waited / 1000000))

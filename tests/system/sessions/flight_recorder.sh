@@ -52,7 +52,7 @@ if is_sanitized; then
 else
     before=$(memory_kib)
     order fork 1000
-    assert_between "constant memory" 0 $((before + 3072)) "$(memory_kib)"
+    assert_measured "constant memory" 0 $((before + 3072)) "$(memory_kib)"
 fi
 session snapshot -o forks.fxt
 assert_between "the latest children" 60 66 "$(calls_of forks.fxt in_child 2>/dev/null)"

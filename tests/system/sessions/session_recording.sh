@@ -26,7 +26,7 @@ for mode in streaming circular oneshot; do
     assert_calls "$mode: two intervals" stopped.fxt 20 54
     assert_equal "$mode: parents" "main>serve>early 20" "$(profile_paths stopped.fxt | grep early)"
     span=$(fxtprof report stopped.fxt --format json | jq .run.elapsed_ns)
-    assert_between "$mode: open calls end at a stop" 1 $((span - 500000000)) \
+    assert_measured "$mode: open calls end at a stop" 1 $((span - 500000000)) \
         "$(column_of stopped.fxt main total_ns)"
     assert_equal "$mode: a call from before the start is in no mean" 0 "$(column_of stopped.fxt main mean_ns)"
     assert_between "$mode: a thread that never wakes is in its call" 1 "$span" \
@@ -84,7 +84,7 @@ session terminate
 assert_calls "additional categories" categories.fxt 3000 0
 # A provider is known by its name in /proc, where an emulator has its own.
 if runs_natively "the settings of one provider"; then
-    assert_between "its own buffer size" 2 9 "$wraps"
+    assert_measured "its own buffer size" 2 9 "$wraps"
     assert_equal "a provider's categories" 2 "$(column_of categories.fxt allocate allocations --by heap)"
 fi
 end_puppet

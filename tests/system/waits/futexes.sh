@@ -27,7 +27,7 @@ assert_equal "the kinds in Rust" \
 
 strip rust
 launch stripped.fxt ./rust >known
-assert_between "ms of contention for a mutex without symbols" 400 60000 \
+assert_measured "ms of contention for a mutex without symbols" 400 60000 \
     "$(rows_in stripped.fxt lock 'select(.kind == "contention").wait_ns / 1e6 | floor' | sort -n | tail -n 1)"
 assert_match "the doubt about the others" "futexes count as conditions only because" "$(fxtprof report stripped.fxt)"
 

@@ -78,7 +78,7 @@ for mode in streaming circular; do
     wait_until has_blocked $!
     shows_deadlock $! || fail "no deadlock after a late start ($mode): $(fxtprof report snapshot.fxt --by lock)"
     assert_equal "the thread that joins it" $'deadlock take_both\nstuck deadlock' "$(kinds snapshot.fxt | sed 's/main$/deadlock/')"
-    assert_between "the shortest wait, in percent of the longest ($mode)" 95 100 \
+    assert_measured "the shortest wait, in percent of the longest ($mode)" 95 100 \
         "$(fxtprof report snapshot.fxt --by lock --format json |
             jq '[.rows[].wait_ns] | 100 * min / max | floor')"
     fxtprof session terminate $!
@@ -95,7 +95,7 @@ for mode in streaming circular; do
     done
     fxtprof session terminate $!
     kill -9 $!
-    assert_between "ms of the shortest thread in two intervals ($mode)" 950 60000 \
+    assert_measured "ms of the shortest thread in two intervals ($mode)" 950 60000 \
         "$(rows_in twice.fxt thread '(.lock_ns + .idle_ns) / 1e6 | floor' | sort -n | head -n 1)"
 done
 

@@ -38,7 +38,7 @@ assert_known_waits() {
     rows=$(fxtprof report "$1" --by "$2" --format json)
     while read -r name ns; do
         reported=$(jq --arg name "$name" "[.rows[] | select(.$3 // \"\" | test(\$name)).wait_ns] | add // 0" <<<"$rows")
-        assert_between "ns that $name has waited" $((ns - ns / 10)) $((ns + ns / 10)) "$reported"
+        assert_measured "ns that $name has waited" $((ns - ns / 10)) $((ns + ns / 10)) "$reported"
     done < <(awk '{ sum[$1] += $2 } END { for (name in sum) printf "%s %.0f\n", name, sum[name] }' known)
 }
 

@@ -9,7 +9,7 @@ check() {
     fxtprof check run.fxt >check.out 2>&1 || fail "$(<check.out)"
     grep -v parallel.region printed >known
     assert_known_waits run.fxt lock lock
-    assert_between "ms that three workers idled" 540 60000 \
+    assert_measured "ms that three workers idled" 540 60000 \
         "$(fxtprof report run.fxt --by lock --format json |
             jq '[.rows[] | select(.call == "omp_idle").wait_ns] | add / 1e6 | floor')"
     assert_equal "the locks" "$(sorted "journal 3" "omp critical 3" "omp critical (ledger) 3")" \

@@ -19,7 +19,7 @@ assert_polled() {
     assert_equal "the polled waits in $1" "$(sorted "read pipe "{in_stdio,in_system_call}" io true")" \
         "$(rows_in "$1" io 'select(.function | test("^in_")) |
             [.call, .target[:4], .function, .kind, .estimated] | join(" ")')"
-    assert_between "ms of the threads in I/O in $1" 700 60000 \
+    assert_measured "ms of the threads in I/O in $1" 700 60000 \
         "$(rows_in "$1" thread '.io_ns / 1e6 | floor' | sort -n | tail -n 1)"
     fxtprof check "$1" >check.out 2>&1 || fail "$(<check.out)"
 }

@@ -44,13 +44,13 @@ read -r early_ran early_waited late_ran late_waited late_slept main_slept child_
             (select count(*) from sched a join sched b using (cpu)
                 where a.ts < b.ts and a.ts + a.dur > b.ts) as overlaps"
 )
-assert_between "runs of the thread that was there" 2 100000 "$early_ran"
-assert_between "its preemptions" 1 100000 "$early_waited"
-assert_between "runs of the thread that inherited" 2 100000 "$late_ran"
-assert_between "its preemptions" 1 100000 "$late_waited"
-assert_between "its sleeps" 0 20 "$late_slept"
-assert_between "the main thread's sleep, in ms" 90 60000 "$main_slept"
-assert_between "the child's naps" 3 40 "$child_naps"
+assert_measured "runs of the thread that was there" 2 100000 "$early_ran"
+assert_measured "its preemptions" 1 100000 "$early_waited"
+assert_measured "runs of the thread that inherited" 2 100000 "$late_ran"
+assert_measured "its preemptions" 1 100000 "$late_waited"
+assert_measured "its sleeps" 0 20 "$late_slept"
+assert_measured "the main thread's sleep, in ms" 90 60000 "$main_slept"
+assert_measured "the child's naps" 3 40 "$child_naps"
 assert_equal "runs that overlap on a CPU" 0 "$overlaps"
 
 switches_in() {
@@ -59,7 +59,7 @@ switches_in() {
 
 # The root leaves a child behind, so the first trace is written by a copy of the manager.
 launch copy.fxt bash -c 'sleep 0.1; sleep 0.1; (until [[ -e done ]]; do sleep 0.1; done) >/dev/null 2>&1 &'
-assert_between "switches in a snapshot" 2 100000 "$(switches_in copy.fxt)"
+assert_measured "switches in a snapshot" 2 100000 "$(switches_in copy.fxt)"
 cp copy.fxt first.fxt
 touch "done"
 wait_until eval '! cmp -s copy.fxt first.fxt'

@@ -20,16 +20,16 @@ threads_ms() {
 
 # assert_spends TRACE FUNCTION PART OTHER_PART: most of its 100 ms went to one, and little to the other.
 assert_spends() {
-    assert_between "$3 ms of $2 in $1" 70 20000 "$(ms "$1" "$2" "$3")"
-    assert_between "$4 ms of $2 in $1" 0 25 "$(ms "$1" "$2" "$4")"
+    assert_measured "$3 ms of $2 in $1" 70 20000 "$(ms "$1" "$2" "$3")"
+    assert_measured "$4 ms of $2 in $1" 0 25 "$(ms "$1" "$2" "$4")"
 }
 
 assert_hooked_waits() {
     for function in sleeps locks reads; do assert_spends "$1" $function waiting running; done
     assert_spends "$1" computes running waiting
-    assert_between "ms on locks in $1" 70 20000 "$(threads_ms "$1" lock)"
-    assert_between "ms in I/O in $1" 70 20000 "$(threads_ms "$1" io)"
-    assert_between "idle ms in $1" 450 20000 "$(threads_ms "$1" idle)"
+    assert_measured "ms on locks in $1" 70 20000 "$(threads_ms "$1" lock)"
+    assert_measured "ms in I/O in $1" 70 20000 "$(threads_ms "$1" io)"
+    assert_measured "idle ms in $1" 450 20000 "$(threads_ms "$1" idle)"
     assert_equal "functions whose parts do not add up in $1" 0 "$(fxtprof report "$1" --format json |
         jq '[.rows[] | select(.running_ns + .waiting_ns + .runnable_ns != .self_ns)] | length')"
 }
@@ -53,14 +53,14 @@ assert_no_match "the caveat" "is unknown" "$(fxtprof report streaming.fxt --by f
 # The timeline has room for 80 of these switches, and a thread has more than the manager keeps.
 FXTPROF_BUDGET=1000 FXTPROF_MUTE=off launch turns.fxt ./time_parts 70000
 waited=$(ms turns.fxt awaits_turn waiting)
-assert_between "ms of waiting for a turn" 280 60000 "$waited"
-assert_between "ms of waiting charged to the work" 0 $((waited / 10)) "$(ms turns.fxt works waiting)"
+assert_measured "ms of waiting for a turn" 280 60000 "$waited"
+assert_measured "ms of waiting charged to the work" 0 $((waited / 10)) "$(ms turns.fxt works waiting)"
 
 if ! is_patched; then
     plain no_calls "$PROGRAMS/waits/time_parts.c"
     launch no_calls.fxt ./no_calls
     for part in running runnable lock io idle; do
-        assert_between "$part ms without calls" 70 20000 "$(threads_ms no_calls.fxt $part)"
+        assert_measured "$part ms without calls" 70 20000 "$(threads_ms no_calls.fxt $part)"
     done
 fi
 
