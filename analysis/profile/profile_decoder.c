@@ -183,7 +183,7 @@ static bool open_blob(const GByteArray *blob, struct blob_cursor *body, GError *
     return !body->failed;
 }
 
-static struct profile *decode_blob(const GByteArray *blob, GError **error)
+struct profile *profile_decode(const GByteArray *blob, GError **error)
 {
     GError *problem = NULL;
     struct blob_cursor body;
@@ -214,7 +214,7 @@ struct profile_decoder *profile_decoder_new(void)
 /* A session that writes its results at each stop leaves a profile for each part. */
 static void decode_part(struct profile_decoder *decoder)
 {
-    struct profile *part = decode_blob(decoder->blob, &decoder->error);
+    struct profile *part = profile_decode(decoder->blob, &decoder->error);
 
     g_byte_array_set_size(decoder->blob, 0);
     decoder->in_part = false;

@@ -66,7 +66,7 @@ static void encode_table(GByteArray *bytes, const struct profile *profile, enum 
     }
 }
 
-void profile_write(const struct profile *profile, struct fxt_writer *writer)
+GByteArray *profile_encode(const struct profile *profile)
 {
     struct string_table strings = {g_hash_table_new(g_str_hash, g_str_equal), g_byte_array_new()};
     g_autoptr(GByteArray) tables = g_byte_array_new(), table = g_byte_array_new();
@@ -75,16 +75,23 @@ void profile_write(const struct profile *profile, struct fxt_writer *writer)
         move_sized(tables, table);
     }
 
-    g_autoptr(GByteArray) body = g_byte_array_new(), blob = g_byte_array_new();
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    GByteArray *blob = g_byte_array_new();
     move_sized(body, strings.bytes);
     g_byte_array_append(body, tables->data, tables->len);
     protobuf_varint(blob, PROFILE_VERSION);
     move_sized(blob, body);
+    g_hash_table_unref(strings.numbers);
+    g_byte_array_unref(strings.bytes);
+    return blob;
+}
+
+void profile_write(const struct profile *profile, struct fxt_writer *writer)
+{
+    g_autoptr(GByteArray) blob = profile_encode(profile);
     fxt_write(writer, &(struct fxt_record){
                           .kind = FXT_BLOB,
                           .name = fxt_string(PROFILE_BLOB_NAME),
                           .blob = {.type = FXT_BLOB_DATA, .payload = {blob->data, blob->len}},
                       });
-    g_hash_table_unref(strings.numbers);
-    g_byte_array_unref(strings.bytes);
 }

@@ -13,6 +13,12 @@ enum {
     PROFILE_MAX_ROWS = 1 << 24, /* in one table */
 };
 
+/* These turn a profile into the payload of its blob records, and back. The caller frees the result.
+ * Decoding validates it as the decoder below does, and returns NULL with `error` set if that fails.
+ */
+GByteArray *profile_encode(const struct profile *profile);
+struct profile *profile_decode(const GByteArray *blob, GError **error);
+
 /* Writes the profile as blob records. Closing the writer reports any failure. */
 void profile_write(const struct profile *profile, struct fxt_writer *writer);
 

@@ -14,6 +14,7 @@ struct client {
     GString *input, *output;
     guint read_source, write_source;
     int pending_requests;
+    size_t extra_room; /* for output, beyond MAX_UNREAD_BYTES */
     bool is_hung_up;
 };
 
@@ -63,10 +64,24 @@ void client_send(struct client *client, struct control_message *message)
     if (!client->is_hung_up)
         control_message_append_to(client->output, message);
     control_message_free(message);
-    if (client->output->len > MAX_UNREAD_BYTES)
+    if (client->output->len > MAX_UNREAD_BYTES + client->extra_room)
         client_hang_up(client);
     else if (!client->write_source && flush(client))
         client->write_source = g_unix_fd_add(client->fd, G_IO_OUT, on_writable, client);
+}
+
+void client_send_data(struct client *client, const char *word, const GByteArray *data)
+{
+    enum { LINE_BYTES = 48 << 10, MOST_GROWTH = 5 };
+
+    /* Only one such answer may be unread. */
+    client->extra_room =
+        client->output->len > MAX_UNREAD_BYTES ? 0 : MOST_GROWTH * (size_t)data->len;
+    for (guint done = 0; done < data->len; done += LINE_BYTES) {
+        g_autofree char *text =
+            g_base64_encode(data->data + done, MIN(data->len - done, LINE_BYTES));
+        client_send(client, control_message_add_text(control_message_new(word), "base64", text));
+    }
 }
 
 void client_serve(struct client *client)

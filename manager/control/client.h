@@ -34,6 +34,9 @@ void client_serve(struct client *client);
 /* Queues `message` for sending, and frees it. */
 void client_send(struct client *client, struct control_message *message);
 
+/* Queues data of any size, as lines of this word that have a part each in the field `base64`. */
+void client_send_data(struct client *client, const char *word, const GByteArray *data);
+
 /* Stops reading and writing. The main loop then calls `on_disconnect`. */
 void client_hang_up(struct client *client);
 

@@ -14,7 +14,7 @@ enum {
 
 struct control_server {
     struct session *session;
-    GHashTable *clients;  /* a set of struct client */
+    GHashTable *clients;  /* from each struct client to its struct recent_profile */
     struct client *owner; /* the session ends when it disconnects; NULL if there is none */
     struct deferred_replies *deferred;
     guint idle_timer;
@@ -76,8 +76,9 @@ static void on_message(void *context, struct client *client, const struct contro
     struct pending_request *pending =
         pending_request_new(client, is_known ? message->word : NULL,
                             message ? control_message_get(message, "id") : NULL);
-    const struct client_request request = {server->session, server->deferred, client, message,
-                                           pending};
+    const struct client_request request = {
+        server->session, server->deferred, client,
+        message,         pending,          g_hash_table_lookup(server->clients, client)};
 
     if (client_count_pending(client, 0) > MAX_PENDING_REQUESTS)
         pending_request_reject(pending, "too many requests are open");
@@ -130,7 +131,7 @@ void control_server_add_client(struct control_server *server, int fd, pid_t pid,
         return;
     }
     struct client *client = client_new(fd, pid, input, size, &HANDLERS, server);
-    g_hash_table_add(server->clients, client);
+    g_hash_table_insert(server->clients, client, recent_profile_new());
     announce_state(server, client);
     client_serve(client);
 }
@@ -139,9 +140,10 @@ struct control_server *control_server_new(struct session *session)
 {
     struct control_server *server = g_new(struct control_server, 1);
 
-    *server = (struct control_server){.session = session,
-                                      .clients = g_hash_table_new(NULL, NULL),
-                                      .deferred = deferred_replies_new(session)};
+    *server = (struct control_server){
+        .session = session,
+        .clients = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)recent_profile_free),
+        .deferred = deferred_replies_new(session)};
     server->idle_timer = g_timeout_add_seconds(IDLE_TIMEOUT_SECONDS, end_if_idle, server);
     session->controller.on_state = on_state;
     session->controller.on_alert = on_alert;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/profile/profile_store.h"
 #include "manager/control/configuration.h"
 #include "manager/control/descriptions.h"
 #include "manager/output/snapshot.h"
@@ -123,6 +124,21 @@ static void serve_categories(const struct client_request *request)
     pending_request_succeed(request->pending, request->session->controller.state, NULL);
 }
 
+static void serve_recent(const struct client_request *request)
+{
+    struct session *session = request->session;
+
+    if (!session->providers) {
+        pending_request_fail_uninitialized(request->pending);
+        return;
+    }
+    struct profile *profile = recent_profile_read(request->recent, session->providers);
+    g_autoptr(GByteArray) bytes = profile_encode(profile);
+    profile_free(profile);
+    client_send_data(request->client, "profile", bytes);
+    serve_status(request);
+}
+
 static const struct request_type {
     const char *word;
     control_handler *serve;
@@ -138,6 +154,7 @@ static const struct request_type {
     {"status", serve_status, {"id"}},
     {"providers", serve_providers, {"id"}},
     {"categories", serve_categories, {"id"}},
+    {"recent", serve_recent, {"id"}},
 };
 
 control_handler *control_handler_for(const struct control_message *message)

@@ -5,6 +5,7 @@
 #define MANAGER_CONTROL_REQUEST_HANDLERS_H
 
 #include "manager/control/deferred_replies.h"
+#include "manager/output/recent_profile.h"
 
 /* What a handler works on. It is valid only during the call. */
 struct client_request {
@@ -13,6 +14,7 @@ struct client_request {
     struct client *client;
     const struct control_message *message;
     struct pending_request *pending; /* the handler replies to it, or defers it */
+    struct recent_profile *recent;   /* the client's */
 };
 
 typedef void control_handler(const struct client_request *request);

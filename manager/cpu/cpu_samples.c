@@ -92,6 +92,26 @@ bool cpu_samples_delay_exit(const struct cpu_samples *samples)
     return perf_follower_delays_exit(samples->follower);
 }
 
+static void describe_sampler(const struct cpu_samples *samples, struct profile *profile)
+{
+    const bool is_perf = samples->settings->sampler == SAMPLER_PERF;
+
+    profile->run.sampler = profile_intern(profile, is_perf ? "perf" : "timer");
+    profile->run.sample_period_ns = samples->sampler.period_ns;
+    profile->run.samples_omit_kernel = is_perf && !samples->sampler.sees_kernel;
+}
+
+void cpu_samples_offer(struct cpu_samples *samples, struct recent_rows *rows,
+                       struct profile *profile)
+{
+    perf_follower_read(samples->follower);
+    LOCKED(&samples->lock);
+
+    sample_log_offer(samples->log, samples->sampler.period_ns, rows);
+    if (sample_log_kept(samples->log) > 0)
+        describe_sampler(samples, profile);
+}
+
 static void before_fork(void *state)
 {
     perf_follower_before_fork(((struct cpu_samples *)state)->follower);
@@ -127,15 +147,11 @@ static uint64_t count_points(struct recording *recording)
 static void export(struct recording *recording, struct profile *profile)
 {
     const struct cpu_samples *samples = cpu_samples_of(recording);
-    const bool is_perf = samples->settings->sampler == SAMPLER_PERF;
 
     sample_log_export(samples->log, recording_symbols(recording), samples->sampler.period_ns,
                       profile);
-    if (profile->samples->len == 0)
-        return;
-    profile->run.sampler = profile_intern(profile, is_perf ? "perf" : "timer");
-    profile->run.sample_period_ns = samples->sampler.period_ns;
-    profile->run.samples_omit_kernel = is_perf && !samples->sampler.sees_kernel;
+    if (profile->samples->len > 0)
+        describe_sampler(samples, profile);
 }
 
 const struct event_family CPU_SAMPLE_FAMILY = {

@@ -35,4 +35,8 @@ void cpu_samples_add(struct cpu_samples *samples, const struct cpu_sample *sampl
 /* See perf_follower_delays_exit. */
 bool cpu_samples_delay_exit(const struct cpu_samples *samples);
 
+/* Offers the samples so far, and says in the profile how they were taken. */
+void cpu_samples_offer(struct cpu_samples *samples, struct recent_rows *rows,
+                       struct profile *profile);
+
 #endif

@@ -65,8 +65,7 @@ static void thin(struct sample_log *log, uint64_t room)
 
 void sample_log_add(struct sample_log *log, const struct cpu_sample *sample)
 {
-    if (!log->keeps_latest)
-        count(log, sample);
+    count(log, sample);
     if (log->keeps_latest && log->points->len == log->room)
         *point_at(log, (guint)(log->offered % log->room)) = *sample;
     else if (is_kept(log, sample))
@@ -95,10 +94,24 @@ void sample_log_finish(struct sample_log *log, uint64_t start, uint64_t room)
     while (log->keeps_latest && early < log->points->len && point_at(log, early)->time < start)
         early++;
     g_array_remove_range(log->points, 0, early);
+    if (log->keeps_latest)
+        g_hash_table_remove_all(log->counts);
     for (guint i = 0; log->keeps_latest && i < log->points->len; i++)
         count(log, point_at(log, i));
     log->keeps_latest = false;
     thin(log, room);
+}
+
+void sample_log_offer(const struct sample_log *log, uint64_t period_ns, struct recent_rows *rows)
+{
+    GHashTableIter all;
+    void *stack, *samples;
+
+    for (g_hash_table_iter_init(&all, log->counts); g_hash_table_iter_next(&all, &stack, &samples);)
+        recent_rows_offer(rows, SCHEMA_SAMPLES, stack,
+                          &(struct profile_sample){0, GPOINTER_TO_SIZE(samples),
+                                                   GPOINTER_TO_SIZE(samples) * period_ns},
+                          (struct row_stacks){stack});
 }
 
 void sample_log_export(const struct sample_log *log, struct symbol_registry *symbols,

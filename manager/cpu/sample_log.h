@@ -3,6 +3,7 @@
 #ifndef MANAGER_CPU_SAMPLE_LOG_H
 #define MANAGER_CPU_SAMPLE_LOG_H
 
+#include "manager/calls/recent_rows.h"
 #include "manager/calls/stack_export.h"
 
 struct cpu_sample {
@@ -15,8 +16,8 @@ struct cpu_sample {
 
 struct sample_log;
 
-/* One that keeps the latest counts only those. Any other counts all, and thins the timeline's
- * evenly. */
+/* One that keeps the latest counts only those in the end. Any other counts all, and thins the
+ * timeline's evenly. */
 struct sample_log *sample_log_new(uint64_t room, bool keeps_latest);
 void sample_log_free(struct sample_log *log);
 
@@ -24,6 +25,9 @@ void sample_log_add(struct sample_log *log, const struct cpu_sample *sample);
 
 /* How many are on the timeline. */
 uint64_t sample_log_kept(const struct sample_log *log);
+
+/* Offers the count of each stack so far. */
+void sample_log_offer(const struct sample_log *log, uint64_t period_ns, struct recent_rows *rows);
 
 /* Call it when no more will come. It drops those before `start`, and thins the timeline's to
  * `room`. */

@@ -57,6 +57,11 @@ uint32_t buffer_reader_id(const struct buffer_reader *reader)
     return reader->id;
 }
 
+struct track *buffer_reader_track(const struct buffer_reader *reader)
+{
+    return reader->checkpoint.track;
+}
+
 void buffer_reader_open(struct buffer_reader *reader, struct process_state *process,
                         struct thread_buffer *buffer, uint32_t subbuffer_slots)
 {

@@ -25,6 +25,10 @@ struct buffer_reader *buffer_reader_new(struct control *control, uint32_t id);
 void buffer_reader_free(struct buffer_reader *reader);
 uint32_t buffer_reader_id(const struct buffer_reader *reader);
 
+/* The track that its thread is on, or NULL. The workers must be paused for as long as it is used.
+ */
+struct track *buffer_reader_track(const struct buffer_reader *reader);
+
 /* Starts reading a zeroed buffer of the process. */
 void buffer_reader_open(struct buffer_reader *reader, struct process_state *process,
                         struct thread_buffer *buffer, uint32_t subbuffer_slots);

@@ -83,18 +83,23 @@ static void on_probe_cost(struct decoder *decoder, const struct event *event)
         time_piece_scale(&decoder->window, cost.total_ticks - cost.inside_ticks);
 }
 
-static void export_calls(struct recording *recording, struct profile *profile)
+void calls_export(struct recording *recording, struct shard_pool *shards, struct profile *profile)
 {
     const struct call_totals *totals = totals_of(recording);
     struct profile_run *run = &profile->run;
 
-    shard_pool_export(recording_shards(recording), profile);
+    shard_pool_export(shards, profile);
     muting_export(recording_filters(recording)->muting, profile);
     run->probe_inside_ps = totals->probe_inside_ns * 1000 / MAX(totals->probe_calls, 1);
     run->probe_outside_ps = totals->probe_outside_ns * 1000 / MAX(totals->probe_calls, 1);
-    run->calls_seen = totals->dropped;
     for (guint i = 0; i < profile->functions->len; i++)
         run->calls_seen += PROFILE_ROW(profile->functions, function, i)->calls;
+}
+
+static void export_calls(struct recording *recording, struct profile *profile)
+{
+    profile->run.calls_seen = totals_of(recording)->dropped;
+    calls_export(recording, recording_shards(recording), profile);
 }
 
 const struct event_family CALL_FAMILY = {

@@ -13,4 +13,7 @@ void calls_add_dropped(struct recording *recording, uint64_t count);
 /* The average cost of one call's hooks so far, in nanoseconds. Safe on any thread. */
 uint64_t calls_probe_ns(const struct recording *recording);
 
+/* Adds the calls of these shards to the profile, with the muted functions and the hooks' cost. */
+void calls_export(struct recording *recording, struct shard_pool *shards, struct profile *profile);
+
 #endif

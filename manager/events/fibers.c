@@ -37,6 +37,13 @@ static void fibers_free(void *state)
     g_free(fibers);
 }
 
+GList *fibers_parked(const struct process_state *process)
+{
+    LOCKED(&fibers_of(process)->lock);
+
+    return g_hash_table_get_values(fibers_of(process)->parked);
+}
+
 static struct track *unpark(struct process_state *process, uint64_t token)
 {
     LOCKED(&fibers_of(process)->lock);

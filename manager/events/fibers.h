@@ -18,4 +18,7 @@ void fibers_attach_new(struct decoder *decoder, uint64_t time);
  * its own stack otherwise. If its own track cannot be found, no track is left attached. */
 void fibers_reconcile(struct decoder *decoder, bool on_fiber, uint64_t time);
 
+/* Returns a new list of the parked tracks. The workers must be paused while those are used. */
+GList *fibers_parked(const struct process_state *process);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include "manager/calls/stack_export.h"
 #include "manager/heap/allocation_stacks.h"
+#include "manager/heap/process_memory.h"
+#include "manager/util/locked.h"
 
 /* Past this many heaps, the one with the smallest peak is merged into `rest`. */
 enum { MAX_HEAPS = 500 };
@@ -44,14 +46,20 @@ static void add_figures(struct profile_allocation *sum, const struct site *site,
     }
 }
 
+static struct profile_allocation *sum_for(GHashTable *sums, void *stack)
+{
+    struct profile_allocation *sum = g_hash_table_lookup(sums, stack);
+
+    if (!sum)
+        g_hash_table_insert(sums, stack, sum = g_new0(struct profile_allocation, 1));
+    return sum;
+}
+
 static void add_to_rest(void *stack, void *pointer, void *rest)
 {
     const struct site *site = pointer;
-    struct profile_allocation *sum = g_hash_table_lookup(rest, stack);
 
-    if (!sum)
-        g_hash_table_insert(rest, stack, sum = g_new0(struct profile_allocation, 1));
-    add_figures(sum, site, site->heap->was_replaced);
+    add_figures(sum_for(rest, stack), site, site->heap->was_replaced);
 }
 
 static struct heap *heap_at(const struct heap_profile *heaps, guint index)
@@ -86,6 +94,53 @@ bool heap_profile_was_recorded(const struct recording *recording)
     const struct heap_profile *heaps = recording_family(recording, FAMILY_HEAP);
 
     return heaps->was_recorded || heaps->ended->len > 0;
+}
+
+static void add_running_site(void *stack, void *site, void *sums)
+{
+    add_figures(sum_for(sums, stack), site, false);
+}
+
+/* The blocks of a process that has ended are no longer live. */
+static void add_ended_site(void *stack, void *site, void *sums)
+{
+    add_figures(sum_for(sums, stack), site, true);
+}
+
+static void add_ended_row(void *stack, void *pointer, void *sums)
+{
+    const struct profile_allocation *row = pointer;
+
+    add_ended_site(stack,
+                   &(struct site){.allocated = {row->allocations, row->bytes},
+                                  .short_lived = row->short_lived},
+                   sums);
+}
+
+void heap_profile_offer(struct recording *recording, const GPtrArray *processes,
+                        struct recent_rows *rows, struct profile_run *run)
+{
+    const struct heap_profile *heaps = recording_family(recording, FAMILY_HEAP);
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTableIter all;
+    void *stack, *sum;
+
+    for (guint i = 0; i < processes->len; i++) {
+        struct process_state *process = processes->pdata[i];
+        LOCKED(&process->sequencer.lock);
+        const struct heap *heap = memory_of(process)->heap;
+        g_hash_table_foreach(heap->sites, add_running_site, sums);
+        run->peak_heap_bytes += heap->live_bytes;
+        run->heap_sample_bytes = MAX(run->heap_sample_bytes, heap->sample_bytes);
+    }
+    for (guint i = 0; i < heaps->ended->len; i++)
+        g_hash_table_foreach(heap_at(heaps, i)->sites, add_ended_site, sums);
+    g_hash_table_foreach(heaps->rest, add_ended_row, sums);
+    run->heap_is_live = true;
+    for (g_hash_table_iter_init(&all, sums); g_hash_table_iter_next(&all, &stack, &sum);)
+        recent_rows_offer(
+            rows, SCHEMA_ALLOCATIONS, stack, sum,
+            (struct row_stacks){allocating_caller(recording_symbols(recording), stack)});
 }
 
 struct exporter {

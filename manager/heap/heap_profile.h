@@ -3,6 +3,7 @@
 #ifndef MANAGER_HEAP_HEAP_PROFILE_H
 #define MANAGER_HEAP_HEAP_PROFILE_H
 
+#include "manager/calls/recent_rows.h"
 #include "manager/heap/heap.h"
 #include "manager/state/recording.h"
 
@@ -17,5 +18,10 @@ void heap_profile_add(struct recording *recording, struct heap *heap, bool was_r
 
 /* Whether any process had. */
 bool heap_profile_was_recorded(const struct recording *recording);
+
+/* Offers each stack's figures so far, summed over the ended heaps and those of `processes`, which
+ * has struct process_state. What is live counts as leaked, and its sum as the run's peak. */
+void heap_profile_offer(struct recording *recording, const GPtrArray *processes,
+                        struct recent_rows *rows, struct profile_run *run);
 
 #endif

@@ -199,6 +199,29 @@ static void poll_again(void *tid, void *thread, void *context)
     observed_thread_poll(thread, finder_if_wanted(process), process->state.categories);
 }
 
+void observed_process_offer_unfinished(const struct observed_process *process,
+                                       struct recent_rows *rows, uint64_t now)
+{
+    GHashTableIter threads;
+    void *value;
+
+    g_hash_table_iter_init(&threads, process->threads);
+    while (g_hash_table_iter_next(&threads, NULL, &value)) {
+        const struct observed_thread *thread = value;
+        if (!thread->wait_start || thread->gone_ns)
+            continue;
+        const struct observed_thread *owner = thread_of(process, thread->wait.owner);
+        const struct wait_site *site = &thread->wait.site;
+        const struct profile_stuck row = {thread->track->process->pid,
+                                          thread->track->tid,
+                                          owner ? owner->track->tid : 0,
+                                          site->object,
+                                          site->function,
+                                          .awaits = thread->wait.awaits};
+        recent_rows_offer_unfinished(rows, row, site->waiter, thread->wait_start, now);
+    }
+}
+
 static void leave_if_alive(void *tid, void *value, void *context)
 {
     const struct observed_process *process = context;

@@ -3,6 +3,7 @@
 #ifndef MANAGER_OBSERVE_OBSERVED_PROCESS_H
 #define MANAGER_OBSERVE_OBSERVED_PROCESS_H
 
+#include "manager/calls/recent_rows.h"
 #include "manager/observe/wait_finder.h"
 
 struct observed_process;
@@ -23,6 +24,10 @@ void observed_process_begin_round(struct observed_process *process);
 /* Polls the next thread that is due. Returns false if there was none. Unless `children` is NULL, it
  * appends the pids of that thread's children, if there may be new ones. */
 bool observed_process_poll_thread(struct observed_process *process, GArray *children);
+
+/* Offers the waits that the latest polls found. */
+void observed_process_offer_unfinished(const struct observed_process *process,
+                                       struct recent_rows *rows, uint64_t now);
 
 enum observation_end {
     OBSERVATION_PROCESS_LEFT,   /* it exited, or has begun to be traced */

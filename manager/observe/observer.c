@@ -284,3 +284,16 @@ void observer_finish(struct observer *observer)
         duration_text(observer->all_rounds_ns / MAX(observer->rounds, 1)).text, NULL);
     recording_note(recording, note, 0);
 }
+
+void observer_offer_unfinished(struct observer *observer, struct recent_rows *rows, uint64_t now)
+{
+    GHashTableIter targets;
+    void *value;
+
+    g_hash_table_iter_init(&targets, observer->targets);
+    while (g_hash_table_iter_next(&targets, NULL, &value)) {
+        const struct target *target = value;
+        if (target->process)
+            observed_process_offer_unfinished(target->process, rows, now);
+    }
+}

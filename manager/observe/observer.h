@@ -4,6 +4,7 @@
 #ifndef MANAGER_OBSERVE_OBSERVER_H
 #define MANAGER_OBSERVE_OBSERVER_H
 
+#include "manager/calls/recent_rows.h"
 #include "manager/state/recording.h"
 #include "manager/util/process_watch.h"
 
@@ -45,5 +46,8 @@ void observer_reset(struct observer *observer);
 /* Stops, and names the threads that polling has missed. Call it once all traced processes have
  * ended. */
 void observer_finish(struct observer *observer);
+
+/* Offers the waits that its processes are in. */
+void observer_offer_unfinished(struct observer *observer, struct recent_rows *rows, uint64_t now);
 
 #endif

@@ -36,6 +36,7 @@ struct recording {
     bool has_programs;      /* and a program has been recorded */
     uint64_t min_duration_ns;
     uint64_t budget;
+    uint32_t resets;
 };
 
 static void create_tables(struct recording *recording)
@@ -136,12 +137,18 @@ void recording_reset(struct recording *recording)
         else
             destroy_family(recording, id);
     }
+    recording->resets++;
     free_tables(recording);
     diagnostics_reset(recording->diagnostics);
     create_tables(recording);
     for (enum family_id id = 0; id < FAMILY_COUNT; id++)
         if (!recording->families[id]->reset)
             create_family(recording, id);
+}
+
+uint32_t recording_resets(const struct recording *recording)
+{
+    return recording->resets;
 }
 
 const struct settings *recording_settings(const struct recording *recording)
@@ -408,7 +415,7 @@ uint64_t recording_count_records(struct recording *recording)
     return count;
 }
 
-static void export_run(const struct recording *recording, struct profile *profile)
+void recording_export_run(const struct recording *recording, struct profile *profile)
 {
     struct profile_run *run = &profile->run;
 
@@ -428,7 +435,7 @@ struct profile *recording_export(struct recording *recording)
 {
     struct profile *profile = profile_new();
 
-    export_run(recording, profile);
+    recording_export_run(recording, profile);
     symbol_registry_export(recording->symbols, profile);
     for (enum family_id id = 0; id < FAMILY_COUNT; id++)
         if (recording->families[id]->export)

@@ -86,6 +86,9 @@ void recording_end_interval(struct recording *recording);
  * and there must be no live archive. */
 void recording_reset(struct recording *recording);
 
+/* How often that has been done. Pointers into its tables are valid while this stays the same. */
+uint32_t recording_resets(const struct recording *recording);
+
 /* As fork(), but the copy gets a recording that it can write. The workers must be paused. */
 pid_t recording_fork(struct recording *recording);
 
@@ -124,6 +127,9 @@ uint64_t recording_min_duration(const struct recording *recording);
 /* How many events the timeline may hold. It is BUDGET, unless the disk has less room. */
 uint64_t recording_budget(const struct recording *recording);
 void recording_set_budget(struct recording *recording, uint64_t budget);
+
+/* Fills in what the profile says of the run, apart from the families' figures. */
+void recording_export_run(const struct recording *recording, struct profile *profile);
 
 /* The steps of writing a trace, in order, once every process has ended. Each calls the families. */
 

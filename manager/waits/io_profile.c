@@ -158,6 +158,19 @@ static void note_shared_names(struct recording *recording)
         recording_note(recording, "I/O had very many targets, so the later ones share rows", 0);
 }
 
+void io_profile_offer(struct recording *recording, struct recent_rows *rows)
+{
+    struct io_profile *io = recording_family(recording, FAMILY_IO);
+    LOCKED(&io->lock);
+    GHashTableIter sites;
+    void *value;
+
+    for (g_hash_table_iter_init(&sites, io->sites); g_hash_table_iter_next(&sites, &value, NULL);) {
+        const struct io_site *site = value;
+        recent_rows_offer(rows, SCHEMA_IO, site, &site->row, (struct row_stacks){site->stack});
+    }
+}
+
 static void io_profile_export(struct recording *recording, struct profile *profile)
 {
     struct io_profile *io = recording_family(recording, FAMILY_IO);

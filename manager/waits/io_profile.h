@@ -3,6 +3,7 @@
 #ifndef MANAGER_WAITS_IO_PROFILE_H
 #define MANAGER_WAITS_IO_PROFILE_H
 
+#include "manager/calls/recent_rows.h"
 #include "manager/state/decode_context.h"
 #include "protocol/waits/blocking.h"
 
@@ -26,5 +27,8 @@ const char *io_target_of(struct decoder *decoder, int fd);
 /* Adds the figures of `calls`, whose strings must last as long as a target's name. */
 void io_profile_add(struct recording *recording, const struct stack *stack,
                     const struct profile_io *calls);
+
+/* Offers the calls that have ended so far. For the main thread. */
+void io_profile_offer(struct recording *recording, struct recent_rows *rows);
 
 #endif

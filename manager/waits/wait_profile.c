@@ -186,6 +186,22 @@ static const char *object_of(struct recording *recording, struct profile *profil
     return profile_intern(profile, name);
 }
 
+void wait_profile_offer(struct wait_profile *waits, struct recent_rows *rows)
+{
+    LOCKED(&waits->lock);
+    GHashTableIter sites;
+    void *value;
+
+    g_hash_table_iter_init(&sites, waits->sites);
+    while (g_hash_table_iter_next(&sites, &value, NULL)) {
+        const struct site_figures *figures = value;
+        struct profile_wait row = figures->row;
+        row.object = figures->site.object;
+        recent_rows_offer(rows, SCHEMA_WAITS, figures, &row,
+                          (struct row_stacks){figures->site.waiter, figures->site.holder});
+    }
+}
+
 void wait_profile_export(struct recording *recording, struct profile *profile)
 {
     struct wait_profile *waits = wait_profile_of(recording);

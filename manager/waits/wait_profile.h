@@ -3,6 +3,7 @@
 #ifndef MANAGER_WAITS_WAIT_PROFILE_H
 #define MANAGER_WAITS_WAIT_PROFILE_H
 
+#include "manager/calls/recent_rows.h"
 #include "manager/state/recording.h"
 
 /* The strings are borrowed, and must last as long as the profile. */
@@ -45,5 +46,8 @@ void wait_profile_add_running(struct process_info *process, uint32_t interval);
  */
 enum awaited wait_profile_judge_futex(struct recording *recording, const struct stack *stack,
                                       bool looks_like_mutex);
+
+/* Offers the waits that have ended so far. For the main thread. */
+void wait_profile_offer(struct wait_profile *waits, struct recent_rows *rows);
 
 #endif

@@ -1,6 +1,7 @@
 #include "manager/waits/wakeups.h"
 
 #include "analysis/slices/wait_mark.h"
+#include "manager/util/locked.h"
 #include "manager/waits/object_names.h"
 #include "manager/waits/wait_profile.h"
 
@@ -323,6 +324,32 @@ static struct profile_stuck stuck_row(struct process_state *process, const struc
         .awaits = wait->awaits,
         .awaited_pid = wait->awaited_pid,
     };
+}
+
+void wakeups_offer_unfinished(struct process_state *process, struct recent_rows *rows, uint64_t now)
+{
+    LOCKED(&process->sequencer.lock);
+    GHashTableIter objects;
+    void *value;
+
+    g_hash_table_iter_init(&objects, wakeups_of(process)->objects);
+    while (g_hash_table_iter_next(&objects, NULL, &value)) {
+        const struct object *object = value;
+        for (const GList *link = object->waiting.head; link; link = link->next) {
+            const struct wait *wait = link->data;
+            /* A worker may be setting the members that are for wait_ended. */
+            const struct profile_stuck row = {
+                process->info->pid,
+                process_threads_trace_id(process->threads, wait->tid),
+                process_threads_trace_id(process->threads, (uint32_t)object->owner),
+                wait->name     ? wait->name
+                : object->name ? object->name
+                               : "a thread",
+                wait->function,
+                .awaits = wait->awaits};
+            recent_rows_offer_unfinished(rows, row, wait->stack, wait->start, now);
+        }
+    }
 }
 
 static void count(struct process_state *process, const struct wait *wait, const char *name,

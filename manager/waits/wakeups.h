@@ -6,7 +6,7 @@
 #ifndef MANAGER_WAITS_WAKEUPS_H
 #define MANAGER_WAITS_WAKEUPS_H
 
-#include "manager/calls/stack_table.h"
+#include "manager/calls/recent_rows.h"
 #include "manager/state/sequencer.h"
 #include "manager/timeline/quotas.h"
 #include "protocol/waits/blocking.h"
@@ -76,5 +76,9 @@ void thread_ended(struct process_state *process, const struct ordered_event *ord
 
 /* `words[1]` is the id of the thread that took the object without waiting. */
 void object_taken(struct process_state *process, const struct ordered_event *ordered);
+
+/* Offers the waits that have begun and not ended. It takes the sequencer's lock itself. */
+void wakeups_offer_unfinished(struct process_state *process, struct recent_rows *rows,
+                              uint64_t now);
 
 #endif

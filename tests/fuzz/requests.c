@@ -1,6 +1,7 @@
 /* The libFuzzer target for the request channel. The input is a script of requests, which go through
  * a real mailbox to a real session. Whatever they hold, each must be answered or refused, and the
- * session must end with a trace that reads back without a problem.
+ * session must end with a trace that reads back without a problem. Between them come a client's
+ * requests for the recent profile, which must read back too.
  *
  * The manager watches the pids and opens the paths that it is given. So those alone are not fuzzed
  * freely: they name this process, its own files, or nothing. */
@@ -10,6 +11,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "analysis/profile/profile_store.h"
+#include "manager/output/recent_profile.h"
 #include "manager/session/requests.h"
 #include "manager/session/session.h"
 #include "protocol/annotations.h"
@@ -93,6 +96,17 @@ static void make_request(struct script *script, struct session *session)
     mailbox->state = MAILBOX_FREE;
 }
 
+static void read_recent(struct recent_profile *recent, struct session *session)
+{
+    struct profile *profile = recent_profile_read(recent, session->providers);
+    g_autoptr(GByteArray) bytes = profile_encode(profile);
+    struct profile *decoded = profile_decode(bytes, NULL);
+
+    g_assert(decoded);
+    profile_free(decoded);
+    profile_free(profile);
+}
+
 static void choose_settings(uint64_t options)
 {
     static const char *const MODES[] = {"streaming", "circular", "oneshot", "streaming"};
@@ -130,8 +144,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                               provider_table_admit(session->providers, getpid(), &grant), getpid());
     session->root.has_joined = true;
 
-    for (int i = 0; i < MAX_REQUESTS && script.next < script.end && !session->has_ended; i++)
+    struct recent_profile *recent = recent_profile_new();
+    for (int i = 0; i < MAX_REQUESTS && script.next < script.end && !session->has_ended; i++) {
+        if (take(&script, 1) % 4 == 0)
+            read_recent(recent, session);
         make_request(&script, session);
+    }
+    recent_profile_free(recent);
     if (!session->has_ended)
         controller_terminate(session);
     for (session_update(session); !session->has_ended; session_update(session))

@@ -31,6 +31,7 @@ OUTCOMES = {  # for each of STATES
     "status": [OK] * 7,
     "providers": [OK] * 7,
     "categories": [OK] * 7,
+    "recent": [NOT_INITIALIZED] + [OK] * 6,
 }
 
 
