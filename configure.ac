@@ -55,6 +55,7 @@ AC_DEFUN([FXTPROF_OPTIONAL],
           AM_CONDITIONAL([HAVE_$1], [test "$with_$2" = yes])])
 
 FXTPROF_OPTIONAL([BABELTRACE], [babeltrace], [babeltrace2], [reading CTF], [libbabeltrace2-dev])
+FXTPROF_OPTIONAL([NCURSES], [ncurses], [ncursesw], [the screens of browse and top], [libncurses-dev])
 FXTPROF_OPTIONAL([TRACECMD], [tracecmd], [libtracecmd >= 1.3 libtraceevent libtracefs libzstd],
                  [reading trace.dat],
                  [libtracecmd-dev libtraceevent-dev libtracefs-dev libzstd-dev])

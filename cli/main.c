@@ -12,6 +12,8 @@
     COMMAND(record) \
     COMMAND(session) \
     COMMAND(report) \
+    COMMAND(browse) \
+    COMMAND(top) \
     COMMAND(tree) \
     COMMAND(flame) \
     COMMAND(annotate) \

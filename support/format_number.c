@@ -27,6 +27,15 @@ struct number_text bytes_text(uint64_t bytes)
     return scaled(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
 }
 
+struct number_text growth_text(int64_t bytes)
+{
+    struct number_text result;
+
+    g_snprintf(result.text, sizeof result.text, "%c%s", bytes < 0 ? '-' : '+',
+               bytes_text(bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes).text);
+    return result;
+}
+
 struct number_text count_text(uint64_t count)
 {
     char digits[24];

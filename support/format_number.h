@@ -14,6 +14,7 @@ struct number_text {
 
 struct number_text duration_text(uint64_t ns);                /* "1.23 ms" */
 struct number_text bytes_text(uint64_t bytes);                /* "97.7 KiB" */
+struct number_text growth_text(int64_t bytes);                /* "+97.7 KiB" */
 struct number_text count_text(uint64_t count);                /* "1,234,567" */
 struct number_text counted(uint64_t count, const char *noun); /* "1 wait", "2 waits" */
 

@@ -106,8 +106,7 @@ static int run_annotate(int argc, char **argv)
     const GOptionEntry options[] = {
         {"function", 0, 0, G_OPTION_ARG_STRING, &request.function, "Show these functions",
          "PATTERNS"},
-        {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.source_folders,
-         "Look for source files here first; may be repeated", "DIR"},
+        SOURCE_DIR_OPTION(request.source_folders),
         {"context", 'C', 0, G_OPTION_ARG_INT, &request.context,
          "Of a stretch without figures, show this many lines at each end (default: 20)", "N"},
         {"top", 'n', 0, G_OPTION_ARG_INT, &request.top,

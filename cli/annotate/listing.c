@@ -25,6 +25,7 @@ static const struct margin_column {
 struct listing {
     const struct function_cost *function;
     const struct listing_options *options;
+    int widths[COST_KINDS];
 };
 
 static const uint64_t NO_COSTS[COST_KINDS];
@@ -45,6 +46,24 @@ static char *cell_text(const struct listing *listing, const uint64_t *costs, enu
     return g_strdup_printf("%.1f%%", percent_of(value, listing->options->all_samples));
 }
 
+static const char *heading_of(const struct listing *listing, enum cost_kind kind)
+{
+    return listing->options->is_narrow && kind == COST_ALLOCATIONS ? "allocs"
+                                                                   : COLUMNS[kind].heading;
+}
+
+static int width_of(const struct listing *listing, enum cost_kind kind)
+{
+    if (!listing->options->is_narrow)
+        return COLUMNS[kind].width;
+    unsigned width = text_width(heading_of(listing, kind));
+    for (unsigned i = 0; i < listing->function->lines->len; i++) {
+        g_autofree char *cell = cell_text(listing, cost_at(listing, i)->costs, kind);
+        width = MAX(width, text_width(cell));
+    }
+    return (int)width;
+}
+
 /* With NULL costs it prints the headings. */
 static void print_row(const struct listing *listing, const uint64_t *costs, const char *number,
                       const char *text)
@@ -57,9 +76,9 @@ static void print_row(const struct listing *listing, const uint64_t *costs, cons
         if (whole[COLUMNS[kind].shown_with] == 0)
             continue;
         g_autofree char *cell =
-            costs ? cell_text(listing, costs, kind) : g_strdup(COLUMNS[kind].heading);
-        g_string_append_printf(row, "%*s%s  ", MAX(COLUMNS[kind].width - (int)text_width(cell), 0),
-                               "", cell);
+            costs ? cell_text(listing, costs, kind) : g_strdup(heading_of(listing, kind));
+        g_string_append_printf(row, "%*s%s  ",
+                               MAX(listing->widths[kind] - (int)text_width(cell), 0), "", cell);
     }
     g_string_append_printf(row, "%5s%s%s", number, *text ? "  " : "", text);
     const bool is_hot =
@@ -171,10 +190,12 @@ static void print_unplaced(const struct listing *listing, const struct line_cost
 
 bool listing_print(const struct function_cost *function, const struct listing_options *options)
 {
-    const struct listing listing = {function, options};
+    struct listing listing = {function, options};
     const uint64_t *costs = function->costs;
     bool has_source = function->definition && function->lines->len == 1;
 
+    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
+        listing.widths[kind] = width_of(&listing, kind);
     text_heading(options->stream, function->label);
     if (costs[COST_SAMPLES])
         text_paragraph(options->stream, CLI_BOLD, "CPU", "%.1f%% self, %.1f%% total, from %s",

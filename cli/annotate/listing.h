@@ -12,6 +12,7 @@ struct listing_options {
     unsigned context;      /* the most lines to show on each side of one with costs */
     uint64_t all_samples;
     uint64_t recorded_ns; /* on the wall clock; 0 if unknown */
+    bool is_narrow;       /* the margin is only as wide as its figures need */
 };
 
 /* Prints the costs, and says why wherever their source is missing. Returns false if it could show

@@ -23,6 +23,12 @@
             "Keep the C++ and Rust libraries' frames in the stacks of waits and memory", NULL      \
     }
 
+#define SOURCE_DIR_OPTION(folders)                                                                 \
+    {                                                                                              \
+        "source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(folders),                               \
+            "Look for source files here first; may be repeated", "DIR"                             \
+    }
+
 /* Loads the profile as profile_load does. With `raw`, its corrected times equal the measured ones.
  * Returns NULL after printing the error, and the command should then return CLI_FAILURE. */
 struct profile *cli_load_profile(const char *path, bool raw);

@@ -14,7 +14,8 @@ struct report {
     const struct profile *profile;
     FILE *stream;
     const struct row_filter *filter;
-    unsigned top; /* 0: no limit */
+    unsigned top;   /* 0: no limit */
+    bool is_recent; /* the profile is the answer to the request `recent` of docs/sessions.md */
 };
 
 struct report_view {
@@ -31,6 +32,11 @@ struct report_view {
     bool has_stacks;       /* its rows come from frames, so --through applies */
     bool explains_absence; /* print_text is called even without rows, and when_empty is not used */
     bool needs_profile;    /* its rows cannot be counted from the timeline */
+
+    /* Either may be NULL. The first hides the columns that say little about these rows. The second
+     * is for a view by stack, and prints one row with its stacks. */
+    void (*hide_columns)(const struct profile *profile, struct table *table);
+    void (*print_row)(const struct report *report, const struct table_row *row);
 };
 
 extern const struct report_view function_view, thread_view, process_view, module_view, file_view;

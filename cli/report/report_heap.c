@@ -101,8 +101,9 @@ static struct table *tabulate_stacks(const struct profile *profile)
     return tabulate(profile, true);
 }
 
-static void print_stack(const struct report *report, const union cell *site)
+static void print_stack(const struct report *report, const struct table_row *row)
 {
+    const union cell *site = row->cells;
     g_autoptr(GString) text = g_string_new(site[ESTIMATED].number ? "About " : "");
     g_string_append_printf(text, "%s in %s", bytes_text(site[BYTES].number).text,
                            counted(site[ALLOCATIONS].number, "allocation").text);
@@ -111,7 +112,10 @@ static void print_stack(const struct report *report, const union cell *site)
     if (site[PEAK_BYTES].number)
         g_string_append_printf(text, "; %s at the peak (%.1f%%)",
                                bytes_text(site[PEAK_BYTES].number).text, site[PEAK_SHARE].real);
-    if (site[LEAKED_BLOCKS].number)
+    if (report->is_recent && site[LEAKED_BYTES].number)
+        g_string_append_printf(text, "; %s live",
+                               growth_text((int64_t)site[LEAKED_BYTES].number).text);
+    else if (!report->is_recent && site[LEAKED_BLOCKS].number)
         g_string_append_printf(
             text, "; %s in %s %s", counted(site[LEAKED_BYTES].number, "byte").text,
             counted(site[LEAKED_BLOCKS].number, "block").text, leaks_wording(report->profile));
@@ -147,7 +151,7 @@ static void print_largest(const struct report *report, struct table *stacks, uns
             break;
         if (i == 0)
             text_heading(report->stream, heading);
-        print_stack(report, table_row(stacks, i)->cells);
+        print_stack(report, table_row(stacks, i));
     }
 }
 
@@ -171,12 +175,13 @@ static void print_by_stack(const struct report *report, struct table *table)
 {
     table_keep_first(table, report->top);
     for (unsigned i = 0; i < table->rows->len && !ferror(report->stream); i++)
-        print_stack(report, table_row(table, i)->cells);
+        print_stack(report, table_row(table, i));
     table_print_left_out(table, report->stream);
     print_legend(report);
 }
 
 const struct report_view heap_view = {
     "heap", NO_ALLOCATIONS, tabulate_functions, print_by_function, true, .needs_profile = true};
-const struct report_view heap_stack_view = {"heap-stack",   NO_ALLOCATIONS, tabulate_stacks,
-                                            print_by_stack, true,           .needs_profile = true};
+const struct report_view heap_stack_view = {
+    "heap-stack", NO_ALLOCATIONS,        tabulate_stacks,         print_by_stack,
+    true,         .needs_profile = true, .print_row = print_stack};

@@ -161,5 +161,6 @@ static void print_by_stack(const struct report *report, struct table *table)
 
 const struct report_view io_view = {"io", NULL, tabulate_functions,   print_by_function,
                                     true, true, .needs_profile = true};
-const struct report_view io_stack_view = {"io-stack", NULL, tabulate_stacks,      print_by_stack,
-                                          true,       true, .needs_profile = true};
+const struct report_view io_stack_view = {
+    "io-stack", NULL, tabulate_stacks,       print_by_stack,
+    true,       true, .needs_profile = true, .print_row = print_stack};

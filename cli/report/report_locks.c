@@ -140,8 +140,10 @@ static struct table *tabulate_locks(const struct profile *profile)
     return with_unfinished(table, profile);
 }
 
-static void print_stacks(const struct report *report, const union cell *wait)
+static void print_stacks(const struct report *report, const struct table_row *row)
 {
+    const union cell *wait = row->cells;
+
     fputc('\n', report->stream);
     text_paragraph(report->stream, CLI_CYAN, NULL, "%s: %s in %s, the longest %s", wait[LOCK].text,
                    duration_text(wait[WAIT_NS].number).text,
@@ -161,7 +163,7 @@ static void print_worst_stacks(const struct report *report, const struct table *
         for (unsigned i = 0, shown = 0; i < waits->rows->len && shown < STACKS_PER_LOCK; i++) {
             const union cell *wait = table_row(waits, i)->cells;
             if (wait[LOCK].text == lock[LOCK].text && wait[KIND].text == lock[KIND].text) {
-                print_stacks(report, wait);
+                print_stacks(report, table_row(waits, i));
                 shown++;
             }
         }
@@ -187,7 +189,7 @@ static bool print_finished(const struct report *report, const struct table *all,
 
     if (by_stack) {
         for (unsigned i = 0; i < table->rows->len; i++)
-            print_stacks(report, table_row(table, i)->cells);
+            print_stacks(report, table_row(table, i));
         table_print_left_out(table, report->stream);
     } else {
         if (kind == CONDITION) {
@@ -254,5 +256,5 @@ static void print_by_stack(const struct report *report, struct table *table)
 }
 
 const struct report_view lock_view = {"lock", NULL, tabulate_locks, print_by_lock, true, true};
-const struct report_view lock_stack_view = {"lock-stack",   NULL, tabulate_stacks,
-                                            print_by_stack, true, true};
+const struct report_view lock_stack_view = {
+    "lock-stack", NULL, tabulate_stacks, print_by_stack, true, true, .print_row = print_stacks};

@@ -149,14 +149,19 @@ static bool has_rough_row(const struct table *table)
     return false;
 }
 
+static void hide_function_columns(const struct profile *profile, struct table *table)
+{
+    if (!has_rough_row(table) || profile->samples->len == 0)
+        table->columns[FUNCTION_SAMPLED].place = 0;
+    hide_if_small(table, FUNCTION_WAITING, FUNCTION_RAW_SELF);
+    hide_if_small(table, FUNCTION_RUNNABLE, FUNCTION_RAW_SELF);
+}
+
 static void print_functions(const struct report *report, struct table *table)
 {
     table_keep_first(table, report->top);
     const bool has_rough = has_rough_row(table), has_samples = report->profile->samples->len > 0;
-    if (!has_rough || !has_samples)
-        table->columns[FUNCTION_SAMPLED].place = 0;
-    hide_if_small(table, FUNCTION_WAITING, FUNCTION_RAW_SELF);
-    hide_if_small(table, FUNCTION_RUNNABLE, FUNCTION_RAW_SELF);
+    hide_function_columns(report->profile, table);
     report_print_table(report, table);
     fputc('\n', report->stream);
     text_paragraph(report->stream, CLI_DIM, NULL,
@@ -175,7 +180,8 @@ static void print_functions(const struct report *report, struct table *table)
                         : "");
 }
 
-const struct report_view function_view = {"function", NULL, tabulate_functions, print_functions};
+const struct report_view function_view = {"function", NULL, tabulate_functions, print_functions,
+                                          .hide_columns = hide_function_columns};
 
 /* The other views sum functions or threads, and start with the same columns. */
 enum { SUM_NAME, SUM_CALLS, SUM_RAW, SUM_TIME, SUM_SHARE, SUM_MEMBERS, SUM_PID, SUM_COLUMNS };

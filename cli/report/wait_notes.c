@@ -197,8 +197,9 @@ static void print_listing(const struct report *report, const struct unfinished *
     }
     for (unsigned i = 0; i < unfinished->deadlocks->len; i++)
         print_deadlock(&listing, unfinished->deadlocks->pdata[i]);
-    print_verdict(&listing, VERDICT_STUCK, "Still waiting at the end");
-    print_verdict(&listing, VERDICT_IDLE, "Idle at the end");
+    print_verdict(&listing, VERDICT_STUCK,
+                  report->is_recent ? "Still waiting" : "Still waiting at the end");
+    print_verdict(&listing, VERDICT_IDLE, report->is_recent ? "Idle" : "Idle at the end");
 }
 
 void print_unfinished_waits(const struct report *report)

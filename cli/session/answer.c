@@ -50,6 +50,14 @@ const char *answer_error_name(const struct answer *answer)
     return control_message_get(answer->result, "error");
 }
 
+bool answer_has_item(const struct answer *answer, const char *key, const char *value)
+{
+    for (guint i = 0; i < answer->items->len; i++)
+        if (g_strcmp0(control_message_get(answer->items->pdata[i], key), value) == 0)
+            return true;
+    return false;
+}
+
 static bool answer_is_ok(const struct answer *answer)
 {
     return g_str_equal(answer->result->word, "ok");

@@ -27,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
 /* Returns the name of the error, such as "BAD_REQUEST", or NULL if the request succeeded. */
 const char *answer_error_name(const struct answer *answer);
 
+/* Whether one of the items has this field with this value. */
+bool answer_has_item(const struct answer *answer, const char *key, const char *value);
+
 struct answer_format {
     bool is_json;
     FILE *stream;

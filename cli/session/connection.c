@@ -67,6 +67,24 @@ struct control_message *control_receive(struct control_connection *connection, i
     return message;
 }
 
+int control_descriptor(const struct control_connection *connection)
+{
+    return connection->fd;
+}
+
+bool control_receive_now(struct control_connection *connection, struct control_message **message)
+{
+    char text[1 << 16];
+
+    while (!control_message_take(connection->input, message)) {
+        const ssize_t size = recv(connection->fd, text, sizeof text, MSG_DONTWAIT);
+        if (size <= 0)
+            return size < 0 && errno == EAGAIN;
+        g_string_append_len(connection->input, text, size);
+    }
+    return *message;
+}
+
 struct answer *control_ask(struct control_connection *connection, struct control_message *request)
 {
     /* The manager announces its state at once, but a request may take any time. */

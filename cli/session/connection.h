@@ -22,6 +22,11 @@ void control_send(struct control_connection *connection, struct control_message 
  * line is malformed, or nothing has arrived for `seconds`. With 0 seconds there is no time-out. */
 struct control_message *control_receive(struct control_connection *connection, int seconds);
 
+/* These two are for a caller that polls. The second does not wait, and sets `*message` to NULL if
+ * none has arrived. It returns false if the connection has ended or the line is malformed. */
+int control_descriptor(const struct control_connection *connection);
+bool control_receive_now(struct control_connection *connection, struct control_message **message);
+
 /* Sends `request`, frees it and waits for the answer, which the caller frees. If the connection
  * ends first, the answer is the error DISCONNECTED. */
 struct answer *control_ask(struct control_connection *connection, struct control_message *request);

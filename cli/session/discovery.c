@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/session/connection.h"
 #include "protocol/rendezvous.h"
 
 GPtrArray *session_sockets(void)
@@ -68,4 +69,32 @@ char *session_socket_of(const char *name_or_pid)
     if (g_ascii_string_to_unsigned(name_or_pid, 10, 1, G_MAXINT, &pid, NULL))
         return private_socket_of(pid);
     return session_link_named(&link, name_or_pid) ? g_strdup(link.socket_name) : NULL;
+}
+
+static bool traces(const char *socket_name, const char *pid)
+{
+    int failure;
+    g_autoptr(ControlConnection) connection = control_connect(socket_name, &failure);
+    g_autoptr(Answer) answer =
+        connection ? control_ask(connection, control_message_new("providers")) : NULL;
+
+    return answer && answer_has_item(answer, "pid", pid);
+}
+
+char *session_socket_tracing(pid_t pid)
+{
+    g_autofree char *text = g_strdup_printf("%d", pid);
+    g_autofree char *private_socket = private_socket_of((guint64)pid);
+    g_autoptr(GPtrArray) sockets = session_sockets();
+
+    if (traces(private_socket, text))
+        return g_steal_pointer(&private_socket);
+    /* It may be in a named session, or its ancestors may have ended. */
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *maps = NULL;
+    if (g_file_get_contents(path, &maps, NULL, NULL) && !strstr(maps, "/libfxtprof.so"))
+        return NULL;
+    for (guint i = 0; i < sockets->len; i++)
+        if (traces(sockets->pdata[i], text))
+            return g_strdup(sockets->pdata[i]);
+    return NULL;
 }

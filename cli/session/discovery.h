@@ -3,6 +3,7 @@
 #define CLI_SESSION_DISCOVERY_H
 
 #include <glib.h>
+#include <sys/types.h>
 
 /* Returns a new array of socket names, which it owns. Another user can create a socket with such a
  * name, so control_connect checks the owner. */
@@ -11,5 +12,9 @@ GPtrArray *session_sockets(void);
 /* Returns the socket name of a named session, or of the private session that a process belongs to.
  * Returns NULL if the name is invalid or the process is in no session. The caller frees it. */
 char *session_socket_of(const char *name_or_pid);
+
+/* Returns the socket name of the session, named or private, that is tracing this very process, or
+ * NULL. The caller frees it. */
+char *session_socket_tracing(pid_t pid);
 
 #endif

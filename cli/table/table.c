@@ -96,6 +96,14 @@ int table_parse_column(const struct table *table, const char *flag, const char *
     return choice < 0 ? -1 : g_array_index(columns, int, choice);
 }
 
+int table_find_column(const struct table *table, const char *key)
+{
+    for (unsigned i = 0; i < table->column_count; i++)
+        if (g_strcmp0(table->columns[i].key, key) == 0)
+            return (int)i;
+    return -1;
+}
+
 void table_hide_raw(struct table *table)
 {
     for (unsigned i = 0; i < table->column_count; i++)
@@ -121,6 +129,8 @@ static int compare_rows(gconstpointer left, gconstpointer right, gpointer contex
     case COLUMN_PERCENT:
     case COLUMN_CHANGE:
         return (a.real < b.real) - (a.real > b.real);
+    case COLUMN_GROWTH:
+        return ((int64_t)a.number < (int64_t)b.number) - ((int64_t)a.number > (int64_t)b.number);
     case COLUMN_ID:
         return (a.number > b.number) - (a.number < b.number);
     default:
@@ -200,6 +210,8 @@ static void append_number(GString *text, uint64_t value, enum column_type type, 
         g_string_append(text, count_text(value).text);
     else if (value == 0)
         g_string_append_c(text, '0');
+    else if (type == COLUMN_GROWTH)
+        g_string_append(text, growth_text((int64_t)value).text);
     else
         g_string_append(text, (type == COLUMN_BYTES ? bytes_text : duration_text)(value).text);
 }

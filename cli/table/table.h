@@ -19,6 +19,7 @@ enum column_type {
     COLUMN_ID,
     COLUMN_DURATION,
     COLUMN_BYTES,
+    COLUMN_GROWTH, /* in bytes, with its sign; the number is an int64_t */
     COLUMN_FLAG,
     COLUMN_PERCENT, /* a real number, as is the next */
     COLUMN_CHANGE,  /* in percent, with its sign; infinite for what is new */
@@ -94,6 +95,9 @@ const char *table_printf(struct table *table, const char *format, ...) G_GNUC_PR
  * Otherwise it prints what `flag` accepts and returns -1. */
 int table_parse_column(const struct table *table, const char *flag, const char *name);
 
+/* Returns the index of the column with that key, or -1. */
+int table_find_column(const struct table *table, const char *key);
+
 /* Hides the raw times in text output. Use it when they equal the corrected ones. */
 void table_hide_raw(struct table *table);
 
@@ -117,6 +121,16 @@ void table_keep_first(struct table *table, unsigned count);
 int table_parse_format(const char *name);
 
 void table_print_text(const struct table *table, FILE *stream);
+
+/* The part of a table that a screen shows. */
+struct table_window {
+    unsigned first, count;
+    unsigned *widths; /* one for each column; they only grow, so that columns do not jump about */
+};
+
+/* Prints the headings and those rows, in a time that does not depend on the number of the others.
+ */
+void table_print_window(const struct table *table, struct table_window window, FILE *stream);
 
 /* Prints how many rows were left out, if any. table_print_text ends with this. */
 void table_print_left_out(const struct table *table, FILE *stream);

@@ -3,12 +3,15 @@
 #include "cli/table/table.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
+#include "support/patterns.h"
 
 enum {
     GAP = 2,
     COMFORTABLE_TEXT_WIDTH = 30, /* texts are cut to this before any column is dropped */
+    SCREEN_TEXT_WIDTH = 40,      /* the same on a screen, where sorting brings a column back */
     MIN_TEXT_WIDTH = 8,
-    PADDED_TEXT_WIDTH = 48, /* without a terminal, longer texts are whole but not aligned */
+    OUTLINED_NAME_WIDTH = 20, /* a tree's lines leave this much for a name */
+    PADDED_TEXT_WIDTH = 48,   /* without a terminal, longer texts are whole but not aligned */
 };
 
 struct column_slot {
@@ -29,19 +32,23 @@ static int leftmost_first(gconstpointer a, gconstpointer b)
 }
 
 /* A column with nothing in it gets no slot. */
-static GArray *measure(const struct table *table)
+static GArray *measure(const struct table *table, struct table_window window)
 {
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct column_slot));
     g_autoptr(GString) cell = g_string_new(NULL);
     for (unsigned i = 0; i < table->column_count; i++) {
-        struct column_slot slot = {&table->columns[i], i, 0};
-        for (unsigned r = 0; slot.column->place && r < table->rows->len; r++) {
+        struct column_slot slot = {&table->columns[i], i, window.widths ? window.widths[i] : 0};
+        if (!slot.column->place)
+            continue;
+        for (unsigned r = window.first; r < window.first + window.count; r++) {
             table_cell_text(cell, table, table_row(table, r), i, true);
             unsigned width = text_width(cell->str) + tag_width(&slot, table_row(table, r));
             slot.width = MAX(slot.width, width);
         }
+        if (window.widths)
+            window.widths[i] = slot.width;
         if (slot.width > 0) {
-            slot.width = MAX(slot.width, (unsigned)strlen(slot.column->heading));
+            slot.width = MAX(slot.width, text_width(slot.column->heading));
             g_array_append_val(slots, slot);
         }
     }
@@ -78,11 +85,11 @@ static bool drop_column(GArray *slots)
            g_array_remove_index(slots, first_to_drop);
 }
 
-static void fit(GArray *slots, unsigned terminal_width)
+static void fit(GArray *slots, unsigned terminal_width, unsigned comfortable_width)
 {
     unsigned text_limit = terminal_width ? terminal_width : PADDED_TEXT_WIDTH;
     if (terminal_width) {
-        while (line_width(slots, COMFORTABLE_TEXT_WIDTH) > terminal_width && drop_column(slots))
+        while (line_width(slots, comfortable_width) > terminal_width && drop_column(slots))
             ;
         while (line_width(slots, text_limit) > terminal_width && text_limit > MIN_TEXT_WIDTH)
             text_limit--;
@@ -112,6 +119,26 @@ static char *path_tail(const char *path, unsigned room)
     return g_strconcat(*path == '/' ? "…" : "", path, NULL);
 }
 
+/* Appends the lines of a tree that `*text` starts with, and steps over them, so that shortening the
+ * name cannot remove them. Of a deep tree only the inner ones are kept. Returns the columns used.
+ */
+static unsigned append_outline(GString *line, const char **text, unsigned room)
+{
+    static const char *const PARTS[] = {" ", "│", "├", "└", "─", "+", NULL};
+    const char *start = *text;
+    unsigned width = 0;
+
+    for (; text_starts_with_any(PARTS, *text); width++)
+        *text = g_utf8_next_char(*text);
+    const unsigned most = room - MIN(room, MIN(text_width(*text), OUTLINED_NAME_WIDTH));
+    const unsigned used = MIN(width, most);
+    if (used < width && used > 0)
+        g_string_append(line, "…");
+    start = used < width ? g_utf8_offset_to_pointer(start, MIN(width - used + 1, width)) : start;
+    g_string_append_len(line, start, *text - start);
+    return used;
+}
+
 /* Returns the padding needed to fill the column. A NULL row is the heading. */
 static unsigned append_cell(GString *line, const char *text, const struct column_slot *slot,
                             const struct table_row *row, FILE *stream, bool may_cut)
@@ -122,7 +149,8 @@ static unsigned append_cell(GString *line, const char *text, const struct column
     if (style != CLI_PLAIN)
         g_string_append(line, cli_style(stream, style));
     g_autofree char *tail = slot->column->type == COLUMN_FULL_PATH ? path_tail(text, room) : NULL;
-    unsigned used = text_append_fitted(line, tail ? tail : text, room) + tag_columns;
+    unsigned used = slot->column->key || !may_cut ? 0 : append_outline(line, &text, room);
+    used += text_append_fitted(line, tail ? tail : text, room - used) + tag_columns;
     if (tag_columns)
         g_string_append_printf(line, " %s[%s]", cli_style(stream, CLI_YELLOW), row->tag);
     if (style != CLI_PLAIN || tag_columns)
@@ -153,17 +181,24 @@ static void print_row(const struct table *table, const struct table_row *row, co
     fprintf(stream, "%s\n", line->str);
 }
 
-void table_print_text(const struct table *table, FILE *stream)
+void table_print_window(const struct table *table, struct table_window window, FILE *stream)
 {
-    g_autoptr(GArray) slots = measure(table);
+    window.count = MIN(window.count, table->rows->len - MIN(window.first, table->rows->len));
+    g_autoptr(GArray) slots = measure(table, window);
     if (slots->len == 0)
         return;
     unsigned terminal_width = cli_terminal_width(stream);
-    fit(slots, terminal_width);
+    fit(slots, terminal_width, window.widths ? SCREEN_TEXT_WIDTH : COMFORTABLE_TEXT_WIDTH);
     print_row(table, NULL, slots, stream, terminal_width > 0);
-    for (unsigned i = 0; i < table->rows->len && !ferror(stream); i++)
+    for (unsigned i = window.first; i < window.first + window.count && !ferror(stream); i++)
         print_row(table, table_row(table, i), slots, stream, terminal_width > 0);
-    table_print_left_out(table, stream);
+}
+
+void table_print_text(const struct table *table, FILE *stream)
+{
+    table_print_window(table, (struct table_window){0, table->rows->len}, stream);
+    if (table->rows->len > 0)
+        table_print_left_out(table, stream);
 }
 
 void table_print_left_out(const struct table *table, FILE *stream)

@@ -1,28 +1,82 @@
 #include "cli/term/terminal.h"
 
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { DEFAULT_WIDTH = 80, MAX_WIDTH = 10000 };
+
+static const char *const SEQUENCES[] = {
+    [CLI_PLAIN] = "\033[0m", [CLI_BOLD] = "\033[1m",    [CLI_DIM] = "\033[2m",
+    [CLI_RED] = "\033[31m",  [CLI_GREEN] = "\033[32m",  [CLI_YELLOW] = "\033[33m",
+    [CLI_CYAN] = "\033[36m", [CLI_REVERSE] = "\033[7m",
+};
+
+static struct {
+    FILE *stream;
+    char *text;
+    size_t size;
+    unsigned width;
+} capture;
+
+FILE *cli_capture_begin(unsigned width)
+{
+    g_assert(!capture.stream);
+    capture.stream = open_memstream(&capture.text, &capture.size);
+    if (!capture.stream)
+        g_error("out of memory");
+    capture.width = MAX(width, 1);
+    return capture.stream;
+}
+
+char **cli_capture_end(void)
+{
+    GPtrArray *lines = g_ptr_array_new();
+
+    fclose(g_steal_pointer(&capture.stream));
+    for (const char *line = capture.text, *end; *line; line = end + (*end != '\0')) {
+        end = strchrnul(line, '\n');
+        g_ptr_array_add(lines, g_strndup(line, (size_t)(end - line)));
+    }
+    free(capture.text);
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, FALSE);
+}
 
 bool cli_is_terminal(FILE *stream)
 {
     return isatty(fileno(stream)) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
+bool cli_allows_colour(void)
+{
+    const char *no_color = g_getenv("NO_COLOR");
+    return !no_color || !*no_color;
+}
+
 const char *cli_style(FILE *stream, enum cli_style style)
 {
-    static const char *const SEQUENCES[] = {
-        [CLI_PLAIN] = "\033[0m", [CLI_BOLD] = "\033[1m",   [CLI_DIM] = "\033[2m",
-        [CLI_RED] = "\033[31m",  [CLI_GREEN] = "\033[32m", [CLI_YELLOW] = "\033[33m",
-        [CLI_CYAN] = "\033[36m",
-    };
-    const char *no_color = g_getenv("NO_COLOR");
-    return (!no_color || !*no_color) && cli_is_terminal(stream) ? SEQUENCES[style] : "";
+    return stream == capture.stream || (cli_allows_colour() && cli_is_terminal(stream))
+               ? SEQUENCES[style]
+               : "";
+}
+
+bool cli_take_style(const char **text, enum cli_style *style)
+{
+    for (size_t i = 0; **text == '\033' && i < G_N_ELEMENTS(SEQUENCES); i++) {
+        if (g_str_has_prefix(*text, SEQUENCES[i])) {
+            *text += strlen(SEQUENCES[i]);
+            *style = (enum cli_style)i;
+            return true;
+        }
+    }
+    return false;
 }
 
 unsigned cli_terminal_width(FILE *stream)
 {
+    if (stream == capture.stream)
+        return capture.width;
     if (!isatty(fileno(stream)))
         return 0;
     const char *columns = g_getenv("COLUMNS");

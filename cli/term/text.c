@@ -4,7 +4,7 @@
 
 enum { LABEL_WIDTH = 8, UNFITTED_WIDTH = 100, MAX_READABLE_NAME = 160 };
 
-static unsigned character_width(const char *at)
+unsigned character_width(const char *at)
 {
     if ((guchar)*at < 0x80)
         return 1;

@@ -6,6 +6,9 @@
 
 #include "cli/term/terminal.h"
 
+/* The columns of the first character of a text that is printable already. */
+unsigned character_width(const char *at);
+
 /* The columns that the text takes once it is made printable. */
 unsigned text_width(const char *text);
 

@@ -96,19 +96,28 @@ static bool read_fxt(const struct trace_source *source, const char *path, struct
 
 /* Looks for the reader beside this program, as in a build tree, and where `make install` puts
  * it. */
-static char *find_program(const struct trace_source *source, const struct reader_program *reader,
-                          GError **error)
+char *helper_program_find(const char *name)
 {
     static const char *const places[] = {".", READERS_FROM_BINDIR};
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : "/");
 
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_build_filename(folder, places[i], reader->program, NULL);
+        g_autofree char *path = g_build_filename(folder, places[i], name, NULL);
 
         if (access(path, X_OK) == 0)
             return g_steal_pointer(&path);
     }
+    return NULL;
+}
+
+static char *find_program(const struct trace_source *source, const struct reader_program *reader,
+                          GError **error)
+{
+    char *path = helper_program_find(reader->program);
+
+    if (path)
+        return path;
     formats_fail(error,
                  "%s: this fxtprof cannot read %s, as %s is missing: install %s, and build again",
                  source->path, reader->format, reader->program, reader->packages);

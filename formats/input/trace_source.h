@@ -25,4 +25,8 @@ bool trace_source_write_to(const struct trace_source *source, struct sink *sink,
  * closes `*fd`. Returns NULL on failure, when `*fd` may be open too. */
 char *trace_source_as_file(const struct trace_source *source, int *fd, GError **error);
 
+/* Finds one of the programs that keep a library out of the command: beside it, or where `make
+ * install` puts them. Returns a path to free, or NULL. */
+char *helper_program_find(const char *name);
+
 #endif

@@ -33,7 +33,8 @@ declare -A order=(
     [manager]="util arch disasm modules shm calls timeline filter archive state perf sched unwind cpu heap mmap
         waits observe annotations events drain processes output session control ."
     [formats]="util events import export ctf dat json pprof input merge"
-    [cli]="term common table report diff annotate check cut convert dump flags open symbolize session ."
+    [cli]="term common table report tree diff annotate check cut convert dump flags open symbolize session
+        browse ."
 )
 folders=("${!may_use[@]}")
 MAX_FILES=32

@@ -1,6 +1,5 @@
 /* fxtprof tree: the call tree from the top down, or a function's callers. */
 #include "analysis/views/call_tree.h"
-#include "analysis/views/corrected.h"
 #include "analysis/views/cpu_usage.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
@@ -10,15 +9,14 @@
 #include "cli/report/replay.h"
 #include "cli/report/report_header.h"
 #include "cli/report/sample_notes.h"
-#include "cli/report/stacks.h"
 #include "cli/table/table_options.h"
 #include "cli/term/text.h"
+#include "cli/tree/tree_table.h"
 #include "protocol/quantity.h"
-#include "support/format_number.h"
 
 extern const struct cli_command tree_command;
 
-enum { TEXT_ROWS = 100, CALLER_LEVELS = 12, DRAWN_LEVELS = 24 };
+enum { TEXT_ROWS = 100, CALLER_LEVELS = 12 };
 
 struct tree_request {
     char *by, *callers, *function, *min_duration, *format, *output, **through;
@@ -26,23 +24,6 @@ struct tree_request {
     gboolean raw, replay;
     struct call_limits limits;
     bool of_samples;
-};
-
-enum { FUNCTION, CALLS = 2, SAMPLES = 10, OUTLINE };
-
-static const struct column COLUMNS[] = {
-    [FUNCTION] = {"function", "function", COLUMN_TEXT, 0, 0},
-    {"depth", "depth", COLUMN_ID, 0, 0},
-    [CALLS] = {"calls", "calls", COLUMN_COUNT, 5, 0},
-    {"total_ns", "raw total", COLUMN_DURATION, 3, 2},
-    {"self_ns", "raw self", COLUMN_DURATION, 0, 0},
-    {"corrected_total_ns", "total", COLUMN_DURATION, 2, 0},
-    {"corrected_self_ns", "self", COLUMN_DURATION, 4, 1},
-    {"share_percent", "share", COLUMN_PERCENT, 1, 0},
-    {"source", "source", COLUMN_PATH, 0, 0},
-    {"muted", NULL, COLUMN_FLAG, 0, 0},
-    [SAMPLES] = {"samples", "samples", COLUMN_COUNT, 0, 0},
-    [OUTLINE] = {NULL, "function", COLUMN_TEXT, 6, 0},
 };
 
 struct candidate {
@@ -89,61 +70,6 @@ static bool *choose_nodes(const GArray *tree, const struct call_limits *limits, 
     return shown;
 }
 
-static bool has_later_sibling(const GArray *tree, const bool *shown,
-                              const struct call_tree_node *node)
-{
-    while (node->next_sibling && !shown[node->next_sibling])
-        node = call_tree_node(tree, node->next_sibling);
-    return node->next_sibling != 0;
-}
-
-/* `continues` remembers, for each level drawn, whether its branch goes on below this row. */
-static const char *outline(struct table *table, const struct call_tree_node *node, bool is_last,
-                           bool *continues)
-{
-    g_autoptr(GString) lines = g_string_new(NULL);
-    for (unsigned level = 2; level < MIN(node->depth, DRAWN_LEVELS + 1); level++)
-        g_string_append(lines, continues[level] ? "│ " : "  ");
-    if (node->depth > DRAWN_LEVELS) {
-        g_string_append_printf(lines, "[%u] ", node->depth);
-    } else if (node->depth > 1) {
-        g_string_append(lines, is_last ? "└ " : "├ ");
-        continues[node->depth] = !is_last;
-    }
-    return table_printf(table, "%s%s", lines->str, node->name);
-}
-
-static struct table *tabulate(const GArray *tree, const struct tree_request *request, unsigned top)
-{
-    struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
-    const bool of_samples = request->of_samples;
-    bool *shown = choose_nodes(tree, &request->limits, top, &table->rows_left_out);
-    bool continues[DRAWN_LEVELS + 1] = {false};
-    for (uint32_t i = call_tree_next(tree, 0, false); i; i = call_tree_next(tree, i, !shown[i])) {
-        if (!shown[i])
-            continue;
-        const struct call_tree_node *node = call_tree_node(tree, i);
-        bool muted = node->function && node->function->muted;
-        union cell cells[G_N_ELEMENTS(COLUMNS)] = {
-            {.text = node->name},
-            {node->depth - 1},
-            {of_samples ? 0 : node->count},
-            {of_samples ? node->total : node->raw_total},
-            {of_samples ? node->self : node->raw_self},
-            {node->total},
-            {node->self},
-            {.real = percent_of(node->total, call_tree_node(tree, 0)->total)},
-            {.text = node->function ? symbol_source_text(table, &node->function->symbol) : NULL},
-            {muted},
-            {of_samples ? node->count : 0},
-            {.text = outline(table, node, !has_later_sibling(tree, shown, node), continues)},
-        };
-        table_add(table, cells)->tag = muted ? "muted" : NULL;
-    }
-    g_free(shown);
-    return table;
-}
-
 static const char *why_empty(const struct profile *profile, const struct tree_request *request)
 {
     if (request->of_samples)
@@ -155,14 +81,7 @@ static void print_text(const struct profile *profile, const struct tree_request 
                        struct table *table, FILE *stream)
 {
     report_header_print_caveats(profile, stream);
-    if (!profile_has_corrections(profile) || request->of_samples)
-        table_hide_raw(table);
-    if (request->of_samples) {
-        table->columns[SAMPLES].place = table->columns[CALLS].place;
-        table->columns[CALLS].place = 0;
-    }
-    if (request->callers)
-        table->columns[OUTLINE].heading = "called from";
+    tree_choose_columns(table, profile, request->of_samples, request->callers);
     table_print_text(table, stream);
     if (table->rows->len == 0)
         text_paragraph(stream, CLI_PLAIN, NULL, "%s", why_empty(profile, request));
@@ -173,7 +92,7 @@ static void print_text(const struct profile *profile, const struct tree_request 
     if (request->of_samples && table->rows->len > 0)
         sample_notes_print(profile, stream);
     for (unsigned i = 0; i < table->rows->len; i++) {
-        if (name_is_address(table_row(table, i)->cells[FUNCTION].text)) {
+        if (name_is_address(table_row(table, i)->cells[table->name_column].text)) {
             print_address_hint(stream);
             break;
         }
@@ -201,7 +120,11 @@ static int print_tree(const struct profile *profile, const struct tree_request *
     if (pattern && !chosen)
         return CLI_FAILURE;
     g_autoptr(GArray) tree = build_tree(profile, request, chosen);
-    struct table *table = tabulate(tree, request, rows_wanted(request->top, format, TEXT_ROWS));
+    unsigned left_out;
+    g_autofree bool *shown = choose_nodes(tree, &request->limits,
+                                          rows_wanted(request->top, format, TEXT_ROWS), &left_out);
+    struct table *table = tree_tabulate(tree, shown, request->of_samples, false);
+    table->rows_left_out = left_out;
     if (format == TABLE_TEXT)
         print_text(profile, request, table, stream);
     else
