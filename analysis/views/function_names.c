@@ -118,6 +118,25 @@ static void label_namesakes(void *name, void *array, void *unused G_GNUC_UNUSED)
     }
 }
 
+/* Few names repeat, and an array for each of the others would take most of the time. */
+static void label_repeated_names(const GPtrArray *all)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) namesakes = g_ptr_array_new();
+    for (unsigned i = 0; i < all->len; i++) {
+        char *name = (char *)((const struct named_symbol *)all->pdata[i])->name;
+        if (!g_hash_table_add(seen, name))
+            g_hash_table_add(repeated, name);
+    }
+    for (unsigned i = 0; i < all->len; i++)
+        if (g_hash_table_contains(repeated, ((const struct named_symbol *)all->pdata[i])->name))
+            g_ptr_array_add(namesakes, all->pdata[i]);
+    g_autoptr(GHashTable) by_name =
+        function_names_by_name(&(struct function_names){.all = namesakes});
+    g_hash_table_foreach(by_name, label_namesakes, NULL);
+}
+
 struct function_names *function_names_new(const struct profile *profile)
 {
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
@@ -138,8 +157,7 @@ struct function_names *function_names_new(const struct profile *profile)
                 names->of_frame[i] = identify(&naming, &frame->symbol, frame->function_start);
         }
     }
-    g_autoptr(GHashTable) by_name = function_names_by_name(names);
-    g_hash_table_foreach(by_name, label_namesakes, NULL);
+    label_repeated_names(names->all);
     return names;
 }
 
