@@ -148,6 +148,8 @@ static int print_intervals(const struct top_request *request, struct monitor *mo
             cli_note("the recording has ended");
             break;
         }
+        if (event.kind == MONITOR_SILENCE)
+            cli_warn("%s", event.text);
         if (event.kind != MONITOR_PROFILE) {
             poll(&(struct pollfd){monitor_descriptor(monitor), POLLIN}, 1,
                  monitor_timeout(monitor));

@@ -33,6 +33,7 @@ struct browser *browser_new(const char *path, char **source_folders, int subject
     *browser = (struct browser){{profile_new(), .path = path, .source_folders = source_folders},
                                 .tab = subject,
                                 .opened = g_ptr_array_new_with_free_func(page_free)};
+    browser->source.caveat = "Waiting for the first interval…";
     for (int id = 0; id < SUBJECT_COUNT; id++)
         browser->tabs[id] = SUBJECTS[id].view    ? table_page_new(&SUBJECTS[id])
                             : id == SUBJECT_TREE ? tree_page_new(NULL, false, false)

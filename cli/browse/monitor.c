@@ -4,13 +4,13 @@
 #include "analysis/views/through.h"
 #include "cli/session/actions.h"
 
-enum { EARLY_INTERVAL_US = 250 * 1000 };
+enum { EARLY_INTERVAL_US = 250 * 1000, PATIENCE_US = 2 * G_USEC_PER_SEC };
 
 struct monitor {
     struct control_connection *connection;
     const struct monitor_options *options;
     gint64 due_us; /* of the next request */
-    bool is_asking, has_started, has_ended;
+    bool is_asking, is_overdue, has_started, has_ended;
     GByteArray *profile; /* what has arrived of it */
     unsigned snapshots;
     char *text;
@@ -38,9 +38,11 @@ int monitor_descriptor(const struct monitor *monitor)
 
 int monitor_timeout(const struct monitor *monitor)
 {
-    if (monitor->is_asking || monitor->has_ended)
+    const gint64 next_us = monitor->due_us + (monitor->is_asking ? PATIENCE_US : 0);
+
+    if (monitor->is_overdue || monitor->has_ended)
         return -1;
-    return (int)CLAMP((monitor->due_us - g_get_monotonic_time() + 999) / 1000, 0, G_MAXINT);
+    return (int)CLAMP((next_us - g_get_monotonic_time() + 999) / 1000, 0, G_MAXINT);
 }
 
 G_GNUC_PRINTF(3, 4)
@@ -91,7 +93,7 @@ static struct monitor_event take_profile(struct monitor *monitor,
     struct profile *profile = profile_decode(monitor->profile, &error);
 
     g_byte_array_set_size(monitor->profile, 0);
-    monitor->is_asking = false;
+    monitor->is_asking = monitor->is_overdue = false;
     if (!profile)
         return tell(monitor, MONITOR_FAILED, "cannot read the manager's answer: %s",
                     error->message);
@@ -160,7 +162,13 @@ struct monitor_event monitor_step(struct monitor *monitor)
             break;
         event = take_message(monitor, message);
     }
-    if (event.kind == MONITOR_NOTHING && monitor_timeout(monitor) == 0) {
+    if (event.kind != MONITOR_NOTHING || monitor_timeout(monitor) != 0)
+        return event;
+    if (monitor->is_asking) {
+        monitor->is_overdue = true;
+        event = (struct monitor_event){MONITOR_SILENCE, .text = "the manager is not answering",
+                                       "no answer"};
+    } else {
         control_send(monitor->connection, control_message_new("recent"));
         monitor->is_asking = true;
         monitor->due_us = g_get_monotonic_time() + (gint64)(monitor->options->interval_ns / 1000);

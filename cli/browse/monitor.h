@@ -30,8 +30,9 @@ enum monitor_event_kind {
     MONITOR_NOTHING, /* until the next poll */
     MONITOR_PROFILE,
     MONITOR_MESSAGE,
-    MONITOR_ENDED,  /* the session is over */
-    MONITOR_FAILED, /* the text says why */
+    MONITOR_SILENCE, /* an answer is long overdue */
+    MONITOR_ENDED,   /* the session is over */
+    MONITOR_FAILED,  /* the text says why */
 };
 
 struct monitor_event {
@@ -40,7 +41,7 @@ struct monitor_event {
     /* With a profile, what it cannot have, or NULL; that text is static. Any other lives until the
      * next step. */
     const char *text;
-    const char *status; /* with a profile: a word for the same, or NULL */
+    const char *status; /* with a profile or a silence: a word for the same, or NULL */
 };
 
 struct monitor_event monitor_step(struct monitor *monitor);

@@ -221,6 +221,8 @@ static void read_monitor(struct screen *screen)
         } else if (event.kind == MONITOR_PROFILE) {
             browser_show(screen->browser, event.profile, event.text);
             screen->status = event.status;
+        } else if (event.kind == MONITOR_SILENCE) {
+            screen->status = event.status;
         } else if (event.kind == MONITOR_FAILED) {
             screen->failure = g_strdup(event.text);
         } else {

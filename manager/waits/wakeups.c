@@ -344,7 +344,7 @@ void wakeups_offer_unfinished(struct process_state *process, struct recent_rows 
                 process_threads_trace_id(process->threads, (uint32_t)object->owner),
                 wait->name     ? wait->name
                 : object->name ? object->name
-                               : "a thread",
+                               : "a thread's end",
                 wait->function,
                 .awaits = wait->awaits};
             recent_rows_offer_unfinished(rows, row, wait->stack, wait->start, now);

@@ -134,5 +134,6 @@ await 'status 130>'
 
 run 'fxtprof browse missing.fxt'
 await 'missing.fxt' 'status 1>'
+! is_sanitized || skip_rest sanitizer "an unknown terminal, for which ncurses leaks"
 run 'TERM=unheard-of fxtprof browse t.fxt'
 await "the terminal 'unheard-of' is not known" 'status 1>'

@@ -131,10 +131,10 @@ if runs_natively "observing"; then
     has_no_session "$SHOP" || fail "the observing manager is still there"
     assert_equal "files" "" "$(ls -A empty)"
     fxtprof top "$SHOP" --interval 100ms >killed.txt 8>&- &
+    wait_until test -s killed.txt
     if runs_as_root "an observed process's waits, which Yama may hide"; then
         wait_until grep -qE 'till +cashier' killed.txt
     fi
-    wait_until test -s killed.txt
     kill -9 $!
     wait_until has_no_session "$SHOP"
     order release

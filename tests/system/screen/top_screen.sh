@@ -51,10 +51,15 @@ kill "$(screen_pid)"
 await 'status 143>'
 has_no_session "$SHOP" || fail "the observing manager is still there"
 
-# The manager's death is an error, on a terminal that has been restored.
-run "fxtprof top $SHOP"
+# A manager that has stopped does not freeze the keys. Its death is an error.
+run "fxtprof top $SHOP --interval 100ms"
 await_whole '\[observed\]'
-kill -9 "$(pgrep -P "$(pgrep -P "$(screen_pid)")")"
+manager=$(pgrep -P "$(pgrep -P "$(screen_pid)")")
+at_exit "kill -CONT $manager 2>/dev/null"
+kill -STOP "$manager"
+keys '?'
+await 'Pause, and go on' '\[no answer\]'
+kill -9 "$manager"
 await '^fxtprof: the manager has stopped or died' 'status 1>'
 terminal_is '#{alternate_on}' 0 || fail "the screen is still there"
 end_shop
