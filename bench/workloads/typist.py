@@ -4,7 +4,6 @@ import os
 import pty
 import select
 import sys
-import termios
 import time
 
 
@@ -23,8 +22,7 @@ def main():
     start = time.monotonic()
     pid, terminal = pty.fork()
     if pid == 0:
-        termios.tcsetwinsize(0, (24, 80))
-        os.environ.update(TERM="xterm", LC_ALL="C.UTF-8")
+        os.environ.update(TERM="xterm-256color", LC_ALL="C.UTF-8")
         os.execvp("fxtprof", ["fxtprof", "browse", sys.argv[1]])
     wait_for(terminal, start, b"quit")
     for key in sys.argv[2:]:
