@@ -384,6 +384,17 @@ struct source_place debug_info_function(struct debug_info *info, uint64_t addres
     return place;
 }
 
+bool debug_info_function_at(struct debug_info *info, uint64_t address, Dwarf_Die *function)
+{
+    struct compile_unit *unit = unit_at(info, address);
+    const struct function_range *found = unit ? ranges_find(unit->functions, address) : NULL;
+
+    if (!found || found->range.start != address)
+        return false;
+    *function = found->die;
+    return true;
+}
+
 bool debug_info_is_inlined(struct debug_info *info, uint64_t address)
 {
     struct compile_unit *unit = unit_at(info, address);

@@ -31,6 +31,9 @@ const char *debug_info_problem(const struct debug_info *info);
 /* Returns the function that contains `address`, and where it is defined. */
 struct source_place debug_info_function(struct debug_info *info, uint64_t address);
 
+/* Gives the entry of the function whose code, or a piece of it, starts at `address`. */
+bool debug_info_function_at(struct debug_info *info, uint64_t address, Dwarf_Die *function);
+
 /* Whether the compiler has also inlined the function that contains `address`. */
 bool debug_info_is_inlined(struct debug_info *info, uint64_t address);
 

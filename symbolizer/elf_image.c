@@ -219,7 +219,8 @@ bool elf_image_load_dwarf(struct elf_image *image, GError **error)
         if ((!has_gnu_form && !g_str_has_prefix(name, ".debug_")) ||
             !gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
             continue;
-        if (!is_needed_dwarf(strchr(name, '_') + 1)) {
+        const char *kind = strchr(name, '_') + 1;
+        if (!is_needed_dwarf(kind) && !(image->keeps_locations && g_str_has_prefix(kind, "loc"))) {
             hide(section);
         } else if (has_gnu_form) {
             if (elf_compress_gnu(section, 0, 0) < 0)

@@ -18,7 +18,8 @@ struct elf_image {
     char *path;
     char *build_id; /* lower-case hex, or NULL */
     struct stat status;
-    GPtrArray *buffers; /* of GBytes, for sections that were decompressed here; or NULL */
+    bool keeps_locations; /* elf_image_load_dwarf leaves those of the variables */
+    GPtrArray *buffers;   /* of GBytes, for sections that were decompressed here; or NULL */
 };
 
 /* Both return NULL and set errno on failure, to ENOEXEC for anything but a regular ELF file.

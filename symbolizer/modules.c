@@ -33,6 +33,8 @@ static void symbol_file_free(void *data)
     g_hash_table_unref(file->objects);
     g_hash_table_unref(file->standard_types);
     g_hash_table_unref(file->frames);
+    g_clear_pointer(&file->types, type_reader_free);
+    g_clear_pointer(&file->code, machine_code_free);
     g_free(file);
 }
 
@@ -47,6 +49,7 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
         .locator = locator_new(options->debug_dirs, options->debuginfod),
         .system_lines = options->system_lines,
         .finds_ifuncs = options->finds_ifuncs,
+        .reads_signatures = options->reads_signatures,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, symbol_file_free),
         .variables = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(16 * 1024),
@@ -162,11 +165,12 @@ struct symbol_table *module_symbols(struct symbol_file *file)
     return file->symbols;
 }
 
-static bool is_worth_reading(const struct symbolizer *symbolizer, const struct elf_image *image)
+static bool is_worth_reading(const struct symbol_file *file, const struct elf_image *image)
 {
     if (!image || !elf_image_has_dwarf(image))
         return false;
-    return symbolizer->system_lines || !g_str_has_prefix(image->path, SYSTEM_DEBUG_DIR "/") ||
+    return file->symbolizer->system_lines || file->needs_debug_info ||
+           !g_str_has_prefix(image->path, SYSTEM_DEBUG_DIR "/") ||
            !elf_image_dwarf_is_compressed(image);
 }
 
@@ -183,12 +187,22 @@ struct debug_info *module_debug_info(struct symbol_file *file)
         elf_image_free(image);
         image = debug_file;
     }
-    if (is_worth_reading(file->symbolizer, image))
+    if (is_worth_reading(file, image)) {
+        image->keeps_locations = file->symbolizer->reads_signatures;
         file->debug_info = debug_info_read(image, file->path, file->symbolizer->locator);
-    else
+    } else {
         elf_image_free(image);
+    }
     release_descriptor(file);
     return file->debug_info;
+}
+
+struct debug_info *module_whole_debug_info(struct symbol_file *file)
+{
+    if (!file->needs_debug_info && !file->debug_info)
+        file->debug_info_tried = false;
+    file->needs_debug_info = true;
+    return module_debug_info(file);
 }
 
 static void identify(struct symbol_file *file, const char *build_id, int fd)

@@ -20,7 +20,8 @@ struct symbolizer_options {
     /* Also read lines from the compressed debug files of the system's packages. Their names are
      * always read, but inflating libc's lines takes longer than many programs run. */
     bool system_lines;
-    bool finds_ifuncs; /* reads their resolvers, to name their implementations */
+    bool finds_ifuncs;     /* reads their resolvers, to name their implementations */
+    bool reads_signatures; /* also reads the locations of variables; see signature.h */
 };
 
 struct symbol {

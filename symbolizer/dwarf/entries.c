@@ -12,6 +12,13 @@ bool entry_of(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result)
     return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &value), result);
 }
 
+uint64_t entry_number(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute value;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &value), &number) == 0 ? number : 0;
+}
+
 const char *entry_name(Dwarf_Die *die)
 {
     const char *name = dwarf_diename(die);

@@ -13,6 +13,9 @@
 /* Returns "" if it has none. */
 const char *entry_name(Dwarf_Die *die);
 
+/* Returns the value of a constant attribute, of this entry or of its declaration; else 0. */
+uint64_t entry_number(Dwarf_Die *die, unsigned attribute);
+
 /* Gives the entry that an attribute, of this entry or of its declaration, refers to. */
 bool entry_of(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
 

@@ -25,12 +25,12 @@ declare -A order=(
     [support]="."
     [fxt]=". file write read"
     [protocol]="arch . heap seccomp unwind waits"
-    [symbolizer]="dwarf ."
+    [symbolizer]="dwarf arch ."
     [planner]="input output arch analysis ."
     [libprofile]=". arch sys loader ipc buffer unwind timer process annotate stacks patch"
-    [instrument]="arch imports calls heap waits openmp io stacks process"
+    [instrument]="arch imports calls values heap waits openmp io stacks process"
     [analysis]="util profile slices views perfetto"
-    [manager]="util arch disasm modules shm calls timeline filter archive state perf sched unwind cpu heap mmap
+    [manager]="util arch disasm modules shm calls values timeline filter archive state perf sched unwind cpu heap mmap
         waits observe annotations events drain processes output session control ."
     [formats]="util events import export ctf dat json pprof input merge"
     [cli]="term common table report tree diff annotate check cut convert dump flags open symbolize session
