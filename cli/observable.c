@@ -16,6 +16,7 @@ bool settings_allow_observing(const struct settings *settings)
         const char *flag, *variable;
     } needing_library[] = {
         {settings->patch, "-P", "PATCH"},
+        {settings->args, "--args", "ARGS"},
         {settings->only, "--only", "ONLY"},
         {settings->exclude, "--exclude", "EXCLUDE"},
         {settings->depth, "--depth", "DEPTH"},

@@ -86,36 +86,6 @@ static _Noreturn void become_program(int link_fd, const char *library, char **co
     _exit(STATUS_CANNOT_RUN);
 }
 
-/* `mode`, `root` and `words` are the manager's arguments. Returns the connection on which the exit
- * message will come, or -1 after saying why not. */
-static int start_session(const char *manager, const char *mode, pid_t root, char **words,
-                         struct session_link *link, int *supervisor)
-{
-    g_autofree char *pid = g_strdup_printf("%d", root);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    struct join_reply reply;
-    int unused_fd;
-
-    g_strv_builder_add(builder, manager);
-    g_strv_builder_add(builder, mode);
-    g_strv_builder_add(builder, pid);
-    for (char **word = words; *word; word++)
-        g_strv_builder_add(builder, *word);
-    g_auto(GStrv) arguments = g_strv_builder_end(builder);
-
-    int result = session_link_create(link, (unsigned)root);
-    if (result == 0)
-        result = *supervisor = launch_manager((const char *const *)arguments, link);
-    const int fd = result < 0 ? result : rendezvous_connect(link->socket_name);
-    result = fd < 0 ? fd : rendezvous_handshake(fd, "attend", link, &reply, &unused_fd);
-    if (result < 0) {
-        cli_fail("cannot start %s: %s", manager, g_strerror(-result));
-        return -1;
-    }
-    fputs(reply.message, stderr);
-    return reply.accepted ? fd : -1;
-}
-
 static void forward_signal(int signal_number)
 {
     kill(program_pid, signal_number);
@@ -212,8 +182,8 @@ static int record(const char *manager, const char *library, char **command, bool
         become_program(ends[0], library, command, trace_takes_stdout);
     forward_signals();
 
-    const int session_fd =
-        start_session(manager, "--root", program_pid, command, &order.link, &order.supervisor);
+    const int session_fd = private_session_start(manager, "--root", program_pid, command,
+                                                 &order.link, &order.supervisor);
     const bool started = session_fd >= 0 && write(ends[1], &order, sizeof order) == sizeof order;
     close(ends[1]);
     await_death(session_fd);
@@ -250,8 +220,8 @@ static int observe(const char *manager, pid_t pid, uint64_t duration_ns, bool is
     for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++)
         if (signal(ENDINGS[i], end_observation) == SIG_IGN && ENDINGS[i] == SIGHUP)
             signal(SIGHUP, SIG_IGN);
-    observation_fd = start_session(manager, "--observe", pid, (char *[]){client, duration, NULL},
-                                   &link, &supervisor);
+    observation_fd = private_session_start(manager, "--observe", pid,
+                                           (char *[]){client, duration, NULL}, &link, &supervisor);
     if (observation_fd < 0)
         return CLI_FAILURE;
     sigprocmask(SIG_UNBLOCK, &endings, NULL);

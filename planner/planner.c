@@ -2,6 +2,7 @@
 
 #include "planner/analysis/decoding.h"
 #include "planner/analysis/functions.h"
+#include "planner/analysis/results.h"
 #include "planner/analysis/targets.h"
 #include "planner/input/elf_module.h"
 #include "planner/stubs.h"
@@ -13,7 +14,8 @@ struct planning {
     struct sites sites;
     struct windows windows;
     struct plan *plan;
-    GHashTable *with_detour; /* of struct part */
+    GHashTable *with_detour;      /* of struct part */
+    GHashTable *doubtful_results; /* of addresses */
 };
 
 static bool is_chosen(const struct planning *planning, uint64_t address)
@@ -40,13 +42,45 @@ static const char *plan_function(struct planning *planning, const struct part *h
         (problem = windows_choose(&planning->windows, planning->map, &planning->sites, may_hop)))
         return problem;
     stubs_write(&planning->writer, planning->map, &planning->sites, &planning->windows);
-    planning->plan->patched += purpose.records_calls;
+    planning->plan->patched += purpose.records_calls || purpose.capture;
     return NULL;
 }
 
-static bool wants_calls(const struct planning *planning, const struct part *part)
+/* All but a detour. */
+static struct patch_purpose purpose_of(const struct planning *planning, const struct part *part)
 {
-    return part->head == part && !part->calls_hooks && is_chosen(planning, part_start(part));
+    GHashTable *captures = planning->request->captures;
+    const void *key = GUINT_TO_POINTER(part_start(part));
+
+    if (part->head != part || (part->calls_hooks && !captures) ||
+        !is_chosen(planning, part_start(part)))
+        return (struct patch_purpose){0};
+    const struct wanted_capture *capture = captures ? g_hash_table_lookup(captures, key) : NULL;
+    return (struct patch_purpose){
+        .records_calls = !part->calls_hooks,
+        .capture = capture && capture->is_part && part->calls_hooks ? NULL : capture,
+        .captures_result = !g_hash_table_contains(planning->doubtful_results, key)};
+}
+
+static bool has_exits(struct patch_purpose purpose)
+{
+    return purpose.records_calls || purpose.capture;
+}
+
+/* The last try for a function. Its values need more room than its calls, and so they go first. */
+static void plan_what_fits(struct planning *planning, const struct part *head,
+                           struct patch_purpose purpose)
+{
+    const char *problem = plan_function(planning, head, purpose, true);
+
+    if (problem && purpose.capture) {
+        purpose.capture = NULL;
+        problem = purpose.records_calls ? plan_function(planning, head, purpose, true) : NULL;
+        if (!problem)
+            g_array_append_vals(planning->plan->uncaptured, &head->range.start, 1);
+    }
+    if (problem)
+        leave_alone(planning, part_start(head), problem);
 }
 
 /* If only its exits cannot be patched, the function has its detour and no calls. */
@@ -59,13 +93,14 @@ static const char *plan_detour(struct planning *planning, const struct wanted_de
     if (!head || head->head != head || part_start(head) != wanted->address)
         return "it has no unwind table of its own";
     g_hash_table_add(planning->with_detour, (void *)head);
-    struct patch_purpose purpose = {wants_calls(planning, head), true, wanted->id};
+    struct patch_purpose purpose = purpose_of(planning, head);
+    purpose.has_detour = true;
+    purpose.detour_id = wanted->id;
     const char *problem = plan_function(planning, head, purpose, true);
-    if (!problem || !purpose.records_calls)
+    if (!problem || !has_exits(purpose))
         return problem;
     leave_alone(planning, wanted->address, problem);
-    purpose.records_calls = false;
-    return plan_function(planning, head, purpose, true);
+    return plan_function(planning, head, (struct patch_purpose){false, true, wanted->id}, true);
 }
 
 /* They go first, and so have the first choice of room. */
@@ -82,19 +117,16 @@ static void plan_detours(struct planning *planning)
 
 static void plan_functions(struct planning *planning)
 {
-    const struct patch_purpose calls = {.records_calls = true};
     g_autoptr(GPtrArray) postponed = g_ptr_array_new();
 
-    FOR_EACH_PART (part, planning->map)
-        if (wants_calls(planning, part) && !g_hash_table_contains(planning->with_detour, part) &&
-            plan_function(planning, part, calls, false))
+    FOR_EACH_PART (part, planning->map) {
+        const struct patch_purpose purpose = purpose_of(planning, part);
+        if (has_exits(purpose) && !g_hash_table_contains(planning->with_detour, part) &&
+            plan_function(planning, part, purpose, false))
             g_ptr_array_add(postponed, part);
-    for (guint i = 0; i < postponed->len; i++) {
-        const struct part *head = postponed->pdata[i];
-        const char *problem = plan_function(planning, head, calls, true);
-        if (problem)
-            leave_alone(planning, part_start(head), problem);
     }
+    for (guint i = 0; i < postponed->len; i++)
+        plan_what_fits(planning, postponed->pdata[i], purpose_of(planning, postponed->pdata[i]));
 }
 
 /* The start-up files have a few labels without a size, which are not worth a mention. */
@@ -149,10 +181,12 @@ struct plan *plan_for_code(const struct module_code *module, const struct plan_r
                                 with_detour};
 
     plan->unpatched = g_array_new(false, false, sizeof(struct unpatched_function));
+    plan->uncaptured = g_array_new(false, false, sizeof(uint64_t));
     plan->code_bytes = module->code_bytes;
     decode_all(planning.map, request->threads);
     find_targets(planning.map, request->symbols);
     check_functions(planning.map);
+    planning.doubtful_results = find_doubtful_results(planning.map, request->captures);
 
     plan_writer_init(&planning.writer, &architecture->frame_format);
     sites_init(&planning.sites);
@@ -166,6 +200,7 @@ struct plan *plan_for_code(const struct module_code *module, const struct plan_r
         g_clear_pointer(&plan, plan_free);
         unreadable(error, "its stubs would take more than 1 GiB");
     }
+    g_hash_table_unref(planning.doubtful_results);
     windows_clear(&planning.windows);
     sites_clear(&planning.sites);
     plan_writer_clear(&planning.writer);
@@ -191,5 +226,6 @@ void plan_free(struct plan *plan)
 {
     g_clear_pointer(&plan->bytes, g_bytes_unref);
     g_array_unref(plan->unpatched);
+    g_array_unref(plan->uncaptured);
     g_free(plan);
 }

@@ -6,6 +6,7 @@
 
 #include "planner/input/function_symbol.h"
 #include "planner/input/module_code.h"
+#include "planner/input/wanted_capture.h"
 #include "protocol/patch_plan.h"
 
 /* A function that is to have a detour, whether it is chosen or not. */
@@ -23,6 +24,8 @@ struct plan_request {
     void *context;
     unsigned threads;      /* how many may decode at once; at least 1 */
     const GArray *detours; /* of struct wanted_detour, one for each address; or NULL */
+    /* From the address of a chosen function to its struct wanted_capture; or NULL. */
+    GHashTable *captures;
 };
 
 /* A chosen function that cannot be patched. One that calls the compiler's hooks is not listed. */
@@ -33,10 +36,11 @@ struct unpatched_function {
 
 struct plan {
     GBytes *bytes;    /* NULL if no function is patched */
-    unsigned patched; /* to record their calls */
+    unsigned patched; /* to record their calls or values */
     /* The first that cannot have its detour. Its reason is NULL if all have. */
     struct unpatched_function failed_detour;
     GArray *unpatched;   /* of struct unpatched_function, by address */
+    GArray *uncaptured;  /* of uint64_t: those that have their calls, but not their values */
     uint64_t code_bytes; /* how much was analysed */
 };
 

@@ -17,6 +17,7 @@ struct stub_job {
     const struct sites *sites;
     const struct windows *windows;
     uint32_t record, detour_record;
+    uint32_t arguments_record, result_record, no_result_record;
     uint32_t *copies;    /* the offset of each moved instruction's, past the hook of an entry */
     GArray *inner_jumps; /* NULL until there is one */
     struct code_range interdependent;
@@ -67,6 +68,36 @@ static void write_detour_record(struct stub_job *job)
     buffer_put(&job->writer->stubs, &record, sizeof record);
 }
 
+/* Returns its offset. `steps` is NULL for none. */
+static uint32_t write_capture_record(const struct stub_job *job, const struct capture_steps *steps)
+{
+    const struct patch_purpose *purpose = &job->sites->purpose;
+    struct plan_buffer *stubs = &job->writer->stubs;
+    const struct plan_capture record = {
+        part_start(job->sites->head),    purpose->capture->layout,
+        steps ? steps->fixed_bytes : 0,  steps ? (uint8_t)steps->steps->len : 0,
+        purpose->capture->kept_register, !purpose->records_calls,
+    };
+
+    buffer_align(stubs, sizeof(uint64_t));
+    const uint32_t offset = buffer_size(stubs);
+    buffer_relocate(stubs, offset + offsetof(struct plan_capture, function), PLAN_MODULE_ADDRESS);
+    buffer_put(stubs, &record, sizeof record);
+    if (record.step_count > 0)
+        buffer_put(stubs, steps->steps->data, record.step_count * sizeof *record.steps);
+    return offset;
+}
+
+static void write_capture_records(struct stub_job *job)
+{
+    const struct patch_purpose *purpose = &job->sites->purpose;
+
+    job->arguments_record = write_capture_record(job, &purpose->capture->arguments);
+    job->result_record = job->no_result_record = write_capture_record(job, NULL);
+    if (purpose->captures_result)
+        job->result_record = write_capture_record(job, &purpose->capture->result);
+}
+
 /* What follows the jump is the original function, which the hook calls. */
 static void write_detour(const struct stub_job *job)
 {
@@ -93,12 +124,20 @@ static bool needs_record(const struct stub_job *job)
     return job->map->architecture->needs_record;
 }
 
+/* At a tail jump, the result is yet to be computed. */
 static void call_hook(const struct stub_job *job, enum stub_hook hook,
                       const struct decoded_instruction *site, int32_t stack_bytes)
 {
-    job->map->architecture->call_hook(
-        job->writer,
-        &(struct hook_call){hook, part_start(job->sites->head), job->record, site, stack_bytes});
+    struct hook_call call = {hook, part_start(job->sites->head), job->record, site, stack_bytes};
+
+    if (job->sites->purpose.capture && hook == STUB_HOOK_ENTER) {
+        call.hook = STUB_HOOK_ARGUMENTS;
+        call.record = job->arguments_record;
+    } else if (job->sites->purpose.capture && hook == STUB_HOOK_EXIT) {
+        call.hook = STUB_HOOK_RESULT;
+        call.record = site->kind == CODE_RETURN ? job->result_record : job->no_result_record;
+    }
+    job->map->architecture->call_hook(job->writer, &call);
 }
 
 /* `target` is an address or an offset, which only the relocation tells apart. */
@@ -222,7 +261,8 @@ static void write_moved(struct stub_job *job, guint index)
     stub_describe(job->writer, (struct stub_state){address});
     if (address == job->sites->entry && job->sites->purpose.has_detour)
         write_detour(job);
-    if (address == job->sites->entry && job->sites->purpose.records_calls &&
+    if (address == job->sites->entry &&
+        (job->sites->purpose.records_calls || job->sites->purpose.capture) &&
         !job->windows->redirects_first_call)
         call_hook(job, STUB_HOOK_ENTER, &instruction, 0);
     job->copies[index] = stub_offset(job->writer);
@@ -260,6 +300,8 @@ void stubs_write(struct plan_writer *writer, const struct code_map *map, const s
         write_record(&job);
     if (sites->purpose.has_detour)
         write_detour_record(&job);
+    if (sites->purpose.capture)
+        write_capture_records(&job);
     stub_frames_begin(&writer->frames, stub_offset(writer));
     if (windows->redirects_first_call)
         redirect_first_call(&job);

@@ -79,6 +79,10 @@ enum event_kind {
     EVENT_UNMAP,        /* the start; the size, a uint64_t */
     EVENT_UNMAP_FAILED, /* the start, which is still mapped after all */
 
+    /* See values/capture.h. They have no time of their own. */
+    EVENT_ARGUMENTS, /* the layout; what was captured */
+    EVENT_RESULT,    /* likewise */
+
     EVENT_KINDS,
 
     /* Payload slots. The last one adds the number of its bytes to EVENT_PAYLOAD_END. */
@@ -97,9 +101,10 @@ struct context_payload {
     uint32_t tid;
     uint32_t thread_serial; /* differs between two threads that had the same id */
     char name[THREAD_NAME_BYTES];
-    uint64_t on_fiber; /* the calls are a fiber's, not the thread's own */
-    uint32_t interval; /* from the configuration */
-    uint32_t resumes;  /* its first context in the interval, so these calls were open throughout */
+    uint32_t on_fiber;     /* the calls are a fiber's, not the thread's own */
+    uint32_t follows_drop; /* events have been dropped since the last context */
+    uint32_t interval;     /* from the configuration */
+    uint32_t resumes; /* its first context in the interval, so these calls were open throughout */
     uint64_t functions[MAX_CONTEXT_FRAMES]; /* outermost first; only as many as there are */
 };
 

@@ -19,7 +19,7 @@
 
 /* Covers this file, actions.h, events.h, patch_plan.h, renames.h and requests.h. A provider of
  * another version is refused. */
-enum { LAYOUT_VERSION = 7 };
+enum { LAYOUT_VERSION = 8 };
 
 enum {
     CACHE_LINE = 64,

@@ -18,6 +18,10 @@ enum stub_hook {
     STUB_HOOK_EXIT,
     STUB_HOOK_JUMP,   /* an indirect jump, which is an exit unless it stays within the function */
     STUB_HOOK_DETOUR, /* it is jumped to, and runs in place of the function */
+    /* These two stand in for the first two if a function's values are recorded; see
+       values/capture.h. */
+    STUB_HOOK_ARGUMENTS,
+    STUB_HOOK_RESULT,
     STUB_HOOKS,
 };
 

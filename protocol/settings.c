@@ -54,6 +54,10 @@ const struct setting SETTINGS[] = {
      .meaning = "Trace these functions without recompiling; auto is the program and its libraries, "
                 "except the C and C++ runtimes",
      .accepted = "auto, or " PATTERNS, .letter = 'P', .is_valid = pattern_list_is_readable},
+    {"ARGS", SETTING_TEXT, FIELD(args),
+     .meaning = "Record the arguments and return values of these functions; NAME@2 takes two "
+                "integers if there is no debug information",
+     .accepted = PATTERNS, .is_valid = pattern_list_is_readable},
     {"ONLY", SETTING_TEXT, FIELD(only), .meaning = "Record only these functions and what they call",
      .accepted = PATTERNS, .is_valid = pattern_list_is_readable},
     {"EXCLUDE", SETTING_TEXT, FIELD(exclude),

@@ -36,7 +36,7 @@ struct settings {
     const char *trigger;
     uint64_t snapshot_interval_ns;
     uint64_t max_snapshots;
-    const char *patch;
+    const char *patch, *args;
     const char *only, *exclude;
     uint64_t depth, min_duration_ns;
     uint64_t mute; /* or SETTING_UNSET; ask settings_mute_is_on */

@@ -13,14 +13,17 @@ static const char *const PREFIXES[PATTERN_SUBJECTS] = {"", "file:", "module:"};
 struct pattern {
     GPatternSpec *glob; /* NULL if the pattern has no wildcards */
     bool has_matched;
+    int count;
     char text[];
 };
 
 struct patterns {
     GPtrArray *all;
-    GHashTable *seen;        /* the texts of `all`, to skip duplicates */
+    GHashTable *seen;        /* `all` by text, to skip duplicates */
     GPatternSpec *verbatim;  /* the whole list, as one glob for names */
     unsigned verbatim_match; /* the flag for a match of that */
+    bool has_counts;
+    int highest_count, matched_count;
     struct {
         GHashTable *exact; /* by text, so that a long generated list of names stays fast */
         GPtrArray *globs;
@@ -52,11 +55,28 @@ static bool has_prefix(struct word item, const char *prefix)
            item.text[length] != ':';
 }
 
+/* Removes the count from the item's end, and returns it. */
+static int cut_count(struct word *item)
+{
+    g_autofree char *text = g_strndup(item->text, item->length);
+    char *sign = strrchr(text, '@');
+    const char *digits = sign ? g_strchug(sign + 1) : "";
+
+    if (sign == text || !*digits || digits[strspn(digits, "0123456789")])
+        return NO_PATTERN_COUNT;
+    const guint64 count = g_ascii_strtoull(digits, NULL, 10);
+    *sign = '\0';
+    *item = without_quotes((struct word){item->text, strlen(g_strchomp(text))});
+    return (int)MIN(count, G_MAXINT);
+}
+
 static void add_pattern(struct patterns *patterns, struct word item)
 {
     enum pattern_subject subject = PATTERN_SUBJECTS - 1;
 
     item = without_quotes(item);
+    const int count = patterns->has_counts ? cut_count(&item) : NO_PATTERN_COUNT;
+    patterns->highest_count = MAX(patterns->highest_count, count);
     while (subject != PATTERN_OF_NAME && !has_prefix(item, PREFIXES[subject]))
         subject--;
     const size_t prefix = strlen(PREFIXES[subject]);
@@ -67,11 +87,14 @@ static void add_pattern(struct patterns *patterns, struct word item)
 
     struct pattern *pattern = g_malloc0(sizeof *pattern + prefix + strlen(body) + 1);
     g_stpcpy(g_stpcpy(pattern->text, PREFIXES[subject]), body);
-    if (g_hash_table_contains(patterns->seen, pattern->text)) {
+    pattern->count = count;
+    struct pattern *same = g_hash_table_lookup(patterns->seen, pattern->text);
+    if (same) {
+        same->count = MAX(same->count, count);
         pattern_free(pattern);
         return;
     }
-    g_hash_table_add(patterns->seen, pattern->text);
+    g_hash_table_insert(patterns->seen, pattern->text, pattern);
     g_ptr_array_add(patterns->all, pattern);
     if (strpbrk(body, "*?")) {
         pattern->glob = g_pattern_spec_new(body);
@@ -111,14 +134,20 @@ static bool add_list(struct patterns *patterns, const char *list, GError **error
                     "more than %d patterns have wildcards", MAX_GLOBS);
     else if (patterns->all->len == 0)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "the list has no patterns");
-    return globs <= MAX_GLOBS && patterns->all->len > 0;
+    else if (patterns->highest_count > MAX_PATTERN_COUNT)
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "a count after @ is above %d",
+                    MAX_PATTERN_COUNT);
+    else
+        return true;
+    return false;
 }
 
 struct patterns *patterns_new_verbatim(const char *glob)
 {
-    struct patterns *patterns = g_new(struct patterns, 1);
+    struct patterns *patterns = g_new0(struct patterns, 1);
     g_autofree char *valid = g_utf8_make_valid(glob, -1);
 
+    patterns->matched_count = NO_PATTERN_COUNT;
     patterns->verbatim = g_pattern_spec_new(valid);
     patterns->verbatim_match = strpbrk(valid, "*?") ? PATTERN_MATCH_WILDCARD : PATTERN_MATCH_EXACT;
     patterns->all = g_ptr_array_new_with_free_func(pattern_free);
@@ -130,13 +159,32 @@ struct patterns *patterns_new_verbatim(const char *glob)
     return patterns;
 }
 
-struct patterns *patterns_new(const char *list, GError **error)
+static struct patterns *parse_list(const char *list, bool has_counts, GError **error)
 {
     struct patterns *patterns = patterns_new_verbatim(list);
 
+    patterns->has_counts = has_counts;
     if (!add_list(patterns, list, error))
         g_clear_pointer(&patterns, patterns_free);
     return patterns;
+}
+
+struct patterns *patterns_new(const char *list, GError **error)
+{
+    return parse_list(list, false, error);
+}
+
+struct patterns *patterns_new_counted(const char *list, GError **error)
+{
+    return parse_list(list, true, error);
+}
+
+int patterns_take_count(struct patterns *patterns)
+{
+    const int count = patterns->matched_count;
+
+    patterns->matched_count = NO_PATTERN_COUNT;
+    return count;
 }
 
 void patterns_free(struct patterns *patterns)
@@ -173,6 +221,12 @@ static bool match_verbatim(const struct patterns *patterns, const char *name)
 
 /* It goes on after the first match, so that patterns_unmatched does not list a pattern that would
  * have matched too. */
+static void note_match(struct patterns *patterns, struct pattern *pattern)
+{
+    pattern->has_matched = true;
+    patterns->matched_count = MAX(patterns->matched_count, pattern->count);
+}
+
 static unsigned match_whole(struct patterns *patterns, enum pattern_subject subject,
                             const char *text)
 {
@@ -182,12 +236,12 @@ static unsigned match_whole(struct patterns *patterns, enum pattern_subject subj
     unsigned matches = exact ? PATTERN_MATCH_EXACT : 0;
 
     if (exact)
-        exact->has_matched = true;
+        note_match(patterns, exact);
     for (guint i = 0; i < globs->len; i++) {
         struct pattern *pattern = globs->pdata[i];
-        if (!(matches && pattern->has_matched) &&
+        if (!(matches && pattern->has_matched && pattern->count <= patterns->matched_count) &&
             g_pattern_spec_match(pattern->glob, length, text, NULL)) {
-            pattern->has_matched = true;
+            note_match(patterns, pattern);
             matches |= PATTERN_MATCH_WILDCARD;
         }
     }
@@ -216,6 +270,16 @@ bool name_cut_parameters(char *name)
         }
     }
     return false;
+}
+
+char *name_with_values(const char *function, const char *values)
+{
+    g_autofree char *name = g_strdup(function);
+
+    if (!values || strstr(name, NAME_SEPARATOR) || !name_cut_parameters(name))
+        return g_strconcat(function, values, NULL);
+    return g_strconcat(name, g_str_has_suffix(function, FUNCTION_PART) ? FUNCTION_PART : "", values,
+                       NULL);
 }
 
 /* Removes everything in angle brackets, but keeps the signs of `operator<` and `operator<<`.

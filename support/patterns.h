@@ -36,6 +36,13 @@ struct patterns;
  * sets `error` if a file cannot be used, or if the list has no patterns or too many. */
 struct patterns *patterns_new(const char *list, GError **error);
 
+/* The same, but a pattern may end in a count, as "parse@2" does. */
+enum { MAX_PATTERN_COUNT = 32, NO_PATTERN_COUNT = -1 };
+struct patterns *patterns_new_counted(const char *list, GError **error);
+
+/* Returns the highest count of the patterns that have matched since the last call of this. */
+int patterns_take_count(struct patterns *patterns);
+
 /* Makes a set of one glob for names, in which only * and ? are special. */
 struct patterns *patterns_new_verbatim(const char *glob);
 
@@ -66,5 +73,9 @@ GPtrArray *patterns_unmatched(const struct patterns *patterns);
 /* Cuts a demangled name off before its last pair of parentheses: "ns::f(int) const" becomes
  * "ns::f". Returns false if it has no parameters. */
 bool name_cut_parameters(char *name);
+
+/* Returns a call's text, for g_free. Unless `values` is NULL, as in `(depth=2) = 0`, they take the
+ * place of the parameters in a demangled name. */
+char *name_with_values(const char *function, const char *values);
 
 #endif

@@ -21,7 +21,7 @@ struct symbolizer_options {
      * always read, but inflating libc's lines takes longer than many programs run. */
     bool system_lines;
     bool finds_ifuncs;     /* reads their resolvers, to name their implementations */
-    bool reads_signatures; /* also reads the locations of variables; see signature.h */
+    bool reads_signatures; /* also reads the locations of variables; see values/signature.h */
 };
 
 struct symbol {

@@ -251,6 +251,13 @@ struct profile_unpatched {
     const char *reason;
 };
 
+/* One of the slowest calls of a function whose values were recorded. */
+struct profile_slow_call {
+    struct profile_symbol symbol;
+    const char *values; /* what follows the name, as in `(depth=2) = 0` */
+    uint64_t pid, tid, start_ns, duration_ns;
+};
+
 /* The innermost frame of a sample that found its thread in our hooks or stubs, or in the kernel. */
 #define PROFILE_OWN_FRAME "[fxtprof]"
 #define PROFILE_KERNEL_FRAME "[kernel]"
@@ -320,7 +327,7 @@ struct profile_run {
     bool window_only;           /* the profile covers only part of the run */
     bool from_events;           /* computed from a timeline, not stored by the manager */
     bool continues;             /* the trace may hold the profile of a later part of the run */
-    const char *patch;          /* the setting PATCH */
+    const char *patch;          /* the setting PATCH, or else ARGS */
     uint64_t patched_functions; /* of merged runs, the most that any had */
     const char *sampler;        /* "perf" or "timer"; NULL without samples */
     uint64_t sample_period_ns;
@@ -334,8 +341,8 @@ struct profile_run {
 struct profile {
     struct profile_run run;
     GArray *modules, *functions, *edges, *nodes, *threads, *frames, *waits, *stuck, *allocations,
-        *notes, *processes, *unpatched, *samples, *sample_points, *mappings, *residents,
-        *io; /* `modules` holds struct profile_module, and so on */
+        *notes, *processes, *unpatched, *samples, *sample_points, *mappings, *residents, *io,
+        *slow_calls; /* `modules` holds struct profile_module, and so on */
     GStringChunk *strings;
 };
 

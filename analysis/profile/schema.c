@@ -260,6 +260,17 @@ static const struct schema_field io_fields[] = {
 };
 #undef ROW
 
+#define ROW struct profile_slow_call
+static const struct schema_field slow_calls_fields[] = {
+    SYMBOL,
+    FIELD(values, FIRST),
+    FIELD(pid, KEY),
+    FIELD(tid, KEY),
+    FIELD(start_ns, KEY),
+    FIELD(duration_ns, MAX),
+};
+#undef ROW
+
 #define TABLE(member, kind) \
     .name = #member, .row_size = sizeof(struct profile_##kind), \
     .array_offset = offsetof(struct profile, member), \
@@ -285,6 +296,7 @@ const struct schema_table schema_tables[SCHEMA_TABLES] = {
     [SCHEMA_MAPPINGS] = {TABLE(mappings, mapping)},
     [SCHEMA_RESIDENTS] = {TABLE(residents, resident)},
     [SCHEMA_IO] = {TABLE(io, io)},
+    [SCHEMA_SLOW_CALLS] = {TABLE(slow_calls, slow_call)},
 };
 /* clang-format on */
 

@@ -27,6 +27,7 @@ enum schema_table_id {
     SCHEMA_MAPPINGS,
     SCHEMA_RESIDENTS,
     SCHEMA_IO,
+    SCHEMA_SLOW_CALLS,
     SCHEMA_TABLES,
     SCHEMA_FIRST_ARRAY = SCHEMA_MODULES, /* the run is a single row */
 };

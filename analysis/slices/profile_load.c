@@ -41,14 +41,23 @@ static bool read_trace(struct reading *reading, struct fxt_reader *reader, GErro
     return false;
 }
 
-struct slice_set *slice_set_read(struct fxt_reader *reader, struct profile **stored, GError **error)
+/* Frees `slices` if it fails. */
+static struct slice_set *read_slices(struct fxt_reader *reader, struct slice_set *slices,
+                                     struct profile **stored, GError **error)
 {
-    struct reading reading = {.wants_all = true, .slices = slice_set_new()};
+    struct reading reading = {.wants_all = true, .slices = slices};
     if (!read_trace(&reading, reader, error))
         g_clear_pointer(&reading.slices, slice_set_free);
     g_clear_error(&reading.damage);
     *stored = reading.stored;
     return reading.slices;
+}
+
+struct slice_set *slice_set_read(struct fxt_reader *reader, struct profile **stored, GError **error)
+{
+    struct slice_set *slices = slice_set_new();
+    slices->values = slice_values_new();
+    return read_slices(reader, slices, stored, error);
 }
 
 static struct slice_set *read_again(const struct fxt_reader *first, progress_handler *on_progress,
@@ -59,7 +68,7 @@ static struct slice_set *read_again(const struct fxt_reader *first, progress_han
         return NULL;
     fxt_reader_on_progress(reader, on_progress);
     struct profile *stored;
-    struct slice_set *slices = slice_set_read(reader, &stored, error);
+    struct slice_set *slices = read_slices(reader, slice_set_new(), &stored, error);
     profile_free(stored);
     fxt_reader_close(reader);
     return slices;

@@ -19,7 +19,8 @@ struct profile *profile_load(const char *path, progress_handler *on_progress, GE
 struct profile *profile_read(struct fxt_reader *reader, const char *path,
                              progress_handler *on_progress, GError **error);
 
-/* Returns the trace's slices, ready to walk. `*stored` is set to the stored profile, or to NULL. */
+/* Returns the trace's slices, ready to walk, with the values of its calls. `*stored` is set to the
+ * stored profile, or to NULL. */
 struct slice_set *slice_set_read(struct fxt_reader *reader, struct profile **stored,
                                  GError **error);
 

@@ -131,6 +131,7 @@ void slice_set_free(struct slice_set *set)
     g_string_chunk_free(set->index->strings);
     g_free(set->index);
     disk_sort_free(set->stubs);
+    slice_values_free(set->values);
     g_array_unref(set->labels);
     g_array_unref(set->threads);
     g_free(set);
@@ -274,6 +275,8 @@ static void feed_event(struct slice_set *set, const struct fxt_record *record)
         return;
     }
     stub.index.thread = thread_of(set, record->thread);
+    if (set->values && (stub.type == FXT_EVENT_COMPLETE || stub.type == FXT_EVENT_BEGIN))
+        slice_values_add(set->values, stub.index.thread, stub.index.label, record);
     disk_sort_add(set->stubs, &stub);
 }
 

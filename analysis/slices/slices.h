@@ -6,6 +6,7 @@
 
 #include <glib.h>
 
+#include "analysis/slices/slice_values.h"
 #include "analysis/slices/wait_mark.h"
 #include "fxt/record.h"
 
@@ -43,6 +44,8 @@ struct slice_set {
     uint64_t start_ns, end_ns; /* of the events of every type */
     uint64_t peak_heap_bytes;
     uint64_t overflows; /* how often a producer said that its buffer was full */
+    /* To have the calls' values, set this before the first record. The set frees it. */
+    struct slice_values *values;
 
     /* These count the slices that do not nest, and are final only after the walk. */
     uint64_t unfinished;  /* without an end; taken to end with the trace */

@@ -377,6 +377,19 @@ static void print_unsampled_time(const struct overview *overview)
                        duration_text(sampled_ns).text);
 }
 
+static void print_slowest_calls(const struct report *report, unsigned rows)
+{
+    struct table *table = call_view.tabulate(report->profile);
+
+    table_keep_first(table, rows);
+    if (table->rows->len > 0) {
+        text_heading(report->stream, "Slowest calls with values (--by call)");
+        table->rows_left_out = 0;
+        table_print_text(table, report->stream);
+    }
+    table_free(table);
+}
+
 static void print_advice(const struct overview *overview)
 {
     const struct profile *profile = overview->profile;
@@ -421,5 +434,6 @@ void overview_print(const struct report *report, bool has_top)
         const unsigned rows = parts[i] == PART_RUNNING ? running_rows : waiting_rows;
         print_part(&overview, parts[i], has_top ? report->top : rows);
     }
+    print_slowest_calls(report, has_top ? report->top : WAITING_ROWS);
     print_advice(&overview);
 }

@@ -13,6 +13,7 @@
 #include "cli/term/progress.h"
 #include "cli/term/text.h"
 #include "support/format_number.h"
+#include "support/patterns.h"
 
 enum { INDENTED_LEVELS = 40, DURATION_WIDTH = 8, OUTSIDE = -1 };
 
@@ -66,7 +67,8 @@ static void print_thread(const struct slice_thread *thread, FILE *stream)
             DURATION_WIDTH, "duration", cli_style(stream, CLI_PLAIN));
 }
 
-static void append_slice(GString *line, const struct slice_set *set, const struct slice *slice)
+static void append_slice(GString *line, const struct slice_set *set, const struct slice *slice,
+                         const char *values)
 {
     const uint64_t second = NS_PER_SECOND;
     const struct slice_label *label = label_at(set, slice->label);
@@ -78,7 +80,8 @@ static void append_slice(GString *line, const struct slice_set *set, const struc
                            duration.text, 2 * (int)MIN(slice->depth, INDENTED_LEVELS), "");
     if (slice->depth > INDENTED_LEVELS)
         g_string_append_printf(line, "[%u] ", slice->depth + 1);
-    const char *name = profile_name(label->name);
+    g_autofree char *call = values ? name_with_values(profile_name(label->name), values) : NULL;
+    const char *name = call ? call : profile_name(label->name);
     cli_append_printable(line, name, strlen(name));
     if (label->object) {
         g_string_append(line, " on ");
@@ -101,7 +104,10 @@ static bool print_slices(struct replay *replay, unsigned top, FILE *stream, GErr
             print_thread(&g_array_index(replay->set->threads, struct slice_thread, thread), stream);
         }
         g_string_truncate(line, 0);
-        append_slice(line, replay->set, slice);
+        append_slice(line, replay->set, slice,
+                     slice_values_find(replay->set->values, slice, error));
+        if (*error)
+            break;
         fwrite(line->str, 1, line->len, stream);
     }
     if (count == 0 && !*error)

@@ -24,7 +24,7 @@ enum { TEXT_ROWS = 25 };
 static const struct report_view *const VIEWS[] = {
     &function_view,   &thread_view,     &process_view,    &module_view,    &file_view, &lock_view,
     &lock_stack_view, &heap_view,       &heap_stack_view, &unpatched_view, &cpu_view,  &line_view,
-    &mmap_view,       &mmap_stack_view, &io_view,         &io_stack_view,
+    &mmap_view,       &mmap_stack_view, &io_view,         &io_stack_view,  &call_view,
 };
 
 struct report_request {
@@ -190,7 +190,9 @@ static int run_report(int argc, char **argv)
     const GOptionEntry options[] = {
         {"by", 'b', 0, G_OPTION_ARG_STRING, &request.by,
          "A row for each: function, thread, process, module, file, lock, lock-stack, io, io-stack, "
-         "heap, heap-stack, mmap, mmap-stack, unpatched, cpu (sampled functions) or line",
+         "heap, heap-stack, mmap, mmap-stack, unpatched, cpu (sampled functions), line, or call "
+         "(the "
+         "slowest, with their arguments)",
          "VIEW"},
         {"sort", 's', 0, G_OPTION_ARG_STRING, &request.sort,
          "Sort by this column, such as self, total, calls, p99 or raw-self", "COLUMN"},

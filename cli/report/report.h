@@ -42,7 +42,7 @@ struct report_view {
 extern const struct report_view function_view, thread_view, process_view, module_view, file_view;
 extern const struct report_view lock_view, lock_stack_view, heap_view, heap_stack_view;
 extern const struct report_view cpu_view, line_view, unpatched_view, mmap_view, mmap_stack_view;
-extern const struct report_view io_view, io_stack_view;
+extern const struct report_view io_view, io_stack_view, call_view;
 
 /* Drops the rows that the filter does not keep. */
 void report_filter(const struct report *report, struct table *table);

@@ -7,6 +7,7 @@
 #include "cli/term/text.h"
 #include "fxt/read/reader.h"
 #include "support/format_number.h"
+#include "support/patterns.h"
 
 enum { CALLEE_ROWS = 5, WAIT_ROWS = 3, SAMPLE_ROWS = 3 };
 
@@ -25,6 +26,7 @@ struct slow_call {
     const char *reason; /* "NAME, which took TIME" */
     struct mark end;
     char *name;
+    char *text; /* the name, with the call's values if it has any */
     uint64_t took_ns, limit_ns;
     GArray *wraps; /* of struct mark: a ring has nothing from before these */
 
@@ -163,6 +165,11 @@ static void on_enter(void *context, const struct slice *slice)
 
     if (call->is_found || (call->open->len == 0 && !may_be_slow_call(call, slice)))
         return;
+    if (call->open->len == 0) {
+        g_free(call->text);
+        call->text =
+            name_with_values(call->name, slice_values_find(call->slices->values, slice, NULL));
+    }
     if (!call->rows[slice->label])
         call->rows[slice->label] = row_for(call, label_of(call, slice));
     const struct open_slice open = {g_hash_table_add(call->open_rows, call->rows[slice->label])};
@@ -256,9 +263,9 @@ static void print_slow_call(const struct slow_call *call, const struct report *r
     struct table *samples = sampled_functions(call, report->profile);
 
     text_paragraph(report->stream, CLI_RED, "Slow",
-                   "%s took %s on thread %" PRIu64 ", over its limit of %s", call->name,
-                   duration_text(call->took_ns).text, call->end.thread.tid,
-                   duration_text(call->limit_ns).text);
+                   "%s took %s on thread %" PRIu64 ", over its limit of %s",
+                   call->is_found ? call->text : call->name, duration_text(call->took_ns).text,
+                   call->end.thread.tid, duration_text(call->limit_ns).text);
     for (unsigned i = 0; i < call->wraps->len; i++) {
         const struct mark *wrap = &g_array_index(call->wraps, struct mark, i);
         if (is_its_thread(call, wrap->thread) && call->end.time - wrap->time < call->took_ns)
@@ -285,6 +292,7 @@ void slow_call_print(const struct report *report, const char *path)
     call.open = g_array_new(false, false, sizeof(struct open_slice));
     call.open_rows = g_hash_table_new(NULL, NULL);
     call.slices = slice_set_new();
+    call.slices->values = slice_values_new();
     call.callees = new_table("function", "calls", "source", COLUMN_PATH);
     call.waits = new_table("waiting in", "waits", "for", COLUMN_TEXT);
     if (read_timeline(&call, path)) {
@@ -301,4 +309,5 @@ void slow_call_print(const struct report *report, const char *path)
     g_hash_table_unref(call.open_rows);
     g_free(call.rows);
     g_free(call.name);
+    g_free(call.text);
 }

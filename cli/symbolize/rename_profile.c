@@ -50,8 +50,9 @@ static void rename_function(struct renamer *renamer, struct profile *profile,
     improve(profile, symbol, found);
 }
 
-static void rename_unpatched(struct renamer *renamer, struct profile *profile,
-                             struct profile_symbol *symbol)
+/* For a row that has no slices of its own to rename. */
+static void rename_listed(struct renamer *renamer, struct profile *profile,
+                          struct profile_symbol *symbol)
 {
     struct location at;
     if (symbol->file || !locate(renamer, profile, symbol, &at))
@@ -189,7 +190,9 @@ struct profile *renamer_rename_profile(struct renamer *renamer, struct profile *
     for (unsigned i = 0; i < profile->functions->len; i++)
         rename_function(renamer, profile, &PROFILE_ROW(profile->functions, function, i)->symbol);
     for (unsigned i = 0; i < profile->unpatched->len; i++)
-        rename_unpatched(renamer, profile, &PROFILE_ROW(profile->unpatched, unpatched, i)->symbol);
+        rename_listed(renamer, profile, &PROFILE_ROW(profile->unpatched, unpatched, i)->symbol);
+    for (unsigned i = 0; i < profile->slow_calls->len; i++)
+        rename_listed(renamer, profile, &PROFILE_ROW(profile->slow_calls, slow_call, i)->symbol);
     rename_stacks(renamer, profile);
     for (unsigned i = 0; i < profile->waits->len; i++)
         rename_in_place(renamer, profile, &PROFILE_ROW(profile->waits, wait, i)->object);

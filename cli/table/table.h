@@ -12,6 +12,7 @@ enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
 
 enum column_type {
     COLUMN_TEXT,      /* cut at the end if it does not fit */
+    COLUMN_VALUES,    /* the same, but it is not abbreviated first, as a name is */
     COLUMN_PATH,      /* only its last part is shown in text */
     COLUMN_FULL_PATH, /* cut at the start if it does not fit */
     COLUMN_LAZY,      /* text too bulky to keep, made from a number by the table's `expand` */

@@ -150,7 +150,9 @@ static unsigned append_cell(GString *line, const char *text, const struct column
         g_string_append(line, cli_style(stream, style));
     g_autofree char *tail = slot->column->type == COLUMN_FULL_PATH ? path_tail(text, room) : NULL;
     unsigned used = slot->column->key || tail || !may_cut ? 0 : append_outline(line, &text, room);
-    used += text_append_fitted(line, tail ? tail : text, room - used) + tag_columns;
+    used += tag_columns + (slot->column->type == COLUMN_VALUES
+                               ? text_append_cut(line, text, room - used)
+                               : text_append_fitted(line, tail ? tail : text, room - used));
     if (tag_columns)
         g_string_append_printf(line, " %s[%s]", cli_style(stream, CLI_YELLOW), row->tag);
     if (style != CLI_PLAIN || tag_columns)

@@ -29,7 +29,12 @@ unsigned text_width(const char *text)
 unsigned text_append_fitted(GString *line, const char *text, unsigned width)
 {
     g_autofree char *abbreviated = abbreviate_name(text, MIN(width, MAX_READABLE_NAME));
-    g_autofree char *printable = cli_printable(abbreviated);
+    return text_append_cut(line, abbreviated, width);
+}
+
+unsigned text_append_cut(GString *line, const char *text, unsigned width)
+{
+    g_autofree char *printable = cli_printable(text);
     unsigned used = printable_width(printable);
     if (used <= width) {
         g_string_append(line, printable);

@@ -16,6 +16,9 @@ unsigned text_width(const char *text);
  * then cut short with an ellipsis. Returns the columns used. */
 unsigned text_append_fitted(GString *line, const char *text, unsigned width);
 
+/* The same, but it is only cut short, since it is no name. */
+unsigned text_append_cut(GString *line, const char *text, unsigned width);
+
 /* Prints a paragraph, broken at spaces to fit the terminal. `label`, unless NULL, goes in the left
  * margin. */
 G_GNUC_PRINTF(4, 5)

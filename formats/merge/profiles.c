@@ -65,6 +65,13 @@ static void remap_profile(struct merge *merge, const struct merge_part *part,
         remap_time(part, &point->time_ns);
         point->cpu += part->machine->first_cpu;
     }
+    for (guint i = 0; i < profile->slow_calls->len; i++) {
+        struct profile_slow_call *call = PROFILE_ROW(profile->slow_calls, slow_call, i);
+
+        remap_id(merge, part, &call->pid);
+        remap_id(merge, part, &call->tid);
+        remap_time(part, &call->start_ns);
+    }
     remap_time(part, &profile->run.start_ns);
     remap_time(part, &profile->run.end_ns);
 }

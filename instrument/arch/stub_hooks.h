@@ -12,6 +12,8 @@
  *         word of the function's frame.
  *     STUB_JUMP_HOOK_CODE(handler)
  *         The same for STUB_HOOK_JUMP, with the jump's target as a third argument.
+ *     STUB_CAPTURE_HOOK_CODE(handler)
+ *         The same with a struct captured_registers as the third argument.
  *     STUB_DETOUR_HOOK_CODE(handler)
  *         Calls handler(detour, arguments, result, return_address, stack_pointer, frame_pointer),
  *         and returns to the function's caller, which may count on any register that the function

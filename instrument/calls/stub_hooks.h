@@ -5,8 +5,8 @@
 #include "libprofile/sys/compiler.h"
 #include "protocol/patch_plan.h"
 
-/* By enum stub_hook. The detour's is left to instrument/heap/. They do not follow the C calling
- * convention. */
+/* By enum stub_hook. The others are in instrument/heap/ and instrument/values/. They do not follow
+ * the C calling convention. */
 extern INTERNAL const void *const STUB_HOOK_ADDRESSES[STUB_HOOKS];
 
 /* Costs what patching adds to a call. */

@@ -7,6 +7,7 @@
 #include "instrument/calls/stub_hooks.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/detours.h"
+#include "instrument/values/value_hooks.h"
 #include "libprofile/loader/namespaces.h"
 #include "libprofile/patch/stub_install.h"
 #include "libprofile/process/process.h"
@@ -50,6 +51,8 @@ void new_modules_patch_first(void)
         return;
     memcpy(hooks, STUB_HOOK_ADDRESSES, sizeof hooks);
     hooks[STUB_HOOK_DETOUR] = stub_detour_hook;
+    hooks[STUB_HOOK_ARGUMENTS] = stub_arguments_hook;
+    hooks[STUB_HOOK_RESULT] = stub_result_hook;
     modules_on_unload(stubs_free);
     for (struct loaded_module module; modules_take_new(&module);)
         if (__libc_single_threaded)

@@ -51,6 +51,9 @@ static void begin_recording(struct buffer_writer *writer)
 {
     writer->context.resumes = writer->context.interval != writer->config.interval;
     writer->context.interval = writer->config.interval;
+    /* Calls may have come and gone unseen since the last interval. */
+    if (writer->context.resumes)
+        writer->has_arguments = false;
     subbuffers_make_room(writer);
     writer->context.resumes = false;
     send_status(writer, FIFO_STARTED, FIFO_PROTOCOL_VERSION);

@@ -16,12 +16,14 @@
 
 #include "libprofile/arch/hot_path.h"
 #include "libprofile/buffer/filter.h"
+#include "libprofile/buffer/open_arguments.h"
 #include "libprofile/buffer/unwind_cache.h"
 #include "libprofile/buffer/unwound_calls.h"
 #include "libprofile/sys/compiler.h"
 #include "protocol/annotations.h"
 #include "protocol/categories.h"
 #include "protocol/layout.h"
+#include "protocol/settings.h"
 #include "protocol/ticks.h"
 
 struct traced_process;
@@ -73,6 +75,7 @@ struct buffer_writer {
     uint32_t hook_mode;          /* what we last set the buffer's hook mode to */
     struct thread_config config; /* a private copy of the buffer's */
     bool needs_context;
+    bool has_arguments; /* `arguments` is valid; its page stays untouched in most threads */
     struct filter filter;
     uint32_t entries_to_check; /* see instrument/calls/entry_checks.h */
     uint32_t timed_depth;      /* of the innermost call in `spans`; 0 if there is none */
@@ -98,6 +101,7 @@ struct buffer_writer {
     uint32_t dictionary;
     struct unwind_cache unwind_cache;
     uint32_t named_descriptors[DESCRIPTOR_ENTRIES]; /* see instrument/io/targets.h */
+    struct open_arguments arguments;
 };
 
 static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)
@@ -109,6 +113,12 @@ static ALWAYS_INLINE uint32_t hook_mode_of(struct thread_buffer *buffer)
 static ALWAYS_INLINE bool writer_is_ready(const struct buffer_writer *writer)
 {
     return writer->buffer && hook_mode_of(writer->buffer) == writer->hook_mode;
+}
+
+/* Whether the manager may get later events without the earlier ones. */
+static ALWAYS_INLINE bool writer_may_lose_events(const struct buffer_writer *writer)
+{
+    return writer->config.mode == MODE_CIRCULAR || writer->config.overflow == OVERFLOW_DROP;
 }
 
 /* Reads the configuration that the manager has left in the buffer, and starts or stops recording

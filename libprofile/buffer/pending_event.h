@@ -25,9 +25,13 @@ static ALWAYS_INLINE void commit_piece(struct slot *slot, const char *bytes, siz
     uint64_t data = 0, rest = 0;
 
     if (size == SLOT_PAYLOAD_BYTES) {
+        /* A load that spans two recent stores would have to wait for them. */
+        uint32_t middle;
+        uint16_t last;
         memcpy(&data, bytes, sizeof data);
-        memcpy(&rest, bytes + SLOT_PAYLOAD_BYTES - sizeof rest, sizeof rest);
-        rest >>= 64 - SLOT_GENERATION_SHIFT;
+        memcpy(&middle, bytes + sizeof data, sizeof middle);
+        memcpy(&last, bytes + sizeof data + sizeof middle, sizeof last);
+        rest = (uint64_t)last << 32 | middle;
     } else if (size >= sizeof data) {
         memcpy(&data, bytes, sizeof data);
         while (size > sizeof data)

@@ -206,7 +206,9 @@ static void write_context(struct buffer_writer *writer)
         ticks_now(), slot_word(EVENT_CONTEXT, depth), (const char *)&writer->context,
         offsetof(struct context_payload, functions) + frames * sizeof(uint64_t)};
     writer->dictionary++;
-    writer->needs_context = !pending_event_try_write(writer, &event) || !spans_try_write(writer);
+    writer->needs_context = !pending_event_try_write(writer, &event) || !spans_try_write(writer) ||
+                            (writer->has_arguments && !open_arguments_try_write(writer));
+    writer->context.follows_drop &= writer->needs_context;
 }
 
 static bool must_drop(const struct buffer_writer *writer)

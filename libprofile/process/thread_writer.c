@@ -28,6 +28,7 @@ struct buffer_writer *writer_prepare(void)
 static void count_dropped(struct buffer_writer *writer, enum event_kind kind)
 {
     writer->needs_context = true;
+    writer->context.follows_drop = true;
     atomic_fetch_add_explicit(&writer->buffer->dropped_events, 1, memory_order_relaxed);
     if (kind == EVENT_ENTER)
         atomic_fetch_add_explicit(&writer->buffer->dropped_calls, 1, memory_order_relaxed);

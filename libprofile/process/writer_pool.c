@@ -113,6 +113,7 @@ void writer_assign_thread(struct buffer_writer *writer, uint32_t tid)
     writer->context.on_fiber = writer->entries_to_check = 0;
     memset(&writer->spans, 0, offsetof(struct open_spans, calls));
     writer->timed_depth = 0;
+    writer->has_arguments = false;
     writer->context.tid = process_public_tid(tid);
     writer->context.thread_serial = atomic_fetch_add(&thread_serial, 1);
     renames_clear(&writer->buffer->renames);

@@ -2,8 +2,10 @@
 
 #include "base/hash.h"
 #include "manager/modules/address_space.h"
+#include "manager/values/value_arguments.h"
 
 enum { MAPPING_READ_EXECUTE = 5, MAX_MODULE_IDS = 1 << 16, MAX_OBJECTS = 1 << 16 };
+enum { VALUE_TEXT_BYTES = 1000 };
 
 /* Providers' ids count up from 1. */
 #define MANAGER_PROVIDER_ID UINT32_MAX
@@ -16,6 +18,7 @@ struct archive *archive_new(int fd, struct symbol_registry *symbols)
     archive->symbols = symbols;
     archive->functions = g_ptr_array_new();
     archive->objects = g_hash_table_new(NULL, NULL);
+    archive->value_texts = g_string_chunk_new(VALUE_TEXT_BYTES);
     return archive;
 }
 
@@ -25,6 +28,7 @@ int archive_close(struct archive *archive)
 
     g_ptr_array_unref(archive->functions);
     g_hash_table_unref(archive->objects);
+    g_string_chunk_free(archive->value_texts);
     g_free(archive);
     return result;
 }
@@ -152,10 +156,12 @@ static struct fxt_slice_template *slice_of(struct archive *archive, uint32_t fun
     return &((struct function *)functions->pdata[function_id])->slice;
 }
 
-static void write_flagged_call(struct archive *archive, struct fxt_thread thread,
-                               const struct fxt_slice_template *slice, const struct call *call)
+/* `values` may be NULL. */
+static void write_unusual_call(struct archive *archive, struct fxt_thread thread,
+                               const struct call *call, const struct call_values *values)
 {
-    struct fxt_argument arguments[3];
+    const struct fxt_slice_template *slice = slice_of(archive, call->function);
+    struct fxt_argument arguments[FXT_MAX_ARGUMENTS];
     unsigned count = 0;
 
     if (slice->argument_value.length > 0)
@@ -167,6 +173,9 @@ static void write_flagged_call(struct archive *archive, struct fxt_thread thread
     if (call->flags & CALL_INHERITED)
         arguments[count++] =
             (struct fxt_argument){FXT_ARGUMENT_BOOL, fxt_string("inherited"), .unsigned_value = 1};
+    if (values)
+        count += value_arguments_make(values, arguments + count, FXT_MAX_ARGUMENTS - count,
+                                      archive->value_texts);
     fxt_write(archive->writer, &(struct fxt_record){
                                    .kind = FXT_EVENT,
                                    .time = call->start,
@@ -177,6 +186,8 @@ static void write_flagged_call(struct archive *archive, struct fxt_thread thread
                                    .argument_count = count,
                                    .event = {.type = FXT_EVENT_COMPLETE, .end_time = call->end},
                                });
+    g_string_chunk_clear(archive->value_texts);
+    archive->calls_written -= (call->flags & CALL_INHERITED) != 0;
 }
 
 /* Returns the first call that needs more than the writer's cursor. */
@@ -188,6 +199,7 @@ static const struct call *write_plain_calls(struct archive *archive, struct fxt_
     struct fxt_slice_cursor cursor = fxt_writer_lend_cursor(archive->writer, thread);
 
     while (call < end && !call->flags && call->function < known && functions[call->function] &&
+           !(archive->values && functions[call->function]->has_values) &&
            fxt_cursor_try_slice(&cursor, &functions[call->function]->slice, call->start, call->end))
         call++;
     fxt_writer_return_cursor(archive->writer, cursor);
@@ -203,14 +215,25 @@ void archive_write_calls(struct archive *archive, struct track *track, const str
     archive->calls_written += count;
     for (const struct call *call = calls, *end = calls + count;
          (call = write_plain_calls(archive, thread, call, end)) < end; call++) {
-        struct fxt_slice_template *slice = slice_of(archive, call->function);
-        if (!call->flags) {
-            fxt_write_slice(archive->writer, thread, slice, call->start, call->end);
-        } else {
-            write_flagged_call(archive, thread, slice, call);
-            archive->calls_written -= (call->flags & CALL_INHERITED) != 0;
-        }
+        const struct call_values *values =
+            archive->values
+                ? value_store_find(archive->values, &archive->next_values, track->tid, call)
+                : NULL;
+        if (call->flags || values)
+            write_unusual_call(archive, thread, call, values);
+        else
+            fxt_write_slice(archive->writer, thread, slice_of(archive, call->function), call->start,
+                            call->end);
     }
+}
+
+void archive_write_valued_call(struct archive *archive, struct track *track,
+                               const struct call_values *values)
+{
+    archive_select(archive, track);
+    archive->calls_written++;
+    write_unusual_call(archive, (struct fxt_thread){track->process->pid, track->tid}, &values->call,
+                       values);
 }
 
 static void describe_object(struct archive *archive, const struct timeline_event *event)

@@ -7,11 +7,15 @@
 #include "manager/modules/symbol_registry.h"
 #include "manager/timeline/series.h"
 #include "manager/timeline/timeline_event.h"
+#include "manager/values/value_store.h"
 
 struct archive {
     struct fxt_writer *writer;
     struct symbol_registry *symbols;
     GPtrArray *functions; /* a cache of the registry's, by id, to save taking its lock */
+    const struct value_store *values; /* where archive_write_calls finds them; may be NULL */
+    struct value_cursor next_values;
+    GStringChunk *value_texts;
     uint64_t last_flow_id;
     uint64_t calls_written;
     uint64_t modules_time;     /* if set, a process is described when it is first selected */
@@ -48,6 +52,9 @@ void archive_describe_processes(struct archive *archive, uint64_t time);
 
 void archive_write_calls(struct archive *archive, struct track *track, const struct call *calls,
                          size_t count);
+
+void archive_write_valued_call(struct archive *archive, struct track *track,
+                               const struct call_values *values);
 
 /* Also writes the event's dependents, its cause and the arrow from that. */
 void archive_write_event(struct archive *archive, struct timeline_event *event);

@@ -9,6 +9,7 @@ enum { RING_BYTES = 4 << 20, WAKE_BYTES = RING_BYTES / 8 };
 enum item_kind {
     ITEM_PADDING,
     ITEM_CALLS,
+    ITEM_VALUED_CALL,
     ITEM_EVENT,
     ITEM_POINTS,
     ITEM_TRACK_END,
@@ -19,8 +20,11 @@ enum item_kind {
 struct item {
     enum item_kind kind;
     uint32_t size;
-    void *subject;   /* a reference to the track, event or process */
-    uint64_t number; /* of its calls or points, or else a time */
+    void *subject; /* a reference to the track, event or process */
+    union {
+        uint64_t number;            /* of its calls or points, or else a time */
+        struct call_values *values; /* a reference */
+    };
 };
 
 struct live_archive {
@@ -46,6 +50,11 @@ static void write_item(struct archive *archive, const struct item *item)
         break;
     case ITEM_CALLS:
         archive_write_calls(archive, item->subject, (const struct call *)(item + 1), item->number);
+        track_unref(item->subject);
+        break;
+    case ITEM_VALUED_CALL:
+        archive_write_valued_call(archive, item->subject, item->values);
+        call_values_release(item->values);
         track_unref(item->subject);
         break;
     case ITEM_EVENT:
@@ -168,6 +177,13 @@ void live_archive_add_calls(struct live_archive *live, struct track *track,
 {
     enqueue(live, (struct item){ITEM_CALLS, .subject = track_ref(track), .number = count}, calls,
             count * sizeof *calls);
+}
+
+void live_archive_add_valued_call(struct live_archive *live, struct track *track,
+                                  struct call_values *values)
+{
+    enqueue(live, (struct item){ITEM_VALUED_CALL, .subject = track_ref(track), .values = values},
+            NULL, 0);
 }
 
 void live_archive_add_points(struct live_archive *live, struct timeline_event *model,

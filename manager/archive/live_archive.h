@@ -23,6 +23,10 @@ bool live_archive_flush(struct live_archive *live);
 void live_archive_add_calls(struct live_archive *live, struct track *track,
                             const struct call *calls, size_t count);
 
+/* Consumes the reference to `values`. */
+void live_archive_add_valued_call(struct live_archive *live, struct track *track,
+                                  struct call_values *values);
+
 /* Consumes the reference to `event`. */
 void live_archive_add_event(struct live_archive *live, struct timeline_event *event);
 

@@ -34,6 +34,7 @@ static void call_ref_clear(void *pointer)
     struct call_ref *ref = pointer;
 
     call_ref_release(ref->parent);
+    call_values_release(ref->values);
     track_unref(ref->track);
 }
 

@@ -3,15 +3,16 @@
 #ifndef MANAGER_CALLS_CALL_REF_H
 #define MANAGER_CALLS_CALL_REF_H
 
-#include "manager/calls/call.h"
+#include "manager/calls/call_values.h"
 #include "manager/calls/track.h"
 
 struct call_ref {
     struct call_ref *parent;
     struct track *track;
-    struct call call;      /* its end is filled in when the frame closes */
-    bool is_below_minimum; /* MIN_DURATION kept it off the timeline */
-    bool chosen;           /* it has been selected for the trace */
+    struct call call;           /* its end is filled in when the frame closes */
+    struct call_values *values; /* NULL unless it has some, and has ended */
+    bool is_below_minimum;      /* MIN_DURATION kept it off the timeline */
+    bool chosen;                /* it has been selected for the trace */
 };
 
 /* Returns a new reference to the innermost open call that the timeline can show, or NULL if there

@@ -73,6 +73,7 @@ struct track {
     struct frame *frames; /* the first is a sentinel, and no call */
     struct frame *top, *last_frame;
     uint64_t calls_past_last_frame;
+    bool has_early_arguments;    /* the next entry may be theirs; see values/open_values.h */
     struct profile_shard *shard; /* the one that the frames point into */
     uint64_t time;               /* of its latest event; each is at least a nanosecond later */
     uint64_t calls, total_ns, stall_ns;

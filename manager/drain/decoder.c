@@ -2,6 +2,7 @@
 
 #include "manager/annotations/durations.h"
 #include "manager/events/fibers.h"
+#include "manager/events/value_events.h"
 #include "manager/heap/heap_events.h"
 #include "manager/util/tsan.h"
 #include "manager/waits/time_split.h"
@@ -65,6 +66,12 @@ static bool finds_own_track(enum event_kind kind)
            kind == EVENT_DISCARD || kind == EVENT_SAMPLE;
 }
 
+/* Such an event only adds to a call of the attached track. */
+static bool has_no_time(unsigned kind)
+{
+    return kind == EVENT_ARGUMENTS || kind == EVENT_RESULT;
+}
+
 void decoder_dispatch(struct decoder *decoder, struct event *event)
 {
     if (decoder->interval.is_skipped && event->kind != EVENT_CONTEXT)
@@ -125,7 +132,10 @@ static size_t read_event(struct decoder *decoder, const struct slot *head, uint8
     if (slot_kind(word) & EVENT_HAS_PAYLOAD &&
         !(payload_slots = gather_payload(head + 1, generation, payload, &event.size)))
         return 0;
-    decoder_dispatch(decoder, &event);
+    if (!has_no_time(kind))
+        decoder_dispatch(decoder, &event);
+    else if (decoder->stack.track && !decoder->interval.is_skipped)
+        decoder->handlers[kind](decoder, &event);
     return 1 + payload_slots;
 }
 
@@ -153,12 +163,16 @@ static const struct slot *run_quickly(struct decoder *decoder, uint8_t generatio
         const unsigned kind = slot_kind(atomic_load_explicit(&slot->word, memory_order_relaxed));
         first = slot;
         if ((kind == EVENT_ENTER || kind == EVENT_EXIT) &&
-            decoder->stack.track->calls_to_search == 0)
+            decoder->stack.track->calls_to_search == 0 &&
+            !decoder->stack.track->has_early_arguments)
             slot = call_stack_run(&decoder->stack, &window, generation, slot, end);
         else if (kind == EVENT_FREE || kind == (EVENT_ALLOCATE | EVENT_HAS_PAYLOAD))
             slot = heap_events_run(decoder, &window, generation, slot, end);
         else if (kind == EVENT_DURATION_BEGIN || kind == EVENT_DURATION_END)
             slot = durations_run(decoder, generation, slot, end);
+        else if (has_no_time(kind % EVENT_HAS_PAYLOAD) &&
+                 (slot = value_events_skip(decoder, &window, generation, slot, end)) == first)
+            slot += read_event(decoder, slot, generation);
     }
     return slot;
 }

@@ -3,6 +3,7 @@
 #include "manager/calls/shard_export.h"
 #include "manager/events/start_functions.h"
 #include "manager/state/decode_context.h"
+#include "manager/values/open_values.h"
 
 struct call_totals {
     _Atomic uint64_t dropped;
@@ -43,12 +44,15 @@ uint64_t calls_probe_ns(const struct recording *recording)
 static void on_call(struct decoder *decoder, const struct event *event)
 {
     call_stack_enter(&decoder->stack, event->value);
+    if (decoder->stack.track->has_early_arguments)
+        open_values_take_early_arguments(decoder->stack.track);
     if (decoder->stack.track->calls_to_search > 0)
         start_function_search(decoder->stack.track);
 }
 
 static void on_return(struct decoder *decoder, const struct event *event)
 {
+    decoder->stack.track->has_early_arguments = false;
     call_stack_exit(&decoder->stack, event->value);
 }
 

@@ -14,6 +14,7 @@
 #include "manager/events/syslog_events.h"
 #include "manager/events/thread_events.h"
 #include "manager/events/thread_flows.h"
+#include "manager/events/value_events.h"
 #include "manager/heap/heap_events.h"
 #include "manager/heap/resident_peak.h"
 #include "manager/mmap/mmap_events.h"
@@ -25,6 +26,7 @@
 
 const struct event_family *const EVENT_FAMILIES[FAMILY_COUNT] = {
     [FAMILY_CALLS] = &CALL_FAMILY,
+    [FAMILY_VALUES] = &VALUE_FAMILY,
     [FAMILY_THREADS] = &THREAD_FAMILY,
     [FAMILY_PROCESSES] = &PROCESS_FAMILY,
     [FAMILY_THREAD_FLOWS] = &THREAD_FLOW_FAMILY,

@@ -6,6 +6,8 @@
 #include "manager/events/thread_flows.h"
 #include "manager/events/track_end.h"
 #include "manager/sched/scheduling.h"
+#include "manager/state/valued_calls.h"
+#include "manager/values/open_values.h"
 #include "manager/waits/blocking_events.h"
 #include "manager/waits/poll_log.h"
 #include "manager/waits/time_split.h"
@@ -85,6 +87,10 @@ static void on_context(struct decoder *decoder, const struct event *event)
     track->time = next_time(track->time, time);
     if (!track->has_last_name)
         time_split_start(decoder, track->time);
+    if (context->follows_drop || context->resumes) {
+        valued_call_flush(decoder->recording, track);
+        open_values_forget(track);
+    }
     track->gap.unbroken_depth =
         call_stack_become(&decoder->stack, context->functions,
                           (event->size - fixed_size) / sizeof(uint64_t), event->value);

@@ -111,8 +111,8 @@ static void publish_policy(struct actions *actions)
     }
 }
 
-/* A function that ONLY or PATCH names, or that is timed against a limit, is needed however tiny it
- * is. */
+/* A function that ONLY, PATCH or ARGS names, or that is timed against a limit, is needed however
+ * tiny it is. */
 static void mute(struct actions *actions, const struct mapping *mapping,
                  const struct function *function)
 {

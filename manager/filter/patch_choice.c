@@ -12,6 +12,7 @@ struct patch_choice {
 
     GMutex lock;
     struct patterns *patterns; /* NULL if there are none besides `auto` */
+    struct patterns *valued;   /* those of ARGS, or NULL */
     GHashTable *by_module;     /* to its struct module_choice, or to NULL */
     GPtrArray *modules;        /* those that have one */
 };
@@ -24,6 +25,7 @@ static void module_choice_free(void *pointer)
         return;
     g_hash_table_unref(of_module->chosen);
     g_hash_table_unref(of_module->named);
+    g_hash_table_unref(of_module->valued);
     g_clear_pointer(&of_module->allocator, linked_allocator_free);
     g_free(of_module);
 }
@@ -52,14 +54,18 @@ struct patch_choice *patch_choice_new(const struct settings *settings,
         choice->is_auto ? without_auto(settings->patch) : g_strdup(settings->patch);
     if (list && *list)
         choice->patterns = patterns_new(list, &error);
+    const char *setting = error ? "PATCH" : "ARGS";
+    if (settings->args)
+        choice->valued = patterns_new_counted(settings->args, error ? NULL : &error);
     if (error)
-        choice->problem = g_strdup_printf(SETTING_PREFIX "PATCH: %s", error->message);
+        choice->problem = g_strdup_printf(SETTING_PREFIX "%s: %s", setting, error->message);
     return choice;
 }
 
 void patch_choice_free(struct patch_choice *choice)
 {
     g_clear_pointer(&choice->patterns, patterns_free);
+    g_clear_pointer(&choice->valued, patterns_free);
     g_hash_table_unref(choice->by_module);
     g_ptr_array_unref(choice->modules);
     g_free(choice->problem);
@@ -71,15 +77,24 @@ const char *patch_choice_problem(const struct patch_choice *choice)
     return choice->problem;
 }
 
-bool patch_choice_is_on(const struct patch_choice *choice)
+static bool has_patch_setting(const struct patch_choice *choice)
 {
     return choice->is_auto || choice->patterns;
+}
+
+bool patch_choice_is_on(const struct patch_choice *choice)
+{
+    return has_patch_setting(choice) || choice->valued;
 }
 
 struct search {
     struct patterns *patterns;
     struct symbol_file *file;
     struct module_choice *found;
+    bool is_for_values;
+    bool takes_all; /* of the functions that have a symbol */
+    bool skips_private;
+    int count_for_all;
 };
 
 static unsigned match_names(const struct search *search, const struct listed_function *function)
@@ -93,12 +108,21 @@ static unsigned match_names(const struct search *search, const struct listed_fun
     return match;
 }
 
+/* Otherwise `handle_*` would find the C library's handle_intel, and all its debug information would
+ * be read for that. */
+static bool is_out_of_reach(const struct search *search, const struct listed_function *function)
+{
+    return search->skips_private && function->name && function->other_names->len == 0 &&
+           !symbol_file_export(search->file, function->name) &&
+           !patterns_have_name(search->patterns, function->name);
+}
+
 static void consider_function(void *context, const struct listed_function *function)
 {
     const struct search *search = context;
     struct patterns *patterns = search->patterns;
 
-    if (function->is_import ||
+    if (function->is_import || is_out_of_reach(search, function) ||
         symbol_file_behind_stub(search->file, function->address) != function->address)
         return;
     const unsigned match = match_names(search, function);
@@ -106,20 +130,32 @@ static void consider_function(void *context, const struct listed_function *funct
         patterns_concern(patterns, PATTERN_OF_FILE) &&
         patterns_match(patterns, PATTERN_OF_FILE,
                        symbol_file_function(search->file, function->address)->file);
-    if (match || is_in_file)
-        g_hash_table_add(search->found->chosen, GSIZE_TO_POINTER(function->address));
-    if (match & PATTERN_MATCH_EXACT)
-        g_hash_table_add(search->found->named, GSIZE_TO_POINTER(function->address));
+    const int count = patterns_take_count(patterns);
+    void *address = GSIZE_TO_POINTER(function->address);
+
+    if (!match && !is_in_file && !search->takes_all)
+        return;
+    g_hash_table_add(search->found->chosen, address);
+    if (match & PATTERN_MATCH_EXACT || search->is_for_values)
+        g_hash_table_add(search->found->named, address);
+    if (search->is_for_values)
+        g_hash_table_insert(
+            search->found->valued, address,
+            GINT_TO_POINTER(count != NO_PATTERN_COUNT ? count : search->count_for_all));
 }
 
-static void apply_patterns(struct patch_choice *choice, struct module *module,
-                           struct module_choice *found)
+static void apply_patterns(struct patch_choice *choice, struct patterns *patterns,
+                           struct module *module, struct module_choice *found)
 {
     LOCKED(&choice->symbols->lock);
-    struct search search = {choice->patterns, module->file, found};
+    struct search search = {patterns, module->file, found, patterns == choice->valued};
 
-    found->is_whole |= patterns_match(search.patterns, PATTERN_OF_MODULE, module->path);
-    if (patterns_concern(search.patterns, PATTERN_OF_NAME) ||
+    *(search.is_for_values ? &search.takes_all : &found->is_whole) |=
+        patterns_match(patterns, PATTERN_OF_MODULE, module->path);
+    search.skips_private = search.is_for_values && !search.takes_all &&
+                           module_kind_of(module->path) == MODULE_C_LIBRARY;
+    search.count_for_all = patterns_take_count(patterns);
+    if (search.takes_all || patterns_concern(search.patterns, PATTERN_OF_NAME) ||
         patterns_concern(search.patterns, PATTERN_OF_FILE))
         symbol_file_each_function(module->file, consider_function, &search);
 }
@@ -133,9 +169,13 @@ static struct module_choice *choose(struct patch_choice *choice, struct module *
     struct module_choice *found = g_new(struct module_choice, 1);
     *found = (struct module_choice){choice->is_auto && kind == MODULE_ORDINARY,
                                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-                                    linked_allocator_find(choice->symbols, module)};
+                                    g_hash_table_new(NULL, NULL)};
+    if (has_patch_setting(choice))
+        found->allocator = linked_allocator_find(choice->symbols, module);
     if (choice->patterns)
-        apply_patterns(choice, module, found);
+        apply_patterns(choice, choice->patterns, module, found);
+    if (choice->valued)
+        apply_patterns(choice, choice->valued, module, found);
     if (!found->is_whole && g_hash_table_size(found->chosen) == 0 && !found->allocator)
         g_clear_pointer(&found, module_choice_free);
     return found;
@@ -181,5 +221,9 @@ void patch_choice_report(struct patch_choice *choice, struct diagnostics *diagno
     LOCKED(&choice->lock);
 
     if (choice->patterns)
-        report_unmatched_patterns("PATCH", choice->patterns, diagnostics);
+        report_unmatched_patterns("PATCH", choice->patterns, "", diagnostics);
+    if (choice->valued)
+        report_unmatched_patterns(
+            "ARGS", choice->valued,
+            "; a function that the compiler has inlined everywhere has no calls", diagnostics);
 }

@@ -1,5 +1,5 @@
-/* Which functions PATCH chooses, one module at a time. A module's choice is made once, and lives as
- * long as the session. Safe on any thread. */
+/* Which functions PATCH and ARGS choose, one module at a time. A module's choice is made once, and
+ * lives as long as the session. Safe on any thread. */
 #ifndef MANAGER_FILTER_PATCH_CHOICE_H
 #define MANAGER_FILTER_PATCH_CHOICE_H
 
@@ -11,7 +11,8 @@ struct patch_choice;
 struct module_choice {
     bool is_whole;      /* all of its functions are chosen, also those without a symbol */
     GHashTable *chosen; /* the addresses that a pattern for names or files matches */
-    GHashTable *named;  /* of those, the ones that are named without a wildcard */
+    GHashTable *named;  /* of those, the ones that are named without a wildcard, or by ARGS */
+    GHashTable *valued; /* from those that ARGS names to the count in their pattern, as an int */
     struct linked_allocator *allocator; /* or NULL; it is followed whatever is chosen */
 };
 
@@ -31,7 +32,7 @@ const struct module_choice *patch_choice_of(struct patch_choice *choice, struct 
 /* Whether the function that starts at `address` is chosen. */
 bool module_choice_has(const struct module_choice *chosen, uint64_t address);
 
-/* Whether PATCH names the function without a wildcard. */
+/* Whether ARGS matches the function, or PATCH names it without a wildcard. */
 bool patch_choice_names(struct patch_choice *choice, const struct function *function);
 
 /* Returns a new array of the struct module that have something chosen, in the order of loading. */

@@ -4,6 +4,7 @@
 
 #include "analysis/profile/profile_builder.h"
 #include "manager/filter/patch_exclusions.h"
+#include "manager/filter/value_plans.h"
 #include "manager/util/locked.h"
 #include "manager/util/processors.h"
 #include "manager/util/procfs.h"
@@ -33,6 +34,7 @@ struct patch_plans {
     struct symbol_registry *symbols;
     GHashTable *by_module;
     struct stub_map *places;
+    struct value_plans *values;
 };
 
 static void module_plan_free(void *pointer)
@@ -44,10 +46,12 @@ static void module_plan_free(void *pointer)
     g_free(state);
 }
 
-struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_registry *symbols)
+struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_registry *symbols,
+                                    struct value_layouts *layouts)
 {
-    const struct patch_plans plans = {
-        choice, symbols, g_hash_table_new_full(NULL, NULL, NULL, module_plan_free), stub_map_new()};
+    const struct patch_plans plans = {choice, symbols,
+                                      g_hash_table_new_full(NULL, NULL, NULL, module_plan_free),
+                                      stub_map_new(), value_plans_new(symbols, layouts)};
 
     return g_memdup2(&plans, sizeof plans);
 }
@@ -56,6 +60,7 @@ void patch_plans_free(struct patch_plans *plans)
 {
     g_hash_table_unref(plans->by_module);
     stub_map_free(plans->places);
+    value_plans_free(plans->values);
     g_free(plans);
 }
 
@@ -162,17 +167,21 @@ static struct plan *plan_module(struct patch_plans *plans, struct module *module
     struct plan_input input = {module->file, patch_choice_of(plans->choice, module)};
     struct elf_image *image = read_module(plans->symbols, module, path, &input);
     const struct linked_allocator *allocator = input.chosen->allocator;
+    g_autoptr(GHashTable) captures = value_plans_captures(plans->values, module, input.chosen);
     const struct plan_request request = {image,
                                          input.symbols,
                                          is_chosen,
                                          &input,
                                          MAX(usable_processors(), 1),
-                                         allocator ? allocator->functions : NULL};
+                                         allocator ? allocator->functions : NULL,
+                                         captures};
     struct plan *plan = image ? plan_with_all_detours_or_none(request, error)
                               : unreadable(error, "its file cannot be read, or has been replaced");
 
-    if (plan)
+    if (plan) {
         add_excluded(plan->unpatched, &input);
+        value_plans_add_plan(plans->values, module, plan);
+    }
     g_clear_pointer(&image, elf_image_free);
     g_array_unref(input.symbols);
     g_hash_table_unref(input.excluded);
@@ -405,6 +414,7 @@ void patch_plans_export(struct patch_plans *plans, struct profile *profile,
     }
     profile_builder_free(builder);
     report_failures(plans, modules, diagnostics);
+    value_plans_report(plans->values, diagnostics);
     if (altered > 0)
         report_altered(altered, diagnostics);
 }

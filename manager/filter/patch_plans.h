@@ -1,17 +1,19 @@
-/* The plan for each module that PATCH chooses, and what became of it in the processes. Patched code
- * outlives a reset of the recording, and so does all this. For the main thread. */
+/* The plan for each module that PATCH or ARGS chooses, and what became of it in the processes.
+ * Patched code outlives a reset of the recording, and so does all this. For the main thread. */
 #ifndef MANAGER_FILTER_PATCH_PLANS_H
 #define MANAGER_FILTER_PATCH_PLANS_H
 
 #include "manager/filter/patch_choice.h"
 #include "manager/modules/stub_map.h"
 #include "manager/shm/arena.h"
+#include "manager/values/value_layout.h"
 #include "protocol/patch_plan.h"
 
 struct patch_plans;
 
 /* The arguments must outlive the plans. */
-struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_registry *symbols);
+struct patch_plans *patch_plans_new(struct patch_choice *choice, struct symbol_registry *symbols,
+                                    struct value_layouts *layouts);
 void patch_plans_free(struct patch_plans *plans);
 
 /* The first call for a module plans it, and copies the plan to a block of the arena that is never

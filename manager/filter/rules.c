@@ -285,7 +285,7 @@ static char *shortened(const char *text)
 }
 
 void report_unmatched_patterns(const char *setting, const struct patterns *patterns,
-                               struct diagnostics *diagnostics)
+                               const char *hint, struct diagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) unmatched = patterns_unmatched(patterns);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -300,7 +300,7 @@ void report_unmatched_patterns(const char *setting, const struct patterns *patte
     }
     if (unmatched->len > MAX_NAMED_PATTERNS)
         g_string_append_printf(text, " and %u more", unmatched->len - MAX_NAMED_PATTERNS);
-    diagnostics_add(diagnostics, text->str, 0);
+    diagnostics_add(diagnostics, g_string_append(text, hint)->str, 0);
 }
 
 static void report_partial_match(const struct rule *rule, struct diagnostics *diagnostics)
@@ -319,7 +319,8 @@ void rules_report(struct rules *rules, struct diagnostics *diagnostics)
     const struct rule_set *set = rules->set;
 
     for (guint i = 0; i < set->list->len; i++) {
-        report_unmatched_patterns(rule_at(set, i)->setting, rule_at(set, i)->patterns, diagnostics);
+        report_unmatched_patterns(rule_at(set, i)->setting, rule_at(set, i)->patterns, "",
+                                  diagnostics);
         if (rule_at(set, i)->partly_matched)
             report_partial_match(rule_at(set, i), diagnostics);
     }

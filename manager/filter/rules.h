@@ -55,6 +55,6 @@ void rules_report(struct rules *rules, struct diagnostics *diagnostics);
 
 /* Warns of those of a setting's patterns that have matched nothing, if there are any. */
 void report_unmatched_patterns(const char *setting, const struct patterns *patterns,
-                               struct diagnostics *diagnostics);
+                               const char *hint, struct diagnostics *diagnostics);
 
 #endif

@@ -37,9 +37,8 @@ static void note_linked_allocator(struct recording *recording, struct module *mo
         text = g_strdup_printf(
             "the allocator that is linked into %s was not followed, so its blocks are missing: %s",
             name,
-            patch_choice_is_on(recording_filters(recording)->patches)
-                ? "it could not be patched"
-                : "record with -P auto, or any other PATCH");
+            recording_settings(recording)->patch ? "it could not be patched"
+                                                 : "record with -P auto, or any other PATCH");
     if (text)
         recording_note(recording, text, 0);
     linked_allocator_free(allocator);

@@ -47,7 +47,8 @@ struct symbol_registry *symbol_registry_new(const struct settings *settings)
     symbols->symbolizer = symbolizer_new(&(struct symbolizer_options){
         .debug_dirs = (const char *const *)debug_dirs,
         .debuginfod = settings->debuginfod,
-        .finds_ifuncs = settings->patch,
+        .finds_ifuncs = settings->patch || settings->args,
+        .reads_signatures = settings->args,
     });
     symbols->modules_by_file = g_hash_table_new(NULL, NULL);
     symbols->imports =

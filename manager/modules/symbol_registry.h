@@ -4,6 +4,7 @@
 #define MANAGER_MODULES_SYMBOL_REGISTRY_H
 
 #include <glib.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "analysis/profile/profile.h"
@@ -25,6 +26,7 @@ struct module {
 
 struct function {
     uint32_t id;
+    atomic_bool has_values; /* some call of it has had them */
     struct profile_symbol symbol;
     /* Where the hooks say that it is. That differs from the symbol's place if it is a PLT entry. */
     struct module *entry_module;

@@ -181,6 +181,8 @@ void timeline_selection_write(struct recording *recording, struct timeline_selec
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
     const uint64_t threshold = timeline_shortest(recording_timeline(recording));
 
+    if (recording_settings(recording)->args)
+        archive->values = recording_family(recording, FAMILY_VALUES);
     for (guint next = 0; next < refs->len;) {
         struct track *track = ((struct call_ref *)refs->pdata[next])->track;
         g_hash_table_add(written, track);

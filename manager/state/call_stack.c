@@ -2,6 +2,8 @@
 
 #include "manager/modules/imports.h"
 #include "manager/state/process_modules.h"
+#include "manager/state/valued_calls.h"
+#include "manager/values/open_values.h"
 #include "support/patterns.h"
 
 enum { FIRST_FRAMES = 16, MAX_UNKNOWN_FRAMES = 1 << 17 };
@@ -34,6 +36,7 @@ void call_stack_attach(struct call_stack *stack, struct track *track)
     }
     track->shard = shard;
     stack->timeline = recording_timeline(stack->process->recording);
+    stack->values = recording_family(stack->process->recording, FAMILY_VALUES);
     stack->track = track;
     stack->outermost_before = shard->root.children_ns;
     stack->guess = &track->top->node->first_callee;
@@ -136,6 +139,12 @@ static inline struct call call_of(const struct frame *frame, uint64_t end, size_
                          flags};
 }
 
+/* Whether the call may have values. */
+static inline bool has_values(const struct frame *frame)
+{
+    return atomic_load_explicit(&frame->node->stats->function->has_values, memory_order_relaxed);
+}
+
 static bool push(struct call_stack *stack, uint64_t address, uint64_t calls)
 {
     struct track *track = stack->track;
@@ -162,6 +171,7 @@ static void pop(struct call_stack *stack, uint16_t flags)
     struct frame *frame = track->top;
     const size_t depth = track_depth(track);
     const uint64_t duration = track->time - frame->start;
+    bool is_kept = depth <= MAX_TIMELINE_DEPTH && duration >= shortest_to_keep(stack);
 
     if (frame->inherited) {
         flags |= CALL_INHERITED;
@@ -172,18 +182,22 @@ static void pop(struct call_stack *stack, uint16_t flags)
     }
     count_time(frame->node->stats, frame->node, frame[-1].node, duration,
                track->calls - frame->calls_before);
+    const struct call call = call_of(frame, track->time, depth, flags);
+    if (has_values(frame) && open_values_of_innermost(track)) {
+        if (recording_live(stack->process->recording))
+            flush_kept(stack);
+        is_kept &= !valued_call_end(stack->process->recording, track, &call, is_kept);
+    }
     if (frame->ref) {
-        frame->ref->call = call_of(frame, track->time, depth, flags);
+        frame->ref->call = call;
         frame->ref->is_below_minimum = duration < stack->min_duration_ns;
         call_ref_release(g_steal_pointer(&frame->ref));
     }
     if (stack->next_kept == stack->shard->kept + KEPT_BATCH)
         flush_kept(stack);
-    if (depth > MAX_TIMELINE_DEPTH) {
-        stack->too_deep_to_show++;
-    } else if (duration >= shortest_to_keep(stack)) {
-        *stack->next_kept++ = call_of(frame, track->time, depth, flags);
-    }
+    stack->too_deep_to_show += depth > MAX_TIMELINE_DEPTH;
+    if (is_kept)
+        *stack->next_kept++ = call;
     frame->inherited = frame->unusual = false;
     stack->guess = &frame->node->successor;
     track->top--;
@@ -345,7 +359,8 @@ const struct slot *call_stack_run(struct call_stack *stack, const struct time_pi
             break;
         if (G_UNLIKELY(duration >= threshold)) {
             const size_t depth = (size_t)(top - track->frames);
-            if (G_UNLIKELY(stack->next_kept == stack->shard->kept + KEPT_BATCH))
+            if (G_UNLIKELY(stack->next_kept == stack->shard->kept + KEPT_BATCH) ||
+                G_UNLIKELY(has_values(top) && duration >= value_store_threshold(stack->values)))
                 break;
             if (G_LIKELY(depth <= MAX_TIMELINE_DEPTH))
                 *stack->next_kept++ = call_of(top, now, depth, 0);

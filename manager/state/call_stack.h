@@ -19,6 +19,7 @@ struct call_stack {
     uint64_t min_duration_ns;
 
     struct timeline *timeline;
+    const struct value_store *values;
     struct track *track;       /* NULL while none is attached */
     uint64_t outermost_before; /* the shard's time in outermost calls when it was attached */
     struct node **guess;       /* where the node of the next call is expected */

@@ -66,6 +66,7 @@ struct decoder {
     event_handler *const *handlers;
     struct stack_table *stacks;
     struct quotas *quotas;
+    const struct value_layouts *layouts;
 
     struct call_stack stack; /* its track is the stack that the thread is running on */
     struct thread_state *thread;

@@ -15,6 +15,7 @@ struct recording {
     struct trace_ids *ids;
     struct diagnostics *diagnostics;
     struct filter_context filters;
+    struct value_layouts *value_layouts;
 
     /* The main thread replaces these, but only while no worker is in a drain. */
     struct shard_pool *shards;
@@ -98,7 +99,9 @@ struct recording *recording_new(const struct settings *settings, const char *com
     recording->filters = (struct filter_context){rules_new(settings), muting_new(settings),
                                                  patch_choice_new(settings, recording->symbols),
                                                  recording->symbols, recording->diagnostics};
-    recording->patch_plans = patch_plans_new(recording->filters.patches, recording->symbols);
+    recording->value_layouts = value_layouts_new();
+    recording->patch_plans =
+        patch_plans_new(recording->filters.patches, recording->symbols, recording->value_layouts);
     create_tables(recording);
     for (enum family_id id = 0; id < FAMILY_COUNT; id++) {
         add_handlers(recording, families[id]);
@@ -119,6 +122,7 @@ void recording_free(struct recording *recording)
         destroy_family(recording, id);
     free_tables(recording);
     patch_plans_free(recording->patch_plans);
+    value_layouts_free(recording->value_layouts);
     patch_choice_free(recording->filters.patches);
     muting_free(recording->filters.muting);
     rules_free(recording->filters.rules);
@@ -184,6 +188,11 @@ struct diagnostics *recording_diagnostics(const struct recording *recording)
 const struct filter_context *recording_filters(const struct recording *recording)
 {
     return &recording->filters;
+}
+
+const struct value_layouts *recording_value_layouts(const struct recording *recording)
+{
+    return recording->value_layouts;
 }
 
 const struct event_family *const *recording_families(const struct recording *recording)
@@ -417,12 +426,13 @@ uint64_t recording_count_records(struct recording *recording)
 
 void recording_export_run(const struct recording *recording, struct profile *profile)
 {
+    const struct settings *settings = recording->settings;
     struct profile_run *run = &profile->run;
 
     *run = recording->run;
     run->command = profile_intern(profile, run->command);
     if (patch_choice_is_on(recording->filters.patches))
-        run->patch = profile_intern(profile, recording->settings->patch);
+        run->patch = profile_intern(profile, settings->patch ? settings->patch : settings->args);
     run->start_ns = recording->start_ns;
     run->end_ns = recording_end_time(recording);
     run->wall_clock[1].monotonic_ns = clock_ns(CLOCK_MONOTONIC);

@@ -37,6 +37,7 @@ struct symbol_registry *recording_symbols(const struct recording *recording);
 struct trace_ids *recording_ids(const struct recording *recording);
 struct diagnostics *recording_diagnostics(const struct recording *recording);
 const struct filter_context *recording_filters(const struct recording *recording);
+const struct value_layouts *recording_value_layouts(const struct recording *recording);
 const struct event_family *const *recording_families(const struct recording *recording);
 event_handler *const *recording_handlers(const struct recording *recording); /* by event kind */
 

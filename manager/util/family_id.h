@@ -5,6 +5,7 @@
 
 enum family_id {
     FAMILY_CALLS,
+    FAMILY_VALUES,
     FAMILY_THREADS,
     FAMILY_PROCESSES,
     FAMILY_THREAD_FLOWS,

@@ -23,8 +23,8 @@ static bool is_only_fallen_into(const struct code_map *map, const struct part *p
 }
 
 /* An instruction that may fault is passed over, so that a crash is reported at its own address.
- * But a detour needs the registers as they were at the call. */
-static uint32_t find_entry(const struct code_map *map, const struct part *head, bool has_detour)
+ * But a detour or a capture needs the registers as they were at the call. */
+static uint32_t find_entry(const struct code_map *map, const struct part *head, bool may_pass)
 {
     uint32_t first = part_start(head);
 
@@ -32,7 +32,7 @@ static uint32_t find_entry(const struct code_map *map, const struct part *head, 
         first = instruction_after(map, head, first);
     if (!part_has(head, first))
         return part_start(head);
-    for (uint32_t entry = first; !has_detour && !mark_at(map, first)->is_branched_to;) {
+    for (uint32_t entry = first; may_pass && !mark_at(map, first)->is_branched_to;) {
         const enum instruction_kind kind = mark_at(map, entry)->kind;
         if (kind != CODE_MAY_FAULT)
             return kind_is_movable(kind) ? entry : first;
@@ -41,6 +41,22 @@ static uint32_t find_entry(const struct code_map *map, const struct part *head, 
             break;
     }
     return first;
+}
+
+static bool changes_arguments(const struct sites *sites, const struct code_map *map,
+                              uint32_t address)
+{
+    const GArray *registers =
+        sites->purpose.capture ? sites->purpose.capture->arguments.registers : NULL;
+
+    for (guint i = 0; registers && i < registers->len; i++) {
+        const struct decoded_instruction instruction = instruction_at(map, sites->head, address);
+        if (map->architecture
+                ->use_of(&instruction, g_array_index(registers, struct value_register, i))
+                .may_write)
+            return true;
+    }
+    return false;
 }
 
 static void find_first_call(struct sites *sites, const struct code_map *map)
@@ -55,7 +71,8 @@ static void find_first_call(struct sites *sites, const struct code_map *map)
         previous = address;
         address = instruction_after(map, sites->head, address);
         if (address - sites->entry >= architecture->jump_size ||
-            !is_only_fallen_into(map, sites->head, address))
+            !is_only_fallen_into(map, sites->head, address) ||
+            changes_arguments(sites, map, previous))
             return;
     }
     if (mark_at(map, address)->kind != CODE_CALL || mark_at(map, sites->entry)->is_branched_to)
@@ -75,7 +92,7 @@ static void find_first_call(struct sites *sites, const struct code_map *map)
 
 static void add_exit(struct sites *sites, uint32_t address, enum stub_hook hook)
 {
-    if (sites->purpose.records_calls)
+    if (sites->purpose.records_calls || (sites->purpose.capture && hook == STUB_HOOK_EXIT))
         g_array_append_vals(sites->exits, &(struct exit_site){address, hook}, 1);
 }
 
@@ -152,7 +169,7 @@ const char *sites_find(struct sites *sites, const struct code_map *map, const st
 {
     sites->head = head;
     sites->purpose = purpose;
-    sites->entry = find_entry(map, head, purpose.has_detour);
+    sites->entry = find_entry(map, head, !purpose.has_detour && !purpose.capture);
     mark_at(map, sites->entry)->is_entered = true;
     find_first_call(sites, map);
     g_array_set_size(sites->exits, 0);

@@ -3,11 +3,15 @@
 #define PLANNER_ANALYSIS_SITES_H
 
 #include "planner/analysis/code_map.h"
+#include "planner/input/wanted_capture.h"
 
-/* What a function is patched for. Without its calls, only the entry is a site. */
+/* What a function is patched for. With only a detour, only the entry is a site. A capture without
+ * calls is for a function that has the compiler's hooks. */
 struct patch_purpose {
     bool records_calls, has_detour;
     uint32_t detour_id;
+    const struct wanted_capture *capture; /* or NULL */
+    bool captures_result;
 };
 
 enum { MAX_EXITS = 8192, MAX_BRANCHES_TO_MOVE = 32 };

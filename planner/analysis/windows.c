@@ -118,6 +118,12 @@ static uint32_t end_of_host(const struct code_map *map, const struct part *part,
     return is_entered_within(map, start, end) ? 0 : end;
 }
 
+/* A function that has the compiler's hooks is changed only for the sake of values. */
+static bool may_host(const struct search *search, const struct part *part)
+{
+    return part && !part->problem && (!part->calls_hooks || search->sites->purpose.capture);
+}
+
 /* The start of a function is no host, since that function may need it for itself. */
 static uint32_t take_host(const struct search *search, struct code_range starts)
 {
@@ -128,10 +134,9 @@ static uint32_t take_host(const struct search *search, struct code_range starts)
          start + size < starts.end; start++) {
         const struct part *part =
             kind_is_movable(mark_at(map, start)->kind) ? code_map_part_at(map, start) : NULL;
-        const uint32_t end =
-            part && !part->problem && !part->calls_hooks && start >= part_start(part) + 2 * size
-                ? end_of_host(map, part, start)
-                : 0;
+        const uint32_t end = may_host(search, part) && start >= part_start(part) + 2 * size
+                                 ? end_of_host(map, part, start)
+                                 : 0;
         if (!end)
             continue;
         for (uint32_t address = start; address < end;

@@ -3,6 +3,7 @@
 #ifndef PLANNER_ARCH_ARCHITECTURE_H
 #define PLANNER_ARCH_ARCHITECTURE_H
 
+#include "planner/arch/register_use.h"
 #include "planner/output/plan_writer.h"
 
 enum instruction_kind {
@@ -65,7 +66,7 @@ enum jump_form {
 struct hook_call {
     enum stub_hook hook;
     uint32_t function;
-    uint32_t record; /* the offset of its struct plan_jump, if it has one */
+    uint32_t record; /* the offset of its struct plan_jump or plan_capture, if it has one */
     const struct decoded_instruction *site;
     /* If the site is a call that now leads to the stub: by how much the stack has grown since the
      * function's entry, with that call's return address. Otherwise 0. */
@@ -82,6 +83,9 @@ struct architecture {
     /* Fills in the rest of the instruction, from its address and `available` of its bytes. Returns
      * false if those are no instruction. */
     bool (*decode)(struct decoded_instruction *instruction, size_t available);
+
+    struct register_use (*use_of)(const struct decoded_instruction *instruction,
+                                  struct value_register reg);
 
     /* Encodes a jump of `size` bytes, to `distance` past its own start. Unless it is a hop, its
      * last 4 bytes hold the displacement. */
@@ -105,6 +109,12 @@ struct architecture {
 /* The first is NULL in a build without Zydis. */
 const struct architecture *architecture_x86_64(void);
 const struct architecture *architecture_aarch64(void);
+
+/* Whether the hook gets the address of its record, and not that of the function. */
+static inline bool hook_takes_record(enum stub_hook hook)
+{
+    return hook != STUB_HOOK_ENTER && hook != STUB_HOOK_EXIT;
+}
 
 static inline bool kind_is_movable(enum instruction_kind kind)
 {

@@ -29,6 +29,31 @@
 #define STUB_HOOK_CODE(handler) HOOK_CODE(handler, 0, "")
 #define STUB_JUMP_HOOK_CODE(handler) HOOK_CODE(handler, 16, "ldr x2, [sp, #176]\n")
 
+/* The struct lies at sp + 16. The first line is for an assembler that has been told to keep to the
+ * general registers. */
+#define STUB_CAPTURE_HOOK_CODE(handler)                                                            \
+    ".arch_extension fp\n"                                                                         \
+    "hint #34\n" /* bti c */                                                                       \
+    "stp x29, x30, [sp, #-320]!\n .cfi_adjust_cfa_offset 320\n"                                    \
+    ".cfi_rel_offset x29, 0\n .cfi_rel_offset x30, 8\n"                                            \
+    "mov x29, sp\n"                                                                                \
+    "stp x1, x2, [sp, #24]\n stp x3, x4, [sp, #40]\n stp x5, x6, [sp, #56]\n"                      \
+    "stp x7, x8, [sp, #72]\n str x9, [sp, #88]\n"                                                  \
+    "ldr x1, [sp, #320]\n str x1, [sp, #16]\n"                                                     \
+    "stp q0, q1, [sp, #96]\n stp q2, q3, [sp, #128]\n"                                             \
+    "stp q4, q5, [sp, #160]\n stp q6, q7, [sp, #192]\n"                                            \
+    "stp x10, x11, [sp, #240]\n stp x12, x13, [sp, #256]\n stp x14, x15, [sp, #272]\n"             \
+    "mrs x1, nzcv\n stp x16, x17, [sp, #288]\n stp x18, x1, [sp, #304]\n"                          \
+    "add x1, sp, #320 + 8\n add x2, sp, #16\n"                                                     \
+    "bl " #handler "\n"                                                                            \
+    "ldp x18, x1, [sp, #304]\n ldp x16, x17, [sp, #288]\n msr nzcv, x1\n"                          \
+    "ldp x10, x11, [sp, #240]\n ldp x12, x13, [sp, #256]\n ldp x14, x15, [sp, #272]\n"             \
+    "ldp x1, x2, [sp, #24]\n ldp x3, x4, [sp, #40]\n ldp x5, x6, [sp, #56]\n"                      \
+    "ldp x7, x8, [sp, #72]\n ldr x9, [sp, #88]\n"                                                  \
+    "ldp x29, x30, [sp], #320\n .cfi_adjust_cfa_offset -320\n"                                     \
+    ".cfi_restore x29\n .cfi_restore x30\n"                                                        \
+    "ret\n"
+
 /* The stub has left the detour in x17. */
 #define STUB_DETOUR_HOOK_CODE(handler)                                                             \
     "hint #34\n" /* bti c */                                                                       \

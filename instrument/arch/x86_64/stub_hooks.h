@@ -29,6 +29,27 @@
 #define STUB_HOOK_CODE(handler) HOOK_CODE(handler, 136, "")
 #define STUB_JUMP_HOOK_CODE(handler) HOOK_CODE(handler, 144, "mov 24(%rbp), %rdx\n")
 
+/* The struct lies at -248(%rbp). */
+#define STUB_CAPTURE_HOOK_CODE(handler)                                                            \
+    "endbr64\n"                                                                                    \
+    "push %rbp\n .cfi_adjust_cfa_offset 8\n .cfi_rel_offset %rbp, 0\n"                             \
+    "mov %rsp, %rbp\n .cfi_def_cfa_register %rbp\n"                                                \
+    "lea -248(%rsp), %rsp\n"                                                                       \
+    "mov %rax, (%rsp)\n mov %rdx, 8(%rsp)\n mov %rcx, 16(%rsp)\n mov %rsi, 32(%rsp)\n"             \
+    "mov 16(%rbp), %rax\n mov %rax, 40(%rsp)\n mov %r8, 64(%rsp)\n mov %r9, 72(%rsp)\n"            \
+    ".irp n, 0,1,2,3,4,5,6,7\n movups %xmm\\n, 80 + 16 * \\n(%rsp)\n .endr\n"                      \
+    "lahf\n seto %al\n"                                                                            \
+    "mov %rax, -8(%rbp)\n mov %r10, -16(%rbp)\n mov %r11, -24(%rbp)\n"                             \
+    "lea 16 + 136(%rbp), %rsi\n mov %rsp, %rdx\n"                                                  \
+    "and $-16, %rsp\n"                                                                             \
+    "call " #handler "\n"                                                                          \
+    "mov -24(%rbp), %r11\n mov -16(%rbp), %r10\n mov -8(%rbp), %rax\n"                             \
+    "add $127, %al\n sahf\n"                                                                       \
+    "mov -248(%rbp), %rax\n mov -240(%rbp), %rdx\n mov -232(%rbp), %rcx\n mov -216(%rbp), %rsi\n"  \
+    "mov -208(%rbp), %rdi\n mov -184(%rbp), %r8\n mov -176(%rbp), %r9\n"                           \
+    "leave\n .cfi_def_cfa %rsp, 8\n .cfi_restore %rbp\n"                                           \
+    "ret $136\n"
+
 /* The stub has pushed the program's %rdi. */
 #define STUB_DETOUR_HOOK_CODE(handler)                                                             \
     ".cfi_adjust_cfa_offset 8\n"                                                                   \

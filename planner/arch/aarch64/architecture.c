@@ -206,7 +206,7 @@ static void call_hook(struct plan_writer *writer, const struct hook_call *call)
         buffer_put_32(&writer->stubs, 0xf81f0fe0 | target); /* str target, [sp, #-16]! */
         stub_describe(writer, (struct stub_state){saved.address, 32, true});
     }
-    put_relative(writer, (call->hook == STUB_HOOK_JUMP ? ADR : LOAD_LITERAL) | X0, IMMEDIATE_19,
+    put_relative(writer, (hook_takes_record(call->hook) ? ADR : LOAD_LITERAL) | X0, IMMEDIATE_19,
                  call->record);
     load_hook(writer, call->hook, X30);
     buffer_put_32(&writer->stubs, 0xd63f03c0); /* blr x30 */
@@ -265,6 +265,7 @@ const struct architecture *architecture_aarch64(void)
         .jump_size = SIZE,
         .needs_record = true,
         .decode = decode,
+        .use_of = register_use_aarch64,
         .encode_jump = encode_jump,
         .call_hook = call_hook,
         .detour = detour,

@@ -243,7 +243,7 @@ static void call_hook(struct plan_writer *writer, const struct hook_call *call)
     state.stack_bytes += WORD;
     stub_describe(writer, state);
     PUT_BYTES(&writer->stubs, 0x48, 0x8d, 0x3d); /* lea ...(%rip), %rdi */
-    if (call->hook == STUB_HOOK_JUMP)
+    if (hook_takes_record(call->hook))
         put_displacement(writer, call->record);
     else
         put_module_displacement(writer, call->function);
@@ -313,6 +313,7 @@ const struct architecture *architecture_x86_64(void)
         .hop_size = HOP_SIZE,
         .max_call_stack_bytes = RED_ZONE,
         .decode = decode,
+        .use_of = register_use_x86_64,
         .encode_jump = encode_jump,
         .call_hook = call_hook,
         .detour = detour,

@@ -20,6 +20,8 @@ FXTPROF_MODE=circular FXTPROF_TRIGGER='subject>100s' check subject
 FXTPROF_DEPTH=1 check subject
 FXTPROF_MUTE=auto FXTPROF_MUTE_CALLS=100 CALLS=100000 check 'subjec?'
 assert_match "the exit message" "1 tiny function was muted" "$MESSAGES"
+FXTPROF_ARGS=subject@12 check subject
+assert_match "the values" 'subject\(arg1=' "$(fxtprof tree --replay t.fxt --top 1)"
 
 if grep -qE '^CC = .*clang' "$BUILD_DIR/Makefile" || ! grep -qE '^CFLAGS = .*-O[12]' "$BUILD_DIR/Makefile"; then
     skip_rest compiler "the code that a stub can reach"
@@ -49,14 +51,15 @@ objdump -d --no-show-raw-insn "$LIBRARY" | awk '
         for (count = split(targets[start], list, " "); count > 0; count--) visit(owner[list[count]])
     }
     END {
-        for (start in name) if (name[start] ~ /^stub_(enter|exit|jump|detour)_hook$/) hooks[start]
+        for (start in name) if (name[start] ~ /^stub_(enter|exit|jump|detour|arguments|result)_hook$/) hooks[start]
         for (start in hooks) visit(start)
         if (!is_deep) print "the search has lost its way"
     }' | sed -E 's/@.*//; s/\.[a-z]+(\.[0-9]+)?//' | LC_ALL=C sort -u >reached
 # These lead to the side stack, to libc's clock_gettime, to what runs only before relocation, and to
-# the function that a detour stands for.
+# the function that a detour stands for. The hooks for values only read vector registers.
 assert_equal "what a stub's hook does besides the runtime's own code" "" "$(matching -vE \
     -e '^(call_on_stack|run|side_stack_run(_if_patched)?|monotonic_now|coarse_now|ticks_after_now|read_clock) calls a pointer$' \
     -e '^(relocate_runtime|apply|value_of|address_of) calls a pointer$' \
     -e '^(on_detour|route_call|allocator_call_make|record_call|allocate(_new)?|resize) calls a pointer$' \
+    -e '^stub_(arguments|result)_hook uses vectors$' \
     -e ' calls (getauxval|__stack_chk_fail)$' reached)"

@@ -23,5 +23,6 @@ FXTPROF_BUFFER=32KiB check
 # Without the category of threads, each thread gets its writer in the hook that is measured.
 FXTPROF_CATEGORIES=function,heap,lock,io,log,test FXTPROF_EXCLUDE=instrumented \
     FXTPROF_HEAP_SAMPLE=64 check
+FXTPROF_BUFFER=32KiB FXTPROF_MODE=circular FXTPROF_ARGS=instrumented check
 FXTPROF_MUTE=auto FXTPROF_MUTE_CALLS=50 check
 FXTPROF_MODE=circular FXTPROF_BUFFER=32KiB FXTPROF_TRIGGER='instrumented>1ns' check

@@ -48,7 +48,7 @@ static void choose(const char *patch)
     settings.patch = patch;
     symbols = symbol_registry_new(&settings);
     choice = patch_choice_new(&settings, symbols);
-    plans = patch_plans_new(choice, symbols);
+    plans = patch_plans_new(choice, symbols, NULL);
     arena = arena_new(NULL);
 }
 

@@ -4,7 +4,7 @@
  * only those are used. They alone would not do: without optimization, they hold only after the
  * prologue.
  */
-#include "symbolizer/signature.h"
+#include "symbolizer/values/signature.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -1,0 +1,108 @@
+/* Gives the optimizer every reason to remove, move and replace the values of its functions. */
+#include "use.h"
+
+struct pair {
+    long first, second;
+};
+
+static volatile int sink;
+
+CALLED static int v_constant(int fixed, int varying)
+{
+    sink = varying;
+    return fixed * varying;
+}
+
+CALLED static int v_unused(int ignored, int used, double also_ignored, double also_used)
+{
+    (void)ignored, (void)also_ignored;
+    sink = used;
+    return used + (int)also_used;
+}
+
+CALLED int v_exported(int ignored, int used)
+{
+    (void)ignored;
+    sink = used;
+    return used;
+}
+
+CALLED static long v_by_pointer(const int *number, long after)
+{
+    return *number + after;
+}
+
+CALLED static long v_half(struct pair pair, long after)
+{
+    return pair.second + after;
+}
+
+CALLED static int v_dropped_result(int n)
+{
+    sink = sink + n;
+    return 3 * n;
+}
+
+CALLED static int v_constant_result(int n)
+{
+    sink = sink + n;
+    return 42;
+}
+
+CALLED static struct pair v_half_result(long n)
+{
+    return (struct pair){n + 1, n + 2};
+}
+
+CALLED static int v_assigned(int a, int b)
+{
+    a = b;
+    sink = a;
+    return a + 1;
+}
+
+CALLED static int v_overwritten(int a, int b)
+{
+    a = sink;
+    sink = b;
+    return a + b;
+}
+
+CALLED int callee(int n)
+{
+    sink = n;
+    return n + 100;
+}
+
+CALLED int v_tail_call(int n)
+{
+    return callee(n + 1);
+}
+
+int main(void)
+{
+    USE(v_constant(3, HIDDEN(4)));
+    //? v_constant(fixed=3, varying=4) = 12
+    USE(v_unused(HIDDEN(5), HIDDEN(6), HIDDEN(7.0), HIDDEN(8.0)));
+    //? v_unused(ignored=5, used=6, also_ignored=7, also_used=8) = 14
+    USE(v_exported(9, HIDDEN(10)));
+    //? v_exported(ignored=9, used=10) = 10
+    int local = HIDDEN(11);
+    USE(v_by_pointer(&local, HIDDEN(12L)));
+    //? v_by_pointer(number=ADDRESS, after=12) = 23
+    USE(v_half((struct pair){HIDDEN(13L), HIDDEN(14L)}, HIDDEN(15L)));
+    //? v_half(pair={first=13, second=14}, after=15) = 29
+    v_dropped_result(HIDDEN(16));
+    //? v_dropped_result(n=16) = 48
+    USE(v_constant_result(HIDDEN(17)));
+    //? v_constant_result(n=17) = 42
+    USE(v_half_result(HIDDEN(18L)).second);
+    //? v_half_result(n=18) = {first=19, second=20}
+    USE(v_assigned(HIDDEN(21), HIDDEN(22)));
+    //? v_assigned(a=21, b=22) = 23
+    USE(v_overwritten(HIDDEN(23), HIDDEN(24)));
+    //? v_overwritten(a=23, b=24) = 46
+    USE(v_tail_call(25));
+    //? v_tail_call(n=25) = 126
+    return 0;
+}

@@ -1,0 +1,45 @@
+#!/bin/bash
+# Values that are known in advance are shown as they are. What the optimizer has removed is unknown.
+# shellcheck source=tests/system/values/lib.sh
+source "$(dirname "$0")/lib.sh"
+need python3
+
+# check SOURCE MOST_UNKNOWN [FLAG...]
+check() {
+    echo "== $1 (${COMPILER:-gcc} ${OPTIMIZE:--O2} ${*:3})"
+    build program "$1" "${@:3}"
+    record --args 'v_*' --exclude '*~*' ./program
+    fxtprof tree --replay t.fxt >calls
+    assert_between "unknown values" 0 "$2" \
+        "$(python3 "$SOURCE_DIR/tests/tools/expect_values.py" "$PROGRAMS/values/$1" <calls)"
+}
+
+check_all() {
+    local is_optimized=1
+    [[ $OPTIMIZE != -O0 ]] || is_optimized=0
+    check known.c $((2 + 2 * is_optimized))
+    check known.c $((2 + 2 * is_optimized)) -finstrument-functions
+    check optimized.c $((11 * is_optimized))
+    check classes.cpp 2
+}
+each_build check_all
+
+# A function's own result is still known if a caller uses it.
+check optimized.c 11
+assert_match "a clone's result" 'v_half\(pair=[^)]*, after=15\) = 29' "$(replay)"
+check classes.cpp 2 -finstrument-functions -D_GLIBCXX_USE_CXX11_ABI=0
+check optimized.c 20 -flto
+
+end_if_emulated "clang"
+need clang
+COMPILER=clang check known.c 4 -gdwarf-4 -fcf-protection
+
+# Debian's package of libc++ conflicts with that of libunwind.
+runs_on_x86_64 "libc++" || exit 0
+package() {
+    "$SOURCE_DIR/tests/tools/conda_package" "$1" 14.0.6
+}
+libcxx=$(package libcxx) && abi=$(package libcxxabi) ||
+    skip_rest package "libc++ could not be installed with micromamba"
+LD_LIBRARY_PATH=$libcxx/lib:$abi/lib COMPILER=clang check classes.cpp 2 \
+    -stdlib=libc++ -isystem "$libcxx/include/c++/v1" -L"$libcxx/lib" -L"$abi/lib" -lc++abi
