@@ -18,6 +18,7 @@
 #include "cli/common/installation.h"
 #include "cli/common/setting_options.h"
 #include "cli/observable.h"
+#include "cli/session/private_session.h"
 #include "protocol/kernel.h"
 #include "protocol/launch.h"
 #include "protocol/quantity.h"

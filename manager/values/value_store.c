@@ -3,7 +3,7 @@
 #include "manager/util/locked.h"
 
 /* The room is counted in units of this many bytes. A call with a few numbers takes one. */
-enum { UNIT_BYTES = 64, SHARE_PER_THOUSAND = 250, LEAST_ROOM = 1 << 16 };
+enum { UNIT_BYTES = 64, SHARE_PER_THOUSAND = 100, LEAST_ROOM = 1 << 16 };
 
 struct value_store *value_store_new(uint64_t budget)
 {
