@@ -218,8 +218,7 @@ static void pass_numbers(void)
     USE(v_parse("a=1", 2));
     //= v_parse(text="a=1", depth=2) = 0
     USE(v_integers(-1, 255, -300, 65535, INT_MIN, UINT_MAX, LONG_MIN, ULONG_MAX, -9, 1));
-    //= v_integers(a=-1, b=255, c=-300, d=65535, e=-2147483648, f=4294967295,
-    // g=-9223372036854775808, h=18446744073709551615, i=-9, j=1) = 2147549129
+    //= v_integers(a=-1, b=255, c=-300, d=65535, e=-2147483648, f=4294967295, g=-9223372036854775808, h=18446744073709551615, i=-9, j=1) = 2147549129
     USE(v_reals(0.1F, 1.5, 2, 3, 4, 5, 6, 7, 8, 9.25F, -1e3));
     //= v_reals(a=0.1, b=1.5, n=2, c=3, d=4, e=5, f=6, g=7, h=8, i=9.25, j=-1000) = -954.25
     USE(v_extended(2.5L, 3));
@@ -258,8 +257,7 @@ static void pass_structs(void)
     //= v_bits(bits={low=5, middle=-3, flag=true}, packed={tag=1, value=2}, after=3) = 6
     USE(v_spills(1, 2, 3, 4, 5, (struct nested){{1, 2}, {3, 4}}, 6, 7,
                  (struct nested){{5, 6}, {7, 8}}, 8));
-    //= v_spills(a=1, b=2, c=3, d=4, e=5, nested={from={x=1, y=2}, to={x=3, y=4}}, f=6, g=7,
-    // again={from={x=5, y=6}, to={x=7, y=8}}, h=8) = 36
+    //= v_spills(a=1, b=2, c=3, d=4, e=5, nested={from={x=1, y=2}, to={x=3, y=4}}, f=6, g=7, again={from={x=5, y=6}, to={x=7, y=8}}, h=8) = 36
     USE(v_opaque((union either){.whole = 1}, (four_floats){1}, 2.5, 3));
     //= v_opaque(either={...}, vector=<unknown>, after=2.5, last=3) = 4
 }
@@ -304,8 +302,7 @@ int main(void)
     v_reserved("a.c", 1);
     //= v_reserved(source="a.c", more=1)
     USE(v_many(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, GREEN, "A", 16));
-    //= v_many(a=1, b=2, c=3, d=4, e=5, f=6, g=7, h=8, i=9, j=10, k=11, l=12, m=13, n=GREEN, o="A",
-    // p=16) = 177
+    //= v_many(a=1, b=2, c=3, d=4, e=5, f=6, g=7, h=8, i=9, j=10, k=11, l=12, m=13, n=GREEN, o="A", p=16) = 177
     const char *volatile name = "A";
     USE(v_local(HIDDEN(1), name));
     //= v_local(count=1, name="A") = 66
