@@ -27,7 +27,6 @@ DECLARE_REAL(munmap);
 DECLARE_REAL(mremap);
 DECLARE_REAL(mprotect);
 DECLARE_REAL(pkey_mprotect);
-DECLARE_REAL(syscall);
 
 _Static_assert(sizeof(struct range_payload) <= SCRATCH_BYTES, "it is built in scratch");
 
@@ -40,14 +39,11 @@ struct library {
  * these. The second would repeat each call through syscall(), as tcmalloc does. */
 static struct library allocator, interposer;
 
-/* Returns an empty library for libc, whose own calls never come here. */
 static struct library library_of(const void *function)
 {
-    struct dl_find_object found, libc;
+    struct dl_find_object found;
 
-    if (!find_object((uint64_t)function, &found) ||
-        (find_object((uint64_t)dlsym(RTLD_NEXT, "gnu_get_libc_version"), &libc) &&
-         libc.dlfo_map_start == found.dlfo_map_start))
+    if (!find_object((uint64_t)function, &found))
         return (struct library){.name = ""};
     const uint64_t start = (uint64_t)found.dlfo_map_start;
     return (struct library){start, (uint64_t)found.dlfo_map_end - start,
@@ -57,11 +53,14 @@ static struct library library_of(const void *function)
 void mmap_hooks_start(void)
 {
     const struct library with_malloc = library_of(dlsym(RTLD_NEXT, "malloc"));
+    const struct library with_mmap = library_of(REAL(mmap));
 
     /* A library that only bundles an allocator has mappings of its own too. */
     if (!allocator_is_displaced && strstr(with_malloc.name, "alloc"))
         allocator = with_malloc;
-    interposer = library_of(REAL(mmap));
+    /* libc's own calls never come here. */
+    if (with_mmap.start != library_of(dlsym(RTLD_NEXT, "gnu_get_libc_version")).start)
+        interposer = with_mmap;
 }
 
 static bool is_called_from(const struct library *library, const struct caller *caller)
@@ -218,8 +217,7 @@ long mapping_by_system_call(long number, const long *words, const struct caller 
         number == SYS_munmap
             ? before_unmap(start, size, caller)
             : number == SYS_mremap && before_mremap(start, size, (int)words[3], caller);
-    const long result =
-        REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    const long result = real_system_call(number, words);
 
     if (number == SYS_mmap)
         after_mmap((void *)result, size, (int)words[2], (int)words[3], caller);

@@ -9,13 +9,11 @@
 
 static void *definition_in(const struct link_map *module, const struct lazy_import *import)
 {
-    const Elf64_Sym *symbol = module ? dynamic_symbol_for_import(dynamic_section_of(module),
-                                                                 import->name, import->version)
-                                     : NULL;
-
-    return symbol && ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC
-               ? (void *)(module->l_addr + symbol->st_value)
-               : NULL;
+    if (!module)
+        return NULL;
+    const struct dynamic_section section = dynamic_section_of(module);
+    return dynamic_symbol_address(
+        section, dynamic_symbol_for_import(section, import->name, import->version));
 }
 
 static bool is_libc_or_before(const struct link_map *module)

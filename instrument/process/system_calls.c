@@ -16,8 +16,6 @@
 #include "libprofile/timer/timer_signal.h"
 #include "protocol/kernel.h"
 
-DECLARE_REAL(syscall);
-
 /* A filter may kill the program for any system call of ours, and strict mode even for reading the
  * cycle counter. Libraries probe for support with arguments that cannot succeed, and those are
  * ignored. */
@@ -55,17 +53,12 @@ static bool forks(long number, const long *words)
     return number == SYS_clone && is_plain_fork((uint64_t)words[0], (uint64_t)words[1]);
 }
 
-static long pass_on(long number, const long *words)
-{
-    return REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
-}
-
 static NOINLINE long pass_on_fork(long number, const long *words)
 {
     struct child_creation creation;
 
     child_creation_begin_fork(&creation, CHILD_BY_CLONE);
-    const long pid = pass_on(number, words);
+    const long pid = real_system_call(number, words);
     child_creation_end_fork(&creation, pid);
     return pid;
 }
@@ -75,7 +68,7 @@ static NOINLINE long pass_on_fork(long number, const long *words)
 static NOINLINE long pass_on_timer_action(const long *words)
 {
     const uint64_t mask = signals_block();
-    const long result = pass_on(SYS_rt_sigaction, words);
+    const long result = real_system_call(SYS_rt_sigaction, words);
 
     timer_signal_take_back();
     signals_restore(mask);
@@ -93,7 +86,7 @@ static bool replaces_descriptor(long number)
 
 static NOINLINE long pass_on_replacement(long number, const long *words)
 {
-    const long result = pass_on(number, words);
+    const long result = real_system_call(number, words);
 
     target_forget((int)words[1]);
     return result;
@@ -129,5 +122,5 @@ long syscall_hook(long number, long a, long b, long c, long d, long e, long f)
         before_prctl((int)words[0], (unsigned long)words[1], (unsigned long)words[2]);
     else if (number == SYS_seccomp && installs_filter(words))
         process_confine();
-    return pass_on(number, words);
+    return real_system_call(number, words);
 }

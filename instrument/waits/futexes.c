@@ -9,15 +9,7 @@
 #define FUTEX_LOCK_PI2 13
 #endif
 
-DECLARE_REAL(syscall);
-
 enum { WORD, OPERATION, VALUE, TIMEOUT, SECOND_WORD, THIRD_VALUE };
-
-static long pass_on(const long *words)
-{
-    return REAL(syscall)(SYS_futex, words[WORD], words[OPERATION], words[VALUE], words[TIMEOUT],
-                         words[SECOND_WORD], words[THIRD_VALUE]);
-}
 
 static NOINLINE long wait_for_word(const long *words, enum wait_call call,
                                    const struct caller *caller)
@@ -31,7 +23,7 @@ static NOINLINE long wait_for_word(const long *words, enum wait_call call,
     const unsigned level = wait_begin_as(head, word, has_owner ? word : NULL, caller);
 
     WATCH_FOR_UNWINDING();
-    const long result = pass_on(words);
+    const long result = real_system_call(SYS_futex, words);
     wait_end(level, errno_if_failed((int)result));
     return result;
 }
@@ -69,5 +61,5 @@ long futex_by_system_call(const long *words, const struct caller *caller)
     }
     if (has_waiters(word))
         record_release(release, word, caller);
-    return pass_on(words);
+    return real_system_call(SYS_futex, words);
 }

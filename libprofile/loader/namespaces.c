@@ -130,11 +130,9 @@ bool namespace_may_have_threads(uint64_t address)
 
 void *module_export(const struct link_map *module, const char *name)
 {
-    const Elf64_Sym *symbol = dynamic_symbol_find(dynamic_section_of(module), name);
+    const struct dynamic_section section = dynamic_section_of(module);
 
-    return symbol && ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC
-               ? (void *)(module->l_addr + symbol->st_value)
-               : NULL;
+    return dynamic_symbol_address(section, dynamic_symbol_find(section, name));
 }
 
 const struct link_map *module_at(const void *address)

@@ -5,6 +5,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct dynamic_section {
@@ -44,6 +45,15 @@ const Elf64_Sym *dynamic_symbol_find(struct dynamic_section section, const char 
  * gets the oldest. */
 const Elf64_Sym *dynamic_symbol_for_import(struct dynamic_section section, const char *name,
                                            const char *version);
+
+/* The address of a definition. It is NULL for none, and for an ifunc, which has only a resolver's.
+ */
+static inline void *dynamic_symbol_address(struct dynamic_section section, const Elf64_Sym *symbol)
+{
+    return symbol && ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC
+               ? (void *)(section.bias + symbol->st_value)
+               : NULL;
+}
 
 /* Whether the module refers to the name, and leaves it to others to define. */
 bool dynamic_symbol_is_imported(struct dynamic_section section, const char *name);

@@ -2,11 +2,14 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <unistd.h>
 
 #include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/relocation.h"
 
 extern INTERNAL struct real_function __start_fxtprof_reals[], __stop_fxtprof_reals[];
+
+DECLARE_REAL(syscall);
 
 static void *ask_loader(const struct real_function *function)
 {
@@ -36,4 +39,9 @@ void real_look_up_all(void)
 {
     for (struct real_function *next = __start_fxtprof_reals; next < __stop_fxtprof_reals; next++)
         real_address(next);
+}
+
+long real_system_call(long number, const long *words)
+{
+    return REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

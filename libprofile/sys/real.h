@@ -40,6 +40,9 @@ void *real_look_up(struct real_function *function);
 
 void real_look_up_all(void);
 
+/* Passes a system call on to the real syscall(). `words` has its six arguments. */
+long real_system_call(long number, const long *words);
+
 static inline void *real_address(struct real_function *function)
 {
     void *address = atomic_load_explicit(&function->address, memory_order_relaxed);
