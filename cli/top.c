@@ -41,19 +41,6 @@ struct observation {
     int supervisor;
 };
 
-/* For `fxtprof record ./server & fxtprof top $!`. Returns `pid` for any other process. */
-static pid_t recorded_child(pid_t pid)
-{
-    g_autofree char *name_path = g_strdup_printf("/proc/%d/comm", pid);
-    g_autofree char *list_path = g_strdup_printf("/proc/%d/task/%d/children", pid, pid);
-    g_autofree char *name = NULL, *list = NULL;
-
-    if (!g_file_get_contents(name_path, &name, NULL, NULL) || !g_str_equal(name, "fxtprof\n") ||
-        !g_file_get_contents(list_path, &list, NULL, NULL) || !*list)
-        return pid;
-    return (pid_t)g_ascii_strtoll(list, NULL, 10);
-}
-
 /* Returns the name of the new session's socket, or NULL after saying why there is none. */
 static char *begin_observation(pid_t pid, struct observation *observation)
 {
@@ -98,7 +85,7 @@ static struct control_connection *connect_to(const char *name_or_pid,
 
     if (!g_ascii_string_to_signed(name_or_pid, 10, 1, G_MAXINT, &number, NULL))
         return session_connect(name_or_pid, &(struct answer_format){false, stdout});
-    const pid_t pid = recorded_child((pid_t)number);
+    const pid_t pid = session_program_of((pid_t)number);
     g_autofree char *socket_name = session_socket_tracing(pid);
     if (!socket_name && !(socket_name = begin_observation(pid, observation)))
         return NULL;

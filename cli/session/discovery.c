@@ -61,13 +61,25 @@ static char *private_socket_of(guint64 pid)
     return NULL;
 }
 
+pid_t session_program_of(pid_t pid)
+{
+    g_autofree char *name_path = g_strdup_printf("/proc/%d/comm", pid);
+    g_autofree char *list_path = g_strdup_printf("/proc/%d/task/%d/children", pid, pid);
+    g_autofree char *name = NULL, *list = NULL;
+
+    if (!g_file_get_contents(name_path, &name, NULL, NULL) || !g_str_equal(name, "fxtprof\n") ||
+        !g_file_get_contents(list_path, &list, NULL, NULL) || !*list)
+        return pid;
+    return (pid_t)g_ascii_strtoll(list, NULL, 10);
+}
+
 char *session_socket_of(const char *name_or_pid)
 {
     struct session_link link;
     guint64 pid;
 
     if (g_ascii_string_to_unsigned(name_or_pid, 10, 1, G_MAXINT, &pid, NULL))
-        return private_socket_of(pid);
+        return private_socket_of((guint64)session_program_of((pid_t)pid));
     return session_link_named(&link, name_or_pid) ? g_strdup(link.socket_name) : NULL;
 }
 

@@ -76,6 +76,18 @@ end_puppet
 assert_calls "a snapshot down a pipe" piped.fxt 2 0
 assert_calls "a private session" private.fxt 2 0
 
+# The same by the pid of `fxtprof record`, which is what $! gives.
+mkfifo recorded.orders recorded.answers
+fxtprof record -o recorded.fxt ./puppet <recorded.orders >recorded.answers &
+recorder=$!
+exec {orders}>recorded.orders {answers}<recorded.answers
+echo "early 3" >&"$orders"
+read -rt 20 -u "$answers" _
+NAME=$recorder session snapshot -o by-recorder.fxt
+exec {orders}>&- {answers}<&-
+wait $recorder
+assert_equal "a snapshot by the pid of record" 3 "$(calls_of by-recorder.fxt early 2>/dev/null)"
+
 start_puppet FXTPROF_OUTPUT=terminated.fxt
 order early 1
 NAME=$PUPPET session terminate
