@@ -156,6 +156,9 @@ static void print_heap(const struct profile *profile, const struct totals *total
         return;
     g_autoptr(GString) text = g_string_new("peak ");
     g_string_append(text, bytes_text(profile->run.peak_heap_bytes).text);
+    /* The other figures are sums over all processes, so what is live can exceed this peak. */
+    if (profile->processes->len > 1)
+        g_string_append(text, " in the largest process");
     if (totals->allocations)
         g_string_append_printf(text, "; %s in %s", bytes_text(totals->allocated_bytes).text,
                                counted(totals->allocations, "allocation").text);

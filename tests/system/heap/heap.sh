@@ -20,6 +20,7 @@ LAUNCHERS=(preload)
 across_matrix check_family heap/allocations.c -w
 uninstrumented allocations "$PROGRAMS/heap/allocations.c" -w
 LAUNCHER=record check_family
+assert_match "the peak of several processes" 'Heap +peak [^;]* in the largest process;' "$(fxtprof report run.fxt)"
 
 need_perfetto
 assert_equal "each child frees an inherited block and allocates its own" "10 -5000 7" "$(sql run.fxt "
