@@ -21,12 +21,30 @@ function print_choices(text,    choices, count, i) {
     }
 }
 
+# Only the help of the setting lists them, before the words "and the program...".
+function print_categories(text) {
+    if (sub(/ and the program.*/, "", text))
+        print_choices(text)
+    else
+        print "categories"
+}
+
 function print_values(i) {
-    if (placeholder[i] ~ /^(WORD|VIEW|COLUMN|MEASURE|FORMAT|KIND|METHOD|LIST)$/)
+    if (flag[i] == "--patch")
+        print "words\nauto"
+    else if (flag[i] == "--sample")
+        print "words\noff"
+    else if (flag[i] == "--session")
+        print "sessions"
+    else if (flag[i] == "--categories")
+        print_categories(meaning[i])
+    else if (placeholder[i] == "PID")
+        print "processes"
+    else if (placeholder[i] ~ /^(WORD|VIEW|COLUMN|MEASURE|FORMAT|KIND|METHOD|LIST)$/)
         print_choices(meaning[i])
     else if (placeholder[i] == "TRACE")
         print "traces"
-    else if (placeholder[i] == "DIR")
+    else if (placeholder[i] == "DIR" || flag[i] == "--debug-dirs")
         print "folders"
     else if (placeholder[i] ~ /^(FILE|OUT)$/)
         print "files"
@@ -73,5 +91,5 @@ END {
     else if (arguments ~ /TRACE|BEFORE/)
         print "traces"
     else if (arguments ~ /NAME\|PID/)
-        print "sessions"
+        print summary ~ /any process/ ? "sessions and processes" : "sessions"
 }

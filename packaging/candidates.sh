@@ -1,4 +1,13 @@
 # shellcheck shell=bash
+# The user's own processes, as PID:NAME.
+_fxtprof_processes() {
+    local folder name
+
+    for folder in /proc/[0-9]*; do
+        if [[ -O $folder ]] && read -r name <"$folder/comm"; then echo "${folder#/proc/}:$name"; fi
+    done 2>/dev/null
+}
+
 # _fxtprof_candidates CURRENT FXTPROF WORD...
 #
 # What may stand at the cursor, after those words. It is read from the command's own help, so it
@@ -20,10 +29,13 @@ _fxtprof_candidates() {
 @AWK@
 ' <<<"$help_text")
 
-    if [[ $answer == sessions ]]; then
+    case $answer in
+    categories) _fxtprof_candidates "$current" "$fxtprof" record --categories ;;
+    sessions | processes | 'sessions and processes')
         echo words
-        "$fxtprof" session list 2>/dev/null | awk 'NR > 1 { print $1 }'
-    else
-        printf '%s\n' "$answer"
-    fi
+        [[ $answer != sessions* ]] || "$fxtprof" session list 2>/dev/null | awk 'NR > 1 { print $1 }'
+        [[ $answer != *processes ]] || _fxtprof_processes
+        ;;
+    *) printf '%s\n' "$answer" ;;
+    esac
 }

@@ -34,6 +34,14 @@ assert_equal "after help" report "$(offers help rep)"
 assert_equal "a setting's choices" "streaming circular oneshot" "$(offers record --mode '')"
 assert_equal "a choice after =" circular "$(offers record --mode = c)"
 assert_equal "a short option's choices" "text csv json" "$(offers report -f '')"
+assert_equal "what to patch" auto "$(offers record -P '')"
+assert_equal "views to browse" "function tree cpu lock io heap summary thread" "$(offers browse --by '')"
+assert_equal "a rate" off "$(offers record --sample '')"
+categories="function thread lock heap sched io log cpu"
+assert_equal categories "$categories" "$(offers record --categories '')"
+assert_equal "categories of a start" "$categories" "$(offers session start --categories '')"
+assert_match "a process to record" "\\b$$\\b" "$(offers record --pid '')"
+assert_match "a process to watch" "\\b$$\\b" "$(offers top '')"
 assert_equal "a number" "" "$(offers report --top '')"
 assert_equal traces "run.fxt sub" "$(offers report --top 3 --raw '')"
 assert_equal "a trace by another name" run.log "$(offers report run.l)"
@@ -48,6 +56,8 @@ fxtprof session init "$session" --output ../session.fxt
 at_exit "fxtprof session terminate $session"
 offered=$(offers session start "${session%?}")
 assert_match "a session's name" "\\b$session\\b" "$offered"
+assert_match "a session to watch" "\\b$session\\b" "$(offers top '')"
+assert_match "a session to join" "\\b$session\\b" "$(offers record --session '')"
 
 echo "== choices that the help gives in prose are those that the command accepts"
 while read -r command flag others; do
@@ -58,6 +68,7 @@ while read -r command flag others; do
 done <<'END'
 report --by
 report --format
+tree --by
 flame --by
 flame --format
 convert --to
@@ -73,6 +84,7 @@ lines=(
     'fxtprof record --min[-duration ]'
     'fxtprof record --mode c[ircular ]'
     'fxtprof record --mode=c[ircular ]'
+    'fxtprof record -P a[uto ]'
     'fxtprof report --raw r[un.fxt ]'
     'fxtprof symbolize -d s[ub/]'
     'fxtprof record -q -- pkg-confi[g ]'
