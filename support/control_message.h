@@ -1,4 +1,4 @@
-/* One line of the control protocol (docs/sessions.md): a word, then fields, separated by spaces.
+/* One line of the control protocol (docs/formats.md): a word, then fields, separated by spaces.
  *
  *     provider id=1 name="my%20server"
  *

@@ -1,5 +1,5 @@
-/* The pattern language of docs/filters.md, for recording and for every command. A pattern is a glob
- * for a name or, after `file:` or `module:`, for a path.
+/* The pattern language of docs/reference.md, for recording and for every command. A pattern is a
+ * glob for a name or, after `file:` or `module:`, for a path.
  *
  * Matching notes which patterns have matched, so only one thread at a time may use a set. */
 #ifndef SUPPORT_PATTERNS_H

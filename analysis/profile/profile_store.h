@@ -1,4 +1,4 @@
-/* A profile's form in a trace: versioned blob records, described in docs/profile-format.md. */
+/* A profile's form in a trace: versioned blob records, described in docs/formats.md. */
 #ifndef ANALYSIS_PROFILE_PROFILE_STORE_H
 #define ANALYSIS_PROFILE_PROFILE_STORE_H
 

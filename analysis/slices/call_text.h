@@ -1,5 +1,5 @@
 /* A call's values as text, as in `parse(text="a=1", depth=2) = 0`. In a trace they are the
- * arguments of the call's slice; docs/trace.md has the rules. */
+ * arguments of the call's slice; docs/formats.md has the rules. */
 #ifndef ANALYSIS_SLICES_CALL_TEXT_H
 #define ANALYSIS_SLICES_CALL_TEXT_H
 

@@ -15,7 +15,7 @@ struct report {
     FILE *stream;
     const struct row_filter *filter;
     unsigned top;   /* 0: no limit */
-    bool is_recent; /* the profile is the answer to the request `recent` of docs/sessions.md */
+    bool is_recent; /* the profile is the answer to the request `recent` of docs/formats.md */
 };
 
 struct report_view {

@@ -1,4 +1,4 @@
-/* The client's end of the control protocol (docs/sessions.md). */
+/* The client's end of the control protocol (docs/formats.md). */
 #ifndef CLI_SESSION_CONNECTION_H
 #define CLI_SESSION_CONNECTION_H
 

@@ -196,6 +196,6 @@ const struct cli_command session_listen_command = {
     .name = "session listen",
     .arguments = "NAME",
     .summary = "Start a manager for a client of your own to initialize",
-    .details = "It ends after a minute or two if none has. The protocol is in docs/sessions.md.\n",
+    .details = "It ends after a minute or two if none has. The protocol is in docs/formats.md.\n",
     .run = run_listen,
 };

@@ -1,5 +1,5 @@
 /* fxtprof session: chooses the action. Each one controls a running session through the protocol in
- * docs/sessions.md. */
+ * docs/formats.md. */
 #include <string.h>
 
 #include "cli/session/actions.h"
@@ -25,7 +25,7 @@ static void print_usage(FILE *stream)
             session_command.summary);
     for (size_t i = 0; i < G_N_ELEMENTS(ACTIONS); i++)
         fprintf(stream, "  %-12s%s\n", word_of_action(ACTIONS[i]), ACTIONS[i]->summary);
-    fputs("\nA pid stands for the private session of a program under plain LD_PRELOAD.\n"
+    fputs("\nA pid stands for the private session of a program under LD_PRELOAD or `record`.\n"
           "See `fxtprof session ACTION --help` for its options; each has --json.\n",
           stream);
 }

@@ -88,7 +88,7 @@ static const char *apply_field(struct session_config *config, const char *key, c
         return configuration_parse_switch(value, &config->defers_transfer) ? NULL : "on, off";
     if (strcmp(key, "detach") == 0)
         return configuration_parse_switch(value, &config->is_detached) ? NULL : "on, off";
-    return strcmp(key, "id") == 0 ? NULL : "a setting, or a field that docs/sessions.md lists";
+    return strcmp(key, "id") == 0 ? NULL : "a setting, or a field that docs/formats.md lists";
 }
 
 char *configuration_apply(struct session *session, const struct control_message *request)

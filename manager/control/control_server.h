@@ -1,4 +1,4 @@
-/* Serves the control protocol (docs/sessions.md). It keeps the connected clients, passes each
+/* Serves the control protocol (docs/formats.md). It keeps the connected clients, passes each
  * request to its handler and announces each change of state. It ends the session if the client that
  * owns it disconnects, or if none initializes it. Only the main thread may call these functions. */
 #ifndef MANAGER_CONTROL_CONTROL_SERVER_H

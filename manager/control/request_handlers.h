@@ -1,4 +1,4 @@
-/* Carries out the requests of the control protocol (docs/sessions.md). The exception is
+/* Carries out the requests of the control protocol (docs/formats.md). The exception is
  * `initialize`, which makes a client the session's owner and so is in control_server.c. Only the
  * main thread may call a handler. */
 #ifndef MANAGER_CONTROL_REQUEST_HANDLERS_H

@@ -12,7 +12,7 @@ struct recent_profile;
 struct recent_profile *recent_profile_new(void);
 void recent_profile_free(struct recent_profile *recent);
 
-/* Returns a new profile, as docs/sessions.md describes it. The first is empty, and only marks the
+/* Returns a new profile, as docs/formats.md describes it. The first is empty, and only marks the
  * start of the second. */
 struct profile *recent_profile_read(struct recent_profile *recent,
                                     struct provider_table *providers);

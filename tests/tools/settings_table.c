@@ -1,4 +1,4 @@
-/* Prints the table of settings as docs/settings.md must show it. */
+/* Prints the table of settings as docs/reference.md must show it. */
 #include <stdio.h>
 
 #include "protocol/settings.h"

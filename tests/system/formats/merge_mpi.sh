@@ -1,5 +1,5 @@
 #!/bin/bash
-# The recipe of docs/formats.md, with Open MPI on this machine.
+# The recipe of docs/files.md, with Open MPI on this machine.
 # shellcheck source=tests/system/formats/lib.sh
 source "$(dirname "$0")/lib.sh"
 need mpirun mpicc

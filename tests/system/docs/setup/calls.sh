@@ -6,3 +6,4 @@ fxtprof() {
 }
 fxtprof session init web -o session.fxt
 clean_up_page() { fxtprof session terminate web; }
+cp "$PROGRAMS/symbols/coroutines.cpp" server.cpp
