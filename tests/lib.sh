@@ -24,7 +24,7 @@ clean_up() {
     for job in $(jobs -p); do kill -9 "$job" 2>/dev/null; done
     # Nothing else waits for a process substitution, which may fail after its output has been read.
     read -r shell </proc/$$/comm
-    while ((SECONDS < deadline)) && pgrep -P $$ -x "$shell" >/dev/null; do sleep 0.02; done
+    while ((SECONDS < deadline)) && pgrep -P $$ -x "$shell" &>/dev/null; do sleep 0.02; done
     [[ ! -e $STATE_DIR/skips ]] || awk '!seen[$0]++' "$STATE_DIR/skips" >&2
     if [[ -n ${KEEP_SCRATCH:-} ]]; then echo "kept $SCRATCH"; else rm -rf "$SCRATCH"; fi
 }
@@ -68,7 +68,14 @@ need() {
 
 need_perfetto() {
     need node
-    "$SOURCE_DIR/tests/perfetto/install" >/dev/null || skip package "Perfetto could not be installed"
+    "$SOURCE_DIR/tests/perfetto/install" >/dev/null ||
+        skip package "Perfetto is not installed: it needs micromamba, or PERFETTO_DIST"
+}
+
+need_browser() {
+    need chromium node npm
+    node -e 'require(process.argv[1]).playwright()' "$SOURCE_DIR/tests/perfetto/chromium.js" ||
+        skip package "playwright-core could not be installed with npm"
 }
 
 is_emulated() {

@@ -14,6 +14,10 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+if [[ -z ${COMPILERS:-} ]] && ! command -v clang >/dev/null; then
+    skip_part package "clang is not installed"
+    COMPILERS=gcc
+fi
 read -ra COMPILERS <<<"${COMPILERS:-gcc clang}"
 read -ra LEVELS <<<"${LEVELS:--O0 -O2}"
 read -ra LAUNCHERS <<<"${LAUNCHERS:-preload record}"

@@ -2,6 +2,7 @@
 # A running process, and a program that cannot take the preload, are observed from the outside.
 # shellcheck source=tests/system/cpu/lib.sh
 source "$(dirname "$0")/lib.sh"
+need pgrep
 need_perf
 need_perfetto
 

@@ -2,6 +2,7 @@
 # What happens when perf is refused, unprivileged, paused or outrun, and when a stack is very deep.
 # shellcheck source=tests/system/cpu/lib.sh
 source "$(dirname "$0")/lib.sh"
+need pgrep
 build shares shares.c
 
 echo "== a refusal"

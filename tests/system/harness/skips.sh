@@ -37,9 +37,12 @@ END
 }
 
 assert_equal "the summary" "1 passed, 0 failed, 0 skipped
-  skipped in one [root] a part
-  skipped in one [kernel] the rest" "$(summary_of 0 'skip_part root "a part"; skip_rest kernel "the rest"')"
-assert_match "a whole skip" $'1 skipped\n  skipped in one \\[root\\] all$' "$(summary_of 0 'skip root all')"
+Not checked, by reason, with the tests that were skipped or cut short:
+  [kernel] the rest
+      one
+  [root] a part
+      one" "$(summary_of 0 'skip_part root "a part"; skip_rest kernel "the rest"')"
+assert_match "a whole skip" $'1 skipped\n.*\n  \\[root\\] all\n +one$' "$(summary_of 0 'skip root all')"
 assert_match "a skip with no reason" "gave no reason" "$(summary_of 1 'exit 77')"
 # shellcheck disable=SC2016 # for the inner test
 {

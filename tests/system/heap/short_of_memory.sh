@@ -2,6 +2,7 @@
 # Short of memory, the manager samples the live blocks and says so everywhere. It keeps the calls.
 # shellcheck source=tests/system/heap/lib.sh
 source "$(dirname "$0")/lib.sh"
+need pgrep
 
 if is_emulated; then skip emulator "the limits would apply to the emulator"; fi
 if is_sanitized; then skip sanitizer "a sanitizer needs more address space than the limits allow"; fi

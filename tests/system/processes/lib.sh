@@ -3,6 +3,7 @@
 
 # shellcheck source=tests/matrix.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../matrix.sh"
+need pgrep
 
 # assert_profile TRACE "PATH COUNT"...: assert_paths, without the cost of asking Perfetto.
 assert_profile() {

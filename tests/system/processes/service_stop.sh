@@ -2,6 +2,7 @@
 # A signal to every process of a service does not cut the program's shutdown out of the trace.
 # shellcheck source=tests/system/processes/lib.sh
 source "$(dirname "$0")/lib.sh"
+need jq
 
 instrumented service "$PROGRAMS/processes/service.c"
 

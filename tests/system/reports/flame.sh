@@ -46,7 +46,7 @@ assert_equal "Perfetto's heap profile" $'1060000000\tparse\t60000\t60000
 assert_equal "stacks too deep to draw keep their bytes" $'20000\n-10000' \
     "$(sql deep.fxt 'select sum(size) from heap_profile_allocation group by ts')"
 
-need chromium npm
+need_browser
 name='<script>throw 1</script>operator[('
 example "$name" 1 >app.fxt
 fxtprof flame app.fxt -o app.svg

@@ -2,7 +2,7 @@
 # Waiters are the program's functions, and text looks through the C++ and Rust libraries.
 # shellcheck source=tests/system/waits/lib.sh
 source "$(dirname "$0")/../waits/lib.sh"
-need clang++ rustc
+need clang++ rustc jq
 
 # heap_rows ARGUMENT...: the text's table, without the stacks that follow it.
 heap_rows() {

@@ -2,6 +2,7 @@
 # For the tests of browse and top: a program that takes orders, and a terminal of their own.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+need pgrep
 
 export FXTPROF_QUIET=1
 instrumented shop "$PROGRAMS/screen/shop.c"

@@ -2,6 +2,7 @@
 # For the tests of sessions: a name that is theirs alone, and a program that takes commands.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+need jq
 
 NAME=test-$$-$RANDOM
 export FXTPROF_QUIET=1

@@ -2,6 +2,7 @@
 # What the tests of names share. Each records into t.fxt.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+need jq
 export SOURCES=$PROGRAMS/symbols
 
 # record [OPTION...] COMMAND...: the exit message goes to the file `messages`.

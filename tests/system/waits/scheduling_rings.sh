@@ -2,6 +2,7 @@
 # Recordings that share a user's locked memory all get context switches, from online CPUs only.
 # shellcheck source=tests/system/waits/lib.sh
 source "$(dirname "$0")/lib.sh"
+need pgrep
 
 RECORDINGS=20 # more than the memory that a user's processes share can hold
 instrumented scheduled "$PROGRAMS/waits/scheduled.c"
