@@ -60,6 +60,11 @@ bool launch_find_library(int fd, const char *fallback, char path[PATH_MAX])
     return find(fd, fallback, PLACES, path);
 }
 
+bool launch_find_beside(int fd, const char *fallback, const char *relative, char path[PATH_MAX])
+{
+    return find(fd, fallback, (const char *const[]){relative, NULL}, path);
+}
+
 static void close_from(unsigned first)
 {
     struct rlimit limit = {0};

@@ -29,6 +29,9 @@ bool launch_find_manager(int fd, const char *fallback, char path[PATH_MAX]);
 /* The same for the library, from the command. */
 bool launch_find_library(int fd, const char *fallback, char path[PATH_MAX]);
 
+/* The same for any file, at a path that is relative to that file's folder. */
+bool launch_find_beside(int fd, const char *fallback, const char *relative, char path[PATH_MAX]);
+
 /* Runs `arguments`, the manager's path first, with the caller's environment less the preload.
  * Returns the supervisor's pid. The link's socket takes connections from then on. */
 int launch_manager(const char *const *arguments, const struct session_link *link);

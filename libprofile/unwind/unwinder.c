@@ -14,6 +14,7 @@
 #include "libprofile/sys/memory.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/relocation.h"
+#include "libprofile/unwind/libunwind_file.h"
 #include "libprofile/unwind/stack_pages.h"
 
 #define QUOTED(name) #name
@@ -324,7 +325,7 @@ static bool open_library(void)
 {
     static PADDED(unw_accessors_t, 32) accessors = {
         {find_procedure, release_procedure, find_generated_code, read_memory, read_register}};
-    void *handle = dlopen(LIBUNWIND_NAME, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlopen(libunwind_file(), RTLD_NOW | RTLD_LOCAL);
 
     if (!handle)
         return false;

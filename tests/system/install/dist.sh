@@ -1,10 +1,12 @@
 #!/bin/bash
-# The tarball holds what the repository holds, less its dot files, and debian/ agrees with the rest.
+# The tarball holds what the repository holds, less its dot files, and the packages agree with the rest.
 # shellcheck source=tests/system/install/lib.sh
 source "$(dirname "$0")/lib.sh"
 
 assert_equal "the version in debian/changelog" "$("$BUILD_DIR/fxtprof" --version)" \
     "$(sed -n '1s/ (\(.*\)).*/ \1/p' "$SOURCE_DIR/debian/changelog")"
+assert_equal "the version in the RPM spec" "$("$BUILD_DIR/fxtprof" --version)" \
+    "$(sed -n 's/^Version: */fxtprof /p' "$SOURCE_DIR/rpm/fxtprof.spec")"
 assert_equal "the libraries in debian/control" \
     "$(sed -n '/^\[\(build\|formats\)\]/,/^$/p' "$SOURCE_DIR/scripts/packages.txt" | grep -o '[^ ]*-dev' | sort)" \
     "$(grep -o '[^ ]*-dev' "$SOURCE_DIR/debian/control" | sort)"
