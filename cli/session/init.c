@@ -20,8 +20,8 @@ struct options {
 };
 
 /* It is no error if a manager of that name is running. Either it is READY and can be used, or it
- * will refuse the request and say why. */
-static bool launch(const char *name)
+ * will refuse the request and say why. Sets `*is_new`, if given, to whether one was started. */
+static bool launch(const char *name, bool *is_new)
 {
     g_autofree char *manager = cli_find_manager();
     struct session_link link;
@@ -32,7 +32,25 @@ static bool launch(const char *name)
     const int result = launch_manager((const char *const[]){manager, "--name", name, NULL}, &link);
     if (result < 0 && result != -EADDRINUSE)
         cli_fail("cannot start %s: %s", manager, g_strerror(-result));
+    if (is_new)
+        *is_new = result >= 0;
     return result >= 0 || result == -EADDRINUSE;
+}
+
+/* A new manager that has refused its settings exits, but only after it has answered. An `init` that
+ * came before then would connect to it and get no answer. It stays if another client has connected
+ * meanwhile, so the wait is bounded. */
+static void await_free_name(const char *name)
+{
+    enum { TRIES = 400, PAUSE_US = 5000 };
+    g_autofree char *socket_name = session_socket_of(name);
+
+    for (int i = 0; i < TRIES; i++) {
+        g_autoptr(GPtrArray) sockets = session_sockets();
+        if (!g_ptr_array_find_with_equal_func(sockets, socket_name, g_str_equal, NULL))
+            return;
+        g_usleep(PAUSE_US);
+    }
 }
 
 /* Frees `request`. Stores the connection, or NULL, in `*connection`. */
@@ -118,11 +136,12 @@ static int initialize(const char *name, const struct options *options, const cha
     const struct answer_format format = {options->is_json, is_piped ? stderr : stdout};
     g_autoptr(ControlMessage) request = make_request(options);
     g_autoptr(ControlConnection) connection = NULL;
+    bool is_new = false;
 
     if (!request)
         return CLI_MISUSE;
     const int pipe_fd = await_reader(output);
-    if (!launch(name))
+    if (!launch(name, &is_new))
         return CLI_FAILURE;
     const int signal_fd = options->attaches ? open_signal_fd() : -1;
     g_autoptr(Answer) answer = connect_and_ask(&connection, name, g_steal_pointer(&request));
@@ -132,6 +151,8 @@ static int initialize(const char *name, const struct options *options, const cha
     if (!g_strcmp0(answer_error_name(answer), "BAD_REQUEST"))
         status = CLI_MISUSE;
     fflush(stdout);
+    if (status == CLI_MISUSE && is_new)
+        await_free_name(name);
     if (status == CLI_SUCCESS && options->attaches)
         status = stay_attached(connection, signal_fd, &format);
     return status;
@@ -177,7 +198,7 @@ static int run_listen(int argc, char **argv)
                            &argc, argv) ||
         !session_check_arguments(&session_listen_command, argc, argv, false))
         return CLI_MISUSE;
-    if (!launch(argv[1]))
+    if (!launch(argv[1], NULL))
         return CLI_FAILURE;
     g_autoptr(Answer) answer = connect_and_ask(&connection, argv[1], control_message_new("status"));
     return answer_show(answer, &(struct answer_format){is_json, stdout});

@@ -13,7 +13,8 @@ assert_equal "no session" NOT_INITIALIZED "$(assert_status 1 field .error start)
 assert_status 1 session status 2>/dev/null
 assert_status 2 fxtprof session init 'no/name' 2>/dev/null
 assert_status 2 session init --format-version 0.0 2>/dev/null
-assert_status 2 session init --provider 'puppet:lots' 2>/dev/null
+# Each finds the name free, though the manager that refused the one before had to exit first.
+for _ in {1..40}; do assert_status 2 session init --provider 'puppet:lots' 2>/dev/null; done
 assert_match "a missing folder" "cannot write" "$(assert_status 2 session init -o missing/out.fxt 2>&1)"
 
 # A program that was there first joins, and then joins the next session of the name as well.
