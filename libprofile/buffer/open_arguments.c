@@ -46,7 +46,7 @@ uint64_t open_arguments_remove(struct buffer_writer *writer, uint64_t stack_poin
     return 0;
 }
 
-/* A jump or a switch of fibers leaves calls on the list. The stack pointer that a compiler's hook
+/* A jump or an exception leaves calls on the list. The stack pointer that a compiler's hook
  * gives is lower than a stub's, but lies in the same frame. */
 static bool is_open(struct thread_buffer *buffer, const struct call_arguments *call)
 {

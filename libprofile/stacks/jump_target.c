@@ -35,6 +35,7 @@ static void run_on(struct buffer_writer *writer, uint64_t key, uint32_t depth)
     running_on = key == own_stack_key() ? OWN_STACK : key;
     writer->context.on_fiber = running_on != OWN_STACK;
     writer->unwound.depth = 0;
+    writer->has_arguments = false; /* those are of the calls on the other stack */
     shadow_set_depth(writer->buffer, depth);
 }
 

@@ -46,6 +46,8 @@ check() {
     assert_between "requests among signals" 10000 9999999 "$(whole_requests)"
     serve --mode circular ./requests plain 3000
     assert_between "requests in a ring" 20 300 "$(whole_requests)"
+    serve --mode circular ./requests fibers 1000
+    assert_between "requests on two fibers, in a ring" 1 300 "$(whole_requests)"
     serve --only look_up ./requests plain 10
     assert_equal "calls under ONLY" 20 "$(replay | grep -c '^look_up(id=[0-9]*) = -')"
     serve -P tiny --mute auto --mute-calls 100 --mute-below 1s ./requests plain 20000
