@@ -1,5 +1,8 @@
 #include "planner/stubs.h"
 
+#include "planner/analysis/results.h"
+#include "planner/analysis/stack_arguments.h"
+
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -68,6 +71,19 @@ static void write_detour_record(struct stub_job *job)
     buffer_put(&job->writer->stubs, &record, sizeof record);
 }
 
+/* Whether callers may leave out the argument that the step is for. */
+static bool is_in_doubt(const struct stub_job *job, const struct capture_steps *steps,
+                        const struct capture_step *step)
+{
+    const struct sites *sites = job->sites;
+
+    if (step->action == CAPTURE_PASSED)
+        return !is_read_from(job->map, sites->head, sites->entry,
+                             g_array_index(steps->registers, struct value_register, step->from));
+    return step->action == CAPTURE_STACK && sites->purpose.capture->needs_stack_use &&
+           !uses_stack_argument(job->map, sites->head, step->from, step->size);
+}
+
 /* Returns its offset. `steps` is NULL for none. */
 static uint32_t write_capture_record(const struct stub_job *job, const struct capture_steps *steps)
 {
@@ -83,8 +99,12 @@ static uint32_t write_capture_record(const struct stub_job *job, const struct ca
     const uint32_t offset = buffer_size(stubs);
     buffer_relocate(stubs, offset + offsetof(struct plan_capture, function), PLAN_MODULE_ADDRESS);
     buffer_put(stubs, &record, sizeof record);
-    if (record.step_count > 0)
-        buffer_put(stubs, steps->steps->data, record.step_count * sizeof *record.steps);
+    for (guint i = 0; i < record.step_count; i++) {
+        struct capture_step step = g_array_index(steps->steps, struct capture_step, i);
+        if (is_in_doubt(job, steps, &step))
+            step.action = CAPTURE_NOTHING;
+        buffer_put(stubs, &step, sizeof step);
+    }
     return offset;
 }
 

@@ -112,6 +112,10 @@ static struct captured_string capture_string(const struct capture_step *step, co
 size_t capture_from_memory(const struct capture_step *step, uint64_t stack_pointer, char *payload,
                            size_t size)
 {
+    if (step->action == CAPTURE_NOTHING || step->action == CAPTURE_PASSED) {
+        memset(payload + step->to, step->action == CAPTURE_PASSED, step->size + 1U);
+        return size;
+    }
     if (step->action == CAPTURE_STACK || step->action == CAPTURE_POINTED) {
         capture_bytes(payload + step->to,
                       step->action == CAPTURE_STACK ? stack_pointer + sizeof(uint64_t) + step->from

@@ -57,7 +57,8 @@ static uint16_t add_pieces(struct builder *builder, const struct value_place *pl
 {
     if (place->count == 1 && place->pieces->storage == ON_STACK)
         return add_read(builder, CAPTURE_STACK, place->pieces->number, size);
-    const uint16_t offset = reserve(builder, size);
+    /* An empty struct has no pieces, and so needs no payload. */
+    const uint16_t offset = reserve(builder, place->count > 0 ? size : 0);
     for (const struct value_piece *piece = place->pieces; piece < place->pieces + place->count;
          piece++) {
         const struct value_register reg = {piece->storage == IN_VECTOR_REGISTER,
@@ -184,6 +185,14 @@ static void add_fields(struct builder *builder, const struct value_member *membe
     }
 }
 
+/* The value's registers are the last that were added. */
+static void add_proofs(struct builder *builder, const struct value_place *place)
+{
+    for (guint i = builder->capture->registers->len - place->count;
+         i < builder->capture->registers->len; i++)
+        add_read(builder, CAPTURE_PASSED, i, 0);
+}
+
 static void add_bytes_and_fields(struct builder *builder, const struct signature_value *value)
 {
     const bool is_reference = value->type->kind == VALUE_REFERENCE;
@@ -196,6 +205,8 @@ static void add_bytes_and_fields(struct builder *builder, const struct signature
     const bool is_indirect = is_reference || value->place.is_indirect;
     const uint16_t direct =
         add_pieces(builder, &value->place, is_indirect ? sizeof(uint64_t) : type->size);
+    if (value->needs_read)
+        add_proofs(builder, &value->place);
     add_fields(builder, &(struct value_member){.type = type},
                is_indirect ? add_read(builder, CAPTURE_POINTED, direct, type->size) : direct);
 }
@@ -287,6 +298,7 @@ static void lay_out_parameters(struct value_layout *layout, const struct signatu
         g_array_append_val(layout->parameters, value);
     }
     builder_finish(&builder);
+    layout->capture.needs_stack_use = signature->may_lack_unused;
 }
 
 static void lay_out_result(struct value_layout *layout, const struct signature *signature)

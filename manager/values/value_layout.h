@@ -24,7 +24,7 @@ struct captured_value {
     GArray *fields; /* of struct value_field; NULL if the value is unknown */
     char *after;    /* the text after the last field; it is empty unless the value is a struct */
     /* The offsets of the bytes that say whether its memory could be read. */
-    uint16_t reads[MAX_VALUE_READS];
+    uint16_t reads[MAX_VALUE_PIECES + 1];
     unsigned read_count;
 };
 

@@ -2,18 +2,17 @@
 
 #include "planner/input/wanted_capture.h"
 
-enum { MAX_INSTRUCTIONS_AFTER_CALL = 24 };
+enum { MAX_FOLLOWED_INSTRUCTIONS = 24 };
 
-/* It follows the instructions for as long as they run straight on. */
-static bool is_read_after(const struct code_map *map, const struct part *caller, uint32_t address,
-                          struct value_register reg)
+bool is_read_from(const struct code_map *map, const struct part *part, uint32_t address,
+                  struct value_register reg)
 {
-    for (int i = 0; i < MAX_INSTRUCTIONS_AFTER_CALL && part_has(caller, address); i++) {
+    for (int i = 0; i < MAX_FOLLOWED_INSTRUCTIONS && part_has(part, address); i++) {
         const enum instruction_kind kind = mark_at(map, address)->kind;
         if (kind == CODE_NONE || kind == CODE_CALL || kind == CODE_PINNED ||
             !kind_falls_through(kind))
             return false;
-        const struct decoded_instruction instruction = instruction_at(map, caller, address);
+        const struct decoded_instruction instruction = instruction_at(map, part, address);
         const struct register_use use = map->architecture->use_of(&instruction, reg);
         if (kind != CODE_NO_OP && (use.reads || use.may_write))
             return use.reads;
@@ -50,7 +49,7 @@ static bool proves_result(const struct code_map *map, const struct part *caller,
     for (guint i = 0; i < capture->result.registers->len; i++) {
         const struct value_register reg =
             g_array_index(capture->result.registers, struct value_register, i);
-        if (!is_read_after(map, caller, reference->from + reference->size, reg) ||
+        if (!is_read_from(map, caller, reference->from + reference->size, reg) ||
             (capture->needs_write && !is_written_by(map, reference->to, reg)))
             return false;
     }

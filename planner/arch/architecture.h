@@ -87,6 +87,10 @@ struct architecture {
     struct register_use (*use_of)(const struct decoded_instruction *instruction,
                                   struct value_register reg);
 
+    /* Returns the offset in the arguments on the stack that an operand refers to, or a negative
+     * number. `frame` is as in struct frame_row. It is NULL if no struct is copied there whole. */
+    int64_t (*stack_argument_of)(const struct decoded_instruction *instruction, int32_t frame);
+
     /* Encodes a jump of `size` bytes, to `distance` past its own start. Unless it is a hop, its
      * last 4 bytes hold the displacement. */
     void (*encode_jump)(uint8_t *bytes, enum jump_form form, size_t size, uint32_t distance);

@@ -16,4 +16,6 @@ struct register_use register_use_x86_64(const struct decoded_instruction *instru
 struct register_use register_use_aarch64(const struct decoded_instruction *instruction,
                                          struct value_register reg);
 
+int64_t stack_argument_x86_64(const struct decoded_instruction *instruction, int32_t frame);
+
 #endif

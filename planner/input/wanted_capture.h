@@ -25,6 +25,7 @@ struct wanted_capture {
     /* The compiler may have dropped the result. It is then captured only if a caller reads its
      * registers, or only if the function also writes them. */
     bool needs_read, needs_write;
+    bool needs_stack_use; /* an argument on the stack is captured only if the code refers to it */
     bool is_part; /* the compiler has split it off a function, so no hook reports its calls */
 };
 

@@ -27,7 +27,9 @@ enum capture_action {
     /* CAPTURED_REGISTER_BYTES at `from` in the registers. The next step may overwrite some. */
     CAPTURE_REGISTER,
 
-    /* These two write one byte more, which is 1 if the memory could be read. */
+    /* These four write one byte more, which is 1 if the value is known. */
+    CAPTURE_NOTHING, /* `size` zeros, in place of an argument that may not have been passed */
+    CAPTURE_PASSED,  /* nothing; the code reads the `from`th register of the steps */
     CAPTURE_STACK,   /* `size` bytes at `from` in the arguments on the stack */
     CAPTURE_POINTED, /* `size` bytes at the address that the payload has at `from` */
 

@@ -98,7 +98,7 @@ static bool is_constant(const struct expression *expression)
 }
 
 static void read_pieces(const struct reading *reading, const Dwarf_Op *operations, size_t count,
-                        bool is_at_entry, struct parameter_location *location)
+                        struct parameter_location *location)
 {
     struct expression piece = {operations};
 
@@ -113,9 +113,8 @@ static void read_pieces(const struct reading *reading, const Dwarf_Op *operation
         piece.size = next < end ? next->number : UINT64_MAX;
         if (is_constant(&piece))
             continue;
-        location->later_bytes |= byte_bits(piece.offset, piece.size);
-        if (is_at_entry)
-            read_at_entry(reading, &piece, location);
+        location->live_bytes |= byte_bits(piece.offset, piece.size);
+        read_at_entry(reading, &piece, location);
     }
 }
 
@@ -147,7 +146,9 @@ static struct parameter_location read_location(const struct reading *reading, Dw
         const bool is_at_entry = !has_seen_entry && start <= reading->start.after_landing &&
                                  (start >= reading->start.address || end > reading->start.address);
         has_seen_entry |= is_at_entry;
-        read_pieces(reading, operations, count, is_at_entry, &location);
+        location.exists = true;
+        if (is_at_entry)
+            read_pieces(reading, operations, count, &location);
         if (end == (Dwarf_Addr)-1 && names_memory(operations, count)) {
             location.is_in_memory = true;
             location.is_dereferenced = operations[count - 1].atom == DW_OP_deref;

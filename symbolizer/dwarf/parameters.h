@@ -14,7 +14,8 @@ struct parameter_location {
     struct value_place place;
     uint64_t given_bytes; /* a bit for each byte in those pieces, up to 64 */
     uint64_t registers;   /* the set of all that it is computed from there */
-    uint64_t later_bytes; /* a bit for each byte that has a place anywhere in the function */
+    uint64_t live_bytes;  /* a bit for each byte that has any place there, and is no constant */
+    bool exists;          /* somewhere in the function */
     bool is_in_memory;    /* for the whole function, though perhaps only after the prologue */
     bool is_dereferenced; /* that memory holds its address */
 };

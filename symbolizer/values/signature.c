@@ -21,6 +21,7 @@ static const char *const ONLY_RENAMED[] = {"*.lto_priv*", "*.llvm.*", "*.localal
                                            NULL};
 static const char *const COROUTINE_PARTS[] = {"*.actor*", "*.resume*", "*.destroy*", "*.cleanup*",
                                               NULL};
+static const char *const THUNKS[] = {"_ZTh*", "_ZTv*", "_ZTc*", NULL};
 static const char *const LLVM_PRODUCERS[] = {"*clang*", "*LLVM*", "*rustc*", "*oneAPI*", NULL};
 
 static const struct value_type UNKNOWN_TYPE = {VALUE_UNKNOWN};
@@ -148,7 +149,8 @@ static bool contradicts(const struct parameter_location *location,
     return false;
 }
 
-/* LLVM's callers pass rubbish for what the function does not use, and it then has no location. */
+/* LLVM's callers pass rubbish for what the function does not use, and it then has no location at
+ * the entry. A later one may be that of a value which the function has assigned to it. */
 static bool is_used(const struct parameter_location *location, const struct signature_value *value)
 {
     const struct value_place *place = &value->place;
@@ -156,13 +158,18 @@ static bool is_used(const struct parameter_location *location, const struct sign
     for (unsigned i = 0; !location->is_in_memory && i < place->count; i++) {
         const struct value_piece *piece = &place->pieces[i];
         const uint32_t size = i + 1 < place->count ? piece[1].offset - piece->offset : 64;
-        const uint64_t bytes = location->later_bytes >> piece->offset << (64 - size);
+        const uint64_t bytes = location->live_bytes >> piece->offset << (64 - size);
         const bool is_plain =
             !value_is_aggregate(value->type) && place->count == 1 && piece->storage != ON_STACK;
-        if (!(location->registers & value_piece_register(piece)) && (is_plain || bytes == 0))
+        if (bytes == 0 || (is_plain && !(location->registers & value_piece_register(piece))))
             return false;
     }
     return true;
+}
+
+static bool is_in_registers(const struct value_place *place)
+{
+    return place->count > 0 && place->pieces->storage != ON_STACK;
 }
 
 /* Returns false if DWARF shows that the function does not keep to the convention. */
@@ -186,9 +193,11 @@ static bool place_by_convention(const struct placing *placing)
         holds &= value->place.count == 0 || !contradicts(location, value);
         const bool is_unused = traits->is_optimized_by_llvm && !is_used(location, value);
         holds &= !(is_unused && traits->is_local);
+        value->needs_read = is_unused && location->exists && is_in_registers(&value->place);
         /* Without a prototype, a float is passed as a double. */
-        if (is_unused || (traits->is_unprototyped && value->type->kind == VALUE_FLOAT &&
-                          value->type->size == sizeof(float)))
+        if ((is_unused && !value->needs_read) ||
+            (traits->is_unprototyped && value->type->kind == VALUE_FLOAT &&
+             value->type->size == sizeof(float)))
             value->place = (struct value_place){0};
     }
     return holds;
@@ -283,6 +292,7 @@ static void place_values(const struct placing *placing)
     for (unsigned i = 0; i < placing->signature->count; i++) {
         const struct parameter_location *location = &placing->entries[i].location;
         struct signature_value *value = &placing->signature->parameters[i];
+        value->needs_read &= is_trusted;
         if (value->type->kind == VALUE_STRUCT && bytes_in_use(value->type, 0) == 0)
             value->place = (struct value_place){.is_known = true};
         else if (!is_trusted || !value->place.is_known)
@@ -332,8 +342,9 @@ bool symbol_file_starts_function(struct symbol_file *file, uint64_t address)
 {
     const struct elf_symbol *symbol = ranges_find(module_symbols(file)->functions, address);
 
-    return !symbol || !(symbol_has_suffix(symbol, ".cold") ||
-                        symbol_table_ifunc(module_symbols(file), address));
+    return !symbol ||
+           !(symbol_has_suffix(symbol, ".cold") || text_matches_any(THUNKS, symbol->name) ||
+             symbol_table_ifunc(module_symbols(file), address));
 }
 
 struct signature *symbol_file_signature(struct symbol_file *file, uint64_t address)
@@ -375,6 +386,7 @@ struct signature *symbol_file_signature(struct symbol_file *file, uint64_t addre
         placing.traits.result_doubt = RESULT_IF_READ;
     else if (symbol_has_suffix(symbol, ".isra"))
         placing.traits.result_doubt = RESULT_IF_WRITTEN_AND_READ;
+    placing.signature->may_lack_unused = placing.traits.is_optimized_by_llvm;
     place_values(&placing);
     return placing.signature;
 }

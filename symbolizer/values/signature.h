@@ -12,6 +12,8 @@ struct signature_value {
     const char *name; /* NULL if it has none */
     const struct value_type *type;
     struct value_place place;
+    bool
+        needs_read; /* the place holds only if the code reads its registers before it writes them */
 };
 
 /* When the result's place holds. The code can show that, but the debug information cannot. */
@@ -25,11 +27,15 @@ struct signature {
     struct signature_value result; /* its type is NULL for void */
     enum result_doubt result_doubt;
     bool is_part; /* the compiler has split it off the function */
+    /* Callers need not fill in an argument on the stack that the code never refers to. A struct has
+     * its location there even so. */
+    bool may_lack_unused;
     unsigned count;
     struct signature_value parameters[];
 };
 
-/* False for a cold part, and for the resolver of an indirect function. Patterns match those too. */
+/* False for a cold part, a thunk, and the resolver of an indirect function. Patterns match those
+ * too. */
 bool symbol_file_starts_function(struct symbol_file *file, uint64_t address);
 
 /* Returns the signature of the function that starts at `address`, for g_free. Returns NULL if debug

@@ -314,6 +314,7 @@ const struct architecture *architecture_x86_64(void)
         .max_call_stack_bytes = RED_ZONE,
         .decode = decode,
         .use_of = register_use_x86_64,
+        .stack_argument_of = stack_argument_x86_64,
         .encode_jump = encode_jump,
         .call_hook = call_hook,
         .detour = detour,

@@ -5,6 +5,7 @@
 #ifdef HAVE_ZYDIS
 #include <Zydis/Zydis.h>
 
+#include "planner/input/module_code.h"
 #include "support/patterns.h"
 
 /* Many others name a vector register only to keep its upper part. */
@@ -39,17 +40,24 @@ static bool needs_its_operands(const ZydisDecodedInstruction *raw,
     return raw->mnemonic != ZYDIS_MNEMONIC_PUSH;
 }
 
+static bool decode(const struct decoded_instruction *instruction, ZydisDecodedInstruction *raw,
+                   ZydisDecodedOperand *operands)
+{
+    ZydisDecoder decoder;
+
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return ZYAN_SUCCESS(
+        ZydisDecoderDecodeFull(&decoder, instruction->bytes, instruction->size, raw, operands));
+}
+
 struct register_use register_use_x86_64(const struct decoded_instruction *instruction,
                                         struct value_register reg)
 {
-    ZydisDecoder decoder;
     ZydisDecodedInstruction raw;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     struct register_use use = {0};
 
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, instruction->bytes, instruction->size, &raw,
-                                             operands)))
+    if (!decode(instruction, &raw, operands))
         return (struct register_use){.may_write = true};
     for (unsigned i = 0; i < raw.operand_count; i++) {
         const ZydisDecodedOperand *operand = &operands[i];
@@ -65,5 +73,21 @@ struct register_use register_use_x86_64(const struct decoded_instruction *instru
     use.reads &= needs_its_operands(&raw, operands, reg);
     use.may_write = use.writes;
     return use;
+}
+
+/* A frame of unknown size has a frame pointer, which lies a word below the return address. */
+int64_t stack_argument_x86_64(const struct decoded_instruction *instruction, int32_t frame)
+{
+    enum { WORD = 8 };
+    const ZydisRegister base = frame == FRAME_UNKNOWN ? ZYDIS_REGISTER_RBP : ZYDIS_REGISTER_RSP;
+    ZydisDecodedInstruction raw;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+
+    if (!decode(instruction, &raw, operands))
+        return -1;
+    for (unsigned i = 0; i < raw.operand_count_visible; i++)
+        if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY && operands[i].mem.base == base)
+            return operands[i].mem.disp.value - (frame == FRAME_UNKNOWN ? WORD : frame) - WORD;
+    return -1;
 }
 #endif

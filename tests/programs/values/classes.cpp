@@ -1,4 +1,5 @@
-// Passes and returns what C++ adds: strings, references, and classes that may not be copied as bytes.
+// Passes and returns what C++ adds: strings, references, and classes that may not be copied as
+// bytes.
 #include <chrono>
 #include <memory>
 #include <string>
@@ -10,7 +11,8 @@
 
 enum class Mode : unsigned char { Fast, Safe = 200 };
 
-struct Empty {};
+struct Empty {
+};
 struct Plain {
     Plain(int id) : id(id) {}
     Plain(const Plain &) = default;
@@ -18,7 +20,10 @@ struct Plain {
 };
 struct Counted {
     Counted(int id) : id(id) {}
-    ~Counted() { USE(id); }
+    ~Counted()
+    {
+        USE(id);
+    }
     int id;
 };
 struct Copied {
@@ -38,8 +43,9 @@ struct Named {
     int size;
 };
 
-CALLED size_t v_strings(const std::string &by_reference, std::string by_value, std::string_view view,
-                        int after)
+// NOLINTBEGIN(performance-unnecessary-value-param): those are what is tested
+CALLED size_t v_strings(const std::string &by_reference, std::string by_value,
+                        std::string_view view, int after)
 {
     USE_POINTER(view.data());
     return by_reference.size() + by_value.size() + view.size() + after;
@@ -60,9 +66,17 @@ CALLED int v_classes(Plain plain, Counted counted, Copied copied, Holder holder,
     return plain.id + counted.id + copied.id + holder.counted.id + after;
 }
 
+// NOLINTEND(performance-unnecessary-value-param)
+
 CALLED Counted v_returns_class(int id)
 {
     return id;
+}
+
+CALLED Empty v_returns_empty(int id)
+{
+    USE(id);
+    return {};
 }
 
 CALLED Mode v_derived(Derived derived)
@@ -102,8 +116,15 @@ struct Base {
 
 struct v_Server : virtual Base {
     CALLED explicit v_Server(int port) : port(port) {}
-    CALLED int handle(int request) const { USE_POINTER(this); return port + request; }
-    CALLED static int lone(int request) { return request + 1; }
+    CALLED int handle(int request) const
+    {
+        USE_POINTER(this);
+        return port + request;
+    }
+    CALLED static int lone(int request)
+    {
+        return request + 1;
+    }
     int port;
 };
 
@@ -123,6 +144,8 @@ int main()
     //= v_classes(plain={id=1}, counted={id=2}, copied={id=3}, holder={counted={id=4}}, arg5={}, after=5) = 15
     USE(v_returns_class(6).id);
     //= v_returns_class(id=6) = {id=6}
+    v_returns_empty(6);
+    //= v_returns_empty(id=6) = {}
     USE((int)v_derived({7, Mode::Safe}));
     //= v_derived(derived={id=7, mode=Safe}) = Safe
     USE(v_references(8, 0.5, {"name", 9}));

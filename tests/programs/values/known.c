@@ -60,7 +60,7 @@ CALLED int v_parse(const char *text, int depth)
 CALLED long v_integers(signed char a, unsigned char b, short c, unsigned short d, int e, unsigned f,
                        long g, unsigned long h, long long i, char j)
 {
-    USE(j);
+    USE(j); // NOLINT(bugprone-signed-char-misuse): it is a number
     return a + b + c + d + e + (long)f + (g < 0) + (h > 0) + i;
 }
 
@@ -282,7 +282,8 @@ static void pass_text(void)
     //= v_text(text=0x70010000) = 0x70010000
     v_text(memcpy(end - 5, "last", 5));
     //= v_text(text="last") = "last"
-    v_text(memcpy(end - 6, "no end", 6));
+    v_text(memcpy(end - 6, "no end",
+                  6)); // NOLINT(bugprone-not-null-terminated-result): it must have no end
     //= v_text(text="no end…") = "no end…"
     v_text(memcpy(pages + 4090, "on two pages", 13));
     //= v_text(text="on two pages") = "on two pages"

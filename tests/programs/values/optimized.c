@@ -5,6 +5,10 @@ struct pair {
     long first, second;
 };
 
+struct large {
+    long a, b, c;
+};
+
 static volatile int sink;
 
 CALLED static int v_constant(int fixed, int varying)
@@ -68,6 +72,35 @@ CALLED static int v_overwritten(int a, int b)
     return a + b;
 }
 
+CALLED long v_assigned_struct(struct pair lost, struct pair kept)
+{
+    sink = 0;
+    lost = kept;
+    USE(lost.first);
+    return lost.second;
+}
+
+CALLED long v_assigned_on_stack(long a, long b, long c, long d, long e, long f, long lost)
+{
+    sink = (int)(a + b + c + d + e + f);
+    lost = sink;
+    USE(lost);
+    return lost;
+}
+
+CALLED static long v_half_constant(struct pair pair)
+{
+    USE(pair.first);
+    return pair.second;
+}
+
+CALLED long v_unused_on_stack(struct large ignored, struct large used)
+{
+    (void)ignored;
+    sink = 0;
+    return used.b;
+}
+
 CALLED int callee(int n)
 {
     sink = n;
@@ -102,6 +135,14 @@ int main(void)
     //? v_assigned(a=21, b=22) = 23
     USE(v_overwritten(HIDDEN(23), HIDDEN(24)));
     //? v_overwritten(a=23, b=24) = 46
+    USE(v_assigned_struct((struct pair){HIDDEN(31L), HIDDEN(32L)}, (struct pair){33, 34}));
+    //? v_assigned_struct(lost={first=31, second=32}, kept={first=33, second=34}) = 34
+    USE(v_assigned_on_stack(1, 2, 3, 4, 5, 6, HIDDEN(35L)));
+    //? v_assigned_on_stack(a=1, b=2, c=3, d=4, e=5, f=6, lost=35) = 21
+    USE(v_half_constant((struct pair){36, HIDDEN(37L)}));
+    //? v_half_constant(pair={first=36, second=37}) = 37
+    USE(v_unused_on_stack((struct large){HIDDEN(41L), 42, 43}, (struct large){44, 45, 46}));
+    //? v_unused_on_stack(ignored={a=41, b=42, c=43}, used={a=44, b=45, c=46}) = 45
     USE(v_tail_call(25));
     //? v_tail_call(n=25) = 126
     return 0;

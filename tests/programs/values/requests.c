@@ -36,17 +36,24 @@ CALLED long look_up(long id)
     return -id;
 }
 
+static void fill_ring(void)
+{
+    for (int i = 0; i < SLOW_STEPS; i++)
+        USE(tiny(i));
+}
+
 CALLED long handle(long id, const char *path)
 {
     USE_POINTER(path);
     USE(look_up(id));
     if (IS("slow") && id == count / 2) {
-        for (int i = 0; i < SLOW_STEPS; i++)
-            USE(tiny(i));
+        fill_ring();
         usleep(300000);
     }
     if (IS("fibers"))
         running = !running, swapcontext(&contexts[!running], &contexts[running]);
+    if (IS("fibers") && id == 2 * count - 1)
+        fill_ring();
     if (IS("jumps") && id % 3 == 0)
         longjmp(back, 1);
     if (IS("crash") && id == count)
@@ -98,7 +105,7 @@ static void prepare_fiber(void)
 
 int main(int argc, char **argv)
 {
-    pthread_t thread;
+    pthread_t thread = 0;
     pid_t child = 0;
 
     EXPECT(argc == 3);

@@ -26,7 +26,7 @@ each_build check_all
 
 # A function's own result is still known if a caller uses it.
 check optimized.c 11
-assert_match "a clone's result" 'v_half\(pair=[^)]*, after=15\) = 29' "$(replay)"
+assert_match "a clone's result" 'v_half\(pair=[^)]*, after=15\) = 29' "$(replay t.fxt)"
 check classes.cpp 2 -finstrument-functions -D_GLIBCXX_USE_CXX11_ABI=0
 check optimized.c 20 -flto
 
@@ -39,7 +39,8 @@ runs_on_x86_64 "libc++" || exit 0
 package() {
     "$SOURCE_DIR/tests/tools/conda_package" "$1" 14.0.6
 }
-libcxx=$(package libcxx) && abi=$(package libcxxabi) ||
+if ! libcxx=$(package libcxx) || ! abi=$(package libcxxabi); then
     skip_rest package "libc++ could not be installed with micromamba"
+fi
 LD_LIBRARY_PATH=$libcxx/lib:$abi/lib COMPILER=clang check classes.cpp 2 \
     -stdlib=libc++ -isystem "$libcxx/include/c++/v1" -L"$libcxx/lib" -L"$abi/lib" -lc++abi

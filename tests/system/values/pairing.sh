@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 # Prints how many requests have all their values. It fails if any value is wrong, or is under the wrong
 # caller.
 whole_requests() {
-    replay "${1:-t.fxt}" | awk '
+    replay t.fxt | awk '
         function check(holds) { if (!holds) { print "wrong: " $0 >"/dev/stderr"; exit 1 } }
         { depth = match($0, /[^ ]/); id_at[depth] = ""; split($0, part, /[(), ="]+/) }
         { first = part[1] == "" ? 2 : 1; name = part[first]; id = part[first + 2]; result = $NF }
@@ -46,8 +46,8 @@ check() {
     assert_between "requests among signals" 10000 9999999 "$(whole_requests)"
     serve --mode circular ./requests plain 3000
     assert_between "requests in a ring" 20 300 "$(whole_requests)"
-    serve --mode circular ./requests fibers 1000
-    assert_between "requests on two fibers, in a ring" 1 300 "$(whole_requests)"
+    serve -P tiny --mode circular ./requests fibers 1000
+    assert_between "requests on two fibers, in a ring" 0 2 "$(whole_requests)"
     serve --only look_up ./requests plain 10
     assert_equal "calls under ONLY" 20 "$(replay | grep -c '^look_up(id=[0-9]*) = -')"
     serve -P tiny --mute auto --mute-calls 100 --mute-below 1s ./requests plain 20000
