@@ -17,14 +17,14 @@ struct value_field {
     uint16_t string; /* the offset of its struct captured_string, if it has one */
 };
 
-enum { MAX_VALUE_READS = 2 };
+enum { MAX_VALUE_READS = MAX_VALUE_PIECES + 1 };
 
 struct captured_value {
     char *name;
     GArray *fields; /* of struct value_field; NULL if the value is unknown */
     char *after;    /* the text after the last field; it is empty unless the value is a struct */
-    /* The offsets of the bytes that say whether its memory could be read. */
-    uint16_t reads[MAX_VALUE_PIECES + 1];
+    /* The offsets of the bytes that say whether it was passed and could be read. */
+    uint16_t reads[MAX_VALUE_READS];
     unsigned read_count;
 };
 

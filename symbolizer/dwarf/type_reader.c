@@ -220,6 +220,15 @@ static bool add_member(struct type_reader *reader, struct value_type *type, Dwar
     return true;
 }
 
+/* DWARF does not say so, but the offsets or the size may show it. */
+static bool is_packed(const struct value_type *type)
+{
+    FOR_EACH_VALUE_MEMBER (member, type)
+        if (member->bits == 0 && member->offset % MAX(member->type->alignment, 1) != 0)
+            return true;
+    return type->size % type->member_alignment != 0;
+}
+
 /* A view has a pointer and a length, in either order. */
 static void find_view(struct value_type *type)
 {
@@ -270,6 +279,8 @@ static struct value_type composite(struct type_reader *reader, Dwarf_Die *die, u
             is_known &= add_member(reader, &type, &child);
         is_known &= tag != DW_TAG_variant_part;
     }
+    if (is_packed(&type))
+        type.member_alignment = 1;
     type.alignment = MAX(type.member_alignment,
                          (uint32_t)MIN(entry_number(die, DW_AT_alignment), MAX_TYPE_BYTES));
     type.is_passed_by_address = class_is_passed_by_address(die, type.is_passed_by_address);

@@ -281,6 +281,16 @@ static void check_result(const struct placing *placing, bool is_contradicted)
     placing->signature->result_doubt = traits->result_doubt;
 }
 
+/* LLVM's location may hold only after the prologue, which may load an argument from the stack into
+ * an unused register. It never changes the convention of an exported function. */
+static bool may_be_late(const struct parameter_location *location,
+                        const struct signature_value *value, const struct function_traits *traits)
+{
+    return traits->is_optimized_by_llvm && traits->is_c_or_cxx &&
+           traits->convention <= DW_CC_normal && value->place.count > 0 &&
+           (!traits->is_local || !is_in_registers(&value->place)) && contradicts(location, value);
+}
+
 static void place_values(const struct placing *placing)
 {
     const struct function_traits *traits = &placing->traits;
@@ -296,7 +306,8 @@ static void place_values(const struct placing *placing)
         if (value->type->kind == VALUE_STRUCT && bytes_in_use(value->type, 0) == 0)
             value->place = (struct value_place){.is_known = true};
         else if (!is_trusted || !value->place.is_known)
-            value->place = is_in_order && is_usable(location, value->type, traits)
+            value->place = is_in_order && is_usable(location, value->type, traits) &&
+                                   !may_be_late(location, value, traits)
                                ? location->place
                                : (struct value_place){0};
     }

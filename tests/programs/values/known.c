@@ -282,8 +282,8 @@ static void pass_text(void)
     //= v_text(text=0x70010000) = 0x70010000
     v_text(memcpy(end - 5, "last", 5));
     //= v_text(text="last") = "last"
-    v_text(memcpy(end - 6, "no end",
-                  6)); // NOLINT(bugprone-not-null-terminated-result): it must have no end
+    // NOLINTNEXTLINE(bugprone-not-null-terminated-result): it must have no end
+    v_text(memcpy(end - 6, "no end", 6));
     //= v_text(text="no end…") = "no end…"
     v_text(memcpy(pages + 4090, "on two pages", 13));
     //= v_text(text="on two pages") = "on two pages"

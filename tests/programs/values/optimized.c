@@ -9,6 +9,11 @@ struct large {
     long a, b, c;
 };
 
+struct __attribute__((packed)) tight {
+    long first;
+    long double second;
+};
+
 static volatile int sink;
 
 CALLED static int v_constant(int fixed, int varying)
@@ -101,6 +106,29 @@ CALLED long v_unused_on_stack(struct large ignored, struct large used)
     return used.b;
 }
 
+CALLED long v_packed(struct large before, struct tight tight)
+{
+    sink = 0;
+    return before.a + tight.first;
+}
+
+/* On x86-64, clang's prologue loads the flag into a register of the unused pair. */
+CALLED int v_loaded_early(long a, long b, long c, long d, struct pair ignored, _Bool flag)
+{
+    (void)ignored;
+    sink = 0;
+    USE(a);
+    USE(b);
+    USE(c);
+    USE(d);
+#ifdef __x86_64__
+    __asm__ volatile("" : : : "rax", "memory");
+#endif
+    static volatile _Bool kept;
+    kept = flag;
+    return kept;
+}
+
 CALLED int callee(int n)
 {
     sink = n;
@@ -143,6 +171,10 @@ int main(void)
     //? v_half_constant(pair={first=36, second=37}) = 37
     USE(v_unused_on_stack((struct large){HIDDEN(41L), 42, 43}, (struct large){44, 45, 46}));
     //? v_unused_on_stack(ignored={a=41, b=42, c=43}, used={a=44, b=45, c=46}) = 45
+    USE(v_packed((struct large){51, 52, 53}, (struct tight){54, 0.5}));
+    //? v_packed(before={a=51, b=52, c=53}, tight={first=54, second=0.5}) = 105
+    USE(v_loaded_early(1, 2, 3, 4, (struct pair){0, 0}, 0));
+    //? v_loaded_early(a=1, b=2, c=3, d=4, ignored={first=0, second=0}, flag=false) = 0
     USE(v_tail_call(25));
     //? v_tail_call(n=25) = 126
     return 0;

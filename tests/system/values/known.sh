@@ -19,16 +19,16 @@ check_all() {
     [[ $OPTIMIZE != -O0 ]] || is_optimized=0
     check known.c $((2 + 2 * is_optimized))
     check known.c $((2 + 2 * is_optimized)) -finstrument-functions
-    check optimized.c $((11 * is_optimized))
+    check optimized.c $((19 * is_optimized))
     check classes.cpp 2
 }
 each_build check_all
 
 # A function's own result is still known if a caller uses it.
-check optimized.c 11
+check optimized.c 13
 assert_match "a clone's result" 'v_half\(pair=[^)]*, after=15\) = 29' "$(replay t.fxt)"
 check classes.cpp 2 -finstrument-functions -D_GLIBCXX_USE_CXX11_ABI=0
-check optimized.c 20 -flto
+check optimized.c 40 -flto
 
 end_if_emulated "clang"
 need clang
