@@ -22,8 +22,10 @@ struct open_call {
 };
 
 struct recent_calls {
-    GArray *shards;      /* of struct shard_reading, in the pool's order */
-    GArray *open_calls;  /* at the last reading */
+    GArray *shards;                /* of struct shard_reading, in the pool's order */
+    GArray *open_calls;            /* at the last reading */
+    GArray *listed;                /* those that are open at the next */
+    struct shard_pool *idle_paths; /* its one shard has the nodes of idle threads' calls */
     GHashTable *callers; /* by function: a node to stand for it as the parent of folded ones */
 };
 
@@ -52,6 +54,8 @@ struct recent_calls *recent_calls_new(void)
 {
     const struct recent_calls recent = {g_array_new(false, false, sizeof(struct shard_reading)),
                                         g_array_new(false, false, sizeof(struct open_call)),
+                                        g_array_new(false, false, sizeof(struct open_call)),
+                                        shard_pool_new(),
                                         g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 
     g_array_set_clear_func(recent.shards, shard_reading_clear);
@@ -62,6 +66,8 @@ void recent_calls_free(struct recent_calls *recent)
 {
     g_array_unref(recent->shards);
     g_array_unref(recent->open_calls);
+    g_array_unref(recent->listed);
+    shard_pool_free(recent->idle_paths);
     g_hash_table_unref(recent->callers);
     g_free(recent);
 }
@@ -169,23 +175,47 @@ static void read_functions(const struct difference *difference, struct shard_rea
     }
 }
 
-static void list_open_calls(GArray *calls, const struct live_track *live, uint64_t now)
+void recent_calls_list_track(struct recent_calls *recent, const struct track *track,
+                             bool is_blocked, enum off_cpu_kind reason, uint64_t now)
 {
-    const struct track *track = live->track;
     const uint64_t end = MAX(now, track->time);
-    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
     for (const struct frame *frame = track->frames + 1; frame <= track->top; frame++) {
-        const struct open_call call = {frame->node,
-                                       frame[-1].node,
-                                       end - frame->start,
-                                       track->calls - frame->calls_before,
-                                       g_hash_table_add(functions, frame->node->stats),
-                                       live->is_blocked && frame == track->top ? end - track->time
-                                                                               : 0,
-                                       live->reason};
-        g_array_append_val(calls, call);
+        const struct open_call call = {
+            .node = frame->node,
+            .parent = frame[-1].node,
+            .ns = end - frame->start,
+            .nested_calls = track->calls - frame->calls_before,
+            .is_outermost = g_hash_table_add(seen, frame->node->stats),
+            .blocked_ns = is_blocked && frame == track->top ? end - track->time : 0,
+            .reason = reason,
+        };
+        g_array_append_val(recent->listed, call);
     }
+}
+
+void recent_calls_list_idle(struct recent_calls *recent, const GPtrArray *functions, uint64_t ns)
+{
+    struct profile_shard *shard = shard_pool_borrow(recent->idle_paths, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    struct node *parent = &shard->root;
+
+    for (guint i = 0; i < functions->len; i++) {
+        struct node *node =
+            shard_node(shard, parent, shard_function_stats(shard, functions->pdata[i]));
+        const struct open_call call = {
+            .node = node,
+            .parent = parent,
+            .ns = ns,
+            .is_outermost = g_hash_table_add(seen, node->stats),
+            .blocked_ns = i + 1 == functions->len ? ns : 0,
+            .reason = OFF_CPU_OTHER,
+        };
+        g_array_append_val(recent->listed, call);
+        parent = node;
+    }
+    shard_pool_return(shard);
 }
 
 /* Counts them as if they ended now. `sign` is 1 or, modulo 2 to the 64, -1. */
@@ -226,18 +256,17 @@ static void remove_negative_times(struct profile_shard *shard)
     }
 }
 
-struct shard_pool *recent_calls_read(struct recent_calls *recent, const struct shard_pool *shards,
-                                     const GArray *tracks, uint64_t now)
+struct shard_pool *recent_calls_read(struct recent_calls *recent, const struct shard_pool *shards)
 {
     struct shard_pool *result = shard_pool_new();
     g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
     const struct difference difference = {shard_pool_borrow(result, NULL), nodes, recent->callers};
 
     count_open_calls(&difference, recent->open_calls, UINT64_MAX);
-    g_array_set_size(recent->open_calls, 0);
-    for (guint i = 0; i < tracks->len; i++)
-        list_open_calls(recent->open_calls, &g_array_index(tracks, struct live_track, i), now);
-    count_open_calls(&difference, recent->open_calls, 1);
+    count_open_calls(&difference, recent->listed, 1);
+    g_array_unref(recent->open_calls);
+    recent->open_calls = recent->listed;
+    recent->listed = g_array_new(false, false, sizeof(struct open_call));
 
     while (recent->shards->len < shards->all->len) {
         const struct shard_reading reading = {

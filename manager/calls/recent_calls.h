@@ -8,19 +8,20 @@
 
 struct recent_calls;
 
-struct live_track {
-    const struct track *track;
-    bool is_blocked; /* since its latest event */
-    enum off_cpu_kind reason;
-};
-
 /* The result must be freed, unread, once the shards have been. */
 struct recent_calls *recent_calls_new(void);
 void recent_calls_free(struct recent_calls *recent);
 
-/* Returns a new pool that has only the differences. The caller frees it before the next reading.
- * `tracks` has a struct live_track for each that may have open calls. */
-struct shard_pool *recent_calls_read(struct recent_calls *recent, const struct shard_pool *shards,
-                                     const GArray *tracks, uint64_t now);
+/* Before each reading, list all calls that are open with these two. */
+
+/* `reason` counts only if the track has been blocked since its latest event. */
+void recent_calls_list_track(struct recent_calls *recent, const struct track *track,
+                             bool is_blocked, enum off_cpu_kind reason, uint64_t now);
+
+/* For a thread that has been in these functions for `ns`, and has no events yet to say so. */
+void recent_calls_list_idle(struct recent_calls *recent, const GPtrArray *functions, uint64_t ns);
+
+/* Returns a new pool that has only the differences. The caller frees it before the next reading. */
+struct shard_pool *recent_calls_read(struct recent_calls *recent, const struct shard_pool *shards);
 
 #endif

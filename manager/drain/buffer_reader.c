@@ -416,6 +416,16 @@ void buffer_reader_save_if_idle(struct buffer_reader *reader, const struct threa
     g_queue_push_tail(&reader->idle, idle);
 }
 
+GPtrArray *buffer_reader_idle_functions(const struct buffer_reader *reader)
+{
+    const struct idle_thread *idle = reader->idle.tail ? reader->idle.tail->data : NULL;
+
+    return idle && reader->streaming &&
+                   idle_thread_interval(idle) > reader->checkpoint.interval.number
+               ? idle_thread_functions(idle, reader->process)
+               : NULL;
+}
+
 static void dispatch_idle_context(struct buffer_reader *reader, struct decoder *decoder)
 {
     for (struct idle_thread *idle; (idle = g_queue_pop_head(&reader->idle)); g_free(idle))

@@ -44,6 +44,10 @@ void buffer_reader_abandon(struct buffer_reader *reader);
  * recorded as open for the whole interval. Call it before the thread is told to stop. */
 void buffer_reader_save_if_idle(struct buffer_reader *reader, const struct thread_config *config);
 
+/* Returns a new array of the functions that it has saved, unless the thread has been read since, or
+ * is read only at the end; then NULL. The workers must be paused. */
+GPtrArray *buffer_reader_idle_functions(const struct buffer_reader *reader);
+
 /* After a stop: reads a streaming buffer's part of the interval, and ends its open calls. */
 void buffer_reader_end_interval(struct buffer_reader *reader);
 

@@ -2,6 +2,7 @@
 
 #include "manager/drain/decoder.h"
 #include "manager/events/track_end.h"
+#include "manager/modules/imports.h"
 #include "manager/waits/poll_log.h"
 
 struct idle_thread {
@@ -37,6 +38,23 @@ struct idle_thread *idle_thread_capture(struct thread_buffer *buffer, struct pro
 uint32_t idle_thread_interval(const struct idle_thread *idle)
 {
     return idle->context.interval;
+}
+
+GPtrArray *idle_thread_functions(const struct idle_thread *idle, struct process_state *process)
+{
+    struct symbol_registry *symbols = recording_symbols(process->recording);
+    const uint64_t ticks = timebase_ticks_now(recording_timebase(process->recording));
+    GPtrArray *functions = g_ptr_array_new();
+    struct mapping mapping;
+
+    for (size_t i = 0; i < MIN(idle->depth, MAX_CONTEXT_FRAMES); i++) {
+        const uint64_t address = idle->context.functions[i] & SLOT_VALUE_MASK;
+        g_ptr_array_add(functions,
+                        address_space_find(process->space, address, ticks, &mapping)
+                            ? function_in_process(symbols, process->space, &mapping, address)
+                            : symbols->unknown);
+    }
+    return functions;
 }
 
 void idle_thread_dispatch(const struct idle_thread *idle, struct decoder *decoder)

@@ -15,6 +15,9 @@ struct idle_thread *idle_thread_capture(struct thread_buffer *buffer, struct pro
 
 uint32_t idle_thread_interval(const struct idle_thread *idle);
 
+/* Returns a new array of the struct function that it is in, the outermost first. */
+GPtrArray *idle_thread_functions(const struct idle_thread *idle, struct process_state *process);
+
 /* Opens its calls, unless the thread has written a context for that interval itself since. */
 void idle_thread_dispatch(const struct idle_thread *idle, struct decoder *decoder);
 

@@ -36,34 +36,49 @@ void recent_profile_free(struct recent_profile *recent)
 
 static void drain_provider(struct provider *provider, void *processes)
 {
+    provider_save_idle_threads(provider);
     provider_drain(provider);
     g_ptr_array_add(processes, provider->process);
 }
 
-static void list_tracks(struct provider *provider, void *tracks)
+/* The recording will count these calls from the start of the interval, but only once the thread has
+ * woken. Without them, all of that time would fall into one reading. */
+static void list_idle_calls(const struct recent_profile *recent, const struct provider *provider,
+                            const struct buffer_reader *reader)
 {
+    const struct process_state *process = provider->process;
+    const uint64_t start =
+        intervals_find(recording_intervals(process->recording), provider->config.interval)->start;
+    g_autoptr(GPtrArray) functions = buffer_reader_idle_functions(reader);
+
+    if (functions && start >= process->granted_ns && start < recent->read_ns)
+        recent_calls_list_idle(recent->calls, functions, recent->read_ns - start);
+}
+
+static void list_open_calls(struct provider *provider, void *context)
+{
+    const struct recent_profile *recent = context;
+
     for (guint i = 0; i < provider->buffers->len; i++) {
-        struct track *track = buffer_reader_track(provider_buffer(provider, i)->reader);
+        const struct buffer_reader *reader = provider_buffer(provider, i)->reader;
+        const struct track *track = buffer_reader_track(reader);
         if (track)
-            g_array_append_vals(
-                tracks,
-                &(struct live_track){track, track->blocking_calls > 0, reason_for_blocking(track)},
-                1);
+            recent_calls_list_track(recent->calls, track, track->blocking_calls > 0,
+                                    reason_for_blocking(track), recent->read_ns);
+        list_idle_calls(recent, provider, reader);
     }
     g_autoptr(GList) parked = fibers_parked(provider->process);
     for (const GList *next = parked; next; next = next->next)
-        g_array_append_vals(tracks, &(struct live_track){next->data, true, OFF_CPU_IDLE}, 1);
+        recent_calls_list_track(recent->calls, next->data, true, OFF_CPU_IDLE, recent->read_ns);
 }
 
 static struct shard_pool *read_calls(struct recent_profile *recent,
-                                     struct provider_table *providers, uint64_t now)
+                                     struct provider_table *providers)
 {
-    g_autoptr(GArray) tracks = g_array_new(false, false, sizeof(struct live_track));
-
     workers_pause(providers->workers);
-    provider_table_each_unread(providers, list_tracks, tracks);
+    provider_table_each_unread(providers, list_open_calls, recent);
     struct shard_pool *calls =
-        recent_calls_read(recent->calls, recording_shards(providers->recording), tracks, now);
+        recent_calls_read(recent->calls, recording_shards(providers->recording));
     workers_resume(providers->workers);
     return calls;
 }
@@ -101,7 +116,7 @@ struct profile *recent_profile_read(struct recent_profile *recent, struct provid
     profile->run.end_ns = recent->read_ns = now;
 
     provider_table_each_unread(providers, drain_provider, processes);
-    struct shard_pool *calls = read_calls(recent, providers, now);
+    struct shard_pool *calls = read_calls(recent, providers);
     read_rows(recent->rows, providers, processes, profile);
     if (is_first) {
         recent_rows_discard(recent->rows);

@@ -78,9 +78,13 @@ assert_between "the call's last part" 0 "$(interval_ns)" \
 # A clearing frees all that the last reading was of.
 fxtprof session stop "$NAME" >/dev/null
 fxtprof session start "$NAME" --disposition clear >/dev/null
+ask
+ask
+assert_equal "a thread that sleeps through the start" "$(interval_ns)" "$(figure function main .total_ns)"
 order sell 9
 ask
 assert_equal "after a clearing" 9 "$(figure function weigh .calls)"
+assert_between "its time when it has woken" 1 "$(interval_ns)" "$(figure function main .total_ns)"
 
 # The workers are busy meanwhile, and the trace loses nothing to the readings.
 echo 'sell 1000000' >&8
