@@ -10,8 +10,9 @@ enum { MAX_HEAPS = 500 };
 
 struct heap_profile {
     GPtrArray *ended;
-    GHashTable *rest;      /* struct profile_allocation, by stack */
-    uint64_t sample_bytes; /* the most of any heap */
+    GHashTable *rest;         /* struct profile_allocation, by stack */
+    GHashTable *of_all_ended; /* the same for all heaps that were added, with nothing live */
+    uint64_t sample_bytes;    /* the most of any heap */
     bool was_recorded, is_live;
 };
 
@@ -22,6 +23,7 @@ void *heap_profile_new(struct recording *recording)
 
     heaps->ended = g_ptr_array_new_with_free_func(heap_unref);
     heaps->rest = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    heaps->of_all_ended = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return heaps;
 }
 
@@ -31,6 +33,7 @@ void heap_profile_free(void *state)
 
     g_ptr_array_unref(heaps->ended);
     g_hash_table_unref(heaps->rest);
+    g_hash_table_unref(heaps->of_all_ended);
     g_free(heaps);
 }
 
@@ -62,6 +65,11 @@ static void add_to_rest(void *stack, void *pointer, void *rest)
     add_figures(sum_for(rest, stack), site, site->heap->was_replaced);
 }
 
+static void add_ended_site(void *stack, void *site, void *sums)
+{
+    add_figures(sum_for(sums, stack), site, true);
+}
+
 static struct heap *heap_at(const struct heap_profile *heaps, guint index)
 {
     return heaps->ended->pdata[index];
@@ -77,6 +85,7 @@ void heap_profile_add(struct recording *recording, struct heap *heap, bool was_r
         return;
     heaps->is_live |= heap->is_live;
     heaps->sample_bytes = MAX(heaps->sample_bytes, heap->sample_bytes);
+    g_hash_table_foreach(heap->sites, add_ended_site, heaps->of_all_ended);
     g_ptr_array_add(heaps->ended, heap_ref(heap));
     if (heaps->ended->len <= MAX_HEAPS)
         return;
@@ -101,20 +110,9 @@ static void add_running_site(void *stack, void *site, void *sums)
     add_figures(sum_for(sums, stack), site, false);
 }
 
-/* The blocks of a process that has ended are no longer live. */
-static void add_ended_site(void *stack, void *site, void *sums)
+static void copy_sum(void *stack, void *sum, void *sums)
 {
-    add_figures(sum_for(sums, stack), site, true);
-}
-
-static void add_ended_row(void *stack, void *pointer, void *sums)
-{
-    const struct profile_allocation *row = pointer;
-
-    add_ended_site(stack,
-                   &(struct site){.allocated = {row->allocations, row->bytes},
-                                  .short_lived = row->short_lived},
-                   sums);
+    *sum_for(sums, stack) = *(const struct profile_allocation *)sum;
 }
 
 void heap_profile_offer(struct recording *recording, const GPtrArray *processes,
@@ -125,6 +123,7 @@ void heap_profile_offer(struct recording *recording, const GPtrArray *processes,
     GHashTableIter all;
     void *stack, *sum;
 
+    g_hash_table_foreach(heaps->of_all_ended, copy_sum, sums);
     for (guint i = 0; i < processes->len; i++) {
         struct process_state *process = processes->pdata[i];
         LOCKED(&process->sequencer.lock);
@@ -133,9 +132,6 @@ void heap_profile_offer(struct recording *recording, const GPtrArray *processes,
         run->peak_heap_bytes += heap->live_bytes;
         run->heap_sample_bytes = MAX(run->heap_sample_bytes, heap->sample_bytes);
     }
-    for (guint i = 0; i < heaps->ended->len; i++)
-        g_hash_table_foreach(heap_at(heaps, i)->sites, add_ended_site, sums);
-    g_hash_table_foreach(heaps->rest, add_ended_row, sums);
     run->heap_is_live = true;
     for (g_hash_table_iter_init(&all, sums); g_hash_table_iter_next(&all, &stack, &sum);)
         recent_rows_offer(
