@@ -4,6 +4,7 @@
 #include "manager/cpu/perf_sampler.h"
 #include "manager/state/coverage.h"
 #include "manager/util/locked.h"
+#include "support/budget_policy.h"
 
 enum { SHARE_PER_THOUSAND = 100, MAX_POINTS = 4 << 20 };
 
@@ -18,7 +19,7 @@ struct cpu_samples {
 
 static uint64_t room_within(uint64_t budget)
 {
-    return MIN(budget / 1000 * SHARE_PER_THOUSAND, MAX_POINTS);
+    return MIN(budget_share(budget, SHARE_PER_THOUSAND), MAX_POINTS);
 }
 
 void cpu_samples_add(struct cpu_samples *samples, const struct cpu_sample *sample)

@@ -9,6 +9,7 @@
 #include "manager/util/procfs.h"
 #include "manager/util/timebase.h"
 #include "protocol/public_tid.h"
+#include "support/budget_policy.h"
 
 enum { SHARE_PER_THOUSAND = 80, MAX_SWITCHES = 4 << 20, SHORTEST_STALL_NS = 20000 };
 
@@ -127,7 +128,7 @@ static void *scheduling_new(struct recording *recording)
     scheduling->diagnostics = recording_diagnostics(recording);
     scheduling->follower = perf_follower_new(&SWITCHES, scheduling);
     switch_log_init(&scheduling->log,
-                    MIN(settings->budget / 1000 * SHARE_PER_THOUSAND, MAX_SWITCHES),
+                    MIN(budget_share(settings->budget, SHARE_PER_THOUSAND), MAX_SWITCHES),
                     settings->mode == MODE_CIRCULAR, recording_ids(recording));
     scheduling->off_cpu = off_cpu_log_new(settings->mode == MODE_CIRCULAR);
     return scheduling;
@@ -145,8 +146,7 @@ static void scheduling_free(void *state)
 
 void scheduling_follow(struct scheduling *scheduling, pid_t pid)
 {
-    if (scheduling->log.room > 0)
-        perf_follower_add(scheduling->follower, pid);
+    perf_follower_add(scheduling->follower, pid);
 }
 
 void scheduling_stop(struct scheduling *scheduling)

@@ -41,6 +41,10 @@ assert_match "the caveat" "runnable time is unknown" "$(fxtprof report refused.f
 
 refusal=$(./scheduled probe) || skip_rest kernel "runnable time: perf_event_open: $refusal"
 
+# The profile does not depend on the timeline's room for context switches.
+FXTPROF_BUDGET=10 launch small.fxt ./time_parts
+assert_spends small.fxt is_preempted runnable running
+
 for mode in streaming circular; do
     FXTPROF_MODE=$mode launch $mode.fxt ./time_parts
     assert_hooked_waits $mode.fxt
