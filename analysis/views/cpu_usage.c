@@ -136,16 +136,16 @@ static GPtrArray *group(const struct profile *profile, const struct cpu_row *fra
 struct cpu_usage *cpu_usage_new(const struct profile *profile)
 {
     struct cpu_usage *usage = g_new0(struct cpu_usage, 1);
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) lines = g_hash_table_new(line_hash, line_equal);
 
     usage->names = function_names_new(profile);
-    usage->by_function = g_hash_table_new(NULL, NULL);
     usage->frames = frame_rows(profile, usage);
-    usage->functions = group(profile, usage->frames, usage->by_function, false);
+    usage->functions = group(profile, usage->frames, functions, false);
     usage->lines = group(profile, usage->frames, lines, true);
     for (unsigned i = usage->lines->len; i-- > 0;) {
         const struct cpu_row *line = usage->lines->pdata[i];
-        struct cpu_row *function = g_hash_table_lookup(usage->by_function, line->function);
+        struct cpu_row *function = g_hash_table_lookup(functions, line->function);
         if (line->symbol->file || !function->symbol->file)
             function->symbol = line->symbol;
     }
@@ -156,14 +156,7 @@ void cpu_usage_free(struct cpu_usage *usage)
 {
     g_ptr_array_unref(usage->functions);
     g_ptr_array_unref(usage->lines);
-    g_hash_table_unref(usage->by_function);
     function_names_free(usage->names);
     g_free(usage->frames);
     g_free(usage);
-}
-
-const struct cpu_row *cpu_usage_of(const struct cpu_usage *usage,
-                                   const struct named_symbol *function)
-{
-    return g_hash_table_lookup(usage->by_function, function);
 }

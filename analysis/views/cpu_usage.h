@@ -22,17 +22,11 @@ struct cpu_usage {
     GPtrArray *functions, *lines; /* of struct cpu_row, from the most self samples down */
     struct cpu_row *frames; /* one for each frame, and a last for the samples without a stack */
     struct function_names *names;
-    GHashTable *by_function; /* see cpu_usage_of */
 };
 
 /* The caller frees the result before the profile. */
 struct cpu_usage *cpu_usage_new(const struct profile *profile);
 void cpu_usage_free(struct cpu_usage *usage);
-
-/* Returns the row of one of `usage->names`, such as names->of_function[i], or NULL if no sample has
- * that function. */
-const struct cpu_row *cpu_usage_of(const struct cpu_usage *usage,
-                                   const struct named_symbol *function);
 
 /* Whether views of time should show the samples, for want of calls. */
 static inline bool profile_prefers_samples(const struct profile *profile)

@@ -92,7 +92,7 @@ struct report page_source_report(const struct page_source *source, FILE *stream)
     return (struct report){source->profile, stream, &NO_FILTER, .is_recent = !source->path};
 }
 
-const struct function_names *page_source_names(struct page_source *source)
+static const struct function_names *names_of(struct page_source *source)
 {
     if (!source->names)
         source->names = function_names_new(source->profile);
@@ -113,13 +113,13 @@ const char *page_source_label(struct page_source *source, const struct profile_s
     const size_t frame = row_holding(profile->frames, symbol);
 
     if (function < profile->functions->len)
-        return page_source_names(source)->of_function[function]->label;
-    return frame < profile->frames->len ? page_source_names(source)->of_frame[frame]->label : NULL;
+        return names_of(source)->of_function[function]->label;
+    return frame < profile->frames->len ? names_of(source)->of_frame[frame]->label : NULL;
 }
 
 bool *page_source_choose(struct page_source *source, bool of_frames, const char *label)
 {
-    const struct function_names *names = page_source_names(source);
+    const struct function_names *names = names_of(source);
     const unsigned count = (of_frames ? source->profile->frames : source->profile->functions)->len;
     bool *chosen = g_new0(bool, count + 1);
 

@@ -25,7 +25,7 @@ enum {
 /* What all pages are built from. */
 struct page_source {
     struct profile *profile;
-    struct function_names *names; /* NULL until page_source_names is called */
+    struct function_names *names; /* NULL until a label is needed */
     const char *path;             /* of the trace; NULL for `top` */
     char **source_folders;
     const char *caveat; /* why `top` lacks some figures, or NULL */
@@ -94,7 +94,6 @@ void page_explain(struct page *page, const struct page_source *source, const cha
 bool page_matches(const struct page *page, const char *text);
 
 struct report page_source_report(const struct page_source *source, FILE *stream);
-const struct function_names *page_source_names(struct page_source *source);
 
 /* Returns the label of a symbol that is part of a function or a frame of the profile. */
 const char *page_source_label(struct page_source *source, const struct profile_symbol *symbol);

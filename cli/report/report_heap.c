@@ -57,11 +57,7 @@ static void add_site(struct table_row *row, const struct profile_allocation *sit
 
 static struct table *tabulate(const struct profile *profile, bool by_stack)
 {
-    struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
-    table->expand = stack_expand;
-    table->context = profile;
-    if (!by_stack)
-        table->columns[STACK].key = NULL;
+    struct table *table = stacks_table_new(COLUMNS, G_N_ELEMENTS(COLUMNS), profile, by_stack);
     if (leaks_are_live(profile))
         table->columns[LEAKED_BYTES].heading = "live";
 

@@ -60,14 +60,10 @@ static struct table_row *row_for(struct table *table, GHashTable *rows, const st
 
 static struct table *tabulate(const struct profile *profile, bool by_stack)
 {
-    struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
+    struct table *table = stacks_table_new(COLUMNS, G_N_ELEMENTS(COLUMNS), profile, by_stack);
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    table->expand = stack_expand;
-    table->context = profile;
     table->name_column = FUNCTION;
-    if (!by_stack)
-        table->columns[STACK].key = NULL;
     for (unsigned i = 0; i < profile->io->len; i++) {
         const struct profile_io *io = PROFILE_ROW(profile->io, io, i);
         const struct profile_symbol *caller = stack_locker(profile, io->stack);

@@ -31,12 +31,7 @@ static const char CONTENTION[] = "contention", CONDITION[] = "condition", STUCK[
 
 static struct table *new_table(const struct profile *profile, bool with_stacks)
 {
-    struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
-    table->expand = stack_expand;
-    table->context = profile;
-    if (!with_stacks)
-        table->columns[WAITER_STACK].key = table->columns[HOLDER_STACK].key = NULL;
-    return table;
+    return stacks_table_new(COLUMNS, G_N_ELEMENTS(COLUMNS), profile, with_stacks);
 }
 
 static struct table_row *add_wait(struct table *table, const struct profile *profile,

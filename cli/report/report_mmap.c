@@ -55,11 +55,7 @@ static const void *group_of(const void *subject, uint32_t kind)
 
 static struct table *tabulate(const struct profile *profile, bool by_stack)
 {
-    struct table *table = table_new(COLUMNS, G_N_ELEMENTS(COLUMNS));
-    table->expand = stack_expand;
-    table->context = profile;
-    if (!by_stack)
-        table->columns[STACK].key = NULL;
+    struct table *table = stacks_table_new(COLUMNS, G_N_ELEMENTS(COLUMNS), profile, by_stack);
 
     struct function_names *names = function_names_new(profile);
     for (unsigned i = 0; i < profile->mappings->len; i++) {

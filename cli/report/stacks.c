@@ -97,7 +97,7 @@ static char *place_of(const struct profile *profile, const struct profile_frame 
     return g_string_free(place, FALSE);
 }
 
-void stack_expand(GString *text, const void *profile, uint64_t stack)
+static void stack_expand(GString *text, const void *profile, uint64_t stack)
 {
     g_autoptr(GPtrArray) frames = frames_of(profile, (uint32_t)stack);
     for (unsigned i = frames->len; i-- > 0;) {
@@ -109,6 +109,19 @@ void stack_expand(GString *text, const void *profile, uint64_t stack)
         if (i > 0)
             g_string_append_c(text, ';');
     }
+}
+
+struct table *stacks_table_new(const struct column *columns, unsigned count,
+                               const struct profile *profile, bool with_stacks)
+{
+    struct table *table = table_new(columns, count);
+
+    table->expand = stack_expand;
+    table->context = profile;
+    for (unsigned i = 0; i < count; i++)
+        if (columns[i].type == COLUMN_LAZY && !with_stacks)
+            table->columns[i].key = NULL;
+    return table;
 }
 
 static void print_frame(const struct profile *profile, const struct profile_frame *frame,

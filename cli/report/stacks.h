@@ -25,9 +25,10 @@ const struct profile_symbol *stack_locker(const struct profile *profile, uint32_
 /* Whether any of its frames has an address for a name. */
 bool stack_has_address(const struct profile *profile, uint32_t stack);
 
-/* Appends the stack as one line, the outermost frame first. It serves as a table's `expand`, with
- * the profile as the context. */
-void stack_expand(GString *text, const void *profile, uint64_t stack);
+/* Returns a new table whose lazy columns hold stacks of the profile. CSV and JSON have each as one
+ * line, the outermost frame first, but only `with_stacks`. */
+struct table *stacks_table_new(const struct column *columns, unsigned count,
+                               const struct profile *profile, bool with_stacks);
 
 /* Prints each frame on a line of its own, the innermost first, with `label` in the margin. */
 void stack_print(const struct profile *profile, uint32_t stack, const char *label, FILE *stream);

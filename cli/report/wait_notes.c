@@ -179,9 +179,23 @@ static void print_verdict(const struct listing *listing, enum verdict verdict, c
                        listing->with_stacks ? "--top" : "--by lock");
 }
 
-static void print_listing(const struct report *report, const struct unfinished *unfinished,
-                          bool with_stacks)
+/* A process that was killed while all of its threads waited may have hung too. */
+static bool may_have_hung(const struct profile *profile, const struct unfinished *unfinished)
 {
+    for (unsigned i = 0; i < profile->stuck->len; i++) {
+        const struct profile_stuck *stuck = PROFILE_ROW(profile->stuck, stuck, i);
+        if (stuck->was_killed && !stuck->others_ran)
+            return true;
+    }
+    return unfinished->stuck > 0;
+}
+
+static void print_listing(const struct report *report, bool with_stacks)
+{
+    g_autoptr(unfinished_waits) unfinished = unfinished_new(report->profile);
+
+    if (!with_stacks && !may_have_hung(report->profile, unfinished))
+        return;
     g_autoptr(GHashTable) threads = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) processes = g_hash_table_new(g_int64_hash, g_int64_equal);
     const struct listing listing = {
@@ -204,22 +218,12 @@ static void print_listing(const struct report *report, const struct unfinished *
 
 void print_unfinished_waits(const struct report *report)
 {
-    g_autoptr(unfinished_waits) unfinished = unfinished_new(report->profile);
-
-    print_listing(report, unfinished, true);
+    print_listing(report, true);
 }
 
 void print_unfinished_waits_briefly(const struct report *report)
 {
-    g_autoptr(unfinished_waits) unfinished = unfinished_new(report->profile);
-    bool is_wanted = unfinished->stuck > 0;
-
-    for (unsigned i = 0; i < report->profile->stuck->len; i++) {
-        const struct profile_stuck *stuck = PROFILE_ROW(report->profile->stuck, stuck, i);
-        is_wanted |= stuck->was_killed && !stuck->others_ran;
-    }
-    if (is_wanted)
-        print_listing(report, unfinished, false);
+    print_listing(report, false);
 }
 
 struct threads_time {

@@ -76,7 +76,8 @@ void spool_write(struct spool *spool, const void *data, size_t size)
     }
 }
 
-bool spool_read(struct spool *spool, uint64_t offset, void *data, size_t size)
+/* A failure is recorded like that of a write. */
+static bool read_back(struct spool *spool, uint64_t offset, void *data, size_t size)
 {
     spool_drain(spool);
     for (size_t done = 0; done < size && !spool->failure;) {
@@ -96,7 +97,7 @@ void spool_copy(struct spool *to, struct spool *from, uint64_t offset, uint64_t 
         size_t part = MIN(end - offset, SPOOL_BUFFER_BYTES);
         char *room = spool_reserve(to, part);
 
-        if (!spool_read(from, offset, room, part))
+        if (!read_back(from, offset, room, part))
             return;
         spool_commit(to, room + part);
         offset += part;

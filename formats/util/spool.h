@@ -33,10 +33,7 @@ bool spool_flush(struct spool *spool, GError **error);
 
 void spool_write(struct spool *spool, const void *data, size_t size);
 
-/* Reads back what was written to a scratch file. A failure is recorded like that of a write. */
-bool spool_read(struct spool *spool, uint64_t offset, void *data, size_t size);
-
-/* Appends a part of the file of `from` to `to`. */
+/* Appends a part of `from`, which must be a scratch file, to `to`. */
 void spool_copy(struct spool *to, struct spool *from, uint64_t offset, uint64_t size);
 
 static inline uint64_t spool_size(const struct spool *spool)

@@ -86,8 +86,9 @@ struct linked_allocator *linked_allocator_find(struct symbol_registry *symbols,
     return g_memdup2(&found, sizeof found);
 }
 
-void linked_allocator_free(struct linked_allocator *allocator)
+void linked_allocator_free(void *allocator)
 {
-    g_array_unref(allocator->functions);
+    if (allocator)
+        g_array_unref(((struct linked_allocator *)allocator)->functions);
     g_free(allocator);
 }

@@ -16,6 +16,8 @@ struct linked_allocator {
  * its caller's frame for its reports. */
 struct linked_allocator *linked_allocator_find(struct symbol_registry *symbols,
                                                struct module *module);
-void linked_allocator_free(struct linked_allocator *allocator);
+
+/* Accepts NULL. */
+void linked_allocator_free(void *allocator);
 
 #endif

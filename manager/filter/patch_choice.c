@@ -15,6 +15,7 @@ struct patch_choice {
     struct patterns *valued;   /* those of ARGS, or NULL */
     GHashTable *by_module;     /* to its struct module_choice, or to NULL */
     GPtrArray *modules;        /* those that have one */
+    GHashTable *allocators;    /* from a module to its struct linked_allocator, or to NULL */
 };
 
 static void module_choice_free(void *pointer)
@@ -26,7 +27,6 @@ static void module_choice_free(void *pointer)
     g_hash_table_unref(of_module->chosen);
     g_hash_table_unref(of_module->named);
     g_hash_table_unref(of_module->valued);
-    g_clear_pointer(&of_module->allocator, linked_allocator_free);
     g_free(of_module);
 }
 
@@ -50,6 +50,7 @@ struct patch_choice *patch_choice_new(const struct settings *settings,
     choice->is_auto = settings_patch_is_auto(settings);
     choice->by_module = g_hash_table_new_full(NULL, NULL, NULL, module_choice_free);
     choice->modules = g_ptr_array_new();
+    choice->allocators = g_hash_table_new_full(NULL, NULL, NULL, linked_allocator_free);
     g_autofree char *list =
         choice->is_auto ? without_auto(settings->patch) : g_strdup(settings->patch);
     if (list && *list)
@@ -68,6 +69,7 @@ void patch_choice_free(struct patch_choice *choice)
     g_clear_pointer(&choice->valued, patterns_free);
     g_hash_table_unref(choice->by_module);
     g_ptr_array_unref(choice->modules);
+    g_hash_table_unref(choice->allocators);
     g_free(choice->problem);
     g_free(choice);
 }
@@ -160,6 +162,26 @@ static void apply_patterns(struct patch_choice *choice, struct patterns *pattern
         symbol_file_each_function(module->file, consider_function, &search);
 }
 
+static const struct linked_allocator *allocator_in(struct patch_choice *choice,
+                                                   struct module *module)
+{
+    void *found;
+
+    if (!g_hash_table_lookup_extended(choice->allocators, module, NULL, &found)) {
+        found = linked_allocator_find(choice->symbols, module);
+        g_hash_table_insert(choice->allocators, module, found);
+    }
+    return found;
+}
+
+const struct linked_allocator *patch_choice_allocator(struct patch_choice *choice,
+                                                      struct module *module)
+{
+    LOCKED(&choice->lock);
+
+    return allocator_in(choice, module);
+}
+
 static struct module_choice *choose(struct patch_choice *choice, struct module *module)
 {
     const enum module_kind kind = module_kind_of(module->path);
@@ -171,7 +193,7 @@ static struct module_choice *choose(struct patch_choice *choice, struct module *
                                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
                                     g_hash_table_new(NULL, NULL)};
     if (has_patch_setting(choice))
-        found->allocator = linked_allocator_find(choice->symbols, module);
+        found->allocator = allocator_in(choice, module);
     if (choice->patterns)
         apply_patterns(choice, choice->patterns, module, found);
     if (choice->valued)

@@ -13,7 +13,7 @@ struct module_choice {
     GHashTable *chosen; /* the addresses that a pattern for names or files matches */
     GHashTable *named;  /* of those, the ones that are named without a wildcard, or by ARGS */
     GHashTable *valued; /* from those that ARGS names to the count in their pattern, as an int */
-    struct linked_allocator *allocator; /* or NULL; it is followed whatever is chosen */
+    const struct linked_allocator *allocator; /* or NULL; it is followed whatever is chosen */
 };
 
 /* The choice keeps no pointer into the settings. */
@@ -28,6 +28,11 @@ bool patch_choice_is_on(const struct patch_choice *choice);
 
 /* Returns NULL if nothing in the module is to be patched. */
 const struct module_choice *patch_choice_of(struct patch_choice *choice, struct module *module);
+
+/* Returns the allocator that is linked into the module, even if nothing is patched, or NULL. It
+ * lives as long as the choice. */
+const struct linked_allocator *patch_choice_allocator(struct patch_choice *choice,
+                                                      struct module *module);
 
 /* Whether the function that starts at `address` is chosen. */
 bool module_choice_has(const struct module_choice *chosen, uint64_t address);

@@ -1,6 +1,6 @@
 #include "manager/heap/heap_notes.h"
 
-#include "manager/filter/linked_allocator.h"
+#include "manager/filter/patch_choice.h"
 #include "manager/heap/heap_profile.h"
 #include "manager/state/coverage.h"
 #include "manager/util/locked.h"
@@ -15,8 +15,8 @@ void heap_note_missed_frees(struct recording *recording, const char *reason)
 /* A process whose malloc is not ours says so itself. */
 static void note_linked_allocator(struct recording *recording, struct module *module)
 {
-    struct linked_allocator *allocator =
-        linked_allocator_find(recording_symbols(recording), module);
+    const struct linked_allocator *allocator =
+        patch_choice_allocator(recording_filters(recording)->patches, module);
 
     if (!allocator)
         return;
@@ -41,7 +41,6 @@ static void note_linked_allocator(struct recording *recording, struct module *mo
                                                  : "record with -P auto, or any other PATCH");
     if (text)
         recording_note(recording, text, 0);
-    linked_allocator_free(allocator);
 }
 
 static GPtrArray *list_modules(struct symbol_registry *symbols)

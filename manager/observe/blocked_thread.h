@@ -13,7 +13,7 @@ enum { STACK_COPY_BYTES = 64 << 10 };
 
 struct blocked_thread {
     pid_t pid, tid;
-    long call; /* or NO_SYSTEM_CALL */
+    long call; /* -1 if it is blocked outside any */
     uint64_t arguments[4];
     uint64_t time;               /* at which it was blocked, on CLOCK_MONOTONIC */
     struct sampled_thread state; /* only the stack pointer and the next address are known */

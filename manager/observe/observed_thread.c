@@ -54,11 +54,6 @@ static uint64_t time_now(const struct observed_thread *thread)
     return MAX(recording_now(thread->recording), thread->track->time);
 }
 
-static uint64_t halfway_to(const struct observed_thread *thread, uint64_t now)
-{
-    return thread->track->time + (now - thread->track->time) / 2;
-}
-
 bool observed_thread_poll(struct observed_thread *thread, struct wait_finder *finder,
                           uint32_t categories)
 {
@@ -68,7 +63,7 @@ bool observed_thread_poll(struct observed_thread *thread, struct wait_finder *fi
     const bool is_first_poll = thread->switches < 0;
     const enum thread_change change =
         thread_change_in(status, pid, tid, thread->wait_start, &thread->switches);
-    const uint64_t now = time_now(thread), halfway = halfway_to(thread, now);
+    const uint64_t now = time_now(thread), halfway = halfway_between_polls(track->time, now);
 
     if (change == THREAD_IS_GONE) {
         thread->gone_ns = thread->gone_ns ? thread->gone_ns : halfway;
@@ -112,7 +107,8 @@ void observed_thread_end(struct observed_thread *thread)
 {
     const uint64_t now = time_now(thread);
 
-    end_wait(thread, thread->gone_ns ? thread->gone_ns : halfway_to(thread, now));
+    end_wait(thread,
+             thread->gone_ns ? thread->gone_ns : halfway_between_polls(thread->track->time, now));
     thread->track->time = thread->gone_ns ? thread->gone_ns : now;
     thread_time_split(thread->recording, thread->track, thread->was_polled);
     recording_end_track(thread->recording, thread->track);

@@ -4,9 +4,6 @@
 
 #include "analysis/profile/profile.h"
 
-/* What /proc gives for a thread that is blocked outside any call. */
-enum { NO_SYSTEM_CALL = -1 };
-
 enum call_subject {
     SUBJECT_OTHER,
     SUBJECT_DESCRIPTOR, /* in the first argument */

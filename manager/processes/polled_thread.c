@@ -16,16 +16,11 @@ uint32_t polled_thread_id(const struct provider *provider, pid_t own_tid)
                       (uint32_t)provider->pid, (uint32_t)own_tid);
 }
 
-static uint64_t halfway_to(const struct polled_thread *thread, uint64_t time)
-{
-    return time - (time - MIN(thread->polled_ns, time)) / 2;
-}
-
 void polled_thread_end_wait(struct polled_thread *thread, const struct provider *provider)
 {
     if (thread->is_in_polled_wait)
         poll_log_end_wait(provider->process, thread->tid,
-                          halfway_to(thread, clock_ns(CLOCK_MONOTONIC)));
+                          halfway_between_polls(thread->polled_ns, clock_ns(CLOCK_MONOTONIC)));
     thread->is_in_polled_wait = false;
     thread->switches = -1;
     thread->next_look = UINT64_MAX;
@@ -73,8 +68,9 @@ static void find_wait(struct polled_thread *thread, const struct provider *provi
         !(provider->config.categories & category_bit(polled_wait_category(&thread->wait))))
         return;
     thread->wait.owner = (pid_t)polled_thread_id(provider, thread->wait.owner);
-    const uint64_t start =
-        thread->was_there && !thread->was_polled ? thread->polled_ns : halfway_to(thread, seen);
+    const uint64_t start = thread->was_there && !thread->was_polled
+                               ? thread->polled_ns
+                               : halfway_between_polls(thread->polled_ns, seen);
     poll_log_begin_wait(provider->process, thread->tid,
                         &(struct logged_wait){thread->wait, seen, seen, start, STILL_WAITING});
     thread->is_in_polled_wait = true;

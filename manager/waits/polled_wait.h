@@ -21,6 +21,12 @@ static inline enum category polled_wait_category(const struct polled_wait *wait)
     return awaits_io(wait->awaits) ? CATEGORY_IO : CATEGORY_LOCK;
 }
 
+/* A change that a poll finds is taken to have come halfway since the poll before. */
+static inline uint64_t halfway_between_polls(uint64_t before, uint64_t now)
+{
+    return now - (now - MIN(before, now)) / 2;
+}
+
 /* These are safe on any thread that has the track attached. */
 
 void polled_wait_count(struct recording *recording, const struct polled_wait *wait, uint64_t ns);
