@@ -232,7 +232,7 @@ enum browser_request browser_press(struct browser *browser, gunichar key)
     return BROWSER_NOTHING;
 }
 
-/* Prints a line with a text at each end. The left one gives way. */
+/* Prints a line with a text at each end. If both do not fit, the left one is cut. */
 static void print_ends(FILE *stream, enum cli_style left_style, const char *left,
                        enum cli_style right_style, const char *right)
 {
@@ -336,7 +336,7 @@ static void print_details(const struct page *page, FILE *stream)
     print_ends(stream, CLI_PLAIN, left->str, CLI_DIM, g_strchug(right->str));
 }
 
-/* Each hint is a key, a space and some words. The page's last ones give way on a narrow screen. */
+/* Each hint is a key, a space and some words. A narrow screen drops the page's last ones. */
 static void print_hints(const struct browser *browser, const struct page *page, FILE *stream)
 {
     g_autofree char *last = g_strconcat(browser->source.path ? "" : "S snapshot  ", "? help  q ",

@@ -181,7 +181,7 @@ static bool find(struct page *page, int step)
     return page_length(page) > 0;
 }
 
-/* The first member that was added is of the row's own name. */
+/* The row is named after the first member that was added to it. */
 static const char *function_of(struct page_source *source, const struct table_row *row)
 {
     return row->members ? page_source_label(source, g_slist_last(row->members)->data) : NULL;

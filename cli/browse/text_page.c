@@ -270,7 +270,7 @@ static bool has_row_key(const struct table_row *row, const void *context)
     return g_str_equal(key, filter->page->row_key);
 }
 
-/* Returns how many there were. */
+/* Returns how many stacks the filter has let through. */
 static unsigned print_stacks_of(const struct subject *subject, struct stack_filter filter,
                                 const struct report *report)
 {

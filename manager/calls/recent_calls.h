@@ -8,7 +8,7 @@
 
 struct recent_calls;
 
-/* The result must be freed, unread, once the shards have been. */
+/* It keeps pointers into the shards. After those have been freed, it may only be freed. */
 struct recent_calls *recent_calls_new(void);
 void recent_calls_free(struct recent_calls *recent);
 

@@ -73,7 +73,7 @@ static inline void add_release(struct decoder *decoder, bool is_alone, apply_fun
     const bool is_short_lived = address == GPOINTER_TO_SIZE(*latest_block(decoder)) &&
                                 !memory_of(decoder->process)->is_sampled;
 
-    /* The array serves to identify the buffer. */
+    /* The address of the array identifies the buffer. */
     order(decoder, is_alone, apply, time, address | (is_short_lived ? SHORT_LIVED : 0), 0,
           decoder->ordered_events);
 }

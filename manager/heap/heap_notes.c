@@ -12,7 +12,8 @@ void heap_note_missed_frees(struct recording *recording, const char *reason)
     recording_note(recording, text, 0);
 }
 
-/* A process whose malloc is not ours says so itself. */
+/* An allocator that exports malloc needs no note here when it is not followed: the process sees
+ * that our hook is displaced, and reports it. */
 static void note_linked_allocator(struct recording *recording, struct module *module)
 {
     const struct linked_allocator *allocator =

@@ -70,7 +70,7 @@ static bool is_full(struct mapped_memory *memory)
     return is_full;
 }
 
-/* Replaces the contents of `pieces` with what was there. */
+/* Removes the range. `pieces` gets the parts of mappings that lay in it. */
 static void take(struct mapped_memory *memory, struct mapped_range range, GArray *pieces)
 {
     g_array_set_size(pieces, 0);

@@ -86,7 +86,7 @@ static uint64_t end_of(uint64_t start, uint64_t size)
                                                              : (start + size + in_page) & ~in_page;
 }
 
-/* The buffer's array serves to identify the thread. */
+/* The address of the buffer's array of ordered events identifies the thread. */
 static void add_for_thread(struct decoder *decoder, const struct event *event, uint64_t size,
                            void (*apply)(struct process_state *, const struct ordered_event *))
 {

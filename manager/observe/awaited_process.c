@@ -8,7 +8,7 @@
 #include "manager/observe/system_calls.h"
 #include "manager/util/procfs.h"
 
-/* Of each process. A pipe is nearly always among the first. */
+/* How many of each process's descriptors are read. A pipe is nearly always among the first. */
 enum { MAX_DESCRIPTORS = 1024 };
 
 static pid_t find_child(const struct blocked_thread *thread)

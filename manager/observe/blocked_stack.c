@@ -10,7 +10,7 @@ enum {
     SAVED_REGISTER_BYTES = 6 * WORD_BYTES,
 };
 
-/* A candidate's rank is the sum of those that hold. */
+/* A candidate's rank is the sum of the flags that are true of it. */
 enum { IS_PLAUSIBLE = 1, CALLS_THE_FUNCTION = 2, REACHES_ROOT = 4, BEST_RANK = 7 };
 
 struct search {

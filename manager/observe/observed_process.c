@@ -12,7 +12,8 @@
 #include "manager/util/procfs.h"
 #include "protocol/categories.h"
 
-/* New code nearly always changes the size of all code. This is for when it does not. */
+/* The mapped code is read again when its total size changes. In case new code leaves that size as
+ * it was, it is also read after this long. */
 #define MAX_CODE_AGE_NS NS_PER_SECOND
 
 struct observed_process {
@@ -235,7 +236,7 @@ static void leave_if_alive(void *tid, void *value, void *context)
     observed_thread_leave_stuck(thread, owner ? owner->track->tid : 0, (uint64_t)MAX(awaited, 0));
 }
 
-/* The locks can no longer be read. */
+/* The process is dead, so a lock's owner is the one that the last poll read. */
 static void leave_killed(void *tid, void *value, void *process)
 {
     struct observed_thread *thread = value;

@@ -9,7 +9,7 @@ enum {
     BACKLOG_EXITS = 1 << 10,
 };
 
-/* Unless it was merged, one of the sums fills it. */
+/* A time off the CPU. It is all blocked or all preempted, unless neighbours were merged into it. */
 struct interval {
     uint64_t start, end;
     uint64_t blocked_ns, preempted_ns;

@@ -96,7 +96,7 @@ struct code_file *code_files_of_module(struct code_files *files, struct module *
     return file;
 }
 
-/* Its section headers come last. */
+/* The vDSO's size is not given, but it ends with its section headers. */
 static void read_vdso(struct code_files *files, struct code_file *file)
 {
     Elf64_Ehdr *header = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);

@@ -7,7 +7,8 @@
 /* Far more frames than a copy of the stack can hold. */
 enum { MAX_FRAMES = 2048 };
 
-/* Either a stand-in, or a return address in a module's file. */
+/* Either a function that stands in for code without a file, such as [kernel], or a return address
+ * in a module's file. */
 struct found_frame {
     const struct function *function;
     const struct module *module;

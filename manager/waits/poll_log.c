@@ -2,7 +2,7 @@
 
 #include "manager/util/locked.h"
 
-/* Of a process. One thread takes more than a minute to find so many. */
+/* The limit for each process. Polling one thread takes more than a minute to find so many. */
 enum { MAX_ENDED_WAITS = 1 << 13 };
 
 struct first_poll {

@@ -110,7 +110,8 @@ static struct blocked_span clip(const struct decoder *decoder, struct blocked_sp
     return (struct blocked_span){start, CLAMP(block.end, start, time)};
 }
 
-/* How much a wait that took `ns` stands for besides. */
+/* A wait that only one poll saw also stands for the short waits that the polls missed. Returns how
+ * much time to add to its own `ns`. */
 static uint64_t time_around(struct decoder *decoder, const struct logged_wait *logged, uint64_t ns)
 {
     const uint64_t end =

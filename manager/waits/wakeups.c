@@ -313,7 +313,7 @@ static enum wait_mark mark_of(const struct wait *wait)
     return wait->awaits == AWAITS_LOCK ? WAIT_MARK_CONTENTION : WAIT_MARK_CONDITION;
 }
 
-/* Until here, threads go by the kernel's ids, as the objects themselves have them. */
+/* Waits and objects hold the kernel's thread ids, and the row gets the trace's. */
 static struct profile_stuck stuck_row(struct process_state *process, const struct wait *wait,
                                       uint64_t owner)
 {
