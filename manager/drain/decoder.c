@@ -72,6 +72,13 @@ static bool has_no_time(unsigned kind)
     return kind == EVENT_ARGUMENTS || kind == EVENT_RESULT;
 }
 
+/* A context and its open spans say from when the thread's time counts. The cost of the hooks is
+ * measured within a stall, and comes before the stall's own event. */
+static bool advances_split(enum event_kind kind)
+{
+    return kind != EVENT_CONTEXT && kind != EVENT_OPEN_SPANS && kind != EVENT_PROBE_COST;
+}
+
 void decoder_dispatch(struct decoder *decoder, struct event *event)
 {
     if (decoder->interval.is_skipped && event->kind != EVENT_CONTEXT)
@@ -86,11 +93,10 @@ void decoder_dispatch(struct decoder *decoder, struct event *event)
             call_stack_attach(&decoder->stack, track_new(info, info->pid));
         event->time = next_time(decoder->stack.track->time, event->time);
     }
-    /* The last two say from when the thread's time counts. */
     if (event->kind == EVENT_STALL)
         time_split_advance_over_stall(
             decoder, event_began(decoder, event, event->ticks - event->value), event->time);
-    else if (event->kind != EVENT_CONTEXT && event->kind != EVENT_OPEN_SPANS)
+    else if (advances_split(event->kind))
         time_split_advance(decoder, event->time);
     if (!finds_own_track(event->kind))
         decoder->stack.track->time = event->time;
