@@ -9,7 +9,7 @@
 #define FUTEX_LOCK_PI2 13
 #endif
 
-enum { WORD, OPERATION, VALUE, TIMEOUT, SECOND_WORD, THIRD_VALUE };
+enum { WORD, OPERATION, VALUE, TIMEOUT };
 
 static NOINLINE long wait_for_word(const long *words, enum wait_call call,
                                    const struct caller *caller)
