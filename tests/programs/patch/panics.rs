@@ -1,6 +1,11 @@
 //! Calls through generics, closures and a thread, and panics that unwind through them.
-use std::hint::black_box;
-use std::{panic, thread};
+use std::{panic, ptr, thread};
+
+/// The one in std::hint needs Rust 1.66, which is newer than Debian 12's.
+#[inline(always)]
+fn black_box(value: u32) -> u32 {
+    unsafe { ptr::read_volatile(&value) }
+}
 
 struct Guard;
 
