@@ -68,6 +68,7 @@ assert_succeeds run.fxt ./own_malloc
 assert_equal "calls of the program's own malloc, with stdio's" 11 "$(calls_of run.fxt malloc)"
 assert_match "why there is no heap" "a malloc of its own" "$(fxtprof report run.fxt --by heap)"
 
+need clang
 for COMPILER in gcc clang; do
     for sanitizer in address thread; do
         echo "== $COMPILER -fsanitize=$sanitizer" >&2

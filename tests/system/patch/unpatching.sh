@@ -18,6 +18,7 @@ end_if_emulated "forks among threads, and the program's own mappings"
 release=$(uname -r)
 printf '5.13\n%s\n' "$release" | sort -VC || skip_rest kernel "the mappings: Linux is older than 5.13"
 
+need clang
 for COMPILER in gcc clang; do
     for flags in '-O1 -falign-functions=16' -O3 '-O2 -fcf-protection -fno-pie -no-pie'; do
         # shellcheck disable=SC2086 # several flags

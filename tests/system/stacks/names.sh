@@ -3,7 +3,7 @@
 # shellcheck source=tests/matrix.sh
 source "$(dirname "$0")/../../matrix.sh"
 
-need objcopy ld.lld mold
+need clang objcopy ld.lld mold
 
 check_odd_names() {
     objcopy --redefine-sym to_be_garbled=$'bad\xff\xc3name' names

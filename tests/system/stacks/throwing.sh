@@ -22,6 +22,7 @@ check() {
 }
 across_matrix check stacks/throwing.cpp
 end_if_emulated "clang, and static C++ runtimes"
+need clang++
 
 COMPILER=clang LAUNCHER=preload
 instrumented throwing.so "$PROGRAMS/stacks/throwing.cpp" -shared -fPIC
