@@ -2,6 +2,7 @@
 # A command that fails anywhere in a test fails the test, unless the test asks for its status.
 # shellcheck source=tests/system/harness/lib.sh
 source "$(dirname "$0")/lib.sh"
+need pgrep
 
 while read -r body; do
     ends_with 1 "$body"$'\ntrue'

@@ -63,7 +63,8 @@ check_full_disk() {
         cp disk/full.fxt .
         cat /dev/zero >disk/rest 2>/dev/null || echo "cat $?"
         fxtprof record -o disk/none.fxt ./waiting 2>full.err || echo "full $?"
-        mount -o remount,ro disk
+        # Without a source, mount would repeat the old options, whose uid has no meaning in here.
+        mount -o remount,ro none disk
         fxtprof record -o disk/none.fxt ./waiting 2>read-only.err || echo "read-only $?"' bash $CALLS >statuses
     assert_equal "what ran and what was refused" $'done\ncat 1\nfull 1\nread-only 1' "$(<statuses)"
     assert_loss full.fxt "thinned to fit the space left on the disk"
