@@ -86,6 +86,17 @@ static void show_kind_of_wait(struct table *table)
     column_of(table, "holder")->drop_order = 1;
 }
 
+/* The waits for the manager. They count as time off the CPU, but the corrected time lacks them. */
+static uint64_t stall_of(const struct table_row *row)
+{
+    G_STATIC_ASSERT(offsetof(struct profile_function, symbol) == 0);
+    uint64_t ns = 0;
+
+    for (const GSList *symbol = row->members; symbol; symbol = symbol->next)
+        ns += ((const struct profile_function *)symbol->data)->stall_self_ns;
+    return ns;
+}
+
 /* Where threads wait much, the idle ones would lead the table. So it goes by the corrected time in
  * which each function was running. */
 static void put_running_first(struct table *table)
@@ -99,9 +110,9 @@ static void put_running_first(struct table *table)
 
     for (unsigned i = 0; i < table->rows->len; i++) {
         union cell *cells = table_row(table, i)->cells;
-        cells[running].number =
-            cells[self].number -
-            MIN(cells[self].number, cells[waiting].number + cells[runnable].number);
+        const uint64_t off_cpu_ns = cells[waiting].number + cells[runnable].number;
+        const uint64_t not_running_ns = off_cpu_ns - MIN(off_cpu_ns, stall_of(table_row(table, i)));
+        cells[running].number = cells[self].number - MIN(cells[self].number, not_running_ns);
         all_ns += cells[running].number;
     }
     for (unsigned i = 0; i < table->rows->len; i++) {

@@ -132,6 +132,14 @@ assert_no_match "NO_COLOR" $'\e\\[[0-9;]*3[0-9]m' "$(in_tmux capture-pane -p -e 
 keys C-c
 await 'status 130>'
 
+# The waits for the manager, which a small buffer causes, are not taken off the running time twice.
+instrumented calls "$WORKLOADS/calls.c"
+FXTPROF_BUFFER=16KiB FXTPROF_SAMPLE=off traced stalled.fxt ./calls 27 >/dev/null
+run 'fxtprof browse stalled.fxt'
+await_whole '^ *(9[0-9]|100)\.[0-9]% .* fib'
+keys q
+await 'status 0>'
+
 run 'fxtprof browse missing.fxt'
 await 'missing.fxt' 'status 1>'
 ! is_sanitized || skip_rest sanitizer "an unknown terminal, for which ncurses leaks"
