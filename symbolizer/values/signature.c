@@ -172,6 +172,15 @@ static bool is_in_registers(const struct value_place *place)
     return place->count > 0 && place->pieces->storage != ON_STACK;
 }
 
+/* gcc 8 gives only the pair of registers that the prologue moves a wide value to. No convention of
+ * gcc's passes one in another pair. */
+static bool is_moved_pair(const struct parameter_location *location,
+                          const struct function_traits *traits)
+{
+    return !traits->is_optimized_by_llvm && traits->convention <= DW_CC_normal &&
+           location->place.count > 1;
+}
+
 /* Returns false if DWARF shows that the function does not keep to the convention. */
 static bool place_by_convention(const struct placing *placing)
 {
@@ -190,7 +199,8 @@ static bool place_by_convention(const struct placing *placing)
         if (value->type->kind == VALUE_UNKNOWN && !value->type->is_passed_by_address)
             break;
         value->place = NATIVE_ABI->place_argument(&call, value->type);
-        holds &= value->place.count == 0 || !contradicts(location, value);
+        holds &= value->place.count == 0 || !contradicts(location, value) ||
+                 is_moved_pair(location, traits);
         const bool is_unused = traits->is_optimized_by_llvm && !is_used(location, value);
         holds &= !(is_unused && traits->is_local);
         value->needs_read = is_unused && location->exists && is_in_registers(&value->place);
