@@ -130,7 +130,7 @@ static void patch_sites(struct patcher *patcher, const struct action_table *tabl
 static void patch_function(struct patcher *patcher, const struct action_table *table,
                            uint64_t address)
 {
-    struct hook_sites_request request = {address, .tid = (uint32_t)KERNEL(gettid)};
+    struct hook_sites_request request = {address, .tid = process_thread_to_patch()};
     struct hook_sites_answer *answer = &patcher->answer;
 
     do {

@@ -84,7 +84,7 @@ static void install(void *argument)
 bool stubs_install(const struct loaded_module *module, bool is_for_runtime,
                    const void *const hooks[STUB_HOOKS])
 {
-    const struct patch_request request = {module->start, (uint32_t)KERNEL(gettid), is_for_runtime};
+    const struct patch_request request = {module->start, process_thread_to_patch(), is_for_runtime};
     struct installation installation = {module, hooks,
                                         .result = {module->start, .outcome = PATCH_NO_ROOM}};
 

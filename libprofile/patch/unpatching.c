@@ -44,7 +44,7 @@ uint64_t unpatching_try(const struct action_table *table, uint64_t function)
         !patched_module_has(&patched_modules[area], function))
         return 0;
     struct attempt attempt = {&patched_modules[area], table, function};
-    const struct patch_request request = {attempt.module->loaded.start, (uint32_t)KERNEL(gettid)};
+    const struct patch_request request = {attempt.module->loaded.start, process_thread_to_patch()};
     const uint64_t began = ticks_after_now();
 
     if (process_request(REQUEST_PATCH_PERMIT, &request, sizeof request, NULL, 0) == 0)

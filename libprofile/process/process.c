@@ -187,6 +187,11 @@ bool process_may_be_patched(void)
     return reply.patches && !has_joined_late && process_is_traced();
 }
 
+uint32_t process_thread_to_patch(void)
+{
+    return call_is_fatal(CALL_TO_PATCH_CODE) ? 0 : (uint32_t)KERNEL(gettid);
+}
+
 uint32_t process_provider(void)
 {
     return this_process()->provider;

@@ -21,6 +21,10 @@ bool process_is_traced(void);
 /* Whether it has been part of a session that patches functions ever since the library started. */
 bool process_may_be_patched(void);
 
+/* The thread to name in a request to patch: this one, or 0 if an inherited seccomp filter would
+ * kill it for that. The manager refuses 0, and reports it. */
+uint32_t process_thread_to_patch(void);
+
 /* link_request on this process's behalf; -1 if it is not traced. */
 int process_request(enum request_kind kind, const void *body, size_t size, void *answer,
                     size_t answer_capacity);

@@ -8,16 +8,20 @@
 
 enum { UNKNOWN_FILTERS = -1 };
 
+/* Before Linux 5.9 there is no count. That is safe enough, since the process has probed the filters
+ * that it inherited, and leaves the session if it adds one through the C library. */
+long patch_permit_filters(const char *status)
+{
+    if (procfs_status_number(status, "Seccomp") <= 0)
+        return 0;
+    return MAX(procfs_status_number(status, "Seccomp_filters"), 1);
+}
+
 static long count_filters(pid_t pid, pid_t tid)
 {
     g_autofree char *status = procfs_read_thread(pid, tid, "status");
 
-    if (!status)
-        return UNKNOWN_FILTERS;
-    if (procfs_status_number(status, "Seccomp") <= 0)
-        return 0;
-    const long count = procfs_status_number(status, "Seccomp_filters");
-    return count > 0 ? count : UNKNOWN_FILTERS;
+    return status ? patch_permit_filters(status) : UNKNOWN_FILTERS;
 }
 
 /* How many filters a thread may have, if it has any: the manager's own, which have been probed. */
@@ -28,6 +32,8 @@ static long harmless_filters(void)
 
 bool patch_is_permitted(pid_t pid, pid_t tid)
 {
+    if (tid == 0)
+        return false;
     long count = count_filters(pid, tid);
 
     /* In another pid namespace the thread has another number; go by the first. */
