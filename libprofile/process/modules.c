@@ -86,6 +86,16 @@ static const char *executable_path(void)
     return path;
 }
 
+/* The kernel maps the loader, and leaves the gaps between its segments free. In older builds those
+ * are 2 MiB wide, and other modules come to lie there. So the loader ends at its first such gap. */
+static bool follows_gap(const struct dl_phdr_info *module, uint64_t start)
+{
+    const uint64_t page_size = getauxval(AT_PAGESZ);
+
+    return module->dlpi_addr == _r_debug.r_ldbase && request.end != 0 &&
+           start / page_size > (request.end + page_size - 1) / page_size;
+}
+
 /* Fills in the request and returns its size. */
 static size_t describe(const struct dl_phdr_info *module)
 {
@@ -100,7 +110,8 @@ static size_t describe(const struct dl_phdr_info *module)
             read_build_id((const char *)start, part->p_memsz, part->p_align == 8 ? 8 : 4);
         if (part->p_type == PT_LOAD && start < request.start)
             request.start = start;
-        if (part->p_type == PT_LOAD && start + part->p_memsz > request.end)
+        if (part->p_type == PT_LOAD && start + part->p_memsz > request.end &&
+            !follows_gap(module, start))
             request.end = start + part->p_memsz;
     }
     struct line path = line_in(request.path, sizeof request.path);

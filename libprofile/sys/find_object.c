@@ -13,6 +13,7 @@ static int take_if_contains(struct dl_phdr_info *module, size_t size, void *argu
     (void)size;
     const struct object_search *search = argument;
     uint64_t start = UINT64_MAX, end = 0, eh_frame = 0, dynamic = 0;
+    bool contains = false; /* another module may lie between the segments of the loader */
 
     for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
          part++) {
@@ -24,9 +25,10 @@ static int take_if_contains(struct dl_phdr_info *module, size_t size, void *argu
         } else if (part->p_type == PT_LOAD) {
             start = address < start ? address : start;
             end = address + part->p_memsz;
+            contains |= search->address - address < part->p_memsz;
         }
     }
-    if (search->address < start || search->address >= end)
+    if (!contains)
         return false;
     struct link_map *map = _r_debug.r_map;
     while (map && (uint64_t)map->l_ld != dynamic)
