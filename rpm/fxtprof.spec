@@ -24,7 +24,7 @@ BuildRequires:  diffutils
 BuildRequires:  gcc
 BuildRequires:  gcc-c++
 BuildRequires:  make
-BuildRequires:  pkgconfig(glib-2.0)
+BuildRequires:  pkgconfig(glib-2.0) >= 2.56
 BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(liblzma)
 BuildRequires:  pkgconfig(libunwind)
@@ -61,7 +61,8 @@ runs, and converts between FXT, CTF and trace.dat.
 
 %build
 %configure --docdir=%{_docdir}/%{name} --with-ncurses \
-    --with%{!?with_babeltrace:out}-babeltrace --with%{!?with_tracecmd:out}-tracecmd
+    --with%{!?with_babeltrace:out}-babeltrace --with%{!?with_tracecmd:out}-tracecmd \
+    --with%{!?with_zydis:out}-zydis
 %make_build
 
 %install

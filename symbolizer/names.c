@@ -1,13 +1,22 @@
 #include "symbolizer/names.h"
 
 #include <glib.h>
-#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdint.h>
 #include <string.h>
 
+#include "config.h"
 #include "support/patterns.h"
+
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+#ifndef DMGL_NO_RECURSE_LIMIT
+#define DMGL_NO_RECURSE_LIMIT 0 /* this version has no limit to turn off */
+#endif
 
 #define FORTRAN_MODULE "_MOD_"
 
@@ -115,6 +124,20 @@ static void append_piece(const char *piece, size_t length, void *context)
         longjmp(job->too_long, 1);
 }
 
+static bool demangle_rust(struct demangling *job)
+{
+#ifdef HAVE_RUST_DEMANGLE_CALLBACK
+    return rust_demangle_callback(job->symbol, 0, append_piece, job);
+#else
+    /* This one has no limit on its output, so it gets only symbols that end in Rust's hash. */
+    g_autofree char *name = g_pattern_match_simple("_ZN*17h????????????????E", job->symbol)
+                                ? rust_demangle(job->symbol, 0)
+                                : NULL;
+    g_string_append(job->name, name ? name : "");
+    return name != NULL;
+#endif
+}
+
 static void *demangle(void *context)
 {
     struct demangling *job = context;
@@ -124,7 +147,7 @@ static void *demangle(void *context)
         return NULL;
     }
     /* Try Rust first, because its legacy symbols are also valid C++ ones. */
-    job->succeeded = rust_demangle_callback(job->symbol, 0, append_piece, job);
+    job->succeeded = demangle_rust(job);
     if (!job->succeeded) {
         int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
         g_string_truncate(job->name, 0);

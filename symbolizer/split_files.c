@@ -83,14 +83,17 @@ static uint64_t find_row(struct byte_cursor ids, struct byte_cursor rows, uint64
  * GNU's, for DWARF 4. */
 static enum split_section section_of_column(uint64_t kind, uint64_t version)
 {
+    /* DWARF's DW_SECT_ values, which older versions of dwarf.h lack. */
+    enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_STR_OFFSETS = 6, COLUMN_RNGLISTS = 8 };
+
     switch (kind) {
-    case DW_SECT_INFO:
+    case COLUMN_INFO:
         return SPLIT_INFO;
-    case DW_SECT_ABBREV:
+    case COLUMN_ABBREV:
         return SPLIT_ABBREV;
-    case DW_SECT_STR_OFFSETS:
+    case COLUMN_STR_OFFSETS:
         return SPLIT_STR_OFFSETS;
-    case DW_SECT_RNGLISTS:
+    case COLUMN_RNGLISTS:
         return version == 5 ? SPLIT_RNGLISTS : SPLIT_SECTIONS;
     default:
         return SPLIT_SECTIONS;

@@ -82,7 +82,7 @@ static void print_row(const struct listing *listing, const uint64_t *costs, cons
     }
     g_string_append_printf(row, "%5s%s%s", number, *text ? "  " : "", text);
     const bool is_hot =
-        costs && percent_of(costs[COST_SAMPLES], whole[COST_SAMPLES]) >= HOT_PERCENT;
+        costs && percent_of(costs[COST_SAMPLES], whole[COST_SAMPLES]) >= (double)HOT_PERCENT;
     const enum cli_style style = !costs ? CLI_BOLD : is_hot ? CLI_RED : CLI_PLAIN;
     fprintf(stream, "%s%s%s\n", cli_style(stream, style), row->str, cli_style(stream, CLI_PLAIN));
 }

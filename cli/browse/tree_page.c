@@ -47,10 +47,10 @@ static bool is_hot(const struct tree_page *self, const struct call_tree_node *no
 
     if (self->page.function && node->depth == 1)
         return true;
-    if (!self->of_callers && percent_of(node->self, node->total) > SOLE_PERCENT)
+    if (!self->of_callers && percent_of(node->self, node->total) > (double)SOLE_PERCENT)
         return false;
     if (node->depth == 1)
-        return share >= ROOT_PERCENT;
+        return share >= (double)ROOT_PERCENT;
     return share >= (self->page.function ? SOLE_PERCENT : BRANCH_PERCENT);
 }
 

@@ -37,7 +37,7 @@ static bool compile_probe(char **command, const char *flags, const char *text, c
     environment = g_environ_unsetenv(environment, "CPLUS_INCLUDE_PATH");
 
     int status;
-    bool ran = g_file_set_contents_full(source, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+    bool ran = g_file_set_contents(source, text, -1, error) &&
                g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_SEARCH_PATH, NULL,
                             NULL, output, messages, &status, error);
     unlink(source);

@@ -30,17 +30,18 @@ struct open_request {
  * Returns NULL unless the URL is http or https. */
 static char *origin_of(const char *url)
 {
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
-    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri))
+    enum { SCHEME = 1, HOST, PORT };
+    g_autofree char *lower = g_ascii_strdown(url, -1);
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^(https?)://(?:[^/?#@]*@)?([^][/?#@:\\s]+|\\[[0-9a-f:.]+])(?::([0-9]{0,5}))?(?:[/?#].*)?$",
+        lower, 0, 0);
+    if (g_strv_length(parts) <= PORT)
         return NULL;
-    const char *scheme = g_uri_get_scheme(uri);
-    int usual_port = strcmp(scheme, "https") == 0 ? 443 : strcmp(scheme, "http") == 0 ? 80 : 0;
-    if (usual_port == 0)
-        return NULL;
-    int port = g_uri_get_port(uri);
-    g_autofree char *host = g_ascii_strdown(g_uri_get_host(uri), -1);
-    return g_uri_join(G_URI_FLAGS_NONE, scheme, NULL, host, port == usual_port ? -1 : port, "",
-                      NULL, NULL);
+    const unsigned long port = strtoul(parts[PORT], NULL, 10);
+    if (!*parts[PORT] || port == (strcmp(parts[SCHEME], "https") == 0 ? 443 : 80))
+        return g_strdup_printf("%s://%s", parts[SCHEME], parts[HOST]);
+    return port > UINT16_MAX ? NULL
+                             : g_strdup_printf("%s://%s:%lu", parts[SCHEME], parts[HOST], port);
 }
 
 static void note_refusal(void *context, enum fxt_problem problem, uint64_t offset G_GNUC_UNUSED,

@@ -370,7 +370,7 @@ static void print_unsampled_time(const struct overview *overview)
 
     if (!uses_samples(profile) || !profile->run.has_scheduling || profile->run.samples_omit_kernel)
         return;
-    if (percent_of(sampled_ns, running_ns) < WELL_SAMPLED_PERCENT)
+    if (percent_of(sampled_ns, running_ns) < (double)WELL_SAMPLED_PERCENT)
         text_paragraph(overview->report->stream, CLI_DIM, NULL,
                        "Samples cover %s of the running time: they miss a run's start, and short "
                        "threads.",

@@ -130,6 +130,17 @@ struct child {
     int messages;
 };
 
+/* Runs in the child. Copies come first, since either descriptor may be 1 or 2 already. */
+static void redirect(void *output_and_messages)
+{
+    const int *given = output_and_messages;
+    const int output = fcntl(given[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    const int messages = fcntl(given[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+    if (dup2(output, STDOUT_FILENO) < 0 || dup2(messages, STDERR_FILENO) < 0)
+        _exit(EXIT_FAILURE);
+}
+
 static bool start_child(const struct trace_source *source, int output, struct child *child,
                         GError **error)
 {
@@ -139,10 +150,9 @@ static bool start_child(const struct trace_source *source, int output, struct ch
     if (!program || (child->messages = scratch_file_open(error)) < 0)
         return false;
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the status would be lost */
-    if (g_spawn_async_with_pipes_and_fds(NULL, (const char *[]){program, source->path, NULL}, NULL,
-                                         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                                         NULL, NULL, -1, output, child->messages, NULL, NULL, 0,
-                                         &child->pid, NULL, NULL, NULL, error))
+    if (g_spawn_async(NULL, (char *[]){program, (char *)source->path, NULL}, NULL,
+                      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, redirect,
+                      (int[]){output, child->messages}, &child->pid, error))
         return true;
     close(child->messages);
     return false;

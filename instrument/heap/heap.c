@@ -4,12 +4,12 @@
 
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/single_threaded.h>
 
 #include "instrument/calls/entry_checks.h"
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/heap_sampler.h"
+#include "libprofile/arch/libc.h"
 #include "libprofile/process/thread_writer.h"
 #include "libprofile/sys/clock.h"
 #include "libprofile/sys/guard.h"
@@ -50,7 +50,7 @@ static ALWAYS_INLINE bool has_nothing_to_record(void)
  * They must not tie, so where the counter can stand still this waits for it to advance. */
 static ALWAYS_INLINE void await_own_tick(void)
 {
-    if (CYCLES_MAY_TIE && !__libc_single_threaded)
+    if (CYCLES_MAY_TIE && !libc_is_single_threaded())
         ticks_after_now();
 }
 
@@ -58,7 +58,7 @@ static ALWAYS_INLINE void await_own_tick(void)
  * the load that brought it. */
 static ALWAYS_INLINE void stamp_after_loads(void)
 {
-    if (!__libc_single_threaded)
+    if (!libc_is_single_threaded())
         ticks_fence();
 }
 

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/single_threaded.h>
 
+#include "libprofile/arch/libc.h"
 #include "libprofile/loader/namespaces.h"
 #include "libprofile/sys/late_binding.h"
 
@@ -64,7 +64,7 @@ void other_libc_expect(void)
     const struct link_map *libc = namespace_libc(_r_debug.r_map);
     char *original = libc ? module_export(libc, "__libc_single_threaded") : NULL;
 
-    __libc_single_threaded = false;
+    libc_expect_threads();
     if (original)
         *original = false;
 }

@@ -8,10 +8,26 @@
 #include "libprofile/process/process.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/relocation.h"
+#include "protocol/kernel.h"
+
+/* glibc has had these two since 2.34. */
+int close_range(unsigned first, unsigned last, int flags);
+void closefrom(int first);
+
+static int close_range_by_kernel(unsigned first, unsigned last, int flags)
+{
+    return (int)syscall(SYS_close_range, first, last, flags);
+}
+
+static void close_each_from(int first)
+{
+    for (long fd = first > 0 ? first : 0, end = sysconf(_SC_OPEN_MAX); fd < end; fd++)
+        KERNEL(close, fd);
+}
 
 DECLARE_REAL(close);
-DECLARE_REAL(close_range);
-DECLARE_REAL(closefrom);
+DECLARE_REAL_OR(close_range, close_range_by_kernel);
+DECLARE_REAL_OR(closefrom, close_each_from);
 DECLARE_REAL(dup2);
 DECLARE_REAL(dup3);
 DECLARE_REAL(fclose);

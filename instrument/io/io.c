@@ -260,13 +260,13 @@ EXPORT int connect(int fd, __CONST_SOCKADDR_ARG peer, socklen_t length)
     return result;
 }
 
-#if __GLIBC_PREREQ(2, 35)
 static int epoll_pwait2_by_kernel(int fd, struct epoll_event *events, int count,
                                   const struct timespec *timeout, const sigset_t *mask)
 {
     return (int)syscall(SYS_epoll_pwait2, fd, events, count, timeout, mask, sizeof(uint64_t));
 }
 
+__typeof__(epoll_pwait2_by_kernel) epoll_pwait2;
 DECLARE_REAL_OR(epoll_pwait2, epoll_pwait2_by_kernel);
 /* clang-format off */
 HOOK_OF_DECLARED(epoll_pwait2, int, epoll_pwait2,
@@ -274,4 +274,3 @@ HOOK_OF_DECLARED(epoll_pwait2, int, epoll_pwait2,
                   const sigset_t *mask),
                  (fd, events, count, timeout, mask), fd, count, result)
 /* clang-format on */
-#endif

@@ -131,8 +131,14 @@ EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
     return after_failed_exec(REAL(fexecve)(fd, arguments, environment));
 }
 
-#if __GLIBC_PREREQ(2, 34)
-DECLARE_REAL(execveat);
+static int execveat_by_kernel(int fd, const char *path, char *const arguments[],
+                              char *const environment[], int flags)
+{
+    return (int)REAL(syscall)(SYS_execveat, fd, path, arguments, environment, flags);
+}
+
+__typeof__(execveat_by_kernel) execveat;
+DECLARE_REAL_OR(execveat, execveat_by_kernel);
 
 EXPORT int execveat(int fd, const char *path, char *const arguments[], char *const environment[],
                     int flags)
@@ -141,7 +147,6 @@ EXPORT int execveat(int fd, const char *path, char *const arguments[], char *con
     before_exec_at(fd, path, environment);
     return after_failed_exec(REAL(execveat)(fd, path, arguments, environment, flags));
 }
-#endif
 
 long exec_by_system_call(long number, const long *words)
 {

@@ -32,12 +32,22 @@ static bool lock_range(uint64_t start, uint64_t end, int flags)
     return result == 0 || KERNEL(msync, start, end - start, MS_ASYNC) == -ENOMEM;
 }
 
+/* Also passes the character after the number. With strtoull, a build from glibc 2.38 on would not
+ * load on an older one. */
+static uint64_t take_hex(const char **text)
+{
+    uint64_t number = 0;
+
+    for (char digit; (digit = *(*text)++) >= '0';)
+        number = number << 4 | (uint64_t)(digit >= 'a' ? digit - 'a' + 10 : digit - '0');
+    return number;
+}
+
 /* The kernel may have merged our tables with a neighbour of the program's. */
 static bool lock_mapping(const char *line, int flags)
 {
     const uint64_t ours = (uint64_t)__bss_start, ours_end = (uint64_t)_end;
-    char *dash;
-    const uint64_t start = strtoull(line, &dash, 16), end = strtoull(dash + 1, NULL, 16);
+    const uint64_t start = take_hex(&line), end = take_hex(&line);
 
     if (strstr(line, "/memfd:fxtprof ") || strstr(line, "[vsyscall]"))
         return true;

@@ -1,13 +1,13 @@
 #include "instrument/process/new_modules.h"
 
 #include <string.h>
-#include <sys/single_threaded.h>
 
 #include "instrument/calls/filtered_calls.h"
 #include "instrument/calls/stub_hooks.h"
 #include "instrument/heap/allocator.h"
 #include "instrument/heap/detours.h"
 #include "instrument/values/value_hooks.h"
+#include "libprofile/arch/libc.h"
 #include "libprofile/loader/namespaces.h"
 #include "libprofile/patch/stub_install.h"
 #include "libprofile/process/process.h"
@@ -41,7 +41,7 @@ static bool is_idle(const struct loaded_module *module)
 {
     if (module->is_in_other_namespace)
         return !namespace_may_have_threads(module->start);
-    return __libc_single_threaded || announces_itself(module);
+    return libc_is_single_threaded() || announces_itself(module);
 }
 
 /* A thread that is there before the first constructor may be running anything. */
@@ -55,7 +55,7 @@ void new_modules_patch_first(void)
     hooks[STUB_HOOK_RESULT] = stub_result_hook;
     modules_on_unload(stubs_free);
     for (struct loaded_module module; modules_take_new(&module);)
-        if (__libc_single_threaded)
+        if (libc_is_single_threaded())
             allocator_has_detours |= stubs_install(&module, false, hooks);
 }
 

@@ -11,12 +11,12 @@
 
 #include "libprofile/process/children.h"
 #include "libprofile/process/process.h"
+#include "libprofile/sys/late_binding.h"
 #include "libprofile/sys/real.h"
 #include "libprofile/sys/relocation.h"
 #include "protocol/kernel.h"
 
 DECLARE_REAL(fork);
-DECLARE_REAL(forkpty);
 DECLARE_REAL(_exit);
 DECLARE_REAL(quick_exit);
 
@@ -35,14 +35,30 @@ EXPORT pid_t fork(void)
     return fork_by(REAL(fork), CHILD_BY_FORK);
 }
 
-#if __GLIBC_PREREQ(2, 34)
-DECLARE_REAL(_Fork);
+/* Before 2.34, glibc has no other way to fork and keep its own state right. */
+static pid_t fork_with_handlers(void)
+{
+    return REAL(fork)();
+}
+
+pid_t _Fork(void);
+DECLARE_REAL_OR(_Fork, fork_with_handlers);
 
 EXPORT pid_t _Fork(void)
 {
     return fork_by(REAL(_Fork), CHILD_BY_FORK);
 }
-#endif
+
+/* Before 2.34, glibc had it in libutil, which the program may load at any time. */
+static int forkpty_of_libutil(int *master, char *name, const struct termios *modes,
+                              const struct winsize *size)
+{
+    __typeof__(&forkpty) real = LATE(forkpty, NULL);
+
+    return real ? real(master, name, modes, size) : (errno = ENOSYS, -1);
+}
+
+DECLARE_REAL_OR(forkpty, forkpty_of_libutil);
 
 EXPORT int forkpty(int *master, char *name, const struct termios *modes, const struct winsize *size)
 {

@@ -102,7 +102,7 @@ static void start_checks_if(struct module_test *test, const void *address)
 }
 
 /* Every language's personality routine calls this when it has chosen where to land. */
-EXPORT void _Unwind_SetIP(struct _Unwind_Context *context, _Unwind_Ptr landing_pad)
+EXPORT void _Unwind_SetIP(struct _Unwind_Context *context, uintptr_t landing_pad)
 {
     const void *caller = __builtin_return_address(0);
 

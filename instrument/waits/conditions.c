@@ -1,9 +1,10 @@
 /* Condition variables, POSIX and C11. */
 #include "instrument/arch/condition_abis.h"
+#include "instrument/waits/clock_waits.h"
 #include "instrument/waits/mutexes.h"
 #include "instrument/waits/waits.h"
 
-DECLARE_REAL(pthread_cond_clockwait);
+DECLARE_REAL_CLOCK_WAIT(pthread_cond_clockwait);
 DECLARE_REAL(cnd_wait);
 DECLARE_REAL(cnd_timedwait);
 

@@ -1,12 +1,13 @@
 /* Waits for the end of a thread, POSIX and C11. */
 #include <pthread.h>
 
+#include "instrument/waits/clock_waits.h"
 #include "instrument/waits/waits.h"
 #include "libprofile/sys/thread_id.h"
 
 DECLARE_REAL(pthread_join);
 DECLARE_REAL(pthread_timedjoin_np);
-DECLARE_REAL(pthread_clockjoin_np);
+DECLARE_REAL_CLOCK_WAIT(pthread_clockjoin_np);
 DECLARE_REAL(thrd_join);
 
 #define WAIT_FOR_END(call, error_of, real_call)                                                    \

@@ -1,6 +1,7 @@
 /* The locks that are not mutexes: read-write locks, spin locks and one-time initialization. */
 #include <pthread.h>
 
+#include "instrument/waits/clock_waits.h"
 #include "instrument/waits/waits.h"
 #include "libprofile/sys/relocation.h"
 
@@ -25,7 +26,6 @@ static bool try_writing(pthread_rwlock_t *lock)
 }
 
 #define HOOK_RWLOCK(name, got_it, parameters, arguments)                                           \
-    DECLARE_REAL(name);                                                                            \
     static NOINLINE int wait_in_##name parameters                                                  \
     {                                                                                              \
         return WAIT(name, lock, &lock->__data.__cur_writer, pthread_error, REAL(name) arguments);  \
@@ -35,6 +35,9 @@ static bool try_writing(pthread_rwlock_t *lock)
         return LIKELY(got_it) ? 0 : wait_in_##name arguments;                                      \
     }
 #define HOOK_RWLOCKS(access, try_lock)                                                             \
+    DECLARE_REAL(pthread_rwlock_##access);                                                         \
+    DECLARE_REAL(pthread_rwlock_timed##access);                                                    \
+    DECLARE_REAL_CLOCK_WAIT(pthread_rwlock_clock##access);                                         \
     HOOK_RWLOCK(pthread_rwlock_##access, try_lock(lock), (pthread_rwlock_t * lock), (lock))        \
     HOOK_RWLOCK(pthread_rwlock_timed##access,                                                      \
                 is_valid_deadline(CLOCK_REALTIME, deadline) && try_lock(lock),                     \

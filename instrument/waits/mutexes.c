@@ -1,14 +1,14 @@
 /* Mutexes, POSIX and C11. The fields of glibc's that are read here are fixed by its ABI. */
 #include "instrument/waits/mutexes.h"
 
-#include <sys/single_threaded.h>
-
+#include "instrument/waits/clock_waits.h"
 #include "instrument/waits/waits.h"
+#include "libprofile/arch/libc.h"
 
 DECLARE_REAL(pthread_mutex_lock);
 DECLARE_REAL(pthread_mutex_trylock);
 DECLARE_REAL(pthread_mutex_timedlock);
-DECLARE_REAL(pthread_mutex_clocklock);
+DECLARE_REAL_CLOCK_WAIT(pthread_mutex_clocklock);
 DECLARE_REAL(mtx_lock);
 DECLARE_REAL(mtx_trylock);
 DECLARE_REAL(mtx_timedlock);
@@ -53,7 +53,7 @@ EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
         return lock_slow(mutex);
     /* With one thread, glibc's lock needs no atomic instruction, while its trylock still has
      * one. */
-    if (UNLIKELY(__libc_single_threaded) && mutex->__data.__lock == 0)
+    if (UNLIKELY(libc_is_single_threaded()) && mutex->__data.__lock == 0)
         return REAL(pthread_mutex_lock)(mutex);
     if (UNLIKELY(try(mutex) != 0))
         return lock_slow(mutex);

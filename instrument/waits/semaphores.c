@@ -1,12 +1,13 @@
 /* POSIX semaphores. */
 #include <semaphore.h>
 
+#include "instrument/waits/clock_waits.h"
 #include "instrument/waits/waits.h"
 #include "libprofile/sys/relocation.h"
 
 DECLARE_REAL(sem_wait);
 DECLARE_REAL(sem_timedwait);
-DECLARE_REAL(sem_clockwait);
+DECLARE_REAL_CLOCK_WAIT(sem_clockwait);
 
 /* The attempt is a wait that gives up at once, and not sem_trywait, so that a pending cancellation
  * is acted on just where it would have been. */

@@ -33,6 +33,6 @@
 #define HIDDEN_ASSEMBLY_FUNCTION(name, code) ".hidden " #name "\n" ASSEMBLY_FUNCTION(name, code)
 
 /* The start of the library and the end of its code, from the linker. */
-extern INTERNAL const char __ehdr_start[], __etext[];
+extern INTERNAL const char __ehdr_start[], _etext[];
 
 #endif

@@ -26,7 +26,7 @@ bool find_object(uint64_t address, struct dl_find_object *found);
 
 static ALWAYS_INLINE bool is_in_runtime(uint64_t address)
 {
-    return address - (uint64_t)__ehdr_start < (uint64_t)__etext - (uint64_t)__ehdr_start;
+    return address - (uint64_t)__ehdr_start < (uint64_t)_etext - (uint64_t)__ehdr_start;
 }
 
 #endif

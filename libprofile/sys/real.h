@@ -28,7 +28,7 @@ struct real_function {
 #define DECLARE_REAL(function) DECLARE_REAL_AS(function, #function)
 #define DECLARE_REAL_VERSION(tag, function, version) DECLARE_REAL_AS(tag, #function, version)
 
-/* For a function that is newer than glibc 2.34. A hook has no version, so the library loads on a
+/* For a function that is newer than glibc 2.28. A hook has no version, so the library loads on a
  * glibc that lacks the function, and a program that looks for it there finds our hook. */
 #define DECLARE_REAL_OR(function, fallback) DECLARE_REAL_AS(function, #function, NULL, fallback)
 

@@ -47,11 +47,14 @@ static const struct link_map *first_to_define(const struct link_map *module, con
     return module;
 }
 
-/* The search starts at libc, since a module before it may not be relocated either. */
+/* The search starts at libc, since a module before it may not be relocated either. Before 2.34,
+ * libpthread and libdl had some of its functions, and they may come just before it. */
 static uint64_t address_of(const struct link_map *libc, const char *name)
 {
     const struct link_map *module = first_to_define(libc, name);
 
+    for (const struct link_map *before = libc; before && !module; before = before->l_prev)
+        module = first_to_define(before, name);
     if (!module)
         return 0;
     const Elf64_Sym *symbol = dynamic_symbol_find(dynamic_section_of(module), name);

@@ -97,7 +97,7 @@ static bool adds_nothing(const struct stack *calls, struct place place)
  * either. */
 static bool is_main(const struct stack *stack, struct place place)
 {
-    return stack_is_in(stack->caller, "libc.so") &&
+    return stack_is_in(stack->caller, MODULE_C_LIBRARY) &&
            strcmp(place.symbols[place.count - 1].name, "main") == 0;
 }
 

@@ -69,12 +69,9 @@ void stack_table_free(struct stack_table *stacks)
     g_free(stacks);
 }
 
-bool stack_is_in(const struct stack *frame, const char *file_prefix)
+bool stack_is_in(const struct stack *frame, enum module_kind kind)
 {
-    if (!frame || !frame->module)
-        return false;
-    const char *slash = strrchr(frame->module->path, '/');
-    return g_str_has_prefix(slash ? slash + 1 : frame->module->path, file_prefix);
+    return frame && frame->module && frame->module->kind == kind;
 }
 
 static const struct stack *find_or_add(struct stack_table *stacks, struct stack model, guint room)

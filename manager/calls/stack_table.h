@@ -50,7 +50,7 @@ const struct stack *stack_table_add_backtrace(struct stack_table *stacks,
                                               const struct stack *caller,
                                               const struct backtrace *backtrace);
 
-/* Whether the innermost frame is a return address in a file whose name has that prefix. */
-bool stack_is_in(const struct stack *frame, const char *file_prefix);
+/* Whether the innermost frame is a return address in a module of that kind. */
+bool stack_is_in(const struct stack *frame, enum module_kind kind);
 
 #endif

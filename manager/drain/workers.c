@@ -77,7 +77,7 @@ void workers_stop(struct workers *workers)
     atomic_fetch_add(&workers->control->drain_doorbell, 1);
     futex_wake(&workers->control->drain_doorbell, INT_MAX);
     while (workers->threads->len > 0)
-        g_thread_join(g_ptr_array_steal_index_fast(workers->threads, 0));
+        g_thread_join(g_ptr_array_remove_index_fast(workers->threads, 0));
 }
 
 void workers_free(struct workers *workers)

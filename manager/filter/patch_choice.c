@@ -3,7 +3,6 @@
 #include "manager/filter/rules.h"
 #include "manager/util/locked.h"
 #include "protocol/pattern_list.h"
-#include "support/module_kind.h"
 
 struct patch_choice {
     struct symbol_registry *symbols;
@@ -154,8 +153,8 @@ static void apply_patterns(struct patch_choice *choice, struct patterns *pattern
 
     *(search.is_for_values ? &search.takes_all : &found->is_whole) |=
         patterns_match(patterns, PATTERN_OF_MODULE, module->path);
-    search.skips_private = search.is_for_values && !search.takes_all &&
-                           module_kind_of(module->path) == MODULE_C_LIBRARY;
+    search.skips_private =
+        search.is_for_values && !search.takes_all && module->kind == MODULE_C_LIBRARY;
     search.count_for_all = patterns_take_count(patterns);
     if (search.takes_all || patterns_concern(search.patterns, PATTERN_OF_NAME) ||
         patterns_concern(search.patterns, PATTERN_OF_FILE))
@@ -184,7 +183,7 @@ const struct linked_allocator *patch_choice_allocator(struct patch_choice *choic
 
 static struct module_choice *choose(struct patch_choice *choice, struct module *module)
 {
-    const enum module_kind kind = module_kind_of(module->path);
+    const enum module_kind kind = module->kind;
 
     if (kind == MODULE_OURS || kind == MODULE_LOADER)
         return NULL;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "support/module_kind.h"
-
 static const char *const RETURN_TWICE[] = {
     "setjmp",  "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork",
     "__vfork", "clone",   "__clone",   "clone3",      "__clone3",   NULL,
@@ -72,6 +70,9 @@ static const char *const CALLED_BY_RUNTIME[] = {
 
 static const char *const RESOLVED_TO_VDSO[] = {"gettimeofday", "time", NULL};
 
+/* Before 2.34, glibc linked these into every executable. */
+static const char *const START_UP[] = {"__libc_csu_init", "__libc_csu_fini", NULL};
+
 static const struct exclusion {
     const char *const *names;
     const char *reason;
@@ -81,6 +82,7 @@ static const struct exclusion {
     {LEAVE_THEIR_STACK, "it does not return to its caller in the usual way", true},
     {CALLED_BY_RUNTIME, "the profiler calls it too, so its counts would be wrong", false},
     {RESOLVED_TO_VDSO, "its calls go straight to the vdso", false},
+    {START_UP, NULL, true},
 };
 
 struct search {
@@ -94,15 +96,15 @@ static void consider_symbol(void *context, const struct linker_symbol *symbol)
     const char *version = strchr(symbol->name, '@');
     g_autofree char *bare =
         version ? g_strndup(symbol->name, (size_t)(version - symbol->name)) : NULL;
-    void *reason = g_hash_table_lookup(search->by_name, bare ? bare : symbol->name);
+    void *reason;
 
-    if (reason)
+    if (g_hash_table_lookup_extended(search->by_name, bare ? bare : symbol->name, NULL, &reason))
         g_hash_table_insert(search->found, GSIZE_TO_POINTER(symbol->address), reason);
 }
 
 GHashTable *patch_exclusions_of(struct module *module)
 {
-    const bool is_c_library = module_kind_of(module->path) == MODULE_C_LIBRARY;
+    const bool is_c_library = module->kind == MODULE_C_LIBRARY;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     struct search search = {by_name, g_hash_table_new(NULL, NULL)};
 

@@ -5,7 +5,8 @@
 #include "manager/modules/symbol_registry.h"
 
 /* Returns a new table from the address of each such function to a static text, which completes
- * "left alone because ...". The caller holds the registry's lock. */
+ * "left alone because ...", or to NULL if that is not worth a mention. The caller holds the
+ * registry's lock. */
 GHashTable *patch_exclusions_of(struct module *module);
 
 #endif

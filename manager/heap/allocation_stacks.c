@@ -86,7 +86,8 @@ static bool is_exception_pool(struct symbol_registry *symbols, const struct stac
                               struct amount live)
 {
     if (!stack || !stack->module ||
-        !(stack_is_in(stack->caller, "ld-linux") || stack_is_in(stack->caller, "libc.so")))
+        !(stack_is_in(stack->caller, MODULE_LOADER) ||
+          stack_is_in(stack->caller, MODULE_C_LIBRARY)))
         return false;
     LOCKED(&symbols->lock);
     return !symbol_file_function(stack->module->file, stack->address - 1)->named &&
@@ -99,10 +100,10 @@ bool is_kept_by_runtime(struct symbol_registry *symbols, const struct stack *sta
 {
     if (has_inner_frame(symbols, stack, SETUP_FUNCTIONS) || is_exception_pool(symbols, stack, live))
         return true;
-    for (; stack_is_in(stack, "libc.so"); stack = stack->caller)
+    for (; stack_is_in(stack, MODULE_C_LIBRARY); stack = stack->caller)
         if (fills_cache(function_name(symbols, stack)))
             return true;
     /* The loader's tables, or the pool for exceptions that libstdc++'s constructor sets aside. */
-    return stack_is_in(stack, "ld-linux") ||
-           (stack_is_in(stack, "libstdc++") && stack_is_in(stack->caller, "ld-linux"));
+    return stack_is_in(stack, MODULE_LOADER) ||
+           (stack_is_in(stack, MODULE_RUNTIME) && stack_is_in(stack->caller, MODULE_LOADER));
 }

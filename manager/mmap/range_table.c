@@ -29,9 +29,7 @@ guint range_table_count(const struct range_table *table)
 
 static struct mapped_range *next_range(const struct range_table *table, uint64_t address)
 {
-    GTreeNode *node = g_tree_upper_bound(table->by_end, GSIZE_TO_POINTER(address));
-
-    return node ? g_tree_node_value(node) : NULL;
+    return address_tree_after(table->by_end, address);
 }
 
 const struct mapped_range *range_table_next(const struct range_table *table, uint64_t address)
@@ -85,13 +83,18 @@ void range_table_take(struct range_table *table, uint64_t start, uint64_t end, G
     }
 }
 
+static gboolean add_unowned(void *end G_GNUC_UNUSED, void *value, void *table)
+{
+    const struct mapped_range *range = value;
+
+    range_table_add(table, (struct mapped_range){range->start, range->end, NULL, range->flags});
+    return false;
+}
+
 struct range_table *range_table_copy_unowned(const struct range_table *table)
 {
     struct range_table *copy = range_table_new();
 
-    for (GTreeNode *node = g_tree_node_first(table->by_end); node; node = g_tree_node_next(node)) {
-        const struct mapped_range *range = g_tree_node_value(node);
-        range_table_add(copy, (struct mapped_range){range->start, range->end, NULL, range->flags});
-    }
+    g_tree_foreach(table->by_end, add_unowned, copy);
     return copy;
 }

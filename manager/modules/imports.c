@@ -1,7 +1,6 @@
 #include "manager/modules/imports.h"
 
 #include "manager/util/locked.h"
-#include "support/module_kind.h"
 
 static bool is_fixed_program(const struct mapping *mapping)
 {
@@ -18,8 +17,7 @@ static bool bind_import(struct symbol_registry *symbols, const GArray *loaded,
 
     for (guint i = 0; i < loaded->len; i++) {
         import->library = g_array_index(loaded, struct mapping, i).module;
-        if (import->library != import->program &&
-            module_kind_of(import->library->path) != MODULE_OURS &&
+        if (import->library != import->program && import->library->kind != MODULE_OURS &&
             (import->address = symbol_file_export(import->library->file, symbol)))
             return true;
     }

@@ -103,6 +103,7 @@ struct module *symbol_registry_module(struct symbol_registry *symbols, const cha
     *module = (struct module){
         .id = symbols->modules->len,
         .path = g_strdup(path),
+        .kind = module_kind_of(path),
         .build_id = g_bytes_new(build_id.data, build_id.size),
         .build_id_hex = g_steal_pointer(&hex),
         .file = file,

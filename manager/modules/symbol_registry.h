@@ -11,11 +11,13 @@
 #include "fxt/write/writer.h"
 #include "manager/util/diagnostics.h"
 #include "protocol/settings.h"
+#include "support/module_kind.h"
 #include "symbolizer/symbolizer.h"
 
 struct module {
     uint32_t id; /* also its row in the profile */
     char *path;
+    enum module_kind kind;
     GBytes *build_id;
     char *build_id_hex;
     struct symbol_file *file;        /* use it only under the registry's lock */

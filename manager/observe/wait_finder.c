@@ -107,7 +107,7 @@ static void find_caller(const struct wait_finder *finder, const struct stack *st
                         struct polled_wait *wait)
 {
     /* Reading symbols would hold up the program, so it is done only where names are needed. */
-    const bool needs_names = wait->address || !stack_is_in(stack, "libc.so");
+    const bool needs_names = wait->address || !stack_is_in(stack, MODULE_C_LIBRARY);
     bool is_inside = true;
 
     wait->site.waiter = stack;

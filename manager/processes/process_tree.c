@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "manager/cpu/cpu_samples.h"
 #include "manager/processes/image.h"

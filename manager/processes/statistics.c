@@ -24,6 +24,6 @@ struct statistics statistics_of(const struct provider *provider)
         statistics.bytes_written += progress.slots * sizeof(struct slot);
         deepest = MAX(deepest, depth);
     }
-    statistics.durable_percent = 100.0 * MIN(deepest, SHADOW_FRAMES) / SHADOW_FRAMES;
+    statistics.durable_percent = 100.0 * MIN(deepest, SHADOW_FRAMES) / (double)SHADOW_FRAMES;
     return statistics;
 }

@@ -30,8 +30,8 @@ static bool uses_hook(const struct module_code *module,
 {
     return module->hooks->len > 0 && instruction->target_kind != TARGET_NONE &&
            (instruction->target_kind != TARGET_CONSTANT || module->is_fixed) &&
-           g_array_binary_search(module->hooks, &(uint64_t){instruction->target}, compare_hooks,
-                                 NULL);
+           bsearch(&(uint64_t){instruction->target}, module->hooks->data, module->hooks->len,
+                   sizeof(uint64_t), compare_hooks);
 }
 
 /* Outside the code, only a jump matters, and an address, which may be that of a jump table. */

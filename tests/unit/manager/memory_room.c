@@ -31,7 +31,7 @@ static void put(const char *name, const char *text)
     g_autofree char *folder = g_path_get_dirname(path);
 
     g_mkdir_with_parents(folder, 0700);
-    cr_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    cr_assert(g_file_set_contents(path, text, -1, NULL));
     g_ptr_array_add(files, path);
 }
 
