@@ -44,6 +44,7 @@ skip_part() {
     root) ;;         # The test does not run as root.
     samples) ;;      # Other producers' traces are not in the repository.
     sanitizer) ;;    # A sanitizer changes what the check measures.
+    toolchain) ;;    # The compiler and glibc under test are not this machine's.
     *) fail "'$1' is not a kind of skip" ;;
     esac
     echo "SKIP: [$1] $2" >>"$STATE_DIR/skips"
@@ -80,6 +81,11 @@ need_browser() {
 
 is_emulated() {
     [[ -n ${EMULATED:-} ]]
+}
+
+# Whether they are built with gcc 8 and glibc 2.28; see scripts/test-toolchain.
+has_oldest_toolchain() {
+    [[ ${TOOLCHAIN:-} == oldest ]]
 }
 
 # Whether the programs under test are built for x86-64.
@@ -169,6 +175,7 @@ need_samples() {
 # programs.
 end_if_emulated() {
     runs_natively "$1" || exit 0
+    [[ -z ${TOOLCHAIN:-} ]] || skip_rest toolchain "$1"
 }
 
 # matching ARGUMENT...: grep, except that it is no failure if nothing matches.
@@ -244,7 +251,10 @@ instrumented() {
         hook_flags=(-DPATCHED_CALLS -fno-inline -fno-optimize-sibling-calls -falign-functions=32
             '-Dno_instrument_function=section(".plt.untraced")')
         [[ " $* " == *' -c '* ]] || set -- "$@" "$PROGRAMS/padding.s"
-        [[ $compiler == clang* ]] || hook_flags+=(-fno-ipa-{cp,icf,modref,pure-const,sra} -fno-partial-inlining)
+        if [[ $compiler != clang* ]]; then
+            hook_flags+=(-fno-ipa-{cp,icf,pure-const,sra} -fno-partial-inlining)
+            has_oldest_toolchain || hook_flags+=(-fno-ipa-modref)
+        fi
     fi
     "$compiler" "${OPTIMIZE:--O2}" -g -pthread -D_GNU_SOURCE "${hook_flags[@]}" -o "$@"
 }

@@ -5,6 +5,7 @@ source "$(dirname "$0")/../lib.sh"
 
 # What each top-level folder may include, besides itself and base/.
 declare -A may_use=(
+    [compat]=""
     [base]=""
     [support]="protocol/"
     [fxt]=""
@@ -21,6 +22,7 @@ declare -A may_use=(
 
 # A subfolder may include only those before it. "." is the top-level folder's own files.
 declare -A order=(
+    [compat]=". linux sys"
     [base]="."
     [support]="."
     [fxt]=". file write read"

@@ -14,6 +14,10 @@
 
 #include "../expect.h"
 
+#ifndef MREMAP_DONTUNMAP
+#define MREMAP_DONTUNMAP 4
+#endif
+
 #define MIB ((size_t)1 << 20)
 #define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS)
 #define WRITABLE (PROT_READ | PROT_WRITE)

@@ -50,7 +50,11 @@ static void by_fork(void)
 
 static void by_underscore_fork(void)
 {
+#if __GLIBC_PREREQ(2, 34)
     finish_fork(_Fork());
+#else
+    finish_fork(fork());
+#endif
 }
 
 static void by_system_call(void)

@@ -25,7 +25,7 @@ static inline __attribute__((no_instrument_function)) void *run_sleeper(void *ar
 {
     struct sleeper *sleeper = argument;
 
-    sleeper->tid = gettid();
+    sleeper->tid = (pid_t)syscall(SYS_gettid);
     sleeper->routine();
     sleeper->is_done = 1;
     return NULL;

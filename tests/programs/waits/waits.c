@@ -17,6 +17,14 @@
 
 #include "asleep.h"
 
+#if !__GLIBC_PREREQ(2, 30)
+#define pthread_mutex_clocklock(object, clock, end) pthread_mutex_timedlock(object, end)
+#define pthread_rwlock_clockrdlock(object, clock, end) pthread_rwlock_timedrdlock(object, end)
+#define pthread_rwlock_clockwrlock(object, clock, end) pthread_rwlock_timedwrlock(object, end)
+#define pthread_cond_clockwait(object, lock, clock, end) pthread_cond_timedwait(object, lock, end)
+#define sem_clockwait(object, clock, end) sem_timedwait(object, end)
+#endif
+
 /* Neither inlined nor left by a tail call, so that it is on the stack. */
 #define STEP(name, ...)                                                                            \
     __attribute__((noinline)) static void name(void)                                               \
@@ -180,13 +188,17 @@ static void corners(void)
     SHOW(pthread_mutex_lock(&checked));
     SHOW(pthread_mutex_lock(&checked));
     SHOW(pthread_mutex_timedlock(&checked, &NEVER));
+#if __GLIBC_PREREQ(2, 30)
     SHOW(pthread_mutex_clocklock(&mutex, CLOCK_PROCESS_CPUTIME_ID, &NEVER));
+#endif
     SHOW(pthread_mutex_timedlock(&mutex, &INVALID));
     SHOW(pthread_mutex_timedlock(&mutex, &INVALID));
     SHOW(pthread_mutex_trylock(&mutex));
     SHOW(pthread_cond_timedwait(&condition, &mutex, &INVALID));
     SHOW(pthread_rwlock_timedrdlock(&rwlock, &INVALID));
+#if __GLIBC_PREREQ(2, 30)
     SHOW(pthread_rwlock_clockwrlock(&rwlock, CLOCK_PROCESS_CPUTIME_ID, &NEVER));
+#endif
     SHOW(pthread_rwlock_timedwrlock(&rwlock, &PAST));
     SHOW(pthread_rwlock_rdlock(&rwlock));
     SHOW(pthread_rwlock_wrlock(&rwlock));

@@ -4,13 +4,11 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../../lib.sh"
 
-# The library hooks these only if the glibc that it is built with has them.
-glibc=$(cc -print-file-name=libc.so.6)
-"$SOURCE_DIR/tests/tools/exports" "$glibc" >in_glibc
-printf '%s\n' _Fork epoll_pwait2 execveat | matching -vxFf in_glibc >too_new
-
 assert_equal "the exported symbols; if that is meant, run make update-exports" \
-    "$(grep -vxFf too_new "$SOURCE_DIR/tests/system/compatibility/exports.txt")" \
+    "$(<"$SOURCE_DIR/tests/system/compatibility/exports.txt")" \
     "$("$SOURCE_DIR/tests/tools/exports" "$LIBRARY")"
 assert_equal "the library's name and what it needs" $'NEEDED libc.so.6\nSONAME libfxtprof.so' \
     "$(objdump -p "$LIBRARY" | awk '/NEEDED|SONAME/ && $2 !~ /^(ld-linux|libdl|libpthread)/ { print $1, $2 }')"
+# A child that cannot load the library does not start, so a newer build must not ask for more.
+assert_equal "symbols that need a glibc after 2.34" "" \
+    "$(objdump -T "$LIBRARY" | matching -E 'UND.*GLIBC_2\.(3[5-9]|[4-9][0-9])')"

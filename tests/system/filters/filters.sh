@@ -31,7 +31,7 @@ assert_match "a stripped module" " 0 calls seen" "$(<messages)"
 
 printf '\xef\xbb\xbf# a comment\r\n  leaf  \r\n\r\ndescend, absent # another\r\n' >list
 expect 'box::wrap=1 main=1 request=1' --exclude @list
-assert_match "the warning" "no function matches the EXCLUDE pattern 'absent'$" "$(<messages)"
+assert_match "the warning" "no function matches the EXCLUDE pattern 'absent'($|"$'\n)' "$(<messages)"
 assert_status 2 fxtprof record --exclude @missing -- ./filtered
 
 expect "box::wrap=1 $without_wrap" --min-duration 100s

@@ -25,6 +25,11 @@ follows() {
 }
 
 for scope in deep namespace; do
+    if [[ $scope == namespace ]] && has_oldest_toolchain; then
+        assert_succeeds run.fxt ./host namespace now hooked.so
+        assert_match "the note" "dlmopen loads is followed only from glibc 2.35" "$(fxtprof report run.fxt)"
+        skip_rest toolchain "following dlmopen"
+    fi
     for binding in now lazy; do
         follows $scope $binding hooked.so
         assert_equal "its calls" "2 2" "$(calls_of run.fxt balanced) $(calls_of run.fxt contend)"

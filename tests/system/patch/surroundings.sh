@@ -25,7 +25,11 @@ echo "== a thread that is there before the runtime starts"
 build libearly.so surroundings.c -DLIBRARY=1 -DEARLY_THREAD -shared -fPIC -nostartfiles
 build threaded surroundings.c -Wl,--no-as-needed -L. -learly -Wl,-rpath,"$PWD"
 record -P afterwards ./threaded plain
-assert_match "the exit message" "threaded was not patched: the code may already have been running" "$MESSAGES"
+if has_oldest_toolchain; then # there the runtime starts from libdl's _init, which comes first
+    assert_equal "the calls" "afterwards 1" "$(counts t.fxt)"
+else
+    assert_match "the exit message" "threaded was not patched: the code may already have been running" "$MESSAGES"
+fi
 
 echo "== muting below the deepest call that is remembered"
 FXTPROF_MUTE=auto record -P 'main,afterwards,recurs?' ./surroundings deep

@@ -15,8 +15,10 @@ check_ways() {
     assert_succeeds ways.fxt ./forking ways
     assert_paths ways.fxt "${paths[@]}"
     is_last_cell || return 0
+    local by_forkpty=forkpty
+    if has_oldest_toolchain; then by_forkpty=fork; fi # which libutil calls in turn
     assert_equal "arrows from parents to children" "$(printf '%s\tforking\n' \
-        fork fork clone forkpty vfork clone clone posix_spawn system popen)" \
+        fork fork clone "$by_forkpty" vfork clone clone posix_spawn system popen)" \
         "$(sql ways.fxt "$WITH_THREAD_SLICE select cause.name, effect.process_name from flow
             join thread_slice cause on cause.id = slice_out
             join thread_slice effect on effect.id = slice_in

@@ -41,6 +41,8 @@ check_limits() {
     # The limit on locked memory holds only for those without the capability.
     local unprivileged=()
     if ((EUID == 0)); then unprivileged=(setpriv --bounding-set -ipc_lock); fi
+    # There each part of glibc takes 2 MiB of addresses, which count, and the library needs libdl.
+    if has_oldest_toolchain; then return; fi
     run locked 16 "${unprivileged[@]}" prlimit --memlock=$((8 << 20))
     assert_between "peak KiB after mlockall" 1 12000 "$(<peak)"
 }

@@ -5,6 +5,8 @@ source "$(dirname "$0")/../../matrix.sh"
 
 mapfile -t uses < <(sed -n 's/^USE(\(.*\))$/\1/p' "$PROGRAMS/survival/every_hook.h")
 assert_between "families of hooks" 20 99 "${#uses[@]}"
+# Before glibc 2.34 a thread has no id yet, and the read-write locks fail even untraced.
+if has_oldest_toolchain; then mapfile -t uses < <(printf '%s\n' "${uses[@]}" | grep -vx rwlock); fi
 
 # Without -fno-plt, a resolver could not call libc even untraced.
 build() {

@@ -9,14 +9,18 @@ instrumented stack_use "$PROGRAMS/survival/stack_use.c" -I"$SOURCE_DIR/libprofil
 export LD_BIND_NOW=1 # or the loader would take more than any hook
 ./stack_use >untraced
 
+limit=1024
+if has_oldest_toolchain; then limit=1408; fi # gcc 8 makes larger frames
+
 check() {
     launch run.fxt ./stack_use >traced 2>messages || fail "$(<traced) $(<messages)"
     assert_equal "the hooks that were measured" "$(cut -d' ' -f1 untraced)" "$(cut -d' ' -f1 traced)"
     paste untraced traced | awk '{ print $1, $4 - $2 }' >added
     sort -k2nr added | awk '{ printf "%s %s, ", $1, $2 } END { print "" }' >&2
     # FXTPROF_LOG is a call of printf that the program asked for.
-    assert_equal "hooks that take more than 1 KiB" "" "$(awk '$2 > 1024 && $1 != "log"' added)"
-    assert_between "what the hook of a lock takes" 16 1024 "$(awk '$1 == "barrier" { print $2 }' added)"
+    assert_equal "hooks that take more than $limit bytes" "" \
+        "$(awk -v limit="$limit" '$2 > limit && $1 != "log"' added)"
+    assert_between "what the hook of a lock takes" 16 "$limit" "$(awk '$1 == "barrier" { print $2 }' added)"
 }
 
 FXTPROF_BUFFER=32KiB check

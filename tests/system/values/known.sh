@@ -15,12 +15,13 @@ check() {
 }
 
 check_all() {
-    local is_optimized=1
+    local is_optimized=1 no_clones=()
+    if has_oldest_toolchain; then no_clones=(-fno-ipa-{cp,sra}); fi
     [[ $OPTIMIZE != -O0 ]] || is_optimized=0
     check known.c $((2 + 2 * is_optimized))
     check known.c $((2 + 2 * is_optimized)) -finstrument-functions
     check optimized.c $((19 * is_optimized))
-    check classes.cpp 2
+    check classes.cpp 2 "${no_clones[@]}"
 }
 each_build check_all
 

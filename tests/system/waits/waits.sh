@@ -35,6 +35,7 @@ EVERY_KIND=$(sorted \
     "once pthread_once 1 wait_once run_once contention" \
     "c11_once call_once 1 wait_c11_once run_c11_once contention" \
     "spinlock pthread_spin_lock 1 spin release_spin contention")
+if has_oldest_toolchain; then EVERY_KIND=$(sorted "${EVERY_KIND//_clock/_timed}"); fi
 
 if is_emulated; then skip_part emulator "a robust mutex whose owner has died"; fi
 
