@@ -1,10 +1,12 @@
 /* Forks, and the exits that run no exit handlers. */
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <paths.h>
 #include <pty.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -64,6 +66,10 @@ EXPORT int forkpty(int *master, char *name, const struct termios *modes, const s
 {
     struct child_creation creation;
 
+    /* The one in libutil calls fork, and so its hook. */
+    ensure_relocated();
+    if (strverscmp(gnu_get_libc_version(), "2.34") < 0)
+        return REAL(forkpty)(master, name, modes, size);
     child_creation_begin_fork(&creation, CHILD_BY_FORKPTY);
     const pid_t pid = REAL(forkpty)(master, name, modes, size);
     child_creation_end_fork(&creation, pid);
