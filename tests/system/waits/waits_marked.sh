@@ -19,4 +19,4 @@ for mark in rwlock_rdlock:contention cond_wait:condition join:none; do
 done
 
 # Release 0.1 marked no waits.
-for trace in "$SOURCE_DIR"/tests/traces/1/*.fxt; do assert_same_waits "$trace"; done
+for trace in "$SOURCE_DIR"/tests/traces/1/{all,budgeted}.fxt; do assert_same_waits "$trace"; done
