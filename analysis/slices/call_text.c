@@ -24,7 +24,7 @@ static void append_quoted(GString *text, struct fxt_string string)
 
     g_string_append_c(text, '"');
     for (const char *next = string.text; next < string.text + string.length; next++) {
-        const char *special = memchr(SPECIAL, *next, strlen(SPECIAL));
+        const char *special = *next ? strchr(SPECIAL, *next) : NULL;
         if (special)
             g_string_append_printf(text, "\\%c", LETTERS[special - SPECIAL]);
         else if (g_ascii_iscntrl(*next))

@@ -79,7 +79,7 @@ static inline void store_arguments(struct open_call *call, const struct value_la
 {
     const size_t room = payload.size + layout->max_result_bytes + 1;
 
-    if (G_UNLIKELY(room > call->room)) {
+    if (G_UNLIKELY(!call->bytes || room > call->room)) {
         call->bytes = g_realloc(call->bytes, room);
         call->room = (uint16_t)room;
     }
@@ -148,7 +148,7 @@ void open_values_take_early_arguments(struct track *track)
     const size_t depth = track_depth(track);
 
     track->has_early_arguments = false;
-    if (!may_have(track, depth, call_at(track, 0)->layout))
+    if (!may_have(track, depth, state_of(track)->by_depth[0].layout))
         return;
     struct open_call *call = call_at(track, depth), *early = call_at(track, 0);
     const struct open_call unused = *call;
@@ -171,7 +171,7 @@ void open_values_set_result(struct track *track, const struct value_layout *layo
 struct call_values *open_values_copy(struct track *track, const struct call *call,
                                      bool *is_complete)
 {
-    const struct open_call *open = call_at(track, call->depth);
+    const struct open_call *open = &state_of(track)->by_depth[call->depth];
 
     *is_complete = open->result_bytes > 0 || open->layout->max_result_bytes == 0 ||
                    call->flags & CALL_UNFINISHED;

@@ -57,9 +57,10 @@ static struct value_type scalar(enum value_kind kind, uint64_t size)
     return (struct value_type){kind, (uint32_t)size, (uint32_t)size, (uint32_t)size, 1};
 }
 
+/* It has room from the start, so that even an empty one has data to point at. */
 static GArray *new_members(void)
 {
-    return g_array_new(false, false, sizeof(struct value_member));
+    return g_array_sized_new(false, false, sizeof(struct value_member), 1);
 }
 
 static struct value_type floating(Dwarf_Die *die, uint64_t size)

@@ -14,8 +14,8 @@ assert_equal "the calls" "handle
     tiny
   look_up(id=1) = -1
     tiny" "$(replay t.fxt --function handle)"
-assert_match "a trace without values" "No call has values" "$(fxtprof record -q -o none.fxt ./requests plain 1 &&
-    fxtprof report none.fxt --by call)"
+fxtprof record -q -o none.fxt ./requests plain 1 >/dev/null
+assert_match "a trace without values" "No call has values" "$(fxtprof report none.fxt --by call)"
 
 echo "== the preload, and other patterns"
 for pattern in 'file:requests.c' 'module:requests' 'look_*@1' 'hand?e;look_up'; do

@@ -36,7 +36,7 @@ need clang
 COMPILER=clang check known.c 4 -gdwarf-4 -fcf-protection
 
 # Debian's package of libc++ conflicts with that of libunwind.
-runs_on_x86_64 "libc++" || exit 0
+is_x86_64 || skip_rest architecture "libc++: only on x86-64"
 package() {
     "$SOURCE_DIR/tests/tools/conda_package" "$1" 14.0.6
 }
