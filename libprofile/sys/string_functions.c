@@ -13,7 +13,7 @@ INTERNAL void *memmove(void *to, const void *from, size_t size);
 INTERNAL void *memset(void *to, int byte, size_t size);
 INTERNAL int memcmp(const void *left, const void *right, size_t size);
 INTERNAL int bcmp(const void *left, const void *right, size_t size)
-    __attribute__((alias("memcmp")));
+    __attribute__((alias("memcmp"), nonnull));
 INTERNAL size_t strlen(const char *text);
 INTERNAL size_t strnlen(const char *text, size_t limit);
 INTERNAL int strcmp(const char *left, const char *right);
