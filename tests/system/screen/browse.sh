@@ -132,11 +132,10 @@ assert_no_match "NO_COLOR" $'\e\\[[0-9;]*3[0-9]m' "$(in_tmux capture-pane -p -e 
 keys C-c
 await 'status 130>'
 
-# The waits for the manager, which a small buffer causes, are not taken off the running time twice.
-instrumented calls "$WORKLOADS/calls.c"
-FXTPROF_BUFFER=16KiB FXTPROF_SAMPLE=off traced stalled.fxt ./calls 27 >/dev/null
-run 'fxtprof browse stalled.fxt'
-await_whole '^ *(9[0-9]|100)\.[0-9]% .* fib'
+# This function's 539 µs of waiting were for the manager. Its own time already lacks them.
+cp "$SOURCE_DIR/tests/traces/1/patched.fxt" .
+run 'fxtprof browse patched.fxt'
+await_whole '% +364 µs +364 µs .* 539 µs .*work'
 keys q
 await 'status 0>'
 
