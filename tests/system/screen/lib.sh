@@ -2,6 +2,8 @@
 # For the tests of browse and top: a program that takes orders, and a terminal of their own.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+# shellcheck source=tests/orders.sh
+source "$SOURCE_DIR/tests/orders.sh"
 need pgrep
 
 export FXTPROF_QUIET=1
@@ -9,23 +11,12 @@ instrumented shop "$PROGRAMS/screen/shop.c"
 
 # start_shop COMMAND...: sets SHOP to its pid, once it is waiting for an order.
 start_shop() {
-    rm -f orders answers
-    mkfifo orders answers
-    "$@" <orders >answers &
+    start_taking_orders "$@"
     SHOP=$!
-    exec 8>orders 9<answers
-    read -rt 20 -u 9 _ || fail "the program did not start"
-}
-
-# order WORD [COUNT]
-order() {
-    echo "$*" >&8
-    read -rt 20 -u 9 _ || fail "no answer to: $*"
 }
 
 end_shop() {
-    exec 8>&-
-    wait "$SHOP"
+    end_orders "$SHOP"
 }
 
 # Whether no manager has this process as its root.

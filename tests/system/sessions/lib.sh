@@ -2,6 +2,8 @@
 # For the tests of sessions: a name that is theirs alone, and a program that takes commands.
 # shellcheck source=tests/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+# shellcheck source=tests/orders.sh
+source "$SOURCE_DIR/tests/orders.sh"
 need jq
 
 NAME=test-$$-$RANDOM
@@ -20,25 +22,18 @@ field() {
     session "${@:2}" --json | jq -r "$1"
 }
 
-# start_puppet VARIABLE=VALUE...: sets PUPPET to its pid, once it is waiting for an order.
-start_puppet() {
-    rm -f orders answers
-    mkfifo orders answers
-    env "$@" LD_PRELOAD="$LIBRARY" ./puppet <orders >answers 2>puppet.log &
-    PUPPET=$!
-    exec 8>orders 9<answers
-    read -rt 20 -u 9 _ || fail "the program did not start"
+run_puppet() {
+    exec env "$@" LD_PRELOAD="$LIBRARY" ./puppet 2>puppet.log
 }
 
-# order WORD COUNT
-order() {
-    echo "$*" >&8
-    read -rt 20 -u 9 _ || fail "no answer to: $*"
+# start_puppet VARIABLE=VALUE...: sets PUPPET to its pid, once it is waiting for an order.
+start_puppet() {
+    start_taking_orders run_puppet "$@"
+    PUPPET=$!
 }
 
 end_puppet() {
-    exec 8>&-
-    wait "$PUPPET"
+    end_orders "$PUPPET"
 }
 
 # assert_calls WHAT TRACE EARLY LATE
